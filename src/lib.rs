@@ -1,0 +1,16 @@
+//! The `deploy` command. Its interface is the command line and the Lua API; `main` is the only
+//! public Rust item.
+
+mod cli;
+mod connect;
+mod engine;
+mod event;
+mod fleet;
+mod inventory;
+mod report;
+mod script;
+mod shell;
+mod text;
+mod value;
+
+pub use cli::main;

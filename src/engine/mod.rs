@@ -1,0 +1,1 @@
+//! One host: the queue of operations, its facts, the plan, execution and verification.

@@ -1,0 +1,1 @@
+//! Many hosts: parallelism, stages and delegation.

@@ -1,0 +1,1 @@
+//! Hosts, groups and their data.

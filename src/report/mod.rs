@@ -1,0 +1,1 @@
+//! Events to the terminal, JSON, JUnit and Markdown.

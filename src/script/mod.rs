@@ -1,0 +1,1 @@
+//! The Lua state and what scripts see in it.

@@ -1,0 +1,1 @@
+//! The framed protocol to a persistent `sh`, privilege, atomic writes and state on hosts.

@@ -1,0 +1,133 @@
+//! What a file holds, known by size and hash so that a large one need not be in memory.
+
+use std::fs::File;
+use std::io::{self, Read};
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::{fmt, fs};
+
+use bytes::Bytes;
+use sha2::{Digest as _, Sha256};
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord, Debug)]
+pub struct Digest([u8; 32]);
+
+impl Digest {
+    pub fn of(bytes: impl AsRef<[u8]>) -> Self {
+        Self(Sha256::digest(bytes).into())
+    }
+
+    pub fn from_hex(text: impl AsRef<[u8]>) -> Option<Self> {
+        let mut digest = [0; 32];
+        hex::decode_to_slice(text, &mut digest).ok()?;
+        Some(Self(digest))
+    }
+}
+
+impl fmt::Display for Digest {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        out.write_str(&hex::encode(self.0))
+    }
+}
+
+#[derive(Clone)]
+pub struct Content {
+    sha256: Digest,
+    size: u64,
+    secret: bool,
+    source: Source,
+}
+
+#[derive(Clone)]
+enum Source {
+    Memory(Bytes),
+    File(Arc<PathBuf>),
+}
+
+impl Content {
+    pub fn from_bytes(bytes: impl Into<Bytes>) -> Self {
+        let bytes = bytes.into();
+        Self { sha256: Digest::of(&bytes), size: bytes.len() as u64, secret: false, source: Source::Memory(bytes) }
+    }
+
+    /// Hashes a file on the controller without keeping it.
+    pub fn from_file(path: &Path) -> io::Result<Self> {
+        let mut file = File::open(path)?;
+        let mut hasher = Sha256::new();
+        let mut buffer = [0; 1 << 16];
+        let mut size = 0;
+        loop {
+            let count = file.read(&mut buffer)?;
+            if count == 0 {
+                break;
+            }
+            hasher.update(&buffer[..count]);
+            size += count as u64;
+        }
+        Ok(Self {
+            sha256: Digest(hasher.finalize().into()),
+            size,
+            secret: false,
+            source: Source::File(Arc::new(path.to_owned())),
+        })
+    }
+
+    pub fn into_secret(self) -> Self {
+        Self { secret: true, ..self }
+    }
+
+    pub fn sha256(&self) -> Digest {
+        self.sha256
+    }
+
+    pub fn size(&self) -> u64 {
+        self.size
+    }
+
+    pub fn is_secret(&self) -> bool {
+        self.secret
+    }
+
+    /// For streaming. The file may have changed since it was hashed, so the receiver checks.
+    pub fn reader(&self) -> io::Result<Box<dyn Read + Send>> {
+        Ok(match &self.source {
+            Source::Memory(bytes) => Box::new(io::Cursor::new(bytes.clone())),
+            Source::File(path) => Box::new(File::open(path.as_path())?),
+        })
+    }
+
+    pub fn bytes(&self) -> io::Result<Bytes> {
+        match &self.source {
+            Source::Memory(bytes) => Ok(bytes.clone()),
+            Source::File(path) => {
+                let bytes = fs::read(path.as_path())?;
+                if Digest::of(&bytes) != self.sha256 {
+                    let message = format!("{} changed during the run", path.display());
+                    return Err(io::Error::other(message));
+                }
+                Ok(bytes.into())
+            }
+        }
+    }
+}
+
+impl PartialEq for Content {
+    fn eq(&self, other: &Self) -> bool {
+        self.sha256 == other.sha256
+    }
+}
+
+impl fmt::Display for Content {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        if self.secret {
+            return out.write_str(super::Secret::LABEL);
+        }
+        write!(out, "{} bytes, sha256 {}", self.size, self.sha256)
+    }
+}
+
+impl fmt::Debug for Content {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        fmt::Display::fmt(self, out)
+    }
+}

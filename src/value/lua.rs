@@ -1,0 +1,222 @@
+//! Deep copies between Lua and `Value`, and the opaque values as Lua sees them.
+
+use std::sync::Arc;
+
+use bytes::Bytes;
+use mlua::{
+    AnyUserData, Error, FromLua, IntoLua, Lua, MetaMethod, Result, Table, UserData, UserDataFields, UserDataMethods,
+};
+
+use super::{Content, Map, Secret, Unknown, Value};
+
+const DEEPEST: usize = 64;
+/// A table that holds another many times over can be small in Lua and vast as a copy.
+const MOST_VALUES: usize = 5_000_000;
+
+/// The metatable that tells an empty list from an empty map.
+pub fn list_marker(lua: &Lua) -> Result<Table> {
+    const KEY: &str = "deploy.list";
+    if let Some(marker) = lua.named_registry_value::<Option<Table>>(KEY)? {
+        return Ok(marker);
+    }
+    let marker = lua.create_table_from([("list", true)])?;
+    lua.set_named_registry_value(KEY, &marker)?;
+    Ok(marker)
+}
+
+impl FromLua for Value {
+    fn from_lua(value: mlua::Value, _: &Lua) -> Result<Self> {
+        copy(value, 0, &mut 0)
+    }
+}
+
+fn copy(value: mlua::Value, depth: usize, copied: &mut usize) -> Result<Value> {
+    *copied += 1;
+    if *copied > MOST_VALUES {
+        return Err(Error::runtime(format!("this table holds more than {MOST_VALUES} values")));
+    }
+    Ok(match value {
+        mlua::Value::Nil => Value::Nil,
+        mlua::Value::Boolean(flag) => Value::Bool(flag),
+        mlua::Value::Integer(number) => Value::Int(number),
+        mlua::Value::Number(number) => Value::Float(number),
+        mlua::Value::String(text) => Value::text(&*text.as_bytes()),
+        mlua::Value::Table(table) => copy_table(&table, depth, copied)?,
+        mlua::Value::UserData(data) => copy_opaque(&data)?,
+        other => return Err(Error::runtime(format!("a {} cannot be used as data", other.type_name()))),
+    })
+}
+
+fn copy_opaque(data: &AnyUserData) -> Result<Value> {
+    if let Ok(unknown) = data.borrow::<Unknown>() {
+        Ok(Value::Unknown(*unknown))
+    } else if let Ok(secret) = data.borrow::<Secret>() {
+        Ok(Value::Secret(secret.clone()))
+    } else if let Ok(content) = data.borrow::<Content>() {
+        Ok(Value::Content(content.clone()))
+    } else {
+        Err(Error::runtime("this value cannot be used as data"))
+    }
+}
+
+/// A table that stands for something else says what in its metatable: `data` is a table to copy
+/// in its place, and `not_data` the error to raise.
+fn copy_table(table: &Table, depth: usize, copied: &mut usize) -> Result<Value> {
+    if depth == DEEPEST {
+        let message = format!("this table holds itself, or is nested more than {DEEPEST} deep");
+        return Err(Error::runtime(message));
+    }
+    let mut marked_list = false;
+    if let Some(metatable) = table.metatable() {
+        if let Some(message) = metatable.raw_get::<Option<String>>("not_data")? {
+            return Err(Error::runtime(message));
+        }
+        match metatable.raw_get("data")? {
+            mlua::Value::Nil => marked_list = metatable.raw_get("list")?,
+            mlua::Value::UserData(whole) if whole.is::<Guarded>() => {
+                return Ok(whole.borrow::<Guarded>()?.0.clone());
+            }
+            data => return copy(data, depth + 1, copied),
+        }
+    }
+    let mut numbered = Vec::new();
+    let mut named = Map::new();
+    table.for_each(|key: mlua::Value, item: mlua::Value| {
+        let item = copy(item, depth + 1, copied)?;
+        match key {
+            mlua::Value::Integer(index) => numbered.push((index, item)),
+            mlua::Value::String(key) => drop(named.insert(key.to_string_lossy(), item)),
+            other => {
+                let message = format!("a table's keys must be text, not a {}", other.type_name());
+                return Err(Error::runtime(message));
+            }
+        }
+        Ok(())
+    })?;
+    if numbered.is_empty() && !(marked_list && named.is_empty()) {
+        return Ok(named.into());
+    }
+    if let Some(key) = named.keys().next() {
+        let message = format!("this table mixes list items with the named key `{key}`; use one kind");
+        return Err(Error::runtime(message));
+    }
+    numbered.sort_by_key(|(index, _)| *index);
+    if let Some(((index, _), _)) = numbered.iter().zip(1..).find(|((index, _), place)| index != place) {
+        return Err(Error::runtime(format!(
+            "this list has a nil before item {index}; remove it, or write the key as text: [\"{index}\"]"
+        )));
+    }
+    Ok(Value::list(numbered.into_iter().map(|(_, item)| item)))
+}
+
+impl IntoLua for Value {
+    fn into_lua(self, lua: &Lua) -> Result<mlua::Value> {
+        (&self).into_lua(lua)
+    }
+}
+
+impl IntoLua for &Value {
+    fn into_lua(self, lua: &Lua) -> Result<mlua::Value> {
+        match self {
+            Value::Nil => Ok(mlua::Value::Nil),
+            Value::Bool(flag) => flag.into_lua(lua),
+            Value::Int(number) => number.into_lua(lua),
+            Value::Float(number) => number.into_lua(lua),
+            Value::Text(bytes) => lua.create_string(bytes)?.into_lua(lua),
+            Value::List(items) => {
+                let table = lua.create_sequence_from(items.iter())?;
+                if items.is_empty() {
+                    table.set_metatable(Some(list_marker(lua)?))?;
+                }
+                table.into_lua(lua)
+            }
+            Value::Map(map) => map_into_lua(map, lua)?.into_lua(lua),
+            Value::Unknown(unknown) => (*unknown).into_lua(lua),
+            Value::Secret(secret) => secret.clone().into_lua(lua),
+            Value::Content(content) => content.clone().into_lua(lua),
+            Value::Unusable(why) => Err(Error::runtime(why)),
+        }
+    }
+}
+
+/// Keeps a map whole behind a table that had to leave its unusable entries out.
+struct Guarded(Value);
+
+impl UserData for Guarded {}
+
+fn map_into_lua(map: &Arc<Map>, lua: &Lua) -> Result<Table> {
+    let is_unusable = |value: &Value| value.items().iter().any(|item| matches!(item, Value::Unusable(_)));
+    let table = lua.create_table_with_capacity(0, map.len())?;
+    let mut guarded = false;
+    for (key, value) in map.iter() {
+        if is_unusable(value) {
+            guarded = true;
+        } else {
+            table.raw_set(key.as_str(), value)?;
+        }
+    }
+    if guarded {
+        let whole = Value::Map(map.clone());
+        let metatable = lua.create_table()?;
+        metatable.raw_set("data", Guarded(whole.clone()))?;
+        let read = move |_: &Lua, (_, key): (Table, mlua::Value)| Ok(whole.get(&key.to_string()?).clone());
+        metatable.raw_set("__index", lua.create_function(read)?)?;
+        table.set_metatable(Some(metatable))?;
+    }
+    Ok(table)
+}
+
+impl UserData for Unknown {
+    fn add_fields<F: UserDataFields<Self>>(fields: &mut F) {
+        fields.add_field("kind", "unknown");
+    }
+
+    fn add_methods<M: UserDataMethods<Self>>(methods: &mut M) {
+        methods.add_meta_function(MetaMethod::Eq, |_, (a, b): (Value, Value)| Ok(a == b));
+        methods.add_meta_method(MetaMethod::ToString, |_, _, ()| Ok(Unknown::LABEL));
+    }
+}
+
+impl UserData for Secret {
+    fn add_fields<F: UserDataFields<Self>>(fields: &mut F) {
+        fields.add_field("kind", "secret");
+    }
+
+    fn add_methods<M: UserDataMethods<Self>>(methods: &mut M) {
+        methods.add_meta_function(MetaMethod::Eq, |_, (a, b): (Value, Value)| Ok(a == b));
+        // A placeholder here would end up in a file, in place of the password.
+        methods.add_meta_method(MetaMethod::ToString, |_, _, ()| -> Result<()> {
+            Err(Error::runtime("a secret cannot become plain text; join it to other text with `..`"))
+        });
+        methods.add_meta_function(MetaMethod::Concat, |_, (a, b): (Value, Value)| {
+            Ok(Secret::derived([joinable(a)?, joinable(b)?].concat()))
+        });
+    }
+}
+
+fn joinable(value: Value) -> Result<Bytes> {
+    match value {
+        Value::Text(bytes) => Ok(bytes),
+        Value::Secret(secret) => Ok(secret.expose().clone()),
+        Value::Int(_) | Value::Float(_) => Ok(value.to_string().into()),
+        _ => Err(Error::runtime("only text and numbers can be joined to a secret")),
+    }
+}
+
+impl UserData for Content {
+    fn add_fields<F: UserDataFields<Self>>(fields: &mut F) {
+        fields.add_field("kind", "content");
+        fields.add_field_method_get("size", |_, content| Ok(content.size()));
+        fields.add_field_method_get("sha256", |_, content| Ok(content.sha256().to_string()));
+        fields.add_field_method_get("secret", |_, content| Ok(content.is_secret()));
+    }
+
+    fn add_methods<M: UserDataMethods<Self>>(methods: &mut M) {
+        methods.add_meta_function(MetaMethod::Eq, |_, (a, b): (Value, Value)| Ok(a == b));
+        methods.add_meta_method(MetaMethod::ToString, |_, content, ()| Ok(content.to_string()));
+        methods.add_method("text", |_, content, ()| {
+            let bytes = content.bytes().map_err(Error::runtime)?;
+            Ok(if content.is_secret() { Value::Secret(Secret::derived(bytes)) } else { Value::Text(bytes) })
+        });
+    }
+}
