@@ -7,6 +7,7 @@ mod engine;
 mod event;
 mod fleet;
 mod inventory;
+mod prompt;
 mod report;
 mod script;
 mod shell;

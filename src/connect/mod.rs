@@ -1,1 +1,130 @@
 //! Byte streams to a shell on a host: SSH, a local process, a chroot or a container.
+
+mod process;
+
+use std::fmt;
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::time::Duration;
+
+use tokio::io::{AsyncRead, AsyncWrite};
+
+use crate::event::Sink;
+use crate::value::Secret;
+use process::Launcher;
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]
+pub enum Backend {
+    /// The built-in client, or OpenSSH for a host whose ssh config needs it
+    #[default]
+    Auto,
+    /// Always the built-in client
+    Builtin,
+    /// Always the system's `ssh`
+    Openssh,
+}
+
+#[derive(Clone, Debug)]
+pub struct Options {
+    pub backend: Backend,
+    pub accept_new_host_keys: bool,
+    pub connect_timeout: Duration,
+}
+
+impl Default for Options {
+    fn default() -> Self {
+        Self { backend: Backend::Auto, accept_new_host_keys: false, connect_timeout: Duration::from_secs(10) }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Target {
+    Local,
+    Chroot(PathBuf),
+    Docker(String),
+    Podman(String),
+    Ssh(SshTarget),
+}
+
+/// What is `None` here comes from the user's ssh config.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct SshTarget {
+    pub host: String,
+    pub user: Option<String>,
+    pub port: Option<u16>,
+    pub key: Option<PathBuf>,
+    pub password: Option<Secret>,
+    /// As `ssh -J` takes it, or `none`.
+    pub jump: Option<String>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct ConnectError {
+    pub message: String,
+    /// Refused, timed out or reset: worth retrying while a host boots.
+    pub transient: bool,
+}
+
+impl ConnectError {
+    pub fn lasting(message: impl Into<String>) -> Self {
+        Self { message: message.into(), transient: false }
+    }
+
+    pub fn transient(message: impl Into<String>) -> Self {
+        Self { message: message.into(), transient: true }
+    }
+}
+
+impl fmt::Display for ConnectError {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        out.write_str(&self.message)
+    }
+}
+
+/// One for a run: it holds what hosts share.
+pub struct Connector {
+    options: Options,
+    warn: Sink,
+}
+
+impl Connector {
+    pub fn new(options: Options, warn: Sink) -> Arc<Self> {
+        Arc::new(Self { options, warn })
+    }
+
+    pub async fn connect(&self, target: &Target) -> Result<Connection, ConnectError> {
+        let launcher = match target {
+            Target::Local => Launcher::Local,
+            Target::Chroot(root) => Launcher::Chroot(root.clone()),
+            Target::Docker(name) => Launcher::Container { engine: "docker", name: name.clone() },
+            Target::Podman(name) => Launcher::Container { engine: "podman", name: name.clone() },
+            Target::Ssh(_) => return Err(ConnectError::lasting("this build has no SSH client")),
+        };
+        launcher.probe(self.options.connect_timeout).await?;
+        Ok(Connection(Link::Process(launcher)))
+    }
+}
+
+pub struct Connection(Link);
+
+enum Link {
+    Process(Launcher),
+}
+
+impl Connection {
+    /// Starts `command`, which is text for the login shell, without waiting for the host's answer where it can.
+    pub async fn open(&self, command: &str) -> Result<Channel, ConnectError> {
+        match &self.0 {
+            Link::Process(launcher) => launcher.open(command),
+        }
+    }
+
+    pub async fn close(self) {}
+}
+
+/// A running command. Shutting down or dropping `stdin` sends it end of file.
+pub struct Channel {
+    pub stdin: Box<dyn AsyncWrite + Send + Unpin>,
+    pub stdout: Box<dyn AsyncRead + Send + Unpin>,
+    pub stderr: Box<dyn AsyncRead + Send + Unpin>,
+}
