@@ -1,0 +1,100 @@
+//! What can be asked about a path, and what can be done to one.
+
+use std::path::PathBuf;
+
+use bytes::Bytes;
+
+use crate::value::{Content, Digest};
+
+/// Never follows the last component of `path`, which is absolute.
+#[derive(Clone, Debug, PartialEq)]
+pub struct PathQuery {
+    pub path: PathBuf,
+    pub detail: Detail,
+    /// Everything below a directory too, in the same detail.
+    pub tree: bool,
+}
+
+/// `Hash` and `Content` apply to regular files, and each implies the ones before.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Detail {
+    Stat,
+    Hash,
+    Content,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Node {
+    pub kind: Kind,
+    pub uid: u32,
+    pub gid: u32,
+    pub user: Option<String>,
+    pub group: Option<String>,
+    pub mode: u32,
+    pub size: u64,
+    pub mtime: i64,
+    pub device: u64,
+    pub inode: u64,
+    pub links: u64,
+    pub target: Option<PathBuf>,
+    pub sha256: Option<Digest>,
+    pub content: Option<Bytes>,
+    /// Why the hash, content or listing that was asked for is missing.
+    pub unreadable: Option<String>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Kind {
+    File,
+    Directory,
+    Link,
+    Other,
+}
+
+/// `None` leaves an attribute as it is, or as the host makes it. Modes are exact.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Attributes {
+    pub uid: Option<u32>,
+    pub gid: Option<u32>,
+    pub mode: Option<u32>,
+}
+
+#[derive(Clone, Debug)]
+pub struct FileAction {
+    /// With symlinks already resolved.
+    pub path: PathBuf,
+    pub kind: FileActionKind,
+    /// Owed again if the action is undone.
+    pub handlers: Vec<String>,
+}
+
+#[derive(Clone, Debug)]
+pub enum FileActionKind {
+    Write {
+        content: Content,
+        attributes: Attributes,
+        /// Shell text in which `%s` stands for the new file.
+        validate: Option<String>,
+        /// What the file must still hold; with `None`, nothing may be there.
+        replaces: Option<Digest>,
+    },
+    MakeDirectory(Attributes),
+    /// Atomically replaces a link.
+    Symlink {
+        target: PathBuf,
+        attributes: Attributes,
+    },
+    HardLink {
+        target: PathBuf,
+    },
+    /// On a link this sets its own owner, and no mode.
+    SetAttributes(Attributes),
+    Touch {
+        mtime: Option<i64>,
+    },
+    /// Recursive.
+    Remove,
+    Move {
+        to: PathBuf,
+    },
+}
