@@ -1,0 +1,6 @@
+//! Tests of the binary that need no root and touch only a temporary folder. See docs/testing.md.
+
+#[path = "../support/mod.rs"]
+mod support;
+
+mod harness;

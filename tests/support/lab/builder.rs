@@ -1,0 +1,200 @@
+//! Describes a host, lays out its files and switches it on.
+
+use std::fs;
+use std::os::unix::fs::PermissionsExt;
+use std::path::Path;
+use std::process::{Command, Stdio};
+use std::time::Duration;
+
+use super::host::{DROPPED_CAPABILITIES, Host};
+use super::{FOLDER, Lab, runner};
+use crate::support::{cache, output};
+
+#[derive(Clone, Copy, PartialEq)]
+enum Server {
+    Openssh,
+    Dropbear,
+    Systemd,
+}
+
+pub struct HostBuilder<'a> {
+    lab: &'a Lab,
+    server: Server,
+    layers: Vec<String>,
+    sshd_config: String,
+    setup: Vec<String>,
+    own_network: bool,
+    downtime: Duration,
+}
+
+impl<'a> HostBuilder<'a> {
+    pub(super) fn new(lab: &'a Lab) -> Self {
+        Self {
+            lab,
+            server: Server::Openssh,
+            layers: Vec::new(),
+            sshd_config: String::new(),
+            setup: Vec::new(),
+            own_network: false,
+            downtime: Duration::from_millis(500),
+        }
+    }
+
+    /// `debian`, `systemd`, `dropbear` or `busybox`.
+    #[track_caller]
+    pub fn kind(self, kind: &str) -> Self {
+        match kind {
+            "debian" => self,
+            "systemd" => self.systemd(),
+            "dropbear" => self.dropbear(),
+            "busybox" => self.busybox(),
+            _ => panic!("no host is called {kind:?}: use debian, systemd, dropbear or busybox"),
+        }
+    }
+
+    pub fn systemd(self) -> Self {
+        Self { server: Server::Systemd, ..self }
+    }
+
+    pub fn dropbear(self) -> Self {
+        Self { server: Server::Dropbear, ..self }
+    }
+
+    pub fn busybox(self) -> Self {
+        self.layer("busybox")
+    }
+
+    /// Adds a layer of tests/trees, above those named before it.
+    pub fn layer(mut self, name: &str) -> Self {
+        self.layers.push(name.to_owned());
+        self
+    }
+
+    /// These lines win over the harness's own. They may end in a `Match` block.
+    pub fn sshd_config(mut self, lines: &str) -> Self {
+        self.sshd_config += &format!("{lines}\n");
+        self
+    }
+
+    /// Shell text to run in the host's tree before the first boot, with no /proc or /dev.
+    pub fn setup(mut self, script: &str) -> Self {
+        self.setup.push(script.to_owned());
+        self
+    }
+
+    /// Its own interfaces, ports, firewall and `net.*` settings, which are reset by a reboot.
+    pub fn own_network(self) -> Self {
+        Self { own_network: true, ..self }
+    }
+
+    /// How long it stays down in a reboot.
+    pub fn downtime(self, downtime: Duration) -> Self {
+        Self { downtime, ..self }
+    }
+
+    /// Returns when its SSH server answers.
+    #[track_caller]
+    pub fn boot(self) -> Host {
+        let number = self.lab.next_number();
+        let name = format!("host{number}");
+        let address = if self.own_network { format!("10.77.{number}.2") } else { format!("127.0.1.{number}") };
+        let trees = self.layers.iter().rev().map(String::as_str).chain(["base"]);
+        let trees = trees.map(|name| runner::required(cache::tree(name))).collect();
+        let host = Host { folder: Path::new(FOLDER).join(&name), name, address, trees };
+        mount_overlay(&host);
+        self.configure(&host);
+        for script in &self.setup {
+            output(&mut host.offline_shell(script)).success(script);
+        }
+        self.switch_on(&host, number);
+        self.lab.name(&host.name, &host.address);
+        self.lab.trust(&format!("{},{}", host.address, host.name));
+        host.wait_until_up();
+        host
+    }
+
+    fn configure(&self, host: &Host) {
+        let Host { name, address, .. } = host;
+        let user_key = fs::read(self.lab.user_key().with_extension("pub")).unwrap();
+        for (home, id) in [("root", 0), ("home/ops", 1000), ("home/pw", 1001)] {
+            host.write(&format!("/{home}/.ssh/authorized_keys"), &user_key);
+            for (path, mode) in [(".ssh", 0o700), (".ssh/authorized_keys", 0o600)] {
+                let path = host.root().join(home).join(path);
+                std::os::unix::fs::chown(&path, Some(id), Some(id)).unwrap();
+                fs::set_permissions(&path, fs::Permissions::from_mode(mode)).unwrap();
+            }
+        }
+        host.write_with_mode("/etc/ssh/ssh_host_ed25519_key", fs::read(self.lab.host_key()).unwrap(), 0o600);
+        host.write("/etc/hostname", format!("{name}\n"));
+        host.write("/etc/hosts", format!("127.0.0.1 localhost\n{address} {name}\n"));
+        host.write("/etc/ssh/sshd_config.d/00-test.conf", &self.sshd_config);
+        let listen = if self.own_network { "0.0.0.0" } else { address };
+        host.write(
+            "/etc/ssh/sshd_config",
+            format!(
+                "Include /etc/ssh/sshd_config.d/*.conf\nListenAddress {listen}\n\
+                 HostKey /etc/ssh/ssh_host_ed25519_key\nUsePAM yes\nKbdInteractiveAuthentication no\nPrintMotd no\n\
+                 MaxStartups 1000\nSubsystem sftp /usr/lib/openssh/sftp-server\n"
+            ),
+        );
+        if self.server != Server::Systemd {
+            replace_power_commands(host);
+        }
+    }
+
+    fn init(&self, host: &Host) -> String {
+        let server = match self.server {
+            Server::Systemd => return "exec /lib/systemd/systemd".to_owned(),
+            Server::Openssh => "/usr/sbin/sshd".to_owned(),
+            Server::Dropbear => format!(
+                "dropbearconvert openssh dropbear /etc/ssh/ssh_host_ed25519_key /run/dropbear.key
+                 dropbear -r /run/dropbear.key -p {}:22",
+                host.address
+            ),
+        };
+        format!("[ ! -x /etc/rc.local ] || /etc/rc.local\n{server}\nwhile :; do sleep 86400 & wait; done")
+    }
+
+    #[expect(clippy::zombie_processes, reason = "it ends with the test's PID namespace")]
+    fn switch_on(&self, host: &Host, number: u8) {
+        fs::write(host.folder.join("boot.sh"), include_str!("boot.sh")).unwrap();
+        let console = fs::File::create(host.folder.join("console")).unwrap();
+        let gateway = if self.own_network { format!("10.77.{number}.1") } else { String::new() };
+        let cgroup = if self.server == Server::Systemd { self.lab.cgroup.join(&host.name) } else { "".into() };
+        Command::new("sh")
+            .args(["-c", include_str!("power.sh")])
+            .current_dir(&host.folder)
+            .envs([("name", &host.name), ("address", &host.address), ("gateway", &gateway), ("init", &self.init(host))])
+            .env("cgroup", cgroup)
+            .env("dropped", DROPPED_CAPABILITIES)
+            .env("downtime", self.downtime.as_secs_f64().to_string())
+            .stdin(Stdio::null())
+            .stdout(console.try_clone().unwrap())
+            .stderr(console)
+            .spawn()
+            .unwrap();
+    }
+}
+
+fn mount_overlay(host: &Host) {
+    for folder in ["upper", "work", "root"] {
+        fs::create_dir_all(host.folder.join(folder)).unwrap();
+    }
+    let lower = std::env::join_paths(&host.trees).unwrap();
+    let options = format!("lowerdir={},upperdir=upper,workdir=work,redirect_dir=on", lower.display());
+    let mut mount = Command::new("mount");
+    mount.args(["-n", "-t", "overlay", "-o", &options, "overlay", "root"]).current_dir(&host.folder);
+    output(&mut mount).success("mounting the host's tree");
+}
+
+/// Debian's are links to systemctl. These end the host's PID namespace, and nothing else.
+fn replace_power_commands(host: &Host) {
+    for name in ["reboot", "poweroff", "halt", "shutdown"] {
+        for folder in ["usr/sbin", "usr/bin"] {
+            let _ = fs::remove_file(host.root().join(folder).join(name));
+        }
+    }
+    for name in ["reboot", "poweroff"] {
+        host.write_with_mode(&format!("/usr/sbin/{name}"), format!("#!/bin/sh\nexec busybox {name} -f -n\n"), 0o755);
+    }
+}

@@ -1,0 +1,14 @@
+//! The test harness, described in docs/testing.md.
+#![allow(dead_code, unused_imports, reason = "each test binary uses its own part of the harness")]
+
+pub mod cache;
+mod command;
+mod http;
+pub mod lab;
+mod project;
+mod run;
+
+pub use command::{Output, eventually, output, quote, sh};
+pub use http::HttpServer;
+pub use project::Project;
+pub use run::{Run, Running};
