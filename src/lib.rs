@@ -9,6 +9,7 @@ mod fleet;
 mod inventory;
 mod prompt;
 mod report;
+mod saved_plan;
 mod script;
 mod shell;
 mod text;

@@ -1,5 +1,8 @@
 //! From arguments to a run.
 
+mod outputs;
+mod report;
+
 use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
@@ -12,9 +15,18 @@ struct Cli {
 }
 
 #[derive(Subcommand)]
-enum Command {}
+enum Command {
+    /// Work with JSON reports
+    Report(report::ReportArgs),
+}
 
 /// Runs the command line of this process.
 pub fn main() -> ExitCode {
-    match Cli::parse().command {}
+    let outcome = match Cli::parse().command {
+        Command::Report(args) => report::run(args),
+    };
+    ExitCode::from(outcome.unwrap_or_else(|why| {
+        crate::report::print_error(&why);
+        crate::report::EXIT_REFUSED
+    }))
 }

@@ -1,0 +1,239 @@
+//! One operation's result, in words.
+
+use std::collections::BTreeSet;
+
+use super::clean::sanitize;
+use super::model::{HostReport, host_label};
+use super::page::{Page, Span, Tone};
+use crate::event::{Action, Change, CommandFailure, HostStatus, Operation, Status};
+use crate::text::count;
+use crate::value::Value;
+
+const MOST_CHANGES: usize = 50;
+const MOST_DIFF_LINES: usize = 400;
+const MOST_OUTPUT_LINES: usize = 15;
+const MOST_COMMAND_LINES: usize = 8;
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Detail {
+    /// Status, reason and failure.
+    Outcome,
+    Changes,
+    Diffs,
+}
+
+/// `status  name (file:line): reason`, after `lead`, and the details below it.
+pub fn result(page: &mut Page, indent: usize, lead: &str, record: &Operation, detail: Detail) {
+    let below = indent + 4;
+    let status = padded_label(record.status);
+    let place = format!("({})", place(record));
+    let name = format!("{} ", record.name);
+    let mut spans =
+        vec![(Tone::Strong, lead), (record.status.into(), &status), (Tone::Plain, &name), (Tone::Faint, &place)];
+    let heading = spans.len();
+    // A failure's reason is usually its error again.
+    if !record.reason.is_empty() && !record.error.as_ref().is_some_and(|error| error.contains(&*record.reason)) {
+        spans.extend([(Tone::Faint, ": "), (Tone::Faint, &record.reason)]);
+    }
+    if page.fits(indent, &spans) {
+        page.line(indent, &spans);
+    } else {
+        page.hanging(indent, below, &spans[..heading]);
+        if let Some(reason) = spans.get(heading + 1) {
+            page.line(below, &[*reason]);
+        }
+    }
+    details(page, below, record, detail);
+}
+
+pub fn padded_label(status: Status) -> String {
+    let width = match status {
+        Status::WillChange | Status::MayChange | Status::NoChange => Status::WillChange.label().len(),
+        _ => Status::ExecutedChanged.label().len(),
+    };
+    format!("{:width$}  ", status.label())
+}
+
+fn place(record: &Operation) -> String {
+    let mut place = record.source.to_string();
+    if let Some(handler) = &record.handler {
+        place.push_str(&format!(", handler {handler}"));
+    }
+    if !record.on.is_empty() {
+        place.push_str(&format!(", on {}", record.on.join(", ")));
+    }
+    place
+}
+
+pub fn details(page: &mut Page, indent: usize, record: &Operation, detail: Detail) {
+    match (&record.departure, record.unplanned) {
+        (Some(why), true) => page.message(indent, (Tone::Changed, "unplanned: "), why),
+        (None, true) => page.message(indent, (Tone::Changed, "unplanned: "), "the plan did not show this"),
+        (Some(why), false) => page.message(indent, (Tone::Changed, "not as planned: "), why),
+        (None, false) => {}
+    }
+    if detail > Detail::Outcome {
+        let most = page.limit(MOST_CHANGES);
+        for item in record.changes.iter().take(most) {
+            change(page, indent, item, detail);
+        }
+        if record.changes.len() > most {
+            page.folded(indent, &count(record.changes.len() - most, "more change"));
+        }
+    }
+    if let Some(error) = &record.error {
+        let label = if record.ignored { (Tone::Changed, "error (ignored): ") } else { (Tone::Bad, "error: ") };
+        page.message(indent, label, error);
+    }
+    if let Some(failed) = &record.failure {
+        failure(page, indent, failed);
+    }
+    if page.look.verbose && !record.refreshed.is_empty() {
+        page.line(indent, &[(Tone::Faint, "read again: "), (Tone::Faint, &record.refreshed.join(", "))]);
+    }
+}
+
+pub fn action_name(action: Action) -> &'static str {
+    action_label(action).1
+}
+
+fn action_label(action: Action) -> Span<'static> {
+    match action {
+        Action::Create => (Tone::Good, "create"),
+        Action::Update => (Tone::Changed, "update"),
+        Action::Replace => (Tone::Bad, "replace"),
+        Action::Delete => (Tone::Bad, "delete"),
+        Action::Run => (Tone::Unsure, "run"),
+    }
+}
+
+fn change(page: &mut Page, indent: usize, change: &Change, detail: Detail) {
+    let mut spans = vec![action_label(change.action), (Tone::Plain, " "), (Tone::Plain, &change.target)];
+    let differences = differences(change);
+    let joined = format!(": {}", differences.join(", "));
+    spans.extend((!differences.is_empty()).then_some((Tone::Plain, joined.as_str())));
+    if differences.is_empty() || page.fits(indent, &spans) {
+        page.line(indent, &spans);
+    } else {
+        spans.pop();
+        page.line(indent, &spans);
+        for difference in &differences {
+            page.line(indent + 2, &[(Tone::Plain, difference)]);
+        }
+    }
+    if let Some(text) = change.diff.as_ref().filter(|_| detail == Detail::Diffs) {
+        diff(page, if page.look.diffs_at_margin { 0 } else { indent + 2 }, text);
+    }
+}
+
+/// `mode 644 -> 600` for each attribute, or `1.0 -> 1.1` for a plain value.
+fn differences(change: &Change) -> Vec<String> {
+    let Change { before, after, .. } = change;
+    let holds_attributes = |value: &Value| value.as_map().is_some() || !value.is_truthy();
+    if !(holds_attributes(before) && holds_attributes(after)) || !(before.is_truthy() || after.is_truthy()) {
+        return transition(change.action, before, after).into_iter().collect();
+    }
+    let keys: BTreeSet<_> = [before, after].into_iter().filter_map(Value::as_map).flat_map(|map| map.keys()).collect();
+    let is_content = |value: &Value| matches!(value, Value::Content(_));
+    let described = keys.into_iter().filter_map(|key| {
+        let (before, after) = (before.get(key), after.get(key));
+        // The diff says more than a size and a hash.
+        if change.diff.is_some() && (is_content(before) || is_content(after)) {
+            return None;
+        }
+        Some(format!("{key} {}", transition(change.action, before, after)?))
+    });
+    described.collect()
+}
+
+fn transition(action: Action, before: &Value, after: &Value) -> Option<String> {
+    match action {
+        _ if before.is_nil() && after.is_nil() => None,
+        Action::Create | Action::Run if before.is_nil() => Some(brief(after)),
+        Action::Delete if after.is_nil() => Some(brief(before)),
+        _ => Some(format!("{} -> {}", brief(before), brief(after))),
+    }
+}
+
+fn brief(value: &Value) -> String {
+    match value {
+        Value::Nil => "(none)".to_owned(),
+        Value::Text(text) if text.is_empty() => "\"\"".to_owned(),
+        Value::Content(content) if !content.is_secret() => {
+            format!("{} bytes (sha256 {:.12})", content.size(), content.sha256().to_string())
+        }
+        other => other.to_string(),
+    }
+}
+
+fn diff(page: &mut Page, indent: usize, diff: &str) {
+    let diff = sanitize(diff);
+    let mut lines = diff.lines().enumerate();
+    for (number, line) in lines.by_ref().take(page.limit(MOST_DIFF_LINES)) {
+        let tone = match line.bytes().next() {
+            Some(b'-' | b'+') if number < 2 => Tone::Faint,
+            Some(b'-') => Tone::Bad,
+            Some(b'+') => Tone::Good,
+            Some(b'@') => Tone::Unsure,
+            _ => Tone::Plain,
+        };
+        page.verbatim(indent, "", (tone, line));
+    }
+    match lines.count() {
+        0 => {}
+        rest => page.folded(indent, &count(rest, "more line")),
+    }
+}
+
+fn failure(page: &mut Page, indent: usize, failure: &CommandFailure) {
+    let command = sanitize(&failure.command);
+    let mut lines = command.lines();
+    for (number, line) in lines.by_ref().take(page.limit(MOST_COMMAND_LINES)).enumerate() {
+        page.verbatim(indent, if number == 0 { "command: " } else { "         " }, (Tone::Plain, line));
+    }
+    match lines.count() {
+        0 => {}
+        rest => page.folded(indent + 2, &count(rest, "more line")),
+    }
+    if let Some(code) = failure.exit_code {
+        page.line(indent, &[(Tone::Faint, "exit code: "), (Tone::Plain, &code.to_string())]);
+    }
+    output_end(page, indent, "stdout | ", &failure.stdout);
+    output_end(page, indent, "stderr | ", &failure.stderr);
+}
+
+/// The gutter keeps a host's output from passing for ours.
+fn output_end(page: &mut Page, indent: usize, gutter: &'static str, output: &str) {
+    let output = sanitize(&output.trim_end().replace("\r\n", "\n"));
+    let earlier = output.lines().count().saturating_sub(page.limit(MOST_OUTPUT_LINES));
+    if earlier > 0 {
+        page.folded(indent, &count(earlier, "earlier line"));
+    }
+    for line in output.lines().skip(earlier) {
+        page.verbatim(indent, gutter, (Tone::Plain, line));
+    }
+}
+
+/// The operation that stopped the host.
+pub fn fatal_operation(host: &HostReport) -> Option<&Operation> {
+    host.operations.iter().map(|record| &**record).find(|record| record.status == Status::Failed && !record.ignored)
+}
+
+/// Why the host stopped, unless a failed operation already says so.
+pub fn own_error(host: &HostReport) -> Option<&str> {
+    let error = host.outcome.error.as_deref()?;
+    let mut failed =
+        host.operations.iter().filter(|record| !record.ignored).filter_map(|record| record.error.as_deref());
+    (!failed.any(|told| error.contains(told))).then_some(error)
+}
+
+/// `unreachable: why`, for a host that did not finish and has no failed operation to show for it.
+pub fn host_failure(page: &mut Page, indent: usize, lead: &str, host: &HostReport) {
+    let status = host.outcome.status;
+    let why = match own_error(host) {
+        Some(error) => error,
+        None if status == HostStatus::NotRun => "the run stopped before this host finished",
+        None => return,
+    };
+    page.message(indent, (status.into(), &format!("{lead}{}: ", host_label(status))), why);
+}

@@ -1,0 +1,99 @@
+//! The last lines of a plan or a run.
+
+use super::groups::{error_without_name, group_by, names};
+use super::host_list::{MOST_ITEMS, host_list};
+use super::model::{EXIT_CHANGES, Gate, HostReport, Report, host_label, status_counts};
+use super::page::{Page, Tone};
+use super::result::{fatal_operation, own_error};
+use crate::event::{HostStatus, Pass};
+use crate::text::count;
+
+const MOST_FAILURES: usize = 10;
+
+/// `Plan: 2 will-change, 5 no-change on 3 hosts (2 ok, 1 unreachable).`, or the short form.
+pub fn totals(page: &mut Page, pass: Pass, hosts: &[&HostReport]) {
+    let idle = hosts.iter().all(|host| host.is_settled());
+    let title = match pass {
+        _ if idle => (Tone::Good, "Nothing to do:"),
+        Pass::Plan => (Tone::Strong, "Plan:"),
+        Pass::Run => (Tone::Strong, "Run:"),
+    };
+    let counts = status_counts(hosts.iter().copied());
+    let mut parts: Vec<(Tone, String)> = Vec::new();
+    for (status, number) in counts {
+        parts.push((Tone::Plain, if parts.is_empty() { " " } else { ", " }.to_owned()));
+        parts.push((status.into(), format!("{number} {}", status.label())));
+    }
+    if parts.is_empty() {
+        parts.push((Tone::Plain, " no operations".to_owned()));
+    }
+    parts.push((Tone::Plain, format!(" on {}", count(hosts.len(), "host"))));
+    if !hosts.iter().all(|host| host.is_ok()) {
+        let mut separator = " (";
+        for status in [HostStatus::Ok, HostStatus::Failed, HostStatus::Unreachable, HostStatus::NotRun] {
+            let number = hosts.iter().filter(|host| host.outcome.status == status).count();
+            if number > 0 {
+                parts.push((Tone::Plain, std::mem::replace(&mut separator, ", ").to_owned()));
+                parts.push((status.into(), format!("{number} {}", host_label(status))));
+            }
+        }
+        parts.push((Tone::Plain, ")".to_owned()));
+    }
+    parts.push((Tone::Plain, ".".to_owned()));
+    let spans: Vec<_> = [title].into_iter().chain(parts.iter().map(|(tone, text)| (*tone, text.as_str()))).collect();
+    page.line(0, &spans);
+}
+
+/// Which hosts did not succeed and where each stopped, in a line for each cause.
+pub fn failures(page: &mut Page, hosts: &[&HostReport]) {
+    let cause = |host: &&HostReport| match fatal_operation(host) {
+        Some(record) => Some(record.source.to_string()),
+        None => error_without_name(host),
+    };
+    let stopped = hosts.iter().copied().filter(|host| !host.is_ok());
+    let groups = group_by(stopped, |host| (host_label(host.outcome.status), cause(host)));
+    let most = page.limit(MOST_FAILURES);
+    for group in groups.iter().take(most) {
+        let host = group[0];
+        let why = match (fatal_operation(host), own_error(host)) {
+            (Some(record), _) => format!(" at {} ({})", record.name, record.source),
+            (None, Some(error)) if group.len() == 1 || !error.contains(&*host.name) => {
+                format!(": {}", error.lines().next().unwrap_or_default())
+            }
+            _ => String::new(),
+        };
+        let label = format!("{} ", host_label(host.outcome.status));
+        let list = host_list(&names(group), page.limit(MOST_ITEMS));
+        page.line(2, &[(host.outcome.status.into(), &label), (Tone::Strong, &list), (Tone::Plain, &why)]);
+    }
+    let rest: usize = groups.iter().skip(most).map(Vec::len).sum();
+    if rest > 0 {
+        page.folded(2, &count(rest, "more host"));
+    }
+}
+
+/// What the totals do not show: departures from the plan, ignored failures, a gate that fails, an interruption.
+pub fn remarks(page: &mut Page, report: &Report) {
+    let departed = report.operations().filter(|record| record.unplanned || record.departure.is_some()).count();
+    if departed > 0 {
+        page.line(0, &[(Tone::Changed, &format!("{} did not go as planned.", count(departed, "operation")))]);
+    }
+    let ignored = report.operations().filter(|record| record.ignored).count();
+    if ignored > 0 {
+        page.line(0, &[(Tone::Faint, &format!("The script ignored or rescued {}.", count(ignored, "failure")))]);
+    }
+    if report.exit_code() == EXIT_CHANGES {
+        let rejected: Vec<_> = report.hosts.iter().filter(|host| report.gate.rejects_host(host)).collect();
+        let finding = match report.gate {
+            Gate::ExpectNoChange => "--expect-no-change: there were changes on",
+            _ if rejected.iter().any(|host| host.outcome.ended_early) => {
+                "--exit-code: changes or an unfinished plan on"
+            }
+            _ => "--exit-code: changes are pending on",
+        };
+        page.line(0, &[(Tone::Bad, &format!("{finding} {}.", host_list(&names(&rejected), MOST_ITEMS)))]);
+    }
+    if report.interrupted {
+        page.line(0, &[(Tone::Bad, "Interrupted before the end.")]);
+    }
+}

@@ -1,0 +1,122 @@
+//! The part of a plan that is a promise: for each host, what will or may change.
+
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+
+use super::digests::{Digester, quotes_secret};
+use crate::event::{Action, Change, Operation, Status};
+use crate::report::HostReport;
+use crate::value::{Value, redact};
+
+#[derive(Debug, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct HostPlan {
+    pub name: String,
+    pub steps: Vec<Step>,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Step {
+    pub name: String,
+    pub operation: String,
+    /// For messages only: a line that moved is the same plan.
+    pub source: String,
+    pub status: Status,
+    pub on: Vec<String>,
+    pub handler: Option<String>,
+    pub stage: Option<String>,
+    pub changes: Vec<StepChange>,
+}
+
+#[derive(Debug, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct StepChange {
+    pub action: Action,
+    pub target: String,
+    pub before: String,
+    pub after: String,
+    /// Of the diff, and of each part that is sent but not shown.
+    pub digests: BTreeMap<String, String>,
+}
+
+impl HostPlan {
+    pub fn new(host: &HostReport, digester: &mut Digester) -> Result<Self, String> {
+        let pending =
+            host.operations.iter().filter(|record| matches!(record.status, Status::WillChange | Status::MayChange));
+        let steps = pending.map(|record| Step::new(record, digester)).collect::<Result<_, _>>()?;
+        Ok(Self { name: plain(&host.name), steps })
+    }
+}
+
+impl Step {
+    fn new(record: &Operation, digester: &mut Digester) -> Result<Self, String> {
+        Ok(Self {
+            name: plain(&record.name),
+            operation: plain(&record.operation),
+            source: plain(&record.source),
+            status: record.status,
+            on: record.on.iter().map(|target| plain(target)).collect(),
+            handler: record.handler.as_deref().map(plain),
+            stage: record.stage.as_deref().map(plain),
+            changes: record.changes.iter().map(|change| StepChange::new(change, digester)).collect::<Result<_, _>>()?,
+        })
+    }
+}
+
+impl StepChange {
+    fn new(change: &Change, digester: &mut Digester) -> Result<Self, String> {
+        let mut parts: Vec<(String, Value)> = match change.hidden.as_map() {
+            Some(map) => map.iter().map(|(key, part)| (plain(key), part.clone())).collect(),
+            None => vec![("input".to_owned(), change.hidden.clone())],
+        };
+        parts.push(("diff".to_owned(), change.diff.as_deref().into()));
+        let shown = [
+            ("target", change.target.as_str().into()),
+            ("old value", change.before.clone()),
+            ("new value", change.after.clone()),
+        ];
+        parts.extend(
+            shown.into_iter().filter(|(_, value)| is_masked(value)).map(|(name, value)| (name.to_owned(), value)),
+        );
+        let private = change.diff.is_none();
+        let digests = parts.into_iter().filter(|(_, part)| !part.is_nil());
+        Ok(Self {
+            action: change.action,
+            target: plain(&change.target),
+            before: described(&change.before),
+            after: described(&change.after),
+            digests: digests
+                .map(|(name, part)| Ok((name, digester.digest(&part, private)?)))
+                .collect::<Result<_, String>>()?,
+        })
+    }
+}
+
+/// Whether `described` leaves part of the value out.
+fn is_masked(value: &Value) -> bool {
+    value.any(&|part| match part {
+        Value::Secret(_) | Value::Content(_) => true,
+        Value::Text(text) => quotes_secret(text) || std::str::from_utf8(text).is_err(),
+        _ => false,
+    })
+}
+
+fn described(value: &Value) -> String {
+    plain(&without_hashes(value).to_string())
+}
+
+/// A content's plain hash would let anyone test guesses at a private file.
+fn without_hashes(value: &Value) -> Value {
+    match value {
+        Value::Content(content) if !content.is_secret() => format!("{} bytes", content.size()).into(),
+        Value::Map(map) => Value::map(map.iter().map(|(key, item)| (key, without_hashes(item)))),
+        Value::List(items) => Value::list(items.iter().map(without_hashes)),
+        other => other.clone(),
+    }
+}
+
+fn plain(text: &str) -> String {
+    redact(text).into_owned()
+}
