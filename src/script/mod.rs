@@ -1,1 +1,21 @@
 //! The Lua state and what scripts see in it.
+
+mod chunk;
+mod controller;
+mod errors;
+mod habits;
+mod helpers;
+mod lexer;
+mod limits;
+mod once;
+mod pattern;
+mod process;
+mod source;
+mod state;
+
+pub use chunk::{load_builtin, load_file};
+pub use controller::Controller;
+pub use errors::describe;
+pub use limits::timed;
+pub use source::{Source, caller};
+pub use state::{new_state, set_global_resolver, set_scouting};

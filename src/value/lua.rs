@@ -37,6 +37,7 @@ fn copy(value: mlua::Value, depth: usize, copied: &mut usize) -> Result<Value> {
     }
     Ok(match value {
         mlua::Value::Nil => Value::Nil,
+        null if null.is_null() => Value::Nil,
         mlua::Value::Boolean(flag) => Value::Bool(flag),
         mlua::Value::Integer(number) => Value::Int(number),
         mlua::Value::Number(number) => Value::Float(number),

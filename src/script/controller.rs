@@ -1,0 +1,201 @@
+//! What a run reads on the machine that it starts from. Each thing is read once, so that all
+//! hosts and both passes see the same.
+
+use std::fs::{self, File};
+use std::io::{self, Read};
+use std::os::unix::fs::MetadataExt;
+use std::path::{Component, Path, PathBuf};
+use std::sync::Arc;
+
+use bytes::Bytes;
+
+use super::once::OnceMap;
+use super::process::{Captured, Program};
+use crate::text;
+use crate::value::{Content, Value};
+
+/// Larger files are streamed to hosts.
+const LARGEST_KEPT: u64 = 64 << 10;
+const LARGEST_READ: u64 = 64 << 20;
+const MOST_TREE_ENTRIES: usize = 200_000;
+
+type Reads<K, V> = OnceMap<K, Result<V, String>>;
+
+#[derive(Default)]
+pub struct Controller {
+    folder: PathBuf,
+    pub(super) started: i64,
+    pub(super) seed: i64,
+    contents: Reads<PathBuf, Content>,
+    bytes: Reads<PathBuf, Bytes>,
+    stats: Reads<PathBuf, Value>,
+    trees: Reads<PathBuf, Value>,
+    pub(super) outputs: Reads<Program, Captured>,
+    /// By the name that errors use.
+    pub(super) bytecode: OnceMap<Arc<str>, mlua::Result<Bytes>>,
+}
+
+impl Controller {
+    pub fn new(folder: PathBuf) -> Arc<Self> {
+        Arc::new(Self {
+            folder: absolute(&folder),
+            started: jiff::Timestamp::now().as_second(),
+            seed: getrandom::u64().unwrap_or_default().cast_signed(),
+            ..Self::default()
+        })
+    }
+
+    /// The script's folder, as an absolute path. Relative paths given to a controller start here.
+    pub fn folder(&self) -> &Path {
+        &self.folder
+    }
+
+    /// A local file, hashed once.
+    pub fn content(&self, path: &Path) -> Result<Content, String> {
+        let path = self.locate(path);
+        self.contents.get_or_wait(&path, || {
+            if self.file_size(&path)? <= LARGEST_KEPT {
+                return self.bytes(&path).map(Content::from_bytes);
+            }
+            Content::from_file(&path).map_err(|error| self.unreadable(&path, &error))
+        })
+    }
+
+    /// Lets an inventory that is read again see new command output and new files.
+    pub fn forget_outputs(&self) {
+        self.outputs.clear();
+        self.bytes.clear();
+        self.stats.clear();
+        self.trees.clear();
+        self.bytecode.clear();
+    }
+
+    pub(super) fn locate(&self, path: &Path) -> PathBuf {
+        self.folder.join(path).components().collect()
+    }
+
+    /// A path as messages show it: from the script's folder, if it lies there.
+    pub(super) fn name(&self, path: &Path) -> String {
+        let inside = path.strip_prefix(&self.folder).ok().filter(|rest| !rest.as_os_str().is_empty());
+        inside.unwrap_or(path).display().to_string()
+    }
+
+    pub(super) fn bytes(&self, path: &Path) -> Result<Bytes, String> {
+        let path = self.locate(path);
+        self.bytes.get_or_make(&path, || {
+            if self.file_size(&path)? > LARGEST_READ {
+                let (name, limit) = (self.name(&path), LARGEST_READ >> 20);
+                return Err(format!("cannot read {name}: it is over {limit} MB; to upload it, give it as `src`"));
+            }
+            let mut bytes = Vec::new();
+            let read = File::open(&path).and_then(|file| file.take(LARGEST_READ).read_to_end(&mut bytes));
+            read.map(|_| bytes.into()).map_err(|error| self.unreadable(&path, &error))
+        })
+    }
+
+    /// A script or template, without a BOM and with CRLF as LF.
+    pub(super) fn text(&self, path: &Path) -> Result<String, String> {
+        text::decode(&self.bytes(path)?).map_err(|why| format!("cannot read {}: {why}", self.name(path)))
+    }
+
+    /// `{ type, mode, target }` of the path itself, or false.
+    pub(super) fn stat(&self, path: &Path) -> Result<Value, String> {
+        let path = self.locate(path);
+        self.stats.get_or_make(&path, || match describe_entry(&path) {
+            Ok(fields) => Ok(Value::map(fields)),
+            Err(error) if is_absent(&error) => Ok(false.into()),
+            Err(error) => Err(self.unreadable(&path, &error)),
+        })
+    }
+
+    pub(super) fn is_file(&self, path: &Path) -> bool {
+        self.stat(path).is_ok_and(|stat| matches!(stat.get("type").as_str(), Some("file" | "link")))
+    }
+
+    /// Everything below a folder, each folder before what it holds. Links are not followed.
+    pub(super) fn tree(&self, path: &Path) -> Result<Value, String> {
+        let root = self.locate(path);
+        self.trees.get_or_wait(&root, || {
+            fs::read_dir(&root).map_err(|error| self.unreadable(&root, &error))?;
+            let walk = walkdir::WalkDir::new(&root).min_depth(1).sort_by_file_name().into_iter();
+            let found = walk.take(MOST_TREE_ENTRIES + 1).collect::<Result<Vec<_>, _>>();
+            let found = found.map_err(|error| format!("cannot read {}: {error}", self.name(&root)))?;
+            if found.len() > MOST_TREE_ENTRIES {
+                let name = self.name(&root);
+                return Err(format!("{name} holds more than {MOST_TREE_ENTRIES} entries; upload it as an archive"));
+            }
+            let entries = found.iter().map(|entry| self.tree_entry(&root, entry.path()));
+            entries.collect::<Result<Vec<_>, _>>().map(Value::list)
+        })
+    }
+
+    fn tree_entry(&self, root: &Path, path: &Path) -> Result<Value, String> {
+        let mut fields = describe_entry(path).map_err(|error| self.unreadable(path, &error))?;
+        if !path.is_symlink() && !path.is_dir() {
+            fields.push(("content", Value::Content(self.content(path)?)));
+        }
+        fields.push(("path", path_value(path.strip_prefix(root).unwrap_or(path))));
+        Ok(Value::map(fields))
+    }
+
+    /// Refuses devices and pipes, which may never end.
+    fn file_size(&self, path: &Path) -> Result<u64, String> {
+        let metadata = fs::metadata(path).map_err(|error| self.unreadable(path, &error))?;
+        if metadata.is_file() {
+            return Ok(metadata.len());
+        }
+        let kind = if metadata.is_dir() { "a folder" } else { "a device, pipe or socket" };
+        Err(format!("cannot read {}: it is {kind}, not a file", self.name(path)))
+    }
+
+    fn unreadable(&self, path: &Path, error: &io::Error) -> String {
+        let name = self.name(path);
+        if error.kind() == io::ErrorKind::NotFound {
+            format!("cannot read {name}: no such file{}", self.suggest_file(path))
+        } else {
+            format!("cannot read {name}: {error}")
+        }
+    }
+
+    /// "; did you mean `x`?": the nearest name beside the first part of `path` that is missing, or
+    /// else the same name in a folder next to it, such as `templates/`.
+    pub(super) fn suggest_file(&self, path: &Path) -> String {
+        let near = path.ancestors().zip(path.ancestors().skip(1)).find(|(_, parent)| parent.is_dir());
+        let near = near.and_then(|(missing, parent)| {
+            let rest = path.strip_prefix(missing).ok()?;
+            let missing = missing.file_name()?.to_string_lossy();
+            let mut names: Vec<_> = fs::read_dir(parent).ok()?.flatten().map(|entry| entry.file_name()).collect();
+            names.sort();
+            let names = names.iter().map(|name| name.to_string_lossy()).filter(|name| *name != missing);
+            let mut moved = names.clone().map(|name| parent.join(&*name).join(&*missing));
+            let found = moved.find(|moved| moved.exists());
+            let found = found.or_else(|| Some(parent.join(&*text::nearest(&missing, names)?)))?;
+            Some(self.locate(&found.join(rest)))
+        });
+        near.map_or_else(String::new, |near| format!("; did you mean `{}`?", self.name(&near)))
+    }
+}
+
+pub(super) fn absolute(path: &Path) -> PathBuf {
+    let path = Path::new(&Component::CurDir).join(path);
+    std::path::absolute(&path).unwrap_or(path).components().collect()
+}
+
+fn is_absent(error: &io::Error) -> bool {
+    matches!(error.kind(), io::ErrorKind::NotFound | io::ErrorKind::NotADirectory)
+}
+
+fn path_value(path: &Path) -> Value {
+    Value::text(path.as_os_str().as_encoded_bytes())
+}
+
+fn describe_entry(path: &Path) -> io::Result<Vec<(&'static str, Value)>> {
+    let metadata = fs::symlink_metadata(path)?;
+    let (kind, target) = match metadata.file_type() {
+        kind if kind.is_symlink() => ("link", path_value(&fs::read_link(path)?)),
+        kind if kind.is_dir() => ("directory", Value::Nil),
+        kind if kind.is_file() => ("file", Value::Nil),
+        _ => ("other", Value::Nil),
+    };
+    Ok(vec![("type", kind.into()), ("mode", format!("{:03o}", metadata.mode() & 0o7777).into()), ("target", target)])
+}

@@ -1,0 +1,137 @@
+//! `controller`: the files and programs of the machine that the run starts from.
+
+use std::path::PathBuf;
+
+use bytes::Bytes;
+use globset::GlobBuilder;
+use mlua::{Error, FromLua, Lua, Result, Table};
+
+use super::{check_options, define, path_from, plain_text};
+use crate::script::process::{Captured, Program};
+use crate::script::{Controller, limits, state};
+use crate::value::{Map, Secret, Value};
+
+const ERROR_LINES_SHOWN: usize = 10;
+
+pub fn build(lua: &Lua) -> Result<Table> {
+    let table = lua.create_table()?;
+    table.raw_set("folder", Value::text(state::controller(lua)?.folder().as_os_str().as_encoded_bytes()))?;
+    define(lua, &table, "file", |lua, path| read(lua, &path, |controller, path| controller.content(&path)))?;
+    define(lua, &table, "stat", |lua, path| read(lua, &path, |controller, path| controller.stat(&path)))?;
+    define(lua, &table, "tree", |lua, path| read(lua, &path, |controller, path| controller.tree(&path)))?;
+    define(lua, &table, "glob_match", glob_match)?;
+    define(lua, &table, "output", output)?;
+    Ok(table)
+}
+
+fn read<T>(
+    lua: &Lua,
+    path: &Value,
+    read: impl FnOnce(&Controller, PathBuf) -> std::result::Result<T, String>,
+) -> Result<T> {
+    let (controller, path) = (state::controller(lua)?, path_from(path, "the path")?);
+    limits::untimed(lua, || read(&controller, path)).map_err(Error::runtime)
+}
+
+/// The bytes, or nil and why not, as `io.open` answers.
+pub fn read_file(lua: &Lua, path: Value) -> Result<(Value, Option<String>)> {
+    Ok(match read(lua, &path, |controller, path| Ok(controller.bytes(&path)))? {
+        Ok(bytes) => (Value::Text(bytes), None),
+        Err(why) => (Value::Nil, Some(why)),
+    })
+}
+
+fn glob_match(_: &Lua, (pattern, path): (String, Value)) -> Result<bool> {
+    static GLOBS: std::sync::LazyLock<super::regex::Recent<globset::GlobMatcher>> = std::sync::LazyLock::new(Default::default);
+    let glob = GLOBS.get_or_compile(&pattern, || {
+        let glob = GlobBuilder::new(&pattern).literal_separator(true).build();
+        glob.map(|glob| glob.compile_matcher()).map_err(|error| format!("bad glob `{pattern}`: {}", error.kind()))
+    });
+    Ok(glob.map_err(Error::runtime)?.is_match(path_from(&path, "the path")?))
+}
+
+fn output(lua: &Lua, command: mlua::Value) -> Result<(Value, i32, Value)> {
+    let call = Call::parse(lua, command, "controller.output")?;
+    let captured = call.run(lua)?;
+    // A program that was handed a secret may print it.
+    let wrap = |bytes| if call.has_secret { Value::Secret(Secret::derived(bytes)) } else { Value::Text(bytes) };
+    Ok((wrap(trim_newlines(&captured.stdout)), captured.exit_code, wrap(trim_newlines(&captured.stderr))))
+}
+
+pub fn trim_newlines(bytes: &Bytes) -> Bytes {
+    bytes.slice(..bytes.iter().rposition(|byte| !matches!(byte, b'\n' | b'\r')).map_or(0, |last| last + 1))
+}
+
+pub struct Call {
+    program: Program,
+    check: bool,
+    has_secret: bool,
+}
+
+impl Call {
+    /// From a line for `sh`, or from a table of words and options.
+    pub fn parse(lua: &Lua, command: mlua::Value, function: &str) -> Result<Self> {
+        let (words, options) = match command {
+            mlua::Value::Table(table) => split(lua, &table)?,
+            line => (vec!["sh".into(), "-c".into(), Value::from_lua(line, lua)?], Value::Nil),
+        };
+        check_options(&options, function, &["chdir", "check", "env"])?;
+        if words.iter().any(Value::holds_secret) {
+            return Err(Error::runtime("a secret in a command would show in the process list; pass it in `env`"));
+        }
+        let mut words = words.iter().map(|word| plain_text(word, &format!("each word given to `{function}`")));
+        let missing = || Error::runtime(format!("`{function}` needs a program: {function} {{ \"git\", \"status\" }}"));
+        let chdir = match options.get("chdir") {
+            Value::Nil => PathBuf::new(),
+            chdir => path_from(chdir, "`chdir`")?,
+        };
+        let program = Program {
+            name: words.next().ok_or_else(missing)??,
+            arguments: words.collect::<Result<_>>()?,
+            chdir: state::controller(lua)?.locate(&chdir),
+            env: environment(options.get("env"))?,
+        };
+        let check = options.get("check").as_bool().unwrap_or(true);
+        Ok(Self { program, check, has_secret: options.holds_secret() })
+    }
+
+    pub fn run(&self, lua: &Lua) -> Result<Captured> {
+        let (controller, program) = (state::controller(lua)?, &self.program);
+        if state::is_scouting(lua) && controller.outputs.get(program).is_none() {
+            return Err(Error::runtime(format!("`{}` has not run yet", program.label())));
+        }
+        let captured = limits::untimed(lua, || controller.outputs.get_or_wait(program, || program.run()));
+        let captured = captured.map_err(Error::runtime)?;
+        if captured.exit_code == 0 || !self.check {
+            return Ok(captured);
+        }
+        let stderr = String::from_utf8_lossy(&captured.stderr);
+        let mut last_lines: Vec<_> = stderr.lines().rev().take(ERROR_LINES_SHOWN).map(|line| format!("\n{line}")).collect();
+        last_lines.reverse();
+        let (label, code) = (program.label(), captured.exit_code);
+        Err(Error::runtime(format!("`{label}` exited with {code} on this machine{}", last_lines.concat())))
+    }
+}
+
+fn split(lua: &Lua, table: &Table) -> Result<(Vec<Value>, Value)> {
+    let (words, mut options) = (lua.create_table()?, Map::new());
+    table.for_each(|key: mlua::Value, value: mlua::Value| {
+        if key.is_integer() {
+            return words.raw_set(key, value);
+        }
+        options.insert(key.to_string()?, Value::from_lua(value, lua)?);
+        Ok(())
+    })?;
+    Ok((lua.convert::<Value>(words)?.items().to_vec(), options.into()))
+}
+
+fn environment(env: &Value) -> Result<Vec<(String, Bytes)>> {
+    if env.as_map().is_none() && !env.items().is_empty() {
+        return Err(Error::runtime("`env` is a table of names and values: env = { NAME = \"value\" }"));
+    }
+    let variables = env.as_map().into_iter().flatten().map(|(name, value)| match value {
+        Value::Secret(secret) => Ok((name.clone(), secret.expose().clone())),
+        other => Ok((name.clone(), plain_text(other, &format!("`env.{name}`"))?)),
+    });
+    variables.collect()
+}

@@ -1,0 +1,111 @@
+//! `json`: keys in order, and nothing lost on the way.
+
+use bytes::Bytes;
+use mlua::{Error, IntoLua, Lua, Result, Table};
+use serde::Serialize;
+use serde_json::Value as Json;
+use serde_json::ser::{PrettyFormatter, Serializer};
+
+use super::{check_options, define, plain_text};
+use crate::value::{Secret, Unknown, Value, list_marker};
+
+const WIDEST_INDENT: i64 = 16;
+
+pub fn build(lua: &Lua) -> Result<Table> {
+    let table = lua.create_table()?;
+    table.raw_set("null", mlua::Value::NULL)?;
+    define(lua, &table, "encode", encode)?;
+    define(lua, &table, "decode", decode)?;
+    define(lua, &table, "list", |lua, items: Option<Table>| {
+        let items = items.map_or_else(|| lua.create_table(), Ok)?;
+        items.set_metatable(Some(list_marker(lua)?))?;
+        Ok(items)
+    })?;
+    Ok(table)
+}
+
+fn encode(_: &Lua, (value, options): (Value, Value)) -> Result<Value> {
+    check_options(&options, "json.encode", &["indent"])?;
+    let indent = match options.get("indent") {
+        Value::Nil => None,
+        Value::Int(width @ 0..=WIDEST_INDENT) => usize::try_from(*width).ok(),
+        _ => return Err(Error::runtime(format!("`indent` is a number of spaces, up to {WIDEST_INDENT}"))),
+    };
+    if value.holds_unknown() {
+        return Ok(Value::Unknown(Unknown::fresh()));
+    }
+    let json = to_json(&value).map_err(Error::runtime)?;
+    let text = indent.map_or_else(|| Ok(json.to_string()), |width| indented(&json, width)).map_err(Error::external)?;
+    Ok(if value.holds_secret() { Value::Secret(Secret::derived(text)) } else { text.into() })
+}
+
+pub fn indented(json: &impl Serialize, width: usize) -> serde_json::Result<String> {
+    let (mut text, indent) = (Vec::new(), " ".repeat(width));
+    json.serialize(&mut Serializer::with_formatter(&mut text, PrettyFormatter::with_indent(indent.as_bytes())))?;
+    Ok(String::from_utf8_lossy(&text).into_owned())
+}
+
+/// Unlike `Value`'s own serialisation, which is for reports, this keeps secrets.
+fn to_json(value: &Value) -> std::result::Result<Json, String> {
+    let text = |bytes: &Bytes| {
+        let text = std::str::from_utf8(bytes);
+        text.map(Json::from).map_err(|_| "JSON cannot hold text that is not UTF-8".to_owned())
+    };
+    match value {
+        Value::Nil | Value::Unknown(_) => Ok(Json::Null),
+        Value::Bool(flag) => Ok((*flag).into()),
+        Value::Int(number) => Ok((*number).into()),
+        Value::Float(number) if number.is_finite() => Ok((*number).into()),
+        Value::Float(number) => Err(format!("JSON cannot hold the number {number}")),
+        Value::Text(bytes) => text(bytes),
+        Value::Secret(secret) => text(secret.expose()),
+        Value::Content(content) => text(&content.bytes().map_err(|error| error.to_string())?),
+        Value::List(items) => items.iter().map(to_json).collect(),
+        Value::Map(map) => map.iter().map(|(key, item)| Ok((key.clone(), to_json(item)?))).collect(),
+        Value::Unusable(why) => Err(why.to_string()),
+    }
+}
+
+fn decode(lua: &Lua, (text, options): (Value, Value)) -> Result<mlua::Value> {
+    check_options(&options, "json.decode", &["keep_null"])?;
+    let (bytes, secret) = match &text {
+        Value::Secret(secret) => (secret.expose().clone(), true),
+        other => (plain_text(other, "the argument of `json.decode`")?, false),
+    };
+    let json = serde_json::from_slice(bytes.strip_prefix(b"\xEF\xBB\xBF").unwrap_or(&bytes));
+    let json: Json = json.map_err(|error| Error::runtime(format!("this text is not JSON: {error}")))?;
+    Decoder { lua, secret, keep_null: options.get("keep_null").is_truthy() }.field(&json)
+}
+
+struct Decoder<'a> {
+    lua: &'a Lua,
+    secret: bool,
+    keep_null: bool,
+}
+
+impl Decoder<'_> {
+    /// `json.null` is true in a condition, so null is nil wherever that leaves no hole in a list.
+    fn field(&self, json: &Json) -> Result<mlua::Value> {
+        if json.is_null() && !self.keep_null { Ok(mlua::Nil) } else { self.item(json) }
+    }
+
+    fn item(&self, json: &Json) -> Result<mlua::Value> {
+        let lua = self.lua;
+        match json {
+            Json::Null => Ok(mlua::Value::NULL),
+            Json::String(text) if self.secret => Secret::new(text.clone()).into_lua(lua),
+            Json::Array(items) => {
+                let table = lua.create_table_with_capacity(items.len(), 0)?;
+                items.iter().try_for_each(|item| table.raw_push(self.item(item)?))?;
+                table.set_metatable(Some(list_marker(lua)?))?;
+                table.into_lua(lua)
+            }
+            Json::Object(map) => {
+                let table = lua.create_table_with_capacity(0, map.len())?;
+                map.iter().try_for_each(|(key, item)| table.raw_set(key.as_str(), self.field(item)?))?;
+                table.into_lua(lua)
+            }
+            scalar => Value::from(scalar.clone()).into_lua(lua),
+        }
+    }
+}

@@ -1,0 +1,33 @@
+//! Places in users' files.
+
+use std::fmt;
+use std::sync::Arc;
+
+use mlua::Lua;
+
+/// Starts the name of every chunk that ships with the tool.
+pub const BUILTIN: &str = "builtin:";
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Source {
+    pub file: Arc<str>,
+    pub line: u32,
+}
+
+impl fmt::Display for Source {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        write!(out, "{}:{}", self.file, self.line)
+    }
+}
+
+/// The innermost frame of the running thread that is in a user's file.
+pub fn caller(lua: &Lua) -> Option<Source> {
+    (0..).map_while(|level| lua.inspect_stack(level, user_frame)).flatten().next()
+}
+
+fn user_frame(frame: &mlua::debug::Debug) -> Option<Source> {
+    let line = u32::try_from(frame.current_line()?).ok()?;
+    let chunk = frame.source().source?;
+    let file = chunk.strip_prefix('@').filter(|file| !file.starts_with(BUILTIN))?;
+    Some(Source { file: file.into(), line })
+}

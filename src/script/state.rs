@@ -1,0 +1,56 @@
+//! A new Lua state: safe, the same in both passes, and cheap, since helpers are built on first use.
+
+use std::sync::Arc;
+
+use mlua::{Error, Function, Lua, LuaOptions, Result, StdLib, Table};
+
+use super::chunk::load_builtin;
+use super::controller::Controller;
+use super::{helpers, limits};
+
+const SCRIPT_GLOBALS: &str = "deploy.globals";
+const RESOLVER: &str = "deploy.resolver";
+
+struct Scouting(bool);
+
+pub fn new_state(controller: &Arc<Controller>) -> Result<Lua> {
+    let libraries = StdLib::COROUTINE | StdLib::TABLE | StdLib::STRING | StdLib::UTF8 | StdLib::MATH | StdLib::OS;
+    let lua = Lua::new_with(libraries, LuaOptions::default())?;
+    lua.set_app_data(controller.clone());
+    limits::install(&lua)?;
+    lua.set_named_registry_value("deploy.coroutine", lua.globals().raw_get::<Table>("coroutine")?)?;
+
+    let native = helpers::natives(&lua)?;
+    load_builtin(&lua, "standard", include_bytes!("lua/standard.lua"))?.call::<()>((&native, controller.seed))?;
+    let (globals, resolver): (Table, Table) =
+        load_builtin(&lua, "globals", include_bytes!("lua/globals.lua"))?.call(native)?;
+    lua.set_named_registry_value(SCRIPT_GLOBALS, globals)?;
+    lua.set_named_registry_value(RESOLVER, resolver)?;
+    Ok(lua)
+}
+
+/// `resolve(name)` is asked for each global that is not there; `names()` lists what it knows.
+pub fn set_global_resolver(lua: &Lua, resolve: Function, names: Function) -> Result<()> {
+    let resolver: Table = lua.named_registry_value(RESOLVER)?;
+    resolver.raw_set("resolve", resolve)?;
+    resolver.raw_set("names", names)
+}
+
+/// While scouting, a program that has not run yet is an error and does not run.
+pub fn set_scouting(lua: &Lua, scouting: bool) {
+    lua.set_app_data(Scouting(scouting));
+}
+
+pub fn is_scouting(lua: &Lua) -> bool {
+    lua.app_data_ref::<Scouting>().is_some_and(|scouting| scouting.0)
+}
+
+/// Where users' files keep their globals.
+pub fn script_globals(lua: &Lua) -> Result<Table> {
+    lua.named_registry_value(SCRIPT_GLOBALS)
+}
+
+pub fn controller(lua: &Lua) -> Result<Arc<Controller>> {
+    let controller = lua.app_data_ref::<Arc<Controller>>();
+    controller.map(|controller| controller.clone()).ok_or_else(|| Error::runtime("this Lua state has no controller"))
+}
