@@ -11,8 +11,14 @@ const SYNTAX: &[(&str, &str)] = &[
     ("[\u{200B}-\u{200F}\u{2060}\u{FEFF}]", "this line has an invisible character; type the line again"),
     (r"^\s*(#|//|/\*)|\s#\s", "a comment starts with `--`"),
     ("[\u{2013}\u{2014}]", "this line has a typographic dash; write `-`, or `--` for a comment"),
-    (r"^\s*(import\s+\w|from\s+[\w.]+\s+import\b)", "operations are globals and need no import; load your own file with `local web = require \"roles.web\"`"),
-    (r"^\s*-\s+\w+:(\s|$)", "this is YAML; in Lua an operation is `files.directory { path = \"/srv\" }`, and a list is `{ \"a\", \"b\" }`"),
+    (
+        r"^\s*(import\s+\w|from\s+[\w.]+\s+import\b)",
+        "operations are globals and need no import; load your own file with `local web = require \"roles.web\"`",
+    ),
+    (
+        r"^\s*-\s+\w+:(\s|$)",
+        "this is YAML; in Lua an operation is `files.directory { path = \"/srv\" }`, and a list is `{ \"a\", \"b\" }`",
+    ),
     (r"!==?", "write `~=` for \"not equal\""),
     ("===", "write `==`"),
     ("&&", "write `and` in place of `&&`"),
@@ -23,11 +29,17 @@ const SYNTAX: &[(&str, &str)] = &[
     (r"\blambda\b.*:", "write `function(arguments) return value end`"),
     (r"^\s*for\b.*[:{]\s*$", "write `for _, item in ipairs(list) do ... end`"),
     (r"^\s*while\b.*[:{]\s*$", "write `while condition do ... end`"),
-    (r"^\s*(if|elseif|else)\b.*:\s*$|^\s*if\s*\(.*\)\s*\{\s*$", "write `if condition then ... else ... end`, with no colon or braces"),
+    (
+        r"^\s*(if|elseif|else)\b.*:\s*$|^\s*if\s*\(.*\)\s*\{\s*$",
+        "write `if condition then ... else ... end`, with no colon or braces",
+    ),
     (r"^\s*(try|except\b.*|finally):\s*$", "write `try(function() ... end, { rescue = function() ... end })`"),
     (r"^\s*continue\s*$", "Lua has no `continue`; put the rest of the loop under an `if`"),
     (r"\bis\s+(not\s+)?(None|nil)\b", "write `value == nil` or `value ~= nil`"),
-    (r"^\s*(if|elseif)\b.*\sin\s", "Lua has no `in` test; write `host:in_group(\"web\")`, `map[key]` or `text:find(part, 1, true)`"),
+    (
+        r"^\s*(if|elseif)\b.*\sin\s",
+        "Lua has no `in` test; write `host:in_group(\"web\")`, `map[key]` or `text:find(part, 1, true)`",
+    ),
     (r"[-+*/.]=|\+\+", "write it out: `count = count + 1`"),
     (r#"""" *"|"" +""#, "text of several lines goes between `[[` and `]]`"),
     (r"(^|[=(,]|\b(in|return))\s*\[[^\]]*(\]\s*([^=\s]|$)|$)", "a list is written with braces: `{ \"a\", \"b\" }`"),
@@ -52,7 +64,10 @@ const RUNTIME_MESSAGES: &[(&str, &str)] = &[
     (r"^attempt to add a '(string' with|\w+' with a 'string')", "join text with `..`, as in `\"port \" .. port`"),
     ("^attempt to mod a 'string'", "fill in text with `(\"port %d\"):format(port)`"),
     ("^attempt to mul a 'string'", "repeat text with `text:rep(count)`"),
-    (r"^attempt to call a table value \(for iterator", "write `for _, item in ipairs(list) do`, or `for key, value in pairs(map) do`"),
+    (
+        r"^attempt to call a table value \(for iterator",
+        "write `for _, item in ipairs(list) do`, or `for key, value in pairs(map) do`",
+    ),
     (r"^attempt to call a nil value \(\w+ '(append|push)'", "write `table.insert(list, item)`"),
     (r"^attempt to call a nil value \(\w+ '(items|keys|values)'", "write `for key, value in pairs(map) do`"),
     (r"^attempt to call a nil value \(\w+ 'get'", "write `map.key or default`"),
@@ -119,7 +134,10 @@ pub fn explain_syntax(message: &str, source: &str, line: u32) -> (u32, String) {
     let suspects = above.map(|(_, number)| number).into_iter().chain([line]);
     let mut habits = suspects.filter_map(|number| Some((number, advice(SYNTAX, line_of(&code, number))?)));
     // Past an open quote, what is code and what is text cannot be told.
-    match habits.next().filter(|_| !message.starts_with("invalid escape") && !is_plain_open_quote(message, source, line)) {
+    match habits
+        .next()
+        .filter(|_| !message.starts_with("invalid escape") && !is_plain_open_quote(message, source, line))
+    {
         Some((number, habit)) => (number, format!("syntax error: {habit}")),
         None => {
             let message = with_advice(message.trim_start_matches("syntax error "), SYNTAX_MESSAGES);
@@ -134,7 +152,9 @@ fn is_plain_open_quote(message: &str, source: &str, line: u32) -> bool {
 
 /// `line` is the line of the script that raised `message`.
 pub fn explain_runtime(message: &str, line: &str) -> String {
-    if message.contains("attempt to yield across a C-call boundary") || message.contains("attempt to yield from outside") {
+    if message.contains("attempt to yield across a C-call boundary")
+        || message.contains("attempt to yield from outside")
+    {
         return WAITED_IN_CALLBACK.to_owned();
     }
     if message.starts_with("bad argument #1") && message.contains("got no value") && line.contains('.') {

@@ -97,7 +97,10 @@ pub fn is_passed(lua: &Lua) -> bool {
 }
 
 pub fn out_of_memory() -> String {
-    format!("the script needs more than {} MB of memory; look for a table or text that grows for ever", MOST_MEMORY >> 20)
+    format!(
+        "the script needs more than {} MB of memory; look for a table or text that grows for ever",
+        MOST_MEMORY >> 20
+    )
 }
 
 impl Usage {

@@ -87,7 +87,9 @@ impl Search<'_> {
                     None => Some(at),
                     end => return Ok(end),
                 },
-                Item::Most(set) | Item::Fewest(set) if self.has(set, at) => return self.repeat(item, set, rest, at, depth),
+                Item::Most(set) | Item::Fewest(set) if self.has(set, at) => {
+                    return self.repeat(item, set, rest, at, depth);
+                }
                 Item::Optional(_) | Item::Most(_) | Item::Fewest(_) => Some(at),
                 Item::Open | Item::Close => return self.capture(item, rest, at, depth),
                 Item::One(set) => self.has(set, at).then_some(at + 1),

@@ -42,7 +42,8 @@ pub fn read_file(lua: &Lua, path: Value) -> Result<(Value, Option<String>)> {
 }
 
 fn glob_match(_: &Lua, (pattern, path): (String, Value)) -> Result<bool> {
-    static GLOBS: std::sync::LazyLock<super::regex::Recent<globset::GlobMatcher>> = std::sync::LazyLock::new(Default::default);
+    static GLOBS: std::sync::LazyLock<super::regex::Recent<globset::GlobMatcher>> =
+        std::sync::LazyLock::new(Default::default);
     let glob = GLOBS.get_or_compile(&pattern, || {
         let glob = GlobBuilder::new(&pattern).literal_separator(true).build();
         glob.map(|glob| glob.compile_matcher()).map_err(|error| format!("bad glob `{pattern}`: {}", error.kind()))
@@ -106,7 +107,8 @@ impl Call {
             return Ok(captured);
         }
         let stderr = String::from_utf8_lossy(&captured.stderr);
-        let mut last_lines: Vec<_> = stderr.lines().rev().take(ERROR_LINES_SHOWN).map(|line| format!("\n{line}")).collect();
+        let mut last_lines: Vec<_> =
+            stderr.lines().rev().take(ERROR_LINES_SHOWN).map(|line| format!("\n{line}")).collect();
         last_lines.reverse();
         let (label, code) = (program.label(), captured.exit_code);
         Err(Error::runtime(format!("`{label}` exited with {code} on this machine{}", last_lines.concat())))

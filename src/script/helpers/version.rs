@@ -52,7 +52,9 @@ impl Version {
 }
 
 fn parts(suffix: &str) -> Vec<Part> {
-    let alike = |a: &u8, b: &u8| (a.is_ascii_digit() && b.is_ascii_digit()) || (a.is_ascii_alphabetic() && b.is_ascii_alphabetic());
+    let alike = |a: &u8, b: &u8| {
+        (a.is_ascii_digit() && b.is_ascii_digit()) || (a.is_ascii_alphabetic() && b.is_ascii_alphabetic())
+    };
     let parts = suffix.as_bytes().chunk_by(alike).filter_map(|chunk| {
         let chunk = String::from_utf8_lossy(chunk).to_lowercase();
         match (chunk.parse(), BEFORE_RELEASE.iter().position(|word| *word == chunk)) {
@@ -69,7 +71,9 @@ impl FromLua for Version {
     fn from_lua(value: mlua::Value, _: &Lua) -> Result<Self> {
         match value {
             mlua::Value::UserData(data) if data.is::<Self>() => Ok(data.borrow::<Self>()?.clone()),
-            mlua::Value::String(_) | mlua::Value::Integer(_) => Self::parse(&value.to_string()?).map_err(Error::runtime),
+            mlua::Value::String(_) | mlua::Value::Integer(_) => {
+                Self::parse(&value.to_string()?).map_err(Error::runtime)
+            }
             mlua::Value::Number(_) => Err(Error::runtime("write a version in quotes: as a number, 1.10 is 1.1")),
             other => Err(Error::runtime(format!("a version is text such as \"1.24.0\", not {}", other.type_name()))),
         }
