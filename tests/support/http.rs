@@ -100,7 +100,9 @@ impl HttpServer {
     }
 
     pub fn bring_up(&self) {
-        self.listen(TcpListener::bind(self.address).unwrap());
+        if self.listening.lock().unwrap().is_none() {
+            self.listen(TcpListener::bind(self.address).unwrap());
+        }
     }
 
     /// HTTP dates count whole seconds and apt refuses one in the future, so this clock starts in the past and ticks.

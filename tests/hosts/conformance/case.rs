@@ -1,0 +1,188 @@
+//! What a conformance file may say.
+
+use std::collections::BTreeMap;
+use std::path::Path;
+
+use mlua::{BString, Error, FromLua, Lua, Result, Value};
+
+use super::fields::Fields;
+use crate::support::lab::Package;
+
+#[derive(Clone)]
+pub struct Case {
+    pub name: String,
+    pub hosts: Vec<String>,
+    pub layers: Vec<String>,
+    pub own_network: bool,
+    pub data: String,
+    pub env: BTreeMap<String, String>,
+    pub ignore_writes: Vec<String>,
+    /// Each with the name that a failure gives it.
+    pub steps: Vec<(String, Step)>,
+}
+
+#[derive(Clone, Default)]
+pub struct Step {
+    pub files: BTreeMap<String, BString>,
+    pub controller: Option<String>,
+    pub http: BTreeMap<String, Page>,
+    pub apt: Option<Vec<Package>>,
+    pub apk: Option<Vec<Package>>,
+    pub servers_down: bool,
+    pub setup: Option<String>,
+    /// None repeats the script of the step before.
+    pub script: Option<String>,
+    pub flags: Vec<String>,
+    pub plan: Statuses,
+    pub first: Statuses,
+    pub second: Statuses,
+    pub departs: bool,
+    pub fails: Option<String>,
+    pub code: Option<i32>,
+    pub plan_shows: Vec<String>,
+    pub shows: Vec<String>,
+    pub hides: Vec<String>,
+    pub check: Option<String>,
+}
+
+#[derive(Clone, Default, PartialEq)]
+pub enum Statuses {
+    #[default]
+    Usual,
+    /// `false`: leave this call out.
+    Omitted,
+    All(String),
+    Each(Vec<String>),
+}
+
+#[derive(Clone, Default)]
+pub struct Page {
+    pub body: BString,
+    pub file: Option<String>,
+    pub status: Option<u16>,
+    pub headers: BTreeMap<String, String>,
+}
+
+pub fn load(file: &Path) -> Result<Vec<Case>> {
+    let lua = Lua::new();
+    let table: mlua::Table = lua.load(file).eval()?;
+    if table.raw_len() == 0 || table.raw_len() != table.pairs::<Value, Value>().count() {
+        return Err(Error::runtime("expected a list of cases"));
+    }
+    let numbered = table.sequence_values().zip(1..);
+    numbered.map(|(case, number)| case.map_err(|error| Error::runtime(format!("case {number}: {error}")))).collect()
+}
+
+impl FromLua for Case {
+    fn from_lua(value: Value, lua: &Lua) -> Result<Self> {
+        Fields::read(value, lua, |fields| {
+            let hosts = fields.list("hosts")?;
+            Ok(Self {
+                name: fields.take("name")?,
+                hosts: if hosts.is_empty() { vec!["debian".to_owned()] } else { hosts },
+                layers: fields.list("layers")?,
+                own_network: fields.take("own_network")?,
+                data: fields.or_default("data")?,
+                env: fields.or_default("env")?,
+                ignore_writes: fields.list("ignore_writes")?,
+                steps: steps(fields)?,
+            })
+        })
+    }
+}
+
+fn steps(fields: &mut Fields) -> Result<Vec<(String, Step)>> {
+    let main = step(fields)?;
+    if main.script.is_none() {
+        return Err(Error::runtime("it has no script"));
+    }
+    if main.check.is_none() && main.fails.is_none() && main.first == Statuses::Usual {
+        return Err(Error::runtime("it proves nothing without `check`, `fails` or `first`"));
+    }
+    let flags = main.flags.clone();
+    let mut steps = vec![("script".to_owned(), main)];
+    let further: Vec<Step> = fields.or_default("steps")?;
+    steps.extend(further.into_iter().zip(1..).map(|(step, number)| (format!("steps[{number}]"), step)));
+    match (fields.take("remove")?, fields.take("check_removed")?) {
+        (None, None) => {}
+        (script @ Some(_), check @ Some(_)) => {
+            steps.push(("remove".to_owned(), Step { script, check, flags, ..Step::default() }));
+        }
+        _ => return Err(Error::runtime("`remove` and `check_removed` go together")),
+    }
+    Ok(steps)
+}
+
+fn step(fields: &mut Fields) -> Result<Step> {
+    Ok(Step {
+        files: fields.or_default("files")?,
+        controller: fields.take("controller")?,
+        http: fields.or_default("http")?,
+        apt: fields.take("apt")?,
+        apk: fields.take("apk")?,
+        servers_down: fields.take("servers_down")?,
+        setup: fields.take("setup")?,
+        script: fields.take("script")?,
+        flags: fields.list("flags")?,
+        plan: fields.take("plan")?,
+        first: fields.take("first")?,
+        second: fields.take("second")?,
+        departs: fields.take("departs")?,
+        fails: fields.take("fails")?,
+        code: fields.take("code")?,
+        plan_shows: fields.list("plan_shows")?,
+        shows: fields.list("shows")?,
+        hides: fields.list("hides")?,
+        check: fields.take("check")?,
+    })
+}
+
+impl FromLua for Step {
+    fn from_lua(value: Value, lua: &Lua) -> Result<Self> {
+        Fields::read(value, lua, step)
+    }
+}
+
+impl FromLua for Statuses {
+    fn from_lua(value: Value, lua: &Lua) -> Result<Self> {
+        match value {
+            Value::Nil => Ok(Self::Usual),
+            Value::Boolean(false) => Ok(Self::Omitted),
+            Value::String(_) => FromLua::from_lua(value, lua).map(Self::All),
+            _ => FromLua::from_lua(value, lua).map(Self::Each),
+        }
+    }
+}
+
+impl FromLua for Page {
+    fn from_lua(value: Value, lua: &Lua) -> Result<Self> {
+        if value.is_string() {
+            return Ok(Self { body: FromLua::from_lua(value, lua)?, ..Self::default() });
+        }
+        Fields::read(value, lua, |fields| {
+            Ok(Self {
+                body: fields.or_default("body")?,
+                file: fields.take("file")?,
+                status: fields.take("status")?,
+                headers: fields.or_default("headers")?,
+            })
+        })
+    }
+}
+
+impl FromLua for Package {
+    fn from_lua(value: Value, lua: &Lua) -> Result<Self> {
+        Fields::read(value, lua, |fields| {
+            Ok(Self {
+                name: fields.take("name")?,
+                version: fields.take("version")?,
+                arch: fields.take("arch")?,
+                depends: fields.take("depends")?,
+                provides: fields.take("provides")?,
+                postinst: fields.take("postinst")?,
+                files: fields.or_default("files")?,
+                fields: fields.or_default("fields")?,
+            })
+        })
+    }
+}
