@@ -39,6 +39,13 @@ pub fn line(question: &str) -> io::Result<String> {
     })
 }
 
+/// Asks from async code. The thread is not the runtime's, which would wait for an answer before it could exit.
+pub async fn in_background<T: Send + 'static>(ask: impl FnOnce() -> io::Result<T> + Send + 'static) -> io::Result<T> {
+    let (sender, answer) = tokio::sync::oneshot::channel();
+    std::thread::Builder::new().spawn(move || sender.send(ask()).ok())?;
+    answer.await.map_err(io::Error::other)?
+}
+
 fn terminal() -> io::Result<File> {
     File::options().read(true).write(true).open("/dev/tty")
 }

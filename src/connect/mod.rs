@@ -1,10 +1,11 @@
 //! Byte streams to a shell on a host: SSH, a local process, a chroot or a container.
 
 mod process;
+mod ssh;
 
 use std::fmt;
 use std::path::PathBuf;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
 use tokio::io::{AsyncRead, AsyncWrite};
@@ -85,11 +86,13 @@ impl fmt::Display for ConnectError {
 pub struct Connector {
     options: Options,
     warn: Sink,
+    /// Made on first use, since it reads the ssh config.
+    ssh: OnceLock<Arc<ssh::Client>>,
 }
 
 impl Connector {
     pub fn new(options: Options, warn: Sink) -> Arc<Self> {
-        Arc::new(Self { options, warn })
+        Arc::new(Self { options, warn, ssh: OnceLock::new() })
     }
 
     pub async fn connect(&self, target: &Target) -> Result<Connection, ConnectError> {
@@ -98,7 +101,10 @@ impl Connector {
             Target::Chroot(root) => Launcher::Chroot(root.clone()),
             Target::Docker(name) => Launcher::Container { engine: "docker", name: name.clone() },
             Target::Podman(name) => Launcher::Container { engine: "podman", name: name.clone() },
-            Target::Ssh(_) => return Err(ConnectError::lasting("this build has no SSH client")),
+            Target::Ssh(target) => {
+                let client = self.ssh.get_or_init(|| Arc::new(ssh::Client::new(self.options.clone(), &self.warn)));
+                return Ok(Connection(Link::Ssh(Box::pin(client.connect(target)).await?)));
+            }
         };
         launcher.probe(self.options.connect_timeout).await?;
         Ok(Connection(Link::Process(launcher)))
@@ -109,6 +115,7 @@ pub struct Connection(Link);
 
 enum Link {
     Process(Launcher),
+    Ssh(ssh::Connection),
 }
 
 impl Connection {
@@ -116,10 +123,15 @@ impl Connection {
     pub async fn open(&self, command: &str) -> Result<Channel, ConnectError> {
         match &self.0 {
             Link::Process(launcher) => launcher.open(command),
+            Link::Ssh(connection) => Box::pin(connection.open(command)).await,
         }
     }
 
-    pub async fn close(self) {}
+    pub async fn close(self) {
+        if let Link::Ssh(connection) = self.0 {
+            connection.close().await;
+        }
+    }
 }
 
 /// A running command. Shutting down or dropping `stdin` sends it end of file.

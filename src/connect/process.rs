@@ -54,15 +54,7 @@ impl Launcher {
     }
 
     pub fn open(&self, text: &str) -> Result<Channel, ConnectError> {
-        let mut command = self.command(text);
-        command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
-        let mut child = command.spawn().map_err(|error| self.cannot_start(&error))?;
-        let (Some(stdin), Some(stdout), Some(stderr)) = (child.stdin.take(), child.stdout.take(), child.stderr.take())
-        else {
-            return Err(self.cannot_start(&io::ErrorKind::BrokenPipe.into()));
-        };
-        tokio::spawn(async move { child.wait().await });
-        Ok(Channel { stdin: Box::new(ClosingPipe::new(stdin)), stdout: Box::new(stdout), stderr: Box::new(stderr) })
+        spawn(&mut self.command(text)).map_err(|error| self.cannot_start(&error))
     }
 
     fn program(&self) -> &'static str {
@@ -97,6 +89,16 @@ impl Launcher {
             _ => format!("cannot start `{program}`: {error}"),
         })
     }
+}
+
+pub fn spawn(command: &mut Command) -> io::Result<Channel> {
+    let mut child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn()?;
+    let (Some(stdin), Some(stdout), Some(stderr)) = (child.stdin.take(), child.stdout.take(), child.stderr.take())
+    else {
+        return Err(io::ErrorKind::BrokenPipe.into());
+    };
+    tokio::spawn(async move { child.wait().await });
+    Ok(Channel { stdin: Box::new(ClosingPipe::new(stdin)), stdout: Box::new(stdout), stderr: Box::new(stderr) })
 }
 
 fn is_container_name(name: &str) -> bool {

@@ -1,0 +1,109 @@
+//! Why a login failed, in the same words for both back ends.
+
+use std::time::Duration;
+
+use super::settings::Settings;
+use crate::connect::ConnectError;
+
+#[derive(Clone, Debug)]
+pub struct Failure {
+    pub message: String,
+    pub kind: Kind,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Kind {
+    Lasting,
+    Transient,
+    /// Closed before the login, as a busy sshd does (`MaxStartups`). Worth another try at once.
+    Dropped,
+    /// OpenSSH has an algorithm, a kind of key or a method that may succeed.
+    Unsupported,
+}
+
+impl Failure {
+    pub fn new(kind: Kind, message: impl Into<String>) -> Self {
+        Self { message: message.into(), kind }
+    }
+
+    pub fn lasting(message: impl Into<String>) -> Self {
+        Self::new(Kind::Lasting, message)
+    }
+
+    /// As seen by a host behind `jump`.
+    pub fn at_jump_host(self, jump: &Settings) -> Self {
+        Self { message: format!("jump host {}: {}", jump.alias, self.message), ..self }
+    }
+}
+
+impl From<Failure> for ConnectError {
+    fn from(failure: Failure) -> Self {
+        Self { message: failure.message, transient: matches!(failure.kind, Kind::Transient | Kind::Dropped) }
+    }
+}
+
+pub fn refused(host: &Settings) -> Failure {
+    let message = format!("connection refused by {}; check that sshd runs there, and the port", host.address());
+    Failure::new(Kind::Transient, message)
+}
+
+pub fn unreachable(host: &Settings, why: &str) -> Failure {
+    let message = format!("cannot reach {}: {why}; check the address and the route to it", host.address());
+    Failure::new(Kind::Transient, message)
+}
+
+pub fn timed_out(host: &Settings, limit: Duration) -> Failure {
+    let message = format!(
+        "connecting to {} timed out after {} s; check that it is up and no firewall is in the way, \
+         or raise --connect-timeout",
+        host.address(),
+        limit.as_secs_f64()
+    );
+    Failure::new(Kind::Transient, message)
+}
+
+/// Transient, because a name that a booting host registers comes back with it.
+pub fn no_such_name(host: &Settings, why: &str) -> Failure {
+    let why = why.trim_start_matches("failed to lookup address information: ");
+    let message = format!("cannot resolve the name {} ({why}); check its spelling, or set ssh_hostname", host.hostname);
+    Failure::new(Kind::Transient, message)
+}
+
+pub fn dropped(host: &Settings) -> Failure {
+    let message = format!(
+        "{} closed the connection before the login; check that it is an SSH server, and its log \
+         (MaxStartups, hosts.deny, fail2ban)",
+        host.address()
+    );
+    Failure::new(Kind::Dropped, message)
+}
+
+pub fn proxy_ended(last_words: &str) -> Failure {
+    let said = if last_words.is_empty() { String::new() } else { format!(": {last_words}") };
+    Failure::new(Kind::Transient, format!("the ProxyCommand ended before the login{said}; check it in the ssh config"))
+}
+
+pub fn not_forwarded(host: &Settings, why: &str) -> Failure {
+    let message = format!(
+        "the jump host could not connect to {} ({why}); check the name and port as seen from there, and its \
+         AllowTcpForwarding",
+        host.address()
+    );
+    Failure::new(Kind::Transient, message)
+}
+
+pub fn denied(host: &Settings, tried: &[String], methods: &str) -> Failure {
+    let tried =
+        if tried.is_empty() { "there was no key to try".to_owned() } else { format!("tried {}", tried.join(", ")) };
+    let cure = if methods.contains("password") || methods.contains("keyboard-interactive") {
+        "check ssh_user, and set ssh_key or ssh_password"
+    } else {
+        "check ssh_user, and set ssh_key or add the key to your agent"
+    };
+    Failure::lasting(format!("permission denied for {}: {tried}; the server takes {methods}; {cure}", host.login()))
+}
+
+pub fn login_timed_out(host: &Settings) -> Failure {
+    let message = format!("logging in as {} timed out; check the server's load and its log", host.login());
+    Failure::new(Kind::Transient, message)
+}

@@ -1,0 +1,91 @@
+//! What the log of a failed `ssh` means.
+
+use std::path::Path;
+use std::time::Duration;
+
+use super::failure::{self, Failure, Kind};
+use super::settings::Settings;
+use super::{last_lines, trust};
+
+pub fn is_denial(log: &str) -> bool {
+    log.contains("Permission denied (") || log.contains("Too many authentication failures")
+}
+
+pub fn denial(log: &str, host: &Settings) -> Failure {
+    let mut tried = Vec::new();
+    for offer in log.lines().filter_map(|line| line.split_once("Offering public key: ")).map(|parts| parts.1) {
+        if !tried.iter().any(|known| known == offer) {
+            tried.push(offer.to_owned());
+        }
+    }
+    if log.contains("UNPROTECTED PRIVATE KEY FILE") {
+        tried.push("a key that others can read (chmod it to 600)".to_owned());
+    }
+    let methods = after(log, "Authentications that can continue: ").unwrap_or("publickey").replace(',', ", ");
+    let mut failure = failure::denied(host, &tried, &methods);
+    if methods != "publickey" || log.contains("Server accepts key") {
+        failure.message += " (passwords and passphrases need --ssh builtin)";
+    }
+    failure
+}
+
+pub fn explain(log: &str, host: &Settings, limit: Duration) -> Failure {
+    let said: Vec<_> = log.lines().filter(|line| !line.starts_with("debug") && !line.starts_with("OpenSSH_")).collect();
+    let said = said.join("\n");
+    if let Some(problem) = host_key_problem(log, host) {
+        Failure::lasting(problem)
+    } else if said.contains("Stdio forwarding request failed") {
+        failure::not_forwarded(host, "refused, unreachable, prohibited or no such name")
+    } else if host.proxy_command().is_some() && is_dropped(&said) {
+        let own: Vec<_> = said.lines().filter(|line| !is_dropped(line)).collect();
+        failure::proxy_ended(&last_lines(&own.join("\n")))
+    } else if let Some(rest) = after(&said, "Could not resolve hostname ") {
+        failure::no_such_name(host, rest.rsplit(": ").next().unwrap_or(rest))
+    } else if let Some(rest) = after(&said, "ssh: connect to host ") {
+        match rest.rsplit(": ").next().unwrap_or(rest) {
+            "Connection refused" => failure::refused(host),
+            "Connection timed out" => failure::timed_out(host, limit),
+            why => failure::unreachable(host, why),
+        }
+    } else if said.contains("timed out") {
+        failure::timed_out(host, limit)
+    } else if is_dropped(&said) {
+        failure::dropped(host)
+    } else if said.contains("ssh: not found") || said.contains("ssh: command not found") {
+        Failure::lasting("`ssh` is not on PATH; install OpenSSH's client, or pass --ssh builtin")
+    } else {
+        Failure::new(Kind::Lasting, format!("ssh failed: {}", last_lines(&said)))
+    }
+}
+
+fn is_dropped(text: &str) -> bool {
+    ["kex_exchange_identification", "Connection closed by", "Connection reset by", "Broken pipe"]
+        .iter()
+        .any(|sign| text.contains(sign))
+}
+
+fn host_key_problem(log: &str, host: &Settings) -> Option<String> {
+    let name = trust::name(host);
+    let shown = after(log, "Server host key: ").or_else(|| after(log, "Server host certificate: "))?;
+    let shown = shown.split(',').next().unwrap_or(shown);
+    if log.contains("REVOKED HOST KEY") || log.contains("revoked by file") {
+        Some(format!("the host key of {name} is revoked ({shown}); give the host a new key"))
+    } else if let Some((_, place)) = after(log, "Offending ").and_then(|rest| rest.split_once(" in ")) {
+        let file = place.rsplit_once(':').map_or(place, |parts| parts.0);
+        Some(trust::changed_key(&name, shown, place, Path::new(file)))
+    } else if log.contains("you have requested strict checking") {
+        let flaw = after(log, "Certificate invalid: ").map(|why| format!(", and its certificate is invalid: {why}"));
+        Some(format!(
+            "the host key of {name} is unknown ({shown}){}; {}",
+            flaw.unwrap_or_default(),
+            trust::UNKNOWN_KEY_CURE
+        ))
+    } else {
+        None
+    }
+}
+
+/// The rest of the last line that holds `start`.
+fn after<'a>(log: &'a str, start: &str) -> Option<&'a str> {
+    log.lines().rev().find_map(|line| line.split_once(start)).map(|parts| parts.1.trim())
+}
