@@ -1,7 +1,7 @@
 # shellcheck shell=bash
 # Shared by the scripts in this folder. They run from the project's root.
 
-cd "$(dirname "${BASH_SOURCE[0]}")/.."
+cd "$(dirname "${BASH_SOURCE[0]}")/.." || exit
 cache=${DEPLOY_TEST_CACHE:-/var/tmp/deploy-tests}
 export DEBIAN_FRONTEND=noninteractive
 
@@ -40,7 +40,7 @@ once() {
   ) 9>"$folder.lock"
 }
 
-# tool pypi|conda "PROGRAM..." PACKAGE...: installs the packages and links the programs into the cache's bin folder.
+# tool pypi|npm|conda "PROGRAM..." PACKAGE...: installs the packages and links the programs into the cache's bin folder.
 tool() {
   local kind=$1 programs=$2 program
   shift 2
@@ -49,7 +49,7 @@ tool() {
   once "$folder" "install_from_$kind" "$folder" "$@"
   mkdir -p "$cache/bin"
   for program in $programs; do
-    ln -sfn "$folder/bin/$program" "$cache/bin/$program"
+    [ "$cache/bin/$program" -ef "$folder/bin/$program" ] || ln -sfn "$folder/bin/$program" "$cache/bin/$program"
   done
 }
 
@@ -57,6 +57,11 @@ install_from_pypi() {
   need_packages python3-venv
   /usr/bin/python3 -m venv "$1"
   "$1/bin/pip" install --quiet "${@:2}"
+}
+
+install_from_npm() {
+  command -v npm >/dev/null || need_packages npm
+  npm install --silent --global --prefix "$1" "${@:2}"
 }
 
 install_from_conda() {
