@@ -11,6 +11,7 @@ mod prompt;
 mod report;
 mod saved_plan;
 mod script;
+mod secrets;
 mod shell;
 mod text;
 mod value;

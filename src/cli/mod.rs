@@ -1,7 +1,10 @@
 //! From arguments to a run.
 
+mod hosts;
 mod outputs;
 mod report;
+mod secret;
+mod selection;
 
 use std::process::ExitCode;
 
@@ -16,6 +19,10 @@ struct Cli {
 
 #[derive(Subcommand)]
 enum Command {
+    /// Show the resolved hosts, groups and data, without connecting
+    Hosts(hosts::HostsArgs),
+    /// Encrypt, edit and decrypt files in the age format
+    Secret(secret::SecretArgs),
     /// Work with JSON reports
     Report(report::ReportArgs),
 }
@@ -23,6 +30,8 @@ enum Command {
 /// Runs the command line of this process.
 pub fn main() -> ExitCode {
     let outcome = match Cli::parse().command {
+        Command::Hosts(args) => hosts::run(&args).map(|()| 0),
+        Command::Secret(args) => secret::run(&args).map(|()| 0),
         Command::Report(args) => report::run(args),
     };
     ExitCode::from(outcome.unwrap_or_else(|why| {

@@ -1,1 +1,132 @@
-//! Hosts, groups and their data.
+//! Hosts, their groups and their data.
+//!
+//! Every format is read into a `Draft`. `resolve` then gives each host its merged data and its target.
+
+mod address;
+mod ansible;
+mod data_file;
+mod document;
+mod draft;
+mod dynamic;
+mod files;
+mod listing;
+mod loader;
+mod lua;
+mod precedence;
+mod range;
+mod resolve;
+mod select;
+mod source;
+mod target;
+mod terraform;
+
+use std::collections::{BTreeMap, HashMap};
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use crate::connect::Target;
+use crate::event::HostName;
+use crate::script::Controller;
+use crate::value::{Map, Value};
+
+pub use address::{parse_port, parse_user};
+pub use data_file::read as read_data_file;
+pub use loader::{Loader, Shard};
+pub use source::folder;
+
+/// What the command line says about every host.
+#[derive(Clone, Default)]
+pub struct Overrides {
+    pub data: Map,
+    pub user: Option<String>,
+    pub port: Option<u16>,
+    pub key: Option<PathBuf>,
+}
+
+#[derive(Debug)]
+pub struct Host {
+    pub name: HostName,
+    /// In name order, with the groups that hold them, and without `all`.
+    pub groups: Vec<Arc<str>>,
+    /// A map, fully merged.
+    pub data: Value,
+    pub target: Target,
+}
+
+impl Host {
+    pub fn in_group(&self, group: &str) -> bool {
+        group == draft::ALL || self.groups.iter().any(|name| &**name == group)
+    }
+}
+
+#[derive(Default)]
+struct Group {
+    /// With the hosts of its children.
+    hosts: Vec<Arc<Host>>,
+    listed_hosts: Vec<HostName>,
+    children: Vec<Arc<str>>,
+}
+
+#[derive(Default)]
+pub struct Inventory {
+    hosts: Vec<Arc<Host>>,
+    places: HashMap<HostName, usize>,
+    groups: BTreeMap<Arc<str>, Group>,
+    /// Each host's data without the keys that were derived from Ansible's.
+    written: Vec<Value>,
+    originals: ansible::Originals,
+    is_ansible: bool,
+    /// Hosts that can be listed but not reached, and why.
+    unusable: HashMap<HostName, String>,
+    warnings: Vec<String>,
+    overrides: Overrides,
+}
+
+impl Inventory {
+    pub fn load(spec: &str, overrides: &Overrides, controller: &Arc<Controller>) -> Result<Self, String> {
+        resolve::resolve(source::read(spec, Path::new(""), controller)?, overrides)
+    }
+
+    pub fn hosts(&self) -> &[Arc<Host>] {
+        &self.hosts
+    }
+
+    pub fn host(&self, name: &str) -> Option<&Arc<Host>> {
+        self.hosts.get(*self.places.get(name)?)
+    }
+
+    pub fn group(&self, name: &str) -> Option<&[Arc<Host>]> {
+        self.groups.get(name).map(|group| group.hosts.as_slice())
+    }
+
+    pub fn group_names(&self) -> impl Iterator<Item = &str> {
+        self.groups.keys().map(|name| &**name)
+    }
+
+    /// What was read but could not be honoured.
+    pub fn warnings(&self) -> &[String] {
+        &self.warnings
+    }
+
+    /// The hosts that `_on` means: a host, a group, or a connector that the inventory need not list.
+    pub fn resolve(&self, name: &str) -> Result<Vec<Arc<Host>>, String> {
+        let hosts = match (self.host(name), self.group(name)) {
+            (Some(host), _) => vec![host.clone()],
+            (None, Some(hosts)) => hosts.to_vec(),
+            (None, None) if name.starts_with('@') => resolve::lone_host(name, &self.overrides)?,
+            (None, None) => return Err(self.unknown(name)),
+        };
+        self.check_usable(&hosts)?;
+        Ok(hosts)
+    }
+
+    /// Refuses hosts whose connection settings hold something that cannot be used, such as Jinja.
+    pub fn check_usable(&self, hosts: &[Arc<Host>]) -> Result<(), String> {
+        hosts.iter().find_map(|host| self.unusable.get(&host.name)).map_or(Ok(()), |why| Err(why.clone()))
+    }
+
+    fn unknown(&self, name: &str) -> String {
+        let names = self.group_names().chain(self.hosts.iter().map(|host| &*host.name));
+        format!("no host or group is named `{}`{}", name.escape_debug(), crate::text::suggestion(name, names))
+    }
+}

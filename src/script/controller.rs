@@ -11,8 +11,8 @@ use bytes::Bytes;
 
 use super::once::OnceMap;
 use super::process::{Captured, Program};
-use crate::text;
-use crate::value::{Content, Value};
+use crate::value::{Content, Secret, Value};
+use crate::{secrets, text};
 
 /// Larger files are streamed to hosts.
 const LARGEST_KEPT: u64 = 64 << 10;
@@ -28,6 +28,7 @@ pub struct Controller {
     pub(super) seed: i64,
     contents: Reads<PathBuf, Content>,
     bytes: Reads<PathBuf, Bytes>,
+    secrets: Reads<PathBuf, Secret>,
     stats: Reads<PathBuf, Value>,
     trees: Reads<PathBuf, Value>,
     pub(super) outputs: Reads<Program, Captured>,
@@ -90,6 +91,14 @@ impl Controller {
             let mut bytes = Vec::new();
             let read = File::open(&path).and_then(|file| file.take(LARGEST_READ).read_to_end(&mut bytes));
             read.map(|_| bytes.into()).map_err(|error| self.unreadable(&path, &error))
+        })
+    }
+
+    /// What an age file holds.
+    pub(super) fn secret(&self, path: &Path) -> Result<Secret, String> {
+        let path = self.locate(path);
+        self.secrets.get_or_wait(&path, || {
+            secrets::reveal(&self.bytes(&path)?).map_err(|why| format!("cannot decrypt {}: {why}", self.name(&path)))
         })
     }
 

@@ -17,5 +17,6 @@ pub use chunk::{load_builtin, load_file};
 pub use controller::Controller;
 pub use errors::describe;
 pub use limits::timed;
+pub use process::Program;
 pub use source::{Source, caller};
 pub use state::{new_state, set_global_resolver, set_scouting};

@@ -11,6 +11,7 @@ use std::thread;
 use bytes::Bytes;
 
 const MOST_OUTPUT: u64 = 64 << 20;
+const ERROR_LINES_SHOWN: usize = 10;
 
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub struct Program {
@@ -43,6 +44,18 @@ impl Program {
             }
             _ => format!("cannot run `{}`: {error}", self.label()),
         })
+    }
+
+    /// An exit code other than 0 as an error, with the end of what the program said.
+    pub fn check(&self, captured: &Captured) -> Result<(), String> {
+        if captured.exit_code == 0 {
+            return Ok(());
+        }
+        let stderr = String::from_utf8_lossy(&captured.stderr);
+        let mut last_lines: Vec<_> =
+            stderr.lines().rev().take(ERROR_LINES_SHOWN).map(|line| format!("\n{line}")).collect();
+        last_lines.reverse();
+        Err(format!("`{}` exited with {} on this machine{}", self.label(), captured.exit_code, last_lines.concat()))
     }
 
     fn capture(&self) -> io::Result<Captured> {

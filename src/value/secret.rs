@@ -37,6 +37,11 @@ impl Secret {
         Self(bytes.into())
     }
 
+    pub fn without_line_end(&self) -> Self {
+        let ends = self.0.iter().rev().take_while(|byte| matches!(byte, b'\n' | b'\r')).count();
+        Self(self.0.slice(..self.0.len() - ends))
+    }
+
     pub fn expose(&self) -> &Bytes {
         &self.0
     }

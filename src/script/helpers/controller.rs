@@ -11,8 +11,6 @@ use crate::script::process::{Captured, Program};
 use crate::script::{Controller, limits, state};
 use crate::value::{Map, Secret, Value};
 
-const ERROR_LINES_SHOWN: usize = 10;
-
 pub fn build(lua: &Lua) -> Result<Table> {
     let table = lua.create_table()?;
     table.raw_set("folder", Value::text(state::controller(lua)?.folder().as_os_str().as_encoded_bytes()))?;
@@ -24,7 +22,7 @@ pub fn build(lua: &Lua) -> Result<Table> {
     Ok(table)
 }
 
-fn read<T>(
+pub fn read<T>(
     lua: &Lua,
     path: &Value,
     read: impl FnOnce(&Controller, PathBuf) -> std::result::Result<T, String>,
@@ -103,15 +101,10 @@ impl Call {
         }
         let captured = limits::untimed(lua, || controller.outputs.get_or_wait(program, || program.run()));
         let captured = captured.map_err(Error::runtime)?;
-        if captured.exit_code == 0 || !self.check {
-            return Ok(captured);
+        if self.check {
+            program.check(&captured).map_err(Error::runtime)?;
         }
-        let stderr = String::from_utf8_lossy(&captured.stderr);
-        let mut last_lines: Vec<_> =
-            stderr.lines().rev().take(ERROR_LINES_SHOWN).map(|line| format!("\n{line}")).collect();
-        last_lines.reverse();
-        let (label, code) = (program.label(), captured.exit_code);
-        Err(Error::runtime(format!("`{label}` exited with {code} on this machine{}", last_lines.concat())))
+        Ok(captured)
     }
 }
 

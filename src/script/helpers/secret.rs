@@ -4,13 +4,14 @@ use std::os::unix::ffi::OsStringExt;
 
 use mlua::{Error, Lua, Result, Table};
 
-use super::controller::{Call, trim_newlines};
-use super::{define, plain_text};
+use super::controller::{Call, read, trim_newlines};
+use super::{check_options, define, plain_text};
 use crate::value::{Secret, Value};
 
 pub fn build(lua: &Lua) -> Result<Table> {
     let table = lua.create_table()?;
     define(lua, &table, "env", from_environment)?;
+    define(lua, &table, "file", from_file)?;
     define(lua, &table, "command", |lua, command| {
         Ok(Secret::new(trim_newlines(&Call::parse(lua, command, "secret.command")?.run(lua)?.stdout)))
     })?;
@@ -24,6 +25,13 @@ pub fn build(lua: &Lua) -> Result<Table> {
         other => Ok(other),
     })?;
     Ok(table)
+}
+
+/// The bytes are exact unless `trim` is given, since keys and certificates need their last newline.
+fn from_file(lua: &Lua, (path, options): (Value, Value)) -> Result<Secret> {
+    check_options(&options, "secret.file", &["trim"])?;
+    let secret = read(lua, &path, |controller, path| controller.secret(&path))?;
+    Ok(if options.get("trim").is_truthy() { secret.without_line_end() } else { secret })
 }
 
 fn from_environment(_: &Lua, name: Value) -> Result<Secret> {

@@ -1,0 +1,85 @@
+//! `deploy hosts`: the resolved inventory, without connecting to anything.
+
+use std::io::{self, Write};
+use std::path::Path;
+use std::sync::Arc;
+
+use console::{Alignment, measure_text_width, pad_str, style};
+
+use super::selection::Selection;
+use crate::connect::Target;
+use crate::inventory::{Host, Inventory};
+use crate::report::{self, sanitize_line};
+use crate::script::Controller;
+use crate::text;
+use crate::value::Value;
+
+#[derive(clap::Args)]
+#[command(after_help = "Examples:
+  deploy hosts inventory.lua --limit 'web,!web03'
+  deploy hosts hosts.ini --json")]
+pub struct HostsArgs {
+    #[command(flatten)]
+    selection: Selection,
+
+    /// Print JSON, in the shape of `ansible-inventory --list`
+    #[arg(long)]
+    json: bool,
+}
+
+pub fn run(args: &HostsArgs) -> Result<(), String> {
+    let controller = Controller::new(args.selection.folder());
+    let (inventory, hosts) = args.selection.loader(controller)?.load_without_targets()?;
+    inventory.warnings().iter().for_each(|warning| report::print_warning(warning));
+    if args.json {
+        return report::print_json(&inventory.listing(&hosts));
+    }
+    report::write_file(Path::new("-"), |mut out| write_table(&mut out, &inventory, &hosts))
+}
+
+/// One line a host, and under each run of hosts with equal data, that data once.
+fn write_table(out: &mut impl Write, inventory: &Inventory, hosts: &[Arc<Host>]) -> io::Result<()> {
+    let width = hosts.iter().map(|host| measure_text_width(&host.name)).max().unwrap_or(0);
+    let runs: Vec<_> = hosts.chunk_by(|a, b| a.data == b.data).collect();
+    for run in &runs {
+        for host in *run {
+            let name = pad_str(&host.name, width, Alignment::Left, None);
+            let details = [host.groups.join(", "), route(inventory, host)].join("  ");
+            match details.trim() {
+                "" => writeln!(out, "{}", style(&host.name).bold())?,
+                details => writeln!(out, "{}  {}", style(name).bold(), sanitize_line(details))?,
+            }
+        }
+        let data = run.first().map(|host| inventory.written_data(host)).unwrap_or_default();
+        for (key, value) in data.as_map().into_iter().flatten() {
+            let value =
+                if matches!(value, Value::Secret(_)) { value.to_string() } else { serde_json::to_string(value)? };
+            writeln!(out, "    {} {}", style(sanitize_line(&format!("{key} ="))).dim(), sanitize_line(&value))?;
+        }
+        if runs.len() > 1 || data.as_map().is_some_and(|data| !data.is_empty()) {
+            writeln!(out)?;
+        }
+    }
+    writeln!(out, "{}", text::count(hosts.len(), "host"))
+}
+
+/// Where a connection goes, unless the host's name says it all.
+fn route(inventory: &Inventory, host: &Arc<Host>) -> String {
+    let route = match &host.target {
+        _ if inventory.check_usable(std::slice::from_ref(host)).is_err() => "cannot be reached as written".to_owned(),
+        Target::Local => "@local".to_owned(),
+        Target::Chroot(root) => format!("@chroot{}", root.display()),
+        Target::Docker(name) => format!("@docker/{name}"),
+        Target::Podman(name) => format!("@podman/{name}"),
+        Target::Ssh(ssh) => {
+            let user = ssh.user.as_ref().map(|user| format!("{user}@")).unwrap_or_default();
+            let jump = ssh.jump.as_ref().map(|jump| format!(" via {jump}")).unwrap_or_default();
+            match ssh.port {
+                Some(port) if ssh.host.contains(':') => format!("{user}[{}]:{port}{jump}", ssh.host),
+                Some(port) => format!("{user}{}:{port}{jump}", ssh.host),
+                None => format!("{user}{}{jump}", ssh.host),
+            }
+        }
+    };
+    if route == *host.name { String::new() } else { format!("({route})") }
+}

@@ -1,0 +1,113 @@
+//! The arguments that say which hosts, as whom, and with what data.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use crate::inventory::{self, Loader, Overrides, Shard};
+use crate::prompt;
+use crate::script::Controller;
+use crate::value::{Map, Value};
+
+#[derive(clap::Args)]
+pub struct Selection {
+    /// A Lua, INI, YAML or JSON file, a folder, an executable, @terraform/DIR, or hosts such as web1,web2 or @local
+    pub inventory: String,
+
+    /// Only these hosts: names, groups and globs joined by `,`; `!` leaves out
+    #[arg(long, short, value_name = "PATTERN", help_heading = "Hosts")]
+    limit: Vec<String>,
+
+    /// Only part I of N, counted from 1; a host keeps its part as others come and go
+    #[arg(long, value_name = "I/N", help_heading = "Hosts")]
+    shard: Option<Shard>,
+
+    /// Set a key of every host's data; true, false and integers are typed
+    #[arg(long, value_name = "KEY=VALUE", help_heading = "Hosts")]
+    data: Vec<String>,
+
+    /// Set every host's data from a JSON, YAML or Lua file
+    #[arg(long, value_name = "FILE", help_heading = "Hosts")]
+    data_file: Vec<PathBuf>,
+
+    /// Log in as this user, whatever the inventory says
+    #[arg(long, short, value_parser = inventory::parse_user, help_heading = "Login")]
+    user: Option<String>,
+
+    /// Connect to this port, whatever the inventory says
+    #[arg(long, value_parser = inventory::parse_port, help_heading = "Login")]
+    port: Option<u16>,
+
+    /// Log in with this private key, whatever the inventory says
+    #[arg(long, value_name = "FILE", help_heading = "Login")]
+    key: Option<PathBuf>,
+
+    /// Use sudo unless an operation says otherwise
+    #[arg(long, help_heading = "Login")]
+    sudo: bool,
+
+    /// Ask once for the password that sudo wants
+    #[arg(long, help_heading = "Login")]
+    ask_sudo_password: bool,
+}
+
+impl Selection {
+    /// The inventory file's folder, or `.`.
+    pub fn folder(&self) -> PathBuf {
+        inventory::folder(&self.inventory)
+    }
+
+    pub fn is_sharded(&self) -> bool {
+        self.shard.is_some_and(|shard| shard.count > 1)
+    }
+
+    pub fn shard(&self) -> Option<(u32, u32)> {
+        self.shard.map(|shard| (shard.index, shard.count))
+    }
+
+    /// Reads the data files and asks for the sudo password, so that a reload does neither again.
+    pub fn loader(&self, controller: Arc<Controller>) -> Result<Loader, String> {
+        // An unset shell variable must not widen the run, nor hide beside another --limit.
+        if self.limit.iter().any(|pattern| pattern.trim().is_empty()) {
+            return Err("--limit is empty; name a host or a group, or `all`".to_owned());
+        }
+        let limit = (!self.limit.is_empty()).then(|| self.limit.join(","));
+        let overrides =
+            Overrides { data: self.data()?, user: self.user.clone(), port: self.port, key: self.key.clone() };
+        Ok(Loader { spec: self.inventory.clone(), overrides, controller, limit, shard: self.shard })
+    }
+
+    fn data(&self) -> Result<Map, String> {
+        let mut data = Map::new();
+        for path in &self.data_file {
+            data.extend(inventory::read_data_file(path)?);
+        }
+        for assignment in &self.data {
+            let (key, value) = parse_assignment(assignment)?;
+            data.insert(key.to_owned(), value);
+        }
+        if self.sudo {
+            data.insert("_sudo".to_owned(), true.into());
+        }
+        if self.ask_sudo_password {
+            data.insert("_sudo_password".to_owned(), ask_sudo_password()?);
+        }
+        Ok(data)
+    }
+}
+
+fn parse_assignment(text: &str) -> Result<(&str, Value), String> {
+    let assignment = text.split_once('=').filter(|(key, _)| !key.trim().is_empty());
+    let (key, value) = assignment.ok_or("--data takes KEY=VALUE; for a file use --data-file")?;
+    let number = value.parse::<i64>().ok().filter(|number| number.to_string() == value);
+    let typed = number.map(Value::Int).or_else(|| value.parse().ok().map(Value::Bool));
+    Ok((key.trim(), typed.unwrap_or_else(|| value.into())))
+}
+
+fn ask_sudo_password() -> Result<Value, String> {
+    if !prompt::available() {
+        return Err("--ask-sudo-password needs a terminal; without one, set `_sudo_password = secret.env \"NAME\"` \
+                    in the inventory"
+            .to_owned());
+    }
+    prompt::secret("sudo password: ").map(Value::Secret).map_err(|error| format!("cannot read the password: {error}"))
+}

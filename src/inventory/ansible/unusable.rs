@@ -1,0 +1,111 @@
+//! Jinja and vault values, which are carried along but cannot be used.
+
+use std::collections::HashMap;
+
+use crate::inventory::document::{Kind, Node, VAULT_ADVICE};
+use crate::inventory::target::is_password;
+use crate::value::{Map, Secret, Value};
+
+/// How Ansible lists each value that we hold in another form, so that `deploy hosts` can do the same.
+/// A value is known by the address of its text, and is kept here so that no other gets that address.
+#[derive(Default)]
+pub struct Originals(HashMap<usize, (Value, Value)>);
+
+impl Originals {
+    /// The value of `key`, written at `place` in a file of Ansible's.
+    pub fn adopt(&mut self, place: &str, key: &str, value: Value) -> Value {
+        match &value {
+            Value::Text(_) if value.as_str().is_some_and(is_jinja) => {
+                let why = "holds Jinja, which deploy does not evaluate; write the value itself, or set it with --data";
+                let original = if is_password(key) && !value.as_str().is_some_and(is_expression) {
+                    Secret::LABEL.into()
+                } else {
+                    value
+                };
+                self.stand_in(Value::Unusable(format!("{place}: `{key}` {why}").into()), original)
+            }
+            Value::List(items) => {
+                let items = items.iter().map(|item| self.adopt(place, key, item.clone())).collect();
+                self.list(items)
+            }
+            Value::Map(map) => {
+                let entries = map.iter().map(|(key, item)| (key.clone(), self.adopt(place, key, item.clone())));
+                entries.collect::<Map>().into()
+            }
+            _ => value,
+        }
+    }
+
+    pub fn adopt_node(&mut self, file: &str, key: &str, node: &Node) -> Value {
+        match &node.kind {
+            Kind::Scalar(value) if !value.as_str().is_some_and(is_jinja) => value.clone(),
+            Kind::Scalar(value) => self.adopt(&node.place(file), key, value.clone()),
+            Kind::List(items) => {
+                let items = items.iter().map(|item| self.adopt_node(file, key, item)).collect();
+                self.list(items)
+            }
+            Kind::Map(entries) => self.adopt_entries(file, entries).into(),
+            Kind::Vault(text) => self.stand_in(
+                Value::Unusable(format!("{}: `{key}` {VAULT_ADVICE}", node.place(file)).into()),
+                Value::map([("__ansible_vault", text.clone())]),
+            ),
+            Kind::Verbatim(node) => match node.to_value(file) {
+                Value::Text(text) if !text.is_empty() => {
+                    self.stand_in(Value::Text(text.clone()), Value::map([("__ansible_unsafe", Value::Text(text))]))
+                }
+                value => value,
+            },
+        }
+    }
+
+    pub fn adopt_entries(&mut self, file: &str, entries: &[(String, Node)]) -> Map {
+        entries.iter().map(|(key, node)| (key.clone(), self.adopt_node(file, key, node))).collect()
+    }
+
+    /// A list is used whole, so one unusable item makes all of it so.
+    fn list(&mut self, items: Vec<Value>) -> Value {
+        let why =
+            items.iter().find_map(|item| if let Value::Unusable(why) = item { Some(why.to_string()) } else { None });
+        let list = Value::list(items);
+        match why {
+            Some(why) => self.stand_in(Value::Unusable(why.into()), self.restore(&list)),
+            None => list,
+        }
+    }
+
+    fn stand_in(&mut self, value: Value, original: Value) -> Value {
+        self.0.extend(address(&value).map(|address| (address, (value.clone(), original))));
+        value
+    }
+
+    pub fn restore(&self, value: &Value) -> Value {
+        match value {
+            _ if self.0.is_empty() => value.clone(),
+            Value::List(items) => Value::list(items.iter().map(|item| self.restore(item))),
+            Value::Map(map) => map.iter().map(|(key, item)| (key.clone(), self.restore(item))).collect::<Map>().into(),
+            _ => {
+                address(value).and_then(|address| self.0.get(&address)).map_or(value, |(_, original)| original).clone()
+            }
+        }
+    }
+}
+
+fn address(value: &Value) -> Option<usize> {
+    match value {
+        Value::Unusable(why) => Some(why.as_ptr().addr()),
+        Value::Text(text) => Some(text.as_ptr().addr()),
+        _ => None,
+    }
+}
+
+fn is_jinja(text: &str) -> bool {
+    [("{{", "}}"), ("{%", "%}"), ("{#", "#}")]
+        .iter()
+        .any(|(open, close)| text.split_once(open).is_some_and(|(_, rest)| rest.contains(close)))
+}
+
+/// `{{ vault_password }}`, which names a password and holds none.
+fn is_expression(text: &str) -> bool {
+    let inside = text.strip_prefix("{{").and_then(|text| text.strip_suffix("}}"));
+    inside.is_some_and(|name| name.trim().chars().all(|letter| letter.is_alphanumeric() || "_.".contains(letter)))
+}

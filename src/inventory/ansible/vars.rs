@@ -1,0 +1,62 @@
+//! `group_vars/` and `host_vars/` beside an inventory.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use crate::inventory::document::{self, Typing};
+use crate::inventory::draft::{Draft, UNGROUPED};
+use crate::inventory::files;
+use crate::value::Map;
+
+const ENDINGS: [&str; 4] = ["", ".yml", ".yaml", ".json"];
+
+pub fn read(draft: &mut Draft, folder: &Path) -> Result<(), String> {
+    draft.group(UNGROUPED)?;
+    let (group_vars, host_vars) = (folder.join("group_vars"), folder.join("host_vars"));
+    if group_vars.is_dir() {
+        for group in 0..draft.groups.len() {
+            draft.groups[group].file_data = read_named(draft, &group_vars, &draft.groups[group].name.clone())?;
+        }
+    }
+    if host_vars.is_dir() {
+        for host in 0..draft.hosts.len() {
+            let data = read_named(draft, &host_vars, &draft.hosts[host].name.clone())?;
+            draft.set_host_data(host, &Arc::new(data));
+        }
+    }
+    Ok(())
+}
+
+fn read_named(draft: &mut Draft, folder: &Path, name: &str) -> Result<Map, String> {
+    let mut data = Map::new();
+    // A name may come from a command's output, and must not choose a path.
+    if name.contains('/') || name.starts_with('.') {
+        return Ok(data);
+    }
+    let found = ENDINGS.iter().map(|ending| folder.join(format!("{name}{ending}"))).find(|path| path.exists());
+    for path in found.map_or(Ok(Vec::new()), |path| files_in(&path))? {
+        data.extend(read_file(draft, &path)?);
+    }
+    Ok(data)
+}
+
+fn files_in(path: &Path) -> Result<Vec<PathBuf>, String> {
+    files::walk(path, |name, is_folder| {
+        let ending = name.rfind('.').and_then(|dot| name.get(dot..)).unwrap_or_default();
+        if is_folder { ending.is_empty() } else { ENDINGS.contains(&ending) }
+    })
+}
+
+fn read_file(draft: &mut Draft, path: &Path) -> Result<Map, String> {
+    let (file, text) = (path.display().to_string(), files::read(path)?);
+    if text.starts_with(super::VAULT_HEADER) {
+        draft.warn(format!("{file} is an Ansible vault, which deploy does not open; its variables are not set"));
+        return Ok(Map::new());
+    }
+    let root = document::parse(path, &text, Typing::Ansible)?;
+    match root.entries() {
+        Some(entries) => Ok(draft.originals.adopt_entries(&file, entries)),
+        None if root.is_null() => Ok(Map::new()),
+        None => Err(format!("{}: variables must be a YAML mapping, such as `port: 80`", root.place(&file))),
+    }
+}

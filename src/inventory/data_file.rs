@@ -1,0 +1,23 @@
+//! `--data-file`.
+
+use std::path::Path;
+
+use super::document::{self, Typing};
+use super::{ansible, files, lua};
+use crate::value::{Map, Value};
+
+pub fn read(path: &Path) -> Result<Map, String> {
+    let (file, text) = (path.display().to_string(), files::read(path)?);
+    let data = if path.extension().is_some_and(|ending| ending.eq_ignore_ascii_case("lua")) {
+        lua::read_data(path)?
+    } else if text.starts_with(ansible::VAULT_HEADER) {
+        return Err(format!("{file}: this data {}", document::VAULT_ADVICE));
+    } else {
+        document::parse(path, &text, Typing::Data)?.to_value(&file)
+    };
+    match data {
+        Value::Map(map) => Ok(Map::clone(&map)),
+        Value::Nil => Ok(Map::new()),
+        _ => Err(format!("{file}: a data file maps keys to values, in JSON, in YAML or as the table that Lua returns")),
+    }
+}

@@ -1,0 +1,89 @@
+//! YAML and JSON as a tree that keeps the order of keys and, where the parser tells it, their lines.
+
+mod json;
+mod scalar;
+mod yaml;
+
+use std::path::Path;
+use std::rc::Rc;
+
+use crate::value::{Map, Value};
+
+pub use json::parse as parse_json;
+pub use scalar::Typing;
+pub use yaml::parse as parse_yaml;
+
+#[derive(Clone, Debug)]
+pub struct Node {
+    /// From 1; 0 if it is not known.
+    pub line: usize,
+    pub kind: Kind,
+}
+
+#[derive(Clone, Debug)]
+pub enum Kind {
+    Scalar(Value),
+    List(Rc<[Node]>),
+    /// Each key once.
+    Map(Rc<[(String, Node)]>),
+    /// Ansible's `!vault`, with the encrypted text.
+    Vault(Value),
+    /// Ansible's `!unsafe`: never Jinja, whatever it looks like.
+    Verbatim(Rc<Node>),
+}
+
+/// Chooses by the extension, and without one of JSON's by the first character, as Ansible does.
+pub fn parse(path: &Path, text: &str, typing: Typing) -> Result<Node, String> {
+    let file = path.display().to_string();
+    if path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("json")) {
+        return parse_json(&file, text);
+    }
+    let json = text.trim_start().starts_with('{').then(|| parse_json(&file, text).ok()).flatten();
+    json.map_or_else(|| parse_yaml(&file, text, typing), Ok)
+}
+
+impl Node {
+    pub fn is_null(&self) -> bool {
+        matches!(self.kind, Kind::Scalar(Value::Nil))
+    }
+
+    pub fn entries(&self) -> Option<&[(String, Node)]> {
+        match &self.kind {
+            Kind::Map(entries) => Some(entries),
+            _ => None,
+        }
+    }
+
+    pub fn get(&self, key: &str) -> Option<&Node> {
+        self.entries()?.iter().find(|(name, _)| name == key).map(|(_, node)| node)
+    }
+
+    pub fn as_str(&self) -> Option<&str> {
+        match &self.kind {
+            Kind::Scalar(value) => value.as_str(),
+            Kind::Verbatim(node) => node.as_str(),
+            _ => None,
+        }
+    }
+
+    /// "file:line", or the file alone.
+    pub fn place(&self, file: &str) -> String {
+        if self.line == 0 { file.to_owned() } else { format!("{file}:{}", self.line) }
+    }
+
+    /// As data in which all text is literal.
+    pub fn to_value(&self, file: &str) -> Value {
+        match &self.kind {
+            Kind::Scalar(value) => value.clone(),
+            Kind::List(items) => Value::list(items.iter().map(|item| item.to_value(file))),
+            Kind::Map(entries) => {
+                entries.iter().map(|(key, node)| (key.clone(), node.to_value(file))).collect::<Map>().into()
+            }
+            Kind::Vault(_) => Value::Unusable(format!("{}: this value {VAULT_ADVICE}", self.place(file)).into()),
+            Kind::Verbatim(node) => node.to_value(file),
+        }
+    }
+}
+
+pub const VAULT_ADVICE: &str =
+    "is in an Ansible vault, which deploy does not open; move it to a file made by `deploy secret encrypt`";

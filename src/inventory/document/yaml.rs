@@ -1,0 +1,199 @@
+//! YAML, built from the parser's events so that types, tags and merge keys follow Ansible's rules.
+
+use std::collections::HashMap;
+
+use serde_saphyr::granit_parser::{Event, Parser, ScalarStyle, StrInput, Tag};
+
+use super::scalar::{self, Typing};
+use super::{Kind, Node};
+use crate::value::Value;
+
+const DEEPEST: usize = 100;
+/// An alias costs nothing here, but is copied in full when the tree becomes data.
+const MOST_REPEATED: usize = 2_000_000;
+/// This many bytes of text weigh as much as one value.
+const BYTES_PER_VALUE: usize = 32;
+
+pub fn parse(file: &str, text: &str, typing: Typing) -> Result<Node, String> {
+    let events = Parser::new_from_str(text);
+    let mut reader = Reader { events, typing, line: 1, anchors: HashMap::new(), repeated: 0 };
+    reader.document().map_err(|why| format!("{file}:{}: {why}", reader.line))
+}
+
+/// A node, with its size and height once every alias in it is written out.
+#[derive(Clone)]
+struct Measured {
+    node: Node,
+    weight: usize,
+    height: usize,
+}
+
+struct Reader<'a> {
+    events: Parser<'a, StrInput<'a>>,
+    typing: Typing,
+    line: usize,
+    anchors: HashMap<usize, Measured>,
+    repeated: usize,
+}
+
+impl<'a> Reader<'a> {
+    fn document(&mut self) -> Result<Node, String> {
+        let mut root = Node { line: 1, kind: Kind::Scalar(Value::Nil) };
+        while let Some(event) = self.next()? {
+            let node = self.node(event, 0)?.node;
+            if root.is_null() {
+                root = node;
+            } else if !node.is_null() {
+                self.line = node.line;
+                return Err("a second YAML document starts here; remove the `---` above it".to_owned());
+            }
+        }
+        Ok(root)
+    }
+
+    /// The start of the next node, or `None` at the end of a collection or of the text.
+    fn next(&mut self) -> Result<Option<Event<'a>>, String> {
+        for item in self.events.by_ref() {
+            let (event, span) = item.map_err(|error| {
+                self.line = error.marker().line();
+                format!("this is not valid YAML: {}", error.info())
+            })?;
+            self.line = span.start.line();
+            match event {
+                Event::SequenceEnd { .. } | Event::MappingEnd { .. } => break,
+                _ if event.is_node() => return Ok(Some(event)),
+                _ => {}
+            }
+        }
+        Ok(None)
+    }
+
+    fn node(&mut self, event: Event<'a>, depth: usize) -> Result<Measured, String> {
+        let too_deep = || format!("this is nested more than {DEEPEST} deep, which is the limit");
+        if depth > DEEPEST {
+            return Err(too_deep());
+        }
+        let (line, anchor, tag) = (self.line, event.anchor_id(), event.tag().map(tag_name).transpose()?);
+        let mut measured = match &event {
+            Event::Alias { anchor_id, .. } => self.alias(*anchor_id)?,
+            Event::SequenceStart { .. } => self.list(depth)?,
+            Event::MappingStart { .. } => self.map(depth)?,
+            _ => self.scalar(&event, tag)?,
+        };
+        if measured.height > DEEPEST {
+            return Err(too_deep());
+        }
+        measured.node.line = line;
+        if tag == Some("unsafe") {
+            measured.node = Node { line, kind: Kind::Verbatim(measured.node.into()) };
+        }
+        self.anchors.extend(anchor.map(|anchor| (anchor, measured.clone())));
+        Ok(measured)
+    }
+
+    fn alias(&mut self, anchor: usize) -> Result<Measured, String> {
+        let measured = self.anchors.get(&anchor).ok_or("this alias is inside the value that it names")?;
+        self.repeated += measured.weight;
+        if self.repeated > MOST_REPEATED {
+            return Err(format!("aliases repeat more than {MOST_REPEATED} values, which is the limit"));
+        }
+        Ok(measured.clone())
+    }
+
+    fn scalar(&self, event: &Event, tag: Option<&str>) -> Result<Measured, String> {
+        let (text, style) = event.scalar().ok_or("this alias names no anchor")?;
+        let kind = match tag {
+            Some("vault") => Kind::Vault(text.into()),
+            Some("str") => Kind::Scalar(text.into()),
+            Some("typed") => Kind::Scalar(scalar::resolve(text, Typing::Ansible)),
+            _ if matches!(style, ScalarStyle::Plain { .. }) => Kind::Scalar(scalar::resolve(text, self.typing)),
+            _ => Kind::Scalar(text.into()),
+        };
+        Ok(Measured { node: Node { line: self.line, kind }, weight: 1 + text.len() / BYTES_PER_VALUE, height: 0 })
+    }
+
+    fn list(&mut self, depth: usize) -> Result<Measured, String> {
+        let (mut items, mut weight, mut height) = (Vec::new(), 1, 0);
+        while let Some(event) = self.next()? {
+            let item = self.node(event, depth + 1)?;
+            (weight, height) = (weight + item.weight, height.max(item.height + 1));
+            items.push(item.node);
+        }
+        Ok(Measured { node: Node { line: self.line, kind: Kind::List(items.into()) }, weight, height })
+    }
+
+    fn map(&mut self, depth: usize) -> Result<Measured, String> {
+        let (mut merged, mut own, mut weight, mut height) = (Vec::new(), Entries::default(), 1, 0);
+        while let Some(event) = self.next()? {
+            let (line, is_merge) = (self.line, matches!(event.scalar(), Some(("<<", ScalarStyle::Plain { .. }))));
+            let key = self.key(event, depth)?;
+            let event = self.next()?.ok_or("this key has no value")?;
+            let mut value = self.node(event, depth + 1)?;
+            (weight, height) = (weight + value.weight + key.len() / BYTES_PER_VALUE, height.max(value.height + 1));
+            value.node.line = line;
+            if is_merge {
+                merged.extend(merge_sources(&value.node)?);
+            } else if own.insert(&key, value.node) && self.typing == Typing::Data {
+                self.line = line;
+                return Err(format!("the key `{}` is given twice", key.escape_debug()));
+            }
+        }
+        let entries = if merged.is_empty() { own } else { merged.into_iter().chain(own.list).collect() };
+        Ok(Measured { node: Node { line: self.line, kind: Kind::Map(entries.list.into()) }, weight, height })
+    }
+
+    /// Keys are text as written, so that a host named `no` or `010` keeps its name.
+    fn key(&mut self, event: Event<'a>, depth: usize) -> Result<String, String> {
+        let written = event.scalar().map(|(text, _)| text.to_owned());
+        let key = self.node(event, depth + 1)?.node;
+        let text = written.or_else(|| key.as_str().map(str::to_owned));
+        text.ok_or_else(|| "a key must be text; quote a value that starts with `{{`, or a name with `[`".to_owned())
+    }
+}
+
+fn tag_name(tag: &Tag) -> Result<&'static str, String> {
+    match (tag.core_suffix(), tag.original().as_str()) {
+        (Some("str"), _) | (_, "!" | "!!timestamp") => Ok("str"),
+        (Some(_), _) => Ok("typed"),
+        (_, "!vault" | "!vault-encrypted") => Ok("vault"),
+        (_, "!unsafe") => Ok("unsafe"),
+        // An unquoted password may start with `!`, so the tag is not shown.
+        _ => Err("this YAML tag is not known; quote a value that starts with `!`".to_owned()),
+    }
+}
+
+/// The entries that `<<` brings in, with the ones that win last.
+fn merge_sources(node: &Node) -> Result<Vec<(String, Node)>, String> {
+    let sources = if let Kind::List(items) = &node.kind { items } else { std::slice::from_ref(node) };
+    let maps: Option<Vec<_>> = sources.iter().rev().map(Node::entries).collect();
+    Ok(maps.ok_or("`<<` takes a mapping or a list of them")?.concat())
+}
+
+#[derive(Default)]
+struct Entries {
+    list: Vec<(String, Node)>,
+    places: HashMap<String, usize>,
+}
+
+impl Entries {
+    /// Whether the key was there already. It then keeps its place.
+    fn insert(&mut self, key: &str, node: Node) -> bool {
+        if let Some(&place) = self.places.get(key) {
+            self.list[place].1 = node;
+            return true;
+        }
+        self.places.insert(key.to_owned(), self.list.len());
+        self.list.push((key.to_owned(), node));
+        false
+    }
+}
+
+impl FromIterator<(String, Node)> for Entries {
+    fn from_iter<I: IntoIterator<Item = (String, Node)>>(items: I) -> Self {
+        let mut entries = Self::default();
+        for (key, node) in items {
+            entries.insert(&key, node);
+        }
+        entries
+    }
+}

@@ -1,0 +1,86 @@
+//! What a Lua inventory can call to bring in hosts from elsewhere.
+
+use std::sync::Arc;
+
+use mlua::{Error, FromLua, IntoLua, Lua, Result, Table};
+
+use crate::inventory::draft::{ALL, Draft};
+use crate::inventory::{Host, Overrides, dynamic, resolve, source, terraform};
+use crate::script::Controller;
+use crate::value::{Map, Value};
+
+#[derive(Default)]
+struct Warnings(Vec<String>);
+
+pub fn install(lua: &Lua, controller: &Arc<Controller>) -> Result<()> {
+    let (inventory, terraform) = (lua.create_table()?, lua.create_table()?);
+    let shared = controller.clone();
+    inventory.set("load", lua.create_function(move |lua, spec: String| load(lua, &spec, &shared))?)?;
+
+    let folder = controller.folder().to_owned();
+    let command = move |lua: &Lua, words: Vec<String>| {
+        let (program, arguments) = words.split_first().ok_or_else(|| Error::runtime("name a program to run"))?;
+        import(lua, dynamic::read_command(&dynamic::program(program, arguments, &folder)))
+    };
+    inventory.set("command", lua.create_function(command)?)?;
+
+    let folder = controller.folder().to_owned();
+    let outputs = move |_: &Lua, path: String| terraform::outputs(&folder.join(path)).map_err(Error::runtime);
+    terraform.set("outputs", lua.create_function(outputs)?)?;
+
+    lua.globals().raw_set("inventory", inventory)?;
+    lua.globals().raw_set("terraform", terraform)
+}
+
+fn load(lua: &Lua, spec: &str, controller: &Arc<Controller>) -> Result<Table> {
+    // Each Lua inventory has a state of its own, so Lua's limit on recursion would never see a circle of them.
+    if source::lua_file(&controller.folder().join(spec)).is_some() {
+        return Err(Error::runtime("inventory.load is for other formats; bring in a Lua file with `require`"));
+    }
+    import(lua, source::read(spec, controller.folder(), controller))
+}
+
+/// The groups as a Lua inventory would list them. Data arrives merged, as each host's own, so that
+/// the source's rules of precedence still hold.
+fn import(lua: &Lua, draft: std::result::Result<Draft, String>) -> Result<Table> {
+    let inventory = draft.and_then(|draft| resolve::resolve(draft, &Overrides::default())).map_err(Error::runtime)?;
+    let mut warnings = lua.remove_app_data::<Warnings>().unwrap_or_default();
+    warnings.0.extend_from_slice(inventory.warnings());
+    lua.set_app_data(warnings);
+
+    let entries = lua.create_table()?;
+    for host in inventory.hosts() {
+        entries.raw_set(&*host.name, entry(lua, host)?)?;
+    }
+    let groups = lua.create_table()?;
+    for (name, group) in &inventory.groups {
+        let ungrouped = group.hosts.iter().filter(|host| host.groups.is_empty()).map(|host| &host.name);
+        let table = lua.create_table()?;
+        for host in group.listed_hosts.iter().chain(ungrouped) {
+            table.raw_push(entries.raw_get::<Table>(&**host)?)?;
+        }
+        if &**name != ALL && !group.children.is_empty() {
+            table.raw_set("children", lua.create_sequence_from(group.children.iter().map(|child| &**child))?)?;
+        }
+        groups.raw_set(&**name, table)?;
+    }
+    Ok(groups)
+}
+
+fn entry(lua: &Lua, host: &Host) -> Result<Table> {
+    let entry = Table::from_lua((&host.data).into_lua(lua)?, lua)?;
+    entry.raw_set(1, &*host.name)?;
+    Ok(entry)
+}
+
+/// The Jinja and vault values of an imported host, which its table holds out of sight.
+pub fn unusable_data(entry: &Table, lua: &Lua) -> Map {
+    let whole = entry.metatable().and_then(|_| Value::from_lua(mlua::Value::Table(entry.clone()), lua).ok());
+    let mut data = whole.as_ref().and_then(Value::as_map).cloned().unwrap_or_default();
+    data.retain(|_, value| matches!(value, Value::Unusable(_)));
+    data
+}
+
+pub fn take_warnings(lua: &Lua) -> Vec<String> {
+    lua.remove_app_data::<Warnings>().unwrap_or_default().0
+}

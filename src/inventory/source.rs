@@ -1,0 +1,144 @@
+//! Tells the forms of INVENTORY apart, and hands each to its reader.
+
+use std::os::unix::fs::PermissionsExt;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use super::ansible::{self, VAULT_HEADER};
+use super::document::{self, Typing};
+use super::draft::{ALL_ID, Draft};
+use super::{dynamic, files, lua, range, terraform};
+use crate::script::Controller;
+use crate::text;
+
+const DEFAULT_FILE: &str = "inventory.lua";
+const FILE_ENDINGS: &[&str] = &["lua", "ini", "yml", "yaml", "json", "toml", "cfg", "txt"];
+/// What Ansible passes over in a folder, and the scripts and secrets that we keep beside an inventory.
+const IGNORED_ENDINGS: &[&str] =
+    &["pyc", "pyo", "swp", "bak", "rpm", "md", "txt", "rst", "orig", "cfg", "retry", "lua", "age"];
+
+/// The folder that holds the inventory, or `.` if it is not a file.
+pub fn folder(spec: &str) -> PathBuf {
+    let path = Path::new(spec);
+    let folder = if path.is_dir() { Some(path) } else { path.parent().filter(|_| path.is_file()) };
+    folder.filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new(".")).to_owned()
+}
+
+/// A relative path in `spec` starts at `base`.
+pub fn read(spec: &str, base: &Path, controller: &Arc<Controller>) -> Result<Draft, String> {
+    if spec.trim().is_empty() {
+        return Err("the inventory is empty; give a file, or hosts such as web1,web2 or @local".to_owned());
+    }
+    let path = base.join(spec);
+    if let Some(path) = lua_file(&path) {
+        lua::read(&path, controller)
+    } else if path.exists() {
+        read_ansible(&path)
+    } else if is_meant_as_file(spec) {
+        Err(missing_file(&path))
+    } else {
+        read_list(spec, base)
+    }
+}
+
+/// The Lua inventory that `path` is, or holds under the usual name.
+pub fn lua_file(path: &Path) -> Option<PathBuf> {
+    [path.join(DEFAULT_FILE), path.to_owned()].into_iter().find(|path| ending(path) == "lua" && path.is_file())
+}
+
+fn ending(path: &Path) -> String {
+    path.extension().unwrap_or_default().to_string_lossy().to_lowercase()
+}
+
+/// A mistyped file name must not be taken for a host to connect to.
+fn is_meant_as_file(spec: &str) -> bool {
+    let is_path = spec.contains('/') || FILE_ENDINGS.contains(&ending(Path::new(spec)).as_str());
+    !spec.contains(',') && !spec.starts_with('@') && (is_path || ["hosts", "inventory"].contains(&spec))
+}
+
+fn missing_file(path: &Path) -> String {
+    let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
+    let entries = std::fs::read_dir(folder).into_iter().flatten().flatten();
+    let names = entries.map(|entry| entry.file_name().to_string_lossy().into_owned());
+    let near = text::suggestion(&path.file_name().unwrap_or_default().to_string_lossy(), names);
+    format!("the inventory {} does not exist{near}", path.display())
+}
+
+fn read_list(spec: &str, base: &Path) -> Result<Draft, String> {
+    let mut draft = Draft::new("the host list", base.to_owned());
+    let entries: Vec<_> = spec.split(',').map(str::trim).filter(|entry| !entry.is_empty()).collect();
+    if entries.is_empty() {
+        return Err("the host list names no host".to_owned());
+    }
+    for entry in entries {
+        match entry.split_once('/').unwrap_or((entry, "")) {
+            ("@terraform" | "@tofu", folder) => terraform::read(&mut draft, &terraform_folder(base, folder))?,
+            _ => {
+                for name in range::expand(entry)? {
+                    draft.add_host(ALL_ID, &name, &Arc::default())?;
+                }
+            }
+        }
+    }
+    Ok(draft)
+}
+
+/// `@terraform/srv/infra` may mean `/srv/infra`, as it would for `@chroot`.
+fn terraform_folder(base: &Path, folder: &str) -> PathBuf {
+    let (relative, absolute) = (base.join(if folder.is_empty() { "." } else { folder }), Path::new("/").join(folder));
+    if !relative.exists() && folder.contains('/') && absolute.exists() { absolute } else { relative }
+}
+
+fn read_ansible(path: &Path) -> Result<Draft, String> {
+    let mut draft = Draft::new(path.display().to_string(), PathBuf::new());
+    draft.is_ansible = true;
+    let sources = if path.is_dir() { files::walk(path, is_source)? } else { vec![path.to_owned()] };
+    for source in &sources {
+        read_file(&mut draft, source)?;
+    }
+    let names_nothing = draft.hosts.is_empty() && draft.groups.iter().all(|group| group.is_implicit());
+    if names_nothing && !sources.iter().any(|source| is_program(source)) {
+        return Err(format!("{} lists no host or group", path.display()));
+    }
+    ansible::vars::read(&mut draft, if path.is_dir() { path } else { path.parent().unwrap_or(path) })?;
+    Ok(draft)
+}
+
+fn is_source(name: &str, _is_folder: bool) -> bool {
+    !["group_vars", "host_vars", "vars_plugins"].contains(&name)
+        && !IGNORED_ENDINGS.contains(&ending(Path::new(name)).as_str())
+}
+
+fn read_file(draft: &mut Draft, path: &Path) -> Result<(), String> {
+    if is_program(path) {
+        return dynamic::read_program(draft, path);
+    }
+    let (file, text) = (path.display().to_string(), files::read(path)?);
+    let ending = ending(path);
+    if text.starts_with(VAULT_HEADER) {
+        Err(format!("{file} is an Ansible vault, which deploy does not open; run `ansible-vault decrypt` on it"))
+    } else if text.starts_with("#!") && !FILE_ENDINGS.contains(&ending.as_str()) {
+        Err(format!("{file} is a script, but not executable; run `chmod +x` on it"))
+    } else if ["toml", "py"].contains(&ending.as_str()) {
+        Err(format!("{file}: an inventory is Lua, INI, YAML, JSON or an executable that prints JSON"))
+    } else if ["yml", "yaml", "json"].contains(&ending.as_str()) || ending != "ini" && looks_like_yaml(&text) {
+        ansible::tree::read(draft, &file, &document::parse(path, &text, Typing::Ansible)?)
+    } else {
+        ansible::ini::read(draft, &file, &text)
+    }
+}
+
+/// The mode alone is not enough: every file on a Windows drive is executable.
+fn is_program(path: &Path) -> bool {
+    let is_executable = path.metadata().is_ok_and(|file| file.is_file() && file.permissions().mode() & 0o111 != 0);
+    let magic: [&[u8]; 4] = [b"#!", b"\x7fELF", b"\xcf\xfa\xed\xfe", b"\xca\xfe\xba\xbe"];
+    is_executable && files::first_bytes(path).is_ok_and(|start| magic.iter().any(|magic| start.starts_with(magic)))
+}
+
+fn looks_like_yaml(text: &str) -> bool {
+    let mut lines = text.lines().map(str::trim).filter(|line| !line.starts_with(['#', ';']));
+    let first_word = lines.find_map(|line| line.split_whitespace().next()).unwrap_or_default();
+    first_word.starts_with(['{', '%'])
+        || first_word == "---"
+        || first_word.ends_with(':') && !first_word.ends_with("::")
+}

@@ -1,0 +1,93 @@
+//! Hosts and data from the outputs of Terraform or OpenTofu.
+
+use std::env;
+use std::ffi::OsString;
+use std::path::Path;
+
+use super::ansible::tree::Tree;
+use super::document::Node;
+use super::draft::{ALL_ID, Draft};
+use super::{dynamic, target};
+use crate::value::{Map, Secret, Value};
+
+const PROGRAM_VARIABLE: &str = "DEPLOY_TERRAFORM";
+const WHOLE_INVENTORY: &str = "inventory";
+const GROUP_ENDINGS: [&str; 2] = ["_hosts", "_ips"];
+
+struct Output {
+    name: String,
+    value: Node,
+    is_sensitive: bool,
+}
+
+/// Every output by name, with the text in sensitive ones as secrets.
+pub fn outputs(folder: &Path) -> Result<Value, String> {
+    let entry = |output: Output| {
+        let value = output.value.to_value(&output.name);
+        (output.name, if output.is_sensitive { hidden(&value) } else { value })
+    };
+    Ok(Value::map(fetch(folder)?.into_iter().map(entry)))
+}
+
+/// Only outputs whose names say so become hosts: any other list may as well be of subnets.
+pub fn read(draft: &mut Draft, folder: &Path) -> Result<(), String> {
+    let outputs = fetch(folder)?;
+    let whole = outputs.iter().find(|output| output.name == WHOLE_INVENTORY);
+    let used: Vec<_> = outputs.iter().filter(|output| group_name(&output.name).is_some()).collect();
+    if whole.is_none() && used.is_empty() && !outputs.is_empty() {
+        let names = outputs.iter().map(|output| output.name.as_str()).collect::<Vec<_>>().join(", ");
+        draft.warn(format!(
+            "no output of {} names hosts ({names}); add one called `inventory`, `hosts`, `GROUP_hosts` or `GROUP_ips`",
+            folder.display()
+        ));
+    }
+    whole.map_or(used, |whole| vec![whole]).into_iter().try_for_each(|output| read_output(draft, folder, output))
+}
+
+fn group_name(output: &str) -> Option<&str> {
+    GROUP_ENDINGS.iter().find_map(|ending| output.strip_suffix(ending)).or((output == "hosts").then_some("all"))
+}
+
+fn read_output(draft: &mut Draft, folder: &Path, output: &Output) -> Result<(), String> {
+    let file = &format!("the output `{}` of {}", output.name, folder.display());
+    let entry = |(key, node): &(String, Node)| {
+        let is_hidden = output.is_sensitive && key != "name" && !target::is_shown(key);
+        (key.clone(), if is_hidden { hidden(&node.to_value(file)) } else { node.to_value(file) })
+    };
+    let group = group_name(&output.name).map_or(Ok(ALL_ID), |name| draft.group(name))?;
+    let mut tree = Tree { draft, file, convert: &|_, entries| entries.iter().map(entry).collect() };
+    if output.name == WHOLE_INVENTORY { tree.read(&output.value) } else { tree.hosts(group, &output.value) }
+}
+
+fn hidden(value: &Value) -> Value {
+    match value {
+        Value::Text(text) => Value::Secret(Secret::new(text.clone())),
+        Value::List(items) => Value::list(items.iter().map(hidden)),
+        Value::Map(map) => map.iter().map(|(key, item)| (key.clone(), hidden(item))).collect::<Map>().into(),
+        other => other.clone(),
+    }
+}
+
+/// A folder that was never applied has no outputs.
+fn fetch(folder: &Path) -> Result<Vec<Output>, String> {
+    if !folder.is_dir() {
+        return Err(format!("the Terraform folder {} does not exist", folder.display()));
+    }
+    let mut command = dynamic::program(program()?, &["output", "-json", "-no-color"], folder);
+    command.env.push(("CHECKPOINT_DISABLE".to_owned(), "1".into()));
+    let root = dynamic::json_from(&command, &format!("the outputs of {}", folder.display()))?;
+    let output = |(name, node): &(String, Node)| {
+        let is_sensitive = node.get("sensitive").is_some_and(|flag| flag.to_value(name).is_truthy());
+        Some(Output { name: name.clone(), value: node.get("value")?.clone(), is_sensitive })
+    };
+    Ok(root.entries().unwrap_or_default().iter().filter_map(output).collect())
+}
+
+fn program() -> Result<OsString, String> {
+    let path = env::var_os("PATH").unwrap_or_default();
+    let is_installed = |name: &&str| env::split_paths(&path).any(|folder| folder.join(name).is_file());
+    let chosen = env::var_os(PROGRAM_VARIABLE).filter(|name| !name.is_empty());
+    chosen
+        .or_else(|| ["tofu", "terraform"].into_iter().find(is_installed).map(OsString::from))
+        .ok_or_else(|| format!("neither `tofu` nor `terraform` is on PATH; install one, or set {PROGRAM_VARIABLE}"))
+}
