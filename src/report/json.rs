@@ -11,7 +11,7 @@ use super::clean::is_unsafe;
 use super::files::Format;
 use super::model::{Gate, HostReport, Report, Shard, status_counts};
 use crate::event::{HostOutcome, Operation, Pass, Status};
-use crate::value::{Value, redact};
+use crate::value::redact;
 
 pub const FORMAT: Format =
     Format { noun: "report", kind: None, version: 1, cure: "give a file that `--report FILE` wrote" };
@@ -100,6 +100,7 @@ fn operations<S: Serializer>(records: &[Arc<Operation>], serializer: S) -> Resul
 }
 
 /// Field by field, since masking the finished JSON would miss an escaped secret and could hit a key.
+/// A `Value` masks itself.
 fn masked(record: &Operation) -> Operation {
     let mut record = record.clone();
     let labels = [&mut record.name, &mut record.source, &mut record.reason].into_iter();
@@ -117,8 +118,6 @@ fn masked(record: &Operation) -> Operation {
     for change in &mut record.changes {
         mask(&mut change.target);
         change.diff.iter_mut().for_each(mask);
-        change.before = masked_keys(&change.before);
-        change.after = masked_keys(&change.after);
     }
     record
 }
@@ -126,16 +125,5 @@ fn masked(record: &Operation) -> Operation {
 fn mask<T: AsRef<str> + From<String>>(text: &mut T) {
     if let Cow::Owned(masked) = redact(text.as_ref()) {
         *text = masked.into();
-    }
-}
-
-/// A value masks its own text as it is serialised, but not its keys.
-fn masked_keys(value: &Value) -> Value {
-    match value {
-        Value::Map(map) => {
-            Value::Map(Arc::new(map.iter().map(|(key, item)| (redact(key).into_owned(), masked_keys(item))).collect()))
-        }
-        Value::List(items) => Value::list(items.iter().map(masked_keys)),
-        other => other.clone(),
     }
 }

@@ -67,3 +67,6 @@ fn alert(tone: Tone, label: &str, text: &str) {
     page.message(0, (tone, label), text);
     screen::write(Stream::Stderr, page.text());
 }
+
+#[cfg(test)]
+pub mod tests;

@@ -4,6 +4,8 @@
 mod compare;
 mod digests;
 mod steps;
+#[cfg(test)]
+mod tests;
 
 use std::path::{Path, PathBuf};
 

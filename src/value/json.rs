@@ -14,7 +14,7 @@ impl Serialize for Value {
             Self::Int(number) => serializer.serialize_i64(*number),
             Self::Float(number) => serializer.serialize_f64(*number),
             Self::List(items) => items.serialize(serializer),
-            Self::Map(map) => map.serialize(serializer),
+            Self::Map(map) => serializer.collect_map(map.iter().map(|(key, item)| (redact(key), item))),
             _ => serializer.collect_str(self),
         }
     }
