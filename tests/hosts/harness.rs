@@ -16,6 +16,9 @@ crate::host_tests![
     systemd_hosts_run_their_own_services,
     a_host_stays_off_until_switched_on,
     own_network_has_its_own_settings,
+    a_firewall_is_the_hosts_own,
+    a_layers_services_wait_to_be_started,
+    podman_runs_a_container,
     snapshots_see_writes_but_not_logins,
     a_link_is_cut_in_an_upload,
     a_silent_link_passes_nothing,
@@ -67,6 +70,8 @@ fn busybox_has_no_other_userland(lab: &Lab) {
     let host = lab.busybox();
     assert_eq!(host.sh("for name in sh stat sed sha256sum; do readlink /bin/$name; done | uniq"), "busybox");
     assert_eq!(host.sh("for name in bash python3 perl dpkg getent; do command -v $name || :; done"), "");
+    host.sh("addgroup team; adduser -D -G team ann; echo ann:secret | chpasswd; echo '@daily true' | crontab -u ann -");
+    assert_eq!(host.sh("id -gn ann; crontab -l -u ann; grep -c '^ann:.6' /etc/shadow"), "team\n@daily true\n1");
 }
 
 fn systemd_hosts_run_their_own_services(lab: &Lab) {
@@ -94,6 +99,27 @@ fn own_network_has_its_own_settings(lab: &Lab) {
     let server = lab.http();
     assert_eq!(host.sh(&format!("curl -sS {}", server.put("/page", "hello"))), "hello");
     assert!(host.sh(&format!("echo | busybox nc {} 22 || :", other.address)).starts_with("SSH-"));
+}
+
+fn a_firewall_is_the_hosts_own(lab: &Lab) {
+    let host = lab.host().layer("firewall").own_network().boot();
+    let other = lab.debian();
+    host.sh("iptables -A INPUT -p tcp --dport 22 -j REJECT");
+    assert!(host.ssh("root", "true").stderr.contains("Connection refused"));
+    assert!(other.ssh("root", "true").succeeded());
+}
+
+fn a_layers_services_wait_to_be_started(lab: &Lab) {
+    let host = lab.host().systemd().layer("web").boot();
+    assert_eq!(host.try_sh("systemctl is-active nginx haproxy").stdout, "inactive\ninactive\n");
+    host.sh("systemctl start nginx; curl -fsS http://localhost/");
+}
+
+fn podman_runs_a_container(lab: &Lab) {
+    let host = lab.host().layer("containers").boot();
+    host.sh("mkdir /srv/image; cp --parents -L /bin/busybox $(ldd /bin/busybox | grep -o '/[^ ]*') /srv/image");
+    host.sh("tar -C /srv/image -c . | podman import - demo; podman run -d --name box demo /bin/busybox sleep 600");
+    assert_eq!(host.sh("podman exec box /bin/busybox ls /bin"), "busybox");
 }
 
 fn snapshots_see_writes_but_not_logins(lab: &Lab) {

@@ -61,7 +61,7 @@ impl<'a> HostBuilder<'a> {
     }
 
     pub fn busybox(self) -> Self {
-        self.layer("busybox")
+        self.layer("busybox").layer("busybox-extras")
     }
 
     /// Adds a layer of tests/trees, above those named before it.
