@@ -10,6 +10,10 @@ die() {
   exit 1
 }
 
+# The default is in a shared folder, and programs are run from it.
+mkdir -p "$cache"
+[ -O "$cache" ] || [ "$(stat -c %u "$cache")" = 0 ] || die "$cache belongs to another user: set DEPLOY_TEST_CACHE"
+
 # Installs those of the named Debian packages that this machine lacks.
 need_packages() {
   local package missing=()

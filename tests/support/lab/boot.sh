@@ -25,7 +25,7 @@ if [ -n "$gateway" ]; then
 fi
 cat /proc/sys/kernel/random/uuid >run/boot_id
 mount -n --bind run/boot_id proc/sys/kernel/random/boot_id
-[ -z "$cgroup" ] || mount -n -t cgroup2 cgroup2 sys/fs/cgroup
+mount -n -t cgroup2 cgroup2 sys/fs/cgroup
 
 pivot_root . .
 hash -r

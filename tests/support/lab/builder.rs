@@ -160,12 +160,11 @@ impl<'a> HostBuilder<'a> {
         fs::write(host.folder.join("boot.sh"), include_str!("boot.sh")).unwrap();
         let console = fs::File::create(host.folder.join("console")).unwrap();
         let gateway = if self.own_network { format!("10.77.{number}.1") } else { String::new() };
-        let cgroup = if self.server == Server::Systemd { self.lab.cgroup.join(&host.name) } else { "".into() };
         Command::new("sh")
             .args(["-c", include_str!("power.sh")])
             .current_dir(&host.folder)
             .envs([("name", &host.name), ("address", &host.address), ("gateway", &gateway), ("init", &self.init(host))])
-            .env("cgroup", cgroup)
+            .env("cgroup", self.lab.cgroup.join(&host.name))
             .env("dropped", DROPPED_CAPABILITIES)
             .env("downtime", self.downtime.as_secs_f64().to_string())
             .stdin(Stdio::null())

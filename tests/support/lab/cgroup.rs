@@ -1,11 +1,11 @@
-//! Each systemd needs a control group to itself, and those outlive namespaces.
+//! systemd and podman need a control group to themselves, and those outlive namespaces.
 
 use std::fs;
 use std::path::{Path, PathBuf};
 
 use crate::support::command::{PATIENCE, poll};
 
-/// A path below this process's own group. It is created by the first systemd host.
+/// A path below this process's own group. It is created by the first host.
 pub fn reserve(name: &str) -> PathBuf {
     let mounts = fs::read_to_string("/proc/self/mounts").unwrap();
     let mount = mounts.lines().map(|line| line.split(' ').collect::<Vec<_>>()).find(|fields| fields[2] == "cgroup2");

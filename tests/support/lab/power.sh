@@ -19,7 +19,8 @@ boots=0
 while :; do
   boots=$((boots + 1))
   boots=$boots ${gateway:+nsenter "--net=/run/netns/$name"} setpriv --bounding-set "$dropped" sh -ec '
-    if [ -n "$cgroup" ]; then mkdir -p "$cgroup/$boots"; echo 0 >"$cgroup/$boots/cgroup.procs"; fi
+    mkdir -p "$cgroup/$boots"
+    echo 0 >"$cgroup/$boots/cgroup.procs"
     exec unshare --pid --mount --uts --ipc --cgroup --fork --kill-child sh -e boot.sh'
   # The kernel ends a namespace's init with SIGHUP for a reboot. Anything else leaves the host off.
   [ $? = 129 ] || touch off
