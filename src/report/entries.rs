@@ -6,7 +6,7 @@ use super::groups::{digest, group_by, names, same_results, shown_part};
 use super::host_list::{MOST_ITEMS, host_list};
 use super::model::{HostReport, host_label, is_quiet};
 use super::page::{Look, Page, Tone};
-use super::result::{Detail, host_failure, own_error, padded_label, result};
+use super::result::{Detail, heading, host_failure, own_error, padded_label, result};
 use crate::event::{Operation, Status};
 use crate::text::count;
 use crate::value::Digest;
@@ -55,21 +55,19 @@ pub fn entries(hosts: &[&HostReport], look: Look, mut emit: impl FnMut(String)) 
     }
 }
 
-/// `shown` has the first host under which each diff was shown.
+/// `shown` has the first host under which each result was shown. It is not spelt out again, so that what is
+/// odd about an entry stands out.
 fn entry<'a>(page: &mut Page, group: &[&'a HostReport], shown: &mut HashMap<Digest, &'a str>) {
     let Some(host) = group.first() else { return };
     page.line(0, &[(Tone::Strong, &host_list(&names(group), page.limit(MOST_ITEMS)))]);
     let verbose = page.look.verbose;
     let is_shown = |record: &Operation| verbose || !(is_quiet(record) || record.status == Status::NotRun);
     for record in host.operations.iter().filter(|record| is_shown(record)) {
-        let has_diff = record.changes.iter().any(|change| change.diff.is_some());
-        let first = has_diff.then(|| *shown.entry(digest(&shown_part(record))).or_insert(&host.name));
-        match first.filter(|first| *first != &*host.name) {
-            Some(first) => {
-                result(page, 2, "", record, Detail::Changes);
-                page.line(8, &[(Tone::Faint, &format!("(the same diff as on {first})"))]);
-            }
-            None => result(page, 2, "", record, Detail::Diffs),
+        let first = *shown.entry(digest(&shown_part(record))).or_insert(&host.name);
+        if first == &*host.name || record.changes.is_empty() || record.error.is_some() {
+            result(page, 2, "", record, Detail::Diffs);
+        } else {
+            heading(page, 2, "", record, &format!("as on {first}"));
         }
     }
     let one_speaks_for_all =

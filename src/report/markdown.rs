@@ -4,7 +4,7 @@
 use std::io::{self, Write};
 
 use super::entries::entries;
-use super::model::{Report, host_label, status_counts};
+use super::model::{Report, host_counts, host_label, status_counts};
 use super::page::{Look, Page, Tone};
 use super::summary;
 use crate::event::{HostStatus, Pass};
@@ -50,11 +50,9 @@ fn heading(report: &Report) -> String {
     let command = if report.mode == Pass::Plan { "plan" } else { "run" };
     let shard = report.shard.map(|shard| format!(" (shard {}/{})", shard.index, shard.count)).unwrap_or_default();
     let mut text = format!("### deploy {command}{shard}: {verdict}\n\n{}", count(report.hosts.len(), "host"));
-    for status in [HostStatus::Failed, HostStatus::Unreachable, HostStatus::NotRun] {
-        match report.hosts.iter().filter(|host| host.outcome.status == status).count() {
-            0 => {}
-            number => text.push_str(&format!(", **{number} {}**", host_label(status))),
-        }
+    let hosts: Vec<_> = report.hosts.iter().collect();
+    for (status, number) in host_counts(&hosts).filter(|(status, _)| *status != HostStatus::Ok) {
+        text.push_str(&format!(", **{number} {}**", host_label(status)));
     }
     let counts = status_counts(&report.hosts);
     let counts: Vec<_> = counts.iter().map(|(status, number)| format!("{number} `{}`", status.label())).collect();

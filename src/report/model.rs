@@ -96,6 +96,13 @@ pub(super) fn status_counts<'a>(hosts: impl IntoIterator<Item = &'a HostReport>)
     counts
 }
 
+/// The statuses that occur, each with its number of hosts.
+pub(super) fn host_counts(hosts: &[&HostReport]) -> impl Iterator<Item = (HostStatus, usize)> {
+    let statuses = [HostStatus::Ok, HostStatus::Failed, HostStatus::Unreachable, HostStatus::NotRun];
+    let counts = statuses.map(|status| (status, hosts.iter().filter(|host| host.outcome.status == status).count()));
+    counts.into_iter().filter(|(_, number)| *number > 0)
+}
+
 pub fn host_label(status: HostStatus) -> &'static str {
     match status {
         HostStatus::Ok => "ok",

@@ -117,7 +117,7 @@ impl Page {
                 continue;
             };
             let mut run = String::new();
-            for word in text.split_inclusive(' ') {
+            for word in words(&text) {
                 let needed = measure_text_width(word.trim_end());
                 // A word too long for any line is left to the terminal, so that it can be copied.
                 if needed > 0 && column + needed > width && column > hang && hang + needed <= width {
@@ -134,13 +134,17 @@ impl Page {
         self.end_line();
     }
 
-    /// A message of any number of lines after a label. Only the first is wrapped, since the rest may quote source.
+    /// A message of any number of lines after a label. Lines that quote source are not wrapped.
     pub fn message(&mut self, indent: usize, label: Span, text: &str) {
         let text = sanitize(text);
         let mut lines = text.lines();
         self.line(indent, &[label, (Tone::Plain, lines.next().unwrap_or_default())]);
         for line in lines {
-            self.verbatim(indent + 2, "", (Tone::Plain, line));
+            if line.starts_with(' ') || line.contains(['\t', '|']) {
+                self.verbatim(indent + 2, "", (Tone::Plain, line));
+            } else {
+                self.line(indent + 2, &[(Tone::Plain, line)]);
+            }
         }
     }
 
@@ -173,4 +177,15 @@ impl Page {
             self.text.push_str(text);
         }
     }
+}
+
+/// Each with the space after it. A count stays with what it counts.
+fn words(text: &str) -> impl Iterator<Item = &str> {
+    let (mut in_count, mut at_start) = (false, true);
+    text.split_inclusive(move |character: char| {
+        let ends_word = character == ' ' && !in_count;
+        in_count = character.is_ascii_digit() && (in_count || at_start);
+        at_start = ends_word || (at_start && character == '(');
+        ends_word
+    })
 }

@@ -24,32 +24,32 @@ pub enum Detail {
 
 /// `status  name (file:line): reason`, after `lead`, and the details below it.
 pub fn result(page: &mut Page, indent: usize, lead: &str, record: &Operation, detail: Detail) {
-    let below = indent + 4;
-    let status = padded_label(record.status);
-    let place = format!("({})", place(record));
-    let name = format!("{} ", record.name);
-    let mut spans =
-        vec![(Tone::Strong, lead), (record.status.into(), &status), (Tone::Plain, &name), (Tone::Faint, &place)];
-    let heading = spans.len();
-    // A failure's reason is usually its error again.
-    if !record.reason.is_empty() && !record.error.as_ref().is_some_and(|error| error.contains(&*record.reason)) {
-        spans.extend([(Tone::Faint, ": "), (Tone::Faint, &record.reason)]);
-    }
-    if page.fits(indent, &spans) {
-        page.line(indent, &spans);
+    // A failure's reason is often its error again.
+    let repeated = record.error.as_ref().is_some_and(|error| error.contains(&*record.reason));
+    heading(page, indent, lead, record, if repeated { "" } else { &record.reason });
+    details(page, indent + 4, record, detail);
+}
+
+/// The remark goes on a line of its own where it does not fit.
+pub fn heading(page: &mut Page, indent: usize, lead: &str, record: &Operation, remark: &str) {
+    let (status, name, place) =
+        (padded_label(record.status), format!("{} ", record.name), format!("({})", place(record)));
+    let title = [(Tone::Strong, lead), (record.status.into(), &status), (Tone::Plain, &name), (Tone::Faint, &place)];
+    let whole = [&title[..], &[(Tone::Faint, ": "), (Tone::Faint, remark)]].concat();
+    if remark.is_empty() {
+        page.hanging(indent, indent + 4, &title);
+    } else if page.fits(indent, &whole) {
+        page.line(indent, &whole);
     } else {
-        page.hanging(indent, below, &spans[..heading]);
-        if let Some(reason) = spans.get(heading + 1) {
-            page.line(below, &[*reason]);
-        }
+        page.hanging(indent, indent + 4, &title);
+        page.line(indent + 4, &[(Tone::Faint, remark)]);
     }
-    details(page, below, record, detail);
 }
 
 pub fn padded_label(status: Status) -> String {
     let width = match status {
         Status::WillChange | Status::MayChange | Status::NoChange => Status::WillChange.label().len(),
-        _ => Status::ExecutedChanged.label().len(),
+        _ => Status::ExecutedUnchanged.label().len(),
     };
     format!("{:width$}  ", status.label())
 }
@@ -65,7 +65,7 @@ fn place(record: &Operation) -> String {
     place
 }
 
-pub fn details(page: &mut Page, indent: usize, record: &Operation, detail: Detail) {
+fn details(page: &mut Page, indent: usize, record: &Operation, detail: Detail) {
     match (&record.departure, record.unplanned) {
         (Some(why), true) => page.message(indent, (Tone::Changed, "unplanned: "), why),
         (None, true) => page.message(indent, (Tone::Changed, "unplanned: "), "the plan did not show this"),
@@ -108,6 +108,11 @@ fn action_label(action: Action) -> Span<'static> {
 }
 
 fn change(page: &mut Page, indent: usize, change: &Change, detail: Detail) {
+    if change.action == Action::Run && change.target.trim().contains('\n') {
+        page.line(indent, &[action_label(change.action)]);
+        let most = if detail == Detail::Diffs { MOST_DIFF_LINES } else { MOST_COMMAND_LINES };
+        return first_lines(page, indent + 2, ["| "; 2], change.target.trim_matches('\n'), most);
+    }
     let mut spans = vec![action_label(change.action), (Tone::Plain, " "), (Tone::Plain, &change.target)];
     let differences = differences(change);
     let joined = format!(": {}", differences.join(", "));
@@ -185,16 +190,21 @@ fn diff(page: &mut Page, indent: usize, diff: &str) {
     }
 }
 
-fn failure(page: &mut Page, indent: usize, failure: &CommandFailure) {
-    let command = sanitize(&failure.command);
-    let mut lines = command.lines();
-    for (number, line) in lines.by_ref().take(page.limit(MOST_COMMAND_LINES)).enumerate() {
-        page.verbatim(indent, if number == 0 { "command: " } else { "         " }, (Tone::Plain, line));
+/// `gutters` are for the first line and for the others.
+fn first_lines(page: &mut Page, indent: usize, gutters: [&'static str; 2], text: &str, most: usize) {
+    let text = sanitize(text);
+    let mut lines = text.lines();
+    for (number, line) in lines.by_ref().take(page.limit(most)).enumerate() {
+        page.verbatim(indent, gutters[number.min(1)], (Tone::Plain, line));
     }
     match lines.count() {
         0 => {}
-        rest => page.folded(indent + 2, &count(rest, "more line")),
+        rest => page.folded(indent, &count(rest, "more line")),
     }
+}
+
+fn failure(page: &mut Page, indent: usize, failure: &CommandFailure) {
+    first_lines(page, indent, ["command: ", "         "], &failure.command, MOST_COMMAND_LINES);
     if let Some(code) = failure.exit_code {
         page.line(indent, &[(Tone::Faint, "exit code: "), (Tone::Plain, &code.to_string())]);
     }

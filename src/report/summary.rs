@@ -2,46 +2,35 @@
 
 use super::groups::{error_without_name, group_by, names};
 use super::host_list::{MOST_ITEMS, host_list};
-use super::model::{EXIT_CHANGES, Gate, HostReport, Report, host_label, status_counts};
-use super::page::{Page, Tone};
+use super::model::{EXIT_CHANGES, Gate, HostReport, Report, host_counts, host_label, status_counts};
+use super::page::{Page, Span, Tone};
 use super::result::{fatal_operation, own_error};
-use crate::event::{HostStatus, Pass};
+use crate::event::Pass;
 use crate::text::count;
 
 const MOST_FAILURES: usize = 10;
 
-/// `Plan: 2 will-change, 5 no-change on 3 hosts (2 ok, 1 unreachable).`, or the short form.
+/// `Plan: 2 will-change, 5 no-change on 3 hosts.`, then the hosts' statuses unless all are ok.
 pub fn totals(page: &mut Page, pass: Pass, hosts: &[&HostReport]) {
-    let idle = hosts.iter().all(|host| host.is_settled());
     let title = match pass {
-        _ if idle => (Tone::Good, "Nothing to do:"),
-        Pass::Plan => (Tone::Strong, "Plan:"),
-        Pass::Run => (Tone::Strong, "Run:"),
+        _ if hosts.iter().all(|host| host.is_settled()) => (Tone::Good, "Nothing to do: "),
+        Pass::Plan => (Tone::Strong, "Plan: "),
+        Pass::Run => (Tone::Strong, "Run: "),
     };
     let counts = status_counts(hosts.iter().copied());
-    let mut parts: Vec<(Tone, String)> = Vec::new();
-    for (status, number) in counts {
-        parts.push((Tone::Plain, if parts.is_empty() { " " } else { ", " }.to_owned()));
-        parts.push((status.into(), format!("{number} {}", status.label())));
-    }
-    if parts.is_empty() {
-        parts.push((Tone::Plain, " no operations".to_owned()));
-    }
-    parts.push((Tone::Plain, format!(" on {}", count(hosts.len(), "host"))));
+    let none = if counts.is_empty() { "no operations" } else { "" };
+    let counts = counts.into_iter().map(|(status, number)| (status.into(), status.label(), number));
+    tally(page, title, counts, &format!("{none} on {}.", count(hosts.len(), "host")));
     if !hosts.iter().all(|host| host.is_ok()) {
-        let mut separator = " (";
-        for status in [HostStatus::Ok, HostStatus::Failed, HostStatus::Unreachable, HostStatus::NotRun] {
-            let number = hosts.iter().filter(|host| host.outcome.status == status).count();
-            if number > 0 {
-                parts.push((Tone::Plain, std::mem::replace(&mut separator, ", ").to_owned()));
-                parts.push((status.into(), format!("{number} {}", host_label(status))));
-            }
-        }
-        parts.push((Tone::Plain, ")".to_owned()));
+        let counts = host_counts(hosts).map(|(status, number)| (status.into(), host_label(status), number));
+        tally(page, (Tone::Strong, "Hosts: "), counts, ".");
     }
-    parts.push((Tone::Plain, ".".to_owned()));
-    let spans: Vec<_> = [title].into_iter().chain(parts.iter().map(|(tone, text)| (*tone, text.as_str()))).collect();
-    page.line(0, &spans);
+}
+
+fn tally<'a>(page: &mut Page, title: Span, counts: impl Iterator<Item = (Tone, &'a str, usize)>, ending: &str) {
+    let counts: Vec<_> = counts.map(|(tone, label, number)| (tone, format!("{number} {label}"))).collect();
+    let separated = counts.iter().flat_map(|(tone, text)| [(Tone::Plain, ", "), (*tone, text.as_str())]).skip(1);
+    page.line(0, &[title].into_iter().chain(separated).chain([(Tone::Plain, ending)]).collect::<Vec<_>>());
 }
 
 /// Which hosts did not succeed and where each stopped, in a line for each cause.
