@@ -16,7 +16,8 @@ fn folder() -> PathBuf {
 pub fn tree(name: &str) -> Result<PathBuf, String> {
     let recipes = repository().join("tests/trees");
     let mut hash = Sha256::new();
-    for file in ["base", name].iter().flat_map(|name| ["packages", "sh", "build"].map(|kind| format!("{name}.{kind}"))) {
+    for file in ["base", name].iter().flat_map(|name| ["packages", "sh", "build"].map(|kind| format!("{name}.{kind}")))
+    {
         hash.update(std::fs::read(recipes.join(file)).unwrap_or_default());
     }
     let tree = folder().join(format!("trees/{name}-{}", hex::encode(&hash.finalize()[..6])));
