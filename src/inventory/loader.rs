@@ -29,7 +29,7 @@ impl Loader {
 
     /// For commands that do not connect.
     pub fn load_without_targets(&self) -> Result<Loaded, String> {
-        let inventory = Inventory::load(&self.spec, &self.overrides, &self.controller)?;
+        let inventory = Inventory::load(&self.spec, &self.overrides, &self.controller.for_inventory())?;
         let mut selected = match &self.limit {
             None => inventory.hosts().to_vec(),
             Some(pattern) => limited(&inventory, pattern)?,

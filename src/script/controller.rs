@@ -5,12 +5,13 @@ use std::fs::{self, File};
 use std::io::{self, Read};
 use std::os::unix::fs::MetadataExt;
 use std::path::{Component, Path, PathBuf};
-use std::sync::Arc;
+use std::sync::{Arc, Mutex, PoisonError, Weak};
 
 use bytes::Bytes;
 
 use super::once::OnceMap;
 use super::process::{Captured, Program};
+use super::template::Environments;
 use crate::value::{Content, Secret, Value};
 use crate::{secrets, text};
 
@@ -23,6 +24,8 @@ type Reads<K, V> = OnceMap<K, Result<V, String>>;
 
 #[derive(Default)]
 pub struct Controller {
+    itself: Weak<Self>,
+    afresh: Mutex<Option<Arc<Self>>>,
     folder: PathBuf,
     pub(super) started: i64,
     pub(super) seed: i64,
@@ -34,11 +37,13 @@ pub struct Controller {
     pub(super) outputs: Reads<Program, Captured>,
     /// By the name that errors use.
     pub(super) bytecode: OnceMap<Arc<str>, mlua::Result<Bytes>>,
+    pub(super) templates: Environments,
 }
 
 impl Controller {
     pub fn new(folder: PathBuf) -> Arc<Self> {
-        Arc::new(Self {
+        Arc::new_cyclic(|itself| Self {
+            itself: itself.clone(),
             folder: absolute(&folder),
             started: jiff::Timestamp::now().as_second(),
             seed: getrandom::u64().unwrap_or_default().cast_signed(),
@@ -62,13 +67,20 @@ impl Controller {
         })
     }
 
-    /// Lets an inventory that is read again see new command output and new files.
+    /// Lets an inventory that is read again see new command output and new files. Scripts keep
+    /// what they have read, so that their passes still agree.
     pub fn forget_outputs(&self) {
-        self.outputs.clear();
-        self.bytes.clear();
-        self.stats.clear();
-        self.trees.clear();
-        self.bytecode.clear();
+        *self.afresh.lock().unwrap_or_else(PoisonError::into_inner) = Some(Self::new(self.folder.clone()));
+    }
+
+    /// The controller that an inventory reads through.
+    pub fn for_inventory(self: &Arc<Self>) -> Arc<Self> {
+        self.afresh.lock().unwrap_or_else(PoisonError::into_inner).clone().unwrap_or_else(|| self.clone())
+    }
+
+    /// For what the controller itself keeps.
+    pub(super) fn weak(&self) -> Weak<Self> {
+        self.itself.clone()
     }
 
     pub(super) fn locate(&self, path: &Path) -> PathBuf {

@@ -12,6 +12,9 @@ mod pattern;
 mod process;
 mod source;
 mod state;
+pub mod template;
+#[cfg(test)]
+mod tests;
 
 pub use chunk::{load_builtin, load_file};
 pub use controller::Controller;

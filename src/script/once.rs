@@ -37,10 +37,6 @@ impl<K: Hash + Eq + Clone, V: Clone> OnceMap<K, V> {
         self.cells().keys().cloned().collect()
     }
 
-    pub fn clear(&self) {
-        self.cells().clear();
-    }
-
     fn cells(&self) -> MutexGuard<'_, HashMap<K, Arc<OnceLock<V>>>> {
         self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }

@@ -50,8 +50,9 @@ pub fn harmless_length(_: &Lua, pattern: LuaString) -> Result<f64> {
     Ok((budget * orderings).powf(1.0 / f64::from(loops + 1)) - f64::from(loops))
 }
 
-/// Searches as Lua will, from the byte offset `start`, for the first match or for all.
-pub fn rehearse(lua: &Lua, (text, pattern, start, all): (LuaString, LuaString, usize, bool)) -> Result<()> {
+/// Searches as Lua will, from the byte offset `start`, for the first match or for all. Gives the
+/// end of the first match, if that was all it looked for.
+pub fn rehearse(lua: &Lua, (text, pattern, start, all): (LuaString, LuaString, usize, bool)) -> Result<Option<usize>> {
     let (anchored, items) = parse(&pattern.as_bytes());
     let text = text.as_bytes();
     let mut search = Search { lua, text: &text, captures: Vec::new(), steps: 0 };
@@ -60,11 +61,11 @@ pub fn rehearse(lua: &Lua, (text, pattern, start, all): (LuaString, LuaString, u
         search.captures.clear();
         let end = search.run(&items, at, 0)?;
         if anchored || (end.is_some() && !all) {
-            break;
+            return Ok(end);
         }
         at = end.unwrap_or(at).max(at + 1);
     }
-    Ok(())
+    Ok(None)
 }
 
 struct Search<'a> {

@@ -46,7 +46,7 @@ pub fn indented(json: &impl Serialize, width: usize) -> serde_json::Result<Strin
 }
 
 /// Unlike `Value`'s own serialisation, which is for reports, this keeps secrets.
-fn to_json(value: &Value) -> std::result::Result<Json, String> {
+pub fn to_json(value: &Value) -> std::result::Result<Json, String> {
     let text = |bytes: &Bytes| {
         let text = std::str::from_utf8(bytes);
         text.map(Json::from).map_err(|_| "JSON cannot hold text that is not UTF-8".to_owned())

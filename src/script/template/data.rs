@@ -1,0 +1,108 @@
+//! Data as a template sees it. Nothing is copied until it is read, and each read is noted.
+
+use std::sync::Arc;
+
+use bytes::Bytes;
+use minijinja::value::{Enumerator, Object, ObjectRepr, ValueKind};
+use minijinja::{Error, Value as Jinja};
+
+use super::invalid;
+use super::scope::Rendering;
+use crate::value::{Map, Value};
+
+pub fn wrap(value: &Value, rendering: &Arc<Rendering>) -> Jinja {
+    match value {
+        Value::Nil => Jinja::from(()),
+        Value::Bool(flag) => (*flag).into(),
+        Value::Int(number) => (*number).into(),
+        Value::Float(number) => (*number).into(),
+        Value::Text(bytes) => text(bytes, false, rendering),
+        Value::Secret(secret) => text(secret.expose(), true, rendering),
+        Value::Content(content) => match content.bytes() {
+            Ok(bytes) => text(&bytes, content.is_secret(), rendering),
+            Err(error) => unusable(&error.to_string(), rendering),
+        },
+        Value::List(items) => Jinja::from_object(List(items.clone(), rendering.clone())),
+        Value::Map(map) => Jinja::from_object(Fields(map.clone(), rendering.clone())),
+        Value::Unknown(_) => {
+            rendering.trace().used_unknown = true;
+            Jinja::UNDEFINED
+        }
+        Value::Unusable(why) => unusable(why, rendering),
+    }
+}
+
+fn text(bytes: &Bytes, is_secret: bool, rendering: &Rendering) -> Jinja {
+    if is_secret {
+        rendering.trace().secrets.insert(bytes.clone());
+    }
+    let not_text = |_| unusable("this value is not UTF-8; upload such bytes with `files.put`", rendering);
+    std::str::from_utf8(bytes).map_or_else(not_text, Jinja::from)
+}
+
+/// Jinja raises the error when the value is used.
+fn unusable(why: &str, rendering: &Rendering) -> Jinja {
+    rendering.trace().unusable = Some(why.to_owned());
+    invalid(why).into()
+}
+
+#[derive(Debug)]
+struct List(Arc<Vec<Value>>, Arc<Rendering>);
+
+impl Object for List {
+    fn repr(self: &Arc<Self>) -> ObjectRepr {
+        ObjectRepr::Seq
+    }
+
+    fn get_value(self: &Arc<Self>, index: &Jinja) -> Option<Jinja> {
+        Some(wrap(self.0.get(index.as_usize()?)?, &self.1))
+    }
+
+    fn enumerate(self: &Arc<Self>) -> Enumerator {
+        Enumerator::Seq(self.0.len())
+    }
+}
+
+#[derive(Debug)]
+struct Fields(Arc<Map>, Arc<Rendering>);
+
+impl Object for Fields {
+    fn get_value(self: &Arc<Self>, key: &Jinja) -> Option<Jinja> {
+        // Keys that were numbers in YAML are text here.
+        let key = key.as_str().map_or_else(|| key.to_string(), String::from);
+        let found = self.0.get(&key).map(|value| wrap(value, &self.1));
+        found.or_else(|| self.1.missed(&key, self.0.clone(), &[]))
+    }
+
+    fn enumerate(self: &Arc<Self>) -> Enumerator {
+        Enumerator::Values(self.0.keys().map(|key| key.as_str().into()).collect())
+    }
+}
+
+/// A deep copy that refuses anything undefined.
+pub fn unwrap(value: &Jinja) -> Result<Value, Error> {
+    copy(value, 0)
+}
+
+fn copy(value: &Jinja, depth: usize) -> Result<Value, Error> {
+    const DEEPEST: usize = 64;
+    if depth > DEEPEST {
+        return Err(invalid(format!("this value holds itself, or is nested more than {DEEPEST} deep")));
+    }
+    Ok(match value.kind() {
+        ValueKind::None => Value::Nil,
+        ValueKind::Bool => value.is_true().into(),
+        ValueKind::Number if value.is_integer() => i64::try_from(value.clone())?.into(),
+        ValueKind::Number => Value::Float(value.clone().try_into()?),
+        ValueKind::String => value.as_str().into(),
+        ValueKind::Seq | ValueKind::Iterable => {
+            Value::list(value.try_iter()?.checked().map(|item| copy(&item?, depth + 1)).collect::<Result<Vec<_>, _>>()?)
+        }
+        ValueKind::Map => {
+            let entries = value.try_iter()?.map(|key| Ok((key.to_string(), copy(&value.get_item(&key)?, depth + 1)?)));
+            entries.collect::<Result<Map, Error>>()?.into()
+        }
+        ValueKind::Undefined => return Err(minijinja::ErrorKind::UndefinedError.into()),
+        _ => return Err(invalid(format!("{value} cannot be used as data"))),
+    })
+}

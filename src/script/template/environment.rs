@@ -1,0 +1,117 @@
+//! Compiled templates, kept for the run, and how Jinja is set up for configuration files.
+
+use std::path::Path;
+use std::sync::Arc;
+
+use minijinja::syntax::SyntaxConfig;
+use minijinja::value::{Rest, ValueKind};
+use minijinja::{AutoEscape, Environment, Error, Output, State, UndefinedBehavior, Value};
+
+use super::rewrite::{self, Header};
+use super::{LARGEST_OUTPUT, filters, formats, invalid};
+use crate::script::Controller;
+use crate::script::once::OnceMap;
+
+/// In Jinja's units, of which an include takes 10. It must fit a thread's stack in a debug build.
+const DEEPEST: usize = 200;
+const MOST_STEPS: u32 = 2_000_000;
+const LONGEST_LIST: usize = 2_000_000;
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub struct Whitespace {
+    pub trim_blocks: bool,
+    pub lstrip_blocks: bool,
+}
+
+#[derive(Default)]
+pub struct Environments {
+    by_whitespace: OnceMap<Whitespace, Arc<Environment<'static>>>,
+    headers: OnceMap<String, Result<Header, String>>,
+}
+
+impl Environments {
+    pub(super) fn header(&self, controller: &Controller, name: &String) -> Result<Header, String> {
+        self.headers.get_or_make(name, || {
+            Header::parse(&controller.text(Path::new(name))?).map_err(|why| format!("{name}:1: {why}"))
+        })
+    }
+
+    pub(super) fn environment(&self, controller: &Controller, whitespace: Whitespace) -> Arc<Environment<'static>> {
+        self.by_whitespace.get_or_make(&whitespace, || Arc::new(build(controller, whitespace)))
+    }
+}
+
+fn build(controller: &Controller, whitespace: Whitespace) -> Environment<'static> {
+    let mut environment = Environment::new();
+    let mut syntax = SyntaxConfig::builder();
+    syntax.keep_trailing_newline(true).trim_blocks(whitespace.trim_blocks).lstrip_blocks(whitespace.lstrip_blocks);
+    // Only changed delimiters can fail to build.
+    environment.set_syntax(syntax.build().unwrap_or_default());
+    environment.set_auto_escape_callback(|_| AutoEscape::None);
+    environment.set_undefined_behavior(UndefinedBehavior::Strict);
+    environment.set_formatter(format);
+    environment.set_recursion_limit(DEEPEST);
+    // Makes errors name the undefined value, in release builds too.
+    environment.set_debug(true);
+    environment.set_unknown_method_callback(minijinja_contrib::pycompat::unknown_method_callback);
+    minijinja_contrib::add_to_environment(&mut environment);
+    environment.remove_global("debug");
+    environment.add_global("ansible_managed", "Managed by deploy; changes made here will be lost");
+    environment.add_function(rewrite::STEP, step);
+    environment.add_filter(rewrite::MAYBE, maybe);
+    filters::register(&mut environment);
+    formats::register(&mut environment);
+    find_templates(&mut environment, controller);
+    environment
+}
+
+/// Beside the template that names it, and otherwise in the script's folder.
+fn find_templates(environment: &mut Environment, controller: &Controller) {
+    let weak = controller.weak();
+    environment.set_path_join_callback(move |name, parent| {
+        let beside = Path::new(parent).with_file_name(name);
+        match weak.upgrade() {
+            Some(controller) if controller.is_file(&beside) => controller.name(&controller.locate(&beside)).into(),
+            _ => name.into(),
+        }
+    });
+    let weak = controller.weak();
+    environment.set_loader(move |name| match weak.upgrade().filter(|controller| controller.is_file(Path::new(name))) {
+        Some(controller) => Ok(Some(rewrite::prepare(&controller.text(Path::new(name)).map_err(invalid)?))),
+        None => Ok(None),
+    });
+}
+
+fn format(out: &mut Output, state: &mut State, value: &Value) -> Result<(), Error> {
+    match value.kind() {
+        ValueKind::None => Ok(()),
+        ValueKind::Plain => Err(invalid("this is not a value to print; a fact is read with `host.get(facts.server.os())`")),
+        ValueKind::Seq | ValueKind::Iterable => {
+            filters::refuse_undefined_items(value)?;
+            minijinja::escape_formatter(out, state, value)
+        }
+        _ => minijinja::escape_formatter(out, state, value),
+    }
+}
+
+fn maybe(value: &Value, key: &Value) -> Result<Value, Error> {
+    let found = if value.is_undefined() { Value::UNDEFINED } else { value.get_item(key)? };
+    // Unusable data must not pass for missing. Only a checked iterator gives up its error.
+    Value::from(vec![found]).try_iter()?.checked().next().unwrap_or(Ok(Value::UNDEFINED))
+}
+
+struct Steps(u32);
+
+/// Runs at each turn of a loop, call of a macro and assignment, with the values just bound.
+fn step(state: &mut State, bound: Rest<Value>) -> Result<(), Error> {
+    let steps = state.get_or_insert_extension(Steps(0));
+    steps.0 += 1;
+    if steps.0 > MOST_STEPS {
+        return Err(invalid(format!("the template takes more than {MOST_STEPS} steps; look at its loops and macros")));
+    }
+    let is_vast = |value: &Value| match value.as_str() {
+        Some(text) => text.len() > LARGEST_OUTPUT,
+        None => value.len().is_some_and(|length| length > LONGEST_LIST),
+    };
+    if bound.iter().any(is_vast) { Err(invalid("this value has grown too large; look at the loop that builds it")) } else { Ok(()) }
+}

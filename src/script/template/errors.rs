@@ -1,0 +1,131 @@
+//! Jinja's errors with the template's file and line, the nearest name, and no secret.
+
+use std::path::Path;
+
+use minijinja::{Error, ErrorKind};
+
+use super::scope::Trace;
+use crate::script::Controller;
+use crate::script::errors::at_line;
+use crate::text::suggestion;
+
+pub const SECRET_IN_FACT: &str = "a secret cannot be a fact's argument, since it would show in the process list";
+
+const FILTERS: &str = "abs attr b64decode b64encode basename batch bool capitalize combine comment count default \
+    dict2items dictsort difference dirname escape first flatten float format from_json from_yaml groupby hash indent int \
+    intersect items items2dict join last length list lower mandatory map max min quote regex_escape regex_findall \
+    regex_replace regex_search reject rejectattr replace reverse round select selectattr slice sort split splitext string \
+    sum ternary title to_json to_nice_json to_nice_yaml to_yaml tojson trim truncate union unique upper urlencode zip";
+const TESTS: &str = "boolean contains defined divisibleby eq even false float ge gt in integer iterable le lower lt \
+    mapping match ne none number odd search sequence string true undefined upper version";
+
+pub fn describe(controller: &Controller, template: &str, error: &Error, trace: &Trace) -> String {
+    let chain = std::iter::successors(Some(error), |error| std::error::Error::source(error)?.downcast_ref());
+    let placed = chain.clone().filter(|error| error.line().is_some()).last().unwrap_or(error);
+    let cause = chain.filter(|error| error.line().is_some() || error.detail().is_some()).last().unwrap_or(error);
+    let file = placed.name().unwrap_or(template);
+    let text = controller.text(Path::new(file)).unwrap_or_default();
+    let message = explain(cause, trace, &text).unwrap_or_else(|| match cause.kind() {
+        ErrorKind::TemplateNotFound if trace.secrets.is_empty() => not_found(controller, file, cause),
+        _ => plain(cause, trace),
+    });
+    at_line(file, placed.line().and_then(|line| line.try_into().ok()).unwrap_or(1), &message, &text)
+}
+
+/// Errors whose detail comes from the template's text alone.
+fn explain(error: &Error, trace: &Trace, text: &str) -> Option<String> {
+    let detail = error.detail().unwrap_or_default();
+    let is_safe = |name: &&str| trace.secrets.is_empty() || text.contains(name);
+    let unknown = |kind, known: &str| {
+        let name = detail.split(' ').nth(1).filter(is_safe)?;
+        Some(format!("there is no {kind} `{name}`{}", suggestion(name, known.split_whitespace())))
+    };
+    let missing = detail.split_once("` is undefined").and_then(|(before, _)| before.rsplit('`').next());
+    if let Some(path) = missing.filter(is_safe) {
+        return Some(undefined(path, trace, text));
+    }
+    Some(match error.kind() {
+        ErrorKind::SyntaxError if detail.contains("end of comment") && text.contains("${#") => {
+            "`${#` opens a Jinja comment; put shell code between `{% raw %}` and `{% endraw %}`".to_owned()
+        }
+        ErrorKind::SyntaxError => format!("syntax error: {detail}"),
+        ErrorKind::UndefinedError => match trace.misses.last() {
+            Some(miss) if text.contains(&miss.name) => undefined(&miss.name, trace, text),
+            _ => "a value on this line is not defined".to_owned(),
+        },
+        ErrorKind::UnknownFilter if detail.starts_with("filter ") => unknown("filter", FILTERS)?,
+        ErrorKind::UnknownTest if detail.starts_with("test ") => unknown("test", TESTS)?,
+        ErrorKind::UnknownFunction => match detail.strip_suffix(" is unknown") {
+            Some(name) => undefined(name, trace, text),
+            None => detail.to_owned(),
+        },
+        _ if detail.contains("recursion limit") => {
+            "templates or macros are nested too deep; look for one that includes or calls itself".to_owned()
+        }
+        _ if detail == SECRET_IN_FACT || trace.unusable.as_deref() == Some(detail) => detail.to_owned(),
+        _ => return None,
+    })
+}
+
+/// Any other detail may quote a value, and that may have been made from a secret.
+fn plain(error: &Error, trace: &Trace) -> String {
+    match error.detail() {
+        _ if !trace.secrets.is_empty() => format!("{} (details hidden, since the template uses a secret)", error.kind()),
+        Some(detail) if error.kind() == ErrorKind::InvalidOperation => detail.to_owned(),
+        Some(detail) => format!("{}: {detail}", error.kind()),
+        None => error.kind().to_string(),
+    }
+}
+
+fn not_found(controller: &Controller, parent: &str, error: &Error) -> String {
+    let name = error.detail().and_then(|detail| detail.split('"').nth(1)).unwrap_or_default();
+    let places = [Path::new(parent).with_file_name(name), name.into()];
+    let near = places.iter().map(|path| controller.suggest_file(&controller.locate(path))).find(|near| !near.is_empty());
+    format!("there is no template `{name}` beside this one or in the script's folder{}", near.unwrap_or_default())
+}
+
+fn undefined(path: &str, trace: &Trace, text: &str) -> String {
+    let name = path.rsplit(['.', '[']).next().unwrap_or(path).trim_matches(['"', '\'', ']']);
+    let near = trace.misses.iter().find(|miss| miss.name == name).map_or_else(String::new, |miss| {
+        let own = if name == path { assigned_names(text) } else { Vec::new() };
+        let known = miss.among.keys().map(String::as_str).chain(miss.and.iter().copied()).chain(own);
+        suggestion(name, known.filter(|known| *known != name))
+    });
+    let advice = match from_ansible(path) {
+        Some(instead) => format!("; write `{instead}`"),
+        None if near.is_empty() && name == path => format!("; pass it in `data`, or write `{path} | default(...)`"),
+        None if near.is_empty() => format!("; for a value that may be missing, write `{path} | default(...)`"),
+        None => near,
+    };
+    format!("`{path}` is not defined{advice}")
+}
+
+fn assigned_names(text: &str) -> Vec<&str> {
+    let words: Vec<_> = text.split(|letter: char| !letter.is_alphanumeric() && letter != '_').collect();
+    words.array_windows().filter(|[keyword, _]| matches!(*keyword, "set" | "for" | "macro")).map(|[_, name]| *name).collect()
+}
+
+fn from_ansible(name: &str) -> Option<&'static str> {
+    Some(match name {
+        "inventory_hostname" => "host.name",
+        "group_names" => "host.groups",
+        "groups" => "inventory.group('web')",
+        "hostvars" => "inventory.host(name).data",
+        "ansible_default_ipv4" => "host.get(facts.server.network())",
+        "ansible_facts" | "ansible_os_family" | "ansible_distribution" => "host.get(facts.server.os())",
+        "nil" | "null" => "none",
+        _ => return None,
+    })
+}
+
+#[test]
+fn every_suggested_filter_and_test_exists() {
+    let controller = Controller::new(".".into());
+    let whitespace = super::Whitespace { trim_blocks: false, lstrip_blocks: false };
+    let environment = controller.templates.environment(&controller, whitespace);
+    for (kind, names) in [("filter", FILTERS), ("test", TESTS)] {
+        for name in names.split_whitespace() {
+            assert_eq!(environment.render_str(&format!("{{{{ '{name}' is {kind} }}}}"), ()).unwrap(), "True", "{name}");
+        }
+    }
+}

@@ -1,0 +1,250 @@
+//! Ansible's filters and tests for text, lists and maps.
+
+use std::sync::Arc;
+
+use minijinja::value::{Kwargs, Rest, ValueKind, ValueOrKwargs};
+use minijinja::{Environment, Error, ErrorKind, State, Value};
+use regex::bytes::{Match, Regex};
+
+use super::{LARGEST_OUTPUT, invalid};
+use crate::script::helpers::regex::{Replacement, compile, replace_matches};
+use crate::script::helpers::version::Version;
+
+type Result<T> = std::result::Result<T, Error>;
+
+const DEEPEST: usize = 64;
+
+pub fn register(environment: &mut Environment) {
+    environment.add_filter("bool", to_bool);
+    environment.add_filter("mandatory", mandatory);
+    environment.add_filter("ternary", ternary);
+    environment.add_filter("comment", comment);
+    environment.add_filter("basename", |path: String| path.rsplit('/').next().unwrap_or_default().to_owned());
+    environment.add_filter("dirname", dirname);
+    environment.add_filter("splitext", splitext);
+    environment.add_filter("regex_escape", |text: String| regex::escape(&text));
+    environment.add_filter("regex_replace", regex_replace);
+    environment.add_filter("regex_search", regex_search);
+    environment.add_filter("regex_findall", regex_findall);
+    environment.add_filter("dict2items", dict2items);
+    environment.add_filter("items2dict", items2dict);
+    environment.add_filter("combine", combine);
+    environment.add_filter("flatten", |list: &Value, levels: Option<usize>| flatten(list, levels.unwrap_or(DEEPEST).min(DEEPEST)));
+    environment.add_filter("union", |a: &Value, b: &Value| Ok(distinct([items(a)?, items(b)?].concat())));
+    environment.add_filter("intersect", |a: &Value, b: &Value| sift(a, b, true));
+    environment.add_filter("difference", |a: &Value, b: &Value| sift(a, b, false));
+    // Jinja's own would print an undefined item as nothing.
+    environment.add_filter("join", strict(Value::from_function(minijinja::filters::join)));
+    environment.add_filter("format", strict(Value::from_function(minijinja::filters::format)));
+    environment.add_filter("tojson", strict(Value::from_function(minijinja::filters::tojson)));
+
+    environment.add_test("match", |text: String, pattern: String, options| search(&text, &format!(r"\A(?:{pattern})"), options));
+    environment.add_test("search", |text: String, pattern: String, options| search(&text, &pattern, options));
+    environment.add_test("contains", |list: &Value, item: &Value| Ok(items(list)?.contains(item)));
+    environment.add_test("version", version);
+}
+
+fn strict(filter: Value) -> impl Fn(&mut State, Rest<ValueOrKwargs>) -> Result<Value> + Send + Sync {
+    move |state, args| {
+        let args = args.into_values();
+        args.iter().try_for_each(refuse_undefined_items)?;
+        filter.call(state, &args)
+    }
+}
+
+pub fn refuse_undefined_items(value: &Value) -> Result<()> {
+    match defined(value)?.kind() {
+        ValueKind::Seq | ValueKind::Iterable => items(value).map(drop),
+        _ => Ok(()),
+    }
+}
+
+fn defined(value: &Value) -> Result<&Value> {
+    if value.is_undefined() { Err(ErrorKind::UndefinedError.into()) } else { Ok(value) }
+}
+
+fn items(list: &Value) -> Result<Vec<Value>> {
+    defined(list)?.try_iter()?.checked().map(|item| defined(&item?).cloned()).collect()
+}
+
+fn entries(map: &Value) -> Result<Vec<(Value, Value)>> {
+    if defined(map)?.kind() != ValueKind::Map {
+        return Err(invalid(format!("this filter needs a map, not a {}", map.kind())));
+    }
+    map.try_iter()?.map(|key| Ok((key.clone(), map.get_item(&key)?))).collect()
+}
+
+fn to_bool(value: &Value) -> Result<bool> {
+    Ok(matches!(defined(value)?.to_string().trim().to_lowercase().as_str(), "true" | "yes" | "on" | "1" | "1.0"))
+}
+
+fn mandatory(value: &Value, message: Option<String>) -> Result<Value> {
+    defined(value).cloned().map_err(|error| message.map_or(error, invalid))
+}
+
+fn ternary(test: &Value, yes: Value, no: Value, if_none: Option<Value>) -> Result<Value> {
+    Ok(match if_none {
+        Some(value) if test.is_none() => value,
+        _ if defined(test)?.is_true() => yes,
+        _ => no,
+    })
+}
+
+fn comment(text: String, style: Option<&str>, options: Kwargs) -> Result<String> {
+    let (beginning, decoration, end) = match style.or(options.get("style")?).unwrap_or("plain") {
+        "plain" => ("", "# ", ""),
+        "erlang" => ("", "% ", ""),
+        "c" => ("", "// ", ""),
+        "cblock" => ("/*", " * ", " */"),
+        "xml" => ("<!--", " - ", "-->"),
+        other => return Err(invalid(format!("`{other}` is no comment style; use plain, c, cblock, erlang or xml"))),
+    };
+    let option = |name, default| options.get::<Option<&str>>(name).map(|given| given.unwrap_or(default));
+    let decoration = option("decoration", decoration)?;
+    let bare = decoration.trim_end();
+    let body = text.split('\n').map(|line| if line.is_empty() { bare.to_owned() } else { format!("{decoration}{line}") });
+    let body = body.collect::<Vec<_>>().join("\n");
+    let above = [option("beginning", beginning)?, option("prefix", bare)?];
+    let below = [option("postfix", bare)?, option("end", end)?];
+    options.assert_all_used()?;
+    Ok(above.into_iter().chain([&*body]).chain(below).filter(|part| !part.is_empty()).collect::<Vec<_>>().join("\n"))
+}
+
+fn dirname(path: String) -> String {
+    let head = path.rfind('/').map_or("", |slash| &path[..=slash]);
+    Some(head.trim_end_matches('/')).filter(|folder| !folder.is_empty()).unwrap_or(head).to_owned()
+}
+
+fn splitext(path: String) -> Vec<String> {
+    let name = path.rsplit('/').next().unwrap_or_default().trim_start_matches('.');
+    let (stem, extension) = path.split_at(path.len() - name.rfind('.').map_or(0, |dot| name.len() - dot));
+    vec![stem.to_owned(), extension.to_owned()]
+}
+
+fn regex_with(pattern: &str, options: &Kwargs) -> Result<Arc<Regex>> {
+    let flag = |name, flag| options.get::<Option<bool>>(name).map(|set| if set == Some(true) { flag } else { "" });
+    let regex = compile(&format!("{}{}{pattern}", flag("ignorecase", "(?i)")?, flag("multiline", "(?m)")?));
+    options.assert_all_used()?;
+    regex.map_err(invalid)
+}
+
+fn found_text(found: Option<Match>) -> Value {
+    found.map_or(Value::from(()), |found| String::from_utf8_lossy(found.as_bytes()).into_owned().into())
+}
+
+fn search(text: &str, pattern: &str, options: Kwargs) -> Result<bool> {
+    Ok(regex_with(pattern, &options)?.is_match(text.as_bytes()))
+}
+
+fn regex_replace(text: String, pattern: String, replacement: Option<&str>, options: Kwargs) -> Result<String> {
+    let count = options.get::<Option<usize>>("count")?.unwrap_or(0);
+    let regex = regex_with(&pattern, &options)?;
+    let replacement = Replacement::parse(&regex, &restore_groups(replacement.unwrap_or_default())).map_err(invalid)?;
+    let (result, _) = replace_matches(&regex, text.as_bytes(), count, |captures, size| {
+        if size > LARGEST_OUTPUT { Err(invalid("the result is too large")) } else { Ok(replacement.expand(captures)) }
+    })?;
+    Ok(String::from_utf8_lossy(&result).into_owned())
+}
+
+/// Jinja reads '\1' as a control character, which nobody means here.
+fn restore_groups(replacement: &str) -> Vec<u8> {
+    replacement.bytes().flat_map(|byte| if (1..=7).contains(&byte) { vec![b'\\', b'0' + byte] } else { vec![byte] }).collect()
+}
+
+/// The match, or a list of the groups that are named after the pattern, such as '\\1'.
+fn regex_search(text: String, pattern: String, rest: Rest<ValueOrKwargs>) -> Result<Value> {
+    let rest = rest.into_values();
+    let (groups, options): (&[Value], Kwargs) = minijinja::value::from_args(&rest)?;
+    let regex = regex_with(&pattern, &options)?;
+    let Some(captures) = regex.captures(text.as_bytes()) else { return Ok(().into()) };
+    if groups.is_empty() {
+        return Ok(found_text(captures.get(0)));
+    }
+    let expand = |group: &Value| {
+        let group = Replacement::parse(&regex, &restore_groups(&group.to_string())).map_err(invalid)?;
+        Ok(String::from_utf8_lossy(&group.expand(&captures)).into_owned())
+    };
+    groups.iter().map(expand).collect::<Result<Vec<_>>>().map(Value::from)
+}
+
+fn regex_findall(text: String, pattern: String, options: Kwargs) -> Result<Vec<Value>> {
+    let regex = regex_with(&pattern, &options)?;
+    let matches = regex.captures_iter(text.as_bytes()).map(|captures| match captures.len() {
+        groups @ (1 | 2) => found_text(captures.get(groups - 1)),
+        _ => captures.iter().skip(1).map(found_text).collect(),
+    });
+    Ok(matches.collect())
+}
+
+fn entry_names(options: &Kwargs) -> Result<(&str, &str)> {
+    let key = options.get::<Option<&str>>("key_name")?.unwrap_or("key");
+    let value = options.get::<Option<&str>>("value_name")?.unwrap_or("value");
+    options.assert_all_used().map(|()| (key, value))
+}
+
+fn dict2items(map: &Value, options: Kwargs) -> Result<Vec<Value>> {
+    let (key_name, value_name) = entry_names(&options)?;
+    Ok(entries(map)?.into_iter().map(|(key, value)| Value::from_pairs([(key_name, key), (value_name, value)])).collect())
+}
+
+fn items2dict(list: &Value, options: Kwargs) -> Result<Value> {
+    let (key_name, value_name) = entry_names(&options)?;
+    let field = |item: &Value, name| defined(&item.get_attr(name)?).cloned();
+    let pairs = items(list)?.into_iter().map(|item| Ok((field(&item, key_name)?, field(&item, value_name)?)));
+    pairs.collect::<Result<Vec<_>>>().map(Value::from_pairs)
+}
+
+fn combine(args: Rest<ValueOrKwargs>) -> Result<Value> {
+    let args = args.into_values();
+    let (maps, options): (&[Value], Kwargs) = minijinja::value::from_args(&args)?;
+    let depth = if options.get::<Option<bool>>("recursive")? == Some(true) { DEEPEST } else { 0 };
+    options.assert_all_used()?;
+    let empty = Value::from_pairs::<_, Value, Value>([]);
+    flatten(&maps.to_vec().into(), 1)?.iter().try_fold(empty, |under, over| overlay(&under, over, depth))
+}
+
+fn overlay(under: &Value, over: &Value, depth: usize) -> Result<Value> {
+    let mut merged = entries(under)?;
+    for (key, value) in entries(over)? {
+        let old = under.get_item(&key)?;
+        let is_deep = depth > 0 && old.kind() == ValueKind::Map && value.kind() == ValueKind::Map;
+        merged.push((key, if is_deep { overlay(&old, &value, depth - 1)? } else { value }));
+    }
+    Ok(Value::from_pairs(merged))
+}
+
+fn flatten(list: &Value, levels: usize) -> Result<Vec<Value>> {
+    let mut flat = Vec::new();
+    for item in items(list)? {
+        match item.kind() {
+            ValueKind::Seq | ValueKind::Iterable if levels > 0 => flat.extend(flatten(&item, levels - 1)?),
+            ValueKind::None => {}
+            _ => flat.push(item),
+        }
+    }
+    Ok(flat)
+}
+
+fn distinct(mut items: Vec<Value>) -> Vec<Value> {
+    let mut seen = std::collections::BTreeSet::new();
+    items.retain(|item| seen.insert(item.clone()));
+    items
+}
+
+fn sift(list: &Value, other: &Value, keep_shared: bool) -> Result<Vec<Value>> {
+    let other: std::collections::BTreeSet<_> = items(other)?.into_iter().collect();
+    Ok(distinct(items(list)?.into_iter().filter(|item| other.contains(item) == keep_shared).collect()))
+}
+
+fn version(own: String, other: String, operator: Option<&str>) -> Result<bool> {
+    let order = Version::parse(&own).map_err(invalid)?.compare(&Version::parse(&other).map_err(invalid)?);
+    Ok(match operator.unwrap_or("==") {
+        "<" | "lt" => order.is_lt(),
+        "<=" | "le" => order.is_le(),
+        ">" | "gt" => order.is_gt(),
+        ">=" | "ge" => order.is_ge(),
+        "==" | "=" | "eq" => order.is_eq(),
+        "!=" | "<>" | "ne" => order.is_ne(),
+        other => return Err(invalid(format!("`{other}` is no comparison; use <, <=, ==, !=, >= or >"))),
+    })
+}

@@ -1,0 +1,268 @@
+//! The names that a template sees: its data, `host`, `inventory` and `facts`.
+
+use std::collections::{HashMap, HashSet};
+use std::fmt;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+
+use bytes::Bytes;
+use minijinja::value::{Enumerator, Object, ObjectRepr, from_args};
+use minijinja::{Error, ErrorKind, State, Value as Jinja};
+
+use super::data::{unwrap, wrap};
+use super::{FactRead, Scope, invalid, rewrite};
+use crate::event::HostName;
+use crate::inventory::Host;
+use crate::text::suggestion;
+use crate::value::{Map, Value};
+
+const HOST_FIELDS: &[&str] = &["data", "groups", "name"];
+
+/// One run through a template.
+pub struct Rendering {
+    scope: Scope,
+    /// Places in `scope.facts`.
+    answers: HashMap<HostName, Vec<usize>>,
+    trace: Mutex<Trace>,
+}
+
+/// What a rendering touched.
+#[derive(Default)]
+pub struct Trace {
+    pub secrets: HashSet<Bytes>,
+    pub used_unknown: bool,
+    pub unusable: Option<String>,
+    pub needs: Vec<FactRead>,
+    needed_from: HashSet<HostName>,
+    pub misses: Vec<Miss>,
+}
+
+/// A name that was not there, and those that were.
+pub struct Miss {
+    pub name: String,
+    pub among: Arc<Map>,
+    pub and: &'static [&'static str],
+}
+
+impl Rendering {
+    pub fn new(scope: Scope) -> Arc<Self> {
+        let mut answers = HashMap::<_, Vec<_>>::new();
+        for (place, (read, _)) in scope.facts.iter().enumerate() {
+            answers.entry(read.host.clone()).or_default().push(place);
+        }
+        Arc::new(Self { scope, answers, trace: Mutex::default() })
+    }
+
+    pub fn trace(&self) -> MutexGuard<'_, Trace> {
+        self.trace.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    pub fn missed(&self, name: &str, among: Arc<Map>, and: &'static [&'static str]) -> Option<Jinja> {
+        const REMEMBERED: usize = 64;
+        let misses = &mut self.trace().misses;
+        misses.retain(|miss| miss.name != name);
+        if misses.len() == REMEMBERED {
+            misses.remove(0);
+        }
+        misses.push(Miss { name: name.to_owned(), among, and });
+        None
+    }
+
+    fn read(self: &Arc<Self>, read: FactRead) -> Jinja {
+        let mut answers = self.answers.get(&read.host).into_iter().flatten().map(|place| &self.scope.facts[*place]);
+        if let Some((_, value)) = answers.find(|(answered, _)| *answered == read) {
+            return wrap(value, self);
+        }
+        // Going on lets a loop ask for one fact of all its hosts at once. Any other read may lie in
+        // a branch that the real answer will not take.
+        let mut trace = self.trace();
+        let is_same_fact = trace.needs.first().is_none_or(|first| first.fact == read.fact && first.args == read.args);
+        if is_same_fact && trace.needed_from.insert(read.host.clone()) {
+            trace.needs.push(read);
+        }
+        Jinja::from_object(Pending)
+    }
+
+    fn hosts(self: &Arc<Self>, hosts: &[Arc<Host>]) -> Jinja {
+        Jinja::from(hosts.iter().map(|host| self.host(host)).collect::<Vec<_>>())
+    }
+
+    fn host(self: &Arc<Self>, host: &Arc<Host>) -> Jinja {
+        Jinja::from_object(HostView(host.clone(), self.clone()))
+    }
+}
+
+impl fmt::Debug for Rendering {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        out.write_str("rendering")
+    }
+}
+
+pub fn root(rendering: &Arc<Rendering>) -> Jinja {
+    Jinja::from_object(Root(rendering.clone()))
+}
+
+#[derive(Debug)]
+struct Root(Arc<Rendering>);
+
+impl Object for Root {
+    fn get_value(self: &Arc<Self>, key: &Jinja) -> Option<Jinja> {
+        self.get_value_by_str(key.as_str()?)
+    }
+
+    fn get_value_by_str(self: &Arc<Self>, name: &str) -> Option<Jinja> {
+        let rendering = &self.0;
+        let data = if let Value::Map(data) = &rendering.scope.data { data.clone() } else { Arc::default() };
+        match (data.get(name), name) {
+            (Some(value), _) => Some(wrap(value, rendering)),
+            (_, "host") => Some(rendering.host(&rendering.scope.host)),
+            (_, "inventory") => Some(Jinja::from_object(InventoryView(rendering.clone()))),
+            (_, "facts") => Some(Jinja::from_object(Fact::default())),
+            (_, rewrite::STEP) => None,
+            _ => rendering.missed(name, data, &["host", "inventory", "facts"]),
+        }
+    }
+}
+
+struct HostView(Arc<Host>, Arc<Rendering>);
+
+impl fmt::Debug for HostView {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        out.write_str(&self.0.name)
+    }
+}
+
+impl Object for HostView {
+    fn get_value(self: &Arc<Self>, key: &Jinja) -> Option<Jinja> {
+        let Self(host, rendering) = &**self;
+        match key.as_str()? {
+            "name" => Some(Jinja::from(&*host.name)),
+            "data" => Some(wrap(&host.data, rendering)),
+            "groups" => Some(host.groups.iter().map(|group| Jinja::from(&**group)).collect()),
+            other => rendering.missed(other, Arc::default(), HOST_FIELDS),
+        }
+    }
+
+    fn enumerate(self: &Arc<Self>) -> Enumerator {
+        Enumerator::Str(HOST_FIELDS)
+    }
+
+    fn call_method(self: &Arc<Self>, _: &mut State, method: &str, args: &[Jinja]) -> Result<Jinja, Error> {
+        let Self(host, rendering) = &**self;
+        match method {
+            "in_group" => {
+                let (group,): (&str,) = from_args(args)?;
+                Ok((group == "all" || host.groups.iter().any(|own| &**own == group)).into())
+            }
+            "get" => {
+                let (fact,): (&Jinja,) = from_args(args)?;
+                let fact = fact.downcast_object_ref::<Fact>().filter(|fact| fact.path.len() == 2);
+                let fact = fact.ok_or_else(|| invalid("`get` takes a fact, as in `host.get(facts.server.os())`"))?;
+                refuse_secrets(&fact.args, &rendering.trace())?;
+                Ok(rendering.read(FactRead { host: host.name.clone(), fact: fact.path.join("."), args: fact.args.clone() }))
+            }
+            _ => Err(no_method("a host", method, &["get", "in_group"])),
+        }
+    }
+
+    fn custom_cmp(self: &Arc<Self>, other: &minijinja::value::DynObject) -> Option<std::cmp::Ordering> {
+        Some(self.0.name.cmp(&other.downcast_ref::<Self>()?.0.name))
+    }
+
+    fn render(self: &Arc<Self>, out: &mut fmt::Formatter) -> fmt::Result {
+        out.write_str(&self.0.name)
+    }
+}
+
+/// A fact's arguments end up in a command line.
+fn refuse_secrets(args: &[Value], trace: &Trace) -> Result<(), Error> {
+    let shows_secret = |value: &Value| {
+        let holds = |text, secret: &Bytes| !secret.is_empty() && memchr::memmem::find(text, secret).is_some();
+        value.as_bytes().is_some_and(|text| trace.secrets.iter().any(|secret| holds(text, secret)))
+    };
+    if args.iter().any(|arg| arg.any(&shows_secret)) { Err(invalid(super::errors::SECRET_IN_FACT)) } else { Ok(()) }
+}
+
+fn no_method(owner: &str, method: &str, methods: &[&str]) -> Error {
+    let message = format!("{owner} has no method `{method}`{}", suggestion(method, methods));
+    Error::new(ErrorKind::UnknownFunction, message)
+}
+
+#[derive(Debug)]
+struct InventoryView(Arc<Rendering>);
+
+impl Object for InventoryView {
+    fn repr(self: &Arc<Self>) -> ObjectRepr {
+        ObjectRepr::Plain
+    }
+
+    fn get_value(self: &Arc<Self>, key: &Jinja) -> Option<Jinja> {
+        match key.as_str()? {
+            "hosts" => Some(self.0.hosts(self.0.scope.inventory.hosts())),
+            other => self.0.missed(other, Arc::default(), &["hosts", "group", "host"]),
+        }
+    }
+
+    fn call_method(self: &Arc<Self>, _: &mut State, method: &str, args: &[Jinja]) -> Result<Jinja, Error> {
+        let inventory = &self.0.scope.inventory;
+        let missing = |name: &str, near: String| invalid(format!("the inventory has no {method} `{name}`{near}"));
+        match method {
+            "hosts" => Ok(self.0.hosts(inventory.hosts())),
+            "group" => {
+                let (name,): (&str,) = from_args(args)?;
+                let hosts = inventory.group(name).ok_or_else(|| missing(name, suggestion(name, inventory.group_names())))?;
+                Ok(self.0.hosts(hosts))
+            }
+            "host" => {
+                let (name,): (&str,) = from_args(args)?;
+                let names = inventory.hosts().iter().map(|host| &*host.name);
+                Ok(self.0.host(inventory.host(name).ok_or_else(|| missing(name, suggestion(name, names)))?))
+            }
+            _ => Err(no_method("the inventory", method, &["group", "host", "hosts"])),
+        }
+    }
+}
+
+/// `facts`, `facts.server` or `facts.server.os()`. The engine knows which exist.
+#[derive(Debug, Default)]
+struct Fact {
+    path: Vec<String>,
+    args: Vec<Value>,
+}
+
+impl Fact {
+    fn below(&self, name: &str, args: Vec<Value>) -> Option<Jinja> {
+        (self.path.len() < 2).then(|| Jinja::from_object(Self { path: [&self.path[..], &[name.to_owned()]].concat(), args }))
+    }
+}
+
+impl Object for Fact {
+    fn repr(self: &Arc<Self>) -> ObjectRepr {
+        ObjectRepr::Plain
+    }
+
+    fn get_value(self: &Arc<Self>, key: &Jinja) -> Option<Jinja> {
+        self.below(key.as_str()?, Vec::new()).or_else(|| Some(not_read().into()))
+    }
+
+    fn call_method(self: &Arc<Self>, _: &mut State, method: &str, args: &[Jinja]) -> Result<Jinja, Error> {
+        self.below(method, args.iter().map(unwrap).collect::<Result<_, _>>()?).ok_or_else(not_read)
+    }
+}
+
+fn not_read() -> Error {
+    invalid("this only names a fact; read it with `host.get(facts.server.os())`")
+}
+
+/// Stands in for a fact that has not been read yet, and for anything inside it.
+#[derive(Debug)]
+struct Pending;
+
+impl Object for Pending {
+    fn get_value(self: &Arc<Self>, _: &Jinja) -> Option<Jinja> {
+        Some(Jinja::from_object(Self))
+    }
+
+    fn call_method(self: &Arc<Self>, _: &mut State, _: &str, _: &[Jinja]) -> Result<Jinja, Error> {
+        Ok(Jinja::from_object(Self))
+    }
+}
