@@ -26,7 +26,8 @@ impl Project {
 
     /// Runs a file in a thread, as the engine does.
     fn run_in(&self, lua: &Lua, name: &str) -> Result<String, String> {
-        let result = load_file(lua, &self.0.path().join(name)).and_then(|main| lua.create_thread(main)?.resume::<Value>(()));
+        let result =
+            load_file(lua, &self.0.path().join(name)).and_then(|main| lua.create_thread(main)?.resume::<Value>(()));
         result.map(|value| value.to_string()).map_err(|error| describe(&self.1, &error, None))
     }
 
@@ -44,8 +45,11 @@ impl Project {
 
     fn expect_errors(&self, cases: &[(&str, &str)]) {
         let outcomes = cases.iter().map(|(source, wanted)| (source, self.run(source), wanted));
-        let is_right = |error: &String, wanted| error.contains(wanted) && !error.contains("builtin:") && !error.contains("traceback");
-        let wrong: Vec<_> = outcomes.filter(|(_, got, wanted)| !got.as_ref().is_err_and(|error| is_right(error, **wanted))).collect();
+        let is_right = |error: &String, wanted| {
+            error.contains(wanted) && !error.contains("builtin:") && !error.contains("traceback")
+        };
+        let wrong: Vec<_> =
+            outcomes.filter(|(_, got, wanted)| !got.as_ref().is_err_and(|error| is_right(error, **wanted))).collect();
         assert!(wrong.is_empty(), "{wrong:#?}");
     }
 }
@@ -54,7 +58,10 @@ impl Project {
 fn pairs_goes_in_key_order() {
     let walk = |table| format!("local s = '' for k in pairs({table}) do s = s .. tostring(k) .. ' ' end return s");
     Project::new().expect(&[
-        (&walk("{ b = 1, a = 1, B = 1, [true] = 1, [false] = 1, [10] = 1, [1.5] = 1, 'x' }"), "1 1.5 10 B a b false true "),
+        (
+            &walk("{ b = 1, a = 1, B = 1, [true] = 1, [false] = 1, [10] = 1, [1.5] = 1, 'x' }"),
+            "1 1.5 10 B a b false true ",
+        ),
         (&walk("setmetatable({}, { __pairs = function() return ipairs { 7 } end })"), "1 "),
         ("local t, n = { a = 1, b = 2 }, 0 for _ in pairs(t) do t.b = nil n = n + 1 end return n", "1"),
     ]);
@@ -96,7 +103,7 @@ fn errors_name_the_users_line() {
     project.expect_errors(&[
         ("\nreturn json.decode('{')", "deploy.lua:2: this text is not JSON"),
         ("\nlocal _ = ('a'):find()", "deploy.lua:2: bad argument"),
-        ("\nfor _ in pairs(nil) do end", "deploy.lua:2: bad argument #1 to 'pairs'"),
+        ("\nfor _ in pairs(nil) do end", "deploy.lua:2: `pairs` needs a table, not nil"),
         ("\nerror { 1 }", "deploy.lua:2: "),
         ("json.encod {}", "`json` has no `encod`; did you mean `encode`?"),
         (&format!("require '{long}'"), &format!("{long}.lua:2: deep\n  2 | error('deep')")),
@@ -111,8 +118,13 @@ fn waiting_inside_a_callback_gets_advice() {
     let lua = new_state(&project.1).unwrap();
     let coroutine: mlua::Table = lua.named_registry_value("deploy.coroutine").unwrap();
     lua.globals().set("wait", coroutine.get::<mlua::Function>("yield").unwrap()).unwrap();
-    project.write("a.lua", "table.sort({ 1, 2 }, function()\n  wait()\nend)").write("b.lua", "require 'c'").write("c.lua", "wait(5)");
-    assert!(project.run_in(&lua, "a.lua").unwrap_err().starts_with("a.lua:2: a fact or a result cannot be read inside"));
+    project
+        .write("a.lua", "table.sort({ 1, 2 }, function()\n  wait()\nend)")
+        .write("b.lua", "require 'c'")
+        .write("c.lua", "wait(5)");
+    assert!(
+        project.run_in(&lua, "a.lua").unwrap_err().starts_with("a.lua:2: a fact or a result cannot be read inside")
+    );
     assert_eq!(project.run_in(&lua, "b.lua").unwrap(), "5");
 }
 
@@ -150,7 +162,10 @@ fn habits_of_other_languages_get_the_lua_to_write() {
         ("local a = '\\d'", "backslash twice"),
         ("local a = {}\na:append(1)", "table.insert"),
         ("print { mode = 0o644 }", "mode = \"644\""),
-        ("local a = { 1 }\nprint(# a, a[1], 'x != y')\nprint {\n  a = 1\n  b = 2 }", "deploy.lua:5: syntax error: '}' expected"),
+        (
+            "local a = { 1 }\nprint(# a, a[1], 'x != y')\nprint {\n  a = 1\n  b = 2 }",
+            "deploy.lua:5: syntax error: '}' expected",
+        ),
         ("print {\n  a = [[x]]\n  b = 2 }", "missing comma"),
         ("print { a = 1,\n  ['b'] = 2\n  c = 2 }", "missing comma"),
     ]);
@@ -167,7 +182,11 @@ fn a_script_reads_the_same_however_it_was_saved() {
 #[test]
 fn require_loads_a_module_once_and_refuses_circles() {
     let project = Project::new();
-    project.write("roles/web.lua", "return {}").write("roles/db/init.lua", "return 2").write("a.lua", "require 'b'").write("b.lua", "require 'a'");
+    project
+        .write("roles/web.lua", "return {}")
+        .write("roles/db/init.lua", "return 2")
+        .write("a.lua", "require 'b'")
+        .write("b.lua", "require 'a'");
     project.expect(&[("return { require 'roles.web' == require 'roles/web', (require 'roles.db') }", "[true,2]")]);
     project.expect_errors(&[
         ("require 'a'", "b.lua:1: modules require each other in a circle: a.lua -> b.lua -> a.lua"),
@@ -201,7 +220,10 @@ fn both_passes_see_the_same_files_time_and_random_numbers() {
     assert_eq!(project.write("f", "two").write("g", "").run(script).unwrap(), first);
     project.write("lines", "12 a\n\nlast").expect(&[
         ("local t = {} for line in io.lines 'lines' do t[#t + 1] = line end return t", r#"["12 a","","last"]"#),
-        ("local f <close> = io.open 'lines' return { f:read('n', 1, 'L', 'a', 'a', 'l') }", r#"[12," ","a\n","\nlast",""]"#),
+        (
+            "local f <close> = io.open 'lines' return { f:read('n', 1, 'L', 'a', 'a', 'l') }",
+            r#"[12," ","a\n","\nlast",""]"#,
+        ),
     ]);
 }
 
@@ -234,7 +256,10 @@ fn a_program_runs_once_for_all_hosts() {
 #[test]
 fn a_failing_program_says_why() {
     let project = Project::new();
-    project.expect(&[("return { controller.output { 'sh', '-c', 'echo no >&2; exit 3', check = false } }", r#"["",3,"no"]"#)]);
+    project.expect(&[(
+        "return { controller.output { 'sh', '-c', 'echo no >&2; exit 3', check = false } }",
+        r#"["",3,"no"]"#,
+    )]);
     project.expect_errors(&[
         ("controller.output 'echo no >&2; exit 3'", "exited with 3 on this machine\nno"),
         ("controller.output { 'no-such-program' }", "no such program"),
@@ -253,7 +278,10 @@ fn the_controllers_files_are_listed_in_order() {
         t[#t + 1] = e.path .. ':' .. (e.target or e.content and e.content.size or e.type) end return t";
     project.expect(&[
         (list, r#"["a:2","b:directory","b/.hidden:1","c:nowhere"]"#),
-        ("return { controller.stat 't/a/b', controller.stat('t/c').type, controller.file('t/a'):text() }", r#"[false,"link","22"]"#),
+        (
+            "return { controller.stat 't/a/b', controller.stat('t/c').type, controller.file('t/a'):text() }",
+            r#"[false,"link","22"]"#,
+        ),
         ("return { controller.glob_match('*.c', 'a/b.c'), controller.glob_match('**/*.c', 'a/b.c') }", "[false,true]"),
     ]);
     project.expect_errors(&[("controller.file '/dev/zero'", "not a file"), ("controller.file 't'", "it is a folder")]);
@@ -289,7 +317,8 @@ fn helpers_compute_what_they_promise() {
 
 #[test]
 fn versions_sort_as_people_expect() {
-    let ascending = ["0.9", "1.0~git1", "1.0-beta.2", "1.0-rc1", "1.0", "1.0-r2", "1.0-r10", "1.0.1", "1.0.1a", "1.10", "1:0.1"];
+    let ascending =
+        ["0.9", "1.0~git1", "1.0-beta.2", "1.0-rc1", "1.0", "1.0-r2", "1.0-r10", "1.0.1", "1.0.1a", "1.10", "1:0.1"];
     let versions = ascending.map(|text| helpers::version::Version::parse(text).unwrap());
     for (place, [lower, higher]) in versions.array_windows().enumerate() {
         assert!(lower.compare(higher).is_lt(), "{}", ascending[place]);
@@ -305,6 +334,7 @@ fn no_handler_swallows_the_memory_limit() {
         ("xpcall(function() local t = {} while true do t = { t, ('x'):rep(9999) } end end, function() while true do end end)", memory),
         ("load(function() return ('x'):rep(1 << 40) end)", memory),
         ("table.move({}, 1, 1 << 50, 2)", memory),
+        ("local t, s = {}, ('x'):rep(1 << 24) for i = 1, 1e6 do t[i] = s end json.encode(t)", "too large"),
         ("local function f() return f() end f()", "calls itself"),
     ]);
     Project::new().expect(&[("return (''):rep(1 << 60)", ""), ("return { pcall(error, 'x', 0) }", r#"[false,"x"]"#)]);
@@ -313,7 +343,7 @@ fn no_handler_swallows_the_memory_limit() {
 #[test]
 fn real_patterns_need_no_rehearsal_on_ordinary_lines() {
     let lua = Lua::new();
-    let harmless = |text| pattern::harmless_length(&lua, lua.create_string(text).unwrap()).unwrap();
+    let harmless = |text: &str| pattern::harmless_length(&lua, lua.create_string(text).unwrap()).unwrap();
     assert!(harmless("^(%S+)%s+(%S+)%s+(%d+):([^:]*):(.*)$") > 1e4 && harmless("^%s*(.-)%s*$") > 200.0);
     assert!(harmless(&"a*".repeat(30)) < 9.0 && harmless(&"a?".repeat(40)) < 9.0);
 }
@@ -333,7 +363,8 @@ proptest! {
     fn masking_keeps_every_place_and_rewriting_keeps_validity(source in r#"(return|x|é|--|\[=?\[|\]=?\]|["'\\\n =(){}]|do |end ){0,12}"#) {
         let code = lexer::code_only(&source);
         prop_assert!(code.len() == source.len() && code.match_indices('\n').eq(source.match_indices('\n')));
-        let compiles = |source: &str| Lua::new().load(source).into_function().is_ok();
+        let lua = Lua::new();
+        let compiles = |source: &str| lua.load(source).into_function().is_ok();
         prop_assert!(!compiles(&source) || compiles(&lexer::without_tail_calls(&source)));
     }
 }

@@ -12,6 +12,7 @@ use super::{Content, Map, Secret, Unknown, Value};
 const DEEPEST: usize = 64;
 /// A table that holds another many times over can be small in Lua and vast as a copy.
 const MOST_VALUES: usize = 5_000_000;
+const BYTES_PER_VALUE: usize = 32;
 
 /// The metatable that tells an empty list from an empty map.
 pub fn list_marker(lua: &Lua) -> Result<Table> {
@@ -31,9 +32,11 @@ impl FromLua for Value {
 }
 
 fn copy(value: mlua::Value, depth: usize, copied: &mut usize) -> Result<Value> {
-    *copied += 1;
+    *copied += 1 + value.as_string().map_or(0, |text| text.as_bytes().len() / BYTES_PER_VALUE);
     if *copied > MOST_VALUES {
-        return Err(Error::runtime(format!("this table holds more than {MOST_VALUES} values")));
+        return Err(Error::runtime(format!(
+            "this table is too large: it holds more than {MOST_VALUES} values, or as much text"
+        )));
     }
     Ok(match value {
         mlua::Value::Nil => Value::Nil,

@@ -40,8 +40,10 @@ local unsorted_pairs = pairs
 ---@return function, any, any
 function _G.pairs(subject)
   local meta = getmetatable(subject)
-  if type(subject) ~= "table" or (meta ~= nil and (type(meta) ~= "table" or rawget(meta, "__pairs"))) then
+  if type(subject) == "userdata" or (meta ~= nil and (type(meta) ~= "table" or rawget(meta, "__pairs"))) then
     return unsorted_pairs(subject)
+  elseif type(subject) ~= "table" then
+    error("`pairs` needs a table, not " .. (subject == nil and "nil" or "a " .. type(subject)), 2)
   end
   local keys, place = sorted_keys(subject, meta), 0
   return function()
@@ -113,7 +115,7 @@ local harmless_lengths = setmetatable({}, {
 ---@param start any
 ---@param all boolean
 local function rehearse(text, pattern, start, all)
-  if type(text) == "string" and type(pattern) == "string" and #text > 8 and #text > harmless_lengths[pattern] then
+  if type(text) == "string" and type(pattern) == "string" and #text > harmless_lengths[pattern] then
     start = math.tointeger(start) or 1
     native.rehearse(text, pattern, math.max(start < 0 and #text + start or start - 1, 0), all)
   end

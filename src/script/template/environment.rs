@@ -85,7 +85,9 @@ fn find_templates(environment: &mut Environment, controller: &Controller) {
 fn format(out: &mut Output, state: &mut State, value: &Value) -> Result<(), Error> {
     match value.kind() {
         ValueKind::None => Ok(()),
-        ValueKind::Plain => Err(invalid("this is not a value to print; a fact is read with `host.get(facts.server.os())`")),
+        ValueKind::Plain => {
+            Err(invalid("this is not a value to print; a fact is read with `host.get(facts.server.os())`"))
+        }
         ValueKind::Seq | ValueKind::Iterable => {
             filters::refuse_undefined_items(value)?;
             minijinja::escape_formatter(out, state, value)
@@ -113,5 +115,9 @@ fn step(state: &mut State, bound: Rest<Value>) -> Result<(), Error> {
         Some(text) => text.len() > LARGEST_OUTPUT,
         None => value.len().is_some_and(|length| length > LONGEST_LIST),
     };
-    if bound.iter().any(is_vast) { Err(invalid("this value has grown too large; look at the loop that builds it")) } else { Ok(()) }
+    if bound.iter().any(is_vast) {
+        Err(invalid("this value has grown too large; look at the loop that builds it"))
+    } else {
+        Ok(())
+    }
 }

@@ -20,7 +20,7 @@ const TESTS: &str = "boolean contains defined divisibleby eq even false float ge
     mapping match ne none number odd search sequence string true undefined upper version";
 
 pub fn describe(controller: &Controller, template: &str, error: &Error, trace: &Trace) -> String {
-    let chain = std::iter::successors(Some(error), |error| std::error::Error::source(error)?.downcast_ref());
+    let chain = std::iter::successors(Some(error), |error| std::error::Error::source(*error)?.downcast_ref());
     let placed = chain.clone().filter(|error| error.line().is_some()).last().unwrap_or(error);
     let cause = chain.filter(|error| error.line().is_some() || error.detail().is_some()).last().unwrap_or(error);
     let file = placed.name().unwrap_or(template);
@@ -70,7 +70,9 @@ fn explain(error: &Error, trace: &Trace, text: &str) -> Option<String> {
 /// Any other detail may quote a value, and that may have been made from a secret.
 fn plain(error: &Error, trace: &Trace) -> String {
     match error.detail() {
-        _ if !trace.secrets.is_empty() => format!("{} (details hidden, since the template uses a secret)", error.kind()),
+        _ if !trace.secrets.is_empty() => {
+            format!("{} (details hidden, since the template uses a secret)", error.kind())
+        }
         Some(detail) if error.kind() == ErrorKind::InvalidOperation => detail.to_owned(),
         Some(detail) => format!("{}: {detail}", error.kind()),
         None => error.kind().to_string(),
@@ -78,9 +80,10 @@ fn plain(error: &Error, trace: &Trace) -> String {
 }
 
 fn not_found(controller: &Controller, parent: &str, error: &Error) -> String {
-    let name = error.detail().and_then(|detail| detail.split('"').nth(1)).unwrap_or_default();
+    let name = error.detail().and_then(|detail| detail.split(['"', '\'']).nth(1)).unwrap_or_default();
     let places = [Path::new(parent).with_file_name(name), name.into()];
-    let near = places.iter().map(|path| controller.suggest_file(&controller.locate(path))).find(|near| !near.is_empty());
+    let near =
+        places.iter().map(|path| controller.suggest_file(&controller.locate(path))).find(|near| !near.is_empty());
     format!("there is no template `{name}` beside this one or in the script's folder{}", near.unwrap_or_default())
 }
 
@@ -102,7 +105,11 @@ fn undefined(path: &str, trace: &Trace, text: &str) -> String {
 
 fn assigned_names(text: &str) -> Vec<&str> {
     let words: Vec<_> = text.split(|letter: char| !letter.is_alphanumeric() && letter != '_').collect();
-    words.array_windows().filter(|[keyword, _]| matches!(*keyword, "set" | "for" | "macro")).map(|[_, name]| *name).collect()
+    words
+        .array_windows()
+        .filter(|[keyword, _]| matches!(*keyword, "set" | "for" | "macro"))
+        .map(|[_, name]| *name)
+        .collect()
 }
 
 fn from_ansible(name: &str) -> Option<&'static str> {

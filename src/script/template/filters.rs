@@ -29,7 +29,9 @@ pub fn register(environment: &mut Environment) {
     environment.add_filter("dict2items", dict2items);
     environment.add_filter("items2dict", items2dict);
     environment.add_filter("combine", combine);
-    environment.add_filter("flatten", |list: &Value, levels: Option<usize>| flatten(list, levels.unwrap_or(DEEPEST).min(DEEPEST)));
+    environment.add_filter("flatten", |list: &Value, levels: Option<usize>| {
+        flatten(list, levels.unwrap_or(DEEPEST).min(DEEPEST))
+    });
     environment.add_filter("union", |a: &Value, b: &Value| Ok(distinct([items(a)?, items(b)?].concat())));
     environment.add_filter("intersect", |a: &Value, b: &Value| sift(a, b, true));
     environment.add_filter("difference", |a: &Value, b: &Value| sift(a, b, false));
@@ -38,7 +40,9 @@ pub fn register(environment: &mut Environment) {
     environment.add_filter("format", strict(Value::from_function(minijinja::filters::format)));
     environment.add_filter("tojson", strict(Value::from_function(minijinja::filters::tojson)));
 
-    environment.add_test("match", |text: String, pattern: String, options| search(&text, &format!(r"\A(?:{pattern})"), options));
+    environment.add_test("match", |text: String, pattern: String, options| {
+        search(&text, &format!(r"\A(?:{pattern})"), options)
+    });
     environment.add_test("search", |text: String, pattern: String, options| search(&text, &pattern, options));
     environment.add_test("contains", |list: &Value, item: &Value| Ok(items(list)?.contains(item)));
     environment.add_test("version", version);
@@ -102,7 +106,8 @@ fn comment(text: String, style: Option<&str>, options: Kwargs) -> Result<String>
     let option = |name, default| options.get::<Option<&str>>(name).map(|given| given.unwrap_or(default));
     let decoration = option("decoration", decoration)?;
     let bare = decoration.trim_end();
-    let body = text.split('\n').map(|line| if line.is_empty() { bare.to_owned() } else { format!("{decoration}{line}") });
+    let body =
+        text.split('\n').map(|line| if line.is_empty() { bare.to_owned() } else { format!("{decoration}{line}") });
     let body = body.collect::<Vec<_>>().join("\n");
     let above = [option("beginning", beginning)?, option("prefix", bare)?];
     let below = [option("postfix", bare)?, option("end", end)?];
@@ -148,7 +153,10 @@ fn regex_replace(text: String, pattern: String, replacement: Option<&str>, optio
 
 /// Jinja reads '\1' as a control character, which nobody means here.
 fn restore_groups(replacement: &str) -> Vec<u8> {
-    replacement.bytes().flat_map(|byte| if (1..=7).contains(&byte) { vec![b'\\', b'0' + byte] } else { vec![byte] }).collect()
+    replacement
+        .bytes()
+        .flat_map(|byte| if (1..=7).contains(&byte) { vec![b'\\', b'0' + byte] } else { vec![byte] })
+        .collect()
 }
 
 /// The match, or a list of the groups that are named after the pattern, such as '\\1'.
@@ -184,7 +192,10 @@ fn entry_names(options: &Kwargs) -> Result<(&str, &str)> {
 
 fn dict2items(map: &Value, options: Kwargs) -> Result<Vec<Value>> {
     let (key_name, value_name) = entry_names(&options)?;
-    Ok(entries(map)?.into_iter().map(|(key, value)| Value::from_pairs([(key_name, key), (value_name, value)])).collect())
+    Ok(entries(map)?
+        .into_iter()
+        .map(|(key, value)| Value::from_pairs([(key_name, key), (value_name, value)]))
+        .collect())
 }
 
 fn items2dict(list: &Value, options: Kwargs) -> Result<Value> {

@@ -86,7 +86,9 @@ fn quote(text: String) -> String {
 
 fn urlencode(text: String) -> String {
     let is_plain = |byte: u8| byte.is_ascii_alphanumeric() || b"_.-~/".contains(&byte);
-    text.bytes().map(|byte| if is_plain(byte) { char::from(byte).to_string() } else { format!("%{byte:02X}") }).collect()
+    text.bytes()
+        .map(|byte| if is_plain(byte) { char::from(byte).to_string() } else { format!("%{byte:02X}") })
+        .collect()
 }
 
 fn hash(text: String, algorithm: Option<&str>) -> Result<String> {

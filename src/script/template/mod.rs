@@ -80,7 +80,11 @@ pub fn render(controller: &Controller, path: &Path, scope: Scope) -> Result<Rend
     if let Some(why) = trace.unusable.filter(|_| text.contains("<invalid value")) {
         return Err(format!("{name}: {why}"));
     }
-    let content = Content::from_bytes(if header.crlf { text.replace("\r\n", "\n").replace('\n', "\r\n") } else { text.into_owned() });
+    let content = Content::from_bytes(if header.crlf {
+        text.replace("\r\n", "\n").replace('\n', "\r\n")
+    } else {
+        text.into_owned()
+    });
     Ok(Rendered::Done(if trace.secrets.is_empty() { content } else { content.into_secret() }))
 }
 

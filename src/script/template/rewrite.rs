@@ -35,7 +35,10 @@ impl Header {
                 ("lstrip_blocks", flag @ Some(_)) => header.lstrip_blocks = flag,
                 ("newline_sequence", _) if matches!(&*value, r"\n" | r"\r\n") => header.crlf = value == r"\r\n",
                 _ => {
-                    let near = suggestion(name, ["trim_blocks", "lstrip_blocks", "newline_sequence"].iter().filter(|known| **known != name));
+                    let near = suggestion(
+                        name,
+                        ["trim_blocks", "lstrip_blocks", "newline_sequence"].iter().filter(|known| **known != name),
+                    );
                     return Err(format!(
                         "`{}` is not supported; `{HEADER}` takes trim_blocks and lstrip_blocks (True or False), and \
                          newline_sequence ('\\r\\n'){near}",
@@ -92,8 +95,11 @@ fn allow_missing_parents(code: &str) -> String {
 
 /// For a statement that counts as a step, the names whose new values need a look.
 fn bound_names(statement: &str) -> Option<String> {
-    let is_name = |text: &&str| !text.is_empty() && text.chars().all(|letter| letter.is_ascii_alphanumeric() || "_.".contains(letter));
-    let (keyword, rest) = statement.trim_start_matches(['{', '%', '-', '+']).trim_start().split_once(char::is_whitespace)?;
+    let is_name = |text: &&str| {
+        !text.is_empty() && text.chars().all(|letter| letter.is_ascii_alphanumeric() || "_.".contains(letter))
+    };
+    let (keyword, rest) =
+        statement.trim_start_matches(['{', '%', '-', '+']).trim_start().split_once(char::is_whitespace)?;
     match keyword {
         "for" => Some(String::new()),
         "set" => Some(rest.split_once('=')?.0.trim()).filter(is_name).map(String::from),

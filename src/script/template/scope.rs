@@ -158,7 +158,11 @@ impl Object for HostView {
                 let fact = fact.downcast_object_ref::<Fact>().filter(|fact| fact.path.len() == 2);
                 let fact = fact.ok_or_else(|| invalid("`get` takes a fact, as in `host.get(facts.server.os())`"))?;
                 refuse_secrets(&fact.args, &rendering.trace())?;
-                Ok(rendering.read(FactRead { host: host.name.clone(), fact: fact.path.join("."), args: fact.args.clone() }))
+                Ok(rendering.read(FactRead {
+                    host: host.name.clone(),
+                    fact: fact.path.join("."),
+                    args: fact.args.clone(),
+                }))
             }
             _ => Err(no_method("a host", method, &["get", "in_group"])),
         }
@@ -209,7 +213,8 @@ impl Object for InventoryView {
             "hosts" => Ok(self.0.hosts(inventory.hosts())),
             "group" => {
                 let (name,): (&str,) = from_args(args)?;
-                let hosts = inventory.group(name).ok_or_else(|| missing(name, suggestion(name, inventory.group_names())))?;
+                let hosts =
+                    inventory.group(name).ok_or_else(|| missing(name, suggestion(name, inventory.group_names())))?;
                 Ok(self.0.hosts(hosts))
             }
             "host" => {
@@ -231,7 +236,8 @@ struct Fact {
 
 impl Fact {
     fn below(&self, name: &str, args: Vec<Value>) -> Option<Jinja> {
-        (self.path.len() < 2).then(|| Jinja::from_object(Self { path: [&self.path[..], &[name.to_owned()]].concat(), args }))
+        (self.path.len() < 2)
+            .then(|| Jinja::from_object(Self { path: [&self.path[..], &[name.to_owned()]].concat(), args }))
     }
 }
 

@@ -20,7 +20,11 @@ impl Project {
         let data = r#"{"x": "a", "port": 80, "list": [1, "b"], "map": {"k": {"n": 1}, "z": "<&>"}, "nothing": null}"#;
         let host = inventory.host("web1").unwrap().clone();
         let data = serde_json::from_str(data).unwrap();
-        Self(folder, controller, Scope { host, inventory, data, facts: vec![], trim_blocks: false, lstrip_blocks: false })
+        Self(
+            folder,
+            controller,
+            Scope { host, inventory, data, facts: vec![], trim_blocks: false, lstrip_blocks: false },
+        )
     }
 
     fn with(mut self, name: &str, value: Value) -> Self {
@@ -52,7 +56,8 @@ impl Project {
 
     fn expect_errors(&self, cases: &[(&str, &str)]) {
         let outcomes = cases.iter().map(|(source, wanted)| (source, self.source(source), wanted));
-        let wrong: Vec<_> = outcomes.filter(|(_, got, wanted)| !got.as_ref().is_err_and(|error| error.contains(**wanted))).collect();
+        let wrong: Vec<_> =
+            outcomes.filter(|(_, got, wanted)| !got.as_ref().is_err_and(|error| error.contains(**wanted))).collect();
         assert!(wrong.is_empty(), "{wrong:#?}");
     }
 }
@@ -89,7 +94,10 @@ fn whitespace_follows_the_options_and_the_header() {
         (source, "1\n"),
         ("#jinja2: trim_blocks: False, newline_sequence: '\\r\\n'\n{% if x %}\nb\n{% endif %}", "\r\nb\r\n"),
     ]);
-    project.expect_errors(&[("#jinja2:trim_blocks:True\n{{ y }}", "t.j2:2: "), ("#jinja2: trim: 1\n", "t.j2:1: `trim: 1`")]);
+    project.expect_errors(&[
+        ("#jinja2:trim_blocks:True\n{{ y }}", "t.j2:2: "),
+        ("#jinja2: trim: 1\n", "t.j2:1: `trim: 1`"),
+    ]);
 }
 
 #[test]
@@ -98,7 +106,10 @@ fn undefined_names_pass_only_under_default_and_is_defined() {
     project.expect(&[
         ("{{ y | default(1) }} {{ y.a['b'].c | d(2) }} {{ map.k.n|default(3) }} {{ list[-1] | default }}", "1 2 1 b"),
         ("{{ y.a is defined }} {{ map.q.r is not defined }} {{ map.k is defined }}", "False True True"),
-        ("{{ 'y.a | default' }}{% raw %}{{ y.a | default }}{% for %}{% endraw %}", "y.a | default{{ y.a | default }}{% for %}"),
+        (
+            "{{ 'y.a | default' }}{% raw %}{{ y.a | default }}{% for %}{% endraw %}",
+            "y.a | default{{ y.a | default }}{% for %}",
+        ),
         ("{{ 'on' if port > 90 }}", ""),
     ]);
     project.expect_errors(&[
@@ -153,8 +164,14 @@ fn filters_give_what_ansible_gives() {
 #[test]
 fn a_template_sees_its_host_and_the_inventory() {
     Project::new().expect(&[
-        ("{{ host.name }} {{ host.data.port }} {{ host.in_group('web') }} {{ host.in_group('db') }}", "web1 80 True False"),
-        ("{{ inventory.group('web') | join(' ') }} {{ inventory.hosts | length }} {{ inventory.host('db1').name }}", "web1 web2 3 db1"),
+        (
+            "{{ host.name }} {{ host.data.port }} {{ host.in_group('web') }} {{ host.in_group('db') }}",
+            "web1 80 True False",
+        ),
+        (
+            "{{ inventory.group('web') | join(' ') }} {{ inventory.hosts | length }} {{ inventory.host('db1').name }}",
+            "web1 web2 3 db1",
+        ),
         ("{% for peer in inventory.group('web') if peer != host %}{{ peer.name }}{% endfor %}", "web2"),
     ]);
 }
@@ -166,7 +183,8 @@ fn a_loop_asks_for_the_facts_of_all_its_hosts_at_once() {
     let Ok(Rendered::Needs(needs)) = project.source(source) else { panic!() };
     let read = |host: &str| FactRead { host: host.into(), fact: "files.stat".into(), args: vec!["/a".into()] };
     assert_eq!(needs, [read("web1"), read("web2")]);
-    project.2.facts = needs.into_iter().zip(1..).map(|(read, size)| (read, Value::map([("size", Value::Int(size))]))).collect();
+    project.2.facts =
+        needs.into_iter().zip(1..).map(|(read, size)| (read, Value::map([("size", Value::Int(size))]))).collect();
     project.expect(&[(source, "12")]);
 }
 
@@ -202,7 +220,14 @@ fn touching_a_secret_makes_the_output_secret_and_errors_hide_it() {
 fn unusable_and_unknown_values_matter_only_when_used() {
     let project = Project::new().with("m", Value::map([("bad", Value::Unusable("`bad` holds Jinja".into()))]));
     project.expect(&[("{{ x }}", "a")]);
-    let uses = ["{{ m.bad }}", "{{ m.bad | default(1) }}", "{{ m }}", "{{ m | to_json }}", "{{ m | tojson }}", "{% if m.bad is defined %}{% endif %}"];
+    let uses = [
+        "{{ m.bad }}",
+        "{{ m.bad | default(1) }}",
+        "{{ m }}",
+        "{{ m | to_json }}",
+        "{{ m | tojson }}",
+        "{% if m.bad is defined %}{% endif %}",
+    ];
     project.expect_errors(&uses.map(|source| (source, "`bad` holds Jinja")));
     let project = Project::new().with("uid", Value::Unknown(Unknown::fresh()));
     project.expect(&[("{{ x }}", "a")]);
@@ -216,7 +241,10 @@ fn includes_start_beside_the_template_and_then_at_the_script() {
     project.write("t/lib.j2", "{% macro m(a, b=',') %}{{ a }}{{ b }}{% endmacro %}").write("t/bad.j2", "\n{{ y }}");
     project.write("t/a.j2", "{% extends 'base.j2' %}{% block b %}{% import 'lib.j2' as l %}{{ l.m(1) }}{% include 'part.j2' %}{% endblock %}");
     assert_eq!(text(project.render("t/a.j2").unwrap()), "[1,a]");
-    project.expect_errors(&[("{% include 't/bad.j2' %}", "t/bad.j2:2: `y`"), ("{% include 'prat.j2' %}", "did you mean `part.j2`?")]);
+    project.expect_errors(&[
+        ("{% include 't/bad.j2' %}", "t/bad.j2:2: `y`"),
+        ("{% include 'prat.j2' %}", "did you mean `part.j2`?"),
+    ]);
     assert!(project.render("t/aa.j2").unwrap_err().ends_with("did you mean `t/a.j2`?"));
     assert!(project.render("lib.j2").unwrap_err().ends_with("did you mean `t/lib.j2`?"));
 }

@@ -1,0 +1,184 @@
+---@meta
+
+---Text that reaches hosts and nothing else. Joining it to other text with `..` gives a secret.
+---@class Secret
+---@field kind "secret"
+---@operator concat(string|number|Secret): Secret
+
+---What a file holds.
+---@class Content
+---@field kind "content"
+---@field size integer
+---@field sha256 string
+---@field secret boolean
+---@field text fun(self: Content): string|Secret
+
+---@class JsonLibrary
+---@field null lightuserdata JSON's null, for lists and for keys that must be written.
+json = {}
+
+---JSON with its keys in order. A value that holds a secret gives a secret.
+---@param value any
+---@param options? { indent?: integer }
+---@return string
+function json.encode(value, options) end
+
+---null is nil in an object, unless `keep_null` is set, and `json.null` in a list.
+---@param text string|Secret
+---@param options? { keep_null?: boolean }
+---@return any
+function json.decode(text, options) end
+
+---Marks a table as a list, so that an empty one is `[]` and not `{}`.
+---@generic T: table
+---@param items? T
+---@return T
+function json.list(items) end
+
+---The whole match at 0, then the groups by number and by name. A group that took no part is false.
+---@alias RegexMatch table<integer|string, string>
+
+---@class RegexLibrary
+regex = {}
+
+---@param pattern string
+---@param text string
+---@return boolean
+function regex.test(pattern, text) end
+
+---@param pattern string
+---@param text string
+---@return RegexMatch?
+function regex.match(pattern, text) end
+
+---@param pattern string
+---@param text string
+---@return RegexMatch[]
+function regex.find_all(pattern, text) end
+
+---@param pattern string
+---@param text string
+---@param replacement string|fun(match: RegexMatch): string In text, `\1` and `\g<name>` are groups.
+---@param limit? integer How many matches to replace. All by default.
+---@return string text
+---@return integer count
+function regex.replace(pattern, text, replacement, limit) end
+
+---@param pattern string
+---@param text string
+---@return string[]
+function regex.split(pattern, text) end
+
+---A pattern that matches exactly this text.
+---@param text string
+---@return string
+function regex.escape(text) end
+
+---A deep copy in which later tables win. Maps are merged; lists are replaced.
+---@param ... table?
+---@return table
+function merge(...) end
+
+---Compares with `<` and `<=` to a version or to text, and with `==` to a version.
+---@class Version
+---@field major integer
+---@field minor integer
+---@field patch integer
+
+---@class VersionLibrary
+---@overload fun(text: string|integer|Version): Version
+version = {}
+
+---@param a string|integer|Version
+---@param b string|integer|Version
+---@return -1|0|1
+function version.compare(a, b) end
+
+---@class HashLibrary
+hash = {}
+
+---In hexadecimal. The hash of a secret is a secret.
+---@param subject string|Content|Secret
+---@return string
+function hash.sha256(subject) end
+
+---A program and its arguments, or a line for `sh`.
+---@class ControllerCommand
+---@field [integer] string|number
+---@field chdir? string From the script's folder, which is the default.
+---@field env? table<string, string|number|Secret>
+---@field check? boolean false accepts any exit code.
+
+---@class SecretLibrary
+secret = {}
+
+---An environment variable of the controller. It must be set and not empty.
+---@param name string
+---@return Secret
+function secret.env(name) end
+
+---What an age-encrypted file holds.
+---@param path string
+---@param options? { trim?: boolean } `trim` drops the last newline.
+---@return Secret
+function secret.file(path, options) end
+
+---What a program on the controller prints, without its last newline. It runs once.
+---@param command ControllerCommand|string
+---@return Secret
+function secret.command(command) end
+
+---@param value any
+---@return boolean
+function secret.is(value) end
+
+---Marks text that was computed from a secret.
+---@param text string|Secret
+---@return Secret
+function secret.wrap(text) end
+
+---A secret's plain text, to compute with. Give the result to `secret.wrap`.
+---@param value Secret|string
+---@return string
+function secret.reveal(value) end
+
+---@class ControllerStat
+---@field type "file"|"directory"|"link"|"other"
+---@field mode string Such as "644".
+---@field target? string Of a link.
+
+---@class ControllerEntry: ControllerStat
+---@field path string From the top of the tree.
+---@field content? Content Of a file.
+
+---The machine that the run starts from. Relative paths start at the script's folder.
+---@class ControllerLibrary
+---@field folder string The script's folder, as an absolute path.
+controller = {}
+
+---Runs a program once, for all hosts and both passes. It runs in a plan too.
+---@param command ControllerCommand|string
+---@return string stdout Without its last newlines.
+---@return integer exit_code
+---@return string stderr
+function controller.output(command) end
+
+---@param path string
+---@return Content
+function controller.file(path) end
+
+---A link is not followed.
+---@param path string
+---@return ControllerStat|false
+function controller.stat(path) end
+
+---Everything below a folder, in order, each folder before what it holds.
+---@param path string
+---@return ControllerEntry[]
+function controller.tree(path) end
+
+---`*` stays within a name; `**` crosses folders.
+---@param pattern string
+---@param path string
+---@return boolean
+function controller.glob_match(pattern, path) end
