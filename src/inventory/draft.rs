@@ -11,7 +11,7 @@ use crate::event::HostName;
 use crate::value::{Map, Value};
 
 pub const ALL: &str = "all";
-pub const UNGROUPED: &str = "ungrouped";
+const UNGROUPED: &str = "ungrouped";
 pub const MOST_HOSTS: usize = 100_000;
 /// Bounds the work that a short file can ask for by repeating a large range.
 pub const MOST_MEMBERSHIPS: usize = 2_000_000;
@@ -19,6 +19,8 @@ pub const MOST_MEMBERSHIPS: usize = 2_000_000;
 pub type HostId = usize;
 pub type GroupId = usize;
 pub const ALL_ID: GroupId = 0;
+/// In a draft made by `for_ansible`.
+pub const UNGROUPED_ID: GroupId = 1;
 
 pub struct DraftHost {
     pub name: HostName,
@@ -36,13 +38,6 @@ pub struct DraftGroup {
     pub data: Map,
     /// From `group_vars/`, which Ansible ranks above the inventory's own group data.
     pub file_data: Map,
-}
-
-impl DraftGroup {
-    /// Whether it exists in every Ansible inventory, written or not.
-    pub fn is_implicit(&self) -> bool {
-        [ALL, UNGROUPED].contains(&&*self.name)
-    }
 }
 
 #[derive(Default)]
@@ -66,6 +61,14 @@ impl Draft {
     pub fn new(label: impl Into<String>, folder: PathBuf) -> Self {
         let mut draft = Self { label: label.into(), folder, ..Self::default() };
         draft.insert_group(ALL);
+        draft
+    }
+
+    /// With Ansible's precedence, and its group for hosts that are in no other.
+    pub fn for_ansible(label: impl Into<String>) -> Self {
+        let mut draft = Self { is_ansible: true, ..Self::new(label, PathBuf::new()) };
+        draft.insert_group(UNGROUPED);
+        draft.link(ALL_ID, UNGROUPED_ID);
         draft
     }
 
@@ -100,11 +103,15 @@ impl Draft {
         if child == ALL_ID {
             return Err(format!("`all` holds every group, so it cannot be a child of `{}`", self.groups[parent].name));
         }
+        self.link(parent, child);
+        Ok(())
+    }
+
+    fn link(&mut self, parent: GroupId, child: GroupId) {
         if self.edges.insert((parent, child)) {
             self.groups[parent].children.push(child);
             self.groups[child].parents.push(parent);
         }
-        Ok(())
     }
 
     /// Lists a host in a group. Its `data` replaces what earlier entries gave for the same keys.

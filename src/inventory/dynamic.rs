@@ -1,7 +1,7 @@
 //! Inventories that a program prints, in the JSON of Ansible's inventory scripts.
 
 use std::ffi::OsStr;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use super::ansible::tree;
 use super::document::{self, Node};
@@ -31,8 +31,7 @@ pub fn read_program(draft: &mut Draft, path: &Path) -> Result<(), String> {
 /// Any command line, which is run as it is given.
 pub fn read_command(program: &Program) -> Result<Draft, String> {
     let label = format!("the output of `{}`", program.label());
-    let mut draft = Draft::new(&label, PathBuf::new());
-    draft.is_ansible = true;
+    let mut draft = Draft::for_ansible(&label);
     tree::read(&mut draft, &label, &json_from(program, &label)?)?;
     Ok(draft)
 }

@@ -13,6 +13,8 @@ mod listing;
 mod loader;
 mod lua;
 mod precedence;
+#[cfg(test)]
+mod properties;
 mod range;
 mod resolve;
 mod select;

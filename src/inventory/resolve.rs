@@ -1,10 +1,11 @@
 //! From an inventory as written to hosts with merged data and a target.
 
+use std::collections::hash_map::Entry;
 use std::collections::{HashMap, HashSet, VecDeque};
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use super::draft::{ALL, ALL_ID, Draft, DraftHost, GroupId, HostId, MOST_MEMBERSHIPS, UNGROUPED};
+use super::draft::{ALL, ALL_ID, Draft, DraftHost, GroupId, HostId, MOST_MEMBERSHIPS, UNGROUPED_ID};
 use super::precedence::{Inherited, Nesting};
 use super::target::{self, Fault};
 use super::{Group, Host, Inventory, Overrides, ansible};
@@ -16,7 +17,7 @@ pub fn resolve(mut draft: Draft, overrides: &Overrides) -> Result<Inventory, Str
     target::hide_passwords(&mut overrides.data);
     draft.hide_passwords();
     if draft.is_ansible {
-        gather_ungrouped(&mut draft)?;
+        gather_ungrouped(&mut draft);
     }
     let mut inventory = Inventory { is_ansible: draft.is_ansible, overrides, ..Inventory::default() };
     inventory.warnings = std::mem::take(&mut draft.warnings);
@@ -37,18 +38,16 @@ pub fn lone_host(name: &str, overrides: &Overrides) -> Result<Vec<Arc<Host>>, St
 }
 
 /// Ansible keeps in `ungrouped` exactly the hosts that no other group lists.
-fn gather_ungrouped(draft: &mut Draft) -> Result<(), String> {
-    let ungrouped = draft.group(UNGROUPED)?;
+fn gather_ungrouped(draft: &mut Draft) {
     let mut members = Vec::new();
     for (id, host) in draft.hosts.iter_mut().enumerate() {
-        host.groups.retain(|group| *group != ungrouped && *group != ALL_ID);
+        host.groups.retain(|group| ![ALL_ID, UNGROUPED_ID].contains(group));
         if host.groups.is_empty() {
-            host.groups.push(ungrouped);
+            host.groups.push(UNGROUPED_ID);
             members.push(id);
         }
     }
-    draft.groups[ungrouped].hosts = members;
-    Ok(())
+    draft.groups[UNGROUPED_ID].hosts = members;
 }
 
 /// The data of hosts that are in the same groups and have the same entry, held once.
@@ -66,8 +65,8 @@ fn add_hosts(inventory: &mut Inventory, draft: &Draft) -> Result<(), String> {
     for host in &draft.hosts {
         let entry = (!host.data.is_empty()).then_some(Arc::as_ptr(&host.data));
         let shared = match merged.entry((&host.groups, entry)) {
-            std::collections::hash_map::Entry::Occupied(known) => known.into_mut(),
-            std::collections::hash_map::Entry::Vacant(new) => {
+            Entry::Occupied(known) => known.into_mut(),
+            Entry::Vacant(new) => {
                 let inherited = inherited.entry(&host.groups).or_insert_with(|| nesting.inherit(&host.groups));
                 new.insert(merge(draft, host, inherited, &inventory.overrides.data)?)
             }

@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use super::ansible::{self, VAULT_HEADER};
 use super::document::{self, Typing};
-use super::draft::{ALL_ID, Draft};
+use super::draft::{ALL_ID, Draft, UNGROUPED_ID};
 use super::{dynamic, files, lua, range, terraform};
 use crate::script::Controller;
 use crate::text;
@@ -90,13 +90,12 @@ fn terraform_folder(base: &Path, folder: &str) -> PathBuf {
 }
 
 fn read_ansible(path: &Path) -> Result<Draft, String> {
-    let mut draft = Draft::new(path.display().to_string(), PathBuf::new());
-    draft.is_ansible = true;
+    let mut draft = Draft::for_ansible(path.display().to_string());
     let sources = if path.is_dir() { files::walk(path, is_source)? } else { vec![path.to_owned()] };
     for source in &sources {
         read_file(&mut draft, source)?;
     }
-    let names_nothing = draft.hosts.is_empty() && draft.groups.iter().all(|group| group.is_implicit());
+    let names_nothing = draft.hosts.is_empty() && draft.groups.len() == UNGROUPED_ID + 1;
     if names_nothing && !sources.iter().any(|source| is_program(source)) {
         return Err(format!("{} lists no host or group", path.display()));
     }

@@ -4,3 +4,5 @@
 mod support;
 
 mod harness;
+mod inventory;
+mod secrets;

@@ -5,12 +5,16 @@ mod support;
 
 mod conformance;
 mod harness;
+mod inventory;
+mod secrets;
 
 fn main() -> std::process::ExitCode {
     #[rustfmt::skip]
     let areas = [
         conformance::tests(),
         harness::tests(),
+        inventory::tests(),
+        secrets::tests(),
     ];
     support::lab::runner::main(areas.into_iter().flatten().collect())
 }

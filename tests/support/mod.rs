@@ -1,6 +1,7 @@
 //! The test harness, described in docs/testing.md.
 #![allow(dead_code, unused_imports, reason = "each test binary uses its own part of the harness")]
 
+pub mod ansible;
 pub mod cache;
 mod command;
 mod http;

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use super::{add_hosts, literal};
-use crate::inventory::draft::{ALL_ID, Draft, GroupId, UNGROUPED};
+use crate::inventory::draft::{ALL_ID, Draft, GroupId, UNGROUPED_ID};
 use crate::text;
 use crate::value::{Map, Value};
 
@@ -15,9 +15,8 @@ enum Section {
 }
 
 pub fn read(draft: &mut Draft, file: &str, text: &str) -> Result<(), String> {
-    let group = draft.group(UNGROUPED)?;
     let declared = (ALL_ID..draft.groups.len()).collect();
-    let mut reader = Reader { draft, group, section: Section::Hosts, declared, mentions: Vec::new() };
+    let mut reader = Reader { draft, group: UNGROUPED_ID, section: Section::Hosts, declared, mentions: Vec::new() };
     for (line, number) in text.split(['\n', '\r']).map(str::trim).zip(1..) {
         if !line.is_empty() && !line.starts_with(['#', ';']) {
             let place = format!("{file}:{number}");

@@ -2,7 +2,7 @@
 
 pub mod ini;
 mod keys;
-mod literal;
+pub mod literal;
 pub mod tree;
 mod unusable;
 pub mod vars;

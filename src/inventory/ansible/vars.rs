@@ -4,14 +4,13 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use crate::inventory::document::{self, Typing};
-use crate::inventory::draft::{Draft, UNGROUPED};
+use crate::inventory::draft::Draft;
 use crate::inventory::files;
 use crate::value::Map;
 
 const ENDINGS: [&str; 4] = ["", ".yml", ".yaml", ".json"];
 
 pub fn read(draft: &mut Draft, folder: &Path) -> Result<(), String> {
-    draft.group(UNGROUPED)?;
     let (group_vars, host_vars) = (folder.join("group_vars"), folder.join("host_vars"));
     if group_vars.is_dir() {
         for group in 0..draft.groups.len() {
