@@ -44,7 +44,7 @@ fn write_table(out: &mut impl Write, inventory: &Inventory, hosts: &[Arc<Host>])
     for run in &runs {
         for host in *run {
             let name = pad_str(&host.name, width, Alignment::Left, None);
-            let details = [host.groups.join(", "), route(inventory, host)].join("  ");
+            let details = [host.groups.join(", "), route(host)].join("  ");
             match details.trim() {
                 "" => writeln!(out, "{}", style(&host.name).bold())?,
                 details => writeln!(out, "{}  {}", style(name).bold(), sanitize_line(details))?,
@@ -64,9 +64,9 @@ fn write_table(out: &mut impl Write, inventory: &Inventory, hosts: &[Arc<Host>])
 }
 
 /// Where a connection goes, unless the host's name says it all.
-fn route(inventory: &Inventory, host: &Arc<Host>) -> String {
+fn route(host: &Host) -> String {
     let route = match &host.target {
-        _ if inventory.check_usable(std::slice::from_ref(host)).is_err() => "cannot be reached as written".to_owned(),
+        Target::Unusable(why) => format!("cannot be reached as written: {why}"),
         Target::Local => "@local".to_owned(),
         Target::Chroot(root) => format!("@chroot{}", root.display()),
         Target::Docker(name) => format!("@docker/{name}"),

@@ -45,6 +45,8 @@ pub enum Target {
     Docker(String),
     Podman(String),
     Ssh(SshTarget),
+    /// The inventory lists the host, but its settings cannot be honoured; holds why.
+    Unusable(String),
 }
 
 /// What is `None` here comes from the user's ssh config.
@@ -101,6 +103,7 @@ impl Connector {
             Target::Chroot(root) => Launcher::Chroot(root.clone()),
             Target::Docker(name) => Launcher::Container { engine: "docker", name: name.clone() },
             Target::Podman(name) => Launcher::Container { engine: "podman", name: name.clone() },
+            Target::Unusable(why) => return Err(ConnectError::lasting(why)),
             Target::Ssh(target) => {
                 let client = self.ssh.get_or_init(|| Arc::new(ssh::Client::new(self.options.clone(), &self.warn)));
                 return Ok(Connection(Link::Ssh(Box::pin(client.connect(target)).await?)));

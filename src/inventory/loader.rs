@@ -23,7 +23,7 @@ impl Loader {
     /// The inventory and the selected hosts, each of which has a target that can be tried.
     pub fn load(&self) -> Result<Loaded, String> {
         let (inventory, selected) = self.load_without_targets()?;
-        inventory.check_usable(&selected)?;
+        super::check_usable(&selected)?;
         Ok((inventory, selected))
     }
 

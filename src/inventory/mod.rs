@@ -78,8 +78,6 @@ pub struct Inventory {
     written: Vec<Value>,
     originals: ansible::Originals,
     is_ansible: bool,
-    /// Hosts that can be listed but not reached, and why.
-    unusable: HashMap<HostName, String>,
     warnings: Vec<String>,
     overrides: Overrides,
 }
@@ -118,17 +116,20 @@ impl Inventory {
             (None, None) if name.starts_with('@') => resolve::lone_host(name, &self.overrides)?,
             (None, None) => return Err(self.unknown(name)),
         };
-        self.check_usable(&hosts)?;
+        check_usable(&hosts)?;
         Ok(hosts)
-    }
-
-    /// Refuses hosts whose connection settings hold something that cannot be used, such as Jinja.
-    pub fn check_usable(&self, hosts: &[Arc<Host>]) -> Result<(), String> {
-        hosts.iter().find_map(|host| self.unusable.get(&host.name)).map_or(Ok(()), |why| Err(why.clone()))
     }
 
     fn unknown(&self, name: &str) -> String {
         let names = self.group_names().chain(self.hosts.iter().map(|host| &*host.name));
         format!("no host or group is named `{}`{}", name.escape_debug(), crate::text::suggestion(name, names))
     }
+}
+
+/// Refuses hosts whose connection settings hold something that cannot be used, such as Jinja.
+fn check_usable(hosts: &[Arc<Host>]) -> Result<(), String> {
+    hosts.iter().try_for_each(|host| match &host.target {
+        Target::Unusable(why) => Err(format!("cannot reach `{}`: {why}", host.name)),
+        _ => Ok(()),
+    })
 }

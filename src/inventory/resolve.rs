@@ -9,7 +9,7 @@ use super::draft::{ALL, ALL_ID, Draft, DraftHost, GroupId, HostId, MOST_MEMBERSH
 use super::precedence::{Inherited, Nesting};
 use super::target::{self, Fault};
 use super::{Group, Host, Inventory, Overrides, ansible};
-use crate::connect::{SshTarget, Target};
+use crate::connect::Target;
 use crate::value::{Map, Value};
 
 pub fn resolve(mut draft: Draft, overrides: &Overrides) -> Result<Inventory, String> {
@@ -105,10 +105,7 @@ fn add_host(inventory: &mut Inventory, draft: &Draft, host: &DraftHost, merged: 
     let target = match settings.target(&name, &mut inventory.warnings) {
         Ok(target) => target,
         Err(Fault::Invalid(why)) => return Err(format!("host `{name}`: {why}")),
-        Err(Fault::Unusable(why)) => {
-            inventory.unusable.insert(name.clone(), format!("{why} (needed to reach `{name}`)"));
-            Target::Ssh(SshTarget::default())
-        }
+        Err(Fault::Unusable(why)) => Target::Unusable(why),
     };
     inventory.places.insert(name.clone(), inventory.hosts.len());
     inventory.written.push(merged.written.clone());

@@ -39,11 +39,11 @@ fn an_edit_never_drops_a_recipient_of_a_file_from_age(lab: &Lab) {
     let project = project_with_keys(lab).env("EDITOR", "sed -i s/old/new/");
     project.sh(r#"echo old | "$AGE" -R age.pub -o alone; echo old | "$AGE" -R age.pub -R ed25519.pub -o shared"#);
     project.deploy(&["secret", "edit", "alone", "-i", "age"]).expect_ok();
-    assert_eq!(project.sh(r#""$AGE" -d -i age alone"#), "new\n");
+    assert_eq!(project.sh(r#""$AGE" -d -i age alone"#), "new");
 
     project.deploy(&["secret", "edit", "shared", "-i", "age"]).expect_code(2).expect_text("it has 2 recipients");
     project.deploy(&["secret", "edit", "shared", "-i", "age", "-R", "age.pub", "-R", "ed25519.pub"]).expect_ok();
-    assert_eq!(project.sh(r#""$AGE" -d -i ed25519 shared"#), "new\n");
+    assert_eq!(project.sh(r#""$AGE" -d -i ed25519 shared"#), "new");
 }
 
 fn a_passphrase_is_asked_once_and_only_for_the_key_that_fits(lab: &Lab) {
