@@ -104,7 +104,7 @@ function library.open(path, mode)
   if not text then
     return nil, problem
   end
-  return setmetatable({ text = text, offset = 0 }, File)
+  return setmetatable({ text = text, offset = 0 }, File), nil
 end
 
 ---@param path string

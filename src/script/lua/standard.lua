@@ -36,12 +36,12 @@ end
 
 local unsorted_pairs = pairs
 
----@param subject table
+---@param subject any
 ---@return function, any, any
 function _G.pairs(subject)
   local meta = getmetatable(subject)
   if type(subject) == "userdata" or (meta ~= nil and (type(meta) ~= "table" or rawget(meta, "__pairs"))) then
-    return unsorted_pairs(subject)
+    return unsorted_pairs(subject --[[@as table]])
   elseif type(subject) ~= "table" then
     error("`pairs` needs a table, not " .. (subject == nil and "nil" or "a " .. type(subject)), 2)
   end

@@ -18,7 +18,7 @@ const WIDEST_INDENT: usize = 16;
 pub fn register(environment: &mut Environment) {
     environment.add_filter("to_json", |value: &Value, options| write_json(value, options, None));
     environment.add_filter("to_nice_json", |value: &Value, options| write_json(value, options, Some(4)));
-    environment.add_filter("to_yaml", |value: &Value, options| write_yaml(value, options, 2));
+    environment.add_filter("to_yaml", to_yaml);
     environment.add_filter("to_nice_yaml", |value: &Value, options| write_yaml(value, options, 4));
     environment.add_filter("from_json", |text: String| read("JSON", serde_json::from_str(&text)));
     environment.add_filter("from_yaml", |text: String| read("YAML", serde_saphyr::from_str(&text)));
@@ -60,6 +60,21 @@ fn on_one_line(json: &Json) -> String {
         }
         scalar => scalar.to_string(),
     }
+}
+
+/// A flat list or map stays on one line, since templates write `ports: {{ ports | to_yaml }}`.
+fn to_yaml(value: &Value, options: Kwargs) -> Result<String> {
+    let is_scalar = |json: &Json| !json.is_array() && !json.is_object();
+    let json = data(value)?;
+    let is_flat = match &json {
+        Json::Array(items) => items.iter().all(is_scalar),
+        Json::Object(map) => map.values().all(is_scalar),
+        _ => false,
+    };
+    if is_flat && options.get::<Option<bool>>("default_flow_style")? != Some(false) {
+        return indent(&options).map(|_| on_one_line(&json) + "\n");
+    }
+    write_yaml(value, options, 2)
 }
 
 fn write_yaml(value: &Value, options: Kwargs, default_indent: usize) -> Result<String> {

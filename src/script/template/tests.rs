@@ -135,15 +135,16 @@ fn undefined_names_pass_only_under_default_and_is_defined() {
 }
 
 #[test]
-fn filters_give_what_ansible_gives() {
+fn the_filters_of_ansible_work() {
     Project::new().expect(&[
+        ("{{ list | to_yaml }}{{ {'a': {'b': 1}} | to_yaml }}", "[1, \"b\"]\na:\n  b: 1\n"),
         ("{{ 'false' | bool }} {{ 'Yes' | bool }} {{ 1 | bool }} {{ '42' | int + 1 }}", "False True True 43"),
         ("{{ 'a\n\nb' | comment }}", "#\n# a\n#\n# b\n#"),
         ("{{ x | comment('cblock') }}|{{ x | comment(decoration='; ') }}", "/*\n *\n * a\n *\n */|;\n; a\n;"),
         ("{{ map | to_json }}", r#"{"k": {"n": 1}, "z": "<&>"}"#),
         ("{{ map.k | to_nice_json }}{{ [] | to_nice_json(indent=2) }}", "{\n    \"n\": 1\n}[]"),
         ("{{ {'a': {'b': 1}} | to_nice_yaml }}", "a:\n    b: 1\n"),
-        ("{{ ['no', '0644', '1.10', 'a: b', ''] | to_yaml }}", "- \"no\"\n- \"0644\"\n- \"1.10\"\n- \"a: b\"\n- \"\"\n"),
+        ("{{ ['no', '0644', '1.10', 'a: b', ''] | to_nice_yaml }}", "- \"no\"\n- \"0644\"\n- \"1.10\"\n- \"a: b\"\n- \"\"\n"),
         (r#"{{ ('{"a": [1]}' | from_json).a[0] }} {{ ('a: 2' | from_yaml).a }}"#, "1 2"),
         (r"{{ 'web01' | regex_replace('^([a-z]+)(\\d+)', '\\2$\\1') }} {{ 'ab' | regex_replace('(A)', '\1\1', ignorecase=true) }}", "01$web aab"),
         (r"{{ 'a12' | regex_search('\\d+') }} {{ 'a12' | regex_search('(a)(1)', '\\2') }} {{ 'a' | regex_search('b') }}", "12 ['1'] "),
