@@ -4,6 +4,7 @@
 mod support;
 
 mod conformance;
+mod connect;
 mod harness;
 mod inventory;
 mod secrets;
@@ -12,6 +13,7 @@ fn main() -> std::process::ExitCode {
     #[rustfmt::skip]
     let areas = [
         conformance::tests(),
+        connect::tests(),
         harness::tests(),
         inventory::tests(),
         secrets::tests(),

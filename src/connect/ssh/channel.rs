@@ -138,3 +138,19 @@ impl AsyncRead for Reader {
         Poll::Ready(Ok(()))
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[tokio::test]
+    async fn a_stream_that_nobody_reads_does_not_stall_the_connection() {
+        let (queue, mut reader) = queue();
+        let chunk = Bytes::from(vec![7; EASY_BACKLOG]);
+        for _ in 0..BACKLOG_LIMIT / EASY_BACKLOG {
+            assert!(queue.push(chunk.clone()).await);
+        }
+        assert!(!queue.push(chunk).await, "its backlog has a limit");
+        assert_eq!(reader.read_u8().await.unwrap(), 7);
+    }
+}

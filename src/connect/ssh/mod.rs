@@ -19,6 +19,8 @@ mod password;
 mod pattern;
 mod publickey;
 mod settings;
+#[cfg(test)]
+mod tests;
 mod trust;
 mod wire;
 
@@ -47,6 +49,9 @@ enum Way {
     Openssh,
 }
 
+/// A login that hosts share, or why and when it failed.
+type JumpHost = Result<Arc<Link>, (Failure, Instant)>;
+
 pub struct Client {
     options: Options,
     config: config::Config,
@@ -56,7 +61,7 @@ pub struct Client {
     /// The label of the key that last worked.
     lucky_key: Mutex<String>,
     /// By the logins on the way to each, itself included.
-    jump_hosts: Memo<(Way, Vec<String>), Result<Arc<Link>, (Failure, Instant)>>,
+    jump_hosts: Memo<(Way, Vec<String>), JumpHost>,
 }
 
 impl Client {
@@ -137,7 +142,7 @@ impl Client {
     }
 
     /// A jump host's failure stands for a while, so that it costs the hosts behind it one wait, or one question.
-    fn is_fresh(&self, jump: &Result<Arc<Link>, (Failure, Instant)>) -> bool {
+    fn is_fresh(&self, jump: &JumpHost) -> bool {
         match jump {
             Ok(link) => !link.is_closed(),
             Err((failure, _)) if failure.kind == Kind::Dropped => false,
@@ -232,4 +237,10 @@ impl From<OpenError> for ConnectError {
 fn last_lines(text: &str) -> String {
     let lines: Vec<_> = text.lines().map(str::trim).filter(|line| !line.is_empty()).collect();
     lines.rchunks(3).next().unwrap_or_default().join("; ").replace(char::is_control, " ")
+}
+
+/// What runs the commands of the ssh config. A service account's own shell runs nothing.
+fn user_shell() -> String {
+    let is_usable = |shell: &String| !shell.is_empty() && !shell.ends_with("/nologin") && !shell.ends_with("/false");
+    std::env::var("SHELL").ok().filter(is_usable).unwrap_or_else(|| "/bin/sh".to_owned())
 }

@@ -16,7 +16,7 @@ use tokio::process::{ChildStdin, Command};
 use super::config::quoted;
 use super::failure::{self, Failure};
 use super::settings::Settings;
-use super::{Client, KEEPALIVE, KEEPALIVES_MISSED, LOGIN_LIMIT, OpenError, address, openssh_log};
+use super::{Client, KEEPALIVE, KEEPALIVES_MISSED, LOGIN_LIMIT, OpenError, address, openssh_log, user_shell};
 use crate::connect::Channel;
 use crate::connect::process::{self, ClosingPipe};
 
@@ -80,7 +80,7 @@ impl Link {
             if !openssh_log::is_denial(&log) {
                 return Err(openssh_log::explain(&log, host, client.options.connect_timeout));
             }
-            if log.contains("Too many authentication failures") && !std::mem::replace(&mut is_split, true) {
+            if openssh_log::has_run_out_of_tries(&log) && !std::mem::replace(&mut is_split, true) {
                 plan = agent_batches(client, host).await;
                 plan.push(Identities::FilesOnly);
             }
@@ -100,7 +100,7 @@ impl Link {
         let folder = control_folder().map_err(cannot_start)?;
         let arguments = arguments(client, host, jump, identities, folder.path()).map_err(cannot_start)?;
         let mut keeper = Command::new("/bin/sh");
-        keeper.args(["-c", KEEPER]).arg(folder.path()).args(arguments).process_group(0);
+        keeper.args(["-c", KEEPER]).arg(folder.path()).args(arguments).env("SHELL", user_shell()).process_group(0);
         let mut child =
             keeper.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null()).spawn().map_err(cannot_start)?;
         let (Some(keeper), Some(stdout)) = (child.stdin.take(), child.stdout.take()) else {
@@ -219,6 +219,8 @@ fn connection_options(client: &Client, host: &Settings) -> Vec<String> {
         format!("ServerAliveInterval={}", KEEPALIVE.as_secs()),
         format!("ServerAliveCountMax={KEEPALIVES_MISSED}"),
     ]);
+    // Only an `ssh` that knows this option can have it on.
+    options.extend(host.is_on("forkafterauthentication").then(|| "ForkAfterAuthentication=no".to_owned()));
     let files = host.user_known_hosts();
     if host.home.is_moved()
         && let Some(first) = files.first()

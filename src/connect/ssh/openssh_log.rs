@@ -8,10 +8,17 @@ use super::settings::Settings;
 use super::{last_lines, trust};
 
 pub fn is_denial(log: &str) -> bool {
-    log.contains("Permission denied (") || log.contains("Too many authentication failures")
+    log.contains("Permission denied (") || has_run_out_of_tries(log)
+}
+
+/// OpenSSH says so; Dropbear just hangs up.
+pub fn has_run_out_of_tries(log: &str) -> bool {
+    let was_cut_short = log.matches("Offering public key: ").count() > 2 && !log.contains("Permission denied (");
+    log.contains("Too many authentication failures") || (was_cut_short && !log.contains("Authenticated to "))
 }
 
 pub fn denial(log: &str, host: &Settings) -> Failure {
+    let log = &printable(log);
     let mut tried = Vec::new();
     for offer in log.lines().filter_map(|line| line.split_once("Offering public key: ")).map(|parts| parts.1) {
         if !tried.iter().any(|known| known == offer) {
@@ -30,6 +37,7 @@ pub fn denial(log: &str, host: &Settings) -> Failure {
 }
 
 pub fn explain(log: &str, host: &Settings, limit: Duration) -> Failure {
+    let log = &printable(log);
     let said: Vec<_> = log.lines().filter(|line| !line.starts_with("debug") && !line.starts_with("OpenSSH_")).collect();
     let said = said.join("\n");
     if let Some(problem) = host_key_problem(log, host) {
@@ -56,6 +64,11 @@ pub fn explain(log: &str, host: &Settings, limit: Duration) -> Failure {
     } else {
         Failure::new(Kind::Lasting, format!("ssh failed: {}", last_lines(&said)))
     }
+}
+
+/// The log repeats what the server said.
+fn printable(log: &str) -> String {
+    log.replace(|letter: char| letter.is_control() && letter != '\n', "")
 }
 
 fn is_dropped(text: &str) -> bool {

@@ -67,8 +67,7 @@ pub struct Proxy {
 
 impl Proxy {
     pub fn start(command: &str) -> io::Result<(Self, Stream)> {
-        let shell = std::env::var_os("SHELL").filter(|shell| !shell.is_empty()).unwrap_or_else(|| "/bin/sh".into());
-        let mut shell = Command::new(shell);
+        let mut shell = Command::new(super::user_shell());
         shell.arg("-c").arg(format!("exec {command}")).process_group(0).kill_on_drop(true);
         let mut child = shell.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn()?;
         let (Some(stdin), Some(stdout), Some(mut stderr)) =
