@@ -2,6 +2,7 @@
 
 use std::fs::File;
 use std::io::{self, BufRead, BufReader, IsTerminal, Write};
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Mutex, PoisonError};
 
 use crate::value::Secret;
@@ -10,6 +11,9 @@ type Hook = Box<dyn Fn(bool) + Send>;
 
 /// Held for as long as a question is open.
 static HOOK: Mutex<Option<Hook>> = Mutex::new(None);
+
+/// After Ctrl-C at one question, those that wait their turn are not asked.
+static INTERRUPTED: AtomicBool = AtomicBool::new(false);
 
 /// Whether someone is there to answer.
 pub fn available() -> bool {
@@ -39,13 +43,6 @@ pub fn line(question: &str) -> io::Result<String> {
     })
 }
 
-/// Asks from async code. The thread is not the runtime's, which would wait for an answer before it could exit.
-pub async fn in_background<T: Send + 'static>(ask: impl FnOnce() -> io::Result<T> + Send + 'static) -> io::Result<T> {
-    let (sender, answer) = tokio::sync::oneshot::channel();
-    std::thread::Builder::new().spawn(move || sender.send(ask()).ok())?;
-    answer.await.map_err(io::Error::other)?
-}
-
 fn terminal() -> io::Result<File> {
     File::options().read(true).write(true).open("/dev/tty")
 }
@@ -55,8 +52,13 @@ fn ask(read: impl FnOnce() -> io::Result<String>) -> io::Result<String> {
         return Err(io::Error::other("there is no terminal to ask on"));
     }
     let hook = HOOK.lock().unwrap_or_else(PoisonError::into_inner);
+    if INTERRUPTED.load(Ordering::Relaxed) {
+        return Err(io::ErrorKind::Interrupted.into());
+    }
     hook.iter().for_each(|hook| hook(true));
     let answer = read();
+    INTERRUPTED
+        .store(answer.as_ref().is_err_and(|error| error.kind() == io::ErrorKind::Interrupted), Ordering::Relaxed);
     hook.iter().for_each(|hook| hook(false));
     answer
 }

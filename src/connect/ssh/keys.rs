@@ -118,7 +118,7 @@ impl KeyFile {
         }
         let (path, text) = (self.path.clone(), self.encrypted.clone().unwrap_or_default());
         let ask = || async {
-            let asked = prompt::in_background(move || ask_passphrase(&path, &text)).await;
+            let asked = super::on_own_thread(move || ask_passphrase(&path, &text)).await;
             asked.map(Arc::new).map_err(|error| error.to_string())
         };
         self.private.get_or_init(ask).await.clone()

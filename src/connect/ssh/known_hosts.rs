@@ -87,19 +87,9 @@ impl KnownHosts {
     pub fn append(&mut self, name: &str, key: &PublicKey, hashed: bool) -> io::Result<()> {
         let name = if hashed { hash_name(name)? } else { name.to_owned() };
         let line = format!("{name} {} {}", key.algorithm(), STANDARD.encode(key.to_bytes().map_err(io::Error::other)?));
-        if let Some(folder) = self.path.parent() {
-            DirBuilder::new().recursive(true).mode(0o700).create(folder)?;
-        }
-        let mut file = File::options().read(true).append(true).create(true).mode(0o600).open(&self.path)?;
-        let metadata = file.metadata()?;
-        let mut last = [b'\n'];
-        if let Some(offset) = metadata.len().checked_sub(1) {
-            file.read_exact_at(&mut last, offset)?;
-        }
         let was_current = self.is_current();
-        // One write, so that lines from another process do not mix with it.
-        file.write_all(format!("{}{line}\n", if last == [b'\n'] { "" } else { "\n" }).as_bytes())?;
-        if was_current && metadata.is_file() {
+        append_line(&self.path, &format!("{line}\n"))?;
+        if was_current && self.path.is_file() {
             self.add(&line);
             self.stamp = stamp(&self.path);
         }
@@ -132,6 +122,20 @@ impl KnownHosts {
         }
         Some(())
     }
+}
+
+/// Appends `text` after the end of the last line, which it completes if need be.
+pub fn append_line(path: &Path, text: &str) -> io::Result<()> {
+    if let Some(folder) = path.parent() {
+        DirBuilder::new().recursive(true).mode(0o700).create(folder)?;
+    }
+    let mut file = File::options().read(true).append(true).create(true).mode(0o600).open(path)?;
+    let mut last = [b'\n'];
+    if let Some(offset) = file.metadata()?.len().checked_sub(1) {
+        file.read_exact_at(&mut last, offset)?;
+    }
+    // One write, so that lines from another process do not mix with it.
+    file.write_all(format!("{}{text}", if last == [b'\n'] { "" } else { "\n" }).as_bytes())
 }
 
 /// Missing, or in a folder that is not ours.

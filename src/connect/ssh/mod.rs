@@ -24,6 +24,7 @@ mod tests;
 mod trust;
 mod wire;
 
+use std::io;
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
@@ -243,4 +244,12 @@ fn last_lines(text: &str) -> String {
 fn user_shell() -> String {
     let is_usable = |shell: &String| !shell.is_empty() && !shell.ends_with("/nologin") && !shell.ends_with("/false");
     std::env::var("SHELL").ok().filter(is_usable).unwrap_or_else(|| "/bin/sh".to_owned())
+}
+
+/// For a question or a name look-up, either of which may never end. The runtime would wait for one on its own
+/// threads before it let the process exit.
+async fn on_own_thread<T: Send + 'static>(work: impl FnOnce() -> io::Result<T> + Send + 'static) -> io::Result<T> {
+    let (sender, result) = tokio::sync::oneshot::channel();
+    std::thread::Builder::new().spawn(move || sender.send(work()).ok())?;
+    result.await.map_err(io::Error::other)?
 }

@@ -66,6 +66,7 @@ impl Link {
                 key.display()
             )));
         }
+        client.trust.make_room_for_openssh(host);
         // `ssh` offers the agent's keys before a file's, and a server hangs up after a few wrong ones.
         let has_agent = host.agent().is_some() && !host.is_on("identitiesonly");
         let mut plan = vec![Identities::AsConfigured];
@@ -210,8 +211,7 @@ fn arguments(
 
 fn connection_options(client: &Client, host: &Settings) -> Vec<String> {
     // Never `no`, which would let a changed key pass.
-    let checking =
-        if client.options.accept_new_host_keys || host.accepts_new_host_keys() { "accept-new" } else { "yes" };
+    let checking = if client.trust.accepts_new_keys(host) { "accept-new" } else { "yes" };
     let mut options = Vec::from(FIXED_OPTIONS.map(str::to_owned));
     options.extend([
         format!("LocalCommand=echo {READY}"),
@@ -222,13 +222,7 @@ fn connection_options(client: &Client, host: &Settings) -> Vec<String> {
     // Only an `ssh` that knows this option can have it on.
     options.extend(host.is_on("forkafterauthentication").then(|| "ForkAfterAuthentication=no".to_owned()));
     let files = host.user_known_hosts();
-    if host.home.is_moved()
-        && let Some(first) = files.first()
-    {
-        // `ssh` makes the folder only in the account's home.
-        first.parent().map(|folder| {
-            std::os::unix::fs::DirBuilderExt::mode(&mut std::fs::DirBuilder::new(), 0o700).create(folder)
-        });
+    if host.home.is_moved() && !files.is_empty() {
         options.push(format!(
             "UserKnownHostsFile={}",
             files.iter().map(|file| literal(file)).collect::<Vec<_>>().join(" ")

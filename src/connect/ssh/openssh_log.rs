@@ -20,9 +20,9 @@ pub fn has_run_out_of_tries(log: &str) -> bool {
 pub fn denial(log: &str, host: &Settings) -> Failure {
     let log = &printable(log);
     let mut tried = Vec::new();
-    for offer in log.lines().filter_map(|line| line.split_once("Offering public key: ")).map(|parts| parts.1) {
-        if !tried.iter().any(|known| known == offer) {
-            tried.push(offer.to_owned());
+    for offer in log.lines().filter_map(offered_key) {
+        if !tried.contains(&offer) {
+            tried.push(offer);
         }
     }
     if log.contains("UNPROTECTED PRIVATE KEY FILE") {
@@ -34,6 +34,16 @@ pub fn denial(log: &str, host: &Settings) -> Failure {
         failure.message += " (passwords and passphrases need --ssh builtin)";
     }
     failure
+}
+
+/// Such a line goes on with the key's path or comment, its type, its fingerprint and where it is from.
+fn offered_key(line: &str) -> Option<String> {
+    let (_, offer) = line.split_once("Offering public key: ")?;
+    let (start, end) = offer.rsplit_once(" SHA256:").unwrap_or((offer, ""));
+    Some(match end.split_once(' ') {
+        Some((fingerprint, origin)) if origin.ends_with("agent") => format!("agent key SHA256:{fingerprint}"),
+        _ => start.rsplit_once(' ').map_or(start, |parts| parts.0).to_owned(),
+    })
 }
 
 pub fn explain(log: &str, host: &Settings, limit: Duration) -> Failure {

@@ -127,7 +127,7 @@ async fn ask(
     if !may_ask {
         return Err(Setback::Unanswerable(format!("no terminal to answer {:?} on", question.trim())));
     }
-    prompt::in_background(move || read(&question))
+    super::on_own_thread(move || read(&question))
         .await
         .map_err(|error| Setback::Unanswerable(format!("no answer: {error}")))
 }

@@ -8,7 +8,7 @@ use russh::keys::ssh_key::certificate::CertType;
 use russh::keys::ssh_key::public::KeyData;
 use russh::keys::{Certificate, HashAlg, PublicKey, PublicKeyOrCertificate};
 
-use super::known_hosts::{Entry, KnownHosts, Marker};
+use super::known_hosts::{self, Entry, KnownHosts, Marker};
 use super::pattern;
 use super::settings::Settings;
 use crate::event::{Event, Sink};
@@ -51,13 +51,13 @@ impl Trust {
         let key = shown.public_key();
         let flaw = flaw.map(|flaw| format!(", and its certificate {flaw}")).unwrap_or_default();
         let problem = format!("the host key of {} is unknown ({}){flaw}", name(host), describe(&key));
-        if !self.accept_new && !host.accepts_new_host_keys() {
+        if !self.accepts_new_keys(host) {
             let may_ask = host.may_ask() && host.get("stricthostkeychecking").is_none_or(|mode| mode == "ask");
             if !may_ask {
                 return Err(format!("{problem}; {UNKNOWN_KEY_CURE}"));
             }
             let question = format!("Warning: {problem}.\nTrust it and add it to known_hosts? (yes/no/fingerprint) ");
-            let answer = prompt::in_background(move || prompt::line(&question)).await.unwrap_or_default();
+            let answer = super::on_own_thread(move || prompt::line(&question)).await.unwrap_or_default();
             let is_fingerprint = answer == key.fingerprint(HashAlg::Sha256).to_string();
             if !is_fingerprint && !["yes", "y"].contains(&answer.to_lowercase().as_str()) {
                 return Err(format!("{problem}, and you did not accept it"));
@@ -65,6 +65,20 @@ impl Trust {
         }
         self.remember(host, &key);
         Ok(())
+    }
+
+    pub fn accepts_new_keys(&self, host: &Settings) -> bool {
+        self.accept_new || host.accepts_new_host_keys()
+    }
+
+    /// `ssh` may join a new key to an unfinished last line, and makes no folder outside the account's home.
+    pub fn make_room_for_openssh(&self, host: &Settings) {
+        let may_be_added = self.accepts_new_keys(host) && self.entries(host).is_ok_and(|known| known.exact.is_empty());
+        if let Some(path) = host.user_known_hosts().first().filter(|_| may_be_added) {
+            let _alone = self.files.lock();
+            // If this fails so will `ssh`'s own write, and it logs in regardless.
+            known_hosts::append_line(path, "").ok();
+        }
     }
 
     fn remember(&self, host: &Settings, key: &PublicKey) {

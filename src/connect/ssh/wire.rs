@@ -1,6 +1,7 @@
 //! The byte stream under an SSH connection: TCP, a `ProxyCommand`, or a tunnel through a jump host.
 
 use std::io;
+use std::net::{IpAddr, ToSocketAddrs};
 use std::pin::Pin;
 use std::process::Stdio;
 use std::sync::{Arc, Mutex, PoisonError};
@@ -33,7 +34,11 @@ pub enum Stream {
 }
 
 pub async fn dial(host: &Settings) -> Result<Stream, Failure> {
-    let found = tokio::net::lookup_host((host.hostname.as_str(), host.port)).await;
+    let place = (host.hostname.clone(), host.port);
+    let found = match host.hostname.parse::<IpAddr>() {
+        Ok(_) => place.to_socket_addrs(),
+        Err(_) => super::on_own_thread(move || place.to_socket_addrs()).await,
+    };
     let found = found.map_err(|error| failure::no_such_name(host, &error.to_string()))?;
     let wanted = found.filter(|address| match host.get("addressfamily") {
         Some("inet") => address.is_ipv4(),

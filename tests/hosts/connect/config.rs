@@ -109,7 +109,7 @@ fn forwards_the_agent_only_when_asked(lab: &Lab, client: Client) {
     let _host = lab.debian();
     client.keygen("travelling", "");
     let client = client.with_agent("travelling");
-    client.inventory("'host1'").start("ssh-add -l", &[]).wait().expect_code(1).expect_no_text("travelling");
+    client.inventory("'host1'").start("ssh-add -l", &[]).wait().expect_text("Could not open a connection");
     lab.ssh_config("ForwardAgent yes");
     client.start("ssh-add -l", &[]).wait().expect_ok().expect_text("travelling");
 }

@@ -46,7 +46,7 @@ fn names_with_shell_syntax_run_nothing(lab: &Lab, client: Client) {
 }
 
 fn a_busy_server_is_tried_again(lab: &Lab, client: Client) {
-    let host = lab.host().sshd_config("MaxStartups 2").boot();
+    let host = lab.host().setup("sed -i 's/^MaxStartups.*/MaxStartups 2/' /etc/ssh/sshd_config").boot();
     lab.ssh_config("Host web*\n HostName host1");
     let link = lab.link(&host);
     let idle = [(); 2].map(|()| TcpStream::connect((host.address.as_str(), 22)).unwrap());

@@ -62,7 +62,8 @@ fn an_agent_with_many_keys_does_not_lock_the_user_out(lab: &Lab, client: Client)
         client.reach(&format!("'{}'", host.name)).expect_login("root", host);
     }
     authorize(&openssh, "");
-    client.reach("'host1'").expect_failure(&["permission denied", "key10", "key23"]);
+    let last = client.project.sh("ssh-keygen -lf key23 | cut -d' ' -f2");
+    client.reach("'host1'").expect_failure(&["permission denied", &last]);
 }
 
 fn identities_only_keeps_the_agents_other_keys_back(lab: &Lab, client: Client) {
