@@ -7,7 +7,8 @@ use mlua::Error;
 
 use super::controller::Controller;
 use super::source::{BUILTIN, Source};
-use super::{habits, limits};
+use super::{habits, lexer, limits};
+use crate::text::suggestion;
 use crate::value::redact;
 
 const TRACEBACK: &str = "stack traceback:";
@@ -34,9 +35,21 @@ pub fn describe(controller: &Controller, error: &Error, fallback: Option<&Source
     let (line, message) = if is_syntax(error) {
         habits::explain_syntax(message, &text, place.line)
     } else {
-        (place.line, habits::explain_runtime(message, line_of(&text, place.line)))
+        let message = suggest_locals(message, &text).unwrap_or_else(|| message.to_owned());
+        (place.line, habits::explain_runtime(&message, line_of(&text, place.line)))
     };
     at_line(&place.file, line, &message, &text)
+}
+
+/// A misspelt local reads as an undefined global, and only the file's text knows the locals.
+fn suggest_locals(message: &str, text: &str) -> Option<String> {
+    let (name, advice) = message.strip_prefix('`')?.split_once("` is not defined")?;
+    let global =
+        if advice.is_empty() { None } else { Some(advice.strip_prefix("; did you mean `")?.strip_suffix("`?")?) };
+    let code = lexer::code_only(text);
+    let words = code.split(|letter: char| !letter.is_ascii_alphanumeric() && !"_.".contains(letter));
+    let names = words.filter_map(|path| path.split('.').next()).filter(|word| *word != name);
+    Some(format!("`{name}` is not defined{}", suggestion(name, names.chain(global))))
 }
 
 /// "file:line: message" above that line of `text`.
@@ -76,7 +89,7 @@ fn root_message<'a>(error: &'a Error, tracebacks: &mut Vec<&'a str>) -> String {
             Error::RuntimeError(message) => message.clone(),
             _ => format!("argument {pos}: {}", root_message(cause, tracebacks)),
         },
-        Error::FromLuaConversionError { from, to, .. } => format!("expected {}, not {from}", plain_type(to)),
+        Error::FromLuaConversionError { from, to, .. } => format!("expected {}, not this {from}", plain_type(to)),
         Error::RuntimeError(message) | Error::SyntaxError { message, .. } => message.clone(),
         Error::MemoryError(_) => limits::out_of_memory(),
         other => other.to_string(),

@@ -13,6 +13,8 @@ const DEEPEST: usize = 64;
 /// A table that holds another many times over can be small in Lua and vast as a copy.
 const MOST_VALUES: usize = 5_000_000;
 const BYTES_PER_VALUE: usize = 32;
+/// Secrets live outside Lua's memory, and so outside its limit.
+const LONGEST_SECRET: usize = 64 << 20;
 
 /// The metatable that tells an empty list from an empty map.
 pub fn list_marker(lua: &Lua) -> Result<Table> {
@@ -193,7 +195,11 @@ impl UserData for Secret {
             Err(Error::runtime("a secret cannot become plain text; join it to other text with `..`"))
         });
         methods.add_meta_function(MetaMethod::Concat, |_, (a, b): (Value, Value)| {
-            Ok(Secret::derived([joinable(a)?, joinable(b)?].concat()))
+            let parts = [joinable(a)?, joinable(b)?];
+            if parts.iter().map(Bytes::len).sum::<usize>() > LONGEST_SECRET {
+                return Err(Error::runtime(format!("this secret would be over {} MB", LONGEST_SECRET >> 20)));
+            }
+            Ok(Secret::derived(parts.concat()))
         });
     }
 }

@@ -1,0 +1,90 @@
+use super::*;
+
+#[test]
+fn a_program_runs_once_for_all_hosts() {
+    let project = Project::new();
+    let script = "return (controller.output { 'sh', '-c', 'echo x >> runs; echo \"$A\"', env = { A = 'a b' } })";
+    project.write("a.lua", script);
+    let scout = new_state(&project.1).unwrap();
+    set_scouting(&scout, true);
+    assert!(project.run_in(&scout, "a.lua").unwrap_err().contains("has not run yet"));
+    std::thread::scope(|hosts| {
+        for _ in 0..8 {
+            hosts.spawn(|| assert_eq!(project.run_in(&new_state(&project.1).unwrap(), "a.lua").unwrap(), "a b"));
+        }
+    });
+    assert_eq!(project.run_in(&scout, "a.lua").unwrap(), "a b");
+    assert_eq!(fs::read_to_string(project.0.path().join("runs")).unwrap(), "x\n");
+}
+
+#[test]
+fn a_failing_program_says_why() {
+    let project = Project::new();
+    project.expect(&[(
+        "return { controller.output { 'sh', '-c', 'echo no >&2; exit 3', check = false } }",
+        r#"["",3,"no"]"#,
+    )]);
+    project.expect_errors(&[
+        ("controller.output 'echo no >&2; exit 3'", "exited with 3 on this machine\nno"),
+        ("controller.output { 'no-such-program' }", "no such program"),
+        ("controller.output { 'yes' }", "printed more than 64 MB"),
+        ("controller.output { 'true', chdri = '.' }", "did you mean `chdir`?"),
+        ("controller.output { 'echo', secret.wrap 'x' }", "pass it in `env`"),
+    ]);
+}
+
+#[test]
+fn the_controllers_files_are_listed_in_order() {
+    let project = Project::new();
+    project.write("t/b/.hidden", "1").write("t/a", "22");
+    std::os::unix::fs::symlink("nowhere", project.0.path().join("t/c")).unwrap();
+    let list = "local t = {} for _, e in ipairs(controller.tree 't') do
+        t[#t + 1] = e.path .. ':' .. (e.target or e.content and e.content.size or e.type) end return t";
+    project.expect(&[
+        (list, r#"["a:2","b:directory","b/.hidden:1","c:nowhere"]"#),
+        (
+            "return { controller.stat 't/a/b', controller.stat('t/c').type, controller.file('t/a'):text() }",
+            r#"[false,"link","22"]"#,
+        ),
+        ("return { controller.glob_match('*.c', 'a/b.c'), controller.glob_match('**/*.c', 'a/b.c') }", "[false,true]"),
+    ]);
+    project.expect_errors(&[("controller.file '/dev/zero'", "not a file"), ("controller.file 't'", "it is a folder")]);
+}
+
+#[test]
+fn helpers_compute_what_they_promise() {
+    let project = Project::new();
+    project.expect(&[
+        ("return json.encode { b = json.list {}, a = {}, c = { 1.5, json.null } }", r#"{"a":{},"b":[],"c":[1.5,null]}"#),
+        ("return json.encode({ a = { 1 } }, { indent = 1 })", "{\n \"a\": [\n  1\n ]\n}"),
+        (r#"return json.encode(json.decode '{"a":null,"b":[null,[]]}')"#, r#"{"b":[null,[]]}"#),
+        (r#"return json.encode(json.decode('{"a":null}', { keep_null = true }))"#, r#"{"a":null}"#),
+        ("local m = regex.match([[(?<k>\\w+)(x)?=(.*)]], ' a=b') return { m[0], m.k, m[2], m[3] }", r#"["a=b","a",false,"b"]"#),
+        ("return { regex.replace([[(\\d)]], 'a1b2c3', [[$<\\1>]], 2) }", r#"["a$<1>b$<2>c3",2]"#),
+        ("return (regex.replace('a', 'aba', function(m) return m[0]:upper() end))", "AbA"),
+        ("return { regex.split(', *', 'a, b'), regex.find_all('a.', 'abac')[2][0], regex.test(regex.escape '*', '*') }", r#"[["a","b"],"ac",true]"#),
+        ("local a = { m = { x = 1 }, l = { 1, 2 } } return { merge(a, nil, { m = { y = false }, l = { 3 } }), a.m }", r#"[{"l":[3],"m":{"x":1,"y":false}},{"x":1}]"#),
+        ("return { version '1.10' > '1.9', version '1.0' == version 'v1', version('2.3').minor }", "[true,true,3]"),
+        ("return hash.sha256('a'):sub(1, 8)", "ca978112"),
+        ("return { secret.is(json.encode { secret.wrap 'p' }), secret.reveal(secret.command { 'echo', 'pw' } .. 1) }", r#"[true,"pw1"]"#),
+    ]);
+    project.expect_errors(&[
+        ("json.encode { 1, a = 2 }", "mixes list items"),
+        ("json.encode '\\xff'", "not UTF-8"),
+        ("regex.test('(', '')", "bad regular expression `(`"),
+        ("regex.replace('a', 'a', [[\\1]])", "group 1"),
+        ("local t = {} t.t = t merge(t)", "holds itself"),
+        ("version(1.10)", "in quotes"),
+        ("secret.env 'DEPLOY_TEST_NEVER_SET'", "is not set"),
+    ]);
+}
+
+#[test]
+fn versions_sort_as_people_expect() {
+    let ascending =
+        ["0.9", "1.0~git1", "1.0-beta.2", "1.0-rc1", "1.0", "1.0-r2", "1.0-r10", "1.0.1", "1.0.1a", "1.10", "1:0.1"];
+    let versions = ascending.map(|text| crate::script::helpers::version::Version::parse(text).unwrap());
+    for (place, [lower, higher]) in versions.array_windows().enumerate() {
+        assert!(lower.compare(higher).is_lt(), "{}", ascending[place]);
+    }
+}
