@@ -1,16 +1,16 @@
 //! Values that reach hosts and nothing else.
 
 use std::borrow::Cow;
+use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::fmt;
-use std::sync::{PoisonError, RwLock};
+use std::sync::{LazyLock, PoisonError, RwLock};
 
 use bytes::Bytes;
 
 /// Masking shorter text would garble output, and show the secret by where the gaps fall.
 const SHORTEST_MASKED: usize = 4;
 
-/// Longest first, so that a secret which holds another is masked whole.
-static MASKED: RwLock<Vec<String>> = RwLock::new(Vec::new());
+static MASK: LazyLock<RwLock<Mask>> = LazyLock::new(RwLock::default);
 
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub struct Secret(Bytes);
@@ -22,13 +22,8 @@ impl Secret {
     pub fn new(bytes: impl Into<Bytes>) -> Self {
         let secret = Self(bytes.into());
         let text = String::from_utf8_lossy(&secret.0);
-        let mut masked = MASKED.write().unwrap_or_else(PoisonError::into_inner);
-        for part in text.lines().chain([text.as_ref()]).map(str::trim) {
-            if part.len() >= SHORTEST_MASKED && !masked.iter().any(|known| known == part) {
-                let place = masked.partition_point(|known| known.len() > part.len());
-                masked.insert(place, part.to_owned());
-            }
-        }
+        let mut mask = MASK.write().unwrap_or_else(PoisonError::into_inner);
+        text.lines().chain([text.as_ref()]).for_each(|part| mask.add(part.trim()));
         secret
     }
 
@@ -55,8 +50,56 @@ impl fmt::Debug for Secret {
 
 /// `text` without any secret that this process has loaded.
 pub fn redact(text: &str) -> Cow<'_, str> {
-    let masked = MASKED.read().unwrap_or_else(PoisonError::into_inner);
-    masked.iter().fold(Cow::Borrowed(text), |text, secret| {
-        if text.contains(secret.as_str()) { Cow::Owned(text.replace(secret.as_str(), Secret::LABEL)) } else { text }
-    })
+    MASK.read().unwrap_or_else(PoisonError::into_inner).apply(text)
+}
+
+/// Indexed, since an inventory may hold a password for each of thousands of hosts.
+#[derive(Default)]
+struct Mask {
+    texts: HashSet<String>,
+    lengths_by_start: BTreeMap<[u8; SHORTEST_MASKED], BTreeSet<usize>>,
+}
+
+impl Mask {
+    fn add(&mut self, text: &str) {
+        if let Some(start) = text.as_bytes().first_chunk() {
+            self.lengths_by_start.entry(*start).or_default().insert(text.len());
+            self.texts.insert(text.to_owned());
+        }
+    }
+
+    /// Where the longest secret that starts at `start` ends.
+    fn end_of_secret(&self, text: &str, start: usize) -> Option<usize> {
+        let lengths = self.lengths_by_start.get(text.as_bytes().get(start..)?.first_chunk()?)?;
+        let mut ends = lengths.iter().rev().map(|length| start + length);
+        ends.find(|end| text.get(start..*end).is_some_and(|part| self.texts.contains(part)))
+    }
+
+    /// Secrets that overlap are masked as one, so that no end of either is left.
+    fn apply<'a>(&self, text: &'a str) -> Cow<'a, str> {
+        if self.texts.is_empty() {
+            return Cow::Borrowed(text);
+        }
+        let (mut shown, mut done) = (String::new(), 0);
+        for (start, end) in (0..text.len()).filter_map(|start| Some((start, self.end_of_secret(text, start)?))) {
+            if let Some(before) = text.get(done..start) {
+                shown.extend([before, Secret::LABEL]);
+            }
+            done = done.max(end);
+        }
+        if done == 0 { Cow::Borrowed(text) } else { Cow::Owned(shown + text.get(done..).unwrap_or_default()) }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::Mask;
+
+    #[test]
+    fn secrets_are_masked_whole_even_where_they_overlap() {
+        let mut mask = Mask::default();
+        ["abcd", "abcdef", "efgh", "crème", "ab"].iter().for_each(|secret| mask.add(secret));
+        assert_eq!(mask.apply("ab abcd abcdef, é crème"), "ab (secret) (secret), é (secret)");
+        assert_eq!(mask.apply("<abcdefgh>"), "<(secret)>");
+    }
 }

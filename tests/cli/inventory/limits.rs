@@ -23,6 +23,13 @@ fn ten_thousand_hosts_are_listed() {
 }
 
 #[test]
+fn ten_thousand_passwords_are_masked() {
+    let text: String = (0..10_000).map(|n| format!("web{n} ansible_password=pw-{n} note=is-pw-{n}\n")).collect();
+    let run = capped("hosts.ini", &text);
+    assert_eq!(hostvars(run.expect_no_text("pw-"))["web9999"]["note"], "is-(secret)");
+}
+
+#[test]
 fn a_vast_range_is_refused() {
     for range in ["web[1:1000000000]", "w[0:999][0:999][0:999]", "w[0:18446744073709551615]"] {
         refused("hosts.ini", range, "more than 100000 hosts");
