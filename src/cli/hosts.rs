@@ -12,7 +12,7 @@ use crate::inventory::{Host, Inventory};
 use crate::report::{self, sanitize_line};
 use crate::script::Controller;
 use crate::text;
-use crate::value::Value;
+use crate::value::{Map, Value};
 
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
@@ -34,33 +34,40 @@ pub fn run(args: &HostsArgs) -> Result<(), String> {
     if args.json {
         return report::print_json(&inventory.listing(&hosts));
     }
-    report::write_file(Path::new("-"), |mut out| write_table(&mut out, &inventory, &hosts))
+    report::write_file(Path::new("-"), |out| write_table(out, &inventory, &hosts))
 }
 
 /// One line a host, and under each run of hosts with equal data, that data once.
-fn write_table(out: &mut impl Write, inventory: &Inventory, hosts: &[Arc<Host>]) -> io::Result<()> {
+fn write_table(out: &mut dyn Write, inventory: &Inventory, hosts: &[Arc<Host>]) -> io::Result<()> {
     let width = hosts.iter().map(|host| measure_text_width(&host.name)).max().unwrap_or(0);
-    let runs: Vec<_> = hosts.chunk_by(|a, b| a.data == b.data).collect();
-    for run in &runs {
-        for host in *run {
-            let name = pad_str(&host.name, width, Alignment::Left, None);
-            let details = [host.groups.join(", "), route(host)].join("  ");
-            match details.trim() {
-                "" => writeln!(out, "{}", style(&host.name).bold())?,
-                details => writeln!(out, "{}  {}", style(name).bold(), sanitize_line(details))?,
-            }
-        }
+    for run in hosts.chunk_by(|a, b| a.data == b.data) {
+        run.iter().try_for_each(|host| write_host(out, host, width))?;
         let data = run.first().map(|host| inventory.written_data(host)).unwrap_or_default();
-        for (key, value) in data.as_map().into_iter().flatten() {
-            let value =
-                if matches!(value, Value::Secret(_)) { value.to_string() } else { serde_json::to_string(value)? };
-            writeln!(out, "    {} {}", style(sanitize_line(&format!("{key} ="))).dim(), sanitize_line(&value))?;
-        }
-        if runs.len() > 1 || data.as_map().is_some_and(|data| !data.is_empty()) {
-            writeln!(out)?;
-        }
+        write_data(out, data.as_map().unwrap_or(&Map::new()), run.len())?;
+        writeln!(out)?;
     }
     writeln!(out, "{}", text::count(hosts.len(), "host"))
+}
+
+fn write_host(out: &mut dyn Write, host: &Host, width: usize) -> io::Result<()> {
+    let name = sanitize_line(&host.name);
+    match [host.groups.join(", "), route(host)].join("  ").trim() {
+        "" => writeln!(out, "{}", style(name).bold()),
+        details => {
+            writeln!(out, "{}  {}", style(pad_str(&name, width, Alignment::Left, None)).bold(), sanitize_line(details))
+        }
+    }
+}
+
+fn write_data(out: &mut dyn Write, data: &Map, hosts: usize) -> io::Result<()> {
+    if hosts > 1 && !data.is_empty() {
+        writeln!(out, "  {}", style(format!("each of these {hosts} has")).dim())?;
+    }
+    for (key, value) in data {
+        let value = if matches!(value, Value::Secret(_)) { value.to_string() } else { serde_json::to_string(value)? };
+        writeln!(out, "    {} = {}", sanitize_line(key), sanitize_line(&value))?;
+    }
+    Ok(())
 }
 
 /// Where a connection goes, unless the host's name says it all.

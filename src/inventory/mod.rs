@@ -74,8 +74,8 @@ pub struct Inventory {
     hosts: Vec<Arc<Host>>,
     places: HashMap<HostName, usize>,
     groups: BTreeMap<Arc<str>, Group>,
-    /// Each host's data without the keys that were derived from Ansible's.
-    written: Vec<Value>,
+    /// For each host, the keys of its data that were derived from Ansible's.
+    derived_keys: Vec<Vec<&'static str>>,
     originals: ansible::Originals,
     is_ansible: bool,
     warnings: Vec<String>,

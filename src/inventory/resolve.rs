@@ -52,8 +52,8 @@ fn gather_ungrouped(draft: &mut Draft) {
 
 /// The data of hosts that are in the same groups and have the same entry, held once.
 struct Merged {
-    written: Value,
     data: Value,
+    derived_keys: Vec<&'static str>,
     groups: Vec<Arc<str>>,
 }
 
@@ -92,11 +92,12 @@ fn merge(draft: &Draft, host: &DraftHost, inherited: &Inherited, overrides: &Map
             host.name
         ));
     }
-    let written =
-        Value::from([&inherited.data, &host.data, overrides].into_iter().flat_map(Map::clone).collect::<Map>());
+    let mut data = inherited.data.clone();
+    data.extend(host.data.iter().chain(overrides).map(|(key, value)| (key.clone(), value.clone())));
+    let derived_keys = ansible::add_privilege(&mut data);
     let mut groups: Vec<_> = inherited.groups.iter().filter(|group| **group != ALL_ID).map(name).collect();
     groups.sort();
-    Ok(Merged { data: ansible::with_privilege(&written), written, groups })
+    Ok(Merged { data: data.into(), derived_keys, groups })
 }
 
 fn add_host(inventory: &mut Inventory, draft: &Draft, host: &DraftHost, merged: &Merged) -> Result<(), String> {
@@ -108,7 +109,7 @@ fn add_host(inventory: &mut Inventory, draft: &Draft, host: &DraftHost, merged: 
         Err(Fault::Unusable(why)) => Target::Unusable(why),
     };
     inventory.places.insert(name.clone(), inventory.hosts.len());
-    inventory.written.push(merged.written.clone());
+    inventory.derived_keys.push(merged.derived_keys.clone());
     inventory.hosts.push(Arc::new(Host { name, groups: merged.groups.clone(), data: merged.data.clone(), target }));
     Ok(())
 }

@@ -31,7 +31,7 @@ pub fn read(spec: &str, base: &Path, controller: &Arc<Controller>) -> Result<Dra
     }
     let path = base.join(spec);
     if let Some(path) = lua_file(&path) {
-        lua::read(&path, controller)
+        lua::read(&path, controller).map_err(|why| with_order_of_arguments(why, &path))
     } else if path.exists() {
         read_ansible(&path)
     } else if is_meant_as_file(spec) {
@@ -39,6 +39,10 @@ pub fn read(spec: &str, base: &Path, controller: &Arc<Controller>) -> Result<Dra
     } else {
         read_list(spec, base)
     }
+}
+
+fn with_order_of_arguments(why: String, path: &Path) -> String {
+    if path.ends_with("deploy.lua") { why + "\nthe inventory comes first, and the script after it" } else { why }
 }
 
 /// The Lua inventory that `path` is, or holds under the usual name.

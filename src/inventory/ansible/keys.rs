@@ -21,28 +21,23 @@ const TUNING: &[&str] = &[
     "userknownhostsfile",
 ];
 
-/// `data` with the `_sudo`, `_doas` or `_su_user` defaults that its `ansible_become` keys stand for.
-pub fn with_privilege(data: &Value) -> Value {
-    let Some(written) = data.as_map() else { return data.clone() };
-    let mut derived = Map::new();
-    if !["_sudo", "_doas", "_su_user"].iter().any(|key| written.contains_key(*key)) {
-        derived.extend(privilege(data).into_iter().map(|(key, value)| (key.to_owned(), value)));
-    }
+/// Adds the `_sudo`, `_doas` or `_su_user` defaults that the `ansible_become` keys stand for, and names them.
+pub fn add_privilege(data: &mut Map) -> Vec<&'static str> {
+    let is_set = ["_sudo", "_doas", "_su_user"].iter().any(|key| data.contains_key(*key));
+    let mut derived = if is_set { Vec::new() } else { privilege(data) };
     let passwords = ["ansible_sudo_pass", "ansible_become_pass", "ansible_become_password"];
-    let password = passwords.iter().map(|key| data.get(key)).find(|value| value.is_truthy());
-    derived.extend(password.map(|password| ("_sudo_password".to_owned(), password.clone())));
-    if derived.is_empty() {
-        return data.clone();
-    }
-    derived.extend(written.clone());
-    derived.into()
+    let password = passwords.iter().filter_map(|key| data.get(*key)).find(|value| value.is_truthy());
+    derived.extend(password.map(|password| ("_sudo_password", password.clone())));
+    derived.retain(|(key, _)| !data.contains_key(*key));
+    data.extend(derived.iter().map(|(key, value)| ((*key).to_owned(), value.clone())));
+    derived.into_iter().map(|(key, _)| key).collect()
 }
 
-fn privilege(data: &Value) -> Vec<(&'static str, Value)> {
-    let (wanted, method, user) =
-        (data.get("ansible_become"), data.get("ansible_become_method"), data.get("ansible_become_user"));
+fn privilege(data: &Map) -> Vec<(&'static str, Value)> {
+    let [wanted, method, user] = ["ansible_become", "ansible_become_method", "ansible_become_user"]
+        .map(|key| data.get(key).unwrap_or(&Value::Nil));
     let refuse = |why: &str| vec![("_sudo", Value::Unusable(why.into()))];
-    match (wanted, wanted.to_string().to_lowercase().as_str()) {
+    match (wanted, wanted.as_str().map_or_else(|| wanted.to_string(), str::to_lowercase).as_str()) {
         (Value::Unusable(why), _) => return refuse(why),
         (Value::Nil, _) | (_, "false" | "no" | "n" | "off" | "f" | "0") => return Vec::new(),
         (_, "true" | "yes" | "y" | "on" | "t" | "1") => {}

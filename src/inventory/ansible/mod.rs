@@ -13,7 +13,7 @@ use super::draft::{Draft, GroupId};
 use super::{address, range};
 use crate::value::{Map, Value};
 
-pub use keys::{jump_in, with_privilege};
+pub use keys::{add_privilege, jump_in};
 pub use unusable::Originals;
 
 pub const VAULT_HEADER: &str = "$ANSIBLE_VAULT;";

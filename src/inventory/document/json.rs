@@ -12,6 +12,7 @@ pub fn parse(file: &str, text: &str) -> Result<Node, String> {
     serde_json::from_str(text).map_err(|error| {
         let message = error.to_string();
         let why = message.rsplit_once(" at line ").map_or(message.as_str(), |(why, _)| why);
+        let why = super::likely_cause(text, error.line()).unwrap_or(why);
         format!("{file}:{}: this is not valid JSON: {why} (column {})", error.line(), error.column())
     })
 }

@@ -42,6 +42,28 @@ pub fn parse(path: &Path, text: &str, typing: Typing) -> Result<Node, String> {
     json.map_or_else(|| parse_yaml(&file, text, typing), Ok)
 }
 
+/// A likelier cause than the parser's own, from the line that it stopped on and the one before.
+fn likely_cause(text: &str, line: usize) -> Option<&'static str> {
+    let near: Vec<_> = text.lines().take(line).skip(line.saturating_sub(2)).collect();
+    let holds = |letters: &[char]| near.iter().any(|line| line.contains(letters));
+    let starts = |marker| near.last().is_some_and(|line| line.trim_start().starts_with(marker));
+    let causes = [
+        (text.trim().is_empty(), "it is empty"),
+        (holds(&[NO_BREAK_SPACE]), NO_BREAK_ADVICE),
+        (holds(&['\u{201c}', '\u{201d}']), "replace the curly quotes with straight ones"),
+        (starts("```"), "remove the ``` lines around it"),
+        (starts("//") || starts("/*"), "remove the comment"),
+        (
+            near.last().is_some_and(|line| line.contains("NaN") || line.contains("Infinity")),
+            "NaN and Infinity are not numbers here",
+        ),
+    ];
+    causes.into_iter().find(|(applies, _)| *applies).map(|(_, cause)| cause)
+}
+
+const NO_BREAK_SPACE: char = '\u{a0}';
+const NO_BREAK_ADVICE: &str = "replace the no-break spaces, as from a web page, with plain ones";
+
 impl Node {
     pub fn is_null(&self) -> bool {
         matches!(self.kind, Kind::Scalar(Value::Nil))

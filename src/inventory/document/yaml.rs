@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use serde_saphyr::granit_parser::{Event, Parser, ScalarStyle, StrInput, Tag};
 
 use super::scalar::{self, Typing};
-use super::{Kind, Node};
+use super::{Kind, NO_BREAK_ADVICE, NO_BREAK_SPACE, Node};
 use crate::value::Value;
 
 const DEEPEST: usize = 100;
@@ -16,7 +16,7 @@ const BYTES_PER_VALUE: usize = 32;
 
 pub fn parse(file: &str, text: &str, typing: Typing) -> Result<Node, String> {
     let events = Parser::new_from_str(text);
-    let mut reader = Reader { events, typing, line: 1, anchors: HashMap::new(), repeated: 0 };
+    let mut reader = Reader { text, events, typing, line: 1, anchors: HashMap::new(), repeated: 0 };
     reader.document().map_err(|why| format!("{file}:{}: {why}", reader.line))
 }
 
@@ -29,6 +29,7 @@ struct Measured {
 }
 
 struct Reader<'a> {
+    text: &'a str,
     events: Parser<'a, StrInput<'a>>,
     typing: Typing,
     line: usize,
@@ -56,7 +57,8 @@ impl<'a> Reader<'a> {
         for item in self.events.by_ref() {
             let (event, span) = item.map_err(|error| {
                 self.line = error.marker().line();
-                format!("this is not valid YAML: {}", error.info())
+                let why = super::likely_cause(self.text, self.line).map_or_else(|| error.info(), str::to_owned);
+                format!("this is not valid YAML: {why}")
             })?;
             self.line = span.start.line();
             match event {
@@ -145,6 +147,10 @@ impl<'a> Reader<'a> {
     /// Keys are text as written, so that a host named `no` or `010` keeps its name.
     fn key(&mut self, event: Event<'a>, depth: usize) -> Result<String, String> {
         let written = event.scalar().map(|(text, _)| text.to_owned());
+        // To YAML this is part of the key and no indentation, so the key would land in the wrong mapping.
+        if written.as_ref().is_some_and(|key| key.starts_with(NO_BREAK_SPACE) || key.ends_with(NO_BREAK_SPACE)) {
+            return Err(NO_BREAK_ADVICE.to_owned());
+        }
         let key = self.node(event, depth + 1)?.node;
         let text = written.or_else(|| key.as_str().map(str::to_owned));
         text.ok_or_else(|| "a key must be text; quote a value that starts with `{{`, or a name with `[`".to_owned())

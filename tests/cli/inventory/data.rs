@@ -53,7 +53,12 @@ fn data_beats_a_data_file() {
 
 #[test]
 fn a_bad_data_file_is_refused_with_the_cause() {
-    let cases: [(&str, &[u8], &str); 8] = [
+    let cases: [(&str, &[u8], &str); 13] = [
+        ("d.yml", b"", "d.yml is empty"),
+        ("d.yml", b"a:\n\xc2\xa0\xc2\xa0b: 1\n", "d.yml:2: replace the no-break spaces"),
+        ("d.yml", b"a:\xc2\xa01\nb: 2\n", "no-break spaces"),
+        ("d.json", b"```json\n{}\n```\n", "remove the ``` lines"),
+        ("d.json", b"{\n// note\n}", "d.json:2: this is not valid JSON: remove the comment"),
         ("d.json", b"{\n\"a\": 1,\n}", "d.json:3: this is not valid JSON"),
         ("d.json", b"{\"a\": 1, \"a\": 2}", "the key `a` is given twice"),
         ("d.json", b"\xff\xfe{\0}\0", "UTF-16"),
