@@ -32,7 +32,7 @@ struct Key {
 enum Private {
     Ready(Box<dyn Identity + Send + Sync>),
     /// An SSH key with a passphrase, and what came of asking for it.
-    Locked(ssh::Identity, OnceLock<Result<ssh::Identity, String>>),
+    Locked(ssh::Identity, OnceLock<Result<Box<ssh::Identity>, String>>),
 }
 
 impl Keyring {
@@ -96,7 +96,8 @@ impl Key {
             Private::Ready(identity) => Ok(Some(identity.as_ref())),
             Private::Locked(..) if !stanzas.iter().any(|stanza| stanza.args.first() == self.tag().as_ref()) => Ok(None),
             Private::Locked(locked, unlocked) => {
-                Ok(Some(unlocked.get_or_init(|| unlock(locked, &self.origin)).as_ref().map_err(String::clone)?))
+                let unlocked = unlocked.get_or_init(|| unlock(locked, &self.origin).map(Box::new));
+                Ok(Some(unlocked.as_deref().map_err(String::clone)?))
             }
         }
     }

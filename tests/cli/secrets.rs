@@ -10,6 +10,7 @@ use crate::support::{Project, Run};
 const PLAIN: &str = "correct horse\n";
 
 /// Writes a private key to `file`, and returns its public key.
+#[expect(deprecated, reason = "this is the kind of key that `age-keygen` makes")]
 fn new_key(project: &Project, file: &str) -> String {
     let key = age::x25519::Identity::generate();
     project.write(file, format!("# a comment\n{}\n", key.to_string().expose_secret()));
@@ -66,7 +67,7 @@ fn the_key_can_come_from_the_environment() {
     let key = project.read("other.key");
     for (name, value) in [("DEPLOY_AGE_KEY", key.as_str()), ("DEPLOY_AGE_KEY_FILE", "other.key")] {
         let run =
-            project.start_with(&["secret", "decrypt", "token.age"], |command| drop(command.env(name, value))).wait();
+            project.start_with(&["secret", "decrypt", "token.age"], |command| _ = command.env(name, value)).wait();
         assert_eq!(run.expect_ok().stdout, PLAIN);
     }
 }
