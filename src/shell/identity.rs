@@ -1,15 +1,24 @@
 //! Who a shell runs as.
 
+use std::ffi::OsStr;
+use std::fmt;
+use std::os::unix::ffi::OsStrExt;
 use std::path::PathBuf;
 
+use serde::{Deserialize, Serialize};
+
+use super::answer::Answer;
 use crate::value::Secret;
 
-#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+/// What is stored on a host has no password.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(tag = "by", rename_all = "lowercase")]
 pub enum Identity {
     #[default]
     Login,
     Sudo {
         user: String,
+        #[serde(skip)]
         password: Option<Secret>,
     },
     Doas {
@@ -18,6 +27,26 @@ pub enum Identity {
     Su {
         user: String,
     },
+}
+
+impl Identity {
+    pub(super) fn without_password(&self) -> Self {
+        match self {
+            Self::Sudo { user, .. } => Self::Sudo { user: user.clone(), password: None },
+            other => other.clone(),
+        }
+    }
+}
+
+impl fmt::Display for Identity {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        match self {
+            Self::Login => out.write_str("the login shell"),
+            Self::Sudo { user, .. } => write!(out, "sudo to {user}"),
+            Self::Doas { user } => write!(out, "doas to {user}"),
+            Self::Su { user } => write!(out, "su to {user}"),
+        }
+    }
 }
 
 /// What a shell says of itself when it starts.
@@ -30,4 +59,29 @@ pub struct Account {
     pub umask: u32,
     pub home: PathBuf,
     pub cwd: PathBuf,
+}
+
+/// The shell's process id and account, from the answer to `_greet`.
+pub fn parse_greeting(answer: &Answer) -> Option<(u32, Account)> {
+    let fields: Vec<_> = answer.stdout.last()?.bytes.split(|byte| *byte == 0).collect();
+    let [umask, pid, id, home, cwd] = fields.as_slice() else { return None };
+    let id = String::from_utf8_lossy(id);
+    let after = |key: &str| id.split_once(key).map(|(_, rest)| rest);
+    let number = |text: &str| text.split(|letter: char| !letter.is_ascii_digit()).next()?.parse::<u32>().ok();
+    let (uid, gid) = (number(after("uid=")?)?, number(after(" gid=")?)?);
+    let name = id.split_once(" gid=")?.0.split_once('(').and_then(|(_, name)| name.strip_suffix(')'));
+    let mut groups: Vec<_> = after(" groups=").unwrap_or("").split(',').filter_map(number).collect();
+    if !groups.contains(&gid) {
+        groups.insert(0, gid);
+    }
+    let account = Account {
+        uid,
+        gid,
+        groups,
+        user: name.map_or_else(|| uid.to_string(), str::to_owned),
+        umask: u32::from_str_radix(str::from_utf8(umask).ok()?.trim(), 8).ok()?,
+        home: OsStr::from_bytes(if home.is_empty() { b"/" } else { home }).into(),
+        cwd: OsStr::from_bytes(cwd).into(),
+    };
+    Some((str::from_utf8(pid).ok()?.parse().ok()?, account))
 }

@@ -98,3 +98,23 @@ pub enum FileActionKind {
         to: PathBuf,
     },
 }
+
+/// What undo needs beyond file actions. It is kept in no journal.
+#[derive(Clone, Debug)]
+pub enum Reversal {
+    /// A write whose content is a file on the host.
+    Restore {
+        backup: PathBuf,
+        sha256: Digest,
+        attributes: Attributes,
+        replaces: Digest,
+    },
+    /// Copies a backup of any kind to where nothing is.
+    PutBack {
+        backup: PathBuf,
+        attributes: Attributes,
+    },
+    /// A directory that holds anything is a conflict.
+    RemoveEmpty,
+    Plain(FileActionKind),
+}

@@ -6,10 +6,10 @@ use std::time::Duration;
 
 use bytes::Bytes;
 
-use super::{FileAction, Node, PathQuery, quote};
+use super::{FileAction, Node, PathQuery, Reversal, quote};
 use crate::connect::ConnectError;
 
-/// `Run`, `File`, `Fetch` and `Owe` are changes: once one fails, the host starts no later change
+/// `Run`, `File`, `Revert`, `Fetch` and `Owe` are changes: once one fails, the host starts no later change
 /// of the same exchange. Everything else always runs.
 #[derive(Clone)]
 pub enum Request {
@@ -22,6 +22,7 @@ pub enum Request {
     Inspect(Vec<PathQuery>),
     Run(Command),
     File(FileAction),
+    Revert(PathBuf, Reversal),
     /// Streams a host's file to a file on the controller.
     Fetch {
         path: PathBuf,
@@ -38,7 +39,7 @@ pub enum Request {
 
 impl Request {
     pub fn is_change(&self) -> bool {
-        matches!(self, Self::Run(_) | Self::File(_) | Self::Fetch { .. } | Self::Owe(_))
+        matches!(self, Self::Run(_) | Self::File(_) | Self::Revert(..) | Self::Fetch { .. } | Self::Owe(_))
     }
 }
 

@@ -1,46 +1,224 @@
-//! One host: its connection and its shells.
+//! One host, as the engine sees it: requests in, replies out.
 
-use std::path::PathBuf;
+use std::collections::HashMap;
 use std::sync::Arc;
 
 use tokio::sync::watch;
 
-use super::{Account, Error, Identity, Reply, Request};
+use super::answer::Answer;
+use super::journal::{Journal, Notes};
+use super::link::{Link, lost};
+use super::pool::Pool;
+use super::schedule::{Lane, Role, Step, next_wave};
+use super::state::{self, Progress};
+use super::{Account, Error, HostState, Identity, JobState, Reply, Request, StatePlace, command, inspect};
 use crate::connect::{Connector, Target};
+use crate::value::Secret;
 
-/// Where a host keeps its lock, debts, jobs and backups.
-#[derive(Clone, Debug)]
-pub struct StatePlace {
-    pub identity: Identity,
-    /// `None` is `/var/lib/deploy` for root, else `~/.local/state/deploy`.
-    pub dir: Option<PathBuf>,
-    pub run_id: String,
+/// Connects and opens shells on first use, and again after `close` or a lost connection.
+pub struct Session {
+    pub(super) pool: Pool,
+    pub(super) notes: Notes,
+    /// Who runs each job that is not in the state folder, by key.
+    pub(super) guest_jobs: HashMap<String, Identity>,
+    /// The lock was taken, and is to be taken again if it goes with a connection.
+    pub(super) wants_lock: bool,
+    /// For jobs and backups that belong to a sudo user, on a host whose default is not sudo.
+    pub sudo_password: Option<Secret>,
+    is_login_stale: bool,
+    warnings: Vec<String>,
 }
 
-pub struct Session;
-
 impl Session {
-    pub fn new(_: Arc<Connector>, _: Target, _: StatePlace, _abort: watch::Receiver<bool>) -> Self {
-        Self
+    /// When `abort` turns true, the running command is ended and every request gives `Aborted`.
+    pub fn new(connector: Arc<Connector>, target: Target, place: StatePlace, abort: watch::Receiver<bool>) -> Self {
+        Self {
+            pool: Pool::new(Link::new(connector, target, place), abort),
+            notes: Notes::default(),
+            guest_jobs: HashMap::new(),
+            wants_lock: false,
+            sudo_password: None,
+            is_login_stale: false,
+            warnings: Vec::new(),
+        }
     }
 
+    /// One result for each request, in order. It takes one round trip, unless changes must keep
+    /// their order across shells.
     pub async fn exchange(&mut self, requests: Vec<(Identity, Request)>) -> Vec<Result<Reply, Error>> {
-        requests.iter().map(|_| Err(Error::Host("the shell protocol is not built yet".to_owned()))).collect()
+        let sees_login =
+            |(_, request): &(_, Request)| matches!(request, Request::Run(_) | Request::Read { fresh_login: true, .. });
+        if self.is_login_stale && requests.iter().any(sees_login) {
+            self.pool.log_out().await;
+        }
+        self.pool.drop_dead().await;
+        self.is_login_stale &= self.is_open();
+        let steps = self.steps(&requests);
+        let mut results: Vec<_> = requests.iter().map(|_| None).collect();
+        let (mut rest, mut is_halted, mut fatal) = (steps.as_slice(), false, None);
+        while fatal.is_none() && !rest.is_empty() {
+            let wave = next_wave(&mut rest, |step| is_halted && step.call.is_change);
+            if wave.is_empty() {
+                break;
+            }
+            for (step, answer) in self.pool.send(&wave).await {
+                let has_failed = !answer.as_ref().is_ok_and(|answer| answer.status() == 0);
+                is_halted |=
+                    has_failed && step.role != Role::Aside && (step.call.is_change || step.lane == Lane::Keeper);
+                if let Err(error @ (Error::Unreachable(_) | Error::Lost(_) | Error::Aborted)) = &answer {
+                    fatal = Some(error.clone());
+                }
+                let result = self.conclude(step, &requests[step.slot].1, answer).await;
+                results[step.slot] = results[step.slot].take().or(result);
+            }
+        }
+        if is_halted {
+            self.notes.forget_guests();
+        }
+        let unsent = |request: &Request| match &fatal {
+            Some(error @ (Error::Unreachable(_) | Error::Aborted)) => Err(error.clone()),
+            _ if request.is_change() => Ok(Reply::NotRun),
+            None if matches!(request, Request::Lock) => Ok(Reply::Done),
+            _ => Err(fatal.clone().unwrap_or_else(lost)),
+        };
+        results
+            .into_iter()
+            .zip(&requests)
+            .map(|(result, (_, request))| result.unwrap_or_else(|| unsent(request)))
+            .collect()
     }
 
-    pub fn account(&self, _: &Identity) -> Option<Account> {
-        None
+    /// Known once a shell of `identity` has answered, and kept across `close`.
+    pub fn account(&self, identity: &Identity) -> Option<Account> {
+        self.pool.accounts.get(identity).cloned()
     }
 
     pub fn round_trips(&self) -> u32 {
-        0
+        self.pool.link.round_trips()
     }
 
     pub fn is_open(&self) -> bool {
-        false
+        self.pool.link.connection.is_some()
     }
 
-    pub fn login_again(&mut self) {}
+    /// Groups or environment have changed: the next command runs in a new login.
+    pub fn login_again(&mut self) {
+        self.is_login_stale = true;
+    }
 
-    pub async fn close(&mut self) {}
+    /// Problems that failed no request, such as a backup that could not be made.
+    pub fn take_warnings(&mut self) -> Vec<String> {
+        std::mem::take(&mut self.warnings)
+    }
+
+    pub async fn close(&mut self) {
+        if self.is_open()
+            && let Some(call) = self.notes.take_commands()
+        {
+            let _ = self.pool.ask(self.place().identity.clone(), call).await;
+        }
+        self.wants_lock = false;
+        self.pool.close().await;
+    }
+
+    /// The journal of the last run that changed files. It has no entries if there was none.
+    pub async fn last_journal(&mut self) -> Result<Journal, Error> {
+        let (mut journal, owner) = (Journal::default(), self.place().identity.clone());
+        journal.add(&owner, &self.pool.ask(owner.clone(), journal.read_call()).await?)?;
+        for guest in journal.guests.clone() {
+            let guest = self.with_password(guest);
+            journal.add(&guest, &self.pool.ask(guest.clone(), journal.read_call()).await?)?;
+        }
+        Ok(journal)
+    }
+
+    pub async fn mark_undone(&mut self, journal: &Journal, numbers: Vec<u64>) -> Result<(), Error> {
+        let answer = self.pool.ask(self.place().identity.clone(), journal.undone_call(numbers)).await?;
+        if answer.status() == 0 { Ok(()) } else { Err(Error::Host(answer.complaint())) }
+    }
+
+    pub(super) fn place(&self) -> &StatePlace {
+        &self.pool.link.place
+    }
+
+    /// For an identity that was read from the host. sudo asks for the login's password, whatever the user.
+    fn with_password(&self, identity: Identity) -> Identity {
+        let Identity::Sudo { user, .. } = identity else { return identity };
+        let known = self.pool.accounts.keys().chain([&self.place().identity]).find_map(|known| match known {
+            Identity::Sudo { password, .. } => password.clone(),
+            _ => None,
+        });
+        Identity::Sudo { user, password: known.or_else(|| self.sudo_password.clone()) }
+    }
+
+    /// The request's result, if `step` decides it.
+    async fn conclude(
+        &mut self,
+        step: &Step,
+        request: &Request,
+        answer: Result<Answer, Error>,
+    ) -> Option<Result<Reply, Error>> {
+        if answer.as_ref().is_ok_and(|answer| answer.tagged("unsaved").is_some()) {
+            self.warn_of_backups();
+        }
+        match (step.role, answer) {
+            (Role::Aside, _) => None,
+            (_, Err(error)) => Some(Err(error)),
+            (Role::Answer, Ok(answer)) => Some(self.reply(request, &answer).await),
+            (Role::Prerequisite, Ok(answer)) => match state::lock_reply(&answer) {
+                Reply::Done | Reply::NotRun => None,
+                Reply::Held(holder) => Some(Err(Error::Host(format!(
+                    "while the connection was down, another run took the lock: {holder}"
+                )))),
+                _ => Some(Err(Error::Host(answer.complaint()))),
+            },
+        }
+    }
+
+    async fn reply(&mut self, request: &Request, answer: &Answer) -> Result<Reply, Error> {
+        let reply = match request {
+            Request::Read { fresh_login: false, .. } => Reply::Output(answer.output()),
+            Request::Read { .. } | Request::Run(_) => command::reply(answer)?,
+            Request::Inspect(queries) => inspect::reply(queries, answer)?,
+            Request::ReadState => Reply::State(self.host_state(answer).await?),
+            Request::Lock => state::lock_reply(answer),
+            _ => answer.verdict(),
+        };
+        match (request, &reply) {
+            (Request::Lock, Reply::Done) => self.wants_lock = true,
+            (Request::File(_), Reply::Done) => self.notes.has_journal = true,
+            (Request::Run(command), Reply::Output(_)) => self.notes.add_command(&command.body),
+            _ => {}
+        }
+        Ok(reply)
+    }
+
+    async fn host_state(&mut self, answer: &Answer) -> Result<HostState, Error> {
+        let (owed, listed) = state::read_answer(answer)?;
+        let mut jobs = Vec::new();
+        for (record, mut progress) in listed {
+            if let Some(guest) = record.guest {
+                let guest = self.with_password(guest);
+                self.guest_jobs.insert(record.key.clone(), guest.clone());
+                let answer = self.pool.ask(guest, state::job_progress_call(&record.key)).await;
+                // If this run cannot become that user yet, attaching will tell.
+                progress = answer
+                    .ok()
+                    .and_then(|answer| answer.tagged("progress").map(Progress::parse))
+                    .unwrap_or(Progress::Running);
+            }
+            if progress != Progress::New {
+                jobs.push(JobState { key: record.key, note: record.note, finished: progress == Progress::Over });
+            }
+        }
+        Ok(HostState { owed, jobs })
+    }
+
+    fn warn_of_backups(&mut self) {
+        let warning = "a backup could not be kept, so `deploy undo` will not restore everything; \
+                       check the space and permissions of the host's state_dir";
+        if !self.warnings.iter().any(|known| known == warning) {
+            self.warnings.push(warning.to_owned());
+        }
+    }
 }

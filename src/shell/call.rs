@@ -1,0 +1,153 @@
+//! One request as shell text.
+
+use std::os::unix::ffi::OsStrExt;
+use std::path::Path;
+use std::sync::LazyLock;
+use std::sync::atomic::{AtomicU64, Ordering};
+use std::time::SystemTime;
+
+use super::library::{Loaded, Module};
+use super::quote;
+use crate::value::{Content, Digest};
+
+/// Statuses that `core.sh` gives a meaning.
+pub const CONFLICT: i32 = 75;
+pub const NOT_RUN: i32 = 76;
+
+#[derive(Clone, Default)]
+pub struct Call {
+    modules: Vec<Module>,
+    text: Vec<u8>,
+    /// A last argument, read only as it is sent so that many files take little memory.
+    content: Option<Content>,
+    refusal: Option<String>,
+    pub is_change: bool,
+    /// It keeps its place among the calls to other shells.
+    pub is_ordered: bool,
+    /// It may be silent for any length of time.
+    pub is_slow: bool,
+    /// It takes the rest of the shell's input, on descriptor 9.
+    pub takes_input: bool,
+}
+
+impl Call {
+    pub fn new(module: Module, function: &str) -> Self {
+        Self { modules: vec![module], text: function.into(), ..Self::default() }
+    }
+
+    pub fn needing(mut self, module: Module) -> Self {
+        self.modules.push(module);
+        self
+    }
+
+    pub fn arg(mut self, word: impl AsRef<[u8]>) -> Self {
+        self.text.push(b' ');
+        self.text.extend(quote(word.as_ref()));
+        self
+    }
+
+    pub fn args<W: AsRef<[u8]>>(self, words: impl IntoIterator<Item = W>) -> Self {
+        words.into_iter().fold(self, Self::arg)
+    }
+
+    pub fn path(self, path: &Path) -> Self {
+        let refusal = (!path.is_absolute()).then(|| format!("{} is not an absolute path", path.display()));
+        self.arg(path.as_os_str().as_bytes()).refused(refusal)
+    }
+
+    /// Appends shell syntax.
+    pub fn syntax(mut self, text: &str) -> Self {
+        self.text.extend(text.bytes());
+        self
+    }
+
+    pub fn content(self, content: Content) -> Self {
+        Self { content: Some(content), ..self }
+    }
+
+    pub fn change(self) -> Self {
+        Self { is_change: true, is_slow: true, ..self.ordered() }
+    }
+
+    pub fn ordered(self) -> Self {
+        Self { is_ordered: true, ..self }
+    }
+
+    /// With a reason, the host fails this call in its turn, which stops the changes after it.
+    pub fn refused(self, reason: Option<String>) -> Self {
+        Self { refusal: self.refusal.or(reason), ..self }
+    }
+
+    /// Inside braces, a request that is cut short is a syntax error and none of it runs.
+    pub fn write(&self, nonce: &str, loaded: &mut Loaded, script: &mut Vec<u8>) {
+        for module in &self.modules {
+            loaded.load(*module, script);
+        }
+        let (gate, end) =
+            if self.is_change { ("_may_change && ", "_end_change $?") } else { ("", "_mark_both \"end $?\"") };
+        let input = if self.takes_input { "9<&0 " } else { "" };
+        script.extend(format!("{{ _n={nonce}; {gate}{{ ").bytes());
+        script.extend(
+            self.body().unwrap_or_else(|why| [b"_refuse ", &quote(why.replace('\0', "").as_bytes())[..]].concat()),
+        );
+        script.extend(format!("; }} {input}</dev/null; {end}; }}\n").bytes());
+    }
+
+    /// This call and all that it needs, for a new shell that nobody listens to.
+    pub fn standalone(&self) -> Vec<u8> {
+        let mut script = Vec::new();
+        self.write(&nonce(), &mut Loaded::default(), &mut script);
+        script
+    }
+
+    pub fn problem(&self) -> Option<String> {
+        let nul = || "a command, path or variable cannot hold a NUL byte".to_owned();
+        self.refusal.clone().or_else(|| self.text.contains(&0).then(nul))
+    }
+
+    fn body(&self) -> Result<Vec<u8>, String> {
+        if let Some(problem) = self.problem() {
+            return Err(problem);
+        }
+        let mut body = self.text.clone();
+        if let Some(content) = &self.content {
+            let bytes = content.bytes().map_err(|error| format!("cannot read the content to send: {error}"))?;
+            body.push(b' ');
+            body.extend(quote(&printf_format(&bytes)));
+        }
+        Ok(body)
+    }
+}
+
+/// The format with which the shell's own `printf` prints `bytes`, so that no process sees them.
+pub fn printf_format(bytes: &[u8]) -> Vec<u8> {
+    let mut format = Vec::with_capacity(bytes.len() + bytes.len() / 8);
+    for (index, &byte) in bytes.iter().enumerate() {
+        match byte {
+            b'%' | b'\\' => format.extend([byte, byte]),
+            b'-' if index == 0 => format.extend(b"\\055"),
+            // Shells use some of these to mark text in their own memory.
+            0 | 1 | 0x7f..=0x89 => {
+                format.extend([b'\\', b'0' + (byte >> 6), b'0' + (byte >> 3 & 7), b'0' + (byte & 7)])
+            }
+            _ => format.push(byte),
+        }
+    }
+    format
+}
+
+/// 128 bits in hex that no output can hold by chance or design.
+pub fn nonce() -> String {
+    static COUNT: AtomicU64 = AtomicU64::new(0);
+    static SEED: LazyLock<String> = LazyLock::new(|| {
+        format!("{:?}{:?}{:?}{}", getrandom::u64(), getrandom::u64(), SystemTime::now(), std::process::id())
+    });
+    short_hash(format!("{}{}", *SEED, COUNT.fetch_add(1, Ordering::Relaxed)))
+}
+
+/// A name for any text that is safe as a file's.
+pub fn short_hash(text: impl AsRef<[u8]>) -> String {
+    let mut hash = Digest::of(text).to_string();
+    hash.truncate(32);
+    hash
+}

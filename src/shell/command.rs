@@ -1,0 +1,75 @@
+//! Commands and reads as calls, and their answers as output.
+
+use std::os::unix::ffi::OsStrExt;
+use std::path::Path;
+
+use super::answer::{Answer, LARGEST_OUTPUT};
+use super::call::{Call, NOT_RUN, printf_format};
+use super::library::Module;
+use super::{Command, Error, Output, Reply, quote};
+
+pub fn read_call(script: &[u8], is_users: bool) -> Call {
+    if is_users {
+        Call::new(Module::Run, "_run").arg("export LC_ALL=C").arg(script).args(["", ""])
+    } else {
+        Call::new(Module::Core, "_read").arg(script)
+    }
+}
+
+pub fn run_call(command: &Command) -> Call {
+    judged(with_command(Call::new(Module::Run, "_run"), command), command)
+}
+
+/// Adds the arguments that `_supervise` takes.
+pub fn with_command(call: Call, command: &Command) -> Call {
+    let mut setup = Vec::new();
+    if let Some(folder) = &command.chdir {
+        // `cd` would take a name that starts with `-` for an option.
+        let folder = Path::new(".").join(folder);
+        setup.extend([b"cd ", &quote(folder.as_os_str().as_bytes())[..], b" || exit 126\n"].concat());
+    }
+    for (name, value) in &command.env {
+        setup.extend([b"export ", name.as_bytes(), b"=", &quote(value), b"\n"].concat());
+    }
+    let odd_name = command.env.iter().map(|(name, _)| name).find(|name| !is_variable(name));
+    let seconds = command.timeout.map(|limit| match limit.subsec_millis() {
+        0 => limit.as_secs().to_string(),
+        millis => format!("{}.{millis:03}", limit.as_secs()),
+    });
+    call.arg(setup)
+        .arg(command.body.script())
+        .arg(printf_format(command.stdin.as_deref().unwrap_or_default()))
+        .arg(seconds.unwrap_or_default())
+        .refused(odd_name.map(|name| format!("{name:?} cannot name a variable; use letters, digits and `_`")))
+}
+
+/// Makes `call`, which runs `command`, a change that fails unless its exit code is a success.
+pub fn judged(call: Call, command: &Command) -> Call {
+    let codes: Vec<_> = command.success_codes.iter().map(i32::to_string).collect();
+    call.syntax(" && _succeeded").arg(codes.join(",")).change()
+}
+
+fn is_variable(name: &str) -> bool {
+    name.starts_with(|letter: char| !letter.is_ascii_digit())
+        && name.chars().all(|letter| letter.is_ascii_alphanumeric() || letter == '_')
+}
+
+pub fn reply(answer: &Answer) -> Result<Reply, Error> {
+    let Some(outcome) = answer.tagged("exit") else {
+        return if answer.status() == NOT_RUN { Ok(Reply::NotRun) } else { Err(Error::Host(answer.complaint())) };
+    };
+    let is_whole = [&answer.stdout, &answer.stderr].iter().all(|parts| parts.iter().any(|part| part.tag == "output"));
+    if !is_whole || outcome.ends_with("flooded") {
+        return Err(flooded());
+    }
+    let code = outcome.split(' ').next().and_then(|code| code.parse().ok());
+    let unknown = || Error::Host("the command was killed with its shell, so its outcome is unknown".to_owned());
+    let timed_out = outcome.ends_with("late");
+    let exit_code = if timed_out { 124 } else { code.ok_or_else(unknown)? };
+    Ok(Reply::Output(Output { exit_code, timed_out, ..answer.output() }))
+}
+
+pub fn flooded() -> Error {
+    let limit = LARGEST_OUTPUT >> 20;
+    Error::Host(format!("the command printed more than {limit} MiB and was ended; send its output to a file"))
+}

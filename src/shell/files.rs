@@ -1,0 +1,116 @@
+//! File actions as calls.
+
+use std::os::unix::ffi::OsStrExt;
+use std::path::Path;
+
+use super::call::{Call, nonce, short_hash};
+use super::inspect::normal;
+use super::journal::{self, After};
+use super::library::Module;
+use super::{Attributes, FileAction, FileActionKind, Reversal, quote};
+use crate::value::{Content, Digest};
+
+/// Shells read their input slowly, so larger content gets a channel of its own.
+const LARGEST_INLINE: u64 = 512 << 10;
+
+/// The content, if it is to be streamed.
+pub fn large_content(action: &FileAction) -> Option<&Content> {
+    match &action.kind {
+        FileActionKind::Write { content, .. } if content.size() > LARGEST_INLINE => Some(content),
+        _ => None,
+    }
+}
+
+pub fn call(action: &FileAction, keeps_journal: bool) -> Call {
+    let entry =
+        |path: &Path, after| if keeps_journal { journal::entry(path, after, &action.handlers) } else { String::new() };
+    let path = &action.path;
+    let start = |function, after| begin(function, path, "", &entry(path, after));
+    match &action.kind {
+        FileActionKind::Write { content, attributes, validate, replaces } => {
+            // Some validators go by a file's extension.
+            let extension = path.extension().and_then(|text| text.to_str()).filter(|text| text.len() < 32);
+            let suffix = validate.as_ref().and(extension).map(|text| format!(".{text}")).unwrap_or_default();
+            let call = begin("_write", path, &suffix, &entry(path, After::file(content)));
+            let call = with_expectations(call, content.sha256(), *replaces, attributes);
+            let mut call = match validate {
+                Some(text) => call.needing(Module::Run).arg(validator(text)),
+                None => call.arg(""),
+            };
+            call.takes_input = large_content(action).is_some();
+            if call.takes_input { call.arg("_from_stream") } else { call.arg("_from_text").content(content.clone()) }
+        }
+        FileActionKind::MakeDirectory(attributes) => start("_make_directory", After::Directory).args(words(attributes)),
+        FileActionKind::Symlink { target, attributes } => {
+            start("_symlink", After::Link { target: target.as_path().into() })
+                .arg(target.as_os_str().as_bytes())
+                .args(words(attributes))
+        }
+        FileActionKind::HardLink { target } => {
+            start("_hard_link", After::HardLink { target: target.as_path().into() }).path(target)
+        }
+        FileActionKind::SetAttributes(attributes) => start("_set_attributes", After::Same).args(words(attributes)),
+        FileActionKind::Touch { mtime } => {
+            let call = start("_touch", After::file(&Content::from_bytes("")));
+            match mtime.map(jiff::Timestamp::from_second) {
+                None => call,
+                Some(Ok(time)) => call.arg(time.strftime("%Y%m%d%H%M.%S").to_string()),
+                Some(Err(error)) => call.refused(Some(format!("cannot set that time: {error}"))),
+            }
+        }
+        FileActionKind::Remove => start("_remove", After::Absent),
+        FileActionKind::Move { to } => {
+            // Numbered first, so that undo moves the file back before it restores what was replaced.
+            let replaced = entry(to, After::Absent);
+            start("_move", After::Moved { to: to.as_path().into() }).path(&normal(to)).arg(replaced)
+        }
+    }
+}
+
+pub fn reversal_call(path: &Path, reversal: &Reversal) -> Call {
+    match reversal {
+        Reversal::Restore { backup, sha256, attributes, replaces } => {
+            let call = with_expectations(begin("_write", path, "", ""), *sha256, Some(*replaces), attributes);
+            call.args(["", "_from_file"]).path(backup)
+        }
+        Reversal::PutBack { backup, attributes } => {
+            begin("_put_back", path, "", "").path(backup).args(words(attributes))
+        }
+        Reversal::RemoveEmpty => begin("_remove_empty", path, "", ""),
+        Reversal::Plain(kind) => {
+            call(&FileAction { path: path.to_owned(), kind: kind.clone(), handlers: Vec::new() }, false)
+        }
+    }
+}
+
+fn begin(function: &str, path: &Path, suffix: &str, entry: &str) -> Call {
+    let path = normal(path);
+    let name = short_hash(path.file_name().unwrap_or_default().as_bytes());
+    let is_doomed = function == "_remove" && path.file_name().is_none();
+    Call::new(Module::Files, "_file")
+        .arg(function)
+        .path(&path)
+        .args([&name, &nonce(), suffix, entry])
+        .refused(is_doomed.then(|| format!("refusing to remove {}", path.display())))
+        .change()
+}
+
+fn with_expectations(call: Call, new: Digest, old: Option<Digest>, attributes: &Attributes) -> Call {
+    let old = old.map(|digest| digest.to_string()).unwrap_or_default();
+    call.needing(Module::Write).args([new.to_string(), old]).args(words(attributes))
+}
+
+fn words(attributes: &Attributes) -> [String; 3] {
+    let decimal = |id: Option<u32>| id.map(|id| id.to_string()).unwrap_or_default();
+    [
+        decimal(attributes.uid),
+        decimal(attributes.gid),
+        attributes.mode.map(|mode| format!("{mode:o}")).unwrap_or_default(),
+    ]
+}
+
+/// The command as a shell word, with `$word` for each `%s`. The host quotes the name if it must.
+fn validator(text: &str) -> Vec<u8> {
+    let text = text.replace("'%s'", "%s").replace("\"%s\"", "%s");
+    text.split("%s").map(|piece| quote(piece.as_bytes())).collect::<Vec<_>>().join(&b"\"$word\""[..])
+}

@@ -1,0 +1,249 @@
+//! Asking about many paths at once, and reading what `stat` and `sha256sum` print.
+
+use std::collections::{BTreeMap, HashMap};
+use std::ffi::OsStr;
+use std::os::unix::ffi::OsStrExt;
+use std::path::{Path, PathBuf};
+
+use memchr::memmem;
+
+use super::answer::{Answer, Part};
+use super::call::Call;
+use super::library::Module;
+use super::{Detail, Error, Kind, Node, PathQuery, Reply};
+use crate::value::Digest;
+
+pub const LARGEST_CONTENT: usize = 32 << 20;
+/// Well under every system's limit on arguments.
+const BATCH_BYTES: usize = 64 << 10;
+
+type Found = Result<Option<Node>, String>;
+type Nodes = HashMap<PathBuf, Node>;
+
+pub fn call(queries: &[PathQuery]) -> Call {
+    let mut call = Call::new(Module::Inspect, ":");
+    for batch in batches(queries) {
+        let count = |detail| batch.iter().filter(|(wanted, _)| *wanted == detail).count().to_string();
+        call = call.syntax("; _inspect").arg(count(Detail::Stat)).arg(count(Detail::Hash));
+        call = batch.iter().fold(call, |call, (_, path)| call.path(path));
+    }
+    for query in trees(queries) {
+        let detail = match query.detail {
+            Detail::Stat => "stat",
+            Detail::Hash => "sum",
+            Detail::Content => "content",
+        };
+        call = call.syntax("; _tree").arg(detail).path(&normal(&query.path));
+    }
+    call
+}
+
+pub fn reply(queries: &[PathQuery], answer: &Answer) -> Result<Reply, Error> {
+    if answer.status() != 0 {
+        return Err(Error::Host(answer.complaint()));
+    }
+    let (mut nodes, below) = read_nodes(answer);
+    let complaints = |tag: &'static str| answer.stderr.iter().filter(move |part| part.tag == tag);
+    let mut missing = HashMap::new();
+    for (batch, complaint) in batches(queries).into_iter().zip(complaints("stat")) {
+        let paths: Vec<_> = batch.into_iter().map(|(_, path)| path).filter(|path| !nodes.contains_key(path)).collect();
+        missing.extend(paths.iter().cloned().zip(reasons(&paths, &complaint.bytes)));
+    }
+    for (query, complaint) in trees(queries).zip(complaints("tree")) {
+        let text = String::from_utf8_lossy(&complaint.bytes);
+        // A file that vanishes under `find` is simply not in the tree.
+        let problem = text.lines().find(|line| !means_absent(line));
+        if let (Some(problem), Some(root)) = (problem, nodes.get_mut(&query.path)) {
+            root.unreadable = Some(problem.to_owned());
+        }
+    }
+    let find = |path: &PathBuf, detail| match nodes.get(path) {
+        _ if !is_askable(path) => Err(format!("{path:?} is not an absolute path without NUL bytes")),
+        Some(node) => Ok(Some(checked(node.clone(), detail))),
+        None => missing.get(path).cloned().unwrap_or_else(|| Err("stat gave no answer".to_owned())),
+    };
+    let asked = queries.iter().map(|query| (query.path.clone(), find(&query.path, query.detail)));
+    let details: Vec<_> = trees(queries).map(|query| query.detail).collect();
+    let listed =
+        below.iter().map(|(path, tree)| (path.clone(), find(path, *details.get(*tree).unwrap_or(&Detail::Stat))));
+    Ok(Reply::Nodes(asked.chain(listed).collect()))
+}
+
+/// Without `//`, `/./` or a slash at the end, which would follow a link.
+pub fn normal(path: &Path) -> PathBuf {
+    path.components().collect()
+}
+
+fn is_askable(path: &Path) -> bool {
+    path.is_absolute() && !path.as_os_str().as_bytes().contains(&0)
+}
+
+fn trees(queries: &[PathQuery]) -> impl Iterator<Item = &PathQuery> {
+    queries.iter().filter(|query| query.tree && is_askable(&query.path))
+}
+
+/// Each path once, in order of detail.
+fn batches(queries: &[PathQuery]) -> Vec<Vec<(Detail, PathBuf)>> {
+    let mut details = BTreeMap::new();
+    for query in queries.iter().filter(|query| is_askable(&query.path)) {
+        let detail = details.entry(normal(&query.path)).or_insert(query.detail);
+        *detail = query.detail.max(*detail);
+    }
+    let mut paths: Vec<_> = details.into_iter().map(|(path, detail)| (detail, path)).collect();
+    paths.sort_by_key(|(detail, _)| *detail);
+    let (mut batches, mut size) = (Vec::<Vec<_>>::new(), 0);
+    for entry in paths {
+        size += entry.1.as_os_str().len() + 16;
+        match batches.last_mut() {
+            Some(batch) if size <= BATCH_BYTES => batch.push(entry),
+            _ => {
+                size = entry.1.as_os_str().len();
+                batches.push(vec![entry]);
+            }
+        }
+    }
+    batches
+}
+
+/// Every node, and for each that is below a tree, which tree that is.
+fn read_nodes(answer: &Answer) -> (Nodes, BTreeMap<PathBuf, usize>) {
+    let (mut nodes, mut below, mut tree) = (Nodes::new(), BTreeMap::new(), 0);
+    for part in &answer.stdout {
+        tree += usize::from(part.tag == "tree");
+        if part.tag == "stat" || part.tag == "below" {
+            for (path, node) in stat_records(&part.bytes) {
+                if part.tag == "below" {
+                    below.insert(path.clone(), tree);
+                }
+                nodes.entry(path).or_insert(node);
+            }
+        }
+    }
+    for part in answer.stdout.iter().filter(|part| part.tag == "sums") {
+        for (path, digest) in part.bytes.split(|byte| *byte == b'\n').filter_map(sum_line) {
+            nodes.entry(path).and_modify(|node| node.sha256 = Some(digest));
+        }
+    }
+    for (name, part) in answer.named() {
+        if let Some(node) = nodes.get_mut(path_of(name)) {
+            add_detail(node, part);
+        }
+    }
+    (nodes, below)
+}
+
+fn add_detail(node: &mut Node, part: &Part) {
+    match part.tag.as_str() {
+        "link" => node.target = Some(path_of(part.bytes.strip_suffix(b"\n").unwrap_or(&part.bytes)).to_owned()),
+        "sum" => node.sha256 = part.bytes.get(..64).and_then(Digest::from_hex),
+        "content" if part.bytes.len() > LARGEST_CONTENT => {
+            node.unreadable = Some(format!("it is over {} MiB, too large to read as text", LARGEST_CONTENT >> 20));
+        }
+        "content" => {
+            node.sha256 = Some(Digest::of(&part.bytes));
+            node.size = part.bytes.len() as u64;
+            node.content = Some(part.bytes.clone());
+        }
+        // Content may have come before the error, so only its cause is kept.
+        _ => node.unreadable = Some(cause(&String::from_utf8_lossy(&part.bytes)).to_owned()),
+    }
+}
+
+/// Says so if `node` lacks what was asked for.
+fn checked(mut node: Node, detail: Detail) -> Node {
+    let is_whole = match (node.kind, detail) {
+        (Kind::File, Detail::Hash) => node.sha256.is_some(),
+        (Kind::File, Detail::Content) => node.content.is_some(),
+        (Kind::Link, _) => node.target.is_some(),
+        (Kind::Directory, _) => return node,
+        _ => true,
+    };
+    let unexplained = || "permission denied, or it changed while it was read".to_owned();
+    node.unreadable = (!is_whole).then(|| node.unreadable.take().unwrap_or_else(unexplained));
+    node
+}
+
+pub fn stat_records(output: &[u8]) -> impl Iterator<Item = (PathBuf, Node)> {
+    let output = output.strip_suffix(b"\n").unwrap_or(output);
+    let mut start = 0;
+    memmem::find_iter(output, b"\n//").chain([output.len()]).filter_map(move |end| {
+        let record = output.get(std::mem::replace(&mut start, end + 1)..end)?;
+        stat_record(record.strip_prefix(b"//")?)
+    })
+}
+
+fn stat_record(record: &[u8]) -> Option<(PathBuf, Node)> {
+    let fields: Vec<_> = record.splitn(11, |byte| *byte == b':').collect();
+    let [mode, uid, gid, size, mtime, device, inode, links, user, group, path] = fields.as_slice() else { return None };
+    let mode = u32::from_str_radix(str::from_utf8(mode).ok()?, 16).ok()?;
+    let name =
+        |name: &[u8], id: &[u8]| (name != b"UNKNOWN" && name != id).then(|| String::from_utf8_lossy(name).into());
+    let node = Node {
+        kind: match mode & 0o170_000 {
+            0o100_000 => Kind::File,
+            0o040_000 => Kind::Directory,
+            0o120_000 => Kind::Link,
+            _ => Kind::Other,
+        },
+        uid: number(uid)?,
+        gid: number(gid)?,
+        user: name(user, uid),
+        group: name(group, gid),
+        mode: mode & 0o7777,
+        size: number(size)?,
+        mtime: number(mtime)?,
+        device: number::<i128>(device)? as u64,
+        inode: number(inode)?,
+        links: number(links)?,
+        target: None,
+        sha256: None,
+        content: None,
+        unreadable: None,
+    };
+    Some((path_of(path).to_owned(), node))
+}
+
+/// GNU starts a line with a backslash if it has escaped the name.
+fn sum_line(line: &[u8]) -> Option<(PathBuf, Digest)> {
+    let escaped = line.strip_prefix(b"\\");
+    let line = escaped.unwrap_or(line);
+    let digest = Digest::from_hex(line.get(..64)?)?;
+    let mut bytes = line.get(66..)?.iter().copied();
+    let mut name = Vec::new();
+    while let Some(byte) = bytes.next() {
+        name.push(match byte {
+            b'\\' if escaped.is_some() => bytes.next().map(|next| if next == b'r' { b'\r' } else { next })?,
+            _ => byte,
+        });
+    }
+    Some((path_of(&name).to_owned(), digest))
+}
+
+/// `stat` prints a line for each path that it fails on, in order.
+fn reasons(paths: &[PathBuf], complaint: &[u8]) -> Vec<Found> {
+    let mut text = String::from_utf8_lossy(complaint).into_owned();
+    for path in paths.iter().map(|path| path.to_string_lossy()).filter(|path| path.contains('\n')) {
+        text = text.replacen(&format!("'{path}'"), "", 1);
+    }
+    let lines: Vec<_> = text.lines().filter(|line| line.contains("stat: ")).collect();
+    if lines.len() != paths.len() {
+        return vec![Err(format!("stat failed: {}", text.lines().next().unwrap_or("it gave no reason"))); paths.len()];
+    }
+    lines.into_iter().map(|line| if means_absent(line) { Ok(None) } else { Err(cause(line).to_owned()) }).collect()
+}
+
+fn means_absent(line: &str) -> bool {
+    matches!(cause(line), "No such file or directory" | "Not a directory")
+}
+
+fn cause(complaint: &str) -> &str {
+    complaint.rsplit(": ").next().unwrap_or(complaint).trim()
+}
+
+fn number<N: std::str::FromStr>(digits: &[u8]) -> Option<N> {
+    str::from_utf8(digits).ok()?.parse().ok()
+}
+
+pub fn path_of(bytes: &[u8]) -> &Path {
+    Path::new(OsStr::from_bytes(bytes))
+}

@@ -1,0 +1,82 @@
+//! The shell functions that requests call. Each file goes to a shell when it is first needed.
+
+use std::sync::LazyLock;
+
+use super::inspect::LARGEST_CONTENT;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Module {
+    Core,
+    Inspect,
+    Run,
+    Claim,
+    Place,
+    State,
+    Lock,
+    Job,
+    Runner,
+    Journal,
+    Files,
+    Write,
+}
+
+/// In the order of `Module`.
+const SOURCES: &[&str] = &[
+    include_str!("sh/core.sh"),
+    include_str!("sh/inspect.sh"),
+    include_str!("sh/run.sh"),
+    include_str!("sh/claim.sh"),
+    include_str!("sh/place.sh"),
+    include_str!("sh/state.sh"),
+    include_str!("sh/lock.sh"),
+    include_str!("sh/job.sh"),
+    include_str!("sh/runner.sh"),
+    include_str!("sh/journal.sh"),
+    include_str!("sh/files.sh"),
+    include_str!("sh/write.sh"),
+];
+
+/// bash reads its input a byte at a time, so comments and indentation stay here.
+static COMPACT: LazyLock<Vec<String>> = LazyLock::new(|| {
+    let is_code = |line: &&str| !line.is_empty() && !line.starts_with('#');
+    SOURCES
+        .iter()
+        .map(|source| source.lines().map(str::trim_start).filter(is_code).collect::<Vec<_>>().join("\n"))
+        .collect()
+});
+
+impl Module {
+    fn needs(self) -> &'static [Self] {
+        match self {
+            Self::Core => &[],
+            Self::Inspect | Self::Run | Self::Claim | Self::Place => &[Self::Core],
+            Self::State | Self::Lock => &[Self::Claim, Self::Place],
+            Self::Job => &[Self::State, Self::Run],
+            Self::Runner => &[Self::Claim, Self::Run],
+            Self::Journal => &[Self::Place],
+            Self::Files => &[Self::Claim, Self::Journal],
+            Self::Write => &[Self::Files],
+        }
+    }
+}
+
+/// The modules that one shell has.
+#[derive(Default)]
+pub struct Loaded(Vec<Module>);
+
+impl Loaded {
+    /// Appends to `script` whatever the shell lacks of `module`.
+    pub fn load(&mut self, module: Module, script: &mut Vec<u8>) {
+        if self.0.contains(&module) {
+            return;
+        }
+        self.0.push(module);
+        for need in module.needs() {
+            self.load(*need, script);
+        }
+        script.extend(format!("{{\n{}\n}}\n", COMPACT[module as usize]).bytes());
+        if module == Module::Core {
+            script.extend(format!("_largest={}\n", LARGEST_CONTENT + 1).bytes());
+        }
+    }
+}

@@ -1,0 +1,172 @@
+//! A host's open shells, and sending a wave of calls to them.
+
+use std::collections::HashMap;
+
+use futures_util::future::join_all;
+use tokio::sync::watch;
+
+use super::answer::{Answer, Break};
+use super::call::Call;
+use super::link::{Link, hang_up, lost};
+use super::process::{Shell, aborted};
+use super::schedule::{Lane, MOST_SHELLS, Role, Step};
+use super::{Account, Error, Identity, transfer};
+use crate::connect::Connection;
+
+pub struct Pool {
+    pub link: Link,
+    pub abort: watch::Receiver<bool>,
+    pub accounts: HashMap<Identity, Account>,
+    shells: HashMap<Identity, Shell>,
+    /// The shell that holds the lock. It is idle, so it ends as soon as its connection does.
+    keeper: Option<Shell>,
+    /// An earlier login, open for the keeper's sake.
+    keepers_connection: Option<Connection>,
+}
+
+/// What became of one shell's share of a wave.
+#[derive(Default)]
+struct Talk {
+    shell: Option<Shell>,
+    answers: Vec<Answer>,
+    /// For the calls that have no answer.
+    error: Option<Error>,
+}
+
+impl Pool {
+    pub fn new(link: Link, abort: watch::Receiver<bool>) -> Self {
+        Self { link, abort, accounts: HashMap::new(), shells: HashMap::new(), keeper: None, keepers_connection: None }
+    }
+
+    pub fn holds_lock(&mut self) -> bool {
+        self.keeper.take_if(|keeper| keeper.streams.has_closed());
+        self.keeper.is_some()
+    }
+
+    /// Lets go of a connection that died while it was idle. Nothing was sent, so nothing is lost.
+    pub async fn drop_dead(&mut self) {
+        let is_unwatched = self.shells.is_empty() && !(self.holds_lock() && self.keepers_connection.is_none());
+        if is_unwatched || self.shells.values_mut().any(|shell| shell.streams.has_closed()) {
+            self.log_out().await;
+        }
+    }
+
+    /// The next wave logs in again. The lock is kept.
+    pub async fn log_out(&mut self) {
+        self.shells.clear();
+        let mut connection = self.link.connection.take();
+        if !self.holds_lock() {
+            hang_up(self.keepers_connection.take()).await;
+        } else if self.keepers_connection.is_none() {
+            self.keepers_connection = connection.take();
+        }
+        hang_up(connection).await;
+    }
+
+    /// Waits for the lock's release, so that a run which starts at once finds it free.
+    pub async fn close(&mut self) {
+        if let Some(keeper) = self.keeper.take() {
+            keeper.finish().await;
+        }
+        self.log_out().await;
+    }
+
+    /// One round trip, and a result for each step.
+    pub async fn send<'a>(&mut self, wave: &[Vec<&'a Step>]) -> Vec<(&'a Step, Result<Answer, Error>)> {
+        let connected = tokio::select! {
+            biased;
+            () = aborted(&self.abort) => Err(Error::Aborted),
+            connected = self.link.connect() => connected,
+        };
+        if let Err(error) = connected {
+            return wave.iter().flatten().map(|step| (*step, Err(error.clone()))).collect();
+        }
+        self.link.count(1);
+        // A shell is out of the pool while it is busy, so one that is left mid-answer is never reused.
+        let shells: Vec<_> = wave.iter().map(|batch| self.take_shell(batch[0])).collect();
+        if self.shells.len() + wave.len() > MOST_SHELLS {
+            self.shells.clear();
+        }
+        let talks = wave.iter().zip(shells).map(|(batch, shell)| talk(&self.link, &self.abort, batch, shell));
+        let (mut results, mut is_lost) = (Vec::new(), false);
+        for (batch, talk) in wave.iter().zip(join_all(talks).await) {
+            is_lost |= matches!(talk.error, Some(Error::Lost(_) | Error::Unreachable(_)));
+            if let Some(shell) = talk.shell {
+                self.put_shell(batch[0], shell, talk.answers.first()).await;
+            }
+            let unanswered = std::iter::repeat_with(|| Err(talk.error.clone().unwrap_or_else(lost)));
+            results.extend(batch.iter().copied().zip(talk.answers.into_iter().map(Ok).chain(unanswered)));
+        }
+        if is_lost {
+            self.keeper = None;
+            self.log_out().await;
+        }
+        results
+    }
+
+    pub async fn ask(&mut self, identity: Identity, call: Call) -> Result<Answer, Error> {
+        self.drop_dead().await;
+        let step = Step { slot: 0, identity, lane: Lane::Shell, call, role: Role::Answer };
+        self.send(&[vec![&step]]).await.pop().map_or_else(|| Err(lost()), |(_, result)| result)
+    }
+
+    fn take_shell(&mut self, step: &Step) -> Option<Shell> {
+        matches!(step.lane, Lane::Shell | Lane::Download(_)).then(|| self.shells.remove(&step.identity)).flatten()
+    }
+
+    async fn put_shell(&mut self, step: &Step, shell: Shell, answer: Option<&Answer>) {
+        if let Some(account) = &shell.account {
+            self.accounts.insert(step.identity.clone(), account.clone());
+        }
+        match step.lane {
+            Lane::Shell | Lane::Download(_) => drop(self.shells.insert(step.identity.clone(), shell)),
+            Lane::Keeper if answer.is_some_and(|answer| answer.status() == 0) => {
+                self.keeper = Some(shell);
+                hang_up(self.keepers_connection.take()).await;
+            }
+            // sshd counts a channel until it has closed.
+            Lane::Keeper | Lane::Upload(_) => shell.finish().await,
+        }
+    }
+}
+
+async fn talk(link: &Link, abort: &watch::Receiver<bool>, batch: &[&Step], shell: Option<Shell>) -> Talk {
+    let identity = &batch[0].identity;
+    let started = match shell {
+        Some(shell) => Ok(shell),
+        None => tokio::select! {
+            () = aborted(abort) => Err(Error::Aborted),
+            started = link.start(identity) => started,
+        },
+    };
+    let mut shell = match started {
+        Ok(shell) => shell,
+        Err(error) => return Talk { error: Some(error), ..Talk::default() },
+    };
+    let mut answers = Vec::new();
+    let ended = tokio::select! {
+        biased;
+        ended = converse(link, &mut shell, batch, &mut answers) => ended,
+        () = aborted(abort) => Err(Break::Aborted),
+    };
+    let Err(why) = ended else { return Talk { shell: Some(shell), answers, error: None } };
+    if matches!(why, Break::Aborted | Break::Flooded | Break::Silent(_)) {
+        link.stop(identity, &mut shell).await;
+    }
+    Talk { shell: None, answers, error: Some(link.diagnose(identity, &shell, why).await) }
+}
+
+async fn converse(link: &Link, shell: &mut Shell, batch: &[&Step], answers: &mut Vec<Answer>) -> Result<(), Break> {
+    let first = batch[0];
+    match &first.lane {
+        Lane::Upload(content) => {
+            link.count(1);
+            answers.push(transfer::upload(shell, &first.call, content).await?);
+        }
+        Lane::Download(to) => answers.push(transfer::download(shell, &first.call, to).await?),
+        Lane::Shell | Lane::Keeper => {
+            shell.converse(&batch.iter().map(|step| &step.call).collect::<Vec<_>>(), answers).await?;
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,70 @@
+//! Which of an exchange's calls may travel together.
+
+use std::path::PathBuf;
+
+use super::Identity;
+use super::call::Call;
+use crate::value::Content;
+
+/// sshd allows ten channels on a connection, and the lock and a transfer each need one.
+pub const MOST_SHELLS: usize = 6;
+
+/// Where a call runs.
+#[derive(Clone, PartialEq)]
+pub enum Lane {
+    /// The identity's persistent shell.
+    Shell,
+    /// The shell that holds the lock.
+    Keeper,
+    /// A shell of its own, whose input is this content.
+    Upload(Content),
+    /// The persistent shell, with its output going to this file.
+    Download(PathBuf),
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Role {
+    /// Its answer is the request's.
+    Answer,
+    /// If it fails, so does the request.
+    Prerequisite,
+    /// Bookkeeping, whose failure is a warning.
+    Aside,
+}
+
+pub struct Step {
+    /// The index of the request that it serves.
+    pub slot: usize,
+    pub identity: Identity,
+    pub lane: Lane,
+    pub call: Call,
+    pub role: Role,
+}
+
+impl Step {
+    pub fn shares_shell_with(&self, other: &Self) -> bool {
+        self.identity == other.identity && self.lane == Lane::Shell && other.lane == Lane::Shell
+    }
+}
+
+/// Takes from the front of `steps` those that go in the next round trip, as a batch for each shell.
+/// Only within one shell does the host keep the order, so a change travels with no other shell's steps.
+pub fn next_wave<'a>(steps: &mut &'a [Step], is_dropped: impl Fn(&Step) -> bool) -> Vec<Vec<&'a Step>> {
+    let (mut wave, mut is_ordered) = (Vec::<Vec<&Step>>::new(), false);
+    while let [step, rest @ ..] = *steps {
+        if !is_dropped(step) {
+            is_ordered |= step.call.is_ordered;
+            let place = wave.iter().position(|batch| batch[0].shares_shell_with(step));
+            let shells = wave.len() + usize::from(place.is_none());
+            if shells > if is_ordered { 1 } else { MOST_SHELLS } {
+                break;
+            }
+            match place {
+                Some(place) => wave[place].push(step),
+                None => wave.push(vec![step]),
+            }
+        }
+        *steps = rest;
+    }
+    wave
+}

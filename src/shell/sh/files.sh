@@ -1,0 +1,192 @@
+# File actions other than writing. Each runs in a subshell, with its path in $path.
+
+if [ "$_bsd" ]; then
+	_measure() { stat "$1" '%u %g %Mp%Lp %l %z' "$2"; }
+	_itself=-f _followed=-Lf
+else
+	_measure() { stat "$1" '%u %g %a %h %s' "$2"; }
+	_itself=-c _followed=-Lc
+fi
+_swept=
+
+# Sets was (owner, group and mode), its three parts, links and size.
+_look_before() {
+	set -- $(_measure $_itself "$1")
+	[ $# = 5 ] || return 1
+	was_uid=$1 was_gid=$2 was_mode=$3 links=$4 size=$5 was=$1:$2:$3
+}
+
+# _holds HOW FILE UID GID MODE: whether FILE has those that are not empty. Sets now.
+_holds() {
+	set -- "$3" "$4" "$5" $(_measure "$1" "$2")
+	[ $# = 8 ] || return 1
+	now=$4:$5:$6
+	[ "${1:-$4}" = "$4" ] && [ "${2:-$5}" = "$5" ] && [ $((0${3:-$6})) = $((0$6)) ]
+}
+
+# _apply FILE UID GID MODE [-h]. chown drops setuid, so it goes first. With fewer than five digits,
+# GNU chmod would keep a folder's setgid.
+_apply() {
+	[ -z "$2$3" ] || chown ${5-} "$2${3:+:$3}" "$1" || return 1
+	[ -z "$4" ] || chmod "0000$4" "$1" || return 1
+}
+
+# _insist HOW FILE UID GID MODE: some file systems accept chown and chmod, and ignore them.
+_insist() {
+	_holds "$@" || _refuse "$path did not take owner:group:mode ${3:--}:${4:--}:${5:--}, and has ${now-none}"
+}
+
+# Removes what the writer of a claim that was taken over left behind.
+_clear_litter() {
+	_parse_claim "$_holder" || return 0
+	case $_claim_words in '' | *[!0-9a-f]*) ;; *) rm -rf "${1%/*}/.deploy-$_claim_words"* ;; esac
+}
+
+_sweep() {
+	[ "$_swept" != "$1" ] || return 0
+	_swept=$1
+	for _file in "$1".deploy-*.turn; do
+		if [ -L "$_file" ] && _claim "$_file" 0; then
+			_clear_litter "$_file"
+			rm -f "$_file"
+		fi
+	done 2>/dev/null
+}
+
+# _take_turn FOLDER: waits until no other deploy is replacing $path, and names the temporary files.
+_take_turn() {
+	turn=$1.deploy-$_name.turn staged=$1.deploy-$_token$_suffix kept=$1.deploy-$_token-old waits=0
+	until _claim "$turn" "$_token"; do
+		# Where no symlink can be made, as on FAT, there are no turns.
+		[ $? = "$_HELD" ] || {
+			turn=$staged
+			break
+		}
+		waits=$((waits + 1))
+		[ $waits -lt 100 ] || exit $_CONFLICT
+		_nap
+	done
+	trap 'rm -rf "$staged" "$staged.d" "$kept" "$turn"' EXIT
+	trap 'exit 1' HUP PIPE TERM
+	_clear_litter "$turn"
+}
+
+# _file ACTION PATH NAME TOKEN SUFFIX ENTRY ARGUMENT...: NAME stands for the path, TOKEN and SUFFIX
+# name this request's temporary file, and ENTRY is for the journal.
+_file() {
+	_sweep "${2%/*}/"
+	(
+		action=$1 path=$2 _name=$3 _token=$4 _suffix=$5 entry=$6 folder=${2%/*}/ was=- now=- size=0
+		shift 6
+		"$action" "$@"
+	)
+}
+
+_make_directory() {
+	if [ -d "$path" ] && [ ! -L "$path" ]; then
+		_set_attributes "$@"
+		exit
+	fi
+	! _exists "$path" || exit $_CONFLICT
+	mkdir ${3:+-m 700} "$path" || exit 1
+	if ! { _apply "$path" "$@" -h && _insist $_itself "$path" "$@"; }; then
+		rmdir "$path"
+		exit 1
+	fi
+	_record absent
+}
+
+_set_attributes() {
+	_exists "$path" || exit $_CONFLICT
+	[ ! -L "$path" ] || [ -z "$3" ] || exit $_CONFLICT
+	_look_before "$path" || exit 1
+	case $was_mode in [1-7]???) [ -L "$path" ] || set -- "$1" "$2" "${3:-$was_mode}" ;; esac
+	_apply "$path" "$@" -h && _insist $_itself "$path" "$@"
+	set -- $?
+	[ "$now" = "$was" ] || [ "$now" = - ] || _record same
+	exit "$1"
+}
+
+# Gives what is at $path a second name, $kept. Sets how, for the journal.
+_set_aside() {
+	how=absent
+	_exists "$path" || return 0
+	_look_before "$path" || exit 1
+	if { [ ! -L "$path" ] && ln "$path" "$kept"; } || cp -Pp "$path" "$kept"; then how=kept; else how=lost; fi 2>/dev/null
+}
+
+# Puts $staged in the place of a link or file. A plain mv would go into a linked folder.
+_swap_in() {
+	_set_aside
+	if [ -d "$path" ]; then
+		mv -fT "$staged" "$path" 2>/dev/null || mv -fh "$staged" "$path" 2>/dev/null ||
+			{ rm -f "$path" && mv -f "$staged" "$path"; }
+	else
+		mv -f "$staged" "$path"
+	fi || exit 1
+	_record $how "$kept"
+}
+
+# _symlink TARGET UID GID
+_symlink() {
+	_take_turn "$folder"
+	[ -L "$path" ] || [ ! -e "$path" ] || exit $_CONFLICT
+	ln -sn -- "$1" "$staged" && _apply "$staged" "$2" "$3" '' -h && _insist $_itself "$staged" "$2" "$3" '' || exit 1
+	_swap_in
+}
+
+_hard_link() {
+	_take_turn "$folder"
+	[ -L "$path" ] || [ ! -d "$path" ] || exit $_CONFLICT
+	[ -L "$path" ] || [ ! "$path" -ef "$1" ] || exit 0
+	ln -n -- "$1" "$staged" && _insist $_itself "$staged" '' '' '' || exit 1
+	_swap_in
+}
+
+# _touch [TIME]
+_touch() {
+	[ ! -L "$path" ] || exit $_CONFLICT
+	[ -e "$path" ] && how= || how=absent
+	TZ=UTC0 touch ${1:+-t "$1"} "$path" || exit 1
+	[ -z "$how" ] || { _holds $_itself "$path" '' '' '' && _record $how; } || :
+}
+
+_remove() {
+	_exists "$path" || exit 0
+	_look_before "$path" || exit 1
+	_keep_removed
+	rm -rf "$path" || exit 1
+	_log "$how"
+}
+
+_remove_empty() { rmdir "$path" || exit $_CONFLICT; }
+
+# _move TO ENTRY: ENTRY is for a file that this replaces.
+_move() {
+	_exists "$path" && [ ! -d "$1" ] || exit $_CONFLICT
+	if _exists "$1"; then
+		(_move_over "$path" "$@") || exit
+	else
+		mv -f "$path" "$1" || exit 1
+	fi
+	_look_before "$1" && now=$was
+	_record moved
+}
+
+_move_over() {
+	path=$2 entry=$3
+	_take_turn "${path%/*}/"
+	_set_aside
+	mv -f "$1" "$path" || exit 1
+	_record $how "$kept"
+}
+
+# _put_back BACKUP UID GID MODE: where nothing is.
+_put_back() {
+	_take_turn "$folder"
+	cp -a "$1" "$staged" || exit 1
+	shift
+	_holds $_itself "$staged" "$@" || _apply "$staged" "$@" -h || exit 1
+	! _exists "$path" || exit $_CONFLICT
+	mv "$staged" "$path" || exit 1
+}

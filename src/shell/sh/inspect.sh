@@ -1,0 +1,114 @@
+# Reading paths in bulk. Paths are absolute and hold no "//", so that can start a record.
+
+if [ "$_bsd" ]; then
+	_stat='stat -f //%Xp:%u:%g:%z:%m:%d:%i:%l:%Su:%Sg:%N'
+else
+	_stat='stat -c //%f:%u:%g:%s:%Y:%d:%i:%h:%U:%G:%n'
+fi
+
+# What needs a process for each path. It is text, since find runs it too, in a new shell.
+_one_by_one='for _path; do
+	if [ -L "$_path" ]; then
+		printf "%s%s:name\n" "$_path" "$_n"
+		readlink "$_path" && _tag=link || _tag=unreadable
+	elif [ -f "$_path" ] && [ "$_detail" != stat ]; then
+		printf "%s%s:name\n" "$_path" "$_n"
+		_tag=$_detail
+		case $_detail in
+		sum) $_sha256 <"$_path" ;;
+		*) head -c "$_largest" "$_path" ;;
+		esac || _tag=unreadable
+	else
+		continue
+	fi 2>&1
+	printf "%s:%s\n" "$_n" $_tag
+done'
+
+_single() { eval "$_one_by_one"; }
+
+# _details STATS SUMS PATH...: the first STATS paths need only a link's target, the next SUMS a
+# hash, and the rest their content.
+_details() {
+	_stats=$1 _sums=$(($1 + $2)) _index=0 _batch=
+	shift 2
+	for _each; do
+		_index=$((_index + 1))
+		if [ $_index -le "$_stats" ]; then
+			_detail=stat
+		elif [ $_index -gt $_sums ]; then
+			_detail=content
+		else
+			_detail=sum
+			# BusyBox prints a newline in a name as it is, and a FIFO would hang.
+			case $_each in
+			*"$_newline"*) ;;
+			*) if [ -f "$_each" ] && [ ! -L "$_each" ]; then
+				_batch="$_batch \"\${$_index}\""
+				continue
+			fi ;;
+			esac
+		fi
+		_single "$_each"
+	done
+	[ -z "$_batch" ] || eval "$_sha256 $_batch 2>&1"
+	_mark sums
+}
+
+_inspect() {
+	_counts="$1 $2"
+	shift 2
+	$_stat "$@"
+	_mark_both stat
+	_details $_counts "$@"
+}
+
+# _tree DETAIL FOLDER
+_tree() {
+	if [ -L "$2" ] || [ ! -d "$2" ]; then
+		:
+	elif _has find; then
+		_find_below "$@"
+	else
+		_walk_below "$@"
+	fi
+	_mark_both tree
+}
+
+_find_below() {
+	find "$2" -mindepth 1 -exec $_stat {} +
+	_mark below
+	_odd="*$_newline*"
+	case $1 in
+	stat) _odd=// ;;
+	sum)
+		find "$2" -type f ! -path "$_odd" -exec $_sha256 {} + 2>&1
+		_mark sums
+		;;
+	content) _odd='*' ;;
+	esac
+	_n=$_n _detail=$1 _sha256=$_sha256 _largest=$_largest \
+		find "$2" \( -type l -o -type f -path "$_odd" \) -exec sh -c "$_one_by_one" sh {} + 2>/dev/null
+}
+
+_walk_below() (
+	detail=$1 folder=${2%/}
+	{ [ -r "$2" ] && [ -x "$2" ]; } || _refuse "$2: Permission denied" || exit
+	set -- "$folder"/* "$folder"/.[!.]* "$folder"/..?*
+	$_stat "$@"
+	_mark below
+	case $detail in
+	stat) _details $# 0 "$@" ;;
+	sum) _details 0 $# "$@" ;;
+	content) _details 0 0 "$@" ;;
+	esac
+	for folder; do
+		[ -L "$folder" ] || [ ! -d "$folder" ] || _walk_below "$detail" "$folder"
+	done
+)
+
+_fetch() {
+	[ -f "$1" ] || _refuse "$1 is not a regular file that this user can reach" || return
+	stat -L ${_stat#stat } "$1"
+	_mark go
+	cat "$1" || return 1
+}

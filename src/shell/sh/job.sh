@@ -1,0 +1,28 @@
+# Commands that outlive the connection. A job's runner is a shell in a session of its own.
+
+# _list_job NAME RECORD
+_list_job() {
+	_job=$_state/jobs/$1
+	_exists "$_job/started" || { _make_state "jobs/$1" && _store "$_job/job" "$2"; } || return 1
+}
+
+# _job NAME RECORD RUNNER LARGEST: starts the runner unless one ever did, and waits. Sets _outcome.
+_job() {
+	_outcome=
+	_list_job "$1" "$2" || return
+	_exists "$_job/started" || (export _job && _apart "$3")
+	_naps=0
+	while _find_progress "$_job" || return; [ $_progress = running ]; do
+		_naps=$((_naps + 1))
+		if [ $_naps -lt 50 ]; then _nap; else sleep 1; fi
+	done
+	[ $_progress != new ] || _refuse "cannot start a job in $_job; is its disk full?" || return
+	_outcome=$(readlink "$_job/exit") || {
+		_refuse "the job ended without a result, as in a reboot, so its outcome is unknown; see $_job"
+		return
+	}
+	tail -c "$4" "$_job/stdout"
+	tail -c "$4" "$_job/stderr" >&2
+	_mark_both output
+	_mark "exit $_outcome"
+}

@@ -1,0 +1,51 @@
+# Where state is kept. The controller sets _given to the host's state_dir, _run_id, and _guest in a
+# shell whose user is not the host's default one.
+
+_find_scratch() {
+	for _scratch in /var/tmp /tmp /dev/shm; do
+		[ -d $_scratch ] && [ -w $_scratch ] && return
+	done
+}
+
+_shared=
+case $_given in
+/* | '') _state=$_given ;;
+'~' | '~/'*) _state=${HOME-}${_given#?} ;;
+*) _state=$PWD/$_given ;;
+esac
+if [ "$_uid" = 0 ]; then
+	_state=${_state:-/var/lib/deploy}${_guest:+/guest}
+elif [ -z "$_guest$_state" ] && [ -d "${HOME-}" ] && [ -w "$HOME" ]; then
+	_state=$HOME/.local/state/deploy
+elif [ "$_guest" ] || [ -z "$_state" ]; then
+	_find_scratch
+	_state=$_scratch/deploy-$_uid${_guest:+-guest} _shared=1
+fi
+
+# In a folder that everyone can write to, someone else may have made it first.
+_trust_state() {
+	[ -z "$_shared" ] || ! _exists "$_state" || { [ ! -L "$_state" ] && [ -O "$_state" ]; } ||
+		_refuse "$_state belongs to another user; remove it"
+}
+
+# _make_state [FOLDER]: makes the state folder, and a private one inside it.
+_make_state() {
+	[ -d "$_state" ] || mkdir -p -m 700 "$_state" || return
+	_trust_state || return
+	[ -d "$_state/${1-}" ] || (umask 077 && mkdir -p "$_state/$1")
+}
+
+# _store FILE LINE: the file appears whole.
+_store() (
+	umask 077
+	draft=${1%/*}/.new
+	if ! { printf '%s\n' "$2" >"$draft$$" && mv -f "$draft$$" "$1"; }; then
+		rm -f "$draft$$"
+		exit 1
+	fi
+)
+
+_listable() {
+	! _exists "$1" || { [ -d "$1" ] && [ -r "$1" ] && [ -x "$1" ]; } ||
+		_refuse "cannot read the state folder $1; repair it, or set state_dir"
+}

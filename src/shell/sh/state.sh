@@ -1,0 +1,61 @@
+# Debts to handlers, and the list of jobs.
+
+_print_record() {
+	printf %s "$2"
+	_mark name
+	if [ -f "$2" ]; then
+		while IFS= read -r _line || [ "$_line" ]; do printf '%s\n' "$_line"; done <"$2"
+	fi
+	_mark "$1"
+}
+
+_read_state() {
+	_trust_state && _listable "$_state" && _listable "$_state/owed" && _listable "$_state/jobs" || return
+	for _file in "$_state"/owed/*; do
+		! _exists "$_file" || _print_record debt "$_file"
+	done
+	for _file in "$_state"/jobs/*; do
+		_listable "$_file" || return
+		if _exists "$_file/job" || _exists "$_file/started"; then
+			_print_record job "$_file/job"
+			_job_progress "${_file##*/}" || return
+		fi
+	done
+}
+
+# _owe NAME RECORD ...
+_owe() {
+	_make_state owed || return 1
+	while [ $# -gt 0 ]; do
+		[ -s "$_state/owed/$1" ] || _store "$_state/owed/$1" "$2" || return 1
+		shift 2
+	done
+}
+
+_settle() (
+	[ -d "$_state/owed" ] || exit 0
+	cd "$_state/owed" && rm -f "$@"
+)
+
+# Sets _progress to new, running or over.
+_find_progress() {
+	_progress=new
+	_exists "$1/started" || return 0
+	_parse_claim "$(readlink "$1/started")" ||
+		_refuse "$1/started is damaged, or from a newer deploy; if that job is over, remove $1" || return
+	if [ ! -L "$1/exit" ] && _claimant_lives; then _progress=running; else _progress=over; fi
+}
+
+_job_progress() {
+	_find_progress "$_state/jobs/$1" && _mark "progress $_progress"
+}
+
+# Renamed first, so that no half of a job is ever found.
+_forget_jobs() {
+	for _name; do
+		_find_progress "$_state/jobs/$_name" || return
+		if [ $_progress != running ] && [ -d "$_state/jobs/$_name" ]; then
+			mv "$_state/jobs/$_name" "$_state/jobs/.old$_n$_name" && rm -rf "$_state"/jobs/.old* || return
+		fi
+	done
+}

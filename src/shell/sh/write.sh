@@ -1,0 +1,150 @@
+# Replacing a file's content. The new file is made whole beside the old one, and then renamed in.
+
+# These write the content to descriptor 7 and print its hash.
+_from_text() { printf "$1" >&7 && $_sha256 <"$handle"; }
+_from_file() { cat "$1" >&7 && $_sha256 <"$handle"; }
+_from_stream() {
+	_mark go >&3
+	{ tee "$handle" <&9 || echo failed; } | $_sha256
+}
+
+_hashes_to() {
+	case $($_sha256 <"$1") in "$2"*) ;; *) return 1 ;; esac
+}
+
+_is_as_planned() {
+	if [ "$old" ]; then [ -f "$path" ] && [ ! -L "$path" ]; else ! _exists "$path"; fi
+}
+
+# Gives $1 the old file's owner, mode, ACL, extended attributes and security label, where it can.
+_inherit() {
+	cp --attributes-only --preserve=all --no-preserve=timestamps,links "$path" "$1" && return
+	_apply "$1" "$was_uid" "$was_gid" ''
+	_apply "$1" '' '' "$was_mode"
+	if _has setfacl; then getfacl -cnE "$path" | setfacl --set-file=- "$1"; fi
+	if _has getfattr; then
+		{ printf '# file: %s\n' "$1" && getfattr -d -m - -e hex "$path" | tail -n +2; } | setfattr --restore=-
+	fi
+} 2>/dev/null
+
+_dress() {
+	if [ -z "$old" ]; then
+		_apply "$handle" "$uid" "$gid" "$mode"
+	elif [ "${uid:-$was_uid}:${gid:-$was_gid}:$((0$final_mode))" = "$was_uid:$was_gid:$((0$was_mode))" ]; then
+		_inherit "$handle" || :
+	else
+		# For a moment it has the old permissions, which may be wider, so it hides in a folder.
+		mkdir "$staged.d" && mv "$staged" "$staged.d/new" || return
+		[ "$handle" != "$staged" ] && hidden=$handle || hidden=$staged.d/new
+		_inherit "$hidden"
+		_apply "$hidden" "$uid" "$gid" "$final_mode" && mv "$staged.d/new" "$staged"
+	fi
+}
+
+_stage() {
+	# Through the descriptor, nobody can swap the file for a link between two commands.
+	handle=/proc/self/fd/7
+	[ -f $handle ] || handle=$staged
+	# A folder's default ACL overrides the umask.
+	case $final_mode in '' | *[4567]) ;; *) chmod 600 "$handle" 2>/dev/null ;; esac
+	case $("$@") in
+	"$sum"*) ;;
+	*) _refuse "the new $path is incomplete: its disk is full, or its source changed" || return ;;
+	esac
+	_dress || return
+	_holds $_followed "$handle" "${uid:-$was_uid}" "${gid:-$was_gid}" "$final_mode" && return
+	# Only root can give a new file to the old one's owner.
+	_insist $_followed "$handle" "$uid" "$gid" "$mode" && in_place=1
+} 3>&1
+
+# $1 is a shell word in which $word stands for the new file.
+_validate() {
+	case $staged in *[!A-Za-z0-9_./-]*) word='"$DEPLOY_NEW_FILE"' ;; *) word=$staged ;; esac
+	eval "set -- $1"
+	umask "$login_umask"
+	_run 'export DEPLOY_NEW_FILE="$staged"' "$1" '' ''
+	[ "$_outcome" = 0 ]
+}
+
+# A link fails if something has appeared, where a rename would replace it.
+_create() {
+	_is_as_planned || exit $_CONFLICT
+	if ! ln -n "$staged" "$path" 2>/dev/null; then
+		_is_as_planned || exit $_CONFLICT
+		mv -f "$staged" "$path" || exit 1
+	fi
+	_record absent
+}
+
+_rename_over() {
+	if ! ln "$path" "$kept" 2>/dev/null; then
+		_overwrite rename
+		return
+	fi
+	_hashes_to "$kept" "$old" && [ ! -L "$path" ] && [ "$path" -ef "$kept" ] || exit $_CONFLICT
+	mv -f "$staged" "$path" || exit 1
+	# The old file has a name still, so a write that slipped in before the rename is not lost.
+	if ! _hashes_to "$kept" "$old"; then
+		mv -f "$kept" "$path"
+		exit $_CONFLICT
+	fi
+	_record kept "$kept"
+}
+
+# _overwrite [rename]: for a bind mount, a file with other names, or one that cannot be linked to.
+_overwrite() {
+	(umask 077 && cat "$path" >"$kept") || exit 1
+	_is_as_planned && _hashes_to "$kept" "$old" && _hashes_to "$path" "$old" || exit $_CONFLICT
+	if ! { [ "${1-}" ] && mv -f "$staged" "$path" 2>/dev/null; }; then
+		trap '' HUP PIPE TERM
+		_holds $_itself "$path" "$uid" "$gid" "$mode" || _apply "$path" "$uid" "$gid" "$final_mode" || exit 1
+		if ! cat "$staged" >|"$path"; then
+			_put_old_back
+			exit 1
+		fi
+		_holds $_itself "$path" '' '' "$final_mode" || _apply "$path" '' '' "$final_mode"
+		_insist $_itself "$path" "$uid" "$gid" "$mode" || {
+			_put_old_back
+			exit 1
+		}
+	fi
+	_record kept "$kept"
+}
+
+_put_old_back() {
+	rm -f "$staged"
+	_apply "$path" "$was_uid" "$was_gid" "$was_mode" 2>/dev/null
+	_hashes_to "$path" "$old" || cat "$kept" >|"$path" || {
+		mv "$kept" "$folder.deploy-rescued-$_token"
+		_refuse "the old content is in $folder.deploy-rescued-$_token"
+	}
+}
+
+# _write SUM OLD UID GID MODE VALIDATE SOURCE...: OLD is the hash that the file must still have.
+_write() {
+	sum=$1 old=$2 uid=$3 gid=$4 mode=$5 check=$6 was_uid= was_gid= was_mode= links=1 in_place=
+	shift 6
+	if [ "$old" ] && [ ! -w "$folder" ] && [ -w "$path" ]; then
+		_find_scratch
+		folder=$_scratch/ in_place=1
+	fi
+	[ -d "$folder" ] || _refuse "cannot write $path: its folder is missing, or out of this user's reach" || exit
+	[ -w "$folder" ] || _refuse "cannot write $path: its folder is read-only, or this user lacks permission" || exit
+	_take_turn "$folder"
+	_is_as_planned || exit $_CONFLICT
+	[ -z "$old" ] || _look_before "$path" || exit 1
+	[ -z "$old" ] || [ -r "$path" ] || _refuse "cannot read $path: Permission denied" || exit
+	final_mode=${mode:-$was_mode}
+	[ -z "$check" ] || login_umask=$(umask)
+	[ -z "$final_mode" ] || umask 077
+	set -C
+	{ _stage "$@"; } 7>"$staged" || exit 1
+	[ -z "$check" ] || _validate "$check" || exit 1
+	if [ -z "$old" ]; then
+		_create
+	elif [ "$in_place" ] || [ "$links" != 1 ]; then
+		_overwrite
+	else
+		_rename_over
+	fi
+}

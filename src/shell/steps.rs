@@ -1,0 +1,108 @@
+//! The calls that an exchange's requests come to.
+
+use super::call::Call;
+use super::library::Module;
+use super::schedule::{Lane, Role, Step};
+use super::{Command, FileAction, Identity, Job, Request, Session, command, files, inspect, state};
+
+/// The steps so far, and the request that new ones serve.
+struct Steps {
+    list: Vec<Step>,
+    slot: usize,
+    /// The identity whose shell can reach the state folder.
+    owner: Identity,
+}
+
+impl Steps {
+    fn add(&mut self, role: Role, identity: &Identity, lane: Lane, call: Call) {
+        self.list.push(Step { slot: self.slot, identity: identity.clone(), lane, call, role });
+    }
+
+    fn answer(&mut self, identity: &Identity, call: Call) {
+        self.add(Role::Answer, identity, Lane::Shell, call);
+    }
+
+    fn for_state(&mut self, role: Role, call: Call) {
+        self.add(role, &self.owner.clone(), Lane::Shell, call);
+    }
+}
+
+impl Session {
+    pub(super) fn steps(&mut self, requests: &[(Identity, Request)]) -> Vec<Step> {
+        let mut steps = Steps { list: Vec::new(), slot: 0, owner: self.place().identity.clone() };
+        self.add_lock(&mut steps, requests);
+        for (slot, (identity, request)) in requests.iter().enumerate() {
+            steps.slot = slot;
+            // Notes ride with a request that goes to that shell anyway.
+            if *identity == steps.owner
+                && matches!(request, Request::Read { .. } | Request::Inspect(_) | Request::Run(_))
+                && let Some(call) = self.notes.take_commands()
+            {
+                steps.for_state(Role::Aside, call);
+            }
+            self.add_request(&mut steps, identity, request);
+        }
+        steps.list
+    }
+
+    /// Ahead of all else, so that no change starts without it.
+    fn add_lock(&mut self, steps: &mut Steps, requests: &[(Identity, Request)]) {
+        if self.pool.holds_lock() {
+            return;
+        }
+        let asked = requests.iter().position(|(_, request)| matches!(request, Request::Lock));
+        let needed = requests.iter().position(|(_, request)| self.wants_lock && request.is_change());
+        if let Some(slot) = asked.or(needed) {
+            steps.slot = slot;
+            let role = if asked.is_some() { Role::Answer } else { Role::Prerequisite };
+            steps.add(role, &steps.owner.clone(), Lane::Keeper, state::lock_call());
+        }
+    }
+
+    fn add_request(&mut self, steps: &mut Steps, identity: &Identity, request: &Request) {
+        match request {
+            Request::Read { script, fresh_login } => steps.answer(identity, command::read_call(script, *fresh_login)),
+            Request::Inspect(queries) => steps.answer(identity, inspect::call(queries)),
+            Request::Run(command @ Command { job: Some(job), .. }) => self.add_job(steps, identity, command, job),
+            Request::Run(command) => steps.answer(identity, command::run_call(command)),
+            Request::File(action) => self.add_file_action(steps, identity, action),
+            Request::Revert(path, reversal) => steps.answer(identity, files::reversal_call(path, reversal)),
+            Request::Fetch { path, to } => {
+                let call = Call::new(Module::Inspect, "_fetch").path(&inspect::normal(path)).change();
+                steps.add(Role::Answer, identity, Lane::Download(to.clone()), call);
+            }
+            Request::ReadState => steps.for_state(Role::Answer, state::read_call()),
+            Request::Lock => {}
+            Request::Owe(handlers) => steps.for_state(Role::Answer, state::owe_call(handlers)),
+            Request::Settle(handlers) => steps.for_state(Role::Answer, state::settle_call(handlers)),
+            Request::ForgetJobs(keys) => {
+                for (key, guest) in keys.iter().filter_map(|key| self.guest_jobs.remove_entry(key)) {
+                    // Before the listing goes, so that no job is ever left unlisted.
+                    steps.add(Role::Prerequisite, &guest, Lane::Shell, state::forget_jobs_call(&[key]).ordered());
+                }
+                steps.for_state(Role::Answer, state::forget_jobs_call(keys));
+            }
+        }
+    }
+
+    fn add_job(&mut self, steps: &mut Steps, identity: &Identity, command: &Command, job: &Job) {
+        let listed =
+            self.guest_jobs.get(&job.key).filter(|guest| guest.without_password() != identity.without_password());
+        let runner = listed.unwrap_or(identity).clone();
+        if self.place().is_guest(&runner) {
+            steps.for_state(Role::Prerequisite, state::list_job_call(job, &runner));
+            self.guest_jobs.insert(job.key.clone(), runner.clone());
+        }
+        steps.answer(&runner, state::job_call(command, job));
+    }
+
+    fn add_file_action(&mut self, steps: &mut Steps, identity: &Identity, action: &FileAction) {
+        if self.place().is_guest(identity)
+            && let Some(call) = self.notes.introduce(identity)
+        {
+            steps.for_state(Role::Aside, call);
+        }
+        let lane = files::large_content(action).cloned().map_or(Lane::Shell, Lane::Upload);
+        steps.add(Role::Answer, identity, lane, files::call(action, true));
+    }
+}

@@ -1,0 +1,91 @@
+//! Content that is too large for a request or an answer, streamed in constant memory.
+
+use std::fs::{self, Permissions};
+use std::io::{self, Read, Write};
+use std::os::unix::fs::PermissionsExt;
+use std::path::Path;
+
+use tempfile::NamedTempFile;
+use tokio::io::AsyncWriteExt;
+
+use super::answer::{Answer, Break, LONGEST_SILENCE, Part};
+use super::call::Call;
+use super::inspect::stat_records;
+use super::process::Shell;
+use crate::value::Content;
+
+const CHUNK: usize = 256 << 10;
+
+/// Uses up `shell`: the content is the rest of its input. Nothing is sent before the host says
+/// `go`, since a shell reads ahead and would run it.
+pub async fn upload(shell: &mut Shell, call: &Call, content: &Content) -> Result<Answer, Break> {
+    let (nonce, mut answer) = shell.begin(call).await?;
+    if answer.tagged("go").is_none() {
+        return Ok(answer);
+    }
+    let Shell { stdin, streams, .. } = shell;
+    let send = async {
+        // The host checks the hash, so it refuses content that ends early for any reason.
+        let _ = copy(content, stdin).await;
+        let _ = stdin.shutdown().await;
+        std::future::pending().await
+    };
+    tokio::select! {
+        never = send => never,
+        read = streams.read_until(&nonce, None, &mut answer, None) => read?,
+    }
+    Ok(answer)
+}
+
+async fn copy(content: &Content, to: &mut (impl AsyncWriteExt + Unpin)) -> io::Result<()> {
+    let (mut reader, mut chunk) = (content.reader()?.take(content.size()), vec![0; CHUNK]);
+    loop {
+        match reader.read(&mut chunk)? {
+            0 => return Ok(()),
+            count => to.write_all(&chunk[..count]).await?,
+        }
+    }
+}
+
+/// `to` is replaced only by a whole file.
+pub async fn download(shell: &mut Shell, call: &Call, to: &Path) -> Result<Answer, Break> {
+    let (nonce, mut answer) = shell.begin(call).await?;
+    if answer.tagged("go").is_none() {
+        return Ok(answer);
+    }
+    let source = answer.stdout.pop().and_then(|part| stat_records(&part.bytes).next());
+    let mut file = draft(to, source.is_some_and(|(_, node)| node.mode & 0o004 != 0));
+    let mut append = |bytes: &[u8]| {
+        if let Some(error) = file.as_mut().ok().and_then(|file| file.write_all(bytes).err()) {
+            file = Err(error);
+        }
+    };
+    let end = loop {
+        if let Some(end) = shell.streams.next_part(&nonce) {
+            break end;
+        }
+        append(&shell.streams.stdout.take_searched());
+        shell.streams.fill(Some(LONGEST_SILENCE)).await?;
+    };
+    append(&end.bytes);
+    answer.stdout.push(Part { tag: end.tag, bytes: Default::default() });
+    shell.streams.read_until(&nonce, Some(LONGEST_SILENCE), &mut answer, None).await?;
+    if answer.status() == 0
+        && let Err(error) = file.and_then(|file| file.persist(to).map_err(|failure| failure.error))
+    {
+        return Ok(Answer::refusal(format!("cannot write {}: {error}", to.display())));
+    }
+    Ok(answer)
+}
+
+/// It has the mode of the file that it replaces, or else is as private as its source.
+fn draft(to: &Path, is_public: bool) -> io::Result<NamedTempFile> {
+    let folder = to.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
+    fs::create_dir_all(folder)?;
+    let permissions = Permissions::from_mode(if is_public { 0o666 } else { 0o600 });
+    let file = tempfile::Builder::new().prefix(".deploy-").permissions(permissions).tempfile_in(folder)?;
+    if let Ok(old) = fs::metadata(to) {
+        file.as_file().set_permissions(old.permissions())?;
+    }
+    Ok(file)
+}
