@@ -74,7 +74,7 @@ impl Link {
                     Err(SudoFailure::Refused(said)) => {
                         return Err(Error::Privilege(privilege::explain(identity, &said)));
                     }
-                    Err(SudoFailure::Broke(why)) => return Err(self.diagnose(identity, &shell, why).await),
+                    Err(SudoFailure::Broke(why)) => return Err(self.diagnose(identity, shell, why).await),
                 }
                 shell
             }
@@ -101,7 +101,7 @@ impl Link {
     }
 
     /// The error for requests that `shell` left unanswered.
-    pub async fn diagnose(&self, identity: &Identity, shell: &Shell, why: Break) -> Error {
+    pub async fn diagnose(&self, identity: &Identity, shell: Shell, why: Break) -> Error {
         let has_started = shell.account.is_some();
         match why {
             Break::Aborted => Error::Aborted,

@@ -153,7 +153,7 @@ async fn talk(link: &Link, abort: &watch::Receiver<bool>, batch: &[&Step], shell
     if matches!(why, Break::Aborted | Break::Flooded | Break::Silent(_)) {
         link.stop(identity, &mut shell).await;
     }
-    Talk { shell: None, answers, error: Some(link.diagnose(identity, &shell, why).await) }
+    Talk { shell: None, answers, error: Some(link.diagnose(identity, shell, why).await) }
 }
 
 async fn converse(link: &Link, shell: &mut Shell, batch: &[&Step], answers: &mut Vec<Answer>) -> Result<(), Break> {
