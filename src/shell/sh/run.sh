@@ -1,10 +1,14 @@
 # Running commands, each in a process group of its own so that it can be ended whole.
 
 _sh=$(command -v sh)
-_setsid=$(command -v setsid) || {
-	# GNU timeout makes a group too, and 0 is no limit.
-	_setsid=$(timeout --version >/dev/null 2>&1 && command -v timeout) && _setsid="$_setsid 0"
-}
+_leader='$$'
+if ! _setsid=$(command -v setsid) && timeout --version >/dev/null 2>&1; then
+	# GNU timeout leads a new group too, and 0 is no limit.
+	_setsid="$(command -v timeout) 0" _leader='$PPID'
+fi
+
+# GNU sed ends with 0 when it runs out of memory, so there the marker needs a status of its own.
+if sed q5 </dev/null 2>/dev/null; then _found=5; else _found=; fi
 
 _stop() {
 	kill -TERM -"$1" || kill -TERM "$1"
@@ -18,7 +22,7 @@ _stop() {
 
 # _become SETUP TEXT: replaces this subshell. The command's process id goes to descriptor 5.
 _become() {
-	set -- "$1" 'echo "pid $$" >&5; exec "$0" -c "$1" sh 5>&-' "$_sh" "$2"
+	set -- "$1" 'echo pid '$_leader' >&5; exec "$0" -c "$1" sh 5>&-' "$_sh" "$2"
 	if [ ${#4} -gt 100000 ]; then
 		# That is too long for an argument.
 		eval "exec 8<<'$_n'$_newline$4$_newline$_n"
@@ -92,7 +96,8 @@ _until_marker() {
 	if _has sed; then
 		# sed holds a whole line, and a command may print one without end.
 		ulimit -v 500000 2>/dev/null
-		sed "/$_n[:]/q" 2>/dev/null || exit
+		sed "/${_n}[:]/q$_found" 2>/dev/null
+		[ $? = "${_found:-0}" ] || exit
 	else
 		while IFS= read -r line; do
 			printf '%s\n' "$line"

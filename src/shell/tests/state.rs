@@ -14,7 +14,7 @@ fn job(text: &str) -> Command {
 fn kill_claimant(claim: &Path) {
     let text = fs::read_link(claim).unwrap().display().to_string();
     let pid = rustix::process::Pid::from_raw(text.split(' ').nth(1).unwrap().parse().unwrap()).unwrap();
-    rustix::process::kill_process_group(pid, rustix::process::Signal::KILL).unwrap();
+    rustix::process::kill_process(pid, rustix::process::Signal::KILL).unwrap();
 }
 
 #[test]
