@@ -85,7 +85,7 @@ pub fn reversal_call(path: &Path, reversal: &Reversal) -> Call {
 
 fn begin(function: &str, path: &Path, suffix: &str, entry: &str) -> Call {
     let path = normal(path);
-    let name = short_hash(path.file_name().unwrap_or_default().as_bytes());
+    let name = turn_name(&path);
     let is_doomed = function == "_remove" && path.file_name().is_none();
     Call::new(Module::Files, "_file")
         .arg(function)
@@ -93,6 +93,11 @@ fn begin(function: &str, path: &Path, suffix: &str, entry: &str) -> Call {
         .args([&name, &nonce(), suffix, entry])
         .refused(is_doomed.then(|| format!("refusing to remove {}", path.display())))
         .change()
+}
+
+/// What all writers of `path` call their turn.
+pub fn turn_name(path: &Path) -> String {
+    short_hash(path.file_name().unwrap_or_default().as_bytes())
 }
 
 fn with_expectations(call: Call, new: Digest, old: Option<Digest>, attributes: &Attributes) -> Call {

@@ -1,5 +1,6 @@
 //! The record of what a run did to files, for `deploy undo`.
 
+use std::borrow::Cow;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicU64, Ordering};
@@ -14,6 +15,8 @@ use super::state::{damaged, decode, encode};
 use super::{Attributes, Body, Error, Identity};
 use crate::value::{Content, redact};
 
+/// Undo shows no diff of a larger file.
+pub const LARGEST_SHOWN: u64 = 512 << 10;
 const LONGEST_COMMAND: usize = 200;
 const MOST_COMMANDS: usize = 1000;
 
@@ -66,7 +69,11 @@ pub enum After {
 
 impl After {
     pub(super) fn file(content: &Content) -> Self {
-        Self::File { sha256: content.sha256().to_string(), secret: content.is_secret() }
+        // Undo loads no secrets, so it could not mask one in a diff.
+        let quotes_secret =
+            || content.bytes().is_ok_and(|bytes| matches!(redact(&String::from_utf8_lossy(&bytes)), Cow::Owned(_)));
+        let secret = content.is_secret() || (content.size() <= LARGEST_SHOWN && quotes_secret());
+        Self::File { sha256: content.sha256().to_string(), secret }
     }
 }
 
@@ -113,7 +120,7 @@ enum Note {
 /// One run's, from all its users.
 #[derive(Default)]
 pub struct Journal {
-    pub(super) run: String,
+    pub run: String,
     pub(super) guests: Vec<Identity>,
     pub entries: Vec<Entry>,
     pub commands: Vec<String>,

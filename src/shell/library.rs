@@ -18,6 +18,8 @@ pub enum Module {
     Journal,
     Files,
     Write,
+    Guard,
+    Watchdog,
 }
 
 /// In the order of `Module`.
@@ -34,6 +36,8 @@ const SOURCES: &[&str] = &[
     include_str!("sh/journal.sh"),
     include_str!("sh/files.sh"),
     include_str!("sh/write.sh"),
+    include_str!("sh/guard.sh"),
+    include_str!("sh/watchdog.sh"),
 ];
 
 /// bash reads its input a byte at a time, so comments and indentation stay here.
@@ -56,6 +60,8 @@ impl Module {
             Self::Journal => &[Self::Place],
             Self::Files => &[Self::Claim, Self::Journal],
             Self::Write => &[Self::Files],
+            Self::Guard => &[Self::Files, Self::Run],
+            Self::Watchdog => &[Self::Write, Self::Run],
         }
     }
 }

@@ -47,6 +47,18 @@ impl Link {
         }
     }
 
+    /// For a separate login to the same host, perhaps on another port.
+    pub fn another(&self, port: Option<u16>) -> Self {
+        let mut target = self.target.clone();
+        if let Target::Ssh(target) = &mut target {
+            target.port = port.or(target.port);
+        }
+        let link = Self::new(self.connector.clone(), target, self.place.clone());
+        #[cfg(test)]
+        let link = Self { before_start: self.before_start.clone(), ..link };
+        link
+    }
+
     pub fn round_trips(&self) -> u32 {
         self.round_trips.load(Ordering::Relaxed)
     }

@@ -4,6 +4,7 @@ mod answer;
 mod call;
 mod command;
 mod files;
+mod guard;
 mod identity;
 mod inspect;
 pub mod journal;
@@ -23,6 +24,7 @@ mod steps;
 mod tests;
 mod transfer;
 
+pub use guard::GuardTerms;
 pub use identity::{Account, Identity};
 pub use path::{Attributes, Detail, FileAction, FileActionKind, Kind, Node, PathQuery, Reversal};
 pub use quote::quote;

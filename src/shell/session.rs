@@ -6,6 +6,7 @@ use std::sync::Arc;
 use tokio::sync::watch;
 
 use super::answer::Answer;
+use super::guard::Guard;
 use super::journal::{Journal, Notes};
 use super::link::{Link, lost};
 use super::pool::Pool;
@@ -25,6 +26,7 @@ pub struct Session {
     pub(super) wants_lock: bool,
     /// For jobs and backups that belong to a sudo user, on a host whose default is not sudo.
     pub sudo_password: Option<Secret>,
+    pub(super) guard: Option<Guard>,
     is_login_stale: bool,
     warnings: Vec<String>,
 }
@@ -38,6 +40,7 @@ impl Session {
             guest_jobs: HashMap::new(),
             wants_lock: false,
             sudo_password: None,
+            guard: None,
             is_login_stale: false,
             warnings: Vec::new(),
         }
@@ -46,6 +49,9 @@ impl Session {
     /// One result for each request, in order. It takes one round trip, unless changes must keep
     /// their order across shells.
     pub async fn exchange(&mut self, requests: Vec<(Identity, Request)>) -> Vec<Result<Reply, Error>> {
+        if let Err(error) = self.arm_guard(&requests).await {
+            return requests.iter().map(|_| Err(error.clone())).collect();
+        }
         let sees_login =
             |(_, request): &(_, Request)| matches!(request, Request::Run(_) | Request::Read { fresh_login: true, .. });
         if self.is_login_stale && requests.iter().any(sees_login) {

@@ -40,6 +40,9 @@ impl Session {
             {
                 steps.for_state(Role::Aside, call);
             }
+            for (guard, call) in self.guard.iter_mut().flat_map(|guard| guard.precautions(request)) {
+                steps.add(Role::Prerequisite, &guard, Lane::Shell, call);
+            }
             self.add_request(&mut steps, identity, request);
         }
         steps.list

@@ -9,8 +9,20 @@ _print_record() {
 	_mark "$1"
 }
 
+# A dead run's guarded block is about to be reverted, so nothing read before that would hold.
+_await_watchdogs() {
+	for _file in "$_state"/guards/*; do
+		while [ -L "$_file/run" ] && _parse_claim "$(readlink "$_file/run")" && [ "$_claim_words" != "$_run_id" ] &&
+			! _claimant_lives && _parse_claim "$(readlink "$_file/watchdog")" && _claimant_lives; do
+			_mark waiting || exit
+			sleep 1
+		done
+	done
+}
+
 _read_state() {
 	_trust_state && _listable "$_state" && _listable "$_state/owed" && _listable "$_state/jobs" || return
+	_await_watchdogs
 	for _file in "$_state"/owed/*; do
 		! _exists "$_file" || _print_record debt "$_file"
 	done

@@ -2,6 +2,7 @@
 
 mod commands;
 mod files;
+mod guard;
 mod inspect;
 mod state;
 

@@ -1,0 +1,234 @@
+//! Guarded blocks: a watchdog on the host puts the block's files back unless a new login confirms.
+
+use std::path::Path;
+use std::time::Duration;
+
+use tokio::sync::oneshot;
+use tokio::task::JoinHandle;
+use tokio::time::{Instant, sleep, timeout, timeout_at};
+
+use super::answer::Answer;
+use super::call::{CONFLICT, Call, nonce};
+use super::inspect::normal;
+use super::library::Module;
+use super::link::{Link, hang_up, lost};
+use super::process::{Shell, aborted};
+use super::{Command, Error, FileActionKind, Identity, Request, Session, command, files};
+use crate::connect::Target;
+
+/// A reload is only a signal, and a login that beat it would confirm the old settings.
+const SETTLING: Duration = Duration::from_secs(1);
+const LONGEST_PAUSE: Duration = Duration::from_secs(8);
+/// For the host to revert and let us in again, beyond the block's own limit.
+const GRACE: Duration = Duration::from_secs(30);
+
+pub struct GuardTerms {
+    pub identity: Identity,
+    /// How long the host waits after it last heard from the run.
+    pub within: Duration,
+    pub revert: Command,
+    pub ssh_port: Option<u16>,
+}
+
+pub struct Guard {
+    terms: GuardTerms,
+    name: String,
+    snapshots: u64,
+    /// From the block's first change on.
+    heartbeat: Option<Heartbeat>,
+}
+
+/// Tells the watchdog that the block is still running, however long that takes.
+struct Heartbeat {
+    stop: oneshot::Sender<()>,
+    task: JoinHandle<Option<Login>>,
+}
+
+/// A connection of its own, with one shell.
+struct Login {
+    link: Link,
+    shell: Shell,
+}
+
+impl Login {
+    async fn ask(mut link: Link, identity: &Identity, call: &Call) -> Result<(Self, Answer), Error> {
+        link.connect().await?;
+        let mut shell = link.start(identity).await?;
+        match shell.ask(call).await {
+            Ok(answer) => Ok((Self { link, shell }, answer)),
+            Err(why) => Err(link.diagnose(identity, shell, why).await),
+        }
+    }
+
+    async fn close(self) {
+        drop(self.shell);
+        hang_up(self.link.connection).await;
+    }
+
+    /// Gives itself back, if it still works.
+    async fn beat_until(mut self, mut stop: oneshot::Receiver<()>, within: Duration) -> Option<Self> {
+        loop {
+            let stopped = timeout(within / 4, &mut stop).await;
+            timeout(within, self.shell.ask(&Call::new(Module::Guard, "_beat"))).await.ok()?.ok()?;
+            if stopped.is_ok() {
+                return Some(self);
+            }
+        }
+    }
+}
+
+impl Guard {
+    fn call(&self, function: &str) -> Call {
+        Call::new(Module::Guard, function).arg(&self.name)
+    }
+
+    /// What must succeed before `request` starts, and as whom.
+    pub fn precautions(&mut self, request: &Request) -> Vec<(Identity, Call)> {
+        let calls = match request {
+            Request::Run(_) => vec![self.call("_still_guarded")],
+            Request::File(action) => match &action.kind {
+                FileActionKind::Move { to } => vec![self.snapshot(&action.path, "deep"), self.snapshot(to, "deep")],
+                FileActionKind::Remove => vec![self.snapshot(&action.path, "deep")],
+                _ => vec![self.snapshot(&action.path, "shallow")],
+            },
+            _ => Vec::new(),
+        };
+        calls.into_iter().map(|call| (self.terms.identity.clone(), call.change())).collect()
+    }
+
+    fn snapshot(&mut self, path: &Path, depth: &str) -> Call {
+        self.snapshots += 1;
+        let path = normal(path);
+        self.call("_snapshot").arg(self.snapshots.to_string()).arg(depth).path(&path).arg(files::turn_name(&path))
+    }
+}
+
+impl Session {
+    /// Nothing reaches the host until the block changes something.
+    pub fn begin_guard(&mut self, terms: GuardTerms) {
+        self.guard = Some(Guard { terms, name: nonce(), snapshots: 0, heartbeat: None });
+    }
+
+    pub(super) async fn arm_guard(&mut self, requests: &[(Identity, Request)]) -> Result<(), Error> {
+        let change = requests.iter().find(|(_, request)| matches!(request, Request::Run(_) | Request::File(_)));
+        let unarmed = self.guard.as_mut().filter(|guard| guard.heartbeat.is_none());
+        let (Some(guard), Some((changer, _))) = (unarmed, change) else { return Ok(()) };
+        // `_sudo` may be on the block's operations and not on the block.
+        if guard.terms.identity == Identity::Login
+            && matches!(changer, Identity::Sudo { user, .. } | Identity::Doas { user } if user == "root")
+        {
+            guard.terms.identity = changer.clone();
+        }
+        let within = guard.terms.within;
+        let watchdog = Call::new(Module::Watchdog, "_watch_over").arg(within.as_secs().to_string());
+        let watchdog = command::with_command(watchdog, &guard.terms.revert);
+        let arm = guard.call("_arm").arg(watchdog.standalone()).refused(watchdog.problem());
+        let (login, answer) = Login::ask(self.pool.link.another(None), &guard.terms.identity, &arm).await?;
+        self.pool.link.count(1);
+        if answer.status() != 0 {
+            return Err(Error::Host(format!("guarded cannot start its watchdog: {}", answer.complaint())));
+        }
+        let (stop, stopped) = oneshot::channel();
+        guard.heartbeat = Some(Heartbeat { stop, task: tokio::spawn(login.beat_until(stopped, within)) });
+        Ok(())
+    }
+
+    /// Ends the block with a new login. The error says why none worked, and what the host did then.
+    pub async fn confirm_guard(&mut self) -> Result<(), String> {
+        let Some((guard, old_login)) = self.end_guard() else { return Ok(()) };
+        let abort = self.pool.abort.clone();
+        let why = tokio::select! {
+            confirmed = confirm(&self.pool.link, &guard) => match confirmed {
+                Ok(()) => {
+                    old_login.abort();
+                    if let Target::Ssh(target) = &mut self.pool.link.target {
+                        target.port = guard.terms.ssh_port.or(target.port);
+                    }
+                    return Ok(());
+                }
+                Err(why) => why,
+            },
+            () = aborted(&abort) => Error::Aborted.to_string(),
+        };
+        let (seconds, ending) = (guard.terms.within.as_secs(), self.revert(&guard, old_login).await);
+        Err(format!("no new login confirmed the guarded block within {seconds} s ({why}); {ending}"))
+    }
+
+    /// Has a block that did not finish reverted, and says how that went. `None` if it changed nothing.
+    pub async fn abandon_guard(&mut self) -> Option<String> {
+        let (guard, old_login) = self.end_guard()?;
+        Some(self.revert(&guard, old_login).await)
+    }
+
+    fn end_guard(&mut self) -> Option<(Guard, JoinHandle<Option<Login>>)> {
+        let mut guard = self.guard.take()?;
+        let Heartbeat { stop, task } = guard.heartbeat.take()?;
+        let _ = stop.send(());
+        self.pool.link.count(1);
+        Some((guard, task))
+    }
+
+    async fn revert(&mut self, guard: &Guard, old_login: JoinHandle<Option<Login>>) -> String {
+        let answer = tokio::select! {
+            answer = timeout(guard.terms.within + GRACE, see_reverted(&self.pool.link, guard, old_login)) => answer.ok(),
+            () = aborted(&self.pool.abort) => None,
+        };
+        // The old connection may have gone silent under the block's settings.
+        self.pool.log_out().await;
+        let Some(answer) = answer else {
+            return "the host reverts the block by itself, but this run did not see that happen".to_owned();
+        };
+        match answer.tagged("result").filter(|_| answer.status() == 0) {
+            Some("0") => "the host restored the block's files and ran `revert`".to_owned(),
+            Some(code) => {
+                format!("the host restored the block's files, but `revert` exited with {code}: {}", answer.complaint())
+            }
+            None => format!("the host did not revert it: {}", answer.complaint()),
+        }
+    }
+}
+
+async fn confirm(link: &Link, guard: &Guard) -> Result<(), String> {
+    let deadline = Instant::now() + guard.terms.within;
+    let (call, mut pause, mut why) = (guard.call("_confirm"), SETTLING.min(guard.terms.within / 4), None);
+    loop {
+        let attempt = async {
+            sleep(pause).await;
+            Login::ask(link.another(guard.terms.ssh_port), &guard.terms.identity, &call).await
+        };
+        match timeout_at(deadline, attempt).await {
+            Err(_) => return Err(why.unwrap_or_else(|| "it timed out".to_owned())),
+            Ok(Err(error)) => why = Some(error.to_string()),
+            Ok(Ok((login, answer))) => {
+                login.close().await;
+                return match answer.status() {
+                    _ if answer.tagged("confirmed").is_some() => Ok(()),
+                    CONFLICT => Err("it came too late".to_owned()),
+                    _ => Err(answer.complaint()),
+                };
+            }
+        }
+        // Many refused logins could get this address banned.
+        pause = LONGEST_PAUSE.min(pause * 2);
+    }
+}
+
+/// Through the old login if that still works, or else a new one once the host lets us in again.
+async fn see_reverted(link: &Link, guard: &Guard, old_login: JoinHandle<Option<Login>>) -> Answer {
+    let call = guard.call("_revert");
+    let through_old = async {
+        let mut login = old_login.await.ok().flatten().ok_or_else(lost)?;
+        let answer = login.shell.ask(&call).await.map_err(|_| lost())?;
+        Ok::<_, Error>((login, answer))
+    };
+    let (mut asked, mut pause) = (through_old.await, SETTLING);
+    loop {
+        if let Ok((login, answer)) = asked {
+            login.close().await;
+            return answer;
+        }
+        sleep(pause).await;
+        pause = LONGEST_PAUSE.min(pause * 2);
+        asked = Login::ask(link.another(None), &guard.terms.identity, &call).await;
+    }
+}
