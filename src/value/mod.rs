@@ -6,6 +6,9 @@ mod lua;
 mod secret;
 
 use std::collections::BTreeMap;
+use std::ffi::OsStr;
+use std::os::unix::ffi::OsStrExt;
+use std::path::Path;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
@@ -108,6 +111,24 @@ impl Value {
 
     pub fn as_str(&self) -> Option<&str> {
         std::str::from_utf8(self.as_bytes()?).ok()
+    }
+
+    pub fn as_path(&self) -> Option<&Path> {
+        Some(Path::new(OsStr::from_bytes(self.as_bytes()?)))
+    }
+
+    pub fn path(path: &Path) -> Self {
+        Self::text(path.as_os_str().as_bytes())
+    }
+
+    /// Text, a secret or content, as a file would hold it.
+    pub fn to_content(&self) -> Option<Content> {
+        match self {
+            Self::Text(bytes) => Some(Content::from_bytes(bytes.clone())),
+            Self::Secret(secret) => Some(Content::from_bytes(secret.expose().clone()).into_secret()),
+            Self::Content(content) => Some(content.clone()),
+            _ => None,
+        }
     }
 
     pub fn as_map(&self) -> Option<&Map> {

@@ -1,0 +1,61 @@
+//! Reading facts in batches, keeping them, and knowing when they are stale.
+
+mod reads;
+mod stale;
+mod view;
+mod wants;
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+pub use reads::{Purpose, prepare_reads};
+pub use stale::{Stale, Touched};
+pub use view::View;
+pub use wants::{FactKey, Wants};
+
+use crate::script::api::{Named, Refusal};
+use crate::value::Value;
+
+/// Why there is no value, or no plan. None of these is ever taken for "absent".
+#[derive(Clone, Debug)]
+pub enum Gap {
+    /// It has been added to the wants; read those and ask again.
+    Wanted,
+    /// A precondition that an earlier command might supply.
+    Missing(String),
+    /// It depends on a change that is only planned.
+    NotYet(String),
+    /// The user's shell did not start.
+    NoShell(String),
+    Unreadable(String),
+    /// The host is in a state that the operation will not touch.
+    Refused(String),
+    Script(mlua::Error),
+}
+
+impl From<mlua::Error> for Gap {
+    fn from(error: mlua::Error) -> Self {
+        match error.chain().find_map(|cause| cause.downcast_ref::<Refusal>()) {
+            Some(Refusal { message, missing: true }) => Self::Missing(message.clone()),
+            Some(Refusal { message, missing: false }) => Self::Refused(message.clone()),
+            None => Self::Script(error),
+        }
+    }
+}
+
+/// A fact that a command gave.
+pub struct Reading {
+    pub fact: Arc<Named>,
+    pub value: Result<Value, Gap>,
+    pub stale: bool,
+    pub traits: Traits,
+}
+
+/// What decides whether a change can affect a fact.
+#[derive(Clone, Default)]
+pub struct Traits {
+    pub stable: bool,
+    /// A user's own command, which might read anything.
+    pub volatile: bool,
+    pub paths: Vec<PathBuf>,
+}

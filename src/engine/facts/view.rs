@@ -1,0 +1,211 @@
+//! Facts as they stand after the operations above: what was read, with planned changes laid over.
+//!
+//! A stale value is still given, and added to the wants. So the same code that plans can look
+//! ahead for what to read; its verdict counts only if it wanted nothing.
+
+use std::path::Path;
+use std::sync::Arc;
+
+use mlua::{FromLua, IntoLua, Table, Variadic};
+
+use super::wants::WantedFact;
+use super::{FactKey, Gap, Stale, Touched, Traits, Wants};
+use crate::engine::context::Context;
+use crate::engine::files::{Files, Overlay};
+use crate::engine::forecast::{Expected, Forecast, Origin};
+use crate::engine::machine::Machine;
+use crate::script::api::{Fact, FactDefinition, Named, Script, Selector};
+use crate::shell::Detail;
+use crate::value::Value;
+
+const DEEPEST_DERIVATION: usize = 8;
+
+pub struct View<'a> {
+    pub script: &'a Script,
+    pub machine: &'a Machine,
+    pub forecast: &'a Forecast,
+    pub context: &'a Arc<Context>,
+    pub wants: Wants,
+    /// The latest planned change whose effect on something read here is unknown.
+    pub doubt: Option<Origin>,
+    /// The latest planned change that decided something read here.
+    pub author: Option<Origin>,
+    /// It read a user's own command.
+    pub volatile: bool,
+    pub warnings: Vec<String>,
+    depth: usize,
+}
+
+impl<'a> View<'a> {
+    pub fn new(script: &'a Script, machine: &'a Machine, forecast: &'a Forecast, context: &'a Arc<Context>) -> Self {
+        let (wants, warnings) = Default::default();
+        Self { script, machine, forecast, context, wants, doubt: None, author: None, volatile: false, warnings, depth: 0 }
+    }
+
+    /// `own` holds the changes of the step that is being planned.
+    pub fn files<'b>(&'b mut self, own: Option<&'b Overlay>) -> Files<'b> {
+        Files {
+            cache: self.machine.nodes(&self.context.identity),
+            layers: own.into_iter().chain([&self.forecast.files]).collect(),
+            account: self.machine.account(&self.context.identity),
+            context: self.context,
+            wants: &mut self.wants,
+        }
+    }
+
+    /// Makes sure that the user's shell starts, even for an operation that reads nothing.
+    pub fn check_shell(&mut self) -> Result<(), Gap> {
+        if let Some(why) = self.machine.shell_failure(&self.context.identity) {
+            return Err(Gap::NoShell(why.to_owned()));
+        } else if self.machine.account(&self.context.identity).is_none() {
+            self.wants.path(&self.context.identity, Path::new("/"), Detail::Stat, false);
+        }
+        Ok(())
+    }
+
+    pub fn read(&mut self, fact: &Fact) -> Result<Value, Gap> {
+        self.check_shell()?;
+        match fact {
+            Fact::Named(named) => self.read_named(named),
+            Fact::File(query) => {
+                let answer = self.files(None).answer(query);
+                let paths = answer.iter().flat_map(|(_, at)| [&at.named, &at.path].into_iter().chain(at.links.iter().map(|link| &link.0)));
+                let doubts = paths.chain([&query.path]).map(|path| self.forecast.doubt_about_path(path, query.tree));
+                self.doubt = doubts.chain([self.doubt.take()]).max().flatten();
+                let (value, at) = answer?;
+                self.author = self.author.take().max(at.author);
+                Ok(value)
+            }
+        }
+    }
+
+    /// Reads a fact, or a table of them, into the same shape. It goes on past a gap, to want the rest too.
+    pub fn read_all(&mut self, facts: mlua::Value, read: &mut Vec<(Fact, Value)>) -> Result<mlua::Value, Gap> {
+        let lua = &self.script.lua;
+        let Some(table) = facts.as_table().filter(|table| table.metatable().is_none()) else {
+            let fact = Fact::from_lua(facts, lua)?;
+            let value = self.read(&fact);
+            read.push((fact, value.clone().unwrap_or_default()));
+            return Ok(value?.into_lua(lua)?);
+        };
+        let (values, mut gaps): (Table, Vec<Gap>) = (lua.create_table()?, Vec::new());
+        for pair in table.pairs::<mlua::Value, mlua::Value>() {
+            let (key, facts) = pair?;
+            match self.read_all(facts, read) {
+                Ok(value) => values.raw_set(key, value)?,
+                Err(gap) => gaps.push(gap),
+            }
+        }
+        // The same gap whatever the table's order, and the gravest.
+        let gravity = |gap: &Gap| (matches!(gap, Gap::Wanted), matches!(gap, Gap::Script(_) | Gap::Unreadable(_)), format!("{gap:?}"));
+        gaps.into_iter().max_by_key(gravity).map_or(Ok(mlua::Value::Table(values)), Err)
+    }
+
+    fn read_named(&mut self, fact: &Arc<Named>) -> Result<Value, Gap> {
+        let definition = self.script.definition(&fact.name)?;
+        self.volatile |= definition.volatile;
+        let doubt = match self.forecast.has_changes() {
+            true => self.forecast.doubt_about(fact, &Traits::of(self.script, fact)?),
+            false => None,
+        };
+        let mut value = match &definition.from {
+            Some(_) => self.derive(fact, &definition),
+            None => self.cached(fact, &definition, false),
+        };
+        if doubt.is_some() && definition.preview.is_some() {
+            match self.cached(fact, &definition, true) {
+                Err(Gap::Unreadable(why)) => self.warnings.push(format!("no preview on {}: {why}", self.machine.host.name)),
+                Err(Gap::Missing(_)) => {}
+                preview => value = preview,
+            }
+        }
+        self.doubt = self.doubt.take().max(doubt);
+        let identity = definition.per_user.then_some(&self.context.identity);
+        for patch in self.forecast.patches_for(fact, identity) {
+            let patched = match &patch.expected {
+                Expected::Value(expected) => Ok(expected.clone()),
+                Expected::Function(update) => value.clone().and_then(|old| {
+                    let args: Variadic<Value> = [old].into_iter().chain(fact.args.iter().cloned()).collect();
+                    Ok(Some(update.call::<Value>(args)?).filter(Value::is_truthy).unwrap_or(false.into()))
+                }),
+            };
+            if patched.as_ref().ok() != value.as_ref().ok() {
+                self.author = self.author.take().max(Some(patch.origin.clone()));
+                self.doubt = self.doubt.take().max(patch.uncertain.then(|| patch.origin.clone()));
+            }
+            value = patched;
+        }
+        value
+    }
+
+    fn cached(&mut self, fact: &Arc<Named>, definition: &FactDefinition, preview: bool) -> Result<Value, Gap> {
+        // Only a user's own command runs in `_chdir`, which need not exist yet.
+        let context = match self.context.chdir.is_some() && !definition.volatile {
+            true => Arc::new(Context { chdir: None, ..(**self.context).clone() }),
+            false => self.context.clone(),
+        };
+        let key = FactKey { context, fact: fact.key.clone(), preview };
+        let reading = self.machine.reading(&key);
+        if reading.is_none_or(|reading| reading.stale) {
+            self.wants.facts.insert(key, WantedFact { fact: fact.clone(), volatile: definition.volatile });
+        }
+        reading.ok_or(Gap::Wanted)?.value.clone()
+    }
+
+    fn derive(&mut self, fact: &Arc<Named>, definition: &FactDefinition) -> Result<Value, Gap> {
+        self.machine.note_derived(fact);
+        let sources = self.sources(fact, definition, &mut Vec::new())?;
+        let mut args = mlua::IntoLuaMulti::into_lua_multi(fact.arguments(), &self.script.lua)?;
+        args.push_front(sources);
+        let value: Value = definition.parse.call(args)?;
+        Ok(if value.is_nil() { false.into() } else { value })
+    }
+
+    fn sources(&mut self, fact: &Named, definition: &FactDefinition, read: &mut Vec<(Fact, Value)>) -> Result<mlua::Value, Gap> {
+        let Some(from) = &definition.from else { return Ok(mlua::Nil) };
+        if self.depth == DEEPEST_DERIVATION {
+            return Err(mlua::Error::runtime(format!("the fact {} is derived from itself", fact.name)).into());
+        }
+        let facts = from.call(fact.arguments())?;
+        self.depth += 1;
+        let values = self.read_all(facts, read);
+        self.depth -= 1;
+        values
+    }
+
+    /// Adds to `stale` what must be read again for the selected facts to be fresh.
+    pub fn select(&mut self, selector: &Selector, stale: &mut Stale) {
+        // Naming a fact is not reading it.
+        let before = (self.doubt.clone(), self.author.clone(), self.volatile);
+        match selector {
+            Selector::Everything => stale.everything = true,
+            Selector::Family(family) => {
+                stale.all_files |= family.is_empty() || family.split('.').next() == Some("files");
+                stale.families.push(family.clone());
+                for derived in self.machine.derived_in(family) {
+                    self.select(&Selector::One(Fact::Named(derived)), stale);
+                }
+            }
+            Selector::One(Fact::File(query)) => {
+                for follow in [false, query.follow] {
+                    let paths = match self.files(None).locate(&query.path, follow, Detail::Stat) {
+                        Ok(at) => vec![at.named, at.path],
+                        Err(_) => vec![query.path.clone()],
+                    };
+                    stale.paths.extend(paths.into_iter().map(|path| Touched { path, tree: true }));
+                }
+            }
+            Selector::One(Fact::Named(fact)) => {
+                stale.keys.push(fact.key.clone());
+                let mut sources = Vec::new();
+                if let Ok(definition) = self.script.definition(&fact.name) {
+                    let _ = self.sources(fact, &definition, &mut sources);
+                }
+                self.depth += 1;
+                sources.into_iter().for_each(|(source, _)| self.select(&Selector::One(source), stale));
+                self.depth -= 1;
+            }
+        }
+        (self.doubt, self.author, self.volatile) = before;
+    }
+}

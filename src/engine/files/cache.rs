@@ -1,0 +1,119 @@
+//! What one user has read of a host's files, by path without symlinks.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use super::node::{FileNode, Inode};
+use super::overlay::{below, remove_below};
+use crate::shell::{Kind, Node, PathQuery};
+use crate::value::Content;
+
+#[derive(Clone)]
+pub struct Cached {
+    /// `None` is absent; an error could not be read.
+    pub node: Result<Option<Arc<FileNode>>, String>,
+    pub stale: bool,
+}
+
+#[derive(Default)]
+pub struct NodeCache {
+    nodes: BTreeMap<PathBuf, Cached>,
+    /// Folders with everything below them in `nodes`, and whether that listing is stale.
+    trees: BTreeMap<PathBuf, bool>,
+}
+
+impl NodeCache {
+    pub fn get(&self, path: &Path) -> Option<Cached> {
+        let unlisted = || (self.listing(path.parent()?) == Some(false)).then_some(Cached { node: Ok(None), stale: false });
+        self.nodes.get(path).cloned().or_else(unlisted)
+    }
+
+    /// Whether the listing that covers this folder is stale, if there is one.
+    pub fn listing(&self, folder: &Path) -> Option<bool> {
+        folder.ancestors().filter_map(|ancestor| self.trees.get(ancestor).copied()).min()
+    }
+
+    pub fn below<'a>(&'a self, folder: &'a Path) -> impl Iterator<Item = (&'a PathBuf, &'a Cached)> {
+        below(&self.nodes, folder)
+    }
+
+    pub fn absorb(&mut self, queries: &[PathQuery], mut nodes: Vec<(PathBuf, Result<Option<Node>, String>)>) {
+        for query in queries.iter().filter(|query| query.tree) {
+            remove_below(&mut self.nodes, &query.path);
+        }
+        // Parents first. Of two answers for a path, the richer last.
+        let richness = |node: &Result<Option<Node>, _>| match node {
+            Ok(Some(node)) => (node.content.is_some(), node.sha256.is_some(), node.unreadable.is_some()),
+            _ => (false, false, false),
+        };
+        nodes.sort_by(|a, b| a.0.cmp(&b.0).then_with(|| richness(&a.1).cmp(&richness(&b.1))));
+        for (path, node) in nodes {
+            // What was read through a link belongs to another path.
+            if path.parent().is_none_or(|parent| self.is_directory(parent)) {
+                self.store(path, node.map(|node| node.map(FileNode::from)));
+            }
+        }
+        for query in queries.iter().filter(|query| query.tree) {
+            if self.is_directory(&query.path) {
+                self.trees.insert(query.path.clone(), false);
+            }
+        }
+    }
+
+    fn is_directory(&self, path: &Path) -> bool {
+        matches!(self.nodes.get(path), Some(Cached { node: Ok(Some(node)), .. }) if node.kind == Kind::Directory)
+    }
+
+    fn store(&mut self, path: PathBuf, mut node: Result<Option<FileNode>, String>) {
+        if let (Ok(Some(new)), Some(Cached { node: Ok(Some(old)), .. })) = (&mut node, self.nodes.get(&path))
+            && new.body.content.is_none()
+            && new.body.sha256.is_some()
+            && new.body.sha256 == old.body.sha256
+        {
+            new.body.content = old.body.content.clone();
+        }
+        if !matches!(&node, Ok(Some(node)) if node.kind == Kind::Directory) {
+            self.drop_below(&path);
+        }
+        self.nodes.insert(path, Cached { node: node.map(|node| node.map(Arc::new)), stale: false });
+    }
+
+    fn drop_below(&mut self, path: &Path) {
+        remove_below(&mut self.nodes, path);
+        remove_below(&mut self.trees, path);
+        self.trees.remove(path);
+    }
+
+    /// Spares reading back what was just written, if the host's hash agrees.
+    pub fn learn_content(&mut self, path: &Path, content: &Content) {
+        if let Some(Cached { node: Ok(Some(node)), .. }) = self.nodes.get_mut(path)
+            && node.body.sha256 == Some(content.sha256())
+        {
+            Arc::make_mut(node).body.content = Some(content.clone());
+        }
+    }
+
+    /// A folder that was just made holds nothing.
+    pub fn learn_empty(&mut self, folder: &Path) {
+        self.drop_below(folder);
+        self.trees.insert(folder.to_owned(), false);
+    }
+
+    /// Marks a path stale, with all below it if `tree`.
+    pub fn expire(&mut self, path: &Path, tree: bool) {
+        let range = self.nodes.range_mut(path.to_owned()..);
+        for (_, cached) in range.take_while(|(other, _)| *other == path || (tree && other.starts_with(path))) {
+            cached.stale = true;
+        }
+        for (folder, stale) in &mut self.trees {
+            *stale |= path.starts_with(folder) || (tree && folder.starts_with(path));
+        }
+    }
+
+    pub fn expire_inode(&mut self, inode: Inode) {
+        for cached in self.nodes.values_mut() {
+            cached.stale |= matches!(&cached.node, Ok(Some(node)) if node.inode == inode);
+        }
+    }
+}

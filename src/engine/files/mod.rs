@@ -1,0 +1,14 @@
+//! A host's files: as read, and as planned changes will leave them.
+
+mod action;
+mod cache;
+mod node;
+mod overlay;
+mod shown;
+mod walk;
+
+pub use action::{Foreseen, foresee};
+pub use cache::NodeCache;
+pub use overlay::{Overlay, below};
+pub use shown::{Diffs, show};
+pub use walk::Files;

@@ -1,0 +1,126 @@
+//! One file, folder or link.
+
+use std::path::PathBuf;
+use std::sync::atomic::{AtomicU64, Ordering};
+
+use crate::shell::{Detail, Kind, Node};
+use crate::value::{Content, Digest, Unknown, Value};
+
+/// Device and inode.
+pub type Inode = (u64, u64);
+
+#[derive(Clone, Debug)]
+pub struct FileNode {
+    pub kind: Kind,
+    /// An id is unknown while its user or group is only planned.
+    pub uid: Value,
+    pub gid: Value,
+    pub user: Option<String>,
+    pub group: Option<String>,
+    pub mode: u32,
+    pub size: Value,
+    pub mtime: Value,
+    pub inode: Inode,
+    pub links: u64,
+    pub target: Option<PathBuf>,
+    pub body: Body,
+}
+
+/// What is known of a regular file's bytes.
+#[derive(Clone, Debug, Default)]
+pub struct Body {
+    pub sha256: Option<Digest>,
+    pub content: Option<Content>,
+    pub unreadable: Option<String>,
+    /// The bytes are not on the host yet, so what is not known here cannot be read.
+    pub planned: bool,
+}
+
+impl Body {
+    pub fn has(&self, detail: Detail) -> bool {
+        match detail {
+            Detail::Stat => true,
+            Detail::Hash => self.sha256.is_some(),
+            Detail::Content => self.content.is_some(),
+        }
+    }
+}
+
+impl From<Node> for FileNode {
+    fn from(node: Node) -> Self {
+        Self {
+            kind: node.kind,
+            uid: i64::from(node.uid).into(),
+            gid: i64::from(node.gid).into(),
+            user: node.user,
+            group: node.group,
+            mode: node.mode,
+            size: whole(node.size),
+            mtime: node.mtime.into(),
+            inode: (node.device, node.inode),
+            links: node.links,
+            target: node.target,
+            body: Body {
+                sha256: node.sha256,
+                content: node.content.map(Content::from_bytes),
+                unreadable: node.unreadable,
+                planned: false,
+            },
+        }
+    }
+}
+
+pub fn whole(number: u64) -> Value {
+    i64::try_from(number).unwrap_or(i64::MAX).into()
+}
+
+impl FileNode {
+    /// One that a plan creates. Its inode is on a device that no host has.
+    pub fn planned(kind: Kind, uid: Value, gid: Value, mode: u32) -> Self {
+        static NEXT_INODE: AtomicU64 = AtomicU64::new(0);
+        Self {
+            kind,
+            uid,
+            gid,
+            user: None,
+            group: None,
+            mode,
+            size: Value::Unknown(Unknown::fresh()),
+            mtime: Value::Unknown(Unknown::fresh()),
+            inode: (u64::MAX, NEXT_INODE.fetch_add(1, Ordering::Relaxed)),
+            links: 1,
+            target: None,
+            body: Body { planned: true, ..Body::default() },
+        }
+    }
+
+    pub fn type_name(&self) -> &'static str {
+        match self.kind {
+            Kind::File => "file",
+            Kind::Directory => "directory",
+            Kind::Link => "link",
+            Kind::Other => "special file",
+        }
+    }
+
+    /// What `fs.lookup` gives of it, with no more detail than was asked for.
+    pub fn fields(&self, detail: Detail) -> Result<Vec<(&'static str, Value)>, String> {
+        let sha256 = self.body.sha256.filter(|_| detail >= Detail::Hash);
+        let content = self.body.content.as_ref().filter(|_| detail == Detail::Content);
+        let content = content.map(Content::bytes).transpose().map_err(|error| error.to_string())?;
+        Ok(vec![
+            ("type", self.type_name().into()),
+            ("uid", self.uid.clone()),
+            ("gid", self.gid.clone()),
+            ("user", self.user.clone().into()),
+            ("group", self.group.clone().into()),
+            ("mode", i64::from(self.mode).into()),
+            ("size", self.size.clone()),
+            ("mtime", self.mtime.clone()),
+            ("inode", format!("{}:{}", self.inode.0, self.inode.1).into()),
+            ("target", self.target.as_deref().map_or(Value::Nil, Value::path)),
+            ("sha256", sha256.map(|digest| digest.to_string()).into()),
+            ("content", content.map_or(Value::Nil, Value::Text)),
+        ])
+    }
+}

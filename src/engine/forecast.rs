@@ -1,0 +1,116 @@
+//! What the changes planned so far will have done, as far as that can be known.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use mlua::Function;
+
+use super::facts::{Stale, Traits};
+use super::files::{Overlay, below};
+use super::work::Work;
+use crate::script::api::{Fact, Named, Selector};
+use crate::shell::Identity;
+use crate::value::Value;
+
+/// A call of an operation. Later ones are greater.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Origin {
+    pub index: usize,
+    pub source: Arc<str>,
+}
+
+#[derive(Clone)]
+pub enum Expected {
+    Value(Value),
+    /// From the old value and the fact's arguments to the new value.
+    Function(Function),
+}
+
+pub struct Patch {
+    pub selector: Selector,
+    pub expected: Expected,
+    pub identity: Identity,
+    pub origin: Origin,
+    /// The change itself may not happen.
+    pub uncertain: bool,
+}
+
+#[derive(Default)]
+pub struct Forecast {
+    pub files: Overlay,
+    patches: Vec<Patch>,
+    /// Facts that a change names as stale, without saying what they become.
+    named_doubts: Vec<(Stale, Origin)>,
+    /// The same for paths, with all below them.
+    path_doubts: BTreeMap<PathBuf, Origin>,
+    /// Facts that read these paths are in doubt, although the paths themselves may be known.
+    touched: BTreeMap<PathBuf, (bool, Origin)>,
+    /// The latest step that might supply anything: a package, a shell command, or one that could not be planned.
+    pub supplier: Option<Origin>,
+    pub latest: Option<Origin>,
+}
+
+impl Forecast {
+    pub fn has_changes(&self) -> bool {
+        self.latest.is_some()
+    }
+
+    pub fn add(&mut self, work: &Work, identity: &Identity, origin: &Origin, uncertain: bool) {
+        self.files.add(&work.overlay);
+        for touched in &work.stale.paths {
+            let tree = touched.tree || self.touched.get(&touched.path).is_some_and(|earlier| earlier.0);
+            self.touched.insert(touched.path.clone(), (tree, origin.clone()));
+        }
+        self.doubt(&work.doubts, origin);
+        if uncertain {
+            self.path_doubts.extend(work.overlay.paths.keys().map(|path| (path.clone(), origin.clone())));
+        }
+        self.patches.extend(work.expectations().map(|(selector, expected)| Patch {
+            selector: selector.clone(),
+            expected: expected.clone(),
+            identity: identity.clone(),
+            origin: origin.clone(),
+            uncertain,
+        }));
+        if work.supplies {
+            self.supplier = Some(origin.clone());
+        }
+    }
+
+    pub fn doubt(&mut self, stale: &Stale, origin: &Origin) {
+        self.latest = Some(origin.clone());
+        let everywhere = stale.all_files.then(|| PathBuf::from("/"));
+        let paths = stale.paths.iter().map(|touched| touched.path.clone()).chain(everywhere);
+        self.path_doubts.extend(paths.map(|path| (path, origin.clone())));
+        if !stale.keys.is_empty() || !stale.families.is_empty() {
+            self.named_doubts.push((stale.clone(), origin.clone()));
+        }
+    }
+
+    pub fn doubt_about_path(&self, path: &Path, tree: bool) -> Option<Origin> {
+        let above = path.ancestors().filter_map(|ancestor| self.path_doubts.get(ancestor));
+        above.chain(below(&self.path_doubts, path).take_while(|_| tree).map(|(_, origin)| origin)).max().cloned()
+    }
+
+    pub fn doubt_about(&self, fact: &Named, traits: &Traits) -> Option<Origin> {
+        let named = self.named_doubts.iter().rev().find(|(stale, _)| stale.names(fact)).map(|(_, origin)| origin);
+        let by_path = traits.paths.iter().flat_map(|read| {
+            let above = read.ancestors().filter_map(|path| self.touched.get(path).filter(|(tree, _)| *tree || path == read.as_path()));
+            above.chain(below(&self.touched, read).map(|(_, touched)| touched)).map(|(_, origin)| origin).collect::<Vec<_>>()
+        });
+        by_path.chain(named).max().cloned()
+    }
+
+    /// In order. `identity` is given for a fact that each user sees differently.
+    pub fn patches_for<'a>(&'a self, fact: &'a Named, identity: Option<&'a Identity>) -> impl Iterator<Item = &'a Patch> {
+        self.patches.iter().filter(move |patch| {
+            identity.is_none_or(|identity| *identity == patch.identity)
+                && match &patch.selector {
+                    Selector::Family(family) => fact.is_in(family),
+                    Selector::One(Fact::Named(one)) => one.key == fact.key,
+                    _ => false,
+                }
+        })
+    }
+}

@@ -1,0 +1,278 @@
+//! One host's connection, and all that has been read from it.
+
+use std::collections::{BTreeMap, HashMap};
+use std::path::Path;
+use std::sync::{Arc, Mutex, PoisonError};
+
+use super::context::{Context, Options};
+use super::facts::{FactKey, Gap, Purpose, Reading, Stale, Wants, prepare_reads};
+use super::files::NodeCache;
+use super::{Run, Stop};
+use crate::connect::{SshTarget, Target};
+use crate::event::Event;
+use crate::inventory::Host;
+use crate::script::api::{Fact, Named, Script};
+use crate::shell::{self, Account, HostState, Identity, Reply, Request, Session, StatePlace};
+use crate::value::Value;
+
+pub type Replies = Vec<Result<Reply, shell::Error>>;
+
+pub struct Machine {
+    pub host: Arc<Host>,
+    /// The host's default user, who keeps its state.
+    pub identity: Identity,
+    pub session: Session,
+    /// Debts and jobs, once read in this pass.
+    pub state: Option<HostState>,
+    pub lock: Lock,
+    /// Housekeeping that travels with the next exchange.
+    pub errands: Vec<Request>,
+    /// What the plan read, for the execution pass to ask for at once.
+    history: Wants,
+    run: Arc<Run>,
+    readings: HashMap<FactKey, Reading>,
+    nodes: HashMap<Identity, NodeCache>,
+    shell_failures: HashMap<Identity, String>,
+    derived: Mutex<BTreeMap<Arc<str>, Arc<Named>>>,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Lock {
+    Unwanted,
+    Wanted,
+    Held,
+    /// The state folder cannot be written, which has been reported.
+    Unavailable,
+}
+
+/// Reads that are ready to travel, with changes or alone.
+pub struct Reads {
+    pub requests: Vec<(Identity, Request)>,
+    purposes: Vec<Purpose>,
+}
+
+impl Machine {
+    pub fn new(run: &Arc<Run>, host: Arc<Host>) -> Self {
+        let identity = Options::new(&Value::Nil, &host.data).context.identity.clone();
+        let dir = host.data.get("state_dir").as_path().map(Path::to_owned);
+        let place = StatePlace { identity: identity.clone(), dir, run_id: run.id.clone() };
+        Self {
+            session: Session::new(run.connector.clone(), host.target.clone(), place, run.abort.clone()),
+            host,
+            identity,
+            state: None,
+            lock: Lock::Unwanted,
+            errands: Vec::new(),
+            history: Wants::default(),
+            run: run.clone(),
+            readings: HashMap::new(),
+            nodes: HashMap::new(),
+            shell_failures: HashMap::new(),
+            derived: Mutex::default(),
+        }
+    }
+
+    pub fn tell(&self, event: Event) {
+        (self.run.sink)(event);
+    }
+
+    pub fn reading(&self, key: &FactKey) -> Option<&Reading> {
+        self.readings.get(key)
+    }
+
+    /// The facts of a family that have been read.
+    pub fn read_in(&self, family: &str, context: &Context) -> Vec<Fact> {
+        let own = self.readings.iter().filter(|(key, reading)| *key.context == *context && reading.fact.is_in(family));
+        own.map(|(_, reading)| reading.fact.clone()).chain(self.derived_in(family)).map(Fact::Named).collect()
+    }
+
+    pub fn nodes(&self, identity: &Identity) -> Option<&NodeCache> {
+        self.nodes.get(identity)
+    }
+
+    pub fn node_caches(&mut self) -> impl Iterator<Item = (&Identity, &mut NodeCache)> {
+        self.nodes.iter_mut()
+    }
+
+    pub fn account(&self, identity: &Identity) -> Option<Account> {
+        self.session.account(identity)
+    }
+
+    pub fn shell_failure(&self, identity: &Identity) -> Option<&str> {
+        self.shell_failures.get(identity).map(String::as_str)
+    }
+
+    /// Where the host is, without how to log in.
+    pub fn address(&self) -> String {
+        match &self.host.target {
+            Target::Ssh(SshTarget { host, user, port, .. }) => format!("{user:?} {host} {port:?}"),
+            other => format!("{other:?}"),
+        }
+    }
+
+    pub fn note_derived(&self, fact: &Arc<Named>) {
+        self.derived.lock().unwrap_or_else(PoisonError::into_inner).insert(fact.key.clone(), fact.clone());
+    }
+
+    pub fn derived_in(&self, family: &str) -> Vec<Arc<Named>> {
+        let derived = self.derived.lock().unwrap_or_else(PoisonError::into_inner);
+        derived.values().filter(|fact| fact.is_in(family)).cloned().collect()
+    }
+
+    /// Marks facts stale. `files` says which paths, where the caller does not read them back itself.
+    pub fn expire(&mut self, facts: &Stale, files: &Stale) {
+        self.shell_failures.clear();
+        for reading in self.readings.values_mut() {
+            reading.stale |= reading.value.is_err() || facts.covers(&reading.fact, &reading.traits);
+        }
+        for cache in self.nodes.values_mut() {
+            if files.everything || files.all_files {
+                cache.expire(Path::new("/"), true);
+            }
+            files.paths.iter().for_each(|touched| cache.expire(&touched.path, touched.tree));
+        }
+    }
+
+    pub fn expire_all(&mut self) {
+        let all = Stale::even_the_stable();
+        self.expire(&all, &all);
+    }
+
+    /// Frees what was read, so that nothing of it reaches the next pass.
+    pub fn end_pass(&mut self) {
+        (self.readings, self.nodes, self.shell_failures, self.derived) = Default::default();
+        self.state = None;
+    }
+
+    pub fn prepare(&mut self, script: &Script, wants: Wants) -> Reads {
+        let mut reads = Reads { requests: Vec::new(), purposes: Vec::new() };
+        for (purpose, request) in prepare_reads(script, wants) {
+            match request {
+                Ok(request) => {
+                    reads.requests.push(request);
+                    reads.purposes.push(purpose);
+                }
+                Err(gap) => self.store(script, purpose, Err(gap)),
+            }
+        }
+        reads
+    }
+
+    /// Keeps the replies to `reads`. An error that concerns one fact waits until that is used.
+    pub fn absorb(&mut self, script: &Script, reads: Reads, replies: Replies) -> Result<(), Stop> {
+        for (purpose, reply) in reads.purposes.into_iter().zip(replies) {
+            self.absorb_one(script, purpose, reply)?;
+        }
+        Ok(())
+    }
+
+    pub fn absorb_one(&mut self, script: &Script, purpose: Purpose, reply: Result<Reply, shell::Error>) -> Result<(), Stop> {
+        let reply = match reply {
+            Ok(reply) => Ok(reply),
+            Err(shell::Error::Privilege(why)) => Err(Gap::NoShell(why)),
+            Err(shell::Error::Host(why)) => Err(Gap::Unreadable(why)),
+            Err(error) => return Err(error.into()),
+        };
+        self.store(script, purpose, reply);
+        Ok(())
+    }
+
+    fn store(&mut self, script: &Script, purpose: Purpose, reply: Result<Reply, Gap>) {
+        match (purpose, reply) {
+            (Purpose::Paths(identity, queries), Ok(Reply::Nodes(nodes))) => self.nodes.entry(identity).or_default().absorb(&queries, nodes),
+            (Purpose::Paths(identity, _), Err(Gap::NoShell(why) | Gap::Unreadable(why))) => drop(self.shell_failures.insert(identity, why)),
+            (Purpose::Paths(..), _) => {}
+            (Purpose::Facts(group), reply) => {
+                let output = reply.and_then(|reply| match reply {
+                    Reply::Output(output) => Ok(output),
+                    _ => Err(Gap::Unreadable("the host's reply was not a command's output".to_owned())),
+                });
+                self.readings.extend(Purpose::readings(script, group, output));
+            }
+        }
+    }
+
+    /// Whether the lock or the state is still to be fetched.
+    pub fn needs_contact(&self) -> bool {
+        self.state.is_none() || self.lock == Lock::Wanted
+    }
+
+    /// Reads `wants` in one round trip, with the lock and the host's state where those are due.
+    pub async fn fetch(&mut self, script: &Script, mut wants: Wants) -> Result<(), Stop> {
+        if self.lock == Lock::Unwanted {
+            self.history.add(wants.clone().harmless());
+        } else {
+            wants.add(std::mem::take(&mut self.history));
+        }
+        let mut reads = self.prepare(script, wants);
+        let due = [(self.lock == Lock::Wanted).then_some(Request::Lock), self.state.is_none().then_some(Request::ReadState)];
+        let mut requests: Vec<_> = due.into_iter().flatten().map(|request| (self.identity.clone(), request)).collect();
+        let (own, locks) = (requests.len(), self.lock == Lock::Wanted);
+        requests.append(&mut reads.requests);
+        let mut replies = self.exchange(requests).await;
+        let read = replies.split_off(own.min(replies.len()));
+        for (index, reply) in replies.into_iter().enumerate() {
+            if locks && index == 0 { self.note_lock(reply)? } else { self.note_state(reply)? }
+        }
+        self.absorb(script, reads, read)
+    }
+
+    fn note_lock(&mut self, reply: Result<Reply, shell::Error>) -> Result<(), Stop> {
+        let why = match reply {
+            Ok(Reply::Held(holder)) => return Err(Stop::Fatal(format!("another run is changing this host: {holder}; try again when it has ended"))),
+            Ok(Reply::Refused(output)) => super::command::tail(&output.stderr),
+            Err(shell::Error::Privilege(why)) => why,
+            Err(error) => return Err(error.into()),
+            Ok(_) => {
+                self.lock = Lock::Held;
+                return Ok(());
+            }
+        };
+        self.lock = Lock::Unavailable;
+        let name = &self.host.name;
+        self.tell(Event::Warning(format!("{name}: going on without a lock; set `state_dir` to a folder that can be written ({why})")));
+        Ok(())
+    }
+
+    fn note_state(&mut self, reply: Result<Reply, shell::Error>) -> Result<(), Stop> {
+        self.state = Some(match reply {
+            Ok(Reply::State(state)) => state,
+            Ok(_) => HostState::default(),
+            Err(error) => return Err(error.into()),
+        });
+        Ok(())
+    }
+
+    pub async fn exchange(&mut self, requests: Vec<(Identity, Request)>) -> Replies {
+        let errands: Vec<_> = self.errands.drain(..).map(|errand| (self.identity.clone(), errand)).collect();
+        let count = errands.len();
+        if count + requests.len() == 0 {
+            return Vec::new();
+        }
+        let mut replies = self.session.exchange(errands.into_iter().chain(requests).collect()).await;
+        for reply in replies.drain(..count.min(replies.len())) {
+            if let Ok(Reply::Refused(output)) = reply {
+                let why = super::command::tail(&output.stderr);
+                self.tell(Event::Warning(format!("{}: could not update its state: {why}", self.host.name)));
+            }
+        }
+        if self.lock == Lock::Held && !self.session.is_open() {
+            self.lock = Lock::Wanted;
+        }
+        replies
+    }
+
+    /// Ends the connection, and with it the lock. The next exchange opens another.
+    pub async fn close(&mut self) {
+        if self.session.is_open() {
+            self.exchange(Vec::new()).await;
+        }
+        self.session.close().await;
+        self.relock(self.lock);
+    }
+
+    /// After a new connection, a lock that was held must be taken again.
+    pub fn relock(&mut self, before: Lock) {
+        self.lock = if before == Lock::Held { Lock::Wanted } else { before };
+    }
+}

@@ -1,0 +1,94 @@
+//! What one host's evaluation needs of the others.
+
+use std::sync::Arc;
+
+use futures_util::future::BoxFuture;
+use tokio::sync::Mutex;
+
+use super::context::Options;
+use super::forecast::Forecast;
+use super::machine::Machine;
+use super::site::Site;
+use super::task::TaskKey;
+use super::Stop;
+use crate::event::{HostName, Operation};
+use crate::script::api::{Fact, Reading, Script, Selector};
+use crate::value::Value;
+
+/// A second connection to a host, shared by all that work on it from afar, one at a time.
+pub type SharedMachine = Arc<Mutex<Machine>>;
+
+#[derive(Clone)]
+pub struct Stage {
+    pub name: String,
+    pub options: Value,
+    pub source: Arc<str>,
+}
+
+impl Stage {
+    pub fn reloads(&self) -> bool {
+        self.options.get("reload_inventory").is_truthy()
+    }
+}
+
+/// What the host that ran a `_run_once` operation tells the rest.
+pub struct Shared {
+    pub host: HostName,
+    pub record: Operation,
+    /// The result's fields.
+    pub fields: Value,
+}
+
+pub trait Peers: Sync {
+    /// The machines that an `_on` names.
+    fn machines(&self, target: &str) -> Result<Vec<SharedMachine>, String>;
+
+    /// The index of the first stage that this host joins, if it came with a reloaded inventory.
+    fn joins_at(&self) -> Option<usize>;
+
+    /// Checks the stage's options, and says whether this host is one of its hosts.
+    fn takes_part(&self, stage: &Stage) -> Result<bool, String>;
+
+    /// Waits until the hosts are through with what is above, and this host's batch is due.
+    fn enter_stage<'a>(&'a self, stage: Stage, machine: &'a mut Machine) -> BoxFuture<'a, Result<bool, Stop>>;
+
+    fn leave_stage(&self);
+
+    /// An earlier host's result, or `None` if this host is to run the operation and `share` it.
+    fn run_once(&self, place: TaskKey) -> BoxFuture<'_, Option<Arc<Shared>>>;
+
+    fn share(&self, place: TaskKey, shared: Shared);
+}
+
+/// Another host's facts, as that host stands.
+pub async fn read_other(peers: &dyn Peers, script: &Script, reading: &Reading<Fact>) -> Result<Value, Stop> {
+    let mut values = Vec::new();
+    for shared in peers.machines(&reading.host).map_err(Stop::Failed)? {
+        let mut machine = shared.lock().await;
+        let context = Options::new(&Value::Nil, &machine.host.data).context;
+        let mut site = Site { script, machine: &mut machine };
+        let read = site.read(&Forecast::default(), &context, &reading.facts).await;
+        let read = read.and_then(|(read, _)| read.map_err(|gap| site.explain(gap, &reading.source)));
+        values = read.map_err(|stop| stop.elsewhere(&reading.host).at(&reading.source))?;
+    }
+    Ok(Value::list(values))
+}
+
+pub async fn refresh_other(peers: &dyn Peers, script: &Script, reading: &Reading<Selector>) -> Result<(), Stop> {
+    for shared in peers.machines(&reading.host).map_err(Stop::Failed)? {
+        let mut machine = shared.lock().await;
+        let context = Options::new(&Value::Nil, &machine.host.data).context;
+        let refreshed = Site { script, machine: &mut machine }.refresh(&context, &reading.facts).await;
+        refreshed.map_err(|stop| stop.elsewhere(&reading.host).at(&reading.source))?;
+    }
+    Ok(())
+}
+
+impl Shared {
+    /// The record of a host that did not run the operation itself.
+    pub fn as_seen_by(&self, task: &super::task::Task) -> Operation {
+        let Operation { status, error, ignored, failure, .. } = self.record.clone();
+        let reason = format!("it runs once, on {}", self.host);
+        Operation { error, ignored, failure, on: vec![self.host.clone()], ..task.record(status, &reason) }
+    }
+}

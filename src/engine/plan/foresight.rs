@@ -1,0 +1,170 @@
+//! What the plan says of one call: will change, may change and why, or is right.
+
+use std::sync::Arc;
+
+use crate::engine::Stop;
+use crate::engine::decide::{Decision, Verdict};
+use crate::engine::facts::{Gap, Stale};
+use crate::engine::forecast::{Forecast, Origin};
+use crate::engine::run::jobs;
+use crate::engine::secrecy::SecretFiles;
+use crate::engine::site::{Ahead, MOST_STEPS, Site};
+use crate::engine::task::Task;
+use crate::engine::work::Work;
+use crate::event::{Change, HostName, Operation, Status};
+use crate::script::api::{Selector, Step};
+use crate::value::{Unknown, Value};
+
+#[derive(Default)]
+pub struct Foresight {
+    certain: Vec<String>,
+    possible: Vec<String>,
+    right: Vec<String>,
+    /// Commands will surely run, whatever comes of them.
+    executes: bool,
+    changes: Vec<Change>,
+    pub on: Vec<HostName>,
+    pub error: Option<Stop>,
+    /// The steps whose verdict is sure, for finding operations that undo each other.
+    pub sure_steps: Vec<Step>,
+}
+
+impl Foresight {
+    pub fn right(reason: &str) -> Self {
+        Self { right: vec![reason.to_owned()], ..Self::default() }
+    }
+
+    pub fn possible(reason: String) -> Self {
+        Self { possible: vec![reason], ..Self::default() }
+    }
+
+    pub async fn add(&mut self, site: &mut Site<'_>, forecast: &mut Forecast, task: &Task, tasks: &[Arc<Task>], secrets: &mut SecretFiles) -> Result<(), Stop> {
+        let mut steps: Vec<Step> = task.call.step.iter().cloned().collect();
+        // A step's parts are as doubtful as what it chose them by.
+        let mut inherited = None;
+        for index in 0..MOST_STEPS {
+            let Some(step) = steps.pop() else { return Ok(()) };
+            let (decision, noticed) = site.decide(forecast, &step, Ahead { task, steps: &steps, tasks, until_command: false }).await?;
+            secrets.note(task, &decision.read);
+            let doubt = noticed.doubt.max(inherited.clone());
+            if let Some(job) = jobs::left_over(site.machine, task, index) {
+                self.certain.push(jobs::REASON.to_owned());
+                self.changes.extend(job.changes);
+                (self.executes, forecast.supplier) = (true, Some(task.origin.clone()));
+                continue;
+            }
+            match decision.verdict {
+                Ok(Verdict::Steps(parts)) => {
+                    steps.extend(parts.into_iter().rev());
+                    inherited = doubt;
+                    continue;
+                }
+                Ok(Verdict::Right(reason)) => match &doubt {
+                    Some(origin) => self.wait(site, forecast, task, &decision.read, waits_on(origin)),
+                    None => self.right.push(reason),
+                },
+                Ok(Verdict::Act(ref work)) => self.act(forecast, task, work, doubt.as_ref()),
+                Err(ref gap) => {
+                    let reason = excuse(site, forecast, task, gap.clone(), doubt.as_ref())?;
+                    self.blocked(site, forecast, task, &decision, reason);
+                    // The further steps need what this one lacks.
+                    return Ok(());
+                }
+            }
+            self.sure_steps.extend(doubt.is_none().then_some(step));
+        }
+        Err(Stop::Script(format!("{}: {} is one of its own steps", task.call.source, task.call.operation)))
+    }
+
+    fn act(&mut self, forecast: &mut Forecast, task: &Task, work: &Work, doubt: Option<&Origin>) {
+        let maybe = work.changes.iter().map(|change| change.maybe.clone()).collect::<Option<Vec<_>>>().and_then(|mut all| all.pop());
+        let owed = task.call.waits_on.as_ref().map(|source| format!("its handler waits on {source}"));
+        let hangs_on = doubt.map(waits_on).or(owed).or(maybe);
+        let judged_later = task.call.changed_if.is_some()
+            || !task.call.watch.is_empty()
+            || work.changes.iter().all(|change| change.watch || change.changed_if.is_some());
+        forecast.add(work, &task.options.context.identity, &task.origin, hangs_on.is_some());
+        self.executes |= hangs_on.is_none();
+        self.changes.extend(work.shown());
+        match hangs_on {
+            Some(why) => self.possible.push(why),
+            None if judged_later => self.possible.push(format!("only running {} tells whether it changes anything", task.call.source)),
+            None => self.certain.push(work.reason()),
+        }
+    }
+
+    /// It may act, in ways not known yet, on the files that it looked at.
+    fn wait(&mut self, site: &Site, forecast: &mut Forecast, task: &Task, read: &[(crate::script::api::Fact, Value)], reason: String) {
+        let mut stale = Stale::default();
+        let mut view = site.view(forecast, &task.options.context);
+        for (fact, _) in read.iter().filter(|(fact, _)| matches!(fact, crate::script::api::Fact::File(_))) {
+            view.select(&Selector::One(fact.clone()), &mut stale);
+        }
+        forecast.doubt(&stale, &task.origin);
+        self.possible.push(reason);
+    }
+
+    fn blocked(&mut self, site: &Site, forecast: &mut Forecast, task: &Task, decision: &Decision, reason: String) {
+        self.wait(site, forecast, task, &decision.read, reason);
+        forecast.supplier = Some(task.origin.clone());
+    }
+
+    pub fn status(&self) -> Status {
+        match self {
+            Self { error: Some(_), .. } => Status::Failed,
+            Self { certain, .. } if !certain.is_empty() => Status::WillChange,
+            Self { possible, .. } if !possible.is_empty() => Status::MayChange,
+            _ => Status::NoChange,
+        }
+    }
+
+    /// The record, and the fields of the script's result.
+    pub fn finish(self, task: &Task) -> (Operation, Value) {
+        let status = self.status();
+        let error = self.error.as_ref().map(|stop| stop.message().to_owned());
+        let mut reasons = match status {
+            Status::WillChange => self.certain,
+            Status::MayChange => self.possible,
+            Status::NoChange => self.right,
+            _ => vec!["it cannot be planned".to_owned()],
+        };
+        reasons.dedup();
+        let unknown = || Value::Unknown(Unknown::fresh());
+        let acts = matches!(status, Status::WillChange | Status::MayChange);
+        let once_run = |idle: Value| if acts { unknown() } else { idle };
+        let may_fail = acts && task.options.ignore_errors;
+        let fields = Value::map([
+            ("status", unknown()),
+            ("changed", if status == Status::MayChange { unknown() } else { acts.into() }),
+            ("executed", if acts && !self.executes { unknown() } else { acts.into() }),
+            ("failed", if may_fail { unknown() } else { error.is_some().into() }),
+            ("error", if may_fail { unknown() } else { error.clone().into() }),
+            ("stdout", once_run("".into())),
+            ("stderr", once_run("".into())),
+            ("exit_code", once_run(Value::Nil)),
+        ]);
+        let ignored = error.is_some() && (task.options.ignore_errors || task.call.rescued);
+        (Operation { changes: self.changes, on: self.on, error, ignored, ..task.record(status, &reasons.join("; ")) }, fields)
+    }
+}
+
+fn waits_on(origin: &Origin) -> String {
+    format!("waits on {}", origin.source)
+}
+
+/// The reason for `may-change`, if something earlier could close the gap. Otherwise it is an error.
+pub fn excuse(site: &Site, forecast: &Forecast, task: &Task, gap: Gap, doubt: Option<&Origin>) -> Result<String, Stop> {
+    match (could_close(forecast, &gap, doubt), site.explain(gap, &task.call.source)) {
+        (Some(origin), Stop::Failed(why)) => Ok(format!("{}: {}", waits_on(&origin), why.lines().next().unwrap_or_default())),
+        (_, stop) => Err(stop),
+    }
+}
+
+pub fn could_close(forecast: &Forecast, gap: &Gap, doubt: Option<&Origin>) -> Option<Origin> {
+    let earlier = match gap {
+        Gap::Missing(_) | Gap::Refused(_) => forecast.supplier.as_ref(),
+        Gap::NotYet(_) | Gap::NoShell(_) => forecast.latest.as_ref(),
+        _ => None,
+    };
+    doubt.or(earlier).cloned()
+}

@@ -1,0 +1,58 @@
+//! The plan pass. It only reads.
+
+mod evaluation;
+mod fights;
+mod foresight;
+mod merge;
+mod scout;
+
+use std::sync::Arc;
+
+use evaluation::Evaluation;
+pub(super) use scout::stage_entry;
+
+use super::machine::Machine;
+use super::peers::{Peers, Stage};
+use super::secrecy::SecretFiles;
+use super::task::TaskKey;
+use super::{Run, Stop};
+use crate::event::{HostOutcome, Operation, Status};
+
+pub struct HostPlan {
+    pub operations: Vec<(TaskKey, Arc<Operation>)>,
+    pub outcome: HostOutcome,
+    pub stages: Vec<Stage>,
+    /// The script was followed to its end.
+    pub whole: bool,
+    /// The host took part in the plan, so it can be executed.
+    pub alive: bool,
+    /// It could not be reached for a reason that may pass.
+    pub may_come_up: bool,
+    /// It owes a handler, or something else is left for execution although no operation changes.
+    pub unfinished: bool,
+    /// What it does depends on other hosts, or theirs on it.
+    pub involves_others: bool,
+    /// The first line that would mean something else on part of the inventory.
+    pub needs_whole_fleet: Option<Arc<str>>,
+    pub(super) secret_files: SecretFiles,
+}
+
+impl HostPlan {
+    pub fn has_work(&self) -> bool {
+        let pending = |record: &Operation| matches!(record.status, Status::WillChange | Status::MayChange);
+        self.alive && (self.unfinished || self.operations.iter().any(|(_, record)| pending(record)))
+    }
+}
+
+/// The script is evaluated twice at most: with every unknown result true, then false.
+/// The only errors are the script's own, and an interruption.
+pub async fn plan_host(run: &Arc<Run>, machine: &mut Machine, peers: &dyn Peers) -> Result<HostPlan, Stop> {
+    let first = Evaluation::run(run, machine, peers, true).await?;
+    let second = match first.assumptions.is_empty() || !first.is_alive() {
+        true => None,
+        false => Some(Evaluation::run(run, machine, peers, false).await?),
+    };
+    let plan = merge::host_plan(first, second, machine.session.round_trips());
+    machine.end_pass();
+    Ok(plan)
+}

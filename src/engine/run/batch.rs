@@ -1,0 +1,173 @@
+//! Consecutive file changes travel together. Each is planned on what the ones before will leave,
+//! the host checks each and stops at the first failure, and each is then verified on its own.
+
+use std::sync::Arc;
+
+use super::debts::take_lock;
+use super::outcome::Outcome;
+use super::send::{Parcel, Trouble};
+use super::step::{Acting, Worker};
+use super::verify::look_again;
+use crate::engine::Stop;
+use crate::engine::decide::{Decision, Verdict, decide};
+use crate::engine::facts::Stale;
+use crate::engine::forecast::Forecast;
+use crate::engine::site::Ahead;
+use crate::engine::task::Task;
+use crate::engine::work::{Deed, Work};
+use crate::script::api::Step;
+
+/// Bounds how much is under way when the user interrupts.
+const MOST_TASKS: usize = 128;
+const MOST_BYTES: u64 = 8 << 20;
+
+struct Member<'a> {
+    task: &'a Task,
+    step: &'a Step,
+    decision: Decision,
+}
+
+impl Member<'_> {
+    fn work(&self) -> Option<&Work> {
+        if let Ok(Verdict::Act(work)) = &self.decision.verdict { Some(work) } else { None }
+    }
+}
+
+impl Worker<'_> {
+    /// Outcomes for the first few tasks; none if the first is better done alone.
+    pub async fn batch(&mut self, tasks: &[Arc<Task>]) -> Vec<Outcome> {
+        let Some((first, later)) = tasks.split_first() else { return Vec::new() };
+        let Some(step) = self.plain_step(first) else { return Vec::new() };
+        let ahead = Ahead { task: first, steps: &[], tasks: later, until_command: true };
+        let ready = match self.site.decide(&Forecast::default(), step, ahead).await {
+            Ok((Decision { verdict: Ok(Verdict::Act(work)), .. }, _)) if !work.runs_commands() => take_lock(&mut self.site).await,
+            Ok((Decision { verdict: Ok(Verdict::Right(reason)), read, .. }, _)) if self.has_no_jobs() => {
+                self.secret_files.note(first, &read);
+                return vec![Outcome::idle(&reason)];
+            }
+            Ok(_) => return Vec::new(),
+            Err(stop) => Err(stop),
+        };
+        if let Err(stop) = ready {
+            return vec![Outcome::stopped(stop)];
+        }
+        let members = self.gather(tasks);
+        if members.len() < 2 {
+            return Vec::new();
+        }
+        self.send_together(&members, tasks.get(members.len()..).unwrap_or_default()).await
+    }
+
+    fn has_no_jobs(&self) -> bool {
+        self.site.machine.state.as_ref().is_none_or(|state| state.jobs.is_empty())
+    }
+
+    /// The step of a task whose outcome needs no more than the one rule.
+    fn plain_step<'a>(&self, task: &'a Task) -> Option<&'a Step> {
+        let call = &task.call;
+        let judged = call.changed_if.is_some() || call.until.is_some() || !call.watch.is_empty() || call.refresh.is_some();
+        call.step.as_ref().ok().filter(|_| !judged && task.options.retries.is_none() && task.is_local(&self.site.machine.host))
+    }
+
+    /// Ends with a member that acts.
+    fn gather<'a>(&mut self, tasks: &'a [Arc<Task>]) -> Vec<Member<'a>> {
+        let (mut members, mut forecast, mut bytes) = (Vec::new(), Forecast::default(), 0);
+        for task in tasks.iter().take(if self.has_no_jobs() { MOST_TASKS } else { 0 }) {
+            let Some(step) = self.plain_step(task) else { break };
+            let mut view = self.site.view(&forecast, &task.options.context);
+            let decision = decide(&mut view, task, step);
+            if !view.wants.is_empty() || view.doubt.is_some() || view.volatile || bytes > MOST_BYTES {
+                break;
+            }
+            match &decision.verdict {
+                Ok(Verdict::Right(_)) => {}
+                Ok(Verdict::Act(work)) if travels_well(work) && self.promise.permit(task).is_ok() => {
+                    forecast.add(work, &task.options.context.identity, &task.origin, false);
+                    bytes += written_bytes(work);
+                }
+                _ => break,
+            }
+            self.secret_files.note(task, &decision.read);
+            members.push(Member { task, step, decision });
+        }
+        members.truncate(members.iter().rposition(|member| member.work().is_some()).map_or(0, |last| last + 1));
+        members
+    }
+
+    async fn send_together(&mut self, members: &[Member<'_>], later: &[Arc<Task>]) -> Vec<Outcome> {
+        let (mut requests, mut parcels, mut stale) = (Vec::new(), Vec::new(), Stale::default());
+        for member in members {
+            let mut parcel = Parcel::default();
+            if let Some(work) = member.work() {
+                self.add_debt(&mut parcel, member.task);
+                work.deeds.iter().for_each(|deed| parcel.add_deed(member.task, deed));
+                parcel.add_read_back(member.task, work);
+                stale.add(&work.stale);
+            }
+            requests.append(&mut parcel.requests);
+            parcels.push(parcel.items);
+        }
+        self.site.machine.expire(&stale, &Stale::default());
+        let mut refreshed = Default::default();
+        let last = members.last().and_then(|member| acting(member, later));
+        let wants = last.map(|last| self.stale_ahead(&last, &mut refreshed)).unwrap_or_default();
+        let mut reads = self.site.machine.prepare(self.site.script, wants);
+        requests.append(&mut reads.requests);
+        let mut replies = self.site.machine.exchange(requests).await.into_iter();
+
+        let mut outcomes = Vec::new();
+        let mut halted = false;
+        for (member, items) in members.iter().zip(parcels) {
+            let own_replies = replies.by_ref().take(items.len()).collect();
+            let (mut own, mut outcome) = (Outcome::default(), Outcome::default());
+            let Some(acting) = acting(member, &[]) else {
+                if let (Ok(Verdict::Right(reason)), false) = (&member.decision.verdict, halted) {
+                    outcomes.push(Outcome::idle(reason));
+                }
+                continue;
+            };
+            let sent = self.receive(member.task, acting.work, items, own_replies, &mut own);
+            // What follows a conflict or a failure was not started, and is planned anew.
+            if halted && !own.executed {
+                continue;
+            }
+            halted |= sent.is_err();
+            let nothing_planned = Forecast::default();
+            let reachable = matches!(sent, Ok(()) | Err(Trouble::Stop(Stop::Failed(_))));
+            let second = reachable.then(|| look_again(&mut self.site.view(&nothing_planned, &member.task.options.context), &acting));
+            match self.compare(&acting, sent, second, own, &mut outcome) {
+                Err(Trouble::Conflict(_)) => continue,
+                Err(Trouble::Stop(stop)) => outcome.stop = Some(stop),
+                Ok(()) => {}
+            }
+            outcomes.push(outcome);
+        }
+        if halted {
+            self.site.machine.expire_all();
+        } else if self.site.machine.absorb(self.site.script, reads, replies.collect()).is_ok() {
+            outcomes.last_mut().into_iter().for_each(|last| last.refreshed.append(&mut refreshed));
+        }
+        outcomes
+    }
+}
+
+fn acting<'a>(member: &'a Member, tasks: &'a [Arc<Task>]) -> Option<Acting<'a>> {
+    let ahead = Ahead { task: member.task, steps: &[], tasks, until_command: true };
+    Some(Acting { step: member.step, index: 0, before: &member.decision, work: member.work()?, ahead })
+}
+
+/// Only file actions whose whole effect the read-back shows.
+fn travels_well(work: &Work) -> bool {
+    work.expectations().next().is_none()
+        && work.deeds.iter().all(|deed| match deed {
+            Deed::File(action) => {
+                !action.effects.is_empty() && action.effects.iter().all(|effect| !effect.unknown_below && effect.shared_inode().is_none())
+            }
+            Deed::Run(..) => false,
+        })
+}
+
+fn written_bytes(work: &Work) -> u64 {
+    let written = work.deeds.iter().filter_map(|deed| if let Deed::File(action) = deed { action.written() } else { None });
+    written.map(|(_, content)| content.size()).sum()
+}

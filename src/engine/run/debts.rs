@@ -1,0 +1,98 @@
+//! A handler's debt is written on the host before the change that causes it, and cleared when the
+//! handler has succeeded or it is certain that nothing changed.
+
+use std::collections::BTreeSet;
+
+use super::outcome::Outcome;
+use crate::engine::Stop;
+use crate::engine::command::tail;
+use crate::engine::machine::{Lock, Machine};
+use crate::engine::site::Site;
+use crate::engine::task::Task;
+use crate::shell::{Reply, Request};
+
+#[derive(Default)]
+pub struct Debts {
+    owed: BTreeSet<String>,
+    /// Written on the host for a change whose outcome is not in yet.
+    provisional: BTreeSet<String>,
+    read: bool,
+}
+
+impl Debts {
+    fn load(&mut self, machine: &Machine) {
+        if let Some(state) = machine.state.as_ref().filter(|_| !self.read) {
+            self.owed.extend(state.owed.iter().cloned());
+            self.read = true;
+        }
+    }
+
+    pub fn owed(&self) -> impl Iterator<Item = &String> {
+        self.owed.iter()
+    }
+
+    pub async fn is_owed(&mut self, site: &mut Site<'_>, name: &str) -> Result<bool, Stop> {
+        if site.machine.state.is_none() {
+            site.machine.fetch(site.script, Default::default()).await?;
+        }
+        self.load(site.machine);
+        Ok(self.owed.contains(name))
+    }
+
+    /// The request that must precede the task's change, if one must.
+    pub fn request(&mut self, machine: &Machine, task: &Task) -> Option<Request> {
+        self.load(machine);
+        let new: Vec<String> = task.call.notify.iter().filter(|name| !self.owed.contains(*name)).cloned().collect();
+        self.provisional.extend(new.iter().cloned());
+        (!new.is_empty()).then_some(Request::Owe(new))
+    }
+
+    /// Writes the debt in an exchange of its own.
+    pub async fn record(&mut self, site: &mut Site<'_>, task: &Task) -> Result<(), Stop> {
+        if task.call.notify.is_empty() {
+            return Ok(());
+        }
+        take_lock(site).await?;
+        let request = self.request(site.machine, task).map(|request| (site.machine.identity.clone(), request));
+        match site.machine.exchange(request.into_iter().collect()).await.pop().transpose()? {
+            Some(Reply::Refused(output)) => Err(cannot_record(&output.stderr)),
+            _ => Ok(()),
+        }
+    }
+
+    pub fn review(&mut self, machine: &mut Machine, task: &Task, outcome: &Outcome) {
+        if outcome.changed || outcome.may_have_changed {
+            self.owed.extend(task.call.notify.iter().cloned());
+        }
+        // A later task of the same batch may yet owe one that an earlier one did not.
+        let needless: Vec<String> = self.provisional.iter().filter(|name| !self.owed.contains(*name)).cloned().collect();
+        machine.errands.retain(|errand| !matches!(errand, Request::Settle(_)));
+        if needless.is_empty() {
+            self.provisional.clear();
+        } else {
+            machine.errands.push(Request::Settle(needless));
+        }
+    }
+
+    /// At once, so that a run that dies next does not repeat the handler.
+    pub async fn pay(&mut self, machine: &mut Machine, name: String) {
+        self.owed.remove(&name);
+        machine.errands.push(Request::Settle(vec![name]));
+        machine.exchange(Vec::new()).await;
+    }
+}
+
+pub fn cannot_record(stderr: &[u8]) -> Stop {
+    Stop::Failed(format!("its handler's debt cannot be recorded, so nothing was changed; set `state_dir` to a folder that can be written ({})", tail(stderr)))
+}
+
+/// No change is sent without the lock.
+pub async fn take_lock(site: &mut Site<'_>) -> Result<(), Stop> {
+    if site.machine.lock == Lock::Unwanted {
+        site.machine.lock = Lock::Wanted;
+    }
+    if site.machine.needs_contact() {
+        site.machine.fetch(site.script, Default::default()).await?;
+    }
+    Ok(())
+}

@@ -1,0 +1,165 @@
+//! One call on one machine: each of its steps by the one rule, with retries around them.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use super::debts::{Debts, take_lock};
+use super::departure::Promise;
+use super::jobs::{self, Ledger};
+use super::outcome::Outcome;
+use super::send::Trouble;
+use crate::engine::command::output_value;
+use crate::engine::decide::{Decision, Verdict};
+use crate::engine::forecast::Forecast;
+use crate::engine::secrecy::SecretFiles;
+use crate::engine::site::{Ahead, MOST_STEPS, Site};
+use crate::engine::task::Task;
+use crate::engine::work::Work;
+use crate::engine::{Run, Stop};
+use crate::event::{Event, HostName};
+use crate::script::api::Step;
+use crate::script::timed;
+use crate::value::Value;
+
+const MOST_CONFLICTS: u32 = 8;
+const FIRST_BACKOFF: Duration = Duration::from_millis(250);
+const LONGEST_BACKOFF: Duration = Duration::from_secs(4);
+const RETRIES_WITH_UNTIL: u32 = 3;
+
+pub struct Worker<'a> {
+    pub run: &'a Run,
+    pub site: Site<'a>,
+    /// The host whose script this is, which differs from the machine's under `_on`.
+    pub owner: HostName,
+    pub promise: &'a Promise<'a>,
+    pub debts: Option<&'a mut Debts>,
+    pub jobs: &'a mut Ledger,
+    pub secret_files: &'a mut SecretFiles,
+}
+
+/// A step that has been decided, and is about to act.
+pub struct Acting<'a> {
+    pub step: &'a Step,
+    /// Its place among the call's steps.
+    pub index: usize,
+    pub before: &'a Decision,
+    pub work: &'a Work,
+    pub ahead: Ahead<'a>,
+}
+
+impl Worker<'_> {
+    pub fn announce(&self, text: String) {
+        self.site.machine.tell(Event::Activity { host: self.owner.clone(), text });
+    }
+
+    pub async fn attempt(&mut self, task: &Task, later: &[Arc<Task>]) -> Outcome {
+        let retries = task.options.retries.unwrap_or(if task.call.until.is_some() { RETRIES_WITH_UNTIL } else { 0 });
+        let mut outcome = Outcome::default();
+        for tries in 1.. {
+            (outcome.output, outcome.failure) = (None, None);
+            outcome.intended.clear();
+            outcome.stop = self.once(task, later, &mut outcome).await.err();
+            if !matches!(outcome.stop, Some(Stop::Failed(_))) || tries > retries {
+                break;
+            }
+            self.announce(format!("{}: waiting to try again, at most {retries} times", task.call.label));
+            if self.run.pause(task.options.retry_delay).await.is_err() {
+                break;
+            }
+            self.jobs.forget_for(self.site.machine, task);
+            self.site.machine.expire_all();
+        }
+        outcome.changes.dedup();
+        outcome
+    }
+
+    async fn once(&mut self, task: &Task, later: &[Arc<Task>], outcome: &mut Outcome) -> Result<(), Stop> {
+        let watched = self.watched(task).await?;
+        self.steps(task, later, outcome).await?;
+        if !outcome.executed {
+            return Ok(());
+        }
+        let out = output_value(&outcome.output.clone().unwrap_or_default());
+        if task.call.changed_if.is_some() || !task.call.watch.is_empty() {
+            // Until the user's test has answered, a debt must stay.
+            outcome.may_have_changed = true;
+            let said = task.call.changed_if.as_ref().map(|test| self.ask(task, test, &out)).transpose()?;
+            outcome.changed = said == Some(true) || self.watched(task).await? != watched;
+            outcome.may_have_changed = false;
+        }
+        match &task.call.until {
+            Some(until) if !self.ask(task, until, &out)? => Err(Stop::Failed("`_until` did not come true".to_owned())),
+            _ => Ok(()),
+        }
+    }
+
+    pub fn ask(&self, task: &Task, test: &mlua::Function, out: &Value) -> Result<bool, Stop> {
+        timed(&self.site.script.lua, || test.call(out)).map_err(|error| self.site.explain(error.into(), &task.call.source))
+    }
+
+    async fn watched(&mut self, task: &Task) -> Result<Vec<Value>, Stop> {
+        if task.call.watch.is_empty() {
+            return Ok(Vec::new());
+        }
+        let (values, _) = self.site.read(&Forecast::default(), &task.options.context, &task.call.watch).await?;
+        values.map_err(|gap| self.site.explain(gap, &task.call.source))
+    }
+
+    async fn steps(&mut self, task: &Task, tasks: &[Arc<Task>], outcome: &mut Outcome) -> Result<(), Stop> {
+        let mut steps: Vec<Step> = task.call.step.iter().cloned().collect();
+        for index in 0..MOST_STEPS {
+            let Some(step) = steps.pop() else { return Ok(()) };
+            let parts = self.step(&step, index, Ahead { task, steps: &steps, tasks, until_command: true }, outcome).await?;
+            steps.extend(parts.into_iter().rev());
+        }
+        Err(Stop::Script(format!("{}: {} is one of its own steps", task.call.source, task.call.operation)))
+    }
+
+    /// Gives the step's parts, if that is what it has.
+    async fn step(&mut self, step: &Step, index: usize, ahead: Ahead<'_>, outcome: &mut Outcome) -> Result<Vec<Step>, Stop> {
+        let (task, nothing_planned) = (ahead.task, Forecast::default());
+        let mut conflicts = 0;
+        loop {
+            self.run.check_stop()?;
+            let (before, _) = self.site.decide(&nothing_planned, step, ahead).await?;
+            self.secret_files.note(task, &before.read);
+            if let Some(left) = jobs::left_over(self.site.machine, task, index) {
+                let is_action = matches!(&before.verdict, Ok(Verdict::Act(work)) if work.state_changes().next().is_none());
+                // An action's own commands attach to their jobs. Anything else is planned anew afterwards.
+                if !is_action {
+                    self.attach(task, left, outcome).await?;
+                    continue;
+                }
+            }
+            let work = match &before.verdict {
+                Ok(Verdict::Act(work)) => work,
+                Ok(Verdict::Steps(parts)) => return Ok(parts.clone()),
+                Ok(Verdict::Right(reason)) => {
+                    outcome.idle_reasons.push(reason.clone());
+                    return Ok(Vec::new());
+                }
+                Err(gap) => return Err(self.site.explain(gap.clone(), &task.call.source)),
+            };
+            self.promise.permit(task)?;
+            take_lock(&mut self.site).await?;
+            let acting = Acting { step, index, before: &before, work, ahead };
+            match self.act(&acting, outcome).await {
+                Err(Trouble::Conflict(path)) if conflicts == MOST_CONFLICTS => {
+                    return Err(Stop::Failed(format!("{} was changed by someone else at each of {MOST_CONFLICTS} retries", path.display())));
+                }
+                Err(Trouble::Conflict(path)) => self.announce(format!("{} was changed meanwhile; reading it again", path.display())),
+                Err(Trouble::Stop(stop)) => return Err(stop),
+                Ok(()) => return Ok(Vec::new()),
+            }
+            self.run.pause(backoff(conflicts)).await?;
+            self.site.machine.expire_all();
+            conflicts += 1;
+        }
+    }
+}
+
+/// With jitter, so that two writers do not meet again.
+fn backoff(conflicts: u32) -> Duration {
+    let jitter = f64::from(getrandom::u32().unwrap_or(0)) / f64::from(u32::MAX);
+    (FIRST_BACKOFF * (1 << conflicts)).min(LONGEST_BACKOFF).mul_f64(1.0 + jitter / 2.0)
+}

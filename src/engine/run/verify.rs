@@ -1,0 +1,156 @@
+//! The second half of the one rule: observe again, and compare. An exit code proves nothing.
+
+use mlua::Table;
+
+use super::outcome::Outcome;
+use super::send::Trouble;
+use super::step::{Acting, Worker};
+use crate::engine::Stop;
+use crate::engine::command::output_value;
+use crate::engine::decide::{Decision, Verdict, decide};
+use crate::engine::facts::{Gap, View};
+use crate::engine::forecast::{Expected, Forecast};
+use crate::engine::work::{Work, default_reason, listed, shown_change};
+use crate::event::{Action, Change};
+use crate::script::api::Selector;
+use crate::script::timed;
+use crate::value::Value;
+
+/// The second look at a step.
+pub struct Second {
+    decision: Decision,
+    differs: bool,
+    /// What each unknown value in `expect` turned out to be.
+    learnt: Vec<(Value, Value)>,
+}
+
+/// A plain action is not judged by what it observed, so a guard is not run twice.
+pub fn looks_again(work: &Work) -> bool {
+    work.changes.iter().any(|change| change.shown.action != Action::Run || change.watch || change.verify.is_some())
+}
+
+pub fn look_again(view: &mut View, acting: &Acting) -> Second {
+    let decision = decide(view, acting.ahead.task, acting.step);
+    let mut differs = false;
+    for (fact, before) in &acting.before.read {
+        differs |= view.read(fact).is_ok_and(|after| after != *before);
+    }
+    let mut learnt = Vec::new();
+    for (selector, expected) in acting.work.expectations() {
+        if let (Selector::One(fact), Expected::Value(expected)) = (selector, expected)
+            && expected.holds_unknown()
+        {
+            learn(expected, &view.read(fact).unwrap_or_default(), &mut learnt);
+        }
+    }
+    Second { decision, differs, learnt }
+}
+
+impl Worker<'_> {
+    /// Adds what came of a step, `own` so far, to its call's `outcome`.
+    pub async fn verify(&mut self, acting: &Acting<'_>, sent: Result<(), Trouble>, own: Outcome, outcome: &mut Outcome) -> Result<(), Trouble> {
+        let reachable = matches!(sent, Ok(()) | Err(Trouble::Stop(Stop::Failed(_))));
+        let context = &acting.ahead.task.options.context;
+        let second = match reachable && own.executed && looks_again(acting.work) {
+            true => Some(self.site.fresh(&Forecast::default(), context, None, |view| look_again(view, acting)).await.map(|(second, _)| second)),
+            false => None,
+        };
+        match second.transpose() {
+            Ok(second) => self.compare(acting, sent, second, own, outcome),
+            Err(stop) => self.compare(acting, sent.and(Err(stop.into())), None, Outcome { may_have_changed: true, ..own }, outcome),
+        }
+    }
+
+    pub fn compare(&self, acting: &Acting, sent: Result<(), Trouble>, second: Option<Second>, mut own: Outcome, outcome: &mut Outcome) -> Result<(), Trouble> {
+        let (task, work) = (acting.ahead.task, acting.work);
+        outcome.executed |= own.executed;
+        outcome.refreshed.append(&mut own.refreshed);
+        if matches!(sent, Err(Trouble::Conflict(_))) {
+            return sent;
+        }
+        let out = output_value(&own.output.clone().unwrap_or_default());
+        own.output.into_iter().for_each(|output| outcome.add_output(output));
+        outcome.failure = own.failure;
+        outcome.supplied |= own.executed && work.supplies;
+        outcome.reasons.push(work.reason());
+        outcome.intended.extend(work.shown());
+
+        let differs = second.as_ref().is_some_and(|second| second.differs);
+        let explain = |gap: Gap| self.site.explain(gap, &task.call.source);
+        let judged = sent.and_then(|()| Ok(timed(&self.site.script.lua, || judge(acting, second.as_ref(), &out)).map_err(explain)?));
+        let changed = *judged.as_ref().unwrap_or(&differs);
+        if changed || judged.is_ok() {
+            let observed = second.as_ref().map(|second| observed_changes(acting, second)).transpose().map_err(explain)?.flatten();
+            let learnt = second.as_ref().map(|second| second.learnt.as_slice()).unwrap_or_default();
+            let planned = work.shown().filter(|_| judged.is_ok()).map(|change| Change { after: resolve(&change.after, learnt), ..change });
+            // The user's own test may yet call it changed.
+            if changed || task.call.changed_if.is_some() || !task.call.watch.is_empty() {
+                outcome.changes.extend(observed.unwrap_or_else(|| planned.collect()));
+            }
+        }
+        outcome.changed |= changed;
+        outcome.may_have_changed |= judged.is_err() && own.may_have_changed && second.is_none();
+        judged.map(drop)
+    }
+}
+
+/// Whether the step changed the host; an error if it left the host wrong.
+fn judge(acting: &Acting, second: Option<&Second>, out: &Value) -> Result<bool, Gap> {
+    let work = acting.work;
+    if let Some(second) = second {
+        match &second.decision.verdict {
+            Err(gap) if second.decision.seen.is_none() || work.state_changes().next().is_some() => return Err(gap.clone()),
+            Ok(Verdict::Act(still)) if work.state_changes().next().is_some() => {
+                if let Some(change) = still.state_changes().next() {
+                    return Err(Gap::Refused(will_not_converge(&change.shown, out)));
+                }
+            }
+            _ => {}
+        }
+    }
+    let mut changed = false;
+    for change in &work.changes {
+        if let Some((verify, second)) = change.verify.as_ref().zip(second) {
+            verify.call::<()>((&second.decision.seen, out))?;
+        }
+        changed |= match &change.changed_if {
+            Some(test) => test.call(out)?,
+            None if change.watch || change.shown.action != Action::Run => second.is_some_and(|second| second.differs),
+            None => true,
+        };
+    }
+    Ok(changed)
+}
+
+fn will_not_converge(change: &Change, out: &Value) -> String {
+    let mut message = format!("it ran without an error, but the host is still wrong: {}", default_reason(change));
+    if !change.before.is_nil() && !change.after.is_nil() {
+        message += &format!(" ({} instead of {})", change.before, change.after);
+    }
+    let said = ["stdout", "stderr"].map(|stream| out.get(stream).as_bytes().map(|bytes| crate::engine::command::tail(bytes)).unwrap_or_default());
+    said.iter().filter(|said| !said.is_empty()).fold(message, |message, said| message + "\n" + said)
+}
+
+/// What the operation's `compare` makes of the two observations, if it has one.
+fn observed_changes(acting: &Acting, second: &Second) -> Result<Option<Vec<Change>>, Gap> {
+    let (Some(compare), Some(after)) = (acting.step.function("compare")?, &second.decision.seen) else { return Ok(None) };
+    let Some(changes) = compare.call::<Option<Table>>((&acting.step.args, &acting.before.seen, after))? else { return Ok(None) };
+    Ok(Some(listed(Some(changes))?.iter().map(shown_change).collect::<mlua::Result<_>>()?))
+}
+
+fn learn(expected: &Value, found: &Value, learnt: &mut Vec<(Value, Value)>) {
+    match expected {
+        Value::Unknown(_) if !found.is_nil() => learnt.push((expected.clone(), found.clone())),
+        Value::Map(map) => map.iter().for_each(|(key, inner)| learn(inner, found.get(key), learnt)),
+        _ => {}
+    }
+}
+
+/// Without the values that stay unknown.
+fn resolve(value: &Value, learnt: &[(Value, Value)]) -> Value {
+    match value {
+        Value::Unknown(_) => learnt.iter().find(|(unknown, _)| unknown == value).map(|(_, found)| found.clone()).unwrap_or_default(),
+        Value::Map(map) => Value::map(map.iter().map(|(key, inner)| (key, resolve(inner, learnt)))),
+        other => other.clone(),
+    }
+}

@@ -1,0 +1,39 @@
+//! A file that any operation fills from a secret shows no diff or hash under any other operation
+//! either: the context lines of an innocent edit would hold the secret, or the one that it replaces.
+
+use std::collections::HashSet;
+
+use super::task::Task;
+use crate::event::Change;
+use crate::script::api::Fact;
+use crate::value::{Secret, Value};
+
+#[derive(Clone, Default)]
+pub struct SecretFiles(HashSet<String>);
+
+impl SecretFiles {
+    pub fn note(&mut self, task: &Task, read: &[(Fact, Value)]) {
+        for (fact, value) in read.iter().filter(|_| task.secret) {
+            if let Fact::File(query) = fact {
+                self.0.extend([query.path.display().to_string(), value.get("path").to_string()]);
+            }
+        }
+    }
+
+    pub fn add(&mut self, other: SecretFiles) {
+        self.0.extend(other.0);
+    }
+
+    pub fn conceal(&self, changes: &mut [Change]) {
+        for change in changes.iter_mut().filter(|change| self.0.contains(&change.target)) {
+            let had_diff = change.diff.take().is_some();
+            for (side, marked) in [(&mut change.before, false), (&mut change.after, had_diff)] {
+                if marked || !side.get("content").is_nil() {
+                    let mut attributes = side.as_map().cloned().unwrap_or_default();
+                    attributes.insert("content".to_owned(), Secret::LABEL.into());
+                    *side = attributes.into();
+                }
+            }
+        }
+    }
+}

@@ -1,0 +1,147 @@
+//! A script at work on one machine: fresh decisions, with reads batched for all that lies ahead.
+
+use std::sync::Arc;
+
+use super::Stop;
+use super::context::Context;
+use super::decide::{Decision, Verdict, decide};
+use super::facts::{Gap, Stale, View, Wants};
+use super::forecast::{Forecast, Origin};
+use super::machine::Machine;
+use super::task::Task;
+use crate::event::Event;
+use crate::script::api::{Fact, Script, Selector, Step};
+use crate::value::Value;
+
+/// Each symlink on a path, and each round of `observe`, can cost one.
+const MOST_FETCHES: usize = 64;
+/// How many steps one call may come to, so that an operation that is its own step ends.
+pub const MOST_STEPS: usize = 10_000;
+
+pub struct Site<'a> {
+    pub script: &'a Script,
+    pub machine: &'a mut Machine,
+}
+
+/// What follows the step in hand.
+#[derive(Clone, Copy)]
+pub struct Ahead<'a> {
+    pub task: &'a Task,
+    /// The task's further steps, the next one last.
+    pub steps: &'a [Step],
+    pub tasks: &'a [Arc<Task>],
+    /// Stop at the next command, which would make it all stale again. A plan runs none.
+    pub until_command: bool,
+}
+
+/// What a view noticed while something was worked out from it.
+#[derive(Default)]
+pub struct Noticed {
+    pub doubt: Option<Origin>,
+    pub volatile: bool,
+}
+
+impl Site<'_> {
+    pub fn view<'b>(&'b self, forecast: &'b Forecast, context: &'b Arc<Context>) -> View<'b> {
+        View::new(self.script, self.machine, forecast, context)
+    }
+
+    /// Works something out, reading and trying again until it wants nothing more.
+    pub async fn fresh<T>(
+        &mut self,
+        forecast: &Forecast,
+        context: &Arc<Context>,
+        ahead: Option<Ahead<'_>>,
+        work_out: impl Fn(&mut View) -> T,
+    ) -> Result<(T, Noticed), Stop> {
+        for _ in 0..MOST_FETCHES {
+            let mut wants = {
+                let mut view = self.view(forecast, context);
+                let result = work_out(&mut view);
+                if view.wants.is_empty() && !self.machine.needs_contact() {
+                    view.warnings.into_iter().for_each(|warning| self.machine.tell(Event::Warning(warning)));
+                    return Ok((result, Noticed { doubt: view.doubt, volatile: view.volatile }));
+                }
+                view.wants
+            };
+            wants.add(ahead.map(|ahead| self.survey(forecast, ahead)).unwrap_or_default());
+            self.machine.fetch(self.script, wants).await?;
+        }
+        Err(Stop::Failed("what it reads keeps changing".to_owned()))
+    }
+
+    pub async fn decide(&mut self, forecast: &Forecast, step: &Step, ahead: Ahead<'_>) -> Result<(Decision, Noticed), Stop> {
+        let task = ahead.task;
+        let work_out = |view: &mut View| {
+            want_watched(view, task);
+            decide(view, task, step)
+        };
+        self.fresh(forecast, &task.options.context, Some(ahead), work_out).await
+    }
+
+    pub async fn read(&mut self, forecast: &Forecast, context: &Arc<Context>, facts: &[Fact]) -> Result<(Result<Vec<Value>, Gap>, Noticed), Stop> {
+        let read = |view: &mut View| facts.iter().map(|fact| view.read(fact)).collect::<Vec<_>>().into_iter().collect();
+        self.fresh(forecast, context, None, read).await
+    }
+
+    /// `host:refresh`.
+    pub async fn refresh(&mut self, context: &Arc<Context>, selectors: &[Selector]) -> Result<(), Stop> {
+        let select = |view: &mut View| {
+            let mut stale = Stale::default();
+            selectors.iter().for_each(|selector| view.select(selector, &mut stale));
+            stale
+        };
+        let (stale, _) = self.fresh(&Forecast::default(), context, None, select).await?;
+        self.machine.expire(&stale, &stale);
+        Ok(())
+    }
+
+    /// What the steps ahead will want read, judging by what is known now.
+    pub fn survey(&self, forecast: &Forecast, ahead: Ahead) -> Wants {
+        let mut wants = Wants::default();
+        let mut stopped = self.survey_steps(forecast, ahead.task, ahead.steps.to_vec(), ahead.until_command, &mut wants);
+        for task in ahead.tasks {
+            let local = task.is_local(&self.machine.host);
+            if stopped || (ahead.until_command && !local) {
+                break;
+            }
+            let steps = task.call.step.iter().filter(|_| local).cloned().collect();
+            stopped = self.survey_steps(forecast, task, steps, ahead.until_command, &mut wants);
+        }
+        wants
+    }
+
+    /// True if it stopped at a command.
+    pub fn survey_steps(&self, forecast: &Forecast, task: &Task, mut steps: Vec<Step>, until_command: bool, wants: &mut Wants) -> bool {
+        for _ in 0..MOST_STEPS {
+            let Some(step) = steps.pop() else { break };
+            let mut view = self.view(forecast, &task.options.context);
+            want_watched(&mut view, task);
+            let decision = decide(&mut view, task, &step);
+            wants.add(view.wants);
+            match decision.verdict {
+                Ok(Verdict::Steps(parts)) => steps.extend(parts.into_iter().rev()),
+                Ok(Verdict::Act(work)) if until_command && work.runs_commands() => return true,
+                _ => {}
+            }
+        }
+        false
+    }
+
+    /// A gap as the reason for which an operation, or a read by the script, fails.
+    pub fn explain(&self, gap: Gap, source: &str) -> Stop {
+        match gap {
+            Gap::Missing(why) | Gap::NotYet(why) | Gap::NoShell(why) | Gap::Unreadable(why) | Gap::Refused(why) => Stop::Failed(why),
+            Gap::Script(error) => Stop::Script(self.script.describe(&error, Some(source))),
+            Gap::Wanted => Stop::Failed("the host gave no answer for what it reads".to_owned()),
+        }
+    }
+}
+
+/// Has `_watch`'s facts travel with the operation's own, without their casting doubt on it.
+fn want_watched(view: &mut View, task: &Task) {
+    for fact in &task.call.watch {
+        let _ = view.read(fact);
+    }
+    (view.doubt, view.author) = (None, None);
+}

@@ -1,0 +1,172 @@
+-- `with`, `role`, `try` and `stage`.
+
+---@class Runtime
+local runtime = ...
+local native, globals, raise = runtime.native, runtime.globals, runtime.raise
+
+---@param usage string
+---@param body any
+local function need_function(usage, body)
+  if type(body) ~= "function" then
+    raise("write " .. usage)
+  end
+end
+
+--- Runs `body` under further common arguments, and gives one result for all that it declares.
+---@param owner string
+---@param common table
+---@param changes table Other changes to the scope.
+---@param body function
+---@return Result
+local function block(owner, common, changes, body, ...)
+  runtime.check_common(owner, common)
+  changes.conditions = { table.unpack(runtime.scope.conditions) }
+  if common._if then
+    local holds = common._if()
+    changes.conditions[#changes.conditions + 1] = function()
+      return holds
+    end
+  end
+  common.name, common._if = nil, nil
+  changes.common = runtime.nest_common(runtime.scope.common, common)
+  local first = #runtime.calls + 1
+  runtime.within(changes, body, ...)
+  return runtime.block_result(first, #runtime.calls)
+end
+
+---@param given table
+---@param body function
+---@return Result
+function globals.with(given, body)
+  need_function("with({ _sudo = true }, function() ... end)", body)
+  local _, common = runtime.check_call("with", {}, given, runtime.common_arguments)
+  return block("with", common, {}, body)
+end
+
+local ROLE_FIELDS = {
+  name = { "string" },
+  summary = { "string" },
+  details = { "string" },
+  example = { "string" },
+  args = { "table" },
+  run = { "function", required = true },
+}
+
+---@param declared table
+---@return fun(args: table?): Result
+function globals.role(declared)
+  local role = runtime.complete("role", ROLE_FIELDS, (runtime.check_call("role", ROLE_FIELDS, declared, {})))
+  local file = (native.caller() or ""):gsub(":%d+$", "")
+  local folder, stem = file:match("^(.-)/?([^/]*)%.lua$")
+  folder, stem = folder or "", stem or "role"
+  role.name = role.name or (stem == "init" and folder:match("([^/]+)$")) or stem
+  role.folder = folder:sub(1, 1) == "/" and folder or native.folder .. (folder == "" and "" or "/" .. folder)
+  -- `roles/web.lua` may keep its files in `roles/web/`.
+  local own_folder = controller.stat(role.folder .. "/" .. stem)
+  role.other_folder = own_folder and own_folder.type == "directory" and role.folder .. "/" .. stem or nil
+  role.args = role.args or {}
+  local owner = "role " .. role.name
+  return setmetatable({}, {
+    kind = "role",
+    role = role,
+    __call = function(_, given)
+      local args, common = runtime.check_call(owner, role.args, given, runtime.common_arguments)
+      local data = globals.host.data[role.name]
+      if runtime.kind(data) == "table" then
+        args = runtime.extend(runtime.check_call("host.data." .. role.name, role.args, data, {}), args)
+      end
+      local place = { folder = role.folder, other_folder = role.other_folder or false, role_args = args }
+      runtime.within(place, runtime.complete, owner, role.args, args)
+      return block(owner, common, place, role.run, args)
+    end,
+  })
+end
+
+--- Runs `body` in a coroutine of its own, which is dropped if the host fails.
+---@param changes table
+---@param body function
+---@return string? failure
+function runtime.attempt(changes, body, ...)
+  local threads, scope = native.coroutine, runtime.scope
+  local thread = threads.create(function(...)
+    runtime.within(changes, body, ...)
+    runtime.ask("settle")
+  end)
+  local answer = table.pack(...)
+  while true do
+    local request = table.pack(threads.resume(thread, table.unpack(answer, 1, answer.n)))
+    if not request[1] then
+      error(request[2], 0)
+    elseif threads.status(thread) == "dead" then
+      return nil
+    end
+    runtime.attempts = (runtime.attempts or 0) + 1
+    answer = table.pack(runtime.ask(table.unpack(request, 2, request.n)))
+    runtime.attempts = runtime.attempts - 1
+    if runtime.failure then
+      local failure = runtime.failure
+      runtime.scope, runtime.failure = scope, nil
+      return failure
+    end
+  end
+end
+
+local TRY_FIELDS = { rescue = { "function" }, always = { "function" } }
+
+---@param body function
+---@param clauses { rescue: fun(message: string)?, always: function? }
+---@return Result
+function globals.try(body, clauses)
+  need_function("try(function() ... end, { rescue = function(message) ... end, always = function() ... end })", body)
+  runtime.forbid_under_pcall("try")
+  clauses = runtime.check_call("try", TRY_FIELDS, clauses, {})
+  runtime.ask("settle")
+  local first = #runtime.calls + 1
+  local failure = runtime.attempt({ in_try = true, rescued = clauses.rescue and true or nil }, body)
+  if failure and clauses.rescue then
+    failure = runtime.attempt({ in_try = true }, clauses.rescue, failure)
+  end
+  if clauses.always then
+    local later = runtime.attempt({ in_try = true }, clauses.always)
+    failure = failure or later
+  end
+  if failure then
+    runtime.ask("fail", failure)
+  end
+  return runtime.block_result(first, #runtime.calls)
+end
+
+local STAGE_FIELDS = {
+  hosts = { "list" },
+  serial = { "list" },
+  max_fail = { "integer|string" },
+  reload_inventory = { "boolean" },
+}
+
+---@param name string
+---@param options table|function
+---@param body function?
+---@return Result
+function globals.stage(name, options, body)
+  if body == nil and type(options) == "function" then
+    options, body = {}, options
+  end
+  need_function('stage("name", { hosts = "web" }, function() ... end)', type(name) == "string" and body)
+  runtime.forbid_under_pcall("stage")
+  if runtime.scope.stage or runtime.scope.handler or runtime.scope.in_try then
+    raise("a stage cannot be inside a stage, a handler, try or guarded")
+  end
+  options = runtime.check_call("stage", STAGE_FIELDS, options, {})
+  local first = #runtime.calls + 1
+  local entry = runtime.ask("stage", name, options, native.caller() or "?")
+  runtime.joining = entry == "before joining"
+  if entry == "inside" then
+    runtime.within({ stage = name }, function()
+      assert(body)()
+      globals.flush_handlers()
+    end)
+  end
+  runtime.ask("end_of_stage")
+  runtime.below_reload = runtime.below_reload or (options.reload_inventory and native.planning and not runtime.joining)
+  return runtime.block_result(first, #runtime.calls)
+end

@@ -1,0 +1,193 @@
+-- `host` and `inventory`.
+
+---@class Runtime
+local runtime = ...
+local native, globals, raise = runtime.native, runtime.globals, runtime.raise
+
+local MOST_READS_OF_ONE_FACT = 10000
+local reads = {}
+
+--- Takes what only execution gives out of a fact's value, so that reading it ends the plan.
+---@param value any
+---@return any
+local function conceal(value)
+  local function stop()
+    runtime.ask("end_plan", native.caller(), "it reads a value that only execution gives")
+  end
+  if runtime.kind(value) == "unknown" then
+    stop()
+  elseif type(value) ~= "table" then
+    return value
+  end
+  local known, concealed = {}, false
+  for key, item in next, value do
+    if runtime.kind(item) == "unknown" then
+      concealed = true
+    else
+      known[key] = conceal(item)
+    end
+  end
+  if not concealed then
+    return setmetatable(known, getmetatable(value))
+  end
+  return setmetatable(known, {
+    data = value,
+    __pairs = stop,
+    __len = stop,
+    __index = function(_, key)
+      return value[key] ~= nil and stop() or nil
+    end,
+  })
+end
+
+--- The facts' values, unknown parts included.
+---@param host_name string
+---@param facts Fact[]
+---@return any[]
+function runtime.read_facts(host_name, facts)
+  local source = native.caller() or "?"
+  for _, fact in ipairs(facts) do
+    local key = source .. host_name .. tostring(fact)
+    reads[key] = (reads[key] or 0) + 1
+    if reads[key] > MOST_READS_OF_ONE_FACT then
+      raise(("this loop reads %s again and again, but facts are cached; to wait, use server.wait"):format(tostring(fact)))
+    end
+  end
+  return runtime.ask("get", host_name, facts, runtime.scope.common, source)
+end
+
+local methods = {}
+
+---@param self Host
+---@param group string
+---@return boolean
+function methods.in_group(self, group)
+  group = runtime.check_value("host:in_group", "group", { "string" }, group)
+  return group == "all" or runtime.contains(self.groups, group)
+end
+
+---@param self Host
+---@param ... Fact
+---@return any ...
+function methods.get(self, ...)
+  local facts = table.pack(...)
+  for index = 1, math.max(facts.n, 1) do
+    if runtime.kind(facts[index]) == "fact family" then
+      raise(("host:get takes a fact, so call it: facts.%s()"):format(getmetatable(facts[index]).family))
+    elseif runtime.kind(facts[index]) ~= "fact" then
+      raise("host:get takes facts, such as facts.server.os(), not a " .. runtime.kind(facts[index]))
+    end
+  end
+  local values = runtime.read_facts(self.name, { ... })
+  for index = 1, facts.n do
+    values[index] = conceal(values[index])
+  end
+  return table.unpack(values, 1, facts.n)
+end
+
+---@param self Host
+---@param ... Fact|table
+function methods.refresh(self, ...)
+  local selectors = runtime.check_value("host:refresh", "facts", { "families" }, { ... })
+  runtime.ask("refresh", self.name, #selectors > 0 and selectors or { globals.facts }, runtime.scope.common, native.caller() or "?")
+end
+
+---@param self Host
+function methods.reconnect(self)
+  if self.name ~= native.host_name then
+    raise("only the script's own host can reconnect")
+  end
+  runtime.ask("reconnect")
+end
+
+--- Wraps methods so that a dot in place of the colon gets the right advice.
+---@param kind string
+---@param plain table<string, function>
+---@return table<string, function>
+local function with_colon_check(kind, plain)
+  local checked = {}
+  for name, method in next, plain do
+    checked[name] = function(self, ...)
+      if runtime.kind(self) ~= kind then
+        raise(("write %s:%s(...) with a colon, not a dot"):format(kind, name))
+      end
+      return method(self, ...)
+    end
+  end
+  return checked
+end
+
+local host_methods = with_colon_check("host", methods)
+local host_metatable = {
+  kind = "host",
+  not_data = "a host is not data; use its `name` or `data`. A template has `host` and `inventory` already",
+  __tostring = function(self)
+    return self.name
+  end,
+  __eq = function(one, other)
+    return rawget(one, "name") == rawget(other, "name")
+  end,
+  __index = function(self, key)
+    if key == "data" or key == "groups" then
+      self[key] = native["host_" .. key](self.name)
+      return self[key]
+    end
+    local fields = { "name", "data", "groups", "in_group", "get", "refresh", "reconnect" }
+    local hint = host_methods[key] or native.suggestion(tostring(key), fields)
+    return host_methods[key]
+      or raise(("a host has no field `%s`%s"):format(key, hint ~= "" and hint or "; its data is in host.data"))
+  end,
+}
+
+globals.host = setmetatable({ name = native.host_name }, host_metatable)
+
+---@param name string
+---@return Host
+local function host_named(name)
+  return name == native.host_name and globals.host or setmetatable({ name = name }, host_metatable)
+end
+
+---@param noun "host"|"group"
+---@param name string
+---@param known string[]
+local function unknown_member(noun, name, known)
+  if runtime.below_reload then
+    runtime.ask("end_plan", native.caller(), ("the %s %s may come with the reloaded inventory"):format(noun, name))
+  end
+  raise(("the inventory has no %s `%s`%s"):format(noun, name, native.suggestion(name, known)))
+end
+
+local inventory = {}
+
+---@param name string
+---@return Host[]
+function inventory.group(_, name)
+  name = runtime.check_value("inventory:group", "name", { "string" }, name)
+  local members = native.group(name) or unknown_member("group", name, native.group_names())
+  for index, member in ipairs(members) do
+    members[index] = host_named(member)
+  end
+  return members
+end
+
+---@return Host[]
+function inventory.hosts(self)
+  return self:group("all")
+end
+
+---@param name string
+---@return Host
+function inventory.host(_, name)
+  name = runtime.check_value("inventory:host", "name", { "string" }, name)
+  if not native.host_groups(name) then
+    unknown_member("host", name, native.group("all"))
+  end
+  return host_named(name)
+end
+
+globals.inventory = setmetatable(with_colon_check("inventory", inventory), {
+  kind = "inventory",
+  __index = function(_, key)
+    raise(("the inventory has no field `%s`; use inventory:group(name), :host(name) or :hosts()"):format(key))
+  end,
+})

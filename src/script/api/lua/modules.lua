@@ -1,0 +1,149 @@
+-- Finds operations and facts by name, and loads each on first use.
+
+---@class Runtime
+local runtime = ...
+local native, raise = runtime.native, runtime.raise
+
+local loaded = {}
+local environment = setmetatable({}, {
+  __index = function(_, name)
+    return runtime.authoring[name] or runtime.globals[name] or _G[name]
+  end,
+})
+
+---@param folder "operations"|"facts"
+---@param name string
+---@return any
+local function load_module(folder, name)
+  local id = folder .. "." .. name
+  if loaded[id] == nil then
+    local chunk, builtin = native.load(folder, name, environment)
+    if not chunk then
+      local noun = folder == "facts" and "fact" or "operation"
+      raise(("there is no %s `%s`%s"):format(noun, name, native.suggestion(name, native.names(folder))))
+    end
+    loaded[id] = false
+    loaded[id] = chunk() or true
+    if runtime.kind(loaded[id]) == "operation" then
+      loaded[id].builtin = builtin
+    end
+  elseif not loaded[id] then
+    raise(id .. " requires itself")
+  end
+  return loaded[id]
+end
+
+--- Shared code lives beside the definitions, in files whose names start with `_`.
+---@param name string
+---@return any
+function runtime.authoring.require(name)
+  local folder, rest = name:match("^(%a+)%.(.+)$")
+  if folder == "operations" or folder == "facts" then
+    return load_module(folder, rest)
+  end
+  return require(name)
+end
+
+---@param folder "operations"|"facts"
+---@param name string
+---@return any
+function runtime.definition(folder, name)
+  local definition = load_module(folder, name)
+  local maker = folder == "facts" and "fact" or "operation"
+  if runtime.kind(definition) ~= (maker == "fact" and "fact definition" or maker) then
+    raise(("%s/%s.lua must end with `return %s { ... }`"):format(folder, (name:gsub("%.", "/")), maker))
+  end
+  return definition
+end
+
+---@param name string
+---@param ... any
+---@return Fact
+function runtime.name_fact(name, ...)
+  local owner, specs, given = "facts." .. name, runtime.definition("facts", name).args or {}, table.pack(...)
+  if given.n > #specs then
+    raise(("%s takes %d argument(s), not %d"):format(owner, #specs, given.n))
+  end
+  local args = {}
+  for index, spec in ipairs(specs) do
+    local value = given[index]
+    if value == nil then
+      value = spec.default
+    end
+    if value ~= nil then
+      args[index] = runtime.check_value(owner, spec.name, spec, value)
+    elseif spec.required then
+      raise(("%s needs `%s`"):format(owner, spec.name))
+    end
+  end
+  return native.fact(name, table.unpack(args, 1, #specs))
+end
+
+---@param prefix string
+---@param key any
+---@return string
+local function member_name(prefix, key)
+  return prefix == "" and tostring(key) or prefix .. "." .. tostring(key)
+end
+
+--- `facts`, `facts.files` or `facts.files.stat`: each names a family, and the last also makes facts.
+---@param name string
+---@return table
+local function fact_family(name)
+  return setmetatable({}, {
+    kind = "fact family",
+    family = name,
+    not_data = "a fact has no value until host:get reads it",
+    __call = function(_, ...)
+      return runtime.name_fact(name, ...)
+    end,
+    __index = function(family, key)
+      local member = member_name(name, key)
+      if not native.has("facts", member) then
+        raise(("there is no fact `%s`%s"):format(member, native.suggestion(member, native.names("facts", name == ""))))
+      end
+      family[key] = fact_family(member)
+      return family[key]
+    end,
+  })
+end
+runtime.globals.facts = fact_family("")
+
+--- `files` or `files.put`.
+---@param name string
+---@return table
+local function operation_module(name)
+  return setmetatable({}, {
+    kind = "operation module",
+    __call = function(module, given, extra)
+      if extra ~= nil and runtime.kind(given) == runtime.kind(module) then
+        raise(("write %s { ... } with a dot, not a colon"):format(name))
+      end
+      return runtime.declare(name, runtime.definition("operations", name), given)
+    end,
+    __index = function(module, key)
+      local member = member_name(name, key)
+      if not native.has("operations", member) then
+        raise(("there is no operation `%s`%s"):format(member, native.suggestion(member, native.names("operations"))))
+      end
+      module[key] = operation_module(member)
+      return module[key]
+    end,
+  })
+end
+
+---@param name string
+---@return any
+function runtime.resolve_global(name)
+  if runtime.globals[name] == nil and native.has("operations", name) then
+    runtime.globals[name] = operation_module(name)
+  end
+  return runtime.globals[name]
+end
+
+---@return string[]
+function runtime.global_names()
+  local names = runtime.keys(runtime.globals)
+  local modules = native.names("operations", true)
+  return table.move(modules, 1, #modules, #names + 1, names)
+end
