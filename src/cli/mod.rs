@@ -1,6 +1,10 @@
 //! From arguments to a run.
 
+mod exec;
+mod fact;
 mod hosts;
+mod launch;
+mod run;
 mod outputs;
 mod report;
 mod secret;
@@ -19,6 +23,14 @@ struct Cli {
 
 #[derive(Subcommand)]
 enum Command {
+    /// Plan, show the plan, ask, and execute it
+    Run(run::RunArgs),
+    /// Show what a run would change, with diffs; only reads
+    Plan(run::PlanArgs),
+    /// Run one command on every host
+    Exec(exec::ExecArgs),
+    /// Read one fact from every host, as JSON
+    Fact(fact::FactArgs),
     /// Show the resolved hosts, groups and data, without connecting
     Hosts(hosts::HostsArgs),
     /// Encrypt, edit and decrypt files in the age format
@@ -30,6 +42,10 @@ enum Command {
 /// Runs the command line of this process.
 pub fn main() -> ExitCode {
     let outcome = match Cli::parse().command {
+        Command::Run(args) => run::run(args),
+        Command::Plan(args) => run::plan(args),
+        Command::Exec(args) => exec::run(args),
+        Command::Fact(args) => fact::run(args),
         Command::Hosts(args) => hosts::run(&args).map(|()| 0),
         Command::Secret(args) => secret::run(&args).map(|()| 0),
         Command::Report(args) => report::run(args),

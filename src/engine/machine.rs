@@ -256,6 +256,9 @@ impl Machine {
                 self.tell(Event::Warning(format!("{}: could not update its state: {why}", self.host.name)));
             }
         }
+        for warning in self.session.take_warnings() {
+            self.tell(Event::Warning(format!("{}: {warning}", self.host.name)));
+        }
         if self.lock == Lock::Held && !self.session.is_open() {
             self.lock = Lock::Wanted;
         }

@@ -43,11 +43,15 @@ pub trait Peers: Sync {
     /// The machines that an `_on` names.
     fn machines(&self, target: &str) -> Result<Vec<SharedMachine>, String>;
 
+    /// After work on one of those, closes its connection if too many are open.
+    fn release<'a>(&'a self, machine: &'a mut Machine) -> BoxFuture<'a, ()>;
+
     /// The index of the first stage that this host joins, if it came with a reloaded inventory.
     fn joins_at(&self) -> Option<usize>;
 
-    /// Checks the stage's options, and says whether this host is one of its hosts.
-    fn takes_part(&self, stage: &Stage) -> Result<bool, String>;
+    /// Whether this host is one of the stage's. The outer error is in its options; the inner one is
+    /// an unknown group, which a reloaded inventory may yet bring.
+    fn takes_part(&self, stage: &Stage) -> Result<Result<bool, String>, String>;
 
     /// Waits until the hosts are through with what is above, and this host's batch is due.
     fn enter_stage<'a>(&'a self, stage: Stage, machine: &'a mut Machine) -> BoxFuture<'a, Result<bool, Stop>>;
@@ -69,6 +73,7 @@ pub async fn read_other(peers: &dyn Peers, script: &Script, reading: &Reading<Fa
         let mut site = Site { script, machine: &mut machine };
         let read = site.read(&Forecast::default(), &context, &reading.facts).await;
         let read = read.and_then(|(read, _)| read.map_err(|gap| site.explain(gap, &reading.source)));
+        peers.release(&mut machine).await;
         values = read.map_err(|stop| stop.elsewhere(&reading.host).at(&reading.source))?;
     }
     Ok(Value::list(values))

@@ -1,1 +1,74 @@
 //! Many hosts: parallelism, stages and delegation.
+
+mod crew;
+mod execution;
+mod planning;
+mod slots;
+mod stage;
+
+use std::sync::Arc;
+
+use tokio::task::JoinSet;
+
+use crate::engine::{HostPlan, Machine, Run};
+use crate::inventory::{Host, Loader};
+use slots::Slots;
+
+/// Shows the plan of the hosts that a reloaded inventory adds, and says whether to go on. It may block.
+pub type Reviewer = Arc<dyn Fn() -> Result<(), String> + Send + Sync>;
+
+pub struct Fleet {
+    run: Arc<Run>,
+    slots: Arc<Slots>,
+    loader: Loader,
+    hosts: Vec<Arc<Host>>,
+}
+
+/// A host between its plan and its execution.
+pub struct Member {
+    machine: Machine,
+    plan: HostPlan,
+    joins_at: Option<usize>,
+    /// Its share of the open files, while its connection is idle.
+    parked: Option<slots::Parked>,
+}
+
+pub struct Plan(Vec<Member>);
+
+impl Plan {
+    pub fn has_work(&self) -> bool {
+        self.0.iter().any(|member| member.plan.has_work())
+    }
+}
+
+impl Fleet {
+    pub fn new(run: Arc<Run>, loader: Loader, hosts: Vec<Arc<Host>>, parallel: usize) -> Self {
+        Self { run, slots: Arc::new(Slots::new(parallel)), loader, hosts }
+    }
+
+    /// Does one thing on every host. In inventory order; `None` where it was interrupted first.
+    pub async fn each<T, F>(&self, work: impl Fn(Arc<Run>, Machine) -> F) -> Vec<(Arc<Host>, Option<T>)>
+    where
+        T: Send + 'static,
+        F: Future<Output = T> + Send + 'static,
+    {
+        let mut tasks = JoinSet::new();
+        for (index, host) in self.hosts.iter().enumerate() {
+            let slot = self.slots.take().await;
+            if self.run.check_stop().is_err() {
+                break;
+            }
+            let work = work(self.run.clone(), Machine::new(&self.run, host.clone()));
+            tasks.spawn(async move {
+let _slot = slot;
+(index, work.await) });
+        }
+        let mut results: Vec<_> = self.hosts.iter().map(|host| (host.clone(), None)).collect();
+        while let Some(joined) = tasks.join_next().await {
+            if let Ok((index, result)) = joined {
+                results[index].1 = Some(result);
+            }
+        }
+        results
+    }
+}

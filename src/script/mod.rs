@@ -1,5 +1,6 @@
 //! The Lua state and what scripts see in it.
 
+pub mod api;
 mod chunk;
 mod controller;
 mod errors;

@@ -188,7 +188,9 @@ impl Evaluation<'_> {
             let mut site = Site { script: self.site.script, machine: &mut machine };
             let forecast = self.elsewhere.entry(host.name.clone()).or_default();
             foresight.on.push(host.name.clone());
-            if let Err(stop) = foresight.add(&mut site, forecast, &task.on(&host), &[], &mut self.found.secret_files).await {
+            let planned = foresight.add(&mut site, forecast, &task.on(&host), &[], &mut self.found.secret_files).await;
+            self.peers.release(&mut machine).await;
+            if let Err(stop) = planned {
                 foresight.error = Some(stop.elsewhere(&host.name));
                 break;
             }
@@ -229,10 +231,8 @@ impl Evaluation<'_> {
     }
 
     fn stage(&mut self, stage: Stage) -> Result<Value, Stop> {
-        let takes_part = match self.peers.takes_part(&stage) {
-            Err(why) if !self.below_reload() => return Err(Stop::Script(format!("{}: {why}", stage.source))),
-            takes_part => takes_part.unwrap_or(false),
-        };
+        let takes_part = self.peers.takes_part(&stage).and_then(|known| if self.below_reload() { known.or(Ok(false)) } else { known });
+        let takes_part = takes_part.map_err(|why| Stop::Script(format!("{}: {why}", stage.source)))?;
         self.found.involves_others = true;
         let ordered = ["serial", "max_fail", "reload_inventory"].iter().any(|key| stage.options.get(key).is_truthy());
         if ordered || !self.found.stages.is_empty() || !self.found.operations.is_empty() {

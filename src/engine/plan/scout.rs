@@ -131,7 +131,7 @@ impl Pass for Scout<'_> {
             Request::Assume { .. } => Ok(self.make_guess()),
             Request::Stage { name, options, source } => {
                 self.stages += 1;
-                let takes_part = self.peers.takes_part(&Stage { name, options, source }).unwrap_or(false);
+                let takes_part = self.peers.takes_part(&Stage { name, options, source }) == Ok(Ok(true));
                 Ok(stage_entry(self.peers, self.stages - 1, takes_part))
             }
             Request::EndPlan { .. } | Request::Fail(_) => Err(Stop::PlanEnded(String::new())),

@@ -124,6 +124,7 @@ impl<'a> Execution<'a> {
             let mut worker = Worker { run: self.run, site, owner, promise: &self.promise, debts: None, jobs: &mut jobs, secret_files: &mut self.secret_files };
             outcome.add(worker.attempt(&task.on(&host), &[]).await, &host.name);
             jobs.forget(&mut machine);
+self.peers.release(&mut machine).await;
             if outcome.stop.is_some() {
                 break;
             }

@@ -12,7 +12,7 @@ use std::collections::{BTreeSet, HashMap};
 use std::path::PathBuf;
 use std::sync::{Arc, Mutex, PoisonError, RwLock};
 
-use mlua::{FromLuaMulti, Function, IntoLuaMulti, Lua, Result, Table, Thread, Variadic};
+use mlua::{FromLuaMulti, Function, IntoLuaMulti, Lua, Result, Table, Thread};
 
 pub use catalog::{Catalog, Folder};
 pub use fact::{Fact, FactDefinition, FileQuery, Named, Selector};
@@ -139,10 +139,6 @@ impl Script {
         let main = self.runtime.get::<Function>("main")?;
         let first = Some(load_file(&self.lua, &self.project.script)?);
         Ok(Coroutine { script: self, thread: self.lua.create_thread(main)?, first, taken: 0 })
-    }
-
-    pub fn fact(&self, name: &str, args: Vec<Value>) -> Result<Fact> {
-        self.call("name_fact", (name, Variadic::from(args)))
     }
 
     pub fn definition(&self, name: &Arc<str>) -> Result<Arc<FactDefinition>> {

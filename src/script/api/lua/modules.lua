@@ -79,6 +79,24 @@ function runtime.name_fact(name, ...)
   return native.fact(name, table.unpack(args, 1, #specs))
 end
 
+--- A fact as the command line names it, where every argument is text.
+---@param name string
+---@param words string[]
+---@return Fact
+function runtime.fact_from_words(name, words)
+  ---@type any[]
+  local args = { table.unpack(words) }
+  for index, spec in ipairs(runtime.definition("facts", name).args or {}) do
+    local word = words[index]
+    if word and spec[1]:find("boolean") and (word == "true" or word == "false") then
+      args[index] = word == "true"
+    elseif word and (spec[1]:find("integer") or spec[1]:find("number")) then
+      args[index] = tonumber(word) or word
+    end
+  end
+  return runtime.name_fact(name, table.unpack(args))
+end
+
 ---@param prefix string
 ---@param key any
 ---@return string

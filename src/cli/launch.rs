@@ -1,0 +1,141 @@
+//! What every command that connects needs: an inventory, a project, a runtime and signal handling.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::time::Duration;
+
+use tokio::runtime::Runtime;
+use tokio::signal::unix::{SignalKind, signal};
+use tokio::sync::watch;
+
+use super::selection::Selection;
+use crate::connect::{self, Backend, Connector};
+use crate::engine::Run;
+use crate::event::{Event, Sink};
+use crate::fleet::Fleet;
+use crate::script::Controller;
+use crate::script::api::{Project, Tags};
+
+pub const EXIT_INTERRUPTED: u8 = 130;
+
+#[derive(clap::Args)]
+pub struct Connecting {
+    /// The most hosts to work on at a time
+    #[arg(long, value_name = "N", default_value_t = 64, value_parser = clap::value_parser!(u32).range(1..), help_heading = "Hosts")]
+    parallel: u32,
+
+    /// The SSH client: the built-in one, the system's, or whichever can honour each host's ssh config
+    #[arg(long, value_enum, default_value = "auto", help_heading = "Login")]
+    ssh: Backend,
+
+    /// Trust, and record, the key of a host that is not known yet; a changed key is always refused
+    #[arg(long, help_heading = "Login")]
+    accept_new_host_keys: bool,
+
+    /// Give up on a host that has not let us in after this many seconds
+    #[arg(long, value_name = "S", value_parser = parse_seconds, help_heading = "Login")]
+    connect_timeout: Option<Duration>,
+
+    /// Show every operation and connection; twice, every command too
+    #[arg(long, short, action = clap::ArgAction::Count)]
+    pub verbose: u8,
+}
+
+fn parse_seconds(text: &str) -> Result<Duration, String> {
+    let seconds = text.parse().ok().filter(|seconds| *seconds > 0.0 && *seconds < 1e9);
+    seconds.map(Duration::from_secs_f64).ok_or_else(|| "give a number of seconds above 0".to_owned())
+}
+
+/// What differs between the commands.
+pub struct Purpose {
+    pub script: PathBuf,
+    pub tags: Tags,
+    pub sink: Sink,
+    pub strict: bool,
+    pub keeps_inputs: bool,
+}
+
+impl Purpose {
+    /// For a command that runs no script, and only passes warnings on.
+    pub fn scriptless(selection: &Selection) -> Self {
+        let sink: Sink = Arc::new(|event| {
+            if let Event::Warning(text) = event {
+                crate::report::print_warning(&text);
+            }
+        });
+        Self { script: default_script(selection), tags: Tags::default(), sink, strict: false, keeps_inputs: false }
+    }
+}
+
+pub fn default_script(selection: &Selection) -> PathBuf {
+    selection.folder().join("deploy.lua")
+}
+
+pub struct Launch {
+    pub run: Arc<Run>,
+    pub fleet: Fleet,
+    runtime: Option<Runtime>,
+}
+
+impl Launch {
+    pub fn new(selection: &Selection, connecting: &Connecting, purpose: Purpose) -> Result<Self, String> {
+        let Purpose { script, tags, sink, strict, keeps_inputs } = purpose;
+        let script = std::path::absolute(&script).map_err(|error| format!("cannot find {}: {error}", script.display()))?;
+        let controller = Controller::new(script.parent().unwrap_or(&script).to_owned());
+        let loader = selection.loader(controller.clone())?;
+        let (inventory, hosts) = loader.load()?;
+        inventory.warnings().iter().for_each(|warning| sink(Event::Warning(warning.clone())));
+
+        let runtime = tokio::runtime::Builder::new_multi_thread().thread_stack_size(8 << 20).enable_all().build();
+        let runtime = runtime.map_err(|error| format!("cannot start: {error}"))?;
+        let _inside = runtime.enter();
+        let (stop, abort) = watch_signals(sink.clone()).map_err(|error| format!("cannot watch for Ctrl-C: {error}"))?;
+        let mut options = connect::Options { backend: connecting.ssh, accept_new_host_keys: connecting.accept_new_host_keys, ..Default::default() };
+        options.connect_timeout = connecting.connect_timeout.unwrap_or(options.connect_timeout);
+        let run = Arc::new(Run {
+            id: format!("{:016x}", getrandom::u64().map_err(|error| format!("no random numbers: {error}"))?),
+            project: Project::new(controller, script, tags, inventory),
+            connector: Connector::new(options, sink.clone()),
+            sink,
+            stop,
+            abort,
+            strict,
+            keeps_inputs,
+            diffs: Default::default(),
+        });
+        let fleet = Fleet::new(run.clone(), loader, hosts, connecting.parallel as usize);
+        drop(_inside);
+        Ok(Self { run, fleet, runtime: Some(runtime) })
+    }
+
+    pub fn block_on<T>(&self, work: impl Future<Output = T>) -> T {
+        self.runtime.as_ref().expect("the runtime is only taken on drop").block_on(work)
+    }
+}
+
+impl Drop for Launch {
+    /// An interrupted prompt would otherwise be waited for.
+    fn drop(&mut self) {
+        self.runtime.take().into_iter().for_each(|runtime| runtime.shutdown_timeout(Duration::from_millis(200)));
+    }
+}
+
+/// The first signal sets the first flag, the next the second.
+fn watch_signals(sink: Sink) -> std::io::Result<(watch::Receiver<bool>, watch::Receiver<bool>)> {
+    let (mut interrupt, mut terminate) = (signal(SignalKind::interrupt())?, signal(SignalKind::terminate())?);
+    let ((stop, stopped), (abort, aborted)) = (watch::channel(false), watch::channel(false));
+    tokio::spawn(async move {
+        for flag in [&stop, &abort] {
+            tokio::select! {
+                _ = interrupt.recv() => {}
+                _ = terminate.recv() => {}
+            }
+            if !*stop.borrow() {
+                sink(Event::Interrupted);
+            }
+            flag.send_replace(true);
+        }
+        std::future::pending::<()>().await;
+    });
+    Ok((stopped, aborted))
+}

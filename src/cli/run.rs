@@ -1,0 +1,161 @@
+//! `deploy plan` and `deploy run`.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use super::launch::{Connecting, Launch, Purpose, default_script};
+use super::outputs::OutputArgs;
+use super::selection::Selection;
+use crate::engine::Stop;
+use crate::event::{Event, Pass};
+use crate::fleet::Reviewer;
+use crate::report::{Confirmation, Gate, Reporter, Settings};
+use crate::saved_plan::SavedPlan;
+use crate::script::api::Tags;
+
+#[derive(clap::Args)]
+pub struct Deployment {
+    #[command(flatten)]
+    selection: Selection,
+
+    /// The Lua script; by default deploy.lua beside the inventory
+    script: Option<PathBuf>,
+
+    /// Only operations with one of these tags
+    #[arg(long, value_name = "TAG,...", value_delimiter = ',')]
+    tags: Vec<String>,
+
+    /// No operation with one of these tags
+    #[arg(long, value_name = "TAG,...", value_delimiter = ',')]
+    skip_tags: Vec<String>,
+
+    #[command(flatten)]
+    connecting: Connecting,
+
+    #[command(flatten)]
+    outputs: OutputArgs,
+}
+
+#[derive(clap::Args)]
+pub struct PlanArgs {
+    /// Exit with 3 if anything will change, or the plan could not be finished
+    #[arg(long)]
+    exit_code: bool,
+
+    /// Write the plan to a file, for `run --plan`
+    #[arg(long, value_name = "FILE")]
+    save: Option<PathBuf>,
+
+    #[command(flatten)]
+    deployment: Deployment,
+}
+
+#[derive(clap::Args)]
+pub struct RunArgs {
+    /// Execute without asking
+    #[arg(long, short)]
+    yes: bool,
+
+    /// Only show the plan, as `deploy plan` does
+    #[arg(long, conflicts_with_all = ["plan", "expect_no_change"])]
+    dry_run: bool,
+
+    /// Execute only if planning again gives this saved plan
+    #[arg(long, value_name = "FILE")]
+    plan: Option<PathBuf>,
+
+    /// Exit with 3 if anything changed
+    #[arg(long)]
+    expect_no_change: bool,
+
+    #[command(flatten)]
+    deployment: Deployment,
+}
+
+pub fn plan(args: PlanArgs) -> Result<u8, String> {
+    let gate = if args.exit_code { Gate::PlanExitCode } else { Gate::None };
+    args.deployment.reported(Pass::Plan, gate, |reporter| {
+        let launch = args.deployment.launch(reporter, false, args.save.is_some())?;
+        launch.block_on(launch.fleet.plan(false))?;
+        show_plan(&launch, reporter);
+        args.save.as_ref().map_or(Ok(()), |path| reporter.save_plan(path).map_err(Stop::Script))
+    })
+}
+
+pub fn run(args: RunArgs) -> Result<u8, String> {
+    if args.dry_run {
+        return plan(PlanArgs { exit_code: false, save: None, deployment: args.deployment });
+    }
+    let gate = if args.expect_no_change { Gate::ExpectNoChange } else { Gate::None };
+    args.deployment.reported(Pass::Run, gate, |reporter| {
+        let saved = args.plan.as_deref().map(SavedPlan::load).transpose().map_err(Stop::Script)?;
+        let launch = args.deployment.launch(reporter, saved.is_some(), saved.is_some())?;
+        let plan = launch.block_on(launch.fleet.plan(true))?;
+        show_plan(&launch, reporter);
+        saved.iter().try_for_each(|saved| reporter.compare_plan(saved)).map_err(Stop::Script)?;
+        launch.block_on(async {
+            if plan.has_work() && !args.yes {
+                let reporter = reporter.clone();
+                tokio::select! {
+                    answer = tokio::task::spawn_blocking(move || ask(&reporter)) => {
+                        answer.unwrap_or_else(|error| Err(error.to_string())).map_err(Stop::Script)?;
+                    }
+                    () = launch.run.stopped() => return Err(Stop::Interrupted),
+                }
+            }
+            launch.fleet.execute(plan, reviewer(reporter.clone(), args.yes, saved.is_some())).await;
+            Ok(())
+        })
+    })
+}
+
+fn show_plan(launch: &Launch, reporter: &Reporter) {
+    launch.run.project.tags.unused().into_iter().for_each(|warning| reporter.warn(warning));
+    reporter.show_plan();
+}
+
+fn ask(reporter: &Reporter) -> Result<(), String> {
+    match reporter.confirm() {
+        Confirmation::Yes => Ok(()),
+        Confirmation::No => Err("the plan was declined".to_owned()),
+        Confirmation::NoTerminal => Err("there is something to do and no terminal to ask on; pass --yes to execute the plan".to_owned()),
+    }
+}
+
+fn reviewer(reporter: Arc<Reporter>, yes: bool, saved: bool) -> Reviewer {
+    Arc::new(move || {
+        reporter.show_plan();
+        match (saved, yes) {
+            (true, _) => Err("the saved plan does not cover the new hosts; plan again now that they exist".to_owned()),
+            (_, true) => Ok(()),
+            _ => ask(&reporter),
+        }
+    })
+}
+
+impl Deployment {
+    /// Whatever `work` comes to, the reports are written.
+    fn reported(&self, mode: Pass, gate: Gate, work: impl FnOnce(&Arc<Reporter>) -> Result<(), Stop>) -> Result<u8, String> {
+        let OutputArgs { report, junit, markdown } = self.outputs.clone();
+        let (verbosity, shard) = (self.connecting.verbose, self.selection.shard());
+        let reporter = Reporter::new(Settings { mode, verbosity, json: report, junit, markdown, shard })?;
+        match work(&reporter) {
+            Ok(()) | Err(Stop::Interrupted) => {}
+            Err(stop) => reporter.sink()(Event::Refused(stop.message().to_owned())),
+        }
+        Ok(reporter.finish(gate))
+    }
+
+    fn launch(&self, reporter: &Arc<Reporter>, strict: bool, keeps_inputs: bool) -> Result<Launch, Stop> {
+        if self.tags.iter().chain(&self.skip_tags).any(|tag| tag.trim().is_empty()) {
+            return Err(Stop::Script("a tag is empty; name one, or leave the flag out".to_owned()));
+        }
+        let trimmed = |tags: &[String]| tags.iter().map(|tag| tag.trim().to_owned()).collect();
+        let script = self.script.clone().unwrap_or_else(|| default_script(&self.selection));
+        let tags = Tags::new(trimmed(&self.tags), trimmed(&self.skip_tags));
+        let purpose = Purpose { script, tags, sink: reporter.sink(), strict, keeps_inputs };
+        let launch = Launch::new(&self.selection, &self.connecting, purpose).map_err(Stop::Script)?;
+        launch.run.project.compile().map_err(Stop::Script)?;
+        Ok(launch)
+    }
+}

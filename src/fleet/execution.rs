@@ -1,0 +1,195 @@
+//! The execution pass over many hosts. Each goes at its own pace, except at a stage.
+
+use std::collections::{BTreeMap, HashSet};
+use std::sync::Arc;
+
+use tokio::sync::{mpsc, oneshot};
+
+use super::crew::{Crew, Signal};
+use super::stage::Rollout;
+use super::{Fleet, Member, Plan, Reviewer};
+use crate::engine::{Stage, Stop, execute_host};
+use crate::event::{Event, HostName, HostOutcome, HostStatus, Operation, Pass, Status};
+use crate::text::count;
+
+type Turn = oneshot::Sender<Result<bool, Stop>>;
+
+struct Execution<'a> {
+    fleet: &'a Fleet,
+    crew: Arc<Crew>,
+    reviewer: Reviewer,
+    signals: mpsc::UnboundedReceiver<Signal>,
+    /// By seat.
+    names: Vec<HostName>,
+    known: HashSet<HostName>,
+    alive: usize,
+    waiting: BTreeMap<usize, (Stage, Turn)>,
+    inside: HashSet<usize>,
+    failed_inside: usize,
+    halted: Option<Stop>,
+}
+
+impl Fleet {
+    pub async fn execute(&self, Plan(members): Plan, reviewer: Reviewer) {
+        let (sender, signals) = mpsc::unbounded_channel();
+        let mut execution = Execution {
+            fleet: self,
+            crew: Crew::new(&self.run, &self.slots, Some(sender)),
+            reviewer,
+            signals,
+            names: Vec::new(),
+            known: self.run.project.inventory().hosts().iter().map(|host| host.name.clone()).collect(),
+            alive: 0,
+            waiting: BTreeMap::new(),
+            inside: HashSet::new(),
+            failed_inside: 0,
+            halted: None,
+        };
+        execution.start(members).await;
+        execution.run_stages().await;
+        execution.crew.close().await;
+    }
+}
+
+impl Execution<'_> {
+    async fn start(&mut self, members: Vec<Member>) {
+        let sink = &self.fleet.run.sink;
+        sink(Event::PassStarted { pass: Pass::Run, hosts: members.iter().map(|member| member.machine.host.name.clone()).collect() });
+        // A host that is right now may not be once another has acted on it, or before its stage.
+        let reloads = |member: &Member| member.joins_at.is_some();
+        let together = members.iter().any(reloads) || (members.iter().any(|member| member.plan.involves_others) && members.iter().any(|member| member.plan.has_work()));
+        for mut member in members {
+            if !(member.plan.has_work() || together && member.plan.alive) {
+                member.machine.close().await;
+                self.report_idle(&member);
+                continue;
+            }
+            let mut seat = self.crew.seat(member.machine.host.clone(), member.joins_at).await;
+            self.names.push(member.machine.host.name.clone());
+            self.alive += 1;
+            let run = self.fleet.run.clone();
+            tokio::spawn(async move {
+                let Member { mut machine, plan, parked, .. } = member;
+                drop(parked);
+                let outcome = Box::pin(execute_host(&run, &mut machine, &seat, &plan)).await;
+                seat.failed = outcome.status != HostStatus::Ok;
+                (run.sink)(Event::HostFinished { host: machine.host.name.clone(), outcome });
+            });
+        }
+    }
+
+    /// For a host with nothing to do, the plan's look is the run's.
+    fn report_idle(&self, member: &Member) {
+        let (sink, host) = (&self.fleet.run.sink, &member.machine.host.name);
+        for (_, planned) in &member.plan.operations {
+            let status = match planned.status {
+                Status::NoChange if member.plan.alive => Status::Skipped,
+                Status::Failed => Status::Failed,
+                _ => Status::NotRun,
+            };
+            let record = Arc::new(Operation { status, changes: Vec::new(), ..(**planned).clone() });
+            sink(Event::Operation { host: host.clone(), record });
+        }
+        sink(Event::HostFinished { host: host.clone(), outcome: HostOutcome { notes: Vec::new(), may_be_incomplete: false, ..member.plan.outcome.clone() } });
+    }
+
+    async fn until(&mut self, done: impl Fn(&Self) -> bool) {
+        while !done(self) {
+            match self.signals.recv().await {
+                Some(Signal::Arrived(seat, stage, turn)) => drop(self.waiting.insert(seat, (stage, turn))),
+                Some(Signal::Left(seat)) => drop(self.inside.remove(&seat)),
+                Some(Signal::Finished { seat, failed }) => {
+                    self.alive -= 1;
+                    self.failed_inside += usize::from(self.inside.remove(&seat) && failed);
+                }
+                None => return,
+            }
+        }
+    }
+
+    async fn run_stages(&mut self) {
+        let mut reload = None;
+        for number in 0.. {
+            self.until(|execution| execution.waiting.len() == execution.alive).await;
+            if let Some(source) = reload.take().filter(|_| self.halted.is_none() && !self.waiting.is_empty()) {
+                if let Err(stop) = self.reload(number).await {
+                    self.halted = Some(match stop {
+                        Stop::Interrupted => stop,
+                        stop => Stop::Fatal(format!("{source}: after this stage: {}", stop.message())),
+                    });
+                }
+                self.until(|execution| execution.waiting.len() == execution.alive).await;
+            }
+            let Some((_, (stage, _))) = self.waiting.first_key_value() else { return };
+            let stage = stage.clone();
+            reload = stage.reloads().then(|| stage.source.clone());
+            self.crew.expire_facts().await;
+            self.roll_out(&stage).await;
+        }
+    }
+
+    /// Lets the waiting hosts into the stage, batch by batch.
+    async fn roll_out(&mut self, stage: &Stage) {
+        let checked = Rollout::parse(stage).and_then(|rollout| Ok((self.crew.stage_hosts(&rollout.hosts)?, rollout)));
+        let mut queue = Vec::new();
+        for (seat, (declared, turn)) in std::mem::take(&mut self.waiting) {
+            let answer = match (&self.halted, &checked) {
+                (Some(stop), _) => Err(stop.clone()),
+                (_, Err(why)) => Err(Stop::Script(format!("{}: {why}", stage.source))),
+                _ if declared.name != stage.name => {
+                    Err(Stop::Script(format!("{}: other hosts are at the stage \"{}\"; all must declare the same", declared.source, stage.name)))
+                }
+                (_, Ok((hosts, _))) if hosts.contains(&self.names[seat]) => {
+                    queue.push((seat, turn));
+                    continue;
+                }
+                _ => Ok(false),
+            };
+            let _ = turn.send(answer);
+        }
+        let Ok((_, rollout)) = checked else { return };
+        let (total, mut queue) = (queue.len(), queue.into_iter());
+        self.failed_inside = 0;
+        for number in 0.. {
+            let batch: Vec<_> = queue.by_ref().take(rollout.batch(number, total)).collect();
+            if batch.is_empty() {
+                return;
+            }
+            self.halted = self.halted.take().or(self.fleet.run.check_stop().err());
+            if self.halted.is_none() {
+                let hosts = batch.iter().map(|(seat, _)| self.names[*seat].clone()).collect();
+                (self.fleet.run.sink)(Event::StageStarted { name: stage.name.clone(), hosts });
+            }
+            for (seat, turn) in batch {
+                self.inside.extend(self.halted.is_none().then_some(seat));
+                let _ = turn.send(self.halted.clone().map_or(Ok(true), Err));
+            }
+            self.until(|execution| execution.inside.is_empty()).await;
+            if self.halted.is_none() && rollout.must_stop(self.failed_inside, total) {
+                let failed = count(self.failed_inside, "host");
+                self.halted = Some(Stop::Halted(format!("the stage \"{}\" stopped: {failed} failed, more than `max_fail`", stage.name)));
+            }
+        }
+    }
+
+    /// Hosts that are new get their own plan and prompt, and join at stage `next`.
+    async fn reload(&mut self, next: usize) -> Result<(), Stop> {
+        let (run, loader) = (&self.fleet.run, &self.fleet.loader);
+        run.project.controller.forget_outputs();
+        let (inventory, selected) = tokio::task::block_in_place(|| loader.load()).map_err(Stop::Script)?;
+        run.project.replace_inventory(inventory);
+        self.crew.forget_stage_hosts();
+        let new: Vec<_> = selected.into_iter().filter(|host| self.known.insert(host.name.clone())).collect();
+        if new.is_empty() {
+            return Ok(());
+        }
+        let members = self.fleet.plan_hosts(&new, Some(next), true).await?;
+        let reviewer = self.reviewer.clone();
+        tokio::select! {
+            reviewed = tokio::task::spawn_blocking(move || reviewer()) => reviewed.unwrap_or_else(|error| Err(error.to_string())).map_err(Stop::Fatal)?,
+            () = run.stopped() => return Err(Stop::Interrupted),
+        }
+        self.start(members).await;
+        Ok(())
+    }
+}

@@ -1,0 +1,91 @@
+//! The plan pass over many hosts.
+
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use tokio::task::{JoinError, JoinSet};
+
+use super::crew::{Crew, Seat};
+use super::{Fleet, Member, Plan, stage};
+use crate::engine::{HostPlan, Machine, Stop, plan_host};
+use crate::event::{Event, Pass};
+use crate::inventory::Host;
+
+/// How long a host that was just provisioned may take to accept a login.
+const LONGEST_BOOT: Duration = Duration::from_secs(300);
+const BOOT_INTERVAL: Duration = Duration::from_secs(1);
+
+impl Fleet {
+    /// An error refuses the run. With `executes`, connections stay open for the execution pass.
+    pub async fn plan(&self, executes: bool) -> Result<Plan, Stop> {
+        let members = self.plan_hosts(&self.hosts, None, executes).await?;
+        let sharded = self.loader.shard.is_some_and(|shard| shard.count > 1);
+        if let Some(source) = members.iter().find_map(|member| member.plan.needs_whole_fleet.as_ref()).filter(|_| sharded) {
+            let why = "orders or joins the work of all hosts, which separate shards cannot do; run this script without --shard";
+            return Err(Stop::Script(format!("{source}: this line {why}")));
+        }
+        Ok(Plan(members))
+    }
+
+    pub(super) async fn plan_hosts(&self, hosts: &[Arc<Host>], joins_at: Option<usize>, executes: bool) -> Result<Vec<Member>, Stop> {
+        (self.run.sink)(Event::PassStarted { pass: Pass::Plan, hosts: hosts.iter().map(|host| host.name.clone()).collect() });
+        let crew = Crew::new(&self.run, &self.slots, None);
+        // Only reads are under way, so the first error or an interruption simply drops the rest.
+        let planned = tokio::select! {
+            planned = plan_all(&crew, hosts, joins_at, executes) => planned,
+            () = self.run.stopped() => Err(Stop::Interrupted),
+        };
+        crew.close().await;
+        let members = planned?;
+        let declared = members.iter().map(|member| (&*member.machine.host.name, member.plan.stages.as_slice(), member.plan.whole));
+        let longest = declared.clone().rev().max_by_key(|(_, stages, _)| stages.len());
+        let difference = longest.and_then(|longest| declared.filter_map(|other| stage::difference(longest, other)).next());
+        difference.map_or(Ok(members), |difference| Err(Stop::Script(difference)))
+    }
+}
+
+async fn plan_all(crew: &Arc<Crew>, hosts: &[Arc<Host>], joins_at: Option<usize>, executes: bool) -> Result<Vec<Member>, Stop> {
+    let (mut tasks, mut members) = (JoinSet::new(), Vec::with_capacity(hosts.len()));
+    let finished = |joined: Result<_, JoinError>| joined.map_err(|error| Stop::Script(format!("internal error: {error}")))?;
+    for host in hosts {
+        let seat = crew.seat(host.clone(), joins_at).await;
+        while let Some(joined) = tasks.try_join_next() {
+            members.push(finished(joined)?);
+        }
+        tasks.spawn(plan_one(crew.clone(), seat, Machine::new(&crew.run, host.clone()), joins_at, executes));
+    }
+    while let Some(joined) = tasks.join_next().await {
+        members.push(finished(joined)?);
+    }
+    members.sort_by_key(|(number, _)| *number);
+    Ok(members.into_iter().map(|(_, member)| member).collect())
+}
+
+async fn plan_one(crew: Arc<Crew>, seat: Seat, mut machine: Machine, joins_at: Option<usize>, executes: bool) -> Result<(usize, Member), Stop> {
+    let (run, host) = (&crew.run, machine.host.name.clone());
+    (run.sink)(Event::Activity { host: host.clone(), text: "planning".to_owned() });
+    let deadline = Instant::now() + LONGEST_BOOT;
+    let plan: HostPlan = loop {
+        match Box::pin(plan_host(run, &mut machine, &seat)).await {
+            Ok(plan) if plan.may_come_up && joins_at.is_some() && Instant::now() < deadline => {
+                (run.sink)(Event::Activity { host: host.clone(), text: "waiting for SSH".to_owned() });
+                run.pause(BOOT_INTERVAL).await?;
+            }
+            Ok(plan) => break plan,
+            Err(Stop::Script(error)) if run.project.inventory().hosts().len() > 1 => return Err(Stop::Script(format!("{error}\n  (planning {host})"))),
+            Err(stop) => return Err(stop),
+        }
+    };
+    for (_, record) in &plan.operations {
+        (run.sink)(Event::Operation { host: host.clone(), record: record.clone() });
+    }
+    (run.sink)(Event::HostFinished { host, outcome: plan.outcome.clone() });
+    let parked = match executes && (plan.has_work() || plan.involves_others) {
+        true => crew.slots.park(&mut machine).await,
+        false => {
+            machine.close().await;
+            None
+        }
+    };
+    Ok((seat.number, Member { machine, plan, joins_at, parked }))
+}
