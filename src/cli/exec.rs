@@ -42,7 +42,11 @@ pub fn run(args: ExecArgs) -> Result<u8, String> {
     }));
     let results = outputs.into_iter().map(|(host, output)| {
         let output = output.unwrap_or(Err(Stop::Interrupted)).map_err(|stop| stop.message().to_owned());
-        let output = output.map(|output| ExecOutput { stdout: output.stdout, stderr: output.stderr, exit_code: output.exit_code });
+        let output = output.map(|output| ExecOutput {
+            stdout: output.stdout,
+            stderr: output.stderr,
+            exit_code: output.exit_code,
+        });
         ExecResult { host: host.name.clone(), output }
     });
     let code = show_exec(&results.collect::<Vec<_>>());

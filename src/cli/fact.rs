@@ -37,10 +37,13 @@ impl Serialize for ByHost {
 pub fn run(args: FactArgs) -> Result<u8, String> {
     start_logging(args.connecting.verbose);
     let launch = Launch::new(&args.selection, &args.connecting, Purpose::scriptless(&args.selection))?;
-    let Some(host) = launch.run.project.inventory().hosts().first().cloned() else { return print_json(&ByHost(Vec::new())).map(|()| 0) };
+    let Some(host) = launch.run.project.inventory().hosts().first().cloned() else {
+        return print_json(&ByHost(Vec::new())).map(|()| 0);
+    };
     let script = Script::new(&launch.run.project, &Setting::quiet(host))?;
     let name = args.name.strip_prefix("facts.").unwrap_or(&args.name);
-    let fact: Fact = script.call("fact_from_words", (name, args.args)).map_err(|error| script.describe(&error, None))?;
+    let fact: Fact =
+        script.call("fact_from_words", (name, args.args)).map_err(|error| script.describe(&error, None))?;
     let read = launch.block_on(launch.fleet.each(|run, mut machine| {
         let fact = fact.clone();
         async move {

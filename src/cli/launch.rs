@@ -80,7 +80,8 @@ pub struct Launch {
 impl Launch {
     pub fn new(selection: &Selection, connecting: &Connecting, purpose: Purpose) -> Result<Self, String> {
         let Purpose { script, tags, sink, strict, keeps_inputs } = purpose;
-        let script = std::path::absolute(&script).map_err(|error| format!("cannot find {}: {error}", script.display()))?;
+        let script =
+            std::path::absolute(&script).map_err(|error| format!("cannot find {}: {error}", script.display()))?;
         let controller = Controller::new(script.parent().unwrap_or(&script).to_owned());
         let loader = selection.loader(controller.clone())?;
         let (inventory, hosts) = loader.load()?;
@@ -90,7 +91,11 @@ impl Launch {
         let runtime = runtime.map_err(|error| format!("cannot start: {error}"))?;
         let _inside = runtime.enter();
         let (stop, abort) = watch_signals(sink.clone()).map_err(|error| format!("cannot watch for Ctrl-C: {error}"))?;
-        let mut options = connect::Options { backend: connecting.ssh, accept_new_host_keys: connecting.accept_new_host_keys, ..Default::default() };
+        let mut options = connect::Options {
+            backend: connecting.ssh,
+            accept_new_host_keys: connecting.accept_new_host_keys,
+            ..Default::default()
+        };
         options.connect_timeout = connecting.connect_timeout.unwrap_or(options.connect_timeout);
         let run = Arc::new(Run {
             id: format!("{:016x}", getrandom::u64().map_err(|error| format!("no random numbers: {error}"))?),

@@ -4,9 +4,9 @@ mod exec;
 mod fact;
 mod hosts;
 mod launch;
-mod run;
 mod outputs;
 mod report;
+mod run;
 mod secret;
 mod selection;
 

@@ -118,7 +118,9 @@ fn ask(reporter: &Reporter) -> Result<(), String> {
     match reporter.confirm() {
         Confirmation::Yes => Ok(()),
         Confirmation::No => Err("the plan was declined".to_owned()),
-        Confirmation::NoTerminal => Err("there is something to do and no terminal to ask on; pass --yes to execute the plan".to_owned()),
+        Confirmation::NoTerminal => {
+            Err("there is something to do and no terminal to ask on; pass --yes to execute the plan".to_owned())
+        }
     }
 }
 
@@ -135,7 +137,12 @@ fn reviewer(reporter: Arc<Reporter>, yes: bool, saved: bool) -> Reviewer {
 
 impl Deployment {
     /// Whatever `work` comes to, the reports are written.
-    fn reported(&self, mode: Pass, gate: Gate, work: impl FnOnce(&Arc<Reporter>) -> Result<(), Stop>) -> Result<u8, String> {
+    fn reported(
+        &self,
+        mode: Pass,
+        gate: Gate,
+        work: impl FnOnce(&Arc<Reporter>) -> Result<(), Stop>,
+    ) -> Result<u8, String> {
         let OutputArgs { report, junit, markdown } = self.outputs.clone();
         let (verbosity, shard) = (self.connecting.verbose, self.selection.shard());
         let reporter = Reporter::new(Settings { mode, verbosity, json: report, junit, markdown, shard })?;

@@ -38,7 +38,8 @@ pub struct Pace {
 
 impl Pace {
     fn parse(table: &Table) -> mlua::Result<Self> {
-        let field = |name, default| Ok::<_, mlua::Error>(seconds(&table.get(name)?).unwrap_or(Duration::from_secs(default)));
+        let field =
+            |name, default| Ok::<_, mlua::Error>(seconds(&table.get(name)?).unwrap_or(Duration::from_secs(default)));
         Ok(Self { delay: field("delay", 0)?, interval: field("interval", 1)?, timeout: field("timeout", 300)? })
     }
 }
@@ -48,12 +49,14 @@ impl Spec {
         let listed = table.sequence_values::<Value>().map(|word| word.and_then(|word| command_word(&word)));
         let words: Vec<Bytes> = listed.collect::<mlua::Result<_>>()?;
         let body = match table.get::<Value>("script")? {
-            Value::Nil if words.is_empty() => return Err(mlua::Error::runtime("a command is a list of words, or sh(text)")),
+            Value::Nil if words.is_empty() => {
+                return Err(mlua::Error::runtime("a command is a list of words, or sh(text)"));
+            }
             Value::Nil => Body::Argv(words),
             script if words.is_empty() => Body::Script(command_word(&script)?),
             script => {
                 let quoted: Vec<_> = words.iter().map(|word| quote(word)).collect();
-                Body::Script([b"set -- ", &*quoted.join(&b' '), b"; ", &command_word(&script)?].concat().into())
+                Body::Script([&b"set -- "[..], &quoted.join(&b' '), b"; ", &command_word(&script)?[..]].concat().into())
             }
         };
         let env = table.get::<Value>("env")?.as_map().cloned().unwrap_or_default();
@@ -82,7 +85,11 @@ impl Spec {
     /// Its own input, or else `given`.
     pub fn input(&self, given: &Value) -> Result<Option<Bytes>, Gap> {
         let stdin = if self.stdin.is_nil() { given } else { &self.stdin };
-        stdin.to_content().map(|content| content.bytes()).transpose().map_err(|error| Gap::Unreadable(error.to_string()))
+        stdin
+            .to_content()
+            .map(|content| content.bytes())
+            .transpose()
+            .map_err(|error| Gap::Unreadable(error.to_string()))
     }
 
     pub fn under(&self, options: &Options) -> Result<shell::Command, Gap> {
@@ -101,7 +108,9 @@ fn command_word(word: &Value) -> mlua::Result<Bytes> {
     match word {
         Value::Text(text) if text.contains(&0) => Err(mlua::Error::runtime("a command cannot hold a NUL byte")),
         Value::Text(_) | Value::Int(_) | Value::Float(_) | Value::Unknown(_) => Ok(plain_bytes(word)),
-        Value::Secret(_) => Err(mlua::Error::runtime("a secret in a command would show in the process list; pass it in `_env` or `_stdin`")),
+        Value::Secret(_) => Err(mlua::Error::runtime(
+            "a secret in a command would show in the process list; pass it in `_env` or `_stdin`",
+        )),
         other => Err(mlua::Error::runtime(format!("a command's words are text or numbers, not {other}"))),
     }
 }

@@ -69,7 +69,11 @@ fn plan(view: &mut View, task: &Task, step: &Step, seen: &Table, observed: &Obse
     let steps = step.function("steps")?;
     let planner = steps.clone().map_or_else(|| step.definition.raw_get("plan"), Ok)?;
     let (result, reason): (mlua::Value, Value) = planner.call((args, seen))?;
-    let tables = listed(if result == mlua::Value::Boolean(false) { None } else { FromLua::from_lua(result, &view.script.lua)? })?;
+    let tables = listed(if result == mlua::Value::Boolean(false) {
+        None
+    } else {
+        FromLua::from_lua(result, &view.script.lua)?
+    })?;
     if tables.is_empty() {
         Ok(Verdict::Right(if reason.is_nil() { "already right".to_owned() } else { reason.to_string() }))
     } else if steps.is_some() {

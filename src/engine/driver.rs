@@ -10,7 +10,11 @@ use crate::value::Value;
 
 pub trait Pass: Send {
     /// Settles each task in order. `next` is what the script waits for, unless it has raised an error.
-    fn settle(&mut self, tasks: Vec<Arc<Task>>, next: Option<&Request>) -> impl Future<Output = Result<(), Stop>> + Send;
+    fn settle(
+        &mut self,
+        tasks: Vec<Arc<Task>>,
+        next: Option<&Request>,
+    ) -> impl Future<Output = Result<(), Stop>> + Send;
 
     fn answer(&mut self, request: Request) -> impl Future<Output = Result<Value, Stop>> + Send;
 }

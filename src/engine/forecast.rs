@@ -96,14 +96,23 @@ impl Forecast {
     pub fn doubt_about(&self, fact: &Named, traits: &Traits) -> Option<Origin> {
         let named = self.named_doubts.iter().rev().find(|(stale, _)| stale.names(fact)).map(|(_, origin)| origin);
         let by_path = traits.paths.iter().flat_map(|read| {
-            let above = read.ancestors().filter_map(|path| self.touched.get(path).filter(|(tree, _)| *tree || path == read.as_path()));
-            above.chain(below(&self.touched, read).map(|(_, touched)| touched)).map(|(_, origin)| origin).collect::<Vec<_>>()
+            let above = read
+                .ancestors()
+                .filter_map(|path| self.touched.get(path).filter(|(tree, _)| *tree || path == read.as_path()));
+            above
+                .chain(below(&self.touched, read).map(|(_, touched)| touched))
+                .map(|(_, origin)| origin)
+                .collect::<Vec<_>>()
         });
-        by_path.chain(named).max().cloned()
+        by_path.chain(named).chain(self.latest.iter().filter(|_| traits.fickle)).max().cloned()
     }
 
     /// In order. `identity` is given for a fact that each user sees differently.
-    pub fn patches_for<'a>(&'a self, fact: &'a Named, identity: Option<&'a Identity>) -> impl Iterator<Item = &'a Patch> {
+    pub fn patches_for<'a>(
+        &'a self,
+        fact: &'a Named,
+        identity: Option<&'a Identity>,
+    ) -> impl Iterator<Item = &'a Patch> {
         self.patches.iter().filter(move |patch| {
             identity.is_none_or(|identity| *identity == patch.identity)
                 && match &patch.selector {

@@ -166,7 +166,12 @@ impl Machine {
         Ok(())
     }
 
-    pub fn absorb_one(&mut self, script: &Script, purpose: Purpose, reply: Result<Reply, shell::Error>) -> Result<(), Stop> {
+    pub fn absorb_one(
+        &mut self,
+        script: &Script,
+        purpose: Purpose,
+        reply: Result<Reply, shell::Error>,
+    ) -> Result<(), Stop> {
         let reply = match reply {
             Ok(reply) => Ok(reply),
             Err(shell::Error::Privilege(why)) => Err(Gap::NoShell(why)),
@@ -179,8 +184,12 @@ impl Machine {
 
     fn store(&mut self, script: &Script, purpose: Purpose, reply: Result<Reply, Gap>) {
         match (purpose, reply) {
-            (Purpose::Paths(identity, queries), Ok(Reply::Nodes(nodes))) => self.nodes.entry(identity).or_default().absorb(&queries, nodes),
-            (Purpose::Paths(identity, _), Err(Gap::NoShell(why) | Gap::Unreadable(why))) => drop(self.shell_failures.insert(identity, why)),
+            (Purpose::Paths(identity, queries), Ok(Reply::Nodes(nodes))) => {
+                self.nodes.entry(identity).or_default().absorb(&queries, nodes)
+            }
+            (Purpose::Paths(identity, _), Err(Gap::NoShell(why) | Gap::Unreadable(why))) => {
+                drop(self.shell_failures.insert(identity, why))
+            }
             (Purpose::Paths(..), _) => {}
             (Purpose::Facts(group), reply) => {
                 let output = reply.and_then(|reply| match reply {
@@ -205,7 +214,8 @@ impl Machine {
             wants.add(std::mem::take(&mut self.history));
         }
         let mut reads = self.prepare(script, wants);
-        let due = [(self.lock == Lock::Wanted).then_some(Request::Lock), self.state.is_none().then_some(Request::ReadState)];
+        let due =
+            [(self.lock == Lock::Wanted).then_some(Request::Lock), self.state.is_none().then_some(Request::ReadState)];
         let mut requests: Vec<_> = due.into_iter().flatten().map(|request| (self.identity.clone(), request)).collect();
         let (own, locks) = (requests.len(), self.lock == Lock::Wanted);
         requests.append(&mut reads.requests);
@@ -219,7 +229,11 @@ impl Machine {
 
     fn note_lock(&mut self, reply: Result<Reply, shell::Error>) -> Result<(), Stop> {
         let why = match reply {
-            Ok(Reply::Held(holder)) => return Err(Stop::Fatal(format!("another run is changing this host: {holder}; try again when it has ended"))),
+            Ok(Reply::Held(holder)) => {
+                return Err(Stop::Fatal(format!(
+                    "another run is changing this host: {holder}; try again when it has ended"
+                )));
+            }
             Ok(Reply::Refused(output)) => super::command::tail(&output.stderr),
             Err(shell::Error::Privilege(why)) => why,
             Err(error) => return Err(error.into()),
@@ -230,7 +244,9 @@ impl Machine {
         };
         self.lock = Lock::Unavailable;
         let name = &self.host.name;
-        self.tell(Event::Warning(format!("{name}: going on without a lock; set `state_dir` to a folder that can be written ({why})")));
+        self.tell(Event::Warning(format!(
+            "{name}: going on without a lock; set `state_dir` to a folder that can be written ({why})"
+        )));
         Ok(())
     }
 

@@ -80,7 +80,10 @@ pub enum Stop {
     Failed(String),
     /// The host cannot go on, such as after a command whose outcome is unknown.
     Fatal(String),
-    Unreachable { message: String, transient: bool },
+    Unreachable {
+        message: String,
+        transient: bool,
+    },
     /// In the plan pass this refuses the whole run.
     Script(String),
     Interrupted,
@@ -135,7 +138,9 @@ impl Stop {
 impl From<shell::Error> for Stop {
     fn from(error: shell::Error) -> Self {
         match error {
-            shell::Error::Unreachable(error) => Self::Unreachable { message: error.message, transient: error.transient },
+            shell::Error::Unreachable(error) => {
+                Self::Unreachable { message: error.message, transient: error.transient }
+            }
             shell::Error::Lost(message) => Self::Unreachable { message, transient: true },
             shell::Error::Privilege(message) | shell::Error::Host(message) => Self::Failed(message),
             shell::Error::Aborted => Self::Interrupted,

@@ -5,12 +5,12 @@ use std::sync::Arc;
 use futures_util::future::BoxFuture;
 use tokio::sync::Mutex;
 
+use super::Stop;
 use super::context::Options;
 use super::forecast::Forecast;
 use super::machine::Machine;
 use super::site::Site;
 use super::task::TaskKey;
-use super::Stop;
 use crate::event::{HostName, Operation};
 use crate::script::api::{Fact, Reading, Script, Selector};
 use crate::value::Value;

@@ -70,7 +70,12 @@ impl Site<'_> {
         Err(Stop::Failed("what it reads keeps changing".to_owned()))
     }
 
-    pub async fn decide(&mut self, forecast: &Forecast, step: &Step, ahead: Ahead<'_>) -> Result<(Decision, Noticed), Stop> {
+    pub async fn decide(
+        &mut self,
+        forecast: &Forecast,
+        step: &Step,
+        ahead: Ahead<'_>,
+    ) -> Result<(Decision, Noticed), Stop> {
         let task = ahead.task;
         let work_out = |view: &mut View| {
             want_watched(view, task);
@@ -79,7 +84,12 @@ impl Site<'_> {
         self.fresh(forecast, &task.options.context, Some(ahead), work_out).await
     }
 
-    pub async fn read(&mut self, forecast: &Forecast, context: &Arc<Context>, facts: &[Fact]) -> Result<(Result<Vec<Value>, Gap>, Noticed), Stop> {
+    pub async fn read(
+        &mut self,
+        forecast: &Forecast,
+        context: &Arc<Context>,
+        facts: &[Fact],
+    ) -> Result<(Result<Vec<Value>, Gap>, Noticed), Stop> {
         let read = |view: &mut View| facts.iter().map(|fact| view.read(fact)).collect::<Vec<_>>().into_iter().collect();
         self.fresh(forecast, context, None, read).await
     }
@@ -99,7 +109,8 @@ impl Site<'_> {
     /// What the steps ahead will want read, judging by what is known now.
     pub fn survey(&self, forecast: &Forecast, ahead: Ahead) -> Wants {
         let mut wants = Wants::default();
-        let mut stopped = self.survey_steps(forecast, ahead.task, ahead.steps.to_vec(), ahead.until_command, &mut wants);
+        let mut stopped =
+            self.survey_steps(forecast, ahead.task, ahead.steps.to_vec(), ahead.until_command, &mut wants);
         for task in ahead.tasks {
             let local = task.is_local(&self.machine.host);
             if stopped || (ahead.until_command && !local) {
@@ -112,7 +123,14 @@ impl Site<'_> {
     }
 
     /// True if it stopped at a command.
-    pub fn survey_steps(&self, forecast: &Forecast, task: &Task, mut steps: Vec<Step>, until_command: bool, wants: &mut Wants) -> bool {
+    pub fn survey_steps(
+        &self,
+        forecast: &Forecast,
+        task: &Task,
+        mut steps: Vec<Step>,
+        until_command: bool,
+        wants: &mut Wants,
+    ) -> bool {
         for _ in 0..MOST_STEPS {
             let Some(step) = steps.pop() else { break };
             let mut view = self.view(forecast, &task.options.context);
@@ -131,7 +149,9 @@ impl Site<'_> {
     /// A gap as the reason for which an operation, or a read by the script, fails.
     pub fn explain(&self, gap: Gap, source: &str) -> Stop {
         match gap {
-            Gap::Missing(why) | Gap::NotYet(why) | Gap::NoShell(why) | Gap::Unreadable(why) | Gap::Refused(why) => Stop::Failed(why),
+            Gap::Missing(why) | Gap::NotYet(why) | Gap::NoShell(why) | Gap::Unreadable(why) | Gap::Refused(why) => {
+                Stop::Failed(why)
+            }
             Gap::Script(error) => Stop::Script(self.script.describe(&error, Some(source))),
             Gap::Wanted => Stop::Failed("the host gave no answer for what it reads".to_owned()),
         }

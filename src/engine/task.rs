@@ -73,7 +73,14 @@ impl Task {
     /// The same call with another host's login and defaults.
     pub fn on(&self, host: &Host) -> Self {
         let options = Options::new(&self.call.common, &host.data);
-        Self { run: self.run.clone(), call: self.call.clone(), options, origin: self.origin.clone(), owner: self.owner.clone(), ..*self }
+        Self {
+            run: self.run.clone(),
+            call: self.call.clone(),
+            options,
+            origin: self.origin.clone(),
+            owner: self.owner.clone(),
+            ..*self
+        }
     }
 
     /// Its `_on`, unless that names the script's own host.
@@ -88,8 +95,10 @@ impl Task {
 
     /// Lasts from one run to the next, even if lines move. Secrets are not part of it.
     pub fn job_name(&self) -> String {
-        let what = Value::list([(&*self.call.operation).into(), self.call.args.clone(), self.options.env.clone().into()]);
-        let mut name = Digest::of(format!("{} {} {what} {:?}", self.owner, self.repeat, self.options.context.chdir)).to_string();
+        let what =
+            Value::list([(&*self.call.operation).into(), self.call.args.clone(), self.options.env.clone().into()]);
+        let mut name =
+            Digest::of(format!("{} {} {what} {:?}", self.owner, self.repeat, self.options.context.chdir)).to_string();
         name.truncate(20);
         name
     }

@@ -10,13 +10,15 @@ use super::facts::{Gap, Stale, Touched, View};
 use super::files::{self, Foreseen, Overlay};
 use super::forecast::Expected;
 use super::task::Task;
+use crate::connect::Target;
 use crate::event::{self, Action};
 use crate::script::api::{Fact, Selector};
 use crate::shell::{self, Detail};
 use crate::value::Value;
 
 /// A login reads these, so a later command must get a new one.
-const READ_AT_LOGIN: &[&str] = &["/etc/environment", "/etc/group", "/etc/default/locale", "/etc/security", "/etc/sudoers", "/etc/sudoers.d"];
+const READ_AT_LOGIN: &[&str] =
+    &["/etc/environment", "/etc/group", "/etc/default/locale", "/etc/security", "/etc/sudoers", "/etc/sudoers.d"];
 
 pub enum Deed {
     Run(Box<Spec>, shell::Command),
@@ -84,6 +86,9 @@ impl Work {
                 true => Deed::File(self.foresee(view, task, deed)?),
                 false => {
                     let spec = Spec::parse(&deed)?;
+                    if spec.reconnect.is_some() && !matches!(view.machine.host.target, Target::Ssh(_)) {
+                        return Err(Gap::Unreadable("only a host that is reached by SSH can be rebooted; this one shares the controller's kernel".to_owned()));
+                    }
                     let command = spec.under(&task.options)?;
                     Deed::Run(Box::new(spec), command)
                 }
@@ -94,7 +99,10 @@ impl Work {
         let foreseen = !change.expect.is_empty() || !leaves.is_empty();
         for left in leaves {
             match self.foresee(view, task, left) {
-                Ok(left) => self.unread.paths.extend(left.effects.into_iter().map(|effect| Touched { path: effect.path, tree: true })),
+                Ok(left) => self
+                    .unread
+                    .paths
+                    .extend(left.effects.into_iter().map(|effect| Touched { path: effect.path, tree: true })),
                 Err(gap @ (Gap::Wanted | Gap::Script(_))) => return Err(gap),
                 // The command may cope with what the plan cannot model.
                 Err(_) => {}
@@ -113,10 +121,22 @@ impl Work {
         Ok(())
     }
 
-    fn add_staleness(&mut self, view: &mut View, task: &Task, named: mlua::Value, foreseen: bool, observed: &Observation) -> Result<(), Gap> {
+    fn add_staleness(
+        &mut self,
+        view: &mut View,
+        task: &Task,
+        named: mlua::Value,
+        foreseen: bool,
+        observed: &Observation,
+    ) -> Result<(), Gap> {
         let lua = &view.script.lua;
         let is_stable = |fact: &Fact| matches!(fact, Fact::Named(named) if view.script.definition(&named.name).is_ok_and(|definition| definition.stable));
-        let own: Vec<_> = observed.read.iter().filter(|(fact, _)| !is_stable(fact)).map(|(fact, _)| Selector::One(fact.clone())).collect();
+        let own: Vec<_> = observed
+            .read
+            .iter()
+            .filter(|(fact, _)| !is_stable(fact))
+            .map(|(fact, _)| Selector::One(fact.clone()))
+            .collect();
         let selectors = match named {
             mlua::Value::Nil => {
                 self.supplies = true;
@@ -214,9 +234,14 @@ pub fn shown_change(table: &Table) -> mlua::Result<event::Change> {
         Some("replace") => Action::Replace,
         Some("delete") => Action::Delete,
         Some("run") => Action::Run,
-        _ => return Err(mlua::Error::runtime("expected nothing, a change such as change.create { ... }, or a list of them")),
+        _ => {
+            return Err(mlua::Error::runtime(
+                "expected nothing, a change such as change.create { ... }, or a list of them",
+            ));
+        }
     };
-    let (target, before, after) = (text_field(table, "target")?.unwrap_or_default(), table.get("before")?, table.get("after")?);
+    let (target, before, after) =
+        (text_field(table, "target")?.unwrap_or_default(), table.get("before")?, table.get("after")?);
     Ok(event::Change { action, target, before, after, diff: None, hidden: Value::Nil })
 }
 
@@ -231,7 +256,8 @@ pub fn listed(value: Option<Table>) -> mlua::Result<Vec<Table>> {
 
 /// Fills in what the operation left to the engine: the target, a file's attributes and its diff.
 fn describe(view: &mut View, task: &Task, change: &mut event::Change, deeds: &[Deed]) {
-    let file_actions = || deeds.iter().filter_map(|deed| if let Deed::File(action) = deed { Some(action) } else { None });
+    let file_actions =
+        || deeds.iter().filter_map(|deed| if let Deed::File(action) = deed { Some(action) } else { None });
     let main = file_actions().filter(|action| action.written().is_some()).last().or(file_actions().next_back());
     if change.target.is_empty() {
         change.target = match (main, deeds.first()) {
@@ -268,7 +294,9 @@ fn inputs(view: &View, task: &Task, deeds: &[Deed]) -> Value {
             Deed::File(action) => {
                 commands.extend(action.validation().map(Value::from));
                 let content = action.written().map(|(_, content)| content.clone());
-                contents.extend(content.map(|content| Value::Content(if task.secret { content.into_secret() } else { content })));
+                contents.extend(
+                    content.map(|content| Value::Content(if task.secret { content.into_secret() } else { content })),
+                );
             }
         }
     }
@@ -294,6 +322,8 @@ pub fn default_reason(change: &event::Change) -> String {
         Action::Delete => format!("{} exists", change.target),
         Action::Run => "it runs every time".to_owned(),
         _ if names.is_empty() => format!("{} differs", change.target),
-        _ => format!("{} of {} {}", names.join(", "), change.target, if names.len() == 1 { "differs" } else { "differ" }),
+        _ => {
+            format!("{} of {} {}", names.join(", "), change.target, if names.len() == 1 { "differs" } else { "differ" })
+        }
     }
 }

@@ -54,7 +54,16 @@ impl Crew {
         let (progress, watcher) = watch::channel(Progress { position: 2 * passed, ..Progress::default() });
         let mut seats = lock(&self.seats);
         seats.push(watcher);
-        Seat { crew: self.clone(), number: seats.len() - 1, host, joins_at, progress, slot, inside: Mutex::new(false), failed: true }
+        Seat {
+            crew: self.clone(),
+            number: seats.len() - 1,
+            host,
+            joins_at,
+            progress,
+            slot,
+            inside: Mutex::new(false),
+            failed: true,
+        }
     }
 
     pub fn stage_hosts(&self, pattern: &str) -> Result<Arc<HashSet<HostName>>, String> {
@@ -62,7 +71,8 @@ impl Crew {
         if let Some(hosts) = known.get(pattern) {
             return Ok(hosts.clone());
         }
-        let hosts = self.run.project.inventory().select(pattern).map_err(|why| format!("the stage's `hosts`: {why}"))?;
+        let hosts =
+            self.run.project.inventory().select(pattern).map_err(|why| format!("the stage's `hosts`: {why}"))?;
         let hosts = Arc::new(hosts.iter().map(|host| host.name.clone()).collect::<HashSet<_>>());
         known.insert(pattern.to_owned(), hosts.clone());
         Ok(hosts)
@@ -85,7 +95,8 @@ impl Crew {
 
     pub async fn close(&self) {
         let machines = self.shared_machines();
-        futures_util::future::join_all(machines.iter().map(|machine| async { machine.lock().await.close().await })).await;
+        futures_util::future::join_all(machines.iter().map(|machine| async { machine.lock().await.close().await }))
+            .await;
     }
 }
 
@@ -98,10 +109,14 @@ pub struct Seat {
     progress: watch::Sender<Progress>,
     slot: Mutex<Slot>,
     inside: Mutex<bool>,
-    pub failed: bool,
+    failed: bool,
 }
 
 impl Seat {
+    pub fn finish(mut self, failed: bool) {
+        self.failed = failed;
+    }
+
     fn signal(&self, signal: Signal) {
         if let Some(signals) = &self.crew.signals {
             let _ = signals.send(signal);
@@ -178,11 +193,12 @@ impl Peers for Seat {
     fn run_once(&self, place: TaskKey) -> BoxFuture<'_, Option<Arc<Shared>>> {
         Box::pin(async move {
             let position = self.progress.borrow().position;
-            let has_answered = |progress: &Progress| progress.position > position || progress.ran_once.contains_key(&place);
+            let has_answered =
+                |progress: &Progress| progress.position > position || progress.ran_once.contains_key(&place);
             for number in 0..self.number {
                 let mut earlier = lock(&self.crew.seats).get(number)?.clone();
                 if !has_answered(&earlier.borrow()) {
-                    self.without_slot(async { drop(earlier.wait_for(has_answered).await) }).await;
+                    self.without_slot(async { earlier.wait_for(has_answered).await.is_ok() }).await;
                 }
                 if let Some(shared) = earlier.borrow().ran_once.get(&place) {
                     return Some(shared.clone());
@@ -193,6 +209,8 @@ impl Peers for Seat {
     }
 
     fn share(&self, place: TaskKey, shared: Shared) {
-        self.progress.send_modify(|progress| drop(progress.ran_once.entry(place).or_insert_with(|| Arc::new(shared))));
+        self.progress.send_modify(|progress| {
+            progress.ran_once.entry(place).or_insert_with(|| Arc::new(shared));
+        });
     }
 }

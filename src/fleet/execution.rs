@@ -54,17 +54,22 @@ impl Fleet {
 impl Execution<'_> {
     async fn start(&mut self, members: Vec<Member>) {
         let sink = &self.fleet.run.sink;
-        sink(Event::PassStarted { pass: Pass::Run, hosts: members.iter().map(|member| member.machine.host.name.clone()).collect() });
+        sink(Event::PassStarted {
+            pass: Pass::Run,
+            hosts: members.iter().map(|member| member.machine.host.name.clone()).collect(),
+        });
         // A host that is right now may not be once another has acted on it, or before its stage.
         let reloads = |member: &Member| member.joins_at.is_some();
-        let together = members.iter().any(reloads) || (members.iter().any(|member| member.plan.involves_others) && members.iter().any(|member| member.plan.has_work()));
+        let together = members.iter().any(reloads)
+            || (members.iter().any(|member| member.plan.involves_others)
+                && members.iter().any(|member| member.plan.has_work()));
         for mut member in members {
             if !(member.plan.has_work() || together && member.plan.alive) {
                 member.machine.close().await;
                 self.report_idle(&member);
                 continue;
             }
-            let mut seat = self.crew.seat(member.machine.host.clone(), member.joins_at).await;
+            let seat = self.crew.seat(member.machine.host.clone(), member.joins_at).await;
             self.names.push(member.machine.host.name.clone());
             self.alive += 1;
             let run = self.fleet.run.clone();
@@ -72,8 +77,9 @@ impl Execution<'_> {
                 let Member { mut machine, plan, parked, .. } = member;
                 drop(parked);
                 let outcome = Box::pin(execute_host(&run, &mut machine, &seat, &plan)).await;
-                seat.failed = outcome.status != HostStatus::Ok;
+                let failed = outcome.status != HostStatus::Ok;
                 (run.sink)(Event::HostFinished { host: machine.host.name.clone(), outcome });
+                seat.finish(failed);
             });
         }
     }
@@ -90,14 +96,17 @@ impl Execution<'_> {
             let record = Arc::new(Operation { status, changes: Vec::new(), ..(**planned).clone() });
             sink(Event::Operation { host: host.clone(), record });
         }
-        sink(Event::HostFinished { host: host.clone(), outcome: HostOutcome { notes: Vec::new(), may_be_incomplete: false, ..member.plan.outcome.clone() } });
+        sink(Event::HostFinished {
+            host: host.clone(),
+            outcome: HostOutcome { notes: Vec::new(), may_be_incomplete: false, ..member.plan.outcome.clone() },
+        });
     }
 
     async fn until(&mut self, done: impl Fn(&Self) -> bool) {
         while !done(self) {
             match self.signals.recv().await {
                 Some(Signal::Arrived(seat, stage, turn)) => drop(self.waiting.insert(seat, (stage, turn))),
-                Some(Signal::Left(seat)) => drop(self.inside.remove(&seat)),
+                Some(Signal::Left(seat)) => _ = self.inside.remove(&seat),
                 Some(Signal::Finished { seat, failed }) => {
                     self.alive -= 1;
                     self.failed_inside += usize::from(self.inside.remove(&seat) && failed);
@@ -136,9 +145,10 @@ impl Execution<'_> {
             let answer = match (&self.halted, &checked) {
                 (Some(stop), _) => Err(stop.clone()),
                 (_, Err(why)) => Err(Stop::Script(format!("{}: {why}", stage.source))),
-                _ if declared.name != stage.name => {
-                    Err(Stop::Script(format!("{}: other hosts are at the stage \"{}\"; all must declare the same", declared.source, stage.name)))
-                }
+                _ if declared.name != stage.name => Err(Stop::Script(format!(
+                    "{}: other hosts are at the stage \"{}\"; all must declare the same",
+                    declared.source, stage.name
+                ))),
                 (_, Ok((hosts, _))) if hosts.contains(&self.names[seat]) => {
                     queue.push((seat, turn));
                     continue;
@@ -167,7 +177,10 @@ impl Execution<'_> {
             self.until(|execution| execution.inside.is_empty()).await;
             if self.halted.is_none() && rollout.must_stop(self.failed_inside, total) {
                 let failed = count(self.failed_inside, "host");
-                self.halted = Some(Stop::Halted(format!("the stage \"{}\" stopped: {failed} failed, more than `max_fail`", stage.name)));
+                self.halted = Some(Stop::Halted(format!(
+                    "the stage \"{}\" stopped: {failed} failed, more than `max_fail`",
+                    stage.name
+                )));
             }
         }
     }

@@ -60,8 +60,9 @@ impl Fleet {
             }
             let work = work(self.run.clone(), Machine::new(&self.run, host.clone()));
             tasks.spawn(async move {
-let _slot = slot;
-(index, work.await) });
+                let _slot = slot;
+                (index, work.await)
+            });
         }
         let mut results: Vec<_> = self.hosts.iter().map(|host| (host.clone(), None)).collect();
         while let Some(joined) = tasks.join_next().await {

@@ -20,15 +20,25 @@ impl Fleet {
     pub async fn plan(&self, executes: bool) -> Result<Plan, Stop> {
         let members = self.plan_hosts(&self.hosts, None, executes).await?;
         let sharded = self.loader.shard.is_some_and(|shard| shard.count > 1);
-        if let Some(source) = members.iter().find_map(|member| member.plan.needs_whole_fleet.as_ref()).filter(|_| sharded) {
+        if let Some(source) =
+            members.iter().find_map(|member| member.plan.needs_whole_fleet.as_ref()).filter(|_| sharded)
+        {
             let why = "orders or joins the work of all hosts, which separate shards cannot do; run this script without --shard";
             return Err(Stop::Script(format!("{source}: this line {why}")));
         }
         Ok(Plan(members))
     }
 
-    pub(super) async fn plan_hosts(&self, hosts: &[Arc<Host>], joins_at: Option<usize>, executes: bool) -> Result<Vec<Member>, Stop> {
-        (self.run.sink)(Event::PassStarted { pass: Pass::Plan, hosts: hosts.iter().map(|host| host.name.clone()).collect() });
+    pub(super) async fn plan_hosts(
+        &self,
+        hosts: &[Arc<Host>],
+        joins_at: Option<usize>,
+        executes: bool,
+    ) -> Result<Vec<Member>, Stop> {
+        (self.run.sink)(Event::PassStarted {
+            pass: Pass::Plan,
+            hosts: hosts.iter().map(|host| host.name.clone()).collect(),
+        });
         let crew = Crew::new(&self.run, &self.slots, None);
         // Only reads are under way, so the first error or an interruption simply drops the rest.
         let planned = tokio::select! {
@@ -37,16 +47,24 @@ impl Fleet {
         };
         crew.close().await;
         let members = planned?;
-        let declared = members.iter().map(|member| (&*member.machine.host.name, member.plan.stages.as_slice(), member.plan.whole));
+        let declared =
+            members.iter().map(|member| (&*member.machine.host.name, member.plan.stages.as_slice(), member.plan.whole));
         let longest = declared.clone().rev().max_by_key(|(_, stages, _)| stages.len());
-        let difference = longest.and_then(|longest| declared.filter_map(|other| stage::difference(longest, other)).next());
+        let difference =
+            longest.and_then(|longest| declared.filter_map(|other| stage::difference(longest, other)).next());
         difference.map_or(Ok(members), |difference| Err(Stop::Script(difference)))
     }
 }
 
-async fn plan_all(crew: &Arc<Crew>, hosts: &[Arc<Host>], joins_at: Option<usize>, executes: bool) -> Result<Vec<Member>, Stop> {
+async fn plan_all(
+    crew: &Arc<Crew>,
+    hosts: &[Arc<Host>],
+    joins_at: Option<usize>,
+    executes: bool,
+) -> Result<Vec<Member>, Stop> {
     let (mut tasks, mut members) = (JoinSet::new(), Vec::with_capacity(hosts.len()));
-    let finished = |joined: Result<_, JoinError>| joined.map_err(|error| Stop::Script(format!("internal error: {error}")))?;
+    let finished =
+        |joined: Result<_, JoinError>| joined.map_err(|error| Stop::Script(format!("internal error: {error}")))?;
     for host in hosts {
         let seat = crew.seat(host.clone(), joins_at).await;
         while let Some(joined) = tasks.try_join_next() {
@@ -61,7 +79,13 @@ async fn plan_all(crew: &Arc<Crew>, hosts: &[Arc<Host>], joins_at: Option<usize>
     Ok(members.into_iter().map(|(_, member)| member).collect())
 }
 
-async fn plan_one(crew: Arc<Crew>, seat: Seat, mut machine: Machine, joins_at: Option<usize>, executes: bool) -> Result<(usize, Member), Stop> {
+async fn plan_one(
+    crew: Arc<Crew>,
+    seat: Seat,
+    mut machine: Machine,
+    joins_at: Option<usize>,
+    executes: bool,
+) -> Result<(usize, Member), Stop> {
     let (run, host) = (&crew.run, machine.host.name.clone());
     (run.sink)(Event::Activity { host: host.clone(), text: "planning".to_owned() });
     let deadline = Instant::now() + LONGEST_BOOT;
@@ -72,7 +96,9 @@ async fn plan_one(crew: Arc<Crew>, seat: Seat, mut machine: Machine, joins_at: O
                 run.pause(BOOT_INTERVAL).await?;
             }
             Ok(plan) => break plan,
-            Err(Stop::Script(error)) if run.project.inventory().hosts().len() > 1 => return Err(Stop::Script(format!("{error}\n  (planning {host})"))),
+            Err(Stop::Script(error)) if run.project.inventory().hosts().len() > 1 => {
+                return Err(Stop::Script(format!("{error}\n  (planning {host})")));
+            }
             Err(stop) => return Err(stop),
         }
     };

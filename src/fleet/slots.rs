@@ -23,10 +23,14 @@ pub struct Slots {
 
 impl Slots {
     pub fn new(parallel: usize) -> Self {
-        let limit = getrlimit(Resource::Nofile).current.and_then(|limit| usize::try_from(limit).ok()).unwrap_or(usize::MAX);
+        let limit =
+            getrlimit(Resource::Nofile).current.and_then(|limit| usize::try_from(limit).ok()).unwrap_or(usize::MAX);
         let connections = (limit.saturating_sub(FILES_IN_RESERVE) / FILES_PER_HOST).clamp(1, Semaphore::MAX_PERMITS);
         let working = parallel.clamp(1, connections);
-        Self { working: Arc::new(Semaphore::new(working)), idle: Arc::new(Semaphore::new((connections - working).min(MOST_IDLE))) }
+        Self {
+            working: Arc::new(Semaphore::new(working)),
+            idle: Arc::new(Semaphore::new((connections - working).min(MOST_IDLE))),
+        }
     }
 
     pub async fn take(&self) -> Slot {

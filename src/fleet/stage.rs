@@ -13,7 +13,9 @@ enum Amount {
 impl Amount {
     fn parse(value: &Value) -> Option<Self> {
         match value.as_str().map(str::trim) {
-            Some(text) => text.strip_suffix('%')?.trim().parse().ok().filter(|percent| *percent <= 100).map(Self::Percent),
+            Some(text) => {
+                text.strip_suffix('%')?.trim().parse().ok().filter(|percent| *percent <= 100).map(Self::Percent)
+            }
             None => value.as_int()?.try_into().ok().map(Self::Hosts),
         }
     }
@@ -42,7 +44,11 @@ impl Rollout {
             format!("`serial` takes batch sizes such as 1, \"25%\" or {{ 1, \"25%\" }}, each above 0 and at most 100%, not {}", option("serial"))
         })?;
         let max_fail = Some(option("max_fail")).filter(|limit| !limit.is_nil());
-        let max_fail = max_fail.map(|limit| Amount::parse(limit).ok_or_else(|| format!("`max_fail` takes a number of hosts, 0 or more, or a share such as \"10%\", not {limit}")));
+        let max_fail = max_fail.map(|limit| {
+            Amount::parse(limit).ok_or_else(|| {
+                format!("`max_fail` takes a number of hosts, 0 or more, or a share such as \"10%\", not {limit}")
+            })
+        });
         let hosts: Vec<_> = option("hosts").items().iter().map(Value::to_string).collect();
         let hosts = if option("hosts").is_nil() { "all".to_owned() } else { hosts.join(",") };
         Ok(Self { hosts, serial, max_fail: max_fail.transpose()? })
@@ -62,10 +68,20 @@ impl Rollout {
 pub fn difference(one: (&str, &[Stage], bool), other: (&str, &[Stage], bool)) -> Option<String> {
     let advice = "all hosts must declare the same stages; use the stage's `hosts` to leave some out";
     if let Some((own, theirs)) = one.1.iter().zip(other.1).find(|(a, b)| a.name != b.name || a.options != b.options) {
-        let what = if own.name == theirs.name { "other options".to_owned() } else { format!("\"{}\" ({})", theirs.name, theirs.source) };
-        return Some(format!("{}: {} declares the stage \"{}\" where {} has {what}; {advice}", own.source, one.0, own.name, other.0));
+        let what = if own.name == theirs.name {
+            "other options".to_owned()
+        } else {
+            format!("\"{}\" ({})", theirs.name, theirs.source)
+        };
+        return Some(format!(
+            "{}: {} declares the stage \"{}\" where {} has {what}; {advice}",
+            own.source, one.0, own.name, other.0
+        ));
     }
     let (longer, shorter) = if one.1.len() > other.1.len() { (one, other) } else { (other, one) };
     let extra = longer.1.get(shorter.1.len()).filter(|_| shorter.2)?;
-    Some(format!("{}: {} declares the stage \"{}\" and {} does not; {advice}", extra.source, longer.0, extra.name, shorter.0))
+    Some(format!(
+        "{}: {} declares the stage \"{}\" and {} does not; {advice}",
+        extra.source, longer.0, extra.name, shorter.0
+    ))
 }

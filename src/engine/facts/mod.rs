@@ -35,9 +35,10 @@ pub enum Gap {
 
 impl From<mlua::Error> for Gap {
     fn from(error: mlua::Error) -> Self {
-        match error.chain().find_map(|cause| cause.downcast_ref::<Refusal>()) {
-            Some(Refusal { message, missing: true }) => Self::Missing(message.clone()),
-            Some(Refusal { message, missing: false }) => Self::Refused(message.clone()),
+        let refusal = error.chain().find_map(|cause| cause.downcast_ref::<Refusal>()).cloned();
+        match refusal {
+            Some(Refusal { message, missing: true }) => Self::Missing(message),
+            Some(Refusal { message, missing: false }) => Self::Refused(message),
             None => Self::Script(error),
         }
     }
@@ -57,5 +58,7 @@ pub struct Traits {
     pub stable: bool,
     /// A user's own command, which might read anything.
     pub volatile: bool,
+    /// In a plan, any earlier change puts it in doubt.
+    pub fickle: bool,
     pub paths: Vec<PathBuf>,
 }

@@ -31,7 +31,8 @@ pub enum Purpose {
 pub fn prepare_reads(script: &Script, wants: Wants) -> Vec<(Purpose, Result<(Identity, Request), Gap>)> {
     let mut reads = Vec::new();
     for (identity, paths) in wants.paths {
-        let queries: Vec<_> = paths.into_iter().map(|(path, (detail, tree))| PathQuery { path, detail, tree }).collect();
+        let queries: Vec<_> =
+            paths.into_iter().map(|(path, (detail, tree))| PathQuery { path, detail, tree }).collect();
         reads.push((Purpose::Paths(identity.clone(), queries.clone()), Ok((identity, Request::Inspect(queries)))));
     }
     let mut facts: Vec<_> = wants.facts.into_iter().collect();
@@ -57,7 +58,11 @@ pub fn prepare_reads(script: &Script, wants: Wants) -> Vec<(Purpose, Result<(Ide
     reads
 }
 
-fn arguments(script: &Script, definition: &FactDefinition, group: &[(FactKey, Arc<Named>)]) -> mlua::Result<MultiValue> {
+fn arguments(
+    script: &Script,
+    definition: &FactDefinition,
+    group: &[(FactKey, Arc<Named>)],
+) -> mlua::Result<MultiValue> {
     match group {
         [(_, only)] if !definition.batch => only.arguments().into_lua_multi(&script.lua),
         _ => Value::list(group.iter().map(|(_, fact)| Value::list(fact.args.clone()))).into_lua_multi(&script.lua),
@@ -76,7 +81,14 @@ fn request(script: &Script, group: &[(FactKey, Arc<Named>)]) -> Result<(Identity
 
 /// Builtins only, so that no variable or input is in a process list.
 fn shell_text(context: &Context, definition: &FactDefinition, spec: &command::Spec) -> Result<Vec<u8>, Gap> {
-    let lacking = |what: String| [b" || { echo ", &*quote(format!("{LACKING}{what}").as_bytes()), format!("; exit {LACKING_CODE}; }}\n").as_bytes()].concat();
+    let lacking = |what: String| {
+        [
+            b" || { echo ",
+            &*quote(format!("{LACKING}{what}").as_bytes()),
+            format!("; exit {LACKING_CODE}; }}\n").as_bytes(),
+        ]
+        .concat()
+    };
     let mut text = Vec::new();
     for (name, value) in context.env.iter().cloned().chain(spec.variables()) {
         text.extend([b"export ", name.as_bytes(), b"=", &quote(&value), b"\n"].concat());
@@ -89,10 +101,21 @@ fn shell_text(context: &Context, definition: &FactDefinition, spec: &command::Sp
             Ok(rest) => [b"\"$HOME\"/", &*quote(rest.as_os_str().as_bytes())].concat(),
             Err(_) => quote(folder.as_os_str().as_bytes()),
         };
-        text.extend([b"cd -- ", &*place, b" 2>/dev/null", &lacking(format!("the folder {} cannot be entered", folder.display()))].concat());
+        text.extend(
+            [
+                b"cd -- ",
+                &*place,
+                b" 2>/dev/null",
+                &lacking(format!("the folder {} cannot be entered", folder.display())),
+            ]
+            .concat(),
+        );
     }
     for tool in definition.requires.items().iter().filter_map(Value::as_str) {
-        text.extend([b"command -v ", &*quote(tool.as_bytes()), b" >/dev/null", &lacking(format!("{tool} is not installed"))].concat());
+        text.extend(
+            [b"command -v ", &*quote(tool.as_bytes()), b" >/dev/null", &lacking(format!("{tool} is not installed"))]
+                .concat(),
+        );
     }
     match spec.input(&Value::Nil)? {
         Some(input) => text.extend([b"printf %s ", &*quote(&input), b" | {\n", &spec.body.script(), b"\n}"].concat()),
@@ -103,11 +126,18 @@ fn shell_text(context: &Context, definition: &FactDefinition, spec: &command::Sp
 
 impl Purpose {
     /// One reading for each fact of the group.
-    pub fn readings(script: &Script, group: Vec<(FactKey, Arc<Named>)>, output: Result<Output, Gap>) -> Vec<(FactKey, Reading)> {
+    pub fn readings(
+        script: &Script,
+        group: Vec<(FactKey, Arc<Named>)>,
+        output: Result<Output, Gap>,
+    ) -> Vec<(FactKey, Reading)> {
         let values = output.and_then(|output| timed(&script.lua, || parse(script, &group, &output)));
         let readings = group.into_iter().enumerate().map(|(index, (key, fact))| {
             let value = match &values {
-                Ok(values) => values.get(index).cloned().ok_or_else(|| Gap::Unreadable(format!("could not read {fact}: its parser gave no value"))),
+                Ok(values) => values
+                    .get(index)
+                    .cloned()
+                    .ok_or_else(|| Gap::Unreadable(format!("could not read {fact}: its parser gave no value"))),
                 Err(gap) => Err(gap.clone()),
             };
             let traits = Traits::of(script, &fact).unwrap_or_default();
@@ -120,14 +150,21 @@ impl Purpose {
 impl Traits {
     pub fn of(script: &Script, fact: &Named) -> mlua::Result<Self> {
         let definition = script.definition(&fact.name)?;
-        Ok(Self { stable: definition.stable, volatile: definition.volatile, paths: definition.paths(&script.lua, fact)? })
+        Ok(Self {
+            stable: definition.stable,
+            volatile: definition.volatile,
+            fickle: definition.fickle,
+            paths: definition.paths(&script.lua, fact)?,
+        })
     }
 }
 
 fn parse(script: &Script, group: &[(FactKey, Arc<Named>)], output: &Output) -> Result<Vec<Value>, Gap> {
     let (_, fact) = group.first().ok_or(Gap::Wanted)?;
     let definition = script.definition(&fact.name)?;
-    if let Some(what) = String::from_utf8_lossy(&output.stdout).strip_prefix(LACKING).filter(|_| output.exit_code == LACKING_CODE) {
+    if let Some(what) =
+        String::from_utf8_lossy(&output.stdout).strip_prefix(LACKING).filter(|_| output.exit_code == LACKING_CODE)
+    {
         return Err(Gap::Missing(what.trim_end().to_owned()));
     }
     let unreadable = |why: &str| Gap::Unreadable(format!("could not read {fact}: {why}"));

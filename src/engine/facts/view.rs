@@ -39,7 +39,18 @@ pub struct View<'a> {
 impl<'a> View<'a> {
     pub fn new(script: &'a Script, machine: &'a Machine, forecast: &'a Forecast, context: &'a Arc<Context>) -> Self {
         let (wants, warnings) = Default::default();
-        Self { script, machine, forecast, context, wants, doubt: None, author: None, volatile: false, warnings, depth: 0 }
+        Self {
+            script,
+            machine,
+            forecast,
+            context,
+            wants,
+            doubt: None,
+            author: None,
+            volatile: false,
+            warnings,
+            depth: 0,
+        }
     }
 
     /// `own` holds the changes of the step that is being planned.
@@ -69,7 +80,9 @@ impl<'a> View<'a> {
             Fact::Named(named) => self.read_named(named),
             Fact::File(query) => {
                 let answer = self.files(None).answer(query);
-                let paths = answer.iter().flat_map(|(_, at)| [&at.named, &at.path].into_iter().chain(at.links.iter().map(|link| &link.0)));
+                let paths = answer
+                    .iter()
+                    .flat_map(|(_, at)| [&at.named, &at.path].into_iter().chain(at.links.iter().map(|link| &link.0)));
                 let doubts = paths.chain([&query.path]).map(|path| self.forecast.doubt_about_path(path, query.tree));
                 self.doubt = doubts.chain([self.doubt.take()]).max().flatten();
                 let (value, at) = answer?;
@@ -97,7 +110,9 @@ impl<'a> View<'a> {
             }
         }
         // The same gap whatever the table's order, and the gravest.
-        let gravity = |gap: &Gap| (matches!(gap, Gap::Wanted), matches!(gap, Gap::Script(_) | Gap::Unreadable(_)), format!("{gap:?}"));
+        let gravity = |gap: &Gap| {
+            (matches!(gap, Gap::Wanted), matches!(gap, Gap::Script(_) | Gap::Unreadable(_)), format!("{gap:?}"))
+        };
         gaps.into_iter().max_by_key(gravity).map_or(Ok(mlua::Value::Table(values)), Err)
     }
 
@@ -114,7 +129,9 @@ impl<'a> View<'a> {
         };
         if doubt.is_some() && definition.preview.is_some() {
             match self.cached(fact, &definition, true) {
-                Err(Gap::Unreadable(why)) => self.warnings.push(format!("no preview on {}: {why}", self.machine.host.name)),
+                Err(Gap::Unreadable(why)) => {
+                    self.warnings.push(format!("no preview on {}: {why}", self.machine.host.name))
+                }
                 Err(Gap::Missing(_)) => {}
                 preview => value = preview,
             }
@@ -161,7 +178,12 @@ impl<'a> View<'a> {
         Ok(if value.is_nil() { false.into() } else { value })
     }
 
-    fn sources(&mut self, fact: &Named, definition: &FactDefinition, read: &mut Vec<(Fact, Value)>) -> Result<mlua::Value, Gap> {
+    fn sources(
+        &mut self,
+        fact: &Named,
+        definition: &FactDefinition,
+        read: &mut Vec<(Fact, Value)>,
+    ) -> Result<mlua::Value, Gap> {
         let Some(from) = &definition.from else { return Ok(mlua::Nil) };
         if self.depth == DEEPEST_DERIVATION {
             return Err(mlua::Error::runtime(format!("the fact {} is derived from itself", fact.name)).into());

@@ -55,7 +55,9 @@ impl Foreseen {
 
     pub fn written(&self) -> Option<(&Path, &Content)> {
         match &self.request {
-            Request::File(FileAction { path, kind: FileActionKind::Write { content, .. }, .. }) => Some((path, content)),
+            Request::File(FileAction { path, kind: FileActionKind::Write { content, .. }, .. }) => {
+                Some((path, content))
+            }
             _ => None,
         }
     }
@@ -201,7 +203,11 @@ fn hard_link(files: &mut Files, action: &Value, at: &Located) -> Planned {
     refuse_foreign_links(files, &target)?;
     let mut node = (*existing(&target)?).clone();
     if node.kind != Kind::File {
-        return Err(Gap::Refused(format!("{} is a {}; a hard link needs a file", target.path.display(), node.type_name())));
+        return Err(Gap::Refused(format!(
+            "{} is a {}; a hard link needs a file",
+            target.path.display(),
+            node.type_name()
+        )));
     }
     node.links += 1;
     node.body = known_body(files, &target);
@@ -210,7 +216,8 @@ fn hard_link(files: &mut Files, action: &Value, at: &Located) -> Planned {
 
 /// A file's bytes cannot be read under a name that it does not have yet, so small ones are read now.
 fn known_body(files: &mut Files, at: &Located) -> Body {
-    let small = at.node.as_ref().and_then(|node| node.size.as_int()).is_some_and(|size| size <= super::shown::LARGEST_DIFF);
+    let small =
+        at.node.as_ref().and_then(|node| node.size.as_int()).is_some_and(|size| size <= super::shown::LARGEST_DIFF);
     let read = files.locate(&at.path, false, if small { Detail::Content } else { Detail::Hash });
     let node = read.ok().and_then(|read| read.node).or_else(|| at.node.clone());
     Body { planned: true, ..node.map(|node| node.body.clone()).unwrap_or_default() }
@@ -226,7 +233,8 @@ fn attributes(action: &Value, at: &Located) -> Planned {
 
 fn touch(action: &Value, at: &Located) -> Planned {
     let mtime = action.get("mtime").as_int();
-    let node = FileNode { mtime: mtime.map_or(Value::Unknown(Unknown::fresh()), Value::Int), ..(*existing(at)?).clone() };
+    let node =
+        FileNode { mtime: mtime.map_or(Value::Unknown(Unknown::fresh()), Value::Int), ..(*existing(at)?).clone() };
     Ok((FileActionKind::Touch { mtime }, vec![Effect::new(&at.path, Some(node), false)]))
 }
 

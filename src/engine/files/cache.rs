@@ -25,7 +25,8 @@ pub struct NodeCache {
 
 impl NodeCache {
     pub fn get(&self, path: &Path) -> Option<Cached> {
-        let unlisted = || (self.listing(path.parent()?) == Some(false)).then_some(Cached { node: Ok(None), stale: false });
+        let unlisted =
+            || (self.listing(path.parent()?) == Some(false)).then_some(Cached { node: Ok(None), stale: false });
         self.nodes.get(path).cloned().or_else(unlisted)
     }
 

@@ -41,8 +41,11 @@ impl Overlay {
     }
 
     pub fn apply(&mut self, effect: &Effect, origin: &Origin) {
-        self.shared.extend(effect.shared_inode().zip(effect.node.clone()).map(|(inode, node)| (inode, (node, origin.clone()))));
-        let planned = Planned { node: effect.node.clone(), replaces_tree: effect.replaces_tree, origin: origin.clone() };
+        self.shared.extend(
+            effect.shared_inode().zip(effect.node.clone()).map(|(inode, node)| (inode, (node, origin.clone()))),
+        );
+        let planned =
+            Planned { node: effect.node.clone(), replaces_tree: effect.replaces_tree, origin: origin.clone() };
         self.set(effect.path.clone(), planned);
     }
 

@@ -30,7 +30,8 @@ impl Diffs {
 }
 
 fn unified(target: &str, old: Option<&Content>, new: &Content) -> Option<Arc<str>> {
-    let text = |content: &Content| String::from_utf8(content.bytes().ok()?.into()).ok().filter(|text| !text.contains('\0'));
+    let text =
+        |content: &Content| String::from_utf8(content.bytes().ok()?.into()).ok().filter(|text| !text.contains('\0'));
     let (before, after) = (old.map_or(Some(String::new()), text)?, text(new)?);
     let diff = TextDiff::configure().timeout(Duration::from_secs(5)).diff_lines(&before, &after);
     let target = target.replace('\n', "\\n");
@@ -52,7 +53,8 @@ pub fn show(change: &mut Change, action: &Foreseen, diff_wanted: Option<bool>, s
                 after.remove(key);
             } else if before.get(key) == after.get(key) {
                 // The name stays and the id behind it moves.
-                let (field, ids) = if key == "user" { ("uid", [&old.uid, &new.uid]) } else { ("gid", [&old.gid, &new.gid]) };
+                let (field, ids) =
+                    if key == "user" { ("uid", [&old.uid, &new.uid]) } else { ("gid", [&old.gid, &new.gid]) };
                 before.insert(field.to_owned(), ids[0].clone());
                 after.insert(field.to_owned(), ids[1].clone());
             }
@@ -68,7 +70,8 @@ pub fn show(change: &mut Change, action: &Foreseen, diff_wanted: Option<bool>, s
             let old_content = old.map(|old| old.body.content.as_ref());
             lacks_content = old_content.is_some_and(|content| content.is_none());
             if let Some(content) = new.body.content.as_ref().filter(|_| !lacks_content) {
-                change.diff = diffs.between(&change.target, old_content.flatten(), content).filter(|diff| !diff.is_empty());
+                change.diff =
+                    diffs.between(&change.target, old_content.flatten(), content).filter(|diff| !diff.is_empty());
             }
         }
         let summary = |node: &FileNode| match node.body.sha256 {

@@ -184,9 +184,11 @@ impl Files<'_> {
         let hidden_from = self.layers.iter().position(|layer| layer.hides(folder));
         if hidden_from.is_none() {
             let listing = self.cache.and_then(|cache| cache.listing(folder));
-            let lacking = |node: &FileNode| node.kind == Kind::File && !node.body.has(detail) && node.body.unreadable.is_none();
+            let lacking =
+                |node: &FileNode| node.kind == Kind::File && !node.body.has(detail) && node.body.unreadable.is_none();
             let mut wanted = listing != Some(false);
-            for (path, cached) in self.cache.iter().filter(|_| listing.is_some()).flat_map(|cache| cache.below(folder)) {
+            for (path, cached) in self.cache.iter().filter(|_| listing.is_some()).flat_map(|cache| cache.below(folder))
+            {
                 let node = cached.node.clone().map_err(|why| unreadable(path, &why))?;
                 wanted |= cached.stale || node.as_deref().is_some_and(lacking);
                 tree.extend(node.map(|node| (path.clone(), node)));

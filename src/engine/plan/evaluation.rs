@@ -72,7 +72,8 @@ impl Evaluation<'_> {
     pub async fn run(run: &Arc<Run>, machine: &mut Machine, peers: &dyn Peers, guess: bool) -> Result<Findings, Stop> {
         let host = machine.host.clone();
         let (prints, warnings) = (guess.then(|| run.sink.clone()), Some(run.sink.clone()));
-        let setting = Setting { host: host.clone(), planning: true, joining: peers.joins_at().is_some(), prints, warnings };
+        let setting =
+            Setting { host: host.clone(), planning: true, joining: peers.joins_at().is_some(), prints, warnings };
         let script = Script::new(&run.project, &setting).map_err(Stop::Script)?;
         let mut evaluation = Evaluation {
             run,
@@ -110,17 +111,30 @@ impl Evaluation<'_> {
         let supplier = self.forecast.supplier.clone();
         let (record, fields, error) = match self.shared_plan(task).await {
             Some(shared) => {
-                let error = shared.record.error.clone().map(|error| Stop::Failed(format!("on {}: {error}", shared.host)));
+                let error =
+                    shared.record.error.clone().map(|error| Stop::Failed(format!("on {}: {error}", shared.host)));
                 (shared.as_seen_by(task), shared.fields.clone(), error)
             }
             None => {
                 let mut foresight = self.foresee(task, later).await;
                 let error = foresight.error.clone();
                 let steps = std::mem::take(&mut foresight.sure_steps);
-                self.sure_steps.extend(steps.into_iter().filter(|_| task.is_local(&self.site.machine.host)).map(|step| (task.clone(), step)));
+                self.sure_steps.extend(
+                    steps
+                        .into_iter()
+                        .filter(|_| task.is_local(&self.site.machine.host))
+                        .map(|step| (task.clone(), step)),
+                );
                 let (record, fields) = foresight.finish(task);
                 if task.options.run_once {
-                    self.peers.share(task.place, Shared { host: self.site.machine.host.name.clone(), record: record.clone(), fields: fields.clone() });
+                    self.peers.share(
+                        task.place,
+                        Shared {
+                            host: self.site.machine.host.name.clone(),
+                            record: record.clone(),
+                            fields: fields.clone(),
+                        },
+                    );
                 }
                 (record, fields, error)
             }
@@ -169,14 +183,17 @@ impl Evaluation<'_> {
         }
         let mut foresight = Foresight::default();
         let Some(target) = task.target(&self.site.machine.host) else {
-            let planned = foresight.add(&mut self.site, &mut self.forecast, task, later, &mut self.found.secret_files).await;
+            let planned =
+                foresight.add(&mut self.site, &mut self.forecast, task, later, &mut self.found.secret_files).await;
             foresight.error = planned.err();
             return foresight;
         };
         self.found.involves_others = true;
         let machines = match self.peers.machines(target) {
             Ok(machines) => machines,
-            Err(_) if self.below_reload() => return Foresight::possible(format!("{target} may come with the reloaded inventory")),
+            Err(_) if self.below_reload() => {
+                return Foresight::possible(format!("{target} may come with the reloaded inventory"));
+            }
             Err(why) => {
                 foresight.error = Some(Stop::Script(format!("{}: `_on`: {why}", task.call.source)));
                 return foresight;
@@ -208,12 +225,18 @@ impl Evaluation<'_> {
         let (values, noticed) = self.site.read(&self.forecast, &context, &reading.facts).await?;
         let is_stable = |fact: &Fact| matches!(fact, Fact::Named(named) if self.site.script.definition(&named.name).is_ok_and(|definition| definition.stable));
         let command = if noticed.volatile { &self.forecast.latest } else { &self.forecast.supplier };
-        if let Some(origin) = noticed.doubt.as_ref().or(command.as_ref().filter(|_| !reading.facts.iter().all(is_stable))) {
+        if let Some(origin) =
+            noticed.doubt.as_ref().or(command.as_ref().filter(|_| !reading.facts.iter().all(is_stable)))
+        {
             self.found.read_below_command.get_or_insert((reading.source.clone(), origin.source.clone()));
         }
-        values.map(Value::list).map_err(|gap| match (could_close(&self.forecast, &gap, noticed.doubt.as_ref()), self.site.explain(gap, &reading.source)) {
-            (Some(origin), Stop::Failed(why)) => ended(&reading.source, &format!("what it reads waits on {}: {why}", origin.source)),
-            (_, stop) => stop.at(&reading.source),
+        values.map(Value::list).map_err(|gap| {
+            match (could_close(&self.forecast, &gap, noticed.doubt.as_ref()), self.site.explain(gap, &reading.source)) {
+                (Some(origin), Stop::Failed(why)) => {
+                    ended(&reading.source, &format!("what it reads waits on {}: {why}", origin.source))
+                }
+                (_, stop) => stop.at(&reading.source),
+            }
         })
     }
 
@@ -231,7 +254,10 @@ impl Evaluation<'_> {
     }
 
     fn stage(&mut self, stage: Stage) -> Result<Value, Stop> {
-        let takes_part = self.peers.takes_part(&stage).and_then(|known| if self.below_reload() { known.or(Ok(false)) } else { known });
+        let takes_part = self
+            .peers
+            .takes_part(&stage)
+            .and_then(|known| if self.below_reload() { known.or(Ok(false)) } else { known });
         let takes_part = takes_part.map_err(|why| Stop::Script(format!("{}: {why}", stage.source)))?;
         self.found.involves_others = true;
         let ordered = ["serial", "max_fail", "reload_inventory"].iter().any(|key| stage.options.get(key).is_truthy());
@@ -254,10 +280,14 @@ impl Evaluation<'_> {
     async fn finish(&mut self, handlers: Vec<String>) -> Result<(), Stop> {
         let (host, sink) = (self.site.machine.host.name.clone(), &self.run.sink);
         for name in self.debts().await?.keys().filter(|name| !handlers.contains(name)) {
-            sink(Event::Warning(format!("{host} owes the handler \"{name}\", which this script does not declare; the debt is kept")));
+            sink(Event::Warning(format!(
+                "{host} owes the handler \"{name}\", which this script does not declare; the debt is kept"
+            )));
         }
         if self.guess {
-            fights::find(&self.site, &self.forecast, &self.sure_steps).into_iter().for_each(|fight| sink(Event::Warning(fight)));
+            fights::find(&self.site, &self.forecast, &self.sure_steps)
+                .into_iter()
+                .for_each(|fight| sink(Event::Warning(fight)));
         }
         Ok(())
     }

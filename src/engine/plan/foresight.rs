@@ -38,13 +38,21 @@ impl Foresight {
         Self { possible: vec![reason], ..Self::default() }
     }
 
-    pub async fn add(&mut self, site: &mut Site<'_>, forecast: &mut Forecast, task: &Task, tasks: &[Arc<Task>], secrets: &mut SecretFiles) -> Result<(), Stop> {
+    pub async fn add(
+        &mut self,
+        site: &mut Site<'_>,
+        forecast: &mut Forecast,
+        task: &Task,
+        tasks: &[Arc<Task>],
+        secrets: &mut SecretFiles,
+    ) -> Result<(), Stop> {
         let mut steps: Vec<Step> = task.call.step.iter().cloned().collect();
         // A step's parts are as doubtful as what it chose them by.
         let mut inherited = None;
         for index in 0..MOST_STEPS {
             let Some(step) = steps.pop() else { return Ok(()) };
-            let (decision, noticed) = site.decide(forecast, &step, Ahead { task, steps: &steps, tasks, until_command: false }).await?;
+            let (decision, noticed) =
+                site.decide(forecast, &step, Ahead { task, steps: &steps, tasks, until_command: false }).await?;
             secrets.note(task, &decision.read);
             let doubt = noticed.doubt.max(inherited.clone());
             if let Some(job) = jobs::left_over(site.machine, task, index) {
@@ -77,7 +85,12 @@ impl Foresight {
     }
 
     fn act(&mut self, forecast: &mut Forecast, task: &Task, work: &Work, doubt: Option<&Origin>) {
-        let maybe = work.changes.iter().map(|change| change.maybe.clone()).collect::<Option<Vec<_>>>().and_then(|mut all| all.pop());
+        let maybe = work
+            .changes
+            .iter()
+            .map(|change| change.maybe.clone())
+            .collect::<Option<Vec<_>>>()
+            .and_then(|mut all| all.pop());
         let owed = task.call.waits_on.as_ref().map(|source| format!("its handler waits on {source}"));
         let hangs_on = doubt.map(waits_on).or(owed).or(maybe);
         let judged_later = task.call.changed_if.is_some()
@@ -88,13 +101,22 @@ impl Foresight {
         self.changes.extend(work.shown());
         match hangs_on {
             Some(why) => self.possible.push(why),
-            None if judged_later => self.possible.push(format!("only running {} tells whether it changes anything", task.call.source)),
+            None if judged_later => {
+                self.possible.push(format!("only running {} tells whether it changes anything", task.call.source))
+            }
             None => self.certain.push(work.reason()),
         }
     }
 
     /// It may act, in ways not known yet, on the files that it looked at.
-    fn wait(&mut self, site: &Site, forecast: &mut Forecast, task: &Task, read: &[(crate::script::api::Fact, Value)], reason: String) {
+    fn wait(
+        &mut self,
+        site: &Site,
+        forecast: &mut Forecast,
+        task: &Task,
+        read: &[(crate::script::api::Fact, Value)],
+        reason: String,
+    ) {
         let mut stale = Stale::default();
         let mut view = site.view(forecast, &task.options.context);
         for (fact, _) in read.iter().filter(|(fact, _)| matches!(fact, crate::script::api::Fact::File(_))) {
@@ -144,7 +166,16 @@ impl Foresight {
             ("exit_code", once_run(Value::Nil)),
         ]);
         let ignored = error.is_some() && (task.options.ignore_errors || task.call.rescued);
-        (Operation { changes: self.changes, on: self.on, error, ignored, ..task.record(status, &reasons.join("; ")) }, fields)
+        (
+            Operation {
+                changes: self.changes,
+                on: self.on,
+                error,
+                ignored,
+                ..task.record(status, &reasons.join("; "))
+            },
+            fields,
+        )
     }
 }
 
@@ -155,7 +186,9 @@ fn waits_on(origin: &Origin) -> String {
 /// The reason for `may-change`, if something earlier could close the gap. Otherwise it is an error.
 pub fn excuse(site: &Site, forecast: &Forecast, task: &Task, gap: Gap, doubt: Option<&Origin>) -> Result<String, Stop> {
     match (could_close(forecast, &gap, doubt), site.explain(gap, &task.call.source)) {
-        (Some(origin), Stop::Failed(why)) => Ok(format!("{}: {}", waits_on(&origin), why.lines().next().unwrap_or_default())),
+        (Some(origin), Stop::Failed(why)) => {
+            Ok(format!("{}: {}", waits_on(&origin), why.lines().next().unwrap_or_default()))
+        }
         (_, stop) => Err(stop),
     }
 }

@@ -27,7 +27,10 @@ pub fn host_plan(mut found: Findings, second: Option<Findings>, round_trips: u32
         notes.push(format!("the plan may be incomplete from {read}: it reads a fact that {command} may change"));
     }
     if let Some((command, right)) = &found.checked_again {
-        notes.push(format!("{} right now, and checked again after {command}", count(*right, "operation") + if *right == 1 { " is" } else { " are" }));
+        notes.push(format!(
+            "{} right now, and checked again after {command}",
+            count(*right, "operation") + if *right == 1 { " is" } else { " are" }
+        ));
     }
     notes.extend(found.old_debts.iter().map(|name| format!("the handler \"{name}\" is owed since an earlier run")));
     let ended_early = matches!(found.stop, Some(Stop::PlanEnded(_)));
@@ -61,7 +64,8 @@ fn join(found: &mut Findings, second: Findings) -> Option<String> {
     let one_sided = fails(found) != fails(&second);
     let failure = found.stop.iter().chain(&second.stop).find(|stop| one_sided && matches!(stop, Stop::Failed(_)));
     let note = failure.map(|stop| format!("the host may fail: {}", stop.message()));
-    let stops = found.stop.take().into_iter().chain(second.stop).filter(|stop| !(one_sided && matches!(stop, Stop::Failed(_))));
+    let stops =
+        found.stop.take().into_iter().chain(second.stop).filter(|stop| !(one_sided && matches!(stop, Stop::Failed(_))));
     found.stop = stops.min_by_key(|stop| matches!(stop, Stop::PlanEnded(_)));
 
     let first_guess = found.assumptions.first().map(|(_, source)| source.clone()).unwrap_or_default();
@@ -94,7 +98,9 @@ fn interleave(first: Vec<Planned>, second: Vec<Planned>, first_guess: &str) -> V
         merged.extend(before.remove(&index).unwrap_or_default());
         merged.push(match twins.remove(&index) {
             Some(twin) if agree(&planned, &twin) => planned,
-            Some(twin) if planned.record.changes.is_empty() && !twin.record.changes.is_empty() => uncertain(twin, first_guess),
+            Some(twin) if planned.record.changes.is_empty() && !twin.record.changes.is_empty() => {
+                uncertain(twin, first_guess)
+            }
             _ => uncertain(planned, first_guess),
         });
     }

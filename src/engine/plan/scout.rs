@@ -38,8 +38,16 @@ pub async fn scout(run: &Arc<Run>, machine: &mut Machine, peers: &dyn Peers) -> 
     for guess in [true, false] {
         let setting = Setting { joining: peers.joins_at().is_some(), ..Setting::quiet(host.clone()) };
         let script = Script::new(&run.project, &setting).map_err(Stop::Script)?;
-        let mut scout = Scout { site: Site { script: &script, machine }, peers, guess, guessed: false, stages: 0, sightings: Vec::new() };
-        if let Err(stop @ (Stop::Unreachable { .. } | Stop::Interrupted)) = drive(run, &script, &host, &mut scout).await {
+        let mut scout = Scout {
+            site: Site { script: &script, machine },
+            peers,
+            guess,
+            guessed: false,
+            stages: 0,
+            sightings: Vec::new(),
+        };
+        if let Err(stop @ (Stop::Unreachable { .. } | Stop::Interrupted)) = drive(run, &script, &host, &mut scout).await
+        {
             return Err(stop);
         }
         let Scout { guessed, sightings, .. } = scout;
@@ -90,13 +98,19 @@ impl Scout<'_> {
         let host = self.site.machine.host.clone();
         let give_up = || Stop::PlanEnded(String::new());
         if reading.host != *host.name {
-            return if self.guessed { Err(give_up()) } else { peers::read_other(self.peers, self.site.script, &reading).await };
+            return if self.guessed {
+                Err(give_up())
+            } else {
+                peers::read_other(self.peers, self.site.script, &reading).await
+            };
         }
         let (forecast, context) = (Forecast::default(), Options::new(&reading.common, &host.data).context);
         for _ in 0..MOST_FETCHES {
-            let mut view = self.site.view(&forecast, &context);
-            let values: Vec<_> = reading.facts.iter().map(|fact| view.read(fact)).collect();
-            let (mut wants, volatile) = (view.wants, view.volatile);
+            let (values, mut wants, volatile) = {
+                let mut view = self.site.view(&forecast, &context);
+                let values: Vec<_> = reading.facts.iter().map(|fact| view.read(fact)).collect();
+                (values, view.wants, view.volatile)
+            };
             if wants.is_empty() {
                 // What is read below an operation may differ once that is planned.
                 if !self.sightings.is_empty() {

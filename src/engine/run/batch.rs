@@ -40,7 +40,9 @@ impl Worker<'_> {
         let Some(step) = self.plain_step(first) else { return Vec::new() };
         let ahead = Ahead { task: first, steps: &[], tasks: later, until_command: true };
         let ready = match self.site.decide(&Forecast::default(), step, ahead).await {
-            Ok((Decision { verdict: Ok(Verdict::Act(work)), .. }, _)) if !work.runs_commands() => take_lock(&mut self.site).await,
+            Ok((Decision { verdict: Ok(Verdict::Act(work)), .. }, _)) if !work.runs_commands() => {
+                take_lock(&mut self.site).await
+            }
             Ok((Decision { verdict: Ok(Verdict::Right(reason)), read, .. }, _)) if self.has_no_jobs() => {
                 self.secret_files.note(first, &read);
                 return vec![Outcome::idle(&reason)];
@@ -65,8 +67,12 @@ impl Worker<'_> {
     /// The step of a task whose outcome needs no more than the one rule.
     fn plain_step<'a>(&self, task: &'a Task) -> Option<&'a Step> {
         let call = &task.call;
-        let judged = call.changed_if.is_some() || call.until.is_some() || !call.watch.is_empty() || call.refresh.is_some();
-        call.step.as_ref().ok().filter(|_| !judged && task.options.retries.is_none() && task.is_local(&self.site.machine.host))
+        let judged =
+            call.changed_if.is_some() || call.until.is_some() || !call.watch.is_empty() || call.refresh.is_some();
+        call.step
+            .as_ref()
+            .ok()
+            .filter(|_| !judged && task.options.retries.is_none() && task.is_local(&self.site.machine.host))
     }
 
     /// Ends with a member that acts.
@@ -134,7 +140,8 @@ impl Worker<'_> {
             halted |= sent.is_err();
             let nothing_planned = Forecast::default();
             let reachable = matches!(sent, Ok(()) | Err(Trouble::Stop(Stop::Failed(_))));
-            let second = reachable.then(|| look_again(&mut self.site.view(&nothing_planned, &member.task.options.context), &acting));
+            let second = reachable
+                .then(|| look_again(&mut self.site.view(&nothing_planned, &member.task.options.context), &acting));
             match self.compare(&acting, sent, second, own, &mut outcome) {
                 Err(Trouble::Conflict(_)) => continue,
                 Err(Trouble::Stop(stop)) => outcome.stop = Some(stop),
@@ -161,13 +168,15 @@ fn travels_well(work: &Work) -> bool {
     work.expectations().next().is_none()
         && work.deeds.iter().all(|deed| match deed {
             Deed::File(action) => {
-                !action.effects.is_empty() && action.effects.iter().all(|effect| !effect.unknown_below && effect.shared_inode().is_none())
+                !action.effects.is_empty()
+                    && action.effects.iter().all(|effect| !effect.unknown_below && effect.shared_inode().is_none())
             }
             Deed::Run(..) => false,
         })
 }
 
 fn written_bytes(work: &Work) -> u64 {
-    let written = work.deeds.iter().filter_map(|deed| if let Deed::File(action) = deed { action.written() } else { None });
+    let written =
+        work.deeds.iter().filter_map(|deed| if let Deed::File(action) = deed { action.written() } else { None });
     written.map(|(_, content)| content.size()).sum()
 }

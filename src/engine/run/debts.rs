@@ -65,7 +65,8 @@ impl Debts {
             self.owed.extend(task.call.notify.iter().cloned());
         }
         // A later task of the same batch may yet owe one that an earlier one did not.
-        let needless: Vec<String> = self.provisional.iter().filter(|name| !self.owed.contains(*name)).cloned().collect();
+        let needless: Vec<String> =
+            self.provisional.iter().filter(|name| !self.owed.contains(*name)).cloned().collect();
         machine.errands.retain(|errand| !matches!(errand, Request::Settle(_)));
         if needless.is_empty() {
             self.provisional.clear();
@@ -83,7 +84,10 @@ impl Debts {
 }
 
 pub fn cannot_record(stderr: &[u8]) -> Stop {
-    Stop::Failed(format!("its handler's debt cannot be recorded, so nothing was changed; set `state_dir` to a folder that can be written ({})", tail(stderr)))
+    Stop::Failed(format!(
+        "its handler's debt cannot be recorded, so nothing was changed; set `state_dir` to a folder that can be written ({})",
+        tail(stderr)
+    ))
 }
 
 /// No change is sent without the lock.

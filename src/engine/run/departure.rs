@@ -81,7 +81,8 @@ fn fits(one: &Value, other: &Value) -> bool {
         (Value::Map(_), Value::Map(_)) => {
             let keys = [one, other].into_iter().filter_map(Value::as_map).flat_map(|map| map.keys());
             // An owner is shown by name or by id, whichever is known at the time.
-            keys.into_iter().all(|key| fits(one.get(key), other.get(key)) || is_name_and_id(one.get(key), other.get(key)))
+            keys.into_iter()
+                .all(|key| fits(one.get(key), other.get(key)) || is_name_and_id(one.get(key), other.get(key)))
         }
         _ => one == other,
     }

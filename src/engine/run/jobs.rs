@@ -36,7 +36,10 @@ pub fn left_over(machine: &Machine, task: &Task, step: usize) -> Option<LeftOver
     let mut own: Vec<_> = jobs.iter().filter(|job| job.key.starts_with(&prefix)).collect();
     own.sort_by_key(|job| (job.key.len(), &job.key));
     let note = serde_json::from_str::<Note>(&own.first()?.note).ok().filter(|note| note.format == FORMAT);
-    Some(LeftOver { keys: own.iter().map(|job| job.key.clone()).collect(), changes: note.map(|note| note.changes).unwrap_or_default() })
+    Some(LeftOver {
+        keys: own.iter().map(|job| job.key.clone()).collect(),
+        changes: note.map(|note| note.changes).unwrap_or_default(),
+    })
 }
 
 /// The jobs that this run has seen end. They stay on the host until the script does too, so that

@@ -15,8 +15,8 @@ use std::sync::Arc;
 use std::time::Instant;
 
 use debts::Debts;
-pub(super) use departure::same_changes;
 use departure::Promise;
+pub(super) use departure::same_changes;
 use outcome::Outcome;
 use step::Worker;
 
@@ -37,7 +37,13 @@ use crate::value::Value;
 pub async fn execute_host(run: &Arc<Run>, machine: &mut Machine, peers: &dyn Peers, plan: &HostPlan) -> HostOutcome {
     let host = machine.host.clone();
     let sink = Some(run.sink.clone());
-    let setting = Setting { host: host.clone(), planning: false, joining: peers.joins_at().is_some(), prints: sink.clone(), warnings: sink };
+    let setting = Setting {
+        host: host.clone(),
+        planning: false,
+        joining: peers.joins_at().is_some(),
+        prints: sink.clone(),
+        warnings: sink,
+    };
     if plan.has_work() {
         machine.lock = Lock::Wanted;
     }
@@ -78,7 +84,15 @@ impl<'a> Execution<'a> {
     fn worker(&mut self) -> Worker<'_> {
         let owner = self.site.machine.host.name.clone();
         let site = Site { script: self.site.script, machine: self.site.machine };
-        Worker { run: self.run, site, owner, promise: &self.promise, debts: Some(&mut self.debts), jobs: &mut self.jobs, secret_files: &mut self.secret_files }
+        Worker {
+            run: self.run,
+            site,
+            owner,
+            promise: &self.promise,
+            debts: Some(&mut self.debts),
+            jobs: &mut self.jobs,
+            secret_files: &mut self.secret_files,
+        }
     }
 
     /// Works on the first task, and perhaps with it on those that follow. Gives one outcome for each.
@@ -121,10 +135,18 @@ impl<'a> Execution<'a> {
             let (host, owner) = (machine.host.clone(), self.site.machine.host.name.clone());
             let site = Site { script: self.site.script, machine: &mut machine };
             let mut jobs = jobs::Ledger::default();
-            let mut worker = Worker { run: self.run, site, owner, promise: &self.promise, debts: None, jobs: &mut jobs, secret_files: &mut self.secret_files };
+            let mut worker = Worker {
+                run: self.run,
+                site,
+                owner,
+                promise: &self.promise,
+                debts: None,
+                jobs: &mut jobs,
+                secret_files: &mut self.secret_files,
+            };
             outcome.add(worker.attempt(&task.on(&host), &[]).await, &host.name);
             jobs.forget(&mut machine);
-self.peers.release(&mut machine).await;
+            self.peers.release(&mut machine).await;
             if outcome.stop.is_some() {
                 break;
             }
@@ -155,7 +177,9 @@ self.peers.release(&mut machine).await;
 
     fn report(&mut self, key: TaskKey, record: Operation) {
         self.reported.insert(key);
-        self.site.machine.tell(Event::Operation { host: self.site.machine.host.name.clone(), record: Arc::new(record) });
+        self.site
+            .machine
+            .tell(Event::Operation { host: self.site.machine.host.name.clone(), record: Arc::new(record) });
     }
 
     async fn get(&mut self, reading: Reading<Fact>) -> Result<Value, Stop> {
@@ -193,15 +217,28 @@ self.peers.release(&mut machine).await;
             _ => self.jobs.forget(self.site.machine),
         }
         if let Err(Stop::Halted(why)) = ending {
-            let done = self.plan.operations.iter().rposition(|(key, _)| self.reported.contains(key)).map_or(0, |last| last + 1);
+            let done = self
+                .plan
+                .operations
+                .iter()
+                .rposition(|(key, _)| self.reported.contains(key))
+                .map_or(0, |last| last + 1);
             for (key, planned) in self.plan.operations.iter().skip(done) {
-                let record = Operation { status: Status::NotRun, reason: why.as_str().into(), changes: Vec::new(), error: None, ..(**planned).clone() };
+                let record = Operation {
+                    status: Status::NotRun,
+                    reason: why.as_str().into(),
+                    changes: Vec::new(),
+                    error: None,
+                    ..(**planned).clone()
+                };
                 self.report(*key, record);
             }
         }
         for name in self.debts.owed().filter(|_| ending.is_err()) {
             let host = &self.site.machine.host.name;
-            self.site.machine.tell(Event::Warning(format!("{host} still owes the handler \"{name}\"; the next run will pay it")));
+            self.site
+                .machine
+                .tell(Event::Warning(format!("{host} still owes the handler \"{name}\"; the next run will pay it")));
         }
     }
 }

@@ -32,7 +32,13 @@ impl Worker<'_> {
         self.site.machine.exchange(vec![request]).await.pop().unwrap_or(Ok(Reply::NotRun))
     }
 
-    pub async fn run_patiently(&mut self, acting: &Acting<'_>, index: usize, deed: &Deed, outcome: &mut Outcome) -> Result<(), Stop> {
+    pub async fn run_patiently(
+        &mut self,
+        acting: &Acting<'_>,
+        index: usize,
+        deed: &Deed,
+        outcome: &mut Outcome,
+    ) -> Result<(), Stop> {
         let (task, Deed::Run(spec, command)) = (acting.ahead.task, deed) else { return Ok(()) };
         let finish = |reply, outcome: &mut Outcome| match note_reply(deed, reply, outcome) {
             Err(Trouble::Stop(stop)) => Err(stop),
@@ -40,14 +46,17 @@ impl Worker<'_> {
         };
         if let Some(pace) = spec.reconnect {
             match tokio::time::timeout(LONGEST_FAREWELL, self.run_alone(task, command.clone())).await {
-                Ok(Ok(Reply::Output(output))) if output.exit_code <= SIGNALLED => finish(Ok(Reply::Output(output)), outcome)?,
+                Ok(Ok(Reply::Output(output))) if output.exit_code <= SIGNALLED => {
+                    finish(Ok(Reply::Output(output)), outcome)?
+                }
                 Ok(Err(error)) if !matches!(error, shell::Error::Lost(_)) => finish(Err(error), outcome)?,
                 _ => outcome.executed = true,
             }
             outcome.may_have_changed = true;
             return self.await_return(acting, pace).await;
         }
-        let job = task.options.detach.unwrap_or(spec.detach).then(|| self.jobs.job(task, acting.index, index, acting.work));
+        let job =
+            task.options.detach.unwrap_or(spec.detach).then(|| self.jobs.job(task, acting.index, index, acting.work));
         let started = Instant::now();
         loop {
             let reply = self.run_as_job(task, Command { job: job.clone(), ..command.clone() }).await;
@@ -60,7 +69,8 @@ impl Worker<'_> {
                 _ => None,
             };
             if let Some(job) = job.as_ref().filter(|_| matches!(reply, Ok(_) | Err(shell::Error::Host(_)))) {
-                let succeeded = matches!(&reply, Ok(Reply::Output(output)) if command.success_codes.contains(&output.exit_code));
+                let succeeded =
+                    matches!(&reply, Ok(Reply::Output(output)) if command.success_codes.contains(&output.exit_code));
                 match succeeded && awaited.is_none() && task.options.detach == Some(true) {
                     true => self.jobs.keep(&job.key),
                     false => jobs::forget_now(self.site.machine, &job.key),
@@ -70,7 +80,10 @@ impl Worker<'_> {
             if started.elapsed() >= pace.timeout {
                 outcome.executed = true;
                 outcome.failure = Some(command::failure(spec.body.to_string(), &output));
-                return Err(Stop::Failed(format!("gave up after {} s of waiting for {what}", pace.timeout.as_secs_f64())));
+                return Err(Stop::Failed(format!(
+                    "gave up after {} s of waiting for {what}",
+                    pace.timeout.as_secs_f64()
+                )));
             }
             self.announce(format!("waiting for {what}"));
             self.run.pause(pace.interval.min(pace.timeout.saturating_sub(started.elapsed()))).await?;
@@ -132,7 +145,9 @@ impl Worker<'_> {
             self.site.machine.session.close().await;
             self.run.pause(pause).await?;
             self.site.machine.expire_all();
-            let limit = deadline.saturating_duration_since(Instant::now()).clamp(Duration::from_secs(5), Duration::from_secs(30));
+            let limit = deadline
+                .saturating_duration_since(Instant::now())
+                .clamp(Duration::from_secs(5), Duration::from_secs(30));
             match tokio::time::timeout(limit, self.site.read(&Forecast::default(), context, &facts)).await {
                 Ok(Ok((Ok(after), _))) if after != before => break,
                 Ok(Ok((Ok(_), _))) => "it did not go down".clone_into(&mut last),
@@ -141,7 +156,10 @@ impl Worker<'_> {
                 Err(_) => {}
             }
             if Instant::now() >= deadline {
-                return Err(Stop::Fatal(format!("the host did not come back within {} s: {last}", pace.timeout.as_secs_f64())));
+                return Err(Stop::Fatal(format!(
+                    "the host did not come back within {} s: {last}",
+                    pace.timeout.as_secs_f64()
+                )));
             }
             pause = pace.interval;
         }

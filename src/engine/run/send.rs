@@ -101,7 +101,11 @@ impl Worker<'_> {
         let mut result = Ok(());
         for (index, deed) in work.deeds.iter().enumerate() {
             match deed {
-                Deed::Run(spec, _) if spec.retry.is_some() || spec.reconnect.is_some() || task.options.detach.unwrap_or(spec.detach) => {
+                Deed::Run(spec, _)
+                    if spec.retry.is_some()
+                        || spec.reconnect.is_some()
+                        || task.options.detach.unwrap_or(spec.detach) =>
+                {
                     result = self.deliver(task, work, std::mem::take(&mut parcel), Wants::default(), outcome).await;
                     if result.is_ok() {
                         result = self.run_patiently(acting, index, deed, outcome).await.map_err(Trouble::Stop);
@@ -142,7 +146,14 @@ impl Worker<'_> {
         wants
     }
 
-    async fn deliver(&mut self, task: &Task, work: &Work, mut parcel: Parcel<'_>, wants: Wants, outcome: &mut Outcome) -> Result<(), Trouble> {
+    async fn deliver(
+        &mut self,
+        task: &Task,
+        work: &Work,
+        mut parcel: Parcel<'_>,
+        wants: Wants,
+        outcome: &mut Outcome,
+    ) -> Result<(), Trouble> {
         let mut reads = self.site.machine.prepare(self.site.script, wants);
         parcel.requests.append(&mut reads.requests);
         if parcel.requests.is_empty() {
@@ -156,7 +167,14 @@ impl Worker<'_> {
     }
 
     /// Takes in the replies to one step's items. The first trouble is the step's.
-    pub fn receive(&mut self, task: &Task, work: &Work, items: Vec<Item>, replies: Replies, outcome: &mut Outcome) -> Result<(), Trouble> {
+    pub fn receive(
+        &mut self,
+        task: &Task,
+        work: &Work,
+        items: Vec<Item>,
+        replies: Replies,
+        outcome: &mut Outcome,
+    ) -> Result<(), Trouble> {
         let identity = &task.options.context.identity;
         let mut result = Ok(());
         for (item, reply) in items.into_iter().zip(replies) {
@@ -179,8 +197,16 @@ impl Worker<'_> {
         result
     }
 
-    fn read_back(&mut self, identity: &Identity, work: &Work, queries: Vec<PathQuery>, reply: Result<Reply, shell::Error>, done: bool) -> Result<(), Stop> {
-        let actions = || work.deeds.iter().filter_map(|deed| if let Deed::File(action) = deed { Some(action) } else { None });
+    fn read_back(
+        &mut self,
+        identity: &Identity,
+        work: &Work,
+        queries: Vec<PathQuery>,
+        reply: Result<Reply, shell::Error>,
+        done: bool,
+    ) -> Result<(), Stop> {
+        let actions =
+            || work.deeds.iter().filter_map(|deed| if let Deed::File(action) = deed { Some(action) } else { None });
         for (reader, cache) in self.site.machine.node_caches() {
             for action in actions() {
                 let makes_folder = matches!(&action.request, Request::File(file) if matches!(file.kind, FileActionKind::MakeDirectory(_)));
@@ -209,7 +235,9 @@ impl Worker<'_> {
 pub fn note_reply(deed: &Deed, reply: Result<Reply, shell::Error>, outcome: &mut Outcome) -> Result<(), Trouble> {
     let what = match deed {
         Deed::Run(spec, _) => spec.body.to_string(),
-        Deed::File(action) => action.validation().map_or_else(|| format!("change {}", action.named.display()), str::to_owned),
+        Deed::File(action) => {
+            action.validation().map_or_else(|| format!("change {}", action.named.display()), str::to_owned)
+        }
     };
     let reply = reply.map_err(|error| note_error(error, &what, outcome))?;
     let failed = |outcome: &mut Outcome, output: &Output, message: String| {
@@ -221,7 +249,15 @@ pub fn note_reply(deed: &Deed, reply: Result<Reply, shell::Error>, outcome: &mut
         (Deed::File(action), Reply::Refused(output)) => {
             outcome.executed = true;
             let said = command::tail(&output.stderr);
-            failed(outcome, &output, format!("could not change {}: {}", action.named.display(), said.lines().last().unwrap_or("the host refused")))
+            failed(
+                outcome,
+                &output,
+                format!(
+                    "could not change {}: {}",
+                    action.named.display(),
+                    said.lines().last().unwrap_or("the host refused")
+                ),
+            )
         }
         (Deed::Run(_, command), Reply::Output(output) | Reply::Refused(output)) => {
             outcome.executed = true;
@@ -247,7 +283,10 @@ pub fn note_reply(deed: &Deed, reply: Result<Reply, shell::Error>, outcome: &mut
 pub fn note_error(error: shell::Error, what: &str, outcome: &mut Outcome) -> Stop {
     if !matches!(error, shell::Error::Unreachable(_) | shell::Error::Privilege(_)) {
         (outcome.executed, outcome.may_have_changed) = (true, true);
-        outcome.failure = Some(crate::event::CommandFailure { exit_code: None, ..command::failure(what.to_owned(), &Output::default()) });
+        outcome.failure = Some(crate::event::CommandFailure {
+            exit_code: None,
+            ..command::failure(what.to_owned(), &Output::default())
+        });
     }
     match error {
         shell::Error::Lost(why) => Stop::Fatal(format!("its outcome is unknown, and it was not sent again: {why}")),

@@ -94,7 +94,8 @@ impl Worker<'_> {
     }
 
     pub fn ask(&self, task: &Task, test: &mlua::Function, out: &Value) -> Result<bool, Stop> {
-        timed(&self.site.script.lua, || test.call(out)).map_err(|error| self.site.explain(error.into(), &task.call.source))
+        timed(&self.site.script.lua, || test.call(out))
+            .map_err(|error| self.site.explain(error.into(), &task.call.source))
     }
 
     async fn watched(&mut self, task: &Task) -> Result<Vec<Value>, Stop> {
@@ -109,14 +110,21 @@ impl Worker<'_> {
         let mut steps: Vec<Step> = task.call.step.iter().cloned().collect();
         for index in 0..MOST_STEPS {
             let Some(step) = steps.pop() else { return Ok(()) };
-            let parts = self.step(&step, index, Ahead { task, steps: &steps, tasks, until_command: true }, outcome).await?;
+            let parts =
+                self.step(&step, index, Ahead { task, steps: &steps, tasks, until_command: true }, outcome).await?;
             steps.extend(parts.into_iter().rev());
         }
         Err(Stop::Script(format!("{}: {} is one of its own steps", task.call.source, task.call.operation)))
     }
 
     /// Gives the step's parts, if that is what it has.
-    async fn step(&mut self, step: &Step, index: usize, ahead: Ahead<'_>, outcome: &mut Outcome) -> Result<Vec<Step>, Stop> {
+    async fn step(
+        &mut self,
+        step: &Step,
+        index: usize,
+        ahead: Ahead<'_>,
+        outcome: &mut Outcome,
+    ) -> Result<Vec<Step>, Stop> {
         let (task, nothing_planned) = (ahead.task, Forecast::default());
         let mut conflicts = 0;
         loop {
@@ -124,7 +132,8 @@ impl Worker<'_> {
             let (before, _) = self.site.decide(&nothing_planned, step, ahead).await?;
             self.secret_files.note(task, &before.read);
             if let Some(left) = jobs::left_over(self.site.machine, task, index) {
-                let is_action = matches!(&before.verdict, Ok(Verdict::Act(work)) if work.state_changes().next().is_none());
+                let is_action =
+                    matches!(&before.verdict, Ok(Verdict::Act(work)) if work.state_changes().next().is_none());
                 // An action's own commands attach to their jobs. Anything else is planned anew afterwards.
                 if !is_action {
                     self.attach(task, left, outcome).await?;
@@ -145,9 +154,14 @@ impl Worker<'_> {
             let acting = Acting { step, index, before: &before, work, ahead };
             match self.act(&acting, outcome).await {
                 Err(Trouble::Conflict(path)) if conflicts == MOST_CONFLICTS => {
-                    return Err(Stop::Failed(format!("{} was changed by someone else at each of {MOST_CONFLICTS} retries", path.display())));
+                    return Err(Stop::Failed(format!(
+                        "{} was changed by someone else at each of {MOST_CONFLICTS} retries",
+                        path.display()
+                    )));
                 }
-                Err(Trouble::Conflict(path)) => self.announce(format!("{} was changed meanwhile; reading it again", path.display())),
+                Err(Trouble::Conflict(path)) => {
+                    self.announce(format!("{} was changed meanwhile; reading it again", path.display()))
+                }
                 Err(Trouble::Stop(stop)) => return Err(stop),
                 Ok(()) => return Ok(Vec::new()),
             }

@@ -48,20 +48,44 @@ pub fn look_again(view: &mut View, acting: &Acting) -> Second {
 
 impl Worker<'_> {
     /// Adds what came of a step, `own` so far, to its call's `outcome`.
-    pub async fn verify(&mut self, acting: &Acting<'_>, sent: Result<(), Trouble>, own: Outcome, outcome: &mut Outcome) -> Result<(), Trouble> {
+    pub async fn verify(
+        &mut self,
+        acting: &Acting<'_>,
+        sent: Result<(), Trouble>,
+        own: Outcome,
+        outcome: &mut Outcome,
+    ) -> Result<(), Trouble> {
         let reachable = matches!(sent, Ok(()) | Err(Trouble::Stop(Stop::Failed(_))));
         let context = &acting.ahead.task.options.context;
         let second = match reachable && own.executed && looks_again(acting.work) {
-            true => Some(self.site.fresh(&Forecast::default(), context, None, |view| look_again(view, acting)).await.map(|(second, _)| second)),
+            true => Some(
+                self.site
+                    .fresh(&Forecast::default(), context, None, |view| look_again(view, acting))
+                    .await
+                    .map(|(second, _)| second),
+            ),
             false => None,
         };
         match second.transpose() {
             Ok(second) => self.compare(acting, sent, second, own, outcome),
-            Err(stop) => self.compare(acting, sent.and(Err(stop.into())), None, Outcome { may_have_changed: true, ..own }, outcome),
+            Err(stop) => self.compare(
+                acting,
+                sent.and(Err(stop.into())),
+                None,
+                Outcome { may_have_changed: true, ..own },
+                outcome,
+            ),
         }
     }
 
-    pub fn compare(&self, acting: &Acting, sent: Result<(), Trouble>, second: Option<Second>, mut own: Outcome, outcome: &mut Outcome) -> Result<(), Trouble> {
+    pub fn compare(
+        &self,
+        acting: &Acting,
+        sent: Result<(), Trouble>,
+        second: Option<Second>,
+        mut own: Outcome,
+        outcome: &mut Outcome,
+    ) -> Result<(), Trouble> {
         let (task, work) = (acting.ahead.task, acting.work);
         outcome.executed |= own.executed;
         outcome.refreshed.append(&mut own.refreshed);
@@ -77,12 +101,17 @@ impl Worker<'_> {
 
         let differs = second.as_ref().is_some_and(|second| second.differs);
         let explain = |gap: Gap| self.site.explain(gap, &task.call.source);
-        let judged = sent.and_then(|()| Ok(timed(&self.site.script.lua, || judge(acting, second.as_ref(), &out)).map_err(explain)?));
+        let judged = sent
+            .and_then(|()| Ok(timed(&self.site.script.lua, || judge(acting, second.as_ref(), &out)).map_err(explain)?));
         let changed = *judged.as_ref().unwrap_or(&differs);
         if changed || judged.is_ok() {
-            let observed = second.as_ref().map(|second| observed_changes(acting, second)).transpose().map_err(explain)?.flatten();
+            let observed =
+                second.as_ref().map(|second| observed_changes(acting, second)).transpose().map_err(explain)?.flatten();
             let learnt = second.as_ref().map(|second| second.learnt.as_slice()).unwrap_or_default();
-            let planned = work.shown().filter(|_| judged.is_ok()).map(|change| Change { after: resolve(&change.after, learnt), ..change });
+            let planned = work
+                .shown()
+                .filter(|_| judged.is_ok())
+                .map(|change| Change { after: resolve(&change.after, learnt), ..change });
             // The user's own test may yet call it changed.
             if changed || task.call.changed_if.is_some() || !task.call.watch.is_empty() {
                 outcome.changes.extend(observed.unwrap_or_else(|| planned.collect()));
@@ -99,7 +128,9 @@ fn judge(acting: &Acting, second: Option<&Second>, out: &Value) -> Result<bool, 
     let work = acting.work;
     if let Some(second) = second {
         match &second.decision.verdict {
-            Err(gap) if second.decision.seen.is_none() || work.state_changes().next().is_some() => return Err(gap.clone()),
+            Err(gap) if second.decision.seen.is_none() || work.state_changes().next().is_some() => {
+                return Err(gap.clone());
+            }
             Ok(Verdict::Act(still)) if work.state_changes().next().is_some() => {
                 if let Some(change) = still.state_changes().next() {
                     return Err(Gap::Refused(will_not_converge(&change.shown, out)));
@@ -111,7 +142,7 @@ fn judge(acting: &Acting, second: Option<&Second>, out: &Value) -> Result<bool, 
     let mut changed = false;
     for change in &work.changes {
         if let Some((verify, second)) = change.verify.as_ref().zip(second) {
-            verify.call::<()>((&second.decision.seen, out))?;
+            verify.call::<()>((second.decision.seen.clone(), out))?;
         }
         changed |= match &change.changed_if {
             Some(test) => test.call(out)?,
@@ -127,14 +158,19 @@ fn will_not_converge(change: &Change, out: &Value) -> String {
     if !change.before.is_nil() && !change.after.is_nil() {
         message += &format!(" ({} instead of {})", change.before, change.after);
     }
-    let said = ["stdout", "stderr"].map(|stream| out.get(stream).as_bytes().map(|bytes| crate::engine::command::tail(bytes)).unwrap_or_default());
+    let said = ["stdout", "stderr"]
+        .map(|stream| out.get(stream).as_bytes().map(|bytes| crate::engine::command::tail(bytes)).unwrap_or_default());
     said.iter().filter(|said| !said.is_empty()).fold(message, |message, said| message + "\n" + said)
 }
 
 /// What the operation's `compare` makes of the two observations, if it has one.
 fn observed_changes(acting: &Acting, second: &Second) -> Result<Option<Vec<Change>>, Gap> {
-    let (Some(compare), Some(after)) = (acting.step.function("compare")?, &second.decision.seen) else { return Ok(None) };
-    let Some(changes) = compare.call::<Option<Table>>((&acting.step.args, &acting.before.seen, after))? else { return Ok(None) };
+    let (Some(compare), Some(after)) = (acting.step.function("compare")?, &second.decision.seen) else {
+        return Ok(None);
+    };
+    let Some(changes) = compare.call::<Option<Table>>((&acting.step.args, acting.before.seen.clone(), after))? else {
+        return Ok(None);
+    };
     Ok(Some(listed(Some(changes))?.iter().map(shown_change).collect::<mlua::Result<_>>()?))
 }
 
@@ -149,7 +185,9 @@ fn learn(expected: &Value, found: &Value, learnt: &mut Vec<(Value, Value)>) {
 /// Without the values that stay unknown.
 fn resolve(value: &Value, learnt: &[(Value, Value)]) -> Value {
     match value {
-        Value::Unknown(_) => learnt.iter().find(|(unknown, _)| unknown == value).map(|(_, found)| found.clone()).unwrap_or_default(),
+        Value::Unknown(_) => {
+            learnt.iter().find(|(unknown, _)| unknown == value).map(|(_, found)| found.clone()).unwrap_or_default()
+        }
         Value::Map(map) => Value::map(map.iter().map(|(key, inner)| (key, resolve(inner, learnt)))),
         other => other.clone(),
     }

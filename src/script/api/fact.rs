@@ -130,6 +130,7 @@ pub struct FactDefinition {
     pub batch: bool,
     pub stable: bool,
     pub volatile: bool,
+    pub fickle: bool,
     pub per_user: bool,
     paths: mlua::Value,
 }
@@ -146,6 +147,7 @@ impl FactDefinition {
             batch: table.raw_get("batch")?,
             stable: table.raw_get("stable")?,
             volatile: table.raw_get("volatile")?,
+            fickle: table.raw_get("fickle")?,
             per_user: table.raw_get("per_user")?,
             paths: table.raw_get("paths")?,
         })

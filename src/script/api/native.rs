@@ -14,7 +14,7 @@ use crate::value::{Content, Digest, Secret, Unknown, Value};
 use crate::{shell, text};
 
 /// What `refuse` and `missing` raise.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Refusal {
     pub message: String,
     /// An earlier command might supply what is lacking.
@@ -146,7 +146,10 @@ fn add_inventory(lua: &Lua, native: &Table, project: &Arc<Project>, setting: &Se
         false => shared.inventory().host(name).cloned(),
     };
     let find_data = find.clone();
-    native.set("host_data", lua.create_function(move |_, name: String| Ok(find_data(&name).map(|host| host.data.clone())))?)?;
+    native.set(
+        "host_data",
+        lua.create_function(move |_, name: String| Ok(find_data(&name).map(|host| host.data.clone())))?,
+    )?;
     let groups = move |_: &Lua, name: String| {
         Ok(find(&name).map(|host| Value::list(host.groups.iter().map(|group| Value::from(&**group)))))
     };
@@ -158,7 +161,10 @@ fn add_inventory(lua: &Lua, native: &Table, project: &Arc<Project>, setting: &Se
     };
     native.set("group", lua.create_function(group)?)?;
     let shared = project.clone();
-    native.set("group_names", lua.create_function(move |lua, ()| lua.create_sequence_from(shared.inventory().group_names()))?)
+    native.set(
+        "group_names",
+        lua.create_function(move |lua, ()| lua.create_sequence_from(shared.inventory().group_names()))?,
+    )
 }
 
 fn add_templates(lua: &Lua, native: &Table, project: &Arc<Project>, setting: &Setting) -> Result<()> {

@@ -15,16 +15,28 @@ pub enum Request {
     Refresh(Reading<Selector>),
     Reconnect,
     /// A plan is asked for a yes-or-no that only execution gives.
-    Assume { source: Arc<str>, unknown: Value },
-    EndPlan { source: Arc<str>, why: String },
+    Assume {
+        source: Arc<str>,
+        unknown: Value,
+    },
+    EndPlan {
+        source: Arc<str>,
+        why: String,
+    },
     Fail(String),
     Owed(String),
     Paid(String),
-    Stage { name: String, options: Value, source: Arc<str> },
+    Stage {
+        name: String,
+        options: Value,
+        source: Arc<str>,
+    },
     EndOfStage,
     /// Only handlers follow.
     EndOfScript,
-    Finish { handlers: Vec<String> },
+    Finish {
+        handlers: Vec<String>,
+    },
 }
 
 pub struct Reading<T> {

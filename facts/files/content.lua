@@ -1,0 +1,1 @@
+return require "facts.files._body"("content", "What a file holds, or false.")

@@ -1,0 +1,21 @@
+return fact {
+  summary = "What is at a path: `type`, `user`, `group`, `uid`, `gid`, `mode`, `size`, `mtime` and a link's `target`; or false.",
+  details = '`type` is "file", "directory", "link" or "special file", and `mode` is a string such as "644".',
+  args = {
+    { "path", name = "path", required = true, doc = "The path." },
+    { "boolean", name = "follow", default = false, doc = "Describe what a link leads to." },
+  },
+  from = function(path, follow)
+    return fs.lookup(path, { follow = follow })
+  end,
+  parse = function(node)
+    if not node.type then
+      return false
+    end
+    local stat = { mode = ("%03o"):format(node.mode) }
+    for _, field in ipairs { "type", "user", "group", "uid", "gid", "size", "mtime", "target" } do
+      stat[field] = node[field]
+    end
+    return stat
+  end,
+}

@@ -1,0 +1,22 @@
+local accounts = require "facts.server._accounts"
+
+return fact {
+  summary = "A group's `name`, `gid` and list of `members`, or false.",
+  args = { { "string|integer", name = "group", required = true, doc = "A name or an id." } },
+  paths = { "/etc/group", "/etc/nsswitch.conf" },
+  batch = true,
+  -- getent gives 2 if any name is unknown.
+  success_codes = { 0, 2 },
+  command = function(calls)
+    return accounts.command("group", calls)
+  end,
+  parse = function(out, calls)
+    return accounts.parse(out, calls, function(fields)
+      local members = json.list {}
+      for member in (fields[4] or ""):gmatch("[^,]+") do
+        members[#members + 1] = member
+      end
+      return { name = fields[1], gid = tonumber(fields[3]), members = members }
+    end)
+  end,
+}

@@ -1,0 +1,127 @@
+-- Operations that own part of a file. The new text is computed here, from the text that was read,
+-- and the engine writes it only if the file still holds that.
+local owner = require "operations.files._owner"
+local place = require "operations.files._place"
+
+local edit = {}
+
+---@class Lines
+---@field [integer] string Each line without its ending.
+---@field endings string[] What ended each: "\n", "\r\n" or, for the last, perhaps "".
+---@field newline string The ending for new lines.
+
+---@param text string
+---@return Lines
+function edit.split(text)
+  local lines = { endings = {}, newline = text:match("^[^\n]*\r\n") and "\r\n" or "\n" }
+  for line, ending in text:gmatch("([^\n]*)(\n?)") do
+    if line ~= "" or ending ~= "" then
+      local carriage = ending ~= "" and line:sub(-1) == "\r"
+      lines[#lines + 1] = carriage and line:sub(1, -2) or line
+      lines.endings[#lines] = carriage and "\r\n" or ending
+    end
+  end
+  return lines
+end
+
+--- Every line that was not touched comes back byte for byte.
+---@param lines Lines
+---@return string
+function edit.join(lines)
+  local parts = {}
+  for index, line in ipairs(lines) do
+    local ending = lines.endings[index]
+    parts[index] = line .. (ending == "" and index < #lines and lines.newline or ending)
+  end
+  return table.concat(parts)
+end
+
+---@param lines Lines
+---@param index integer
+---@param line string
+function edit.insert(lines, index, line)
+  table.insert(lines, index, line)
+  table.insert(lines.endings, index, lines.newline)
+end
+
+---@param lines Lines
+---@param index integer
+function edit.remove(lines, index)
+  table.remove(lines, index)
+  table.remove(lines.endings, index)
+end
+
+--- Where new lines go: before the first match of `before`, after the last of `after`, or at the end.
+---@param lines Lines
+---@param before string?
+---@param after string?
+---@return integer
+function edit.position(lines, before, after)
+  local position
+  for index, line in ipairs(lines) do
+    if before and regex.test(before, line) then
+      return index
+    end
+    position = after and regex.test(after, line) and index + 1 or position
+  end
+  return position or #lines + 1
+end
+
+--- The facts for editing the file at `path`.
+---@param path string
+---@param args table `user` and `group`, if they are wanted.
+---@param seen table
+---@return table
+function edit.observe(path, args, seen)
+  return place.observe(path, { user = args.user, group = args.group }, seen, "content")
+end
+
+--- The change that makes the file hold what `transform` makes of its text, which is "" for a missing file.
+---@param path string
+---@param args table `user`, `group`, `mode`, `validate`, `create` and `create_remote_dir`.
+---@param seen table
+---@param transform fun(text: string): string
+---@return Change?
+---@return string? reason
+function edit.plan(path, args, seen, transform)
+  local file = seen.at.target
+  if file.type and file.type ~= "file" then
+    refuse(("%s is a %s, not a file"):format(path, file.type))
+  end
+  local text = transform(file.content or "")
+  if not file.type and text == "" then
+    return nil, "the file does not exist"
+  elseif not file.type and args.create == false then
+    missing(path .. " does not exist, and `create` is false")
+  end
+  return place.file(path, seen.at, text ~= file.content and fs.content(text) or nil, args, seen)
+end
+
+--- An operation on `path` whose `edit(text, args)` gives the new text.
+---@param definition table
+---@return Operation
+function edit.operation(definition)
+  local transform, prepare, specs = definition.edit, definition.prepare, definition.args
+  for name, spec in pairs(owner.args) do
+    specs[name] = specs[name] or spec
+  end
+  specs.path = specs.path or { "path", required = true, doc = "The file. A symbolic link is followed." }
+  specs.create = specs.create or { "boolean", default = true, doc = "false makes a missing file an error." }
+  specs.validate = place.validate
+  definition.edit, definition.subject, definition.exists = nil, definition.subject or "path", nil
+  definition.prepare = function(args)
+    place.check_validate(args)
+    return prepare and prepare(args)
+  end
+  definition.observe = function(args, seen)
+    return edit.observe(args.path, args, seen)
+  end
+  definition.plan = function(args, seen)
+    return edit.plan(args.path, args, seen, function(text)
+      return transform(text, args)
+    end)
+  end
+  return operation(definition)
+end
+
+return edit

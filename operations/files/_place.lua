@@ -1,0 +1,165 @@
+-- A path that an operation manages: what stands there, making room, and its owner and mode.
+local owner = require "operations.files._owner"
+
+local place = {}
+
+--- The arguments that all such operations share, with an operation's `own`.
+---@param own table<string, Argument>
+---@return table<string, Argument>
+function place.args(own)
+  local args = {
+    create_remote_dir = { "boolean", default = true, doc = "Create missing parent folders." },
+    force = { "boolean", default = false, doc = "Replace something of another type at the path." },
+    force_backup = { "boolean", default = true, doc = "With `force`, move it aside as `PATH.backup-N` first." },
+    force_backup_dir = { "path", doc = "The folder to move it to; by default its own." },
+  }
+  for _, specs in ipairs { owner.args, own } do
+    for name, spec in pairs(specs) do
+      args[name] = spec or nil
+    end
+  end
+  return args
+end
+
+--- The path itself as `entry`, and what it leads to as `target`.
+---@param path string
+---@param detail string?
+---@return table<string, Fact>
+function place.look(path, detail)
+  return { entry = fs.lookup(path), target = fs.lookup(path, { follow = true, detail = detail }) }
+end
+
+---@param path string
+---@param args table
+---@param seen table
+---@param detail string?
+---@return table
+function place.observe(path, args, seen, detail)
+  if args.present == false then
+    return { at = { entry = fs.lookup(path) } }
+  end
+  return {
+    at = place.look(path, detail),
+    owner = owner.observe(args),
+    holders = owner.observe_holders(seen.owner, seen.at and seen.at.target),
+  }
+end
+
+--- For an operation's `exists`.
+---@param _ table
+---@param seen table
+---@return boolean
+function place.exists(_, seen)
+  return (seen.at.target or seen.at.entry).type ~= nil
+end
+
+---@param entry Node
+---@param args table
+---@return table
+local function move_aside(entry, args)
+  if not args.force_backup then
+    return fs.remove { path = entry.path }
+  end
+  local stem = args.force_backup_dir and args.force_backup_dir .. entry.path:match("/[^/]*$") or entry.path
+  return fs.move { path = entry.path, to = stem .. ".backup-" .. entry.inode:match("%d+$") }
+end
+
+--- The actions after which something of type `kind` can be made, and the node as it then stands.
+---@param path string
+---@param at table `seen.at`
+---@param kind string
+---@param args table
+---@param ids table? Who owns the nearest parent, if that must be made.
+---@return table[] actions
+---@return Node node
+function place.make_room(path, at, kind, args, ids)
+  local node, actions = at.target or at.entry, {}
+  if node.type and node.type ~= kind then
+    if not args.force then
+      local what = at.entry.type == "link" and node.type ~= "link" and "a link to a " or "a "
+      refuse(("%s is %s%s, not a %s; set `force = true` to replace it"):format(path, what, node.type, kind))
+    end
+    return { move_aside(at.entry, args) }, { path = at.entry.path, umask = node.umask }
+  end
+  for index, parent in ipairs(args.create_remote_dir ~= false and node.missing_parents or {}) do
+    local own = index == #node.missing_parents and ids or {}
+    actions[index] = fs.directory { path = parent, uid = own.uid, gid = own.gid }
+  end
+  return actions, node
+end
+
+--- The change that gives an existing node its owner and mode, if it lacks them.
+---@param path string
+---@param node Node
+---@param wanted table
+---@param seen table
+---@return Change?
+function place.adjust(path, node, wanted, seen)
+  local differs, maybe = owner.compare(wanted, node, seen.holders)
+  if differs then
+    local action = fs.attributes(merge(wanted, { path = path, follow = node.type ~= "link" }))
+    return change.update { target = path, run = action, maybe = maybe }
+  end
+end
+
+--- A creation, or a replacement if something of another type had to make room.
+---@param path string
+---@param at table `seen.at`
+---@param actions table[]
+---@return Change
+function place.create(path, at, actions)
+  local old = at.target or at.entry
+  if old.type then
+    local reason = ("%s is a %s"):format(path, at.entry.type)
+    return change.replace { target = path, run = actions, reason = reason }
+  end
+  return change.create { target = path, run = actions }
+end
+
+--- Removes the path if it is of type `kind`. A link is removed itself, never what it leads to.
+---@param path string
+---@param entry Node
+---@param kind string
+---@param args table
+---@return Change?
+---@return string? reason
+function place.remove(path, entry, kind, args)
+  if not entry.type then
+    return nil, "it does not exist"
+  elseif entry.type == kind or entry.type == "link" then
+    return change.delete { target = path, run = fs.remove { path = path } }
+  elseif not args.force then
+    refuse(("%s is a %s, not a %s; set `force = true` to remove it"):format(path, entry.type, kind))
+  end
+  return change.delete { target = path, run = move_aside(entry, args) }
+end
+
+--- Makes the path a file that holds `content`; with nil, whatever it holds now, or nothing.
+---@param path string
+---@param at table `seen.at`, with the target's `sha256` unless `content` is nil.
+---@param content Content?
+---@param args table
+---@param seen table
+---@return Change?
+function place.file(path, at, content, args, seen)
+  local actions, node = place.make_room(path, at, "file", args, owner.ids(args, seen.owner))
+  local wanted = owner.wanted(args, seen.owner, node, false)
+  if node.type and (content == nil or content.sha256 == node.sha256) then
+    return place.adjust(path, node, wanted, seen)
+  end
+  wanted.path, wanted.content, wanted.validate = path, content or "", args.validate
+  actions[#actions + 1] = fs.write(wanted)
+  return node.type and change.update { target = path, run = actions } or place.create(path, at, actions)
+end
+
+---@type Argument
+place.validate = { "string", doc = "A command that must accept the new file before it is swapped in; `%s` is its path." }
+
+---@param args table
+function place.check_validate(args)
+  if args.validate and not args.validate:find("%s", 1, true) then
+    refuse("`validate` must hold %s, which stands for the new file: validate = \"nginx -t -c %s\"")
+  end
+end
+
+return place

@@ -1,0 +1,42 @@
+-- What `files.put` and `files.template` share: content from the controller, to `dest`.
+local place = require "operations.files._place"
+
+--- `dest` may be a folder, in which the file takes its source's name.
+---@param args table
+---@return string?
+local function inside(args)
+  return args.file_name and not args.force and args.dest:gsub("/+$", "") .. "/" .. args.file_name or nil
+end
+
+--- `definition.prepare` sets `args.content`, and `args.file_name` if it has one.
+---@param definition table
+---@return Operation
+return function(definition)
+  local prepare = definition.prepare
+  definition.subject = "dest"
+  definition.args.dest = { "path", required = true, doc = "The file on the host, or a folder to put it in." }
+  definition.args.validate = place.validate
+  definition.args = place.args(definition.args)
+  definition.prepare = function(args)
+    place.check_validate(args)
+    prepare(args)
+    if args.dest:sub(-1) == "/" then
+      args.dest, args.file_name = inside(args) or refuse("`dest` ends in /, so it names no file"), nil
+    end
+    return args
+  end
+  definition.observe = function(args, seen)
+    local observed = place.observe(args.dest, args, seen, "sha256")
+    if seen.at and seen.at.target.type == "directory" and inside(args) then
+      observed.inside = place.look(assert(inside(args)), "sha256")
+    end
+    return observed
+  end
+  definition.exists = function(_, seen)
+    return (seen.inside or seen.at).target.type == "file"
+  end
+  definition.plan = function(args, seen)
+    return place.file(seen.inside and inside(args) or args.dest, seen.inside or seen.at, args.content, args, seen)
+  end
+  return operation(definition)
+end

@@ -1,0 +1,47 @@
+local owner = require "operations.files._owner"
+local place = require "operations.files._place"
+
+--- The changes that give everything below the folder its owner and mode. Links are not followed.
+---@param args table
+---@param seen table
+---@param changes Change[]
+local function adjust_entries(args, seen, changes)
+  for _, entry in ipairs(seen.tree.entries) do
+    local wanted = owner.wanted(args, seen.owner, entry, entry.type == "directory")
+    changes[#changes + 1] = place.adjust(args.path:gsub("/+$", "") .. "/" .. entry.path, entry, wanted, seen)
+  end
+end
+
+return operation {
+  summary = "Keep a folder present, with its owner and mode, or absent.",
+  details = "A symbolic link at `path` is followed, except that `present = false` removes the link itself.",
+  example = [[files.directory { path = "/srv/app", user = "app", mode = "750" }]],
+  subject = "path",
+  args = place.args {
+    path = { "path", required = true, doc = "The folder." },
+    present = { "boolean", default = true, doc = "false removes the folder and all that it holds." },
+    recursive = { "boolean", default = false, doc = 'Give all below it the owner and mode too; "u=rwX,go=rX" suits both kinds.' },
+  },
+  observe = function(args, seen)
+    local observed = place.observe(args.path, args, seen)
+    observed.tree = args.present and args.recursive and fs.lookup(args.path, { follow = true, tree = true })
+    return observed
+  end,
+  exists = place.exists,
+  plan = function(args, seen)
+    if not args.present then
+      return place.remove(args.path, seen.at.entry, "directory", args)
+    end
+    local actions, node = place.make_room(args.path, seen.at, "directory", args)
+    local wanted = owner.wanted(args, seen.owner, node, true)
+    if not node.type then
+      actions[#actions + 1] = fs.directory(merge(wanted, { path = args.path, follow = true }))
+      return place.create(args.path, seen.at, actions)
+    end
+    local changes = { place.adjust(args.path, node, wanted, seen) }
+    if args.recursive then
+      adjust_entries(args, seen, changes)
+    end
+    return changes
+  end,
+}

@@ -1,0 +1,67 @@
+local owner = require "operations.files._owner"
+local place = require "operations.files._place"
+
+---@param args table
+---@param seen table
+---@return Change?
+local function symbolic(args, seen)
+  local ids = owner.ids(args, seen.owner)
+  local actions, node = place.make_room(args.path, seen.at, "link", args, ids)
+  if node.type and (args.target == nil or node.target == args.target) then
+    return place.adjust(args.path, node, ids, seen)
+  end
+  -- A new link would otherwise lose the owner of the one that it replaces.
+  local kept = { uid = node.uid, gid = node.gid, user = not ids.uid and node.user or nil, group = not ids.gid and node.group or nil }
+  actions[#actions + 1] = fs.link(merge(kept, ids, { path = args.path, target = args.target }))
+  return node.type and change.update { target = args.path, run = actions } or place.create(args.path, seen.at, actions)
+end
+
+---@param args table
+---@param seen table
+---@return Change?
+local function hard(args, seen)
+  local entry, ids = seen.at.entry, owner.ids(args, seen.owner)
+  if entry.type and (args.target == nil or entry.inode == seen.original.inode) then
+    return place.adjust(args.path, entry, ids, seen)
+  end
+  local actions = place.make_room(args.path, seen.at, "hard link to " .. args.target, args, ids)
+  actions[#actions + 1] = fs.hard_link { path = args.path, target = args.target }
+  actions[#actions + 1] = next(ids) and fs.attributes(merge(ids, { path = args.path })) or nil
+  return place.create(args.path, seen.at, actions)
+end
+
+return operation {
+  summary = "Keep a symbolic or hard link present or absent.",
+  details = "A symbolic link is repointed in one step, so there is no moment without it. Its target need not exist.",
+  example = [[files.link { path = "/srv/current", target = "/srv/releases/42" }]],
+  subject = "path",
+  args = place.args {
+    path = { "path", required = true, doc = "The link." },
+    target = { "path", doc = "What it points to." },
+    present = { "boolean", default = true, doc = "false removes the link." },
+    symbolic = { "boolean", default = true, doc = "false makes a hard link." },
+    mode = false,
+  },
+  prepare = function(args)
+    if args.present and not args.target then
+      refuse("files.link needs `target`, unless `present = false`")
+    end
+  end,
+  observe = function(args, seen)
+    return {
+      at = { entry = fs.lookup(args.path) },
+      original = args.present and not args.symbolic and fs.lookup(args.target, { follow = true }),
+      owner = args.present and owner.observe(args),
+      holders = owner.observe_holders(seen.owner, seen.at and seen.at.entry),
+    }
+  end,
+  exists = function(args, seen)
+    return seen.at.entry.type == (args.symbolic and "link" or "file")
+  end,
+  plan = function(args, seen)
+    if not args.present then
+      return place.remove(args.path, seen.at.entry, args.symbolic and "link" or "file", args)
+    end
+    return (args.symbolic and symbolic or hard)(args, seen)
+  end,
+}

@@ -1,0 +1,158 @@
+---@meta
+-- What the files in `operations/` and `facts/` are written with.
+
+---@class Argument
+---@field [1] string Its type, or several joined by `|`.
+---@field name string? A fact's arguments are in order, and each has a name.
+---@field required boolean?
+---@field default any
+---@field choices any[]?
+---@field doc string?
+
+---@class Operation
+---@field summary string?
+---@field details string?
+---@field example string?
+---@field subject string? The argument that the default label shows.
+---@field args table<string, Argument>?
+---@field prepare (fun(args: table): table?)?
+---@field observe (fun(args: table, seen: table): table?)?
+---@field exists (fun(args: table, seen: table): any)?
+---@field plan (fun(args: table, seen: table): Change|Change[]|nil, string?)?
+---@field steps (fun(args: table, seen: table): Step|Step[]|nil, string?)?
+---@field compare (fun(args: table, before: table, after: table): Change[]?)?
+
+---@class FactDefinition
+---@field summary string?
+---@field details string?
+---@field example string?
+---@field returns string? The LuaCATS type of its value.
+---@field args Argument[]?
+---@field requires string|string[]|nil
+---@field command (fun(...: any): Command)?
+---@field success_codes integer[]?
+---@field batch boolean?
+---@field preview (fun(...: any): Command)?
+---@field from (fun(...: any): Fact|table)?
+---@field parse fun(out: any, ...: any): any
+---@field paths string[]|(fun(...: any): string[])|nil
+---@field stable boolean?
+---@field volatile boolean?
+---@field fickle boolean?
+---@field per_user boolean?
+
+---@class Step
+
+---@class Unknown
+
+---@class Command
+---@field [integer] any
+---@field script string?
+---@field env table<string, any>?
+---@field stdin any
+---@field chdir string?
+---@field success_codes integer[]?
+---@field timeout number?
+---@field detach boolean?
+---@field retry { when: (fun(out: Output): string|false|nil), timeout: number?, interval: number? }?
+---@field reconnect { delay: number?, interval: number?, timeout: number? }?
+
+---@class Change
+---@field target string?
+---@field before any
+---@field after any
+---@field reason string|false|nil
+---@field run table?
+---@field expect table?
+---@field leaves table?
+---@field stale any
+---@field maybe string|false|nil
+---@field watch boolean?
+---@field changed_if (fun(out: Output): any)?
+---@field verify fun(seen: table, out: Output)?
+---@field login boolean?
+
+--- What `fs.lookup` gives. Where nothing exists, `type` and the fields after it are nil.
+---@class Node
+---@field path string
+---@field missing_parents string[]?
+---@field blocked_by string?
+---@field umask integer
+---@field type "file"|"directory"|"link"|"special file"|nil
+---@field uid any
+---@field gid any
+---@field user string?
+---@field group string?
+---@field mode integer?
+---@field size any
+---@field mtime any
+---@field inode string?
+---@field target string?
+---@field sha256 string?
+---@field content string?
+---@field entries Node[]?
+
+---@param definition Operation
+---@return Operation
+function operation(definition) end
+
+---@param definition FactDefinition
+---@return FactDefinition
+function fact(definition) end
+
+---@param operation string|Operation
+---@param args table?
+---@return Step
+function step(operation, args) end
+
+---@type table<"create"|"update"|"replace"|"delete"|"run", fun(fields: Change): Change>
+change = {}
+
+---@param script string
+---@param ... any
+---@return Command
+function sh(script, ...) end
+
+---@param word string
+---@return string
+function quote(word) end
+
+---@return Unknown
+function unknown() end
+
+---@param value any
+---@return boolean
+function is_unknown(value) end
+
+--- Fails the operation. In `prepare`, it refuses the run.
+---@param message string
+---@return any
+function refuse(message) end
+
+--- Fails the operation for a precondition, unless an earlier command may supply it.
+---@param message string
+---@return any
+function missing(message) end
+
+---@param path string
+---@param data table?
+---@param options { trim_blocks: boolean?, lstrip_blocks: boolean? }?
+---@return Content
+function render_template(path, data, options) end
+
+everything = "everything"
+
+---@class Files
+---@field lookup fun(path: string, options: { follow: boolean?, detail: string?, tree: boolean? }?): Fact
+---@field content fun(text: any): Content
+---@field mode fun(text: string, mode: integer, is_directory: boolean): integer?
+---@field write fun(fields: table): table
+---@field directory fun(fields: table): table
+---@field link fun(fields: table): table
+---@field hard_link fun(fields: table): table
+---@field attributes fun(fields: table): table
+---@field touch fun(fields: table): table
+---@field remove fun(fields: table): table
+---@field move fun(fields: table): table
+---@field fetch fun(fields: table): table
+fs = {}
