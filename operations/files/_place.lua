@@ -153,12 +153,13 @@ function place.file(path, at, content, args, seen)
 end
 
 ---@type Argument
-place.validate = { "string", doc = "A command that must accept the new file before it is swapped in; `%s` is its path." }
+place.validate =
+  { "string", doc = "A command that must accept the new file before it is swapped in; `%s` is its path." }
 
 ---@param args table
 function place.check_validate(args)
   if args.validate and not args.validate:find("%s", 1, true) then
-    refuse("`validate` must hold %s, which stands for the new file: validate = \"nginx -t -c %s\"")
+    refuse('`validate` must hold %s, which stands for the new file: validate = "nginx -t -c %s"')
   end
 end
 

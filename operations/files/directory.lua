@@ -20,7 +20,11 @@ return operation {
   args = place.args {
     path = { "path", required = true, doc = "The folder." },
     present = { "boolean", default = true, doc = "false removes the folder and all that it holds." },
-    recursive = { "boolean", default = false, doc = 'Give all below it the owner and mode too; "u=rwX,go=rX" suits both kinds.' },
+    recursive = {
+      "boolean",
+      default = false,
+      doc = 'Give all below it the owner and mode too; "u=rwX,go=rX" suits both kinds.',
+    },
   },
   observe = function(args, seen)
     local observed = place.observe(args.path, args, seen)

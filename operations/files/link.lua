@@ -11,7 +11,12 @@ local function symbolic(args, seen)
     return place.adjust(args.path, node, ids, seen)
   end
   -- A new link would otherwise lose the owner of the one that it replaces.
-  local kept = { uid = node.uid, gid = node.gid, user = not ids.uid and node.user or nil, group = not ids.gid and node.group or nil }
+  local kept = {
+    uid = node.uid,
+    gid = node.gid,
+    user = not ids.uid and node.user or nil,
+    group = not ids.gid and node.group or nil,
+  }
   actions[#actions + 1] = fs.link(merge(kept, ids, { path = args.path, target = args.target }))
   return node.type and change.update { target = args.path, run = actions } or place.create(args.path, seen.at, actions)
 end

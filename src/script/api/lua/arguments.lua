@@ -168,7 +168,9 @@ function runtime.check_value(owner, name, spec, value)
     end
     wanted[#wanted + 1] = known[1]
   end
-  raise(("%s: `%s` must be %s, not %s"):format(owner, name, table.concat(wanted, " or "), describe_mistake(value, spec[1])))
+  raise(
+    ("%s: `%s` must be %s, not %s"):format(owner, name, table.concat(wanted, " or "), describe_mistake(value, spec[1]))
+  )
 end
 
 ---@param list any[]
@@ -204,7 +206,8 @@ function runtime.check_call(owner, specs, given, common_specs)
       raise(("%s: every argument needs a name, one of: %s"):format(owner, table.concat(runtime.keys(specs), ", ")))
     else
       local hint = native.suggestion(name, runtime.keys(runtime.extend(specs, common_specs)))
-      hint = hint ~= "" and hint or "; it takes " .. table.concat(runtime.keys(next(specs) and specs or common_specs), ", ")
+      hint = hint ~= "" and hint
+        or "; it takes " .. table.concat(runtime.keys(next(specs) and specs or common_specs), ", ")
       raise(("%s has no argument `%s`%s"):format(owner, name, hint))
     end
   end

@@ -94,7 +94,10 @@ function authoring.step(operation, given)
   if not definition.args then
     return { definition = definition, args = given or {} }
   end
-  return { definition = definition, args = runtime.prepare(name, definition, runtime.check_call(name, definition.args, given, {})) }
+  return {
+    definition = definition,
+    args = runtime.prepare(name, definition, runtime.check_call(name, definition.args, given, {})),
+  }
 end
 
 --- Renders a template on the controller, reading the facts that it asks for. Only for `prepare`.

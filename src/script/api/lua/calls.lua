@@ -28,7 +28,11 @@ local function outcome_field(call, field)
   elseif field == "changed" or field == "executed" or field == "failed" then
     return runtime.ask("assume", call.source, value)
   end
-  runtime.ask("end_plan", native.caller(), ("it reads the `%s` of %s, which only execution gives"):format(field, call.source))
+  runtime.ask(
+    "end_plan",
+    native.caller(),
+    ("it reads the `%s` of %s, which only execution gives"):format(field, call.source)
+  )
 end
 
 ---@param read fun(field: string): any
@@ -40,7 +44,12 @@ local function result(read)
     __index = function(_, field)
       if not runtime.contains(FIELDS, field) then
         local hint = native.suggestion(tostring(field), FIELDS)
-        raise(("a result has no field `%s`%s"):format(field, hint ~= "" and hint or "; it has " .. table.concat(FIELDS, ", ")))
+        raise(
+          ("a result has no field `%s`%s"):format(
+            field,
+            hint ~= "" and hint or "; it has " .. table.concat(FIELDS, ", ")
+          )
+        )
       end
       return read(field)
     end,
@@ -76,7 +85,10 @@ function runtime.block_result(first, last)
   end
   return result(function(field)
     if field == "status" then
-      return any "failed" and "failed" or any "changed" and "executed-changed" or any "executed" and "executed-unchanged" or "skipped"
+      return any "failed" and "failed"
+        or any "changed" and "executed-changed"
+        or any "executed" and "executed-unchanged"
+        or "skipped"
     elseif field == "changed" or field == "executed" or field == "failed" then
       return any(field)
     end

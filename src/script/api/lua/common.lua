@@ -17,7 +17,10 @@ runtime.common_arguments = {
   _chdir = { "path", doc = "The folder in which its commands run and its relative paths start." },
   _stdin = { "content", doc = "Standard input for its commands." },
   _timeout = { "seconds", doc = "Ends each command's process group on the host after this long." },
-  _changed_if = { "function", doc = "Decides changed or unchanged from `out.stdout`, `out.stderr` and `out.exit_code`." },
+  _changed_if = {
+    "function",
+    doc = "Decides changed or unchanged from `out.stdout`, `out.stderr` and `out.exit_code`.",
+  },
   _watch = { "facts", doc = "Decides changed or unchanged by comparing these facts before and after." },
   _refresh = { "families", doc = "Facts to read again afterwards. On a shell command it replaces the default, all." },
   _if = { "function", doc = "Called at once; false or nil makes the operation `skipped`." },

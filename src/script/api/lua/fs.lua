@@ -13,7 +13,8 @@ for _, name in ipairs { "write", "directory", "link", "hard_link", "attributes",
 end
 
 local WHO = { u = tonumber("4700", 8), g = tonumber("2070", 8), o = tonumber("1007", 8), a = tonumber("7777", 8) }
-local BITS = { r = tonumber("444", 8), w = tonumber("222", 8), x = tonumber("111", 8), s = tonumber("6000", 8), t = 512 }
+local BITS =
+  { r = tonumber("444", 8), w = tonumber("222", 8), x = tonumber("111", 8), s = tonumber("6000", 8), t = 512 }
 local SHIFT = { u = 6, g = 3, o = 0 }
 
 ---@param letters string

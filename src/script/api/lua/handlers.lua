@@ -15,7 +15,9 @@ function globals.handler(name, body)
   end
   local source, known = native.caller(), by_name[name]
   if known and known.source ~= source then
-    raise(("the handler %q is already declared at %s; a debt is kept by name, so choose another"):format(name, known.source))
+    raise(
+      ("the handler %q is already declared at %s; a debt is kept by name, so choose another"):format(name, known.source)
+    )
   elseif not known then
     known = setmetatable({ name = name, source = source, bodies = {} }, { kind = "handler" })
     declared[#declared + 1], by_name[name] = known, known

@@ -50,7 +50,9 @@ function runtime.read_facts(host_name, facts)
     local key = source .. host_name .. tostring(fact)
     reads[key] = (reads[key] or 0) + 1
     if reads[key] > MOST_READS_OF_ONE_FACT then
-      raise(("this loop reads %s again and again, but facts are cached; to wait, use server.wait"):format(tostring(fact)))
+      raise(
+        ("this loop reads %s again and again, but facts are cached; to wait, use server.wait"):format(tostring(fact))
+      )
     end
   end
   return runtime.ask("get", host_name, facts, runtime.scope.common, source)
@@ -89,7 +91,13 @@ end
 ---@param ... Fact|table
 function methods.refresh(self, ...)
   local selectors = runtime.check_value("host:refresh", "facts", { "families" }, { ... })
-  runtime.ask("refresh", self.name, #selectors > 0 and selectors or { globals.facts }, runtime.scope.common, native.caller() or "?")
+  runtime.ask(
+    "refresh",
+    self.name,
+    #selectors > 0 and selectors or { globals.facts },
+    runtime.scope.common,
+    native.caller() or "?"
+  )
 end
 
 ---@param self Host
