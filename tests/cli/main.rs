@@ -5,4 +5,6 @@ mod support;
 
 mod harness;
 mod inventory;
+mod script_input;
+mod script_limits;
 mod secrets;

@@ -1,0 +1,62 @@
+//! Scripts and templates that never end are refused, within a cap on processor time and memory.
+
+use crate::support::{Project, output};
+
+const CAPPED: &str = r#"ulimit -t 30; ulimit -d 1000000; "$0" plan inventory.lua 2>&1; echo "exit $?""#;
+
+#[track_caller]
+fn expect_refused(project: &Project, script: &str, texts: &[&str]) {
+    project.write("deploy.lua", script);
+    let said = output(project.program("sh").args(["-c", CAPPED, Project::BINARY])).stdout;
+    assert!(said.ends_with("exit 2\n") && texts.iter().all(|text| said.contains(text)), "{script}\n{said}");
+}
+
+#[test]
+fn an_endless_loop_is_stopped_even_under_pcall() {
+    let script = "while true do pcall(function() while true do end end) end";
+    expect_refused(&Project::local(), script, &["deploy.lua:1", "ran too long"]);
+}
+
+#[test]
+fn an_endless_loop_of_slow_steps_is_stopped() {
+    let script = "local text = ''\nwhile true do text = text .. 'x' end";
+    expect_refused(&Project::local(), script, &["deploy.lua:2", "ran too long"]);
+}
+
+#[test]
+fn a_pattern_that_backtracks_for_ever_is_stopped() {
+    let script = "string.rep('a', 60):find(string.rep('a*', 30) .. 'b')";
+    expect_refused(&Project::local(), script, &["deploy.lua:1", "ran too long"]);
+}
+
+#[test]
+fn endless_growth_is_stopped() {
+    for script in [
+        "local list = {} while true do list[#list + 1] = { 1, 2, 3, 4, 5, 6, 7, 8 } end",
+        "pcall(string.rep, 'x', 1 << 40)",
+        "local text = 'x' while true do pcall(function() text = text .. text end) end",
+    ] {
+        expect_refused(&Project::local(), script, &["deploy.lua:1", "128 MB"]);
+    }
+}
+
+#[test]
+fn endless_recursion_is_stopped() {
+    let project = Project::local();
+    project.write("a.lua", "require 'b'").write("b.lua", "require 'a'").write("self.j2", "{% include 'self.j2' %}");
+    expect_refused(&project, "require 'a'", &["a.lua -> b.lua -> a.lua"]);
+    expect_refused(&project, "local function f() return f() end f()", &["deploy.lua:1", "calls itself"]);
+    expect_refused(&project, "local function f() ('a'):gsub('a', f) end f()", &["deploy.lua:1", "calls itself"]);
+    expect_refused(
+        &project,
+        "local function f() regex.replace('a', 'a', f) end f()",
+        &["deploy.lua:1", "calls itself"],
+    );
+    let template = "files.template { src = 'self.j2', dest = host.data.out .. '/self' }";
+    expect_refused(&project, template, &["self.j2:1", "nested too deep"]);
+}
+
+#[test]
+fn a_program_that_prints_for_ever_is_stopped() {
+    expect_refused(&Project::local(), "controller.output { 'yes' }", &["deploy.lua:1", "more than 64 MB"]);
+}
