@@ -7,6 +7,7 @@ mod conformance;
 mod connect;
 mod harness;
 mod inventory;
+mod leaks;
 mod secrets;
 
 fn main() -> std::process::ExitCode {
@@ -16,6 +17,7 @@ fn main() -> std::process::ExitCode {
         connect::tests(),
         harness::tests(),
         inventory::tests(),
+        leaks::tests(),
         secrets::tests(),
     ];
     support::lab::runner::main(areas.into_iter().flatten().collect())

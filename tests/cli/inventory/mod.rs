@@ -4,6 +4,7 @@ mod ansible;
 mod data;
 mod limits;
 mod lua;
+mod runs;
 mod selection;
 
 use serde_json::Value;
