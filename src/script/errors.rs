@@ -55,8 +55,10 @@ fn suggest_locals(message: &str, text: &str) -> Option<String> {
 /// "file:line: message" above that line of `text`.
 pub fn at_line(file: &str, line: u32, message: &str, text: &str) -> String {
     let heading = for_terminal(&format!("{file}:{line}: {message}"), LONGEST_MESSAGE);
+    // A template's error shows its own line, and a second one would seem to follow it.
+    let shows_a_line = message.rsplit_once("\n  ").is_some_and(|(_, last)| last.contains(" | "));
     match line_of(text, line).trim() {
-        "" => heading,
+        code if code.is_empty() || shows_a_line => heading,
         code => format!("{heading}\n  {line} | {}", for_terminal(code, LONGEST_LINE)),
     }
 }

@@ -11,6 +11,8 @@ use crate::text::suggestion;
 
 pub const SECRET_IN_FACT: &str = "a secret cannot be a fact's argument, since it would show in the process list";
 
+const LOOKALIKES: [char; 6] = ['\u{A0}', '\u{202F}', '\u{2018}', '\u{2019}', '\u{201C}', '\u{201D}'];
+
 const FILTERS: &str = "abs attr b64decode b64encode basename batch bool capitalize combine comment count default \
     dict2items dictsort difference dirname escape first flatten float format from_json from_yaml groupby hash indent int \
     intersect items items2dict join last length list lower mandatory map max min quote regex_escape regex_findall \
@@ -35,6 +37,7 @@ pub fn describe(controller: &Controller, template: &str, error: &Error, trace: &
 /// Errors whose detail comes from the template's text alone.
 fn explain(error: &Error, trace: &Trace, text: &str) -> Option<String> {
     let detail = error.detail().unwrap_or_default();
+    let line = text.lines().nth(error.line().unwrap_or(1).saturating_sub(1)).unwrap_or_default();
     let is_safe = |name: &&str| trace.secrets.is_empty() || text.contains(name);
     let unknown = |kind, known: &str| {
         let name = detail.split(' ').nth(1).filter(is_safe)?;
@@ -47,6 +50,9 @@ fn explain(error: &Error, trace: &Trace, text: &str) -> Option<String> {
     Some(match error.kind() {
         ErrorKind::SyntaxError if detail.contains("end of comment") && text.contains("${#") => {
             "`${#` opens a Jinja comment; put shell code between `{% raw %}` and `{% endraw %}`".to_owned()
+        }
+        ErrorKind::SyntaxError if detail.contains("unexpected character") && line.contains(LOOKALIKES) => {
+            "syntax error: a tag holds a non-breaking space or a curly quote; type a plain one in its place".to_owned()
         }
         ErrorKind::SyntaxError => format!("syntax error: {detail}"),
         ErrorKind::UndefinedError => match trace.misses.last() {

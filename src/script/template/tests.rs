@@ -130,6 +130,8 @@ fn undefined_names_pass_only_under_default_and_is_defined() {
         ("{{ inventory.group('wbe') }}", "did you mean `web`?"),
         ("{{ facts.server.os().id }}", "host.get("),
         ("a\n{% if x %}", "t.j2:2: syntax error"),
+        ("{{\u{A0}x }}", "non-breaking space"),
+        ("{{ y | default(\u{201C}a\u{201D}) }}", "curly quote"),
         ("echo ${#list[@]}", "{% raw %}"),
     ]);
 }
