@@ -61,6 +61,11 @@ impl Call {
         self
     }
 
+    /// For a call that hashes a large file, and whose shell it need not alter.
+    pub fn hashing_faster(self) -> Self {
+        Self { text: [b"(_hash_faster; ", &self.text[..], b")"].concat(), ..self }
+    }
+
     pub fn content(self, content: Content) -> Self {
         Self { content: Some(content), ..self }
     }

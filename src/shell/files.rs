@@ -21,6 +21,11 @@ pub fn large_content(action: &FileAction) -> Option<&Content> {
     }
 }
 
+/// Whether hashing it takes the host longer than starting a faster tool.
+pub fn is_huge(content: &Content) -> bool {
+    content.size() > 8 << 20
+}
+
 pub fn call(action: &FileAction, keeps_journal: bool) -> Call {
     let entry =
         |path: &Path, after| if keeps_journal { journal::entry(path, after, &action.handlers) } else { String::new() };
@@ -38,7 +43,11 @@ pub fn call(action: &FileAction, keeps_journal: bool) -> Call {
                 None => call.arg(""),
             };
             call.takes_input = large_content(action).is_some();
-            if call.takes_input { call.arg("_from_stream") } else { call.arg("_from_text").content(content.clone()) }
+            match call.takes_input {
+                true if is_huge(content) => call.arg("_from_stream").hashing_faster(),
+                true => call.arg("_from_stream"),
+                false => call.arg("_from_text").content(content.clone()),
+            }
         }
         FileActionKind::MakeDirectory(attributes) => start("_make_directory", After::Directory).args(words(attributes)),
         FileActionKind::Symlink { target, attributes } => {

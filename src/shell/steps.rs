@@ -22,6 +22,11 @@ impl Steps {
         self.add(Role::Answer, identity, Lane::Shell, call);
     }
 
+    fn ends_in_huge_upload(&self) -> bool {
+        let last = self.list.iter().rfind(|step| step.role == Role::Answer);
+        matches!(last, Some(Step { lane: Lane::Upload(content), .. }) if files::is_huge(content))
+    }
+
     fn for_state(&mut self, role: Role, call: Call) {
         self.add(role, &self.owner.clone(), Lane::Shell, call);
     }
@@ -65,6 +70,9 @@ impl Session {
     fn add_request(&mut self, steps: &mut Steps, identity: &Identity, request: &Request) {
         match request {
             Request::Read { script, fresh_login } => steps.answer(identity, command::read_call(script, *fresh_login)),
+            Request::Inspect(queries) if steps.ends_in_huge_upload() => {
+                steps.answer(identity, inspect::call(queries).hashing_faster());
+            }
             Request::Inspect(queries) => steps.answer(identity, inspect::call(queries)),
             Request::Run(command @ Command { job: Some(job), .. }) => self.add_job(steps, identity, command, job),
             Request::Run(command) => steps.answer(identity, command::run_call(command)),

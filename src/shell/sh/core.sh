@@ -60,5 +60,10 @@ _greet() {
 	printf '\000%s' $$ "$_id" "${HOME-}" "$PWD"
 }
 
+# For large files: openssl is slow to start, but uses the processor's SHA instructions.
+_hash_faster() {
+	case $(openssl dgst -sha256 -r 2>/dev/null </dev/null) in e3b0c442*) _sha256='openssl dgst -sha256 -r' ;; esac
+}
+
 if _has sha256sum; then _sha256=sha256sum; else _sha256='shasum -a 256'; fi
 if [ -d /proc/self ] || stat -c %s / >/dev/null 2>&1; then _bsd=; else _bsd=1; fi

@@ -1,0 +1,91 @@
+//! Writing files where something gets in the way.
+
+use crate::support::eventually;
+use crate::support::lab::Lab;
+
+crate::host_tests![
+    a_cut_upload_leaves_the_old_file_and_no_litter,
+    a_full_disk_leaves_the_target_whole,
+    acls_and_extended_attributes_are_kept,
+    a_bind_mount_is_written_in_place,
+    another_users_writable_file_keeps_its_owner,
+    an_owner_that_does_not_take_stops_later_changes,
+    a_huge_file_replaces_another,
+];
+
+fn put(size: usize, path: &str) -> String {
+    format!(r#"files.put {{ content = ("x"):rep({size}), dest = "{path}" }}"#)
+}
+
+fn a_cut_upload_leaves_the_old_file_and_no_litter(lab: &Lab) {
+    let host = lab.debian();
+    host.write("/srv/file", "old");
+    let link = lab.link(&host);
+    let project = lab.project_with(&[&link], r#"ssh_user = "ops", _sudo = true"#);
+    for (size, back_end) in [(400_000, "builtin"), (6_000_000, "builtin"), (6_000_000, "openssh")] {
+        link.cut_after_sending(size / 2);
+        project.run_with(&put(size as usize, "/srv/file"), &["--ssh", back_end]).expect_code(1).expect_text("unknown");
+        eventually("the host cleans up", || host.sh("ls -A /srv /var/lib/deploy | grep -e deploy- -e lock || :").is_empty());
+        assert_eq!(host.read("/srv/file"), "old");
+    }
+    project.run(&put(6_000_000, "/srv/file")).expect_statuses(&["executed-changed"]);
+}
+
+fn a_full_disk_leaves_the_target_whole(lab: &Lab) {
+    for host in [lab.debian(), lab.busybox()] {
+        host.sh("mkdir -p /srv; mount -t tmpfs -o size=256k none /srv; cd /srv; echo old >file; echo old >linked; ln linked twin");
+        // The last fits once, but not again for the write in place.
+        for (size, path) in [(400_000, "/srv/file"), (2_000_000, "/srv/file"), (400_000, "/srv/new"), (150_000, "/srv/linked")] {
+            lab.project(&[&host]).run(&put(size, path)).expect_code(1).expect_statuses(&["failed"]);
+            assert_eq!(host.sh("cd /srv; ls -A; cat file twin"), "file\nlinked\ntwin\nold\nold");
+        }
+    }
+}
+
+fn acls_and_extended_attributes_are_kept(lab: &Lab) {
+    let host = lab.debian();
+    host.sh("cd /srv; echo old | tee file >plain; chown ops:pw file; setfacl -m u:nobody:r file; setfacl -dm u:pw:rw .");
+    host.sh(r#"python3 -c 'import os; os.setxattr("/srv/file", "trusted.note", b"kept")'"#);
+    let acls = || host.sh("getfacl -p /srv/file /srv/plain");
+    let (before, project) = (acls(), lab.project(&[&host]));
+    project.run(&(put(5, "/srv/file") + &put(5, "/srv/plain"))).expect_ok();
+    assert_eq!(acls(), before);
+    project.run(r#"files.put { content = "private", dest = "/srv/file", mode = "640" }"#).expect_ok();
+    assert!(acls().contains("user:nobody:r--") && host.sh("stat -c %U:%G:%a /srv/file") == "ops:pw:640");
+    assert_eq!(host.sh(r#"python3 -c 'import os; print(os.getxattr("/srv/file", "trusted.note").decode())'"#), "kept");
+}
+
+fn a_bind_mount_is_written_in_place(lab: &Lab) {
+    for host in [lab.debian(), lab.busybox()] {
+        host.sh("mkdir -p /srv; cd /srv; echo old >source; touch file; mount --bind source file");
+        let project = lab.project(&[&host]);
+        project.run(&put(3, "/srv/file")).expect_ok();
+        assert_eq!(host.sh("ls -A /srv; cat /srv/source"), "file\nsource\nxxx");
+        project.deploy(&["undo", "inventory.lua", "--yes"]).expect_ok();
+        assert_eq!(host.read("/srv/source"), "old\n");
+    }
+}
+
+fn another_users_writable_file_keeps_its_owner(lab: &Lab) {
+    let host = lab.debian();
+    host.sh("cd /srv; install -d -o ops open; for file in open/file file; do install -g ops -m 664 /dev/null $file; done");
+    lab.project_with(&[&host], r#"ssh_user = "ops""#).run(&(put(1, "/srv/open/file") + &put(2, "/srv/file"))).expect_ok();
+    assert_eq!(host.sh("stat -c %U:%G:%a:%s /srv/open/file /srv/file"), "root:ops:664:1\nroot:ops:664:2");
+}
+
+fn an_owner_that_does_not_take_stops_later_changes(lab: &Lab) {
+    let host = lab.debian();
+    host.write_with_mode("/usr/local/bin/chown", "#!/bin/sh\n", 0o755);
+    let script = r#"files.put { content = "a", dest = "/srv/a", user = "ops" }"#.to_owned() + &put(1, "/srv/b");
+    lab.project(&[&host]).run(&script).expect_statuses(&["failed", "not-run"]).expect_text("did not take");
+    assert_eq!(host.sh("ls -A /srv"), "");
+}
+
+fn a_huge_file_replaces_another(lab: &Lab) {
+    let host = lab.debian();
+    host.write("/srv/file", "old");
+    let project = lab.project(&[&host]);
+    let sum = project.sh("head -c 10000000 /dev/urandom | tee huge | sha256sum");
+    project.run(r#"files.put { src = "huge", dest = "/srv/file" }"#).expect_statuses(&["executed-changed"]);
+    assert_eq!(host.sh("sha256sum </srv/file"), sum.trim());
+}
