@@ -1,7 +1,7 @@
 //! The lock, jobs, undo across users, and guarded blocks.
 
 use crate::support::eventually;
-use crate::support::lab::{Host, Lab, PASSWORD};
+use crate::support::lab::{Lab, PASSWORD};
 
 crate::host_tests![
     a_second_run_is_told_who_holds_the_lock_until_its_connection_closes,
@@ -15,7 +15,7 @@ crate::host_tests![
 
 const WAIT: &str = "echo run >>/srv/runs; until [ -e /srv/go ]; do sleep 0.1; done";
 const TOUCH: &str = r#"files.file { path = "/srv/touched" }"#;
-const RELOAD: &str = "kill -HUP $(pgrep -f '^sshd: .*listener')";
+const RELOAD: &str = "kill -HUP $(cat /run/sshd.pid)";
 
 fn a_second_run_is_told_who_holds_the_lock_until_its_connection_closes(lab: &Lab) {
     let host = lab.debian();
@@ -80,12 +80,11 @@ fn undo_restores_what_several_users_wrote(lab: &Lab) {
     }
 }
 
-fn guarded(host: &Host, options: &str, line: &str, apply: &str) -> String {
-    let config = host.sh("tr '\\0' ' ' </proc/$(pgrep -f '^sshd: .*listener')/cmdline | grep -oP -- '-f \\K\\S+' || echo /etc/ssh/sshd_config");
+fn guarded(options: &str, line: &str, apply: &str) -> String {
     format!(
         r#"local reload = handler("reload sshd", function() server.shell {{ commands = {apply:?} }} end)
            guarded({{ revert = {RELOAD:?}, {options} }}, function()
-             files.line {{ path = "{config}", line = "{line}", _notify = reload }}
+             files.line {{ path = "/etc/ssh/sshd_config", line = "{line}", _notify = reload }}
            end)
            {TOUCH}"#
     )
@@ -96,7 +95,7 @@ fn a_block_that_locks_the_user_out_is_reverted(lab: &Lab) {
     let before = host.sh("cat /etc/ssh/sshd_config");
     let project = lab.project_with(&[&host], r#"ssh_user = "ops", _sudo = true"#);
     for back_end in ["builtin", "openssh"] {
-        let run = project.run_with(&guarded(&host, "within = 4", "DenyUsers ops", RELOAD), &["--ssh", back_end]);
+        let run = project.run_with(&guarded("within = 4", "DenyUsers ops", RELOAD), &["--ssh", back_end]);
         run.expect_code(1).expect_text("deploy.lua:2").expect_text("restored the block's files and ran `revert`");
         eventually("the user gets in again", || host.ssh("ops", "true").succeeded());
         assert_eq!(host.sh("cat /etc/ssh/sshd_config; ls -A /srv /var/lib/deploy/guards | grep -v -e / -e ^$ || :"), before);
@@ -107,7 +106,7 @@ fn a_block_that_ends_every_connection_is_reverted_by_the_host_alone(lab: &Lab) {
     let host = lab.debian();
     let link = lab.link(&host);
     let project = lab.project_with(&[&link], r#"ssh_user = "ops", _sudo = true"#);
-    let mut run = project.start_run(&guarded(&host, "within = 4", "DenyUsers ops", &format!("{RELOAD}; {WAIT}")), &[]);
+    let mut run = project.start_run(&guarded("within = 4", "DenyUsers ops", &format!("{RELOAD}; {WAIT}")), &[]);
     run.wait_until("the user is locked out", |_| host.exists("/srv/runs") && !host.ssh("ops", "true").succeeded());
     run.kill();
     link.cut();
@@ -118,7 +117,7 @@ fn a_block_that_ends_every_connection_is_reverted_by_the_host_alone(lab: &Lab) {
 fn a_block_that_moves_sshd_is_confirmed_on_the_new_port(lab: &Lab) {
     let host = lab.debian();
     let project = lab.project_with(&[&host], r#"ssh_user = "ops", _sudo = true"#);
-    let script = guarded(&host, "within = 60, ssh_port = 2222", &format!("ListenAddress {}:2222", host.address), RELOAD);
+    let script = guarded("within = 60, ssh_port = 2222", &format!("ListenAddress {}:2222", host.address), RELOAD);
     let flags = ["--accept-new-host-keys"];
     project.run_with(&script, &flags).expect_ok().expect_statuses(&["executed-changed"; 3]);
     eventually("the watchdog ends", || host.sh("ls -A /var/lib/deploy/guards").is_empty());

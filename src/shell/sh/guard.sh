@@ -28,7 +28,7 @@ _arm() {
 	done
 }
 
-_beat() { echo "$_n" >"$_guard/beat"; }
+_beat() { umask 077 && echo "$_n" >"$_guard/beat"; }
 
 _still_guarded() {
 	_find_guard "$1"

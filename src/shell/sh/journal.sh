@@ -38,6 +38,11 @@ _log() {
 	[ -z "$entry" ] || _note "file $1 $was $now $entry"
 }
 
+# The log has the old mode. A file with other names shares its mode with them.
+_make_private() {
+	[ -L "$1" ] || [ ! -f "$1" ] || [ "$links" != 1 ] || chmod 600 "$1"
+}
+
 # _keep FILE: moves FILE, of $size bytes, to the journal if there is room. Sets how.
 _keep() {
 	how=lost used=0
@@ -48,6 +53,7 @@ _keep() {
 		how=large
 	elif mv "$1" "$_journal/${entry%% *}"; then
 		how=kept
+		_make_private "$_journal/${entry%% *}"
 		(umask 077 && echo $((used + size)) >|"$_journal/size")
 	else
 		rm -rf "${_journal:?}/${entry%% *}"

@@ -10,7 +10,7 @@ _find_scratch() {
 _shared=
 case $_given in
 /* | '') _state=$_given ;;
-'~' | '~/'*) _state=${HOME-}${_given#?} ;;
+[~] | [~]/*) _state=${HOME-}${_given#?} ;;
 *) _state=$PWD/$_given ;;
 esac
 if [ "$_uid" = 0 ]; then
@@ -30,6 +30,7 @@ _trust_state() {
 
 # _make_state [FOLDER]: makes the state folder, and a private one inside it.
 _make_state() {
+	# shellcheck disable=SC2174 # The folders above it are not ours to make private.
 	[ -d "$_state" ] || mkdir -p -m 700 "$_state" || return
 	_trust_state || return
 	[ -d "$_state/${1-}" ] || (umask 077 && mkdir -p "$_state/$1")

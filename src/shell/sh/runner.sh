@@ -22,5 +22,6 @@ _run_job() {
 	ln -sn "$_me job" "$_job/started" || exit
 	(umask 077 && : >"$_job/stdout" && : >"$_job/stderr")
 	_outcome=$(exec 7>&1 >>"$_job/stdout" 2>>"$_job/stderr" && _supervise "$@")
-	ln -sn "$(echo $_outcome)" "$_job/exit"
+	set -- $_outcome
+	ln -sn "$*" "$_job/exit"
 }
