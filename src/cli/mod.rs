@@ -9,6 +9,7 @@ mod report;
 mod run;
 mod secret;
 mod selection;
+mod undo;
 
 use std::process::ExitCode;
 
@@ -27,6 +28,8 @@ enum Command {
     Run(run::RunArgs),
     /// Show what a run would change, with diffs; only reads
     Plan(run::PlanArgs),
+    /// Put back the files that the last run changed
+    Undo(undo::UndoArgs),
     /// Run one command on every host
     Exec(exec::ExecArgs),
     /// Read one fact from every host, as JSON
@@ -44,6 +47,7 @@ pub fn main() -> ExitCode {
     let outcome = match Cli::parse().command {
         Command::Run(args) => run::run(args),
         Command::Plan(args) => run::plan(args),
+        Command::Undo(args) => undo::run(&args),
         Command::Exec(args) => exec::run(args),
         Command::Fact(args) => fact::run(args),
         Command::Hosts(args) => hosts::run(&args).map(|()| 0),

@@ -95,13 +95,7 @@ pub fn run(args: RunArgs) -> Result<u8, String> {
         saved.iter().try_for_each(|saved| reporter.compare_plan(saved)).map_err(Stop::Script)?;
         launch.block_on(async {
             if plan.has_work() && !args.yes {
-                let reporter = reporter.clone();
-                tokio::select! {
-                    answer = tokio::task::spawn_blocking(move || ask(&reporter)) => {
-                        answer.unwrap_or_else(|error| Err(error.to_string())).map_err(Stop::Script)?;
-                    }
-                    () = launch.run.stopped() => return Err(Stop::Interrupted),
-                }
+                confirm(&launch, reporter).await?;
             }
             launch.fleet.execute(plan, reviewer(reporter.clone(), args.yes, saved.is_some())).await;
             Ok(())
@@ -112,6 +106,17 @@ pub fn run(args: RunArgs) -> Result<u8, String> {
 fn show_plan(launch: &Launch, reporter: &Reporter) {
     launch.run.project.tags.unused().into_iter().for_each(|warning| reporter.warn(warning));
     reporter.show_plan();
+}
+
+/// Asks whether to execute the plan, unless an interruption comes first.
+pub async fn confirm(launch: &Launch, reporter: &Arc<Reporter>) -> Result<(), Stop> {
+    let reporter = reporter.clone();
+    tokio::select! {
+        answer = tokio::task::spawn_blocking(move || ask(&reporter)) => {
+            answer.unwrap_or_else(|error| Err(error.to_string())).map_err(Stop::Script)
+        }
+        () = launch.run.stopped() => Err(Stop::Interrupted),
+    }
 }
 
 fn ask(reporter: &Reporter) -> Result<(), String> {

@@ -77,15 +77,19 @@ fn identity(given: &Value, data: &Value) -> Identity {
     if is_on("_doas", "_doas_user") == Some(true) && !asks_for_sudo {
         Identity::Doas { user: user(&["_doas_user", "_su_user", "_sudo_user"]) }
     } else if is_on("_sudo", "_sudo_user") == Some(true) {
-        let password = match get("_sudo_password") {
-            Value::Secret(secret) => Some(secret.clone()),
-            text => text.as_bytes().cloned().map(Secret::new),
-        };
+        let password = sudo_password(get("_sudo_password"));
         Identity::Sudo { user: user(&["_su_user", "_sudo_user"]), password }
     } else if get("_su_user").is_truthy() {
         Identity::Su { user: user(&["_su_user"]) }
     } else {
         Identity::Login
+    }
+}
+
+pub fn sudo_password(given: &Value) -> Option<Secret> {
+    match given {
+        Value::Secret(secret) => Some(secret.clone()),
+        text => text.as_bytes().cloned().map(Secret::new),
     }
 }
 

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, HashMap};
 use std::path::Path;
 use std::sync::{Arc, Mutex, PoisonError};
 
-use super::context::{Context, Options};
+use super::context::{Context, Options, sudo_password};
 use super::facts::{FactKey, Gap, Purpose, Reading, Stale, Wants, prepare_reads};
 use super::files::NodeCache;
 use super::{Run, Stop};
@@ -56,8 +56,10 @@ impl Machine {
         let identity = Options::new(&Value::Nil, &host.data).context.identity.clone();
         let dir = host.data.get("state_dir").as_path().map(Path::to_owned);
         let place = StatePlace { identity: identity.clone(), dir, run_id: run.id.clone() };
+        let mut session = Session::new(run.connector.clone(), host.target.clone(), place, run.abort.clone());
+        session.sudo_password = sudo_password(host.data.get("_sudo_password"));
         Self {
-            session: Session::new(run.connector.clone(), host.target.clone(), place, run.abort.clone()),
+            session,
             host,
             identity,
             state: None,

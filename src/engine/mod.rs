@@ -18,6 +18,7 @@ mod secrecy;
 mod single;
 mod site;
 mod task;
+mod undo;
 mod work;
 
 use std::sync::Arc;
@@ -31,6 +32,7 @@ pub use plan::{HostPlan, plan_host};
 pub use run::execute_host;
 pub use single::{read_fact, run_command};
 pub use task::TaskKey;
+pub use undo::{UndoPlan, execute_undo, plan_undo};
 
 use crate::connect::Connector;
 use crate::event::{HostOutcome, HostStatus, Sink};

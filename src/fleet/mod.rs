@@ -5,6 +5,7 @@ mod execution;
 mod planning;
 mod slots;
 mod stage;
+mod undo;
 
 use std::sync::Arc;
 

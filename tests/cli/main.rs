@@ -8,3 +8,4 @@ mod inventory;
 mod script_input;
 mod script_limits;
 mod secrets;
+mod undo;

@@ -46,7 +46,8 @@ fn undo_plans_and_then_reverses_every_kind_of_change() {
 fn undo_refuses_what_changed_since_and_restores_the_rest() {
     let project = Project::local();
     project.sh("cd out; echo old | tee a b");
-    let changes = r#"for _, name in ipairs { "a", "b", "made/c" } do files.put { content = "new", dest = at(name) } end"#;
+    let changes =
+        r#"for _, name in ipairs { "a", "b", "made/c" } do files.put { content = "new", dest = at(name) } end"#;
     project.run(&script(changes)).expect_ok();
     project.write("out/a", "theirs").write("out/made/d", "theirs");
     let run = undo(&project, "--yes");

@@ -47,7 +47,9 @@ fn a_lock_from_before_a_power_cut_is_no_obstacle(lab: &Lab) {
 
 fn a_job_of_another_user_survives_its_controller_and_runs_once(lab: &Lab) {
     let host = lab.debian();
-    let project = lab.project_with(&[&host], r#"ssh_user = "pw", _sudo_password = secret.env "PASSWORD""#).env("PASSWORD", PASSWORD);
+    let project = lab
+        .project_with(&[&host], r#"ssh_user = "pw", _sudo_password = secret.env "PASSWORD""#)
+        .env("PASSWORD", PASSWORD);
     for user in ["root", "nobody"] {
         host.sh("chmod 1777 /srv; rm -f /srv/*");
         let script = format!(
@@ -70,7 +72,9 @@ fn undo_restores_what_several_users_wrote(lab: &Lab) {
         host.sh("mkdir -p /srv; cd /srv; chmod 1777 .; for user in root pw nobody; do echo old >$user; chown $user $user; done");
         let listing = || host.sh("cd /srv; stat -c %n:%u:%a *; cat *");
         let before = listing();
-        let project = lab.project_with(&[&host], r#"ssh_user = "pw", _sudo_password = secret.env "PASSWORD""#).env("PASSWORD", PASSWORD);
+        let project = lab
+            .project_with(&[&host], r#"ssh_user = "pw", _sudo_password = secret.env "PASSWORD""#)
+            .env("PASSWORD", PASSWORD);
         let script = r#"files.put { content = "new", dest = "/srv/root", user = "ops", mode = "600", _sudo = true }
                         files.put { content = "new", dest = "/srv/pw" }
                         files.file { path = "/srv/nobody", present = false, _sudo_user = "nobody" }"#;
@@ -98,7 +102,10 @@ fn a_block_that_locks_the_user_out_is_reverted(lab: &Lab) {
         let run = project.run_with(&guarded("within = 4", "DenyUsers ops", RELOAD), &["--ssh", back_end]);
         run.expect_code(1).expect_text("deploy.lua:2").expect_text("restored the block's files and ran `revert`");
         eventually("the user gets in again", || host.ssh("ops", "true").succeeded());
-        assert_eq!(host.sh("cat /etc/ssh/sshd_config; ls -A /srv /var/lib/deploy/guards | grep -v -e / -e ^$ || :"), before);
+        assert_eq!(
+            host.sh("cat /etc/ssh/sshd_config; ls -A /srv /var/lib/deploy/guards | grep -v -e / -e ^$ || :"),
+            before
+        );
     }
 }
 

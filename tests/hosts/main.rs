@@ -6,9 +6,12 @@ mod support;
 mod conformance;
 mod connect;
 mod harness;
+mod host_state;
 mod inventory;
 mod leaks;
+mod privilege;
 mod secrets;
+mod writes;
 
 fn main() -> std::process::ExitCode {
     #[rustfmt::skip]
@@ -16,9 +19,12 @@ fn main() -> std::process::ExitCode {
         conformance::tests(),
         connect::tests(),
         harness::tests(),
+        host_state::tests(),
         inventory::tests(),
         leaks::tests(),
+        privilege::tests(),
         secrets::tests(),
+        writes::tests(),
     ];
     support::lab::runner::main(areas.into_iter().flatten().collect())
 }

@@ -33,7 +33,11 @@ fn exercise(project: &Project, host: &Host, folder: &str, common: &str, back_end
              server.shell {{ commands = "cat >ran", _stdin = "input", _chdir = "{folder}", creates = "{folder}/ran" }}
            end)"#
     );
-    project.run_with(&script, &["--ssh", back_end]).expect_ok().expect_statuses(&["executed-changed"; 4]).expect_no_text("warning");
+    project
+        .run_with(&script, &["--ssh", back_end])
+        .expect_ok()
+        .expect_statuses(&["executed-changed"; 4])
+        .expect_no_text("warning");
     project.run_with(&script, &["--ssh", back_end]).expect_ok().expect_statuses(&["skipped"; 4]);
     assert_eq!(host.sh(&format!("cd {folder}; ls -A; cat small ran")), "large\nran\nsmall\nit's !$HOME\\\ninput");
     assert_eq!(host.read_bytes(&format!("{folder}/large")), b"x\0".repeat(1_000_000));
@@ -83,7 +87,11 @@ fn a_sudo_password_serves_several_users_on_both_back_ends(lab: &Lab) {
 
 fn a_wrong_sudo_password_is_tried_once(lab: &Lab) {
     let host = lab.debian();
-    host.write_with_mode("/usr/local/bin/count", "#!/bin/sh\n[ -z \"$(tr -d '\\0')\" ] || echo try >>/srv/tries\n", 0o755);
+    host.write_with_mode(
+        "/usr/local/bin/count",
+        "#!/bin/sh\n[ -z \"$(tr -d '\\0')\" ] || echo try >>/srv/tries\n",
+        0o755,
+    );
     host.sh("chmod 1777 /srv; sed -i '1a auth optional pam_exec.so expose_authtok quiet /usr/local/bin/count' /etc/pam.d/sudo");
     let project = lab.project_with(&[&host], WITH_PASSWORD).env("PASSWORD", "not the password");
     let script = r#"files.file { path = "/srv/a", _ignore_errors = true }

@@ -25,7 +25,9 @@ fn a_cut_upload_leaves_the_old_file_and_no_litter(lab: &Lab) {
     for (size, back_end) in [(400_000, "builtin"), (6_000_000, "builtin"), (6_000_000, "openssh")] {
         link.cut_after_sending(size / 2);
         project.run_with(&put(size as usize, "/srv/file"), &["--ssh", back_end]).expect_code(1).expect_text("unknown");
-        eventually("the host cleans up", || host.sh("ls -A /srv /var/lib/deploy | grep -e deploy- -e lock || :").is_empty());
+        eventually("the host cleans up", || {
+            host.sh("ls -A /srv /var/lib/deploy | grep -e deploy- -e lock || :").is_empty()
+        });
         assert_eq!(host.read("/srv/file"), "old");
     }
     project.run(&put(6_000_000, "/srv/file")).expect_statuses(&["executed-changed"]);
@@ -35,7 +37,9 @@ fn a_full_disk_leaves_the_target_whole(lab: &Lab) {
     for host in [lab.debian(), lab.busybox()] {
         host.sh("mkdir -p /srv; mount -t tmpfs -o size=256k none /srv; cd /srv; echo old >file; echo old >linked; ln linked twin");
         // The last fits once, but not again for the write in place.
-        for (size, path) in [(400_000, "/srv/file"), (2_000_000, "/srv/file"), (400_000, "/srv/new"), (150_000, "/srv/linked")] {
+        for (size, path) in
+            [(400_000, "/srv/file"), (2_000_000, "/srv/file"), (400_000, "/srv/new"), (150_000, "/srv/linked")]
+        {
             lab.project(&[&host]).run(&put(size, path)).expect_code(1).expect_statuses(&["failed"]);
             assert_eq!(host.sh("cd /srv; ls -A; cat file twin"), "file\nlinked\ntwin\nold\nold");
         }
@@ -44,7 +48,9 @@ fn a_full_disk_leaves_the_target_whole(lab: &Lab) {
 
 fn acls_and_extended_attributes_are_kept(lab: &Lab) {
     let host = lab.debian();
-    host.sh("cd /srv; echo old | tee file >plain; chown ops:pw file; setfacl -m u:nobody:r file; setfacl -dm u:pw:rw .");
+    host.sh(
+        "cd /srv; echo old | tee file >plain; chown ops:pw file; setfacl -m u:nobody:r file; setfacl -dm u:pw:rw .",
+    );
     host.sh(r#"python3 -c 'import os; os.setxattr("/srv/file", "trusted.note", b"kept")'"#);
     let acls = || host.sh("getfacl -p /srv/file /srv/plain");
     let (before, project) = (acls(), lab.project(&[&host]));
@@ -68,8 +74,12 @@ fn a_bind_mount_is_written_in_place(lab: &Lab) {
 
 fn another_users_writable_file_keeps_its_owner(lab: &Lab) {
     let host = lab.debian();
-    host.sh("cd /srv; install -d -o ops open; for file in open/file file; do install -g ops -m 664 /dev/null $file; done");
-    lab.project_with(&[&host], r#"ssh_user = "ops""#).run(&(put(1, "/srv/open/file") + &put(2, "/srv/file"))).expect_ok();
+    host.sh(
+        "cd /srv; install -d -o ops open; for file in open/file file; do install -g ops -m 664 /dev/null $file; done",
+    );
+    lab.project_with(&[&host], r#"ssh_user = "ops""#)
+        .run(&(put(1, "/srv/open/file") + &put(2, "/srv/file")))
+        .expect_ok();
     assert_eq!(host.sh("stat -c %U:%G:%a:%s /srv/open/file /srv/file"), "root:ops:664:1\nroot:ops:664:2");
 }
 

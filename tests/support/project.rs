@@ -126,7 +126,7 @@ impl Project {
     pub fn start_with(&self, args: &[&str], adjust: impl FnOnce(&mut Command)) -> Running {
         let mut command = self.program(Self::BINARY);
         command.args(args);
-        let reports = matches!(args.first(), Some(&("run" | "plan"))) && !args.contains(&"--report");
+        let reports = matches!(args.first(), Some(&("run" | "plan" | "undo"))) && !args.contains(&"--report");
         let report = self.scratch.path().join(format!("report-{}.json", self.runs.fetch_add(1, Ordering::Relaxed)));
         if reports {
             command.arg("--report").arg(&report);

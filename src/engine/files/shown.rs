@@ -29,7 +29,7 @@ impl Diffs {
     }
 }
 
-fn unified(target: &str, old: Option<&Content>, new: &Content) -> Option<Arc<str>> {
+pub fn unified(target: &str, old: Option<&Content>, new: &Content) -> Option<Arc<str>> {
     let text =
         |content: &Content| String::from_utf8(content.bytes().ok()?.into()).ok().filter(|text| !text.contains('\0'));
     let (before, after) = (old.map_or(Some(String::new()), text)?, text(new)?);

@@ -331,6 +331,7 @@ impl Pass for Evaluation<'_> {
             Request::Refresh(reading) => self.refresh(reading).await?,
             Request::Paid(name) => drop(self.debts().await?.remove(&name)),
             Request::Finish { handlers } => self.finish(handlers).await?,
+            Request::Guard { .. } | Request::EndOfGuard { .. } => {}
             Request::Settle | Request::Reconnect | Request::EndOfStage | Request::EndOfScript => {}
         }
         Ok(Value::Nil)

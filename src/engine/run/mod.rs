@@ -3,6 +3,7 @@
 mod batch;
 mod debts;
 mod departure;
+mod guard;
 pub(super) mod jobs;
 mod outcome;
 mod patient;
@@ -56,6 +57,9 @@ pub async fn execute_host(run: &Arc<Run>, machine: &mut Machine, peers: &dyn Pee
         }
         Err(error) => Err(Stop::Script(error)),
     };
+    if let Some(trouble) = guard::end(machine, false).await {
+        machine.tell(Event::Warning(format!("{}: {trouble}", host.name)));
+    }
     machine.close().await;
     Stop::outcome(&ending, machine.session.round_trips())
 }
@@ -277,6 +281,10 @@ impl Pass for Execution<'_> {
             Request::Fail(message) => return Err(Stop::Failed(message)),
             Request::Refresh(reading) => self.refresh(reading).await?,
             Request::Paid(name) => self.debts.pay(self.site.machine, name).await,
+            Request::Guard { terms, common } => guard::begin(self.site.machine, &terms, &common),
+            Request::EndOfGuard { has_succeeded } => {
+                return Ok(guard::end(self.site.machine, has_succeeded).await.into());
+            }
             Request::Reconnect => self.site.machine.session.login_again(),
             Request::EndOfStage => self.peers.leave_stage(),
             Request::Assume { source, .. } | Request::EndPlan { source, .. } => {

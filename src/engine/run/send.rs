@@ -55,6 +55,10 @@ impl<'a> Parcel<'a> {
         };
         if let Request::File(action) = &mut request {
             action.handlers = task.call.notify.clone();
+            // The journal says so, for undo to show no diff.
+            if let (FileActionKind::Write { content, .. }, true) = (&mut action.kind, task.secret) {
+                *content = content.clone().into_secret();
+            }
         }
         self.requests.push((task.options.context.identity.clone(), request));
         self.items.push(Item::Deed(deed));

@@ -29,8 +29,19 @@ macro_rules! lua_parts {
 }
 
 /// In the order in which they need each other.
-const PARTS: &[(&str, &str)] =
-    &lua_parts!("core", "arguments", "common", "authoring", "fs", "modules", "calls", "blocks", "handlers", "hosts");
+const PARTS: &[(&str, &str)] = &lua_parts!(
+    "core",
+    "arguments",
+    "common",
+    "authoring",
+    "fs",
+    "modules",
+    "calls",
+    "blocks",
+    "handlers",
+    "guarded",
+    "hosts"
+);
 
 /// What every host's script shares in a run.
 pub struct Project {

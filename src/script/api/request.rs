@@ -32,6 +32,13 @@ pub enum Request {
         source: Arc<str>,
     },
     EndOfStage,
+    Guard {
+        terms: Value,
+        common: Value,
+    },
+    EndOfGuard {
+        has_succeeded: bool,
+    },
     /// Only handlers follow.
     EndOfScript,
     Finish {
@@ -71,6 +78,11 @@ impl Request {
                 Self::Stage { name, options, source: line(source) }
             }
             "end_of_stage" => Self::EndOfStage,
+            "guard" => {
+                let (terms, common): (_, Table) = FromLuaMulti::from_lua_multi(values, lua)?;
+                Self::Guard { terms, common: common_data(lua, &common)? }
+            }
+            "end_of_guard" => Self::EndOfGuard { has_succeeded: bool::from_lua_multi(values, lua)? },
             "end_of_script" => Self::EndOfScript,
             "finish" => Self::Finish { handlers: Vec::from_lua_multi(values, lua)? },
             other => return Err(mlua::Error::runtime(format!("the engine has no request `{other}`"))),

@@ -11,6 +11,7 @@
 ---@field stage string?
 ---@field rescued boolean? A failure here is handled by a `rescue`.
 ---@field in_try boolean?
+---@field guarded boolean?
 ---@field in_pcall boolean?
 
 ---@class Runtime

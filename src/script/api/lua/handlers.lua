@@ -70,7 +70,9 @@ local function run(handler, waits_on)
   runtime.ask("paid", handler.name)
 end
 
-function globals.flush_handlers()
+--- Runs the handlers that are owed, of those that `wanted` accepts.
+---@param wanted fun(handler: table): boolean
+function runtime.flush(wanted)
   if runtime.joining or runtime.scope.handler then
     return
   end
@@ -79,7 +81,7 @@ function globals.flush_handlers()
   for _ = 0, #declared do
     local ran = false
     for _, handler in ipairs(declared) do
-      local debt = runtime.ask("owed", handler.name)
+      local debt = wanted(handler) and runtime.ask("owed", handler.name)
       if debt then
         run(handler, debt ~= true and debt)
         ran = true
@@ -90,4 +92,10 @@ function globals.flush_handlers()
     end
   end
   raise("handlers notify each other in a circle")
+end
+
+function globals.flush_handlers()
+  runtime.flush(function()
+    return true
+  end)
 end

@@ -1,0 +1,60 @@
+//! `deploy undo`.
+
+use std::sync::Arc;
+
+use super::launch::{Connecting, Launch, Purpose};
+use super::outputs::OutputArgs;
+use super::run::confirm;
+use super::selection::Selection;
+use crate::engine::Stop;
+use crate::event::{Event, Pass};
+use crate::report::{Gate, Reporter, Settings};
+
+#[derive(clap::Args)]
+pub struct UndoArgs {
+    /// Restore without asking
+    #[arg(long, short)]
+    yes: bool,
+
+    /// Only show what would be restored
+    #[arg(long)]
+    dry_run: bool,
+
+    #[command(flatten)]
+    selection: Selection,
+
+    #[command(flatten)]
+    connecting: Connecting,
+
+    #[command(flatten)]
+    outputs: OutputArgs,
+}
+
+pub fn run(args: &UndoArgs) -> Result<u8, String> {
+    let OutputArgs { report, junit, markdown } = args.outputs.clone();
+    let mode = if args.dry_run { Pass::Plan } else { Pass::Run };
+    let (verbosity, shard) = (args.connecting.verbose, args.selection.shard());
+    let reporter = Reporter::new(Settings { mode, verbosity, json: report, junit, markdown, shard })?;
+    match undo(args, &reporter) {
+        Ok(()) | Err(Stop::Interrupted) => {}
+        Err(stop) => reporter.sink()(Event::Refused(stop.message().to_owned())),
+    }
+    Ok(reporter.finish(Gate::None))
+}
+
+fn undo(args: &UndoArgs, reporter: &Arc<Reporter>) -> Result<(), Stop> {
+    let purpose = Purpose { sink: reporter.sink(), ..Purpose::scriptless(&args.selection) };
+    let launch = Launch::new(&args.selection, &args.connecting, purpose).map_err(Stop::Script)?;
+    launch.block_on(async {
+        let plans = launch.fleet.plan_undo(!args.dry_run).await?;
+        reporter.show_plan();
+        if args.dry_run {
+            return Ok(());
+        }
+        if plans.has_work() && !args.yes {
+            confirm(&launch, reporter).await?;
+        }
+        launch.fleet.execute_undo(plans).await;
+        Ok(())
+    })
+}

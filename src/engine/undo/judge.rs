@@ -1,0 +1,161 @@
+//! What to do about each item, given what the host holds now.
+
+use std::collections::HashSet;
+use std::path::PathBuf;
+
+use super::items::{Item, Unsettled};
+use super::shown;
+use super::survey::Survey;
+use crate::event::Change;
+use crate::shell::journal::{After, Before};
+use crate::shell::{Attributes, FileActionKind, Kind, Node, Reversal};
+
+pub enum Verdict {
+    /// It is as it was before the run.
+    Restored,
+    Restore(Vec<(PathBuf, Reversal)>, Box<Change>),
+    /// Another item must be put back first.
+    Waits,
+    /// It has no backup, for this reason.
+    Impossible(&'static str),
+    Refused(String),
+}
+
+pub fn judge_all(items: &[Item], survey: &Survey) -> Vec<Verdict> {
+    let (mut unsettled, mut going) = (Unsettled::default(), HashSet::new());
+    let judge_next = |item: &Item| {
+        if unsettled.holds_up(item) {
+            unsettled.add(item);
+            return Verdict::Waits;
+        }
+        let verdict = judge(item, survey, &going).unwrap_or_else(Verdict::Refused);
+        if matches!(verdict, Verdict::Restore(..)) {
+            if item.entry.before == Before::Absent {
+                going.insert(item.entry.path.clone());
+            } else if item.moved_to().is_some() || brings_back_a_folder(item, survey) {
+                unsettled.add(item);
+            }
+        }
+        verdict
+    };
+    items.iter().map(judge_next).collect()
+}
+
+/// For each item, whether a later reversal replaces what is above it, so that its own cannot be seen.
+pub fn overtaken(items: &[Item], verdicts: &[Verdict]) -> Vec<bool> {
+    let (mut replaced, mut overtaken) = (Unsettled::default(), vec![false; items.len()]);
+    for ((item, verdict), is_overtaken) in items.iter().zip(verdicts).zip(&mut overtaken).rev() {
+        *is_overtaken = replaced.is_at_or_above(&item.entry.path);
+        let replaces = item.moved_to().is_some() || matches!(item.entry.before, Before::Kept(_));
+        if replaces && matches!(verdict, Verdict::Restore(..)) {
+            replaced.add(item);
+        }
+    }
+    overtaken
+}
+
+/// Whether the path is as it was, after its reversal has run. A folder is only seen to be there.
+pub fn is_restored(item: &Item, survey: &Survey) -> bool {
+    let is_folder = matches!(survey.node(&item.entry.path), Ok(Some(node)) if node.kind == Kind::Directory);
+    (is_folder && brings_back_a_folder(item, survey))
+        || matches!(judge(item, survey, &HashSet::new()), Ok(Verdict::Restored))
+}
+
+fn brings_back_a_folder(item: &Item, survey: &Survey) -> bool {
+    let Before::Kept(backup) = &item.entry.before else { return false };
+    matches!(survey.node(backup), Ok(Some(node)) if node.kind == Kind::Directory)
+}
+
+/// `going` holds the paths that earlier items remove.
+fn judge(item: &Item, survey: &Survey, going: &HashSet<PathBuf>) -> Result<Verdict, String> {
+    let (entry, path) = (&item.entry, &item.entry.path);
+    let now = survey.node(path)?;
+    let changed_since = || format!("{} has changed since that run, so it is left as it is", path.display());
+    if let Some(to) = item.moved_to() {
+        return match (now, survey.node(&to)?) {
+            (Some(_), None) => Ok(Verdict::Restored),
+            (None, Some(_)) => {
+                let change = shown::moved(&to, path);
+                Ok(Verdict::Restore(
+                    vec![(to, Reversal::Plain(FileActionKind::Move { to: path.clone() }))],
+                    change.into(),
+                ))
+            }
+            _ => Err(changed_since()),
+        };
+    }
+    let old = match &entry.before {
+        Before::Lost(why) => return Ok(Verdict::Impossible(why)),
+        Before::Absent => None,
+        Before::Same => Some(now.ok_or_else(changed_since)?),
+        Before::Kept(backup) => {
+            Some(survey.node(backup)?.ok_or_else(|| format!("its backup {} is gone", backup.display()))?)
+        }
+    };
+    let old = old.map(|node| with_attributes(node, entry.old_attributes));
+    if is_same(now, old.as_ref()) && !brings_back_a_folder(item, survey) {
+        return Ok(Verdict::Restored);
+    }
+    let mut left = now
+        .filter(|node| node.kind == Kind::Directory && entry.before != Before::Same)
+        .into_iter()
+        .flat_map(|_| survey.below(path));
+    if !is_as_left(item, now, survey) {
+        return Err(changed_since());
+    } else if let Some(foreign) = left.find(|inside| !going.contains(*inside)) {
+        return Err(format!("{} is left in place, because it holds {}", path.display(), foreign.display()));
+    }
+    let reversals = reversals(item, now, old.as_ref()).into_iter().map(|reversal| (path.clone(), reversal));
+    Ok(Verdict::Restore(reversals.collect(), shown::change(path, now, old.as_ref()).into()))
+}
+
+fn with_attributes(node: &Node, attributes: Attributes) -> Node {
+    let (uid, gid) = (attributes.uid.unwrap_or(node.uid), attributes.gid.unwrap_or(node.gid));
+    let (user, group) = (node.user.clone().filter(|_| uid == node.uid), node.group.clone().filter(|_| gid == node.gid));
+    Node { uid, gid, user, group, mode: attributes.mode.unwrap_or(node.mode), ..node.clone() }
+}
+
+fn is_same(one: Option<&Node>, other: Option<&Node>) -> bool {
+    let essence = |node: &Node| (node.kind, node.uid, node.gid, node.mode, node.sha256, node.target.clone());
+    one.map(essence) == other.map(essence)
+}
+
+fn is_as_left(item: &Item, now: Option<&Node>, survey: &Survey) -> bool {
+    let Some(node) = now else { return item.entry.after == After::Absent };
+    let has_its_body = match &item.entry.after {
+        After::File { sha256, .. } => node.sha256.is_some_and(|digest| digest.to_string() == *sha256),
+        After::Directory => node.kind == Kind::Directory,
+        After::Link { target } => node.target == Some(target.to_path()),
+        After::HardLink { target } => {
+            matches!(survey.node(&target.to_path()), Ok(Some(twin)) if (twin.device, twin.inode) == (node.device, node.inode))
+        }
+        After::Same => true,
+        After::Absent | After::Moved { .. } => false,
+    };
+    has_its_body && is_same(now, Some(&with_attributes(node, item.entry.new_attributes)))
+}
+
+fn reversals(item: &Item, now: Option<&Node>, old: Option<&Node>) -> Vec<Reversal> {
+    let is_link = old.is_some_and(|node| node.kind == Kind::Link);
+    let attributes =
+        Attributes { mode: item.entry.old_attributes.mode.filter(|_| !is_link), ..item.entry.old_attributes };
+    let remove = now.map(|node| match node.kind {
+        Kind::Directory => Reversal::RemoveEmpty,
+        _ => Reversal::Plain(FileActionKind::Remove),
+    });
+    let backup = match &item.entry.before {
+        Before::Kept(backup) => backup.clone(),
+        Before::Same => return vec![Reversal::Plain(FileActionKind::SetAttributes(attributes))],
+        Before::Absent | Before::Lost(_) => return remove.into_iter().collect(),
+    };
+    let is_hard_link = matches!(item.entry.after, After::HardLink { .. });
+    match (now, old) {
+        (Some(Node { sha256: Some(replaces), .. }), Some(Node { sha256: Some(sha256), .. })) if !is_hard_link => {
+            vec![Reversal::Restore { backup, sha256: *sha256, attributes, replaces: *replaces }]
+        }
+        (Some(Node { kind: Kind::Link, .. }), Some(Node { target: Some(target), .. })) => {
+            vec![Reversal::Plain(FileActionKind::Symlink { target: target.clone(), attributes })]
+        }
+        _ => remove.into_iter().chain([Reversal::PutBack { backup, attributes }]).collect(),
+    }
+}

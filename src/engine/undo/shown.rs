@@ -1,0 +1,59 @@
+//! A reversal as people see it. No hash is shown, since undo cannot know which files are secret.
+
+use std::path::Path;
+
+use crate::engine::files::unified;
+use crate::event::{Action, Change};
+use crate::shell::{Kind, Node};
+use crate::value::{Content, Map, Value};
+
+pub fn change(path: &Path, now: Option<&Node>, old: Option<&Node>) -> Change {
+    let target = path.display().to_string();
+    let (mut before, mut after, mut diff) = (attributes(now), attributes(old), None);
+    let action = match (now, old) {
+        (None, _) => Action::Create,
+        (_, None) => Action::Delete,
+        (Some(now), Some(old)) => {
+            before.retain(|key, value| after.get(key) != Some(value) || after.remove(key).is_none());
+            for (key, is_same) in [("user", now.uid == old.uid), ("group", now.gid == old.gid)] {
+                [&mut before, &mut after].into_iter().filter(|_| is_same).for_each(|side| drop(side.remove(key)));
+            }
+            if now.kind == old.kind && now.sha256 != old.sha256 {
+                let text = |node: &Node| node.content.clone().map(Content::from_bytes);
+                diff = text(now).zip(text(old)).and_then(|(now, old)| unified(&target, Some(&now), &old));
+                before.extend(diff.is_none().then(|| ("content".to_owned(), "the run's".into())));
+                after.extend(diff.is_none().then(|| ("content".to_owned(), "the backup's".into())));
+            }
+            if now.kind == old.kind && now.kind != Kind::Directory || now.inode == old.inode {
+                Action::Update
+            } else {
+                Action::Replace
+            }
+        }
+    };
+    let or_nil = |map: Map| if map.is_empty() { Value::Nil } else { map.into() };
+    Change { action, target, before: or_nil(before), after: or_nil(after), diff, hidden: Value::Nil }
+}
+
+pub fn moved(from: &Path, to: &Path) -> Change {
+    let [before, after] = [from, to].map(|path| Value::map([("path", path.display().to_string().into())]));
+    Change { action: Action::Update, target: to.display().to_string(), before, after, diff: None, hidden: Value::Nil }
+}
+
+fn attributes(node: Option<&Node>) -> Map {
+    let Some(node) = node else { return Map::new() };
+    let named = |name: &Option<String>, id: u32| name.clone().map_or(Value::Int(id.into()), Value::from);
+    let kind = match node.kind {
+        Kind::File => "file",
+        Kind::Directory => "directory",
+        Kind::Link => "link",
+        Kind::Other => "other",
+    };
+    let last = match &node.target {
+        Some(target) => ("target", target.display().to_string().into()),
+        None => ("mode", format!("{:03o}", node.mode).into()),
+    };
+    let fields =
+        [("type", kind.into()), ("user", named(&node.user, node.uid)), ("group", named(&node.group, node.gid)), last];
+    fields.into_iter().map(|(key, value)| (key.to_owned(), value)).collect()
+}

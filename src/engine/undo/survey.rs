@@ -1,0 +1,90 @@
+//! What the host holds now at the paths of a journal.
+
+use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::path::{Path, PathBuf};
+
+use super::items::Item;
+use crate::engine::Stop;
+use crate::shell::journal::{After, Before, LARGEST_SHOWN};
+use crate::shell::{Detail, Identity, Kind, Node, PathQuery, Reply, Request, Session};
+
+#[derive(Default)]
+pub struct Survey(BTreeMap<PathBuf, Result<Option<Node>, String>>);
+
+impl Survey {
+    pub async fn of(session: &mut Session, items: &[Item]) -> Result<Self, Stop> {
+        let is_new_folder = |item: &&Item| item.entry.after == After::Directory;
+        let folders: BTreeSet<_> = items.iter().filter(is_new_folder).map(|item| item.entry.path.as_path()).collect();
+        let mut queries = Vec::new();
+        for item in items {
+            let Item { entry, .. } = item;
+            let mut ask = |path, detail, tree| queries.push((entry.identity.clone(), PathQuery { path, detail, tree }));
+            let has_content = matches!(entry.after, After::File { .. }) || matches!(entry.before, Before::Kept(_));
+            item.paths().for_each(|path| ask(path, if has_content { Detail::Hash } else { Detail::Stat }, false));
+            if is_new_folder(&item) && !entry.path.parent().is_some_and(|parent| folders.contains(parent)) {
+                ask(entry.path.clone(), Detail::Stat, true);
+            }
+            if let Before::Kept(backup) = &entry.before {
+                ask(backup.clone(), Detail::Hash, false);
+            }
+            if let After::HardLink { target } = &entry.after {
+                ask(target.to_path(), Detail::Stat, false);
+            }
+        }
+        let mut survey = Self::default();
+        survey.read(session, queries).await?;
+        Ok(survey)
+    }
+
+    /// Reads both sides of each diff that may be shown.
+    pub async fn add_texts(&mut self, session: &mut Session, items: &[Item]) -> Result<(), Stop> {
+        let mut queries = Vec::new();
+        for item in items.iter().filter(|item| !item.is_secret()) {
+            let Before::Kept(backup) = &item.entry.before else { continue };
+            let is_public = |mode: u32| mode & 0o004 != 0;
+            let is_small = |node: &Node| node.kind == Kind::File && node.size <= LARGEST_SHOWN;
+            if matches!(self.node(&item.entry.path), Ok(Some(node)) if is_small(node) && is_public(node.mode))
+                && matches!(self.node(backup), Ok(Some(node)) if is_small(node))
+                && item.entry.old_attributes.mode.is_some_and(is_public)
+            {
+                let query = |path: &PathBuf| PathQuery { path: path.clone(), detail: Detail::Content, tree: false };
+                queries.extend([&item.entry.path, backup].map(|path| (item.entry.identity.clone(), query(path))));
+            }
+        }
+        self.read(session, queries).await
+    }
+
+    async fn read(&mut self, session: &mut Session, queries: Vec<(Identity, PathQuery)>) -> Result<(), Stop> {
+        let mut by_reader = HashMap::<_, Vec<_>>::new();
+        queries.into_iter().for_each(|(reader, query)| by_reader.entry(reader).or_default().push(query));
+        let requests = by_reader.into_iter().map(|(reader, queries)| (reader, Request::Inspect(queries)));
+        for reply in session.exchange(requests.collect()).await {
+            let Reply::Nodes(nodes) = reply? else { continue };
+            for (path, found) in nodes {
+                // Another user's listing of a folder may know less of a file in it.
+                let has_hash =
+                    |found: &Result<Option<Node>, _>| matches!(found, Ok(Some(Node { sha256: Some(_), .. })));
+                if has_hash(&found) || !self.0.get(&path).is_some_and(has_hash) {
+                    self.0.insert(path, found);
+                }
+            }
+        }
+        Ok(())
+    }
+
+    pub fn node(&self, path: &Path) -> Result<Option<&Node>, String> {
+        match self.0.get(path) {
+            Some(Err(why) | Ok(Some(Node { unreadable: Some(why), .. }))) => {
+                Err(format!("cannot read {}: {why}", path.display()))
+            }
+            Some(Ok(node)) => Ok(node.as_ref()),
+            None => Err(format!("{} was not read", path.display())),
+        }
+    }
+
+    /// What exists below a folder that the run made.
+    pub fn below<'a>(&'a self, folder: &'a Path) -> impl Iterator<Item = &'a PathBuf> {
+        let inside = self.0.range(folder.to_owned()..).take_while(move |(path, _)| path.starts_with(folder));
+        inside.filter(move |(path, found)| *path != folder && !matches!(found, Ok(None))).map(|(path, _)| path)
+    }
+}

@@ -1,0 +1,74 @@
+-- `guarded`: a block that the host itself reverts unless a new login confirms it.
+
+---@class Runtime
+local runtime = ...
+local native, raise = runtime.native, runtime.raise
+
+local FIELDS = {
+  within = { "seconds", default = 60 },
+  revert = { "string" },
+  ssh_port = { "integer" },
+}
+
+local LONGEST_WAIT = 86400
+
+--- Whether a call from `first` on notifies this handler.
+---@param first integer
+---@param handler table
+---@return boolean
+local function is_notified(first, handler)
+  for index = first, #runtime.calls do
+    if runtime.contains(runtime.calls[index].common._notify or {}, handler) then
+      return true
+    end
+  end
+  return false
+end
+
+---@param given table
+---@return table terms
+---@return table common
+local function check(given)
+  local terms, common = runtime.check_call("guarded", FIELDS, given, runtime.common_arguments)
+  runtime.check_common("guarded", common)
+  runtime.complete("guarded", FIELDS, terms)
+  if terms.within < 1 or terms.within > LONGEST_WAIT then
+    raise(("guarded: `within` must be from 1 to %d seconds"):format(LONGEST_WAIT))
+  elseif terms.ssh_port and (terms.ssh_port < 1 or terms.ssh_port > 65535) then
+    raise("guarded: `ssh_port` must be a port from 1 to 65535")
+  elseif runtime.scope.guarded or runtime.scope.handler then
+    raise("guarded cannot be inside guarded or a handler")
+  elseif common._on or runtime.scope.common._on then
+    raise("guarded watches the host that runs the script, so it cannot be used with `_on`")
+  end
+  return terms, common
+end
+
+---@param given table
+---@param body function
+---@return Result
+function runtime.globals.guarded(given, body)
+  if type(body) ~= "function" then
+    raise('write guarded({ within = 60, revert = "systemctl reload ssh" }, function() ... end)')
+  end
+  runtime.forbid_under_pcall("guarded")
+  local terms, common = check(given)
+  local source, first = native.caller() or "?", #runtime.calls + 1
+  runtime.ask("guard", terms, runtime.nest_common(runtime.scope.common, common))
+  local failure = runtime.attempt({ in_try = true, guarded = true }, function()
+    runtime.globals.with(common, body)
+    runtime.flush(function(handler)
+      return is_notified(first, handler)
+    end)
+  end)
+  local trouble = runtime.ask("end_of_guard", failure == nil)
+  if failure then
+    if trouble then
+      native.warn(("%s: on %s %s"):format(source, native.host_name, trouble))
+    end
+    runtime.ask("fail", failure)
+  elseif trouble then
+    runtime.ask("fail", source .. ": " .. trouble)
+  end
+  return runtime.block_result(first, #runtime.calls)
+end
