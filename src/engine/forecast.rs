@@ -1,6 +1,6 @@
 //! What the changes planned so far will have done, as far as that can be known.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -49,6 +49,8 @@ pub struct Forecast {
     /// The latest step that might supply anything: a package, a shell command, or one that could not be planned.
     pub supplier: Option<Origin>,
     pub latest: Option<Origin>,
+    /// The handlers that planned changes owe.
+    pub notified: BTreeSet<String>,
 }
 
 impl Forecast {

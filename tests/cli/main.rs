@@ -3,9 +3,14 @@
 #[path = "../support/mod.rs"]
 mod support;
 
+mod fleet;
+mod handlers;
 mod harness;
 mod inventory;
+mod plans;
 mod script_input;
 mod script_limits;
+mod scripts;
 mod secrets;
 mod undo;
+mod statuses;

@@ -5,6 +5,7 @@ mod support;
 
 mod conformance;
 mod connect;
+mod engine;
 mod harness;
 mod host_state;
 mod inventory;
@@ -18,6 +19,7 @@ fn main() -> std::process::ExitCode {
     let areas = [
         conformance::tests(),
         connect::tests(),
+        engine::tests(),
         harness::tests(),
         host_state::tests(),
         inventory::tests(),

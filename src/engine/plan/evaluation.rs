@@ -11,6 +11,7 @@ use crate::engine::driver::{Pass, drive};
 use crate::engine::forecast::Forecast;
 use crate::engine::machine::Machine;
 use crate::engine::peers::{self, Peers, Shared, Stage};
+use crate::engine::run::reboots;
 use crate::engine::secrecy::SecretFiles;
 use crate::engine::site::Site;
 use crate::engine::task::{Task, TaskKey};
@@ -99,7 +100,7 @@ impl Evaluation<'_> {
         if self.site.machine.needs_contact() {
             self.site.machine.fetch(self.site.script, Default::default()).await?;
         }
-        let owed = self.site.machine.state.iter().flat_map(|state| &state.owed);
+        let owed = self.site.machine.state.iter().flat_map(|state| &state.owed).filter(|debt| !reboots::is_mark(debt));
         Ok(self.debts.get_or_insert_with(|| owed.map(|name| (name.clone(), None)).collect()))
     }
 
@@ -154,6 +155,7 @@ impl Evaluation<'_> {
         }
         task.call.settle(&fields).map_err(|error| Stop::Script(error.to_string()))?;
         for name in task.call.notify.iter().filter(|_| matches!(status, Status::WillChange | Status::MayChange)) {
+            self.forecast.notified.insert(name.clone());
             let hangs_on = (status == Status::MayChange).then(|| task.call.source.clone());
             let debt = self.debts().await?.entry(name.clone()).or_insert(hangs_on.clone());
             *debt = debt.take().filter(|_| hangs_on.is_some());

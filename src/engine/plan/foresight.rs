@@ -6,7 +6,7 @@ use crate::engine::Stop;
 use crate::engine::decide::{Decision, Verdict};
 use crate::engine::facts::{Gap, Stale};
 use crate::engine::forecast::{Forecast, Origin};
-use crate::engine::run::jobs;
+use crate::engine::run::{jobs, reboots};
 use crate::engine::secrecy::SecretFiles;
 use crate::engine::site::{Ahead, MOST_STEPS, Site};
 use crate::engine::task::Task;
@@ -71,6 +71,12 @@ impl Foresight {
                     Some(origin) => self.wait(site, forecast, task, &decision.read, waits_on(origin)),
                     None => self.right.push(reason),
                 },
+                Ok(Verdict::Act(ref work))
+                    if task.call.handler.as_deref().is_some_and(|name| !forecast.notified.contains(name))
+                        && reboots::is_done(site.machine, task, work, &decision.read) =>
+                {
+                    self.right.push(reboots::REASON.to_owned());
+                }
                 Ok(Verdict::Act(ref work)) => self.act(forecast, task, work, doubt.as_ref()),
                 Err(ref gap) => {
                     let reason = excuse(site, forecast, task, gap.clone(), doubt.as_ref())?;
@@ -148,7 +154,7 @@ impl Foresight {
             Status::WillChange => self.certain,
             Status::MayChange => self.possible,
             Status::NoChange => self.right,
-            _ => vec!["it cannot be planned".to_owned()],
+            _ => vec!["it cannot be done".to_owned()],
         };
         reasons.dedup();
         let unknown = || Value::Unknown(Unknown::fresh());
@@ -185,7 +191,8 @@ fn waits_on(origin: &Origin) -> String {
 
 /// The reason for `may-change`, if something earlier could close the gap. Otherwise it is an error.
 pub fn excuse(site: &Site, forecast: &Forecast, task: &Task, gap: Gap, doubt: Option<&Origin>) -> Result<String, Stop> {
-    match (could_close(forecast, &gap, doubt), site.explain(gap, &task.call.source)) {
+    let retried = task.options.retries.is_some_and(|retries| retries > 0).then_some(&task.origin);
+    match (could_close(forecast, &gap, doubt.or(retried)), site.explain(gap, &task.call.source)) {
         (Some(origin), Stop::Failed(why)) => {
             Ok(format!("{}: {}", waits_on(&origin), why.lines().next().unwrap_or_default()))
         }

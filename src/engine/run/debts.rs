@@ -4,6 +4,7 @@
 use std::collections::BTreeSet;
 
 use super::outcome::Outcome;
+use super::reboots;
 use crate::engine::Stop;
 use crate::engine::command::tail;
 use crate::engine::machine::{Lock, Machine};
@@ -22,7 +23,7 @@ pub struct Debts {
 impl Debts {
     fn load(&mut self, machine: &Machine) {
         if let Some(state) = machine.state.as_ref().filter(|_| !self.read) {
-            self.owed.extend(state.owed.iter().cloned());
+            self.owed.extend(state.owed.iter().filter(|debt| !reboots::is_mark(debt)).cloned());
             self.read = true;
         }
     }
@@ -40,8 +41,10 @@ impl Debts {
     }
 
     /// The request that must precede the task's change, if one must.
-    pub fn request(&mut self, machine: &Machine, task: &Task) -> Option<Request> {
+    pub fn request(&mut self, machine: &mut Machine, task: &Task) -> Option<Request> {
         self.load(machine);
+        let marks: Vec<_> = task.call.notify.iter().flat_map(|name| reboots::take_marks(machine, name)).collect();
+        machine.errands.extend((!marks.is_empty()).then_some(Request::Settle(marks)));
         let new: Vec<String> = task.call.notify.iter().filter(|name| !self.owed.contains(*name)).cloned().collect();
         self.provisional.extend(new.iter().cloned());
         (!new.is_empty()).then_some(Request::Owe(new))
@@ -78,7 +81,8 @@ impl Debts {
     /// At once, so that a run that dies next does not repeat the handler.
     pub async fn pay(&mut self, machine: &mut Machine, name: String) {
         self.owed.remove(&name);
-        machine.errands.push(Request::Settle(vec![name]));
+        let marks = reboots::take_marks(machine, &name);
+        machine.errands.push(Request::Settle([name].into_iter().chain(marks).collect()));
         machine.exchange(Vec::new()).await;
     }
 }

@@ -7,6 +7,7 @@ mod guard;
 pub(super) mod jobs;
 mod outcome;
 mod patient;
+pub(super) mod reboots;
 mod send;
 mod step;
 mod verify;

@@ -97,7 +97,7 @@ impl Outcome {
         reasons.dedup();
         let reason = match status {
             Status::NotRun => "the host had stopped".to_owned(),
-            Status::Failed if self.reasons.is_empty() => "it cannot be planned".to_owned(),
+            Status::Failed if self.reasons.is_empty() => "nothing was run".to_owned(),
             _ => reasons.join("; "),
         };
         let error = self.stop.as_ref().filter(|_| status == Status::Failed).map(|stop| stop.message().to_owned());

@@ -7,6 +7,7 @@ use std::sync::Arc;
 
 use super::debts::cannot_record;
 use super::outcome::Outcome;
+use super::reboots;
 use super::step::{Acting, Worker};
 use crate::engine::Stop;
 use crate::engine::command;
@@ -102,6 +103,11 @@ impl Worker<'_> {
         self.site.machine.expire(&work.stale, &work.unread);
         let mut parcel = Parcel::default();
         self.add_debt(&mut parcel, task);
+        if let Some(mark) = reboots::mark(task, work, &acting.before.read) {
+            self.site.machine.state.iter_mut().for_each(|state| state.owed.push(mark.clone()));
+            parcel.requests.push((self.site.machine.identity.clone(), Request::Owe(vec![mark])));
+            parcel.items.push(Item::Debt);
+        }
         let mut result = Ok(());
         for (index, deed) in work.deeds.iter().enumerate() {
             match deed {

@@ -7,6 +7,7 @@ use super::debts::{Debts, take_lock};
 use super::departure::Promise;
 use super::jobs::{self, Ledger};
 use super::outcome::Outcome;
+use super::reboots;
 use super::send::Trouble;
 use crate::engine::command::output_value;
 use crate::engine::decide::{Decision, Verdict};
@@ -141,6 +142,10 @@ impl Worker<'_> {
                 }
             }
             let work = match &before.verdict {
+                Ok(Verdict::Act(work)) if reboots::is_done(self.site.machine, task, work, &before.read) => {
+                    outcome.idle_reasons.push(reboots::REASON.to_owned());
+                    return Ok(Vec::new());
+                }
                 Ok(Verdict::Act(work)) => work,
                 Ok(Verdict::Steps(parts)) => return Ok(parts.clone()),
                 Ok(Verdict::Right(reason)) => {

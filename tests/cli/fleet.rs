@@ -1,0 +1,165 @@
+//! Stages, `_on`, `_run_once` and interruptions, on several names for this machine.
+
+use rustix::process::Signal;
+
+use crate::support::Project;
+
+const LOG: &str = r#"local function log(text, more)
+  return server.shell(merge({ commands = "echo " .. text .. " >> out/log" }, more or {}))
+end
+"#;
+
+/// `web1` to `web5` and `lb`, each with a state folder of its own.
+fn fleet() -> Project {
+    let project = Project::local();
+    let host = |name: &str| {
+        format!("{{ {name:?}, ansible_connection = 'local', state_dir = {:?} }}", project.state_dir().join(name))
+    };
+    let web: Vec<_> = (1..=5).map(|number| host(&format!("web{number}"))).collect();
+    project.write("inventory.lua", format!("return {{ web = {{ {} }}, xlb = {{ {} }} }}", web.join(", "), host("lb")));
+    project
+}
+
+fn log(project: &Project) -> Vec<String> {
+    project.read("out/log").lines().map(str::to_owned).collect()
+}
+
+#[test]
+fn a_stage_goes_in_batches_even_with_one_slot() {
+    let script = format!(
+        "{LOG}log 'above'\nstage('roll', {{ hosts = 'web', serial = {{ 1, '40%' }} }}, function() log 'in' log 'out' end)\n\
+         stage('after', {{ hosts = 'lb' }}, function() log 'last' end)"
+    );
+    for parallel in ["1", "64"] {
+        let project = fleet();
+        project.run_with(&script, &["--parallel", parallel]).expect_ok();
+        let log = log(&project);
+        assert_eq!(log[..8], ["above", "above", "above", "above", "above", "above", "in", "out"]);
+        for batch in log[8..16].chunks(4) {
+            assert_eq!(batch.iter().filter(|line| *line == "out").count(), 2, "{log:?}");
+        }
+        assert_eq!(log[16..], ["last"]);
+    }
+}
+
+#[test]
+fn a_failed_canary_leaves_the_rest_not_run() {
+    let project = fleet();
+    let script = format!(
+        "{LOG}stage('roll', {{ hosts = 'web', serial = 1, max_fail = 0 }}, function()\n\
+         log(host.name)\nserver.shell {{ commands = host.name == 'web2' and 'false' or 'true' }} end)\n\
+         stage('after', function() log 'after' end)"
+    );
+    let run = project.run(&script);
+    run.expect_code(1).expect_text("max_fail");
+    assert_eq!(run.host_statuses(), ["not-run", "failed", "not-run", "not-run", "not-run", "not-run"]);
+    assert_eq!(run.statuses_of(2), ["not-run"; 3]);
+    assert_eq!(log(&project), ["web1", "web2"]);
+}
+
+#[test]
+fn a_failed_or_left_out_host_keeps_no_one_waiting() {
+    let project = fleet();
+    let script = format!(
+        "{LOG}if host.name == 'web1' then server.shell {{ commands = 'false' }} end\nstage('s', {{ serial = 1 }}, function() log(host.name) end)"
+    );
+    project.run_with(&script, &["--limit", "web,!web2"]).expect_code(1);
+    assert_eq!(log(&project), ["web3", "web4", "web5"]);
+}
+
+#[test]
+fn wrong_stages_are_refused_before_any_change() {
+    let project = fleet();
+    for (line, advice) in [
+        ("stage('s', { hosts = 'wbe' }, function() end)", "`web`"),
+        ("stage('s', { serial = 0 }, function() end)", "serial"),
+        ("stage('s', { serial = { 1, '150%' } }, function() end)", "serial"),
+        ("stage('s', { max_fail = -1 }, function() end)", "max_fail"),
+        ("if host.name == 'lb' then stage('s', function() end) end", "same stages"),
+        ("stage(host.name, function() end)", "same stages"),
+        ("stage('s', function() stage('t', function() end) end)", "inside a stage"),
+    ] {
+        project
+            .run(&format!("files.file {{ path = 'out/first' }}\n{line}"))
+            .expect_code(2)
+            .expect_text("deploy.lua:2")
+            .expect_text(advice);
+        assert!(!project.exists("out/first"));
+    }
+}
+
+#[test]
+fn run_once_runs_on_the_first_live_host_that_has_it_and_all_share_its_result() {
+    let project = fleet();
+    let script = r#"
+      if host.name == "web1" then server.shell { commands = "false" } end
+      if host.name ~= "web2" then
+        local once = server.shell { commands = "echo " .. host.name .. " | tee -a out/log", _run_once = true }
+        files.put { dest = "out/" .. host.name, content = once.stdout }
+      end"#;
+    project.run_with(script, &["--parallel", "2"]).expect_code(1);
+    assert_eq!(log(&project), ["web3"]);
+    assert_eq!(project.read("out/lb"), "web3\n");
+
+    let run = project.run("server.shell { commands = 'echo again >> out/log; false', _run_once = true }");
+    assert_eq!(run.host_statuses(), ["failed"; 6]);
+    assert_eq!(log(&project), ["web3", "again"]);
+}
+
+#[test]
+fn many_hosts_editing_one_file_elsewhere_lose_no_edit() {
+    let project = fleet();
+    let script = "files.line { path = 'out/pool', line = host.name, _on = 'lb' }";
+    let run = project.run_with(script, &["--limit", "web"]);
+    assert_eq!(run.expect_ok().operation(0)["on"], serde_json::json!(["lb"]));
+    assert_eq!(
+        project.sh("sort out/pool").split_whitespace().collect::<Vec<_>>(),
+        ["web1", "web2", "web3", "web4", "web5"]
+    );
+    project.run_with(script, &["--limit", "web", "--expect-no-change"]).expect_ok();
+}
+
+#[test]
+fn hosts_that_share_a_file_without_knowing_lose_no_edit() {
+    let project = fleet();
+    project.run("files.line { path = 'out/pool', line = host.name }").expect_ok();
+    assert_eq!(project.read("out/pool").lines().count(), 6);
+}
+
+#[test]
+fn a_shard_refuses_what_needs_the_whole_fleet() {
+    let project = fleet();
+    for line in ["server.shell { commands = 'true', _run_once = true }", "stage('s', { serial = 1 }, function() end)"] {
+        let codes = ["1/2", "2/2"].map(|shard| project.run_with(line, &["--shard", shard]));
+        assert!(codes.iter().any(|run| run.code == Some(2) && run.text().contains("deploy.lua:1")), "{}", codes[0]);
+    }
+}
+
+const HANG: &str = "server.shell { commands = 'touch out/started; while ! test -e out/go; do sleep 0.05; done; touch out/ended' }\n\
+                    files.file { path = 'out/next' }";
+
+#[test]
+fn the_first_signal_lets_the_running_command_end() {
+    for signal in [Signal::INT, Signal::TERM] {
+        let project = Project::local();
+        let mut running = project.start_run(HANG, &[]);
+        running.wait_until("the command has started", |_| project.exists("out/started"));
+        running.signal(signal);
+        running.wait_until("the signal is acknowledged", |running| running.text().to_lowercase().contains("interrupt"));
+        project.write("out/go", "");
+        running.wait().expect_code(130).expect_statuses(&["executed-changed", "not-run"]);
+        assert!(project.exists("out/ended") && !project.exists("out/next"));
+    }
+}
+
+#[test]
+fn the_second_signal_ends_it() {
+    let project = Project::local();
+    let mut running = project.start_run(HANG, &[]);
+    running.wait_until("the command has started", |_| project.exists("out/started"));
+    running.interrupt();
+    running.wait_until("the signal is acknowledged", |running| running.text().to_lowercase().contains("interrupt"));
+    running.interrupt();
+    running.wait().expect_code(130).expect_statuses(&["failed", "not-run"]);
+    assert!(!project.exists("out/ended"));
+}

@@ -1,0 +1,94 @@
+//! A handler runs once, and stays owed until it has.
+
+use crate::support::Project;
+
+const HANDLER: &str =
+    r#"local restart = handler("restart", function() server.shell { commands = "echo >> out/restarts" } end)"#;
+const CHANGE: &str = r#"files.put { dest = "out/conf", content = "new", _notify = restart }"#;
+
+fn restarts(project: &Project) -> usize {
+    if project.exists("out/restarts") { project.read("out/restarts").len() } else { 0 }
+}
+
+#[test]
+fn handlers_run_once_in_the_order_of_declaration() {
+    let project = Project::local();
+    let script = r#"
+      local function logger(name) return handler(name, function() server.shell { commands = "echo " .. name .. " >> out/log" } end) end
+      local first, second, idle = logger "first", logger "second", logger "idle"
+      files.file { path = "out/a", _notify = { second, first } }
+      files.file { path = "out/b", _notify = second }
+      server.shell { commands = "true", _changed_if = function() return false end, _notify = idle }
+      flush_handlers()
+      files.file { path = "out/c", _notify = first }"#;
+    for _ in 0..2 {
+        project.run(script).expect_ok();
+        assert_eq!(project.read("out/log"), "first\nsecond\nfirst\n");
+    }
+}
+
+#[test]
+fn a_debt_outlives_a_failed_run_and_is_paid_once() {
+    let project = Project::local();
+    project
+        .run(&format!("{HANDLER}\n{CHANGE}\nserver.shell {{ commands = 'false' }}"))
+        .expect_code(1)
+        .expect_text("still owes");
+    assert_eq!(restarts(&project), 0);
+    let script = format!("{HANDLER}\n{CHANGE}");
+    project.plan(&script).expect_statuses(&["no-change", "will-change"]).expect_text("owed since an earlier run");
+    project.run(&script).expect_ok().expect_statuses(&["skipped", "executed-changed"]);
+    project.run(&script).expect_statuses(&["skipped"]);
+    assert_eq!(restarts(&project), 1);
+}
+
+#[test]
+fn a_debt_outlives_a_killed_run() {
+    let project = Project::local();
+    let hang = "server.shell { commands = 'touch out/started; while ! test -e out/go; do sleep 0.05; done' }";
+    let mut running = project.start_run(&format!("{HANDLER}\n{CHANGE}\n{hang}"), &[]);
+    running.wait_until("the command has started", |_| project.exists("out/started"));
+    running.kill();
+    project.write("out/go", "");
+    project.run(&format!("{HANDLER}\n{CHANGE}")).expect_ok();
+    assert_eq!(restarts(&project), 1);
+}
+
+#[test]
+fn a_failed_handler_stays_owed_and_an_undeclared_one_is_kept() {
+    let project = Project::local();
+    let broken = r#"local restart = handler("restart", function() server.shell { commands = "false" } end)"#;
+    project.run(&format!("{broken}\n{CHANGE}")).expect_code(1);
+    project.run("files.file { path = 'out/other' }").expect_ok().expect_text("does not declare");
+    project.run(HANDLER).expect_ok();
+    assert_eq!(restarts(&project), 1);
+}
+
+#[test]
+fn a_change_that_was_refused_owes_nothing() {
+    let project = Project::local();
+    let refused = r#"files.put { dest = "out/conf", content = "bad", validate = "false %s", _notify = restart }"#;
+    project
+        .run(&format!("{HANDLER}\nfiles.file {{ path = 'out/a' }}\n{refused}\n{CHANGE}"))
+        .expect_code(1)
+        .expect_statuses(&["executed-changed", "failed", "not-run"]);
+    project.run(HANDLER).expect_ok();
+    assert!(restarts(&project) == 0 && !project.exists("out/conf"));
+}
+
+#[test]
+fn a_role_called_twice_restarts_each_service_once() {
+    let project = Project::local();
+    let script = r#"
+      local site = role { args = { id = { "string" } }, run = function(args)
+        local reload = handler("reload", function()
+          server.shell { commands = "echo proxy >> out/log" }
+          server.shell { commands = "echo " .. args.id .. " >> out/log" }
+        end)
+        files.file { path = "out/" .. args.id, _notify = reload }
+      end }
+      site { id = "a" }
+      site { id = "b" }"#;
+    project.run(script).expect_ok();
+    assert_eq!(project.read("out/log"), "proxy\na\nb\n");
+}

@@ -1,0 +1,158 @@
+//! What a plan knows, what it says that it cannot, and that the run keeps its word.
+
+use crate::support::Project;
+
+const UNKNOWN: &str = "server.shell { commands = 'true', _changed_if = function() return false end }";
+
+#[test]
+fn later_steps_see_earlier_ones() {
+    let project = Project::local();
+    let script = r#"
+      files.directory { path = "out/d" }
+      files.link { path = "out/l", target = "d" }
+      files.put { dest = "out/l/f", content = "a\n", create_remote_dir = false }
+      files.line { path = "out/d/f", line = "b" }
+      files.line { path = "out/l/f", line = "b" }
+      files.put { dest = "out/copy", content = host:get(facts.files.content "out/d/f") }
+      files.directory { path = "out/d", present = false }
+      files.file { path = "out/l/f", present = false }"#;
+    let plan = project.plan(script);
+    let planned = [
+        "will-change",
+        "will-change",
+        "will-change",
+        "will-change",
+        "no-change",
+        "will-change",
+        "will-change",
+        "no-change",
+    ];
+    plan.expect_ok().expect_statuses(&planned);
+    assert!(plan.operation(3)["changes"][0]["diff"].as_str().unwrap().ends_with(" a\n+b\n"));
+    assert_eq!(project.sh("ls -A out"), "");
+    let executed = planned.map(|status| if status == "no-change" { "skipped" } else { "executed-changed" });
+    project.run(script).expect_ok().expect_statuses(&executed);
+    assert_eq!(project.read("out/copy"), "a\nb\n");
+}
+
+#[test]
+fn a_missing_precondition_waits_on_a_command_that_could_supply_it() {
+    let project = Project::local();
+    let edit = "files.line { path = 'out/conf', line = 'x', create = false }";
+    project.plan(edit).expect_code(1).expect_statuses(&["failed"]);
+    let script = format!("server.shell {{ commands = 'touch out/conf' }}\n{edit}");
+    let plan = project.plan(&script);
+    plan.expect_ok().expect_statuses(&["will-change", "may-change"]);
+    assert!(plan.operation(1)["reason"].as_str().unwrap().contains("deploy.lua:1"));
+    project.run(&script).expect_ok();
+    assert_eq!(project.read("out/conf"), "x\n");
+}
+
+#[test]
+fn what_a_branch_on_an_unknown_guards_may_change() {
+    let script = format!(
+        "local r = {UNKNOWN}\nif r.changed then files.file {{ path = 'out/a' }} else files.file {{ path = 'out/b' }} end\n\
+         files.file {{ path = 'out/c' }}\nfiles.file {{ path = 'out/a' }}"
+    );
+    let project = Project::local();
+    let plan = project.plan(&script);
+    plan.expect_statuses(&["may-change", "may-change", "may-change", "will-change", "may-change"]);
+    assert_eq!(plan.operation(1)["reason"], "waits on deploy.lua:1");
+    project.run(&script).expect_ok().expect_no_text("unplanned");
+}
+
+#[test]
+fn twenty_branches_cost_at_most_twice_the_round_trips_of_none() {
+    let project = Project::local();
+    let script = |condition: &str| {
+        format!(
+            "for n = 1, 20 do\nlocal r = {UNKNOWN}\nif {condition} then files.file {{ path = 'out/a' .. n }} else files.file {{ path = 'out/b' .. n }} end\nend"
+        )
+    };
+    let (plain, branching) = (project.plan(&script("true")), project.plan(&script("r.changed")));
+    assert!(
+        branching.round_trips() <= 2 * plain.round_trips(),
+        "{} and {}",
+        branching.round_trips(),
+        plain.round_trips()
+    );
+    branching.expect_statuses(&["may-change"; 60]).expect_text("may be incomplete");
+}
+
+#[test]
+fn a_plan_runs_nothing_of_the_users_in_a_branch_that_it_does_not_take() {
+    let project = Project::local();
+    project.write("out/there", "");
+    let script = r#"if files.file({ path = "out/there" }).changed then
+      server.shell { commands = "true", unless = "touch out/guard" }
+      controller.output { "touch", "out/program" }
+    end"#;
+    project.plan(script).expect_ok().expect_statuses(&["no-change"]);
+    assert!(!project.exists("out/guard") && !project.exists("out/program"));
+}
+
+#[test]
+fn a_plan_ends_where_the_script_reads_what_only_execution_gives() {
+    let project = Project::local();
+    let script = "local r = server.shell { commands = 'echo a', _changed_if = function() end }\nfiles.put { dest = 'out/a', content = r.stdout }";
+    project
+        .plan_with(script, &["--exit-code"])
+        .expect_code(3)
+        .expect_statuses(&["may-change"])
+        .expect_text("the plan ends at deploy.lua:2");
+    let run = project.run(script);
+    assert_eq!(run.expect_ok().operation(1)["unplanned"], true);
+    assert_eq!(project.read("out/a"), "a\n");
+}
+
+#[test]
+fn a_run_says_where_it_departs_from_its_plan() {
+    let project = Project::local();
+    project.write("out/right", "");
+    let script = "server.shell { commands = 'rm out/right; touch out/wrong' }\nfiles.file { path = 'out/right' }\nfiles.file { path = 'out/wrong' }";
+    project
+        .plan(script)
+        .expect_statuses(&["will-change", "no-change", "will-change"])
+        .expect_text("checked again after deploy.lua:1");
+    let run = project.run(script);
+    run.expect_statuses(&["executed-changed", "executed-changed", "skipped"]);
+    assert_eq!(run.operation(1)["unplanned"], true);
+    assert_eq!(run.operation(2)["departure"], "planned as will-change, but deploy.lua:1 ran in between");
+}
+
+#[test]
+fn operations_that_undo_each_other_are_named() {
+    let project = Project::local();
+    let agreeing = "files.put { dest = 'out/a', content = 'a\\n' }\nfiles.file { path = 'out/a', mode = '600' }";
+    project.plan(agreeing).expect_no_text("undo each other");
+    let fighting = format!("{agreeing}\nfiles.line {{ path = 'out/a', line = 'b' }}");
+    for _ in 0..2 {
+        project.run(&fighting).expect_ok().expect_text("deploy.lua:1 and deploy.lua:3 undo each other");
+    }
+}
+
+#[test]
+fn create_only_leaves_an_attribute_to_others() {
+    let project = Project::local();
+    let script = "files.put { dest = 'out/a', content = 'first', mode = '600', _create_only = 'content' }";
+    project.run(script).expect_ok();
+    project.sh("printf edited > out/a; chmod 644 out/a");
+    project.run(script).expect_statuses(&["executed-changed"]);
+    assert_eq!(project.sh("cat out/a; stat -c %a out/a").trim(), "edited600");
+    project.run(script).expect_statuses(&["skipped"]);
+}
+
+#[test]
+fn private_binary_and_large_files_show_no_diff() {
+    let project = Project::local();
+    let script = r#"
+      files.put { dest = "out/private", content = "private text", mode = "600" }
+      files.put { dest = "out/shown", content = "shown text", mode = "600", _diff = true }
+      files.put { dest = "out/binary", content = "\0\1" }
+      files.put { dest = "out/large", content = ("line\n"):rep(200000) }"#;
+    let plan = project.plan(script);
+    plan.expect_no_text("private text")
+        .expect_text("+shown text")
+        .expect_text("2 bytes, sha256")
+        .expect_text("1000000 bytes");
+}

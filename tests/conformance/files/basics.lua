@@ -1,0 +1,96 @@
+local BOTH = { "debian", "busybox" }
+
+return {
+  {
+    name = "makes and removes a folder, a file, a template and links",
+    hosts = BOTH,
+    data = [[ssh_user = "ops", _sudo = true]],
+    files = { ["page.txt"] = "page\n", ["conf.j2"] = "{{ x }}\n" },
+    script = [[
+      files.directory { path = "/srv/a/b", user = "ops", group = "pw", mode = "2750" }
+      files.file { path = "/srv/a/b/empty", mode = "u=rw,go=" }
+      files.put { src = "page.txt", dest = "/srv/a/b", user = "pw", mode = "4755" }
+      files.template { src = "conf.j2", dest = "/srv/a/new/conf", data = { x = "a" } }
+      files.link { path = "/srv/a/soft", target = "b/page.txt", user = "ops" }
+      files.link { path = "/srv/a/hard", target = "/srv/a/new/conf", symbolic = false }]],
+    check = [[cd /srv/a
+      test "$(stat -c '%U %G %a' b)" = "ops pw 2750"
+      test "$(stat -c '%G %a %s' b/empty)" = "pw 600 0"
+      test "$(stat -c '%U %a' b/page.txt)" = "pw 4755"
+      test "$(od -An -c new/conf | tr -d ' ')" = 'a\n'
+      test "$(stat -c %U soft) $(readlink soft)" = "ops b/page.txt"
+      test hard -ef new/conf]],
+    steps = {
+      {
+        setup = "cd /srv/a; chmod 777 b; chown root b/page.txt; echo x >> new/conf; ln -sfn x soft",
+        check = [[cd /srv/a; test "$(stat -c '%a' b b/page.txt | tr '\n' ' ')$(cat hard soft | tr -d '\n')" = "2750 4755 apage"]],
+      },
+    },
+    remove = [[
+      files.link { path = "/srv/a/soft", present = false }
+      files.file { path = "/srv/a/hard", present = false }
+      files.directory { path = "/srv/a/b", present = false }]],
+    check_removed = [[test "$(ls /srv/a)" = new]],
+  },
+  {
+    name = "odd names and values arrive exactly",
+    hosts = BOTH,
+    script = [[
+      for n, name in ipairs { "a b", "it's", '"q"', "$HOME", "-rf", "two\nlines", "é☃", "back\\slash", "*", "%s", "\xff" } do
+        files.directory { path = "/srv/odd/" .. name }
+        files.put { dest = "/srv/odd/" .. name .. "/" .. name, content = name .. "\0" .. n }
+        files.link { path = "/srv/links/" .. n, target = "../odd/" .. name .. "/" .. name }
+      end]],
+    check = [[cd /srv/links
+      test "$(cat 1 2 3 4 5 7 8 9 10 | tr '\0' :)" = "a b:1it's:2\"q\":3\$HOME:4-rf:5é☃:7back\\slash:8*:9%s:10"
+      test "$(cat 6 11 | wc -c)" = 15]],
+  },
+  {
+    name = "something of another type stays unless force says so",
+    setup = "mkdir -p /srv/dir; echo kept > /srv/dir/inner; echo kept > /srv/file",
+    script = [[files.link { path = "/srv/dir", target = "x" }]],
+    fails = "force = true",
+    steps = {
+      { script = [[files.file { path = "/srv/dir", present = false }]], fails = "is a directory" },
+      { script = [[files.file { path = "/srv/file/below" }]], fails = "not a folder" },
+      {
+        script = [[
+          files.link { path = "/srv/dir", target = "x", force = true }
+          files.directory { path = "/srv/file", force = true, force_backup = false }]],
+        plan_shows = "replace",
+        check = "test -L /srv/dir; test -d /srv/file; test $(cat /srv/dir.backup-*/inner) = kept",
+      },
+    },
+  },
+  {
+    name = "recursive sets owner and mode below a folder and follows no link",
+    hosts = BOTH,
+    setup = "mkdir -p /srv/t/sub; touch /srv/t/sub/f /srv/outside; ln -s /srv/outside /srv/t/link",
+    script = [[files.directory { path = "/srv/t", user = "ops", mode = "u=rwX,go=", recursive = true }]],
+    check = [[test "$(stat -c '%U%a' /srv/t/sub /srv/t/sub/f /srv/outside | tr '\n' ' ')" = "ops700 ops600 root644 "]],
+  },
+  {
+    name = "a link is followed unless someone else planted it",
+    setup = "echo old > /srv/b; ln -s b /srv/a; echo root > /srv/prize; ln -s /srv/prize /home/ops/trap; chown -h ops /home/ops/trap",
+    script = [[files.line { path = "/srv/a", line = "new" }]],
+    check = [[test -L /srv/a; test "$(tr '\n' ' ' < /srv/b)" = "old new "]],
+    steps = {
+      { script = [[files.put { dest = "/home/ops/trap", content = "x" }]], fails = "symbolic link", check = "grep -qx root /srv/prize" },
+      { script = [[files.file { path = "/home/ops/trap", user = "ops" }]], fails = "symbolic link" },
+    },
+  },
+  {
+    name = "a file that cannot be read is not taken for absent",
+    data = [[ssh_user = "ops"]],
+    setup = "mkdir -m 700 /srv/closed; touch /srv/closed/f",
+    script = [[files.file { path = "/srv/closed/f", present = false }]],
+    fails = "ermission denied",
+  },
+  {
+    name = "a failed validation leaves the file as it was",
+    setup = "echo good > /srv/conf",
+    script = [[files.put { dest = "/srv/conf", content = "bad\n", validate = "grep -q good %s" }]],
+    fails = "/srv/conf",
+    check = [[test "$(cat /srv/conf) $(ls -A /srv)" = "good conf"]],
+  },
+}

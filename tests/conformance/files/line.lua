@@ -1,0 +1,31 @@
+return {
+  {
+    name = "a line is literal and whole",
+    hosts = { "debian", "busybox" },
+    setup = [[printf '#foo=1\nlast' > /srv/f; printf 'a\r\nport=1\r\n' > /srv/crlf]],
+    script = [[
+      files.line { path = "/srv/f", line = "foo=1" }
+      files.line { path = "/srv/f", line = "0 7 * * * /bin/job" }
+      files.line { path = "/srv/crlf", line = "port=2", match = "^port=\\d$" }
+      files.line { path = "/srv/crlf", line = "b" }]],
+    check = [[
+      printf '#foo=1\nlast\nfoo=1\n0 7 * * * /bin/job\n' | cmp - /srv/f
+      printf 'a\r\nport=2\r\nb\r\n' | cmp - /srv/crlf]],
+    remove = [[
+      files.line { path = "/srv/f", match = "foo", present = false }
+      files.line { path = "/srv/f", line = "0 7 * * * /bin/job", present = false }
+      files.line { path = "/srv/absent", line = "x", present = false }]],
+    check_removed = [[test "$(cat /srv/f)" = last; test ! -e /srv/absent]],
+  },
+  {
+    name = "match replaces the last and anchors place a new line",
+    setup = [[printf '#Port 22\nPort 22\nMatch User a\nMatch User b\n' > /srv/f; chown ops /srv/f; chmod 640 /srv/f]],
+    script = [[
+      files.line { path = "/srv/f", line = "Port 2222", match = "^#?Port " }
+      files.line { path = "/srv/f", line = "UseDNS no", before = "^Match " }
+      files.line { path = "/srv/f", line = "X 1", after = "Port" }]],
+    check = [[
+      printf '#Port 22\nPort 2222\nX 1\nUseDNS no\nMatch User a\nMatch User b\n' | cmp - /srv/f
+      test "$(stat -c '%U %a' /srv/f)" = "ops 640"]],
+  },
+}
