@@ -27,10 +27,11 @@ pub fn nearest<S: AsRef<str>>(name: &str, candidates: impl IntoIterator<Item = S
     let name = name.to_lowercase();
     let scored = candidates.into_iter().map(|candidate| {
         let other = candidate.as_ref().to_lowercase();
-        let score = strsim::normalized_damerau_levenshtein(&name, &other) + strsim::jaro_winkler(&name, &other);
-        (score, candidate)
+        ((strsim::normalized_damerau_levenshtein(&name, &other), strsim::jaro_winkler(&name, &other)), candidate)
     });
-    let best = scored.filter(|(score, _)| *score > 1.15).max_by(|a, b| a.0.total_cmp(&b.0));
+    // Few edits decide; a shared start lets a longer or shorter form of the name count as near at all.
+    let near = scored.filter(|((edits, start), _)| edits + start > 1.15);
+    let best = near.max_by(|(a, _), (b, _)| a.0.total_cmp(&b.0).then(a.1.total_cmp(&b.1)));
     best.map(|(_, candidate)| candidate)
 }
 
