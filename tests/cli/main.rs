@@ -12,5 +12,5 @@ mod script_input;
 mod script_limits;
 mod scripts;
 mod secrets;
-mod undo;
 mod statuses;
+mod undo;
