@@ -6,7 +6,8 @@ use std::collections::HashSet;
 use super::task::Task;
 use crate::event::Change;
 use crate::script::api::Fact;
-use crate::value::{Secret, Value};
+use crate::shell::Output;
+use crate::value::{Content, Secret, Value, without_quotes_from};
 
 #[derive(Clone, Default)]
 pub struct SecretFiles(HashSet<String>);
@@ -34,6 +35,15 @@ impl SecretFiles {
                     *side = attributes.into();
                 }
             }
+        }
+    }
+}
+
+/// Masks what a validator quoted from a secret file that it rejected.
+pub fn conceal_quotes(content: &Content, output: &mut Output) {
+    if let Some(file) = content.shows_secret().then(|| content.bytes().ok()).flatten() {
+        for stream in [&mut output.stdout, &mut output.stderr] {
+            *stream = without_quotes_from(&file, stream);
         }
     }
 }

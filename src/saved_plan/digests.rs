@@ -1,12 +1,11 @@
 //! Digests that let a plan be compared without holding what it would send.
 
-use std::borrow::Cow;
 use std::collections::HashMap;
 
 use argon2::{Algorithm, Argon2, Params, Version};
 use sha2::{Digest as _, Sha256};
 
-use crate::value::{Digest, Value, redact};
+use crate::value::{Digest, Value, quotes_secret};
 
 pub type Salt = [u8; 16];
 
@@ -79,11 +78,6 @@ impl Digester {
         self.slow.insert(quick, digest);
         Ok(digest)
     }
-}
-
-/// Plain text can hold a secret that an operation revealed or a host echoed.
-pub fn quotes_secret(text: &[u8]) -> bool {
-    matches!(redact(&String::from_utf8_lossy(text)), Cow::Owned(_))
 }
 
 /// With its kind and length, so that no two values give the same bytes.

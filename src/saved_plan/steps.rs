@@ -4,10 +4,10 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-use super::digests::{Digester, quotes_secret};
+use super::digests::Digester;
 use crate::event::{Action, Change, Operation, Status};
 use crate::report::HostReport;
-use crate::value::{Value, redact};
+use crate::value::{Value, quotes_secret, redact};
 
 #[derive(Debug, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]

@@ -1,6 +1,5 @@
 //! The record of what a run did to files, for `deploy undo`.
 
-use std::borrow::Cow;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicU64, Ordering};
@@ -13,7 +12,7 @@ use super::inspect::{normal, path_of};
 use super::library::Module;
 use super::state::{damaged, decode, encode};
 use super::{Attributes, Body, Error, Identity};
-use crate::value::{Content, redact};
+use crate::value::{Content, quotes_secret, redact};
 
 /// Undo shows no diff of a larger file.
 pub const LARGEST_SHOWN: u64 = 512 << 10;
@@ -70,9 +69,8 @@ pub enum After {
 impl After {
     pub(super) fn file(content: &Content) -> Self {
         // Undo loads no secrets, so it could not mask one in a diff.
-        let quotes_secret =
-            || content.bytes().is_ok_and(|bytes| matches!(redact(&String::from_utf8_lossy(&bytes)), Cow::Owned(_)));
-        let secret = content.is_secret() || (content.size() <= LARGEST_SHOWN && quotes_secret());
+        let is_quoted = || content.bytes().is_ok_and(|bytes| quotes_secret(&bytes));
+        let secret = content.is_secret() || (content.size() <= LARGEST_SHOWN && is_quoted());
         Self::File { sha256: content.sha256().to_string(), secret }
     }
 }

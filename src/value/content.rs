@@ -88,6 +88,11 @@ impl Content {
         self.secret
     }
 
+    /// Whether it was made from a secret, or holds one that reached it as plain text.
+    pub fn shows_secret(&self) -> bool {
+        self.secret || matches!(&self.source, Source::Memory(bytes) if super::quotes_secret(bytes))
+    }
+
     /// For streaming. The file may have changed since it was hashed, so the receiver checks.
     pub fn reader(&self) -> io::Result<Box<dyn Read + Send>> {
         Ok(match &self.source {

@@ -16,7 +16,7 @@ use bytes::Bytes;
 
 pub use content::{Content, Digest};
 pub use lua::list_marker;
-pub use secret::{Secret, redact};
+pub use secret::{Secret, quotes_secret, redact, without_quotes_from};
 
 pub type Map = BTreeMap<String, Value>;
 

@@ -5,6 +5,7 @@ use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::fmt;
 use std::sync::{LazyLock, PoisonError, RwLock};
 
+use base64::prelude::{BASE64_STANDARD_NO_PAD, Engine};
 use bytes::Bytes;
 
 /// Masking shorter text would garble output, and show the secret by where the gaps fall.
@@ -24,6 +25,12 @@ impl Secret {
         let text = String::from_utf8_lossy(&secret.0);
         let mut mask = MASK.write().unwrap_or_else(PoisonError::into_inner);
         text.lines().chain([text.as_ref()]).for_each(|part| mask.add(part.trim()));
+        // The two encodings in which programs most often repeat what they were given.
+        let json = serde_json::Value::from(text.trim()).to_string();
+        mask.add(json.get(1..json.len() - 1).unwrap_or_default());
+        if secret.0.len() >= SHORTEST_MASKED {
+            mask.add(&BASE64_STANDARD_NO_PAD.encode(&secret.0));
+        }
         secret
     }
 
@@ -51,6 +58,21 @@ impl fmt::Debug for Secret {
 /// `text` without any secret that this process has loaded.
 pub fn redact(text: &str) -> Cow<'_, str> {
     MASK.read().unwrap_or_else(PoisonError::into_inner).apply(text)
+}
+
+/// Plain text can hold a secret that an operation revealed or a host echoed.
+pub fn quotes_secret(text: &[u8]) -> bool {
+    matches!(redact(&String::from_utf8_lossy(text)), Cow::Owned(_))
+}
+
+/// `said` without the lines and long words of `file`. A program that rejects a file quotes from it,
+/// and a template may have turned the secret there into text that `redact` does not know.
+pub fn without_quotes_from(file: &[u8], said: &[u8]) -> Bytes {
+    const SHORTEST_WORD: usize = 8;
+    let (file, said, mut mask) = (String::from_utf8_lossy(file), String::from_utf8_lossy(said), Mask::default());
+    let words = file.split(|letter: char| letter.is_whitespace() || "\"'=:;,".contains(letter));
+    words.filter(|word| word.len() >= SHORTEST_WORD).chain(file.lines()).for_each(|part| mask.add(part.trim()));
+    mask.apply(&redact(&said)).into_owned().into()
 }
 
 /// Indexed, since an inventory may hold a password for each of thousands of hosts.

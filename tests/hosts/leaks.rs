@@ -10,6 +10,7 @@ use crate::support::{Project, Run};
 crate::host_tests![
     secrets_reach_the_host_and_no_output,
     failures_that_echo_a_secret_are_masked,
+    a_secret_that_a_host_echoed_still_hides_the_file_it_goes_to,
     no_process_on_either_machine_lists_a_secret,
     an_ansible_inventory_logs_in_and_uses_sudo_with_its_passwords,
 ];
@@ -31,7 +32,11 @@ fn project(lab: &Lab, host: &Host) -> Project {
 fn forbidden() -> Vec<String> {
     let files = [NEW.to_owned(), OLD.to_owned(), format!("token={NEW}\n"), format!("token={OLD}\n")];
     let hashes = files.map(|content| hex::encode(&Sha256::digest(content)[..6]));
-    ["fresh-head", "fresh-tail", OLD, lab::PASSWORD].map(str::to_owned).into_iter().chain(hashes).collect()
+    ["fresh-head", "fresh-tail", "FRESH-HEAD", "ZnJlc2gtaGVh", OLD, lab::PASSWORD]
+        .map(str::to_owned)
+        .into_iter()
+        .chain(hashes)
+        .collect()
 }
 
 #[track_caller]
@@ -80,7 +85,14 @@ fn failures_that_echo_a_secret_are_masked(lab: &Lab) {
     host.write("/etc/put", OLD);
     let project = project(lab, &host);
     project.write("bad.j2", "{{ token + 1 }}");
+    project.write("loud.j2", "key = {{ token | upper }}\n");
     let failures = [
+        (
+            1,
+            r#"files.template { src = "loud.j2", dest = "/etc/put", data = { token = token }, validate = "cat %s; false" }"#,
+        ),
+        (1, r#"server.shell { commands = 'printf %s "$T" | base64; false', _env = { T = token } }"#),
+        (1, r#"server.shell { commands = "cat; false", _stdin = json.encode { token = token } }"#),
         (1, r#"server.shell { commands = 'printenv T; printenv T >&2; false', _env = { T = token } }"#),
         (1, r#"files.put { content = token, dest = "/etc/put", validate = "cat %s >&2; false" }"#),
         (2, r#"server.shell { commands = "login " .. token }"#),
@@ -93,6 +105,18 @@ fn failures_that_echo_a_secret_are_masked(lab: &Lab) {
         let run = project.run_with(&format!("local token = secret.env 'TOKEN'\n{line}"), &VERBOSE);
         assert_nothing_shown(&project, run.expect_code(code).expect_text("deploy.lua:2"));
     }
+}
+
+fn a_secret_that_a_host_echoed_still_hides_the_file_it_goes_to(lab: &Lab) {
+    let host = lab.debian();
+    host.write("/etc/put", OLD);
+    let project = project(lab, &host);
+    let script = r#"
+        local echoed = server.shell { commands = "cat", _stdin = secret.env "TOKEN" }
+        files.put { content = echoed.stdout, dest = "/etc/put" }
+    "#;
+    assert_nothing_shown(&project, project.run_with(script, &VERBOSE).expect_ok());
+    assert_eq!(host.read("/etc/put"), NEW);
 }
 
 /// The hosts' processes are below this test's PID namespace, so one list has both machines.

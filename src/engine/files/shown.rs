@@ -63,7 +63,7 @@ pub fn show(change: &mut Change, action: &Foreseen, diff_wanted: Option<bool>, s
     let mut lacks_content = false;
     if let Some((old, new)) = new.filter(|_| action.written().is_some()).map(|new| (old, new)) {
         let nodes = || old.into_iter().chain([new]);
-        let secret = secret || nodes().any(|node| node.body.content.as_ref().is_some_and(Content::is_secret));
+        let secret = secret || nodes().any(|node| node.body.content.as_ref().is_some_and(Content::shows_secret));
         let visible = diff_wanted.unwrap_or_else(|| nodes().all(|node| node.mode & READABLE_BY_OTHERS != 0));
         let small = nodes().all(|node| node.size.as_int().is_some_and(|size| size <= LARGEST_DIFF));
         if !secret && visible && small {

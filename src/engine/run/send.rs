@@ -14,6 +14,7 @@ use crate::engine::command;
 use crate::engine::facts::{Purpose, Wants};
 use crate::engine::forecast::Forecast;
 use crate::engine::machine::Replies;
+use crate::engine::secrecy;
 use crate::engine::site::Ahead;
 use crate::engine::task::Task;
 use crate::engine::work::{Deed, Work};
@@ -256,8 +257,11 @@ pub fn note_reply(deed: &Deed, reply: Result<Reply, shell::Error>, outcome: &mut
     };
     match (deed, reply) {
         (Deed::File(action), Reply::Conflict) => Err(Trouble::Conflict(action.named.clone())),
-        (Deed::File(action), Reply::Refused(output)) => {
+        (Deed::File(action), Reply::Refused(mut output)) => {
             outcome.executed = true;
+            if let Some((_, content)) = action.written().filter(|_| action.validation().is_some()) {
+                secrecy::conceal_quotes(content, &mut output);
+            }
             let said = command::tail(&output.stderr);
             failed(
                 outcome,

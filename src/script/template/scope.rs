@@ -151,7 +151,7 @@ impl Object for HostView {
         match method {
             "in_group" => {
                 let (group,): (&str,) = from_args(args)?;
-                Ok((group == "all" || host.groups.iter().any(|own| &**own == group)).into())
+                Ok(host.in_group(group).into())
             }
             "get" => {
                 let (fact,): (&Jinja,) = from_args(args)?;
