@@ -53,9 +53,12 @@ pub fn unreachable(host: &Settings, why: &str) -> Failure {
 }
 
 pub fn timed_out(host: &Settings, limit: Duration) -> Failure {
+    let suspect = match host.proxy_command() {
+        Some(_) => "its ProxyCommand works without asking anything",
+        None => "no firewall is in the way",
+    };
     let message = format!(
-        "connecting to {} timed out after {} s; check that it is up and no firewall is in the way, \
-         or raise --connect-timeout",
+        "connecting to {} timed out after {} s; check that it is up and {suspect}, or raise --connect-timeout",
         host.address(),
         limit.as_secs_f64()
     );

@@ -177,6 +177,10 @@ impl<'a> Login<'a> {
         if !is_limit && !has_answered {
             return Err(failure::dropped(self.host));
         }
+        if !is_limit && self.host.password.is_some() {
+            // Not `Dropped`, which would send the password again at once.
+            return Err(Failure { kind: Kind::Transient, ..failure::dropped(self.host) });
+        }
         if method == MethodKind::PublicKey && link.why_ended().contains("authentication failures") {
             self.tried.extend(self.offers.pop_front().map(|offer| offer.label));
         } else if method != MethodKind::PublicKey {
