@@ -17,7 +17,7 @@ static INTERRUPTED: AtomicBool = AtomicBool::new(false);
 
 /// Whether someone is there to answer.
 pub fn available() -> bool {
-    io::stdin().is_terminal() && terminal().is_ok()
+    !INTERRUPTED.load(Ordering::Relaxed) && io::stdin().is_terminal() && terminal().is_ok()
 }
 
 /// `hook(true)` is called before each question and `hook(false)` after its answer.
@@ -43,6 +43,12 @@ pub fn line(question: &str) -> io::Result<String> {
     })
 }
 
+/// For Ctrl-C at a question: no other is asked. Gives the error that stands for the answer.
+pub fn stop_asking() -> io::Error {
+    INTERRUPTED.store(true, Ordering::Relaxed);
+    io::ErrorKind::Interrupted.into()
+}
+
 fn terminal() -> io::Result<File> {
     File::options().read(true).write(true).open("/dev/tty")
 }
@@ -57,8 +63,6 @@ fn ask(read: impl FnOnce() -> io::Result<String>) -> io::Result<String> {
     }
     hook.iter().for_each(|hook| hook(true));
     let answer = read();
-    INTERRUPTED
-        .store(answer.as_ref().is_err_and(|error| error.kind() == io::ErrorKind::Interrupted), Ordering::Relaxed);
     hook.iter().for_each(|hook| hook(false));
-    answer
+    answer.map_err(|error| if error.kind() == io::ErrorKind::Interrupted { stop_asking() } else { error })
 }

@@ -10,6 +10,7 @@ use russh::keys::agent::client::AgentClient;
 use russh::keys::{self, Certificate, PrivateKey, PublicKey};
 use tokio::sync::OnceCell;
 
+use super::ask;
 use super::memo::Memo;
 use crate::event::{Event, Sink};
 use crate::prompt;
@@ -118,7 +119,7 @@ impl KeyFile {
         }
         let (path, text) = (self.path.clone(), self.encrypted.clone().unwrap_or_default());
         let ask = || async {
-            let asked = super::on_own_thread(move || ask_passphrase(&path, &text)).await;
+            let asked = ask::hidden(move || ask_passphrase(&path, &text)).await;
             asked.map(Arc::new).map_err(|error| error.to_string())
         };
         self.private.get_or_init(ask).await.clone()

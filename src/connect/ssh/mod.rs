@@ -2,6 +2,7 @@
 
 mod address;
 mod algorithms;
+mod ask;
 mod builtin;
 mod channel;
 mod config;

@@ -5,6 +5,7 @@ use std::sync::{Mutex, PoisonError};
 
 use russh::client::{AuthResult, KeyboardInteractiveAuthResponse as Response, Prompt};
 
+use super::ask;
 use super::builtin::Link;
 use super::login::{Setback, answered};
 use super::settings::Settings;
@@ -95,12 +96,7 @@ impl<'a> Passwords<'a> {
         if !asked.echo && !is_code && self.last_sent.is_none() {
             return self.password(question, may_ask).await;
         }
-        let echo = asked.echo;
-        let answer = ask(question, may_ask, move |question| match echo {
-            true => prompt::line(question).map(Secret::derived),
-            false => prompt::secret(question),
-        });
-        let answer = answer.await?;
+        let answer = ask_user(question, may_ask, asked.echo).await?;
         self.answers += 1;
         Ok(String::from_utf8_lossy(answer.expose()).into_owned())
     }
@@ -108,7 +104,7 @@ impl<'a> Passwords<'a> {
     async fn password(&mut self, question: String, may_ask: bool) -> Result<String, Setback> {
         let password = match self.unsent.take() {
             Some(password) => password,
-            None => ask(question, may_ask, prompt::secret).await?,
+            None => ask_user(question, may_ask, false).await?,
         };
         self.answers += 1;
         Ok(String::from_utf8_lossy(self.last_sent.insert(password).expose()).into_owned())
@@ -119,17 +115,16 @@ impl<'a> Passwords<'a> {
     }
 }
 
-async fn ask(
-    question: String,
-    may_ask: bool,
-    read: impl FnOnce(&str) -> std::io::Result<Secret> + Send + 'static,
-) -> Result<Secret, Setback> {
+async fn ask_user(question: String, may_ask: bool, echo: bool) -> Result<Secret, Setback> {
     if !may_ask {
         return Err(Setback::Unanswerable(format!("no terminal to answer {:?} on", question.trim())));
     }
-    super::on_own_thread(move || read(&question))
-        .await
-        .map_err(|error| Setback::Unanswerable(format!("no answer: {error}")))
+    let answer = if echo {
+        ask::line(question).await.map(Secret::derived)
+    } else {
+        ask::hidden(move || prompt::secret(&question)).await
+    };
+    answer.map_err(|error| Setback::Unanswerable(format!("no answer: {error}")))
 }
 
 /// A server's text must not steer the terminal.

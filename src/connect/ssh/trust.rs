@@ -9,10 +9,9 @@ use russh::keys::ssh_key::public::KeyData;
 use russh::keys::{Certificate, HashAlg, PublicKey, PublicKeyOrCertificate};
 
 use super::known_hosts::{self, Entry, KnownHosts, Marker};
-use super::pattern;
 use super::settings::Settings;
+use super::{ask, pattern};
 use crate::event::{Event, Sink};
-use crate::prompt;
 
 pub struct Trust {
     files: Mutex<HashMap<PathBuf, KnownHosts>>,
@@ -57,7 +56,7 @@ impl Trust {
                 return Err(format!("{problem}; {UNKNOWN_KEY_CURE}"));
             }
             let question = format!("Warning: {problem}.\nTrust it and add it to known_hosts? (yes/no/fingerprint) ");
-            let answer = super::on_own_thread(move || prompt::line(&question)).await.unwrap_or_default();
+            let answer = ask::line(question).await.unwrap_or_default();
             let is_fingerprint = answer == key.fingerprint(HashAlg::Sha256).to_string();
             if !is_fingerprint && !["yes", "y"].contains(&answer.to_lowercase().as_str()) {
                 return Err(format!("{problem}, and you did not accept it"));

@@ -9,6 +9,7 @@ client_tests![
         hosts_behind_a_chain_share_each_jump_host,
         proxy_jump_none_connects_directly,
         jump_host_failures_name_the_hop,
+        comes_back_through_a_jump_host_that_rebooted,
         runs_a_proxy_command,
         keeps_to_the_configs_algorithms,
         forwards_the_agent_only_when_asked,
@@ -76,6 +77,13 @@ fn jump_host_failures_name_the_hop(lab: &Lab, client: Client) {
     client.reach("'host1:9', ssh_jump = 'host1'").expect_failure(&["the jump host could not connect to host1:9"]);
     lab.ssh_config("Host a\n ProxyJump b\nHost b\n ProxyJump a");
     client.reach("'a'").expect_failure(&["form a loop", "ProxyJump none"]);
+}
+
+fn comes_back_through_a_jump_host_that_rebooted(lab: &Lab, client: Client) {
+    let host = lab.debian();
+    let script = "server.reboot { delay = 0, interval = 1 }\nserver.shell { commands = 'touch /run/after' }";
+    client.inventory("'host1', ssh_jump = 'ops@host1'").project.run_with(script, &["--ssh", client.mode]).expect_ok();
+    assert!(host.boots() == 2 && host.exists("/run/after"));
 }
 
 fn runs_a_proxy_command(lab: &Lab, client: Client) {

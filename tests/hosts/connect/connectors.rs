@@ -1,6 +1,6 @@
 use super::{AUTO, Client, Reached};
 use crate::support::lab::Lab;
-use crate::support::{Project, quote};
+use crate::support::{Project, cache, quote, sh};
 
 client_tests![AUTO: [chroot_stays_inside_its_folder, wrong_connectors_are_named, podman_runs_in_the_container]];
 
@@ -35,6 +35,9 @@ fn podman_runs_in_the_container(lab: &Lab, _: Client) {
              cp -L --parents $(ldd /bin/busybox | grep -o '/[^ ]*') /image
              chroot /image /bin/busybox --install -s /bin
              tar -C /image -c . | podman import - demo; podman run -d --name app demo /bin/sleep 600");
+    // A debug build reads its Lua from the source tree.
+    let (repository, root) = (quote(cache::repository()), quote(host.root()));
+    sh(&format!("cp -R --parents {repository}/operations {repository}/facts {root}"));
     for engine in ["podman", "docker"] {
         host.write("/root/deploy.lua", format!("files.put {{ content = 'inside', dest = '/{engine}' }}"));
         let run = format!("cd /root; deploy run @{engine}/app deploy.lua --yes");

@@ -99,7 +99,8 @@ impl Client {
                 is_asked && (question.contains("yes/no") || self.project.sh("stty -a <$(cat tty)").contains("-echo "))
             });
             seen = screen().len();
-            script.stdin.as_mut().unwrap().write_all(format!("{answer}\n").as_bytes()).unwrap();
+            let enter = if answer.ends_with(char::is_control) { "" } else { "\n" };
+            script.stdin.as_mut().unwrap().write_all(format!("{answer}{enter}").as_bytes()).unwrap();
         }
         crate::support::eventually("deploy ends", || script.try_wait().unwrap().is_some());
         crate::support::Output { code: script.wait().unwrap().code(), stdout: screen(), stderr: String::new() }

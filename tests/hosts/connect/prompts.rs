@@ -11,6 +11,7 @@ client_tests![
         asks_for_a_password_again_after_a_typo,
         passes_on_the_servers_questions,
         batch_mode_asks_nothing,
+        ctrl_c_at_a_question_ends_the_run,
     ],
 ];
 
@@ -68,4 +69,14 @@ fn batch_mode_asks_nothing(lab: &Lab, client: Client) {
     lab.ssh_config("BatchMode yes");
     let output = client.reach_on_terminal("'pw@host1'", &[]);
     assert!(output.code == Some(1) && output.stdout.contains("permission denied"), "{output:?}");
+}
+
+fn ctrl_c_at_a_question_ends_the_run(lab: &Lab, client: Client) {
+    let _hosts = [lab.debian(), lab.debian()];
+    forget_default_key(lab);
+    let at_password = client.reach_on_terminal("'pw@host1', 'pw@host2'", &[("password", "\x03")]);
+    assert_eq!(at_password.code, Some(130), "{at_password:?}");
+    fs::write(lab.known_hosts(), "").unwrap();
+    let at_host_key = client.reach_on_terminal("'host1', 'host2'", &[("(yes/no", "\x03")]);
+    assert_eq!(at_host_key.code, Some(130), "{at_host_key:?}");
 }

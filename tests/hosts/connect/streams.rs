@@ -16,7 +16,7 @@ fn move_megabytes(client: &Client, host: &Host, entries: &str) {
 fn bulk_data_arrives_whole(lab: &Lab, client: Client) {
     let (openssh, dropbear) = (lab.debian(), lab.dropbear());
     move_megabytes(&client, &openssh, "'ops@host1'");
-    move_megabytes(&client, &dropbear, "'ops@host2', ssh_jump = 'host1'");
+    move_megabytes(&client, &dropbear, &format!("'ops@{}', ssh_jump = 'host1'", dropbear.address));
 }
 
 fn one_session_a_connection_is_enough(lab: &Lab, client: Client) {
