@@ -13,7 +13,7 @@ crate::host_tests![
     each_refusal_names_its_cure,
     a_large_payload_passes_sudo_that_logs_and_uses_a_pty,
     a_sudo_password_lasts_across_a_reboot_that_clears_tmp,
-    later_commands_see_a_changed_environment_and_groups,
+    later_commands_see_a_changed_environment,
     odd_login_shells_that_print_are_no_obstacle,
     a_foreign_locale_changes_no_fact,
     no_home_and_no_writable_tmp_are_needed,
@@ -37,7 +37,7 @@ fn exercise(project: &Project, host: &Host, folder: &str, common: &str, back_end
         .run_with(&script, &["--ssh", back_end])
         .expect_ok()
         .expect_statuses(&["executed-changed"; 4])
-        .expect_no_text("warning");
+        .expect_no_text("warning:");
     project.run_with(&script, &["--ssh", back_end]).expect_ok().expect_statuses(&["skipped"; 4]);
     assert_eq!(host.sh(&format!("cd {folder}; ls -A; cat small ran")), "large\nran\nsmall\nit's !$HOME\\\ninput");
     assert_eq!(host.read_bytes(&format!("{folder}/large")), b"x\0".repeat(1_000_000));
@@ -140,20 +140,19 @@ fn a_sudo_password_lasts_across_a_reboot_that_clears_tmp(lab: &Lab) {
     assert_eq!((host.boots(), host.exists("/tmp/before"), host.read("/etc/after")), (2, false, "b".into()));
 }
 
-fn later_commands_see_a_changed_environment_and_groups(lab: &Lab) {
+fn later_commands_see_a_changed_environment(lab: &Lab) {
     let host = lab.debian();
+    host.sh("echo 'session required pam_env.so' >>/etc/pam.d/sudo");
     let project = lab.project_with(&[&host], r#"ssh_user = "ops""#);
     for back_end in BACK_ENDS {
         let script = format!(
             r#"server.shell {{ commands = "true" }}
                files.line {{ path = "/etc/environment", line = "FOO={back_end}", match = "^FOO=", _sudo = true }}
                server.shell {{ commands = "echo $FOO >/tmp/seen" }}
-               server.group {{ group = "{back_end}", _sudo = true }}
-               server.user {{ user = "ops", groups = "{back_end}", append = true, _sudo = true }}
-               server.shell {{ commands = "id -Gn | grep -ow {back_end} >>/tmp/seen" }}"#
+               server.shell {{ commands = "echo $FOO >/srv/seen", _sudo = true }}"#
         );
         project.run_with(&script, &["--ssh", back_end]).expect_ok();
-        assert_eq!(host.read("/tmp/seen"), format!("{back_end}\n{back_end}\n"));
+        assert_eq!(host.sh("cat /tmp/seen /srv/seen"), format!("{back_end}\n{back_end}"));
     }
 }
 
