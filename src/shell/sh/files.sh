@@ -184,9 +184,14 @@ _move_over() {
 # _put_back BACKUP UID GID MODE: where nothing is.
 _put_back() {
 	_take_turn "$folder"
-	cp -a "$1" "$staged" || exit 1
+	backup=$1
 	shift
-	_holds $_itself "$staged" "$@" || _apply "$staged" "$@" -h || exit 1
+	cp -a "$backup" "$staged" || exit 1
+	if ! { _holds $_itself "$staged" "$@" || _apply "$staged" "$@" -h; }; then
+		# The backup still has a group that this user cannot give, so the two change places.
+		ln "$backup" "$kept" && mv -f "$staged" "$backup" && mv "$kept" "$staged" &&
+			_apply "$staged" '' '' "$3" && _insist $_itself "$staged" "$@" || exit 1
+	fi
 	! _exists "$path" || exit $_CONFLICT
 	mv "$staged" "$path" || exit 1
 }

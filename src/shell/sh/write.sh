@@ -134,6 +134,9 @@ _write() {
 	_is_as_planned || exit $_CONFLICT
 	[ -z "$old" ] || _look_before "$path" || exit 1
 	[ -z "$old" ] || [ -r "$path" ] || _refuse "cannot read $path: Permission denied" || exit
+	# What the file has already can be kept in place, where this user could not give it anew.
+	[ "$uid" != "$was_uid" ] || uid=
+	[ "$gid" != "$was_gid" ] || gid=
 	final_mode=${mode:-$was_mode}
 	[ -z "$check" ] || login_umask=$(umask)
 	[ -z "$final_mode" ] || umask 077

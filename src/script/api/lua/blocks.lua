@@ -101,9 +101,10 @@ function runtime.attempt(changes, body, ...)
       return nil
     end
     runtime.attempts = (runtime.attempts or 0) + 1
+    local is_innermost = runtime.attempts == 1
     answer = table.pack(runtime.ask(table.unpack(request, 2, request.n)))
     runtime.attempts = runtime.attempts - 1
-    if runtime.failure then
+    if runtime.failure and is_innermost then
       local failure = runtime.failure
       runtime.scope, runtime.failure = scope, nil
       return failure
