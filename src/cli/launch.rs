@@ -10,7 +10,7 @@ use tokio::sync::watch;
 
 use super::selection::Selection;
 use crate::connect::{self, Backend, Connector};
-use crate::engine::Run;
+use crate::engine::{Recorder, Replay, Run};
 use crate::event::{Event, Sink};
 use crate::fleet::Fleet;
 use crate::script::Controller;
@@ -53,6 +53,8 @@ pub struct Purpose {
     pub sink: Sink,
     pub strict: bool,
     pub keeps_inputs: bool,
+    pub records: bool,
+    pub replay: Option<Replay>,
 }
 
 impl Purpose {
@@ -63,7 +65,11 @@ impl Purpose {
                 crate::report::print_warning(&text);
             }
         });
-        Self { script: default_script(selection), tags: Tags::default(), sink, strict: false, keeps_inputs: false }
+        Self::new(default_script(selection), sink)
+    }
+
+    pub fn new(script: PathBuf, sink: Sink) -> Self {
+        Self { script, tags: Tags::default(), sink, strict: false, keeps_inputs: false, records: false, replay: None }
     }
 }
 
@@ -79,10 +85,13 @@ pub struct Launch {
 
 impl Launch {
     pub fn new(selection: &Selection, connecting: &Connecting, purpose: Purpose) -> Result<Self, String> {
-        let Purpose { script, tags, sink, strict, keeps_inputs } = purpose;
+        let Purpose { script, tags, sink, strict, keeps_inputs, records, replay } = purpose;
         let script =
             std::path::absolute(&script).map_err(|error| format!("cannot find {}: {error}", script.display()))?;
         let controller = Controller::new(script.parent().unwrap_or(&script).to_owned());
+        if replay.is_some() {
+            controller.do_without_secrets();
+        }
         let loader = selection.loader(controller.clone())?;
         let (inventory, hosts) = loader.load()?;
         inventory.warnings().iter().for_each(|warning| sink(Event::Warning(warning.clone())));
@@ -106,6 +115,8 @@ impl Launch {
             abort,
             strict,
             keeps_inputs,
+            recorder: records.then(Recorder::default),
+            replay,
             diffs: Default::default(),
         });
         let fleet = Fleet::new(run.clone(), loader, hosts, connecting.parallel as usize);

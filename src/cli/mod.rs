@@ -5,6 +5,7 @@ mod fact;
 mod hosts;
 mod launch;
 mod outputs;
+mod recording;
 mod report;
 mod run;
 mod secret;

@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use super::launch::{Connecting, Launch, Purpose, default_script};
 use super::outputs::OutputArgs;
+use super::recording;
 use super::selection::Selection;
 use crate::engine::Stop;
 use crate::event::{Event, Pass};
@@ -46,6 +47,14 @@ pub struct PlanArgs {
     #[arg(long, value_name = "FILE")]
     save: Option<PathBuf>,
 
+    /// Write the facts that the plan read to a file, without secrets, for --replay
+    #[arg(long, value_name = "FILE")]
+    record: Option<PathBuf>,
+
+    /// Plan against recorded facts, with no connection and no secrets
+    #[arg(long, value_name = "FILE", conflicts_with_all = ["record", "save"])]
+    replay: Option<PathBuf>,
+
     #[command(flatten)]
     deployment: Deployment,
 }
@@ -75,21 +84,35 @@ pub struct RunArgs {
 pub fn plan(args: PlanArgs) -> Result<u8, String> {
     let gate = if args.exit_code { Gate::PlanExitCode } else { Gate::None };
     args.deployment.reported(Pass::Plan, gate, |reporter| {
-        let launch = args.deployment.launch(reporter, false, args.save.is_some())?;
+        let replay = args.replay.as_deref().map(recording::load).transpose().map_err(Stop::Script)?;
+        let (keeps_inputs, records) = (args.save.is_some(), args.record.is_some());
+        let launch =
+            args.deployment.launch(Purpose { keeps_inputs, records, replay, ..args.deployment.purpose(reporter)? })?;
         launch.block_on(launch.fleet.plan(false))?;
         show_plan(&launch, reporter);
+        if let Some((path, recorder)) = args.record.as_ref().zip(launch.run.recorder.as_ref()) {
+            recording::save(path, recorder.finish()).map_err(Stop::Script)?;
+        }
         args.save.as_ref().map_or(Ok(()), |path| reporter.save_plan(path).map_err(Stop::Script))
     })
 }
 
 pub fn run(args: RunArgs) -> Result<u8, String> {
     if args.dry_run {
-        return plan(PlanArgs { exit_code: false, save: None, deployment: args.deployment });
+        return plan(PlanArgs {
+            exit_code: false,
+            save: None,
+            record: None,
+            replay: None,
+            deployment: args.deployment,
+        });
     }
     let gate = if args.expect_no_change { Gate::ExpectNoChange } else { Gate::None };
     args.deployment.reported(Pass::Run, gate, |reporter| {
         let saved = args.plan.as_deref().map(SavedPlan::load).transpose().map_err(Stop::Script)?;
-        let launch = args.deployment.launch(reporter, saved.is_some(), saved.is_some())?;
+        let strict = saved.is_some();
+        let launch =
+            args.deployment.launch(Purpose { strict, keeps_inputs: strict, ..args.deployment.purpose(reporter)? })?;
         let plan = launch.block_on(launch.fleet.plan(true))?;
         show_plan(&launch, reporter);
         saved.iter().try_for_each(|saved| reporter.compare_plan(saved)).map_err(Stop::Script)?;
@@ -158,14 +181,17 @@ impl Deployment {
         Ok(reporter.finish(gate))
     }
 
-    fn launch(&self, reporter: &Arc<Reporter>, strict: bool, keeps_inputs: bool) -> Result<Launch, Stop> {
+    fn purpose(&self, reporter: &Arc<Reporter>) -> Result<Purpose, Stop> {
         if self.tags.iter().chain(&self.skip_tags).any(|tag| tag.trim().is_empty()) {
             return Err(Stop::Script("a tag is empty; name one, or leave the flag out".to_owned()));
         }
         let trimmed = |tags: &[String]| tags.iter().map(|tag| tag.trim().to_owned()).collect();
         let script = self.script.clone().unwrap_or_else(|| default_script(&self.selection));
         let tags = Tags::new(trimmed(&self.tags), trimmed(&self.skip_tags));
-        let purpose = Purpose { script, tags, sink: reporter.sink(), strict, keeps_inputs };
+        Ok(Purpose { tags, ..Purpose::new(script, reporter.sink()) })
+    }
+
+    fn launch(&self, purpose: Purpose) -> Result<Launch, Stop> {
         let launch = Launch::new(&self.selection, &self.connecting, purpose).map_err(Stop::Script)?;
         launch.run.project.compile().map_err(Stop::Script)?;
         Ok(launch)

@@ -7,6 +7,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 use super::context::{Context, Options, sudo_password};
 use super::facts::{FactKey, Gap, Purpose, Reading, Stale, Wants, prepare_reads};
 use super::files::NodeCache;
+use super::recording::HostReplay;
 use super::{Run, Stop};
 use crate::connect::{SshTarget, Target};
 use crate::event::Event;
@@ -30,6 +31,7 @@ pub struct Machine {
     /// What the plan read, for the execution pass to ask for at once.
     history: Wants,
     run: Arc<Run>,
+    pub replay: Option<Arc<HostReplay>>,
     readings: HashMap<FactKey, Reading>,
     nodes: HashMap<Identity, NodeCache>,
     shell_failures: HashMap<Identity, String>,
@@ -60,6 +62,7 @@ impl Machine {
         session.sudo_password = sudo_password(host.data.get("_sudo_password"));
         Self {
             session,
+            replay: run.replay.as_ref().map(|replay| replay.host(&host.name)),
             host,
             identity,
             state: None,
@@ -89,7 +92,7 @@ impl Machine {
     }
 
     pub fn nodes(&self, identity: &Identity) -> Option<&NodeCache> {
-        self.nodes.get(identity)
+        self.replay.as_ref().map_or_else(|| self.nodes.get(identity), |replay| replay.nodes(identity))
     }
 
     pub fn node_caches(&mut self) -> impl Iterator<Item = (&Identity, &mut NodeCache)> {
@@ -97,7 +100,7 @@ impl Machine {
     }
 
     pub fn account(&self, identity: &Identity) -> Option<Account> {
-        self.session.account(identity)
+        self.replay.as_ref().map_or_else(|| self.session.account(identity), |replay| replay.account(identity))
     }
 
     pub fn shell_failure(&self, identity: &Identity) -> Option<&str> {
@@ -187,6 +190,10 @@ impl Machine {
     fn store(&mut self, script: &Script, purpose: Purpose, reply: Result<Reply, Gap>) {
         match (purpose, reply) {
             (Purpose::Paths(identity, queries), Ok(Reply::Nodes(nodes))) => {
+                if let Some(recorder) = &self.run.recorder {
+                    recorder.account(&self.host.name, &identity, self.account(&identity));
+                    recorder.files(&self.host.name, &identity, &queries, &nodes);
+                }
                 self.nodes.entry(identity).or_default().absorb(&queries, nodes)
             }
             (Purpose::Paths(identity, _), Err(Gap::NoShell(why) | Gap::Unreadable(why))) => {
@@ -198,7 +205,10 @@ impl Machine {
                     Reply::Output(output) => Ok(output),
                     _ => Err(Gap::Unreadable("the host's reply was not a command's output".to_owned())),
                 });
-                self.readings.extend(Purpose::readings(script, group, output));
+                for (key, reading) in Purpose::readings(script, group, output) {
+                    self.run.recorder.iter().for_each(|recorder| recorder.fact(&self.host.name, &key, &reading));
+                    self.readings.insert(key, reading);
+                }
             }
         }
     }
@@ -210,7 +220,10 @@ impl Machine {
 
     /// Reads `wants` in one round trip, with the lock and the host's state where those are due.
     pub async fn fetch(&mut self, script: &Script, mut wants: Wants) -> Result<(), Stop> {
-        if self.lock == Lock::Unwanted {
+        if let Some(replay) = &self.replay {
+            self.state = Some(HostState { owed: replay.owed.clone(), jobs: Vec::new() });
+            return Ok(());
+        } else if self.lock == Lock::Unwanted {
             self.history.add(wants.clone().harmless());
         } else {
             wants.add(std::mem::take(&mut self.history));
@@ -254,7 +267,10 @@ impl Machine {
 
     fn note_state(&mut self, reply: Result<Reply, shell::Error>) -> Result<(), Stop> {
         self.state = Some(match reply {
-            Ok(Reply::State(state)) => state,
+            Ok(Reply::State(state)) => {
+                self.run.recorder.iter().for_each(|recorder| recorder.debts(&self.host.name, &state.owed));
+                state
+            }
             Ok(_) => HostState::default(),
             Err(error) => return Err(error.into()),
         });

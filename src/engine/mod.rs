@@ -13,6 +13,7 @@ mod forecast;
 mod machine;
 mod peers;
 mod plan;
+mod recording;
 mod run;
 mod secrecy;
 mod single;
@@ -29,6 +30,7 @@ use tokio::sync::watch;
 pub use machine::Machine;
 pub use peers::{Peers, Shared, SharedMachine, Stage};
 pub use plan::{HostPlan, plan_host};
+pub use recording::{Recorder, Recording, Replay};
 pub use run::execute_host;
 pub use single::{read_fact, run_command};
 pub use task::TaskKey;
@@ -53,6 +55,9 @@ pub struct Run {
     pub strict: bool,
     /// Changes keep what they send, for a saved plan.
     pub keeps_inputs: bool,
+    pub recorder: Option<Recorder>,
+    /// Facts come from here, and no host is contacted.
+    pub replay: Option<Replay>,
     pub diffs: files::Diffs,
 }
 

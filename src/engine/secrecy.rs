@@ -21,6 +21,10 @@ impl SecretFiles {
         }
     }
 
+    pub fn holds(&self, path: &str) -> bool {
+        self.0.contains(path)
+    }
+
     pub fn add(&mut self, other: SecretFiles) {
         self.0.extend(other.0);
     }

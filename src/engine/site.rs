@@ -18,6 +18,8 @@ const MOST_FETCHES: usize = 64;
 /// How many steps one call may come to, so that an operation that is its own step ends.
 pub const MOST_STEPS: usize = 10_000;
 
+pub const NOT_RECORDED: &str = "it reads a fact that was not recorded";
+
 pub struct Site<'a> {
     pub script: &'a Script,
     pub machine: &'a mut Machine,
@@ -58,7 +60,7 @@ impl Site<'_> {
             let mut wants = {
                 let mut view = self.view(forecast, context);
                 let result = work_out(&mut view);
-                if view.wants.is_empty() && !self.machine.needs_contact() {
+                if (view.wants.is_empty() || self.machine.replay.is_some()) && !self.machine.needs_contact() {
                     view.warnings.into_iter().for_each(|warning| self.machine.tell(Event::Warning(warning)));
                     return Ok((result, Noticed { doubt: view.doubt, volatile: view.volatile }));
                 }
@@ -153,6 +155,9 @@ impl Site<'_> {
                 Stop::Failed(why)
             }
             Gap::Script(error) => Stop::Script(self.script.describe(&error, Some(source))),
+            Gap::Wanted if self.machine.replay.is_some() => {
+                Stop::PlanEnded(format!("the plan ends at {source}: {NOT_RECORDED}"))
+            }
             Gap::Wanted => Stop::Failed("the host gave no answer for what it reads".to_owned()),
         }
     }

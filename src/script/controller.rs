@@ -5,6 +5,7 @@ use std::fs::{self, File};
 use std::io::{self, Read};
 use std::os::unix::fs::MetadataExt;
 use std::path::{Component, Path, PathBuf};
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, PoisonError, Weak};
 
 use bytes::Bytes;
@@ -27,6 +28,7 @@ pub struct Controller {
     itself: Weak<Self>,
     afresh: Mutex<Option<Arc<Self>>>,
     folder: PathBuf,
+    without_secrets: AtomicBool,
     pub(super) started: i64,
     pub(super) seed: i64,
     contents: Reads<PathBuf, Content>,
@@ -54,6 +56,15 @@ impl Controller {
     /// The script's folder, as an absolute path. Relative paths given to a controller start here.
     pub fn folder(&self) -> &Path {
         &self.folder
+    }
+
+    /// From now on every secret is a stand-in, and its source is not consulted. For plans that reach no host.
+    pub fn do_without_secrets(&self) {
+        self.without_secrets.store(true, Ordering::Relaxed);
+    }
+
+    pub(super) fn stand_in_secret(&self) -> Option<Secret> {
+        self.without_secrets.load(Ordering::Relaxed).then(|| Secret::derived("stand-in"))
     }
 
     /// A local file, hashed once.
@@ -110,7 +121,9 @@ impl Controller {
     pub(super) fn secret(&self, path: &Path) -> Result<Secret, String> {
         let path = self.locate(path);
         self.secrets.get_or_wait(&path, || {
-            secrets::reveal(&self.bytes(&path)?).map_err(|why| format!("cannot decrypt {}: {why}", self.name(&path)))
+            let file = self.bytes(&path)?;
+            let secret = self.stand_in_secret().map_or_else(|| secrets::reveal(&file), Ok);
+            secret.map_err(|why| format!("cannot decrypt {}: {why}", self.name(&path)))
         })
     }
 

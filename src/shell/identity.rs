@@ -50,7 +50,7 @@ impl fmt::Display for Identity {
 }
 
 /// What a shell says of itself when it starts.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
 pub struct Account {
     pub uid: u32,
     pub gid: u32,

@@ -8,6 +8,7 @@ mod handlers;
 mod harness;
 mod inventory;
 mod plans;
+mod replay;
 mod script_input;
 mod script_limits;
 mod scripts;

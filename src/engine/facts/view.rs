@@ -132,7 +132,7 @@ impl<'a> View<'a> {
                 Err(Gap::Unreadable(why)) => {
                     self.warnings.push(format!("no preview on {}: {why}", self.machine.host.name))
                 }
-                Err(Gap::Missing(_)) => {}
+                Err(Gap::Missing(_) | Gap::Wanted) => {}
                 preview => value = preview,
             }
         }
@@ -162,6 +162,9 @@ impl<'a> View<'a> {
             false => self.context.clone(),
         };
         let key = FactKey { context, fact: fact.key.clone(), preview };
+        if let Some(replay) = &self.machine.replay {
+            return replay.fact(&key);
+        }
         let reading = self.machine.reading(&key);
         if reading.is_none_or(|reading| reading.stale) {
             self.wants.facts.insert(key, WantedFact { fact: fact.clone(), volatile: definition.volatile });

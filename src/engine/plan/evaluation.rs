@@ -81,7 +81,7 @@ impl Evaluation<'_> {
             site: Site { script: &script, machine },
             peers,
             guess,
-            scouted: !guess,
+            scouted: !guess || run.replay.is_some(),
             forecast: Forecast::default(),
             elsewhere: HashMap::new(),
             debts: None,

@@ -8,7 +8,7 @@ use crate::engine::facts::{Gap, Stale};
 use crate::engine::forecast::{Forecast, Origin};
 use crate::engine::run::{jobs, reboots};
 use crate::engine::secrecy::SecretFiles;
-use crate::engine::site::{Ahead, MOST_STEPS, Site};
+use crate::engine::site::{Ahead, MOST_STEPS, NOT_RECORDED, Site};
 use crate::engine::task::Task;
 use crate::engine::work::Work;
 use crate::event::{Change, HostName, Operation, Status};
@@ -191,6 +191,9 @@ fn waits_on(origin: &Origin) -> String {
 
 /// The reason for `may-change`, if something earlier could close the gap. Otherwise it is an error.
 pub fn excuse(site: &Site, forecast: &Forecast, task: &Task, gap: Gap, doubt: Option<&Origin>) -> Result<String, Stop> {
+    if matches!(gap, Gap::Wanted) && site.machine.replay.is_some() {
+        return Ok(NOT_RECORDED.to_owned());
+    }
     let retried = task.options.retries.is_some_and(|retries| retries > 0).then_some(&task.origin);
     match (could_close(forecast, &gap, doubt.or(retried)), site.explain(gap, &task.call.source)) {
         (Some(origin), Stop::Failed(why)) => {

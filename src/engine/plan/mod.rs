@@ -53,6 +53,7 @@ pub async fn plan_host(run: &Arc<Run>, machine: &mut Machine, peers: &dyn Peers)
         false => Some(Evaluation::run(run, machine, peers, false).await?),
     };
     let plan = merge::host_plan(first, second, machine.session.round_trips());
+    run.recorder.iter().for_each(|recorder| recorder.conceal(plan.secret_files.clone()));
     machine.end_pass();
     Ok(plan)
 }

@@ -6,6 +6,7 @@ use mlua::{Error, Lua, Result, Table};
 
 use super::controller::{Call, read, trim_newlines};
 use super::{check_options, define, plain_text};
+use crate::script::state;
 use crate::value::{Secret, Value};
 
 pub fn build(lua: &Lua) -> Result<Table> {
@@ -13,7 +14,10 @@ pub fn build(lua: &Lua) -> Result<Table> {
     define(lua, &table, "env", from_environment)?;
     define(lua, &table, "file", from_file)?;
     define(lua, &table, "command", |lua, command| {
-        Ok(Secret::new(trim_newlines(&Call::parse(lua, command, "secret.command")?.run(lua)?.stdout)))
+        let call = Call::parse(lua, command, "secret.command")?;
+        state::controller(lua)?
+            .stand_in_secret()
+            .map_or_else(|| Ok(Secret::new(trim_newlines(&call.run(lua)?.stdout))), Ok)
     })?;
     define(lua, &table, "is", |_, value: mlua::Value| Ok(value.as_userdata().is_some_and(|data| data.is::<Secret>())))?;
     define(lua, &table, "wrap", |_, value: Value| match value {
@@ -34,8 +38,11 @@ fn from_file(lua: &Lua, (path, options): (Value, Value)) -> Result<Secret> {
     Ok(if options.get("trim").is_truthy() { secret.without_line_end() } else { secret })
 }
 
-fn from_environment(_: &Lua, name: Value) -> Result<Secret> {
+fn from_environment(lua: &Lua, name: Value) -> Result<Secret> {
     let name = String::from_utf8_lossy(&plain_text(&name, "the argument of `secret.env`")?).into_owned();
+    if let Some(stand_in) = state::controller(lua)?.stand_in_secret() {
+        return Ok(stand_in);
+    }
     match std::env::var_os(&name) {
         Some(value) if !value.is_empty() => Ok(Secret::new(value.into_vec())),
         // CI systems give an empty value for a secret that a job may not read.
