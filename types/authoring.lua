@@ -36,6 +36,7 @@
 ---@field from (fun(...: any): Fact|table)?
 ---@field parse fun(out: any, ...: any): any
 ---@field paths string[]|(fun(...: any): string[])|nil
+---@field foresee (fun(old: any, node: Node, ...: any): any)?
 ---@field stable boolean?
 ---@field volatile boolean?
 ---@field fickle boolean?
@@ -52,6 +53,7 @@
 ---@field stdin any
 ---@field chdir string?
 ---@field success_codes integer[]?
+---@field conflict_code integer?
 ---@field timeout number?
 ---@field detach boolean?
 ---@field retry { when: (fun(out: Output): string|false|nil), timeout: number?, interval: number? }?
@@ -67,6 +69,7 @@
 ---@field leaves table?
 ---@field stale any
 ---@field maybe string|false|nil
+---@field surely boolean?
 ---@field watch boolean?
 ---@field changed_if (fun(out: Output): any)?
 ---@field verify fun(seen: table, out: Output)?

@@ -21,6 +21,8 @@ pub struct Spec {
     pub stdin: Value,
     pub chdir: Option<PathBuf>,
     pub success_codes: Option<Vec<i32>>,
+    /// The exit code by which it says that what was read has changed since, and that it did nothing.
+    pub conflict_code: Option<i32>,
     pub timeout: Option<Duration>,
     pub detach: bool,
     /// Run it again while `when` names something to wait for.
@@ -71,6 +73,7 @@ impl Spec {
             stdin: table.get("stdin")?,
             chdir: table.get::<Value>("chdir")?.as_path().map(PathBuf::from),
             success_codes: exit_codes(&table.get("success_codes")?),
+            conflict_code: table.get("conflict_code")?,
             timeout: seconds(&table.get("timeout")?),
             detach: table.get("detach")?,
             retry: retry.map(|retry| Ok::<_, mlua::Error>((retry.get("when")?, Pace::parse(&retry)?))).transpose()?,

@@ -95,18 +95,22 @@ impl Forecast {
         above.chain(below(&self.path_doubts, path).take_while(|_| tree).map(|(_, origin)| origin)).max().cloned()
     }
 
-    pub fn doubt_about(&self, fact: &Named, traits: &Traits) -> Option<Origin> {
+    /// A fact that `foresees` changes to its files is in doubt only if the files themselves are.
+    pub fn doubt_about(&self, fact: &Named, traits: &Traits, foresees: bool) -> Option<Origin> {
         let named = self.named_doubts.iter().rev().find(|(stale, _)| stale.names(fact)).map(|(_, origin)| origin);
-        let by_path = traits.paths.iter().flat_map(|read| {
-            let above = read
-                .ancestors()
-                .filter_map(|path| self.touched.get(path).filter(|(tree, _)| *tree || path == read.as_path()));
-            above
-                .chain(below(&self.touched, read).map(|(_, touched)| touched))
-                .map(|(_, origin)| origin)
-                .collect::<Vec<_>>()
-        });
+        let by_path = self.touched_in(traits).filter(|_| !foresees).map(|(_, origin)| origin);
         by_path.chain(named).chain(self.latest.iter().filter(|_| traits.fickle)).max().cloned()
+    }
+
+    /// The planned changes to the files that a fact reads.
+    pub fn touched_in<'a>(&'a self, traits: &'a Traits) -> impl Iterator<Item = (&'a Path, &'a Origin)> {
+        traits.paths.iter().flat_map(|read| {
+            let above = read.ancestors().skip(1).filter_map(|path| self.touched.get_key_value(path));
+            let at = self.touched.get_key_value(read);
+            let inside = below(&self.touched, read);
+            let all = above.filter(|(_, (tree, _))| *tree).chain(at).chain(inside);
+            all.map(|(path, (_, origin))| (path.as_path(), origin))
+        })
     }
 
     /// In order. `identity` is given for a fact that each user sees differently.

@@ -83,7 +83,10 @@ impl Site<'_> {
             want_watched(view, task);
             decide(view, task, step)
         };
-        self.fresh(forecast, &task.options.context, Some(ahead), work_out).await
+        // What its own parts read travels with the rest, too.
+        let has_parts = step.function("steps").is_ok_and(|steps| steps.is_some());
+        let steps: Vec<Step> = ahead.steps.iter().chain(has_parts.then_some(step)).cloned().collect();
+        self.fresh(forecast, &task.options.context, Some(Ahead { steps: &steps, ..ahead }), work_out).await
     }
 
     pub async fn read(

@@ -30,6 +30,8 @@ pub struct Change {
     pub reason: Option<String>,
     /// Why only execution can tell whether it is needed.
     pub maybe: Option<String>,
+    /// It acts whatever the facts turn out to be.
+    pub surely: bool,
     /// An action that counts as a change only if the observation differs afterwards.
     pub watch: bool,
     pub changed_if: Option<Function>,
@@ -215,6 +217,7 @@ impl Change {
             shown: shown_change(table)?,
             reason: text("reason")?,
             maybe: text("maybe")?,
+            surely: table.get("surely")?,
             watch: table.get("watch")?,
             changed_if: table.get("changed_if")?,
             verify: table.get("verify")?,

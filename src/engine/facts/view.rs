@@ -3,6 +3,7 @@
 //! A stale value is still given, and added to the wants. So the same code that plans can look
 //! ahead for what to read; its verdict counts only if it wanted nothing.
 
+use std::cmp::Reverse;
 use std::path::Path;
 use std::sync::Arc;
 
@@ -14,7 +15,7 @@ use crate::engine::context::Context;
 use crate::engine::files::{Files, Overlay};
 use crate::engine::forecast::{Expected, Forecast, Origin};
 use crate::engine::machine::Machine;
-use crate::script::api::{Fact, FactDefinition, Named, Script, Selector};
+use crate::script::api::{Fact, FactDefinition, FileQuery, Named, Script, Selector};
 use crate::shell::Detail;
 use crate::value::Value;
 
@@ -119,10 +120,9 @@ impl<'a> View<'a> {
     fn read_named(&mut self, fact: &Arc<Named>) -> Result<Value, Gap> {
         let definition = self.script.definition(&fact.name)?;
         self.volatile |= definition.volatile;
-        let doubt = match self.forecast.has_changes() {
-            true => self.forecast.doubt_about(fact, &Traits::of(self.script, fact)?),
-            false => None,
-        };
+        let forecast = self.forecast;
+        let traits = if forecast.has_changes() { Traits::of(self.script, fact)? } else { Traits::default() };
+        let doubt = forecast.doubt_about(fact, &traits, definition.foresee.is_some());
         let mut value = match &definition.from {
             Some(_) => self.derive(fact, &definition),
             None => self.cached(fact, &definition, false),
@@ -138,7 +138,12 @@ impl<'a> View<'a> {
         }
         self.doubt = self.doubt.take().max(doubt);
         let identity = definition.per_user.then_some(&self.context.identity);
-        for patch in self.forecast.patches_for(fact, identity) {
+        let mut files: Vec<_> = forecast.touched_in(&traits).filter(|_| definition.foresee.is_some()).collect();
+        files.sort_by_key(|(_, origin)| Reverse(*origin));
+        for patch in forecast.patches_for(fact, identity) {
+            while let Some(file) = files.pop_if(|(_, origin)| **origin <= patch.origin) {
+                value = self.foresee(fact, &definition, value, file);
+            }
             let patched = match &patch.expected {
                 Expected::Value(expected) => Ok(expected.clone()),
                 Expected::Function(update) => value.clone().and_then(|old| {
@@ -152,7 +157,35 @@ impl<'a> View<'a> {
             }
             value = patched;
         }
-        value
+        files.into_iter().rev().fold(value, |value, file| self.foresee(fact, &definition, value, file))
+    }
+
+    /// What a fact says that it becomes after a planned change to one of its files.
+    fn foresee(
+        &mut self,
+        fact: &Named,
+        definition: &FactDefinition,
+        old: Result<Value, Gap>,
+        (path, origin): (&Path, &Origin),
+    ) -> Result<Value, Gap> {
+        let Some(foresee) = &definition.foresee else { return old };
+        let old = old?;
+        let query = FileQuery { path: path.to_owned(), follow: false, detail: Detail::Stat, tree: false };
+        let node = match self.files(None).answer(&query) {
+            Ok((node, _)) => node,
+            Err(Gap::Wanted) => return Err(Gap::Wanted),
+            Err(_) => {
+                self.doubt = self.doubt.take().max(Some(origin.clone()));
+                return Ok(old);
+            }
+        };
+        let args: Variadic<Value> = [old.clone(), node].into_iter().chain(fact.args.iter().cloned()).collect();
+        let new = Some(foresee.call::<Value>(args)?).filter(Value::is_truthy).unwrap_or(false.into());
+        if new != old {
+            self.author = self.author.take().max(Some(origin.clone()));
+            self.doubt = self.doubt.take().max(self.forecast.doubt_about_path(path, false));
+        }
+        Ok(new)
     }
 
     fn cached(&mut self, fact: &Arc<Named>, definition: &FactDefinition, preview: bool) -> Result<Value, Gap> {

@@ -98,6 +98,7 @@ impl Foresight {
             .collect::<Option<Vec<_>>>()
             .and_then(|mut all| all.pop());
         let owed = task.call.waits_on.as_ref().map(|source| format!("its handler waits on {source}"));
+        let doubt = doubt.filter(|_| !work.changes.iter().any(|change| change.surely));
         let hangs_on = doubt.map(waits_on).or(owed).or(maybe);
         let judged_later = task.call.changed_if.is_some()
             || !task.call.watch.is_empty()

@@ -257,6 +257,11 @@ pub fn note_reply(deed: &Deed, reply: Result<Reply, shell::Error>, outcome: &mut
     };
     match (deed, reply) {
         (Deed::File(action), Reply::Conflict) => Err(Trouble::Conflict(action.named.clone())),
+        (Deed::Run(spec, _), Reply::Output(output) | Reply::Refused(output))
+            if spec.conflict_code == Some(output.exit_code) =>
+        {
+            Err(Trouble::Conflict(command::tail(&output.stdout).into()))
+        }
         (Deed::File(action), Reply::Refused(mut output)) => {
             outcome.executed = true;
             if let Some((_, content)) = action.written().filter(|_| action.validation().is_some()) {

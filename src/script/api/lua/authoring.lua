@@ -39,7 +39,7 @@ end
 ---@return FactDefinition
 function authoring.fact(definition)
   local fields = " summary details example returns args requires command success_codes batch preview from parse"
-    .. " paths stable volatile fickle per_user "
+    .. " paths foresee stable volatile fickle per_user "
   check_fields("fact", fields, definition)
   if (definition.command == nil) == (definition.from == nil) or not definition.parse then
     raise("a fact needs `parse`, and either `command` or `from`")
@@ -50,7 +50,7 @@ end
 authoring.change = {}
 for _, action in ipairs { "create", "update", "replace", "delete", "run" } do
   authoring.change[action] = function(fields)
-    local known = " target before after reason run expect leaves stale maybe watch changed_if verify login "
+    local known = " target before after reason run expect leaves stale maybe surely watch changed_if verify login "
     check_fields("change." .. action, known, fields)
     fields.action = action
     return fields
