@@ -1,0 +1,166 @@
+-- Asks a systemd manager about its units, and foresees what a changed file does to them.
+local units = {}
+
+units.FIELDS = "`id`, `exists`, `running`, `enabled`, `masked`, `stale` (its files changed since they were loaded), "
+  .. "`state`, `sub_state`, `file_state`, `file`, `oneshot` (it never stays running), `can_reload`, "
+  .. "and the lists `starts` and `stops` of the units that go with it"
+
+units.SYSTEM_FOLDERS = {
+  "/etc/systemd/system",
+  "/run/systemd/system",
+  "/usr/local/lib/systemd/system",
+  "/usr/lib/systemd/system",
+  "/lib/systemd/system",
+}
+-- A user's units are below a home, which may be anywhere.
+units.ANY_FOLDER = { "/" }
+
+local SUFFIXES = " service socket target device mount automount swap timer path slice scope "
+local PROPERTIES = "Id,Names,LoadState,ActiveState,SubState,UnitFileState,NeedDaemonReload,FragmentPath,SourcePath,"
+  .. "Type,RemainAfterExit,CanReload,Requires,Wants,BindsTo,RequiredBy,BoundBy,ConsistsOf"
+
+--- The name with its suffix. It is checked, because one bad name fails the question for all units.
+---@param name string
+---@return string
+function units.full_name(name)
+  local suffix = name:match("%.(%l+)$")
+  local full = suffix and SUFFIXES:find(" " .. suffix .. " ", 1, true) and name or name .. ".service"
+  if not full:find("^[%w:_\\-][%w:_.\\@-]*$") or #full > 255 then
+    refuse(("%q is not a unit's name, which holds only letters, digits and :-_.@\\"):format(name))
+  elseif full:find("^[^@]*@%.%l+$") then
+    refuse(("%s is a template; name an instance, such as %s"):format(full, (full:gsub("@", "@main"))))
+  end
+  return full
+end
+
+--- Shell text that defines `manager`, which is systemctl with these options.
+---@param options string[]
+---@return string
+function units.prelude(options)
+  local words = { "systemctl" }
+  for index, option in ipairs(options) do
+    words[index + 1] = quote(option)
+  end
+  -- sudo and su give no session, or keep the caller's.
+  local session = options[1] == "--user"
+      and 'own=/run/user/$(id -u); [ ! -d "$own" ] || export XDG_RUNTIME_DIR="$own"; unset DBUS_SESSION_BUS_ADDRESS\n'
+    or ""
+  return ('%smanager() { %s "$@"; }\n'):format(session, table.concat(words, " "))
+end
+
+--- The options that choose a manager.
+---@param user_mode boolean?
+---@param user_name string?
+---@param machine string?
+---@return string[]
+function units.options(user_mode, user_name, machine)
+  local options = { (user_mode or user_name) and "--user" or nil }
+  if user_name or machine then
+    options[#options + 1] = "--machine=" .. (user_name and user_name .. "@" or "") .. (machine or ".host")
+  end
+  return options
+end
+
+---@param options string[]
+---@return string
+function units.show(options)
+  return units.prelude(options) .. "manager show --property=" .. PROPERTIES .. ' -- "$@"'
+end
+
+--- The properties of each unit that `systemctl show` printed.
+---@param out Output
+---@return table<string, string>[]
+function units.records(out)
+  if regex.test("connect to .*bus|not been booted|in chroot|get shell PTY|Transport endpoint", out.stderr) then
+    missing("systemd cannot be reached: " .. out.stderr:match("[^\n]*"))
+  elseif out.exit_code ~= 0 then
+    refuse(out.stderr:match("^(.-)%s*$"))
+  end
+  local records = {}
+  for _, block in ipairs(regex.split("\n\n", out.stdout)) do
+    local record = {}
+    for key, value in block:gmatch("(%w+)=([^\n]*)") do
+      record[key] = value
+    end
+    records[#records + 1] = record.Id and record or nil
+  end
+  return records
+end
+
+---@param ... string?
+---@return string[]
+local function names(...)
+  local found = json.list {}
+  for _, list in pairs { ... } do
+    for name in list:gmatch("%S+") do
+      found[#found + 1] = name
+    end
+  end
+  table.sort(found)
+  return found
+end
+
+---@param record table<string, string>?
+---@return table
+function units.unit(record)
+  record = record or refuse("systemctl show left a unit out") --[[@as table]]
+  local file_state = record.UnitFileState or ""
+  return {
+    id = record.Id,
+    exists = record.LoadState ~= "not-found",
+    running = record.ActiveState == "active" or record.ActiveState == "reloading",
+    enabled = file_state == "enabled",
+    masked = record.LoadState == "masked",
+    stale = record.NeedDaemonReload == "yes",
+    state = record.ActiveState,
+    sub_state = record.SubState,
+    file_state = file_state ~= "" and file_state,
+    file = record.FragmentPath ~= "" and record.FragmentPath or false,
+    oneshot = record.Type == "oneshot" and record.RemainAfterExit == "no",
+    can_reload = record.CanReload == "yes",
+    starts = names(record.Requires, record.Wants, record.BindsTo),
+    stops = names(record.RequiredBy, record.BoundBy, record.ConsistsOf),
+  }
+end
+
+--- The names under which a unit's drop-ins may be: its own, its template's, each prefix's and its type's.
+---@param id string
+---@return table<string, boolean>
+local function drop_in_names(id)
+  local stem, suffix = id:match("^([^@]*).*%.(%l+)$")
+  local found = { [id] = true, [stem .. "@." .. suffix] = id:find("@") ~= nil, [suffix] = true }
+  for dash in stem:gmatch("()%-") do
+    found[stem:sub(1, dash) .. "." .. suffix] = true
+  end
+  return found
+end
+
+--- The unit after a planned change to `node`. `planned_file` is the unit file that it will have.
+---@param unit table
+---@param node Node
+---@param kind "system"|"user"
+---@return table
+function units.foresee(unit, node, kind)
+  local name, rest = node.path:match("/systemd/" .. kind .. "/([^/]+)(.*)$")
+  if not name or (node.type and not is_unknown(node.mtime)) or node.type == "directory" then
+    return unit
+  end
+  if rest == "" and (name == unit.id or name == unit.id:gsub("@.*%.", "@.")) then
+    if node.type == "link" and node.target == "/dev/null" then
+      unit.masked, unit.exists = true, true
+    elseif node.type then
+      unit.exists, unit.planned_file = true, node.path
+    elseif node.path == unit.file or node.path == unit.planned_file then
+      unit.removed, unit.planned_file = true, nil
+    else
+      return unit
+    end
+  elseif not (drop_in_names(unit.id)[name:match("^(.*)%.d$") or ""] and (rest == "" or rest:find("%.conf$"))) then
+    return unit
+  end
+  -- systemd forgets an idle unit that nothing refers to, and so reads it afresh without being told.
+  unit.stale = unit.stale == true or unit.running or unit.exists and unknown()
+  return unit
+end
+
+return units

@@ -1,0 +1,55 @@
+local units = require "facts.systemd._units"
+
+-- What generators read, and units that are not loaded yet, are not among any unit's files.
+local INPUTS = {
+  "/etc/systemd/system.conf",
+  "/etc/systemd/system.conf.d",
+  "/etc/containers/systemd",
+  "/etc/fstab",
+  "/etc/crypttab",
+  "/etc/init.d",
+  table.unpack(units.SYSTEM_FOLDERS),
+}
+
+local STALE = "manager show --all --property=Id,NeedDaemonReload -- '*' || exit\necho\n"
+-- Each reload makes the generators' folders anew.
+local NEWER = [[for loaded in /run/systemd/generator /run/systemd/generator.late; do
+  [ -d "$loaded" ] || continue
+  find "$@" -cnewer "$loaded" -printf 'newer %p\n' -quit 2>/dev/null
+  break
+done
+true]]
+
+return fact {
+  summary = "A unit or file that changed since systemd last read its configuration, or false.",
+  details = "For the system's manager that includes new units, `/etc/fstab` and Podman's Quadlet files. "
+    .. "For any other it is only the loaded units.",
+  args = {
+    { "boolean", name = "user_mode", default = false, doc = "Ask a user's manager." },
+    { "string", name = "user_name", doc = "Whose; by default the acting user's." },
+    { "string", name = "machine", doc = "A container that `machinectl` knows." },
+  },
+  requires = "systemctl",
+  success_codes = {},
+  paths = function(...)
+    return #units.options(...) == 0 and INPUTS or units.ANY_FOLDER
+  end,
+  command = function(...)
+    local options = units.options(...)
+    return sh(units.prelude(options) .. STALE .. (#options == 0 and NEWER or ""), table.unpack(INPUTS))
+  end,
+  parse = function(out)
+    for _, record in ipairs(units.records(out)) do
+      if record.NeedDaemonReload == "yes" then
+        return record.Id
+      end
+    end
+    return out.stdout:match("\nnewer ([^\n]+)")
+  end,
+  foresee = function(changed, node, ...)
+    if #units.options(...) == 0 then
+      return changed and not is_unknown(changed) and changed or node.path
+    end
+    return changed or node.path:find("/systemd/") and unknown()
+  end,
+}

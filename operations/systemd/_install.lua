@@ -1,0 +1,81 @@
+-- Enabling and masking a unit.
+local manager = require "operations.systemd._manager"
+
+local install = {}
+
+local CANNOT_BE_ENABLED = {
+  static = "it has no [Install] section",
+  indirect = "it is only enabled through other units",
+  generated = "a generator makes it",
+  transient = "it is transient",
+}
+
+--- The unit as it will be once its planned file holds `text`.
+---@param unit table
+---@param text string
+function install.foresee(unit, text)
+  local function has(setting)
+    return regex.test([[(?m)^\s*]] .. setting, text)
+  end
+  unit.oneshot = has [[Type\s*=\s*oneshot]] and not has [[RemainAfterExit\s*=\s*(?i:1|yes|true|on)]]
+  if has [[(WantedBy|RequiredBy|UpheldBy|Alias)\s*=\s*\S]] then
+    unit.file_state = unit.enabled and "enabled" or "disabled"
+  elseif not unit.enabled then
+    unit.file_state = has [[Also\s*=\s*\S]] and "indirect" or "static"
+  end
+end
+
+--- `verb` is a systemctl command that sets one attribute, and reloads the manager as it does.
+---@param args table
+---@param unit table
+---@param verb string
+---@param attribute string
+---@return Change
+local function set(args, unit, verb, attribute)
+  local wanted = args[attribute]
+  return change.update {
+    target = args.service,
+    before = { [attribute] = not wanted },
+    after = { [attribute] = wanted },
+    reason = ("%s is %s%s"):format(args.service, wanted and "not " or "", attribute),
+    -- systemctl refuses to enable a unit by an alias.
+    run = manager.command(args, verb, "--", attribute == "enabled" and unit.id or args.service),
+    expect = manager.expect(args, function(other)
+      if other.id == unit.id then
+        other[attribute] = wanted
+      end
+    end, true),
+    -- What a mask hid is known only once it is gone.
+    stale = verb == "unmask" and { manager.unit(args) } or {},
+  }
+end
+
+---@param args table
+---@param unit table
+---@return Change?
+---@return string? why_not
+function install.enable(args, unit)
+  local obstacle = CANNOT_BE_ENABLED[unit.file_state]
+  if args.enabled == nil or args.enabled == unit.enabled then
+    return nil
+  elseif args.enabled and obstacle then
+    return nil, ("%s cannot be enabled: %s"):format(args.service, obstacle)
+  end
+  return set(args, unit, args.enabled and "enable" or "disable", "enabled")
+end
+
+---@param args table
+---@param unit table
+---@return Change?
+function install.mask(args, unit)
+  if args.masked == nil or args.masked == unit.masked then
+    return nil
+  end
+  local file = unit.planned_file or not unit.removed and unit.file
+  if args.masked and file == "/etc/systemd/system/" .. args.service then
+    refuse(("%s cannot be masked, because the mask would take the place of %s"):format(args.service, file))
+  end
+  return set(args, unit, args.masked and "mask" or "unmask", "masked")
+end
+
+return install

@@ -1,0 +1,80 @@
+local activity = require "operations.systemd._activity"
+local install = require "operations.systemd._install"
+local manager = require "operations.systemd._manager"
+local service = require "operations.server._service"
+local units = require "facts.systemd._units"
+
+---@param args table
+---@param seen table
+---@return table
+local function observe(args, seen)
+  local planned = seen.unit and seen.unit.planned_file
+  return { unit = manager.unit(args), file = planned and fs.lookup(planned, { follow = true, detail = "content" }) }
+end
+
+local unmask = operation {
+  observe = observe,
+  plan = function(args, seen)
+    return install.mask(args, seen.unit)
+  end,
+}
+
+local converge = operation {
+  observe = observe,
+  plan = function(args, seen)
+    local unit, changes = seen.unit, {}
+    if not unit.exists and service.needs_it(args) then
+      missing(("the unit %s does not exist"):format(args.service))
+    elseif unit.masked and (args.running == true and not unit.running or args.enabled) then
+      refuse(("%s is masked; set `masked = false` to use it"):format(args.service))
+    elseif seen.file and seen.file.content then
+      install.foresee(unit, seen.file.content)
+    end
+    local enable, why_not = install.enable(args, unit)
+    changes[#changes + 1] = unit.stale and manager.reload(args, unit.stale == true and args.service or unit.stale)
+      or nil
+    changes[#changes + 1] = activity.plan(args, unit)
+    changes[#changes + 1] = enable
+    changes[#changes + 1] = args.masked and install.mask(args, unit) or nil
+    if args.command then
+      local run = manager.command(args, service.command_words(args))
+      table.move({ "--", args.service }, 1, 2, #run + 1, run)
+      changes[#changes + 1] =
+        change.run { target = args.command .. " " .. args.service, run = run, expect = {}, surely = true }
+    end
+    return changes, why_not or not unit.exists and args.service .. " does not exist" or nil
+  end,
+}
+
+return operation {
+  summary = "Keep a systemd unit running or stopped, enabled or masked; or restart or reload it.",
+  details = "It takes any kind of unit: `backup.timer`, `worker@1`. If its files changed, systemd is reloaded. "
+    .. "A unit that is not up `settle` seconds after a start, restart or reload fails, with the end of its journal. "
+    .. "Stopping an absent unit is `skipped`, as is enabling one with no `[Install]` section. "
+    .. "A oneshot service without `RemainAfterExit` is never running, so `running = true` runs it every time.",
+  example = [[systemd.service { service = "nginx", enabled = true }]],
+  subject = "service",
+  args = service.args(manager.args {
+    masked = { "boolean", doc = "Whether it is barred from starting. With true, `running` defaults to false." },
+    daemon_reload = { "boolean", default = false, doc = "Do `systemd.daemon_reload` first, which looks at all units." },
+  }),
+  prepare = function(args)
+    service.check(args)
+    args.service = units.full_name(args.service)
+    if args.masked and (args.running == true or args.enabled) then
+      refuse("a masked unit cannot be started or enabled")
+    end
+  end,
+  steps = function(args)
+    local steps = {}
+    if args.daemon_reload then
+      steps[1] = step(
+        "systemd.daemon_reload",
+        { user_mode = args.user_mode, user_name = args.user_name, machine = args.machine }
+      )
+    end
+    steps[#steps + 1] = args.masked == false and step(unmask, args) or nil
+    steps[#steps + 1] = step(converge, args)
+    return steps
+  end,
+}

@@ -1,0 +1,204 @@
+local IDLE = "[Service]\nExecStart=/bin/sleep infinity\n[Install]\nWantedBy=multi-user.target\n"
+local COUNTING = [[
+[Service]
+ExecStartPre=/bin/sh -c 'echo start >>/run/%p%i.log'
+ExecStart=/bin/sleep infinity
+ExecReload=/bin/sh -c 'echo reload >>/run/%p%i.log'
+[Install]
+WantedBy=multi-user.target
+]]
+
+local function put(name, text)
+  return ("files.put { dest = '/etc/systemd/system/%s', content = %q }\n"):format(name, text)
+end
+
+local function installed(name, text)
+  return ("cat >/usr/lib/systemd/system/%s <<'END'\n%sEND\n"):format(name, text)
+end
+
+local function log_is(name, words)
+  return ('test "$(echo $(cat /run/%s.log))" = "%s"\n'):format(name, words)
+end
+
+local ACTS = { "skipped", "executed-changed" }
+
+return {
+  {
+    name = "a new unit is started once, then restarted, reloaded and removed",
+    hosts = "systemd",
+    data = [[ssh_user = "ops", _sudo = true]],
+    script = put("app.service", COUNTING) .. [[systemd.service { service = "app", enabled = true, restarted = true }]],
+    plan = "will-change",
+    check = "systemctl is-active app\nsystemctl is-enabled app\n" .. log_is("app", "start"),
+    second = ACTS,
+    steps = {
+      {
+        script = put("app.service", COUNTING .. "[Service]\nEnvironment=NEW=1\n")
+          .. [[systemd.service { service = "app", restarted = true }
+                systemd.service { service = "app.service", enabled = true }]],
+        plan = { "will-change", "will-change", "no-change" },
+        check = "grep -qa NEW=1 /proc/$(systemctl show --value -p MainPID app)/environ\n"
+          .. log_is("app", "start start start"),
+        second = false,
+      },
+      {
+        setup = ": >/run/app.log",
+        script = [[systemd.service { service = "app", reloaded = true, validate = "true" }]],
+        check = log_is("app", "reload"),
+        second = false,
+      },
+      {
+        script = [[systemd.service { service = "app", restarted = true, validate = "echo bad config >&2; false" }]],
+        fails = "bad config",
+        check = log_is("app", "reload"),
+      },
+      {
+        setup = "rm /etc/systemd/system/multi-user.target.wants/app.service",
+        script = [[systemd.service { service = "app", enabled = true }]],
+        check = "systemctl is-enabled app",
+      },
+      {
+        script = [[systemd.service { service = "app", running = "any", command = "kill --signal=CONT" }]],
+        second = false,
+      },
+    },
+    remove = [[systemd.service { service = "app", running = false, enabled = false }
+      files.file { path = "/etc/systemd/system/app.service", present = false }
+      systemd.daemon_reload {}]],
+    check_removed = [[test "$(systemctl show --value -p LoadState -p ActiveState app | xargs)" = "not-found inactive"]],
+  },
+  {
+    name = "systemd is reloaded only when a unit changed, and one call reads all units",
+    hosts = "systemd",
+    setup = installed("one.service", IDLE) .. installed("two.service", IDLE) .. [[
+      systemctl daemon-reload
+      systemctl start one two
+      printf '%s\n' '#!/bin/sh' 'echo "$1" >>/run/calls' 'exec /usr/bin/systemctl "$@"' >/usr/local/bin/systemctl
+      chmod +x /usr/local/bin/systemctl]],
+    script = [[for _, name in ipairs { "one", "two" } do systemd.service { service = name } end
+      systemd.service { service = "absent", running = false, enabled = false }]],
+    plan = false,
+    first = "skipped",
+    check = [[test "$(cat /run/calls)" = show]],
+    second = false,
+    steps = {
+      {
+        script = put("one.service.d/limits.conf", "[Service]\nLimitNOFILE=777\n")
+          .. put("two.service.d/limits.conf", "[Service]\nLimitNOFILE=778\n")
+          .. [[systemd.service { service = "one" }
+               systemd.service { service = "two", daemon_reload = true }
+               systemd.daemon_reload {}]],
+        plan = { "will-change", "will-change", "will-change", "no-change", "no-change" },
+        check = [[test "$(grep -c daemon-reload /run/calls)" = 1
+          test "$(systemctl show --value -p LimitNOFILE two)" = 778]],
+      },
+      {
+        script = [[files.line { path = "/etc/fstab", line = "none /mnt tmpfs noauto 0 0" }
+          systemd.daemon_reload {}]],
+        plan = "will-change",
+        check = "systemctl cat mnt.mount",
+      },
+      { script = [[systemd.daemon_reload { force = true }]], second = "executed-changed" },
+    },
+  },
+  {
+    name = "a unit that dies fails with its journal",
+    hosts = "systemd",
+    setup = installed("app.service", "[Service]\nExecStart=/bin/sh /run/app.sh\n") .. [[
+      echo 'exec sleep infinity' >/run/app.sh
+      systemctl start app
+      until pgrep -x sleep; do :; done
+      echo 'echo no such setting; exit 3' >/run/app.sh]],
+    script = [[systemd.service { service = "app", restarted = true, settle = 2 }]],
+    fails = "app.service is not running after its restart",
+    shows = "status=3",
+    steps = {
+      {
+        setup = installed(
+          "loop.service",
+          "[Unit]\nStartLimitIntervalSec=0\n[Service]\nExecStart=/bin/false\nRestart=always\n"
+        ),
+        script = [[systemd.service { service = "loop", settle = 2 }]],
+        fails = "after its start",
+      },
+      { script = [[systemd.service { service = "loop", running = false }]], check = "! systemctl is-active loop" },
+      { script = [[systemd.service { service = "absent" }]], fails = "the unit absent.service does not exist" },
+      { script = [[systemd.service { service = "a b; c" }]], fails = "is not a unit's name", code = 2 },
+      { script = [[systemd.service { service = "getty@" }]], fails = "is a template", code = 2 },
+    },
+  },
+  {
+    name = "aliased and static units are enabled twice, and a masked one is stopped twice",
+    hosts = "systemd",
+    setup = installed("aliased.service", "[Service]\nExecStart=/bin/sleep infinity\n[Install]\nAlias=other.service\n")
+      .. installed("plain.service", "[Service]\nExecStart=/bin/sleep infinity\n")
+      .. installed("app.service", IDLE)
+      .. "systemctl enable --now app",
+    script = [[systemd.service { service = "aliased", enabled = true, running = "any" }
+      systemd.service { service = "plain", enabled = true, running = "any" }
+      systemd.service { service = "app", running = false, enabled = false, masked = true }
+      systemd.service { service = "absent", masked = true }]],
+    plan = { "will-change", "no-change", "will-change", "will-change" },
+    check = [[test -L /etc/systemd/system/other.service
+      test "$(systemctl is-enabled app)" = masked
+      test ! -L /etc/systemd/system/multi-user.target.wants/app.service
+      ! systemctl is-active app]],
+    steps = {
+      { script = [[systemd.service { service = "app" }]], fails = "set `masked = false`" },
+      {
+        script = [[systemd.service { service = "app", masked = false, enabled = true }
+          systemd.service { service = "other", enabled = true }
+          systemd.service { service = "aliased" }]],
+        plan = { "will-change", "will-change", "no-change" },
+        check = "systemctl is-active app\nsystemctl is-enabled app\nsystemctl is-active aliased",
+      },
+    },
+  },
+  {
+    name = "instances, timers and oneshots",
+    hosts = "systemd",
+    script = put("worker@.service", COUNTING)
+      .. put("job.service", "[Service]\nType=oneshot\nExecStart=/bin/sh -c 'echo ran >>/run/job.log'\n")
+      .. put("job.timer", "[Timer]\nOnActiveSec=1d\n[Install]\nWantedBy=timers.target\n")
+      .. [[systemd.service { service = "worker@a", enabled = true }
+           systemd.service { service = "worker@b", enabled = false }
+           systemd.service { service = "job.timer", enabled = true }]],
+    plan = "will-change",
+    check = [[for unit in worker@a worker@b job.timer; do systemctl is-active $unit; done
+      systemctl is-enabled worker@a
+      systemctl is-enabled job.timer
+      test ! -L /etc/systemd/system/multi-user.target.wants/worker@b.service]],
+    steps = {
+      { script = [[systemd.service { service = "job" }]], check = log_is("job", "ran"), second = "executed-changed" },
+    },
+  },
+  {
+    name = "a user's units",
+    hosts = "systemd",
+    setup = [[mkdir -p /etc/systemd/system/user@.service.d
+      printf '[Service]\nEnvironment=XDG_RUNTIME_DIR=/run/user/%%i\n' >/etc/systemd/system/user@.service.d/session.conf
+      systemctl daemon-reload
+      systemctl start user@$(id -u ops)]],
+    script = [[with({ _sudo = true, _sudo_user = "ops" }, function()
+      files.put { dest = "/home/ops/.config/systemd/user/mine.service",
+                  content = "[Service]\nExecStart=/bin/sleep 7777\n[Install]\nWantedBy=default.target\n" }
+      systemd.service { service = "mine", user_mode = true, enabled = true, daemon_reload = true }
+    end)]],
+    plan = "will-change",
+    check = "pgrep -u ops -f 'sleep 777[7]'\ntest -L /home/ops/.config/systemd/user/default.target.wants/mine.service",
+    remove = [[systemd.service { service = "mine", user_mode = true, running = false,
+      _sudo = true, _sudo_user = "ops" }]],
+    check_removed = "! pgrep -u ops -f 'sleep 777[7]'",
+  },
+  {
+    name = "a package, its configuration and its service plan on a fresh host",
+    hosts = "systemd",
+    apt = { { name = "demo", version = "1.0", files = { ["/usr/lib/systemd/system/demo.service"] = IDLE } } },
+    setup = "apt-get update",
+    script = [[server.shell { commands = "apt-get install -y demo", creates = "/opt/demo.version" }
+      files.put { dest = "/etc/demo/demo.conf", content = "port = 1\n" }
+      systemd.service { service = "demo", enabled = true }]],
+    plan = { "will-change", "will-change", "may-change" },
+    check = "systemctl is-active demo",
+  },
+}
