@@ -11,6 +11,7 @@ mod host_state;
 mod inventory;
 mod leaks;
 mod privilege;
+mod packages;
 mod secrets;
 mod writes;
 
@@ -25,6 +26,7 @@ fn main() -> std::process::ExitCode {
         inventory::tests(),
         leaks::tests(),
         privilege::tests(),
+        packages::tests(),
         secrets::tests(),
         writes::tests(),
     ];

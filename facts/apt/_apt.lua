@@ -1,0 +1,53 @@
+-- Where apt keeps things, and how to ask it without letting it write.
+local apt = {}
+
+apt.SOURCES = { "/etc/apt/sources.list", "/etc/apt/sources.list.d", "/var/lib/dpkg/arch" }
+apt.PREFERENCES = { "/etc/apt/preferences", "/etc/apt/preferences.d" }
+apt.STAMP = "/var/lib/apt/periodic/deploy-update-stamp"
+-- Not the Release files, whose date moves on when nothing else does.
+apt.INDEX = "/var/lib/apt/lists/*_Packages* /var/lib/apt/lists/*_Sources*"
+
+-- apt rebuilds its binary caches at will. Through these links it reads good ones, and replaces only a link.
+local SCRATCH = [[scratch=$(mktemp -d) || exit
+trap 'rm -rf "$scratch"' EXIT
+ln -s /var/cache/apt/pkgcache.bin /var/cache/apt/srcpkgcache.bin "$scratch"
+tool=$1; shift
+set -- -o Dir::Cache="$scratch" -o Dir::Log::Planner= -o APT::Cmd::Pattern-Only=true "$@"
+]]
+
+-- The copy saves downloading what has not changed. Hooks are cleared, since they write.
+local FETCH = [[chmod 755 "$scratch"; rm "$scratch"/*.bin; mkdir -p "$scratch/lists/partial"
+cp -p /var/lib/apt/lists/*_* "$scratch/lists" 2>/dev/null
+printf '#clear APT::Update::%s;\n' Pre-Invoke Post-Invoke Post-Invoke-Success Post-Invoke-Stats >"$scratch/conf"
+apt-get update -qq -c "$scratch/conf" -o Dir::Cache="$scratch" -o Dir::State::Lists="$scratch/lists" \
+  -o APT::Update::Error-Mode=any -o Acquire::Languages=none -o Acquire::Retries=0 >&2 || exit
+set -- -o Dir::State::Lists="$scratch/lists" "$@"
+]]
+
+---@param tool string
+---@param words string[]
+---@param fetch boolean? Go by the mirror's index, and leave the host's as it is.
+---@return Command
+function apt.ask(tool, words, fetch)
+  return sh(SCRATCH .. (fetch and FETCH or "") .. [["$tool" "$@"]], tool, table.unpack(words))
+end
+
+--- What `apt-get --simulate` says that it would do.
+---@param text string
+---@return Transaction
+function apt.moves(text)
+  local moves = {}
+  for verb, name, rest in ("\n" .. text):gmatch("\n(%u%l%l%l) (%S+)([^\n]*)") do
+    local before, after = rest:match("^ %[([^%]%s]+)%]"), rest:match("%((%S+) ")
+    if verb == "Inst" then
+      moves[name] = { before = before, after = after }
+    elseif verb == "Conf" then
+      moves[name] = moves[name] or { before = after, after = after }
+    elseif (verb == "Remv" or verb == "Purg") and before then
+      moves[name] = { before = before }
+    end
+  end
+  return moves
+end
+
+return apt

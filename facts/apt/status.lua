@@ -1,0 +1,38 @@
+local FORMAT = [[${Package}\t${Architecture}\t${Version}\t${Status}\t${Provides}\n]]
+local LINE = ("([^\t\n]*)\t"):rep(4) .. "([^\n]*)\n"
+
+---@param field string
+---@return table<string, boolean>?
+local function provided(field)
+  local names = {}
+  for relation in field:gmatch("[^,]+") do
+    names[relation:match("[^%s(]+") or ""] = true
+  end
+  return next(names) and names or nil
+end
+
+return fact {
+  summary = "dpkg's database: the native `arch`, and `packages` by name with `version`, `state`, `held` and `provides`.",
+  details = "A package of a foreign architecture is named as in `libc6:i386`. `state` is dpkg's word, such as "
+    .. '"installed", "half-configured" or "config-files". `provides` is a set of names.',
+  returns = "{ arch: string, packages: table<string, table> }",
+  requires = "dpkg-query",
+  command = function()
+    return { "dpkg-query", "--show", "--showformat", FORMAT }
+  end,
+  parse = function(out)
+    local native, packages = ("\n" .. out.stdout):match("\ndpkg\t([^\t]+)"), {}
+    for name, arch, number, status, provides in out.stdout:gmatch(LINE) do
+      local selection, state = status:match("^(%S+) %S+ (%S+)$")
+      local is_foreign = arch ~= native and arch ~= "all" and arch ~= ""
+      packages[is_foreign and name .. ":" .. arch or name] = {
+        version = number,
+        -- Only a trigger is left, which the next command of any kind runs.
+        state = state:find("^triggers") and "installed" or state,
+        held = selection == "hold" or nil,
+        provides = provided(provides),
+      }
+    end
+    return { arch = native, packages = packages }
+  end,
+}

@@ -1,0 +1,26 @@
+local apt = require "facts.apt._apt"
+
+---@param fetch boolean
+---@return fun(kind: string, auto_remove: boolean): Command
+local function simulate(fetch)
+  return function(kind, auto_remove)
+    return apt.ask("apt-get", { "--simulate", kind, auto_remove and "--auto-remove" or nil }, fetch)
+  end
+end
+
+return fact {
+  summary = "What an upgrade would do, by the host's index: each package's version `before` and `after`, by name.",
+  details = "A package that it would install has no `before`, and one that it would remove has no `after`.",
+  returns = "table<string, { before: string?, after: string? }>",
+  args = {
+    { "string", name = "kind", default = "upgrade", choices = { "upgrade", "dist-upgrade" }, doc = "The command." },
+    { "boolean", name = "auto_remove", default = false, doc = "Also remove what nothing needs any more." },
+  },
+  requires = "apt-get",
+  paths = { apt.SOURCES[1], apt.SOURCES[2], table.unpack(apt.PREFERENCES) },
+  command = simulate(false),
+  preview = simulate(true),
+  parse = function(out)
+    return apt.moves(out.stdout)
+  end,
+}

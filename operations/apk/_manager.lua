@@ -1,0 +1,173 @@
+local apk = require "facts.apk._apk"
+local packages = require "operations.server._packages"
+local transaction = require "operations.server._transaction"
+
+local SPEC = [[^([A-Za-z0-9_.][A-Za-z0-9_.+:-]*)(@[\w.-]+)?(?:([<>]=?|[<>=]?~|=)([\w.-]+))?$]]
+
+-- apk exits 99 on a busy lock, and does not say whose it is.
+local RUN = ([[apk "$@" && exit; code=$?; lock=/lib/apk/db/lock
+[ $code != 99 ] || %s; exit $code]]):format(packages.NAME_HOLDER)
+
+---@class ApkManager: Manager
+local manager = {
+  name = "apk",
+  facts = facts.apk,
+  outcome = true,
+  fetches_index = true,
+  sources = apk.SOURCES,
+  stamp = apk.STAMP,
+  spec_form = "`name`, `name=version`, `name~version`, `name>=version` or `name@tag`",
+}
+
+--- apk would take a name that ends in `.apk` for a file.
+function manager.is_spec(spec)
+  return regex.test(SPEC, spec) and not spec:find("%.apk$")
+end
+
+---@param spec string
+---@return string name
+---@return string? version If it is an exact one.
+local function parse(spec)
+  local found = assert(regex.match(SPEC, spec))
+  return found[1], found[3] == "=" and found[4] or nil
+end
+
+---@param version any
+---@return boolean
+local function is_broken(version)
+  return type(version) == "string" and version:find("(broken)", 1, true) ~= nil
+end
+
+function manager.observe()
+  return { world = facts.apk.world(), provides = facts.apk.provides() }
+end
+
+---@param spec string
+---@param seen table
+---@return Unmet?
+local function to_add(spec, seen)
+  local name, version = parse(spec)
+  local installed, entry = seen.installed[name], seen.world[name]
+  -- A bare name leaves someone else's version or tag as it is.
+  local is_listed = entry == spec or (spec == name and entry and entry:sub(1, 1) ~= "!")
+  local is_there = installed and (not version or installed == version) or not installed and seen.provides[name]
+  if is_broken(installed) then
+    refuse(("%s is installed, but broken; put the cause right and run `apk fix %s`, or remove it"):format(name, name))
+  elseif not is_there then
+    return {
+      spec = is_listed and entry or spec,
+      name = name,
+      before = installed,
+      after = packages.version_after(version),
+    }
+  elseif not is_listed then
+    return { spec = spec, name = name, before = { world = entry or false }, after = { world = spec }, aside = true }
+  end
+end
+
+---@param spec string
+---@param seen table
+---@return Unmet?
+local function to_delete(spec, seen)
+  local name, version = parse(spec)
+  local installed, entry = seen.installed[name], seen.world[name]
+  if installed and (not version or installed == version) then
+    return { spec = name, name = name, before = installed }
+  elseif not installed and entry and entry:sub(1, 1) ~= "!" then
+    return { spec = name, name = name, before = { world = entry }, aside = true }
+  end
+end
+
+function manager.unmet(args, seen)
+  local unmet = {}
+  for _, spec in ipairs(args.packages) do
+    unmet[#unmet + 1] = (args.present and to_add or to_delete)(spec, seen)
+  end
+  return unmet
+end
+
+function manager.named(args, seen)
+  local names = {}
+  for _, spec in ipairs(args.packages) do
+    local name = parse(spec)
+    names[not seen.installed[name] and seen.provides[name] or name] = true
+  end
+  return names
+end
+
+function manager.expect(args, moves, unmet)
+  local versions, entries = {}, {}
+  for _, package in ipairs(unmet) do
+    entries[package.name] = { after = args.present and package.spec or nil }
+    versions[package.name] = not package.aside and { after = package.after } or nil
+  end
+  for name, move in pairs(moves) do
+    versions[name] = (type(move.after) == "string" or not move.after) and move or versions[name]
+  end
+  return { installed = transaction.applied(versions), world = transaction.applied(entries) }
+end
+
+function manager.install(_, specs)
+  return packages.words("add", specs)
+end
+
+function manager.remove(_, specs)
+  return packages.words("del", specs)
+end
+
+function manager.upgrade(args)
+  return {
+    pending = facts.apk.upgrades(args.available),
+    words = function()
+      return packages.words("upgrade", args.available and "--available")
+    end,
+  }
+end
+
+function manager.latest()
+  return {
+    pending = facts.apk.upgrades(),
+    words = function(names)
+      return packages.words("upgrade", names)
+    end,
+  }
+end
+
+---@param args table
+---@param words string[]
+---@return Command
+local function locking(args, words)
+  local command = sh(RUN, table.unpack(words))
+  command.retry = packages.wait_for_lock(args, function(said)
+    return said:find("Unable to lock database: [^\n]*temporar") and "/lib/apk/db/lock"
+  end)
+  return command
+end
+
+---@param _ table
+---@param out Output
+local function refuse_errors(_, out)
+  if out.stderr:find("ERROR:", 1, true) then
+    refuse(out.stderr)
+  end
+end
+
+--- With a broken package installed every command exits 1, so only its messages can tell.
+function manager.command(args, words, seen)
+  local command = locking(args, words)
+  command.detach = true
+  for _, version in next, seen.installed do
+    if is_broken(version) then
+      command.success_codes = { 0, 1 }
+      return command, refuse_errors
+    end
+  end
+  return command
+end
+
+--- Without the option, apk 2 keeps a recent index and says OK.
+function manager.refresh(args)
+  return locking(args, { "update", "--force-refresh" })
+end
+
+return manager

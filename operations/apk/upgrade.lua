@@ -1,0 +1,13 @@
+local packages = require "operations.server._packages"
+
+return packages.upgrade(require "operations.apk._manager", {
+  summary = "Upgrade the installed packages.",
+  example = [[apk.upgrade { available = true }]],
+  args = {
+    available = {
+      "boolean",
+      default = false,
+      doc = "Move to the repositories' versions, even lower ones, as for a new release.",
+    },
+  },
+})

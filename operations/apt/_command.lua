@@ -1,0 +1,61 @@
+-- Commands that take apt's or dpkg's lock.
+local packages = require "operations.server._packages"
+
+local command = {}
+
+-- The policy refuses only under this variable, so one that a power cut leaves behind stops nothing.
+local NO_START = [[policy=/usr/sbin/policy-rc.d
+restore() {
+  if grep -qs DEPLOY_NO_START $policy; then rm $policy; fi
+  if [ -e $policy.saved ] || [ -L $policy.saved ]; then [ -e $policy ] || mv $policy.saved $policy; fi
+}
+restore; trap restore EXIT; trap 'exit 143' HUP INT TERM
+if [ -e $policy ] || [ -L $policy ]; then mv $policy $policy.saved || exit; fi
+printf '%s\n' '#!/bin/sh' '[ -z "$DEPLOY_NO_START" ] || exit 101' \
+  "[ ! -x $policy.saved ] || exec $policy.saved \"\$@\"" >$policy && chmod 755 $policy && DEPLOY_NO_START=1 "$@"]]
+
+---@param said string
+---@return string?
+local function busy(said)
+  if said:find("Permission denied", 1, true) then
+    return nil
+  end
+  return said:match("Could not get lock (/[%w/_-]+)") or said:find("locked by another process") and "of dpkg" or nil
+end
+
+---@param args table `lock_timeout` and `no_start`.
+---@param words string[]
+---@return Command
+function command.locking(args, words)
+  local made = args.no_start and sh(NO_START, table.unpack(words)) or words --[[@as Command]]
+  made.env = {
+    DEBIAN_FRONTEND = "noninteractive",
+    APT_LISTCHANGES_FRONTEND = "none",
+    UCF_FORCE_CONFFOLD = "1",
+    LC_ALL = "C.UTF-8",
+    LANGUAGE = "",
+  }
+  made.retry = packages.wait_for_lock(args, busy)
+  return made
+end
+
+local UNATTENDED = {
+  "--yes",
+  "--quiet",
+  "-oDpkg::Options::=--force-confdef",
+  "-oDpkg::Options::=--force-confold",
+  "-oDpkg::Use-Pty=0",
+  "-oAPT::Cmd::Pattern-Only=true",
+}
+
+--- An apt-get that asks nothing, keeps edited configuration files and outlives the connection.
+---@param args table
+---@param words string[]
+---@return Command
+function command.apt_get(args, words)
+  local made = command.locking(args, packages.words("apt-get", UNATTENDED, words))
+  made.detach = true
+  return made
+end
+
+return command

@@ -1,0 +1,18 @@
+local manager = require "operations.apt._manager"
+local packages = require "operations.server._packages"
+
+return packages.packages(manager, {
+  summary = "Keep Debian packages installed or absent.",
+  details = "A version may hold `*`. A virtual name is satisfied by any installed provider. Edited configuration files "
+    .. "are kept. The plan lists dependencies and conflicts too, unless the index is still to be refreshed.",
+  example = [[apt.packages { packages = { "nginx", "curl" }, update = true, cache_time = 3600 }]],
+  args = {
+    purge = { "boolean", default = false, doc = "With `present = false`, also remove their configuration files." },
+    no_recommends = { "boolean", default = false, doc = "Leave out recommended packages." },
+    no_start = { "boolean", default = false, doc = "Keep the packages' scripts from starting or stopping services." },
+    allow_downgrades = { "boolean", default = false, doc = "Accept a version below the installed one." },
+    force = { "boolean", default = false, doc = "Accept downgrades, changes to held packages and unsigned packages." },
+    extra_install_args = { "string|list", doc = "More options for `apt-get install`." },
+    extra_uninstall_args = { "string|list", doc = "More options for `apt-get remove`." },
+  },
+})

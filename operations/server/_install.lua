@@ -1,0 +1,95 @@
+-- Installs or removes the named packages that need it, in one command.
+local transaction = require "operations.server._transaction"
+
+--- A package that is not as it should be.
+---@class Unmet
+---@field spec string As the manager is given it.
+---@field name string
+---@field before any
+---@field after any
+---@field aside boolean? Putting it right changes no installed version.
+
+---@param args table
+---@param unmet Unmet[]
+---@return string[]
+local function words(args, unmet)
+  local specs = {}
+  for position, package in ipairs(unmet) do
+    specs[position] = package.spec
+  end
+  return args.manager[args.given.present and "install" or "remove"](args.given, specs)
+end
+
+--- The simulation knows the host as it stands, and `installed` as earlier operations will leave it.
+---@param unmet Unmet[]
+---@param seen table
+---@return Transaction
+local function foresee(unmet, seen)
+  local moves, outcome = {}, seen.outcome or { moves = {} }
+  for name, move in pairs(outcome.moves) do
+    local before = seen.installed[name]
+    if before ~= move.after and not (move.after and is_unknown(before)) then
+      moves[name] = { before = before, after = move.after }
+    end
+  end
+  for _, package in ipairs(unmet) do
+    if package.aside or not (outcome.virtual or {})[package.name] then
+      moves[package.name] = moves[package.name] or { before = package.before, after = package.after }
+    end
+  end
+  return moves
+end
+
+---@param args table
+---@param unmet Unmet[]
+---@return string
+local function reason(args, unmet)
+  local subject = #unmet == 1 and unmet[1].spec or transaction.count(#unmet)
+  return ("%s must be %s"):format(subject, args.given.present and "installed" or "removed")
+end
+
+local install = operation {
+  observe = function(args, seen)
+    local manager = args.manager
+    local observed = manager.observe(args.given, seen)
+    observed.installed = manager.facts.packages()
+    local unmet = manager.outcome and seen.installed and manager.unmet(args.given, seen)
+    observed.outcome = unmet and #unmet > 0 and manager.facts.outcome(words(args, unmet))
+    -- This is in doubt after a planned change of sources, which makes the refusal a doubt too.
+    observed.pending = seen.outcome and seen.outcome.refusal and manager.fetches_index and manager.facts.upgrades()
+    return observed
+  end,
+  plan = function(args, seen)
+    local manager = args.manager
+    local unmet = assert(manager.unmet(args.given, seen))
+    if #unmet == 0 then
+      return nil, args.given.present and "already installed" or "not installed"
+    elseif seen.outcome and seen.outcome.refusal then
+      missing(seen.outcome.refusal)
+    end
+    local moves = foresee(unmet, seen)
+    local expect = manager.expect(args.given, moves, unmet)
+    expect[manager.facts.upgrades] = transaction.settled(moves)
+    local command, verify = manager.command(args.given, words(args, unmet), seen)
+    return transaction.changes(moves, { reason = reason(args, unmet), run = command, verify = verify, expect = expect })
+  end,
+  compare = function(args, before, after)
+    local moves, still = transaction.between(before.installed, after.installed), {}
+    for _, package in ipairs(args.manager.unmet(args.given, after)) do
+      still[package.name] = true
+    end
+    for _, package in ipairs(args.manager.unmet(args.given, before)) do
+      if package.aside and not still[package.name] then
+        moves[package.name] = moves[package.name] or { before = package.before, after = package.after }
+      end
+    end
+    return transaction.changes(moves)
+  end,
+}
+
+---@param manager Manager
+---@param args table
+---@return Step
+return function(manager, args)
+  return step(install, { manager = manager, given = args })
+end

@@ -1,0 +1,196 @@
+-- The operations that every package manager has, made from a description of the manager.
+local index = require "operations.server._index"
+local install = require "operations.server._install"
+local upgrade = require "operations.server._upgrade"
+
+---@class Manager
+---@field name string
+---@field facts table Its family of facts: `packages`, `upgrades`, `index`, `last_update` and perhaps `outcome`.
+---@field outcome boolean? It can simulate an installation or a removal.
+---@field fetches_index boolean? It fetches the index of a new source by itself.
+---@field sources string[] The files and folders that say where packages come from.
+---@field stamp string Where the last update is noted.
+---@field is_spec fun(spec: string): any
+---@field spec_form string
+---@field refresh fun(args: table): Command
+---@field verify_refresh fun(seen: table, out: Output)?
+---@field observe fun(args: table, seen: table): table What `unmet` and `named` need.
+---@field unmet fun(args: table, seen: table): Unmet[]? Nil until all that it needs is seen.
+---@field named fun(args: table, seen: table): table<string, any> The installed packages that `packages` stands for.
+---@field install fun(args: table, specs: string[]): string[]
+---@field remove fun(args: table, specs: string[]): string[]
+---@field upgrade fun(args: table): Upgrade
+---@field latest fun(args: table): Upgrade
+---@field command fun(args: table, words: string[], seen: table): Command, function? With a `verify` for its change.
+---@field expect fun(args: table, moves: Transaction, unmet: Unmet[]): table
+
+local packages = {}
+
+---@type Argument
+packages.lock_timeout = { "seconds", default = 300, doc = "How long to wait while another program holds the lock." }
+
+---@type Argument
+local cache_time =
+  { "seconds", doc = "Skip the update if an operation made one this recently, and no source has changed since." }
+
+--- The items of all lists, in order. False stands for none, and a string for itself.
+---@param ... string[]|string|false|nil
+---@return string[]
+function packages.words(...)
+  local words = {}
+  for position = 1, select("#", ...) do
+    local part = select(position, ...) or {}
+    for _, word in ipairs(type(part) == "table" and part or { part }) do
+      words[#words + 1] = word
+    end
+  end
+  return words
+end
+
+--- Further options for the manager: a list, or one string that is split at its spaces.
+---@param given string|string[]|nil
+---@return string[]
+function packages.options(given)
+  if type(given) ~= "string" then
+    return given or {}
+  end
+  local words = {}
+  for word in given:gmatch("%S+") do
+    words[#words + 1] = word
+  end
+  return words
+end
+
+--- Whether a version is the wanted one, in which `*` stands for anything.
+---@param wanted string
+---@param version any
+---@return boolean
+function packages.version_fits(wanted, version)
+  local pattern = "^" .. wanted:gsub("[^%w*]", "%%%0"):gsub("%*+", ".*") .. "$"
+  return type(version) == "string" and version:find(pattern) ~= nil
+end
+
+--- The version that a spec will give, as far as the spec alone can tell.
+---@param wanted string?
+---@return any
+function packages.version_after(wanted)
+  return wanted and not wanted:find("*", 1, true) and wanted or unknown()
+end
+
+--- Shell text that names the process which has the file `$lock` open, for managers that do not.
+packages.NAME_HOLDER = [[for fd in /proc/[0-9]*/fd/*; do
+  [ "$fd" -ef "$lock" ] || continue
+  pid=${fd#/proc/}; pid=${pid%%/*}
+  echo "It is held by process $pid ($(cat "/proc/$pid/comm"))" >&2; break
+done]]
+
+--- For a command's `retry`.
+---@param args table
+---@param busy fun(said: string): string|false|nil The lock, if the output says that it is busy.
+---@return table
+function packages.wait_for_lock(args, busy)
+  return {
+    timeout = args.lock_timeout,
+    when = function(out)
+      local lock = out.exit_code ~= 0 and busy(out.stderr)
+      local holder = lock and out.stderr:match("held by (process %d+[^\n]*)")
+      return lock and ("the lock %s%s"):format(lock, holder and ", held by " .. holder or "")
+    end,
+  }
+end
+
+---@param manager Manager
+---@param specs any[]
+function packages.check_specs(manager, specs)
+  for position, spec in ipairs(specs) do
+    specs[position] = tostring(spec)
+    if not manager.is_spec(specs[position]) then
+      refuse(("%q is no package for %s; list each by itself, as %s"):format(spec, manager.name, manager.spec_form))
+    end
+  end
+end
+
+---@param manager Manager
+---@param args table
+---@return Step[]
+local function steps(manager, args)
+  local list = {}
+  list[#list + 1] = args.update and index.step(manager, args) or nil
+  list[#list + 1] = args.upgrade and upgrade(manager, args, manager.upgrade(args)) or nil
+  list[#list + 1] = #args.packages > 0 and install(manager, args) or nil
+  if args.latest and #args.packages > 0 then
+    local latest = manager.latest(args)
+    latest.only = function(seen)
+      return manager.named(args, seen)
+    end
+    list[#list + 1] = upgrade(manager, args, latest)
+  end
+  return list
+end
+
+--- `definition.steps(args, steps)` may add to the usual steps.
+---@param manager Manager
+---@param definition table
+---@return Operation
+function packages.packages(manager, definition)
+  local prepare, adjust = definition.prepare, definition.steps
+  definition.subject = "packages"
+  definition.args = merge({
+    packages = { "list", doc = "Each as " .. manager.spec_form .. "." },
+    present = { "boolean", default = true, doc = "false removes them." },
+    latest = { "boolean", default = false, doc = "Also upgrade those that are given without a version." },
+    update = { "boolean", default = false, doc = "Refresh the index first." },
+    upgrade = { "boolean", default = false, doc = "Upgrade all installed packages first." },
+    cache_time = cache_time,
+    lock_timeout = packages.lock_timeout,
+  }, definition.args)
+  definition.prepare = function(args)
+    if not (args.packages or args.update or args.upgrade or args.clean) then
+      refuse(manager.name .. ".packages needs `packages`, `update` or `upgrade`; a nil value counts as missing")
+    elseif args.latest and not args.present then
+      refuse("`latest` and `present = false` contradict each other")
+    end
+    args.packages = args.packages or {}
+    packages.check_specs(manager, args.packages)
+    return prepare and prepare(args)
+  end
+  definition.steps = function(args)
+    local list = steps(manager, args)
+    if adjust then
+      adjust(args, list)
+    end
+    return list, "the list of packages is empty"
+  end
+  return operation(definition)
+end
+
+---@param manager Manager
+---@param definition table
+---@return Operation
+function packages.update(manager, definition)
+  definition.summary = "Refresh the index of available packages."
+  definition.details =
+    "It counts as changed only if the index's content differs, and fails if any source is unreachable."
+  definition.args = { cache_time = cache_time, lock_timeout = packages.lock_timeout }
+  definition.steps = function(args)
+    return index.step(manager, args)
+  end
+  return operation(definition)
+end
+
+--- `kind` is by default the manager's `upgrade`.
+---@param manager Manager
+---@param definition table
+---@param kind (fun(args: table): Upgrade)?
+---@return Operation
+function packages.upgrade(manager, definition, kind)
+  definition.details = "It goes by the index as the host has it, and is skipped if that has nothing newer. After an "
+    .. "update, a plan previews it against the mirror. It runs as a job, so a lost connection does not stop it."
+  definition.args = merge({ lock_timeout = packages.lock_timeout }, definition.args)
+  definition.steps = function(args)
+    return upgrade(manager, args, (kind or manager.upgrade)(args))
+  end
+  return operation(definition)
+end
+
+return packages

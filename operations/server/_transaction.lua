@@ -1,0 +1,75 @@
+-- What a package manager is about to do, or did, as changes.
+local transaction = {}
+
+--- By package name. An absent `before` is an installation, and an absent `after` a removal.
+---@alias Transaction table<string, { before: any, after: any }>
+
+--- One change a package. The first also gets `fields`, since one command serves them all.
+---@param moves Transaction
+---@param fields table?
+---@return Change[]
+function transaction.changes(moves, fields)
+  local changes = {}
+  for name, move in pairs(moves) do
+    local shown = #changes == 0 and fields or {}
+    shown.target, shown.before, shown.after = name, move.before, move.after
+    changes[#changes + 1] = change[not move.before and "create" or not move.after and "delete" or "update"](shown)
+  end
+  return changes
+end
+
+--- What happened between two readings of the installed versions.
+---@param before table<string, string>
+---@param after table<string, string>
+---@return Transaction
+function transaction.between(before, after)
+  local moves = {}
+  for _, versions in ipairs { before, after } do
+    for name in pairs(versions) do
+      moves[name] = before[name] ~= after[name] and { before = before[name], after = after[name] } or nil
+    end
+  end
+  return moves
+end
+
+--- An operation's `compare`. A package that was only installed anew leaves the planned changes to be reported.
+---@param _ table
+---@param before table
+---@param after table
+---@return Change[]?
+function transaction.compare(_, before, after)
+  local moves = transaction.between(before.installed, after.installed)
+  return next(moves) and transaction.changes(moves) or nil
+end
+
+--- For `expect`: the installed versions afterwards.
+---@param moves Transaction
+---@return fun(versions: table): table
+function transaction.applied(moves)
+  return function(versions)
+    for name, move in pairs(moves) do
+      versions[name] = move.after
+    end
+    return versions
+  end
+end
+
+--- For `expect`: the upgrades that are still pending afterwards.
+---@param moves Transaction
+---@return fun(pending: Transaction): Transaction
+function transaction.settled(moves)
+  return function(pending)
+    for name in pairs(moves) do
+      pending[name] = nil
+    end
+    return pending
+  end
+end
+
+---@param number integer
+---@return string
+function transaction.count(number)
+  return number == 1 and "1 package" or number .. " packages"
+end
+
+return transaction
