@@ -15,6 +15,8 @@ use crate::value::{Digest, Value};
 /// The same for the same call in each evaluation of the script, on any host.
 pub type TaskKey = u64;
 
+pub const HANDLER_JOB: &str = "handler-";
+
 pub struct Task {
     pub run: Arc<Run>,
     pub call: Arc<Call>,
@@ -46,6 +48,11 @@ impl Numbering {
     fn next_key(&mut self, of: impl Hash + Copy) -> TaskKey {
         hash((of, self.repeat(of)))
     }
+}
+
+/// What the names of a handler's jobs start with.
+pub fn handler_job_prefix(handler: &str) -> String {
+    format!("{HANDLER_JOB}{:.12}-", Digest::of(handler).to_string())
 }
 
 fn hash(of: impl Hash) -> u64 {
@@ -100,7 +107,7 @@ impl Task {
         let mut name =
             Digest::of(format!("{} {} {what} {:?}", self.owner, self.repeat, self.options.context.chdir)).to_string();
         name.truncate(20);
-        name
+        self.call.handler.as_deref().map(handler_job_prefix).unwrap_or_default() + &name
     }
 
     pub fn record(&self, status: Status, reason: &str) -> Operation {

@@ -6,12 +6,14 @@ mod support;
 mod conformance;
 mod connect;
 mod engine;
+mod faults;
 mod harness;
 mod host_state;
 mod inventory;
 mod leaks;
 mod privilege;
 mod packages;
+mod rollouts;
 mod secrets;
 mod writes;
 
@@ -21,6 +23,8 @@ fn main() -> std::process::ExitCode {
         conformance::tests(),
         connect::tests(),
         engine::tests(),
+        faults::tests(),
+        rollouts::tests(),
         harness::tests(),
         host_state::tests(),
         inventory::tests(),

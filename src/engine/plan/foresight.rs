@@ -55,7 +55,8 @@ impl Foresight {
                 site.decide(forecast, &step, Ahead { task, steps: &steps, tasks, until_command: false }).await?;
             secrets.note(task, &decision.read);
             let doubt = noticed.doubt.max(inherited.clone());
-            if let Some(job) = jobs::left_over(site.machine, task, index) {
+            let owed_anew = task.call.handler.as_deref().is_some_and(|name| forecast.notified.contains(name));
+            if let Some(job) = jobs::left_over(site.machine, task, index).filter(|_| !owed_anew) {
                 self.certain.push(jobs::REASON.to_owned());
                 self.changes.extend(job.changes);
                 (self.executes, forecast.supplier) = (true, Some(task.origin.clone()));
@@ -72,8 +73,7 @@ impl Foresight {
                     None => self.right.push(reason),
                 },
                 Ok(Verdict::Act(ref work))
-                    if task.call.handler.as_deref().is_some_and(|name| !forecast.notified.contains(name))
-                        && reboots::is_done(site.machine, task, work, &decision.read) =>
+                    if !owed_anew && reboots::is_done(site.machine, task, work, &decision.read) =>
                 {
                     self.right.push(reboots::REASON.to_owned());
                 }

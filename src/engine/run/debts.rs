@@ -4,12 +4,12 @@
 use std::collections::BTreeSet;
 
 use super::outcome::Outcome;
-use super::reboots;
+use super::{jobs, reboots};
 use crate::engine::Stop;
 use crate::engine::command::tail;
 use crate::engine::machine::{Lock, Machine};
 use crate::engine::site::Site;
-use crate::engine::task::Task;
+use crate::engine::task::{Task, handler_job_prefix};
 use crate::shell::{Reply, Request};
 
 #[derive(Default)]
@@ -44,6 +44,8 @@ impl Debts {
     pub fn request(&mut self, machine: &mut Machine, task: &Task) -> Option<Request> {
         self.load(machine);
         let marks: Vec<_> = task.call.notify.iter().flat_map(|name| reboots::take_marks(machine, name)).collect();
+        // What a handler did for an earlier change does not pay for this one.
+        jobs::forget_old(machine, |key| task.call.notify.iter().any(|name| key.starts_with(&handler_job_prefix(name))));
         machine.errands.extend((!marks.is_empty()).then_some(Request::Settle(marks)));
         let new: Vec<String> = task.call.notify.iter().filter(|name| !self.owed.contains(*name)).cloned().collect();
         self.provisional.extend(new.iter().cloned());
@@ -70,7 +72,9 @@ impl Debts {
         // A later task of the same batch may yet owe one that an earlier one did not.
         let needless: Vec<String> =
             self.provisional.iter().filter(|name| !self.owed.contains(*name)).cloned().collect();
-        machine.errands.retain(|errand| !matches!(errand, Request::Settle(_)));
+        machine.errands.retain(
+            |errand| !matches!(errand, Request::Settle(names) if !names.iter().any(|name| reboots::is_mark(name))),
+        );
         if needless.is_empty() {
             self.provisional.clear();
         } else {
@@ -79,10 +83,13 @@ impl Debts {
     }
 
     /// At once, so that a run that dies next does not repeat the handler.
-    pub async fn pay(&mut self, machine: &mut Machine, name: String) {
+    pub async fn pay(&mut self, machine: &mut Machine, ledger: &mut jobs::Ledger, name: String) {
+        let prefix = handler_job_prefix(&name);
         self.owed.remove(&name);
         let marks = reboots::take_marks(machine, &name);
         machine.errands.push(Request::Settle([name].into_iter().chain(marks).collect()));
+        ledger.forget_named(machine, &prefix);
+        jobs::forget_old(machine, |key| key.starts_with(&prefix));
         machine.exchange(Vec::new()).await;
     }
 }

@@ -4,6 +4,7 @@ use std::collections::HashSet;
 
 use serde::{Deserialize, Serialize};
 
+use crate::engine::command::Spec;
 use crate::engine::machine::Machine;
 use crate::engine::task::Task;
 use crate::engine::work::Work;
@@ -27,6 +28,13 @@ pub struct LeftOver {
 
 fn prefix(task: &Task, step: usize) -> String {
     format!("{}-{step}-", task.job_name())
+}
+
+/// Whether a command runs as a job. A handler's action does, so that a run which dies during a
+/// restart is followed by one that knows whether it happened.
+pub fn detaches(task: &Task, spec: &Spec, work: &Work) -> bool {
+    let pays_debt = task.call.handler.is_some() && task.options.on.is_none() && work.state_changes().next().is_none();
+    task.options.detach.unwrap_or(spec.detach || (pays_debt && spec.retry.is_none()))
 }
 
 /// The jobs that an earlier run started for this step.
@@ -62,8 +70,11 @@ impl Ledger {
 
     /// Lets a retry run the task's jobs again.
     pub fn forget_for(&mut self, machine: &mut Machine, task: &Task) {
-        let name = task.job_name();
-        self.ended.extract_if(|key| key.starts_with(&name)).for_each(|key| forget_now(machine, &key));
+        self.forget_named(machine, &task.job_name());
+    }
+
+    pub fn forget_named(&mut self, machine: &mut Machine, prefix: &str) {
+        self.ended.extract_if(|key| key.starts_with(prefix)).for_each(|key| forget_now(machine, &key));
     }
 
     pub fn forget(&mut self, machine: &mut Machine) {
@@ -71,6 +82,13 @@ impl Ledger {
             machine.errands.push(Request::ForgetJobs(self.ended.drain().collect()));
         }
     }
+}
+
+/// Forgets the jobs of earlier runs whose keys pass `test`.
+pub fn forget_old(machine: &mut Machine, test: impl Fn(&str) -> bool) {
+    let jobs = machine.state.iter().flat_map(|state| &state.jobs);
+    let keys: Vec<_> = jobs.map(|job| job.key.clone()).filter(|key| test(key)).collect();
+    keys.iter().for_each(|key| forget_now(machine, key));
 }
 
 /// For a job that failed or must run again.

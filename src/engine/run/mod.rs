@@ -30,7 +30,7 @@ use super::peers::{self, Peers, Shared, Stage};
 use super::plan::{HostPlan, stage_entry};
 use super::secrecy::SecretFiles;
 use super::site::Site;
-use super::task::{Task, TaskKey};
+use super::task::{HANDLER_JOB, Task, TaskKey};
 use super::{Run, Stop};
 use crate::event::{Event, HostOutcome, Operation, Status};
 use crate::script::api::{Fact, Reading, Request, Script, Selector, Setting};
@@ -221,6 +221,9 @@ impl<'a> Execution<'a> {
             Err(Stop::Interrupted | Stop::Unreachable { .. } | Stop::Fatal(_)) => {}
             _ => self.jobs.forget(self.site.machine),
         }
+        if ending.is_ok() && self.debts.owed().next().is_none() {
+            jobs::forget_old(self.site.machine, |key| key.starts_with(HANDLER_JOB));
+        }
         if let Err(Stop::Halted(why)) = ending {
             let done = self
                 .plan
@@ -281,7 +284,7 @@ impl Pass for Execution<'_> {
             Request::Owed(name) => return Ok(self.debts.is_owed(&mut self.site, &name).await?.into()),
             Request::Fail(message) => return Err(Stop::Failed(message)),
             Request::Refresh(reading) => self.refresh(reading).await?,
-            Request::Paid(name) => self.debts.pay(self.site.machine, name).await,
+            Request::Paid(name) => self.debts.pay(self.site.machine, &mut self.jobs, name).await,
             Request::Guard { terms, common } => guard::begin(self.site.machine, &terms, &common),
             Request::EndOfGuard { has_succeeded } => {
                 return Ok(guard::end(self.site.machine, has_succeeded).await.into());

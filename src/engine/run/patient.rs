@@ -56,7 +56,7 @@ impl Worker<'_> {
             return self.await_return(acting, pace).await;
         }
         let job =
-            task.options.detach.unwrap_or(spec.detach).then(|| self.jobs.job(task, acting.index, index, acting.work));
+            jobs::detaches(task, spec, acting.work).then(|| self.jobs.job(task, acting.index, index, acting.work));
         let started = Instant::now();
         loop {
             let reply = self.run_as_job(task, Command { job: job.clone(), ..command.clone() }).await;
@@ -71,7 +71,7 @@ impl Worker<'_> {
             if let Some(job) = job.as_ref().filter(|_| matches!(reply, Ok(_) | Err(shell::Error::Host(_)))) {
                 let succeeded =
                     matches!(&reply, Ok(Reply::Output(output)) if command.success_codes.contains(&output.exit_code));
-                match succeeded && awaited.is_none() && task.options.detach == Some(true) {
+                match succeeded && awaited.is_none() && (task.options.detach == Some(true) || !spec.detach) {
                     true => self.jobs.keep(&job.key),
                     false => jobs::forget_now(self.site.machine, &job.key),
                 }

@@ -7,8 +7,8 @@ use std::sync::Arc;
 
 use super::debts::cannot_record;
 use super::outcome::Outcome;
-use super::reboots;
 use super::step::{Acting, Worker};
+use super::{jobs, reboots};
 use crate::engine::Stop;
 use crate::engine::command;
 use crate::engine::facts::{Purpose, Wants};
@@ -113,9 +113,7 @@ impl Worker<'_> {
         for (index, deed) in work.deeds.iter().enumerate() {
             match deed {
                 Deed::Run(spec, _)
-                    if spec.retry.is_some()
-                        || spec.reconnect.is_some()
-                        || task.options.detach.unwrap_or(spec.detach) =>
+                    if spec.retry.is_some() || spec.reconnect.is_some() || jobs::detaches(task, spec, work) =>
                 {
                     result = self.deliver(task, work, std::mem::take(&mut parcel), Wants::default(), outcome).await;
                     if result.is_ok() {

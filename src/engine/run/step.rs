@@ -140,6 +140,7 @@ impl Worker<'_> {
                     self.attach(task, left, outcome).await?;
                     continue;
                 }
+                outcome.reasons.push(jobs::REASON.to_owned());
             }
             let work = match &before.verdict {
                 Ok(Verdict::Act(work)) if reboots::is_done(self.site.machine, task, work, &before.read) => {
