@@ -4,6 +4,22 @@ local accounts = {}
 local LOOK_UP = [[database=$1; shift
 if command -v getent >/dev/null; then getent "$database" -- "$@"; else cat "/etc/$database"; fi]]
 
+--- A line's fields, as each database's facts give them.
+---@type table<string, fun(fields: string[]): table>
+local RECORDS = {
+  passwd = function(fields)
+    local uid, gid = tonumber(fields[3]), tonumber(fields[4])
+    return { name = fields[1], uid = uid, gid = gid, comment = fields[5], home = fields[6], shell = fields[7] }
+  end,
+  group = function(fields)
+    local members = json.list {}
+    for member in (fields[4] or ""):gmatch("[^,]+") do
+      members[#members + 1] = member
+    end
+    return { name = fields[1], gid = tonumber(fields[3]), members = members }
+  end,
+}
+
 ---@param database "passwd"|"group"
 ---@param calls any[][]
 ---@return Command
@@ -15,23 +31,37 @@ function accounts.command(database, calls)
   return command
 end
 
---- For each call, what `record` makes of the fields of its entry, or false.
----@param out Output
----@param calls any[][]
----@param record fun(fields: string[]): table
----@return any[]
-function accounts.parse(out, calls, record)
-  local entries = {}
-  for line in out.stdout:gmatch("[^\n]+") do
-    local fields = regex.split(":", line)
-    local id = math.tointeger(tonumber(fields[3] or ""))
+--- The records by name, and by id. The first of two with the same key counts, as it does for the host.
+---@param database "passwd"|"group"
+---@param text string
+---@return table<string, table>
+---@return table<integer, table>
+function accounts.records(database, text)
+  local by_name, by_id = {}, {}
+  for line in text:gmatch("[^\n]+") do
+    local fields = {}
+    for field in (line .. ":"):gmatch("([^:]*):") do
+      fields[#fields + 1] = field
+    end
+    local id = not line:find("^%s*#") and math.tointeger(tonumber(fields[3] or ""))
     if id then
-      entries[fields[1]], entries[id] = entries[fields[1]] or fields, entries[id] or fields
+      local record = RECORDS[database](fields)
+      by_name[record.name], by_id[id] = by_name[record.name] or record, by_id[id] or record
     end
   end
+  return by_name, by_id
+end
+
+--- For each call, its record or false.
+---@param database "passwd"|"group"
+---@param out Output
+---@param calls any[][]
+---@return any[]
+function accounts.parse(database, out, calls)
+  local by_name, by_id = accounts.records(database, out.stdout)
   local values = {}
   for index, call in ipairs(calls) do
-    values[index] = entries[call[1]] and record(entries[call[1]]) or false
+    values[index] = by_name[call[1]] or by_id[call[1]] or false
   end
   return values
 end

@@ -11,12 +11,6 @@ return fact {
     return accounts.command("group", calls)
   end,
   parse = function(out, calls)
-    return accounts.parse(out, calls, function(fields)
-      local members = json.list {}
-      for member in (fields[4] or ""):gmatch("[^,]+") do
-        members[#members + 1] = member
-      end
-      return { name = fields[1], gid = tonumber(fields[3]), members = members }
-    end)
+    return accounts.parse("group", out, calls)
   end,
 }

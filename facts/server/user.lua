@@ -11,9 +11,6 @@ return fact {
     return accounts.command("passwd", calls)
   end,
   parse = function(out, calls)
-    return accounts.parse(out, calls, function(fields)
-      local uid, gid = tonumber(fields[3]), tonumber(fields[4])
-      return { name = fields[1], uid = uid, gid = gid, comment = fields[5], home = fields[6], shell = fields[7] }
-    end)
+    return accounts.parse("passwd", out, calls)
   end,
 }

@@ -44,8 +44,9 @@ pub struct Forecast {
     named_doubts: Vec<(Stale, Origin)>,
     /// The same for paths, with all below them.
     path_doubts: BTreeMap<PathBuf, Origin>,
-    /// Facts that read these paths are in doubt, although the paths themselves may be known.
-    touched: BTreeMap<PathBuf, (bool, Origin)>,
+    /// Facts that read these paths are in doubt, although the paths themselves may be known. With
+    /// each change that touched the path, and whether it touched all below too.
+    touched: BTreeMap<PathBuf, Vec<(bool, Origin)>>,
     /// The latest step that might supply anything: a package, a shell command, or one that could not be planned.
     pub supplier: Option<Origin>,
     pub latest: Option<Origin>,
@@ -60,9 +61,8 @@ impl Forecast {
 
     pub fn add(&mut self, work: &Work, identity: &Identity, origin: &Origin, uncertain: bool) {
         self.files.add(&work.overlay);
-        for touched in &work.stale.paths {
-            let tree = touched.tree || self.touched.get(&touched.path).is_some_and(|earlier| earlier.0);
-            self.touched.insert(touched.path.clone(), (tree, origin.clone()));
+        for touched in &work.touched {
+            self.touched.entry(touched.path.clone()).or_default().push((touched.tree, origin.clone()));
         }
         self.doubt(&work.doubts, origin);
         if uncertain {
@@ -98,18 +98,21 @@ impl Forecast {
     /// A fact that `foresees` changes to its files is in doubt only if the files themselves are.
     pub fn doubt_about(&self, fact: &Named, traits: &Traits, foresees: bool) -> Option<Origin> {
         let named = self.named_doubts.iter().rev().find(|(stale, _)| stale.names(fact)).map(|(_, origin)| origin);
-        let by_path = self.touched_in(traits).filter(|_| !foresees).map(|(_, origin)| origin);
+        // A change that says what the fact becomes has accounted for the files behind it.
+        let expected: BTreeSet<&Origin> = self.patches_for(fact, None).map(|patch| &patch.origin).collect();
+        let by_path =
+            self.touched_in(traits).map(|(_, origin)| origin).filter(|by| !foresees && !expected.contains(by));
         by_path.chain(named).chain(self.latest.iter().filter(|_| traits.fickle)).max().cloned()
     }
 
     /// The planned changes to the files that a fact reads.
     pub fn touched_in<'a>(&'a self, traits: &'a Traits) -> impl Iterator<Item = (&'a Path, &'a Origin)> {
         traits.paths.iter().flat_map(|read| {
-            let above = read.ancestors().skip(1).filter_map(|path| self.touched.get_key_value(path));
-            let at = self.touched.get_key_value(read);
-            let inside = below(&self.touched, read);
-            let all = above.filter(|(_, (tree, _))| *tree).chain(at).chain(inside);
-            all.map(|(path, (_, origin))| (path.as_path(), origin))
+            let at_or_above = read.ancestors().filter_map(|path| self.touched.get_key_value(path));
+            at_or_above.chain(below(&self.touched, read)).flat_map(move |(path, changes)| {
+                let reaching = changes.iter().filter(move |(tree, _)| *tree || path.starts_with(read));
+                reaching.map(|(_, origin)| (path.as_path(), origin))
+            })
         })
     }
 

@@ -50,6 +50,8 @@ pub struct Work {
     pub doubts: Stale,
     /// The paths in `stale` that commands change.
     pub unread: Stale,
+    /// The paths that it changes, without those that it only reads again.
+    pub touched: Vec<Touched>,
     pub supplies: bool,
     pub needs_login: bool,
 }
@@ -72,6 +74,7 @@ impl Work {
         for fact in &task.call.watch {
             view.select(&Selector::One(fact.clone()), &mut work.unread);
         }
+        work.touched = [work.stale.paths.as_slice(), &work.doubts.paths].concat();
         work.unread.add(&work.doubts);
         work.stale.add(&work.unread);
         work.stale.volatile = task.call.refresh.is_none();

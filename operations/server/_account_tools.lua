@@ -1,0 +1,225 @@
+-- The commands that change accounts, with the shadow tools or with BusyBox. Both leave the same result.
+local shadow, busybox = {}, {}
+
+-- doas and su may keep a PATH without the administrator's folders.
+local SBIN = "PATH=$PATH:/usr/sbin:/sbin\n"
+
+---@param words any[]
+---@return Command
+local function tool(words)
+  return sh(SBIN .. 'exec "$@"', table.unpack(words))
+end
+
+--- `words`, then each option whose value is set, then the name.
+---@param words any[]
+---@param options any[][] Each a flag and its value; `true` for the flag alone.
+---@param name string
+---@return Command
+local function with_options(words, options, name)
+  for _, option in ipairs(options) do
+    if option[2] and not is_unknown(option[2]) then
+      words[#words + 1] = option[1]
+      words[#words + 1] = option[2] ~= true and option[2] or nil
+    end
+  end
+  table.move({ "--", name }, 1, 2, #words + 1, words)
+  return tool(words)
+end
+
+---@param user table Its record.
+---@param how table `system`, `shares_uid`, and the name of its primary `group` unless it gets its own.
+---@return Command[]
+function shadow.add_user(user, how)
+  local options = {
+    { "-r", how.system },
+    { "-o", how.shares_uid },
+    { "-u", user.uid },
+    { "-g", how.group },
+    { "-U", not how.group },
+  }
+  local home = how.skeleton and "-m" or "-M"
+  local words = { "useradd", home, "-d", user.home, "-s", user.shell, "-c", user.comment }
+  return { with_options(words, options, user.name) }
+end
+
+---@param name string
+---@param fields table Those of its record that change.
+---@return Command[]
+function shadow.change_user(name, fields)
+  local options = {
+    { "-o", fields.uid ~= nil },
+    { "-u", fields.uid },
+    { "-g", fields.gid },
+    { "-d", fields.home },
+    { "-s", fields.shell },
+    { "-c", fields.comment },
+  }
+  return { with_options({ "usermod" }, options, name) }
+end
+
+---@param name string
+---@return Command[]
+function shadow.remove_user(name)
+  return { tool { "userdel", "--", name } }
+end
+
+---@param name string
+---@param gid integer?
+---@param system boolean?
+---@return Command[]
+function shadow.add_group(name, gid, system)
+  return { with_options({ "groupadd" }, { { "-r", system }, { "-g", gid } }, name) }
+end
+
+---@param group table
+---@param gid integer
+---@return Command[]
+function shadow.renumber_group(group, gid)
+  return { tool { "groupmod", "-g", gid, "--", group.name } }
+end
+
+---@param name string
+---@return Command[]
+function shadow.remove_group(name)
+  return { tool { "groupdel", "--", name } }
+end
+
+---@param group string
+---@param user string
+---@param present boolean
+---@return Command[]
+function shadow.set_member(group, user, present)
+  return { tool { "gpasswd", present and "-a" or "-d", user, "--", group } }
+end
+
+-- BusyBox has no usermod or groupmod, and its deluser takes a group of the same name whoever else is in it.
+-- So those are edits of single fields, under BusyBox's own lock: FILE+, made exclusively and renamed in.
+local REWRITE = SBIN
+  .. [[set -e
+rewrite() {
+  [ -e "$1" ] || return 0
+  [ -w "$1" ] || { echo "$1 is not writable; set _sudo = true" >&2; exit 1; }
+  tries=0
+  until (umask 077; set -C; : >"$1+") 2>/dev/null; do
+    [ $((tries += 1)) -le 15 ] || { echo "$1 is locked: $1+ exists" >&2; exit 1; }
+    sleep 1
+  done
+  cp -p "$1" "$1+" && awk -F: -v OFS=: "$2 { print }" "$1" >"$1+" && mv -f "$1+" "$1" || { rm -f "$1+"; exit 1; }
+}
+export ACCOUNT="$1"
+is_it='$1 "" == ENVIRON["ACCOUNT"] ""'
+leave='{ kept = ""; found = 0; count = split($4, members, ",")
+  for (i = 1; i <= count; i++) if (members[i] "" == ENVIRON["MEMBER"] "") found = 1
+    else kept = kept (kept == "" ? "" : ",") members[i]
+  if (found) $4 = kept }'
+]]
+
+local SET_FIELD = [[export VALUE="$3"; rewrite /etc/passwd "$is_it { \$$2 = ENVIRON[\"VALUE\"] }"]]
+local LEAVE = [[export MEMBER="$2"; for file in group gshadow; do rewrite "/etc/$file" "$is_it $leave"; done]]
+local REMOVE_GROUP = [[for file in group gshadow; do rewrite "/etc/$file" "$is_it { next }"; done]]
+local REMOVE_USER = [[export MEMBER="$1"; for file in group gshadow; do rewrite "/etc/$file" "$leave"; done
+for file in passwd shadow; do rewrite "/etc/$file" "$is_it { next }"; done]]
+local RENUMBER = [[rewrite /etc/passwd "\$4 == \"$2\" { \$4 = \"$3\" }"; rewrite /etc/group "$is_it { \$3 = \"$3\" }"]]
+-- As usermod does. Nothing is done to a home that is not the user's, such as /bin.
+local FOLLOW_ID =
+  [[[ "$(stat -c %u "$1" 2>/dev/null)" != "$2" ] || find "$1/" -xdev "$3" "$4" -exec chown -h "$5" {} +]]
+local COPY_SKELETON = [[set -e
+mkdir -p "${2%/*}/"
+mkdir -m 700 "$2"
+[ ! -d "$3" ] || cp -a "$3/." "$2"
+chown -Rh "$1:" "$2"
+chmod "$4" "$2"]]
+
+---@param name string
+---@param fields table
+---@param old table? The record as it stands, if the home's files are to follow a new id.
+---@return Command[]
+function busybox.change_user(name, fields, old)
+  local run = {}
+  for number, field in ipairs { false, false, "uid", "gid", "comment", "home", "shell" } do
+    if fields[field] and not is_unknown(fields[field]) then
+      run[#run + 1] = sh(REWRITE .. SET_FIELD, name, number, fields[field])
+    end
+  end
+  if old and not is_unknown(old.uid) then
+    local home = fields.home or old.home
+    if type(fields.gid) == "number" and not is_unknown(old.gid) then
+      run[#run + 1] = sh(FOLLOW_ID, home, old.uid, "-group", old.gid, ":" .. fields.gid)
+    end
+    run[#run + 1] = fields.uid and sh(FOLLOW_ID, home, old.uid, "-user", old.uid, fields.uid) or nil
+  end
+  return run
+end
+
+---@param user table
+---@param how table
+---@return Command[]
+function busybox.add_user(user, how)
+  local run, group = {}, how.group
+  if not group and (how.system or not is_unknown(user.uid)) then
+    run, group = busybox.add_group(user.name, not is_unknown(user.gid) and user.gid or nil, how.system), user.name
+  end
+  local options = { { "-S", how.system }, { "-u", not how.shares_uid and user.uid }, { "-G", group } }
+  local words = { "adduser", "-D", "-H", "-h", user.home, "-s", user.shell, "-g", user.comment }
+  run[#run + 1] = with_options(words, options, user.name)
+  -- adduser also lists the user as a member of its primary group.
+  run[#run + 1] = group and not how.is_member and sh(REWRITE .. LEAVE, group, user.name) or nil
+  run[#run + 1] = how.shares_uid and busybox.change_user(user.name, { uid = user.uid })[1] or nil
+  run[#run + 1] = how.skeleton and sh(COPY_SKELETON, user.name, user.home, how.skeleton, ("%o"):format(how.home_mode))
+    or nil
+  return run
+end
+
+---@param name string
+---@param with_group boolean
+---@return Command[]
+function busybox.remove_user(name, with_group)
+  return { sh(REWRITE .. REMOVE_USER .. "\n" .. (with_group and REMOVE_GROUP or ""), name) }
+end
+
+---@param name string
+---@param gid integer?
+---@param system boolean?
+---@return Command[]
+function busybox.add_group(name, gid, system)
+  return { with_options({ "addgroup" }, { { "-S", system }, { "-g", gid } }, name) }
+end
+
+---@param group table
+---@param gid integer
+---@return Command[]
+function busybox.renumber_group(group, gid)
+  return { sh(REWRITE .. RENUMBER, group.name, is_unknown(group.gid) and "?" or group.gid, gid) }
+end
+
+---@param name string
+---@return Command[]
+function busybox.remove_group(name)
+  return { sh(REWRITE .. REMOVE_GROUP, name) }
+end
+
+---@param group string
+---@param user string
+---@param present boolean
+---@return Command[]
+function busybox.set_member(group, user, present)
+  return { present and tool { "addgroup", "--", user, group } or sh(REWRITE .. LEAVE, group, user) }
+end
+
+---@param name string
+---@param hash any
+---@return Command[]
+function shadow.set_password(name, hash)
+  local command = sh(SBIN .. [[{ printf '%s:' "$1"; cat; echo; } | chpasswd -e]], name)
+  command.stdin = hash
+  return { command }
+end
+
+busybox.set_password = shadow.set_password
+
+--- The commands for a host.
+---@param found table The value of `facts.server.account_tools`.
+---@return table
+return function(found)
+  return ({ shadow = shadow, busybox = busybox })[found.kind] or missing("neither useradd nor adduser is installed")
+end

@@ -1,0 +1,168 @@
+-- What the account operations share: checking names, and telling later operations what a change leaves.
+local accounts = {}
+
+local LARGEST_ID = 4294967294
+
+--- Refuses what would break a line of the account files, or be taken for an id or an option.
+---@param argument string
+---@param name any
+function accounts.check_name(argument, name)
+  if type(name) ~= "string" or name:find("^%d*$") or name:find("^[-+~#]") or name:find("^%.%.?$") then
+    refuse(("`%s`: %q is not a name; it cannot be empty, a number, or start with one of -+~#"):format(argument, name))
+  elseif name:find("[%s%c:,/]") then
+    refuse(("`%s`: %q is not a name; it cannot hold a space, a colon, a comma or a slash"):format(argument, name))
+  end
+end
+
+---@param argument string
+---@param id integer?
+function accounts.check_id(argument, id)
+  if id and (id < 0 or id > LARGEST_ID) then
+    refuse(("`%s` must be from 0 to %d"):format(argument, LARGEST_ID))
+  end
+end
+
+---@param list string[]
+---@param wanted string
+---@return boolean
+function accounts.holds(list, wanted)
+  for _, item in ipairs(list) do
+    if item == wanted then
+      return true
+    end
+  end
+  return false
+end
+
+--- The list with `item` at its end if `present` and it is not there yet, or else without it.
+---@param list string[]
+---@param item string
+---@param present boolean
+---@return string[]
+function accounts.toggle(list, item, present)
+  local result = json.list {}
+  for _, other in ipairs(list) do
+    result[#result + 1] = (present or other ~= item) and other or nil
+  end
+  result[#result + 1] = present and not accounts.holds(list, item) and item or nil
+  return result
+end
+
+---@class AccountEffects
+---@field user { name: string, becomes: table|false }? A user's new record; false removes it and its memberships.
+---@field group { name: string, becomes: table|false }?
+---@field member { name: string, of: table<string, boolean> }? The groups that a user joins and leaves.
+---@field moved_gid { from: any, to: any }? A primary group's new id.
+---@field password string? The digest of the user's new password.
+
+--- What a lookup by name or id gives once `changed` has its new record.
+---@param old table|false
+---@param key string|integer
+---@param changed table?
+---@param id "uid"|"gid"
+---@return table|false
+local function looked_up(old, key, changed, id)
+  if changed and (not old or old.name == changed.name) then
+    local new = changed.becomes
+    return new and (key == new.name or key == new[id]) and new
+  end
+  return old
+end
+
+---@param effects AccountEffects
+---@return fun(old: table|false, key: string|integer): table|false
+local function user_after(effects)
+  return function(old, key)
+    local user, moved = looked_up(old, key, effects.user, "uid"), effects.moved_gid
+    return user and moved and user.gid == moved.from and merge(user, { gid = moved.to }) or user
+  end
+end
+
+---@param effects AccountEffects
+---@return fun(old: table|false, key: string|integer): table|false
+local function group_after(effects)
+  return function(old, key)
+    local group = looked_up(old, key, effects.group, "gid")
+    if group and effects.user and not effects.user.becomes then
+      group = merge(group)
+      group.members = accounts.toggle(group.members, effects.user.name, false)
+    elseif group and effects.member and effects.member.of[group.name] ~= nil then
+      group = merge(group)
+      group.members = accounts.toggle(group.members, effects.member.name, effects.member.of[group.name])
+    end
+    return group
+  end
+end
+
+---@param after fun(old: table|false, key: string): table|false
+---@param changed table?
+---@return fun(old: table): table
+local function all_after(after, changed)
+  return function(old)
+    local new = {}
+    for name, record in pairs(old) do
+      new[name] = after(record, name) or nil
+    end
+    if changed then
+      new[changed.name] = after(old[changed.name] or false, changed.name) or nil
+    end
+    return new
+  end
+end
+
+---@param effects AccountEffects
+---@return fun(old: string[], user: string): string[]
+local function memberships_after(effects)
+  return function(names, user)
+    if effects.user and effects.user.name == user and not effects.user.becomes then
+      return json.list {}
+    elseif effects.group and not effects.group.becomes then
+      names = accounts.toggle(names, effects.group.name, false)
+    end
+    for group, present in pairs(effects.member and effects.member.name == user and effects.member.of or {}) do
+      names = accounts.toggle(names, group, present)
+    end
+    table.sort(names)
+    return names
+  end
+end
+
+--- Gives a change its `expect` for every fact about accounts, and adds their files to its `stale`.
+---@param fields Change
+---@param effects AccountEffects
+---@return Change
+function accounts.foreseen(fields, effects)
+  local user, group = user_after(effects), group_after(effects)
+  fields.expect = fields.expect or {}
+  fields.expect[facts.server.user], fields.expect[facts.server.users] = user, all_after(user, effects.user)
+  fields.expect[facts.server.group], fields.expect[facts.server.groups] = group, all_after(group, effects.group)
+  fields.expect[facts.server.user_groups] = memberships_after(effects)
+  fields.expect[facts.server.password_digest] = function(old, name)
+    if effects.user and effects.user.name == name then
+      return effects.user.becomes and (effects.password or old)
+    end
+    return old
+  end
+  fields.stale = fields.stale or {}
+  for _, file in ipairs { "passwd", "group", "shadow", "gshadow" } do
+    table.insert(fields.stale, fs.lookup("/etc/" .. file))
+  end
+  return fields
+end
+
+--- The first user, by name, whose primary group has this id.
+---@param users table<string, table>
+---@param gid any
+---@param except string?
+---@return string?
+function accounts.primary_user(users, gid, except)
+  local first
+  for name, user in pairs(users) do
+    if user.gid == gid and name ~= except and (not first or name < first) then
+      first = name
+    end
+  end
+  return first
+end
+
+return accounts

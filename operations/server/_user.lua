@@ -1,0 +1,253 @@
+-- The account itself, with its groups, password and home: all of `server.user` but the keys.
+local accounts = require "operations.server._accounts"
+local home = require "operations.server._home"
+local owner = require "operations.files._owner"
+local tools = require "operations.server._account_tools"
+
+---@param list table[]
+---@param more table[]
+local function append(list, more)
+  table.move(more, 1, #more, #list + 1, list)
+end
+
+--- The facts that depend on the arguments alone.
+---@param args table
+---@return table
+local function first_facts(args)
+  local observed = { user = facts.server.user(args.user), tools = facts.server.account_tools() }
+  observed.namesake = facts.server.group(args.user)
+  if not args.present then
+    observed.users = facts.server.users()
+    return observed
+  end
+  observed.primary = args.group and facts.server.group(args.group)
+  observed.uid_holder = args.uid and facts.server.user(args.uid)
+  observed.gid_holder = args.uid and facts.server.group(args.uid)
+  observed.password = args.password and facts.server.password_digest(args.user)
+  observed.memberships, observed.groups = facts.server.user_groups(args.user), {}
+  for _, name in ipairs(args.groups or {}) do
+    observed.groups[name] = facts.server.group(name)
+  end
+  return observed
+end
+
+---@param args table
+---@param seen table
+---@return table
+local function observe(args, seen)
+  if not seen.tools then
+    return first_facts(args)
+  elseif not args.present then
+    return {}
+  end
+  local user, observed = seen.user, {}
+  local path = home.path(args, user, seen.tools)
+  observed.home = path and fs.lookup(path, { follow = true })
+  observed.present_primary = user and type(user.gid) == "number" and facts.server.group(user.gid)
+  if path and args.create_home and not user then
+    observed.skeleton = fs.lookup(seen.tools.skeleton, { follow = true, tree = true, detail = "content" })
+  end
+  local gid = user and not args.group and seen.home and seen.home.uid == user.uid and seen.home.gid
+  observed.home_group = gid and gid ~= user.gid and not is_unknown(gid) and facts.server.group(gid)
+  local new = { user = user or { uid = args.uid or unknown() }, group = seen.primary or user or seen.namesake }
+  new.group = new.group or { gid = unknown() }
+  observed.holders = owner.observe_holders(new, seen.home)
+  return observed
+end
+
+--- The groups that the user must join (true) and leave (false), and the sorted list that gives.
+---@param args table
+---@param seen table
+---@param primary string? Never left, since BusyBox lists users in their primary group.
+---@return table<string, boolean>
+---@return string[]
+local function membership_changes(args, seen, primary)
+  local changes, names = {}, seen.memberships
+  for _, name in ipairs(args.groups and not args.append and seen.memberships or {}) do
+    if name ~= primary and not seen.groups[name] then
+      changes[name], names = false, accounts.toggle(names, name, false)
+    end
+  end
+  for _, name in ipairs(args.groups or {}) do
+    if not seen.groups[name] and name ~= primary then
+      missing(("the group %s does not exist"):format(name))
+    elseif not (seen.groups[name] and accounts.holds(seen.groups[name].members, args.user)) then
+      changes[name], names = true, accounts.toggle(names, name, true)
+    end
+  end
+  table.sort(names)
+  return changes, names
+end
+
+--- Adds the memberships and the password to a change of the account.
+---@param fields table
+---@param effects AccountEffects
+---@param args table
+---@param seen table
+---@param primary string?
+local function add_access(fields, effects, args, seen, primary)
+  local changes, names = membership_changes(args, seen, primary)
+  for _, present in ipairs { true, false } do
+    for _, name in ipairs(present and names or seen.memberships) do
+      if changes[name] == present then
+        append(fields.run, tools(seen.tools).set_member(name, args.user, present))
+        fields.before.groups, fields.after.groups = seen.memberships, names
+      end
+    end
+  end
+  effects.member = { name = args.user, of = changes }
+  local digest = args.password and fs.content(secret.reveal(args.password)).sha256
+  if digest and (digest ~= seen.password or not seen.user) then
+    append(fields.run, tools(seen.tools).set_password(args.user, args.password))
+    fields.before.password, fields.after.password, effects.password = "(old)", "(new)", digest
+  end
+end
+
+---@param args table
+---@param seen table
+local function check_uid(args, seen)
+  if args.uid and seen.uid_holder and args.unique ~= false then
+    refuse(("uid %d belongs to %s; set `unique = false` to share it"):format(args.uid, seen.uid_holder.name))
+  end
+end
+
+--- A new user's primary group, and whether it comes with the user.
+---@param args table
+---@param seen table
+---@return table
+---@return boolean
+local function first_group(args, seen)
+  if args.group and args.group ~= args.user then
+    return seen.primary or missing(("the group %s does not exist"):format(args.group)), false
+  end
+  local gid = not seen.gid_holder and args.uid or unknown()
+  return seen.namesake or { name = args.user, gid = gid, members = json.list {} }, not seen.namesake
+end
+
+---@param args table
+---@param seen table
+---@return Change[]
+local function create(args, seen)
+  check_uid(args, seen)
+  local group, is_own = first_group(args, seen)
+  local user = { name = args.user, uid = args.uid or unknown(), gid = group.gid, comment = args.comment or "" }
+  user.home, user.shell = args.home or seen.tools.home_base .. "/" .. args.user, args.shell or seen.tools.shell
+  local path = home.path(args, false, seen.tools)
+  local copies = path and args.create_home and not seen.home.type
+  local commands = tools(seen.tools)
+  -- useradd would not give a system user's group the user's id.
+  local run = is_own and args.uid == group.gid and commands.add_group(group.name, group.gid, args.system) or {}
+  append(
+    run,
+    commands.add_user(user, {
+      group = (not is_own or #run > 0) and group.name or nil,
+      is_member = accounts.holds(group.members, args.user),
+      system = args.system,
+      shares_uid = seen.uid_holder and true,
+      skeleton = copies and seen.tools.skeleton,
+      home_mode = seen.tools.home_mode,
+    })
+  )
+  local after = { uid = user.uid, group = group.name, home = user.home, shell = user.shell, comment = args.comment }
+  local fields = { target = "user " .. args.user, before = {}, after = after, run = run, expect = { user = user } }
+  local effects = { user = { name = args.user, becomes = user } }
+  effects.group = is_own and { name = group.name, becomes = group } or nil
+  add_access(fields, effects, args, seen, group.name)
+  fields.before, fields.reason = nil, fields.target .. " does not exist"
+  local ids = { uid = user.uid, gid = user.gid, user = args.user, group = group.name }
+  fields.leaves = copies and home.from_skeleton(user.home, ids, seen) or nil
+  local homing = path and not copies and args.ensure_home and home.ensure(path, ids, seen)
+  return { change.create(accounts.foreseen(fields, effects)), homing or nil }
+end
+
+--- The fields of the record that must change, and the primary group afterwards, if it has a name.
+---@param args table
+---@param seen table
+---@return table
+---@return string?
+local function differences(args, seen)
+  local group = args.group and (seen.primary or missing(("the group %s does not exist"):format(args.group)))
+  local wanted =
+    { uid = args.uid, gid = group and group.gid, home = args.home, shell = args.shell, comment = args.comment }
+  for field, value in pairs(wanted) do
+    wanted[field] = value ~= seen.user[field] and value or nil
+  end
+  group = group or seen.present_primary or seen.namesake and seen.namesake.gid == seen.user.gid and seen.namesake
+  return wanted, group and group.name or nil
+end
+
+---@param args table
+---@param seen table
+---@return Change[]
+local function update(args, seen)
+  local old, changed, primary = seen.user, differences(args, seen)
+  local user = merge(old, changed)
+  local fields = { target = "user " .. args.user, before = {}, after = merge(changed), run = {}, stale = {} }
+  for field in pairs(changed) do
+    fields.before[field] = old[field]
+  end
+  if changed.uid then
+    check_uid(args, seen)
+  end
+  if changed.gid then
+    fields.before.group, fields.after.group = seen.present_primary and seen.present_primary.name or old.gid, primary
+    fields.before.gid, fields.after.gid = nil, nil
+  end
+  append(fields.run, next(changed) and tools(seen.tools).change_user(args.user, changed, old) or {})
+  local effects = { user = { name = args.user, becomes = user } }
+  add_access(fields, effects, args, seen, primary)
+  fields.login = changed.uid or changed.gid or changed.home or changed.shell or fields.after.groups
+  fields.stale[1] = (changed.uid or changed.gid) and user.home:find("^/.") and fs.lookup(user.home, { follow = true })
+    or nil
+  if is_unknown(old.uid) and changed.uid and next(fields.after, next(fields.after)) == nil then
+    fields.maybe = "the new user may get that id anyway"
+  end
+  local changes = { #fields.run > 0 and change.update(accounts.foreseen(fields, effects)) or nil }
+  local path = home.path(args, old, seen.tools)
+  if path then
+    local ids = { uid = user.uid, gid = user.gid, user = args.user, group = primary }
+    -- The home may have been given to another group on purpose, such as a web server's.
+    if seen.home_group or not args.group and seen.home.uid == old.uid and is_unknown(seen.home.gid) then
+      ids.gid, ids.group = nil, nil
+    end
+    changes[#changes + 1] = home.ensure(path, ids, seen)
+  end
+  return changes
+end
+
+---@param args table
+---@param seen table
+---@return Change
+local function remove(args, seen)
+  local user, group = seen.user, seen.namesake
+  if args.user == "root" then
+    refuse("root cannot be removed")
+  end
+  local with_group = group
+    and seen.tools.removes_own_group
+    and group.gid == user.gid
+    and #accounts.toggle(group.members, args.user, false) == 0
+    and not accounts.primary_user(seen.users, group.gid, args.user)
+  return change.delete(accounts.foreseen({
+    target = "user " .. args.user,
+    before = { uid = user.uid, group = with_group and group.name or nil },
+    run = tools(seen.tools).remove_user(args.user, with_group),
+    login = true,
+  }, {
+    user = { name = args.user, becomes = false },
+    group = with_group and { name = args.user, becomes = false } or nil,
+  }))
+end
+
+return {
+  first_facts = first_facts,
+  operation = operation {
+    observe = observe,
+    plan = function(args, seen)
+      if not args.present then
+        return seen.user and remove(args, seen) or nil, "it does not exist"
+      end
+      return (seen.user and update or create)(args, seen)
+    end,
+  },
+}

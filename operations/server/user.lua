@@ -1,0 +1,72 @@
+local accounts = require "operations.server._accounts"
+local keys = require "operations.server._keys"
+local user = require "operations.server._user"
+
+---@param args table
+local function check_fields(args)
+  for _, field in ipairs { "home", "shell", "comment", "password" } do
+    if args[field] and secret.reveal(args[field]):find("[%c:]") then
+      refuse(("`%s` cannot hold a colon or a line break, which would break the account files"):format(field))
+    end
+  end
+  for _, field in ipairs { "home", "shell" } do
+    if args[field] and args[field]:sub(1, 1) ~= "/" then
+      refuse(("`%s` must be an absolute path"):format(field))
+    end
+  end
+end
+
+return operation {
+  summary = "Keep a local user present, with its groups, home, password and keys, or absent.",
+  details = "What is not given is left as it is. A new user without `group` gets a group of its own name, "
+    .. "which goes with it unless others use it; its files stay. With a new `uid` or `group`, "
+    .. "the user's files in its home follow; others do where an operation names their owner. "
+    .. "A new user's password is locked, and an sshd without PAM "
+    .. 'then refuses its keys too: `password = "*"` allows keys only. '
+    .. "After a change of groups, the next command runs in a new login.",
+  example = [[server.user { user = "app", shell = "/bin/sh", comment = "Runs the app" }]],
+  subject = "user",
+  args = {
+    user = { "string", required = true, doc = "The user's name." },
+    present = { "boolean", default = true, doc = "false removes the user." },
+    home = { "string", doc = "The home folder. Changing it moves no files." },
+    shell = { "string", doc = "The login shell." },
+    group = { "string|integer", doc = "The primary group, by name or id." },
+    groups = { "list", doc = "The names of the further groups. The user leaves all others, unless `append` is set." },
+    append = { "boolean", default = false, doc = "Stay in groups that `groups` does not name." },
+    public_keys = { "list", doc = "As for `server.user_authorized_keys`." },
+    delete_keys = { "boolean", default = false, doc = "Remove every key that `public_keys` does not name." },
+    ensure_home = {
+      "boolean",
+      default = true,
+      doc = "Keep the home present and the user's. Without `home`, only `/home/USER`.",
+    },
+    create_home = { "boolean", default = false, doc = "Fill a new user's home from `/etc/skel`." },
+    system = { "boolean", default = false, doc = "Give a new user an id from the system range." },
+    uid = { "integer", doc = "Its id. Without one, the host picks it for a new user." },
+    unique = { "boolean", default = true, doc = "false lets `uid` be another user's too." },
+    comment = { "string", doc = "The full name, or GECOS field." },
+    password = { "secret", doc = "The password's hash, as `openssl passwd -6` prints it." },
+  },
+  prepare = function(args)
+    accounts.check_name("user", args.user)
+    accounts.check_id("uid", args.uid)
+    args.group = type(args.group) == "string" and math.tointeger(tonumber(args.group:match("^%d+$") or ""))
+      or args.group
+    for _, name in ipairs(args.groups or {}) do
+      accounts.check_name("groups", name)
+    end
+    check_fields(args)
+    keys.read(args.public_keys or {})
+  end,
+  observe = user.first_facts,
+  exists = function(_, seen)
+    return seen.user
+  end,
+  steps = function(args)
+    local own_keys = { user = args.user, public_keys = args.public_keys, delete_keys = args.delete_keys }
+    local steps = { step(user.operation, args) }
+    steps[2] = args.present and args.public_keys and step("server.user_authorized_keys", own_keys) or nil
+    return steps
+  end,
+}

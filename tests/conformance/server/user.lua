@@ -1,0 +1,110 @@
+local BOTH = { "debian", "busybox" }
+local HASH = "$6$saltsalt$Zq1x.Example/hash0"
+
+return {
+  {
+    name = "creates changes and removes a user",
+    hosts = BOTH,
+    script = [[
+      server.group { group = "staffers", gid = 3100 }
+      server.group { group = "daemons", system = true }
+      server.user { user = "app", groups = { "staffers" }, comment = "-é 'A' \\n $HOME" }
+      files.put { content = "hi", dest = "/home/app/note", user = "app", group = "app" }
+      server.user { user = "svc", system = true, group = "daemons", home = "/srv/a b/svc", shell = "/bin/false" }
+      server.user { user = "app", groups = "staffers" }
+    ]],
+    plan = { "will-change", "will-change", "will-change", "will-change", "will-change", "no-change" },
+    check = [[
+      test "$(id -Gn app)" = "app staffers"
+      grep -qxF "app:x:$(id -u app):$(id -g app):-é 'A' \\n \$HOME:/home/app:/bin/sh" /etc/passwd
+      test "$(stat -c %U:%G /home/app /home/app/note "/srv/a b/svc" "/srv/a b" | xargs)" = "app:app app:app svc:daemons root:root"
+      test "$(id -u svc)" -lt 1000
+      test "$(id -g svc)" -lt 1000
+      grep -q '^daemons:x:[0-9]*:$' /etc/group
+    ]],
+    steps = {
+      {
+        script = [[
+          server.user { user = "app", uid = 3200, group = "staffers", groups = "daemons", shell = "/bin/false", comment = "" }
+          server.group { group = "staffers", gid = 3101 }
+          server.user { user = "app", group = 3101 }
+          server.user { user = "twin", uid = 3200, unique = false, ensure_home = false }
+        ]],
+        check = [[
+          grep -qx 'app:x:3200:3101::/home/app:/bin/false' /etc/passwd
+          grep -qx 'staffers:x:3101:app' /etc/group
+          test "$(id -Gn app)" = "staffers daemons"
+          test "$(stat -c %u:%g /home/app /home/app/note | xargs)" = "3200:3101 3200:3100"
+          test "$(id -u twin)" = 3200
+          test ! -e /home/twin
+        ]],
+      },
+      { script = [[server.user { user = "third", uid = 3200 }]], plan = false, fails = "uid 3200 belongs to app" },
+      {
+        script = [[server.group { group = "third", gid = 3101 }]],
+        plan = false,
+        fails = "belongs to the group staffers",
+      },
+      {
+        script = [[server.user { user = "app", groups = "absent" }]],
+        plan = false,
+        fails = "group absent does not exist",
+      },
+      {
+        script = [[server.group { group = "daemons", present = false }]],
+        plan = false,
+        fails = "primary group of svc",
+      },
+    },
+    remove = [[
+      for _, user in ipairs { "app", "svc", "twin" } do server.user { user = user, present = false } end
+      for _, group in ipairs { "app", "twin", "staffers", "daemons" } do server.group { group = group, present = false } end
+    ]],
+    check_removed = [[
+      ! cat /etc/passwd /etc/shadow /etc/group /etc/gshadow | grep -Ew 'app|svc|twin|staffers|daemons' || exit 1
+      test -e /home/app/note
+    ]],
+  },
+  {
+    name = "foresees a home made from the skeleton",
+    hosts = BOTH,
+    setup = "mkdir -p /etc/skel/.config; echo one >/etc/skel/.config/rc; chmod 640 /etc/skel/.config/rc",
+    script = [[
+      server.user { user = "dev", create_home = true, uid = 3300 }
+      files.line { path = "/home/dev/.config/rc", line = "one", user = "dev", group = 3300, mode = "640" }
+      files.line { path = "/home/dev/.config/rc", line = "two" }
+      files.directory { path = "/home/dev", user = "dev", group = "dev", mode = "755" }
+    ]],
+    plan = { "will-change", "no-change", "will-change", "no-change" },
+    check = [[test "$(xargs </home/dev/.config/rc)" = "one two"]],
+  },
+  {
+    name = "sets a password only when it differs",
+    hosts = BOTH,
+    env = { HASH = HASH },
+    script = [[server.user { user = "dev", password = secret.env("HASH") }]],
+    hides = "Example/hash0",
+    check = "grep -qF 'dev:" .. HASH .. ":' /etc/shadow",
+    steps = {
+      { script = [[server.user { user = "dev", password = "*" }]], check = "grep -qF 'dev:*:' /etc/shadow" },
+      {
+        script = [[server.user { user = "dev", password = "!", shell = "/bin/false", _create_only = { "password" } }]],
+        check = "grep -qF 'dev:*:' /etc/shadow\ngrep -q '^dev:.*:/bin/false$' /etc/passwd",
+      },
+    },
+  },
+  {
+    name = "leaves a system users shared home",
+    script = [[
+      server.user { user = "bin", comment = "Programs" }
+      server.user { user = "nobody", comment = "None" }
+    ]],
+    check = 'test "$(stat -Lc %U /bin)" = root\ntest ! -e /nonexistent',
+    steps = {
+      { script = [[server.user { user = "-o" }]], plan = false, fails = "is not a name", code = 2 },
+      { script = [[server.user { user = "a", comment = "x\nb::0:0" }]], plan = false, fails = "line break", code = 2 },
+      { script = [[server.user { user = "a", home = "a" }]], plan = false, fails = "absolute path", code = 2 },
+      { script = [[server.group { group = "a", gid = -1 }]], plan = false, fails = "must be from 0", code = 2 },
+    },
+  },
+}
