@@ -7,6 +7,7 @@ crate::host_tests![
     a_second_run_is_told_who_holds_the_lock_until_its_connection_closes,
     a_lock_from_before_a_power_cut_is_no_obstacle,
     a_job_of_another_user_survives_its_controller_and_runs_once,
+    a_job_killed_by_a_power_cut_is_reported_once_as_unknown,
     undo_restores_what_several_users_wrote,
     a_block_that_locks_the_user_out_is_reverted,
     a_block_that_ends_every_connection_is_reverted_by_the_host_alone,
@@ -65,6 +66,21 @@ fn a_job_of_another_user_survives_its_controller_and_runs_once(lab: &Lab) {
         assert_eq!(host.read("/srv/runs"), "run\n");
         assert_eq!(host.sh("find /home /var/lib /var/tmp -path '*deploy*/jobs/*'"), "");
     }
+}
+
+fn a_job_killed_by_a_power_cut_is_reported_once_as_unknown(lab: &Lab) {
+    let host = lab.debian();
+    let (project, script) = (lab.project(&[&host]), format!("server.shell {{ commands = {WAIT:?}, _detach = true }}"));
+    let mut first = project.start_run(&script, &[]);
+    first.wait_until("the job starts", |_| host.exists("/srv/runs"));
+    first.kill();
+    host.power_off();
+    host.power_on();
+    host.sh("touch /srv/go");
+    project.run(&script).expect_code(1).expect_text("outcome is unknown");
+    assert_eq!(host.read("/srv/runs"), "run\n");
+    project.run(&script).expect_ok();
+    assert_eq!(host.read("/srv/runs"), "run\nrun\n");
 }
 
 fn undo_restores_what_several_users_wrote(lab: &Lab) {

@@ -18,6 +18,7 @@ crate::host_tests![
     a_foreign_locale_changes_no_fact,
     no_home_and_no_writable_tmp_are_needed,
     dropbear_serves_a_whole_run,
+    a_timeout_and_a_second_interrupt_end_a_command_behind_sudo,
 ];
 
 const BACK_ENDS: [&str; 2] = ["builtin", "openssh"];
@@ -198,5 +199,22 @@ fn dropbear_serves_a_whole_run(lab: &Lab) {
     let project = lab.project_with(&[&host], r#"ssh_user = "ops", _sudo = true"#);
     for back_end in BACK_ENDS {
         assert_eq!(exercise(&project, &host, &format!("/srv/{back_end}"), "", back_end), 0);
+    }
+}
+
+fn a_timeout_and_a_second_interrupt_end_a_command_behind_sudo(lab: &Lab) {
+    for (host, back_end) in [lab.debian(), lab.busybox()].into_iter().zip(BACK_ENDS) {
+        let project = lab.project_with(&[&host], WITH_PASSWORD).env("PASSWORD", PASSWORD);
+        let script = |more| format!(r#"server.shell {{ commands = "sleep 600 & touch /tmp/started; wait", {more} }}"#);
+        let mut run = project.start_run(&script(""), &["--ssh", back_end]);
+        run.wait_until("the command starts", |_| host.exists("/tmp/started"));
+        run.interrupt();
+        run.wait_until("it takes the first", |run| run.text().contains("interrupt again"));
+        run.interrupt();
+        run.wait().expect_code(130);
+        for more in ["_timeout = 0.5", "_timeout = 1, _detach = true"] {
+            project.run_with(&script(more), &["--ssh", back_end]).expect_code(1).expect_text("timed out");
+        }
+        assert_eq!(host.sh("cat /proc/[0-9]*/cmdline 2>/dev/null | tr -d '\\0' | grep -c 'sleep60[0]' || :"), "0");
     }
 }

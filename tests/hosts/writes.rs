@@ -11,6 +11,7 @@ crate::host_tests![
     another_users_writable_file_keeps_its_owner,
     an_owner_that_does_not_take_stops_later_changes,
     a_huge_file_replaces_another,
+    many_streams_and_users_fit_one_connection,
 ];
 
 fn put(size: usize, path: &str) -> String {
@@ -98,4 +99,19 @@ fn a_huge_file_replaces_another(lab: &Lab) {
     let sum = project.sh("head -c 10000000 /dev/urandom | tee huge | sha256sum");
     project.run(r#"files.put { src = "huge", dest = "/srv/file" }"#).expect_statuses(&["executed-changed"]);
     assert_eq!(host.sh("sha256sum </srv/file"), sum.trim());
+}
+
+fn many_streams_and_users_fit_one_connection(lab: &Lab) {
+    let host = lab.debian();
+    host.sh("chmod 1777 /srv");
+    let users = r#"{ "root", "ops", "pw", "nobody", "daemon", "bin", "sys", "games", "man", "lp", "mail", "news" }"#;
+    for back_end in ["builtin", "openssh"] {
+        let script = format!(
+            r#"for _, user in ipairs {users} do
+                 files.put {{ content = ("x"):rep(600000), dest = "/srv/{back_end}-" .. user, _sudo_user = user }}
+               end"#
+        );
+        lab.project(&[&host]).run_with(&script, &["--ssh", back_end]).expect_statuses(&["executed-changed"; 12]);
+    }
+    assert_eq!(host.sh("cat /srv/* | wc -c; stat -c %U /srv/openssh-news"), "14400000\nnews");
 }
