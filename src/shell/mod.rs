@@ -22,6 +22,7 @@ mod state;
 mod steps;
 #[cfg(test)]
 mod tests;
+mod trace;
 mod transfer;
 
 pub use guard::GuardTerms;

@@ -12,7 +12,7 @@ use super::link::{Link, lost};
 use super::pool::Pool;
 use super::schedule::{Lane, Role, Step, next_wave};
 use super::state::{self, Progress};
-use super::{Account, Error, HostState, Identity, JobState, Reply, Request, StatePlace, command, inspect};
+use super::{Account, Error, HostState, Identity, JobState, Reply, Request, StatePlace, command, inspect, trace};
 use crate::connect::{Connector, Target};
 use crate::value::Secret;
 
@@ -52,6 +52,7 @@ impl Session {
         if let Err(error) = self.arm_guard(&requests).await {
             return requests.iter().map(|_| Err(error.clone())).collect();
         }
+        requests.iter().for_each(|(identity, request)| trace::request(&self.pool.link.target, identity, request));
         let sees_login =
             |(_, request): &(_, Request)| matches!(request, Request::Run(_) | Request::Read { fresh_login: true, .. });
         if self.is_login_stale && requests.iter().any(sees_login) {

@@ -15,3 +15,4 @@ mod scripts;
 mod secrets;
 mod statuses;
 mod undo;
+mod writers;

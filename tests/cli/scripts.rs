@@ -179,3 +179,15 @@ fn wait_polls_until_it_holds_or_gives_up() {
 fn the_controller_is_never_rebooted() {
     Project::local().plan("server.reboot {}").expect_code(1).expect_text("reached by SSH");
 }
+
+#[test]
+fn a_failure_goes_to_the_innermost_try() {
+    let project = Project::local();
+    let script = r#"
+      local function noting(name) return function() files.file { path = "out/" .. name } end end
+      try(function()
+        try(function() server.shell { commands = "false" } end, { rescue = noting "inner" })
+      end, { rescue = noting "outer" })"#;
+    project.run(script).expect_ok();
+    assert_eq!(project.sh("ls out"), "inner");
+}

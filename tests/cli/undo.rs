@@ -130,18 +130,6 @@ fn a_guarded_block_that_fails_is_reverted_before_a_rescue() {
 }
 
 #[test]
-fn a_failure_goes_to_the_innermost_try() {
-    let project = Project::local();
-    let body = r#"
-        local function noting(name) return function() files.put { content = "", dest = at(name) } end end
-        try(function()
-          try(function() server.shell { commands = "false" } end, { rescue = noting "inner" })
-        end, { rescue = noting "outer" })"#;
-    project.run(&script(body)).expect_ok();
-    assert_eq!(project.sh("ls out"), "inner");
-}
-
-#[test]
 fn bad_guards_are_refused_with_their_line() {
     let project = Project::local().env("TOKEN", "a-token");
     let cases = [

@@ -7,7 +7,7 @@ use super::debts::take_lock;
 use super::outcome::Outcome;
 use super::send::{Parcel, Trouble};
 use super::step::{Acting, Worker};
-use super::verify::look_again;
+use super::verify::look_back;
 use crate::engine::Stop;
 use crate::engine::decide::{Decision, Verdict, decide};
 use crate::engine::facts::Stale;
@@ -141,7 +141,7 @@ impl Worker<'_> {
             let nothing_planned = Forecast::default();
             let reachable = matches!(sent, Ok(()) | Err(Trouble::Stop(Stop::Failed(_))));
             let second = reachable
-                .then(|| look_again(&mut self.site.view(&nothing_planned, &member.task.options.context), &acting));
+                .then(|| look_back(&mut self.site.view(&nothing_planned, &member.task.options.context), &acting));
             match self.compare(&acting, sent, second, own, &mut outcome) {
                 Err(Trouble::Conflict(_)) => continue,
                 Err(Trouble::Stop(stop)) => outcome.stop = Some(stop),

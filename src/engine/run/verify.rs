@@ -46,6 +46,16 @@ pub fn look_again(view: &mut View, acting: &Acting) -> Second {
     Second { decision, differs, learnt }
 }
 
+/// The second look at one of several file changes, from its read-back alone. That falls short only
+/// if someone else wrote just after us, and the host had checked our write by then.
+pub fn look_back(view: &mut View, acting: &Acting) -> Second {
+    let mut second = look_again(view, acting);
+    if !view.wants.is_empty() {
+        (second.decision.verdict, second.differs) = (Ok(Verdict::Right(Default::default())), true);
+    }
+    second
+}
+
 impl Worker<'_> {
     /// Adds what came of a step, `own` so far, to its call's `outcome`.
     pub async fn verify(

@@ -16,11 +16,11 @@ _look_before() {
 	was_uid=$1 was_gid=$2 was_mode=$3 links=$4 size=$5 was=$1:$2:$3
 }
 
-# _holds HOW FILE UID GID MODE: whether FILE has those that are not empty. Sets now.
+# _holds HOW FILE UID GID MODE: whether FILE has those that are not empty. Sets now and now_size.
 _holds() {
 	set -- "$3" "$4" "$5" $(_measure "$1" "$2")
 	[ $# = 8 ] || return 1
-	now=$4:$5:$6
+	now=$4:$5:$6 now_size=$8
 	[ "${1:-$4}" = "$4" ] && [ "${2:-$5}" = "$5" ] && [ $((0${3:-$6})) = $((0$6)) ]
 }
 

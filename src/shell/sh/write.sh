@@ -76,6 +76,12 @@ _create() {
 	_record absent
 }
 
+# Puts the old file back, with whatever was appended to ours while that stood in its place.
+_back_out() {
+	mv -f "$kept" "$path" || return
+	case $(head -c "$now_size" <&8 | $_sha256) in "$sum"*) tail -c +$((now_size + 1)) <&9 >>"$path" ;; esac
+}
+
 _rename_over() {
 	if ! ln "$path" "$kept" 2>/dev/null; then
 		_overwrite rename
@@ -85,7 +91,7 @@ _rename_over() {
 	mv -f "$staged" "$path" || exit 1
 	# The old file has a name still, so a write that slipped in before the rename is not lost.
 	if ! _hashes_to "$kept" "$old"; then
-		mv -f "$kept" "$path"
+		_back_out 8<"$path" 9<"$path"
 		exit $_CONFLICT
 	fi
 	_record kept "$kept"

@@ -1,0 +1,50 @@
+//! What `-vv` shows of requests. Variables, input and content may be secret, and are left out.
+
+use super::{FileActionKind, Identity, Request};
+use crate::connect::Target;
+use crate::text::count;
+
+pub fn request(target: &Target, identity: &Identity, request: &Request) {
+    tracing::trace!("{} ({identity}): {}", name(target), describe(request));
+}
+
+fn name(target: &Target) -> String {
+    match target {
+        Target::Local => "@local".to_owned(),
+        Target::Chroot(root) => format!("@chroot{}", root.display()),
+        Target::Docker(name) => format!("@docker/{name}"),
+        Target::Podman(name) => format!("@podman/{name}"),
+        Target::Ssh(target) => target.host.clone(),
+        Target::Unusable(_) => "an unusable host".to_owned(),
+    }
+}
+
+fn describe(request: &Request) -> String {
+    match request {
+        // A fact's text may set its `_env`.
+        Request::Read { .. } => "read a fact".to_owned(),
+        Request::Inspect(queries) => format!("inspect {}", count(queries.len(), "path")),
+        Request::Run(command) if command.job.is_some() => format!("run as a job: {}", command.body),
+        Request::Run(command) => format!("run {}", command.body),
+        Request::File(action) => format!("{} {}", verb(&action.kind), action.path.display()),
+        Request::Revert(path, _) => format!("restore {}", path.display()),
+        Request::Fetch { path, .. } => format!("fetch {}", path.display()),
+        Request::ReadState => "read debts and jobs".to_owned(),
+        Request::Lock => "take the lock".to_owned(),
+        Request::Owe(handlers) => format!("owe {handlers:?}"),
+        Request::Settle(handlers) => format!("settle {handlers:?}"),
+        Request::ForgetJobs(keys) => format!("forget {}", count(keys.len(), "job")),
+    }
+}
+
+fn verb(kind: &FileActionKind) -> &'static str {
+    match kind {
+        FileActionKind::Write { .. } => "write",
+        FileActionKind::MakeDirectory(_) => "make the folder",
+        FileActionKind::Symlink { .. } | FileActionKind::HardLink { .. } => "link",
+        FileActionKind::SetAttributes(_) => "set the owner and mode of",
+        FileActionKind::Touch { .. } => "touch",
+        FileActionKind::Remove => "remove",
+        FileActionKind::Move { .. } => "move",
+    }
+}
