@@ -14,7 +14,7 @@ use crate::connect::Target;
 use crate::event::{self, Action};
 use crate::script::api::{Fact, Selector};
 use crate::shell::{self, Detail};
-use crate::value::Value;
+use crate::value::{Content, Value};
 
 /// A login reads these, so a later command must get a new one.
 const READ_AT_LOGIN: &[&str] =
@@ -284,13 +284,15 @@ fn describe(view: &mut View, task: &Task, change: &mut event::Change, deeds: &[D
         }
     }
     if task.run.keeps_inputs {
-        change.hidden = inputs(view, task, deeds);
+        // A diff says all that happens to its file, whatever else the file holds by then.
+        let whole_diff = change.diff.as_ref().is_some_and(|diff| !diff.contains(crate::value::Secret::LABEL));
+        change.hidden = inputs(view, task, deeds, main.filter(|_| whole_diff));
     }
 }
 
 /// All that decides what the change does, for a saved plan to compare.
-fn inputs(view: &View, task: &Task, deeds: &[Deed]) -> Value {
-    let (mut commands, mut contents) = (Vec::new(), Vec::new());
+fn inputs(view: &View, task: &Task, deeds: &[Deed], diffed: Option<&Foreseen>) -> Value {
+    let (mut commands, mut contents, mut replaced) = (Vec::new(), Vec::new(), Vec::new());
     for deed in deeds {
         match deed {
             Deed::Run(spec, _) => {
@@ -299,10 +301,14 @@ fn inputs(view: &View, task: &Task, deeds: &[Deed]) -> Value {
             }
             Deed::File(action) => {
                 commands.extend(action.validation().map(Value::from));
-                let content = action.written().map(|(_, content)| content.clone());
-                contents.extend(
-                    content.map(|content| Value::Content(if task.secret { content.into_secret() } else { content })),
-                );
+                let is_diffed = diffed.is_some_and(|diffed| std::ptr::eq(diffed, action));
+                if let Some((_, content)) = action.written().filter(|_| !is_diffed) {
+                    let guarded =
+                        |content: Content| Value::Content(if task.secret { content.into_secret() } else { content });
+                    let old_hash = action.before.as_ref().and_then(|old| old.body.sha256);
+                    contents.push(guarded(content.clone()));
+                    replaced.extend(old_hash.map(|hash| guarded(Content::from_bytes(hash.to_string()))));
+                }
             }
         }
     }
@@ -310,6 +316,7 @@ fn inputs(view: &View, task: &Task, deeds: &[Deed]) -> Value {
     Value::map([
         ("command", Value::list(commands)),
         ("content", Value::list(contents)),
+        ("content on the host", Value::list(replaced)),
         ("environment", task.options.env.clone().into()),
         ("input", task.options.stdin.clone()),
         ("handlers", Value::list(task.call.notify.iter().map(|name| name.as_str().into()))),

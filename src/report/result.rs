@@ -9,6 +9,8 @@ use crate::event::{Action, Change, CommandFailure, HostStatus, Operation, Status
 use crate::text::count;
 use crate::value::Value;
 
+/// In the order in which people say them. The others follow by name.
+const FIRST_ATTRIBUTES: [&str; 4] = ["type", "user", "group", "mode"];
 const MOST_CHANGES: usize = 50;
 const MOST_DIFF_LINES: usize = 400;
 const MOST_OUTPUT_LINES: usize = 15;
@@ -139,6 +141,8 @@ fn differences(change: &Change) -> Vec<String> {
         return transition(change.action, before, after).into_iter().collect();
     }
     let keys: BTreeSet<_> = [before, after].into_iter().filter_map(Value::as_map).flat_map(|map| map.keys()).collect();
+    let mut keys = Vec::from_iter(keys);
+    keys.sort_by_key(|key| FIRST_ATTRIBUTES.iter().position(|first| first == key).unwrap_or(usize::MAX));
     let is_content = |value: &Value| matches!(value, Value::Content(_));
     let described = keys.into_iter().filter_map(|key| {
         let (before, after) = (before.get(key), after.get(key));

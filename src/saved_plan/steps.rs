@@ -80,8 +80,11 @@ impl StepChange {
         parts.extend(
             shown.into_iter().filter(|(_, value)| is_masked(value)).map(|(name, value)| (name.to_owned(), value)),
         );
-        let private = change.diff.is_none();
-        let digests = parts.into_iter().filter(|(_, part)| !part.is_nil());
+        // A binary or large file has no diff either, but the plan shows its hash to anyone.
+        let shows_hash = change.after.get("content").as_str().is_some_and(|summary| summary.contains("sha256"));
+        let private = change.diff.is_none() && !shows_hash;
+        // Empty parts are left out, so that a later version can add one and still accept this plan.
+        let digests = parts.into_iter().filter(|(_, part)| !part.items().is_empty());
         Ok(Self {
             action: change.action,
             target: plain(&change.target),

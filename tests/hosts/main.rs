@@ -14,6 +14,7 @@ mod leaks;
 mod privilege;
 mod packages;
 mod rollouts;
+mod reports;
 mod secrets;
 mod writes;
 
@@ -31,6 +32,7 @@ fn main() -> std::process::ExitCode {
         leaks::tests(),
         privilege::tests(),
         packages::tests(),
+        reports::tests(),
         secrets::tests(),
         writes::tests(),
     ];

@@ -1,0 +1,131 @@
+//! `plan --save` and `run --plan`.
+
+use crate::support::{Project, Run};
+
+const SCRIPT: &str = r#"
+files.put { name = "Motd", src = "motd", dest = host.data.out .. "/motd", mode = "644" }
+files.put { name = "Token", content = secret.env "TOKEN", dest = host.data.out .. "/token", mode = "600" }
+server.shell { name = "Mark", commands = "touch marked", _chdir = host.data.out, _env = { LEVEL = host.data.level or "1" } }
+"#;
+
+fn planned() -> Project {
+    let project = Project::local().env("TOKEN", "tq7-first");
+    project.write("motd", "new\n").write("out/motd", "old\n").sh("chmod 644 out/motd");
+    project.plan_with(SCRIPT, &["--save", "saved.plan"]).expect_ok();
+    project
+}
+
+fn apply(project: &Project, script: &str) -> Run {
+    project.run_with(script, &["--plan", "saved.plan"])
+}
+
+#[track_caller]
+fn assert_refused(project: &Project, script: &str, why: &str) {
+    apply(project, script).expect_code(2).expect_text(why).expect_no_text("tq7");
+    assert!(!project.exists("out/token") && !project.exists("out/marked"));
+}
+
+#[test]
+fn a_saved_plan_runs_once_and_holds_no_secret() {
+    let project = planned();
+    assert!(!project.read("saved.plan").contains("tq7"));
+    apply(&project, SCRIPT).expect_ok().expect_statuses(&["executed-changed"; 3]);
+    assert_eq!(project.read("out/token"), "tq7-first");
+    apply(&project, SCRIPT).expect_code(2).expect_text("no longer planned");
+}
+
+#[test]
+fn drift_that_leaves_the_plan_the_same_is_accepted() {
+    let project = planned();
+    project.write("out/unrelated", "x").sh("touch -t 200101010000 out/motd");
+    let script = format!("-- Every line moves.\nfiles.directory {{ path = host.data.out }}\n{SCRIPT}");
+    apply(&project, &script).expect_ok();
+    assert_eq!(project.read("out/motd"), "new\n");
+}
+
+#[test]
+fn an_edit_is_accepted_after_drift_that_its_diff_does_not_reach() {
+    let project = Project::local();
+    let script = r#"files.line { path = host.data.out .. "/conf", line = "a = 2", match = "^a =" }"#;
+    project.write("out/conf", "a = 1\nb\nc\nd\ne\n").sh("chmod 644 out/conf");
+    project.plan_with(script, &["--save", "saved.plan"]).expect_ok();
+    apply(project.write("out/conf", "a = 1\nb\nc\nd\ne\nadded\n"), script).expect_ok();
+    assert_eq!(project.read("out/conf"), "a = 2\nb\nc\nd\ne\nadded\n");
+}
+
+#[test]
+fn a_changed_script_is_refused() {
+    let project = planned();
+    assert_refused(&project, &SCRIPT.replace("touch marked", "touch marked other"), "`Mark` (deploy.lua:4)");
+    assert_refused(&project, &SCRIPT.replace("600", "640"), "`Token` (deploy.lua:3)");
+    assert_refused(&project, &format!("{SCRIPT}server.shell {{ name = 'More', commands = 'true' }}"), "`More`");
+}
+
+#[test]
+fn a_changed_source_file_is_refused() {
+    assert_refused(planned().write("motd", "NEW\n"), SCRIPT, "`Motd`");
+}
+
+#[test]
+fn changed_inventory_data_is_refused_even_where_no_plan_shows_it() {
+    let project = planned();
+    project.write("inventory.lua", project.read("inventory.lua").replace("out =", "level = '2', out ="));
+    assert_refused(&project, SCRIPT, "`Mark`");
+}
+
+#[test]
+fn a_host_that_moved_is_refused() {
+    assert_refused(planned().write("out/motd", "OLD\n"), SCRIPT, "`Motd`");
+}
+
+#[test]
+fn a_changed_secret_is_refused() {
+    assert_refused(&planned().env("TOKEN", "tq7-other"), SCRIPT, "`Token`");
+}
+
+#[test]
+fn a_private_file_that_moved_is_refused_although_its_diff_is_hidden() {
+    let project = Project::local();
+    let script = r#"files.put { content = "new", dest = host.data.out .. "/private" }"#;
+    project.write("out/private", "one").sh("chmod 600 out/private");
+    project.plan_with(script, &["--save", "saved.plan"]).expect_ok();
+    let hash = project.sh("sha256sum out/private");
+    assert!(!project.read("saved.plan").contains(&hash[..12]), "{}", project.read("saved.plan"));
+    assert_refused(project.write("out/private", "two"), script, "stale");
+}
+
+#[test]
+fn a_bad_file_gets_a_clear_refusal() {
+    let project = planned();
+    let good = project.read("saved.plan");
+    let cases = [
+        (good[..good.len() / 2].to_owned(), "is truncated"),
+        (good.replace("\"Mark\"", "\"Other\""), "was edited"),
+        (good.replace("\"salt\"", "\"note\": 1, \"salt\""), "was edited"),
+        (good.replace("\"format\": 1", "\"format\": 2"), "newer"),
+        (project.plan(SCRIPT).raw_report, "is not a saved plan"),
+        ("PK\x03\x04".to_owned(), "is not a saved plan"),
+    ];
+    for (text, why) in cases {
+        assert_refused(project.write("saved.plan", text), SCRIPT, why);
+    }
+    project.sh("rm saved.plan");
+    assert_refused(&project, SCRIPT, "cannot read the saved plan");
+}
+
+#[test]
+fn a_plan_that_ends_early_is_not_saved() {
+    let project = Project::local();
+    let script = "local id = server.shell { commands = 'echo 1' }\nif id.stdout == '1' then warn('one') end";
+    project.plan_with(script, &["--save", "saved.plan"]).expect_code(2).expect_text("ends early");
+    assert!(!project.exists("saved.plan"));
+}
+
+#[test]
+fn a_format_1_plan_still_runs() {
+    let project = Project::local().env("TOKEN", "tq7-fixture");
+    project.copy_from("tests/fixtures/format-1/saved-plan");
+    project.write("out/motd", "old\n").write("out/token", "old").sh("chmod 644 out/motd; chmod 600 out/token");
+    project.deploy(&["run", "inventory.lua", "--yes", "--plan", "saved.plan"]).expect_ok();
+    assert_eq!(project.read("out/token"), "tq7-fixture");
+}
