@@ -85,7 +85,8 @@ fn entry<'a>(page: &mut Page, group: &[&'a HostReport], shown: &mut HashMap<Dige
 pub fn by_operation(page: &mut Page, indent: usize, hosts: &[&HostReport]) {
     let records = hosts.iter().flat_map(|host| host.operations.iter().map(|record| (&*host.name, &**record)));
     let active = records.filter(|(_, record)| !is_quiet(record) && record.status != Status::NotRun);
-    for group in group_by(active, |&(_, record)| (&record.source, &record.operation, record.status)) {
+    let lines = group_by(active, |&(_, record)| (&record.source, &record.operation));
+    for group in lines.into_iter().flat_map(|line| group_by(line, |(_, record)| record.status)) {
         let (_, record) = group[0];
         let one_name = group.iter().all(|(_, other)| other.name == record.name);
         let name = format!("{} ", if one_name { &record.name } else { &record.operation });
