@@ -102,6 +102,22 @@ hash = {}
 ---@return string
 function hash.sha256(subject) end
 
+---As `hash.sha256`, for formats that need it.
+---@param subject string|Secret
+---@return string
+function hash.sha1(subject) end
+
+---As `hash.sha256`, for formats that need it.
+---@param subject string|Secret
+---@return string
+function hash.md5(subject) end
+
+---A password's SCRAM-SHA-256 verifier, as PostgreSQL stores it.
+---@param password string|Secret
+---@param like? string|Secret A verifier whose salt and iterations to use. Otherwise the salt is random.
+---@return Secret
+function hash.scram(password, like) end
+
 ---A program and its arguments, or a line for `sh`.
 ---@class ControllerCommand
 ---@field [integer] string|number

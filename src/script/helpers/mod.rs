@@ -1,6 +1,7 @@
 //! The helpers that scripts and operations share. A state builds each on first use.
 
 mod controller;
+mod hash;
 pub(super) mod json;
 mod modules;
 pub(super) mod regex;
@@ -17,7 +18,7 @@ use mlua::{Error, FromLua, FromLuaMulti, Function, IntoLua, IntoLuaMulti, Lua, M
 use super::chunk::load_builtin;
 use super::{habits, limits, pattern, state};
 use crate::text::suggestion;
-use crate::value::{Digest, Secret, Unknown, Value, redact};
+use crate::value::{Value, redact};
 
 const NAMES: [&str; 12] =
     ["controller", "hash", "io", "json", "load", "merge", "os", "print", "regex", "require", "secret", "version"];
@@ -64,7 +65,7 @@ fn helper(lua: &Lua, (name, context): (String, MultiValue)) -> Result<mlua::Valu
         "io" => Table::from_lua(in_lua(include_bytes!("../lua/io.lua"))?, lua)?,
         "os" => Table::from_lua(in_lua(include_bytes!("../lua/os.lua"))?, lua)?,
         "controller" => controller::build(lua)?,
-        "hash" => hash(lua)?,
+        "hash" => hash::build(lua)?,
         "json" => json::build(lua)?,
         "regex" => regex::build(lua)?,
         "secret" => secret::build(lua)?,
@@ -103,22 +104,6 @@ fn print(_: &Lua, values: Variadic<mlua::Value>) -> Result<()> {
     use std::io::Write;
     let words = values.iter().map(mlua::Value::to_string).collect::<Result<Vec<_>>>()?;
     writeln!(std::io::stderr(), "{}", redact(&words.join("\t"))).map_err(Error::external)
-}
-
-fn hash(lua: &Lua) -> Result<Table> {
-    let table = lua.create_table()?;
-    define(lua, &table, "sha256", |_, subject: Value| {
-        Ok(match subject {
-            Value::Secret(secret) => Value::Secret(Secret::derived(Digest::of(secret.expose()).to_string())),
-            Value::Content(content) if content.is_secret() => {
-                Value::Secret(Secret::derived(content.sha256().to_string()))
-            }
-            Value::Content(content) => content.sha256().to_string().into(),
-            Value::Unknown(_) => Value::Unknown(Unknown::fresh()),
-            other => Digest::of(plain_text(&other, "the argument of `hash.sha256`")?).to_string().into(),
-        })
-    })?;
-    Ok(table)
 }
 
 fn define<A: FromLuaMulti, R: IntoLuaMulti>(
