@@ -1,0 +1,100 @@
+-- Talking to PostgreSQL. SQL goes through stdin and the login through the environment.
+
+local psql = {}
+
+--- Where and as whom to connect. What is nil is left to psql.
+---@class PostgresLogin
+---@field user string?
+---@field password string|Secret|nil
+---@field host string?
+---@field port string|integer|nil
+---@field database string?
+
+local SQL_ERROR = 3
+
+psql.login_argument = {
+  "table",
+  name = "login",
+  doc = "Any of `user`, `password`, `host`, `port` and `database`, as an operation's `psql_` arguments.",
+}
+
+---@param text string
+---@return string
+function psql.name(text)
+  return '"' .. text:gsub('"', '""') .. '"'
+end
+
+--- It means the same whatever `standard_conforming_strings` is.
+---@param text string
+---@return string
+function psql.literal(text)
+  return "E'" .. text:gsub("[\\']", "%0%0") .. "'"
+end
+
+---@param login PostgresLogin?
+---@param sql any
+---@param database string?
+---@return Command
+function psql.command(login, sql, database)
+  login = login or {}
+  return {
+    "psql",
+    "--no-psqlrc",
+    "--no-password",
+    "--quiet",
+    "--no-align",
+    "--tuples-only",
+    "--set=ON_ERROR_STOP=1",
+    -- Any other level quotes the statement, with its passwords.
+    "--set=VERBOSITY=terse",
+    env = {
+      PGUSER = login.user,
+      PGPASSWORD = login.password,
+      PGHOST = login.host,
+      PGPORT = login.port and tostring(login.port),
+      PGDATABASE = database or login.database or "postgres",
+      PGCLIENTENCODING = "UTF8",
+      PGCONNECT_TIMEOUT = "30",
+    },
+    stdin = sql,
+  }
+end
+
+--- A query of the catalogs, which nobody's schema can shadow.
+---@param login PostgresLogin?
+---@param sql string|Secret
+---@param database string?
+---@return Command
+function psql.read(login, sql, database)
+  return psql.command(login, "SET search_path = pg_catalog, pg_temp;\n" .. sql, database)
+end
+
+--- What a read printed.
+---@param out Output
+---@return string
+function psql.answer(out)
+  local why = out.stderr:gsub("could not change directory[^\n]*\n", ""):gsub("%s+", " "):gsub("^psql: error: ", "")
+  if out.exit_code == SQL_ERROR then
+    refuse("PostgreSQL answered: " .. why)
+  elseif out.exit_code ~= 0 then
+    local is_login = why:find('role ".*" does not exist') or why:find("Peer authentication")
+    missing("cannot reach PostgreSQL: " .. why .. (is_login and '(try `_sudo_user = "postgres"`)' or ""))
+  end
+  return out.stdout
+end
+
+---@param a PostgresLogin?
+---@param b PostgresLogin?
+---@return boolean
+function psql.same_server(a, b)
+  ---@param login PostgresLogin
+  ---@return string
+  local function address(login)
+    local name = login.host or "localhost"
+    local is_local = name == "localhost" or name == "127.0.0.1" or name == "::1" or name:find("^/")
+    return (is_local and "" or name) .. ":" .. (login.port or 5432)
+  end
+  return address(a or {}) == address(b or {})
+end
+
+return psql

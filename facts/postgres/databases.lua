@@ -1,0 +1,13 @@
+local psql = require "facts.postgres._psql"
+
+return fact {
+  summary = "PostgreSQL databases by name: `owner`, `encoding`, `lc_collate`, `lc_ctype`, `tablespace` "
+    .. "and `connection_limit`.",
+  args = { psql.login_argument },
+  from = function(login)
+    return facts.postgres.server(login)
+  end,
+  parse = function(server)
+    return server.databases
+  end,
+}

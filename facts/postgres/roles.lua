@@ -1,0 +1,14 @@
+local psql = require "facts.postgres._psql"
+
+return fact {
+  summary = "PostgreSQL roles by name: `login`, `superuser`, `inherit`, `createdb`, `createrole`, `replication`, "
+    .. "`bypassrls`, `connection_limit`, the `password` verifier as a secret, "
+    .. "and `ties`: by database, whether it is an `owner` or only a `grantee` there.",
+  args = { psql.login_argument },
+  from = function(login)
+    return facts.postgres.server(login)
+  end,
+  parse = function(server)
+    return server.roles
+  end,
+}

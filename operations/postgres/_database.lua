@@ -1,0 +1,166 @@
+-- The changes that `postgres.database` makes.
+
+local differences = require "operations.server._differences"
+local psql = require "facts.postgres._psql"
+local server = require "operations.postgres._server"
+
+local database = {}
+
+database.FIXED = { "encoding", "lc_collate", "lc_ctype" }
+database.ALTERABLE = { "owner", "tablespace", "connection_limit" }
+
+local CLAUSES = {
+  owner = { "OWNER %s", "OWNER TO %s", psql.name },
+  tablespace = { "TABLESPACE %s", "SET TABLESPACE %s", psql.name },
+  connection_limit = { "CONNECTION LIMIT %s", "CONNECTION LIMIT %s", tostring },
+  template = { "TEMPLATE %s", false, psql.name },
+  encoding = { "ENCODING %s", false, psql.literal },
+  lc_collate = { "LC_COLLATE %s", false, psql.literal },
+  lc_ctype = { "LC_CTYPE %s", false, psql.literal },
+}
+
+-- The new one is made first, so that a locale which the server rejects costs no data.
+local SWAP = [[
+DROP DATABASE IF EXISTS $new;
+$create
+\set ON_ERROR_STOP off
+DROP DATABASE $old;
+\set ON_ERROR_STOP on
+\if :ERROR
+DROP DATABASE $new;
+DO 'BEGIN RAISE ''the database is as it was''; END';
+\endif
+ALTER DATABASE $new RENAME TO $old;
+]]
+
+--- The fixed attributes that are given and differ. `en_US.UTF-8` and `en_US.utf8` are one locale.
+---@param current table
+---@param wanted table
+---@return table before
+---@return table after
+function database.fixed_differences(current, wanted)
+  local before, after = differences(database.FIXED, current, wanted)
+  for name, value in pairs(merge(after)) do
+    if value:lower():gsub("%-", "") == tostring(before[name]):lower():gsub("%-", "") then
+      before[name], after[name] = nil, nil
+    end
+  end
+  return before, after
+end
+
+--- What a new database holds, if its template is as PostgreSQL ships it.
+---@param named PostgresObjects
+---@param owner string
+---@param release integer
+---@return table|false
+local function fresh_grants(named, owner, release)
+  if named.kind == "database" then
+    local grants = { public = { CONNECT = "granted", TEMPORARY = "granted" } }
+    grants[owner] = merge(grants.public, { CREATE = "granted" })
+    return { [named.name] = { sql = psql.name(named.name), owner = owner, grants = grants } }
+  elseif named.kind == "schema" and named.name == "public" then
+    local grants = { public = { USAGE = "granted", CREATE = release < 150000 and "granted" or nil } }
+    return { public = { sql = "public", owner = "pg_database_owner", grants = grants } }
+  end
+  return named.schema == "public" and not named.name and {}
+end
+
+---@param state table
+---@param name string
+local function forget(state, name)
+  state.databases[name] = nil
+  for _, role in pairs(state.roles) do
+    role.ties[name] = nil
+  end
+end
+
+---@param args table
+---@return Change
+function database.drop(args)
+  local run = psql.read(args.connection, ("DROP DATABASE %s;"):format(psql.name(args.database)))
+  return change.delete(server.foreseen(args, { target = args.database, run = run }, function(state)
+    forget(state, args.database)
+  end, function(found, name)
+    return name ~= args.database and found
+  end))
+end
+
+---@param name string
+---@param settings table
+---@return string
+local function create_statement(name, settings)
+  local words = { "CREATE DATABASE", psql.name(name) }
+  for key, value in pairs(settings) do
+    words[#words + 1] = CLAUSES[key][1]:format(CLAUSES[key][3](value))
+  end
+  return table.concat(words, " ") .. ";"
+end
+
+--- Creates it, or with `old` replaces that.
+---@param args table
+---@param state table
+---@param old table?
+---@return Change
+function database.create(args, state, old)
+  local template = state.databases[args.template or "template1"]
+    or missing(("the template %s does not exist"):format(args.template or "template1"))
+  local settings = {}
+  for key in pairs(CLAUSES) do
+    settings[key] = args[key] or old and old[key]
+  end
+  -- Naming even the default tablespace takes a privilege on it.
+  settings.tablespace = settings.tablespace ~= template.tablespace and settings.tablespace or nil
+  if not args.template and next((select(2, database.fixed_differences(template, settings)))) then
+    settings.template = "template0"
+  end
+  local made = merge(template, { owner = state.user, connection_limit = -1 }, settings)
+  made.template = nil
+  local fields = { target = args.database, after = settings }
+  local sql = create_statement(args.database, settings)
+  if old then
+    local spare = "deploy_new_" .. hash.sha256(args.database):sub(1, 16)
+    sql =
+      SWAP:gsub("%$(%a+)", { new = spare, old = psql.name(args.database), create = create_statement(spare, settings) })
+    fields.before, fields.after =
+      differences({ "encoding", "lc_collate", "lc_ctype", table.unpack(database.ALTERABLE) }, old, args)
+    fields.reason = "it is made anew, and all its data is lost"
+  end
+  fields.run = psql.read(args.connection, sql)
+  fields.stale = { args.template and not args.template:find("^template[01]$") and facts.postgres.grants or nil }
+  return change[old and "replace" or "create"](server.foreseen(args, fields, function(later)
+    forget(later, args.database)
+    later.databases[args.database] = made
+  end, function(found, name, named)
+    if name == args.database then
+      return fresh_grants(named, made.owner, state.version)
+    end
+    return found
+  end))
+end
+
+---@param args table
+---@param current table
+---@return Change?
+function database.alter(args, current)
+  local before, after = differences(database.ALTERABLE, current, args)
+  local statements = {}
+  for key, value in pairs(after) do
+    local clause = CLAUSES[key][2]:format(CLAUSES[key][3](value))
+    statements[#statements + 1] = ("ALTER DATABASE %s %s;"):format(psql.name(args.database), clause)
+  end
+  if #statements == 0 then
+    return nil
+  end
+  local run = psql.read(args.connection, table.concat(statements, "\n"))
+  local fields = { target = args.database, before = before, after = after, run = run }
+  return change.update(server.foreseen(args, fields, function(state)
+    state.databases[args.database] = merge(state.databases[args.database], after)
+  end, function(found, name, named)
+    if found and after.owner and name == args.database and named.kind == "database" then
+      server.hand_over(found[name], after.owner)
+    end
+    return found
+  end))
+end
+
+return database

@@ -1,0 +1,35 @@
+-- Passwords are hashed here, so the server never sees one.
+
+local password = {}
+
+---@param text string
+---@return boolean
+local function is_verifier(text)
+  return regex.test([[^(md5[0-9a-f]{32}|SCRAM-SHA-256\$\d+:[\w+/=]+\$[\w+/=]+:[\w+/=]+)$]], text)
+end
+
+--- What to store for `args.password`, or nil for none. It is of the same kind as `like`.
+---@param args table
+---@param like string A verifier, or the name of a method.
+---@return string?
+function password.verifier(args, like)
+  local text = secret.reveal(args.password)
+  if text == "" then
+    return nil
+  elseif is_verifier(text) then
+    return text
+  elseif like:find("^md5") then
+    return "md5" .. hash.md5(text .. args.role)
+  end
+  return secret.reveal(hash.scram(text, like))
+end
+
+---@param args table
+---@param stored Secret?
+---@return boolean
+function password.matches(args, stored)
+  local verifier = stored and secret.reveal(stored)
+  return password.verifier(args, verifier or "md5") == verifier
+end
+
+return password

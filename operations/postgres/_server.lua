@@ -1,0 +1,91 @@
+-- What the PostgreSQL operations share: the login arguments, and what a change does to the facts.
+
+local objects = require "facts.postgres._objects"
+local psql = require "facts.postgres._psql"
+
+local server = {}
+
+local LONGEST_NAME = 63
+
+--- Keeps the statements that follow out of the server's log and statistics. Only a superuser may.
+server.UNLOGGED = [[
+SELECT count(set_config(name, quiet, false)) FROM pg_settings JOIN (VALUES
+  ('log_statement', 'none'), ('log_min_error_statement', 'panic'), ('log_min_duration_statement', '-1'),
+  ('log_min_duration_sample', '-1'), ('pg_stat_statements.track_utility', 'off'), ('pgaudit.log', 'none')
+) AS wanted (name, quiet) USING (name) WHERE current_setting('is_superuser') = 'on' \gset
+]]
+
+---@param own table<string, Argument>
+---@return table<string, Argument>
+function server.args(own)
+  return merge({
+    psql_user = {
+      "string",
+      doc = 'The role to log in as. By default the acting user, as with `_sudo_user = "postgres"`.',
+    },
+    psql_password = { "secret", doc = "Its password." },
+    psql_host = { "string", doc = "The server's address or socket folder, as the host sees it." },
+    psql_port = { "integer|string", doc = "The server's port." },
+    psql_database = { "string", doc = "The database to connect to. By default `postgres`." },
+  }, own)
+end
+
+--- Checks the arguments that hold names, and adds `connection`.
+---@param args table
+---@param ... string
+function server.prepare(args, ...)
+  for _, key in ipairs { ... } do
+    local name = args[key]
+    -- The server would cut a longer one short, and so act on another name.
+    if name and (name == "" or #name > LONGEST_NAME or not utf8.len(name)) then
+      refuse(("`%s` must be 1 to %d bytes of UTF-8"):format(key, LONGEST_NAME))
+    end
+  end
+  if args.connection_limit and args.connection_limit < -1 then
+    refuse("`connection_limit` must be 0 or more, or -1 for no limit")
+  end
+  args.connection = {
+    user = args.psql_user,
+    password = args.psql_password and secret.wrap(args.psql_password),
+    host = args.psql_host,
+    port = args.psql_port,
+    database = args.psql_database,
+  }
+end
+
+--- Adds `expect` and `stale` to a change. They hold for every login to the same server.
+---@param args table
+---@param fields Change
+---@param on_server (fun(state: table))? Edits the value of `facts.postgres.server`.
+---@param on_grants (fun(found: table|false, database: string, named: PostgresObjects): table|false)?
+---@return Change
+function server.foreseen(args, fields, on_server, on_grants)
+  fields.stale = fields.stale or {}
+  table.insert(fields.stale, facts.postgres.query)
+  fields.expect = {
+    [facts.postgres.server] = function(state, login)
+      if on_server and psql.same_server(login, args.connection) then
+        on_server(state)
+      end
+      return state
+    end,
+    [facts.postgres.grants] = function(found, database, on, login)
+      if on_grants and psql.same_server(login, args.connection) then
+        return on_grants(found, database, objects.parse(on, database))
+      end
+      return found
+    end,
+  }
+  return fields
+end
+
+--- An object's privileges follow its owner.
+---@param object table
+---@param owner string
+function server.hand_over(object, owner)
+  local held = object.grants[object.owner]
+  object.grants[object.owner] = nil
+  object.owner, object.grants[owner] = owner, merge(object.grants[owner], held)
+end
+
+return server

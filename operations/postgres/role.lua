@@ -1,0 +1,90 @@
+local differences = require "operations.server._differences"
+local drop = require "operations.postgres._drop_role"
+local password = require "operations.postgres._password"
+local psql = require "facts.postgres._psql"
+local server = require "operations.postgres._server"
+
+local FLAGS = { "login", "superuser", "inherit", "createdb", "createrole", "replication", "bypassrls" }
+local ATTRIBUTES = { "connection_limit", table.unpack(FLAGS) }
+local NEW = { inherit = true, connection_limit = -1, ties = {} }
+for _, flag in ipairs(FLAGS) do
+  NEW[flag] = NEW[flag] or false
+end
+
+---@param after table
+---@param verifier string?
+---@return string
+local function clauses(after, verifier)
+  local words = {}
+  for _, flag in ipairs(FLAGS) do
+    words[#words + 1] = after[flag] ~= nil and (after[flag] and "" or "NO") .. flag:upper() or nil
+  end
+  words[#words + 1] = after.connection_limit and "CONNECTION LIMIT " .. after.connection_limit
+  words[#words + 1] = after.password and "PASSWORD " .. (verifier and psql.literal(verifier) or "NULL")
+  return table.concat(words, " ")
+end
+
+return operation {
+  summary = "Keep a PostgreSQL role, with its attributes and password, or drop it.",
+  details = "An attribute that is not given is left as it is. The password is hashed on the controller, and an equal "
+    .. 'one is `skipped`. Only a superuser can compare it; others need `_create_only = { "password" }`. '
+    .. "Dropping a role revokes its privileges in every database, and never drops what it owns.",
+  example = [[postgres.role { role = "app", password = secret.env "DB_PASSWORD", _sudo_user = "postgres" }]],
+  subject = "role",
+  args = server.args {
+    role = { "string", required = true, doc = "Its exact name." },
+    present = { "boolean", default = true, doc = "false drops it." },
+    password = { "secret", doc = 'The password, or its SCRAM or md5 verifier. "" removes it.' },
+    login = { "boolean", doc = "Whether it may log in. A new role may." },
+    superuser = { "boolean", doc = "Whether it passes every check." },
+    inherit = { "boolean", doc = "Whether it has the privileges of the roles that it is in. A new role does." },
+    createdb = { "boolean", doc = "Whether it may create databases." },
+    createrole = { "boolean", doc = "Whether it may create roles." },
+    replication = { "boolean", doc = "Whether it may stream changes." },
+    bypassrls = { "boolean", doc = "Whether it bypasses row security." },
+    connection_limit = { "integer", doc = "Its most connections at once; -1 for no limit." },
+    reassign_to = { "string", doc = "With `present = false`, the role that gets what this one owns." },
+  },
+  prepare = function(args)
+    server.prepare(args, "role", "reassign_to")
+    if args.role == "public" or args.role == "none" or args.role:find("^pg_") then
+      refuse(("PostgreSQL reserves the role name %s"):format(args.role))
+    elseif args.reassign_to and (args.present or args.reassign_to == args.role) then
+      refuse("`reassign_to` names another role, and goes with `present = false`")
+    end
+  end,
+  observe = function(args)
+    return { server = facts.postgres.server(args.connection) }
+  end,
+  exists = function(args, seen)
+    return seen.server.roles[args.role]
+  end,
+  plan = function(args, seen)
+    local role = seen.server.roles[args.role]
+    if not args.present then
+      return role and drop(args, seen.server)
+    end
+    local before, after =
+      differences(ATTRIBUTES, role or { login = false }, role and args or merge({ login = true }, args))
+    local verifier
+    if args.password and role and not seen.server.shows_passwords then
+      refuse(
+        ('%s may not read passwords to compare them; add `_create_only = { "password" }`'):format(seen.server.user)
+      )
+    elseif args.password and not password.matches(args, role and role.password) then
+      verifier = password.verifier(args, seen.server.password_encryption)
+      before.password, after.password = role and role.password and "set" or "none", verifier and "new" or "none"
+    end
+    if role and not next(after) then
+      return nil
+    end
+    local sql = ("%s ROLE %s %s;"):format(role and "ALTER" or "CREATE", psql.name(args.role), clauses(after, verifier))
+    local run = psql.read(args.connection, after.password and secret.wrap(server.UNLOGGED .. sql) or sql)
+    local fields = { target = args.role, before = role and before, after = after, run = run }
+    return change[role and "update" or "create"](server.foreseen(args, fields, function(state)
+      local old = state.roles[args.role] or NEW
+      state.roles[args.role] = merge(old, after)
+      state.roles[args.role].password = verifier and secret.wrap(verifier) or not after.password and old.password or nil
+    end))
+  end,
+}

@@ -1,0 +1,40 @@
+local psql = require "facts.postgres._psql"
+local server = require "operations.postgres._server"
+
+return operation {
+  summary = "Run SQL with psql, until a statement fails.",
+  details = "It counts as changed unless `_changed_if` can tell. Rows are in the result's `stdout`, with `|` between "
+    .. "columns. SQL that holds a secret is not shown, and a superuser's is kept out of the server's statement log.",
+  example = [[postgres.sql {
+  psql_database = "app",
+  sql = "CREATE EXTENSION pgcrypto",
+  unless = "SELECT 1 FROM pg_extension WHERE extname = 'pgcrypto'",
+}]],
+  subject = "sql",
+  args = server.args {
+    sql = { "secret", required = true, doc = "One statement or several. Each is its own transaction." },
+    unless = {
+      "secret",
+      doc = "Skip if this query gives a row other than false, 0 or null. It runs read-only, in a plan too.",
+    },
+  },
+  prepare = function(args)
+    server.prepare(args)
+  end,
+  observe = function(args)
+    return { rows = args.unless and facts.postgres.query(args.unless, args.connection) }
+  end,
+  plan = function(args, seen)
+    for _, row in ipairs(seen.rows or {}) do
+      if row ~= "f" and row ~= "0" and row ~= "" then
+        return nil, "`unless` gave a row"
+      end
+    end
+    local is_secret = secret.is(args.sql)
+    return change.run {
+      target = is_secret and "SQL with a secret" or args.sql,
+      run = psql.command(args.connection, is_secret and server.UNLOGGED .. args.sql or args.sql),
+      stale = { everything, facts.postgres.grants, facts.postgres.query },
+    }
+  end,
+}

@@ -1,0 +1,206 @@
+local START = [=[
+cat >/usr/local/bin/ask <<'END'
+#!/bin/sh
+cd / && exec su postgres -c "psql -XqAt -v ON_ERROR_STOP=1 -d ${2:-postgres}" <<SQL
+$1
+SQL
+END
+cat >/usr/local/bin/is <<'END'
+#!/bin/sh
+found=$(ask "$2" "$3") && [ "$found" = "$1" ] || { echo "$2 gave '$found', not '$1'" >&2; exit 1; }
+END
+chmod +x /usr/local/bin/ask /usr/local/bin/is
+printf '%s\n' "listen_addresses = '@HOST@'" "fsync = off" "shared_buffers = 8MB" "log_statement = all" "ssl = off" \
+  >"$(echo /etc/postgresql/*/main)/conf.d/test.conf"
+echo 'host all all 127.0.0.0/8 md5' >>"$(echo /etc/postgresql/*/main)/pg_hba.conf"
+]=]
+local UP = "pg_ctlcluster $(ls /etc/postgresql) main start >/dev/null 2>&1\n"
+
+local function case(fields)
+  fields.layers = "databases"
+  fields.ignore_writes = { "/var/lib/postgresql", "/dev/shm" }
+  fields.data = fields.data or [[_sudo = true, _sudo_user = "postgres"]]
+  fields.setup = START .. (fields.down and "" or UP) .. (fields.setup or "")
+  fields.down = nil
+  return fields
+end
+
+local APP = [[
+postgres.role { role = "app" }
+postgres.role { role = "report" }
+postgres.database { database = "shop", owner = "app" }
+postgres.privileges { role = "report", database = "shop", privileges = { "connect", "temp" } }
+postgres.privileges { role = "report", database = "shop", on = "schema public", privileges = "ALL" }
+]]
+local GRANTED = [[
+is t "SELECT datacl::text LIKE '%report=Tc/app%' FROM pg_database WHERE datname = 'shop'"
+is t "SELECT has_schema_privilege('report', 'public', 'CREATE')" shop
+]]
+local CHANGED, SKIPPED = "executed-changed", "skipped"
+
+return {
+  case {
+    name = "a stopped server is started and filled in one run",
+    down = true,
+    script = [[server.shell { commands = "]] .. UP:gsub("\n", "") .. [[", unless = "pg_isready", _sudo_user = "root" }
+    ]] .. APP,
+    plan = { "will-change", "may-change", "may-change", "may-change", "may-change", "may-change" },
+    check = GRANTED,
+    steps = {
+      {
+        script = [[postgres.role { role = "app", _sudo_user = "root" }]],
+        plan = false,
+        fails = '_sudo_user = "postgres"',
+      },
+      {
+        setup = "pg_ctlcluster $(ls /etc/postgresql) main stop",
+        script = [[postgres.role { role = "app", present = false }]],
+        plan = false,
+        fails = "cannot reach PostgreSQL",
+      },
+    },
+  },
+  case {
+    name = "what is dropped and made again gets its grants back",
+    script = APP,
+    plan = "will-change",
+    check = GRANTED,
+    steps = {
+      {
+        script = 'postgres.role { role = "report", present = false }\n'
+          .. 'postgres.database { database = "shop", present = false }\n'
+          .. APP,
+        first = { CHANGED, CHANGED, SKIPPED, CHANGED, CHANGED, CHANGED, CHANGED },
+        second = false,
+        check = GRANTED,
+      },
+      {
+        setup = [[ask "CREATE TABLE kept (n int); ALTER TABLE kept OWNER TO report" shop]],
+        script = [[postgres.role { role = "report", present = false }]],
+        plan = false,
+        fails = "report owns objects in shop",
+      },
+      {
+        script = [[postgres.database { database = "shop", encoding = "iso-8859-1", lc_collate = "C", lc_ctype = "C" }]],
+        plan = false,
+        fails = "cannot become LATIN1 in place",
+      },
+      {
+        script = [[postgres.database { database = "shop", lc_collate = "xx_XX", recreate = true }]],
+        departs = true,
+        fails = "invalid locale",
+        check = [[is 0 "SELECT count(*) FROM kept" shop]],
+      },
+      {
+        script = [[postgres.database { database = "shop", encoding = "iso-8859-1", lc_collate = "C", lc_ctype = "C", recreate = true }
+        ]] .. APP,
+        plan_shows = "data is lost",
+        first = { CHANGED, SKIPPED, SKIPPED, SKIPPED, CHANGED, CHANGED },
+        check = GRANTED .. [[is LATIN1 "SHOW server_encoding" shop]],
+      },
+    },
+    remove = [[
+      postgres.role { role = "app", present = false, reassign_to = "report" }
+      postgres.database { database = "shop", present = false }
+      postgres.role { role = "report", present = false }
+      postgres.privileges { role = "report", database = "shop", on = "table t", privileges = "ALL", present = false }
+    ]],
+    check_removed = [[
+      is 0 "SELECT count(*) FROM pg_roles WHERE rolname IN ('app', 'report')"
+      is 3 "SELECT count(*) FROM pg_database"
+    ]],
+  },
+  case {
+    name = "names and passwords stay text and equal passwords are skipped",
+    env = { PASSWORD = [[it's \ "ﬁne" $x; --]] },
+    setup = [[ask "CREATE ROLE scram LOGIN PASSWORD 'ﬁrst'; SET password_encryption = md5; CREATE ROLE old CREATEDB PASSWORD 'second'"]],
+    script = [[
+      local odd = "-a'b\"c\\ :x;\né"
+      postgres.role { role = "scram", password = "ﬁrst" }
+      postgres.role { role = "old", password = "second" }
+      postgres.role { role = "app", password = secret.env "PASSWORD", createdb = true, connection_limit = 5 }
+      postgres.role { role = odd, login = false }
+      postgres.database { database = "host=" .. odd, owner = odd }
+      postgres.privileges { role = odd, database = "host=" .. odd, on = "schema public", privileges = "CREATE" }
+    ]],
+    first = { SKIPPED, SKIPPED, CHANGED, CHANGED, CHANGED, CHANGED },
+    hides = { "ﬁne", "SCRAM-SHA" },
+    check = [[
+      PGPASSWORD="it's \\ \"ﬁne\" \$x; --" psql -Xw -h @HOST@ -U app -d postgres -c 'SELECT 1'
+      ! grep -e 'ﬁne' -e 'SCRAM-SHA' /var/log/postgresql/*.log || exit 1
+      is 't|5' "SELECT rolcreatedb, rolconnlimit FROM pg_roles WHERE rolname = 'app'"
+      is 'f|13' "SELECT rolcanlogin, length(rolname) FROM pg_roles JOIN pg_database ON datdba = pg_roles.oid AND datname = 'host=' || rolname"
+    ]],
+    steps = {
+      {
+        script = [[
+          postgres.role { role = "old", password = "third", login = true }
+          postgres.role { role = "scram", password = "" }
+          postgres.database { database = "own", connection_limit = 3, psql_user = "app", psql_password = secret.env "PASSWORD", psql_host = "@HOST@" }
+        ]],
+        hides = { "third", "ﬁne" },
+        check = [[
+          PGPASSWORD=third psql -Xw -h @HOST@ -U old -d postgres -c 'SELECT 1'
+          is t "SELECT rolcreatedb FROM pg_roles WHERE rolname = 'old'"
+          is t "SELECT rolpassword IS NULL FROM pg_authid WHERE rolname = 'scram'"
+          is 'app|3' "SELECT datdba::regrole, datconnlimit FROM pg_database WHERE datname = 'own'"
+        ]],
+      },
+      { script = [[postgres.role { role = ("x"):rep(64) }]], plan = false, fails = "63 bytes", code = 2 },
+    },
+  },
+  case {
+    name = "grants on tables keep those of others",
+    setup = [[ask 'CREATE ROLE app; CREATE ROLE other; CREATE TABLE a (n serial); CREATE TABLE "B.c" (n int);
+      CREATE FUNCTION f(int) RETURNS int RETURN 1; GRANT INSERT ON a TO app; GRANT SELECT ON a TO other']],
+    script = [[
+      local function grant(on, privileges)
+        postgres.privileges { role = "app", database = "postgres", on = on, privileges = privileges }
+      end
+      grant("ALL TABLES IN SCHEMA public", "SELECT")
+      grant("a", "SELECT")
+      grant('table public."B.c"', "update, delete")
+      grant("all sequences in schema public", "USAGE")
+      grant("all functions in schema public", "ALL")
+    ]],
+    plan = { "will-change", "no-change", "will-change", "will-change", "will-change" },
+    check = [[
+      is '{postgres=arwdDxt/postgres,app=ar/postgres,other=r/postgres}' "SELECT relacl FROM pg_class WHERE relname = 'a'"
+      is '{postgres=arwdDxt/postgres,app=rwd/postgres}' "SELECT relacl FROM pg_class WHERE relname = 'B.c'"
+      is t "SELECT has_sequence_privilege('app', 'a_n_seq', 'USAGE')"
+    ]],
+    steps = {
+      {
+        script = [[postgres.privileges { role = "app", database = "postgres", on = "table a", privileges = "SELECT", exclusive = true, with_grant_option = true }]],
+        check = [[is '{postgres=arwdDxt/postgres,app=r*/postgres,other=r/postgres}' "SELECT relacl FROM pg_class WHERE relname = 'a'"]],
+      },
+      {
+        script = [[
+          postgres.sql { sql = "CREATE TABLE later (n int)", unless = "SELECT to_regclass('later')" }
+          postgres.privileges { role = "app", database = "postgres", on = "table later", privileges = "SELECT" }
+        ]],
+        plan = { "will-change", "may-change" },
+        check = [[is t "SELECT has_table_privilege('app', 'later', 'SELECT')"]],
+      },
+      {
+        script = [[postgres.privileges { role = "app", database = "postgres", on = "table absent", privileges = "SELECT" }]],
+        plan = false,
+        fails = "the table absent in postgres does not exist",
+      },
+      {
+        script = [[postgres.privileges { role = "app", database = "postgres", privileges = "SELECT" }]],
+        plan = false,
+        fails = "a database has no privilege SELECT",
+        code = 2,
+      },
+      {
+        script = [[postgres.sql { sql = "SELECT 1 / 0; DROP TABLE a" }]],
+        departs = true,
+        fails = "division by zero",
+        check = [[is 0 "SELECT count(*) FROM a"]],
+      },
+    },
+    remove = [[postgres.privileges { role = "app", database = "postgres", on = "all tables in schema public", privileges = "ALL", present = false }]],
+    check_removed = [[is '{postgres=arwdDxt/postgres,other=r/postgres}' "SELECT relacl FROM pg_class WHERE relname = 'a'"]],
+  },
+}
