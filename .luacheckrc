@@ -16,4 +16,4 @@ listing:close()
 -- Declarations define globals and have no bodies.
 files["types"] = { ignore = { "1", "21", "24", "631" } }
 -- Cases hold shell text and scripts, whose lines cannot always be broken.
-files["tests"] = { max_string_line_length = false }
+files["tests"] = { max_line_length = false }
