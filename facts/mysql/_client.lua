@@ -1,0 +1,100 @@
+-- Talking to MariaDB. SQL goes through stdin and the password through the environment.
+
+local client = {}
+
+--- Where and as whom to connect. What is nil is left to the client's option files.
+---@class MysqlLogin
+---@field user string?
+---@field password string|Secret|nil
+---@field host string?
+---@field port string|integer|nil
+
+local NOT_INSTALLED = 127
+
+-- An option file's password would win over MYSQL_PWD, so with a password given only the system's file is read.
+local CLIENT = [[
+program=$(command -v mariadb || command -v mysql) || exit 127
+[ -n "${MYSQL_PWD-}" ] || exec "$program" "$@"
+for file in /etc/mysql/my.cnf /etc/my.cnf; do
+  if [ -r "$file" ]; then exec "$program" --defaults-file="$file" "$@"; fi
+done
+exec "$program" --no-defaults "$@"]]
+
+client.login_argument = {
+  "table",
+  name = "login",
+  doc = "Any of `user`, `password`, `host` and `port`, as an operation's `mysql_` arguments.",
+}
+
+---@param text string
+---@return string
+function client.name(text)
+  return "`" .. text:gsub("`", "``") .. "`"
+end
+
+--- For `client.own`, which makes sure that a backslash escapes.
+---@param text string
+---@return string
+function client.literal(text)
+  return "'" .. text:gsub("[\\']", "%0%0") .. "'"
+end
+
+---@param login MysqlLogin?
+---@param sql string|Secret
+---@param database string?
+---@return Command
+function client.command(login, sql, database)
+  login = login or {}
+  -- Binary mode turns off the client's own commands, such as `system`.
+  local command = sh(CLIENT, "--batch", "--raw", "--skip-column-names", "--binary-mode", "--skip-force")
+  command[#command + 1] = "--default-character-set=utf8mb4"
+  for option, value in pairs { user = login.user, host = login.host, port = login.port, database = database } do
+    command[#command + 1] = ("--%s=%s"):format(option, value)
+  end
+  -- A newer client quotes a statement that fails. An older one only warns of the option.
+  command[#command + 1] = secret.is(sql) and "--loose-skip-print-query-on-error" or nil
+  command.env, command.stdin = { MYSQL_PWD = login.password }, sql
+  return command
+end
+
+--- Our own statements, which mean the same in every `sql_mode`.
+---@param login MysqlLogin?
+---@param sql string|Secret
+---@return Command
+function client.own(login, sql)
+  return client.command(login, "SET sql_mode = ''/*M! , sql_mode = 'NO_AUTO_CREATE_USER' */;\n" .. sql)
+end
+
+--- The lines that a read printed.
+---@param out Output
+---@return string[]
+function client.rows(out)
+  local why = out.stderr:match("ERROR %d+[^\n]*") or out.stderr
+  if out.exit_code == NOT_INSTALLED then
+    missing("neither mariadb nor mysql is installed")
+  elseif out.exit_code ~= 0 and why:find(" at line %d") then
+    refuse("MariaDB answered: " .. why)
+  elseif out.exit_code ~= 0 then
+    missing("cannot reach MariaDB: " .. why)
+  end
+  local rows = json.list()
+  for row in out.stdout:gmatch("([^\n]*)\n") do
+    rows[#rows + 1] = row
+  end
+  return rows
+end
+
+---@param a MysqlLogin?
+---@param b MysqlLogin?
+---@return boolean
+function client.same_server(a, b)
+  ---@param login MysqlLogin
+  ---@return string
+  local function address(login)
+    local name = login.host or "localhost"
+    return ((name == "127.0.0.1" or name == "::1") and "localhost" or name) .. ":" .. (login.port or 3306)
+  end
+  return address(a or {}) == address(b or {})
+end
+
+return client

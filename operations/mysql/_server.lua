@@ -1,0 +1,81 @@
+-- What the MariaDB operations share: the login arguments, and what a change does to the facts.
+
+local client = require "facts.mysql._client"
+
+local server = {}
+
+local LONGEST_NAME = { user = 128, user_hostname = 255, database = 64, table = 64 }
+
+--- Keeps the statements that follow out of the general log, if the login may do that.
+server.UNLOGGED = [[
+SELECT IF(count(*), 'SET sql_log_off = 1', 'DO 0') INTO @deploy_quiet FROM information_schema.user_privileges
+  WHERE privilege_type = 'SUPER' AND BINARY REPLACE(grantee, CHAR(39), '') = CURRENT_USER();
+PREPARE deploy_quiet FROM @deploy_quiet;
+EXECUTE deploy_quiet;
+]]
+
+---@type Argument
+server.user_hostname = { "string", default = "localhost", doc = "Where the user connects from; `%` is anywhere." }
+
+---@param own table<string, Argument>
+---@return table<string, Argument>
+function server.args(own)
+  return merge({
+    mysql_user = { "string", doc = "The user to log in as. By default the acting user, or as `~/.my.cnf` says." },
+    mysql_password = { "secret", doc = "Its password. With one, `~/.my.cnf` is not read." },
+    mysql_host = { "string", doc = "The server's address, as the host sees it." },
+    mysql_port = { "integer|string", doc = "The server's port." },
+  }, own)
+end
+
+--- Checks the arguments that hold names, and adds `connection` and, with a user, `account` and `account_sql`.
+---@param args table
+function server.prepare(args)
+  for key, longest in pairs(LONGEST_NAME) do
+    local name = args[key]
+    local length = name and (utf8.len(name) or 0)
+    if name and (length == 0 or length > longest or name:find(" $")) then
+      refuse(("`%s` must be 1 to %d characters of UTF-8, and not end in a space"):format(key, longest))
+    end
+  end
+  if args.user then
+    local from = args.user_hostname:lower()
+    args.account, args.account_sql = args.user .. "@" .. from, client.name(args.user) .. "@" .. client.name(from)
+  end
+  args.connection = {
+    user = args.mysql_user,
+    password = args.mysql_password and secret.wrap(args.mysql_password),
+    host = args.mysql_host,
+    port = args.mysql_port,
+  }
+end
+
+--- A step that does `mysql.privileges` for the same user and login.
+---@param args table
+---@param own table
+---@return Step
+function server.grant(args, own)
+  for key in pairs(server.args { user = {}, user_hostname = {} }) do
+    own[key] = args[key]
+  end
+  return step("mysql.privileges", own)
+end
+
+--- Adds `expect` and `stale` to a change. They hold for every login to the same server.
+---@param args table
+---@param fields Change
+---@param family table `facts.mysql.users` or `facts.mysql.databases`.
+---@param edit fun(value: table)
+---@return Change
+function server.foreseen(args, fields, family, edit)
+  fields.stale, fields.expect = { facts.mysql.query }, fields.expect or {}
+  fields.expect[family] = function(value, login)
+    if client.same_server(login, args.connection) then
+      edit(value)
+    end
+    return value
+  end
+  return fields
+end
+
+return server

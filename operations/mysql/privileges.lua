@@ -1,0 +1,64 @@
+local grant = require "operations.mysql._grant"
+local grants = require "operations.server._grants"
+local server = require "operations.mysql._server"
+
+return operation {
+  summary = "Grant privileges to a MariaDB account, or revoke them, and leave all others.",
+  details = "It needs MariaDB 10.4 or later. It looks at the account's own grants at exactly this level, not at its "
+    .. "roles, columns or routines. `_` and `%` in a database's name are escaped, so that they open no other "
+    .. "database, unless the account already has a grant under the unescaped name.",
+  example = [[mysql.privileges { user = "report", database = "app", privileges = { "SELECT", "SHOW VIEW" } }]],
+  subject = "user",
+  args = server.args {
+    user = { "string", required = true, doc = "The account's name." },
+    user_hostname = server.user_hostname,
+    privileges = { "list", required = true, doc = "Such as `SELECT` or `ALL`." },
+    database = { "string", default = "*", doc = "The database; `*` is the whole server." },
+    table = { "string", default = "*", doc = "The table; `*` is the whole database." },
+    wildcards = { "boolean", default = false, doc = "`database` is a pattern, with `_`, `%` and `\\`." },
+    present = { "boolean", default = true, doc = "false revokes them, and the grant option with the last one." },
+    with_grant_option = { "boolean", doc = "Whether the account may pass on its privileges at this level." },
+    exclusive = { "boolean", default = false, doc = "Also revoke the account's other privileges at this level." },
+    flush = { "boolean", doc = "Has no effect: a grant applies without FLUSH PRIVILEGES." },
+  },
+  prepare = function(args)
+    server.prepare(args)
+    grants.check(args)
+    local names = {}
+    for _, name in ipairs(grants.names(args.privileges, grant.ALIASES)) do
+      args.with_grant_option = name == "GRANT OPTION" or args.with_grant_option
+      names[#names + 1] = name ~= "GRANT OPTION" and name ~= "USAGE" and name or nil
+    end
+    args.privileges = names
+    if args.table ~= "*" and (args.database == "*" or args.wildcards) then
+      refuse("`table` needs the exact name of its `database`")
+    end
+  end,
+  observe = function(args)
+    return {
+      users = facts.mysql.users(args.connection),
+      all = facts.mysql.privileges(args.connection),
+      databases = args.database ~= "*" and not args.wildcards and facts.mysql.databases(args.connection),
+      has_table = args.table ~= "*" and facts.mysql.has_table(args.database, args.table, args.connection),
+    }
+  end,
+  plan = function(args, seen)
+    local user, wanted = seen.users[args.account], grant.wanted(args, seen.all)
+    local absent = not user and "the account " .. args.account
+      or seen.databases and not seen.databases[args.database] and "the database " .. args.database
+      or seen.has_table == false and ("the table %s.%s"):format(args.database, args.table)
+    if absent and args.present then
+      missing(absent .. " does not exist")
+    elseif not user then
+      return nil, absent .. " does not exist"
+    end
+    local changes = {}
+    for index, database in ipairs(grant.rows(args, user.grants)) do
+      local row = (user.grants[database] or {})[args.table] or {}
+      if index == 1 or not args.present then
+        changes[#changes + 1] = grant.change(args, database, row, wanted)
+      end
+    end
+    return changes
+  end,
+}

@@ -1,0 +1,137 @@
+local START = [=[
+cat >/usr/local/bin/is <<'END'
+#!/bin/sh
+found=$(mariadb --default-character-set=utf8mb4 -Nre "$2") && [ "$found" = "$1" ] || { echo "$2 gave '$found', not '$1'" >&2; exit 1; }
+END
+cat >/usr/local/bin/start-server <<'END'
+#!/bin/sh
+install -d -o mysql /run/mysqld
+setsid mariadbd --user=mysql --bind-address=@HOST@ --skip-name-resolve --innodb-buffer-pool-size=8M \
+  --innodb-log-file-size=4M --general-log --general-log-file=/run/mysqld/general.log </dev/null >/run/mysqld/out 2>&1 &
+until mariadb -e '' 2>/dev/null; do kill -0 $! || { cat /run/mysqld/out >&2; exit 1; }; sleep 0.1; done
+END
+chmod +x /usr/local/bin/is /usr/local/bin/start-server
+]=]
+
+local function case(fields)
+  fields.layers = "databases"
+  fields.ignore_writes = { "/var/lib/mysql", "/tmp" }
+  fields.setup = START .. (fields.setup or "")
+  return fields
+end
+
+local APP = [[
+mysql.user { user = "app", password = "first" }
+mysql.user { user = "report", user_hostname = "%", privileges = "replication client, process" }
+mysql.database { database = "my_shop", charset = "utf8", user = "app" }
+mysql.privileges { user = "report", user_hostname = "%", database = "my_shop", privileges = "SELECT" }
+]]
+local GRANTED = [[
+mariadb -uapp -pfirst my_shop -e 'CREATE TABLE t (n int); DROP TABLE t'
+mariadb -Ne 'SHOW GRANTS FOR app@localhost' | grep 'GRANT ALL PRIVILEGES ON `my'
+mariadb -Ne 'SHOW GRANTS FOR report' | grep 'GRANT PROCESS, BINLOG MONITOR ON'
+mariadb -ureport my_shop -e 'SELECT 1'
+]]
+local CHANGED, SKIPPED = "executed-changed", "skipped"
+
+return {
+  case {
+    name = "a stopped server is filled and what is made again gets its grants back",
+    script = [[server.shell { commands = "start-server", creates = "/run/mysqld/mysqld.sock" }]] .. "\n" .. APP,
+    plan = { "will-change", "may-change", "may-change", "may-change", "may-change" },
+    check = GRANTED .. [[! mariadb -uapp -pfirst -e 'CREATE DATABASE myXshop' || exit 1]],
+    steps = {
+      {
+        script = [[
+          mysql.user { user = "app", present = false }
+          mysql.user { user = "report", user_hostname = "%", present = false }
+          mysql.database { database = "my_shop", present = false }
+        ]] .. APP,
+        plan = "will-change",
+        second = false,
+        check = GRANTED,
+      },
+      {
+        script = [[
+          mysql.database { database = "my_shop", collate = "utf8mb4_bin" }
+          mysql.sql { database = "my_shop", sql = "CREATE TABLE t (n int)", unless = "SHOW TABLES" }
+          mysql.privileges { user = "report", user_hostname = "%", database = "my_shop", table = "t", privileges = "ALL" }
+        ]],
+        plan = { "will-change", "may-change", "may-change" },
+        check = [[
+          is utf8mb4_bin "SELECT table_collation FROM information_schema.tables WHERE table_name = 't'"
+          mariadb -Ne 'SHOW GRANTS FOR report' | grep 'GRANT ALL PRIVILEGES ON `my_shop`.`t`'
+        ]],
+      },
+      {
+        script = [[mysql.privileges { user = "app", database = "absent", privileges = "ALL" }]],
+        plan = false,
+        fails = "the database absent does not exist",
+      },
+      {
+        script = [[mysql.privileges { user = "app", database = "my_shop", privileges = "SELECT ON *.* TO x; --" }]],
+        plan = false,
+        fails = "has no privilege",
+      },
+    },
+    remove = [[
+      mysql.database { database = "my_shop", present = false }
+      mysql.privileges { user = "report", user_hostname = "%", database = "my_shop", privileges = "ALL", present = false }
+      mysql.user { user = "app", present = false }
+      mysql.privileges { user = "app", privileges = "ALL", present = false }
+    ]],
+    check_removed = [[
+      is 0 "SELECT count(*) FROM mysql.db WHERE user IN ('app', 'report')"
+      is 0 "SELECT count(*) FROM mysql.user WHERE user = 'app'"
+      is "" "SHOW DATABASES LIKE 'my_shop'"
+    ]],
+  },
+  case {
+    name = "names and passwords stay text and foreign grants are kept",
+    env = { PASSWORD = [[it's \ "fïne" $x; --]] },
+    setup = [[
+      start-server
+      mariadb -e "CREATE USER old@localhost IDENTIFIED BY 'second'; CREATE DATABASE a_b;
+        GRANT INSERT ON a_b.* TO old@localhost; CREATE ROLE readers; SET GLOBAL sql_mode = 'NO_BACKSLASH_ESCAPES,ANSI'"
+    ]],
+    script = [[
+      local odd = "-a'b\"c`\\;\né"
+      mysql.user { user = "old", password = "second" }
+      mysql.user { user = "root", password = secret.env "PASSWORD" }
+      mysql.user { user = odd, require = "X509", require_subject = odd, max_connections = 3, max_queries_per_hour = 9 }
+      mysql.database { database = odd, user = odd }
+      mysql.privileges { user = "old", database = "a_b", privileges = "select", with_grant_option = true }
+      mysql.user { user = "admin", user_hostname = "%", password = secret.env "PASSWORD", privileges = { "ALL", "GRANT OPTION" } }
+    ]],
+    first = { SKIPPED, CHANGED, CHANGED, CHANGED, CHANGED, CHANGED },
+    hides = "fïne",
+    check = [[
+      ! grep -e 'fïne' -e '\*[0-9A-F]\{40\}' /run/mysqld/general.log || exit 1
+      MYSQL_PWD="it's \\ \"fïne\" \$x; --" su ops -c 'mariadb -uroot -e "SELECT 1"'
+      is '3 9 11' "SELECT concat_ws(' ', max_user_connections, max_questions, char_length(user)) FROM mysql.user WHERE hex(x509_subject) = hex(user)"
+      mariadb -Ne 'SHOW GRANTS FOR old@localhost' | grep 'GRANT SELECT, INSERT ON .a_b.* WITH GRANT OPTION'
+      mariadb -Ne 'SHOW GRANTS FOR admin' | grep 'GRANT ALL PRIVILEGES ON .* WITH GRANT OPTION'
+    ]],
+    steps = {
+      {
+        setup = [[printf '[client]\npassword=other\n' >/root/.my.cnf]],
+        script = [[
+          local login = { mysql_user = "admin", mysql_password = secret.env "PASSWORD", mysql_host = "@HOST@" }
+          mysql.user(merge(login, { user = "old", password = "third", max_updates_per_hour = 4 }))
+          mysql.privileges(merge(login, { user = "old", database = "a_b", privileges = "UPDATE", exclusive = true }))
+        ]],
+        hides = { "third", "fïne" },
+        check = [[
+          mariadb -uold -pthird -Ne 'SHOW GRANTS' | grep 'GRANT UPDATE ON .a_b[^W]*$'
+          is 4 "SELECT max_updates FROM mysql.user WHERE user = 'old'"
+        ]],
+      },
+      {
+        script = [[mysql.sql { sql = "SELECT absent FROM nowhere WHERE '" .. secret.env "PASSWORD" .. "'" }]],
+        departs = true,
+        fails = "ERROR",
+        hides = "fïne",
+      },
+    },
+  },
+}
