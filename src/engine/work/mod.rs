@@ -1,9 +1,14 @@
 //! The changes that an operation's `plan` returned, made concrete: what to send, what that leaves
 //! on the host, and which facts it makes stale.
 
-use std::sync::Arc;
+mod change;
+mod shown;
 
-use mlua::{FromLua, Function, Table};
+use mlua::{FromLua, Table};
+
+pub use change::{Change, listed, shown_change};
+pub use shown::default_reason;
+use shown::describe;
 
 use super::command::Spec;
 use super::facts::{Gap, Stale, Touched, View};
@@ -13,7 +18,7 @@ use super::task::Task;
 use crate::connect::Target;
 use crate::event::{self, Action};
 use crate::script::api::{Fact, Selector};
-use crate::shell::{self, Detail};
+use crate::shell;
 use crate::value::{Content, Value};
 
 /// A login reads these, so a later command must get a new one.
@@ -23,20 +28,6 @@ const READ_AT_LOGIN: &[&str] =
 pub enum Deed {
     Run(Box<Spec>, shell::Command),
     File(Foreseen),
-}
-
-pub struct Change {
-    pub shown: event::Change,
-    pub reason: Option<String>,
-    /// Why only execution can tell whether it is needed.
-    pub maybe: Option<String>,
-    /// It acts whatever the facts turn out to be.
-    pub surely: bool,
-    /// An action that counts as a change only if the observation differs afterwards.
-    pub watch: bool,
-    pub changed_if: Option<Function>,
-    pub verify: Option<Function>,
-    expect: Vec<(Selector, Expected)>,
 }
 
 #[derive(Default)]
@@ -200,143 +191,3 @@ impl Work {
     }
 }
 
-impl Change {
-    fn parse(view: &View, table: &Table, observed: &Observation) -> Result<Self, Gap> {
-        let lua = &view.script.lua;
-        let text = |key| text_field(table, key);
-        let mut expect = Vec::new();
-        for pair in table.get::<Option<Table>>("expect")?.iter().flat_map(Table::pairs::<mlua::Value, mlua::Value>) {
-            let (key, expected) = pair?;
-            let facts = if key.is_string() { observed.facts.get(key)? } else { key };
-            let expected = match expected {
-                mlua::Value::Function(update) => Expected::Function(update),
-                value => Expected::Value(Value::from_lua(value, lua)?),
-            };
-            expect.push((Selector::from_lua(facts, lua)?, expected));
-        }
-        // A patch to a whole family goes first, so that one to a single fact wins.
-        expect.sort_by_key(|(selector, _)| matches!(selector, Selector::One(_)));
-        Ok(Self {
-            shown: shown_change(table)?,
-            reason: text("reason")?,
-            maybe: text("maybe")?,
-            surely: table.get("surely")?,
-            watch: table.get("watch")?,
-            changed_if: table.get("changed_if")?,
-            verify: table.get("verify")?,
-            expect,
-        })
-    }
-}
-
-fn text_field(table: &Table, key: &str) -> mlua::Result<Option<String>> {
-    Ok(Some(table.get::<Value>(key)?).filter(Value::is_truthy).map(|text| text.to_string()))
-}
-
-pub fn shown_change(table: &Table) -> mlua::Result<event::Change> {
-    let action = match text_field(table, "action")?.as_deref() {
-        Some("create") => Action::Create,
-        Some("update") => Action::Update,
-        Some("replace") => Action::Replace,
-        Some("delete") => Action::Delete,
-        Some("run") => Action::Run,
-        _ => {
-            return Err(mlua::Error::runtime(
-                "expected nothing, a change such as change.create { ... }, or a list of them",
-            ));
-        }
-    };
-    let (target, before, after) =
-        (text_field(table, "target")?.unwrap_or_default(), table.get("before")?, table.get("after")?);
-    Ok(event::Change { action, target, before, after, diff: None, hidden: Value::Nil })
-}
-
-/// One command or action, or a list of them.
-pub fn listed(value: Option<Table>) -> mlua::Result<Vec<Table>> {
-    match value {
-        Some(list) if list.raw_get::<mlua::Value>(1)?.is_table() => list.sequence_values().collect(),
-        Some(one) if !one.is_empty() => Ok(vec![one]),
-        _ => Ok(Vec::new()),
-    }
-}
-
-/// Fills in what the operation left to the engine: the target, a file's attributes and its diff.
-fn describe(view: &mut View, task: &Task, change: &mut event::Change, deeds: &[Deed]) {
-    let file_actions =
-        || deeds.iter().filter_map(|deed| if let Deed::File(action) = deed { Some(action) } else { None });
-    let main = file_actions().filter(|action| action.written().is_some()).last().or(file_actions().next_back());
-    if change.target.is_empty() {
-        change.target = match (main, deeds.first()) {
-            (Some(action), _) => action.named.display().to_string(),
-            (_, Some(Deed::Run(spec, _))) => spec.body.to_string(),
-            _ => task.call.label.to_string(),
-        };
-    }
-    if let Some(action) = main.filter(|action| !action.effects.is_empty()) {
-        let lacks_content = files::show(change, action, task.options.diff, task.secret, &task.run.diffs);
-        if let Some((path, _)) = action.written().filter(|_| lacks_content) {
-            // Without it there is only no diff.
-            if let Ok(read) = view.files(None).locate(path, false, Detail::Content) {
-                let action = action.with_before(read.node);
-                (change.before, change.after) = (Value::Nil, Value::Nil);
-                files::show(change, &action, task.options.diff, task.secret, &task.run.diffs);
-            }
-        }
-    }
-    if task.run.keeps_inputs {
-        // A diff says all that happens to its file, whatever else the file holds by then.
-        let whole_diff = change.diff.as_ref().is_some_and(|diff| !diff.contains(crate::value::Secret::LABEL));
-        change.hidden = inputs(view, task, deeds, main.filter(|_| whole_diff));
-    }
-}
-
-/// All that decides what the change does, for a saved plan to compare.
-fn inputs(view: &View, task: &Task, deeds: &[Deed], diffed: Option<&Foreseen>) -> Value {
-    let (mut commands, mut contents, mut replaced) = (Vec::new(), Vec::new(), Vec::new());
-    for deed in deeds {
-        match deed {
-            Deed::Run(spec, _) => {
-                commands.push(Value::text(spec.body.script()));
-                contents.extend([spec.stdin.clone(), Value::Map(Arc::new(spec.env.clone()))]);
-            }
-            Deed::File(action) => {
-                commands.extend(action.validation().map(Value::from));
-                let is_diffed = diffed.is_some_and(|diffed| std::ptr::eq(diffed, action));
-                if let Some((_, content)) = action.written().filter(|_| !is_diffed) {
-                    let guarded =
-                        |content: Content| Value::Content(if task.secret { content.into_secret() } else { content });
-                    let old_hash = action.before.as_ref().and_then(|old| old.body.sha256);
-                    contents.push(guarded(content.clone()));
-                    replaced.extend(old_hash.map(|hash| guarded(Content::from_bytes(hash.to_string()))));
-                }
-            }
-        }
-    }
-    let context = &task.options.context;
-    Value::map([
-        ("command", Value::list(commands)),
-        ("content", Value::list(contents)),
-        ("content on the host", Value::list(replaced)),
-        ("environment", task.options.env.clone().into()),
-        ("input", task.options.stdin.clone()),
-        ("handlers", Value::list(task.call.notify.iter().map(|name| name.as_str().into()))),
-        ("user or folder", format!("{:?} {:?}", context.identity, context.chdir).into()),
-        ("address", view.machine.address().into()),
-    ])
-}
-
-pub fn default_reason(change: &event::Change) -> String {
-    let mut names: Vec<&str> = change.after.as_map().into_iter().flatten().map(|(name, _)| name.as_str()).collect();
-    if change.diff.is_some() {
-        names.insert(0, "content");
-    }
-    match change.action {
-        Action::Create => format!("{} does not exist", change.target),
-        Action::Delete => format!("{} exists", change.target),
-        Action::Run => "it runs every time".to_owned(),
-        _ if names.is_empty() => format!("{} differs", change.target),
-        _ => {
-            format!("{} of {} {}", names.join(", "), change.target, if names.len() == 1 { "differs" } else { "differ" })
-        }
-    }
-}

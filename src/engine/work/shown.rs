@@ -1,0 +1,92 @@
+//! What the engine adds to a change for people and for saved plans.
+
+use std::sync::Arc;
+
+use super::Deed;
+use crate::engine::facts::View;
+use crate::engine::files;
+use crate::engine::task::Task;
+use crate::event::{self, Action};
+use crate::shell::Detail;
+use crate::value::Value;
+
+/// Fills in what the operation left to the engine: the target, a file's attributes and its diff.
+pub fn describe(view: &mut View, task: &Task, change: &mut event::Change, deeds: &[Deed]) {
+    let file_actions =
+        || deeds.iter().filter_map(|deed| if let Deed::File(action) = deed { Some(action) } else { None });
+    let main = file_actions().filter(|action| action.written().is_some()).last().or(file_actions().next_back());
+    if change.target.is_empty() {
+        change.target = match (main, deeds.first()) {
+            (Some(action), _) => action.named.display().to_string(),
+            (_, Some(Deed::Run(spec, _))) => spec.body.to_string(),
+            _ => task.call.label.to_string(),
+        };
+    }
+    if let Some(action) = main.filter(|action| !action.effects.is_empty()) {
+        let lacks_content = files::show(change, action, task.options.diff, task.secret, &task.run.diffs);
+        if let Some((path, _)) = action.written().filter(|_| lacks_content) {
+            // Without it there is only no diff.
+            if let Ok(read) = view.files(None).locate(path, false, Detail::Content) {
+                let action = action.with_before(read.node);
+                (change.before, change.after) = (Value::Nil, Value::Nil);
+                files::show(change, &action, task.options.diff, task.secret, &task.run.diffs);
+            }
+        }
+    }
+    if task.run.keeps_inputs {
+        // A diff says all that happens to its file, whatever else the file holds by then.
+        let whole_diff = change.diff.as_ref().is_some_and(|diff| !diff.contains(crate::value::Secret::LABEL));
+        change.hidden = inputs(view, task, deeds, main.filter(|_| whole_diff));
+    }
+}
+
+/// All that decides what the change does, for a saved plan to compare.
+fn inputs(view: &View, task: &Task, deeds: &[Deed], diffed: Option<&Foreseen>) -> Value {
+    let (mut commands, mut contents, mut replaced) = (Vec::new(), Vec::new(), Vec::new());
+    for deed in deeds {
+        match deed {
+            Deed::Run(spec, _) => {
+                commands.push(Value::text(spec.body.script()));
+                contents.extend([spec.stdin.clone(), Value::Map(Arc::new(spec.env.clone()))]);
+            }
+            Deed::File(action) => {
+                commands.extend(action.validation().map(Value::from));
+                let is_diffed = diffed.is_some_and(|diffed| std::ptr::eq(diffed, action));
+                if let Some((_, content)) = action.written().filter(|_| !is_diffed) {
+                    let guarded =
+                        |content: Content| Value::Content(if task.secret { content.into_secret() } else { content });
+                    let old_hash = action.before.as_ref().and_then(|old| old.body.sha256);
+                    contents.push(guarded(content.clone()));
+                    replaced.extend(old_hash.map(|hash| guarded(Content::from_bytes(hash.to_string()))));
+                }
+            }
+        }
+    }
+    let context = &task.options.context;
+    Value::map([
+        ("command", Value::list(commands)),
+        ("content", Value::list(contents)),
+        ("content on the host", Value::list(replaced)),
+        ("environment", task.options.env.clone().into()),
+        ("input", task.options.stdin.clone()),
+        ("handlers", Value::list(task.call.notify.iter().map(|name| name.as_str().into()))),
+        ("user or folder", format!("{:?} {:?}", context.identity, context.chdir).into()),
+        ("address", view.machine.address().into()),
+    ])
+}
+
+pub fn default_reason(change: &event::Change) -> String {
+    let mut names: Vec<&str> = change.after.as_map().into_iter().flatten().map(|(name, _)| name.as_str()).collect();
+    if change.diff.is_some() {
+        names.insert(0, "content");
+    }
+    match change.action {
+        Action::Create => format!("{} does not exist", change.target),
+        Action::Delete => format!("{} exists", change.target),
+        Action::Run => "it runs every time".to_owned(),
+        _ if names.is_empty() => format!("{} differs", change.target),
+        _ => {
+            format!("{} of {} {}", names.join(", "), change.target, if names.len() == 1 { "differs" } else { "differ" })
+        }
+    }
+}
