@@ -284,12 +284,7 @@ impl Machine {
             return Vec::new();
         }
         let mut replies = self.session.exchange(errands.into_iter().chain(requests).collect()).await;
-        for reply in replies.drain(..count.min(replies.len())) {
-            if let Ok(Reply::Refused(output)) = reply {
-                let why = super::command::tail(&output.stderr);
-                self.tell(Event::Warning(format!("{}: could not update its state: {why}", self.host.name)));
-            }
-        }
+        replies.drain(..count.min(replies.len())).for_each(|reply| self.note_errand(reply));
         for warning in self.session.take_warnings() {
             self.tell(Event::Warning(format!("{}: {warning}", self.host.name)));
         }
@@ -299,11 +294,31 @@ impl Machine {
         replies
     }
 
+    /// Sends the errands alone. They are safe to repeat, and the next run would misread what they leave undone.
+    pub async fn run_errands(&mut self) {
+        let errands: Vec<_> = self.errands.drain(..).map(|errand| (self.identity.clone(), errand)).collect();
+        if errands.is_empty() {
+            return;
+        }
+        let mut replies = self.session.exchange(errands.clone()).await;
+        if replies.iter().any(|reply| matches!(reply, Err(shell::Error::Lost(_)))) {
+            replies = self.session.exchange(errands).await;
+        }
+        replies.into_iter().for_each(|reply| self.note_errand(reply));
+    }
+
+    fn note_errand(&self, reply: Result<Reply, shell::Error>) {
+        let why = match reply {
+            Ok(Reply::Refused(output)) => super::command::tail(&output.stderr),
+            Err(error) => error.to_string(),
+            Ok(_) => return,
+        };
+        self.tell(Event::Warning(format!("{}: could not update its state: {why}", self.host.name)));
+    }
+
     /// Ends the connection, and with it the lock. The next exchange opens another.
     pub async fn close(&mut self) {
-        if self.session.is_open() {
-            self.exchange(Vec::new()).await;
-        }
+        self.run_errands().await;
         self.session.close().await;
         self.relock(self.lock);
     }

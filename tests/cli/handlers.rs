@@ -92,3 +92,23 @@ fn a_role_called_twice_restarts_each_service_once() {
     project.run(script).expect_ok();
     assert_eq!(project.read("out/log"), "proxy\na\nb\n");
 }
+
+#[test]
+fn a_restart_that_began_before_a_change_does_not_pay_for_it() {
+    let project = Project::local();
+    let script = |content: &str| {
+        let restart = "cat out/conf >> out/restarts; while ! test -e out/go; do sleep 0.05; done";
+        format!(
+            "local restart = handler('restart', function() server.shell {{ commands = '{restart}' }} end)\n\
+             files.put {{ dest = 'out/conf', content = '{content}', _notify = restart }}"
+        )
+    };
+    let mut first = project.start_run(&script("1"), &[]);
+    first.wait_until("the restart has begun", |_| restarts(&project) == 1);
+    first.kill();
+    let mut second = project.start_run(&script("2"), &[]);
+    second.wait_until("it waits for the first restart", |second| second.text().contains("waiting for the handler"));
+    project.write("out/go", "");
+    second.wait().expect_ok();
+    assert_eq!(project.read("out/restarts"), "12");
+}

@@ -42,6 +42,10 @@ fn leftovers(host: &Host) -> String {
     host.sh("find /srv /var/lib/deploy -mindepth 1 ! -path '/srv/[abcd]' ! -path '*/undo*' ! -name owed ! -name jobs")
 }
 
+fn remembers_job(host: &Host) -> bool {
+    host.succeeds("grep -qs /log/job /var/lib/deploy/jobs/*/job")
+}
+
 fn running_again_finishes_what_a_fault_interrupted(lab: &Lab) {
     let host = lab.host().setup("mkdir /log").boot();
     let link = lab.link(&host);
@@ -80,7 +84,7 @@ fn running_again_finishes_what_a_fault_interrupted(lab: &Lab) {
 
         // With its last job forgotten the run is complete, and running again is a new deploy.
         eventually("the lock is free", || !host.succeeds("test -L /var/lib/deploy/lock"));
-        if !(host.exists("/log/d") && leftovers(&host).is_empty()) {
+        if faulted.code != Some(0) && !(host.exists("/log/d") && !remembers_job(&host)) {
             let again = start(seed).wait();
             assert_eq!(again.code, Some(0), "seed {seed}\n{faulted}\n{again}");
         }

@@ -13,8 +13,8 @@ mod inventory;
 mod leaks;
 mod packages;
 mod privilege;
-mod rollouts;
 mod reports;
+mod rollouts;
 mod secrets;
 mod writes;
 

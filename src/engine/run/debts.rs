@@ -2,6 +2,7 @@
 //! handler has succeeded or it is certain that nothing changed.
 
 use std::collections::BTreeSet;
+use std::time::Duration;
 
 use super::outcome::Outcome;
 use super::{jobs, reboots};
@@ -10,7 +11,10 @@ use crate::engine::command::tail;
 use crate::engine::machine::{Lock, Machine};
 use crate::engine::site::Site;
 use crate::engine::task::{Task, handler_job_prefix};
+use crate::event::Event;
 use crate::shell::{Reply, Request};
+
+const POLL_INTERVAL: Duration = Duration::from_millis(500);
 
 #[derive(Default)]
 pub struct Debts {
@@ -58,6 +62,7 @@ impl Debts {
             return Ok(());
         }
         take_lock(site).await?;
+        await_old_payments(site, task).await?;
         let request = self.request(site.machine, task).map(|request| (site.machine.identity.clone(), request));
         match site.machine.exchange(request.into_iter().collect()).await.pop().transpose()? {
             Some(Reply::Refused(output)) => Err(cannot_record(&output.stderr)),
@@ -90,7 +95,7 @@ impl Debts {
         machine.errands.push(Request::Settle([name].into_iter().chain(marks).collect()));
         ledger.forget_named(machine, &prefix);
         jobs::forget_old(machine, |key| key.starts_with(&prefix));
-        machine.exchange(Vec::new()).await;
+        machine.run_errands().await;
     }
 }
 
@@ -99,6 +104,22 @@ pub fn cannot_record(stderr: &[u8]) -> Stop {
         "its handler's debt cannot be recorded, so nothing was changed; set `state_dir` to a folder that can be written ({})",
         tail(stderr)
     ))
+}
+
+/// A restart that an earlier run left running began too early to pay for this change, so it must end first.
+pub async fn await_old_payments(site: &mut Site<'_>, task: &Task) -> Result<(), Stop> {
+    let is_under_way = |machine: &Machine, handler: &str| {
+        let mut jobs = machine.state.iter().flat_map(|state| &state.jobs);
+        jobs.any(|job| !job.finished && job.key.starts_with(&handler_job_prefix(handler)))
+    };
+    while let Some(handler) = task.call.notify.iter().find(|handler| is_under_way(site.machine, handler)) {
+        let text = format!("waiting for the handler \"{handler}\" of an earlier run to end");
+        site.machine.tell(Event::Activity { host: site.machine.host.name.clone(), text });
+        task.run.pause(POLL_INTERVAL).await?;
+        site.machine.state = None;
+        site.machine.fetch(site.script, Default::default()).await?;
+    }
+    Ok(())
 }
 
 /// No change is sent without the lock.

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use super::debts::{Debts, take_lock};
+use super::debts::{Debts, await_old_payments, take_lock};
 use super::departure::Promise;
 use super::jobs::{self, Ledger};
 use super::outcome::Outcome;
@@ -157,6 +157,7 @@ impl Worker<'_> {
             };
             self.promise.permit(task)?;
             take_lock(&mut self.site).await?;
+            await_old_payments(&mut self.site, task).await?;
             let acting = Acting { step, index, before: &before, work, ahead };
             match self.act(&acting, outcome).await {
                 Err(Trouble::Conflict(path)) if conflicts == MOST_CONFLICTS => {

@@ -82,4 +82,3 @@ pub fn listed(value: Option<Table>) -> mlua::Result<Vec<Table>> {
         _ => Ok(Vec::new()),
     }
 }
-
