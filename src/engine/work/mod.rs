@@ -19,7 +19,7 @@ use crate::connect::Target;
 use crate::event::{self, Action};
 use crate::script::api::{Fact, Selector};
 use crate::shell;
-use crate::value::{Content, Value};
+use crate::value::Value;
 
 /// A login reads these, so a later command must get a new one.
 const READ_AT_LOGIN: &[&str] =

@@ -4,11 +4,11 @@ use std::sync::Arc;
 
 use super::Deed;
 use crate::engine::facts::View;
-use crate::engine::files;
+use crate::engine::files::{self, Foreseen};
 use crate::engine::task::Task;
 use crate::event::{self, Action};
 use crate::shell::Detail;
-use crate::value::Value;
+use crate::value::{Content, Value};
 
 /// Fills in what the operation left to the engine: the target, a file's attributes and its diff.
 pub fn describe(view: &mut View, task: &Task, change: &mut event::Change, deeds: &[Deed]) {
