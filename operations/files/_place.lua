@@ -4,7 +4,7 @@ local owner = require "operations.files._owner"
 local place = {}
 
 --- The arguments that all such operations share, with an operation's `own`.
----@param own table<string, Argument>
+---@param own table<string, Argument|false>
 ---@return table<string, Argument>
 function place.args(own)
   local args = {

@@ -133,6 +133,7 @@ end
 ---@param definition table
 ---@return Operation
 function packages.packages(manager, definition)
+  ---@type function?, function?
   local prepare, adjust = definition.prepare, definition.steps
   definition.subject = "packages"
   definition.args = merge({

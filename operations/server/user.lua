@@ -51,8 +51,7 @@ return operation {
   prepare = function(args)
     accounts.check_name("user", args.user)
     accounts.check_id("uid", args.uid)
-    args.group = type(args.group) == "string" and math.tointeger(tonumber(args.group:match("^%d+$") or ""))
-      or args.group
+    args.group = math.tointeger(tonumber(tostring(args.group):match("^%d+$") or "")) or args.group
     for _, name in ipairs(args.groups or {}) do
       accounts.check_name("groups", name)
     end

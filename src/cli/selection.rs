@@ -56,10 +56,6 @@ impl Selection {
         inventory::folder(&self.inventory)
     }
 
-    pub fn is_sharded(&self) -> bool {
-        self.shard.is_some_and(|shard| shard.count > 1)
-    }
-
     pub fn shard(&self) -> Option<(u32, u32)> {
         self.shard.map(|shard| (shard.index, shard.count))
     }

@@ -27,8 +27,10 @@ pub enum Purpose {
     Paths(Identity, Vec<PathQuery>),
 }
 
+type Prepared = Result<(Identity, Request), Gap>;
+
 /// A fact whose command cannot be made gets its error in place of a request.
-pub fn prepare_reads(script: &Script, wants: Wants) -> Vec<(Purpose, Result<(Identity, Request), Gap>)> {
+pub fn prepare_reads(script: &Script, wants: Wants) -> Vec<(Purpose, Prepared)> {
     let mut reads = Vec::new();
     for (identity, paths) in wants.paths {
         let queries: Vec<_> =

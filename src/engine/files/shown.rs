@@ -19,7 +19,10 @@ const READABLE_BY_OTHERS: u32 = 0o004;
 
 /// Hosts with the same files share one diff, made once.
 #[derive(Default)]
-pub struct Diffs(Mutex<HashMap<(String, Option<Digest>, Digest), Option<Arc<str>>>>);
+pub struct Diffs(Mutex<HashMap<Edit, Option<Arc<str>>>>);
+
+/// A path, with its content before and after.
+type Edit = (String, Option<Digest>, Digest);
 
 impl Diffs {
     fn between(&self, target: &str, old: Option<&Content>, new: &Content) -> Option<Arc<str>> {

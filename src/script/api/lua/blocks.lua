@@ -53,7 +53,7 @@ local ROLE_FIELDS = {
 }
 
 ---@param declared table
----@return fun(args: table?): Result
+---@return table role It is called as an operation is.
 function globals.role(declared)
   local role = runtime.complete("role", ROLE_FIELDS, (runtime.check_call("role", ROLE_FIELDS, declared, {})))
   local file = (native.caller() or ""):gsub(":%d+$", "")
@@ -150,7 +150,8 @@ local STAGE_FIELDS = {
 ---@return Result
 function globals.stage(name, options, body)
   if body == nil and type(options) == "function" then
-    options, body = {}, options
+    body = options
+    options = {}
   end
   need_function('stage("name", { hosts = "web" }, function() ... end)', type(name) == "string" and body)
   runtime.forbid_under_pcall("stage")

@@ -101,6 +101,7 @@ end
 ---@param args table
 ---@return string
 local function default_label(name, definition, args)
+  ---@type any
   local subject = definition.subject and args[definition.subject]
   if runtime.kind(subject) == "table" then
     subject = type(subject[1]) == "string" and table.concat(subject, ", ") or nil

@@ -32,6 +32,7 @@ runtime.ask = native.coroutine.yield
 
 --- Stops with an error at the user's line.
 ---@param message string
+---@return any never
 function runtime.raise(message)
   local source = native.caller()
   error(source and source .. ": " .. message or message, 0)

@@ -158,11 +158,12 @@ end
 ---@param noun "host"|"group"
 ---@param name string
 ---@param known string[]
+---@return any never
 local function unknown_member(noun, name, known)
   if runtime.below_reload then
     runtime.ask("end_plan", native.caller(), ("the %s %s may come with the reloaded inventory"):format(noun, name))
   end
-  raise(("the inventory has no %s `%s`%s"):format(noun, name, native.suggestion(name, known)))
+  return raise(("the inventory has no %s `%s`%s"):format(noun, name, native.suggestion(name, known)))
 end
 
 local inventory = {}

@@ -41,7 +41,7 @@ function runtime.authoring.require(name)
   if folder == "operations" or folder == "facts" then
     return load_module(folder, rest)
   end
-  return require(name)
+  return (require(name))
 end
 
 ---@param folder "operations"|"facts"
