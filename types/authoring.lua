@@ -80,6 +80,7 @@
 ---@field path string
 ---@field missing_parents string[]?
 ---@field blocked_by string?
+---@field foreign_link string?
 ---@field umask integer
 ---@field type "file"|"directory"|"link"|"special file"|nil
 ---@field uid any

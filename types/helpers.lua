@@ -188,6 +188,11 @@ function controller.file(path) end
 ---@return ControllerStat|false
 function controller.stat(path) end
 
+---A file's SHA-256 as it is now, or false. It is read at each call.
+---@param path string
+---@return string|false
+function controller.checksum(path) end
+
 ---Everything below a folder, in order, each folder before what it holds.
 ---@param path string
 ---@return ControllerEntry[]

@@ -51,6 +51,24 @@ function edit.remove(lines, index)
   table.remove(lines.endings, index)
 end
 
+--- Puts `new` in the place of the lines from `first` to `last`, which may be none.
+---@param lines Lines
+---@param first integer
+---@param last integer
+---@param new string[]
+function edit.splice(lines, first, last, new)
+  for offset, line in ipairs(new) do
+    if first + offset - 1 <= last then
+      lines[first + offset - 1] = line
+    else
+      edit.insert(lines, first + offset - 1, line)
+    end
+  end
+  for index = last, first + #new, -1 do
+    edit.remove(lines, index)
+  end
+end
+
 --- Where new lines go: before the first match of `before`, after the last of `after`, or at the end.
 ---@param lines Lines
 ---@param before string?
@@ -69,11 +87,11 @@ end
 
 --- The facts for editing the file at `path`.
 ---@param path string
----@param args table `user` and `group`, if they are wanted.
+---@param args table `user`, `group` and `backup`, if they are wanted.
 ---@param seen table
 ---@return table
 function edit.observe(path, args, seen)
-  return place.observe(path, { user = args.user, group = args.group }, seen, "content")
+  return place.observe(path, { user = args.user, group = args.group, backup = args.backup }, seen, "content")
 end
 
 --- The change that makes the file hold what `transform` makes of its text, which is "" for a missing file.
@@ -107,7 +125,7 @@ function edit.operation(definition)
   end
   specs.path = specs.path or { "path", required = true, doc = "The file. A symbolic link is followed." }
   specs.create = specs.create or { "boolean", default = true, doc = "false makes a missing file an error." }
-  specs.validate = place.validate
+  specs.validate, specs.backup = place.validate, place.backup
   definition.edit, definition.subject, definition.exists = nil, definition.subject or "path", nil
   definition.prepare = function(args)
     place.check_validate(args)

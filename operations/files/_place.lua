@@ -3,6 +3,8 @@ local owner = require "operations.files._owner"
 
 local place = {}
 
+local PERMISSIONS = tonumber("777", 8)
+
 --- The arguments that all such operations share, with an operation's `own`.
 ---@param own table<string, Argument|false>
 ---@return table<string, Argument>
@@ -21,12 +23,52 @@ function place.args(own)
   return args
 end
 
+---@param folder string
+---@param name string
+---@return string
+function place.join(folder, name)
+  return folder:gsub("/+$", "") .. "/" .. name
+end
+
+--- The path as a command can take it: as given if it is absolute, or else once `node` has been seen.
+---@param path string
+---@param node Node?
+---@return string?
+function place.absolute(path, node)
+  return path:sub(1, 1) == "/" and path or node and node.path
+end
+
+--- A command that writes at the node must keep to the rule on links that `fs` actions keep.
+---@param node Node
+function place.check_links(node)
+  if node.foreign_link then
+    refuse(node.foreign_link)
+  elseif node.blocked_by then
+    refuse(("%s is not a folder, so %s cannot be made"):format(node.blocked_by, node.path))
+  end
+end
+
+---@type Argument
+place.backup = { "boolean", default = false, doc = "Keep the old content beside it, as `PATH.backup-TIME`." }
+
+--- The time is the start of the run, so several edits of one file keep one backup.
+---@param path string
+---@return string
+local function backup_name(path)
+  return path .. ".backup-" .. os.date("!%Y%m%dT%H%M%SZ")
+end
+
 --- The path itself as `entry`, and what it leads to as `target`.
 ---@param path string
 ---@param detail string?
+---@param backup boolean? Look for this run's backup too.
 ---@return table<string, Fact>
-function place.look(path, detail)
-  return { entry = fs.lookup(path), target = fs.lookup(path, { follow = true, detail = detail }) }
+function place.look(path, detail, backup)
+  return {
+    entry = fs.lookup(path),
+    target = fs.lookup(path, { follow = true, detail = detail }),
+    backup = backup and fs.lookup(backup_name(path)) or nil,
+  }
 end
 
 ---@param path string
@@ -39,7 +81,7 @@ function place.observe(path, args, seen, detail)
     return { at = { entry = fs.lookup(path) } }
   end
   return {
-    at = place.look(path, detail),
+    at = place.look(path, detail, args.backup),
     owner = owner.observe(args),
     holders = owner.observe_holders(seen.owner, seen.at and seen.at.target),
   }
@@ -144,11 +186,22 @@ end
 function place.file(path, at, content, args, seen)
   local actions, node = place.make_room(path, at, "file", args, owner.ids(args, seen.owner))
   local wanted = owner.wanted(args, seen.owner, node, false)
+  local touch = args.mtime and fs.touch { path = path, mtime = args.mtime }
   if node.type and (content == nil or content.sha256 == node.sha256) then
-    return place.adjust(path, node, wanted, seen)
+    if not touch or node.mtime == args.mtime then
+      return place.adjust(path, node, wanted, seen)
+    end
+    local adjusted = place.adjust(path, node, wanted, seen)
+    local run = adjusted and { touch, adjusted.run } or touch
+    return change.update { target = path, run = run, reason = "its time of modification differs" }
+  end
+  if node.type and at.backup and not at.backup.type then
+    local copy = { path = at.backup.path, from = path, uid = node.uid, gid = node.gid, mode = node.mode & PERMISSIONS }
+    actions[#actions + 1] = fs.write(copy)
   end
   wanted.path, wanted.content, wanted.validate = path, content or "", args.validate
   actions[#actions + 1] = fs.write(wanted)
+  actions[#actions + 1] = touch or nil
   return node.type and change.update { target = path, run = actions } or place.create(path, at, actions)
 end
 

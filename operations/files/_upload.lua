@@ -5,7 +5,7 @@ local place = require "operations.files._place"
 ---@param args table
 ---@return string?
 local function inside(args)
-  return args.file_name and not args.force and args.dest:gsub("/+$", "") .. "/" .. args.file_name or nil
+  return args.file_name and not args.force and place.join(args.dest, args.file_name) or nil
 end
 
 --- `definition.prepare` sets `args.content`, and `args.file_name` if it has one.
@@ -15,7 +15,7 @@ return function(definition)
   local prepare = definition.prepare
   definition.subject = "dest"
   definition.args.dest = { "path", required = true, doc = "The file on the host, or a folder to put it in." }
-  definition.args.validate = place.validate
+  definition.args.validate, definition.args.backup = place.validate, place.backup
   definition.args = place.args(definition.args)
   definition.prepare = function(args)
     place.check_validate(args)
@@ -28,7 +28,7 @@ return function(definition)
   definition.observe = function(args, seen)
     local observed = place.observe(args.dest, args, seen, "sha256")
     if seen.at and seen.at.target.type == "directory" and inside(args) then
-      observed.inside = place.look(assert(inside(args)), "sha256")
+      observed.inside = place.look(assert(inside(args)), "sha256", args.backup)
     end
     return observed
   end

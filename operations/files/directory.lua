@@ -8,7 +8,7 @@ local place = require "operations.files._place"
 local function adjust_entries(args, seen, changes)
   for _, entry in ipairs(seen.tree.entries) do
     local wanted = owner.wanted(args, seen.owner, entry, entry.type == "directory")
-    changes[#changes + 1] = place.adjust(args.path:gsub("/+$", "") .. "/" .. entry.path, entry, wanted, seen)
+    changes[#changes + 1] = place.adjust(place.join(args.path, entry.path), entry, wanted, seen)
   end
 end
 

@@ -8,6 +8,7 @@ return upload {
     src = { "local_path", doc = "The file on the controller." },
     content = { "content", doc = "The text, in place of `src`." },
     mode = { "mode|boolean", doc = 'Such as "644" or "u=rw,go=r"; `true` copies the mode of `src`.' },
+    mtime = { "integer", doc = "Its time of modification, in seconds since 1970." },
   },
   prepare = function(args)
     if (args.src == nil) == (args.content == nil) then

@@ -78,6 +78,17 @@ impl Controller {
         })
     }
 
+    /// The SHA-256 of a file as it is now, or false. It is not kept, since a run may fetch the file.
+    pub(super) fn checksum(&self, path: &Path) -> Result<Value, String> {
+        let path = self.locate(path);
+        if fs::metadata(&path).is_err_and(|error| is_absent(&error)) {
+            return Ok(false.into());
+        }
+        self.file_size(&path)?;
+        let content = Content::from_file(&path).map_err(|error| self.unreadable(&path, &error))?;
+        Ok(content.sha256().to_string().into())
+    }
+
     /// Lets an inventory that is read again see new command output and new files. Scripts keep
     /// what they have read, so that their passes still agree.
     pub fn forget_outputs(&self) {

@@ -16,7 +16,9 @@ const LARGEST_INLINE: u64 = 512 << 10;
 /// The content, if it is to be streamed.
 pub fn large_content(action: &FileAction) -> Option<&Content> {
     match &action.kind {
-        FileActionKind::Write { content, .. } if content.size() > LARGEST_INLINE => Some(content),
+        FileActionKind::Write { content, .. } if content.size() > LARGEST_INLINE && content.host_path().is_none() => {
+            Some(content)
+        }
         _ => None,
     }
 }
@@ -42,6 +44,9 @@ pub fn call(action: &FileAction, keeps_journal: bool) -> Call {
                 Some(text) => call.needing(Module::Run).arg(validator(text)),
                 None => call.arg(""),
             };
+            if let Some(source) = content.host_path() {
+                return call.arg("_from_file").path(source);
+            }
             call.takes_input = large_content(action).is_some();
             match call.takes_input {
                 true if is_huge(content) => call.arg("_from_stream").hashing_faster(),

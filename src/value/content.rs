@@ -42,6 +42,8 @@ pub struct Content {
 enum Source {
     Memory(Bytes),
     File(Arc<PathBuf>),
+    /// A file on the host, which copies it itself.
+    Host(Arc<PathBuf>),
 }
 
 impl Content {
@@ -72,6 +74,14 @@ impl Content {
         })
     }
 
+    pub fn on_host(path: &Path, sha256: Digest, size: u64) -> Self {
+        Self { sha256, size, secret: false, source: Source::Host(Arc::new(path.to_owned())) }
+    }
+
+    pub fn host_path(&self) -> Option<&Path> {
+        if let Source::Host(path) = &self.source { Some(path) } else { None }
+    }
+
     pub fn into_secret(self) -> Self {
         Self { secret: true, ..self }
     }
@@ -98,12 +108,14 @@ impl Content {
         Ok(match &self.source {
             Source::Memory(bytes) => Box::new(io::Cursor::new(bytes.clone())),
             Source::File(path) => Box::new(File::open(path.as_path())?),
+            Source::Host(_) => Box::new(io::Cursor::new(self.bytes()?)),
         })
     }
 
     pub fn bytes(&self) -> io::Result<Bytes> {
         match &self.source {
             Source::Memory(bytes) => Ok(bytes.clone()),
+            Source::Host(path) => Err(io::Error::other(format!("{} is on the host", path.display()))),
             Source::File(path) => {
                 let bytes = fs::read(path.as_path())?;
                 if Digest::of(&bytes) != self.sha256 {

@@ -97,7 +97,7 @@ fn path_field<'a>(action: &'a Value, field: &str) -> Result<&'a Path, Gap> {
 }
 
 /// Whoever can plant a link could otherwise steer root's write to any file.
-fn refuse_foreign_links(files: &mut Files, at: &Located) -> Result<(), Gap> {
+pub(super) fn refuse_foreign_links(files: &mut Files, at: &Located) -> Result<(), Gap> {
     let own = files.account.as_ref().map(|account| i64::from(account.uid));
     for (path, link) in at.links.iter().filter(|(_, link)| link.uid != Value::Int(0) && link.uid != own.into()) {
         let end = files.locate(path, true, Detail::Stat)?;
@@ -160,15 +160,16 @@ fn set_attributes(node: &mut FileNode, action: &Value) -> Attributes {
     Attributes { uid: number("uid"), gid: number("gid"), mode }
 }
 
-fn write(files: &Files, action: &Value, at: &Located) -> Planned {
+fn write(files: &mut Files, action: &Value, at: &Located) -> Planned {
     make_room(at, Kind::File)?;
     let mut node = at.node.as_deref().cloned().map_or_else(|| new_node(files, at, Kind::File), Ok)?;
     let attributes = Attributes { mode: None, ..set_attributes(&mut node, action) };
-    let content = action.get("content").to_content();
+    let source = if action.get("from").is_nil() { None } else { Some(source_on_host(files, action)?) };
+    let content = source.clone().or_else(|| action.get("content").to_content());
     let sha256 = content.as_ref().map(Content::sha256).or_else(|| Digest::from_hex(action.get("sha256").as_bytes()?));
     node.size = content.as_ref().map_or(Value::Unknown(Unknown::fresh()), |content| whole(content.size()));
     node.mtime = Value::Unknown(Unknown::fresh());
-    node.body = Body { sha256, content: content.clone(), unreadable: None, planned: true };
+    node.body = Body { sha256, content: content.clone().filter(|_| source.is_none()), unreadable: None, planned: true };
     let keeps_mode = at.node.is_some() && action.get("mode").is_nil();
     let kind = FileActionKind::Write {
         content: content.unwrap_or_else(|| Content::from_bytes("")),
@@ -177,6 +178,15 @@ fn write(files: &Files, action: &Value, at: &Located) -> Planned {
         replaces: at.node.as_ref().and_then(|old| old.body.sha256),
     };
     Ok((kind, vec![Effect::new(&at.path, Some(node), false)]))
+}
+
+fn source_on_host(files: &mut Files, action: &Value) -> Result<Content, Gap> {
+    let from = files.locate(path_field(action, "from")?, true, Detail::Hash)?;
+    refuse_foreign_links(files, &from)?;
+    let node = existing(&from)?;
+    let size = node.size.as_int().and_then(|size| u64::try_from(size).ok()).unwrap_or_default();
+    let not_a_file = || Gap::Refused(format!("{} is a {}, not a file", from.path.display(), node.type_name()));
+    Ok(Content::on_host(&from.path, node.body.sha256.ok_or_else(not_a_file)?, size))
 }
 
 fn directory(files: &Files, action: &Value, at: &Located) -> Planned {

@@ -5,6 +5,7 @@ use std::ffi::OsString;
 use std::path::{Component, Path, PathBuf};
 use std::sync::Arc;
 
+use super::action::refuse_foreign_links;
 use super::cache::NodeCache;
 use super::node::FileNode;
 use super::overlay::{Overlay, below, remove_below};
@@ -230,6 +231,9 @@ impl Files<'_> {
             ("blocked_by", at.blocked_by.as_deref().map_or(Value::Nil, Value::path)),
             ("umask", self.account.as_ref().map(|account| i64::from(account.umask)).into()),
         ];
+        if let Err(Gap::Refused(why) | Gap::Unreadable(why)) = refuse_foreign_links(self, &at) {
+            fields.push(("foreign_link", why.into()));
+        }
         if let Some(node) = &at.node {
             fields.extend(node.fields(query.detail).map_err(Gap::Unreadable)?);
             if query.tree && node.kind == Kind::Directory {

@@ -15,6 +15,7 @@ pub fn build(lua: &Lua) -> Result<Table> {
     let table = lua.create_table()?;
     table.raw_set("folder", Value::text(state::controller(lua)?.folder().as_os_str().as_encoded_bytes()))?;
     define(lua, &table, "file", |lua, path| read(lua, &path, |controller, path| controller.content(&path)))?;
+    define(lua, &table, "checksum", |lua, path| read(lua, &path, |controller, path| controller.checksum(&path)))?;
     define(lua, &table, "stat", |lua, path| read(lua, &path, |controller, path| controller.stat(&path)))?;
     define(lua, &table, "tree", |lua, path| read(lua, &path, |controller, path| controller.tree(&path)))?;
     define(lua, &table, "glob_match", glob_match)?;

@@ -75,7 +75,11 @@ return {
     script = [[files.line { path = "/srv/a", line = "new" }]],
     check = [[test -L /srv/a; test "$(tr '\n' ' ' < /srv/b)" = "old new "]],
     steps = {
-      { script = [[files.put { dest = "/home/ops/trap", content = "x" }]], fails = "symbolic link", check = "grep -qx root /srv/prize" },
+      {
+        script = [[files.put { dest = "/home/ops/trap", content = "x" }]],
+        fails = "symbolic link",
+        check = "grep -qx root /srv/prize",
+      },
       { script = [[files.file { path = "/home/ops/trap", user = "ops" }]], fails = "symbolic link" },
     },
   },

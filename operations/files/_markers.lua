@@ -1,0 +1,61 @@
+-- The marker lines around a block.
+local edit = require "operations.files._edit"
+
+local markers = {}
+
+--- An editor may have indented a marker, or trimmed it.
+---@param line string
+---@return string
+local function trimmed(line)
+  return line:match("%S.*%S") or line:match("%S") or ""
+end
+
+--- The lines of the block that `files.block` is asked for, markers included.
+---@param args table
+---@return string[]
+function markers.block(args)
+  local first = args.marker:gsub("{mark}", { ["{mark}"] = args.begin })
+  local last = args.marker:gsub("{mark}", { ["{mark}"] = args["end"] })
+  if
+    trimmed(first) == trimmed(last)
+    or trimmed(first) == ""
+    or trimmed(last) == ""
+    or (first .. last):find("[\r\n]")
+  then
+    refuse("`marker` must be one line with {mark} in it, so that the first marker differs from the last")
+  end
+  local content = args.content or ""
+  local text = type(content) == "table" and table.concat(content, "\n") .. (#content > 0 and "\n" or "")
+    or secret.reveal(content)
+  local block = { first }
+  for _, line in ipairs(edit.split(text)) do
+    if trimmed(line) == trimmed(first) or trimmed(line) == trimmed(last) then
+      refuse("`content` holds one of the block's own markers; choose another `marker`")
+    end
+    block[#block + 1] = line
+  end
+  block[#block + 1] = last
+  return block
+end
+
+--- Every block between these markers. With one that is unpaired, no one can say which lines are whose.
+---@param lines Lines
+---@param first string
+---@param last string
+---@param path string
+---@return { first: integer, last: integer }[]
+function markers.find(lines, first, last, path)
+  local spans, open = {}, nil
+  local problem = "line %d of %s is a marker without its partner; repair or remove that block by hand"
+  for index, line in ipairs(lines) do
+    local bare = trimmed(line)
+    if bare == trimmed(first) then
+      open = open and refuse(problem:format(open, path)) or index
+    elseif bare == trimmed(last) then
+      spans[#spans + 1], open = { first = open or refuse(problem:format(index, path)), last = index }, nil
+    end
+  end
+  return open and refuse(problem:format(open, path)) or spans
+end
+
+return markers

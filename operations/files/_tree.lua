@@ -1,0 +1,130 @@
+-- Makes paths on the host equal to a list of entries, from the controller or from the host itself.
+local owner = require "operations.files._owner"
+local place = require "operations.files._place"
+
+local tree = {}
+
+---@class TreeEntry
+---@field path string Where it is to be on the host.
+---@field type string
+---@field mode string
+---@field target string?
+---@field sha256 string?
+---@field content Content?
+---@field from string? A file on the host, in place of `content`.
+
+--- What stands at each entry's path. A link counts as the folder that it leads to, and never as a file.
+---@param entries TreeEntry[]
+---@return table
+function tree.observe(entries)
+  local nodes, hashed = {}, { detail = "sha256" }
+  for index, entry in ipairs(entries) do
+    nodes[index] = entry.type == "directory" and place.look(entry.path) or fs.lookup(entry.path, hashed)
+  end
+  return nodes
+end
+
+---@param entry TreeEntry
+---@param wanted table
+---@return table
+local function making(entry, wanted)
+  local fields = merge(wanted, { path = entry.path, target = entry.target, from = entry.from })
+  fields.content, fields.follow = entry.content, entry.type == "directory"
+  return fs[entry.type == "file" and "write" or entry.type](fields)
+end
+
+---@param entry TreeEntry
+---@param at table
+---@param args table
+---@param seen table
+---@return Change?
+local function converge(entry, at, args, seen)
+  local is_folder = entry.type == "directory"
+  local room = {
+    force = args.force,
+    force_backup = args.force_backup,
+    force_backup_dir = args.force_backup_dir,
+    create_remote_dir = false,
+  }
+  local actions, node = place.make_room(entry.path, at, entry.type, room)
+  local wanted = owner.ids(args, seen.owner)
+  if entry.type ~= "link" then
+    wanted.mode = fs.mode(entry.mode, node.mode or tonumber(is_folder and "777" or "666", 8) & ~node.umask, is_folder)
+  end
+  if node.type and node.sha256 == entry.sha256 and node.target == entry.target then
+    return place.adjust(entry.path, node, wanted, seen)
+  elseif node.type and args.overwrite == false then
+    refuse(entry.path .. " exists and differs; set `overwrite = true` to replace it")
+  end
+  actions[#actions + 1] = making(entry, wanted)
+  return node.type and change.update { target = entry.path, run = actions } or place.create(entry.path, at, actions)
+end
+
+--- Adds the changes for every entry. A folder must come before what it holds.
+---@param changes Change[]
+---@param entries TreeEntry[]
+---@param args table `user`, `group`, `overwrite`, and `force` with its relatives.
+---@param seen table `nodes` from `tree.observe`, and `owner`.
+function tree.plan(changes, entries, args, seen)
+  for index, entry in ipairs(entries) do
+    local node = seen.nodes[index]
+    changes[#changes + 1] = converge(entry, node.entry and node or { entry = node }, args, seen)
+  end
+end
+
+--- The change that makes the missing folders above a node, if there are any.
+---@param node Node
+---@return Change?
+function tree.parents(node)
+  local actions = {}
+  for index, parent in ipairs(node.missing_parents or {}) do
+    actions[index] = fs.directory { path = parent }
+  end
+  return actions[1] and change.create { run = actions } or nil
+end
+
+--- Where `src` goes: into `dest` if that is a folder, or else to `dest` itself.
+---@param args table `src`, and `dest` or `to`.
+---@param dest Node? What `args.dest` leads to.
+---@return string
+function tree.destination(args, dest)
+  local inside = args.dest and (args.dest:sub(-1) == "/" or assert(dest).type == "directory")
+  return inside and place.join(args.dest, args.src:match("([^/]+)/*$")) or args.to or args.dest
+end
+
+--- The arguments by which `files.copy` and `files.move` name their two ends, with an operation's `own`.
+---@param own table<string, Argument>
+---@return table<string, Argument>
+function tree.ends(own)
+  own.src = { "path", required = true, doc = "The file or folder on the host." }
+  own.dest = { "path", doc = "The folder to put it in, made if this ends in /. For a file it may be the new path." }
+  own.to = { "path", doc = "The new path itself, in place of `dest`." }
+  return own
+end
+
+---@param args table
+function tree.check_ends(args)
+  local name = args.src:match("([^/]+)/*$")
+  if (args.dest == nil) == (args.to == nil) then
+    refuse("give either `dest`, the folder to put it in, or `to`, its new path")
+  elseif not name or name == "." or name == ".." or args.src:find("^~/*$") then
+    refuse("`src` must end in the name of a file or folder")
+  end
+end
+
+--- A folder that took the name `dest` would go inside itself on the next run.
+---@param args table
+---@param source Node
+---@param target Node
+---@param path string From `tree.destination`.
+function tree.check_destination(args, source, target, path)
+  if source.type == "directory" and path == args.dest then
+    missing(("%s is not a folder; write `to` for a folder's new name, or end `dest` in / to have it made"):format(path))
+  elseif (target.path .. "/"):find(source.path .. "/", 1, true) == 1 and target.path ~= source.path then
+    refuse(("%s is inside %s"):format(path, args.src))
+  elseif source.path:find(target.path:gsub("/$", "") .. "/", 1, true) == 1 then
+    refuse(("%s holds %s itself"):format(path, args.src))
+  end
+end
+
+return tree

@@ -1,0 +1,35 @@
+local document = require "operations.files._json"
+local edit = require "operations.files._edit"
+
+return edit.operation {
+  summary = "Keep one key of a JSON file, or keep it out, and leave the rest byte for byte.",
+  details = "Missing objects on the way are made. A value that is equal but written differently is left alone. "
+    .. "A file that is not JSON, or that has comments, is an error.",
+  example = [[files.json { path = "/etc/docker/daemon.json", key = "log-opts.max-size", value = "10m" }]],
+  args = {
+    key = {
+      "string|list",
+      required = true,
+      doc = "Names joined by dots, or a list of them in which a number is an item of a list, from 1.",
+    },
+    value = { "any", doc = "Its whole value. `json.null` is null, and `json.list {}` an empty list." },
+    present = { "boolean", default = true, doc = "false removes the key." },
+  },
+  prepare = function(args)
+    args.names = type(args.key) == "string" and regex.split([[\.]], args.key) or args.key
+    if #args.names == 0 or (type(args.key) == "string" and regex.test([[^$|^\.|\.\.|\.$]], args.key)) then
+      refuse("`key` has an empty name in it; give a list where names hold dots")
+    elseif args.present and args.value == nil then
+      refuse("files.json needs `value`, unless `present = false`; write json.null for null")
+    elseif not args.present and type(args.names[#args.names]) == "number" then
+      refuse("removing an item by its number would remove the next on every run; set the whole list")
+    end
+    json.encode { args.names, args.value }
+  end,
+  edit = function(text, args)
+    if args.present then
+      return document.set(text, args.names, args.value, args.path)
+    end
+    return document.remove(text, args.names, args.path)
+  end,
+}
