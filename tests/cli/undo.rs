@@ -43,6 +43,33 @@ fn undo_plans_and_then_reverses_every_kind_of_change() {
 }
 
 #[test]
+fn undo_reverses_moves_hard_links_and_changes_of_type() {
+    let project = Project::local();
+    project.sh("cd out; mkdir from; echo one >from/file; echo two >source; echo three | tee taken plain original");
+    let operation = r#"return operation {
+        summary = "Move a path.",
+        args = { src = { "path", doc = "From." }, dest = { "path", doc = "To." } },
+        observe = function(args) return { source = facts.files.stat(args.src) } end,
+        plan = function(args, seen)
+          if seen.source then return change.update { run = fs.move { path = args.src, to = args.dest } } end
+        end,
+      }"#;
+    project.write("operations/own/move.lua", operation);
+    let before = listing(&project);
+    let changes = r#"
+        files.put { content = "edited", dest = at "from/file" }
+        own.move { src = at "from", dest = at "to" }
+        files.put { content = "again", dest = at "to/file" }
+        own.move { src = at "source", dest = at "taken" }
+        files.link { path = at "twin", target = at "original", symbolic = false }
+        files.file { path = at "plain", present = false }
+        files.directory { path = at "plain" }"#;
+    project.run(&script(changes)).expect_ok();
+    undo(&project, "--yes").expect_ok();
+    assert_eq!(listing(&project), before);
+}
+
+#[test]
 fn undo_refuses_what_changed_since_and_restores_the_rest() {
     let project = Project::local();
     project.sh("cd out; echo old | tee a b");

@@ -13,6 +13,7 @@ mod inventory;
 mod leaks;
 mod packages;
 mod privilege;
+mod rollouts;
 mod reports;
 mod rollouts;
 mod secrets;

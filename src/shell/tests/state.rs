@@ -11,10 +11,12 @@ fn job(text: &str) -> Command {
     Command { job: Some(Job { key: "a key".to_owned(), note: "a note".to_owned() }), ..command(text) }
 }
 
-fn kill_claimant(claim: &Path) {
+async fn kill_claimant(claim: &Path) {
     let text = fs::read_link(claim).unwrap().display().to_string();
     let pid = rustix::process::Pid::from_raw(text.split(' ').nth(1).unwrap().parse().unwrap()).unwrap();
     rustix::process::kill_process(pid, rustix::process::Signal::KILL).unwrap();
+    let status = || fs::read_to_string(format!("/proc/{}/stat", pid.as_raw_nonzero()));
+    eventually(|| status().ok().is_none_or(|status| status.contains(") Z "))).await;
 }
 
 #[test]
@@ -74,7 +76,7 @@ fn of_runs_that_find_a_stale_lock_exactly_one_wins() {
     on_each_shell(async |host| {
         let mut dead = host.session();
         assert_eq!(verdict(&mut dead, Request::Lock).await, "Done");
-        kill_claimant(&host.state().join("lock"));
+        kill_claimant(&host.state().join("lock")).await;
         let mut sessions: Vec<_> = (0..6).map(|index| host.session_of(&index.to_string())).collect();
         let replies =
             futures_util::future::join_all(sessions.iter_mut().map(|session| verdict(session, Request::Lock))).await;
@@ -120,7 +122,8 @@ fn a_killed_job_has_an_unknown_outcome_and_is_not_started_again() {
         let mut session = host.session();
         let kill = async {
             host.wait_for("runs").await;
-            kill_claimant(&host.state().join("jobs").join(super::super::call::short_hash("a key")).join("started"));
+            kill_claimant(&host.state().join("jobs").join(super::super::call::short_hash("a key")).join("started"))
+                .await;
             host.write("go", "");
         };
         let request = Request::Run(job("echo run >>runs; while [ -e runs ] && [ ! -e go ]; do sleep 0.05; done"));
