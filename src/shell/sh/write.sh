@@ -87,7 +87,9 @@ _rename_over() {
 		_overwrite rename
 		return
 	fi
-	_hashes_to "$kept" "$old" && [ ! -L "$path" ] && [ "$path" -ef "$kept" ] || exit $_CONFLICT
+	_hashes_to "$kept" "$old" && [ ! -L "$path" ] || exit $_CONFLICT
+	# On an overlay, as in a container, two names of a file from the image can have different inodes.
+	[ "$path" -ef "$kept" ] || _hashes_to "$path" "$old" || exit $_CONFLICT
 	mv -f "$staged" "$path" || exit 1
 	# The old file has a name still, so a write that slipped in before the rename is not lost.
 	if ! _hashes_to "$kept" "$old"; then

@@ -1,5 +1,10 @@
 return {
   {
+    name = "edits a file from the lower layer of an overlay",
+    script = [[files.line { path = "/etc/environment", line = "A=1" }]],
+    check = "grep -qx A=1 /etc/environment",
+  },
+  {
     name = "a line is literal and whole",
     hosts = { "debian", "busybox" },
     setup = [[printf '#foo=1\nlast' > /srv/f; printf 'a\r\nport=1\r\n' > /srv/crlf]],
