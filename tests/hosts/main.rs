@@ -15,7 +15,6 @@ mod packages;
 mod privilege;
 mod rollouts;
 mod reports;
-mod rollouts;
 mod secrets;
 mod writes;
 
