@@ -91,6 +91,7 @@
 ---@field size any
 ---@field mtime any
 ---@field inode string?
+---@field is_new boolean? It exists only in the plan.
 ---@field target string?
 ---@field sha256 string?
 ---@field content string?

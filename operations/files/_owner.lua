@@ -29,16 +29,28 @@ function owner.observe(args)
   return accounts
 end
 
---- Who holds the node's present ids, where the wanted ones do not exist yet. Keep them under `seen.holders`.
+--- How to ask who has a node's id. One that is only planned has no number yet, but it has a name.
+---@param node Node
+---@param kind string[]
+---@return string|integer|nil
+local function holder_key(node, kind)
+  return is_unknown(node[kind[2]]) and node[kind[1]] or not is_unknown(node[kind[2]]) and node[kind[2]] or nil
+end
+
+--- Who holds the node's present ids, where they or the wanted ones are only planned. Keep them under `seen.holders`.
 ---@param accounts table? `seen.owner`
 ---@param node Node?
+---@param entries Node[]? Further nodes.
 ---@return table<string, Fact>?
-function owner.observe_holders(accounts, node)
+function owner.observe_holders(accounts, node, entries)
   local holders = {}
-  for _, kind in ipairs(node and accounts and KINDS or {}) do
-    local account, id = assert(accounts)[kind[1]], assert(node)[kind[2]]
-    if account and is_unknown(account[kind[2]]) and type(id) == "number" then
-      holders[kind[1]] = facts.server[kind[1]](id)
+  local nodes = accounts and node and table.move(entries or {}, 1, #(entries or {}), 2, { node }) or {}
+  for _, each in ipairs(nodes) do
+    for _, kind in ipairs(KINDS) do
+      local account, key = assert(accounts)[kind[1]], holder_key(each, kind)
+      if account and key and (is_unknown(account[kind[2]]) or is_unknown(each[kind[2]])) then
+        holders[kind[1] .. " " .. key] = facts.server[kind[1]](key)
+      end
     end
   end
   return next(holders) and holders or nil
@@ -77,6 +89,23 @@ function owner.wanted(args, accounts, node, is_directory)
   return wanted
 end
 
+--- Whether two ids that are not the same value now are sure to be different numbers too.
+---@param wanted table
+---@param node Node
+---@param kind string[]
+---@param holders table?
+---@return boolean
+local function surely_other(wanted, node, kind, holders)
+  local id, key = kind[2], holder_key(node, kind)
+  if wanted[id] == 0 or node[id] == 0 or not (is_unknown(wanted[id]) or is_unknown(node[id])) then
+    return true
+  end
+  -- Two accounts that exist together have different ids.
+  local holder = key and (holders or {})[kind[1] .. " " .. key]
+  local is_held = holder and holder[id] == node[id] or holder == nil and node[kind[1]] ~= nil
+  return is_held and (is_unknown(wanted[id]) or wanted[kind[1]] ~= nil) and (holder or node[kind[1]] ~= wanted[kind[1]])
+end
+
 --- Whether the node differs, and if that hangs on an id that does not exist yet, why.
 ---@param wanted table
 ---@param node Node
@@ -88,11 +117,11 @@ function owner.compare(wanted, node, holders)
   for _, kind in ipairs(KINDS) do
     local id = kind[2]
     if wanted[id] and wanted[id] ~= node[id] then
-      local is_free = is_unknown(node[id]) or (holders and holders[kind[1]] == false)
-      if not (is_free and is_unknown(wanted[id])) then
+      if surely_other(wanted, node, kind, holders) then
         return true
       end
-      maybe = ("the new %s %s may get the id that it has now"):format(kind[1], wanted[kind[1]])
+      local new = is_unknown(wanted[id]) and wanted[kind[1]] or node[kind[1]] or "above"
+      maybe = ("the new %s %s may get the id that makes it right"):format(kind[1], new)
     end
   end
   if wanted.mode and node.type ~= "link" and wanted.mode ~= node.mode then

@@ -29,6 +29,9 @@ return operation {
   observe = function(args, seen)
     local observed = place.observe(args.path, args, seen)
     observed.tree = args.present and args.recursive and fs.lookup(args.path, { follow = true, tree = true })
+    if seen.tree then
+      observed.holders = owner.observe_holders(seen.owner, seen.tree, seen.tree.entries)
+    end
     return observed
   end,
   exists = place.exists,

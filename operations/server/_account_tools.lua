@@ -114,15 +114,18 @@ leave='{ kept = ""; found = 0; count = split($4, members, ",")
   if (found) $4 = kept }'
 ]]
 
+-- adduser and addgroup refuse higher ids, unless BusyBox was built otherwise.
+local HIGHEST_ID = 60000
 local SET_FIELD = [[export VALUE="$3"; rewrite /etc/passwd "$is_it { \$$2 = ENVIRON[\"VALUE\"] }"]]
+local SET_GID = [[rewrite /etc/group "$is_it { \$3 = \"$2\" }"]]
 local LEAVE = [[export MEMBER="$2"; for file in group gshadow; do rewrite "/etc/$file" "$is_it $leave"; done]]
 local REMOVE_GROUP = [[for file in group gshadow; do rewrite "/etc/$file" "$is_it { next }"; done]]
 local REMOVE_USER = [[export MEMBER="$1"; for file in group gshadow; do rewrite "/etc/$file" "$leave"; done
 for file in passwd shadow; do rewrite "/etc/$file" "$is_it { next }"; done]]
 local RENUMBER = [[rewrite /etc/passwd "\$4 == \"$2\" { \$4 = \"$3\" }"; rewrite /etc/group "$is_it { \$3 = \"$3\" }"]]
 -- As usermod does. Nothing is done to a home that is not the user's, such as /bin.
-local FOLLOW_ID =
-  [[[ "$(stat -c %u "$1" 2>/dev/null)" != "$2" ] || find "$1/" -xdev "$3" "$4" -exec chown -h "$5" {} +]]
+local FOLLOW_ID = [[case $1 in /) exit ;; esac
+case $(stat -Lc %u "$1" 2>/dev/null) in "$2" | "$3") find "$1/" -xdev "$4" "$5" -exec chown -h "$6" {} + ;; esac]]
 local COPY_SKELETON = [[set -e
 mkdir -p "${2%/*}/"
 mkdir -m 700 "$2"
@@ -142,11 +145,11 @@ function busybox.change_user(name, fields, old)
     end
   end
   if old and not is_unknown(old.uid) then
-    local home = fields.home or old.home
+    local home, uid = fields.home or old.home, fields.uid or old.uid
     if type(fields.gid) == "number" and not is_unknown(old.gid) then
-      run[#run + 1] = sh(FOLLOW_ID, home, old.uid, "-group", old.gid, ":" .. fields.gid)
+      run[#run + 1] = sh(FOLLOW_ID, home, old.uid, uid, "-group", old.gid, ":" .. fields.gid)
     end
-    run[#run + 1] = fields.uid and sh(FOLLOW_ID, home, old.uid, "-user", old.uid, fields.uid) or nil
+    run[#run + 1] = fields.uid and sh(FOLLOW_ID, home, old.uid, uid, "-user", old.uid, fields.uid) or nil
   end
   return run
 end
@@ -159,12 +162,13 @@ function busybox.add_user(user, how)
   if not group and (how.system or not is_unknown(user.uid)) then
     run, group = busybox.add_group(user.name, not is_unknown(user.gid) and user.gid or nil, how.system), user.name
   end
-  local options = { { "-S", how.system }, { "-u", not how.shares_uid and user.uid }, { "-G", group } }
+  local is_refused = how.shares_uid or not is_unknown(user.uid) and user.uid > HIGHEST_ID
+  local options = { { "-S", how.system }, { "-u", not is_refused and user.uid }, { "-G", group } }
   local words = { "adduser", "-D", "-H", "-h", user.home, "-s", user.shell, "-g", user.comment }
   run[#run + 1] = with_options(words, options, user.name)
   -- adduser also lists the user as a member of its primary group.
   run[#run + 1] = group and not how.is_member and sh(REWRITE .. LEAVE, group, user.name) or nil
-  run[#run + 1] = how.shares_uid and busybox.change_user(user.name, { uid = user.uid })[1] or nil
+  run[#run + 1] = is_refused and busybox.change_user(user.name, { uid = user.uid })[1] or nil
   run[#run + 1] = how.skeleton and sh(COPY_SKELETON, user.name, user.home, how.skeleton, ("%o"):format(how.home_mode))
     or nil
   return run
@@ -182,7 +186,9 @@ end
 ---@param system boolean?
 ---@return Command[]
 function busybox.add_group(name, gid, system)
-  return { with_options({ "addgroup" }, { { "-S", system }, { "-g", gid } }, name) }
+  local is_high = gid and gid > HIGHEST_ID
+  local add = with_options({ "addgroup" }, { { "-S", system }, { "-g", not is_high and gid } }, name)
+  return { add, is_high and sh(REWRITE .. SET_GID, name, gid) or nil }
 end
 
 ---@param group table

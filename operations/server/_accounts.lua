@@ -127,6 +127,21 @@ local function memberships_after(effects)
   end
 end
 
+---@param effects AccountEffects
+---@return fun(old: table|false, group: string): table|false
+local function primary_members_after(effects)
+  return function(old, name)
+    local group, user = effects.group, effects.user
+    if group and group.name == name then
+      old = group.becomes and { gid = group.becomes.gid, users = old and old.users or json.list {} }
+    end
+    if old and user then
+      old.users = accounts.toggle(old.users, user.name, user.becomes and user.becomes.gid == old.gid)
+    end
+    return old
+  end
+end
+
 --- Gives a change its `expect` for every fact about accounts, and adds their files to its `stale`.
 ---@param fields Change
 ---@param effects AccountEffects
@@ -137,6 +152,7 @@ function accounts.foreseen(fields, effects)
   fields.expect[facts.server.user], fields.expect[facts.server.users] = user, all_after(user, effects.user)
   fields.expect[facts.server.group], fields.expect[facts.server.groups] = group, all_after(group, effects.group)
   fields.expect[facts.server.user_groups] = memberships_after(effects)
+  fields.expect[facts.server.primary_members] = primary_members_after(effects)
   fields.expect[facts.server.password_digest] = function(old, name)
     if effects.user and effects.user.name == name then
       return effects.user.becomes and (effects.password or old)
@@ -148,21 +164,6 @@ function accounts.foreseen(fields, effects)
     table.insert(fields.stale, fs.lookup("/etc/" .. file))
   end
   return fields
-end
-
---- The first user, by name, whose primary group has this id.
----@param users table<string, table>
----@param gid any
----@param except string?
----@return string?
-function accounts.primary_user(users, gid, except)
-  local first
-  for name, user in pairs(users) do
-    if user.gid == gid and name ~= except and (not first or name < first) then
-      first = name
-    end
-  end
-  return first
 end
 
 return accounts

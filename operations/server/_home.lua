@@ -7,6 +7,24 @@ local home = {}
 --- These stand for "no home".
 local PLACEHOLDERS = { ["/"] = true, ["/nonexistent"] = true, ["/dev/null"] = true, ["/var/empty"] = true }
 
+local MOST_FORESEEN = 5000
+local SETUID, SETGID, GROUP_RUNS = tonumber("4000", 8), tonumber("2000", 8), tonumber("10", 8)
+
+--- Whether two different values may yet turn out to be one id.
+---@param one any
+---@param other any
+---@return boolean
+local function could_match(one, other)
+  return one ~= other and one ~= 0 and other ~= 0 and (is_unknown(one) or is_unknown(other))
+end
+
+--- The folder whose files follow the user's ids.
+---@param path string
+---@return Fact?
+function home.tree(path)
+  return path:find("^/") and not PLACEHOLDERS[path] and fs.lookup(path, { follow = true, tree = true }) or nil
+end
+
 --- The folder to manage, if any. System users often have homes such as /bin, which are not theirs.
 ---@param args table
 ---@param user table|false As it stands.
@@ -32,6 +50,35 @@ function home.from_skeleton(path, ids, seen)
     local make = ({ directory = fs.directory, file = fs.write, link = fs.link })[entry.type]
     local copy = { path = path .. "/" .. entry.path, mode = entry.mode, content = entry.content, target = entry.target }
     leaves[#leaves + 1] = make and make(merge(ids, copy))
+  end
+  return leaves
+end
+
+--- What becomes of the user's files in its home when its ids change. Nil if the plan cannot tell.
+---@param old table The user's record.
+---@param new table
+---@param tree Node The home, with its entries.
+---@return table[]?
+function home.handed_over(old, new, tree)
+  local nodes, leaves = { tree }, {}
+  for index, entry in ipairs(tree.entries or {}) do
+    nodes[index + 1] = merge(entry, { path = tree.path .. "/" .. entry.path })
+  end
+  if #nodes > MOST_FORESEEN then
+    return nil
+  end
+  for _, node in ipairs(tree.type and nodes or {}) do
+    if could_match(node.uid, old.uid) or could_match(node.uid, new.uid) or could_match(node.gid, old.gid) then
+      return nil
+    end
+    local uid = old.uid ~= new.uid and node.uid == old.uid and new.uid or nil
+    local gid = old.gid ~= new.gid and node.gid == old.gid and new.gid or nil
+    if (uid or gid) and (tree.uid == old.uid or tree.uid == new.uid) then
+      -- chown clears setuid, and setgid on what the group may run.
+      local cleared = node.type == "directory" and 0 or SETUID | (node.mode & GROUP_RUNS ~= 0 and SETGID or 0)
+      local action = { path = node.path, follow = false, uid = uid, gid = gid, mode = node.mode & ~cleared }
+      leaves[#leaves + 1] = fs.attributes(action)
+    end
   end
   return leaves
 end

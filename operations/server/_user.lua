@@ -17,14 +17,14 @@ local function first_facts(args)
   local observed = { user = facts.server.user(args.user), tools = facts.server.account_tools() }
   observed.namesake = facts.server.group(args.user)
   if not args.present then
-    observed.users = facts.server.users()
+    observed.sharing = facts.server.primary_members(args.user)
     return observed
   end
   observed.primary = args.group and facts.server.group(args.group)
   observed.uid_holder = args.uid and facts.server.user(args.uid)
   observed.gid_holder = args.uid and facts.server.group(args.uid)
   observed.password = args.password and facts.server.password_digest(args.user)
-  observed.memberships, observed.groups = facts.server.user_groups(args.user), {}
+  observed.memberships, observed.groups = args.groups and facts.server.user_groups(args.user), {}
   for _, name in ipairs(args.groups or {}) do
     observed.groups[name] = facts.server.group(name)
   end
@@ -47,8 +47,13 @@ local function observe(args, seen)
   if path and args.create_home and not user then
     observed.skeleton = fs.lookup(seen.tools.skeleton, { follow = true, tree = true, detail = "content" })
   end
-  local gid = user and not args.group and seen.home and seen.home.uid == user.uid and seen.home.gid
-  observed.home_group = gid and gid ~= user.gid and not is_unknown(gid) and facts.server.group(gid)
+  local is_own = user and seen.home and seen.home.type and (seen.home.uid == user.uid or seen.home.uid == args.uid)
+  local gid = is_own and not args.group and seen.home.gid
+  local key = gid and gid ~= user.gid and (is_unknown(gid) and seen.home.group or not is_unknown(gid) and gid)
+  observed.home_group = key and facts.server.group(key)
+  if user and (args.uid and args.uid ~= user.uid or seen.primary and seen.primary.gid ~= user.gid) then
+    observed.tree = home.tree(args.home or user.home)
+  end
   local new = { user = user or { uid = args.uid or unknown() }, group = seen.primary or user or seen.namesake }
   new.group = new.group or { gid = unknown() }
   observed.holders = owner.observe_holders(new, seen.home)
@@ -62,7 +67,7 @@ end
 ---@return table<string, boolean>
 ---@return string[]
 local function membership_changes(args, seen, primary)
-  local changes, names = {}, seen.memberships
+  local changes, names = {}, seen.memberships or {}
   for _, name in ipairs(args.groups and not args.append and seen.memberships or {}) do
     if name ~= primary and not seen.groups[name] then
       changes[name], names = false, accounts.toggle(names, name, false)
@@ -88,7 +93,7 @@ end
 local function add_access(fields, effects, args, seen, primary)
   local changes, names = membership_changes(args, seen, primary)
   for _, present in ipairs { true, false } do
-    for _, name in ipairs(present and names or seen.memberships) do
+    for _, name in ipairs(present and names or seen.memberships or {}) do
       if changes[name] == present then
         append(fields.run, tools(seen.tools).set_member(name, args.user, present))
         fields.before.groups, fields.after.groups = seen.memberships, names
@@ -197,8 +202,10 @@ local function update(args, seen)
   local effects = { user = { name = args.user, becomes = user } }
   add_access(fields, effects, args, seen, primary)
   fields.login = changed.uid or changed.gid or changed.home or changed.shell or fields.after.groups
-  fields.stale[1] = (changed.uid or changed.gid) and user.home:find("^/.") and fs.lookup(user.home, { follow = true })
-    or nil
+  if seen.tree then
+    fields.leaves = home.handed_over(old, user, seen.tree)
+    fields.stale[1] = not fields.leaves and fs.lookup(seen.tree.path) or nil
+  end
   if is_unknown(old.uid) and changed.uid and next(fields.after, next(fields.after)) == nil then
     fields.maybe = "the new user may get that id anyway"
   end
@@ -207,7 +214,7 @@ local function update(args, seen)
   if path then
     local ids = { uid = user.uid, gid = user.gid, user = args.user, group = primary }
     -- The home may have been given to another group on purpose, such as a web server's.
-    if seen.home_group or not args.group and seen.home.uid == old.uid and is_unknown(seen.home.gid) then
+    if seen.home_group and seen.home_group.gid == seen.home.gid then
       ids.gid, ids.group = nil, nil
     end
     changes[#changes + 1] = home.ensure(path, ids, seen)
@@ -227,7 +234,8 @@ local function remove(args, seen)
     and seen.tools.removes_own_group
     and group.gid == user.gid
     and #accounts.toggle(group.members, args.user, false) == 0
-    and not accounts.primary_user(seen.users, group.gid, args.user)
+    and seen.sharing
+    and #seen.sharing.users == 1
   return change.delete(accounts.foreseen({
     target = "user " .. args.user,
     before = { uid = user.uid, group = with_group and group.name or nil },

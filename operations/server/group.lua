@@ -36,7 +36,7 @@ end
 ---@param seen table
 ---@return Change
 local function remove(args, seen)
-  local user = accounts.primary_user(seen.users, seen.group.gid)
+  local user = seen.primary and seen.primary.users[1]
   if user then
     refuse(("%s is the primary group of %s; remove that user or give it another first"):format(args.group, user))
   end
@@ -68,7 +68,7 @@ return operation {
       group = facts.server.group(args.group),
       tools = facts.server.account_tools(),
       holder = args.present and args.gid and facts.server.group(args.gid),
-      users = not args.present and facts.server.users(),
+      primary = not args.present and facts.server.primary_members(args.group),
     }
   end,
   exists = function(_, seen)

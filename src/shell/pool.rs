@@ -63,6 +63,14 @@ impl Pool {
         hang_up(connection).await;
     }
 
+    /// Ends the shells that run as a user other than root, the login and `keep`'s, and waits until they are gone.
+    pub async fn dismiss_guests(&mut self, keep: &Identity) {
+        let is_guest = |identity: &Identity, shell: &mut Shell| {
+            ![keep, &Identity::Login].contains(&identity) && shell.account.as_ref().is_some_and(|own| own.uid != 0)
+        };
+        join_all(self.shells.extract_if(is_guest).map(|(_, shell)| shell.finish())).await;
+    }
+
     /// Waits for the lock's release, so that a run which starts at once finds it free.
     pub async fn close(&mut self) {
         if let Some(keeper) = self.keeper.take() {

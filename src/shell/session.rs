@@ -113,6 +113,11 @@ impl Session {
         self.is_login_stale = true;
     }
 
+    /// usermod and userdel refuse a user who has a process, and an idle shell of ours would be one.
+    pub async fn dismiss_guests(&mut self, keep: &Identity) {
+        self.pool.dismiss_guests(keep).await;
+    }
+
     /// Problems that failed no request, such as a backup that could not be made.
     pub fn take_warnings(&mut self) -> Vec<String> {
         std::mem::take(&mut self.warnings)

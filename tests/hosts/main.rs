@@ -13,6 +13,7 @@ mod inventory;
 mod leaks;
 mod packages;
 mod privilege;
+mod property;
 mod rollouts;
 mod reports;
 mod secrets;
@@ -33,6 +34,7 @@ fn main() -> std::process::ExitCode {
         privilege::tests(),
         packages::tests(),
         reports::tests(),
+        property::tests(),
         secrets::tests(),
         writes::tests(),
     ];

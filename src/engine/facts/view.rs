@@ -62,6 +62,7 @@ impl<'a> View<'a> {
             account: self.machine.account(&self.context.identity),
             context: self.context,
             wants: &mut self.wants,
+            author: None,
         }
     }
 
@@ -80,7 +81,9 @@ impl<'a> View<'a> {
         match fact {
             Fact::Named(named) => self.read_named(named),
             Fact::File(query) => {
-                let answer = self.files(None).answer(query);
+                let mut files = self.files(None);
+                let (answer, on_the_way) = (files.answer(query), files.author);
+                self.author = self.author.take().max(on_the_way);
                 let paths = answer
                     .iter()
                     .flat_map(|(_, at)| [&at.named, &at.path].into_iter().chain(at.links.iter().map(|link| &link.0)));

@@ -9,6 +9,8 @@ use crate::value::{Content, Digest, Unknown, Value};
 /// Device and inode.
 pub type Inode = (u64, u64);
 
+const NO_DEVICE: u64 = u64::MAX;
+
 #[derive(Clone, Debug)]
 pub struct FileNode {
     pub kind: Kind,
@@ -87,7 +89,7 @@ impl FileNode {
             mode,
             size: Value::Unknown(Unknown::fresh()),
             mtime: Value::Unknown(Unknown::fresh()),
-            inode: (u64::MAX, NEXT_INODE.fetch_add(1, Ordering::Relaxed)),
+            inode: (NO_DEVICE, NEXT_INODE.fetch_add(1, Ordering::Relaxed)),
             links: 1,
             target: None,
             body: Body { planned: true, ..Body::default() },
@@ -118,6 +120,7 @@ impl FileNode {
             ("size", self.size.clone()),
             ("mtime", self.mtime.clone()),
             ("inode", format!("{}:{}", self.inode.0, self.inode.1).into()),
+            ("is_new", (self.inode.0 == NO_DEVICE).then_some(true).into()),
             ("target", self.target.as_deref().map_or(Value::Nil, Value::path)),
             ("sha256", sha256.map(|digest| digest.to_string()).into()),
             ("content", content.map_or(Value::Nil, Value::Text)),

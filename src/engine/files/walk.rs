@@ -26,6 +26,8 @@ pub struct Files<'a> {
     pub account: Option<Account>,
     pub context: &'a Context,
     pub wants: &'a mut Wants,
+    /// The latest planned change to a link that was followed, or to an entry of a tree that was listed.
+    pub author: Option<Origin>,
 }
 
 #[derive(Default)]
@@ -82,6 +84,7 @@ impl Files<'_> {
         let Some(link) = at.node.clone().filter(|node| node.kind == Kind::Link) else { return Ok(()) };
         let target = link.target.clone().unwrap_or_default();
         at.links.push((at.path.clone(), link));
+        self.author = self.author.take().max(at.author.clone());
         if at.links.len() > MOST_LINKS {
             return Err(Gap::Refused(format!("{} leads through a loop of symbolic links", at.named.display())));
         }
@@ -201,6 +204,7 @@ impl Files<'_> {
         }
         for layer in self.layers.iter().take(hidden_from.map_or(usize::MAX, |layer| layer + 1)).rev() {
             for (path, planned) in below(&layer.paths, folder) {
+                self.author = self.author.take().max(Some(planned.origin.clone()));
                 if planned.replaces_tree {
                     remove_below(&mut tree, path);
                 }
@@ -211,8 +215,9 @@ impl Files<'_> {
             }
         }
         for (path, node) in &mut tree {
-            let latest = self.shared(node).map_or_else(|| node.clone(), |(shared, _)| shared);
-            *node = self.with_detail(path, latest, detail)?;
+            let (latest, origin) = self.shared(node).unzip();
+            self.author = self.author.take().max(origin);
+            *node = self.with_detail(path, latest.unwrap_or_else(|| node.clone()), detail)?;
         }
         Ok(tree)
     }

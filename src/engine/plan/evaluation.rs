@@ -287,7 +287,8 @@ impl Evaluation<'_> {
             )));
         }
         if self.guess {
-            fights::find(&self.site, &self.forecast, &self.sure_steps)
+            fights::find(&mut self.site, &self.forecast, &self.sure_steps)
+                .await?
                 .into_iter()
                 .for_each(|fight| sink(Event::Warning(fight)));
         }

@@ -2,25 +2,56 @@
 
 use std::sync::Arc;
 
+use crate::engine::Stop;
 use crate::engine::decide::{Verdict, decide};
+use crate::engine::facts::{Gap, Wants};
 use crate::engine::forecast::Forecast;
 use crate::engine::site::Site;
 use crate::engine::task::Task;
 use crate::script::api::Step;
 
-pub fn find(site: &Site, forecast: &Forecast, steps: &[(Arc<Task>, Step)]) -> Vec<String> {
-    let undone =
-        steps.iter().filter(|(task, _)| task.call.handler.is_none() && Some(&task.origin) < forecast.latest.as_ref());
-    let fights = undone.filter_map(|(task, step)| {
-        let mut view = site.view(forecast, &task.options.context);
-        let verdict = decide(&mut view, task, step).verdict;
-        let rival = view.author.filter(|author| *author > task.origin && view.doubt.is_none())?;
-        let Ok(Verdict::Act(work)) = verdict else { return None };
-        let target = &work.state_changes().next()?.shown.target;
-        Some(format!(
-            "{} and {} undo each other on {target}, so every run will change the host",
-            task.call.source, rival.source
-        ))
-    });
-    fights.collect()
+/// A link that a later operation makes can lead an earlier one to files that nothing has read.
+const MOST_FETCHES: usize = 4;
+
+pub async fn find(site: &mut Site<'_>, forecast: &Forecast, steps: &[(Arc<Task>, Step)]) -> Result<Vec<String>, Stop> {
+    let may_be_undone = |task: &Task| task.call.handler.is_none() && Some(&task.origin) < forecast.latest.as_ref();
+    let mut open: Vec<_> = steps.iter().filter(|(task, _)| may_be_undone(task)).collect();
+    let mut warnings = Vec::new();
+    for _ in 0..MOST_FETCHES {
+        let mut wants = Wants::default();
+        open.retain(|(task, step)| match second_run(site, forecast, task, step) {
+            Ok(warning) => {
+                warnings.extend(warning);
+                false
+            }
+            Err(wanted) => {
+                wants.add(wanted.harmless());
+                true
+            }
+        });
+        if wants.is_empty() {
+            break;
+        }
+        site.machine.fetch(site.script, wants).await?;
+    }
+    Ok(warnings)
+}
+
+/// A warning if a later operation leaves this one wrong, or else what must be read to tell.
+fn second_run(site: &Site, forecast: &Forecast, task: &Task, step: &Step) -> Result<Option<String>, Wants> {
+    let mut view = site.view(forecast, &task.options.context);
+    let verdict = decide(&mut view, task, step).verdict;
+    let Some(rival) = view.author.filter(|author| *author > task.origin && view.doubt.is_none()) else {
+        return Ok(None);
+    };
+    let both = format!("{} and {} undo each other", task.call.source, rival.source);
+    Ok(match verdict {
+        Ok(Verdict::Act(work)) => work
+            .state_changes()
+            .find(|change| change.maybe.is_none())
+            .map(|change| format!("{both} on {}, so the next run will change the host again", change.shown.target)),
+        Err(Gap::Refused(why) | Gap::Missing(why)) => Some(format!("{both}, so the next run will fail: {why}")),
+        Err(Gap::Wanted) => return Err(view.wants),
+        _ => None,
+    })
 }

@@ -99,11 +99,13 @@ impl Foresight {
             .and_then(|mut all| all.pop());
         let owed = task.call.waits_on.as_ref().map(|source| format!("its handler waits on {source}"));
         let doubt = doubt.filter(|_| !work.changes.iter().any(|change| change.surely));
+        // A file ends up the same whether or not it turns out to need the change.
+        let uncertain = doubt.is_some() || owed.is_some() || (maybe.is_some() && work.runs_commands());
         let hangs_on = doubt.map(waits_on).or(owed).or(maybe);
         let judged_later = task.call.changed_if.is_some()
             || !task.call.watch.is_empty()
             || work.changes.iter().all(|change| change.watch || change.changed_if.is_some());
-        forecast.add(work, &task.options.context.identity, &task.origin, hangs_on.is_some());
+        forecast.add(work, &task.options.context.identity, &task.origin, uncertain);
         self.executes |= hangs_on.is_none();
         self.changes.extend(work.shown());
         match hangs_on {

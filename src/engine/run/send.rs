@@ -102,6 +102,9 @@ impl Worker<'_> {
     async fn send(&mut self, acting: &Acting<'_>, outcome: &mut Outcome) -> Result<(), Trouble> {
         let (task, work) = (acting.ahead.task, acting.work);
         self.site.machine.expire(&work.stale, &work.unread);
+        if work.needs_login && work.runs_commands() {
+            self.site.machine.session.dismiss_guests(&task.options.context.identity).await;
+        }
         let mut parcel = Parcel::default();
         self.add_debt(&mut parcel, task);
         if let Some(mark) = reboots::mark(task, work, &acting.before.read) {

@@ -1,0 +1,108 @@
+local BOTH = { "debian", "busybox" }
+local ONE = "ssh-ed25519 AAAAC3NzaC1lZDI1NTE5AAAAIDkYp1zrM0VxIYzNqs6BpXCWVPSlM2RBxdfXsMbhLJq9"
+local TWO = "ssh-ed25519 AAAAC3NzaC1lZDI1NTE5AAAAIGm0uT3vB7c1Xw9kQ2sLr8yHdN5fJ4aZpE6oVtKxWqCi"
+local FILE = "/home/pw/.ssh/authorized_keys"
+
+local function holds(format, ...)
+  return ("printf '%s' | cmp - %s\n"):format(format:format(...), FILE)
+end
+
+local function keys(arguments, ...)
+  return ('server.user_authorized_keys { user = "pw", %s }\n'):format(arguments:format(...))
+end
+
+return {
+  {
+    name = "keeps other keys and lines byte for byte",
+    hosts = BOTH,
+    setup = ("printf '# caf\\351 %s\\r\\n\\nnot a key\\n%s old' >%s"):format(TWO, ONE, FILE),
+    files = { ["two.pub"] = TWO .. " two\n" },
+    script = keys('public_keys = { "two.pub", "%s other comment" }', ONE),
+    check = holds("# caf\\351 %s\\r\\n\\nnot a key\\n%s old\\r\\n%s two\\r\\n", TWO, ONE, TWO),
+    steps = {
+      {
+        setup = ("printf '%s old' >%s; chmod 666 %s"):format(ONE, FILE, FILE),
+        script = keys("public_keys = %q", TWO),
+        check = holds("%s old\\n%s\\n", ONE, TWO) .. ('test "$(stat -c %%a:%%U %s)" = 600:pw'):format(FILE),
+      },
+      {
+        script = keys("public_keys = %q", 'command="echo a ssh-rsa b",no-pty ' .. TWO),
+        check = holds('%s old\\ncommand="echo a ssh-rsa b",no-pty %s\\n', ONE, TWO),
+      },
+      { script = keys("public_keys = %q, present = false", TWO), check = holds("%s old\\n", ONE) },
+      { script = keys("public_keys = %q, delete_keys = true", TWO), check = holds("%s\\n", TWO) },
+      { script = keys('public_keys = "absent.pub"'), plan = false, fails = "absent.pub", code = 2 },
+      {
+        setup = ("rm %s; ln -s /etc/issue %s; chown -h pw %s"):format(FILE, FILE, FILE),
+        script = keys("public_keys = %q", ONE),
+        plan = false,
+        fails = "symbolic link",
+        check = "! grep ssh- /etc/issue",
+      },
+      {
+        script = keys("public_keys = %q", ONE):gsub('"pw"', '"gone"'),
+        plan = false,
+        fails = "the user gone does not exist",
+      },
+      { script = keys("public_keys = %q, present = false", ONE):gsub('"pw"', '"gone"'), first = "skipped" },
+    },
+  },
+  {
+    name = "a new membership shows in the next command",
+    hosts = BOTH,
+    data = [[ssh_user = "ops"]],
+    setup = "echo team:x:4200:pw,ghost >>/etc/group; echo 'team:!::pw,ghost' >>/etc/gshadow",
+    script = [[
+      server.group_member { group = "team", user = "ops", _sudo = true }
+      server.user { user = "ops", groups = "adm", append = true, _sudo = true }
+      server.shell { commands = "id -Gn >groups", creates = "groups" }
+    ]],
+    check = [[
+      test "$(cat /home/ops/groups)" = "ops adm team"
+      grep -qx team:x:4200:pw,ghost,ops /etc/group
+    ]],
+    steps = {
+      {
+        script = [[server.group_member { group = "gone", user = "ops", _sudo = true }]],
+        plan = false,
+        fails = "the group gone does not exist",
+      },
+      { script = [[server.user { user = "pw", password = "*" }]], plan = false, fails = "/etc/shadow is not readable" },
+    },
+    remove = [[
+      server.group_member { group = "team", user = "ops", present = false, _sudo = true }
+      server.group_member { group = "team", user = "ghost", present = false, _sudo = true }
+      server.group_member { group = "gone", user = "ops", present = false, _sudo = true }
+    ]],
+    check_removed = "grep -qx team:x:4200:pw /etc/group",
+  },
+  {
+    name = "sudoers rules are checked before they count",
+    hosts = BOTH,
+    script = [[server.sudoers { filename = "pw", rules = { "# id only", "nobody ALL=(root) NOPASSWD: /usr/bin/id" } }]],
+    check = [[
+      test "$(stat -c %a:%U:%G /etc/sudoers.d/pw)" = 440:root:root
+      test "$(sudo -u nobody sudo -n /usr/bin/id -u)" = 0
+    ]],
+    steps = {
+      {
+        script = [[server.sudoers { filename = "pw", rules = "nobody ALL=(" }]],
+        fails = "syntax error",
+        check = 'grep -q NOPASSWD /etc/sudoers.d/pw\ntest -z "$(ls -A /etc/sudoers.d | grep deploy)"',
+      },
+      { script = [[server.sudoers { filename = "a.conf", rules = "" }]], plan = false, fails = "a dot", code = 2 },
+    },
+    remove = [[server.sudoers { filename = "pw", present = false }]],
+    check_removed = "test ! -e /etc/sudoers.d/pw",
+  },
+  {
+    name = "a new environment shows in the next sudo command",
+    data = [[ssh_user = "ops", _sudo = true]],
+    setup = "echo 'session required pam_env.so' >>/etc/pam.d/sudo",
+    script = [[
+      files.line { path = "/etc/environment", line = "FOO=1" }
+      server.shell { commands = 'echo "$FOO" >/srv/foo', creates = "/srv/foo" }
+    ]],
+    check = [[test "$(cat /srv/foo)" = 1]],
+  },
+}

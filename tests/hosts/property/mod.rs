@@ -1,0 +1,93 @@
+//! Random scripts on random starting states, checked against a model. See docs/testing.md.
+//!
+//! Many cases share a call of the binary: each has its own folder, account names and explicit ids.
+
+mod accounts;
+mod draw;
+mod files;
+mod script;
+mod stage;
+mod verdict;
+
+use std::env;
+
+use draw::Case;
+use files::World;
+use stage::Stage;
+use verdict::Record;
+
+use crate::support::lab::{Host, Lab};
+use crate::support::{Project, Run};
+
+crate::host_tests![random_scripts_keep_the_plans_word, random_scripts_keep_the_plans_word_on_busybox];
+
+const CASES_IN_A_CALL: usize = 40;
+const MOST_SHOWN: usize = 8;
+
+fn random_scripts_keep_the_plans_word(lab: &Lab) {
+    try_cases(lab, &lab.debian(), 0, 80);
+}
+
+fn random_scripts_keep_the_plans_word_on_busybox(lab: &Lab) {
+    try_cases(lab, &lab.busybox(), 1_000_000, 40);
+}
+
+fn setting(name: &str, default: u64) -> u64 {
+    env::var(name).map_or(default, |text| text.parse().unwrap_or_else(|_| panic!("{name} must be a number")))
+}
+
+fn try_cases(lab: &Lab, host: &Host, first_seed: u64, count: u64) {
+    let (first_seed, count) = (setting("DEPLOY_TEST_SEED", first_seed), setting("DEPLOY_TEST_CASES", count));
+    let (stage, project) = (Stage::new(host), lab.project(&[host]));
+    let seeds: Vec<u64> = (first_seed..first_seed + count).collect();
+    let mut faults = Vec::new();
+    for seeds in seeds.chunks(CASES_IN_A_CALL) {
+        let found = try_together(&stage, &project, seeds);
+        println!("seeds {} to {}: {} failed", seeds[0], seeds[seeds.len() - 1], found.len());
+        faults.extend(found);
+        assert!(faults.len() < MOST_SHOWN, "{}", faults.join("\n"));
+    }
+    assert!(faults.is_empty(), "{}", faults.join("\n"));
+}
+
+/// A description of each case that went wrong.
+fn try_together(stage: &Stage, project: &Project, seeds: &[u64]) -> Vec<String> {
+    let mut world = stage.empty_world();
+    let cases: Vec<Case> = seeds.iter().map(|seed| Case::draw(*seed, &mut world)).collect();
+    stage.set(&world);
+    let script: String = cases.iter().map(Case::script).collect();
+    let start = world.clone();
+
+    let untouched = stage.host.snapshot();
+    let plan = project.plan(&script);
+    plan.expect_ok();
+    assert_eq!(stage.host.snapshot().changes_since(&untouched), [""; 0], "the plan wrote on the host\n{plan}");
+    let passes = [(); 2].map(|()| Pass::run(stage, project, &script, &cases, &mut world));
+
+    let mut first_line = 0;
+    let faults = cases.iter().filter_map(|case| {
+        let lines = first_line..first_line + case.operations.len();
+        first_line = lines.end;
+        let record = Record { case, lines, start: &start, plan: &plan, passes: &passes };
+        record.fault().map(|fault| record.describe(&fault, seeds))
+    });
+    faults.collect()
+}
+
+/// One run of the script, by the binary and by the model.
+struct Pass {
+    run: Run,
+    found: World,
+    modelled: World,
+    modelled_statuses: Vec<&'static str>,
+}
+
+impl Pass {
+    fn run(stage: &Stage, project: &Project, script: &str, cases: &[Case], world: &mut World) -> Self {
+        let run = project.run(script);
+        run.expect_ok();
+        let operations = cases.iter().flat_map(|case| &case.operations);
+        let modelled_statuses = operations.map(|operation| world.perform(operation)).collect();
+        Self { run, found: stage.look(), modelled: world.clone(), modelled_statuses }
+    }
+}
