@@ -31,6 +31,17 @@ local function first_facts(args)
   return observed
 end
 
+--- The user's primary group, if one of the groups that were read has its id.
+---@param seen table
+---@return table?
+local function known_primary(seen)
+  for _, key in ipairs { "primary", "namesake", "present_primary" } do
+    if seen[key] and seen[key].gid == seen.user.gid then
+      return seen[key]
+    end
+  end
+end
+
 ---@param args table
 ---@param seen table
 ---@return table
@@ -43,7 +54,7 @@ local function observe(args, seen)
   local user, observed = seen.user, {}
   local path = home.path(args, user, seen.tools)
   observed.home = path and fs.lookup(path, { follow = true })
-  observed.present_primary = user and type(user.gid) == "number" and facts.server.group(user.gid)
+  observed.present_primary = user and not (known_primary(seen) or is_unknown(user.gid)) and facts.server.group(user.gid)
   if path and args.create_home and not user then
     observed.skeleton = fs.lookup(seen.tools.skeleton, { follow = true, tree = true, detail = "content" })
   end
@@ -177,7 +188,7 @@ local function differences(args, seen)
   for field, value in pairs(wanted) do
     wanted[field] = value ~= seen.user[field] and value or nil
   end
-  group = group or seen.present_primary or seen.namesake and seen.namesake.gid == seen.user.gid and seen.namesake
+  group = group or known_primary(seen)
   return wanted, group and group.name or nil
 end
 
@@ -195,7 +206,7 @@ local function update(args, seen)
     check_uid(args, seen)
   end
   if changed.gid then
-    fields.before.group, fields.after.group = seen.present_primary and seen.present_primary.name or old.gid, primary
+    fields.before.group, fields.after.group = (known_primary(seen) or {}).name or old.gid, primary
     fields.before.gid, fields.after.gid = nil, nil
   end
   append(fields.run, next(changed) and tools(seen.tools).change_user(args.user, changed, old) or {})
@@ -217,7 +228,9 @@ local function update(args, seen)
     if seen.home_group and seen.home_group.gid == seen.home.gid then
       ids.gid, ids.group = nil, nil
     end
-    changes[#changes + 1] = home.ensure(path, ids, seen)
+    local handed = fields.leaves and fields.leaves[1] and fields.leaves[1].path == seen.home.path and fields.leaves[1]
+    local node = handed and merge(seen.home, { uid = handed.uid, gid = handed.gid }) or seen.home
+    changes[#changes + 1] = home.ensure(path, ids, { home = node, holders = seen.holders })
   end
   return changes
 end

@@ -135,6 +135,9 @@ impl Machine {
                 cache.expire(Path::new("/"), true);
             }
             files.paths.iter().for_each(|touched| cache.expire(&touched.path, touched.tree));
+            if !files.paths.is_empty() {
+                cache.expire_hard_links();
+            }
         }
     }
 

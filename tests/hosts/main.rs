@@ -3,6 +3,7 @@
 #[path = "../support/mod.rs"]
 mod support;
 
+mod accounts;
 mod conformance;
 mod connect;
 mod engine;
@@ -14,14 +15,15 @@ mod leaks;
 mod packages;
 mod privilege;
 mod property;
-mod rollouts;
 mod reports;
+mod rollouts;
 mod secrets;
 mod writes;
 
 fn main() -> std::process::ExitCode {
     #[rustfmt::skip]
     let areas = [
+        accounts::tests(),
         conformance::tests(),
         connect::tests(),
         engine::tests(),

@@ -253,6 +253,10 @@ fn rename(files: &mut Files, action: &Value, at: &Located) -> Planned {
     let to = files.locate(path_field(action, "to")?, false, Detail::Stat)?;
     refuse_foreign_links(files, &to)?;
     make_room(&to, node.kind)?;
+    // mv refuses to put a file in the place of another of its own names.
+    if to.path != at.path && to.node.as_ref().is_some_and(|there| there.inode == node.inode) {
+        return Ok((FileActionKind::Remove, vec![Effect::new(&at.path, None, true)]));
+    }
     if node.kind == Kind::File {
         node.body = known_body(files, at);
     }

@@ -112,6 +112,13 @@ impl NodeCache {
         }
     }
 
+    /// A command that changes some paths may have reached these under another name.
+    pub fn expire_hard_links(&mut self) {
+        for cached in self.nodes.values_mut() {
+            cached.stale |= matches!(&cached.node, Ok(Some(node)) if node.kind != Kind::Directory && node.links > 1);
+        }
+    }
+
     pub fn expire_inode(&mut self, inode: Inode) {
         for cached in self.nodes.values_mut() {
             cached.stale |= matches!(&cached.node, Ok(Some(node)) if node.inode == inode);

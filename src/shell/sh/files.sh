@@ -115,10 +115,11 @@ _set_aside() {
 	if { [ ! -L "$path" ] && ln "$path" "$kept"; } || cp -Pp "$path" "$kept"; then how=kept; else how=lost; fi 2>/dev/null
 }
 
-# Puts $staged in the place of a link or file. A plain mv would go into a linked folder.
+# Puts $staged in the place of a link or file. A plain mv would go into a linked folder, and
+# BusyBox's refuses a link that is part of a loop.
 _swap_in() {
 	_set_aside
-	if [ -d "$path" ]; then
+	if [ -d "$path" ] || { [ -L "$path" ] && [ ! -e "$path" ]; }; then
 		mv -fT "$staged" "$path" 2>/dev/null || mv -fh "$staged" "$path" 2>/dev/null ||
 			{ rm -f "$path" && mv -f "$staged" "$path"; }
 	else

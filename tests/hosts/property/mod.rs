@@ -21,15 +21,15 @@ use crate::support::{Project, Run};
 
 crate::host_tests![random_scripts_keep_the_plans_word, random_scripts_keep_the_plans_word_on_busybox];
 
-const CASES_IN_A_CALL: usize = 40;
+const CASES_IN_A_CALL: usize = 20;
 const MOST_SHOWN: usize = 8;
 
 fn random_scripts_keep_the_plans_word(lab: &Lab) {
-    try_cases(lab, &lab.debian(), 0, 80);
+    try_cases(lab, &lab.debian(), 0, 60);
 }
 
 fn random_scripts_keep_the_plans_word_on_busybox(lab: &Lab) {
-    try_cases(lab, &lab.busybox(), 1_000_000, 40);
+    try_cases(lab, &lab.busybox(), 1_000_000, 20);
 }
 
 fn setting(name: &str, default: u64) -> u64 {

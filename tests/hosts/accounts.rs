@@ -1,0 +1,63 @@
+//! What conformance cases cannot show about accounts: other writers, process lists and round trips.
+
+use crate::support::eventually;
+use crate::support::lab::Lab;
+
+crate::host_tests![
+    keys_survive_a_concurrent_writer,
+    a_password_is_in_no_command_line,
+    a_user_with_its_home_is_one_round_trip,
+];
+
+fn key(number: usize) -> String {
+    format!("ssh-ed25519 AAAAC3NzaC1lZDI1NTE5AAAAI{number:043}")
+}
+
+fn keys_survive_a_concurrent_writer(lab: &Lab) {
+    const FILE: &str = "/home/pw/.ssh/authorized_keys";
+    let host = lab.debian();
+    // It writes in bursts until the run is over, and counts its lines.
+    let writer = format!(
+        "n=0; until [ -e /run/over ]; do
+           for _ in 1 2 3 4 5 6 7 8; do n=$((n + 1)); echo \"# foreign $n\" >>{FILE}; sleep 0.05; done
+           sleep 2
+         done; echo $n >/run/written"
+    );
+    let mut writer = host.shell(&writer).spawn().unwrap();
+    eventually("the writer has begun", || host.read(FILE).contains("# foreign 1\n"));
+    let call = |number| format!("server.user_authorized_keys {{ user = 'pw', public_keys = '{}' }}\n", key(number));
+    let run = lab.project(&[&host]).run(&(0..8).map(call).collect::<String>());
+    host.write("/run/over", "");
+    assert!(writer.wait().unwrap().success());
+
+    run.expect_ok().expect_statuses(&["executed-changed"; 8]);
+    let text = host.read(FILE);
+    let foreign = (1..=host.read("/run/written").trim().parse().unwrap()).map(|n: usize| format!("# foreign {n}"));
+    for wanted in foreign.chain((0..8).map(key)) {
+        assert_eq!(text.lines().filter(|line| *line == wanted).count(), 1, "{wanted} in\n{text}");
+    }
+}
+
+fn a_password_is_in_no_command_line(lab: &Lab) {
+    const HASH: &str = "$6$salt$private.hash";
+    let host = lab.debian();
+    let recorder = "#!/bin/sh\ncat /proc/[0-9]*/cmdline >/srv/processes\nexec /usr/sbin/chpasswd \"$@\"\n";
+    host.write_with_mode("/usr/local/sbin/chpasswd", recorder, 0o755);
+    let project = lab.project(&[&host]).env("HASH", HASH);
+    let run = project.run_with(r#"server.user { user = "app", password = secret.env("HASH") }"#, &["-vv"]);
+    run.expect_ok().expect_no_text("private.hash");
+    assert!(host.read("/etc/shadow").contains(&format!("app:{HASH}:")));
+    let processes = host.read("/srv/processes");
+    assert!(processes.contains("chpasswd") && !processes.contains("private.hash"), "{processes}");
+}
+
+fn a_user_with_its_home_is_one_round_trip(lab: &Lab) {
+    let host = lab.debian();
+    let project = lab.project(&[&host]);
+    let round_trips = |prefix: &str, count: usize| {
+        let script = format!("for n = 1, {count} do server.user {{ user = '{prefix}' .. n, groups = 'adm' }} end");
+        project.run(&script).expect_ok().round_trips()
+    };
+    assert_eq!(round_trips("many", 6) - round_trips("few", 2), 4);
+    assert_eq!(host.sh("stat -c %U:%G /home/many6; id -Gn many6"), "many6:many6\nmany6 adm");
+}
