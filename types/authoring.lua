@@ -49,6 +49,7 @@
 ---@class Command
 ---@field [integer] any
 ---@field script string?
+---@field label string?
 ---@field env table<string, any>?
 ---@field stdin any
 ---@field chdir string?
@@ -149,6 +150,7 @@ everything = "everything"
 
 ---@class Files
 ---@field lookup fun(path: string, options: { follow: boolean?, detail: string?, tree: boolean? }?): Fact
+---@field local_path fun(path: string): string
 ---@field content fun(text: any): Content
 ---@field mode fun(text: string, mode: integer, is_directory: boolean): integer?
 ---@field write fun(fields: table): table

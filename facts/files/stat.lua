@@ -1,5 +1,5 @@
 return fact {
-  summary = "What is at a path: `type`, `user`, `group`, `uid`, `gid`, `mode`, `size`, `mtime` and a link's `target`; or false.",
+  summary = "What is at a path: `type`, `user`, `group`, `uid`, `gid`, `mode`, `size`, `mtime`, `target`; or false.",
   details = '`type` is "file", "directory", "link" or "special file", and `mode` is a string such as "644".',
   args = {
     { "path", name = "path", required = true, doc = "The path." },

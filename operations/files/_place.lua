@@ -38,6 +38,14 @@ function place.absolute(path, node)
   return path:sub(1, 1) == "/" and path or node and node.path
 end
 
+--- An owner as chown takes it, or "" for none. Names go first, since a planned user has no id yet.
+---@param ids table From `owner.ids`.
+---@return string
+function place.chown_word(ids)
+  local group = ids.group or ids.gid
+  return tostring(ids.user or ids.uid or "") .. (group and ":" .. tostring(group) or "")
+end
+
 --- A command that writes at the node must keep to the rule on links that `fs` actions keep.
 ---@param node Node
 function place.check_links(node)
@@ -128,6 +136,19 @@ function place.make_room(path, at, kind, args, ids)
     actions[index] = fs.directory { path = parent, uid = own.uid, gid = own.gid }
   end
   return actions, node
+end
+
+--- The actions that leave a folder with this owner at the node, and any missing ones above it.
+---@param node Node
+---@param ids table
+---@return table[]
+function place.folders(node, ids)
+  local actions = {}
+  for index, parent in ipairs(node.missing_parents or {}) do
+    actions[index] = fs.directory { path = parent }
+  end
+  actions[#actions + 1] = (not node.type or next(ids)) and fs.directory(merge(ids, { path = node.path })) or nil
+  return actions
 end
 
 --- The change that gives an existing node its owner and mode, if it lacks them.

@@ -17,7 +17,7 @@ return edit.operation {
   summary = "Keep several lines in a file, between two marker lines, and leave the rest.",
   details = "A block that is there stays where it is. A marker without its partner is an error. "
     .. 'To take over the blocks of pyinfra, set `marker = "# {mark} PYINFRA BLOCK"`.',
-  example = [[files.block { path = "/etc/hosts", content = { "10.0.0.1 db1", "10.0.0.2 db2" }, marker = "# {mark} databases" }]],
+  example = [[files.block { path = "/etc/hosts", content = { "10.0.0.1 db1", "10.0.0.2 db2" } }]],
   args = {
     content = { "secret|list", doc = "The text, or its lines." },
     present = { "boolean", default = true, doc = "false removes the block and its markers." },

@@ -18,7 +18,7 @@ return edit.operation {
   summary = "Keep one key of an INI file, or keep it out, and leave the rest byte for byte.",
   details = "Names are case-sensitive. A value runs to the end of its line; lines that start with # or ; are comments. "
     .. "Further entries of the same key in the section are removed.",
-  example = [[files.ini { path = "/etc/systemd/journald.conf", section = "Journal", key = "Storage", value = "persistent" }]],
+  example = [[files.ini { path = "/etc/app.ini", section = "server", key = "port", value = 8080 }]],
   args = {
     section = { "string", doc = "The name between [ and ]. Without it, the part above the first section." },
     key = { "string", doc = "The key." },

@@ -20,7 +20,7 @@ end
 
 return edit.operation {
   summary = "Keep one line in a file, or out of it, and leave the rest.",
-  example = [[files.line { path = "/etc/ssh/sshd_config", line = "PasswordAuthentication no", match = "^#?PasswordAuthentication " }]],
+  example = [[files.line { path = "/etc/ssh/sshd_config", line = "UseDNS no", match = "^#?UseDNS " }]],
   args = {
     line = { "secret", doc = "The whole line, as literal text." },
     match = { "string", doc = "A regex. The last line that matches is replaced, unless `line` is already there." },

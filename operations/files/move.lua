@@ -41,8 +41,7 @@ end
 
 return operation {
   summary = "Move a file, folder or link on the host, once.",
-  details = "It is done when `src` is gone and the new path exists. If both exist and hold the same, `src` is removed. "
-    .. "Moving a folder to another file system is a copy, which a failure can leave half done.",
+  details = "It is done when `src` is gone and the new path exists. If both exist and hold the same, `src` is removed.",
   example = [[files.move { src = "/tmp/app-1.2", to = "/opt/app" }]],
   subject = "src",
   args = tree.ends {

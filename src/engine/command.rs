@@ -17,6 +17,8 @@ const TAIL_BYTES: usize = 4_000;
 
 pub struct Spec {
     pub body: Body,
+    /// What people see in place of a long script.
+    label: Option<String>,
     pub env: Map,
     pub stdin: Value,
     pub chdir: Option<PathBuf>,
@@ -69,6 +71,7 @@ impl Spec {
         let retry = table.get::<Option<Table>>("retry")?;
         Ok(Self {
             body,
+            label: table.get::<Value>("label")?.as_bytes().map(|label| String::from_utf8_lossy(label).into_owned()),
             env,
             stdin: table.get("stdin")?,
             chdir: table.get::<Value>("chdir")?.as_path().map(PathBuf::from),
@@ -79,6 +82,10 @@ impl Spec {
             retry: retry.map(|retry| Ok::<_, mlua::Error>((retry.get("when")?, Pace::parse(&retry)?))).transpose()?,
             reconnect: table.get::<Option<Table>>("reconnect")?.as_ref().map(Pace::parse).transpose()?,
         })
+    }
+
+    pub fn shown(&self) -> String {
+        self.label.clone().unwrap_or_else(|| self.body.to_string())
     }
 
     pub fn variables(&self) -> impl Iterator<Item = (String, Bytes)> {

@@ -8,6 +8,7 @@ mod conformance;
 mod connect;
 mod engine;
 mod faults;
+mod files;
 mod harness;
 mod host_state;
 mod inventory;
@@ -29,6 +30,7 @@ fn main() -> std::process::ExitCode {
         engine::tests(),
         faults::tests(),
         rollouts::tests(),
+        files::tests(),
         harness::tests(),
         host_state::tests(),
         inventory::tests(),

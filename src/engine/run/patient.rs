@@ -79,7 +79,7 @@ impl Worker<'_> {
             let Some((what, pace, output)) = awaited else { return finish(reply, outcome) };
             if started.elapsed() >= pace.timeout {
                 outcome.executed = true;
-                outcome.failure = Some(command::failure(spec.body.to_string(), &output));
+                outcome.failure = Some(command::failure(spec.shown(), &output));
                 return Err(Stop::Failed(format!(
                     "gave up after {} s of waiting for {what}",
                     pace.timeout.as_secs_f64()

@@ -246,7 +246,7 @@ impl Worker<'_> {
 /// Notes what came of one command or file action.
 pub fn note_reply(deed: &Deed, reply: Result<Reply, shell::Error>, outcome: &mut Outcome) -> Result<(), Trouble> {
     let what = match deed {
-        Deed::Run(spec, _) => spec.body.to_string(),
+        Deed::Run(spec, _) => spec.shown(),
         Deed::File(action) => {
             action.validation().map_or_else(|| format!("change {}", action.named.display()), str::to_owned)
         }

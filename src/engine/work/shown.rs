@@ -18,7 +18,7 @@ pub fn describe(view: &mut View, task: &Task, change: &mut event::Change, deeds:
     if change.target.is_empty() {
         change.target = match (main, deeds.first()) {
             (Some(action), _) => action.named.display().to_string(),
-            (_, Some(Deed::Run(spec, _))) => spec.body.to_string(),
+            (_, Some(Deed::Run(spec, _))) => spec.shown(),
             _ => task.call.label.to_string(),
         };
     }

@@ -167,11 +167,24 @@ _move() {
 	_exists "$path" && [ ! -d "$1" ] || exit $_CONFLICT
 	if _exists "$1"; then
 		(_move_over "$path" "$@") || exit
+	elif _crosses_devices "$path" "${1%/*}/"; then
+		(_move_across "$path" "$1") || exit
 	else
 		mv -f "$path" "$1" || exit 1
 	fi
 	_look_before "$1" && now=$was
 	_record moved
+}
+
+_crosses_devices() { [ "$(stat $_itself %d "$1")" != "$(stat $_itself %d "$2")" ]; }
+
+# There mv is a copy, which a full disk would leave half done under the new name.
+_move_across() {
+	path=$2
+	_take_turn "${path%/*}/"
+	cp -a "$1" "$staged" || exit 1
+	! _exists "$path" || exit $_CONFLICT
+	mv "$staged" "$path" && rm -rf "$1" || exit 1
 }
 
 _move_over() {

@@ -12,6 +12,13 @@ for _, name in ipairs { "write", "directory", "link", "hard_link", "attributes",
   end
 end
 
+--- For an argument that is a path on the controller only in some calls.
+---@param path string
+---@return string
+function fs.local_path(path)
+  return runtime.check_value("fs.local_path", "path", { "local_path" }, path)
+end
+
 local WHO = { u = tonumber("4700", 8), g = tonumber("2070", 8), o = tonumber("1007", 8), a = tonumber("7777", 8) }
 local BITS =
   { r = tonumber("444", 8), w = tonumber("222", 8), x = tonumber("111", 8), s = tonumber("6000", 8), t = 512 }

@@ -1,0 +1,160 @@
+-- The command behind `files.download`. The file is made whole beside its target, checked, and renamed in.
+local archives = require "facts.files._archives"
+local place = require "operations.files._place"
+
+local fetch = {}
+
+-- Addresses and headers reach the tool through a pipe, since they may hold credentials.
+local TOOLS = {
+  curl = [[printf '%s\nurl = "%s"\n' "$DEPLOY_SETTINGS" "$url" |
+    curl -fsSLg --connect-timeout 30 --speed-limit 1 --speed-time 120 -K - -o "$got" "$@"]],
+  wget = [[(umask 077 && printf '%s\n' "$DEPLOY_SETTINGS" >"$work/settings") &&
+    printf '%s\n' "$url" | WGETRC=$work/settings wget -nv -t 1 -T 120 -i - -O "$got" "$@" 2>"$work/log" ||
+    { tail -n 3 "$work/log" | sed 's|://[^/]*@|://|; s|?.*||' >&2; false; }]],
+  busybox = [[wget -q -O "$got" "$@" "$url"]],
+}
+
+local SCRIPT = [[
+path=$1 temp=$2 member=$3 sums=$4 owner=$5 mode=$6
+shift 6
+stage= work=
+trap 'rm -rf "$stage" "$work"' EXIT
+trap 'exit 1' HUP INT PIPE TERM
+stage=$(mktemp -d "${path%/*}/.deploy-XXXXXX") && work=$(mktemp -d "${temp:-$stage}/.deploy-XXXXXX") || exit
+got=$work/got new=$stage/new
+take() {
+  if [ -z "$member" ]; then
+    mv -f "$got" "$new"
+  elif is_zip "$got"; then
+    unzip -p "$got" "$member" >"$new"
+  else
+    untar "$got" -xO "$member" >"$new" 2>/dev/null || untar "$got" -xO "./$member" >"$new"
+  fi || return
+  [ -z "$member" ] || [ -s "$new" ] || { echo "the archive has no file $member with anything in it" >&2; return 1; }
+  for sum in $sums; do
+    found=$("${sum%:*}sum" <"$new") || return
+    [ "${found%% *}" = "${sum#*:}" ] ||
+      { echo "wrong checksum: its ${sum%:*} is ${found%% *}, not ${sum#*:}" >&2; return 1; }
+  done
+}
+printf '%s\n' "$DEPLOY_URLS" | (
+  while IFS= read -r url; do
+    { download "$@" && take; } </dev/null && exit
+  done
+  exit 1
+) || exit
+if [ -f "$path" ] && [ "$(sha256sum <"$new")" = "$(sha256sum <"$path")" ]; then
+  touch "$path"
+  exit
+fi
+[ ! -d "$path" ] || { echo "$path has become a folder" >&2; exit 1; }
+{ [ -z "$owner" ] || chown "$owner" "$new"; } && chmod "$mode" "$new" && touch "$new" &&
+  mv -f "$new" "$path" && echo changed]]
+
+---@param text string
+---@return string
+local function quoted(text)
+  return '"' .. text:gsub('[\\"]', "\\%0") .. '"'
+end
+
+---@param args table
+---@param tool string
+---@return string
+local function settings(args, tool)
+  local lines = {}
+  for name, value in pairs(args.headers or {}) do
+    local header = name .. ": " .. secret.reveal(value)
+    lines[#lines + 1] = "header = " .. (tool == "curl" and quoted(header) or header)
+  end
+  lines[#lines + 1] = args.proxy and tool == "curl" and "proxy = " .. quoted(secret.reveal(args.proxy)) or nil
+  return table.concat(lines, "\n")
+end
+
+---@param args table
+---@param tool string
+---@return string[]
+local function options(args, tool)
+  local words = { table.unpack(args[tool == "curl" and "extra_curl_args" or "extra_wget_args"] or {}) }
+  words[#words + 1] = args.insecure and (tool == "curl" and "--insecure" or "--no-check-certificate") or nil
+  if args.limit_rate then
+    words[#words + 1] = "--limit-rate"
+    words[#words + 1] = args.limit_rate
+  end
+  return words
+end
+
+--- The addresses, one on each line, with what no address may hold as it stands escaped.
+---@param args table
+---@return string
+function fetch.urls(args)
+  local urls = {}
+  for index, given in ipairs(type(args.src) == "table" and args.src or { args.src }) do
+    local url = secret.is(given) and secret.reveal(given) or tostring(given)
+    if not regex.test([[(?i)^(https?|ftps?|file)://[^\x00-\x1f]+\z]], url) then
+      refuse("`src` must be an address on one line that starts with http://, https://, ftp:// or file://")
+    end
+    urls[index] = url:gsub('[ "\\]', { [" "] = "%20", ['"'] = "%22", ["\\"] = "%5C" })
+  end
+  return #urls > 0 and table.concat(urls, "\n") or refuse("`src` is an empty list")
+end
+
+--- Refuses what could not be passed on as it is.
+---@param args table
+function fetch.check(args)
+  fetch.urls(args)
+  for name, value in pairs(args.headers or {}) do
+    if type(name) ~= "string" or not name:find("^[%w_.-]+$") or not (type(value) == "string" or secret.is(value)) then
+      refuse('`headers` is a table of names and text: headers = { Accept = "text/plain" }')
+    elseif secret.reveal(value):find("[\0\r\n]") then
+      refuse(("the header %s holds a line break"):format(name))
+    end
+  end
+  if args.proxy and secret.reveal(args.proxy):find("%c") then
+    refuse("`proxy` must be an address on one line")
+  elseif
+    args.extract and (args.extract:find("^%-") or args.extract:find("[*?[]") or not args.extract:find("[^/]$"))
+  then
+    refuse("`extract` is the path of one file in the archive, with no pattern in it")
+  end
+end
+
+--- It prints `changed` if the file got other content.
+---@param args table
+---@param tool string|false From `facts.files.downloader`.
+---@param file table Its `path`, `mode`, and the `uid` and `gid` that it must be given.
+---@return Command
+function fetch.command(args, tool, file)
+  local urls = fetch.urls(args)
+  if not tool then
+    return missing("neither curl nor wget is installed")
+  elseif tool == "busybox" and (next(args.headers or {}) or secret.is(args.src) or urls:find("://[^/\n]*@")) then
+    missing("the wget of BusyBox would show headers and credentials in the process list; install curl")
+  elseif tool == "busybox" and args.limit_rate then
+    missing("the wget of BusyBox has no `limit_rate`; install curl")
+  end
+  local sums = {}
+  for algorithm, sum in pairs(args.sums) do
+    sums[#sums + 1] = algorithm .. ":" .. sum
+  end
+  local command = sh(
+    archives.FUNCTIONS .. "download() {\n" .. TOOLS[tool] .. "\n}\n" .. SCRIPT,
+    file.path,
+    args.temp_dir or "",
+    args.extract or "",
+    table.concat(sums, " "),
+    place.chown_word(file),
+    ("%o"):format(file.mode),
+    table.unpack(options(args, tool))
+  )
+  local lines = settings(args, tool)
+  command.label = ("download %s with %s"):format(args.dest, tool == "curl" and tool or "wget")
+  command.env = {
+    DEPLOY_URLS = secret.is(args.src) and secret.wrap(urls) or urls,
+    DEPLOY_SETTINGS = lines ~= "" and secret.wrap(lines) or nil,
+    http_proxy = tool ~= "curl" and args.proxy or nil,
+    https_proxy = tool ~= "curl" and args.proxy or nil,
+  }
+  return command
+end
+
+return fetch

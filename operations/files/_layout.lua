@@ -1,0 +1,92 @@
+-- Where an archive's entries go. One that could reach outside its folder refuses the whole archive.
+
+---@class Layout
+---@field [integer] ArchiveEntry With their `path`, each folder before what it holds.
+---@field stripped string The folders that `strip_components` takes off.
+---@field files string The paths of the files, in the archive's order, each on a line.
+
+--- The parts of a name, without those that are stripped, and those.
+---@param name string
+---@param strip integer
+---@param reject fun(why: string)
+---@return string[]
+---@return string
+local function split(name, strip, reject)
+  local kept, stripped = {}, {}
+  if name:find("^/") or ("/" .. name .. "/"):find("/../", 1, true) then
+    reject(("the entry %s leads out of its folder"):format(name))
+  elseif name:find("\n") then
+    reject("the name of an entry holds a line break")
+  end
+  for part in name:gmatch("[^/]+") do
+    if #stripped < strip then
+      stripped[#stripped + 1] = part
+    elseif part ~= "." then
+      kept[#kept + 1] = part
+    end
+  end
+  return kept, table.concat(stripped, "/")
+end
+
+--- Adds an entry, after any of its folders that the archive leaves out.
+---@param layout Layout
+---@param by_path table<string, ArchiveEntry>
+---@param parts string[]
+---@param entry ArchiveEntry
+---@param reject fun(why: string)
+local function add(layout, by_path, parts, entry, reject)
+  for depth = 1, #parts do
+    local path = table.concat(parts, "/", 1, depth)
+    local new, old = depth == #parts and entry or { type = "directory" }, by_path[path]
+    if not old then
+      by_path[path] = { path = path, name = new.name, type = new.type, mode = new.mode, target = new.target }
+      layout[#layout + 1] = by_path[path]
+    elseif old.type ~= "directory" and depth < #parts then
+      reject(
+        ("the entry %s is below %s, a link or file, and so may lead out of its folder"):format(entry.name, old.name)
+      )
+    elseif old.type ~= "directory" or new.type ~= "directory" then
+      reject(("it holds %s twice"):format(path))
+    else
+      old.mode = new.mode or old.mode
+    end
+  end
+end
+
+---@param archive Archive
+---@param strip integer
+---@param label string
+---@return Layout
+return function(archive, strip, label)
+  ---@param why string
+  local function reject(why)
+    refuse(("%s is not unpacked: %s"):format(label, why))
+  end
+  local layout, by_path, files, root = {}, {}, {}, nil
+  for _, listed in ipairs(archive.entries) do
+    local parts, stripped = split(listed.name, strip, reject)
+    local entry = { name = listed.name, type = listed.type, mode = listed.mode, target = listed.target }
+    if entry.type == "special file" then
+      reject(("the entry %s is a device, pipe or socket"):format(entry.name))
+    elseif entry.type == "hard link" then
+      entry.target = table.concat(split(entry.target, strip, reject), "/")
+      if (by_path[entry.target] or {}).type ~= "file" then
+        reject(("the entry %s is a hard link to no earlier file, and may lead out of its folder"):format(entry.name))
+      end
+    end
+    root = root or #parts > 0 and stripped or nil
+    if (#parts > 0 and stripped ~= root) or (#parts == 0 and entry.type ~= "directory") then
+      reject(("`strip_components` needs all in one folder, and %s is not"):format(entry.name))
+    elseif entry.type ~= "hard link" or entry.target ~= table.concat(parts, "/") then
+      add(layout, by_path, parts, entry, reject)
+      files[#files + 1] = entry.type == "file" and table.concat(parts, "/") .. "\n" or nil
+    end
+  end
+  if archive.escapes or archive.problem then
+    reject(
+      archive.escapes and ("an entry leads out of its folder (%s)"):format(archive.escapes) or archive.problem or ""
+    )
+  end
+  layout.stripped, layout.files = root or "", table.concat(files)
+  return layout
+end

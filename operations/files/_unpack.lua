@@ -1,0 +1,216 @@
+-- Compares a folder with an archive, and makes the change that unpacks it.
+local archives = require "facts.files._archives"
+local owner = require "operations.files._owner"
+local place = require "operations.files._place"
+
+local unpack = {}
+
+local EXECUTABLE, CHANGED_MEANWHILE = tonumber("100", 8), 75
+local MAKERS = { file = "write", ["hard link"] = "write", directory = "directory", link = "link" }
+
+-- All is unpacked in a private folder first, where a full disk or a damaged archive does no harm. The paths on the
+-- input are then renamed into place, and put back if one fails.
+local SCRIPT = archives.FUNCTIONS
+  .. [[
+archive=$1 upload=$2 sum=$3 base=${4%/} below=$5 stripped=$6 owner=$7 mode=$8
+work= count=0
+put_back() {
+  [ "$count" = 0 ] && return
+  at=0
+  while [ $at -lt $count ] && IFS= read -r name; do
+    at=$((at + 1))
+    if [ ! -e "$work/new/$name" ] && [ ! -L "$work/new/$name" ]; then rm -rf "$base/$name"; fi
+    if [ -e "$work/old/$at" ] || [ -L "$work/old/$at" ]; then
+      [ "$work/old/$at" -ef "$base/$name" ] || mv -f "$work/old/$at" "$base/$name" || work_is_kept=1
+    fi
+  done <"$work/moves"
+}
+finish() {
+  put_back
+  [ -z "$upload" ] || rm -f "$archive"
+  [ -z "${work_is_kept-}" ] || { echo "what could not be put back is in $work/old" >&2; return; }
+  rm -rf "$work" 2>/dev/null || { find "$work" -type d -exec chmod u+rwx {} \; ; rm -rf "$work"; }
+}
+trap finish EXIT
+trap 'exit 1' HUP INT PIPE TERM
+unset TAR_OPTIONS UNZIP UNZIPOPT
+case $(sha256sum <"$archive") in "$sum"*) ;; *) echo "$archive"; exit 75 ;; esac
+work=$(mktemp -d "$base/.deploy-XXXXXX") && cat >"$work/moves" && mkdir "$work/all" "$work/old" || exit
+if is_zip "$archive"; then
+  unzip -qo "$archive" -d "$work/all"
+else
+  untar "$archive" -xop -C "$work/all"
+fi </dev/null || exit
+new=$work/new$below
+mkdir -p "${new%/*}" && mv "$work/all${stripped:+/$stripped}" "$new" && chmod "$mode" "$new" || exit
+[ -z "$owner" ] || chown -hR "$owner" "$new" || exit
+while IFS= read -r name; do
+  from=$work/new/$name to=$base/$name
+  [ -e "$from" ] || [ -L "$from" ] || { echo "$name was listed, but not unpacked under that name" >&2; exit 1; }
+  count=$((count + 1))
+  # A file keeps its name until the new one takes it.
+  if [ -f "$to" ] && [ ! -L "$to" ] && [ ! -d "$from" ] && ln "$to" "$work/old/$count" 2>/dev/null; then :
+  elif [ -e "$to" ] || [ -L "$to" ]; then mv "$to" "$work/old/$count" || exit
+  fi
+  mv -f "$from" "$to" || exit
+done <"$work/moves"
+count=0]]
+
+---@param args table
+---@param archive Archive
+---@param layout Layout
+---@param folder string `dest`, as an absolute path.
+---@return table
+function unpack.observe(args, archive, layout, folder)
+  local nodes = {}
+  for index, entry in ipairs(layout) do
+    nodes[index] = fs.lookup(place.join(args.dest, entry.path), { follow = false })
+    nodes[entry.path] = entry.type == "directory" and fs.lookup(place.join(args.dest, entry.path), { follow = true })
+      or nil
+  end
+  return { nodes = nodes, joined = facts.files.joined_sha256(folder, layout.files, archive.joins_links) }
+end
+
+--- What stands at an entry's path. A link counts as a folder only if it leads to one within `dest`.
+---@param entry ArchiveEntry
+---@param index integer
+---@param seen table
+---@return Node
+local function standing(entry, index, seen)
+  local followed = seen.inside.nodes[entry.path]
+  local is_within = followed and followed.path:find(seen.at.target.path:gsub("/$", "") .. "/", 1, true) == 1
+  return is_within and followed.type == "directory" and not followed.foreign_link and followed
+    or seen.inside.nodes[index]
+end
+
+--- Whether the node is of the entry's type, which for a file in a zip may be a link.
+---@param entry ArchiveEntry
+---@param node Node
+---@param archive Archive
+---@return boolean
+local function fits(entry, node, archive)
+  local kind = entry.type == "hard link" and "file" or entry.type
+  return node.type == kind or (archive.is_zip == true and kind == "file" and node.type == "link")
+end
+
+--- The paths to rename into place, why they must be, and the changes of owner that would do otherwise.
+---@param args table
+---@param seen table
+---@param archive Archive
+---@param layout Layout
+---@return string[] moves
+---@return string? reason
+---@return { change: Change, moved: boolean }[] adjustments
+local function compare(args, seen, archive, layout)
+  local moves, moved, nodes, adjustments, reason = {}, {}, {}, {}, nil
+  local ids = owner.ids(args, seen.owner)
+  for index, entry in ipairs(layout) do
+    local path, node = place.join(args.dest, entry.path), standing(entry, index, seen)
+    local with_parent = moved[entry.path:match("^(.*)/") or ""]
+    nodes[entry.path] = node
+    if not with_parent and node.type and not fits(entry, node, archive) and not args.force then
+      refuse(
+        ("%s is a %s, and in the archive a %s; set `force = true` to replace it"):format(path, node.type, entry.type)
+      )
+    end
+    moved[entry.path] = with_parent or entry.type ~= "directory" or node.type ~= "directory"
+    moves[#moves + 1] = moved[entry.path] and not with_parent and entry.path or nil
+    local differs = not fits(entry, node, archive)
+      or entry.type == "link" and node.target ~= entry.target
+      or entry.type == "hard link" and node.inode ~= nodes[entry.target].inode
+      or entry.type == "file" and (entry.mode or 0) & EXECUTABLE & ~node.mode ~= 0
+    reason = reason or differs and path .. (node.type and " differs" or " does not exist") or nil
+    if not differs and next(ids) then
+      local adjustment = place.adjust(node.path, node, ids, seen)
+      adjustments[#adjustments + 1] = adjustment and { change = adjustment, moved = moved[entry.path] }
+    end
+  end
+  return moves, reason, adjustments
+end
+
+--- What unpacking leaves. A zip's listing has no modes or links, so its entries are only stale.
+---@param seen table
+---@param archive Archive
+---@param layout Layout
+---@param ids table
+---@return table[] leaves
+---@return Fact[] stale
+local function outcome(seen, archive, layout, ids)
+  local leaves, stale = place.folders(seen.at.target, not seen.at.target.type and ids or {}), {}
+  for index, entry in ipairs(layout) do
+    local path, node = place.join(seen.at.target.path, entry.path), standing(entry, index, seen)
+    if archive.is_zip then
+      stale[#stale + 1] = not entry.path:find("/") and fs.lookup(path, { follow = true, tree = true }) or nil
+    elseif entry.type ~= "directory" or node.type ~= "directory" then
+      local fields =
+        merge(ids, { path = path, mode = entry.mode, target = entry.type == "link" and entry.target or nil })
+      leaves[#leaves + 1] = node.type and fs.remove { path = path } or nil
+      leaves[#leaves + 1] = fs[MAKERS[entry.type]](fields)
+    end
+  end
+  return leaves, stale
+end
+
+--- The `run`, `leaves` and `stale` of the change.
+---@param args table
+---@param seen table
+---@param archive Archive
+---@param layout Layout
+---@param moves string[]
+---@return Change
+local function unpacking(args, seen, archive, layout, moves)
+  local dest, ids = seen.at.target, owner.ids(args, seen.owner)
+  local base, below = dest.path, ""
+  if not dest.type then
+    local first = dest.missing_parents[1] or dest.path
+    base = first:match("^(.*)/")
+    below, moves = dest.path:sub(#base + 1), { first:match("[^/]*$") }
+  end
+  local upload = args.content and place.join(base, ".deploy-" .. args.content.sha256:sub(1, 16))
+  local command = sh(
+    SCRIPT,
+    upload or seen.source.path,
+    upload and "upload" or "",
+    archive.sha256 or "",
+    base,
+    below,
+    layout.stripped,
+    place.chown_word(ids),
+    ("%o"):format(tonumber("777", 8) & ~dest.umask)
+  )
+  command.stdin, command.conflict_code = table.concat(moves, "\n") .. (#moves > 0 and "\n" or ""), CHANGED_MEANWHILE
+  command.label = "unpack " .. args.src
+  local leaves, stale = outcome(seen, archive, layout, ids)
+  leaves[#leaves + 1] = upload and fs.remove { path = upload } or nil
+  local run = upload and { fs.write { path = upload, content = args.content, mode = tonumber("600", 8) }, command }
+  return { run = run or command, leaves = leaves, stale = stale }
+end
+
+---@param args table
+---@param seen table
+---@param archive Archive
+---@param layout Layout
+---@return Change[]
+function unpack.plan(args, seen, archive, layout)
+  local moves, reason, adjustments = compare(args, seen, archive, layout)
+  local exists, changes = seen.at.target.type ~= nil, {}
+  local is_needed = reason or not exists or seen.inside.joined ~= archive.joined
+  if is_needed then
+    local fields = unpacking(args, seen, archive, layout, moves)
+    fields.target, fields.after = args.dest, not exists and { from = args.src } or nil
+    fields.reason = not exists and args.dest .. " does not exist"
+      or reason
+      or "a file differs from the one in the archive"
+    fields.maybe = exists
+      and not reason
+      and not seen.inside.joined
+      and "an earlier operation changes the unpacked files"
+    changes[1] = change[exists and "update" or "create"](fields)
+  end
+  for _, adjustment in ipairs(adjustments) do
+    changes[#changes + 1] = not (is_needed and adjustment.moved) and adjustment.change or nil
+  end
+  return changes
+end
+
+return unpack

@@ -1,0 +1,115 @@
+local fetch = require "operations.files._fetch"
+local owner = require "operations.files._owner"
+local place = require "operations.files._place"
+
+local DIGITS = { md5 = 32, sha1 = 40, sha256 = 64, sha384 = 96, sha512 = 128 }
+
+local arguments = place.args {
+  src = { "secret|list", required = true, doc = "The address, or a list of mirrors to try in order." },
+  dest = { "path", required = true, doc = "The file on the host. A symbolic link is followed." },
+  extract = {
+    "string",
+    doc = "A file in the tar or zip archive at `src`, to keep in its place. A checksum is of that file.",
+  },
+  cache_time = { "seconds", doc = "Without a checksum, download again when the file is this old." },
+  force = { "boolean", default = false, doc = "Without a checksum, download on every run." },
+  headers = { "table", doc = "Request headers by name, sent to every mirror. Values may be secrets." },
+  insecure = { "boolean", default = false, doc = "Accept any certificate." },
+  proxy = { "secret", doc = "The address of an HTTP proxy." },
+  limit_rate = { "string|integer", doc = 'Bytes a second, such as "500k".' },
+  temp_dir = { "path", doc = "Where to download to first; by default beside `dest`." },
+  extra_curl_args = { "list", doc = "Further words for curl." },
+  extra_wget_args = { "list", doc = "Further words for wget." },
+  force_backup = false,
+  force_backup_dir = false,
+}
+for algorithm in pairs(DIGITS) do
+  arguments[algorithm .. "sum"] = { "string", doc = "The checksum that the file must have, in hexadecimal." }
+end
+
+---@param args table
+---@param seen table
+---@param node Node
+---@return Change
+local function download(args, seen, node)
+  place.check_links(node)
+  local ids = owner.ids(args, seen.owner)
+  local run = place.make_room(args.dest, seen.at, "file", args, ids)
+  local file = merge({ path = node.path, uid = node.uid, gid = node.gid }, owner.wanted(args, seen.owner, node, false))
+  file.mode = file.mode or node.mode or tonumber("666", 8) & ~node.umask
+  run[#run + 1] = fetch.command(args, seen.tool, file)
+  local expect = {}
+  for algorithm, sum in pairs(args.sums) do
+    expect[facts.files.checksum(node.path, algorithm)] = sum
+  end
+  local from = secret.is(args.src) and args.src or fetch.urls(args):match("^[^\n?]*"):gsub("://[^/]*@", "://")
+  return {
+    target = args.dest,
+    after = { from = from, user = ids.user, group = ids.group, mode = ("%03o"):format(file.mode) },
+    run = run,
+    leaves = fs.write(merge(file, { sha256 = args.sums.sha256 })),
+    expect = expect,
+    stale = {},
+  }
+end
+
+return operation {
+  summary = "Keep a file that the host downloads with curl or wget.",
+  details = "With a checksum, a file that has it is left alone; without one, any file is, unless `force` or "
+    .. "`cache_time` says otherwise. A failed download or a wrong checksum leaves the file as it was. Headers "
+    .. "stay out of process lists, so they need curl or GNU wget. `deploy undo` does not cover a download.",
+  example = [[files.download { src = "https://example.org/tool.tar.gz", dest = "/usr/local/bin/tool",
+  extract = "tool", mode = "755" }]],
+  subject = "dest",
+  args = arguments,
+  prepare = function(args)
+    args.sums, args.always, args.force = {}, args.force, false
+    for algorithm, digits in pairs(DIGITS) do
+      local sum = args[algorithm .. "sum"]
+      if sum and (#sum ~= digits or sum:find("%X")) then
+        refuse(("`%ssum` must be %d hexadecimal digits"):format(algorithm, digits))
+      end
+      args.sums[algorithm] = sum and sum:lower()
+    end
+    fetch.check(args)
+  end,
+  observe = function(args, seen)
+    local observed = place.observe(args.dest, args, seen, args.sums.sha256 and "sha256")
+    local path = place.absolute(args.dest, seen.at and seen.at.target)
+    local is_file = seen.at and seen.at.target.type == "file"
+    for algorithm in pairs(args.sums) do
+      observed[algorithm] = is_file and algorithm ~= "sha256" and facts.files.checksum(seen.at.target.path, algorithm)
+    end
+    observed.expired = path
+      and args.cache_time
+      and not next(args.sums)
+      and facts.files.older_than(path, args.cache_time)
+    observed.tool = facts.files.downloader()
+    return observed
+  end,
+  plan = function(args, seen)
+    local node = seen.at.target
+    if node.type and node.type ~= "file" then
+      refuse(("%s is a %s; `dest` must name the file itself"):format(args.dest, node.type))
+    elseif not node.type then
+      return change.create(download(args, seen, node))
+    end
+    for algorithm, sum in pairs(args.sums) do
+      if (seen[algorithm] or node[algorithm]) ~= sum then
+        local update = download(args, seen, node)
+        update.reason = ("its %s checksum differs"):format(algorithm)
+        return change.update(update)
+      end
+    end
+    local changes = { place.adjust(args.dest, node, owner.wanted(args, seen.owner, node, false), seen) }
+    if not next(args.sums) and (args.always or seen.expired) then
+      local again = download(args, seen, node)
+      again.reason = args.always and "`force` is set" or "it is older than `cache_time`"
+      again.changed_if = function(out)
+        return out.stdout:find("changed\n$")
+      end
+      changes[#changes + 1] = change.run(again)
+    end
+    return changes
+  end,
+}

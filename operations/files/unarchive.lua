@@ -1,0 +1,95 @@
+local archives = require "facts.files._archives"
+local lay_out = require "operations.files._layout"
+local owner = require "operations.files._owner"
+local place = require "operations.files._place"
+local unpack = require "operations.files._unpack"
+
+--- For an archive that an earlier operation is still to write: all that is known is where it goes.
+---@param args table
+---@param seen table
+---@return Change
+local function unseen(args, seen)
+  local dest = seen.at.target
+  return change[dest.type and "update" or "create"] {
+    target = args.dest,
+    after = not dest.type and { from = args.src } or nil,
+    reason = ("%s is still to be unpacked"):format(args.src),
+    maybe = dest.type and not args.creates and ("what %s holds is known once it is there"):format(args.src),
+    -- Never run: execution finds the archive, and plans again.
+    run = { "test", "-f", seen.source.path },
+    leaves = place.folders(dest, not dest.type and owner.ids(args, seen.owner) or {}),
+    stale = fs.lookup(args.dest, { follow = true, tree = true }),
+  }
+end
+
+return operation {
+  summary = "Keep what a tar or zip archive holds in a folder.",
+  details = "The folder is compared with the archive by names, types, content, link targets and lost execute bits; "
+    .. "whatever else it holds stays. Set `creates` if the files are later edited or moved. An entry that leads "
+    .. "out of the folder, by its name or through a link, is an error before anything is written, and a failure "
+    .. "leaves the folder as it was. It needs `tar` with its decompressor, or `unzip`; for a local archive on "
+    .. "the controller too. `deploy undo` does not cover it.",
+  example = [[files.unarchive { src = "app-1.2.tar.gz", dest = "/opt/app", strip_components = 1, user = "app" }]],
+  subject = "dest",
+  args = {
+    src = { "path", required = true, doc = "The archive on the controller, or with `remote_src` on the host." },
+    dest = { "path", required = true, doc = "The folder. It is made if it is missing." },
+    remote_src = { "boolean", default = false, doc = "The archive is on the host." },
+    creates = { "path", doc = "Do nothing if this exists, without reading an archive on the host." },
+    strip_components = { "integer", default = 0, doc = "How many leading folders to take off every name." },
+    extra_opts = {
+      "list",
+      doc = "Only `--strip-components=N` and `--no-same-owner`: others would make the comparison untrue.",
+    },
+    user = { "string|integer", doc = "The owner of the entries; by default the acting user, never the archive's." },
+    group = { "string|integer", doc = "Their group." },
+    force = { "boolean", default = false, doc = "Delete something of another type that is in an entry's way." },
+  },
+  prepare = function(args)
+    for _, option in ipairs(args.extra_opts or {}) do
+      local strip = math.tointeger(tonumber(tostring(option):match("^%-%-strip[-a-z]*=(%d+)$") or ""))
+      args.strip_components = strip or args.strip_components
+      if not strip and option ~= "--no-same-owner" then
+        refuse(("`extra_opts` cannot hold %s, only --strip-components=N and --no-same-owner"):format(option))
+      end
+    end
+    if args.strip_components < 0 or args.dest:find("\n") then
+      refuse("`strip_components` cannot be negative, and `dest` cannot hold a line break")
+    elseif not args.remote_src then
+      local path = fs.local_path(args.src)
+      args.content = controller.file(path)
+      local stdout, code, stderr = controller.output { "sh", "-c", archives.SURVEY, "sh", path, check = false }
+      args.archive = archives.parse(stdout, stderr, code)
+    end
+  end,
+  observe = function(args, seen)
+    if args.creates and (not seen.creates or seen.creates.type) then
+      return { creates = fs.lookup(args.creates, { follow = true }) }
+    end
+    local archive, folder = args.archive or seen.archive, place.absolute(args.dest, seen.at and seen.at.target)
+    local source = args.remote_src and place.absolute(args.src, seen.source)
+    local is_ready = archive and folder and not archive.problem and not seen.inside
+    return {
+      at = place.look(args.dest),
+      owner = owner.observe(args),
+      source = args.remote_src and fs.lookup(args.src, { follow = true }),
+      archive = source and facts.files.archive(source),
+      inside = is_ready and unpack.observe(args, archive, lay_out(archive, args.strip_components, args.src), folder),
+    }
+  end,
+  plan = function(args, seen)
+    if seen.creates and seen.creates.type then
+      return nil, args.creates .. " exists"
+    end
+    local archive, dest = args.archive or seen.archive, seen.at.target
+    place.check_links(dest)
+    if dest.type and dest.type ~= "directory" then
+      refuse(("%s is a %s, not a folder"):format(args.dest, dest.type))
+    elseif args.remote_src and seen.source.type ~= "file" then
+      missing(("%s is not a file on the host"):format(args.src))
+    elseif not archive then
+      return unseen(args, seen)
+    end
+    return unpack.plan(args, seen, archive, lay_out(archive, args.strip_components, args.src))
+  end,
+}

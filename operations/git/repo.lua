@@ -1,0 +1,100 @@
+local git = require "facts.git._git"
+local goal = require "operations.git._goal"
+local owner = require "operations.files._owner"
+local place = require "operations.files._place"
+local update = require "operations.git._update"
+
+--- What differs, as the plan shows it.
+---@param args table
+---@param seen table
+---@param wanted GitGoal?
+---@param ids table
+---@return table before
+---@return table after
+local function differences(args, seen, wanted, ids)
+  local checkout, before, after = seen.checkout or { modified = {} }, {}, {}
+  local function note(name, old, new)
+    if new ~= nil and old ~= new then
+      before[name], after[name] = old, new
+    end
+  end
+  if checkout.url ~= args.src then
+    before.url, after.url = checkout.url and git.shown(checkout.url), git.shown(args.src)
+  end
+  note("commit", checkout.commit, wanted and wanted.commit)
+  note("branch", checkout.branch or checkout.commit and "none", wanted and (wanted.branch or "none"))
+  note("modified", #checkout.modified, wanted and 0)
+  note("submodules", "out of date", checkout.stale_submodules and "as recorded" or nil)
+  note("user", seen.folder.user, ids.uid ~= seen.folder.uid and (ids.user or ids.uid) or nil)
+  note("group", seen.folder.group, ids.gid ~= seen.folder.gid and (ids.group or ids.gid) or nil)
+  return before, after
+end
+
+return operation {
+  summary = "Keep a git working tree at a branch's latest commit, at a tag or at one commit.",
+  details = "The plan asks the remote with `git ls-remote`, and fetches nothing. Changed files and local commits are "
+    .. "never lost unless `force` says so, and untracked files stay. git runs as the acting user, with that "
+    .. "user's keys. For a tree whose owner you do not trust, use `_sudo_user` in place of `user`. `deploy "
+    .. "undo` does not cover it.",
+  example = [[git.repo { src = "https://example.org/app.git", dest = "/srv/app", branch = "main", user = "app" }]],
+  subject = "dest",
+  args = {
+    src = { "string", required = true, doc = "The repository's address, or its absolute path on the host." },
+    dest = { "path", required = true, doc = "The working tree's folder." },
+    branch = { "string", doc = "A branch or tag. By default the present branch, or at first the remote's default." },
+    commit = { "string", doc = "A commit's id, to stay at with a detached head. It wins over `branch`." },
+    pull = { "boolean", default = true, doc = "false leaves a tree alone that is on the right branch." },
+    rebase = { "boolean", default = false, doc = "Put local commits on top of new ones." },
+    force = { "boolean", default = false, doc = "Discard changed files and local commits." },
+    depth = { "integer", doc = "Fetch only this many commits." },
+    fetch_tags = { "boolean", default = false, doc = "Fetch every tag whenever the head moves." },
+    update_submodules = { "boolean", default = false, doc = "Keep submodules at their recorded commits." },
+    recursive_submodules = { "boolean", default = false, doc = "With `update_submodules`, theirs too." },
+    user = { "string|integer", doc = "The owner. All in the tree is given to it after each change." },
+    group = { "string|integer", doc = "The group, likewise." },
+  },
+  prepare = function(args)
+    if args.src:find("^%-") or args.src:find("%c") or not (args.src:find("^/") or args.src:find(":")) then
+      refuse("`src` must be an address or an absolute path")
+    elseif args.branch and regex.test([[^$|^[-/.]|[\x00-\x20~^:?*\[\\]|\.\.|@\{|[/.]$|^HEAD$]], args.branch) then
+      refuse("`branch` is not a name that git allows for a branch or tag")
+    elseif args.commit and not regex.test("^[0-9a-f]{7,64}$", args.commit) then
+      refuse("`commit` is 7 or more lower-case hexadecimal digits; give a tag as `branch`")
+    elseif args.depth and args.depth < 1 then
+      refuse("`depth` must be 1 or more")
+    end
+    args.submodules = args.update_submodules and (args.recursive_submodules and "all" or "top") or nil
+  end,
+  observe = function(args, seen)
+    local path, shared = place.absolute(args.dest, seen.folder), (args.user or args.group) ~= nil
+    local asks = not args.commit and (args.pull or seen.checkout ~= nil and not goal.is_settled(args, seen.checkout))
+    return {
+      folder = fs.lookup(args.dest, { follow = true }),
+      owner = owner.observe(args),
+      checkout = path and facts.git.checkout(path, shared, args.submodules),
+      remote = asks and facts.git.remote(args.src, args.branch),
+    }
+  end,
+  plan = function(args, seen)
+    local folder, checkout, ids = seen.folder, seen.checkout, owner.ids(args, seen.owner)
+    if (folder.type or "directory") ~= "directory" or (checkout and checkout.other) then
+      refuse(args.dest .. " exists, and is neither a git working tree nor an empty folder")
+    end
+    local wanted = goal.find(args, checkout, seen.remote)
+    local maybe = wanted and checkout and goal.check(args, checkout, wanted)
+    local before, after = differences(args, seen, wanted, ids)
+    if not next(after) then
+      return nil, checkout and checkout.own > 0 and "it is up to date, with local commits on top" or nil
+    end
+    place.check_links(folder)
+    return change[checkout and "update" or "create"] {
+      target = args.dest,
+      before = checkout and before or nil,
+      after = after,
+      maybe = maybe,
+      run = update(args, folder, wanted, ids),
+      leaves = place.folders(folder, ids),
+      stale = fs.lookup(args.dest, { follow = true, tree = true }),
+    }
+  end,
+}

@@ -1,0 +1,86 @@
+local ONE = "7692c3ad3540bb803c020b3aee66cd8887123234ea0c6e7143c0add73ff431ed"
+local TWO_SHA1 = "ad782ecdac770fc6eb9a62e44f90873fb97fb26b"
+
+---@param name string
+---@param hosts string
+---@param setup string?
+local function checksums(name, hosts, setup)
+  return {
+    name = "checksums, mirrors and extract with " .. name,
+    hosts = hosts,
+    layers = setup and "downloads",
+    setup = setup,
+    controller = "mkdir p; printf one > p/tool; tar -czf t.tgz ./p; zip -qr t.zip p",
+    http = {
+      ["/one"] = "one",
+      ["/two"] = "two",
+      ["/t.tgz"] = { file = "t.tgz" },
+      ["/t.zip"] = { file = "t.zip" },
+      ["/moved"] = { status = 302, headers = { Location = "/one" } },
+    },
+    script = ([[
+      files.download { src = { "@HTTP@/absent", "@HTTP@/two", "@HTTP@/moved" }, dest = "/srv/d/it's", sha256sum = "ONE", user = "ops", mode = "750" }
+      files.download { src = "@HTTP@/t.tgz", dest = "/srv/d/tar", extract = "p/tool", sha256sum = "ONE", temp_dir = "/tmp" }
+      files.download { src = "@HTTP@/t.zip", dest = "/srv/d/zip", extract = "p/tool" }
+      files.file { path = "/srv/d/it's", mode = "750" }]]):gsub("ONE", ONE),
+    plan = { "will-change", "will-change", "will-change", "no-change" },
+    check = [[cd /srv/d; test "$(cat *) $(stat -c '%U%a' * | tr '\n' ' ')$(ls -A | wc -l)" = "oneoneone ops750 root644 root644 3"]],
+    steps = {
+      { servers_down = true, setup = "chmod 600 /srv/d/it*", plan = false },
+      {
+        script = [[files.download { src = "@HTTP@/one", dest = "/srv/d/it's", sha1sum = "]] .. TWO_SHA1 .. [[" }]],
+        fails = "wrong checksum",
+        check = [[cd /srv/d; test "$(cat it*) $(ls -A | wc -l)" = "one 3"]],
+      },
+      {
+        script = [[files.download { src = "@HTTP@/absent", dest = "/srv/d/zip", force = true }]],
+        fails = "404",
+        check = "test -s /srv/d/zip",
+      },
+      {
+        script = [[files.download { src = "@HTTP@/t.tgz", dest = "/srv/d/x", extract = "no" }]],
+        fails = "no",
+        check = "test ! -e /srv/d/x",
+      },
+      {
+        script = [[files.download { src = "@HTTP@/two", dest = "/srv/d/it's", sha1sum = "]] .. TWO_SHA1 .. [[" }]],
+        check = [[cd /srv/d; test "$(cat it*) $(stat -c %U%a it*)" = "two ops750"]],
+      },
+      {
+        setup = "touch -d 2001-01-01 /srv/d/tar /srv/d/zip",
+        script = [[
+          files.download { src = "@HTTP@/one", dest = "/srv/d/tar", cache_time = 3600 }
+          files.download { src = "@HTTP@/two", dest = "/srv/d/zip", cache_time = 3600 }]],
+        plan = "may-change",
+        first = { "executed-unchanged", "executed-changed" },
+      },
+    },
+  }
+end
+
+return {
+  checksums("curl", "debian"),
+  checksums("GNU wget", "debian", "rm /usr/bin/curl"),
+  checksums("the wget of BusyBox", "busybox"),
+  {
+    name = "bad input is refused",
+    hosts = "busybox",
+    script = [[files.download { src = "@HTTP@/x", dest = "/srv/x", headers = { Authorization = "a" } }]],
+    fails = "install curl",
+    steps = {
+      { script = [[files.download { src = "-o/etc/x", dest = "/srv/x" }]], fails = "http://", code = 2 },
+      { script = [[files.download { src = "@HTTP@/x", dest = "/srv/x", md5sum = "abc" }]], fails = "32 hex", code = 2 },
+      {
+        script = [[files.download { src = "@HTTP@/x", dest = "/srv/x", headers = { A = "b\nurl = c" } }]],
+        fails = "line break",
+        code = 2,
+      },
+      { script = [[files.download { src = "@HTTP@/x", dest = "/srv" }]], fails = "the file itself" },
+      {
+        setup = "ln -s /srv /home/ops/planted; chown -h ops /home/ops/planted",
+        script = [[files.download { src = "@HTTP@/x", dest = "/home/ops/planted/x" }]],
+        fails = "symbolic link",
+      },
+    },
+  },
+}

@@ -1,0 +1,139 @@
+local GIT = [[export HOME=/root; commit() { echo "$2" > "$1"; git add "$1"; git commit -qm "$2"; }
+]]
+
+local ORIGIN = GIT
+  .. [[git config --system user.name Test; git config --system user.email test@example.org
+  git config --system protocol.file.allow always
+  git init -qb main /srv/origin; cd /srv/origin; commit f one; git tag -am release v1; git branch other; commit f two
+]]
+
+local MAIN = [[git.repo { src = "/srv/origin", dest = "/srv/new/app" }]]
+
+return {
+  {
+    name = "follows a branch, a tag and a commit, for another owner",
+    setup = ORIGIN,
+    script = [[
+      git.repo { src = "/srv/origin", dest = "/srv/new/app", user = "ops", depth = 1 }
+      files.link { path = "/srv/new/current", target = "app" }]],
+    plan = "will-change",
+    check = [[cd /srv/new/app; test "$(cat f) $(su ops -c 'git rev-list --count HEAD')" = "two 1"
+      test -z "$(find . ! -user ops)$(find /srv/origin -user ops)"]],
+    steps = {
+      {
+        setup = GIT .. "cd /srv/origin; commit f three; touch /srv/new/app/untracked",
+        plan = { "will-change", "no-change" },
+        check = [[cd /srv/new/app; test "$(cat f)" = three; test -e untracked; test -z "$(find . ! -user ops)"]],
+      },
+      {
+        script = [[git.repo { src = "/srv/origin", dest = "/srv/new/app", user = "ops", branch = "v1" }]],
+        check = "test $(cat /srv/new/app/f) = one",
+      },
+      {
+        script = [[
+          local commit = host:get(facts.server.command "git -C /srv/origin rev-parse main~1")
+          git.repo { src = "/srv/origin", dest = "/srv/new/app", user = "ops", commit = commit:sub(1, 10) }
+          git.repo { src = "/srv/origin", dest = "~/pinned", commit = commit, depth = 1 }]],
+        check = "test $(cat /srv/new/app/f)$(cat /root/pinned/f) = twotwo",
+      },
+      {
+        script = [[git.repo { src = "file:///srv/origin", dest = "/srv/new/app", user = "pw", branch = "other", pull = false }]],
+        check = [[cd /srv/new/app; test "$(stat -c %U f) $(cat .git/HEAD)" = "pw ref: refs/heads/other"; grep file:// .git/config]],
+      },
+      { setup = "mv /srv/origin /srv/away", first = "skipped" },
+      { setup = "git config -f /srv/new/app/.git/config core.pager less", fails = "_sudo_user" },
+    },
+  },
+  {
+    name = "local work is kept unless force says otherwise",
+    setup = ORIGIN,
+    script = MAIN,
+    check = "grep two /srv/new/app/f",
+    steps = {
+      { setup = "echo mine > /srv/new/app/f", first = "skipped" },
+      {
+        setup = GIT .. "cd /srv/origin; commit g new",
+        fails = "local changes, as in f",
+        check = "grep mine /srv/new/app/f",
+      },
+      { setup = GIT .. "cd /srv/new/app; commit f mine", fails = "diverged", check = "grep mine /srv/new/app/f" },
+      {
+        script = [[git.repo { src = "/srv/origin", dest = "/srv/new/app", rebase = true }]],
+        check = "cd /srv/new/app; test $(cat f)$(cat g) = minenew",
+      },
+      {
+        setup = "echo more > /srv/new/app/g",
+        script = [[git.repo { src = "/srv/origin", dest = "/srv/new/app", force = true }]],
+        check = "cd /srv/new/app; test $(cat f)$(cat g) = twonew",
+      },
+      {
+        setup = GIT .. "cd /srv/origin; commit h theirs; cd /srv/new/app; echo h > .git/info/exclude; echo mine > h",
+        script = MAIN,
+        fails = "would be overwritten",
+        check = "grep mine /srv/new/app/h",
+      },
+      {
+        setup = GIT .. "rm /srv/new/app/h; cd /srv/origin; git reset -q --hard v1; commit f rewritten",
+        check = "grep rewritten /srv/new/app/f",
+      },
+      {
+        setup = GIT .. "cd /srv/new/app; git checkout -q --detach; commit f loose",
+        fails = "commits on no branch",
+      },
+    },
+  },
+  {
+    name = "submodules follow, and bad input leaves nothing",
+    setup = ORIGIN
+      .. "git init -qb main /srv/top; cd /srv/top; git submodule -q add /srv/origin lib; git commit -qm lib",
+    script = [[git.repo { src = "/srv/top", dest = "/srv/app", update_submodules = true, recursive_submodules = true, user = "ops" }]],
+    check = "grep two /srv/app/lib/f",
+    steps = {
+      { setup = "su ops -c 'git -C /srv/app/lib checkout -q v1'", check = "grep two /srv/app/lib/f" },
+      {
+        script = [[git.repo { src = "/srv/origin", dest = "/srv/x", branch = "typo" }]],
+        fails = "no branch or tag typo",
+      },
+      { script = [[git.repo { src = "/srv/absent", dest = "/srv/x" }]], fails = "cannot be read" },
+      { script = [[git.repo { src = "/srv/origin", dest = "/srv" }]], fails = "neither" },
+      {
+        script = [[git.repo { src = "/srv/origin", dest = "/srv/x", commit = "0123456" }]],
+        fails = "no commit",
+        check = "test ! -e /srv/x",
+      },
+      { script = [[git.repo { src = "--upload-pack=a:b", dest = "/srv/x" }]], fails = "`src`", code = 2 },
+    },
+  },
+  {
+    name = "a bare repository and settings",
+    setup = "git config --global --add safe.directory /foreign",
+    script = [[
+      git.bare_repo { path = "/srv/git/a.git" }
+      git.bare_repo { path = "/srv/git/b.git", user = "ops" }
+      git.config { key = "receive.denyDeletes", value = true, repo = "/srv/git/a.git" }
+      git.config { key = "alias.odd", value = "-it's $x\n\"é\"", system = true }
+      git.config { key = "safe.directory", value = "/srv/(a)*", multi_value = true }]],
+    check = [[export HOME=/root
+      test "$(git -C /srv/git/a.git config receive.denydeletes) $(stat -c %U /srv/git/b.git/HEAD)" = "true ops"
+      test "$(git config --system alias.odd | tr '\n' ' ')" = "-it's \$x \"é\" "
+      test "$(git config --get-all safe.directory | tr '\n' ' ')" = "/foreign /srv/(a)* "]],
+    steps = {
+      {
+        script = [[git.bare_repo { path = "/srv/git/a.git", user = "pw" }]],
+        check = "test $(stat -c %U /srv/git/a.git/HEAD) = pw",
+      },
+      { script = [[git.bare_repo { path = "/srv/git", present = false }]], fails = "not a bare" },
+      {
+        script = [[git.config { key = "a.b", value = 1, repo = "/srv/git" }]],
+        fails = "/srv/git is not a git repository",
+      },
+    },
+    remove = [[
+      git.config { key = "safe.directory", value = "/srv/(a)*", present = false }
+      git.config { key = "alias.odd", system = true, present = false }
+      git.config { key = "a.b", repo = "/srv/gone", present = false }
+      git.bare_repo { path = "/srv/git/a.git", present = false }]],
+    check_removed = [[export HOME=/root; test "$(git config --get-all safe.directory)" = /foreign; test ! -e /srv/git/a.git
+      ! git config alias.odd]],
+  },
+}
