@@ -8,11 +8,13 @@ mod event;
 mod fleet;
 mod inventory;
 mod prompt;
+mod reference;
 mod report;
 mod saved_plan;
 mod script;
 mod secrets;
 mod shell;
+mod starter;
 mod text;
 mod value;
 

@@ -6,6 +6,8 @@
 
 ---@class Handler
 
+---@class CommonArguments
+
 ---@class Output
 ---@field stdout string
 ---@field stderr string
@@ -37,19 +39,22 @@ host = {}
 ---@field hosts fun(self: Inventory): Host[]
 inventory = {}
 
----@type table<string, table<string, fun(...: any): Fact>>
+---@class Facts
 facts = {}
 
 --- Sets common arguments for a block.
----@param common table
+---@param common CommonArguments
 ---@param body function
 ---@return Result
 function with(common, body) end
 
+--- Declares a part of a deploy that is called as an operation is. A value comes from the call, then from
+--- `host.data.<role>`, then from the default.
 ---@param definition { name: string?, summary: string?, details: string?, example: string?, args: table<string, Argument>?, run: fun(args: table) }
 ---@return fun(args: table?): Result
 function role(definition) end
 
+--- Declares work that runs once, at the end of the stage or script, if an operation with `_notify` changed something.
 ---@param name string
 ---@param body function
 ---@return Handler
@@ -58,6 +63,7 @@ function handler(name, body) end
 --- Runs the handlers that are owed, now.
 function flush_handlers() end
 
+--- A part that starts when all hosts have finished what is above it, and may take them a few at a time.
 ---@param name string
 ---@param options { hosts: string|string[]|nil, serial: any, max_fail: integer|string|nil, reload_inventory: boolean? }
 ---@param body function
@@ -65,6 +71,13 @@ function flush_handlers() end
 ---@overload fun(name: string, body: function): Result
 function stage(name, options, body) end
 
+--- A block that the host itself reverts, unless a new login confirms it in time.
+---@param terms { within: number?, revert: string?, ssh_port: integer? }
+---@param body function
+---@return Result
+function guarded(terms, body) end
+
+--- Handles a failure on the host.
 ---@param body function
 ---@param clauses { rescue: fun(message: string)?, always: function? }
 ---@return Result

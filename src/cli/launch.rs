@@ -41,6 +41,15 @@ pub struct Connecting {
     pub verbose: u8,
 }
 
+impl Connecting {
+    /// The flags' defaults, for a command that does not offer them.
+    pub fn defaults() -> Result<Self, String> {
+        let command = <Self as clap::Args>::augment_args(clap::Command::default().no_binary_name(true));
+        let matches = command.try_get_matches_from([""; 0]);
+        matches.and_then(|matches| clap::FromArgMatches::from_arg_matches(&matches)).map_err(|error| error.to_string())
+    }
+}
+
 fn parse_seconds(text: &str) -> Result<Duration, String> {
     let seconds = text.parse().ok().filter(|seconds| *seconds > 0.0 && *seconds < 1e9);
     seconds.map(Duration::from_secs_f64).ok_or_else(|| "give a number of seconds above 0".to_owned())

@@ -1,9 +1,14 @@
 //! From arguments to a run.
 
+mod check;
+mod doc;
+mod examples;
 mod exec;
 mod fact;
 mod hosts;
+mod init;
 mod launch;
+mod manual;
 mod outputs;
 mod recording;
 mod report;
@@ -14,10 +19,10 @@ mod undo;
 
 use std::process::ExitCode;
 
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, Parser, Subcommand};
 
 #[derive(Parser)]
-#[command(name = "deploy", version, about)]
+#[command(name = "deploy", version, about, max_term_width = 80, after_help = examples::DEPLOY)]
 struct Cli {
     #[command(subcommand)]
     command: Command,
@@ -25,27 +30,53 @@ struct Cli {
 
 #[derive(Subcommand)]
 enum Command {
+    /// Start a project, with editor set-up
+    #[command(after_help = examples::INIT)]
+    Init(init::InitArgs),
+    /// Find script, template and inventory errors, without connecting
+    #[command(after_help = examples::CHECK)]
+    Check(check::CheckArgs),
     /// Plan, show the plan, ask, and execute it
+    #[command(after_help = examples::RUN)]
     Run(run::RunArgs),
     /// Show what a run would change, with diffs; only reads
+    #[command(after_help = examples::PLAN)]
     Plan(run::PlanArgs),
     /// Put back the files that the last run changed
+    #[command(after_help = examples::UNDO)]
     Undo(undo::UndoArgs),
     /// Run one command on every host
+    #[command(after_help = examples::EXEC)]
     Exec(exec::ExecArgs),
     /// Read one fact from every host, as JSON
+    #[command(after_help = examples::FACT)]
     Fact(fact::FactArgs),
     /// Show the resolved hosts, groups and data, without connecting
+    #[command(after_help = examples::HOSTS)]
     Hosts(hosts::HostsArgs),
     /// Encrypt, edit and decrypt files in the age format
     Secret(secret::SecretArgs),
     /// Work with JSON reports
     Report(report::ReportArgs),
+    /// Describe an operation, fact, module or role
+    #[command(after_help = examples::DOC)]
+    Doc(doc::DocArgs),
+    /// Print the completions for a shell
+    #[command(after_help = examples::COMPLETIONS)]
+    Completions(manual::CompletionsArgs),
+    /// Print or write the man pages
+    #[command(after_help = examples::MAN)]
+    Man(manual::ManArgs),
 }
 
 /// Runs the command line of this process.
 pub fn main() -> ExitCode {
     let outcome = match Cli::parse().command {
+        Command::Init(args) => init::run(&args).map(|()| 0),
+        Command::Check(args) => check::run(&args),
+        Command::Doc(args) => doc::run(&args).map(|()| 0),
+        Command::Completions(args) => manual::completions(&args, Cli::command()).map(|()| 0),
+        Command::Man(args) => manual::man(&args, Cli::command()).map(|()| 0),
         Command::Run(args) => run::run(args),
         Command::Plan(args) => run::plan(args),
         Command::Undo(args) => undo::run(&args),

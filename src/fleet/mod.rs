@@ -47,6 +47,12 @@ impl Fleet {
         Self { run, slots: Arc::new(Slots::new(parallel)), loader, hosts }
     }
 
+    /// Goes on with only the hosts that `choose` gives. Returns how many there were.
+    pub fn narrow(&mut self, choose: impl FnOnce(&[Arc<Host>]) -> Vec<Arc<Host>>) -> usize {
+        let chosen = choose(&self.hosts);
+        std::mem::replace(&mut self.hosts, chosen).len()
+    }
+
     /// Does one thing on every host. In inventory order; `None` where it was interrupted first.
     pub async fn each<T, F>(&self, work: impl Fn(Arc<Run>, Machine) -> F) -> Vec<(Arc<Host>, Option<T>)>
     where

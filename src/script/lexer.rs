@@ -1,5 +1,17 @@
 //! Just enough of Lua's syntax to tell code from strings and comments.
 
+const KEYWORDS: [&str; 22] = [
+    "and", "break", "do", "else", "elseif", "end", "false", "for", "function", "goto", "if", "in", "local", "nil",
+    "not", "or", "repeat", "return", "then", "true", "until", "while",
+];
+
+/// Whether `word` can be a variable, or a field after a dot.
+pub fn is_name(word: &str) -> bool {
+    word.starts_with(|first: char| !first.is_ascii_digit())
+        && word.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_')
+        && !KEYWORDS.contains(&word)
+}
+
 /// `source` with comments and the insides of strings as spaces. Every byte keeps its place.
 pub fn code_only(source: &str) -> String {
     let mut code = String::with_capacity(source.len());

@@ -1,6 +1,7 @@
 //! The Lua state and what scripts see in it.
 
 pub mod api;
+pub mod check;
 mod chunk;
 mod controller;
 mod errors;
@@ -11,6 +12,7 @@ mod limits;
 mod once;
 mod pattern;
 mod process;
+mod roles;
 mod source;
 mod state;
 pub mod template;
@@ -20,7 +22,9 @@ mod tests;
 pub use chunk::{load_builtin, load_file};
 pub use controller::Controller;
 pub use errors::describe;
+pub use lexer::is_name;
 pub use limits::timed;
 pub use process::Program;
+pub use roles::role_files;
 pub use source::{Source, caller};
 pub use state::{new_state, set_global_resolver, set_scouting};

@@ -72,6 +72,19 @@ impl Catalog {
         self.places(folder).keys().map(String::as_str).filter(|name| !is_shared_code(name))
     }
 
+    /// Whether the project defines `name` itself.
+    pub fn is_own(&self, folder: Folder, name: &str) -> bool {
+        matches!(self.places(folder).get(name), Some(Place::Project(_)))
+    }
+
+    /// The project's files, shared code included.
+    pub fn own_files(&self) -> impl Iterator<Item = &Path> {
+        self.operations.values().chain(self.facts.values()).filter_map(|place| match place {
+            Place::Project(path) => Some(path.as_path()),
+            Place::Builtin(_) => None,
+        })
+    }
+
     pub fn modules(&self, folder: Folder) -> BTreeSet<&str> {
         self.names(folder).filter_map(|name| name.split('.').next()).collect()
     }

@@ -123,6 +123,17 @@ impl Script {
         Self::build(project, setting).map_err(|error| describe(&project.controller, &error, None))
     }
 
+    /// A state that can describe declarations and check calls. Its host has no data.
+    pub fn inspecting(project: &Arc<Project>) -> std::result::Result<Self, String> {
+        let inventory = Inventory::load("@local", &Default::default(), &project.controller)?;
+        let host = inventory.hosts().first().ok_or("@local names no host")?;
+        let script = Self::new(project, &Setting::quiet(host.clone()))?;
+        load_builtin(&script.lua, "inspect.lua", include_bytes!("lua/inspect.lua"))
+            .and_then(|part| part.call::<()>(&script.runtime))
+            .map_err(|error| script.describe(&error, None))?;
+        Ok(script)
+    }
+
     fn build(project: &Arc<Project>, setting: &Setting) -> Result<Self> {
         let lua = new_state(&project.controller)?;
         let runtime = lua.create_table()?;

@@ -20,6 +20,8 @@ use super::{habits, limits, pattern, state};
 use crate::text::suggestion;
 use crate::value::{Value, redact};
 
+pub(super) use modules::find as find_module;
+
 const NAMES: [&str; 12] =
     ["controller", "hash", "io", "json", "load", "merge", "os", "print", "regex", "require", "secret", "version"];
 

@@ -88,6 +88,16 @@ pub fn render(controller: &Controller, path: &Path, scope: Scope) -> Result<Rend
     Ok(Rendered::Done(if trace.secrets.is_empty() { content } else { content.into_secret() }))
 }
 
+/// Finds a syntax error without rendering anything.
+pub fn compile(controller: &Controller, path: &Path) -> Result<(), String> {
+    let name = controller.name(&controller.locate(path));
+    controller.templates.header(controller, &name)?;
+    let environment =
+        controller.templates.environment(controller, Whitespace { trim_blocks: false, lstrip_blocks: false });
+    let compiled = environment.get_template(&name).map(drop);
+    compiled.map_err(|error| errors::describe(controller, &name, &error, &Default::default()))
+}
+
 fn whitespace(header: &Header, scope: &Scope) -> Whitespace {
     Whitespace {
         trim_blocks: header.trim_blocks.unwrap_or(scope.trim_blocks),

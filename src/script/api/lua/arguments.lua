@@ -144,6 +144,18 @@ local function describe_mistake(value, wanted)
   return "a " .. kind(value)
 end
 
+---@param owner string
+---@param name string
+---@param type_name string
+---@return table
+function runtime.argument_type(owner, name, type_name)
+  if not types[type_name] then
+    local hint = native.suggestion(type_name, runtime.keys(types))
+    raise(("%s: argument `%s` has the unknown type `%s`%s"):format(owner, name, type_name, hint))
+  end
+  return types[type_name]
+end
+
 --- The value as its argument takes it.
 ---@param owner string
 ---@param name string
@@ -153,11 +165,7 @@ end
 function runtime.check_value(owner, name, spec, value)
   local wanted = {}
   for type_name in spec[1]:gmatch("[^|]+") do
-    local known = types[type_name]
-    if not known then
-      local hint = native.suggestion(type_name, runtime.keys(types))
-      raise(("%s: argument `%s` has the unknown type `%s`%s"):format(owner, name, type_name, hint))
-    end
+    local known = runtime.argument_type(owner, name, type_name)
     local accepted = known[2](value)
     if accepted ~= nil then
       if spec.choices and not runtime.contains(spec.choices, accepted) then

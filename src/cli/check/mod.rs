@@ -1,0 +1,102 @@
+//! `deploy check`: the project's text, then a plan that reaches no host.
+
+mod sample;
+mod trace;
+
+use std::path::PathBuf;
+use std::sync::{Arc, Mutex, PoisonError};
+
+use super::launch::{Connecting, EXIT_INTERRUPTED, Launch, Purpose, default_script};
+use super::recording;
+use super::selection::Selection;
+use crate::engine::Stop;
+use crate::reference::terminal::wrap;
+use crate::report::{EXIT_REFUSED, print, print_error, print_warning};
+use crate::script::api::Script;
+use crate::script::check::{Findings, check};
+use crate::text::count;
+use trace::Trace;
+
+#[derive(clap::Args)]
+#[command(mut_args = without_logins)]
+pub struct CheckArgs {
+    #[command(flatten)]
+    selection: Selection,
+
+    /// The Lua script; by default deploy.lua beside the inventory
+    script: Option<PathBuf>,
+
+    /// Take facts from `plan --record`, so that code which reads them is evaluated too
+    #[arg(long, value_name = "FILE")]
+    replay: Option<PathBuf>,
+
+    /// Evaluate the script for every host of a large inventory, not for a sample
+    #[arg(long, help_heading = "Hosts")]
+    every_host: bool,
+}
+
+fn without_logins(argument: clap::Arg) -> clap::Arg {
+    match (argument.get_id().as_str(), argument.get_help_heading()) {
+        ("inventory", _) => argument.required(false).default_value("inventory.lua"),
+        (_, Some("Login")) => argument.hide(true),
+        _ => argument,
+    }
+}
+
+pub fn run(args: &CheckArgs) -> Result<u8, String> {
+    let trace = Arc::new(Mutex::new(Trace::default()));
+    let mut launch = launch(args, trace.clone())?;
+    let hosts = launch.fleet.narrow(|hosts| if args.every_host { hosts.to_vec() } else { sample::of(hosts) });
+    let mut found = check(&Script::inspecting(&launch.run.project)?);
+    // Evaluating would only repeat the first error of the text.
+    if found.errors.is_empty() {
+        match launch.block_on(launch.fleet.plan(false)) {
+            Ok(_) => {}
+            Err(Stop::Interrupted) => return Ok(EXIT_INTERRUPTED),
+            Err(stop) => found.errors.push(stop.message().to_owned()),
+        }
+    }
+    let trace = trace.lock().unwrap_or_else(PoisonError::into_inner);
+    found.errors.extend(trace.failures());
+    found.warnings.iter().chain(&trace.warnings).for_each(|warning| print_warning(warning));
+    found.errors.iter().for_each(|error| print_error(error));
+    if !found.errors.is_empty() {
+        print(&format!("Found {}.", count(found.errors.len(), "error")));
+        return Ok(EXIT_REFUSED);
+    }
+    print(&summary(&found, &trace, hosts, args.replay.is_some()));
+    Ok(0)
+}
+
+fn launch(args: &CheckArgs, trace: Arc<Mutex<Trace>>) -> Result<Launch, String> {
+    let script = args.script.clone().unwrap_or_else(|| default_script(&args.selection));
+    let replay = args.replay.as_deref().map(recording::load).transpose()?.unwrap_or_default();
+    let sink = Arc::new(move |event| trace.lock().unwrap_or_else(PoisonError::into_inner).note(event));
+    Launch::new(
+        &args.selection,
+        &Connecting::defaults()?,
+        Purpose { replay: Some(replay), ..Purpose::new(script, sink) },
+    )
+}
+
+fn summary(found: &Findings, trace: &Trace, hosts: usize, has_recording: bool) -> String {
+    let (files, templates) = (count(found.lua_files, "Lua file"), count(found.templates.len(), "template"));
+    let mut gaps = Vec::new();
+    if trace.hosts < hosts {
+        let others = count(hosts - trace.hosts, "host");
+        gaps.push(format!("{others} whose groups and kinds of data are those of an evaluated one; see --every-host"));
+    }
+    gaps.extend(trace.gaps(&found.calls));
+    gaps.push(match has_recording {
+        true => "Secrets, and how hosts have changed since the recording.".to_owned(),
+        false => {
+            "Secrets, and whatever depends on a host's state. With --replay, recorded facts stand in for it.".to_owned()
+        }
+    });
+    let gaps = gaps.iter().map(|gap| format!("\n  - {}", wrap(gap, 4).trim_start()));
+    format!(
+        "No errors in {files}, {templates} and {}.\n\nNot checked:{}",
+        count(hosts, "host"),
+        gaps.collect::<String>()
+    )
+}

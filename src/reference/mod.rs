@@ -1,0 +1,194 @@
+//! What operations, facts and roles declare about themselves. The terminal's help, the reference
+//! pages and the editor's types are all made from it.
+
+mod helpers;
+pub mod luacats;
+pub mod markdown;
+pub mod terminal;
+
+use std::collections::BTreeMap;
+use std::path::Path;
+use std::sync::Arc;
+
+use mlua::IntoLuaMulti;
+use serde::Serialize;
+
+use crate::script::api::{Folder, Project, Script, Tags};
+use crate::script::{Controller, role_files, timed};
+use crate::value::Value;
+
+#[derive(Serialize)]
+pub struct Reference {
+    pub entries: Vec<Entry>,
+    pub common: Vec<Argument>,
+    /// Why some of the project's own declarations are not among the entries.
+    #[serde(skip)]
+    pub problems: Vec<String>,
+}
+
+#[derive(Clone, Copy, PartialEq, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Kind {
+    Operation,
+    Fact,
+    Role,
+}
+
+#[derive(Serialize)]
+pub struct Entry {
+    pub kind: Kind,
+    /// As a script writes it: `files.put`, `facts.files.stat`, or `roles.web` for `require`.
+    pub name: String,
+    /// It is the project's, not built in.
+    pub own: bool,
+    pub summary: String,
+    pub details: String,
+    pub example: String,
+    /// The LuaCATS type of a fact's value.
+    pub returns: String,
+    pub create_only: bool,
+    /// A fact's are in order. Otherwise the required ones come first.
+    pub args: Vec<Argument>,
+}
+
+#[derive(Serialize)]
+pub struct Argument {
+    pub name: String,
+    /// As declared, such as `mode|boolean`.
+    #[serde(rename = "type")]
+    pub kind: String,
+    pub required: bool,
+    /// This and the choices are Lua text.
+    pub default: Option<String>,
+    pub choices: Vec<String>,
+    pub doc: String,
+}
+
+impl Reference {
+    /// What is built in, and what the project in `folder` adds. No secret is read.
+    pub fn load(folder: &Path) -> Result<Self, String> {
+        let controller = Controller::new(folder.to_owned());
+        controller.do_without_secrets();
+        let project = Project::new(controller, folder.join("deploy.lua"), Tags::default(), Arc::default());
+        let script = Script::inspecting(&project)?;
+        let common = arguments(&ask(&script, "describe_common", ())?);
+        let mut reference = Self { entries: Vec::new(), common, problems: Vec::new() };
+        reference.common.sort_by_key(|argument| argument.name.starts_with('_'));
+        for (kind, folder) in [(Kind::Operation, Folder::Operations), (Kind::Fact, Folder::Facts)] {
+            for name in project.catalog.names(folder) {
+                let own = project.catalog.is_own(folder, name);
+                reference.add(kind, name, own, ask(&script, "describe", (folder.name(), name)));
+            }
+        }
+        for (name, _) in role_files(project.controller.folder()) {
+            reference.add(Kind::Role, &name, true, ask(&script, "describe_role", &*name));
+        }
+        Ok(reference)
+    }
+
+    fn add(&mut self, kind: Kind, name: &str, own: bool, described: Result<Value, String>) {
+        match described {
+            Ok(Value::Nil) => {}
+            Ok(described) => self.entries.push(Entry::new(kind, own, &described)),
+            Err(why) => self.problems.push(format!("{name} is left out: {why}")),
+        }
+    }
+
+    /// Operations, facts and roles by the first part of their names.
+    pub fn modules(&self) -> BTreeMap<&str, Vec<&Entry>> {
+        let mut modules = BTreeMap::<_, Vec<_>>::new();
+        self.entries.iter().for_each(|entry| modules.entry(entry.module()).or_default().push(entry));
+        modules
+    }
+}
+
+impl Entry {
+    fn new(kind: Kind, own: bool, described: &Value) -> Self {
+        let mut args = arguments(described);
+        if kind != Kind::Fact {
+            args.sort_by_key(|argument| !argument.required);
+        }
+        let [name, summary, details, example, returns] =
+            ["name", "summary", "details", "example", "returns"].map(|key| text(described, key));
+        let create_only = described.get("create_only").is_truthy();
+        Self { kind, name, own, summary, details, example: dedent(&example), returns, create_only, args }
+    }
+
+    /// Without `facts.`.
+    pub fn short_name(&self) -> &str {
+        self.name.strip_prefix("facts.").filter(|_| self.kind == Kind::Fact).unwrap_or(&self.name)
+    }
+
+    pub fn module(&self) -> &str {
+        self.short_name().split('.').next().unwrap_or_default()
+    }
+
+    /// The name, and for a fact its arguments: `facts.files.stat(path, follow?)`.
+    pub fn signature(&self) -> String {
+        if self.kind != Kind::Fact {
+            return self.name.clone();
+        }
+        let args = self.args.iter().map(|argument| argument.name.clone() + if argument.required { "" } else { "?" });
+        format!("{}({})", self.name, args.collect::<Vec<_>>().join(", "))
+    }
+
+    /// Sentences that follow from the declaration.
+    pub fn remarks(&self) -> Vec<String> {
+        let remarks = [
+            (self.kind == Kind::Role).then(|| format!("Load it with `require \"{}\"`.", self.name)),
+            (!self.returns.is_empty()).then(|| format!("Its value is `{}`.", self.returns)),
+            self.create_only.then(|| "It takes `_create_only`.".to_owned()),
+        ];
+        remarks.into_iter().flatten().collect()
+    }
+}
+
+impl Argument {
+    /// `string or list`, or the choices.
+    pub fn accepts(&self) -> String {
+        if self.choices.is_empty() { self.kind.replace('|', " or ") } else { self.choices.join(", ") }
+    }
+}
+
+fn ask(script: &Script, function: &str, args: impl IntoLuaMulti) -> Result<Value, String> {
+    timed(&script.lua, || script.call(function, args)).map_err(|error| script.describe(&error, None))
+}
+
+fn text(described: &Value, key: &str) -> String {
+    described.get(key).as_str().unwrap_or_default().to_owned()
+}
+
+fn arguments(described: &Value) -> Vec<Argument> {
+    let argument = |argument: &Value| Argument {
+        name: text(argument, "name"),
+        kind: text(argument, "type"),
+        required: argument.get("required").is_truthy(),
+        default: argument.get("default").as_str().map(str::to_owned),
+        choices: argument.get("choices").items().iter().filter_map(Value::as_str).map(str::to_owned).collect(),
+        doc: text(argument, "doc"),
+    };
+    described.get("args").items().iter().map(argument).collect()
+}
+
+/// A long string in a declaration is indented as its file is.
+fn dedent(code: &str) -> String {
+    let lines = || code.trim_end().lines().skip_while(|line| line.trim().is_empty());
+    let indents = lines().filter(|line| !line.trim().is_empty()).map(|line| line.len() - line.trim_start().len());
+    let indent = indents.min().unwrap_or_default();
+    lines().map(|line| line.get(indent..).unwrap_or_default()).collect::<Vec<_>>().join("\n")
+}
+
+/// What each type of argument takes: its name, its LuaCATS type, and in words.
+const TYPES: [(&str, &str, &str); 11] = [
+    ("list", "string|number|(string|number)[]", "Strings or numbers. One alone is a list of one."),
+    ("path", "string", "A path on the host."),
+    ("local_path", "string", "A path on the controller, from the script's or role's folder."),
+    ("mode", "string", "A string such as `\"644\"` or `\"u=rw,go=r\"`, never a number."),
+    ("seconds", "number", "A number, 0 or more."),
+    ("secret", "string|Secret", "A string or a secret."),
+    ("content", "string|Secret|Content", "A string, a secret, or what `controller.file` gives."),
+    ("facts", "Fact|Fact[]", "A fact such as `facts.files.sha256(path)`, or a list of them."),
+    ("families", "Fact|table|function", "Facts, or families such as `facts.files`."),
+    ("handlers", "Handler|Handler[]", "What `handler(name, body)` gives, or a list of them."),
+    ("any", "any", "Any value."),
+];

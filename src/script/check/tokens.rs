@@ -1,0 +1,98 @@
+//! Lua that has compiled, as words, strings and symbols.
+
+use std::ops::Range;
+
+use crate::script::lexer::{code_only, is_name};
+
+const LONG_SYMBOLS: [&str; 7] = ["...", "..", "::", "==", "~=", "<=", ">="];
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Kind {
+    Name,
+    Number,
+    Text,
+    /// A keyword or a symbol.
+    Fixed,
+}
+
+#[derive(Debug)]
+pub struct Token<'a> {
+    pub kind: Kind,
+    pub text: &'a str,
+    pub line: u32,
+    pub span: Range<usize>,
+}
+
+pub fn tokens(source: &str) -> Vec<Token<'_>> {
+    let code = code_only(source);
+    let (mut tokens, mut start, mut line) = (Vec::new(), 0, 1);
+    while let Some(rest) = code.get(start..).filter(|rest| !rest.is_empty()) {
+        let (kind, length) = next(rest);
+        let span = start..start + length;
+        let text = source.get(span.clone()).unwrap_or_default();
+        tokens.extend(kind.map(|kind| Token { kind, text, line, span }));
+        line += rest.bytes().take(length).filter(|byte| *byte == b'\n').count() as u32;
+        start += length;
+    }
+    tokens
+}
+
+fn next(code: &str) -> (Option<Kind>, usize) {
+    let run = |allowed: fn(u8) -> bool| code.bytes().take_while(|byte| allowed(*byte)).count();
+    match code.chars().next().unwrap_or(' ') {
+        '"' => (Some(Kind::Text), code[1..].find('"').map_or(code.len(), |end| end + 2)),
+        '0'..='9' => (Some(Kind::Number), run(|byte| byte.is_ascii_alphanumeric() || byte == b'.')),
+        'a'..='z' | 'A'..='Z' | '_' => {
+            let length = run(|byte| byte.is_ascii_alphanumeric() || byte == b'_');
+            (Some(if is_name(&code[..length]) { Kind::Name } else { Kind::Fixed }), length)
+        }
+        space if space.is_whitespace() => (None, space.len_utf8()),
+        other => {
+            let long = LONG_SYMBOLS.iter().find(|symbol| code.starts_with(*symbol));
+            (Some(Kind::Fixed), long.map_or(other.len_utf8(), |symbol| symbol.len()))
+        }
+    }
+}
+
+/// An entry of a table or of a call's arguments.
+pub struct Item<'a> {
+    pub key: Option<&'a Token<'a>>,
+    pub value: &'a [Token<'a>],
+}
+
+impl Item<'_> {
+    /// Where its value is, if evaluating that needs no variable and calls nothing.
+    pub fn literal(&self) -> Option<Range<usize>> {
+        let is_literal = |(index, token): (usize, &Token)| match token.kind {
+            Kind::Number | Kind::Text => true,
+            Kind::Name => self.value.get(index + 1).is_some_and(|next| next.text == "="),
+            Kind::Fixed => ["true", "false", "{", "}", ",", "=", "-"].contains(&token.text),
+        };
+        let span = self.value.first()?.span.start..self.value.last()?.span.end;
+        self.value.iter().enumerate().all(is_literal).then_some(span)
+    }
+}
+
+/// What lies between the bracket that `tokens` starts with and its partner, and the tokens after that.
+pub fn items<'a>(tokens: &'a [Token<'a>]) -> (Vec<Item<'a>>, &'a [Token<'a>]) {
+    let (mut items, mut depth, mut start) = (Vec::new(), 0, 1);
+    for (index, token) in tokens.iter().enumerate() {
+        match token.text {
+            "(" | "{" | "[" | "function" | "if" | "do" | "repeat" => depth += 1,
+            ")" | "}" | "]" | "end" | "until" => depth -= 1,
+            _ => {}
+        }
+        if depth == 0 || (depth == 1 && matches!(token.text, "," | ";")) {
+            match tokens.get(start..index).unwrap_or_default() {
+                [] => {}
+                [key, equals, value @ ..] if equals.text == "=" => items.push(Item { key: Some(key), value }),
+                value => items.push(Item { key: None, value }),
+            }
+            start = index + 1;
+        }
+        if depth == 0 {
+            break;
+        }
+    }
+    (items, tokens.get(start..).unwrap_or_default())
+}
