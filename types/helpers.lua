@@ -118,6 +118,18 @@ function hash.md5(subject) end
 ---@return Secret
 function hash.scram(password, like) end
 
+---@class Base64Library
+base64 = {}
+
+---@param bytes string
+---@return string
+function base64.encode(bytes) end
+
+---Nil if the text is not Base64. White space is ignored.
+---@param text string
+---@return string?
+function base64.decode(text) end
+
 ---A program and its arguments, or a line for `sh`.
 ---@class ControllerCommand
 ---@field [integer] string|number

@@ -2,6 +2,7 @@
 local apk = {}
 
 apk.SOURCES = { "/etc/apk/repositories", "/etc/apk/repositories.d" }
+apk.SETTINGS = { "/etc/apk/keys", table.unpack(apk.SOURCES) }
 apk.STAMP = "/var/cache/apk/deploy-update-stamp"
 apk.INDEX = "/var/cache/apk/APKINDEX.* /etc/apk/cache/APKINDEX.*"
 

@@ -7,7 +7,7 @@ return fact {
   returns = "table<string, { before: string?, after: string? }>",
   args = { { "boolean", name = "available", default = false, doc = "As `apk upgrade --available`." } },
   requires = "apk",
-  paths = apk.SOURCES,
+  paths = apk.SETTINGS,
   success_codes = {},
   command = function(available)
     return apk.simulate { "upgrade", available and "--available" or nil }

@@ -2,7 +2,7 @@
 local apt = {}
 
 apt.SOURCES = { "/etc/apt/sources.list", "/etc/apt/sources.list.d", "/var/lib/dpkg/arch" }
-apt.PREFERENCES = { "/etc/apt/preferences", "/etc/apt/preferences.d" }
+apt.SETTINGS = { "/etc/apt/preferences", "/etc/apt/preferences.d", table.unpack(apt.SOURCES) }
 apt.STAMP = "/var/lib/apt/periodic/deploy-update-stamp"
 -- Not the Release files, whose date moves on when nothing else does.
 apt.INDEX = "/var/lib/apt/lists/*_Packages* /var/lib/apt/lists/*_Sources*"

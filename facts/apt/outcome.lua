@@ -1,31 +1,29 @@
 local apt = require "facts.apt._apt"
+local outcome = require "facts.server._outcome"
 
 -- Other errors may pass, such as the unmet dependencies in the middle of another program's installation.
 local LASTING = [[(?m)^E: (Unable to locate|Couldn't find|Version '|Release '|Packages were downgraded]]
   .. [[|Package '.*' has no installation candidate]]
   .. [[|Held packages were changed|Essential packages were removed|Command line option)]]
 
-return fact {
-  summary = "What an apt-get command would do: its `moves`, as in `apt.upgrades`, or its `refusal`.",
-  details = "`virtual` is the set of names for which apt would choose a provider.",
-  returns = "{ moves: table, virtual: table<string, boolean>, refusal: string? }",
-  args = { { "list", name = "words", required = true, doc = 'Its arguments, such as { "install", "nginx" }.' } },
+return outcome {
   requires = "apt-get",
   success_codes = { 0, 100 },
+  paths = apt.SETTINGS,
   command = function(words)
     return apt.ask("apt-get", { "--simulate", "--yes", table.unpack(words) })
   end,
   parse = function(out, words)
-    local outcome = { moves = apt.moves(out.stdout), virtual = {} }
+    local result = { moves = apt.moves(out.stdout), virtual = {} }
     for name in out.stdout:gmatch("Note, selecting '[^']+' instead of '([^']+)'") do
-      outcome.virtual[name] = true
+      result.virtual[name] = true
     end
     local is_unknown_package = out.stderr:find("Unable to locate", 1, true)
     -- A package that is still to be installed is unknown to a simulation of its removal.
     if regex.test(LASTING, out.stderr) and not (is_unknown_package and words[1] ~= "install") then
       local cure = is_unknown_package and "; check the name, or set `update = true`" or ""
-      outcome.refusal = out.stderr:gsub("%s+$", ""):gsub("^E: ", "") .. cure
+      result.refusal = out.stderr:gsub("%s+$", ""):gsub("^E: ", "") .. cure
     end
-    return outcome
+    return result
   end,
 }

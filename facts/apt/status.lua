@@ -12,26 +12,29 @@ local function provided(field)
 end
 
 return fact {
-  summary = "dpkg's database: the native `arch`, and `packages` by name with `version`, `state`, `held` and `provides`.",
+  summary = "dpkg's native `arch` and its `packages`, each with `version`, `state`, `held`, `provides`.",
   details = "A package of a foreign architecture is named as in `libc6:i386`. `state` is dpkg's word, such as "
     .. '"installed", "half-configured" or "config-files". `provides` is a set of names.',
   returns = "{ arch: string, packages: table<string, table> }",
   requires = "dpkg-query",
   command = function()
-    return { "dpkg-query", "--show", "--showformat", FORMAT }
+    return { "dpkg-query", "--show", "--showformat", FORMAT, "*" }
   end,
   parse = function(out)
     local native, packages = ("\n" .. out.stdout):match("\ndpkg\t([^\t]+)"), {}
     for name, arch, number, status, provides in out.stdout:gmatch(LINE) do
       local selection, state = status:match("^(%S+) %S+ (%S+)$")
       local is_foreign = arch ~= native and arch ~= "all" and arch ~= ""
-      packages[is_foreign and name .. ":" .. arch or name] = {
-        version = number,
-        -- Only a trigger is left, which the next command of any kind runs.
-        state = state:find("^triggers") and "installed" or state,
-        held = selection == "hold" or nil,
-        provides = provided(provides),
-      }
+      local is_known = state ~= "not-installed" or selection == "hold"
+      packages[is_foreign and name .. ":" .. arch or name] = is_known
+          and {
+            version = number,
+            -- Only a trigger is left, which the next command of any kind runs.
+            state = state:find("^triggers") and "installed" or state,
+            held = selection == "hold" or nil,
+            provides = provided(provides),
+          }
+        or nil
     end
     return { arch = native, packages = packages }
   end,

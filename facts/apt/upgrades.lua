@@ -1,10 +1,12 @@
 local apt = require "facts.apt._apt"
 
+--- Dependencies are broken in the middle of another program's upgrade. That must not fail the reading, since the
+--- real command will wait for the lock.
 ---@param fetch boolean
 ---@return fun(kind: string, auto_remove: boolean): Command
 local function simulate(fetch)
   return function(kind, auto_remove)
-    return apt.ask("apt-get", { "--simulate", kind, auto_remove and "--auto-remove" or nil }, fetch)
+    return apt.ask("apt-get", { "--simulate", "--fix-broken", kind, auto_remove and "--auto-remove" or nil }, fetch)
   end
 end
 
@@ -17,7 +19,7 @@ return fact {
     { "boolean", name = "auto_remove", default = false, doc = "Also remove what nothing needs any more." },
   },
   requires = "apt-get",
-  paths = { apt.SOURCES[1], apt.SOURCES[2], table.unpack(apt.PREFERENCES) },
+  paths = apt.SETTINGS,
   command = simulate(false),
   preview = simulate(true),
   parse = function(out)

@@ -12,8 +12,6 @@ local RUN = ([[apk "$@" && exit; code=$?; lock=/lib/apk/db/lock
 local manager = {
   name = "apk",
   facts = facts.apk,
-  outcome = true,
-  fetches_index = true,
   sources = apk.SOURCES,
   stamp = apk.STAMP,
   spec_form = "`name`, `name=version`, `name~version`, `name>=version` or `name@tag`",

@@ -1,4 +1,5 @@
 -- Commands that take apt's or dpkg's lock.
+local package_files = require "operations.server._package_files"
 local packages = require "operations.server._packages"
 
 local command = {}
@@ -20,7 +21,10 @@ local function busy(said)
   if said:find("Permission denied", 1, true) then
     return nil
   end
-  return said:match("Could not get lock (/[%w/_-]+)") or said:find("locked by another process") and "of dpkg" or nil
+  return said:match("Could not get lock (/[%w/_-]+)")
+    or said:match("(/%S+) is locked by another process")
+    or said:find("locked by another process") and "of dpkg"
+    or nil
 end
 
 ---@param args table `lock_timeout` and `no_start`.
@@ -53,7 +57,8 @@ local UNATTENDED = {
 ---@param words string[]
 ---@return Command
 function command.apt_get(args, words)
-  local made = command.locking(args, packages.words("apt-get", UNATTENDED, words))
+  local made =
+    command.locking(args, package_files.around(args.files, "deb", packages.words("apt-get", UNATTENDED, words)))
   made.detach = true
   return made
 end

@@ -1,6 +1,7 @@
 local apt = require "facts.apt._apt"
 local command = require "operations.apt._command"
 local packages = require "operations.server._packages"
+local transaction = require "operations.server._transaction"
 
 local SPEC = [[^([a-z0-9][a-z0-9+.-]*[a-z0-9+.])(?::([a-z0-9-]*[a-z0-9]))?(?:=([A-Za-z0-9.+~:*-]+)|/([\w.-]+))?$]]
 
@@ -8,7 +9,6 @@ local SPEC = [[^([a-z0-9][a-z0-9+.-]*[a-z0-9+.])(?::([a-z0-9-]*[a-z0-9]))?(?:=([
 local manager = {
   name = "apt",
   facts = facts.apt,
-  outcome = true,
   sources = apt.SOURCES,
   stamp = apt.STAMP,
   spec_form = "`name`, `name:arch`, `name=version` or `name/release`",
@@ -20,7 +20,16 @@ function manager.is_spec(spec)
   return regex.test(SPEC, spec) and spec:sub(-1) ~= "-"
 end
 
---- The name as `facts.apt.status` has it, the version, and whether the spec leaves the version open.
+--- The name as `facts.apt.status` has it.
+---@param name string
+---@param arch string|false
+---@param status table
+---@return string
+function manager.name_of(name, arch, status)
+  return arch and arch ~= status.arch and arch ~= "all" and name .. ":" .. arch or name
+end
+
+--- The name, the version, and whether the spec leaves the version open.
 ---@param spec string
 ---@param status table
 ---@return string name
@@ -28,8 +37,7 @@ end
 ---@return boolean is_open
 function manager.parse(spec, status)
   local name, arch, version, release = table.unpack(assert(regex.match(SPEC, spec)), 1, 4)
-  local is_foreign = arch and arch ~= status.arch and arch ~= "all"
-  return is_foreign and name .. ":" .. arch or name, version or nil, not (version or release)
+  return manager.name_of(name, arch, status), version or nil, not (version or release)
 end
 
 ---@param name string
@@ -100,7 +108,7 @@ end
 ---@param moves Transaction
 ---@param purge boolean?
 ---@return fun(status: table): table
-function manager.status_after(moves, purge)
+local function status_after(moves, purge)
   return function(status)
     for name, move in pairs(moves) do
       local package = status.packages[name] or {}
@@ -112,19 +120,12 @@ function manager.status_after(moves, purge)
 end
 
 function manager.expect(args, moves, unmet)
-  local with_virtual = {}
-  for _, package in ipairs(unmet) do
-    with_virtual[package.name] = { after = package.after }
-  end
-  for name, move in pairs(moves) do
-    with_virtual[name] = move
-  end
-  return { status = manager.status_after(with_virtual, args.purge) }
+  return { status = status_after(transaction.with_unmet(moves, unmet), args.purge) }
 end
 
 ---@param args table
 ---@return string[]
-function manager.permissions(args)
+local function permissions(args)
   return packages.words(
     (args.force or args.allow_downgrades) and "--allow-downgrades",
     (args.force or args.hold ~= nil) and "--allow-change-held-packages",
@@ -134,12 +135,12 @@ function manager.permissions(args)
 end
 
 function manager.install(args, specs)
-  return packages.words("install", manager.permissions(args), packages.options(args.extra_install_args), specs)
+  return packages.words("install", permissions(args), packages.options(args.extra_install_args), specs)
 end
 
 function manager.remove(args, specs)
   local verb = args.purge and "purge" or "remove"
-  return packages.words(verb, manager.permissions(args), packages.options(args.extra_uninstall_args), specs)
+  return packages.words(verb, permissions(args), packages.options(args.extra_uninstall_args), specs)
 end
 
 ---@param args table

@@ -1,3 +1,4 @@
+local hold = require "operations.apt._hold"
 local manager = require "operations.apt._manager"
 local packages = require "operations.server._packages"
 
@@ -7,6 +8,7 @@ return packages.packages(manager, {
     .. "are kept. The plan lists dependencies and conflicts too, unless the index is still to be refreshed.",
   example = [[apt.packages { packages = { "nginx", "curl" }, update = true, cache_time = 3600 }]],
   args = {
+    hold = { "boolean", doc = "Hold them at their version afterwards, or release them. Either overrides a hold." },
     purge = { "boolean", default = false, doc = "With `present = false`, also remove their configuration files." },
     no_recommends = { "boolean", default = false, doc = "Leave out recommended packages." },
     no_start = { "boolean", default = false, doc = "Keep the packages' scripts from starting or stopping services." },
@@ -15,4 +17,9 @@ return packages.packages(manager, {
     extra_install_args = { "string|list", doc = "More options for `apt-get install`." },
     extra_uninstall_args = { "string|list", doc = "More options for `apt-get remove`." },
   },
+  steps = function(args, steps)
+    if args.hold ~= nil and args.present then
+      steps[#steps + 1] = step(hold, args)
+    end
+  end,
 })

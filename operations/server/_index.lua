@@ -16,13 +16,6 @@ local function digest(nodes)
   return hash.sha256(table.concat(parts, "\n"))
 end
 
---- For `expect`: what was simulated against today's index and sources no longer holds.
----@param manager Manager
----@return table
-function index.outdated(manager)
-  return manager.outcome and { [manager.facts.outcome] = { moves = {} } } or {}
-end
-
 local refresh = operation {
   observe = function(args)
     return { index = args.manager.facts.index() }
@@ -32,15 +25,17 @@ local refresh = operation {
     if args.recent then
       return nil, "the index is recent, and no source has changed"
     end
-    local expect = index.outdated(manager)
-    expect[manager.facts.last_update] = { age = 0, sources = args.sources }
     return change.run {
       target = manager.name .. " index",
       reason = "only the mirror can tell whether there is news",
       run = { manager.refresh(args.given), sh(STAMP, manager.stamp, args.sources) },
       watch = true,
       verify = manager.verify_refresh,
-      expect = expect,
+      expect = {
+        [manager.facts.last_update] = { age = 0, sources = args.sources },
+        -- A simulation against the old index says nothing, but a package that is missing stays missing.
+        [manager.facts.outcome] = { moves = {} },
+      },
       stale = { manager.facts.upgrades },
     }
   end,

@@ -53,10 +53,8 @@ local install = operation {
     local manager = args.manager
     local observed = manager.observe(args.given, seen)
     observed.installed = manager.facts.packages()
-    local unmet = manager.outcome and seen.installed and manager.unmet(args.given, seen)
+    local unmet = seen.installed and manager.unmet(args.given, seen)
     observed.outcome = unmet and #unmet > 0 and manager.facts.outcome(words(args, unmet))
-    -- This is in doubt after a planned change of sources, which makes the refusal a doubt too.
-    observed.pending = seen.outcome and seen.outcome.refusal and manager.fetches_index and manager.facts.upgrades()
     return observed
   end,
   plan = function(args, seen)

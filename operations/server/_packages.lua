@@ -5,14 +5,12 @@ local upgrade = require "operations.server._upgrade"
 
 ---@class Manager
 ---@field name string
----@field facts table Its family of facts: `packages`, `upgrades`, `index`, `last_update` and perhaps `outcome`.
----@field outcome boolean? It can simulate an installation or a removal.
----@field fetches_index boolean? It fetches the index of a new source by itself.
----@field sources string[] The files and folders that say where packages come from.
----@field stamp string Where the last update is noted.
+---@field facts table Its `packages`, `upgrades`, `outcome`, and with `refresh` `index` and `last_update`.
+---@field sources string[]? The files and folders that say where packages come from.
+---@field stamp string? Where the last update is noted.
 ---@field is_spec fun(spec: string): any
 ---@field spec_form string
----@field refresh fun(args: table): Command
+---@field refresh (fun(args: table): Command)? Without it, the manager keeps its index fresh by itself.
 ---@field verify_refresh fun(seen: table, out: Output)?
 ---@field observe fun(args: table, seen: table): table What `unmet` and `named` need.
 ---@field unmet fun(args: table, seen: table): Unmet[]? Nil until all that it needs is seen.
@@ -115,8 +113,9 @@ end
 ---@return Step[]
 local function steps(manager, args)
   local list = {}
-  list[#list + 1] = args.update and index.step(manager, args) or nil
-  list[#list + 1] = args.upgrade and upgrade(manager, args, manager.upgrade(args)) or nil
+  local upgrades = args.upgrade or args.update and not manager.refresh
+  list[#list + 1] = args.update and manager.refresh and index.step(manager, args) or nil
+  list[#list + 1] = upgrades and upgrade(manager, args, manager.upgrade(args)) or nil
   list[#list + 1] = #args.packages > 0 and install(manager, args) or nil
   if args.latest and #args.packages > 0 then
     local latest = manager.latest(args)
@@ -142,11 +141,11 @@ function packages.packages(manager, definition)
     latest = { "boolean", default = false, doc = "Also upgrade those that are given without a version." },
     update = { "boolean", default = false, doc = "Refresh the index first." },
     upgrade = { "boolean", default = false, doc = "Upgrade all installed packages first." },
-    cache_time = cache_time,
+    cache_time = manager.refresh and cache_time,
     lock_timeout = packages.lock_timeout,
   }, definition.args)
   definition.prepare = function(args)
-    if not (args.packages or args.update or args.upgrade or args.clean) then
+    if not (args.packages or args.update or args.upgrade) then
       refuse(manager.name .. ".packages needs `packages`, `update` or `upgrade`; a nil value counts as missing")
     elseif args.latest and not args.present then
       refuse("`latest` and `present = false` contradict each other")
@@ -185,8 +184,9 @@ end
 ---@param kind (fun(args: table): Upgrade)?
 ---@return Operation
 function packages.upgrade(manager, definition, kind)
-  definition.details = "It goes by the index as the host has it, and is skipped if that has nothing newer. After an "
-    .. "update, a plan previews it against the mirror. It runs as a job, so a lost connection does not stop it."
+  definition.details = definition.details
+    or "It goes by the index as the host has it, and is skipped if that has nothing newer. After an "
+      .. "update, a plan previews it against the mirror. It runs as a job, so a lost connection does not stop it."
   definition.args = merge({ lock_timeout = packages.lock_timeout }, definition.args)
   definition.steps = function(args)
     return upgrade(manager, args, (kind or manager.upgrade)(args))

@@ -42,6 +42,21 @@ function transaction.compare(_, before, after)
   return next(moves) and transaction.changes(moves) or nil
 end
 
+--- The moves, and one for each wanted name that they lack, so that a virtual one counts as installed too.
+---@param moves Transaction
+---@param unmet Unmet[]
+---@return Transaction
+function transaction.with_unmet(moves, unmet)
+  local all = {}
+  for _, package in ipairs(unmet) do
+    all[package.name] = package
+  end
+  for name, move in pairs(moves) do
+    all[name] = move
+  end
+  return all
+end
+
 --- For `expect`: the installed versions afterwards.
 ---@param moves Transaction
 ---@return fun(versions: table): table

@@ -7,8 +7,8 @@ local transaction = require "operations.server._transaction"
 ---@field only (fun(seen: table): table<string, any>)? Limits it to these packages.
 
 local upgrade = operation {
-  observe = function(args)
-    local observed = args.upgrade.only and args.manager.observe(args.given, {}) or {}
+  observe = function(args, seen)
+    local observed = args.upgrade.only and args.manager.observe(args.given, seen) or {}
     observed.installed, observed.pending = args.manager.facts.packages(), args.upgrade.pending
     return observed
   end,
@@ -16,7 +16,7 @@ local upgrade = operation {
     local manager, only = args.manager, args.upgrade.only and args.upgrade.only(seen)
     local moves, names = {}, {}
     for name, move in pairs(seen.pending) do
-      if not only or (only[name] and move.before and move.after) then
+      if not only or (only[name] and seen.installed[name] and move.after) then
         moves[name], names[#names + 1] = { before = seen.installed[name] or move.before, after = move.after }, name
       end
     end

@@ -18,7 +18,7 @@ use crate::engine::secrecy;
 use crate::engine::site::Ahead;
 use crate::engine::task::Task;
 use crate::engine::work::{Deed, Work};
-use crate::script::api::Selector;
+use crate::script::api::{Fact, Selector};
 use crate::shell::{self, Detail, FileActionKind, Identity, Output, PathQuery, Reply, Request};
 
 /// How many calls ahead a change reads for. Further ones read for themselves.
@@ -150,8 +150,15 @@ impl Worker<'_> {
                 Selector::Everything => {}
             }
         }
-        facts.iter().for_each(|fact| drop(view.read(fact)));
-        let mut wants = view.wants;
+        let mut wants = Wants::default();
+        for fact in &facts {
+            let _ = view.read(fact);
+            // A derived fact is read again through its sources.
+            if let (Fact::Named(named), false) = (fact, view.wants.facts.is_empty()) {
+                names.insert(named.name.clone());
+            }
+            wants.add(std::mem::take(&mut view.wants));
+        }
         let tasks = acting.ahead.tasks.get(..FURTHEST_AHEAD).unwrap_or(acting.ahead.tasks);
         wants.add(self.site.survey(&nothing_planned, Ahead { tasks, ..acting.ahead }));
         names.extend(wants.names());

@@ -1,5 +1,6 @@
 //! The helpers that scripts and operations share. A state builds each on first use.
 
+mod base64;
 mod controller;
 mod hash;
 pub(super) mod json;
@@ -22,8 +23,21 @@ use crate::value::{Value, redact};
 
 pub(super) use modules::find as find_module;
 
-const NAMES: [&str; 12] =
-    ["controller", "hash", "io", "json", "load", "merge", "os", "print", "regex", "require", "secret", "version"];
+const NAMES: [&str; 13] = [
+    "base64",
+    "controller",
+    "hash",
+    "io",
+    "json",
+    "load",
+    "merge",
+    "os",
+    "print",
+    "regex",
+    "require",
+    "secret",
+    "version",
+];
 
 /// The Rust functions that the Lua halves of the helpers call.
 pub fn natives(lua: &Lua) -> Result<Table> {
@@ -68,6 +82,7 @@ fn helper(lua: &Lua, (name, context): (String, MultiValue)) -> Result<mlua::Valu
         "os" => Table::from_lua(in_lua(include_bytes!("../lua/os.lua"))?, lua)?,
         "controller" => controller::build(lua)?,
         "hash" => hash::build(lua)?,
+        "base64" => base64::build(lua)?,
         "json" => json::build(lua)?,
         "regex" => regex::build(lua)?,
         "secret" => secret::build(lua)?,

@@ -66,6 +66,9 @@ fn helpers_compute_what_they_promise() {
         ("local a = { m = { x = 1 }, l = { 1, 2 } } return { merge(a, nil, { m = { y = false }, l = { 3 } }), a.m }", r#"[{"l":[3],"m":{"x":1,"y":false}},{"x":1}]"#),
         ("return { version '1.10' > '1.9', version '1.0' == version 'v1', version('2.3').minor }", "[true,true,3]"),
         ("return hash.sha256('a'):sub(1, 8)", "ca978112"),
+        ("return hash.sha1('a'):sub(1, 8)", "86f7e437"),
+        ("return base64.encode(base64.decode('/wA=\\n') .. 'a')", "/wBh"),
+        ("return tostring(base64.decode('not base64!'))", "nil"),
         ("return { secret.is(json.encode { secret.wrap 'p' }), secret.reveal(secret.command { 'echo', 'pw' } .. 1) }", r#"[true,"pw1"]"#),
     ]);
     project.expect_errors(&[

@@ -31,6 +31,8 @@ fn reboots_only_after_a_real_upgrade(lab: &Lab, scene: &Scene, complaint: &str) 
     let run = project.run(&script);
     expect_upgrade(run.expect_ok().expect_statuses(&["executed-changed"; 4]), 1);
     assert_eq!(run.operation(1)["reason"], "1 package can be upgraded");
+    let refreshed = run.operation(1)["refreshed"].to_string();
+    assert!(["PM.packages", "PM.upgrades"].iter().all(|fact| refreshed.contains(&scene.script(fact))), "{refreshed}");
     assert_eq!((scene.installed().as_str(), host.boots()), (NEW, 2));
     assert_ne!(host.boot_id(), first_boot);
     assert_eq!(host.read("/etc/seen-boot").trim(), host.boot_id());

@@ -41,8 +41,16 @@ fn waits_for_its_lock(lab: &Lab, scene: &Scene, other: &str, named: [&str; 2]) {
     impatient.expect_code(1).expect_statuses(&["failed"]).expect_text(named[0]).expect_text(named[1]);
     assert!(!host.exists("/opt/demo.version"));
 
-    let mut patient = project.start_run(&scene.script(r#"PM.packages { packages = "demo" }"#), &["-v"]);
-    patient.wait_until("it waits", |run| run.text().contains("waiting for the lock"));
+    let waiting = || {
+        let mut running = project.start_run(&scene.script(r#"PM.packages { packages = "demo" }"#), &["-v"]);
+        running.wait_until("it waits", |run| run.text().contains("waiting for the lock"));
+        running
+    };
+    // The attempt that found the lock busy must not come back as a failed job.
+    let interrupted = waiting();
+    interrupted.interrupt();
+    interrupted.wait().expect_code(130);
+    let patient = waiting();
     host.write("/run/go", "");
     patient.wait().expect_ok().expect_statuses(&["executed-changed"]);
     assert_eq!(host.read("/opt/demo.version"), OLD);

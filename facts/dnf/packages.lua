@@ -1,0 +1,1 @@
+return require("facts.rpm._rpm").packages()

@@ -1,0 +1,31 @@
+-- Each of these exits 1 for a name that it does not know.
+local QUERY = [[for name; do
+  echo "?"; { pacman -Sgq -- "$name"; pacman -Qgq -- "$name"; } 2>/dev/null | sed 's/^/member /'
+  pacman -Qq -- "$name" 2>/dev/null | sed 's/^/provider /'
+done]]
+
+return fact {
+  summary = "What a name stands for that is not a package's: the `members` of that group, or its installed `provider`.",
+  returns = "{ members: table<string, boolean>, provider: string? }",
+  args = { { "string", name = "name", required = true, doc = "A group, or a name that a package provides." } },
+  requires = "pacman",
+  batch = true,
+  command = function(calls)
+    local command = sh(QUERY)
+    for position, call in ipairs(calls) do
+      command[position] = call[1]
+    end
+    return command
+  end,
+  parse = function(out)
+    local values = {}
+    for answer in out.stdout:gmatch("%?\n([^?]*)") do
+      local members = {}
+      for name in answer:gmatch("member (%S+)") do
+        members[name] = true
+      end
+      values[#values + 1] = { members = members, provider = answer:match("provider (%S+)") }
+    end
+    return values
+  end,
+}

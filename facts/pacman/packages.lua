@@ -1,0 +1,13 @@
+local pacman = require "facts.pacman._pacman"
+
+return fact {
+  summary = "The version of each installed package, by name.",
+  returns = "table<string, string>",
+  requires = "pacman",
+  command = function()
+    return sh(pacman.LIST)
+  end,
+  parse = function(out)
+    return pacman.versions(out.stdout)
+  end,
+}

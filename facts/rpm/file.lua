@@ -1,0 +1,5 @@
+local fetch = require "facts.server._fetch"
+
+local FORMAT = [['%{NAME} %{ARCH} %|EPOCH?{%{EPOCH}:}|%{VERSION}-%{RELEASE}']]
+
+return fetch.package_file("rpm", "rpm -qp --nosignature --nomanifest --qf " .. FORMAT .. " /dev/stdin")

@@ -1,0 +1,16 @@
+local fetch = require "facts.server._fetch"
+
+return fact {
+  summary = "What the host gets from a URL. It is meant for small files, such as keys.",
+  returns = "string",
+  args = { { "string", name = "url", required = true, doc = "An http or https address." } },
+  success_codes = {},
+  command = function(url)
+    return fetch.is_url(url) and sh(fetch.FUNCTION .. [[fetch "$1"]], url) or refuse(url .. " is no http or https URL")
+  end,
+  -- An earlier operation may yet supply curl, a certificate or the server.
+  parse = function(out, url)
+    return out.exit_code == 0 and out.stdout
+      or missing(("could not fetch %s: %s"):format(url, (out.stderr:gsub("%s+$", ""))))
+  end,
+}

@@ -1,0 +1,24 @@
+local manager = require "operations.apt._manager"
+local package_files = require "operations.server._package_files"
+local packages = require "operations.server._packages"
+
+---@param file table
+---@param seen table
+---@return string
+---@return boolean
+local function identify(file, seen)
+  local name = manager.name_of(file.name, file.arch, seen.status)
+  return name, seen.installed[name] == file.version
+end
+
+return package_files.operation({ manager = manager, fact = facts.apt.deb, identify = identify }, {
+  summary = "Keep the packages in `.deb` files installed or absent.",
+  example = [[apt.deb { src = "https://example.org/app_1.0_amd64.deb" }]],
+  args = {
+    allow_downgrades = { "boolean", default = false, doc = "Accept a version below the installed one." },
+    force = { "boolean", default = false, doc = "Accept downgrades, changes to held packages and unsigned packages." },
+    no_recommends = { "boolean", default = false, doc = "Leave out recommended packages." },
+    no_start = { "boolean", default = false, doc = "Keep the packages' scripts from starting or stopping services." },
+    lock_timeout = packages.lock_timeout,
+  },
+})

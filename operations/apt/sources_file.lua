@@ -1,0 +1,93 @@
+local packages = require "operations.server._packages"
+local source = require "operations.server._source"
+
+local FIELDS = { "Types", "URIs", "Suites", "Components", "Architectures" }
+
+---@param args table
+---@param signed_by string?
+---@return string
+local function stanza(args, signed_by)
+  local lines = {}
+  for _, field in ipairs(FIELDS) do
+    local words = table.concat(args[field:lower()] or {}, " ")
+    lines[#lines + 1] = words ~= "" and field .. ": " .. words or nil
+  end
+  for field, value in pairs(args.options or {}) do
+    lines[#lines + 1] = ("%s: %s"):format(field, value == true and "yes" or value or "no")
+  end
+  if signed_by and signed_by:find("\n") then
+    lines[#lines + 1] = "Signed-By:"
+    for line in (signed_by:match("^%s*(.-)%s*$") .. "\n"):gmatch("[ \t]*(.-)%s-\n") do
+      lines[#lines + 1] = " " .. (line == "" and "." or line)
+    end
+  elseif signed_by then
+    lines[#lines + 1] = "Signed-By: " .. signed_by
+  end
+  return table.concat(lines, "\n") .. "\n"
+end
+
+--- A file that apt cannot parse would stop every apt command on the host.
+---@param args table
+local function check_source(args)
+  if #(args.uris or {}) == 0 or #(args.suites or {}) == 0 then
+    refuse("apt.sources_file needs `uris` and `suites`")
+  end
+  for field, pattern in pairs { types = "^deb(-src)?$", uris = [[^\w[\w+-]*:.]] } do
+    for _, word in ipairs(packages.options(table.concat(args[field], " "))) do
+      local _ = regex.test(pattern, word) or refuse(("`%s` cannot hold %q"):format(field, word))
+    end
+  end
+  for _, suite in ipairs(packages.options(table.concat(args.suites, " "))) do
+    if (suite:sub(-1) == "/") ~= (#(args.components or {}) == 0) then
+      refuse("a suite needs `components`, unless it ends in `/`, when it takes none")
+    end
+  end
+  for field in pairs(args.options or {}) do
+    local _ = tostring(field):find("^%a[%w-]*$") or refuse(("%q is no field name for `options`"):format(field))
+  end
+end
+
+return operation {
+  summary = "Keep a source in the deb822 format, as `/etc/apt/sources.list.d/FILENAME.sources`.",
+  details = "The index is not refreshed; the next update runs whatever its `cache_time`.",
+  example = [[apt.sources_file {
+  filename = "docker", uris = "https://download.docker.com/linux/debian", suites = "bookworm", components = "stable",
+  signed_by = "https://download.docker.com/linux/debian/gpg",
+}]],
+  subject = "filename",
+  args = {
+    filename = { "string", required = true, doc = "The file's name, without `.sources`." },
+    types = { "list", default = "deb", doc = "`deb`, `deb-src` or both." },
+    uris = { "list", doc = "The repository's addresses." },
+    suites = { "list", doc = "Such as `bookworm`, or `./` for a flat repository." },
+    components = { "list", doc = "Such as `main`." },
+    architectures = { "list", doc = "Fetch only these." },
+    signed_by = {
+      "string",
+      doc = "A keyring's path, a fingerprint, an armored key, or a URL to keep as `/etc/apt/keyrings/FILENAME.gpg`.",
+    },
+    options = { "table", doc = "Further fields, such as `{ Enabled = false }`." },
+    present = { "boolean", default = true, doc = "false removes the file, and the key if `signed_by` is a URL." },
+  },
+  prepare = function(args)
+    args.filename = args.filename:gsub("%.sources$", "")
+    source.check_file_name("filename", args.filename)
+    local is_inline = args.signed_by and args.signed_by:find("^%s*%-+BEGIN PGP PUBLIC KEY BLOCK")
+    source.check_one_line(merge(args, { signed_by = is_inline and "" or nil }))
+    if args.present then
+      check_source(args)
+    end
+  end,
+  steps = function(args)
+    local keyring = args.signed_by
+      and source.is_url(args.signed_by)
+      and ("/etc/apt/keyrings/%s.gpg"):format(args.filename)
+    local content = args.present and stanza(args, keyring or args.signed_by)
+    local steps = { source.file(("/etc/apt/sources.list.d/%s.sources"):format(args.filename), content) }
+    if keyring then
+      local key = step("apt.key", { src = args.signed_by, dest = keyring, present = args.present })
+      table.insert(steps, args.present and 1 or 2, key)
+    end
+    return steps
+  end,
+}

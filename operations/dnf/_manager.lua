@@ -1,0 +1,84 @@
+local dnf = require "facts.dnf._dnf"
+local package_files = require "operations.server._package_files"
+local packages = require "operations.server._packages"
+
+---@class DnfManager: Manager
+local manager = require("operations.dnf._rpm").manager("dnf")
+
+--- The arguments that choose among repositories and packages.
+---@type table<string, Argument>
+manager.choices = {
+  enablerepo = { "list", doc = "Also use these repositories, which are otherwise disabled." },
+  disablerepo = { "list", doc = "Leave out these repositories." },
+  exclude = { "list", doc = "Leave out these packages; names may hold `*`." },
+  nobest = { "boolean", default = false, doc = "Accept an older version if the newest cannot be installed." },
+}
+
+---@param args table
+---@return string[]
+local function choices(args)
+  local words = packages.words(args.nobest and "--nobest")
+  for _, option in ipairs { "disablerepo", "enablerepo", "exclude" } do
+    for _, value in ipairs(args[option] or {}) do
+      words[#words + 1] = ("--%s=%s"):format(option, value)
+    end
+  end
+  return words
+end
+
+---@param specs string[]
+---@return string[]
+local function native(specs)
+  local words = {}
+  for position, spec in ipairs(specs) do
+    words[position] = spec:gsub("=", "-")
+  end
+  return words
+end
+
+function manager.install(args, specs)
+  local extra = packages.options(args.extra_install_args)
+  return packages.words("install", args.clean and dnf.FRESH, choices(args), extra, native(specs))
+end
+
+function manager.remove(args, specs)
+  return packages.words("remove", packages.options(args.extra_uninstall_args), native(specs))
+end
+
+function manager.upgrade(args)
+  return {
+    pending = facts.dnf.upgrades(choices(args)),
+    words = function()
+      return packages.words("upgrade", dnf.FRESH, choices(args))
+    end,
+  }
+end
+
+function manager.latest(args)
+  return {
+    pending = facts.dnf.upgrades(choices(args)),
+    words = function(names)
+      return packages.words("upgrade", dnf.FRESH, choices(args), packages.options(args.extra_install_args), names)
+    end,
+  }
+end
+
+---@param said string
+---@return string?
+local function busy(said)
+  local what, pid = said:match("(%a+) already locked by (%d+)")
+  return what and ("on dnf's %s, held by process %s"):format(what, pid)
+end
+
+--- dnf would wait for its lock for ever, and downgrade without being allowed to.
+function manager.command(args, words, seen)
+  if seen.outcome and seen.outcome.downgrades and not args.allow_downgrades then
+    refuse("that is a downgrade; set `allow_downgrades = true` to accept it")
+  end
+  ---@type Command
+  local command = package_files.around(args.files, "rpm", packages.words("dnf", "-y", "--setopt=exit_on_lock=1", words))
+  command.detach, command.env, command.retry = true, { LC_ALL = "C" }, packages.wait_for_lock(args, busy)
+  return command
+end
+
+return manager

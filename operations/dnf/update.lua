@@ -1,0 +1,10 @@
+local manager = require "operations.dnf._manager"
+local packages = require "operations.server._packages"
+
+return packages.upgrade(manager, {
+  summary = "Upgrade the installed packages.",
+  details = "It asks the mirror, and is skipped if that has nothing newer. It runs as a job, so a lost connection "
+    .. "does not stop it.",
+  example = [[dnf.update { exclude = "kernel*" }]],
+  args = manager.choices,
+})

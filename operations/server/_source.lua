@@ -1,0 +1,49 @@
+-- A small file that an operation needs whole, from a URL or a path on the host.
+local fetch = require "facts.server._fetch"
+
+local source = { is_url = fetch.is_url }
+
+---@param src string
+---@return Fact
+function source.fact(src)
+  return fetch.is_url(src) and facts.server.fetched(src) or facts.files.content(src)
+end
+
+---@param src string
+---@param value string|false What was seen of its fact.
+---@return string
+function source.text(src, value)
+  return value or missing(src .. " does not exist on the host")
+end
+
+--- Refuses a name that would leave its folder, or that the manager would pass over.
+---@param argument string
+---@param name string
+function source.check_file_name(argument, name)
+  if not name:find("^[%w_][%w_.-]*$") then
+    refuse(("`%s` may hold only letters, digits, `_`, `.` and `-`, not %q"):format(argument, name))
+  end
+end
+
+--- Refuses a value that would add a line to a configuration file.
+---@param args table
+function source.check_one_line(args)
+  for name, value in pairs(args) do
+    for _, item in pairs(type(value) == "table" and value or { value }) do
+      if type(item) == "string" and item:find("[\r\n]") then
+        refuse(("`%s` cannot hold a line break"):format(name))
+      end
+    end
+  end
+end
+
+--- The step that makes a file that all may read hold `content`, or with false removes it.
+---@param path string
+---@param content string|false|nil
+---@return Step
+function source.file(path, content)
+  return content and step("files.put", { dest = path, content = content, mode = "644" })
+    or step("files.file", { path = path, present = false })
+end
+
+return source

@@ -1,0 +1,8 @@
+local packages = require "operations.server._packages"
+
+return packages.upgrade(require "operations.zypper._manager", {
+  summary = "Upgrade the installed packages.",
+  details = "It asks the mirror, and is skipped if that has nothing newer. It runs as a job, so a lost connection "
+    .. "does not stop it.",
+  example = [[zypper.update {}]],
+})

@@ -1,0 +1,100 @@
+local function has(name, version)
+  return ('test "$(cat /opt/%s.version)" = %s\n'):format(name, version)
+end
+
+local function world(entries)
+  return ('test "$(xargs </etc/apk/world)" = "%s"\n'):format(entries)
+end
+
+return {
+  {
+    name = "world gets its own entries and keeps the others",
+    hosts = "busybox",
+    apk = {
+      { name = "demo", version = "1.0-r0", depends = "lib" },
+      { name = "lib", version = "2.0-r0" },
+      { name = "py3-foo-2to3", version = "0.9_rc1-r3", provides = "cmd:foo=1" },
+    },
+    script = [[
+      apk.packages { packages = { "demo", "cmd:foo" } }
+      apk.packages { packages = "demo" }]],
+    plan = { "will-change", "no-change" },
+    plan_shows = "2.0-r0",
+    check = has("lib", "2.0-r0") .. world("cmd:foo demo"),
+    steps = {
+      { script = [[apk.packages { packages = "lib", present = false }]], plan = "failed", fails = "lib: demo" },
+      { script = [[apk.packages { packages = "lib~2" }]], shows = "world", check = world("cmd:foo demo lib~2") },
+      { script = [[server.packages { packages = "lib" }]], first = "skipped", second = false },
+      {
+        script = [[
+          apk.packages { packages = "demo", present = false }
+          apk.packages { packages = "demo" }]],
+        plan = "will-change",
+        second = false,
+        check = has("demo", "1.0-r0"),
+      },
+      { script = [[apk.packages { packages = "absent" }]], plan = "failed", fails = "no such package" },
+      { script = [[apk.packages { packages = "--force" }]], fails = "no package for apk", code = 2 },
+    },
+    remove = [[apk.packages { packages = { "demo", "cmd:foo", "absent" }, present = false }]],
+    check_removed = world("lib~2") .. "test ! -e /opt/py3-foo-2to3.version",
+  },
+  {
+    name = "versions, latest, and a broken package",
+    hosts = "busybox",
+    apk = {
+      { name = "demo", version = "1.0-r0" },
+      { name = "demo", version = "2.0-r0" },
+      { name = "other", version = "1.0-r0" },
+      { name = "broken", version = "1.0-r0", postinst = "exit 1" },
+    },
+    script = [[apk.packages { packages = { "demo=1.0-r0", "other" }, update = true, cache_time = 3600 }]],
+    check = has("demo", "1.0-r0"),
+    steps = {
+      { script = [[apk.packages { packages = "broken" }]], fails = "broken", second = "failed" },
+      {
+        apk = { { name = "other", version = "2.0-r0" } },
+        script = [[apk.packages { packages = { "demo", "other" }, update = true, latest = true }]],
+        second = "executed-unchanged",
+        check = has("demo", "1.0-r0") .. has("other", "2.0-r0"),
+      },
+      { script = [[apk.packages { packages = "demo>=2" }]], plan_shows = "2.0-r0", check = has("demo", "2.0-r0") },
+      {
+        apk = { { name = "other", version = "1.5-r0" } },
+        setup = "apk del broken; apk update --force-refresh",
+        script = [[apk.upgrade { available = true }]],
+        check = has("other", "1.5-r0"),
+      },
+    },
+  },
+  {
+    name = "a key, a tagged repository and its package plan whole",
+    hosts = "busybox",
+    apk = { { name = "demo", version = "1.0-r0" } },
+    setup = "mv /etc/apk/keys/test.rsa.pub /root; printf '# mine' >/etc/apk/repositories",
+    script = [[
+      apk.key { src = "/root/test.rsa.pub" }
+      apk.repo { src = "@APK@", tag = "edge" }
+      apk.packages { packages = "demo@edge" }]],
+    plan = "will-change",
+    check = has("demo", "1.0-r0") .. world("demo@edge"),
+    remove = [[
+      apk.packages { packages = "demo", present = false }
+      apk.repo { src = "@APK@/", tag = "edge", present = false }
+      apk.key { src = "/root/test.rsa.pub", present = false }]],
+    check_removed = [[test "$(cat /etc/apk/repositories)" = '# mine'; test ! -e /etc/apk/keys/test.rsa.pub]],
+  },
+  {
+    name = "keys and repositories need no apk",
+    hosts = "busybox",
+    http = { ["/a.rsa.pub"] = "-----BEGIN PUBLIC KEY-----\n", ["/page"] = "<html>" },
+    script = [[
+      apk.key { src = "@HTTP@/a.rsa.pub" }
+      apk.repo { src = "@HTTP@/main" }]],
+    check = "grep PUBLIC /etc/apk/keys/a.rsa.pub; grep -x @HTTP@/main /etc/apk/repositories",
+    steps = {
+      { script = [[apk.key { src = "@HTTP@/page" }]], fails = "holds no public key" },
+      { script = [[apk.repo { src = "http://a\nhttp://b" }]], fails = "must be a URL", code = 2 },
+    },
+  },
+}

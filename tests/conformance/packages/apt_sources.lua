@@ -1,0 +1,104 @@
+-- The test's repository, signed and served by the host itself. /srv/both.asc also holds a second key.
+local SIGNED = [[
+export GNUPGHOME=/run/gpg; mkdir -m 700 $GNUPGHOME; cd /srv
+for name in repo other; do
+  gpg -q --batch --passphrase '' --quick-generate-key $name@example.org ed25519
+  gpg --with-colons -k $name@example.org | awk -F: '/^fpr/ { print $10; exit }' >$name.id
+done
+gpg --armor --export repo@example.org >key.asc; gpg --armor --export >both.asc
+for file in Packages Release demo_1.0_all.deb; do curl -fsSO @APT@/$file; done
+gpg -u repo@example.org --clearsign -o InRelease Release
+mkdir pks; cp both.asc pks/lookup; : >/etc/apt/sources.list
+busybox httpd -p @HOST@:8080 -h /srv
+]]
+
+local function holds(keyring, names)
+  local listing = "GNUPGHOME=/run/gpg gpg --show-keys --with-colons %s | awk -F: '/^uid/ { print $10 }' | xargs"
+  return ('test "$(%s)" = "%s"\n'):format(listing:format(keyring), names)
+end
+
+local ID = [[local function id(name) return host:get(facts.files.content("/srv/" .. name .. ".id")):match("%x+") end
+]]
+
+return {
+  {
+    name = "a signed source, its key and its package plan whole on a host without curl or gpg",
+    apt = { { name = "demo", version = "1.0" } },
+    setup = SIGNED .. "rm -f /usr/bin/curl /usr/bin/wget /usr/bin/gpg",
+    script = [[
+      apt.sources_file {
+        filename = "demo", uris = "http://@HOST@:8080", suites = "./", signed_by = "http://@HOST@:8080/key.asc",
+      }
+      apt.packages { packages = "demo", update = true, cache_time = 3600 }]],
+    plan = "will-change",
+    check = "test -e /opt/demo.version",
+    steps = {
+      {
+        script = [[
+          apt.sources_file {
+            filename = "demo", uris = "http://@HOST@:8080", suites = "./", options = { ["By-Hash"] = false },
+            signed_by = host:get(facts.files.content("/srv/key.asc")),
+          }]],
+        check = "rm /var/lib/apt/lists/*_*; apt-get update -o APT::Update::Error-Mode=any",
+      },
+      { script = [[apt.sources_file { filename = "../x", present = false }]], fails = "may hold only", code = 2 },
+      {
+        script = [[apt.sources_file { filename = "x", uris = "http://x", suites = "a" }]],
+        fails = "needs `components`",
+        code = 2,
+      },
+    },
+    remove = [[apt.sources_file { filename = "demo", signed_by = "http://@HOST@:8080/key.asc", present = false }]],
+    check_removed = [[test -z "$(find /etc/apt/keyrings /etc/apt/sources.list.d -type f)"]],
+  },
+  {
+    name = "keys are checked, chosen by id and removed one by one",
+    apt = { { name = "demo", version = "1.0" } },
+    setup = SIGNED,
+    script = ID
+      .. [[
+      apt.key { src = "/srv/both.asc", dest = "both.asc" }
+      apt.key { src = "http://@HOST@:8080/both.asc", dest = "chosen", keyid = id "other" }
+      apt.key { keyserver = "hkp://@HOST@:8080", keyid = "0x" .. id("repo"):sub(-16):lower(), dest = "served.gpg" }]],
+    check = holds("/etc/apt/keyrings/both.asc", "repo@example.org other@example.org")
+      .. holds("/etc/apt/keyrings/chosen.gpg", "other@example.org")
+      .. holds("/etc/apt/keyrings/served.gpg", "repo@example.org"),
+    steps = {
+      { setup = "rm /srv/pks/lookup", first = "skipped", second = false },
+      { script = [[apt.key { src = "http://@HOST@:8080/Release" }]], fails = "holds no OpenPGP public key" },
+      { script = [[apt.key { src = "http://@HOST@:8080/absent" }]], fails = "404" },
+      { script = ID .. [[apt.key { src = "/srv/key.asc", keyid = id "other" }]], fails = "does not hold the key" },
+      {
+        script = ID .. [[
+          apt.key { keyid = id "other", present = false }
+          apt.repo { src = "deb [signed-by=/etc/apt/keyrings/both.asc] http://@HOST@:8080 ./" }]],
+        check = holds("/etc/apt/keyrings/both.asc", "repo@example.org")
+          .. "test ! -e /etc/apt/keyrings/chosen.gpg; apt-get update -o APT::Update::Error-Mode=any",
+      },
+    },
+    remove = [[apt.key { dest = "served.gpg", present = false }]],
+    check_removed = "test ! -e /etc/apt/keyrings/served.gpg",
+  },
+  {
+    name = "one-line sources are found in any list, and other lines stay",
+    setup = [[
+      printf '# mine\ndeb  http://a.example/ stable main  contrib # note\ndeb http://b.example x y' \
+        >/etc/apt/sources.list]],
+    script = [[
+      apt.repo { src = "deb http://a.example stable contrib main", filename = "a" }
+      apt.repo { src = "deb [arch=amd64] http://b.example x y", filename = "b" }
+      apt.repo { src = "deb http://c.example ./", filename = "c" }]],
+    first = { "skipped", "executed-changed", "executed-changed" },
+    check = [[
+      printf '# mine\ndeb  http://a.example/ stable main  contrib # note\ndeb [arch=amd64] http://b.example x y\n' | cmp - /etc/apt/sources.list
+      test "$(ls /etc/apt/sources.list.d)" = c.list
+      apt-get update --print-uris | grep c.example]],
+    steps = { { script = [[apt.repo { src = "deb http://a.example stable" }]], fails = "must read as", code = 2 } },
+    remove = [[
+      apt.repo { src = "deb http://b.example x y", present = false }
+      apt.repo { src = "deb http://c.example ./", present = false }]],
+    check_removed = [[
+      printf '# mine\ndeb  http://a.example/ stable main  contrib # note\n' | cmp - /etc/apt/sources.list
+      test -z "$(ls /etc/apt/sources.list.d)"]],
+  },
+}

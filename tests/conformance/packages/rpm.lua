@@ -1,0 +1,141 @@
+-- `publish NAME VERSION [TAGS]` adds a signed package to a repository that the host serves to itself.
+local PUBLISH = [[
+export GNUPGHOME=/run/gpg
+publish() {
+  printf 'Name: %s\nVersion: %s\nRelease: 1\nSummary: x\nLicense: MIT\nBuildArch: noarch\n%b\n%%description\n' "$@" >/run/spec
+  printf '%%install\nmkdir -p %%buildroot/opt; echo %s >%%buildroot/opt/%s.version\n%%files\n/opt/*\n' $2 $1 >>/run/spec
+  rpmbuild --quiet -bb -D '_topdir /run/build' -D '_rpmdir /srv' -D '__os_install_post %nil' /run/spec
+  rpmsign --addsign -D '_gpg_name repo@example.org' -D '__gpg /usr/bin/gpg' /srv/noarch/$1-$2-1.noarch.rpm
+  createrepo_c -q /srv; gpg --yes --armor --detach-sign /srv/repodata/repomd.xml
+}
+]]
+
+-- Debian's rpm keeps its database in the home folder, and zypper does not. zypper fails on an empty one.
+local START = PUBLISH
+  .. [[
+mkdir -p /etc/rpm; echo '%_dbpath /var/lib/rpm' >/etc/rpm/macros; rpm --initdb
+mkdir -m 700 $GNUPGHOME; gpg -q --batch --passphrase '' --quick-generate-key repo@example.org rsa2048
+gpg --armor --export >/srv/key.asc; busybox httpd -p @HOST@:8080 -h /srv
+publish base 1.0; rpm -i /srv/noarch/base-*; publish lib 1.0; publish demo 1.0 'Requires: lib\nProvides: webserver'
+]]
+
+-- SQLite touches these whenever the database is read, and libzypp the last two.
+local READ_MARKS =
+  { "/var/lib/rpm/rpmdb.sqlite-shm", "/var/lib/rpm/rpmdb.sqlite-wal", "/var/lib/YaST2", "/var/lib/zypp" }
+
+local function has(name, version)
+  return ('test "$(cat /opt/%s.version)" = %s\n'):format(name, version)
+end
+
+local function cases(manager, folder)
+  local function script(text)
+    return (text:gsub("PM", manager))
+  end
+  local source = script [[
+    PM.key { src = "http://@HOST@:8080/key.asc" }
+    PM.repo { src = "local", baseurl = "http://@HOST@:8080" }
+  ]]
+  return {
+    name = manager .. " goes from a key and a repository to upgrades",
+    layers = "managers",
+    ignore_writes = READ_MARKS,
+    setup = START,
+    script = source .. script [[PM.packages { packages = "demo" }]],
+    plan = "will-change",
+    check = has("demo", "1.0") .. has("lib", "1.0"),
+    steps = {
+      {
+        script = script [[
+          PM.packages { packages = { "webserver", "/opt/lib.version", "demo-1.0", "demo=1.0-1", "lib.noarch" } }
+          PM.update {}]],
+        first = "skipped",
+        second = false,
+      },
+      {
+        setup = PUBLISH .. "publish demo 2.0 'Epoch: 1\\nRequires: lib'; publish lib 2.0",
+        script = script [[PM.packages { packages = "demo", latest = true }]],
+        plan = "will-change",
+        plan_shows = "1:2.0-1",
+        check = has("demo", "2.0") .. has("lib", "1.0"),
+      },
+      { script = script [[PM.update {}]], plan = "will-change", shows = "2.0-1", check = has("lib", "2.0") },
+      { script = script [[PM.packages { packages = "lib=1.0" }]], plan = false, fails = "allow_downgrades" },
+      { script = script [[PM.packages { packages = "lib=1.0", allow_downgrades = true }]], check = has("lib", "1.0") },
+      { script = script [[PM.packages { packages = "absent" }]], plan = "failed", fails = "absent" },
+      { script = script [[PM.packages { packages = "-y" }]], fails = "no package for", code = 2 },
+      { setup = "rm -r /srv/repodata", script = script [[PM.update {}]], plan = false, fails = "local" },
+    },
+  }, {
+    name = manager .. " installs files, and removes packages, repositories and keys",
+    layers = "managers",
+    ignore_writes = READ_MARKS,
+    setup = START,
+    script = source .. script [[PM.rpm {
+        src = { "http://@HOST@:8080/noarch/demo-1.0-1.noarch.rpm", "/srv/noarch/lib-1.0-1.noarch.rpm" },
+      }]],
+    plan = "will-change",
+    check = has("demo", "1.0"),
+    steps = {
+      {
+        script = script [[PM.packages { packages = { "lib", "absent" }, present = false }]],
+        plan_shows = "demo",
+        check = "test ! -e /opt/demo.version",
+      },
+      {
+        http = { ["/vendor.repo"] = "[vendor]\nbaseurl=http://@HOST@:8080\n" },
+        script = script [[PM.repo { src = "@HTTP@/vendor.repo" }]],
+        check = manager .. (manager == "dnf" and " repolist" or " repos") .. " | grep vendor",
+      },
+      { script = script [[PM.repo { src = "x", baseurl = "a\ngpgcheck=0" }]], fails = "line break", code = 2 },
+      { script = script [[PM.repo { src = "main", baseurl = "a" }]], fails = "another name", code = 2 },
+    },
+    remove = script [[
+      PM.repo { src = "local", present = false }
+      PM.repo { src = "@HTTP@/vendor.repo", present = false }
+      PM.key { src = "/srv/key.asc", present = false }]],
+    check_removed = ('test "$(ls %s; rpm -qa)" = base-1.0-1.noarch'):format(folder),
+  }
+end
+
+local dnf_upgrades, dnf_files = cases("dnf", "/etc/yum.repos.d")
+local zypper_upgrades, zypper_files = cases("zypper", "/etc/zypp/repos.d")
+
+local function locked(pid_file)
+  return ("sleep 600 >/dev/null 2>&1 </dev/null & printf $! >%s"):format(pid_file)
+end
+
+return {
+  dnf_upgrades,
+  dnf_files,
+  zypper_upgrades,
+  zypper_files,
+  {
+    name = "a disabled repository, a busy lock and server.packages",
+    layers = "managers",
+    ignore_writes = READ_MARKS,
+    setup = START .. "rpm --import /srv/key.asc; echo ID=fedora >/etc/os-release",
+    script = [[
+      dnf.repo { src = "extra", baseurl = "http://@HOST@:8080", enabled = false }
+      zypper.repo { src = "extra", baseurl = "http://@HOST@:8080" }
+      dnf.packages { packages = "demo", enablerepo = "extra" }]],
+    check = has("demo", "1.0"),
+    steps = {
+      {
+        script = [[server.packages { packages = "demo", present = false }]],
+        check = "dnf history info last | grep 'remove demo'",
+      },
+      {
+        setup = locked("/var/cache/dnf/metadata_lock.pid"),
+        script = [[dnf.packages { packages = "demo", enablerepo = "extra", lock_timeout = 0 }]],
+        plan = "will-change",
+        fails = "held by process",
+      },
+      {
+        setup = locked("/run/zypp.pid"),
+        script = [[zypper.packages { packages = "demo", lock_timeout = 0 }]],
+        plan = "will-change",
+        fails = "/run/zypp.pid, held by process",
+      },
+    },
+  },
+}
