@@ -54,6 +54,7 @@
 ---@field stdin any
 ---@field chdir string?
 ---@field success_codes integer[]?
+---@field label string?
 ---@field conflict_code integer?
 ---@field timeout number?
 ---@field detach boolean?

@@ -33,19 +33,29 @@ function units.full_name(name)
   return full
 end
 
+-- sudo and su give no session, or keep the caller's. `--machine=USER@.host` would need a session bus, which the
+-- manager's own socket does not.
+local AS_USER = [[uid=$(id -u -- %s) || exit
+[ ! -d "/run/user/$uid" ] && [ "$uid" = "$(id -u)" ] || export XDG_RUNTIME_DIR="/run/user/$uid"
+unset DBUS_SESSION_BUS_ADDRESS
+manager() {
+  if [ "$uid" = "$(id -u)" ]; then systemctl --user "$@"; else runuser -u %s -- systemctl --user "$@"; fi
+}
+]]
+
 --- Shell text that defines `manager`, which is systemctl with these options.
 ---@param options string[]
 ---@return string
 function units.prelude(options)
+  local user = (options[2] or ""):match("^%-%-machine=(.*)@%.host$")
+  if user or options[1] == "--user" and not options[2] then
+    return AS_USER:format(user and quote(user) or "", quote(user or ""))
+  end
   local words = { "systemctl" }
   for index, option in ipairs(options) do
     words[index + 1] = quote(option)
   end
-  -- sudo and su give no session, or keep the caller's.
-  local session = options[1] == "--user"
-      and 'own=/run/user/$(id -u); [ ! -d "$own" ] || export XDG_RUNTIME_DIR="$own"; unset DBUS_SESSION_BUS_ADDRESS\n'
-    or ""
-  return ('%smanager() { %s "$@"; }\n'):format(session, table.concat(words, " "))
+  return ('manager() { %s "$@"; }\n'):format(table.concat(words, " "))
 end
 
 --- The options that choose a manager.
@@ -71,7 +81,7 @@ end
 ---@param out Output
 ---@return table<string, string>[]
 function units.records(out)
-  if regex.test("connect to .*bus|not been booted|in chroot|get shell PTY|Transport endpoint", out.stderr) then
+  if regex.test("connect to .*bus|not been booted|in chroot|no such user|Transport endpoint", out.stderr) then
     missing("systemd cannot be reached: " .. out.stderr:match("[^\n]*"))
   elseif out.exit_code ~= 0 then
     refuse(out.stderr:match("^(.-)%s*$"))

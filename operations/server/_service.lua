@@ -59,4 +59,61 @@ function service.needs_it(args)
   return args.running == true or args.enabled == true or args.command ~= nil
 end
 
+--- What `running`, `restarted` and `reloaded` ask for. A service in between is neither running nor stopped.
+---@param args table
+---@param running boolean
+---@param stopped boolean
+---@return "start"|"stop"|"restart"|"reload"|nil
+function service.verb(args, running, stopped)
+  if args.running == false then
+    return not stopped and "stop" or nil
+  elseif not running then
+    return args.running == true and "start" or nil
+  end
+  return args.restarted and "restart" or args.reloaded and "reload" or nil
+end
+
+--- The change in which `command` does `verb`, after `validate`. It has no `expect` yet.
+---@param args table
+---@param verb string
+---@param command Command
+---@return Change
+function service.change(args, verb, command)
+  local fields = {
+    run = args.validate and verb ~= "stop" and { sh(args.validate), command } or command,
+    stale = everything,
+    surely = args.running == true and (args.restarted or args.reloaded),
+  }
+  if verb == "restart" or verb == "reload" then
+    fields.target, fields.reason = verb .. " " .. args.service, ("a %s was asked for"):format(verb)
+    return change.run(fields)
+  end
+  fields.before, fields.after = { running = verb == "stop" }, { running = verb == "start" }
+  fields.target, fields.reason = args.service, args.service .. (verb == "stop" and " is running" or " is not running")
+  return change.update(fields)
+end
+
+--- The change in which `run` gives the service `args.enabled`.
+---@param args table
+---@param run table
+---@return Change
+function service.enabling(args, run)
+  return change.update {
+    target = args.service,
+    before = { enabled = not args.enabled },
+    after = { enabled = args.enabled },
+    reason = args.service .. (args.enabled and " is not enabled" or " is enabled"),
+    run = run,
+    stale = {},
+  }
+end
+
+--- The change in which `run` does `args.command`.
+---@param args table
+---@param run Command
+---@return Change
+function service.command(args, run)
+  return change.run { target = args.command .. " " .. args.service, run = run, surely = true }
+end
+
 return service

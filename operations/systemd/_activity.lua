@@ -1,5 +1,6 @@
 -- Starting, stopping, restarting and reloading a unit.
 local manager = require "operations.systemd._manager"
+local service = require "operations.server._service"
 
 local activity = {}
 
@@ -19,6 +20,8 @@ give_up() {
 }
 look
 if has NeedDaemonReload=yes; then manager daemon-reload || exit; fi
+# Failures before the fix would count against the unit's start limit.
+if has ActiveState=failed; then manager reset-failed -- "$unit"; fi
 manager "$verb" -- "$unit" || give_up "failed to $verb"
 look
 ! has ConditionResult=no || has ActiveState=active || give_up "was not started: one of its conditions is not met"
@@ -27,15 +30,6 @@ first=$(invocation)
 case $unit in *.service) sleep "$settle"; look;; esac
 has ActiveState=active || has ActiveState=reloading || give_up "is not running after its $verb"
 case $state in *InvocationID=*) [ "$first" = "$(invocation)" ] || give_up "died after its $verb";; esac]]
-
----@param args table
----@param verb string
----@return Command[]
-local function bring_up(args, verb)
-  local journal = manager.choice(args) and "--user-unit" or "--unit"
-  local command = manager.script(args, BRING_UP, verb, args.service, tostring(args.settle), journal)
-  return args.validate and { sh(args.validate), command } or { command }
-end
 
 --- An `expect` for a unit that starts or stops, and for those that go with it.
 ---@param args table
@@ -54,57 +48,26 @@ local function expect_running(args, unit, running)
   end)
 end
 
----@param args table
----@param unit table
----@return Change
-local function start(args, unit)
-  local fields = {
-    target = args.service,
-    reason = args.service .. (unit.oneshot and " is a oneshot unit, so it runs every time" or " is not running"),
-    run = bring_up(args, "start"),
-    expect = expect_running(args, unit, true),
-    stale = everything,
-    surely = args.restarted or args.reloaded,
-  }
-  if unit.oneshot then
-    return change.run(fields)
-  end
-  fields.before, fields.after = { running = false }, { running = true }
-  return change.update(fields)
-end
-
 --- The change that `running`, `restarted` and `reloaded` ask for, if any.
 ---@param args table
 ---@param unit table
 ---@return Change?
 function activity.plan(args, unit)
-  if args.running == false then
-    return unit.state ~= "inactive"
-        and unit.state ~= "failed"
-        and change.update {
-          target = args.service,
-          before = { running = true },
-          after = { running = false },
-          reason = args.service .. " is running",
-          run = manager.command(args, "stop", "--", args.service),
-          expect = expect_running(args, unit, false),
-          stale = everything,
-        }
-      or nil
-  elseif not unit.running then
-    return args.running == true and start(args, unit) or nil
+  local verb = service.verb(args, unit.running, unit.state == "inactive" or unit.state == "failed")
+  if not verb then
+    return nil
   end
-  local verb = args.restarted and "restart" or args.reloaded and "reload"
-  return verb
-      and change.run {
-        target = verb .. " " .. args.service,
-        reason = ("a %s was asked for"):format(verb),
-        run = bring_up(args, verb),
-        expect = expect_running(args, unit, true),
-        stale = everything,
-        surely = args.running == true,
-      }
-    or nil
+  local journal = manager.choice(args) and "--user-unit" or "--unit"
+  local command = verb == "stop" and manager.command(args, "stop", "--", args.service)
+    or manager.script(args, BRING_UP, verb, args.service, tostring(args.settle), journal)
+  command.label = ("systemctl %s %s"):format(verb, args.service)
+  local planned = service.change(args, verb, command)
+  if unit.oneshot and verb == "start" then
+    local reason = args.service .. " is a oneshot unit, so it runs every time"
+    planned = change.run { target = "start " .. args.service, reason = reason, run = planned.run, stale = everything }
+  end
+  planned.expect = expect_running(args, unit, verb ~= "stop")
+  return planned
 end
 
 return activity

@@ -39,8 +39,7 @@ local converge = operation {
     if args.command then
       local run = manager.command(args, service.command_words(args))
       table.move({ "--", args.service }, 1, 2, #run + 1, run)
-      changes[#changes + 1] =
-        change.run { target = args.command .. " " .. args.service, run = run, expect = {}, surely = true }
+      changes[#changes + 1] = service.command(args, run)
     end
     return changes, why_not or not unit.exists and args.service .. " does not exist" or nil
   end,

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use super::HostPlan;
 use super::evaluation::{Findings, Planned};
 use crate::engine::Stop;
-use crate::engine::run::same_changes;
+use crate::engine::run::{is_part_of, same_changes};
 use crate::event::Status;
 use crate::text::count;
 
@@ -98,6 +98,8 @@ fn interleave(first: Vec<Planned>, second: Vec<Planned>, first_guess: &str) -> V
         merged.extend(before.remove(&index).unwrap_or_default());
         merged.push(match twins.remove(&index) {
             Some(twin) if agree(&planned, &twin) => planned,
+            Some(twin) if does_more(&planned, &twin) => planned,
+            Some(twin) if does_more(&twin, &planned) => twin,
             Some(twin) if planned.record.changes.is_empty() && !twin.record.changes.is_empty() => {
                 uncertain(twin, first_guess)
             }
@@ -110,6 +112,12 @@ fn interleave(first: Vec<Planned>, second: Vec<Planned>, first_guess: &str) -> V
 
 fn agree(one: &Planned, other: &Planned) -> bool {
     one.record.status == other.record.status && same_changes(&one.record.changes, &other.record.changes)
+}
+
+/// It changes on both paths, as a restart does whether or not a reload must come first.
+fn does_more(one: &Planned, other: &Planned) -> bool {
+    [one, other].iter().all(|planned| planned.record.status == Status::WillChange)
+        && is_part_of(&other.record.changes, &one.record.changes)
 }
 
 fn uncertain(mut planned: Planned, first_guess: &str) -> Planned {

@@ -61,7 +61,7 @@ impl<'a> Promise<'a> {
 }
 
 /// A call's plan may also list the changes of steps that only might act.
-fn is_part_of(intended: &[Change], planned: &[Change]) -> bool {
+pub fn is_part_of(intended: &[Change], planned: &[Change]) -> bool {
     let mut planned = planned.iter();
     intended.iter().all(|change| planned.any(|other| same_change(change, other)))
 }

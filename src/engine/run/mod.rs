@@ -18,7 +18,7 @@ use std::time::Instant;
 
 use debts::Debts;
 use departure::Promise;
-pub(super) use departure::same_changes;
+pub(super) use departure::{is_part_of, same_changes};
 use outcome::Outcome;
 use step::Worker;
 

@@ -42,6 +42,16 @@ return {
         second = false,
       },
       {
+        script = [[local probe = server.shell { commands = "true", _changed_if = function() return true end }
+          if probe.changed then
+            files.put { dest = "/etc/systemd/system/app.service.d/more.conf", content = "[Service]\nNice=3\n" }
+          end
+          systemd.service { service = "app", restarted = true }]],
+        plan = { "may-change", "may-change", "will-change" },
+        check = 'test "$(ps -o ni= -p $(systemctl show --value -p MainPID app))" -eq 3',
+        second = false,
+      },
+      {
         setup = ": >/run/app.log",
         script = [[systemd.service { service = "app", reloaded = true, validate = "true" }]],
         check = log_is("app", "reload"),
@@ -186,6 +196,14 @@ return {
     end)]],
     plan = "will-change",
     check = "pgrep -u ops -f 'sleep 777[7]'\ntest -L /home/ops/.config/systemd/user/default.target.wants/mine.service",
+    steps = {
+      {
+        setup = "pgrep -u ops -f 'sleep 777[7]' >/run/before",
+        script = [[systemd.service { service = "mine", user_name = "ops", restarted = true }]],
+        check = "pgrep -u ops -f 'sleep 777[7]' >/run/after\n! cmp /run/before /run/after",
+        second = false,
+      },
+    },
     remove = [[systemd.service { service = "mine", user_mode = true, running = false,
       _sudo = true, _sudo_user = "ops" }]],
     check_removed = "! pgrep -u ops -f 'sleep 777[7]'",
@@ -195,7 +213,7 @@ return {
     hosts = "systemd",
     apt = { { name = "demo", version = "1.0", files = { ["/usr/lib/systemd/system/demo.service"] = IDLE } } },
     setup = "apt-get update",
-    script = [[server.shell { commands = "apt-get install -y demo", creates = "/opt/demo.version" }
+    script = [[apt.packages { packages = "demo" }
       files.put { dest = "/etc/demo/demo.conf", content = "port = 1\n" }
       systemd.service { service = "demo", enabled = true }]],
     plan = { "will-change", "will-change", "may-change" },

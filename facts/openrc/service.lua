@@ -1,0 +1,40 @@
+local control = require "facts.openrc._control"
+local scripts = require "facts.server._init_scripts"
+
+local STATUS = control
+  .. [[
+
+number=0
+for name; do
+  number=$((number + 1))
+  if rc-service --exists "$name"; then
+    control status >/dev/null 2>&1
+    echo "$number status $?"
+  fi
+  for link in /etc/runlevels/*/"$name"; do
+    level=${link%/*}
+    [ ! -L "$link" ] || echo "$number runlevel ${level##*/}"
+  done
+done]]
+
+local STATES = { [0] = "started", [4] = "stopping", [8] = "starting", [16] = "inactive", [32] = "crashed" }
+-- supervise-daemon's code for a service whose supervisor is gone.
+STATES[64] = "crashed"
+
+return fact {
+  summary = "An OpenRC service: `exists`, `running`, `state`, and the list of `runlevels` that start it.",
+  details = "`state` is started, stopped, starting, stopping, inactive or crashed.",
+  args = { { "string", name = "service", required = true, doc = "Its name." } },
+  requires = "rc-service",
+  batch = true,
+  paths = { "/etc/init.d", "/etc/runlevels" },
+  command = function(calls)
+    return scripts.command(STATUS, calls)
+  end,
+  parse = function(out, calls)
+    return scripts.parse(out, calls, function(code)
+      return STATES[code] or "stopped"
+    end)
+  end,
+  foresee = scripts.foresee,
+}

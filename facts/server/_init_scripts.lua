@@ -1,0 +1,50 @@
+-- What the facts of OpenRC's and SysV's services share.
+local scripts = {}
+
+--- From lines of `NUMBER status CODE` and `NUMBER runlevel NAME`, one value for each call.
+---@param out Output
+---@param calls any[][]
+---@param state_of fun(code: integer): string
+---@return table[]
+function scripts.parse(out, calls, state_of)
+  local services = {}
+  for index in ipairs(calls) do
+    services[index] = { exists = false, running = false, state = "stopped", runlevels = json.list {} }
+  end
+  for number, kind, word in out.stdout:gmatch("(%d+) (%l+) ([^\n]+)") do
+    local service = services[tonumber(number)]
+    if kind == "status" then
+      service.exists, service.state = true, state_of(tonumber(word) --[[@as integer]])
+      service.running = service.state == "started"
+    else
+      table.insert(service.runlevels, word)
+    end
+  end
+  return services
+end
+
+---@param script string
+---@param calls any[][]
+---@return Command
+function scripts.command(script, calls)
+  local command = sh(script)
+  for index, call in ipairs(calls) do
+    command[index] = call[1]
+  end
+  return command
+end
+
+--- A service exists once its script does.
+---@param service table
+---@param node Node
+---@param name string
+---@return table
+function scripts.foresee(service, node, name)
+  if node.path:match("/init%.d/([^/]+)$") == name then
+    service.exists = node.type ~= nil
+    service.state = service.state == "unknown" and "stopped" or service.state
+  end
+  return service
+end
+
+return scripts

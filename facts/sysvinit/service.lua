@@ -1,0 +1,33 @@
+local scripts = require "facts.server._init_scripts"
+
+local STATUS = [[number=0
+for name; do
+  number=$((number + 1))
+  if [ -f "/etc/init.d/$name" ]; then
+    "/etc/init.d/$name" status >/dev/null 2>&1
+    echo "$number status $?"
+  fi
+  for level in 2 3 4 5 S; do
+    for link in "/etc/rc$level.d"/S??"$name"; do
+      [ ! -L "$link" ] || echo "$number runlevel $level"
+    done
+  done
+done]]
+
+return fact {
+  summary = "An init script's service: `exists`, `running`, `state`, and the list of `runlevels` that start it.",
+  details = "It runs if the script's `status` exits with 0. `state` is started, stopped or unknown.",
+  args = { { "string", name = "service", required = true, doc = "The script's name in `/etc/init.d`." } },
+  batch = true,
+  paths = { "/etc/init.d", "/etc/rc2.d", "/etc/rc3.d", "/etc/rc4.d", "/etc/rc5.d", "/etc/rcS.d" },
+  command = function(calls)
+    return scripts.command(STATUS, calls)
+  end,
+  parse = function(out, calls)
+    return scripts.parse(out, calls, function(code)
+      -- 4 is the standard's code for an unknown state; above 125 the script did not run.
+      return code == 0 and "started" or (code == 4 or code > 125) and "unknown" or "stopped"
+    end)
+  end,
+  foresee = scripts.foresee,
+}

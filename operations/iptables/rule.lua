@@ -1,0 +1,68 @@
+local chains = require "operations.iptables._chains"
+local tool = require "facts.iptables._tool"
+local words = require "operations.iptables._words"
+
+local DELETE_EVERY_COPY = [[program=$1 table=$2
+shift 2
+while "$program" -w -t "$table" -C "$@" 2>/dev/null; do "$program" -w -t "$table" -D "$@" || exit; done]]
+
+--- A plan cannot spell a rule as iptables will, so of a chain's `rules` it keeps only the number right.
+---@param args table
+---@return table
+local function expect(args)
+  return chains.expect(args, function(found)
+    local rules = found[args.chain].rules
+    if args.present then
+      table.insert(rules, args.append and #rules + 1 or 1, args.text)
+    else
+      table.remove(rules)
+    end
+  end, function(other)
+    if table.concat(other, " ") == args.text then
+      return args.present
+    end
+  end)
+end
+
+return operation {
+  summary = "Keep one iptables rule present or absent, and leave the rest.",
+  details = "iptables says whether the rule is there, wherever in the chain. It changes the running kernel only; "
+    .. "to keep the rules over a reboot, notify a handler that saves them.",
+  example = [[iptables.rule { chain = "INPUT", jump = "ACCEPT", protocol = "tcp", destination_port = 443 }]],
+  subject = "chain",
+  args = chains.args(words.args {
+    present = { "boolean", default = true, doc = "false removes every copy of the rule." },
+    append = { "boolean", default = true, doc = "false puts a new rule first in its chain." },
+  }),
+  prepare = function(args)
+    chains.check_name(args.chain)
+    chains.check_name(args.jump)
+    args.words = words.of(args)
+    args.text = table.concat(args.words, " ")
+  end,
+  observe = function(args)
+    return {
+      chains = facts.iptables.chains(args.table, args.version),
+      rule = facts.iptables.rule(args.chain, args.words, args.table, args.version),
+    }
+  end,
+  plan = function(args, seen)
+    local lacking = not seen.chains[args.chain] and args.chain
+      or seen.rule.no_target and not seen.chains[args.jump] and args.jump
+    if lacking then
+      local why = ("the chain %s does not exist in the %s table"):format(lacking, args.table)
+      return args.present and missing(why) or nil, why
+    elseif seen.rule.present == args.present then
+      return nil
+    end
+    local fields = { target = args.chain .. " " .. args.text, expect = expect(args), stale = {} }
+    if args.present then
+      fields.run =
+        tool.command(args.version, args.table, args.append and "-A" or "-I", args.chain, table.unpack(args.words))
+      return change.create(fields)
+    end
+    local program = tool.command(args.version, args.table)[1]
+    fields.run = sh(DELETE_EVERY_COPY, program, args.table, args.chain, table.unpack(args.words))
+    return change.delete(fields)
+  end,
+}

@@ -1,0 +1,22 @@
+local folders = require "operations.runit._folders"
+local service = require "operations.server._service"
+
+return operation {
+  summary = "Set whether a runit service starts by itself, through its `down` file.",
+  example = [[runit.auto { service = "nginx", auto = false }]],
+  subject = "service",
+  args = {
+    service = folders.args.service,
+    auto = { "boolean", default = true, doc = "false makes the `down` file." },
+    sourcedir = folders.args.sourcedir,
+  },
+  prepare = function(args)
+    service.check_name("service", args.service)
+  end,
+  observe = function(args)
+    return { down = fs.lookup(("%s/%s/down"):format(args.sourcedir, args.service)) }
+  end,
+  plan = function(args, seen)
+    return folders.auto(seen.down, args.auto)
+  end,
+}

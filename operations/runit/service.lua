@@ -1,0 +1,78 @@
+local folders = require "operations.runit._folders"
+local service = require "operations.server._service"
+
+-- runsv starts a dead service again at once, so only an unchanged pid shows that it stayed up.
+local BRING_UP = folders.AWAIT
+  .. [[sv -w "$2" "$3" "$1" >&2 || exit
+look() { status=$(sv status "$1"); pid=${status#*\(pid }; pid=${pid%%\)*}; }
+look "$1"
+first=$pid
+sleep "$4"
+look "$1"
+case $status in run:*) [ "$pid" != "$first" ] || exit 0;; esac
+printf '%s\n' "$status" "${1##*/} is not running after its $3" >&2
+exit 1]]
+local STOP = folders.AWAIT .. [[sv -w "$2" stop "$1" >&2]]
+
+---@param args table
+---@param seen table
+---@param starts_itself boolean It is being linked, and has no `down` file.
+---@return Change?
+local function activity(args, seen, starts_itself)
+  local status = seen.link.type and seen.status or {}
+  local verb = service.verb(args, status.running, not (status.running or status.wanted or starts_itself))
+  if not verb then
+    return nil
+  end
+  local command = sh(verb == "stop" and STOP or BRING_UP, args.link, args.timeout, verb, tostring(args.settle))
+  command.label = ("sv %s %s"):format(verb, args.link)
+  local planned = service.change(args, verb, command)
+  planned.expect = { status = { supervised = true, running = verb ~= "stop", wanted = verb ~= "stop" } }
+  return planned
+end
+
+local converge = operation {
+  observe = function(args, seen)
+    local observed = folders.observe(args)
+    observed.down = seen.link and fs.lookup((seen.link.type and args.link or args.source) .. "/down")
+    return observed
+  end,
+  plan = function(args, seen)
+    if not (seen.link.type or seen.source.type) and not service.needs_it(args) then
+      return nil, args.service .. " does not exist"
+    end
+    local link, changes = folders.manage(args, seen), { folders.auto(seen.down, args.enabled) }
+    local linking = args.managed and link ~= nil
+    local automatic = args.enabled or args.enabled == nil and not seen.down.type
+    if linking and args.validate and automatic then
+      link.run = { sh(args.validate), link.run }
+    end
+    changes[#changes + 1] = linking and link or nil
+    changes[#changes + 1] = activity(args, seen, linking and automatic)
+    changes[#changes + 1] = not args.managed and link or nil
+    if args.command then
+      local run = { "sv", service.command_words(args) }
+      run[#run + 1] = args.link
+      changes[#changes + 1] = service.command(args, run)
+    end
+    return changes
+  end,
+}
+
+return folders.operation {
+  summary = "Keep a runit service linked, running or stopped, and enabled; or restart or reload it.",
+  details = "`enabled = false` is a `down` file. With `managed = false`, `running` defaults to false.",
+  example = [[runit.service { service = "nginx", enabled = true }]],
+  args = service.args(merge(folders.args, {
+    timeout = { "integer", default = 30, doc = "Seconds to wait for runsv, and for the service to start or stop." },
+  })),
+  prepare = function(args)
+    service.check(args)
+    if not args.managed and (args.running == true or args.command) then
+      refuse("a service with `managed = false` cannot be started or given a `command`")
+    end
+  end,
+  steps = function(args)
+    return step(converge, args)
+  end,
+}

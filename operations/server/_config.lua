@@ -1,0 +1,70 @@
+-- Line edits to the system's configuration files, for operations that own one entry in them.
+local edit = require "operations.files._edit"
+local place = require "operations.files._place"
+
+local config = {}
+
+--- The facts for `config.edit`.
+---@param path string
+---@return table<string, Fact>
+function config.look(path)
+  return place.look(path, "content")
+end
+
+--- The change that makes of the file what `alter` makes of its lines. A new file is readable by all.
+---@param path string
+---@param at table The value of `config.look`.
+---@param alter fun(lines: Lines)
+---@return Change?
+function config.edit(path, at, alter)
+  local args = { mode = not at.target.type and "644" or nil }
+  return (
+    edit.plan(path, args, { at = at, owner = {} }, function(text)
+      local lines = edit.split(text)
+      alter(lines)
+      return edit.join(lines)
+    end)
+  )
+end
+
+--- The words of a line, up to its comment.
+---@param line string
+---@return string[]
+function config.words(line)
+  local words = {}
+  for word in line:match("^[^#]*"):gmatch("%S+") do
+    words[#words + 1] = word
+  end
+  return words
+end
+
+--- For files in which the last entry wins. `judge` gives nil for a foreign line, and else whether the entry is right.
+--- With no `line`, all own entries go.
+---@param lines Lines
+---@param line string?
+---@param judge fun(line: string): boolean?
+function config.set(lines, line, judge)
+  for index = #lines, 1, -1 do
+    local right = judge(lines[index])
+    if right ~= nil and line then
+      lines[index] = right and lines[index] or line
+      return
+    elseif right ~= nil then
+      edit.remove(lines, index)
+    end
+  end
+  if line then
+    edit.insert(lines, #lines + 1, line)
+  end
+end
+
+--- Refuses an argument that would not stay one field of a line.
+---@param name string
+---@param value string?
+function config.check_word(name, value)
+  if value and not value:find("^[^%s%c#]+$") then
+    refuse(("`%s` must be one word without a #, not %q"):format(name, value))
+  end
+end
+
+return config

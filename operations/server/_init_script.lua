@@ -1,0 +1,93 @@
+-- Services that are a script in /etc/init.d, under OpenRC or SysV init.
+local service = require "operations.server._service"
+
+local init_script = {}
+
+---@class ScriptInit
+---@field fact table The fact that gives a service's `exists`, `running` and `state`.
+---@field control string Shell text that defines `control`, which calls the script of the service "$name".
+---@field is_enabled fun(args: table, found: table): boolean
+---@field enable fun(args: table, found: table): Command Enables or disables it, and updates `found` to match.
+
+-- A script's `start` often succeeds as soon as the daemon is forked.
+local BRING_UP = [[verb=$1 settle=$2
+control "$verb" || exit
+sleep "$settle"
+said=$(control status 2>&1) || { printf '%s\n' "$said" "$name is not running after its $verb" >&2; exit 1; }]]
+
+-- A crashed service still counts as started, and its `stop` may fail for want of a process.
+local FORGET = "control stop >/dev/null 2>&1 || control zap || exit\n"
+
+---@param init ScriptInit
+---@param args table
+---@param script string
+---@param ... string
+---@return Command
+local function command(init, args, script, ...)
+  local run = sh(("name=%s\n%s\n%s"):format(quote(args.service), init.control, script), ...)
+  run.label = ("/etc/init.d/%s %s"):format(args.service, (...))
+  return run
+end
+
+---@param init ScriptInit
+---@param args table
+---@param found table
+---@return Change?
+local function activity(init, args, found)
+  local verb = service.verb(args, found.running, found.state == "stopped")
+  if not verb then
+    return nil
+  end
+  local clean_up = found.state == "crashed" and FORGET or nil
+  local script = verb == "stop" and (clean_up or 'control "$1"') or (clean_up or "") .. BRING_UP
+  found.running, found.state = verb ~= "stop", verb == "stop" and "stopped" or "started"
+  return service.change(args, verb, command(init, args, script, verb, tostring(args.settle)))
+end
+
+---@param init ScriptInit
+---@param args table
+---@param found table
+---@return Change[]?
+---@return string? reason
+local function plan(init, args, found)
+  if not found.exists and service.needs_it(args) then
+    missing(("the service %s does not exist"):format(args.service))
+  elseif not found.exists then
+    return nil, args.service .. " does not exist"
+  elseif found.state == "unknown" and args.running ~= "any" then
+    refuse(("/etc/init.d/%s status cannot tell whether it runs; it may need root, or mode 755"):format(args.service))
+  end
+  local changes = { activity(init, args, found) }
+  if args.enabled ~= nil and args.enabled ~= init.is_enabled(args, found) then
+    changes[#changes + 1] = service.enabling(args, init.enable(args, found))
+  end
+  if args.command then
+    changes[#changes + 1] = service.command(args, command(init, args, 'control "$@"', service.command_words(args)))
+  end
+  for _, planned in ipairs(changes) do
+    planned.expect = { service = found }
+  end
+  return changes
+end
+
+---@param init ScriptInit
+---@param definition table
+---@return Operation
+function init_script.operation(init, definition)
+  definition.subject = "service"
+  definition.args = service.args(definition.args or {})
+  definition.prepare = function(args)
+    service.check(args)
+    service.check_name("service", args.service)
+    service.check_name("runlevel", args.runlevel or "default")
+  end
+  definition.observe = function(args)
+    return { service = init.fact(args.service) }
+  end
+  definition.plan = function(args, seen)
+    return plan(init, args, merge(seen.service))
+  end
+  return operation(definition)
+end
+
+return init_script

@@ -1,0 +1,108 @@
+local config = require "operations.server._config"
+local edit = require "operations.files._edit"
+
+---@param address string
+---@return boolean
+local function is_address(address)
+  local octet = "(25[0-5]|2[0-4][0-9]|1?[0-9]?[0-9])"
+  return address:find("^[%x:.]*:[%x:.]*:[%x:.]*$") ~= nil
+    or regex.test(([[\A%s(\.%s){3}\z]]):format(octet, octet), address)
+end
+
+--- Takes names off a line, keeping its spacing and its comment. A line with no name left goes.
+---@param lines Lines
+---@param index integer
+---@param unwanted fun(name: string): boolean
+local function drop_names(lines, index, unwanted)
+  local address, names, comment = lines[index]:match("^(%s*[^%s#]+)([^#]*)(.*)$")
+  local kept = names:gsub("%s+(%S+)", function(name)
+    return unwanted(name:lower()) and "" or nil
+  end)
+  if kept ~= names and not kept:find("%S") then
+    edit.remove(lines, index)
+  else
+    lines[index] = address .. kept .. comment
+  end
+end
+
+--- Whether the name must leave a line for `address`.
+---@param args table
+---@param address string
+---@param name string
+---@return boolean
+local function is_unwanted(args, address, name)
+  if address ~= args.ip:lower() then
+    local same_family = (address:find(":") == nil) == (args.ip:find(":") == nil)
+    return args.present and same_family and args.named[name] and name ~= "localhost"
+  elseif args.present then
+    return args.exclusive and not args.named[name]
+  end
+  return not args.hostnames or args.named[name]
+end
+
+--- Adds the names that the address lacks, to a line that has one of the others or else to a new one.
+---@param lines Lines
+---@param args table
+local function add_names(lines, args)
+  local has, lacking, own = {}, {}, nil
+  for index, line in ipairs(lines) do
+    local words = config.words(line:lower())
+    for place = 2, words[1] == args.ip:lower() and #words or 0 do
+      has[words[place]], own = true, own or args.named[words[place]] and index
+    end
+  end
+  for _, name in ipairs(args.hostnames) do
+    lacking[#lacking + 1], has[name:lower()] = not has[name:lower()] and name or nil, true
+  end
+  if own and #lacking > 0 then
+    local entry, rest = lines[own]:match("^([^#]*[^%s#])(.*)$")
+    lines[own] = entry .. " " .. table.concat(lacking, " ") .. rest
+  elseif #lacking > 0 then
+    edit.insert(lines, #lines + 1, args.ip .. " " .. table.concat(lacking, " "))
+  end
+end
+
+return operation {
+  summary = "Keep names for an address in `/etc/hosts`, or out of it.",
+  details = "A name that the file gives another address of the same family is moved. All else stays as it is.",
+  example = [[server.etc_hosts { ip = "10.0.0.7", hostnames = { "db.internal", "db" } }]],
+  subject = "ip",
+  args = {
+    ip = { "string", required = true, doc = "An IPv4 or IPv6 address." },
+    hostnames = { "list", doc = "Its names." },
+    present = { "boolean", default = true, doc = "false removes these names from it; with no `hostnames`, all." },
+    exclusive = { "boolean", default = false, doc = "Remove the address's other names." },
+    path = { "path", default = "/etc/hosts", doc = "The file." },
+  },
+  prepare = function(args)
+    if not is_address(args.ip) then
+      refuse(("%q is not an IP address"):format(args.ip))
+    elseif args.present and #(args.hostnames or {}) == 0 then
+      refuse("server.etc_hosts needs `hostnames`, unless `present = false`")
+    end
+    args.named = {}
+    for index, name in ipairs(args.hostnames or {}) do
+      args.hostnames[index] = tostring(name)
+      config.check_word("hostnames", tostring(name))
+      args.named[tostring(name):lower()] = true
+    end
+  end,
+  observe = function(args)
+    return { file = config.look(args.path) }
+  end,
+  plan = function(args, seen)
+    return config.edit(args.path, seen.file, function(lines)
+      for index = #lines, 1, -1 do
+        local address = config.words(lines[index])[1]
+        if address then
+          drop_names(lines, index, function(name)
+            return is_unwanted(args, address:lower(), name)
+          end)
+        end
+      end
+      if args.present then
+        add_names(lines, args)
+      end
+    end)
+  end,
+}

@@ -1,0 +1,79 @@
+local BOTH = { "debian", "busybox" }
+local SPOOL = "mkdir -p /var/spool/cron/crontabs\n"
+
+local function table_is(user, text)
+  return ("crontab -u %s -l >/run/table\nprintf '%s' | cmp - /run/table\n"):format(user, text)
+end
+
+local FOREIGN = [[MAILTO=me\n# note \n\n5  4 * * *\t/bin/other\n]]
+
+-- A real crontab call by another writer lands just after each of the first reads: the plan's, then the run's.
+local RIVAL = [[cat >/usr/local/bin/crontab <<'END'
+#!/bin/sh
+/usr/bin/crontab "$@" || exit
+if [ "$1" = -l ] && [ "$(wc -l </run/rivals)" -lt 3 ]; then
+  echo "0 0 * * * /bin/rival $(wc -l </run/rivals)" >>/run/rivals
+  { /usr/bin/crontab -l; tail -n 1 /run/rivals; } | /usr/bin/crontab -
+fi
+END
+chmod +x /usr/local/bin/crontab
+: >/run/rivals
+echo '# first' | /usr/bin/crontab -]]
+
+return {
+  {
+    name = "an entry is added after the crontab was removed",
+    hosts = BOTH,
+    setup = SPOOL .. "echo '# x' | crontab -\ncrontab -r",
+    script = [[crontab.crontab { command = "/bin/job", minute = 0, hour = 7 }
+      server.crontab { command = "/bin/job", minute = "0", hour = 7, user = "root" }]],
+    plan = { "will-change", "no-change" },
+    check = table_is("root", [[0 7 * * * /bin/job\n]]),
+    steps = {
+      { script = [[crontab.crontab { command = "x", minute = 60 }]], fails = '`minute` cannot be "60"', code = 2 },
+      { script = [[crontab.crontab { command = "x\n* * * * * y" }]], fails = "must be one line", code = 2 },
+      { script = [[crontab.crontab { command = "x", special_time = "@often" }]], fails = "@daily", code = 2 },
+      { script = [[crontab.crontab { command = "x", user = "ghost" }]], fails = "the user ghost does not exist" },
+      { script = [[crontab.crontab { command = "x", user = "ghost", present = false }]], first = "skipped" },
+    },
+  },
+  {
+    name = "entries change and go, and foreign lines stay",
+    hosts = BOTH,
+    setup = SPOOL .. ("printf '%s#Ansible: old\\n@daily /bin/old\\n' | crontab -u ops -"):format(FOREIGN),
+    script = [[crontab.crontab { user = "ops", command = "echo 'é' $X", cron_name = "greet", minute = { 0, 30 } }
+      crontab.crontab { user = "ops", command = "/bin/new", cron_name = "old", special_time = "@reboot" }
+      crontab.crontab { user = "ops", command = "/bin/other", minute = 5, hour = 4 }
+      crontab.crontab { user = "ops", command = "/bin/plain", day_of_week = "mon-fri", minute = "*/5" }]],
+    plan = { "will-change", "will-change", "no-change", "will-change" },
+    check = table_is(
+      "ops",
+      FOREIGN
+        .. [[#Ansible: old\n@reboot /bin/new\n# deploy-name=greet\n0,30 * * * * echo \047é\047 $X\n*/5 * * * mon-fri /bin/plain\n]]
+    ),
+    steps = {
+      {
+        script = [[crontab.crontab { user = "ops", command = "/bin/plain", hour = 2 }]],
+        check = [[test "$(crontab -u ops -l | grep plain)" = '* 2 * * * /bin/plain']],
+      },
+    },
+    remove = [[crontab.crontab { user = "ops", cron_name = "greet", present = false }
+      crontab.crontab { user = "ops", cron_name = "old", present = false }
+      crontab.crontab { user = "ops", command = "/bin/plain", present = false }]],
+    check_removed = table_is("ops", FOREIGN),
+  },
+  {
+    name = "a percent sign stays text in an unprivileged user's own crontab",
+    data = [[ssh_user = "ops"]],
+    script = [[crontab.crontab { command = "date +%F +\\%T" }]],
+    check = [[test "$(crontab -u ops -l)" = '* * * * * date +\%F +\%T']],
+  },
+  {
+    name = "another writer's entries survive",
+    setup = RIVAL,
+    plan = false,
+    script = [[crontab.crontab { command = "/bin/mine" }]],
+    check = [[test "$(/usr/bin/crontab -l | grep -c rival)" = 3
+      test "$(/usr/bin/crontab -l | grep -c mine)" = 1]],
+  },
+}

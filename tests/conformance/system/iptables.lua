@@ -1,0 +1,56 @@
+local RULES = [[iptables.chain { chain = "WEB" }
+iptables.rule { chain = "WEB", jump = "ACCEPT", protocol = "tcp", destination_port = { 80, 443 }, not_source = "10.9.0.1" }
+iptables.rule { chain = "WEB", jump = "LOG", log_prefix = "it's $web: ", append = false,
+                extras = "-m comment --comment 'a b'" }
+iptables.rule { chain = "INPUT", jump = "WEB", in_interface = "lo" }
+iptables.rule { chain = "INPUT", jump = "ACCEPT", source = "10.1.2.3/255.255.0.0" }
+iptables.chain { chain = "FORWARD", policy = "DROP" }
+iptables.rule { chain = "PREROUTING", table = "nat", jump = "REDIRECT", protocol = "tcp", destination_port = 81, to_ports = 8080 }
+iptables.rule { chain = "INPUT", jump = "DROP", source = "fd00::1", version = 6 }]]
+
+local WANTED = [[-P INPUT ACCEPT
+-P FORWARD DROP
+-P OUTPUT ACCEPT
+-N WEB
+-A INPUT -s 10.1.0.0/16 -j ACCEPT
+-A INPUT -i lo -j WEB
+-A WEB -m comment --comment "a b" -j LOG --log-prefix "it\'s $web: "
+-A WEB ! -s 10.9.0.1/32 -p tcp -m multiport --dports 80,443 -j ACCEPT]]
+
+local WILL = "will-change"
+
+local function case(name, setup)
+  return {
+    name = name,
+    layers = "firewall",
+    own_network = true,
+    setup = setup .. "iptables -A INPUT -s 10.1.0.0/16 -j ACCEPT",
+    script = RULES,
+    plan = { WILL, WILL, WILL, WILL, "no-change", WILL, WILL, WILL },
+    check = ("iptables -S >/run/rules\ndiff - /run/rules <<'END'\n%s\nEND\n"):format(WANTED)
+      .. "iptables -t nat -S | grep -e '--dport 81 -j REDIRECT --to-ports 8080'\nip6tables -S | grep fd00::1/128",
+    steps = {
+      { script = [[iptables.rule { chain = "NONE", jump = "DROP" }]], fails = "the chain NONE does not exist" },
+      { script = [[iptables.rule { chain = "INPUT", jump = "NONE" }]], fails = "the chain NONE does not exist" },
+      { script = [[iptables.rule { chain = "INPUT", jump = "DROP", extras = "--nonsense" }]], fails = "--nonsense" },
+      { script = [[iptables.chain { chain = "WEB", present = false }]], fails = "still has 2 rule(s)" },
+      { script = [[iptables.chain { chain = "WEB", policy = "DROP" }]], fails = "only a built-in chain has a policy" },
+      {
+        setup = "iptables -A INPUT -i lo -j WEB",
+        script = [[iptables.rule { chain = "INPUT", jump = "WEB", in_interface = "lo", present = false }
+          iptables.chain { chain = "WEB", present = false, force = true }
+          iptables.rule { chain = "WEB", jump = "DROP", present = false }]],
+        plan = { WILL, WILL, "no-change" },
+        check = "iptables -S | grep 10.1.0.0\n! iptables -S | grep WEB",
+      },
+    },
+  }
+end
+
+return {
+  case("chains and rules come and go with nftables", ""),
+  case(
+    "chains and rules come and go with the legacy back end",
+    "for tool in iptables ip6tables; do update-alternatives --set $tool /usr/sbin/$tool-legacy; done\n"
+  ),
+}

@@ -1,0 +1,137 @@
+local BOTH = { "debian", "busybox" }
+
+local function holds(path, text)
+  return ("printf '%s' | cmp - %s\n"):format(text, path)
+end
+
+return {
+  {
+    name = "the host name and time zone are set",
+    hosts = BOTH,
+    setup = [[printf '# kept\nold\n' >/etc/hostname
+      echo Etc/UTC >/etc/timezone
+      rm -f /etc/localtime
+      cp /usr/share/zoneinfo/Etc/UTC /etc/localtime]],
+    script = [[server.hostname { hostname = "web-1.example" }
+      server.timezone { timezone = "Asia/Tokyo" }
+      assert(host:get(facts.server.hostname()) == "web-1.example")
+      assert(host:get(facts.server.timezone()) == "Asia/Tokyo")]],
+    plan = "will-change",
+    check = holds("/etc/hostname", [[# kept\nweb-1.example\n]])
+      .. holds("/etc/timezone", [[Asia/Tokyo\n]])
+      .. [[test "$(hostname) $(date +%z)" = "web-1.example +0900"]],
+    steps = {
+      {
+        setup = "hostname drifted",
+        check = [[test "$(hostname)" = web-1.example]],
+        plan = { "will-change", "no-change" },
+      },
+      {
+        setup = "ln -sf ../usr/share/zoneinfo/Asia/Tokyo /etc/localtime",
+        script = [[server.timezone { timezone = "Asia/Tokyo" }]],
+        first = "skipped",
+      },
+      { script = [[server.timezone { timezone = "UTC" }]], check = [[test "$(date +%z)" = +0000]] },
+      { script = [[server.timezone { timezone = "Asia/Nowhere" }]], fails = "no time zone Asia/Nowhere" },
+      {
+        script = [[server.timezone { timezone = "../../etc/passwd" }]],
+        fails = "is not the name of a time zone",
+        code = 2,
+      },
+      { script = [[server.hostname { hostname = "-F x" }]], fails = "is not a host name", code = 2 },
+    },
+  },
+  {
+    name = "a locale is compiled and removed",
+    setup = "cp /etc/locale.gen /run/before",
+    script = [[server.locale { locale = "de_DE ISO-8859-1" }
+      server.locale { locale = "de_DE" }
+      server.locale { locale = "C.UTF-8" }]],
+    plan = { "will-change", "no-change", "no-change" },
+    check = [[test "$(LC_ALL=de_DE date -d 2020-01-06 +%A)" = Montag
+      test "$(diff /run/before /etc/locale.gen | grep '^>')" = "> de_DE ISO-8859-1"]],
+    steps = {
+      { script = [[server.locale { locale = "en_GB.UTF-8" }]], check = "locale -a | grep -x en_GB.utf8" },
+      { script = [[server.locale { locale = "xx_XX.UTF-8" }]], fails = "cannot make the locale xx_XX.UTF-8" },
+    },
+    remove = [[server.locale { locale = "de_DE", present = false }
+      server.locale { locale = "en_GB.utf8", present = false }]],
+    check_removed = "cmp /run/before /etc/locale.gen\n! locale -a | grep -e de_DE -e en_GB",
+  },
+  {
+    name = "kernel settings are set and kept",
+    hosts = BOTH,
+    own_network = true,
+    setup = [[echo 0 >/proc/sys/net/ipv4/ip_forward
+      printf '#net.ipv4.ip_forward=1\nnet/ipv4/ip_forward=0\nvm.swappiness=5' >/etc/sysctl.conf]],
+    script = [[server.sysctl { key = "net.ipv4.ip_forward", value = true, persist = true }
+      server.sysctl { key = "net.ipv4.ip_local_port_range", value = { 20000, 30000 }, persist = true }
+      server.sysctl { key = "net/ipv4/ip_forward", value = 1, persist = true }]],
+    plan = { "will-change", "will-change", "no-change" },
+    check = holds("/proc/sys/net/ipv4/ip_forward", [[1\n]])
+      .. holds("/proc/sys/net/ipv4/ip_local_port_range", [[20000\t30000\n]])
+      .. holds(
+        "/etc/sysctl.conf",
+        [[#net.ipv4.ip_forward=1\nnet.ipv4.ip_forward = 1\nvm.swappiness=5\nnet.ipv4.ip_local_port_range = 20000 30000\n]]
+      ),
+    steps = {
+      {
+        script = [[server.sysctl { key = "net.ipv4.ip_default_ttl", value = "many", persist = true }]],
+        fails = "Invalid argument",
+        check = "! grep ttl /etc/sysctl.conf",
+      },
+      { script = [[server.sysctl { key = "net.ipv4.nothing", value = 1 }]], fails = "the kernel has no setting" },
+      {
+        script = [[server.sysctl { key = "net/../../x", value = 1 }]],
+        fails = "is not the name of a kernel",
+        code = 2,
+      },
+    },
+    remove = [[server.sysctl { key = "net.ipv4.ip_forward", present = false }]],
+    check_removed = "! grep ^net.ipv4.ip_forward /etc/sysctl.conf",
+  },
+  {
+    name = "hosts entries keep foreign lines and names",
+    setup = [[printf '127.0.0.1\tlocalhost\n# note \n10.0.0.1  db   other # why\n10.0.0.9 cache\nfd00::1 db' >/etc/hosts]],
+    script = [[server.etc_hosts { ip = "10.0.0.2", hostnames = { "db", "cache" } }
+      server.etc_hosts { ip = "127.0.0.1", hostnames = "app" }
+      server.etc_hosts { ip = "10.0.0.2", hostnames = { "DB", "db.internal" } }]],
+    check = holds(
+      "/etc/hosts",
+      [[127.0.0.1\tlocalhost\n# note \n10.0.0.1   other # why\nfd00::1 db\n10.0.0.2 db cache db.internal\n127.0.0.1 app\n]]
+    ) .. "getent hosts db.internal | grep ^10.0.0.2",
+    steps = {
+      {
+        script = [[server.etc_hosts { ip = "10.0.0.2", hostnames = "db", exclusive = true }
+          assert(table.concat(host:get(facts.server.etc_hosts())["10.0.0.2"], " ") == "db")]],
+        check = "grep -x '10.0.0.2 db' /etc/hosts",
+      },
+      {
+        script = [[server.etc_hosts { ip = "10.0.0.256", hostnames = "a" }]],
+        fails = "is not an IP address",
+        code = 2,
+      },
+      { script = [[server.etc_hosts { ip = "::1", hostnames = "a\nb" }]], fails = "must be one word", code = 2 },
+    },
+    remove = [[server.etc_hosts { ip = "10.0.0.2", present = false }
+      server.etc_hosts { ip = "127.0.0.1", hostnames = "app", present = false }]],
+    check_removed = holds("/etc/hosts", [[127.0.0.1\tlocalhost\n# note \n10.0.0.1   other # why\nfd00::1 db\n]]),
+  },
+  {
+    name = "a limit replaces its own entry and holds at the next login",
+    setup = [[printf '#ops soft nofile 1\nops\tsoft\tnofile\t500\nops  hard  nofile  900 # kept\n' >/etc/security/limits.conf]],
+    script = [[server.security_limit { domain = "ops", limit_type = "soft", item = "nofile", value = 777 }
+      server.security_limit { domain = "ops", limit_type = "hard", item = "nofile", value = 900 }]],
+    plan = { "will-change", "no-change" },
+    check = [[test "$(su ops -c 'ulimit -Sn')" = 777]],
+    steps = {
+      {
+        script = [[server.security_limit { domain = "ops", limit_type = "soft", item = "nofiles", value = 1 }]],
+        fails = "must be one of",
+        code = 2,
+      },
+    },
+    remove = [[server.security_limit { domain = "ops", limit_type = "soft", item = "nofile", present = false }]],
+    check_removed = holds("/etc/security/limits.conf", [[#ops soft nofile 1\nops  hard  nofile  900 # kept\n]]),
+  },
+}
