@@ -1,0 +1,69 @@
+local npm = require "facts.npm._npm"
+local spec = require "operations.npm._spec"
+
+---@param args table
+---@param seen table
+---@return Change[]
+local function plan(args, seen)
+  local changes, later = {}, merge(seen.packages)
+  local verb = args.present and "install" or "uninstall"
+  local run = { "npm", table.unpack(npm.words(args.directory, verb, "--no-audit", "--no-fund", "--")) }
+  for _, wanted in ipairs(args.wanted) do
+    local name, have = wanted.name, seen.packages[wanted.name or ""]
+    local due = name and spec.due(wanted, have, seen.offered[name])
+    if not name then
+      changes[#changes + 1], run[#run + 1] =
+        change.run { target = "install " .. wanted.text, watch = true }, wanted.text
+    elseif args.present and due then
+      local maybe = is_unknown(have) and "an earlier step decides its version"
+      changes[#changes + 1] =
+        change[have and "update" or "create"] { target = name, before = have, after = due, maybe = maybe }
+      run[#run + 1], later[name] = seen.offered[name] and name .. "@" .. due or wanted.text, due
+    elseif not args.present and later[name] and (not due or is_unknown(have)) then
+      changes[#changes + 1], run[#run + 1], later[name] = change.delete { target = name, before = have }, name, nil
+    end
+  end
+  local last = changes[#changes]
+  if last and seen.folder and seen.folder.type ~= "directory" then
+    missing(("the folder %s does not exist"):format(args.directory))
+  elseif last then
+    last.run, last.expect, last.stale = run, { packages = later }, { everything }
+  end
+  return changes
+end
+
+return operation {
+  summary = "Keep npm packages installed, globally or in a project, or removed.",
+  details = "In a project they are also saved in `package.json`. Only a tag or `latest` asks the registry in a plan. "
+    .. "A path, URL or alias is installed on every run, and counts as changed if a version differs.",
+  example = [[npm.packages { packages = { "pm2@^5", "@angular/cli" } }]],
+  subject = "packages",
+  args = {
+    packages = { "list", required = true, doc = "Each a name, perhaps with `@` and a version, range or tag." },
+    present = { "boolean", default = true, doc = "false removes them." },
+    latest = { "boolean", default = false, doc = "Move to the `latest` tag, or the highest version in a range." },
+    directory = { "path", doc = "The project's folder. Without one, they are global." },
+  },
+  prepare = function(args)
+    if args.latest and not args.present then
+      refuse("`latest` and `present = false` contradict each other")
+    end
+    args.directory, args.wanted = args.directory and (args.directory:gsub("(.)/+$", "%1")), {}
+    for index, text in ipairs(args.packages) do
+      local wanted = spec.parse(tostring(text), args.latest)
+      if not (wanted.name or args.present and wanted.text:find("^[%w@./]%C*$") and not wanted.text:find("^[^/]* ")) then
+        refuse(("%q is no package for npm; list each by itself, as NAME or NAME@VERSION"):format(text))
+      end
+      args.wanted[index] = wanted
+    end
+  end,
+  observe = function(args)
+    local offered = {}
+    for _, wanted in ipairs(args.wanted) do
+      offered[wanted.name or ""] = wanted.query and facts.npm.versions(wanted.query, args.directory)
+    end
+    local folder = args.directory and fs.lookup(args.directory, { follow = true })
+    return { packages = facts.npm.packages(args.directory), offered = offered, folder = folder }
+  end,
+  plan = plan,
+}

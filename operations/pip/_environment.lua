@@ -1,0 +1,133 @@
+-- `pip.virtualenv` and `pip.venv`, which differ only in the tool that they prefer.
+
+local SITE = "include%-system%-site%-packages *= *(%a+)"
+-- All that the tools make. The folder may hold a project too.
+local PARTS = '"$1/bin" "$1/include" "$1/lib" "$1/lib64" "$1/pyvenv.cfg"'
+
+---@param args table
+---@param packages table|false
+---@return table
+local function expect(args, packages)
+  local expected = {
+    [facts.pip.satisfies] = function(old, _, program)
+      return program:sub(1, #args.path + 1) ~= args.path .. "/" and old
+    end,
+  }
+  for _, program in ipairs { "/bin/pip", "/bin/pip3" } do
+    expected[facts.pip.packages(args.path .. program)] = packages or {}
+  end
+  return expected
+end
+
+---@param args table
+---@param python table
+---@return Command
+local function make_command(args, python)
+  local program = args.python or "python3"
+  local words = { program, "-m", "venv" }
+  if not args.venv and python.virtualenv then
+    words = { "virtualenv", "--python=" .. program }
+  elseif not python.venv then
+    missing(program .. " cannot make environments; install python3-venv or virtualenv")
+  end
+  words[#words + 1] = args.site_packages and "--system-site-packages" or nil
+  words[#words + 1] = args.always_copy and "--copies" or nil
+  table.move({ "--", args.path }, 1, 2, #words + 1, words)
+  return words
+end
+
+---@param args table
+---@param seen table
+---@param release string? That of the environment which is there.
+---@return Change
+local function make(args, seen, release)
+  local python = seen.python or missing((args.python or "python3") .. " is not installed")
+  local is_other = release ~= nil and (release ~= python.version or not seen.interpreter.type)
+  local site = args.site_packages
+  if site == nil then
+    site = (seen.config.content or ""):match(SITE) == "true"
+  end
+  local run = { make_command(merge(args, { site_packages = site }), python) }
+  if is_other then
+    table.insert(run, 1, sh("rm -rf -- " .. PARTS, args.path))
+  end
+  local has_more = site or (release and not is_other) or nil
+  local packages = { pip = unknown(), ["*"] = has_more and unknown() }
+  packages.setuptools = version(python.version) < version "3.12" and unknown() or nil
+  local config = ("include-system-site-packages = %s\nversion = %s\n"):format(site, python.version)
+  return change[is_other and "replace" or release and "update" or "create"] {
+    target = args.path,
+    before = release and { python = release, pip = seen.pip.type ~= nil },
+    after = { python = python.version, pip = release and true },
+    reason = is_other and "it is made anew, without its packages",
+    run = run,
+    expect = expect(args, packages),
+    leaves = {
+      fs.directory { path = args.path .. "/bin" },
+      fs.write { path = args.path .. "/pyvenv.cfg", content = config },
+      fs.write { path = args.path .. "/bin/python", content = "", follow = false },
+      fs.write { path = args.path .. "/bin/pip", content = "" },
+    },
+    stale = { everything },
+  }
+end
+
+---@param args table
+---@param seen table
+---@return Change?
+local function plan(args, seen)
+  local config = seen.config.content
+  if seen.folder.type and seen.folder.type ~= "directory" or seen.folder.type and not args.present and not config then
+    refuse(("%s is a %s and no Python environment"):format(args.path, seen.folder.type))
+  elseif not args.present then
+    return config and change.delete { run = fs.remove { path = args.path }, expect = expect(args, false) }
+  end
+  local release = config and (("\n" .. config):match("\nversion[_%a]* *= *(%d+%.%d+)") or "unknown")
+  if not (config and seen.interpreter.type and seen.pip.type) then
+    return make(args, seen, release)
+  elseif args.python and (not seen.python or seen.python.version ~= release) then
+    return make(args, seen, release)
+  elseif args.site_packages ~= nil and args.site_packages ~= (config:match(SITE) == "true") then
+    local line = "include-system-site-packages = " .. tostring(args.site_packages)
+    local content = config:find(SITE) and config:gsub(SITE, line) or line .. "\n" .. config
+    local refresh = {
+      [facts.pip.packages(args.path .. "/bin/pip")] = function(packages)
+        return merge(packages, { ["*"] = unknown() })
+      end,
+    }
+    return change.update { run = fs.write { path = args.path .. "/pyvenv.cfg", content = content }, expect = refresh }
+  end
+end
+
+---@param definition table
+---@return Operation
+return function(definition)
+  definition.details = "If `python` is of another release, or the environment's own is gone, it plans a `replace`, "
+    .. "which removes `bin`, `include` and `lib`. A folder that is no environment is never removed."
+  definition.subject = "path"
+  definition.args = merge({
+    path = { "path", required = true, doc = "Its folder." },
+    present = { "boolean", default = true, doc = "false removes the folder." },
+    python = { "string", doc = "The interpreter. A new one has `python3`." },
+    site_packages = { "boolean", doc = "Whether it sees the system's packages. A new one does not." },
+    always_copy = { "boolean", default = false, doc = "Make it with copies, and not links." },
+  }, definition.args)
+  definition.prepare = function(args)
+    args.path, args.venv = args.path:gsub("(.)/+$", "%1"), args.venv ~= false
+    if args.python and not args.python:find("^[^-]") then
+      refuse("`python` must name a program")
+    end
+  end
+  definition.observe = function(args, seen)
+    local is_broken = seen.pip and not (seen.config.type and seen.interpreter.type and seen.pip.type)
+    return {
+      folder = fs.lookup(args.path, { follow = true }),
+      config = fs.lookup(args.path .. "/pyvenv.cfg", { follow = true, detail = "content" }),
+      interpreter = fs.lookup(args.path .. "/bin/python", { follow = true }),
+      pip = fs.lookup(args.path .. "/bin/pip"),
+      python = args.present and (args.python or is_broken) and facts.pip.python(args.python or "python3"),
+    }
+  end
+  definition.plan = plan
+  return operation(definition)
+end

@@ -1,0 +1,88 @@
+local PACK = [[
+mkdir -p package
+for name in tool @acme/lib; do
+  for version in 1.0.0 1.2.0 2.0.0 3.0.0-beta.1; do
+    printf '{"name": "%s", "version": "%s"}' $name $version >package/package.json
+    tar czf "${name#*/}-$version.tgz" package
+  done
+done
+]]
+
+local function registry(latest)
+  local pages = {}
+  for name, short in pairs { tool = "tool", ["@acme/lib"] = "lib" } do
+    local versions = {}
+    for index, version in ipairs { "1.0.0", "1.2.0", "2.0.0", "3.0.0-beta.1" } do
+      local file = ("%s-%s.tgz"):format(short, version)
+      pages["/" .. file] = { file = file }
+      versions[index] = ('"%s": {"name": "%s", "version": "%s", "dist": {"tarball": "@HTTP@/%s"}}'):format(
+        version,
+        name,
+        version,
+        file
+      )
+    end
+    pages["/" .. name] = {
+      body = ('{"name": "%s", "dist-tags": {"latest": "%s", "next": "3.0.0-beta.1"}, "versions": {%s}}'):format(
+        name,
+        latest,
+        table.concat(versions, ",")
+      ),
+      headers = { ["Cache-Control"] = "no-store" },
+    }
+  end
+  return pages
+end
+
+local function case(fields)
+  fields.layers, fields.ignore_writes, fields.controller = "languages", "/tmp", PACK
+  fields.http, fields.setup = registry "1.2.0", "echo registry=@HTTP@ >/root/.npmrc"
+  return fields
+end
+
+local function has(folder, version)
+  return ([[grep -q '"version": "%s"' %s/package.json]] .. "\n"):format(version, folder)
+end
+
+local GLOBAL = "/usr/local/lib/node_modules/"
+
+return {
+  case {
+    name = "global packages follow ranges and tags",
+    script = [[npm.packages { packages = { "tool@1.0.0", "@acme/lib" } }]],
+    plan = "will-change",
+    check = has(GLOBAL .. "tool", "1.0.0") .. has(GLOBAL .. "@acme/lib", "1.2.0"),
+    steps = {
+      {
+        servers_down = true,
+        script = [[npm.packages { packages = { "tool@^1", "tool@1.x", "tool@~1.0.0", "tool@0.9 - 1.0", "tool@2 || >= 0.1 <1.1" } }]],
+        first = "skipped",
+        second = false,
+      },
+      {
+        http = registry "2.0.0",
+        script = [[npm.packages { packages = { "tool", "@acme/lib@next" }, latest = true }]],
+        plan_shows = "1.0.0 -> 2.0.0",
+        check = has(GLOBAL .. "tool", "2.0.0") .. has(GLOBAL .. "@acme/lib", "3.0.0-beta.1"),
+      },
+      { script = [[npm.packages { packages = "--force" }]], plan = false, fails = "is no package", code = 2 },
+    },
+    remove = [[npm.packages { packages = { "tool", "@acme/lib", "absent" }, present = false }]],
+    check_removed = ("test ! -e %stool\ntest ! -e %s@acme/lib"):format(GLOBAL, GLOBAL),
+  },
+  case {
+    name = "a new project gets its packages",
+    script = [[
+      files.directory { path = "/srv/my app" }
+      npm.packages { packages = "tool@^1", directory = "/srv/my app" }
+      npm.packages { packages = "tool", directory = "/srv/my app/" }
+    ]],
+    plan = { "will-change", "will-change", "no-change" },
+    check = has("/srv/my*/node_modules/tool", "1.2.0") .. "grep -q tool /srv/my*/package.json",
+    steps = {
+      { script = [[npm.packages { packages = "tool", directory = "/absent" }]], plan = false, fails = "/absent" },
+    },
+    remove = [[npm.packages { packages = "tool", directory = "/srv/my app", present = false }]],
+    check_removed = "test ! -e '/srv/my app/node_modules/tool'",
+  },
+}

@@ -1,0 +1,116 @@
+-- `publish NAME VERSION [METADATA LINE]...` adds a wheel to an index that the host serves on loopback.
+local INDEX = [=[
+cat >/usr/local/bin/publish <<'END'
+#!/usr/bin/python3
+import os, sys, zipfile
+name, version, *more = sys.argv[1:]
+folder = "/srv/index/" + name.lower().replace("_", "-")
+os.makedirs(folder, exist_ok=True)
+info = f"{name}-{version}.dist-info/"
+files = {
+    name.lower() + ".py": f"print('{version}')",
+    info + "METADATA": "\n".join(["Metadata-Version: 2.1", "Name: " + name, "Version: " + version, *more, ""]),
+    info + "WHEEL": "Wheel-Version: 1.0\nRoot-Is-Purelib: true\nTag: py3-none-any\n",
+    info + "RECORD": "",
+}
+with zipfile.ZipFile(f"{folder}/{name}-{version}-py3-none-any.whl", "w") as wheel:
+    for path, text in files.items():
+        wheel.writestr(path, "".join(path + ",,\n" for path in files) if path.endswith("RECORD") else text)
+END
+chmod +x /usr/local/bin/publish
+publish Demo_App 1.0 'Requires-Dist: base' 'Provides-Extra: more' 'Requires-Dist: extra; extra == "more"'
+publish base 1.9; publish base 1.10; publish base 2.0rc1; publish extra 1.0
+printf '[global]\nindex-url = http://@HOST@:8000\nretries = 0\n' >/etc/pip.conf
+setsid python3 -B -m http.server -b @HOST@ -d /srv/index 8000 </dev/null >/dev/null 2>&1 &
+echo $! >/run/index.pid
+until python3 -c 'import socket; socket.create_connection(("@HOST@", 8000))' 2>/dev/null; do sleep 0.1; done
+]=]
+
+local function has(module, version)
+  return ('test "$(/srv/env/bin/python -B -m %s)" = %s\n'):format(module, version)
+end
+
+local function packages(arguments)
+  return ('pip.packages { virtualenv = "/srv/env/", %s }\n'):format(arguments)
+end
+
+return {
+  {
+    name = "packages follow their versions in a new environment",
+    layers = "virtualenv",
+    ignore_writes = "/tmp",
+    setup = INDEX,
+    script = packages [[packages = { "demo.app", "base==1.9" }]] .. packages [[packages = "Demo_App"]],
+    plan = { "will-change", "no-change" },
+    check = has("demo_app", "1.0") .. has("base", "1.9") .. "grep -q '^virtualenv' /srv/env/pyvenv.cfg",
+    steps = {
+      {
+        script = packages [[packages = { "base==1.9.0", "base>1.9rc1,<1.10", "base~=1.2", "base==1.*,!=1.8" }]],
+        first = "skipped",
+        second = false,
+      },
+      {
+        script = packages [[packages = "base", latest = true]],
+        plan_shows = "1.9 -> 1.10",
+        check = has("base", "1.10"),
+      },
+      {
+        script = packages [[packages = "base", present = false]] .. packages [[packages = "base<1.10"]],
+        plan = "will-change",
+        second = false,
+        check = has("base", "1.9"),
+      },
+      { script = packages [[packages = "--user"]], plan = false, fails = "is no package", code = 2 },
+      {
+        setup = "kill $(cat /run/index.pid)",
+        script = packages [[packages = "base", latest = true]],
+        plan = false,
+        fails = "No matching distribution",
+      },
+    },
+    remove = [[pip.virtualenv { path = "/srv/env", present = false }]]
+      .. packages [[packages = "base", present = false]],
+    check_removed = "test ! -e /srv/env",
+  },
+  {
+    name = "requirements and extras are judged by pip",
+    layers = "virtualenv",
+    ignore_writes = "/tmp",
+    setup = INDEX .. [[printf '# pinned\ndemo-app[more]==1.0\nabsent; python_version < "3"\n' >/srv/needs]],
+    script = packages [[requirements = "/srv/needs"]],
+    plan = "will-change",
+    check = has("extra", "1.0"),
+    steps = {
+      {
+        setup = "publish other 3.0",
+        script = packages [[packages = "/srv/index/other/other-3.0-py3-none-any.whl"]],
+        plan = "may-change",
+        second = "executed-unchanged",
+        check = has("other", "3.0"),
+      },
+    },
+    remove = packages [[requirements = "/srv/needs", present = false]],
+    check_removed = "! /srv/env/bin/python -B -m demo_app || exit 1\n" .. has("extra", "1.0"),
+  },
+  {
+    name = "an environment of another Python is replaced and other files are kept",
+    layers = "virtualenv",
+    ignore_writes = "/tmp",
+    setup = [[
+      python3 -m venv --without-pip /srv/env
+      sed -i 's/^version = .*/version = 3.4.1/' /srv/env/pyvenv.cfg
+      touch /srv/env/notes /srv/env/lib/old
+    ]],
+    script = [[pip.venv { path = "/srv/env", python = "python3" }]],
+    plan_shows = "replace /srv/env",
+    check = "test -e /srv/env/notes\ntest ! -e /srv/env/lib/old\ntest -x /srv/env/bin/pip",
+    steps = {
+      {
+        script = [[pip.venv { path = "/srv/env", site_packages = true }]],
+        check = "/srv/env/bin/python -B -c 'import virtualenv'",
+      },
+      { script = [[pip.venv { path = "/srv", present = false }]], plan = false, fails = "no Python environment" },
+      { script = [[pip.venv { path = "/srv/env", python = "python9" }]], plan = false, fails = "is not installed" },
+    },
+  },
+}
