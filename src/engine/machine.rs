@@ -29,7 +29,7 @@ pub struct Machine {
     /// Housekeeping that travels with the next exchange.
     pub errands: Vec<Request>,
     /// What the plan read, for the execution pass to ask for at once.
-    history: Wants,
+    history: Arc<Wants>,
     run: Arc<Run>,
     pub replay: Option<Arc<HostReplay>>,
     readings: HashMap<FactKey, Reading>,
@@ -68,7 +68,7 @@ impl Machine {
             state: None,
             lock: Lock::Unwanted,
             errands: Vec::new(),
-            history: Wants::default(),
+            history: Arc::default(),
             run: run.clone(),
             readings: HashMap::new(),
             nodes: HashMap::new(),
@@ -152,6 +152,13 @@ impl Machine {
         self.state = None;
     }
 
+    /// Hosts that read alike keep one list of it between the passes.
+    pub fn share_history(&mut self, other: &Self) {
+        if self.history.names_the_same(&other.history) {
+            self.history = other.history.clone();
+        }
+    }
+
     pub fn prepare(&mut self, script: &Script, wants: Wants) -> Reads {
         let mut reads = Reads { requests: Vec::new(), purposes: Vec::new() };
         for (purpose, request) in prepare_reads(script, wants) {
@@ -227,9 +234,9 @@ impl Machine {
             self.state = Some(HostState { owed: replay.owed.clone(), jobs: Vec::new() });
             return Ok(());
         } else if self.lock == Lock::Unwanted {
-            self.history.add(wants.clone().harmless());
+            Arc::make_mut(&mut self.history).add(wants.clone().harmless());
         } else {
-            wants.add(std::mem::take(&mut self.history));
+            wants.add(Arc::unwrap_or_clone(std::mem::take(&mut self.history)));
         }
         let mut reads = self.prepare(script, wants);
         let due =

@@ -2,8 +2,9 @@
 
 use std::sync::Arc;
 
-use futures_util::future::BoxFuture;
-use tokio::sync::Mutex;
+use futures_util::future::{BoxFuture, OptionFuture};
+use futures_util::stream::{FuturesOrdered, StreamExt};
+use tokio::sync::{Mutex, Semaphore};
 
 use super::Stop;
 use super::context::Options;
@@ -14,6 +15,9 @@ use super::task::TaskKey;
 use crate::event::{HostName, Operation};
 use crate::script::api::{Fact, Reading, Script, Selector};
 use crate::value::Value;
+
+/// For the whole run, since these connections come out of the reserve of open files.
+const MOST_READ_AHEAD: usize = 10;
 
 /// A second connection to a host, shared by all that work on it from afar, one at a time.
 pub type SharedMachine = Arc<Mutex<Machine>>;
@@ -66,9 +70,34 @@ pub trait Peers: Sync {
 
 /// Another host's facts, as that host stands.
 pub async fn read_other(peers: &dyn Peers, script: &Script, reading: &Reading<Fact>) -> Result<Value, Stop> {
+    read_from_afar(peers, script, reading, None).await
+}
+
+/// Reads from several hosts at once, so that `read_other` finds the facts at hand. It fails as that would.
+pub async fn read_ahead(peers: &dyn Peers, script: &Script, readings: &[Reading<Fact>]) -> Result<(), Stop> {
+    static TURNS: Semaphore = Semaphore::const_new(MOST_READ_AHEAD);
+    let (mut waiting, mut under_way, mut result) = (readings.iter(), FuturesOrdered::new(), Ok(()));
+    loop {
+        let room = if result.is_ok() { MOST_READ_AHEAD - under_way.len() } else { 0 };
+        for reading in waiting.by_ref().take(room) {
+            under_way.push_back(read_from_afar(peers, script, reading, Some(&TURNS)));
+        }
+        // None is dropped halfway, which would end a connection that others share.
+        let Some(read) = under_way.next().await else { return result };
+        result = result.and(read.map(drop));
+    }
+}
+
+async fn read_from_afar(
+    peers: &dyn Peers,
+    script: &Script,
+    reading: &Reading<Fact>,
+    turns: Option<&Semaphore>,
+) -> Result<Value, Stop> {
     let mut values = Vec::new();
     for shared in peers.machines(&reading.host).map_err(Stop::Failed)? {
         let mut machine = shared.lock().await;
+        let _turn = OptionFuture::from(turns.map(Semaphore::acquire)).await;
         let context = Options::new(&Value::Nil, &machine.host.data).context;
         let mut site = Site { script, machine: &mut machine };
         let read = site.read(&Forecast::default(), &context, &reading.facts).await;

@@ -68,15 +68,24 @@ async fn plan_all(
     for host in hosts {
         let seat = crew.seat(host.clone(), joins_at).await;
         while let Some(joined) = tasks.try_join_next() {
-            members.push(finished(joined)?);
+            enlist(&mut members, finished(joined)?);
         }
         tasks.spawn(plan_one(crew.clone(), seat, Machine::new(&crew.run, host.clone()), joins_at, executes));
     }
     while let Some(joined) = tasks.join_next().await {
-        members.push(finished(joined)?);
+        enlist(&mut members, finished(joined)?);
     }
     members.sort_by_key(|(number, _)| *number);
     Ok(members.into_iter().map(|(_, member)| member).collect())
+}
+
+/// A large fleet's plan fits in memory because its hosts have most of it in common.
+fn enlist(members: &mut Vec<(usize, Member)>, (number, mut member): (usize, Member)) {
+    if let Some((_, last)) = members.last() {
+        member.plan.share_records(&last.plan);
+        member.machine.share_history(&last.machine);
+    }
+    members.push((number, member));
 }
 
 async fn plan_one(

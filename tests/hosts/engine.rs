@@ -13,6 +13,7 @@ crate::host_tests![
     an_unreachable_or_hanging_host_does_not_stop_the_others,
     a_command_cut_off_has_an_unknown_outcome_and_is_not_sent_again,
     another_hosts_facts_are_read_outside_the_limit_and_never_left_out,
+    a_template_logs_in_to_other_hosts_at_the_same_time,
 ];
 
 fn workload(size: usize) -> String {
@@ -136,4 +137,20 @@ fn another_hosts_facts_are_read_outside_the_limit_and_never_left_out(lab: &Lab) 
     two.power_off();
     project.run_with(script, &["--limit", "lb"]).expect_code(1).expect_text(&two.address);
     assert_eq!(balancer.read("/pool"), "one two ");
+}
+
+fn a_template_logs_in_to_other_hosts_at_the_same_time(lab: &Lab) {
+    let (balancer, web) = (lab.debian(), lab.debian());
+    web.write("/id", "web");
+    let links = [lab.link(&web), lab.link(&web), lab.link(&web)];
+    links.iter().for_each(|link| link.go_silent());
+    let project = lab.project(&[&balancer, &links[0], &links[1], &links[2]]);
+    project.write("pool.j2", "{% for h in inventory.hosts %}{{ h.get(facts.files.content('/id')) }} {% endfor %}");
+    balancer.write("/id", "own");
+    let flags = ["--limit", &balancer.address, "--connect-timeout", "120"];
+    let mut run = project.start_run("files.template { src = 'pool.j2', dest = '/pool' }", &flags);
+    run.wait_until("every host is dialled", |_| links.iter().all(|link| link.connections() == 1));
+    links.iter().for_each(|link| link.resume());
+    run.wait().expect_ok();
+    assert_eq!(balancer.read("/pool"), "own web web web ");
 }

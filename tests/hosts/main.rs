@@ -18,7 +18,9 @@ mod privilege;
 mod property;
 mod reports;
 mod rollouts;
+mod rollouts;
 mod secrets;
+mod shard_examples;
 mod writes;
 
 fn main() -> std::process::ExitCode {
@@ -40,6 +42,7 @@ fn main() -> std::process::ExitCode {
         reports::tests(),
         property::tests(),
         secrets::tests(),
+        shard_examples::tests(),
         writes::tests(),
     ];
     support::lab::runner::main(areas.into_iter().flatten().collect())

@@ -34,6 +34,12 @@ impl Wants {
         self.facts.is_empty() && self.paths.is_empty()
     }
 
+    pub fn names_the_same(&self, other: &Self) -> bool {
+        self.paths == other.paths
+            && self.facts.len() == other.facts.len()
+            && self.facts.keys().all(|key| other.facts.contains_key(key))
+    }
+
     pub fn path(&mut self, identity: &Identity, path: &Path, detail: Detail, tree: bool) {
         let paths = self.paths.entry(identity.clone()).or_default();
         match paths.get_mut(path) {

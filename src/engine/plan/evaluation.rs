@@ -303,7 +303,7 @@ fn ended(source: &str, why: &str) -> Stop {
 impl Pass for Evaluation<'_> {
     async fn settle(&mut self, tasks: Vec<Arc<Task>>, next: Option<&Request>) -> Result<(), Stop> {
         let Some(next) = next else { return Ok(()) };
-        let reads_now = !tasks.is_empty() || matches!(next, Request::Get(_));
+        let reads_now = !tasks.is_empty() || matches!(next, Request::Get(_) | Request::ReadAhead(_));
         let mut result = Ok(());
         if reads_now && !std::mem::replace(&mut self.scouted, true) && !matches!(next, Request::EndOfScript) {
             result = scout(self.run, self.site.machine, self.peers).await;
@@ -331,6 +331,10 @@ impl Pass for Evaluation<'_> {
             }
             Request::EndPlan { source, why } => return Err(ended(&source, &why)),
             Request::Fail(message) => return Err(Stop::Failed(message)),
+            Request::ReadAhead(readings) => {
+                self.found.involves_others = true;
+                peers::read_ahead(self.peers, self.site.script, &readings).await?;
+            }
             Request::Refresh(reading) => self.refresh(reading).await?,
             Request::Paid(name) => drop(self.debts().await?.remove(&name)),
             Request::Finish { handlers } => self.finish(handlers).await?,

@@ -42,6 +42,17 @@ impl HostPlan {
         let pending = |record: &Operation| matches!(record.status, Status::WillChange | Status::MayChange);
         self.alive && (self.unfinished || self.operations.iter().any(|(_, record)| pending(record)))
     }
+
+    /// Most hosts of a fleet give the same record for the same line, so one copy serves them all.
+    pub fn share_records(&mut self, other: &Self) {
+        for ((_, own), (_, theirs)) in self.operations.iter_mut().zip(&other.operations) {
+            // Equal contents may differ in being secret, so what changes is kept apart.
+            if own.changes.is_empty() && own == theirs {
+                *own = theirs.clone();
+            }
+        }
+        self.operations.shrink_to_fit();
+    }
 }
 
 /// The script is evaluated twice at most: with every unknown result true, then false.

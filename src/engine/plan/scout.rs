@@ -142,6 +142,9 @@ impl Pass for Scout<'_> {
     async fn answer(&mut self, request: Request) -> Result<Value, Stop> {
         match request {
             Request::Get(reading) => self.get(reading).await,
+            Request::ReadAhead(readings) if !self.guessed => {
+                peers::read_ahead(self.peers, self.site.script, &readings).await.map(|()| Value::Nil)
+            }
             Request::Assume { .. } => Ok(self.make_guess()),
             Request::Stage { name, options, source } => {
                 self.stages += 1;

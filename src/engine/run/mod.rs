@@ -283,6 +283,7 @@ impl Pass for Execution<'_> {
             Request::Stage { name, options, source } => return self.stage(Stage { name, options, source }).await,
             Request::Owed(name) => return Ok(self.debts.is_owed(&mut self.site, &name).await?.into()),
             Request::Fail(message) => return Err(Stop::Failed(message)),
+            Request::ReadAhead(readings) => peers::read_ahead(self.peers, self.site.script, &readings).await?,
             Request::Refresh(reading) => self.refresh(reading).await?,
             Request::Paid(name) => self.debts.pay(self.site.machine, &mut self.jobs, name).await,
             Request::Guard { terms, common } => guard::begin(self.site.machine, &terms, &common),

@@ -12,6 +12,8 @@ pub enum Request {
     /// A result is being read.
     Settle,
     Get(Reading<Fact>),
+    /// Other hosts' facts that the script is about to get, one by one.
+    ReadAhead(Vec<Reading<Fact>>),
     Refresh(Reading<Selector>),
     Reconnect,
     /// A plan is asked for a yes-or-no that only execution gives.
@@ -60,6 +62,15 @@ impl Request {
         Ok(match kind.as_str() {
             "settle" => Self::Settle,
             "get" => Self::Get(Reading::parse(lua, values)?),
+            "read_ahead" => {
+                let (readings, source): (Vec<Table>, _) = FromLuaMulti::from_lua_multi(values, lua)?;
+                let source: Arc<str> = line(source);
+                let readings = readings.iter().map(|reading| {
+                    let (host, facts) = (reading.get("host")?, reading.get("facts")?);
+                    Ok(Reading { host, facts, common: Value::Nil, source: source.clone() })
+                });
+                Self::ReadAhead(readings.collect::<Result<_>>()?)
+            }
             "refresh" => Self::Refresh(Reading::parse(lua, values)?),
             "reconnect" => Self::Reconnect,
             "assume" => {

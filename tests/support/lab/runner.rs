@@ -44,14 +44,26 @@ pub fn current() -> Option<String> {
     env::var(TEST_NAME).ok()
 }
 
+/// Furnishes the namespaces of a process that has a `current` name.
+pub fn enter() -> Lab {
+    assert!(rustix::process::getppid().is_some_and(|parent| parent.is_init()), "{TEST_NAME} is the runner's to set");
+    Lab::enter(env::var_os(TEST_CGROUP).unwrap().into())
+}
+
+/// Runs this program again with its arguments, as `name`, with no time limit. Its standard error is ours.
+pub fn run_alone(name: &str) -> std::process::Output {
+    let group = cgroup::reserve(&format!("deploy-test-{}-{name}", std::process::id()));
+    let mut command = isolated();
+    command.args(env::args_os().skip(1)).env(TEST_NAME, name).env(TEST_CGROUP, &group).stderr(Stdio::inherit());
+    let finished = command.output().unwrap();
+    cgroup::remove(&group);
+    finished
+}
+
 pub fn main(tests: Vec<Test>) -> ExitCode {
     if let Some(name) = current() {
-        assert!(
-            rustix::process::getppid().is_some_and(|parent| parent.is_init()),
-            "{TEST_NAME} is the runner's to set"
-        );
         let test = tests.into_iter().find(|test| test.name == name).expect("the runner named an unknown test");
-        (test.body)(&Lab::enter(env::var_os(TEST_CGROUP).unwrap().into()));
+        (test.body)(&enter());
         return ExitCode::SUCCESS;
     }
     let trials = tests.into_iter().map(|Test { name, .. }| Trial::ignorable_test(name.clone(), move || launch(&name)));
@@ -102,7 +114,7 @@ fn isolated() -> Command {
     let mut command = Command::new("setpriv");
     command.args(["--pdeathsig", "KILL", "unshare", "--net", "--mount", "--uts", "--ipc", "--pid", "--fork"]);
     // A shell is process 1, to reap orphans.
-    command.args(["--kill-child", "--mount-proc", "sh", "-c", r#"umask 022; "$0"; exit"#]);
+    command.args(["--kill-child", "--mount-proc", "sh", "-c", r#"umask 022; "$0" "$@"; exit"#]);
     command.arg(env::current_exe().unwrap()).stdin(Stdio::null());
     command.env("HOME", format!("{FOLDER}/home")).env("TMPDIR", format!("{FOLDER}/tmp")).env("RUST_BACKTRACE", "0");
     for name in ["SSH_AUTH_SOCK", "XDG_RUNTIME_DIR", "TMUX", "http_proxy", "https_proxy", "all_proxy"] {

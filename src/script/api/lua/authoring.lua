@@ -118,10 +118,7 @@ function authoring.render_template(path, data, options)
     elseif not needs then
       runtime.ask("end_plan", native.caller(), "its template uses a value that only execution gives")
     end
-    for _, need in ipairs(needs) do
-      local fact = runtime.name_fact(need.fact, table.unpack(need.args))
-      need.value = runtime.read_facts(need.host, { fact })[1]
-      reads[#reads + 1] = need
-    end
+    runtime.read_needs(needs)
+    table.move(needs, 1, #needs, #reads + 1, reads)
   end
 end

@@ -58,6 +58,31 @@ function runtime.read_facts(host_name, facts)
   return runtime.ask("get", host_name, facts, runtime.scope.common, source)
 end
 
+--- Gives each of a template's needs its `value`. Each host is asked once, and other hosts all at the same time.
+---@param needs { host: string, fact: string, args: any[], value: any }[]
+function runtime.read_needs(needs)
+  local readings, by_host, elsewhere = {}, {}, {}
+  for _, need in ipairs(needs) do
+    local reading = by_host[need.host]
+    if not reading then
+      reading = { host = need.host, facts = {}, needs = {} }
+      readings[#readings + 1], by_host[need.host] = reading, reading
+      elsewhere[#elsewhere + 1] = need.host ~= native.host_name and reading or nil
+    end
+    table.insert(reading.facts, runtime.name_fact(need.fact, table.unpack(need.args)))
+    table.insert(reading.needs, need)
+  end
+  if #elsewhere > 1 then
+    runtime.ask("read_ahead", elsewhere, native.caller() or "?")
+  end
+  for _, reading in ipairs(readings) do
+    local values = runtime.read_facts(reading.host, reading.facts)
+    for index, need in ipairs(reading.needs) do
+      need.value = values[index]
+    end
+  end
+end
+
 local methods = {}
 
 ---@param self Host
