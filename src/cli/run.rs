@@ -10,7 +10,7 @@ use super::selection::Selection;
 use crate::engine::Stop;
 use crate::event::{Event, Pass};
 use crate::fleet::Reviewer;
-use crate::report::{Confirmation, Gate, Reporter, Settings};
+use crate::report::{Confirmation, Gate, Reporter, Settings, check_writable};
 use crate::saved_plan::SavedPlan;
 use crate::script::api::Tags;
 
@@ -84,6 +84,7 @@ pub struct RunArgs {
 pub fn plan(args: PlanArgs) -> Result<u8, String> {
     let gate = if args.exit_code { Gate::PlanExitCode } else { Gate::None };
     args.deployment.reported(Pass::Plan, gate, |reporter| {
+        args.save.iter().chain(&args.record).try_for_each(|path| check_writable(path)).map_err(Stop::Script)?;
         let replay = args.replay.as_deref().map(recording::load).transpose().map_err(Stop::Script)?;
         let (keeps_inputs, records) = (args.save.is_some(), args.record.is_some());
         let launch =

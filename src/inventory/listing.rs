@@ -7,7 +7,7 @@ use super::draft::ALL;
 use super::{Group, Host, Inventory};
 use crate::value::{Map, Value};
 
-const FORMAT: i64 = 1;
+pub const FORMAT: i64 = 1;
 
 impl Inventory {
     /// A host's data with Jinja as it was written, and without keys derived from Ansible's.

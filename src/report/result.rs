@@ -26,10 +26,27 @@ pub enum Detail {
 
 /// `status  name (file:line): reason`, after `lead`, and the details below it.
 pub fn result(page: &mut Page, indent: usize, lead: &str, record: &Operation, detail: Detail) {
-    // A failure's reason is often its error again.
-    let repeated = record.error.as_ref().is_some_and(|error| error.contains(&*record.reason));
-    heading(page, indent, lead, record, if repeated { "" } else { &record.reason });
+    heading(page, indent, lead, record, &remark(record));
     details(page, indent + 4, record, detail);
+}
+
+/// The reason, without what the label or the error says anyway.
+fn remark(record: &Operation) -> String {
+    let reason = &*record.reason;
+    if record.error.as_ref().is_some_and(|error| error.contains(reason)) {
+        return String::new();
+    }
+    let Some(target) = target_in_label(record) else { return reason.to_owned() };
+    match reason.strip_prefix(target).filter(|rest| rest.starts_with(' ')) {
+        Some(rest) => format!("it{rest}"),
+        None => reason.replacen(&format!(" of {target} "), " ", 1),
+    }
+}
+
+/// An operation with no `name` is labelled with its subject, which is often all that it changes.
+fn target_in_label(record: &Operation) -> Option<&str> {
+    let subject = record.name.strip_prefix(&*record.operation)?.strip_prefix(' ')?;
+    matches!(record.changes.as_slice(), [only] if only.target == subject && !subject.contains('\n')).then_some(subject)
 }
 
 /// The remark goes on a line of its own where it does not fit.
@@ -77,7 +94,7 @@ fn details(page: &mut Page, indent: usize, record: &Operation, detail: Detail) {
     if detail > Detail::Outcome {
         let most = page.limit(MOST_CHANGES);
         for item in record.changes.iter().take(most) {
-            change(page, indent, item, detail);
+            change(page, indent, item, target_in_label(record).is_some(), detail);
         }
         if record.changes.len() > most {
             page.folded(indent, &count(record.changes.len() - most, "more change"));
@@ -85,7 +102,7 @@ fn details(page: &mut Page, indent: usize, record: &Operation, detail: Detail) {
     }
     if let Some(error) = &record.error {
         let label = if record.ignored { (Tone::Changed, "error (ignored): ") } else { (Tone::Bad, "error: ") };
-        page.message(indent, label, error);
+        page.message(indent, label, without_output(error, record.failure.as_deref()));
     }
     if let Some(failed) = &record.failure {
         failure(page, indent, failed);
@@ -109,18 +126,24 @@ fn action_label(action: Action) -> Span<'static> {
     }
 }
 
-fn change(page: &mut Page, indent: usize, change: &Change, detail: Detail) {
+fn change(page: &mut Page, indent: usize, change: &Change, is_named_above: bool, detail: Detail) {
     if change.action == Action::Run && change.target.trim().contains('\n') {
         page.line(indent, &[action_label(change.action)]);
         let most = if detail == Detail::Diffs { MOST_DIFF_LINES } else { MOST_COMMAND_LINES };
         return first_lines(page, indent + 2, ["| "; 2], change.target.trim_matches('\n'), most);
     }
-    let mut spans = vec![action_label(change.action), (Tone::Plain, " "), (Tone::Plain, &change.target)];
+    let mut spans = vec![action_label(change.action)];
+    if !is_named_above {
+        spans.extend([(Tone::Plain, " "), (Tone::Plain, change.target.as_str())]);
+    }
     let differences = differences(change);
     let joined = format!(": {}", differences.join(", "));
     spans.extend((!differences.is_empty()).then_some((Tone::Plain, joined.as_str())));
     if differences.is_empty() || page.fits(indent, &spans) {
-        page.line(indent, &spans);
+        let says_nothing = spans.len() == 1 && matches!(change.action, Action::Update | Action::Run);
+        if !says_nothing {
+            page.line(indent, &spans);
+        }
     } else {
         spans.pop();
         page.line(indent, &spans);
@@ -205,6 +228,12 @@ fn first_lines(page: &mut Page, indent: usize, gutters: [&'static str; 2], text:
         0 => {}
         rest => page.folded(indent, &count(rest, "more line")),
     }
+}
+
+/// An error ends with what the command said, so that it can stand alone. Here that output follows it.
+fn without_output<'a>(error: &'a str, failure: Option<&CommandFailure>) -> &'a str {
+    let mut streams = failure.into_iter().flat_map(|failure| [&failure.stderr, &failure.stdout]);
+    streams.find_map(|said| error.strip_suffix(said.as_str())?.strip_suffix(": ")).unwrap_or(error)
 }
 
 fn failure(page: &mut Page, indent: usize, failure: &CommandFailure) {

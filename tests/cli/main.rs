@@ -3,6 +3,7 @@
 #[path = "../support/mod.rs"]
 mod support;
 
+mod demo;
 mod fleet;
 mod handlers;
 mod harness;
@@ -18,4 +19,5 @@ mod scripts;
 mod secrets;
 mod statuses;
 mod undo;
+mod wording;
 mod writers;

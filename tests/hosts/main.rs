@@ -7,6 +7,7 @@ mod accounts;
 mod conformance;
 mod connect;
 mod engine;
+mod examples;
 mod faults;
 mod files;
 mod harness;
@@ -19,6 +20,8 @@ mod property;
 mod reports;
 mod rollouts;
 mod rollouts;
+mod reports;
+mod rollouts;
 mod secrets;
 mod shard_examples;
 mod writes;
@@ -30,6 +33,7 @@ fn main() -> std::process::ExitCode {
         conformance::tests(),
         connect::tests(),
         engine::tests(),
+        examples::tests(),
         faults::tests(),
         rollouts::tests(),
         files::tests(),

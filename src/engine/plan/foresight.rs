@@ -10,7 +10,7 @@ use crate::engine::run::{jobs, reboots};
 use crate::engine::secrecy::SecretFiles;
 use crate::engine::site::{Ahead, MOST_STEPS, NOT_RECORDED, Site};
 use crate::engine::task::Task;
-use crate::engine::work::Work;
+use crate::engine::work::{Tense, Work};
 use crate::event::{Change, HostName, Operation, Status};
 use crate::script::api::{Selector, Step};
 use crate::value::{Unknown, Value};
@@ -113,7 +113,7 @@ impl Foresight {
             None if judged_later => {
                 self.possible.push(format!("only running {} tells whether it changes anything", task.call.source))
             }
-            None => self.certain.push(work.reason()),
+            None => self.certain.push(work.reason(Tense::Present)),
         }
     }
 

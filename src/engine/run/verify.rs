@@ -10,7 +10,7 @@ use crate::engine::command::output_value;
 use crate::engine::decide::{Decision, Verdict, decide};
 use crate::engine::facts::{Gap, View};
 use crate::engine::forecast::{Expected, Forecast};
-use crate::engine::work::{Work, default_reason, listed, shown_change};
+use crate::engine::work::{Tense, Work, default_reason, listed, shown_change};
 use crate::event::{Action, Change};
 use crate::script::api::Selector;
 use crate::script::timed;
@@ -106,7 +106,7 @@ impl Worker<'_> {
         own.output.into_iter().for_each(|output| outcome.add_output(output));
         outcome.failure = own.failure;
         outcome.supplied |= own.executed && work.supplies;
-        outcome.reasons.push(work.reason());
+        outcome.reasons.push(work.reason(Tense::Past));
         outcome.intended.extend(work.shown());
 
         let differs = second.as_ref().is_some_and(|second| second.differs);
@@ -164,7 +164,8 @@ fn judge(acting: &Acting, second: Option<&Second>, out: &Value) -> Result<bool, 
 }
 
 fn will_not_converge(change: &Change, out: &Value) -> String {
-    let mut message = format!("it ran without an error, but the host is still wrong: {}", default_reason(change));
+    let mut message =
+        format!("it ran without an error, but the host is still wrong: {}", default_reason(change, Tense::Present));
     if !change.before.is_nil() && !change.after.is_nil() {
         message += &format!(" ({} instead of {})", change.before, change.after);
     }

@@ -7,8 +7,8 @@ mod shown;
 use mlua::{FromLua, Table};
 
 pub use change::{Change, listed, shown_change};
-pub use shown::default_reason;
 use shown::describe;
+pub use shown::{Tense, default_reason};
 
 use super::command::Spec;
 use super::facts::{Gap, Stale, Touched, View};
@@ -181,10 +181,10 @@ impl Work {
         self.changes.iter().map(|change| change.shown.clone())
     }
 
-    pub fn reason(&self) -> String {
+    pub fn reason(&self, tense: Tense) -> String {
         let given: Vec<&str> = self.changes.iter().filter_map(|change| change.reason.as_deref()).collect();
         match (given.as_slice(), self.changes.as_slice()) {
-            ([], [only]) => default_reason(&only.shown),
+            ([], [only]) => default_reason(&only.shown, tense),
             ([], all) => crate::text::count(all.len(), "change"),
             (given, _) => given.join("; "),
         }

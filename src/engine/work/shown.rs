@@ -75,18 +75,29 @@ fn inputs(view: &View, task: &Task, deeds: &[Deed], diffed: Option<&Foreseen>) -
     ])
 }
 
-pub fn default_reason(change: &event::Change) -> String {
+/// A change that has been made is spoken of in the past.
+#[derive(Clone, Copy)]
+pub enum Tense {
+    Present,
+    Past,
+}
+
+pub fn default_reason(change: &event::Change, tense: Tense) -> String {
     let mut names: Vec<&str> = change.after.as_map().into_iter().flatten().map(|(name, _)| name.as_str()).collect();
     if change.diff.is_some() {
         names.insert(0, "content");
     }
+    let target = &change.target;
+    let (is_absent, is_present, differs) = match tense {
+        Tense::Present if names.len() > 1 => ("does not exist", "exists", "differ"),
+        Tense::Present => ("does not exist", "exists", "differs"),
+        Tense::Past => ("did not exist", "existed", "differed"),
+    };
     match change.action {
-        Action::Create => format!("{} does not exist", change.target),
-        Action::Delete => format!("{} exists", change.target),
+        Action::Create => format!("{target} {is_absent}"),
+        Action::Delete => format!("{target} {is_present}"),
         Action::Run => "it runs every time".to_owned(),
-        _ if names.is_empty() => format!("{} differs", change.target),
-        _ => {
-            format!("{} of {} {}", names.join(", "), change.target, if names.len() == 1 { "differs" } else { "differ" })
-        }
+        _ if names.is_empty() => format!("{target} {differs}"),
+        _ => format!("{} of {target} {differs}", names.join(", ")),
     }
 }

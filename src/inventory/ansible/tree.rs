@@ -6,6 +6,7 @@ use std::sync::Arc;
 use super::add_hosts;
 use crate::inventory::document::{Kind, Node};
 use crate::inventory::draft::{Draft, GroupId};
+use crate::inventory::listing;
 use crate::text;
 use crate::value::{Map, Value};
 
@@ -33,6 +34,11 @@ impl Tree<'_> {
         if let Some(plugin) = root.get("plugin").filter(|plugin| plugin.as_str().is_some()) {
             let advice = "use an executable that runs `ansible-inventory --list -i FILE` as the inventory";
             return Err(self.error(plugin, &format!("deploy does not run Ansible's inventory plugins; {advice}")));
+        }
+        if let Some(format) = root.get("_meta").and_then(|meta| meta.get("format"))
+            && matches!(format.to_value(self.file), Value::Int(version) if version > listing::FORMAT)
+        {
+            return Err(self.error(format, "this format is from a newer deploy, so upgrade it"));
         }
         let groups = self.entries(root, "an inventory must be a mapping of groups, such as `web: {hosts: ...}`")?;
         for (name, node) in groups.iter().filter(|(name, _)| name != "_meta") {

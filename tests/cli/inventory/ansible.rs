@@ -123,3 +123,10 @@ fn a_file_that_is_executable_by_accident_is_read_and_not_run() {
         ["b", "a"]
     );
 }
+
+#[test]
+fn a_listing_from_a_newer_release_is_refused() {
+    let project = Project::new();
+    project.write("hosts.json", r#"{ "web": ["a"], "_meta": { "format": 2, "hostvars": {} } }"#);
+    project.deploy(&["hosts", "hosts.json"]).expect_code(2).expect_text("from a newer deploy");
+}

@@ -1,0 +1,30 @@
+-- Only the inventory's admins can log in, and only with the keys in keys/. For Debian and Ubuntu.
+local reload = handler("reload sshd", function()
+  systemd.service { service = "ssh", reloaded = true, validate = "sshd -t" }
+end)
+
+server.group { group = "admins" }
+server.sudoers { filename = "admins", rules = "%admins ALL=(ALL:ALL) NOPASSWD: ALL" }
+for _, user in ipairs(host.data.admins) do
+  server.user { user = user, groups = "admins", append = true, shell = "/bin/bash" }
+end
+
+-- A wrong key or setting here would lock you out. Unless a new login succeeds, the host puts the old files back.
+guarded({ within = 30, revert = "systemctl reload ssh" }, function()
+  for _, user in ipairs(host.data.admins) do
+    server.user_authorized_keys { user = user, public_keys = "keys/" .. user .. ".pub", delete_keys = true }
+  end
+  -- sshd keeps the first value that it reads for a setting, hence the low number.
+  files.template {
+    src = "hardening.conf.j2",
+    dest = "/etc/ssh/sshd_config.d/00-hardening.conf",
+    mode = "644",
+    validate = "sshd -t -f %s",
+    _notify = reload,
+  }
+end)
+
+-- Last, because a guard restores files and not accounts.
+for _, user in ipairs(host.data.former_admins) do
+  server.user { user = user, present = false }
+end

@@ -1,0 +1,3 @@
+return {
+  servers = { "server[1:3].example", ssh_user = "ops", _sudo = true },
+}
