@@ -54,7 +54,6 @@
 ---@field stdin any
 ---@field chdir string?
 ---@field success_codes integer[]?
----@field label string?
 ---@field conflict_code integer?
 ---@field timeout number?
 ---@field detach boolean?

@@ -19,9 +19,6 @@ mod privilege;
 mod property;
 mod reports;
 mod rollouts;
-mod rollouts;
-mod reports;
-mod rollouts;
 mod secrets;
 mod shard_examples;
 mod writes;
@@ -35,16 +32,16 @@ fn main() -> std::process::ExitCode {
         engine::tests(),
         examples::tests(),
         faults::tests(),
-        rollouts::tests(),
         files::tests(),
         harness::tests(),
         host_state::tests(),
         inventory::tests(),
         leaks::tests(),
-        privilege::tests(),
         packages::tests(),
-        reports::tests(),
+        privilege::tests(),
         property::tests(),
+        reports::tests(),
+        rollouts::tests(),
         secrets::tests(),
         shard_examples::tests(),
         writes::tests(),
