@@ -57,6 +57,8 @@ tool() {
   done
 }
 
+need_language_server() { tool conda lua-language-server lua-language-server=3.17.1; }
+
 install_from_pypi() {
   need_packages python3-venv
   /usr/bin/python3 -m venv "$1"

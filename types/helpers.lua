@@ -2,7 +2,7 @@
 
 ---Text that reaches hosts and nothing else. Joining it to other text with `..` gives a secret.
 ---@class Secret
----@field kind "secret"
+---@field kind? "secret" Optional, or a table given for `table|Secret` would be said to lack it.
 ---@operator concat(string|number|Secret): Secret
 
 ---What a file holds.
@@ -156,6 +156,7 @@ function secret.file(path, options) end
 ---@return Secret
 function secret.command(command) end
 
+---Whether a value is a secret.
 ---@param value any
 ---@return boolean
 function secret.is(value) end

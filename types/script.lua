@@ -23,21 +23,46 @@
 ---@field exit_code integer?
 ---@field error string?
 
+--- The host that the script is evaluated for.
 ---@class Host
----@field name string
----@field data table<string, any>
+---@field name string Its name in the inventory.
+---@field data table<string, any> What the inventory and the command line set for it.
 ---@field groups string[]
----@field in_group fun(self: Host, group: string): boolean
----@field get fun(self: Host, ...: Fact): ...: any
----@field refresh fun(self: Host, ...: any)
----@field reconnect fun(self: Host)
 host = {}
 
+--- Whether the host is in a group, directly or through a child group.
+---@param group string
+---@return boolean
+function host:in_group(group) end
+
+--- The value of each fact, as the operations above it leave the host.
+---@param ... Fact
+---@return any ...
+function host:get(...) end
+
+--- Forgets facts or families of them, or all, so that they are read again.
+---@param ... Fact|table|function
+function host:refresh(...) end
+
+--- Logs in again, as a change to the login's groups needs.
+function host:reconnect() end
+
 ---@class Inventory
----@field group fun(self: Inventory, name: string): Host[]
----@field host fun(self: Inventory, name: string): Host
----@field hosts fun(self: Inventory): Host[]
 inventory = {}
+
+--- The hosts of a group.
+---@param name string
+---@return Host[]
+function inventory:group(name) end
+
+--- A host by its name.
+---@param name string
+---@return Host
+function inventory:host(name) end
+
+--- Every host of the inventory.
+---@return Host[]
+function inventory:hosts() end
 
 ---@class Facts
 facts = {}
@@ -71,8 +96,13 @@ function flush_handlers() end
 ---@overload fun(name: string, body: function): Result
 function stage(name, options, body) end
 
+---@class GuardTerms: CommonArguments
+---@field within number?
+---@field revert string?
+---@field ssh_port integer?
+
 --- A block that the host itself reverts, unless a new login confirms it in time.
----@param terms { within: number?, revert: string?, ssh_port: integer? }
+---@param terms GuardTerms `within` seconds (60), a `revert` command to run after the files are back, a new `ssh_port`, and common arguments.
 ---@param body function
 ---@return Result
 function guarded(terms, body) end
@@ -82,6 +112,10 @@ function guarded(terms, body) end
 ---@param clauses { rescue: fun(message: string)?, always: function? }
 ---@return Result
 function try(body, clauses) end
+
+--- Shows a warning with its file and line, and goes on.
+---@param message string
+function warn(message) end
 
 --- Stops this host.
 ---@param message string

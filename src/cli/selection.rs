@@ -67,15 +67,19 @@ impl Selection {
             return Err("--limit is empty; name a host or a group, or `all`".to_owned());
         }
         let limit = (!self.limit.is_empty()).then(|| self.limit.join(","));
-        let overrides =
-            Overrides { data: self.data()?, user: self.user.clone(), port: self.port, key: self.key.clone() };
+        let overrides = Overrides {
+            data: self.data(&controller)?,
+            user: self.user.clone(),
+            port: self.port,
+            key: self.key.clone(),
+        };
         Ok(Loader { spec: self.inventory.clone(), overrides, controller, limit, shard: self.shard })
     }
 
-    fn data(&self) -> Result<Map, String> {
+    fn data(&self, controller: &Controller) -> Result<Map, String> {
         let mut data = Map::new();
         for path in &self.data_file {
-            data.extend(inventory::read_data_file(path)?);
+            data.extend(inventory::read_data_file(path, controller)?);
         }
         for assignment in &self.data {
             let (key, value) = parse_assignment(assignment)?;

@@ -67,10 +67,8 @@ pub struct Argument {
 impl Reference {
     /// What is built in, and what the project in `folder` adds. No secret is read.
     pub fn load(folder: &Path) -> Result<Self, String> {
-        let controller = Controller::new(folder.to_owned());
-        controller.do_without_secrets();
-        let project = Project::new(controller, folder.join("deploy.lua"), Tags::default(), Arc::default());
-        let script = Script::inspecting(&project)?;
+        let script = inspecting(folder)?;
+        let project = &script.project;
         let common = arguments(&ask(&script, "describe_common", ())?);
         let mut reference = Self { entries: Vec::new(), common, problems: Vec::new() };
         reference.common.sort_by_key(|argument| argument.name.starts_with('_'));
@@ -148,6 +146,12 @@ impl Argument {
     pub fn accepts(&self) -> String {
         if self.choices.is_empty() { self.kind.replace('|', " or ") } else { self.choices.join(", ") }
     }
+}
+
+fn inspecting(folder: &Path) -> Result<Script, String> {
+    let controller = Controller::new(folder.to_owned());
+    controller.do_without_secrets();
+    Script::inspecting(&Project::new(controller, folder.join("deploy.lua"), Tags::default(), Arc::default()))
 }
 
 fn ask(script: &Script, function: &str, args: impl IntoLuaMulti) -> Result<Value, String> {

@@ -1,6 +1,8 @@
 //! The reference as `deploy doc` prints it.
 
-use super::helpers::{Helper, helpers};
+use std::collections::BTreeMap;
+
+use super::helpers::{Helper, helpers, script_helpers};
 use super::{Argument, Entry, Kind, Reference};
 use crate::text::suggestion;
 
@@ -9,7 +11,7 @@ const COMMON: &str = "common";
 
 pub fn index(reference: &Reference) -> String {
     let mut blocks = Vec::new();
-    for (kind, title) in [(Kind::Operation, "Operations"), (Kind::Fact, "Facts"), (Kind::Role, "Roles")] {
+    for (kind, title) in [(Kind::Operation, "Operations"), (Kind::Fact, "Facts")] {
         let rows = reference.modules().into_iter().filter_map(|(module, entries)| {
             let entries = entries.iter().filter(|entry| entry.kind == kind);
             let names: Vec<_> =
@@ -18,10 +20,22 @@ pub fn index(reference: &Reference) -> String {
         });
         blocks.push(table(title, rows.collect()));
     }
+    let roles = reference.entries.iter().filter(|entry| entry.kind == Kind::Role);
+    let roles = roles.map(|role| (role.name.trim_start_matches("roles.").to_owned(), role.summary.clone()));
+    blocks.extend([functions(), table("Roles", roles.collect())]);
     let advice = "`deploy doc files` lists a module, `deploy doc files.put` describes one name, and `deploy doc common` \
-                  has the arguments that every operation takes. It also knows functions such as `stage` and `secret.env`.";
+                  has the arguments that every operation takes.";
     blocks.push(wrap(advice, 0));
     join(blocks)
+}
+
+fn functions() -> String {
+    let mut by_owner = BTreeMap::<_, Vec<_>>::new();
+    for helper in script_helpers().filter(Helper::is_function) {
+        let (owner, name) = helper.parts().unwrap_or(("(global)", helper.name));
+        by_owner.entry(owner).or_default().push(name);
+    }
+    table("Functions", by_owner.into_iter().map(|(owner, names)| (owner.to_owned(), names.join(", "))).collect())
 }
 
 /// A module, an operation, a fact, a role, a common argument or a helper. A name may be several of these.
@@ -34,8 +48,8 @@ pub fn topic(reference: &Reference, name: &str) -> Result<String, String> {
     blocks.push(members.map(|entry| listed(&entry.signature(), &entry.summary)).collect::<Vec<_>>().join("\n"));
     let common = reference.common.iter().filter(|argument| name == COMMON || argument.name == name);
     blocks.push(arguments("Taken by every operation, role and `with` block", common));
-    blocks.extend(helpers().filter(|helper| helper.name == name).map(helper));
-    let members = helpers().filter(|helper| helper.name.starts_with(&prefix));
+    blocks.extend(helpers().filter(|helper| helper.name.replace(':', ".") == name.replace(':', ".")).map(helper));
+    let members = helpers().filter(|helper| helper.parts().is_some_and(|(owner, _)| owner == name));
     blocks.push(members.map(|helper| listed(helper.signature, &helper.summary)).collect::<Vec<_>>().join("\n"));
     Some(join(blocks)).filter(|text| !text.is_empty()).ok_or_else(|| unknown(reference, name))
 }
@@ -56,7 +70,7 @@ fn unknown(reference: &Reference, name: &str) -> String {
 
 fn entry(entry: &Entry) -> String {
     let title = entry.signature() + if entry.own { "  (this project's)" } else { "" };
-    let example: Vec<_> = entry.example.lines().map(|line| format!("  {line}")).collect();
+    let example: Vec<_> = entry.example.lines().map(|line| format!("  {line}").trim_end().to_owned()).collect();
     join(vec![
         title,
         wrap(&entry.summary, 2),

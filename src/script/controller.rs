@@ -23,12 +23,19 @@ const MOST_TREE_ENTRIES: usize = 200_000;
 
 type Reads<K, V> = OnceMap<K, Result<V, String>>;
 
+/// Shared by all the controllers of a run.
+#[derive(Default)]
+struct StandIns {
+    in_use: AtomicBool,
+    were_read: AtomicBool,
+}
+
 #[derive(Default)]
 pub struct Controller {
     itself: Weak<Self>,
     afresh: Mutex<Option<Arc<Self>>>,
     folder: PathBuf,
-    without_secrets: AtomicBool,
+    stand_ins: Arc<StandIns>,
     pub(super) started: i64,
     pub(super) seed: i64,
     contents: Reads<PathBuf, Content>,
@@ -44,8 +51,14 @@ pub struct Controller {
 
 impl Controller {
     pub fn new(folder: PathBuf) -> Arc<Self> {
+        Self::default().another(folder)
+    }
+
+    /// One that has read nothing yet, and does without secrets if this one does.
+    pub fn another(&self, folder: PathBuf) -> Arc<Self> {
         Arc::new_cyclic(|itself| Self {
             itself: itself.clone(),
+            stand_ins: self.stand_ins.clone(),
             folder: absolute(&folder),
             started: jiff::Timestamp::now().as_second(),
             seed: getrandom::u64().unwrap_or_default().cast_signed(),
@@ -60,11 +73,21 @@ impl Controller {
 
     /// From now on every secret is a stand-in, and its source is not consulted. For plans that reach no host.
     pub fn do_without_secrets(&self) {
-        self.without_secrets.store(true, Ordering::Relaxed);
+        self.stand_ins.in_use.store(true, Ordering::Relaxed);
     }
 
     pub(super) fn stand_in_secret(&self) -> Option<Secret> {
-        self.without_secrets.load(Ordering::Relaxed).then(|| Secret::derived("stand-in"))
+        self.stand_ins.in_use.load(Ordering::Relaxed).then(Secret::stand_in)
+    }
+
+    /// Notes that the user's code depends on what a secret holds.
+    pub(super) fn look_into_secret(&self) {
+        self.stand_ins.were_read.store(self.stand_ins.in_use.load(Ordering::Relaxed), Ordering::Relaxed);
+    }
+
+    /// If so, an error may be one that the real secret would not cause.
+    pub fn has_looked_into_stand_in(&self) -> bool {
+        self.stand_ins.were_read.load(Ordering::Relaxed)
     }
 
     /// A local file, hashed once.
@@ -92,7 +115,7 @@ impl Controller {
     /// Lets an inventory that is read again see new command output and new files. Scripts keep
     /// what they have read, so that their passes still agree.
     pub fn forget_outputs(&self) {
-        *self.afresh.lock().unwrap_or_else(PoisonError::into_inner) = Some(Self::new(self.folder.clone()));
+        *self.afresh.lock().unwrap_or_else(PoisonError::into_inner) = Some(self.another(self.folder.clone()));
     }
 
     /// The controller that an inventory reads through.

@@ -22,6 +22,8 @@ mod tests;
 pub use chunk::{load_builtin, load_file};
 pub use controller::Controller;
 pub use errors::describe;
+#[cfg(test)]
+pub use helpers::NAMES as HELPER_NAMES;
 pub use lexer::is_name;
 pub use limits::timed;
 pub use process::Program;

@@ -25,6 +25,11 @@ pub fn caller(lua: &Lua) -> Option<Source> {
     (0..).map_while(|level| lua.inspect_stack(level, user_frame)).flatten().next()
 }
 
+/// Whether a user's file called the running function itself.
+pub fn is_called_by_user(lua: &Lua) -> bool {
+    lua.inspect_stack(1, user_frame).flatten().is_some()
+}
+
 fn user_frame(frame: &mlua::debug::Debug) -> Option<Source> {
     let line = u32::try_from(frame.current_line()?).ok()?;
     let chunk = frame.source().source?;

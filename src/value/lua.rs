@@ -194,6 +194,9 @@ impl UserData for Secret {
         methods.add_meta_method(MetaMethod::ToString, |_, _, ()| -> Result<()> {
             Err(Error::runtime("a secret cannot become plain text; join it to other text with `..`"))
         });
+        methods.add_meta_method(MetaMethod::Index, |_, secret, key: mlua::Value| {
+            Ok((secret.is_decoded_stand_in() && key.is_string()).then(Secret::decoded_stand_in))
+        });
         methods.add_meta_function(MetaMethod::Concat, |_, (a, b): (Value, Value)| {
             let parts = [joinable(a)?, joinable(b)?];
             if parts.iter().map(Bytes::len).sum::<usize>() > LONGEST_SECRET {

@@ -11,6 +11,9 @@ use bytes::Bytes;
 /// Masking shorter text would garble output, and show the secret by where the gaps fall.
 const SHORTEST_MASKED: usize = 4;
 
+static STAND_IN: [u8; 8] = *b"stand-in";
+static DECODED_STAND_IN: [u8; 8] = *b"document";
+
 static MASK: LazyLock<RwLock<Mask>> = LazyLock::new(RwLock::default);
 
 #[derive(Clone, PartialEq, Eq, Hash)]
@@ -37,6 +40,25 @@ impl Secret {
     /// Text made from other secrets, which are masked already.
     pub fn derived(bytes: impl Into<Bytes>) -> Self {
         Self(bytes.into())
+    }
+
+    /// What a plan that reaches no host has in place of every secret.
+    pub fn stand_in() -> Self {
+        Self(Bytes::from_static(&STAND_IN))
+    }
+
+    /// What a stand-in decodes to. Each of its fields is itself.
+    pub fn decoded_stand_in() -> Self {
+        Self(Bytes::from_static(&DECODED_STAND_IN))
+    }
+
+    /// By identity, since a real secret may have the same text.
+    pub fn is_stand_in(&self) -> bool {
+        self.0.as_ptr() == STAND_IN.as_ptr() || self.is_decoded_stand_in()
+    }
+
+    pub fn is_decoded_stand_in(&self) -> bool {
+        self.0.as_ptr() == DECODED_STAND_IN.as_ptr()
     }
 
     pub fn without_line_end(&self) -> Self {

@@ -3,11 +3,15 @@
 #[path = "../support/mod.rs"]
 mod support;
 
+mod check;
 mod demo;
+mod doc;
 mod fleet;
 mod handlers;
 mod harness;
+mod init;
 mod inventory;
+mod manual;
 mod plans;
 mod replay;
 mod report_merge;

@@ -6,6 +6,7 @@ mod support;
 mod accounts;
 mod conformance;
 mod connect;
+mod editor;
 mod engine;
 mod examples;
 mod faults;
@@ -29,6 +30,7 @@ fn main() -> std::process::ExitCode {
         accounts::tests(),
         conformance::tests(),
         connect::tests(),
+        editor::tests(),
         engine::tests(),
         examples::tests(),
         faults::tests(),

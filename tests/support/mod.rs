@@ -4,6 +4,7 @@
 pub mod ansible;
 pub mod cache;
 mod command;
+pub mod examples;
 mod http;
 pub mod lab;
 mod project;

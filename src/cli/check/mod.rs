@@ -17,6 +17,9 @@ use crate::script::check::{Findings, check};
 use crate::text::count;
 use trace::Trace;
 
+const DOUBT: &str = "What follows the warning above. The project looks into a secret, for which a stand-in was used, so \
+                     that may be no mistake.";
+
 #[derive(clap::Args)]
 #[command(mut_args = without_logins)]
 pub struct CheckArgs {
@@ -49,7 +52,8 @@ pub fn run(args: &CheckArgs) -> Result<u8, String> {
     let hosts = launch.fleet.narrow(|hosts| if args.every_host { hosts.to_vec() } else { sample::of(hosts) });
     let mut found = check(&Script::inspecting(&launch.run.project)?);
     // Evaluating would only repeat the first error of the text.
-    if found.errors.is_empty() {
+    let is_evaluated = found.errors.is_empty();
+    if is_evaluated {
         match launch.block_on(launch.fleet.plan(false)) {
             Ok(_) => {}
             Err(Stop::Interrupted) => return Ok(EXIT_INTERRUPTED),
@@ -58,13 +62,19 @@ pub fn run(args: &CheckArgs) -> Result<u8, String> {
     }
     let trace = trace.lock().unwrap_or_else(PoisonError::into_inner);
     found.errors.extend(trace.failures());
+    let is_in_doubt =
+        is_evaluated && !found.errors.is_empty() && launch.run.project.controller.has_looked_into_stand_in();
+    if is_in_doubt {
+        found.warnings.append(&mut found.errors);
+    }
     found.warnings.iter().chain(&trace.warnings).for_each(|warning| print_warning(warning));
     found.errors.iter().for_each(|error| print_error(error));
     if !found.errors.is_empty() {
         print(&format!("Found {}.", count(found.errors.len(), "error")));
         return Ok(EXIT_REFUSED);
     }
-    print(&summary(&found, &trace, hosts, args.replay.is_some()));
+    let gaps = if is_in_doubt { vec![DOUBT.to_owned()] } else { gaps(&found, &trace, hosts) };
+    print(&summary(&found, hosts, gaps, args.replay.is_some()));
     Ok(0)
 }
 
@@ -79,14 +89,18 @@ fn launch(args: &CheckArgs, trace: Arc<Mutex<Trace>>) -> Result<Launch, String> 
     )
 }
 
-fn summary(found: &Findings, trace: &Trace, hosts: usize, has_recording: bool) -> String {
-    let (files, templates) = (count(found.lua_files, "Lua file"), count(found.templates.len(), "template"));
+fn gaps(found: &Findings, trace: &Trace, hosts: usize) -> Vec<String> {
     let mut gaps = Vec::new();
     if trace.hosts < hosts {
         let others = count(hosts - trace.hosts, "host");
-        gaps.push(format!("{others} whose groups and kinds of data are those of an evaluated one; see --every-host"));
+        gaps.push(format!("{others} whose groups and kinds of data are those of an evaluated one; see --every-host."));
     }
     gaps.extend(trace.gaps(&found.calls));
+    gaps
+}
+
+fn summary(found: &Findings, hosts: usize, mut gaps: Vec<String>, has_recording: bool) -> String {
+    let (files, templates) = (count(found.lua_files, "Lua file"), count(found.templates.len(), "template"));
     gaps.push(match has_recording {
         true => "Secrets, and how hosts have changed since the recording.".to_owned(),
         false => {

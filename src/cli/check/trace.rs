@@ -41,13 +41,12 @@ impl Trace {
 
     /// Hosts that fail whatever the unknown results are.
     pub fn failures(&self) -> impl Iterator<Item = String> {
-        self.failures.iter().map(|(error, hosts)| format!("{error}\n  (planning {})", host_list(hosts, MOST_NAMED)))
+        self.failures.iter().map(|(error, hosts)| format!("{error}\n  (planning {})", named(hosts)))
     }
 
     /// Where the evaluation ended early, and which of `calls` it never came to.
     pub fn gaps(&self, calls: &[Source]) -> Vec<String> {
-        let ending =
-            |(ending, hosts): (_, &Vec<_>)| format!("What follows {ending} ({}).", host_list(hosts, MOST_NAMED));
+        let ending = |(ending, hosts): (_, &Vec<_>)| format!("On {}, what follows {ending}.", named(hosts));
         let mut gaps: Vec<_> = self.endings.iter().map(ending).collect();
         let mut missed: Vec<_> = calls.iter().map(Source::to_string).collect();
         missed.retain(|call| !self.reached.contains(call.as_str()));
@@ -63,4 +62,11 @@ impl Trace {
         }
         gaps
     }
+}
+
+/// Hosts finish in any order, and the output should not show it.
+fn named(hosts: &[HostName]) -> String {
+    let mut hosts = hosts.to_vec();
+    hosts.sort_by(|one, other| (one.len(), one).cmp(&(other.len(), other)));
+    host_list(&hosts, MOST_NAMED)
 }

@@ -17,7 +17,7 @@ pub fn read(path: &Path, controller: &Arc<Controller>) -> Result<Draft, String> 
     let (text, folder) = (files::read(path)?, path.parent().unwrap_or(path));
     // Paths in an inventory start beside it, so that it means the same with any script.
     let is_shared = controller.folder().canonicalize().ok() == Path::new(".").join(folder).canonicalize().ok();
-    let controller = if is_shared { controller.clone() } else { controller_beside(path) };
+    let controller = if is_shared { controller.clone() } else { controller_beside(path, controller) };
     let (lua, returned) = evaluate(path, &controller)?;
     let mut draft = Draft::new(path.display().to_string(), folder.to_owned());
     table::read(&mut draft, &lua, returned, &text)?;
@@ -25,17 +25,17 @@ pub fn read(path: &Path, controller: &Arc<Controller>) -> Result<Draft, String> 
     Ok(draft)
 }
 
-pub fn read_data(path: &Path) -> Result<Value, String> {
-    let (lua, returned) = evaluate(path, &controller_beside(path))?;
+pub fn read_data(path: &Path, controller: &Controller) -> Result<Value, String> {
+    let (lua, returned) = evaluate(path, &controller_beside(path, controller))?;
     if returned.is_nil() {
         return Err(format!("{}: this file returns nothing; write `return {{ port = 80 }}`", path.display()));
     }
     Value::from_lua(returned, &lua).map_err(|error| format!("{}: {}", path.display(), table::reason(&error)))
 }
 
-fn controller_beside(path: &Path) -> Arc<Controller> {
+fn controller_beside(path: &Path, controller: &Controller) -> Arc<Controller> {
     let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty());
-    Controller::new(folder.unwrap_or(Path::new(".")).to_owned())
+    controller.another(folder.unwrap_or(Path::new(".")).to_owned())
 }
 
 fn evaluate(path: &Path, controller: &Arc<Controller>) -> Result<(Lua, mlua::Value), String> {

@@ -28,10 +28,13 @@ impl Checker<'_> {
             _ if used.is_method => {}
             (Some("operations"), path) => self.check_operation(&source, text, &path.join("."), used.after),
             (Some("facts"), [_, path @ ..]) => self.check_fact(&source, text, &path.join("."), used.after),
-            (_, ["with"]) => {
-                for item in table_argument(used.after).unwrap_or_default() {
-                    self.check_argument(&source.file, text, "with", &item);
+            (_, [block @ ("with" | "guarded" | "role" | "stage" | "try")]) => {
+                for item in block_options(used.after) {
+                    self.check_argument(&source.file, text, block, &item);
                 }
+            }
+            (_, [object @ ("host" | "inventory"), method]) if is_call_without_self(used.after) => {
+                self.ask::<()>(&source, "call_without_self", (*object, *method));
             }
             (_, ["require"]) if !is_authoring => {
                 let missing = self.module_name(text, used).and_then(|name| find_module(&self.script.lua, name).err());
@@ -135,5 +138,26 @@ fn table_argument<'a>(after: &'a [Token<'a>]) -> Option<Vec<Item<'a>>> {
             rest.first().is_some_and(|next| matches!(next.text, ")" | ",")).then_some(items)
         }
         _ => None,
+    }
+}
+
+/// The entries of the table that a block takes, at any place among its arguments.
+fn block_options<'a>(after: &'a [Token<'a>]) -> Vec<Item<'a>> {
+    match after.first().map(|open| open.text) {
+        Some("{") => items(after).0,
+        Some("(") => {
+            let is_table = |item: &Item| item.value.first().is_some_and(|open| open.text == "{");
+            items(after).0.into_iter().find(is_table).map(|table| items(table.value).0).unwrap_or_default()
+        }
+        _ => Vec::new(),
+    }
+}
+
+/// A call whose first argument plainly is no host and no inventory.
+fn is_call_without_self(after: &[Token]) -> bool {
+    match after {
+        [open, first, ..] if open.text == "(" => first.kind == Kind::Text || matches!(first.text, ")" | "facts"),
+        [first, ..] => first.kind == Kind::Text,
+        [] => false,
     }
 }

@@ -7,6 +7,7 @@ use serde_json::Value as Json;
 use serde_json::ser::{PrettyFormatter, Serializer};
 
 use super::{check_options, define, plain_text};
+use crate::script::state;
 use crate::value::{Secret, Unknown, Value, list_marker};
 
 const WIDEST_INDENT: i64 = 16;
@@ -69,6 +70,10 @@ pub fn to_json(value: &Value) -> std::result::Result<Json, String> {
 fn decode(lua: &Lua, (text, options): (Value, Value)) -> Result<mlua::Value> {
     check_options(&options, "json.decode", &["keep_null"])?;
     let (bytes, secret) = match &text {
+        Value::Secret(secret) if secret.is_stand_in() => {
+            state::controller(lua)?.look_into_secret();
+            return Secret::decoded_stand_in().into_lua(lua);
+        }
         Value::Secret(secret) => (secret.expose().clone(), true),
         other => (plain_text(other, "the argument of `json.decode`")?, false),
     };

@@ -23,7 +23,7 @@ use crate::value::{Value, redact};
 
 pub(super) use modules::find as find_module;
 
-const NAMES: [&str; 13] = [
+pub const NAMES: [&str; 13] = [
     "base64",
     "controller",
     "hash",

@@ -6,6 +6,7 @@ use mlua::{Error, Lua, Result, Table};
 
 use super::controller::{Call, read, trim_newlines};
 use super::{check_options, define, plain_text};
+use crate::script::source::is_called_by_user;
 use crate::script::state;
 use crate::value::{Secret, Value};
 
@@ -24,8 +25,13 @@ pub fn build(lua: &Lua) -> Result<Table> {
         Value::Secret(secret) => Ok(secret),
         other => plain_text(&other, "the argument of `secret.wrap`").map(Secret::derived),
     })?;
-    define(lua, &table, "reveal", |_, value: Value| match value {
-        Value::Secret(secret) => Ok(Value::Text(secret.expose().clone())),
+    define(lua, &table, "reveal", |lua, value: Value| match value {
+        Value::Secret(secret) => {
+            if is_called_by_user(lua) {
+                state::controller(lua)?.look_into_secret();
+            }
+            Ok(Value::Text(secret.expose().clone()))
+        }
         other => Ok(other),
     })?;
     Ok(table)

@@ -118,7 +118,8 @@ impl Lab {
 
     /// A program that scripts/prepare installs on the controller.
     pub fn tool(&self, name: &str) -> PathBuf {
-        if ["tofu", "actionlint"].contains(&name) && cache::tool(name).or(cache::tool("micromamba")).is_err() {
+        let from_conda = ["tofu", "actionlint", "lua-language-server"];
+        if from_conda.contains(&name) && cache::tool(name).or(cache::tool("micromamba")).is_err() {
             runner::not_run(&format!("install {name}, or micromamba for scripts/prepare to do so"));
         }
         runner::required(cache::tool(name))

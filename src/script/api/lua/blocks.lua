@@ -51,6 +51,7 @@ local ROLE_FIELDS = {
   args = { "table" },
   run = { "function", required = true },
 }
+runtime.role_fields = ROLE_FIELDS
 
 ---@param declared table
 ---@return table role It is called as an operation is.
@@ -113,6 +114,7 @@ function runtime.attempt(changes, body, ...)
 end
 
 local TRY_FIELDS = { rescue = { "function" }, always = { "function" } }
+runtime.try_fields = TRY_FIELDS
 
 ---@param body function
 ---@param clauses { rescue: fun(message: string)?, always: function? }
@@ -143,6 +145,7 @@ local STAGE_FIELDS = {
   max_fail = { "integer|string" },
   reload_inventory = { "boolean" },
 }
+runtime.stage_fields = STAGE_FIELDS
 
 ---@param name string
 ---@param options table|function

@@ -9,6 +9,7 @@ local FIELDS = {
   revert = { "string" },
   ssh_port = { "integer" },
 }
+runtime.guard_fields = FIELDS
 
 local LONGEST_WAIT = 86400
 

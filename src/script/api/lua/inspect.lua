@@ -103,18 +103,38 @@ function runtime.look_up(globals, path, authoring)
   return kind(value) == "operation module" and "operations" or kind(value) == "fact family" and "facts" or nil
 end
 
+local BLOCKS = {
+  with = { fields = {} },
+  guarded = { fields = runtime.guard_fields },
+  role = { fields = runtime.role_fields, common = {} },
+  stage = { fields = runtime.stage_fields, common = {} },
+  try = { fields = runtime.try_fields, common = {} },
+}
+
 --- Checks one argument of a call that was not evaluated.
----@param operation string An operation, or "with".
+---@param operation string An operation, or a block such as "with".
 ---@param name string
 ---@param value any Nil unless it is a literal.
 ---@return string type
 function runtime.check_written_argument(operation, name, value)
-  local specs = operation == "with" and {} or runtime.definition("operations", operation).args or {}
-  local spec = specs[name] or runtime.common_arguments[name]
+  local block = BLOCKS[operation]
+  local specs = block and block.fields or runtime.definition("operations", operation).args or {}
+  local common = block and block.common or runtime.common_arguments
+  local spec = specs[name] or common[name]
   if value ~= nil or not spec then
-    runtime.check_call(operation, specs, { [name] = value or false }, runtime.common_arguments)
+    runtime.check_call(operation, specs, { [name] = value or false }, common)
   end
   return spec[1]
+end
+
+--- Raises as a method does that is called with a dot.
+---@param object "host"|"inventory"
+---@param method string
+function runtime.call_without_self(object, method)
+  local value = runtime.globals[object][method]
+  if type(value) == "function" then
+    value()
+  end
 end
 
 --- Raises if a required argument is not among `names`.
