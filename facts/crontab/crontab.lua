@@ -2,19 +2,25 @@ local crontab = require "facts.crontab._table"
 
 local READ = crontab.PRELUDE
   .. [[program=$(command -v crontab) || exit 0
-case $(readlink -f "$program") in *busybox* | */bbsuid) echo "busybox $user";; *) echo "vixie $user";; esac
+case $(readlink -f "$program") in *busybox* | */bbsuid) kind=busybox;; *) kind=vixie;; esac
+owner=
+for file in /var/spool/cron/crontabs/"$user" /var/spool/cron/tabs/"$user" /var/spool/cron/"$user"; do
+  [ "$owner" ] || [ ! -f "$file" ] || owner=$(stat -c %u "$file" 2>/dev/null)
+done
+echo "$kind $owner $user"
 ! id -u -- "$user" >/dev/null 2>&1 || list]]
 
 return fact {
   summary = "A crontab's `user`, its `text`, and whether the host's cron is `busybox`'s; false if there is no cron.",
-  details = "The text is empty for a user who has no crontab, or does not exist.",
+  details = "The text is empty for a user who has no crontab, or does not exist. "
+    .. "`owner` is the id that its file belongs to, where that can be seen.",
   args = { { "string", name = "user", doc = "Whose; by default the acting user's." } },
   paths = { "/var/spool/cron", "/etc/crontabs" },
   command = function(user)
     return sh(READ, user or "")
   end,
   parse = function(out)
-    local kind, user, text = out.stdout:match("^(%l+) ([^\n]*)\n(.*)$")
-    return kind and { user = user, text = text, busybox = kind == "busybox" }
+    local kind, owner, user, text = out.stdout:match("^(%l+) (%d*) ([^\n]*)\n(.*)$")
+    return kind and { user = user, text = text, owner = tonumber(owner), busybox = kind == "busybox" }
   end,
 }

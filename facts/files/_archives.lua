@@ -1,4 +1,6 @@
 -- Lists a tar or zip archive without unpacking it, on the host or on the controller.
+local zip_names = require "facts.files._zip_names"
+
 local archives = {}
 
 -- Not every BusyBox tar tells the compression by itself.
@@ -29,9 +31,16 @@ sum() { if command -v sha256sum >/dev/null; then sha256sum; else shasum -a 256; 
 [ -f "$1" ] || exit 0
 sum <"$1" || exit
 if is_zip "$1"; then
-  if unzip -v >/dev/null 2>&1; then echo zip; else echo minizip; fi
+  unzip -v >/dev/null 2>&1 && kind=zip || kind=minizip
+  echo $kind
   { unzip -p "$1" </dev/null || echo 'it cannot be unpacked' >&2; } | sum
-  unzip -l "$1"
+  listing=$(unzip -l "$1") || exit
+  printf '%s\n' "$listing"
+  # The central directory is a few times as long as its listing, and a comment may follow it.
+  case $kind$listing in minizip*'?'*)
+    echo directory
+    tail -c $((${#listing} * 8 + 66000)) "$1" | od -An -v -tx1 | tr -d ' \n' ;;
+  esac
 else
   case $(tar --version 2>&1) in *GNU* | *bsdtar*) echo escaped ;; *) echo plain ;; esac
   { untar "$1" -xO || echo 'it cannot be unpacked' >&2; } | sum
@@ -136,11 +145,19 @@ function archives.parse(stdout, stderr, exit_code)
     escapes = escapes,
     entries = {},
   }
+  local dump = archive.is_zip and listing:match("\ndirectory\n(%x*)\n$")
   listing = archive.is_zip and (listing:match("\n *%-%-%-%-[- ]*(\n.*)\n *%-%-%-%-[- ]*\n") or "") or listing
   for line in listing:gmatch("[^\n]+") do
     local entry = archive.is_zip and zip_entry(line) or tar_entry(line, kind == "escaped")
     archive.problem = archive.problem or not entry and "this entry of it cannot be made out: " .. line or nil
     archive.entries[#archive.entries + 1] = entry
+  end
+  local names = dump and zip_names(dump) or {}
+  for index, entry in ipairs(dump and archive.entries or {}) do
+    entry.name = #names == #archive.entries and names[index] or entry.name
+  end
+  if dump and #names ~= #archive.entries then
+    archive.problem = "the unzip of BusyBox cannot spell its names; install unzip"
   end
   return archive
 end

@@ -18,6 +18,7 @@ enter_shared() {
       while IFS= read -r file; do settings "$file"; done | grep -vx core.worktree
   } | grep -Evx -e 'core\.(repositoryformatversion|filemode|bare|logallrefupdates|ignorecase|symlinks|autocrlf)' \
     -e 'remote\..*\.(url|fetch|tagopt)|submodule\.(.*\.)?(url|active)' \
+    -e 'core\.(eol|sharedrepository|sparsecheckout)|receive\.deny[a-z]*|fetch\.prune|gc\.auto|(advice|color)\..*' \
     -e '(branch|user)\..*|pull\.(rebase|ff)|extensions\.objectformat')
   [ -d .git ] && [ ! -e .git/commondir ] || odd="a git folder elsewhere"
   [ -z "$odd" ] || { echo "$PWD is another user's and sets $odd; act as its owner, with _sudo_user" >&2; exit 1; }
@@ -27,11 +28,46 @@ enter_shared() {
 own_commits() { git rev-list --count "$@" --not --remotes --tags --glob='refs/deploy/*' --; }
 ]]
 
+--- Shell text that defines `config`, which is `git config` for the repository in the present folder. git would
+--- not open another user's, but its file of settings can be edited without running anything that it names.
+git.LOCAL_CONFIG = [[
+config() {
+  [ -e .git ] && file=.git/config || file=config
+  if [ -O . ] || [ -L .git ] || [ -L $file ] || [ ! -f $file ]; then
+    git rev-parse --git-dir >/dev/null && git config --local "$@"
+    return
+  fi
+  owner=$(stat -c %u:%g $file) && git config --file $file "$@" || return
+  [ "$(stat -c %u:%g $file)" = "$owner" ] || chown -h "$owner" $file
+}
+]]
+
+--- Shell text after which ssh takes a host key that it has not seen, and keeps it in ~/.ssh/known_hosts.
+git.ACCEPT_NEW_KEYS = [[
+export GIT_SSH_COMMAND="${GIT_SSH_COMMAND:-$(command git config core.sshCommand || echo ssh)} -o StrictHostKeyChecking=accept-new"
+]]
+
+--- The same without keeping it, for a plan. ssh writes to the first of these files.
+git.TRY_NEW_KEYS = git.ACCEPT_NEW_KEYS
+  .. [[
+GIT_SSH_COMMAND="$GIT_SSH_COMMAND -o 'UserKnownHostsFile=/dev/null ~/.ssh/known_hosts ~/.ssh/known_hosts2'"
+]]
+
 --- An address without the credentials in it.
 ---@param url string
 ---@return string
 function git.shown(url)
   return (url:gsub("^(https?://)[^/]*@", "%1"))
+end
+
+--- For the `foresee` of a fact about the tree at `path`. A file that is put in it does not move its head.
+---@param old any
+---@param node Node
+---@param path string
+---@return any
+function git.foresee(old, node, path)
+  local is_gone = not node.type and (path:gsub("/+$", "") .. "/.git/"):find(node.path .. "/", 1, true) == 1
+  return not is_gone and old
 end
 
 return git

@@ -47,11 +47,7 @@ return fact {
   paths = function(path)
     return { path }
   end,
-  -- A file that is put in the tree does not move its head.
-  foresee = function(old, node, path)
-    local is_gone = not node.type and (path:gsub("/+$", "") .. "/.git/"):find(node.path .. "/", 1, true) == 1
-    return not is_gone and old
-  end,
+  foresee = git.foresee,
   command = function(path, shared, submodules)
     return sh(SCRIPT, path, shared and "shared" or "", MODULES[submodules] or "")
   end,

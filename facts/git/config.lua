@@ -1,3 +1,5 @@
+local git = require "facts.git._git"
+
 return fact {
   summary = "The values of a key in one of git's settings files, in order; false if the repository does not exist.",
   returns = "string[]|false",
@@ -20,8 +22,8 @@ return fact {
       return { "git", "config", "--" .. where, "--null", "--get-all", "--", key }
     end
     local script = [[[ -d "$1" ] || exit 9; cd "$1" || exit 2; [ -e .git ] || [ -f HEAD ] || exit 9
-      git rev-parse --git-dir >/dev/null && git config --local --null --get-all -- "$2"]]
-    return sh(script, where, key)
+      config --null --get-all -- "$2"]]
+    return sh(git.LOCAL_CONFIG .. script, where, key)
   end,
   parse = function(out)
     if out.exit_code == 1 and out.stderr ~= "" then

@@ -6,17 +6,20 @@ return fact {
   args = {
     { "string", name = "url", required = true, doc = "Its address." },
     { "string", name = "name", doc = "One branch or tag to ask for; by default every branch and no tag." },
+    { "boolean", name = "new_key", default = false, doc = "Take an SSH host key that is not known, for this call." },
   },
   requires = "git",
   success_codes = {},
-  command = function(url, name)
+  command = function(url, name, new_key)
     local refs = name and { "refs/heads/" .. name, "refs/tags/" .. name, "refs/tags/" .. name .. "^{}" }
       or { "refs/heads/*" }
-    return sh(git.FUNCTIONS .. [[cd / && git ls-remote --symref -- "$@"]], url, "HEAD", table.unpack(refs))
+    local prelude = git.FUNCTIONS .. "cd /\n" .. (new_key and git.TRY_NEW_KEYS or "")
+    return sh(prelude .. [[git ls-remote --symref -- "$@"]], url, "HEAD", table.unpack(refs))
   end,
   parse = function(out, url)
     if out.exit_code ~= 0 then
-      missing(("%s cannot be read: %s"):format(git.shown(url), out.stderr:match("[^\n]+") or "no reason is given"))
+      local said = out.stderr:gsub("Warning: Permanently added[^\n]*", ""):match("[^\r\n]*%w[^\r\n]*")
+      missing(("%s cannot be read: %s"):format(git.shown(url), said or "no reason is given"))
     end
     local remote = { default = out.stdout:match("^ref: refs/heads/(%S+)\tHEAD"), branches = {}, tags = {} }
     -- An annotated tag's commit follows the tag itself.

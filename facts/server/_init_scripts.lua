@@ -34,7 +34,7 @@ function scripts.command(script, calls)
   return command
 end
 
---- A service exists once its script does.
+--- A service exists once its script does, and is in a runlevel while it has a link there.
 ---@param service table
 ---@param node Node
 ---@param name string
@@ -43,6 +43,16 @@ function scripts.foresee(service, node, name)
   if node.path:match("/init%.d/([^/]+)$") == name then
     service.exists = node.type ~= nil
     service.state = service.state == "unknown" and "stopped" or service.state
+  end
+  local level = node.path:match("/rc([2-5S])%.d/S%d%d" .. name:gsub("%p", "%%%0") .. "$")
+    or node.path:match("/runlevels/([^/]+)/" .. name:gsub("%p", "%%%0") .. "$")
+  if level then
+    local runlevels = json.list { node.type and level }
+    for _, other in ipairs(service.runlevels) do
+      runlevels[#runlevels + 1] = other ~= level and other or nil
+    end
+    table.sort(runlevels)
+    service.runlevels = runlevels
   end
   return service
 end

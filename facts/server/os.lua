@@ -1,3 +1,5 @@
+local fields_of = require "facts.server._os_release"
+
 local PROBE = [[cat /etc/os-release 2>/dev/null || cat /usr/lib/os-release 2>/dev/null
 echo
 echo "_KERNEL=$(uname -sm)"
@@ -30,13 +32,7 @@ return fact {
     return sh(PROBE)
   end,
   parse = function(out)
-    local fields = {}
-    for line in out.stdout:gmatch("[^\r\n]+") do
-      local key, value = line:match("^([%w_]+)=(.*)$")
-      if key and value ~= "" then
-        fields[key] = value:match('^"(.*)"$') or value:match("^'(.*)'$") or value
-      end
-    end
+    local fields = fields_of(out.stdout)
     local kernel, arch = (fields._KERNEL or ""):match("^(%S+) (%S+)$")
     local id, family = fields.ID or (kernel or "unknown"):lower(), nil
     for like in (id .. " " .. (fields.ID_LIKE or "")):gmatch("%S+") do

@@ -2,8 +2,8 @@
 local units = {}
 
 units.FIELDS = "`id`, `exists`, `running`, `enabled`, `masked`, `stale` (its files changed since they were loaded), "
-  .. "`state`, `sub_state`, `file_state`, `file`, `oneshot` (it never stays running), `can_reload`, "
-  .. "and the lists `starts` and `stops` of the units that go with it"
+  .. "`state`, `sub_state`, `file_state`, `file`, `linked_to` (if that is a link), `oneshot` (it never stays running), `can_reload`, "
+  .. "and the lists `starts`, `stops` and `also` (for enabling) of the units that go with it"
 
 units.SYSTEM_FOLDERS = {
   "/etc/systemd/system",
@@ -18,6 +18,27 @@ units.ANY_FOLDER = { "/" }
 local SUFFIXES = " service socket target device mount automount swap timer path slice scope "
 local PROPERTIES = "Id,Names,LoadState,ActiveState,SubState,UnitFileState,NeedDaemonReload,FragmentPath,SourcePath,"
   .. "Type,RemainAfterExit,CanReload,Requires,Wants,BindsTo,RequiredBy,BoundBy,ConsistsOf"
+
+-- systemd looks for drop-ins in a listing of its folders, which it renews only when it loads a unit. So it is first
+-- asked about one that does not exist.
+units.RESCAN = "deploy-rescan.service"
+
+-- Nor does it notice a file in /etc that takes the place of a package's, or show what is enabled with a unit.
+local SHOW = [[shown=$(manager show --property=%s -- %s "$@") || exit
+printf '%%s\n' "$shown" | while IFS= read -r line; do
+  printf '%%s\n' "$line"
+  file=${line#FragmentPath=}
+  [ "$file" != "$line" ] || continue
+  [ ! -f "$file" ] || [ ! -r "$file" ] || while read -r setting || [ "$setting" ]; do
+    case $setting in Also=*) printf '%%s\n' "$setting" ;; esac
+  done <"$file"
+  [ "%s" ] || continue
+  [ ! -L "$file" ] || echo "LinkedTo=$(readlink -f "$file")"
+  own=/etc/systemd/system/${file##*/}
+  case $file in /lib/* | /usr/* | /run/systemd/generator/* | /run/systemd/generator.late/*)
+    [ ! -e "$own" ] || [ "$own" -ef "$file" ] || echo Overridden=yes ;;
+  esac
+done]]
 
 --- The name with its suffix. It is checked, because one bad name fails the question for all units.
 ---@param name string
@@ -74,7 +95,7 @@ end
 ---@param options string[]
 ---@return string
 function units.show(options)
-  return units.prelude(options) .. "manager show --property=" .. PROPERTIES .. ' -- "$@"'
+  return units.prelude(options) .. SHOW:format(PROPERTIES, units.RESCAN, #options == 0 and "yes" or "")
 end
 
 --- The properties of each unit that `systemctl show` printed.
@@ -90,9 +111,9 @@ function units.records(out)
   for _, block in ipairs(regex.split("\n\n", out.stdout)) do
     local record = {}
     for key, value in block:gmatch("(%w+)=([^\n]*)") do
-      record[key] = value
+      record[key] = key == "Also" and (record.Also or "") .. " " .. value or value
     end
-    records[#records + 1] = record.Id and record or nil
+    records[#records + 1] = record.Id and record.Id ~= units.RESCAN and record or nil
   end
   return records
 end
@@ -121,13 +142,15 @@ function units.unit(record)
     running = record.ActiveState == "active" or record.ActiveState == "reloading",
     enabled = file_state == "enabled",
     masked = record.LoadState == "masked",
-    stale = record.NeedDaemonReload == "yes",
+    stale = record.NeedDaemonReload == "yes" or record.Overridden ~= nil,
     state = record.ActiveState,
     sub_state = record.SubState,
     file_state = file_state ~= "" and file_state,
     file = record.FragmentPath ~= "" and record.FragmentPath or false,
+    linked_to = record.LoadState == "loaded" and record.LinkedTo or false,
     oneshot = record.Type == "oneshot" and record.RemainAfterExit == "no",
     can_reload = record.CanReload == "yes",
+    also = names(record.Also),
     starts = names(record.Requires, record.Wants, record.BindsTo),
     stops = names(record.RequiredBy, record.BoundBy, record.ConsistsOf),
   }
@@ -152,7 +175,9 @@ end
 ---@return table
 function units.foresee(unit, node, kind)
   local name, rest = node.path:match("/systemd/" .. kind .. "/([^/]+)(.*)$")
-  if not name or (node.type and not is_unknown(node.mtime)) or node.type == "directory" then
+  if node.path == unit.linked_to and is_unknown(node.mtime) then
+    name, rest = unit.id, ""
+  elseif not name or (node.type and not is_unknown(node.mtime)) or node.type == "directory" then
     return unit
   end
   if rest == "" and (name == unit.id or name == unit.id:gsub("@.*%.", "@.")) then

@@ -11,7 +11,7 @@ local INPUTS = {
   table.unpack(units.SYSTEM_FOLDERS),
 }
 
-local STALE = "manager show --all --property=Id,NeedDaemonReload -- '*' || exit\necho\n"
+local STALE = ("manager show --all --property=Id,NeedDaemonReload -- %s '*' || exit\necho\n"):format(units.RESCAN)
 -- Each reload makes the generators' folders anew.
 local NEWER = [[for loaded in /run/systemd/generator /run/systemd/generator.late; do
   [ -d "$loaded" ] || continue

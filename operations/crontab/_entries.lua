@@ -72,6 +72,9 @@ function entries.ensure(lines, args, command)
   elseif not entry.exact then
     lines[entry.index] = line
   end
+  if lines.endings[entry.index] == "\r\n" then
+    lines.endings[entry.index], entry.exact = "\n", false
+  end
   local needs_name = args.cron_name ~= nil and not entry.name
   if needs_name then
     edit.insert(lines, entry.index, "# deploy-name=" .. args.cron_name)

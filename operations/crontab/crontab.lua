@@ -22,7 +22,10 @@ local function install(args, old, lines, fields)
     ("%s's cron entry %s"):format(old.user, args.cron_name or args.command), run, {}
   fields.expect = {
     [facts.crontab.crontab] = function(other)
-      return other and other.user == old.user and merge(other, { text = text }) or other
+      if other and other.user == old.user then
+        other.text, other.owner = text, nil
+      end
+      return other
     end,
   }
   return fields
@@ -64,6 +67,8 @@ return operation {
       return args.present and missing(lack) or nil, lack
     end
     local lines, command = edit.split(seen.crontab.text), args.command or ""
+    -- To cron, a carriage return is part of the command.
+    lines.newline = "\n"
     command = seen.crontab.busybox and command or command:gsub("\\?%%", "\\%%")
     if not args.present then
       local removed = entries.remove(lines, args, command)
@@ -71,6 +76,13 @@ return operation {
     end
     local changed, old = entries.ensure(lines, args, command)
     local fields = { before = old, after = args.when .. " " .. command }
+    -- cron passes over a file that belongs to a third id, as it does once its user is made again or renumbered.
+    local owner, uid = seen.crontab.owner or 0, seen.user and seen.user.uid
+    if not changed and uid and owner ~= 0 and owner ~= uid then
+      local reason = ("the crontab belongs to the id %d, so cron ignores it"):format(owner)
+      fields = { reason = reason, maybe = is_unknown(uid) and "the new user may get the id that its crontab has" }
+      changed = true
+    end
     return changed and (old and change.update or change.create)(install(args, seen.crontab, lines, fields)) or nil
   end,
 }

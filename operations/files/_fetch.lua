@@ -24,7 +24,8 @@ stage=$(mktemp -d "${path%/*}/.deploy-XXXXXX") && work=$(mktemp -d "${temp:-$sta
 got=$work/got new=$stage/new
 take() {
   if [ -z "$member" ]; then
-    mv -f "$got" "$new"
+    # Only a file that is made in the folder gets the folder's group and default ACL.
+    if [ "$temp" ]; then cat "$got" >"$new"; else mv -f "$got" "$new"; fi
   elif is_zip "$got"; then
     unzip -p "$got" "$member" >"$new"
   else
@@ -48,6 +49,8 @@ if [ -f "$path" ] && [ "$(sha256sum <"$new")" = "$(sha256sum <"$path")" ]; then
   exit
 fi
 [ ! -d "$path" ] || { echo "$path has become a folder" >&2; exit 1; }
+# Others' ACL entries and the security label stay, where cp can carry them over.
+[ ! -f "$path" ] || cp --attributes-only --preserve=mode,xattr "$path" "$new" 2>/dev/null
 { [ -z "$owner" ] || chown "$owner" "$new"; } && chmod "$mode" "$new" && touch "$new" &&
   mv -f "$new" "$path" && echo changed]]
 

@@ -38,12 +38,13 @@ function place.absolute(path, node)
   return path:sub(1, 1) == "/" and path or node and node.path
 end
 
---- An owner as chown takes it, or "" for none. Names go first, since a planned user has no id yet.
+--- An owner as chown takes it, or "" for none. Ids go first, since BusyBox splits a name at a dot.
 ---@param ids table From `owner.ids`.
 ---@return string
 function place.chown_word(ids)
-  local group = ids.group or ids.gid
-  return tostring(ids.user or ids.uid or "") .. (group and ":" .. tostring(group) or "")
+  local user = not is_unknown(ids.uid) and ids.uid or ids.user or ids.uid
+  local group = not is_unknown(ids.gid) and ids.gid or ids.group or ids.gid
+  return tostring(user or "") .. (group and ":" .. tostring(group) or "")
 end
 
 --- A command that writes at the node must keep to the rule on links that `fs` actions keep.
@@ -189,6 +190,8 @@ end
 function place.remove(path, entry, kind, args)
   if not entry.type then
     return nil, "it does not exist"
+  elseif entry.path == "/" or path:find("^%.%.?/*$") or path:find("/%.%.?/*$") then
+    refuse(("%s is the root folder or ends in a dot, so it is not removed"):format(path))
   elseif entry.type == kind or entry.type == "link" then
     return change.delete { target = path, run = fs.remove { path = path } }
   elseif not args.force then

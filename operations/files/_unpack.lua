@@ -42,7 +42,8 @@ else
   untar "$archive" -xop -C "$work/all"
 fi </dev/null || exit
 new=$work/new$below
-mkdir -p "${new%/*}" && mv "$work/all${stripped:+/$stripped}" "$new" && chmod "$mode" "$new" || exit
+top=$work/all${stripped:+/$stripped}
+mkdir -p "${new%/*}" && chmod u+w "${top%/*}" "$top" && mv "$top" "$new" && chmod "$mode" "$new" || exit
 [ -z "$owner" ] || chown -hR "$owner" "$new" || exit
 while IFS= read -r name; do
   from=$work/new/$name to=$base/$name
@@ -52,7 +53,12 @@ while IFS= read -r name; do
   if [ -f "$to" ] && [ ! -L "$to" ] && [ ! -d "$from" ] && ln "$to" "$work/old/$count" 2>/dev/null; then :
   elif [ -e "$to" ] || [ -L "$to" ]; then mv "$to" "$work/old/$count" || exit
   fi
-  mv -f "$from" "$to" || exit
+  # Only root can move a folder that it may not write to.
+  if [ -d "$from" ] && [ ! -L "$from" ] && [ ! -w "$from" ]; then
+    chmod u+w "$from" && mv "$from" "$to" && chmod u-w "$to"
+  else
+    mv -f "$from" "$to"
+  fi || exit
 done <"$work/moves"
 count=0]]
 
@@ -197,7 +203,7 @@ function unpack.plan(args, seen, archive, layout)
   local is_needed = reason or not exists or seen.inside.joined ~= archive.joined
   if is_needed then
     local fields = unpacking(args, seen, archive, layout, moves)
-    fields.target, fields.after = args.dest, not exists and { from = args.src } or nil
+    fields.target, fields.after = args.dest, { from = args.src }
     fields.reason = not exists and args.dest .. " does not exist"
       or reason
       or "a file differs from the one in the archive"

@@ -29,8 +29,7 @@ return operation {
   summary = "Keep a folder on the host equal to one on the controller.",
   details = "Files are compared by SHA-256, and each is swapped in whole. Links are copied as links. Times are not "
     .. "copied. A pattern without a slash matches a name at any depth, and any other a path from `src`; `**` "
-    .. "crosses folders. What is excluded is neither sent nor deleted. This takes the place of pyinfra's "
-    .. "`files.rsync` too.",
+    .. "crosses folders. What is excluded is neither sent nor deleted.",
   example = [[files.sync { src = "site", dest = "/srv/www", delete = true, exclude = "*.log", exclude_dir = ".git" }]],
   subject = "dest",
   args = place.args {

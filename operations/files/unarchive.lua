@@ -12,7 +12,7 @@ local function unseen(args, seen)
   local dest = seen.at.target
   return change[dest.type and "update" or "create"] {
     target = args.dest,
-    after = not dest.type and { from = args.src } or nil,
+    after = { from = args.src },
     reason = ("%s is still to be unpacked"):format(args.src),
     maybe = dest.type and not args.creates and ("what %s holds is known once it is there"):format(args.src),
     -- Never run: execution finds the archive, and plans again.

@@ -91,7 +91,7 @@ return function(args, folder, goal, ids)
     args.fetch_tags and "tags" or "",
   }
   local command = sh(
-    SCRIPT,
+    args.ssh_keyscan and "cd /\n" .. git.ACCEPT_NEW_KEYS .. SCRIPT or SCRIPT,
     folder.path,
     args.src,
     goal and goal.branch or "",

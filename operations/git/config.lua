@@ -1,3 +1,4 @@
+local git = require "facts.git._git"
 local place = require "operations.files._place"
 
 ---@param args table
@@ -60,7 +61,12 @@ return operation {
       return nil
     end
     local verb = not args.present and "--unset-all" or args.multi_value and "--add" or "--replace-all"
-    local run = { "git", "config", "--" .. args.scope, verb, "--", args.key, chdir = args.repo and seen.repo.path }
+    local run = { "git", "config", "--" .. args.scope, verb, "--", args.key }
+    if args.repo then
+      place.check_links(seen.repo)
+      run = sh(git.LOCAL_CONFIG .. [[config "$@"]], verb, "--", args.key)
+      run.chdir, run.label = seen.repo.path, "git config " .. args.key
+    end
     run[#run + 1] = args.value
       and (args.present and args.value or "^" .. args.value:gsub("[%^$.*+?()[{|\\]", "\\%0") .. "$")
     return change[#seen.values == 0 and "create" or #wanted == 0 and "delete" or "update"] {

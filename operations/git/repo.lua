@@ -48,6 +48,7 @@ return operation {
     force = { "boolean", default = false, doc = "Discard changed files and local commits." },
     depth = { "integer", doc = "Fetch only this many commits." },
     fetch_tags = { "boolean", default = false, doc = "Fetch every tag whenever the head moves." },
+    ssh_keyscan = { "boolean", default = false, doc = "Accept and keep the server's SSH host key, if none is known." },
     update_submodules = { "boolean", default = false, doc = "Keep submodules at their recorded commits." },
     recursive_submodules = { "boolean", default = false, doc = "With `update_submodules`, theirs too." },
     user = { "string|integer", doc = "The owner. All in the tree is given to it after each change." },
@@ -72,7 +73,7 @@ return operation {
       folder = fs.lookup(args.dest, { follow = true }),
       owner = owner.observe(args),
       checkout = path and facts.git.checkout(path, shared, args.submodules),
-      remote = asks and facts.git.remote(args.src, args.branch),
+      remote = asks and facts.git.remote(args.src, args.branch, args.ssh_keyscan),
     }
   end,
   plan = function(args, seen)

@@ -1,4 +1,6 @@
 -- A rule's arguments, and the words of iptables that they make.
+local words_of = require "operations.server._words"
+
 local words = {}
 
 local NEGATABLE = {
@@ -36,19 +38,6 @@ function words.args(own)
   return own
 end
 
----@param text string
----@return string[]
-local function split(text)
-  local found, word = {}, [[(?:"[^"]*"|'[^']*'|[^\s"'])+]]
-  if regex.replace(word, text, ""):find("%S") then
-    refuse("`extras` has a quote that is not closed")
-  end
-  for index, match in ipairs(regex.find_all("(" .. word .. ")", text)) do
-    found[index] = match[1]:gsub("([\"'])(.-)%1", "%2")
-  end
-  return found
-end
-
 ---@param args table
 ---@return string[]
 function words.of(args)
@@ -83,7 +72,7 @@ function words.of(args)
       add(option[2], args[option[1]])
     end
   end
-  add(table.unpack(type(args.extras) == "string" and split(args.extras) or args.extras or {}))
+  add(table.unpack(words_of(args.extras, "extras")))
   if args.comment then
     add("-m", "comment", "--comment", args.comment)
   end

@@ -1,6 +1,14 @@
 local chains = require "operations.iptables._chains"
 local tool = require "facts.iptables._tool"
 
+-- A chain that a rule jumps to cannot be removed, and emptying it first would let its packets through.
+local FLUSH_UNLESS_USED = [[rules=$("$1" -w -t "$2" -S) || exit
+if printf '%s\n' "$rules" | sed 's/$/ /' | grep -F -e " -j $3 " -e " -g $3 " >&2; then
+  echo "a rule still jumps to $3; remove that first" >&2
+  exit 1
+fi
+"$1" -w -t "$2" -F "$3"]]
+
 --- The fields of a change after which the chain is `chain`.
 ---@param args table
 ---@param chain table?
@@ -33,8 +41,8 @@ local function delete(args, chain)
   end
   local fields = becomes(args, nil, "-X", args.chain)
   if #chain.rules > 0 then
-    fields.before, fields.run =
-      { rules = chain.rules }, { tool.command(args.version, args.table, "-F", args.chain), fields.run }
+    local flush = sh(FLUSH_UNLESS_USED, tool.command(args.version, args.table)[1], args.table, args.chain)
+    fields.before, fields.run = { rules = chain.rules }, { flush, fields.run }
   end
   return change.delete(fields)
 end

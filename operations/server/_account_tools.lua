@@ -130,7 +130,7 @@ local COPY_SKELETON = [[set -e
 mkdir -p "${2%/*}/"
 mkdir -m 700 "$2"
 [ ! -d "$3" ] || cp -a "$3/." "$2"
-chown -Rh "$1:" "$2"
+chown -Rh "$(id -u "$1"):$(id -g "$1")" "$2"
 chmod "$4" "$2"]]
 
 ---@param name string

@@ -4,8 +4,14 @@ local place = require "operations.files._place"
 
 local home = {}
 
---- These stand for "no home".
-local PLACEHOLDERS = { ["/"] = true, ["/nonexistent"] = true, ["/dev/null"] = true, ["/var/empty"] = true }
+--- These stand for "no home", or are the whole system's.
+local PLACEHOLDERS = { ["/"] = true }
+for path in
+  ([[/nonexistent /dev/null /var/empty /bin /sbin /usr /usr/bin /usr/sbin /dev /etc /home /opt /proc /run /srv /tmp
+/var /var/lib /var/run /var/tmp]]):gmatch("%S+")
+do
+  PLACEHOLDERS[path], PLACEHOLDERS[path .. "/"] = true, true
+end
 
 local MOST_FORESEEN = 5000
 local SETUID, SETGID, GROUP_RUNS = tonumber("4000", 8), tonumber("2000", 8), tonumber("10", 8)
@@ -105,7 +111,7 @@ function home.ensure(path, ids, seen)
   run[#run + 1] = fs.directory(action)
   -- A file action cannot know ids that the commands before it are yet to pick.
   if is_unknown(ids.uid) or is_unknown(ids.gid) then
-    run[#run + 1] = { "chown", "-h", "--", ids.user .. ":", node.path }
+    run[#run + 1] = sh([[chown -h "$(id -u "$1"):$(id -g "$1")" "$2"]], ids.user, node.path)
   end
   return (node.type and change.update or change.create) { target = path, run = run, maybe = maybe, stale = {} }
 end

@@ -47,6 +47,8 @@ return function(definition)
     definition.args[guard] = shell.args[guard]
   end
   definition.prepare = function(args)
+    -- Only now, so that the label shows the name as it was written.
+    args.src = fs.local_path(args.src)
     prepare(args)
     args.file_name = args.src:match("[^/]*$"):gsub("%.j2$", "")
     args.commands = { table.concat({ args.file_name, table.unpack(args.args or {}) }, " ") }

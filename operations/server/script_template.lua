@@ -4,7 +4,7 @@ return script {
   summary = "Render a Jinja template, and run the result as a script on the host.",
   example = [[server.script_template { src = "join.sh.j2", data = { cluster = "blue" } }]],
   args = {
-    src = { "local_path", required = true, doc = "The template on the controller." },
+    src = { "string", required = true, doc = "The template on the controller." },
     data = { "table", doc = "Further names for the template." },
     trim_blocks = { "boolean", default = false, doc = "Drop the newline after a block tag, as Ansible does." },
     lstrip_blocks = { "boolean", default = false, doc = "Drop the spaces before a block tag." },

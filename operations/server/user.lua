@@ -2,12 +2,19 @@ local accounts = require "operations.server._accounts"
 local keys = require "operations.server._keys"
 local user = require "operations.server._user"
 
+-- A lock, a hash in crypt's modular form or one in its oldest, or nothing.
+local HASH = [[^(|\*|\*LK\*|!+\*?|!*\$[0-9a-z]+\$.+|!*[./0-9A-Za-z]{13})$]]
+
 ---@param args table
 local function check_fields(args)
   for _, field in ipairs { "home", "shell", "comment", "password" } do
     if args[field] and secret.reveal(args[field]):find("[%c:]") then
       refuse(("`%s` cannot hold a colon or a line break, which would break the account files"):format(field))
     end
+  end
+  -- A password that is taken for its hash would lie in /etc/shadow as it is, and open nothing.
+  if args.password and not regex.test(HASH, secret.reveal(args.password)) then
+    refuse('`password` is a hash, as `openssl passwd -6` prints it, or "*" for none; never the password itself')
   end
   for _, field in ipairs { "home", "shell" } do
     if args[field] and args[field]:sub(1, 1) ~= "/" then
@@ -39,7 +46,7 @@ return operation {
     ensure_home = {
       "boolean",
       default = true,
-      doc = "Keep the home present and the user's. Without `home`, only `/home/USER`.",
+      doc = "Keep the home present and the user's. Without `home`, only `/home/USER`; never a folder such as `/bin`.",
     },
     create_home = { "boolean", default = false, doc = "Fill a new user's home from `/etc/skel`." },
     system = { "boolean", default = false, doc = "Give a new user an id from the system range." },

@@ -3,7 +3,7 @@ local keys = require "operations.server._keys"
 local owner = require "operations.files._owner"
 local place = require "operations.files._place"
 
-local FOLDER_MODE, FILE_MODE = tonumber("700", 8), tonumber("600", 8)
+local FOLDER_MODE, SHARED_FOLDER_MODE, FILE_MODE = tonumber("700", 8), tonumber("755", 8), tonumber("600", 8)
 
 ---@param args table
 ---@param user table
@@ -21,11 +21,12 @@ end
 ---@return Change?
 local function keep_folder(args, seen, ids)
   local path, node = paths(args, seen.user), seen.folder
-  local wanted = merge(ids, { mode = FOLDER_MODE })
+  local is_private = not args.authorized_key_directory or seen.user.home ~= "/" and path:find(place.join(seen.user.home, ""), 1, true) == 1
+  -- sshd reads the file as the user, who must be able to enter a shared folder.
+  local wanted = is_private and merge(ids, { mode = FOLDER_MODE }) or { mode = SHARED_FOLDER_MODE }
   if node.type and node.type ~= "directory" then
     refuse(("%s is a %s, not a directory"):format(path, node.type))
   elseif node.type then
-    local is_private = path:sub(1, #seen.user.home + 1) == seen.user.home .. "/" or not args.authorized_key_directory
     return is_private and place.adjust(path, node, wanted, seen) or nil
   elseif node.missing_parents[1] then
     missing(("%s does not exist, so %s cannot be made"):format(node.missing_parents[#node.missing_parents], path))
@@ -36,7 +37,8 @@ end
 return operation {
   summary = "Keep public keys in a user's `authorized_keys`, or out of it, and leave the other lines.",
   details = "A key that is there with another comment counts as present; with other options, its line is replaced. "
-    .. "The file gets mode 600 and its folder 700, both owned by the user. A folder outside the home is left as it is.",
+    .. "The file gets mode 600 and its folder 700, both owned by the user. "
+    .. "A folder outside the home is left as it is, or made for all users to enter.",
   example = [[server.user_authorized_keys {
   user = "root",
   public_keys = "ssh-ed25519 AAAAC3NzaC1lZDI1NTE5AAAAIDkYp1zrM0VxIYzNqs6BpXCWVPSlM2RBxdfXsMbhLJq9 ci",

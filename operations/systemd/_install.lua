@@ -17,6 +17,13 @@ function install.foresee(unit, text)
   local function has(setting)
     return regex.test([[(?m)^\s*]] .. setting, text)
   end
+  for field, settings in pairs { starts = "Requires|Wants|BindsTo", also = "Also" } do
+    for _, found in ipairs(regex.find_all(("(?m)^\\s*(?:%s)\\s*=(.*)$"):format(settings), text)) do
+      for name in found[1]:gmatch("%S+") do
+        table.insert(unit[field], name)
+      end
+    end
+  end
   unit.oneshot = has [[Type\s*=\s*oneshot]] and not has [[RemainAfterExit\s*=\s*(?i:1|yes|true|on)]]
   if has [[(WantedBy|RequiredBy|UpheldBy|Alias)\s*=\s*\S]] then
     unit.file_state = unit.enabled and "enabled" or "disabled"
@@ -32,7 +39,10 @@ end
 ---@param attribute string
 ---@return Change
 local function set(args, unit, verb, attribute)
-  local wanted = args[attribute]
+  local wanted, affected = args[attribute], { [unit.id] = true }
+  for _, name in ipairs(attribute == "enabled" and unit.also or {}) do
+    affected[name] = true
+  end
   return change.update {
     target = args.service,
     before = { [attribute] = not wanted },
@@ -41,7 +51,7 @@ local function set(args, unit, verb, attribute)
     -- systemctl refuses to enable a unit by an alias.
     run = manager.command(args, verb, "--", attribute == "enabled" and unit.id or args.service),
     expect = manager.expect(args, function(other)
-      if other.id == unit.id then
+      if affected[other.id] then
         other[attribute] = wanted
       end
     end, true),

@@ -64,13 +64,14 @@ function manager.expect(args, update, reloads)
     return table.concat(units.options(...), " ") == own
   end
   local expect = {}
-  expect[own == "" and facts.systemd.unit or facts.systemd.unit_of] = function(unit, _, ...)
+  expect[facts.systemd.unit_of] = function(unit, _, ...)
     if is_own(...) then
       unit.stale = not reloads and unit.stale
       _ = update and update(unit)
     end
     return unit
   end
+  expect[facts.systemd.unit] = own == "" and expect[facts.systemd.unit_of] or nil
   expect[facts.systemd.needs_reload] = reloads and function(changed, ...)
     return not is_own(...) and changed
   end or nil

@@ -9,7 +9,12 @@ local units = require "facts.systemd._units"
 ---@return table
 local function observe(args, seen)
   local planned = seen.unit and seen.unit.planned_file
-  return { unit = manager.unit(args), file = planned and fs.lookup(planned, { follow = true, detail = "content" }) }
+  return {
+    unit = manager.unit(args),
+    file = planned and fs.lookup(planned, { follow = true, detail = "content" }),
+    -- A linked unit's file may be anywhere, and only this fact follows changes outside systemd's folders.
+    linked = seen.unit and seen.unit.linked_to and facts.systemd.unit_of(args.service, false),
+  }
 end
 
 local unmask = operation {
@@ -22,7 +27,7 @@ local unmask = operation {
 local converge = operation {
   observe = observe,
   plan = function(args, seen)
-    local unit, changes = seen.unit, {}
+    local unit, changes = seen.linked or seen.unit, {}
     if not unit.exists and service.needs_it(args) then
       missing(("the unit %s does not exist"):format(args.service))
     elseif unit.masked and (args.running == true and not unit.running or args.enabled) then

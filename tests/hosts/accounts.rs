@@ -4,7 +4,7 @@ use crate::support::eventually;
 use crate::support::lab::Lab;
 
 crate::host_tests![
-    keys_survive_a_concurrent_writer,
+    shared_lists_survive_a_concurrent_writer,
     a_password_is_in_no_command_line,
     a_user_with_its_home_is_one_round_trip,
 ];
@@ -13,29 +13,45 @@ fn key(number: usize) -> String {
     format!("ssh-ed25519 AAAAC3NzaC1lZDI1NTE5AAAAI{number:043}")
 }
 
-fn keys_survive_a_concurrent_writer(lab: &Lab) {
-    const FILE: &str = "/home/pw/.ssh/authorized_keys";
+fn shared_lists_survive_a_concurrent_writer(lab: &Lab) {
+    const KEYS: &str = "/home/pw/.ssh/authorized_keys";
     let host = lab.debian();
+    host.sh("groupadd team; touch /etc/hosts");
     // It writes in bursts until the run is over, and counts its lines.
     let writer = format!(
         "n=0; until [ -e /run/over ]; do
-           for _ in 1 2 3 4 5 6 7 8; do n=$((n + 1)); echo \"# foreign $n\" >>{FILE}; sleep 0.05; done
-           sleep 2
+           for _ in 1 2 3 4 5 6 7 8; do
+             n=$((n + 1)); echo \"# foreign $n\" >>{KEYS}; echo \"# foreign $n\" >>/etc/hosts; sleep 0.05
+           done
+           useradd -N -G team foreign$n; sleep 2
          done; echo $n >/run/written"
     );
     let mut writer = host.shell(&writer).spawn().unwrap();
-    eventually("the writer has begun", || host.read(FILE).contains("# foreign 1\n"));
-    let call = |number| format!("server.user_authorized_keys {{ user = 'pw', public_keys = '{}' }}\n", key(number));
-    let run = lab.project(&[&host]).run(&(0..8).map(call).collect::<String>());
+    eventually("the writer has begun", || host.read(KEYS).contains("# foreign 1\n"));
+    let members = ["ops", "pw", "bin", "nobody"];
+    let calls = |(number, member)| {
+        format!(
+            "server.user_authorized_keys {{ user = 'pw', public_keys = '{}' }}
+             server.etc_hosts {{ ip = '10.0.0.{number}', hostnames = 'h{number}' }}
+             server.group_member {{ group = 'team', user = '{member}' }}\n",
+            key(number)
+        )
+    };
+    let run = lab.project(&[&host]).run(&members.iter().enumerate().map(calls).collect::<String>());
     host.write("/run/over", "");
     assert!(writer.wait().unwrap().success());
 
-    run.expect_ok().expect_statuses(&["executed-changed"; 8]);
-    let text = host.read(FILE);
-    let foreign = (1..=host.read("/run/written").trim().parse().unwrap()).map(|n: usize| format!("# foreign {n}"));
-    for wanted in foreign.chain((0..8).map(key)) {
-        assert_eq!(text.lines().filter(|line| *line == wanted).count(), 1, "{wanted} in\n{text}");
+    run.expect_ok().expect_statuses(&["executed-changed"; 12]);
+    let written: usize = host.read("/run/written").trim().parse().unwrap();
+    let entry = |number| format!("10.0.0.{number} h{number}");
+    for (file, own) in [(KEYS, [0, 1, 2, 3].map(key)), ("/etc/hosts", [0, 1, 2, 3].map(entry))] {
+        let text = host.read(file);
+        for wanted in (1..=written).map(|n| format!("# foreign {n}")).chain(own) {
+            assert_eq!(text.lines().filter(|line| *line == wanted).count(), 1, "{wanted} in\n{text}");
+        }
     }
+    let team = host.sh("getent group team");
+    assert_eq!(team.split(',').count(), members.len() + written / 8, "{team}");
 }
 
 fn a_password_is_in_no_command_line(lab: &Lab) {

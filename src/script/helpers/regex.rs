@@ -141,8 +141,12 @@ pub fn build(lua: &Lua) -> Result<Table> {
 
 fn prepare((pattern, text): (Value, Value)) -> Result<(Arc<Regex>, Bytes)> {
     let pattern = plain_text(&pattern, "the regular expression")?;
-    let regex = compile(&String::from_utf8_lossy(&pattern)).map_err(Error::runtime)?;
-    Ok((regex, plain_text(&text, "the text to search")?))
+    let pattern = String::from_utf8_lossy(&pattern);
+    let regex = compile(&pattern).map_err(Error::runtime)?;
+    let text = plain_text(&text, "the text to search")?;
+    // `.*` would stop at a byte that is not UTF-8, and so match half a line.
+    let by_bytes = str::from_utf8(&text).is_err().then(|| compile(&format!("(?-u){pattern}")).ok()).flatten();
+    Ok((by_bytes.unwrap_or(regex), text))
 }
 
 fn list(lua: &Lua, items: impl Iterator<Item = Result<impl IntoLua>>) -> Result<Table> {

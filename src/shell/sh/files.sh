@@ -152,8 +152,19 @@ _touch() {
 	[ -z "$how" ] || { _holds $_itself "$path" '' '' '' && _record $how; } || :
 }
 
+# rm would empty a file system that is mounted at or below the folder, and only then fail.
+_holds_a_mount() {
+	[ -d "$path" ] && [ ! -L "$path" ] && [ -r /proc/self/mounts ] || return 1
+	listed=$(printf '%s\n' "$path" | sed 's/\\/\\134/g; s/ /\\040/g; s/	/\\011/g')
+	while read -r _ point _; do
+		case $point/ in "$listed"/*) return 0 ;; esac
+	done </proc/self/mounts
+	return 1
+}
+
 _remove() {
 	_exists "$path" || exit 0
+	! _holds_a_mount || _refuse "$path is not removed, because $point is mounted; unmount that first" || exit
 	_look_before "$path" || exit 1
 	_keep_removed
 	rm -rf "$path" || exit 1

@@ -30,6 +30,12 @@ return {
       .. "getfacl -cp /srv/shared | grep -qx default:group:ops:r-x",
     steps = {
       {
+        http = { ["/f"] = "downloaded" },
+        script = [[files.download { src = "@HTTP@/f", dest = "/srv/link", force = true }]],
+        second = "executed-unchanged",
+        check = entries("/srv/-a b", "user::rw- user:ops:rw- user:pw:rwx group::r-- mask::rw- other::---"),
+      },
+      {
         setup = "chmod 600 /srv/link",
         script = [[files.acl { path = "/srv/link", user = "ops", permissions = "rw" }]],
         plan_shows = "mask",

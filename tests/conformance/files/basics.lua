@@ -52,6 +52,13 @@ return {
     fails = "force = true",
     steps = {
       { script = [[files.file { path = "/srv/dir", present = false }]], fails = "is a directory" },
+      { script = [[files.directory { path = "/srv/dir/..", present = false }]], fails = "ends in a dot" },
+      {
+        setup = "mkdir -p '/srv/a b/view'; mount --bind /srv/dir '/srv/a b/view'",
+        script = [[files.directory { path = "/srv/a b", present = false }]],
+        fails = "is mounted",
+        check = "umount '/srv/a b/view'; test -e /srv/dir/inner",
+      },
       { script = [[files.file { path = "/srv/file/below" }]], fails = "not a folder" },
       {
         script = [[

@@ -50,6 +50,12 @@ return {
         fails = "every run",
         check = "! grep ports /srv/f",
       },
+      {
+        setup = [[printf 'a=caf\351 1\nb=\351 1\n# \351\n' > /srv/latin]],
+        script = [[files.replace { path = "/srv/latin", text = "^a=.*", replace = "a=2" }
+files.line { path = "/srv/latin", match = "^b=.*1$", line = "b=2" }]],
+        check = [[printf 'a=2\nb=2\n# \351\n' | cmp - /srv/latin]],
+      },
       { script = [[files.replace { path = "/srv/absent", text = "a", replace = "b" }]], fails = "does not exist" },
       { script = [[files.replace { path = "/srv/f", text = "(", replace = "b" }]], fails = "deploy.lua:1", code = 2 },
     },

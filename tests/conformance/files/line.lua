@@ -12,7 +12,10 @@ return {
       files.line { path = "/srv/f", line = "foo=1" }
       files.line { path = "/srv/f", line = "0 7 * * * /bin/job" }
       files.line { path = "/srv/crlf", line = "port=2", match = "^port=\\d$" }
-      files.line { path = "/srv/crlf", line = "b" }]],
+      files.line { path = "/srv/crlf", line = "b" }
+assert(table.concat(host:get(facts.files.lines "/srv/crlf"), " ") == "a port=2 b")
+assert(table.concat(host:get(facts.files.lines("/srv/f", "^#?foo")), " ") == "#foo=1 foo=1")
+assert(host:get(facts.files.lines "/srv/absent") == false)]],
     check = [[
       printf '#foo=1\nlast\nfoo=1\n0 7 * * * /bin/job\n' | cmp - /srv/f
       printf 'a\r\nport=2\r\nb\r\n' | cmp - /srv/crlf]],

@@ -33,6 +33,14 @@ odd /nowhere one"]],
         script = [[files.sync { src = "site", dest = "/srv/new/www", force = true, force_backup = false, mode = "600", dir_mode = "700" }]],
         check = [[cd /srv/new/www; test -e extra; test "$(stat -c %a . a run a/.git/HEAD | tr '\n' ' ')" = "700 700 600 600 "]],
       },
+      {
+        setup = "mkdir -p /srv/r/site; touch /srv/r/old /srv/r/site/old /srv/r/site/kept.log",
+        script = [[
+files.rsync { src = "site", dest = "/srv/r", flags = { "-az", "--delete", "--exclude", "*.log" } }
+files.rsync { src = "site/a/", dest = "/srv/r", flags = "--exclude=.git" }]],
+        check = [[cd /srv/r; test "$(echo * site/a/* site/*.log site/o*)" = "old one site x.log site/a/one site/kept.log site/o*"]],
+      },
+      { script = [[files.rsync { src = "site", dest = "/srv/r", flags = "-n" }]], fails = "cannot hold -n", code = 2 },
       { script = [[files.sync { src = "typo", dest = "/srv/new/www", delete = true }]], fails = "typo", code = 2 },
       { script = [[files.sync { src = "site", dest = "/", delete = true }]], fails = "whole host" },
     },

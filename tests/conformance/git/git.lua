@@ -83,7 +83,7 @@ return {
     },
   },
   {
-    name = "submodules follow, and bad input leaves nothing",
+    name = "submodules and linked trees follow, and bad input leaves nothing",
     setup = ORIGIN
       .. "git init -qb main /srv/top; cd /srv/top; git submodule -q add /srv/origin lib; git commit -qm lib",
     script = [[git.repo { src = "/srv/top", dest = "/srv/app", update_submodules = true, recursive_submodules = true, user = "ops" }]],
@@ -102,7 +102,37 @@ return {
         check = "test ! -e /srv/x",
       },
       { script = [[git.repo { src = "--upload-pack=a:b", dest = "/srv/x" }]], fails = "`src`", code = 2 },
+      {
+        setup = "cd /root/.ssh; ssh-keygen -qt ed25519 -N '' -f id_ed25519; cat id_ed25519.pub >>authorized_keys",
+        script = [[git.repo { src = "root@@HOST@:/srv/origin", dest = "/srv/ssh" }]],
+        plan = false,
+        fails = "Host key verification failed",
+      },
+      {
+        script = [[git.repo { src = "root@@HOST@:/srv/origin", dest = "/srv/ssh", ssh_keyscan = true }]],
+        check = "grep two /srv/ssh/f; ssh-keygen -F @HOST@ -f /root/.ssh/known_hosts",
+      },
+      {
+        script = [[git.repo { src = "/srv/origin", dest = "/srv/main" }
+git.worktree { worktree = "/srv/a tree", repo = "/srv/main", new_branch = "mine", commitish = "origin/other" }
+git.worktree { worktree = "/srv/loose", repo = "/srv/main", detached = true }]],
+        check = [[test "$(cat '/srv/a tree/f' /srv/loose/f | xargs)" = "one two"]],
+      },
+      {
+        setup = GIT .. "cd /srv/origin; git checkout -q other; commit f newer; git checkout -q main",
+        plan = { "no-change", "will-change", "no-change" },
+        check = "grep newer '/srv/a tree/f'",
+      },
+      { script = [[git.worktree { worktree = "/srv/main", present = false }]], fails = "not a linked working tree" },
+      {
+        setup = "touch /srv/loose/mine",
+        script = [[git.worktree { worktree = "/srv/loose", present = false }]],
+        fails = "has local changes",
+      },
     },
+    remove = [[git.worktree { worktree = "/srv/a tree", present = false }
+git.worktree { worktree = "/srv/loose", present = false, force = true }]],
+    check_removed = "test ! -e /srv/loose; test $(git -C /srv/main worktree list | wc -l) = 1",
   },
   {
     name = "a bare repository and settings",
@@ -121,6 +151,10 @@ return {
       {
         script = [[git.bare_repo { path = "/srv/git/a.git", user = "pw" }]],
         check = "test $(stat -c %U /srv/git/a.git/HEAD) = pw",
+      },
+      {
+        script = [[git.config { key = "receive.denyDeletes", value = false, repo = "/srv/git/a.git" }]],
+        check = "test $(stat -c %U /srv/git/a.git/config) = pw; grep -i 'denyDeletes = false' /srv/git/a.git/config",
       },
       { script = [[git.bare_repo { path = "/srv/git", present = false }]], fails = "not a bare" },
       {

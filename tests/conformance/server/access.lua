@@ -31,6 +31,11 @@ return {
       },
       { script = keys("public_keys = %q, present = false", TWO), check = holds("%s old\\n", ONE) },
       { script = keys("public_keys = %q, delete_keys = true", TWO), check = holds("%s\\n", TWO) },
+      {
+        script = keys('public_keys = %q, authorized_key_directory = "/etc/ssh/keys"', "no-pty " .. ONE)
+          .. [[assert(host:get(facts.server.authorized_keys "/etc/ssh/keys/authorized_keys")[1].options == "no-pty")]],
+        check = [[test "$(stat -c %U:%a /etc/ssh/keys /etc/ssh/keys/* | xargs)" = "root:755 pw:600"]],
+      },
       { script = keys('public_keys = "absent.pub"'), plan = false, fails = "absent.pub", code = 2 },
       {
         setup = ("rm %s; ln -s /etc/issue %s; chown -h pw %s"):format(FILE, FILE, FILE),

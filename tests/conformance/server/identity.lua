@@ -7,9 +7,10 @@ local ACCOUNTS = ([[
   files.directory { path = "/srv/app", user = "app", group = "team", recursive = true }
   files.put { dest = "/srv/app/config", content = "x", user = "app", group = "team" }
 ]]):format(KEY)
-local ACL = [[
+local LISTS = [[
   files.acl { path = "/opt", user = "app", permissions = "rx" }
   files.acl { path = "/opt", group = "team", permissions = "rx" }
+crontab.crontab { user = "app", command = "/bin/job" }
 ]]
 local REMOVAL = [[
   server.user { user = "app", present = false }
@@ -21,27 +22,28 @@ local OWNED = [[
   test "$(stat -c %U:%G /home/app /home/app/.ssh /home/app/.ssh/authorized_keys | uniq)" = app:app
   test "$(id -Gn app)" = "app team"
 ]]
-local IN_ACL = "getfacl -p /opt | grep -qx user:app:r-x\ngetfacl -p /opt | grep -qx group:team:r-x\n"
+local IN_LISTS = "getfacl -p /opt | grep -qx user:app:r-x\ngetfacl -p /opt | grep -qx group:team:r-x\n"
+  .. "test $(stat -c %U /var/spool/cron/crontabs/app) = app\n"
 
 return {
   {
     name = "repairs what refers to a recreated account",
-    script = ACCOUNTS .. ACL,
+    script = ACCOUNTS .. LISTS,
     plan = "will-change",
-    check = OWNED .. IN_ACL,
+    check = OWNED .. IN_LISTS,
     steps = {
       {
         setup = "userdel app; groupdel team; useradd -u 4100 app; groupadd -g 4200 team",
-        check = OWNED .. IN_ACL .. [[test "$(stat -c %u:%g /srv/app)" = 4100:4200]],
+        check = OWNED .. IN_LISTS .. [[test "$(stat -c %u:%g /srv/app)" = 4100:4200]],
       },
-      { setup = "userdel app; groupdel team", check = OWNED .. IN_ACL .. [[test "$(id -u app)" != 4100]] },
+      { setup = "userdel app; groupdel team", check = OWNED .. IN_LISTS .. [[test "$(id -u app)" != 4100]] },
       {
-        script = REMOVAL .. 'server.user { user = "app", uid = 4300 }\n' .. ACCOUNTS .. ACL,
+        script = REMOVAL .. 'server.user { user = "app", uid = 4300 }\n' .. ACCOUNTS .. LISTS,
         plan_shows = "undo each other",
         second = false,
-        check = OWNED .. IN_ACL .. [[test "$(stat -c %u /srv/app)" = 4300]],
+        check = OWNED .. IN_LISTS .. [[test "$(stat -c %u /srv/app)" = 4300]],
       },
-      { script = ACCOUNTS .. ACL, plan = "no-change", first = "skipped" },
+      { script = ACCOUNTS .. LISTS, plan = "no-change", first = "skipped" },
     },
   },
   {

@@ -77,6 +77,17 @@ return {
     ]],
     plan = { "will-change", "no-change", "will-change", "no-change" },
     check = [[test "$(xargs </home/dev/.config/rc)" = "one two"]],
+    steps = {
+      {
+        http = { ["/f"] = "f" },
+        script = [[
+server.user { user = "a.b", create_home = true }
+server.user { user = "c.d" }
+files.download { src = "@HTTP@/f", dest = "/srv/f", user = "a.b", group = "c.d" }
+]],
+        check = [[test "$(stat -c %U:%G /home/a.b/.config /home/c.d /srv/f | xargs)" = "a.b:a.b c.d:c.d a.b:c.d"]],
+      },
+    },
   },
   {
     name = "sets a password only when it differs",
@@ -98,9 +109,11 @@ return {
     script = [[
       server.user { user = "bin", comment = "Programs" }
       server.user { user = "nobody", comment = "None" }
+server.user { user = "svc", system = true, home = "/usr/sbin" }
     ]],
-    check = 'test "$(stat -Lc %U /bin)" = root\ntest ! -e /nonexistent',
+    check = 'test "$(stat -Lc %U /bin /usr/sbin | uniq)" = root\ntest ! -e /nonexistent',
     steps = {
+      { script = [[server.user { user = "a", password = "hunter2" }]], plan = false, fails = "is a hash", code = 2 },
       { script = [[server.user { user = "-o" }]], plan = false, fails = "is not a name", code = 2 },
       { script = [[server.user { user = "a", comment = "x\nb::0:0" }]], plan = false, fails = "line break", code = 2 },
       { script = [[server.user { user = "a", home = "a" }]], plan = false, fails = "absolute path", code = 2 },

@@ -73,6 +73,19 @@ return {
         check = [[test "$(pgrep -x cron)" != "$(cat /run/before)"]],
         second = false,
       },
+      {
+        script = [[server.kill { pid = tonumber(host:get(facts.files.content "/run/crond.pid")), signal = "sigkill" }]],
+        check = "while pgrep -x -r S,R,D cron; do sleep 0.1; done",
+      },
+      { script = [[server.kill { pid = -1 }]], plan = false, fails = "1 or more", code = 2 },
+      {
+        setup = "update-rc.d cron disable",
+        script = [[sysvinit.enable { service = "cron", start_priority = 7, start_levels = { 2, 3 }, stop_levels = 6 }
+sysvinit.service { service = "cron", enabled = true, running = "any" }]],
+        plan = { "will-change", "no-change" },
+        check = [[test "$(echo /etc/rc[236].d/*cron)" = "/etc/rc2.d/S07cron /etc/rc3.d/S07cron /etc/rc6.d/K80cron"
+/etc/rc2.d/S07cron start]],
+      },
     },
     remove = [[server.service { service = "cron", running = false, enabled = false }]],
     check_removed = "ls /etc/rc2.d/K??cron\n! /etc/init.d/cron status",

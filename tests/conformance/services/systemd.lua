@@ -12,6 +12,12 @@ local function put(name, text)
   return ("files.put { dest = '/etc/systemd/system/%s', content = %q }\n"):format(name, text)
 end
 
+local function linked(text)
+  return ("files.put { dest = '/opt/app/linked.service', content = %q }\n"):format(text)
+    .. [[files.link { path = "/etc/systemd/system/linked.service", target = "/opt/app/linked.service" }
+systemd.service { service = "linked", enabled = true }]]
+end
+
 local function installed(name, text)
   return ("cat >/usr/lib/systemd/system/%s <<'END'\n%sEND\n"):format(name, text)
 end
@@ -108,6 +114,17 @@ return {
         plan = "will-change",
         check = "systemctl cat mnt.mount",
       },
+      {
+        script = put("one.service", IDLE .. "[Service]\nNice=4\n") .. [[systemd.service { service = "one" }]],
+        plan = "will-change",
+        check = [[test "$(systemctl show --value -p Nice one)" = 4]],
+      },
+      { script = linked(IDLE), plan = "will-change", check = "systemctl is-active linked" },
+      {
+        script = linked(IDLE .. "[Service]\nNice=5\n"),
+        plan = { "will-change", "no-change", "will-change" },
+        check = [[test "$(systemctl show --value -p Nice linked)" = 5]],
+      },
       { script = [[systemd.daemon_reload { force = true }]], second = "executed-changed" },
     },
   },
@@ -165,7 +182,7 @@ return {
     },
   },
   {
-    name = "instances, timers and oneshots",
+    name = "instances, timers, sockets and oneshots",
     hosts = "systemd",
     script = put("worker@.service", COUNTING)
       .. put("job.service", "[Service]\nType=oneshot\nExecStart=/bin/sh -c 'echo ran >>/run/job.log'\n")
@@ -179,6 +196,18 @@ return {
       systemctl is-enabled job.timer
       test ! -L /etc/systemd/system/multi-user.target.wants/worker@b.service]],
     steps = {
+      {
+        script = put("echo.socket", "[Socket]\nListenStream=/run/echo\n[Install]\nWantedBy=sockets.target\n")
+          .. put("echo.service", "[Unit]\nRequires=echo.socket\n" .. IDLE .. "Also=echo.socket\n")
+          .. [[for _, name in ipairs { "echo", "echo.socket" } do systemd.service { service = name, enabled = true } end]],
+        plan = { "will-change", "will-change", "will-change", "no-change" },
+        check = "systemctl is-enabled echo.socket",
+      },
+      {
+        setup = "systemctl disable echo",
+        plan = { "no-change", "no-change", "will-change", "no-change" },
+        check = "systemctl is-enabled echo.socket",
+      },
       { script = [[systemd.service { service = "job" }]], check = log_is("job", "ran"), second = "executed-changed" },
     },
   },

@@ -30,6 +30,13 @@ return {
     plan = { "will-change", "no-change" },
     check = table_is("root", [[0 7 * * * /bin/job\n]]),
     steps = {
+      {
+        setup = [[printf 'A=1\r\n0 7 * * * /bin/job\r\n' >/var/spool/cron/crontabs/root]],
+        script = [[crontab.crontab { command = "/bin/job", minute = 0, hour = 7 }
+crontab.crontab { command = "/bin/new" }]],
+        plan = "will-change",
+        check = table_is("root", [[A=1\r\n0 7 * * * /bin/job\n* * * * * /bin/new\n]]),
+      },
       { script = [[crontab.crontab { command = "x", minute = 60 }]], fails = '`minute` cannot be "60"', code = 2 },
       { script = [[crontab.crontab { command = "x\n* * * * * y" }]], fails = "must be one line", code = 2 },
       { script = [[crontab.crontab { command = "x", special_time = "@often" }]], fails = "@daily", code = 2 },

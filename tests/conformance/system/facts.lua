@@ -29,6 +29,13 @@ return {
     { [[get "uptime" > 0 and #get "load_average"]], "3" },
     { [[math.abs(get("date").epoch - os.time()) < 600 and get("date").iso:sub(-6)]], "+00:00" },
     { [[get("processes")[1].name]], "$(cat /proc/1/comm)" },
+    { [[table.concat(get "path", ":"):find("/usr/bin", 1, true) ~= nil]], "true" },
+    { [[get("os_release").NAME]], "$(. /etc/os-release; echo $NAME)" },
+    { [[get "selinux"]], "$(sed 's/1/enforcing/; s/0/permissive/' /sys/fs/selinux/enforce || echo false)" },
+    {
+      [[(function(sum) for _, disk in pairs(get "block_devices") do sum = sum + disk.size end return sum end)(0)]],
+      [[$(awk '{ sum += int($3 / 1024) } END { print sum + 0 }' /proc/partitions)]],
+    },
     { [[get "reboot_required"]], "false" },
   }),
   agree({

@@ -34,6 +34,12 @@ local function case(name, setup)
       { script = [[iptables.rule { chain = "INPUT", jump = "NONE" }]], fails = "the chain NONE does not exist" },
       { script = [[iptables.rule { chain = "INPUT", jump = "DROP", extras = "--nonsense" }]], fails = "--nonsense" },
       { script = [[iptables.chain { chain = "WEB", present = false }]], fails = "still has 2 rule(s)" },
+      {
+        script = [[iptables.chain { chain = "WEB", present = false, force = true }]],
+        plan = false,
+        fails = "a rule still jumps to WEB",
+        check = "iptables -S | cmp - /run/rules",
+      },
       { script = [[iptables.chain { chain = "WEB", policy = "DROP" }]], fails = "only a built-in chain has a policy" },
       {
         setup = "iptables -A INPUT -i lo -j WEB",

@@ -17,7 +17,8 @@ return {
       {
         files = { ["fail.sh"] = "echo broken >&2\nexit 7\n" },
         script = [[server.script { src = "fail.sh" }]],
-        fails = "exited with 7: broken",
+        fails = "exited with 7",
+        shows = { "broken", "server.script fail.sh" },
         check = [[test -z "$(find /tmp -name fail.sh)"]],
       },
       { script = [[server.script { src = "absent.sh" }]], fails = "absent.sh", code = 2 },

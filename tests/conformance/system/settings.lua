@@ -121,7 +121,9 @@ return {
     name = "a limit replaces its own entry and holds at the next login",
     setup = [[printf '#ops soft nofile 1\nops\tsoft\tnofile\t500\nops  hard  nofile  900 # kept\n' >/etc/security/limits.conf]],
     script = [[server.security_limit { domain = "ops", limit_type = "soft", item = "nofile", value = 777 }
-      server.security_limit { domain = "ops", limit_type = "hard", item = "nofile", value = 900 }]],
+      server.security_limit { domain = "ops", limit_type = "hard", item = "nofile", value = 900 }
+local limits = host:get(facts.server.security_limits())
+assert(#limits == 2 and limits[1].value == "777" and limits[2].limit_type == "hard")]],
     plan = { "will-change", "no-change" },
     check = [[test "$(su ops -c 'ulimit -Sn')" = 777]],
     steps = {

@@ -1,0 +1,44 @@
+local git = require "facts.git._git"
+
+local SCRIPT = git.FUNCTIONS
+  .. [[
+[ -e "$1" ] || exit 0
+cd "$1" || exit
+if [ ! -f .git ] || [ ! -f "$(git rev-parse --git-dir)/commondir" ]; then
+  [ -z "$(ls -A)" ] || echo 'other 1'
+  exit
+fi
+echo "commit $(git rev-parse HEAD)"
+echo "repository $(cd "$(git rev-parse --git-common-dir)" && pwd -P)"
+[ -z "$(git status --porcelain)" ] || echo 'dirty 1'
+branch=$(git symbolic-ref -q --short HEAD) || exit 0
+echo "branch $branch"
+[ "$2" ] && remote=$(git config "branch.$branch.remote") && ref=$(git config "branch.$branch.merge") || exit 0
+latest=$(git ls-remote --exit-code -- "$remote" "$ref") || { echo "cannot read $ref of $remote" >&2; exit 1; }
+latest=${latest%%[!0-9a-f]*}
+git merge-base --is-ancestor "$latest" HEAD 2>/dev/null || echo "lacks $latest"]]
+
+return fact {
+  summary = "A linked working tree's `repository`, `commit` and `branch`, and whether it is `dirty`; or false.",
+  details = "A folder with something else in it is `{ other = true }`.",
+  returns = "table|false",
+  args = {
+    { "path", name = "path", required = true, doc = "Its folder, as an absolute path." },
+    { "boolean", name = "ask", default = false, doc = "Give as `lacks` its upstream's latest commit, if it lacks that." },
+  },
+  requires = "git",
+  paths = function(path)
+    return { path }
+  end,
+  foresee = git.foresee,
+  command = function(path, ask)
+    return sh(SCRIPT, path, ask and "ask" or "")
+  end,
+  parse = function(out)
+    local tree = {}
+    for key, value in out.stdout:gmatch("(%l+) ([^\n]*)") do
+      tree[key] = key == "other" or key == "dirty" or value
+    end
+    return next(tree) ~= nil and tree
+  end,
+}

@@ -1,0 +1,52 @@
+local sync = require "operations.files.sync"
+local place = require "operations.files._place"
+
+-- These ask for what `files.sync` does anyway, or only change how rsync talks.
+local WITHOUT_EFFECT = "^(-[arlpcvzqhPx]+|--(archive|recursive|links|perms|checksum|verbose|compress|quiet|progress))$"
+
+--- The arguments of `files.sync` that the flags stand for.
+---@param flags any[]
+---@return table
+local function from_flags(flags)
+  local settings = { delete = false, exclude = {} }
+  for index, flag in ipairs(flags) do
+    local pattern = flags[index - 1] == "--exclude" and flag or tostring(flag):match("^%-%-exclude=(.+)$")
+    if pattern then
+      table.insert(settings.exclude, pattern)
+    elseif flag == "--delete" then
+      settings.delete = true
+    elseif not (flag == "--exclude" and flags[index + 1] or regex.test(WITHOUT_EFFECT, tostring(flag))) then
+      refuse(("`flags` cannot hold %s; see what files.sync takes"):format(flag))
+    end
+  end
+  return settings
+end
+
+return operation {
+  summary = "`files.sync`, written as for rsync.",
+  details = "rsync itself is not used, so there is a plan with diffs, and times and owners are not copied. "
+    .. "Nothing is deleted without `--delete`.",
+  example = [[files.rsync { src = "site/", dest = "/srv/www", flags = { "-az", "--delete", "--exclude=*.log" } }]],
+  subject = "dest",
+  args = {
+    src = {
+      "local_path",
+      required = true,
+      doc = "The folder on the controller. With / at its end, only what it holds.",
+    },
+    dest = { "path", required = true, doc = "The folder on the host to put that in." },
+    flags = {
+      "list",
+      doc = "`--delete` and `--exclude=PATTERN`. `-arlpcvzqhPx` are accepted, and make no difference.",
+    },
+  },
+  prepare = function(args)
+    local settings = from_flags(args.flags or {})
+    local name = args.src:match("[^/]*$")
+    args.dest = name:find("^%.?%.?$") and args.dest or place.join(args.dest, name)
+    args.delete, args.exclude = settings.delete, settings.exclude
+    return assert(sync.prepare)(args)
+  end,
+  observe = sync.observe,
+  plan = sync.plan,
+}

@@ -1,0 +1,77 @@
+local git = require "facts.git._git"
+local place = require "operations.files._place"
+
+local IN_FOLDER = git.FUNCTIONS .. 'cd "$1" && shift && git "$@"'
+local REBASE = git.FUNCTIONS .. 'cd "$1" && { git pull -q --rebase || { git rebase --abort 2>/dev/null; false; }; }'
+
+---@param args table
+---@param seen table
+---@return Change
+local function add(args, seen)
+  if not seen.repo.type then
+    missing(args.repo .. " does not exist")
+  end
+  place.check_links(seen.folder)
+  local run = sh(IN_FOLDER, seen.repo.path, "worktree", "add", "-q")
+  run[#run + 1] = args.force and "--force" or nil
+  run[#run + 1] = args.detached and "--detach" or nil
+  run[#run + 1] = args.new_branch and (args.force and "-B" or "-b") .. args.new_branch or nil
+  table.move({ "--", seen.folder.path, args.commitish }, 1, 3, #run + 1, run)
+  run.label = "git worktree add " .. args.worktree
+  local after = { branch = args.new_branch, from = args.commitish }
+  return change.create { target = args.worktree, after = after, run = run, leaves = place.folders(seen.folder, {}) }
+end
+
+return operation {
+  summary = "Keep a further working tree of a git repository, up to date with its branch's upstream; or remove it.",
+  details = "`new_branch`, `commitish` and `detached` count only when it is made. It belongs to the acting user, so set "
+    .. "`_sudo_user` for another. `deploy undo` does not cover it.",
+  example = [[git.worktree { worktree = "/srv/next", repo = "/srv/app", new_branch = "next", commitish = "origin/next" }]],
+  subject = "worktree",
+  args = {
+    worktree = { "path", required = true, doc = "Its folder." },
+    repo = { "path", doc = "The repository on the host. It is needed unless `present = false`." },
+    present = { "boolean", default = true, doc = "false removes the folder. Its branch stays." },
+    commitish = { "string", doc = "The branch, tag or commit to start from." },
+    new_branch = { "string", doc = "A branch to make for it." },
+    detached = { "boolean", default = false, doc = "Put it on no branch." },
+    pull = { "boolean", default = true, doc = "Follow the upstream of its branch, if that has one." },
+    rebase = { "boolean", default = false, doc = "Put local commits on top of new ones." },
+    force = { "boolean", default = false, doc = "Reset an existing `new_branch`; remove it despite local changes." },
+  },
+  prepare = function(args)
+    if args.present and not args.repo then
+      refuse("git.worktree needs `repo`, unless `present = false`")
+    elseif args.detached and args.new_branch then
+      refuse("git.worktree takes `detached` or `new_branch`, not both")
+    elseif (args.commitish or ""):find("^%-") or (args.new_branch or "x"):find("^%-?$") then
+      refuse("`commitish` and `new_branch` must name a commit and a branch")
+    end
+  end,
+  observe = function(args, seen)
+    local path = place.absolute(args.worktree, seen.folder)
+    return {
+      folder = fs.lookup(args.worktree, { follow = true }),
+      repo = args.present and fs.lookup(args.repo, { follow = true }),
+      tree = path and facts.git.worktree(path, args.present and args.pull),
+    }
+  end,
+  plan = function(args, seen)
+    local tree, path = seen.tree, seen.folder.path
+    local stale = fs.lookup(args.worktree, { follow = true, tree = true })
+    if tree and (tree.other or args.present and tree.repository:gsub("/%.git$", "") ~= seen.repo.path) then
+      refuse(("%s exists, and is not a linked working tree of %s"):format(args.worktree, args.repo or "any repository"))
+    elseif not tree then
+      return args.present and add(args, seen) or nil, "it does not exist"
+    elseif not args.present and tree.dirty and not args.force then
+      refuse(args.worktree .. " has local changes; set `force = true` to discard them")
+    elseif not args.present then
+      local run = sh(IN_FOLDER, tree.repository, "worktree", "remove", args.force and "--force" or "--", path)
+      return change.delete { target = args.worktree, run = run, leaves = fs.remove { path = path }, stale = stale }
+    elseif tree.lacks then
+      local run = args.rebase and sh(REBASE, path) or sh(IN_FOLDER, path, "pull", "-q", "--no-rebase", "--ff-only")
+      local reason = "its upstream is at " .. tree.lacks
+      return change.update { target = args.worktree, reason = reason, run = run, stale = stale }
+    end
+  end,
+}
