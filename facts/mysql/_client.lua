@@ -13,7 +13,7 @@ local NOT_INSTALLED = 127
 
 -- An option file's password would win over MYSQL_PWD, so with a password given only the system's file is read.
 local CLIENT = [[
-program=$(command -v mariadb || command -v mysql) || exit 127
+program=$(command -v %s || command -v %s) || { echo "neither %s nor %s is installed" >&2; exit 127; }
 [ -n "${MYSQL_PWD-}" ] || exec "$program" "$@"
 for file in /etc/mysql/my.cnf /etc/my.cnf; do
   if [ -r "$file" ]; then exec "$program" --defaults-file="$file" "$@"; fi
@@ -39,21 +39,34 @@ function client.literal(text)
   return "'" .. text:gsub("[\\']", "%0%0") .. "'"
 end
 
+--- One of the server's programs, by its new name or else its old one, logged in.
+---@param name string
+---@param old_name string
 ---@param login MysqlLogin?
----@param sql string|Secret
+---@param words string[]
+---@return Command
+function client.program(name, old_name, login, words)
+  login = login or {}
+  local command = sh(CLIENT:format(name, old_name, name, old_name), "--default-character-set=utf8mb4")
+  for option, value in pairs { user = login.user, host = login.host, port = login.port } do
+    command[#command + 1] = ("--%s=%s"):format(option, value)
+  end
+  command.env = { MYSQL_PWD = login.password }
+  return table.move(words, 1, #words, #command + 1, command)
+end
+
+---@param login MysqlLogin?
+---@param sql string|Secret|nil
 ---@param database string?
 ---@return Command
 function client.command(login, sql, database)
-  login = login or {}
   -- Binary mode turns off the client's own commands, such as `system`.
-  local command = sh(CLIENT, "--batch", "--raw", "--skip-column-names", "--binary-mode", "--skip-force")
-  command[#command + 1] = "--default-character-set=utf8mb4"
-  for option, value in pairs { user = login.user, host = login.host, port = login.port, database = database } do
-    command[#command + 1] = ("--%s=%s"):format(option, value)
-  end
+  local words = { "--batch", "--raw", "--skip-column-names", "--binary-mode", "--skip-force" }
+  local command = client.program("mariadb", "mysql", login, words)
+  command[#command + 1] = database and "--database=" .. database
   -- A newer client quotes a statement that fails. An older one only warns of the option.
   command[#command + 1] = secret.is(sql) and "--loose-skip-print-query-on-error" or nil
-  command.env, command.stdin = { MYSQL_PWD = login.password }, sql
+  command.stdin = sql
   return command
 end
 

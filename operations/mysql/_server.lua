@@ -1,6 +1,7 @@
 -- What the MariaDB operations share: the login arguments, and what a change does to the facts.
 
 local client = require "facts.mysql._client"
+local sql = require "operations.server._sql"
 
 local server = {}
 
@@ -50,6 +51,27 @@ function server.prepare(args)
   }
 end
 
+--- For `observe`: the `wanted` facts, once the login is known to work.
+---@param args table
+---@param seen table
+---@param wanted table
+---@return table
+function server.observe(args, seen, wanted)
+  local login = args.connection
+  local admits = (login.user or login.password) and facts.mysql.admits(login)
+  return sql.once_admitted(seen, admits, facts.mysql.query("SELECT 1", "information_schema", login), wanted)
+end
+
+---@type Argument
+server.unless =
+  { "secret", doc = "Skip if this query gives a row other than 0 or NULL. It runs read-only, in a plan too." }
+
+---@param rows string[]? Those of `unless`.
+---@return boolean
+function server.affirms(rows)
+  return sql.affirms(rows, { ["0"] = true, NULL = true })
+end
+
 --- A step that does `mysql.privileges` for the same user and login.
 ---@param args table
 ---@param own table
@@ -69,6 +91,7 @@ end
 ---@return Change
 function server.foreseen(args, fields, family, edit)
   fields.stale, fields.expect = { facts.mysql.query }, fields.expect or {}
+  fields.expect[facts.mysql.admits] = sql.unforeseen
   fields.expect[family] = function(value, login)
     if client.same_server(login, args.connection) then
       edit(value)

@@ -2,9 +2,10 @@ local client = require "facts.mysql._client"
 local server = require "operations.mysql._server"
 
 ---@param args table
+---@param seen table
 ---@return table
-local function observe(args)
-  return { databases = facts.mysql.databases(args.connection) }
+local function observe(args, seen)
+  return server.observe(args, seen, { databases = facts.mysql.databases(args.connection) })
 end
 
 --- A server reports `utf8` as `utf8mb3`.

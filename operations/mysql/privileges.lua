@@ -34,13 +34,13 @@ return operation {
       refuse("`table` needs the exact name of its `database`")
     end
   end,
-  observe = function(args)
-    return {
+  observe = function(args, seen)
+    return server.observe(args, seen, {
       users = facts.mysql.users(args.connection),
       all = facts.mysql.privileges(args.connection),
       databases = args.database ~= "*" and not args.wildcards and facts.mysql.databases(args.connection),
       has_table = args.table ~= "*" and facts.mysql.has_table(args.database, args.table, args.connection),
-    }
+    })
   end,
   plan = function(args, seen)
     local user, wanted = seen.users[args.account], grant.wanted(args, seen.all)

@@ -14,20 +14,15 @@ return operation {
   args = server.args {
     sql = { "secret", required = true, doc = "One statement or several." },
     database = { "string", doc = "The database to use." },
-    unless = {
-      "secret",
-      doc = "Skip if this query gives a row other than 0 or NULL. It runs read-only, in a plan too.",
-    },
+    unless = server.unless,
   },
   prepare = server.prepare,
   observe = function(args)
     return { rows = args.unless and facts.mysql.query(args.unless, args.database, args.connection) }
   end,
   plan = function(args, seen)
-    for _, row in ipairs(seen.rows or {}) do
-      if row ~= "0" and row ~= "NULL" then
-        return nil, "`unless` gave a row"
-      end
+    if server.affirms(seen.rows) then
+      return nil, "`unless` gave a row"
     end
     local is_secret = secret.is(args.sql)
     return change.run {

@@ -2,9 +2,10 @@ local account = require "operations.mysql._account"
 local server = require "operations.mysql._server"
 
 ---@param args table
+---@param seen table
 ---@return table
-local function observe(args)
-  return { users = facts.mysql.users(args.connection) }
+local function observe(args, seen)
+  return server.observe(args, seen, { users = facts.mysql.users(args.connection) })
 end
 
 local converge = operation {

@@ -2,6 +2,7 @@
 
 local objects = require "facts.postgres._objects"
 local psql = require "facts.postgres._psql"
+local sql = require "operations.server._sql"
 
 local server = {}
 
@@ -53,6 +54,27 @@ function server.prepare(args, ...)
   }
 end
 
+--- For `observe`: the `wanted` facts, once the login is known to work.
+---@param args table
+---@param seen table
+---@param wanted table
+---@return table
+function server.observe(args, seen, wanted)
+  local login = args.connection
+  local admits = (login.user or login.database) and facts.postgres.admits(login)
+  return sql.once_admitted(seen, admits, facts.postgres.query("SELECT 1", login), wanted)
+end
+
+---@type Argument
+server.unless =
+  { "secret", doc = "Skip if this query gives a row other than false, 0 or null. It runs read-only, in a plan too." }
+
+---@param rows string[]? Those of `unless`.
+---@return boolean
+function server.affirms(rows)
+  return sql.affirms(rows, { f = true, ["0"] = true, [""] = true })
+end
+
 --- Adds `expect` and `stale` to a change. They hold for every login to the same server.
 ---@param args table
 ---@param fields Change
@@ -63,6 +85,7 @@ function server.foreseen(args, fields, on_server, on_grants)
   fields.stale = fields.stale or {}
   table.insert(fields.stale, facts.postgres.query)
   fields.expect = {
+    [facts.postgres.admits] = sql.unforeseen,
     [facts.postgres.server] = function(state, login)
       if on_server and psql.same_server(login, args.connection) then
         on_server(state)

@@ -26,11 +26,11 @@ return operation {
   prepare = function(args)
     server.prepare(args, "database", "owner", "template", "tablespace")
   end,
-  observe = function(args)
-    return {
+  observe = function(args, seen)
+    return server.observe(args, seen, {
       server = facts.postgres.server(args.connection),
       encoding = args.encoding and args.encoding ~= "UTF8" and facts.postgres.encoding(args.encoding, args.connection),
-    }
+    })
   end,
   exists = function(args, seen)
     return seen.server.databases[args.database]

@@ -83,9 +83,9 @@ return operation {
     grants.check(args)
     grants.expand(args.privileges, objects.privileges[args.named.kind], "a " .. args.named.kind)
   end,
-  observe = function(args)
+  observe = function(args, seen)
     local found = facts.postgres.grants(args.database, args.on, args.connection)
-    return { server = facts.postgres.server(args.connection), found = found }
+    return server.observe(args, seen, { server = facts.postgres.server(args.connection), found = found })
   end,
   plan = function(args, seen)
     local named = args.named

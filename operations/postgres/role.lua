@@ -53,8 +53,8 @@ return operation {
       refuse("`reassign_to` names another role, and goes with `present = false`")
     end
   end,
-  observe = function(args)
-    return { server = facts.postgres.server(args.connection) }
+  observe = function(args, seen)
+    return server.observe(args, seen, { server = facts.postgres.server(args.connection) })
   end,
   exists = function(args, seen)
     return seen.server.roles[args.role]

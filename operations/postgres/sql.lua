@@ -13,10 +13,7 @@ return operation {
   subject = "sql",
   args = server.args {
     sql = { "secret", required = true, doc = "One statement or several. Each is its own transaction." },
-    unless = {
-      "secret",
-      doc = "Skip if this query gives a row other than false, 0 or null. It runs read-only, in a plan too.",
-    },
+    unless = server.unless,
   },
   prepare = function(args)
     server.prepare(args)
@@ -25,10 +22,8 @@ return operation {
     return { rows = args.unless and facts.postgres.query(args.unless, args.connection) }
   end,
   plan = function(args, seen)
-    for _, row in ipairs(seen.rows or {}) do
-      if row ~= "f" and row ~= "0" and row ~= "" then
-        return nil, "`unless` gave a row"
-      end
+    if server.affirms(seen.rows) then
+      return nil, "`unless` gave a row"
     end
     local is_secret = secret.is(args.sql)
     return change.run {

@@ -59,7 +59,7 @@ it's \"hush\" \$x #|/nowhere|1"
         setup = NOTE_ID,
         script = [[files.put { dest = "/etc/web.env", content = "FILE=1\n" }]]
           .. web [[env_vars = "N=2", env_files = "/etc/web.env"]],
-        plan_shows = { "replace web", "env_vars.TOKEN" },
+        plan_shows = { "replace: ", "env_vars.TOKEN" },
         hides = "hush",
         check = NEW .. [[test "$(podman exec web /bin/sh -c 'echo "$TOKEN|$N|$FILE"')" = '|2|1']],
       },

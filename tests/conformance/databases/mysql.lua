@@ -64,6 +64,25 @@ return {
         ]],
       },
       {
+        setup = "mariadb my_shop -e 'INSERT INTO t VALUES (7)'",
+        script = [[
+          local login = { mysql_user = "new", mysql_password = "fourth" }
+          mysql.user { user = "new", password = "fourth", privileges = "ALL" }
+          mysql.database(merge(login, { database = "-copy" }))
+          mysql.dump(merge(login, { database = "my_shop", dest = "/srv/a dump" }))
+          mysql.load(merge(login, { database = "-copy", src = "/srv/a dump", unless = "SHOW TABLES" }))
+        ]],
+        plan = { "will-change", "may-change", "will-change", "may-change" },
+        second = { SKIPPED, SKIPPED, CHANGED, SKIPPED },
+        check = [[is 7 'SELECT n FROM `-copy`.t']],
+      },
+      {
+        script = [[mysql.dump { database = "absent", dest = "/srv/a dump" }]],
+        plan = false,
+        fails = "Unknown database",
+        check = [[grep -q INSERT '/srv/a dump'; test "$(ls -A /srv)" = 'a dump']],
+      },
+      {
         script = [[mysql.privileges { user = "app", database = "absent", privileges = "ALL" }]],
         plan = false,
         fails = "the database absent does not exist",

@@ -146,6 +146,21 @@ return {
           is 'app|3' "SELECT datdba::regrole, datconnlimit FROM pg_database WHERE datname = 'own'"
         ]],
       },
+      {
+        script = [[
+          local login = { psql_user = "new", psql_password = "fourth", psql_host = "@HOST@" }
+          postgres.role { role = "new", password = "fourth", createdb = true }
+          postgres.database(merge(login, { database = "newer" }))
+          postgres.privileges(merge(login, { psql_database = "newer", role = "app", database = "newer", privileges = "CREATE" }))
+        ]],
+        plan = { "will-change", "may-change", "may-change" },
+        check = [[is t "SELECT has_database_privilege('app', 'newer', 'CREATE')"]],
+      },
+      {
+        script = [[postgres.role { role = "app", psql_user = "new", psql_password = "wrong", psql_host = "@HOST@" }]],
+        plan = "failed",
+        fails = "password authentication failed",
+      },
       { script = [[postgres.role { role = ("x"):rep(64) }]], plan = false, fails = "63 bytes", code = 2 },
     },
   },
@@ -198,6 +213,37 @@ return {
         departs = true,
         fails = "division by zero",
         check = [[is 0 "SELECT count(*) FROM a"]],
+      },
+      {
+        setup = [[ask "INSERT INTO later VALUES (7)"; install -d -o postgres /srv/dumps]],
+        script = [[
+          for _, format in ipairs { "plain", "custom" } do
+            local file, name = "/srv/dumps/a " .. format, "port=" .. format
+            local unless = "SELECT to_regclass('later')"
+            postgres.dump { dest = file, format = format }
+            postgres.database { database = name }
+            postgres.load { psql_database = name, src = file, unless = unless }
+          end
+        ]],
+        second = { CHANGED, SKIPPED, SKIPPED, CHANGED, SKIPPED, SKIPPED },
+        check = [[
+          is 7 "SELECT n FROM later" dbname=port=plain
+          is 7 "SELECT n FROM later" dbname=port=custom
+          test "$(stat -c %a '/srv/dumps/a plain')" = 600
+        ]],
+      },
+      {
+        script = [[postgres.dump { psql_database = "absent", dest = "/srv/dumps/a plain" }]],
+        plan = false,
+        fails = "does not exist",
+        check = "grep -q later '/srv/dumps/a plain'; test $(ls -A /srv/dumps | wc -l) = 2",
+      },
+      {
+        setup = "echo 'DELETE FROM later; SELECT 1 / 0;' >/srv/bad.sql",
+        script = [[postgres.load { src = "/srv/bad.sql" }]],
+        plan = false,
+        fails = "division by zero",
+        check = [[is 7 "SELECT n FROM later"]],
       },
     },
     remove = [[postgres.privileges { role = "app", database = "postgres", on = "all tables in schema public", privileges = "ALL", present = false }]],

@@ -1,0 +1,31 @@
+local client = require "facts.mysql._client"
+local server = require "operations.mysql._server"
+local sql = require "operations.server._sql"
+
+return operation {
+  summary = "Run a file of SQL on the host with the MariaDB or MySQL client, until a statement fails.",
+  details = "Without `unless` it runs every time. What came before a failed statement stays.",
+  example = [[mysql.load { database = "app", src = "/srv/app.sql", unless = "SHOW TABLES" }]],
+  subject = "src",
+  args = server.args {
+    src = { "path", required = true, doc = "The file." },
+    database = { "string", doc = "The database to use." },
+    unless = server.unless,
+  },
+  prepare = server.prepare,
+  observe = function(args)
+    local rows = args.unless and facts.mysql.query(args.unless, args.database, args.connection)
+    return { rows = rows, src = fs.lookup(args.src, { follow = true }) }
+  end,
+  plan = function(args, seen)
+    if server.affirms(seen.rows) then
+      return nil, "`unless` gave a row"
+    end
+    sql.check_source(args.src, seen.src)
+    local run = client.command(args.connection, nil, args.database)
+    run.script = 'exec <"$1"; shift\n' .. run.script
+    table.insert(run, 1, args.src)
+    local stale = { everything, facts.mysql.has_table, facts.mysql.query }
+    return change.run { target = "load " .. args.src, run = run, stale = stale }
+  end,
+}
