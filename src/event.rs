@@ -143,6 +143,9 @@ pub struct Operation {
     pub handler: Option<Arc<str>>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub stage: Option<Arc<str>>,
+    /// What it was called with, if a plan cannot show its changes, for comparing saved plans. Never reported.
+    #[serde(skip)]
+    pub hidden: Value,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

@@ -1,6 +1,6 @@
 //! `deploy plan` and `deploy run`.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::launch::{Connecting, Launch, Purpose, default_script};
@@ -10,7 +10,7 @@ use super::selection::Selection;
 use crate::engine::Stop;
 use crate::event::{Event, Pass};
 use crate::fleet::Reviewer;
-use crate::report::{Confirmation, Gate, Reporter, Settings, check_writable};
+use crate::report::{Confirmation, Gate, Reporter, Settings, check_distinct, check_writable};
 use crate::saved_plan::SavedPlan;
 use crate::script::api::Tags;
 
@@ -83,6 +83,10 @@ pub struct RunArgs {
 
 pub fn plan(args: PlanArgs) -> Result<u8, String> {
     let gate = if args.exit_code { Gate::PlanExitCode } else { Gate::None };
+    args.deployment.check_files(
+        &[("--save", args.save.as_deref()), ("--record", args.record.as_deref())],
+        ("the recording", args.replay.as_deref()),
+    )?;
     args.deployment.reported(Pass::Plan, gate, |reporter| {
         args.save.iter().chain(&args.record).try_for_each(|path| check_writable(path)).map_err(Stop::Script)?;
         let replay = args.replay.as_deref().map(recording::load).transpose().map_err(Stop::Script)?;
@@ -109,6 +113,7 @@ pub fn run(args: RunArgs) -> Result<u8, String> {
         });
     }
     let gate = if args.expect_no_change { Gate::ExpectNoChange } else { Gate::None };
+    args.deployment.check_files(&[], ("the saved plan", args.plan.as_deref()))?;
     args.deployment.reported(Pass::Run, gate, |reporter| {
         let saved = args.plan.as_deref().map(SavedPlan::load).transpose().map_err(Stop::Script)?;
         let strict = saved.is_some();
@@ -165,6 +170,22 @@ fn reviewer(reporter: Arc<Reporter>, yes: bool, saved: bool) -> Reviewer {
 }
 
 impl Deployment {
+    fn script(&self) -> PathBuf {
+        self.script.clone().unwrap_or_else(|| default_script(&self.selection))
+    }
+
+    /// `plan inventory.lua --save deploy.lua` is an easy slip, and would cost the script.
+    fn check_files(&self, written: &[(&str, Option<&Path>)], read: (&str, Option<&Path>)) -> Result<(), String> {
+        let (OutputArgs { report, junit, markdown }, script) = (&self.outputs, self.script());
+        let mut kept =
+            vec![("the script", Some(&*script)), ("the inventory", Some(Path::new(&self.selection.inventory))), read];
+        let reports = [("--report", report), ("--junit", junit), ("--markdown", markdown)];
+        let reports = reports.map(|(flag, path)| (flag, path.as_deref()));
+        reports.iter().try_for_each(|report| check_distinct(&[*report], &kept))?;
+        kept.extend(reports);
+        check_distinct(written, &kept)
+    }
+
     /// Whatever `work` comes to, the reports are written.
     fn reported(
         &self,
@@ -187,9 +208,8 @@ impl Deployment {
             return Err(Stop::Script("a tag is empty; name one, or leave the flag out".to_owned()));
         }
         let trimmed = |tags: &[String]| tags.iter().map(|tag| tag.trim().to_owned()).collect();
-        let script = self.script.clone().unwrap_or_else(|| default_script(&self.selection));
         let tags = Tags::new(trimmed(&self.tags), trimmed(&self.skip_tags));
-        Ok(Purpose { tags, ..Purpose::new(script, reporter.sink()) })
+        Ok(Purpose { tags, ..Purpose::new(self.script(), reporter.sink()) })
     }
 
     fn launch(&self, purpose: Purpose) -> Result<Launch, Stop> {

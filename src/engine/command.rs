@@ -108,7 +108,7 @@ impl Spec {
         command.env = self.variables().chain(options.context.env.iter().cloned()).collect();
         command.chdir = self.chdir.clone().or_else(|| options.context.chdir.clone());
         command.stdin = self.input(&options.stdin)?;
-        command.timeout = options.timeout.or(self.timeout);
+        command.timeout = options.context.timeout.or(self.timeout);
         command.success_codes = codes.cloned().unwrap_or(command.success_codes);
         Ok(command)
     }

@@ -17,6 +17,7 @@ pub struct Context {
     pub identity: Identity,
     pub env: Vec<(String, Bytes)>,
     pub chdir: Option<PathBuf>,
+    pub timeout: Option<Duration>,
 }
 
 pub struct Options {
@@ -24,7 +25,6 @@ pub struct Options {
     /// `_env` with its secrets still marked.
     pub env: Map,
     pub stdin: Value,
-    pub timeout: Option<Duration>,
     pub success_codes: Option<Vec<i32>>,
     pub ignore_errors: bool,
     pub retries: Option<u32>,
@@ -45,12 +45,12 @@ impl Options {
             identity: identity(given, data),
             env: env.iter().map(|(name, value)| (name.clone(), plain_bytes(value))).collect(),
             chdir: get("_chdir").as_path().map(PathBuf::from),
+            timeout: seconds(get("_timeout")).filter(|timeout| !timeout.is_zero()),
         };
         Self {
             context: Arc::new(context),
             env,
             stdin: get("_stdin").clone(),
-            timeout: seconds(get("_timeout")).filter(|timeout| !timeout.is_zero()),
             success_codes: exit_codes(get("_success_exit_codes")),
             ignore_errors: get("_ignore_errors").is_truthy(),
             retries: get("_retries").as_int().and_then(|count| count.try_into().ok()),

@@ -9,7 +9,6 @@ use super::facts::{FactKey, Gap, Purpose, Reading, Stale, Wants, prepare_reads};
 use super::files::NodeCache;
 use super::recording::HostReplay;
 use super::{Run, Stop};
-use crate::connect::{SshTarget, Target};
 use crate::event::Event;
 use crate::inventory::Host;
 use crate::script::api::{Fact, Named, Script};
@@ -87,7 +86,8 @@ impl Machine {
 
     /// The facts of a family that have been read.
     pub fn read_in(&self, family: &str, context: &Context) -> Vec<Fact> {
-        let own = self.readings.iter().filter(|(key, reading)| *key.context == *context && reading.fact.is_in(family));
+        let is_own = |key: &FactKey| key.context.identity == context.identity && key.context.env == context.env;
+        let own = self.readings.iter().filter(|(key, reading)| is_own(key) && reading.fact.is_in(family));
         own.map(|(_, reading)| reading.fact.clone()).chain(self.derived_in(family)).map(Fact::Named).collect()
     }
 
@@ -105,14 +105,6 @@ impl Machine {
 
     pub fn shell_failure(&self, identity: &Identity) -> Option<&str> {
         self.shell_failures.get(identity).map(String::as_str)
-    }
-
-    /// Where the host is, without how to log in.
-    pub fn address(&self) -> String {
-        match &self.host.target {
-            Target::Ssh(SshTarget { host, user, port, .. }) => format!("{user:?} {host} {port:?}"),
-            other => format!("{other:?}"),
-        }
     }
 
     pub fn note_derived(&self, fact: &Arc<Named>) {

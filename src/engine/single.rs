@@ -23,7 +23,7 @@ pub async fn read_fact(run: &Arc<Run>, machine: &mut Machine, fact: Fact) -> Res
 pub async fn run_command(machine: &mut Machine, body: Body) -> Result<Output, Stop> {
     let options = Options::new(&Value::Nil, &machine.host.data);
     let (env, chdir) = (options.context.env.clone(), options.context.chdir.clone());
-    let command = Command { env, chdir, timeout: options.timeout, ..Command::new(body) };
+    let command = Command { env, chdir, timeout: options.context.timeout, ..Command::new(body) };
     match machine.exchange(vec![(machine.identity.clone(), Request::Run(command))]).await.pop().transpose()? {
         Some(Reply::Output(output) | Reply::Refused(output)) => Ok(output),
         _ => Err(Stop::Failed("the host did not run the command".to_owned())),

@@ -104,8 +104,8 @@ impl Task {
     pub fn job_name(&self) -> String {
         let what =
             Value::list([(&*self.call.operation).into(), self.call.args.clone(), self.options.env.clone().into()]);
-        let mut name =
-            Digest::of(format!("{} {} {what} {:?}", self.owner, self.repeat, self.options.context.chdir)).to_string();
+        let folder = self.options.context.chdir.as_ref().map_or("None".into(), |folder| folder.to_string_lossy());
+        let mut name = Digest::of(format!("{} {} {what} {folder}", self.owner, self.repeat)).to_string();
         name.truncate(20);
         self.call.handler.as_deref().map(handler_job_prefix).unwrap_or_default() + &name
     }

@@ -1,9 +1,9 @@
 //! Where a report goes, in each format.
 
 use std::io::{self, Write};
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
-use super::files::{check_writable, is_stdout, write_file};
+use super::files::{check_writable, is_same, is_stdout, write_file};
 use super::model::{EXIT_CHANGES, EXIT_FAILED, Report};
 use super::screen::Stream;
 use super::{json, junit, markdown, print_error};
@@ -45,9 +45,4 @@ impl Destinations {
         }
         code
     }
-}
-
-fn is_same(a: &Path, b: &Path) -> bool {
-    (is_stdout(a) && is_stdout(b))
-        || (a != Path::new("/dev/null") && std::path::absolute(a).ok() == std::path::absolute(b).ok())
 }

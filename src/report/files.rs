@@ -13,6 +13,26 @@ pub fn is_stdout(path: &Path) -> bool {
     path == Path::new("-") || path == Path::new("/dev/stdout")
 }
 
+pub fn is_same(a: &Path, b: &Path) -> bool {
+    let place = |path: &Path| if path.is_file() { fs::canonicalize(path).ok() } else { std::path::absolute(path).ok() };
+    (is_stdout(a) && is_stdout(b)) || (a != Path::new("/dev/null") && place(a) == place(b))
+}
+
+/// Refuses an output that would replace an input or another output. Each path comes with what users call it.
+pub fn check_distinct(outputs: &[(&str, Option<&Path>)], inputs: &[(&str, Option<&Path>)]) -> Result<(), String> {
+    for (place, (flag, path)) in outputs.iter().enumerate() {
+        let Some(path) = path else { continue };
+        let mut others = inputs.iter().chain(&outputs[..place]);
+        if let Some((other, _)) = others.find(|(_, other)| other.is_some_and(|other| is_same(path, other))) {
+            return Err(format!(
+                "{flag} would replace {}, which is also {other}; give it its own file",
+                path.display()
+            ));
+        }
+    }
+    Ok(())
+}
+
 /// Finds out now, and not after the run, that `path` cannot be written.
 pub fn check_writable(path: &Path) -> Result<(), String> {
     let checked = if path.is_dir() || path.as_os_str().as_encoded_bytes().ends_with(b"/") {

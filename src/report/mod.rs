@@ -30,7 +30,7 @@ use std::path::Path;
 pub use clean::{sanitize, sanitize_line, shorten};
 pub use destinations::Destinations;
 pub use exec::{ExecOutput, ExecResult, show_exec};
-pub use files::{Format, check_writable, write_file};
+pub use files::{Format, check_distinct, check_writable, write_file};
 pub use groups::group_by;
 pub use host_list::host_list;
 pub use json::write_json;

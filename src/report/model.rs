@@ -25,7 +25,8 @@ pub enum Gate {
 
 impl Gate {
     pub(super) fn rejects(self, record: &Operation) -> bool {
-        self != Self::None && matches!(record.status, Status::WillChange | Status::ExecutedChanged)
+        let failed_half_way = record.status == Status::Failed && !record.changes.is_empty();
+        self != Self::None && (failed_half_way || matches!(record.status, Status::WillChange | Status::ExecutedChanged))
     }
 
     pub(super) fn rejects_host(self, host: &HostReport) -> bool {

@@ -120,11 +120,7 @@ impl Narrator {
                 return;
             }
         }
-        let detail = match record.status {
-            Status::Failed => Detail::Outcome,
-            _ if surprising => Detail::Diffs,
-            _ => Detail::Changes,
-        };
+        let detail = if surprising { Detail::Diffs } else { Detail::Changes };
         let lead = if self.many_hosts { self.lead(host) } else { String::new() };
         result(page, 2, &lead, record, detail);
     }
@@ -154,7 +150,7 @@ impl Narrator {
         } else if self.printed_in_plan.contains(&line) {
             return;
         }
-        page.message(if self.running { 2 } else { 0 }, (Tone::Strong, &format!("{host}: ")), text);
+        page.message(if self.running { 2 } else { 0 }, (Tone::Strong, &format!("{host}: ")), &text.replace('\t', "  "));
     }
 
     fn is_news(&mut self, kind: Digest, variant: Digest) -> bool {

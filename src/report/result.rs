@@ -18,8 +18,6 @@ const MOST_COMMAND_LINES: usize = 8;
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Detail {
-    /// Status, reason and failure.
-    Outcome,
     Changes,
     Diffs,
 }
@@ -30,10 +28,10 @@ pub fn result(page: &mut Page, indent: usize, lead: &str, record: &Operation, de
     details(page, indent + 4, record, detail);
 }
 
-/// The reason, without what the label or the error says anyway.
+/// The reason, without what the label says anyway. An error is reason enough.
 fn remark(record: &Operation) -> String {
     let reason = &*record.reason;
-    if record.error.as_ref().is_some_and(|error| error.contains(reason)) {
+    if record.error.is_some() {
         return String::new();
     }
     let Some(target) = target_in_label(record) else { return reason.to_owned() };
@@ -91,14 +89,12 @@ fn details(page: &mut Page, indent: usize, record: &Operation, detail: Detail) {
         (Some(why), false) => page.message(indent, (Tone::Changed, "not as planned: "), why),
         (None, false) => {}
     }
-    if detail > Detail::Outcome {
-        let most = page.limit(MOST_CHANGES);
-        for item in record.changes.iter().take(most) {
-            change(page, indent, item, target_in_label(record).is_some(), detail);
-        }
-        if record.changes.len() > most {
-            page.folded(indent, &count(record.changes.len() - most, "more change"));
-        }
+    let most = page.limit(MOST_CHANGES);
+    for item in record.changes.iter().take(most) {
+        change(page, indent, item, target_in_label(record).is_some(), detail);
+    }
+    if record.changes.len() > most {
+        page.folded(indent, &count(record.changes.len() - most, "more change"));
     }
     if let Some(error) = &record.error {
         let label = if record.ignored { (Tone::Changed, "error (ignored): ") } else { (Tone::Bad, "error: ") };

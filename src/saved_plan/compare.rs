@@ -1,6 +1,6 @@
 //! How a fresh plan differs from a saved one, in words.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeMap, HashMap, HashSet};
 
 use super::steps::{HostPlan, Step, StepChange};
 use crate::report::{action_name, shorten};
@@ -72,6 +72,11 @@ fn step_difference(old: &Step, new: &Step) -> Option<String> {
         .or_else(|| was_now("its handler", &optional(&old.handler), &optional(&new.handler)))
         .or_else(|| was_now("its stage", &optional(&old.stage), &optional(&new.stage)))
         .or_else(|| changes_difference(&old.changes, &new.changes))
+        .or_else(|| Some(format!("there is a difference in its {}", odd_part(&old.digests, &new.digests)?)))
+}
+
+fn odd_part<'a>(old: &'a BTreeMap<String, String>, new: &'a BTreeMap<String, String>) -> Option<&'a String> {
+    new.keys().chain(old.keys()).find(|part| old.get(*part) != new.get(*part))
 }
 
 fn changes_difference(old: &[StepChange], new: &[StepChange]) -> Option<String> {
@@ -88,14 +93,7 @@ fn changes_difference(old: &[StepChange], new: &[StepChange]) -> Option<String> 
 
 fn change_difference(old: &StepChange, new: &StepChange) -> Option<String> {
     let target = brief(&new.target);
-    let hidden = || {
-        let part = new
-            .digests
-            .keys()
-            .chain(old.digests.keys())
-            .find(|part| old.digests.get(*part) != new.digests.get(*part))?;
-        Some(format!("the {part} for {target} is different"))
-    };
+    let hidden = || Some(format!("the {} for {target} is different", odd_part(&old.digests, &new.digests)?));
     was_now(&format!("the state of {target} on the host"), &old.before, &new.before)
         .or_else(|| was_now(&format!("the state wanted for {target}"), &old.after, &new.after))
         .or_else(hidden)

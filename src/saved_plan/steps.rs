@@ -28,6 +28,9 @@ pub struct Step {
     pub handler: Option<String>,
     pub stage: Option<String>,
     pub changes: Vec<StepChange>,
+    /// Of what it was called with, where the plan cannot show its changes.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub digests: BTreeMap<String, String>,
 }
 
 #[derive(Debug, PartialEq, Serialize, Deserialize)]
@@ -61,6 +64,7 @@ impl Step {
             handler: record.handler.as_deref().map(plain),
             stage: record.stage.as_deref().map(plain),
             changes: record.changes.iter().map(|change| StepChange::new(change, digester)).collect::<Result<_, _>>()?,
+            digests: digests(record.hidden.as_map().cloned().unwrap_or_default(), true, digester)?,
         })
     }
 }
@@ -83,18 +87,24 @@ impl StepChange {
         // A binary or large file has no diff either, but the plan shows its hash to anyone.
         let shows_hash = change.after.get("content").as_str().is_some_and(|summary| summary.contains("sha256"));
         let private = change.diff.is_none() && !shows_hash;
-        // Empty parts are left out, so that a later version can add one and still accept this plan.
-        let digests = parts.into_iter().filter(|(_, part)| !part.items().is_empty());
         Ok(Self {
             action: change.action,
             target: plain(&change.target),
             before: described(&change.before),
             after: described(&change.after),
-            digests: digests
-                .map(|(name, part)| Ok((name, digester.digest(&part, private)?)))
-                .collect::<Result<_, String>>()?,
+            digests: digests(parts, private, digester)?,
         })
     }
+}
+
+/// Empty parts are left out, so that a later version can add one and still accept this plan.
+fn digests(
+    parts: impl IntoIterator<Item = (String, Value)>,
+    private: bool,
+    digester: &mut Digester,
+) -> Result<BTreeMap<String, String>, String> {
+    let filled = parts.into_iter().filter(|(_, part)| !part.items().is_empty());
+    filled.map(|(name, part)| Ok((name, digester.digest(&part, private)?))).collect()
 }
 
 /// Whether `described` leaves part of the value out.

@@ -6,11 +6,12 @@ use std::time::{Duration, Instant};
 use mlua::thread::{ThreadEvent, ThreadTriggers};
 use mlua::{Error, HookTriggers, Lua, Result, Value, VmState};
 
-use super::source::caller;
+use super::source::{Source, caller};
 
 const MOST_MEMORY: usize = 128 << 20;
-/// The allocator's own refusal has no line to name, so it is only for what grows between checks.
+/// For what grows between checks. The allocator's refusal has no line of its own; see `note_growth`.
 const ALLOCATOR_LIMIT: usize = 320 << 20;
+const MUCH_MEMORY: usize = 16 << 20;
 const MOST_INSTRUCTIONS: u64 = 500_000_000;
 const INSTRUCTIONS_PER_CHECK: u32 = 1_000;
 /// For loops whose few instructions are slow, such as joining ever longer text.
@@ -24,6 +25,8 @@ struct Usage {
     /// Time in Lua since the engine last gave the script its turn. None while it is not timed.
     stretch: Option<Stretch>,
     passed: Option<String>,
+    /// Where the script was at the last collection that left much memory in use.
+    growing_at: Option<Source>,
 }
 
 #[derive(Default)]
@@ -79,6 +82,19 @@ pub fn make_room(lua: &Lua, bytes: usize) -> Result<()> {
         return Err(pass(lua, "the script ran too long; look for a loop or a text pattern that never ends"));
     }
     Ok(())
+}
+
+/// Called after each collection. Text that doubles is refused by the allocator before the next check.
+pub fn note_growth(lua: &Lua, (): ()) -> Result<()> {
+    if let Some(source) = (lua.used_memory() > MUCH_MEMORY).then(|| caller(lua)).flatten() {
+        with_usage(lua, |usage| usage.growing_at = Some(source));
+    }
+    Ok(())
+}
+
+/// The line to blame, if `error` is the allocator's refusal.
+pub fn line_of_growth(lua: &Lua, error: &Error) -> Option<Source> {
+    with_usage(lua, |usage| usage.growing_at.clone().filter(|_| matches!(error, Error::MemoryError(_)))).flatten()
 }
 
 /// Raises again if the error that a script has just caught is a limit.

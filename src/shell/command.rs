@@ -2,15 +2,16 @@
 
 use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
+use std::time::Duration;
 
 use super::answer::{Answer, LARGEST_OUTPUT};
 use super::call::{Call, NOT_RUN, printf_format};
 use super::library::Module;
 use super::{Command, Error, Output, Reply, quote};
 
-pub fn read_call(script: &[u8], is_users: bool) -> Call {
+pub fn read_call(script: &[u8], is_users: bool, timeout: Option<Duration>) -> Call {
     if is_users {
-        Call::new(Module::Run, "_run").arg("export LC_ALL=C").arg(script).args(["", ""])
+        Call::new(Module::Run, "_run").arg("export LC_ALL=C").arg(script).arg("").arg(seconds(timeout))
     } else {
         Call::new(Module::Core, "_read").arg(script)
     }
@@ -32,15 +33,19 @@ pub fn with_command(call: Call, command: &Command) -> Call {
         setup.extend([b"export ", name.as_bytes(), b"=", &quote(value), b"\n"].concat());
     }
     let odd_name = command.env.iter().map(|(name, _)| name).find(|name| !is_variable(name));
-    let seconds = command.timeout.map(|limit| match limit.subsec_millis() {
-        0 => limit.as_secs().to_string(),
-        millis => format!("{}.{millis:03}", limit.as_secs()),
-    });
     call.arg(setup)
         .arg(command.body.script())
         .arg(printf_format(command.stdin.as_deref().unwrap_or_default()))
-        .arg(seconds.unwrap_or_default())
+        .arg(seconds(command.timeout))
         .refused(odd_name.map(|name| format!("{name:?} cannot name a variable; use letters, digits and `_`")))
+}
+
+/// As `sleep` takes them; empty for no limit.
+fn seconds(limit: Option<Duration>) -> String {
+    limit.map_or_else(String::new, |limit| match limit.subsec_millis() {
+        0 => limit.as_secs().to_string(),
+        millis => format!("{}.{millis:03}", limit.as_secs()),
+    })
 }
 
 /// Makes `call`, which runs `command`, a change that fails unless its exit code is a success.

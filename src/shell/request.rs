@@ -18,6 +18,8 @@ pub enum Request {
     Read {
         script: Vec<u8>,
         fresh_login: bool,
+        /// Only for a user's own command.
+        timeout: Option<std::time::Duration>,
     },
     Inspect(Vec<PathQuery>),
     Run(Command),

@@ -69,7 +69,9 @@ impl Session {
 
     fn add_request(&mut self, steps: &mut Steps, identity: &Identity, request: &Request) {
         match request {
-            Request::Read { script, fresh_login } => steps.answer(identity, command::read_call(script, *fresh_login)),
+            Request::Read { script, fresh_login, timeout } => {
+                steps.answer(identity, command::read_call(script, *fresh_login, *timeout))
+            }
             Request::Inspect(queries) if steps.ends_in_huge_upload() => {
                 steps.answer(identity, inspect::call(queries).hashing_faster());
             }

@@ -7,6 +7,7 @@ mod check;
 mod demo;
 mod doc;
 mod fleet;
+mod half_done;
 mod handlers;
 mod harness;
 mod init;

@@ -156,3 +156,51 @@ fn private_binary_and_large_files_show_no_diff() {
         .expect_text("2 bytes, sha256")
         .expect_text("1000000 bytes");
 }
+
+#[test]
+fn a_guard_below_a_change_is_said_to_be_checked_again() {
+    let project = Project::local();
+    project.write("out/flag", "");
+    let script = "files.file { path = host.data.out .. '/flag', present = false }
+        server.shell { commands = 'touch flag', unless = 'test -e flag', _chdir = host.data.out }";
+    let plan = project.plan_with(script, &["--save", "saved.plan"]);
+    plan.expect_statuses(&["will-change", "no-change"]).expect_text("checked again after deploy.lua:1");
+    let run = project.run_with(script, &["--plan", "saved.plan"]);
+    run.expect_ok().expect_text("planned as no-change, but deploy.lua:1 ran in between");
+
+    let script = script.replace("flag", "other").replace("false", "true");
+    project.plan(&script).expect_text("`unless` failed; checked again after deploy.lua:1");
+    project.run(&script).expect_text("planned as will-change, but deploy.lua:1 ran in between");
+}
+
+#[test]
+fn a_timeout_bounds_a_guard() {
+    let script = "server.shell { commands = 'true', unless = 'sleep 1000', _timeout = 0.2 }";
+    Project::local().plan(script).expect_code(1).expect_statuses(&["failed"]).expect_text("timed out after 0.2 s");
+}
+
+#[test]
+fn a_call_that_an_unknown_result_shapes_shows_both_ways() {
+    let project = Project::local();
+    let script = "local probe = server.shell { commands = 'true', _changed_if = function() return false end }
+        files.put { dest = host.data.out .. '/file', mode = '644', content = probe.changed and 'one' or 'two' }";
+    let plan = project.plan_with(script, &["--save", "saved.plan"]);
+    plan.expect_statuses(&["may-change"; 2]).expect_text("+one").expect_text("+two");
+    project.run_with(&script.replace("two", "three"), &["--plan", "saved.plan"]).expect_code(2);
+    project.run_with(script, &["--plan", "saved.plan"]).expect_ok().expect_text("`_changed_if` said no");
+}
+
+#[test]
+fn a_replacement_shows_what_it_replaces() {
+    let project = Project::local();
+    project.write("out/entry", "");
+    let script =
+        "files.link { path = host.data.out .. '/entry', target = 'other', force = true, force_backup = false }";
+    project.plan(script).expect_text("type file -> link");
+}
+
+#[test]
+fn a_name_in_place_of_a_fact_gets_advice() {
+    let script = "server.shell { commands = 'true', _refresh = { 'files' } }";
+    Project::local().plan(script).expect_code(2).expect_text("holds the string \"files\"; write facts.");
+}

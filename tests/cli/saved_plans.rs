@@ -129,3 +129,50 @@ fn a_format_1_plan_still_runs() {
     project.deploy(&["run", "inventory.lua", "--yes", "--plan", "saved.plan"]).expect_ok();
     assert_eq!(project.read("out/token"), "tq7-fixture");
 }
+
+#[test]
+fn a_step_that_shows_no_changes_is_held_to_its_arguments() {
+    let project = Project::local();
+    let script = "server.shell { commands = 'true' }
+        files.put { src = 'motd', dest = host.data.out .. '/motd', user = 'not-yet' }";
+    let plan = project.write("motd", "one").plan_with(script, &["--save", "saved.plan"]);
+    plan.expect_statuses(&["will-change", "may-change"]);
+    apply(project.write("motd", "two"), script).expect_code(2).expect_text("a difference in its arguments");
+
+    project.write("moved/motd", "one").write("moved/deploy.lua", script);
+    let moved = project.deploy(&["run", "inventory.lua", "moved/deploy.lua", "--yes", "--plan", "saved.plan"]);
+    moved.expect_code(1).expect_no_text("stale");
+}
+
+#[test]
+fn another_idea_of_failure_is_refused() {
+    let project = planned();
+    for argument in ["_success_exit_codes = { 0, 3 }", "_ignore_errors = true", "_timeout = 5"] {
+        assert_refused(&project, &SCRIPT.replace("commands =", &format!("{argument}, commands =")), "is different");
+    }
+}
+
+#[test]
+fn an_output_never_replaces_an_input_or_another_output() {
+    let project = planned();
+    for flags in [
+        &["plan", "inventory.lua", "--save", "deploy.lua"][..],
+        &["plan", "inventory.lua", "--report", "./inventory.lua"],
+        &["plan", "inventory.lua", "--save", "saved.plan", "--record", "saved.plan"],
+        &["run", "inventory.lua", "--plan", "saved.plan", "--junit", "saved.plan"],
+    ] {
+        project.deploy(flags).expect_code(2).expect_text("would replace");
+    }
+    assert_eq!(project.read("deploy.lua"), SCRIPT);
+    apply(&project, SCRIPT).expect_ok();
+}
+
+#[test]
+fn a_file_that_cannot_be_written_is_refused_before_any_guard_runs() {
+    let project = Project::local();
+    project.write("deploy.lua", "server.shell { commands = 'true', unless = 'touch guarded' }");
+    for flag in ["--save", "--record", "--report"] {
+        project.deploy(&["plan", "inventory.lua", flag, "absent/file"]).expect_code(2).expect_text("cannot write");
+    }
+    assert!(!project.exists("guarded"));
+}

@@ -33,6 +33,7 @@ fn a_pattern_that_backtracks_for_ever_is_stopped() {
 fn endless_growth_is_stopped() {
     for script in [
         "local list = {} while true do list[#list + 1] = { 1, 2, 3, 4, 5, 6, 7, 8 } end",
+        "local text = 'x' while true do text = text .. text end",
         "pcall(string.rep, 'x', 1 << 40)",
         "local text = 'x' while true do pcall(function() text = text .. text end) end",
     ] {

@@ -78,7 +78,10 @@ fn request(script: &Script, group: &[(FactKey, Arc<Named>)]) -> Result<(Identity
     let table = make.as_ref().ok_or(Gap::Wanted)?.call(arguments(script, &definition, group)?)?;
     let spec = command::Spec::parse(&table)?;
     let text = shell_text(&key.context, &definition, &spec)?;
-    Ok((key.context.identity.clone(), Request::Read { script: text, fresh_login: definition.volatile }))
+    Ok((
+        key.context.identity.clone(),
+        Request::Read { script: text, fresh_login: definition.volatile, timeout: key.context.timeout },
+    ))
 }
 
 /// Builtins only, so that no variable or input is in a process list.
@@ -162,7 +165,7 @@ impl Traits {
 }
 
 fn parse(script: &Script, group: &[(FactKey, Arc<Named>)], output: &Output) -> Result<Vec<Value>, Gap> {
-    let (_, fact) = group.first().ok_or(Gap::Wanted)?;
+    let (key, fact) = group.first().ok_or(Gap::Wanted)?;
     let definition = script.definition(&fact.name)?;
     if let Some(what) =
         String::from_utf8_lossy(&output.stdout).strip_prefix(LACKING).filter(|_| output.exit_code == LACKING_CODE)
@@ -170,6 +173,9 @@ fn parse(script: &Script, group: &[(FactKey, Arc<Named>)], output: &Output) -> R
         return Err(Gap::Missing(what.trim_end().to_owned()));
     }
     let unreadable = |why: &str| Gap::Unreadable(format!("could not read {fact}: {why}"));
+    if let Some(timeout) = key.context.timeout.filter(|_| output.timed_out) {
+        return Err(unreadable(&format!("it timed out after {} s, and was ended", timeout.as_secs_f64())));
+    }
     if !definition.success_codes.is_empty() && !definition.success_codes.contains(&output.exit_code) {
         let said = tail(if output.stderr.is_empty() { &output.stdout } else { &output.stderr });
         return Err(unreadable(format!("exit code {}: {said}", output.exit_code).trim_end_matches([':', ' '])));

@@ -96,7 +96,7 @@ pub fn show(change: &mut Change, action: &Foreseen, diff_wanted: Option<bool>, s
     lacks_content
 }
 
-fn attributes(node: Option<&FileNode>) -> Map {
+pub fn attributes(node: Option<&FileNode>) -> Map {
     let Some(node) = node else { return Map::new() };
     let named = |name: &Option<String>, id: &Value| name.clone().map_or_else(|| id.clone(), Value::from);
     let fields = [

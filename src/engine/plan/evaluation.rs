@@ -37,7 +37,7 @@ pub struct Findings {
     pub assumptions: Vec<(Value, Arc<str>)>,
     pub stop: Option<Stop>,
     pub stages: Vec<Stage>,
-    /// The first command that will run, and how many operations below it are right now.
+    /// The first line that could put operations below it wrong, and how many of those are right as the host stands.
     pub checked_again: Option<(Arc<str>, usize)>,
     /// The first line that read a fact which a command above it may change, with that command's line.
     pub read_below_command: Option<(Arc<str>, Arc<str>)>,
@@ -109,7 +109,7 @@ impl Evaluation<'_> {
     }
 
     async fn plan_task(&mut self, task: &Arc<Task>, later: &[Arc<Task>]) -> Result<(), Stop> {
-        let supplier = self.forecast.supplier.clone();
+        let mut supplier = self.forecast.supplier.clone();
         let (record, fields, error) = match self.shared_plan(task).await {
             Some(shared) => {
                 let error =
@@ -119,6 +119,7 @@ impl Evaluation<'_> {
             None => {
                 let mut foresight = self.foresee(task, later).await;
                 let error = foresight.error.clone();
+                supplier = supplier.or(foresight.guard_below.clone());
                 let steps = std::mem::take(&mut foresight.sure_steps);
                 self.sure_steps.extend(
                     steps

@@ -10,7 +10,7 @@ use crate::engine::run::{jobs, reboots};
 use crate::engine::secrecy::SecretFiles;
 use crate::engine::site::{Ahead, MOST_STEPS, NOT_RECORDED, Site};
 use crate::engine::task::Task;
-use crate::engine::work::{Tense, Work};
+use crate::engine::work::{Tense, Work, call_inputs};
 use crate::event::{Change, HostName, Operation, Status};
 use crate::script::api::{Selector, Step};
 use crate::value::{Unknown, Value};
@@ -23,6 +23,9 @@ pub struct Foresight {
     /// Commands will surely run, whatever comes of them.
     executes: bool,
     changes: Vec<Change>,
+    hidden: Value,
+    /// The latest planned change above a guard, which ran without it.
+    pub guard_below: Option<Origin>,
     pub on: Vec<HostName>,
     pub error: Option<Stop>,
     /// The steps whose verdict is sure, for finding operations that undo each other.
@@ -54,6 +57,9 @@ impl Foresight {
             let (decision, noticed) =
                 site.decide(forecast, &step, Ahead { task, steps: &steps, tasks, until_command: false }).await?;
             secrets.note(task, &decision.read);
+            if noticed.volatile && self.guard_below.is_none() {
+                self.guard_below = forecast.latest.clone().filter(|latest| *latest < task.origin);
+            }
             let doubt = noticed.doubt.max(inherited.clone());
             let owed_anew = task.call.handler.as_deref().is_some_and(|name| forecast.notified.contains(name));
             if let Some(job) = jobs::left_over(site.machine, task, index).filter(|_| !owed_anew) {
@@ -132,6 +138,9 @@ impl Foresight {
             view.select(&Selector::One(fact.clone()), &mut stale);
         }
         forecast.doubt(&stale, &task.origin);
+        if task.run.keeps_inputs {
+            self.hidden = call_inputs(site.machine, task);
+        }
         self.possible.push(reason);
     }
 
@@ -160,6 +169,8 @@ impl Foresight {
             _ => vec!["it cannot be done".to_owned()],
         };
         reasons.dedup();
+        let guard_below = self.guard_below.filter(|_| status == Status::WillChange);
+        reasons.extend(guard_below.map(|change| format!("checked again after {}", change.source)));
         let unknown = || Value::Unknown(Unknown::fresh());
         let acts = matches!(status, Status::WillChange | Status::MayChange);
         let once_run = |idle: Value| if acts { unknown() } else { idle };
@@ -178,6 +189,7 @@ impl Foresight {
         (
             Operation {
                 changes: self.changes,
+                hidden: self.hidden,
                 on: self.on,
                 error,
                 ignored,
@@ -198,7 +210,12 @@ pub fn excuse(site: &Site, forecast: &Forecast, task: &Task, gap: Gap, doubt: Op
         return Ok(NOT_RECORDED.to_owned());
     }
     let retried = task.options.retries.is_some_and(|retries| retries > 0).then_some(&task.origin);
+    let lacks_shell = matches!(gap, Gap::NoShell(_));
     match (could_close(forecast, &gap, doubt.or(retried)), site.explain(gap, &task.call.source)) {
+        // The failure's own advice, to create the user, is what the script may be about to do.
+        (Some(origin), Stop::Failed(_)) if lacks_shell => {
+            Ok(format!("{}: {} does not work yet", waits_on(&origin), task.options.context.identity))
+        }
         (Some(origin), Stop::Failed(why)) => {
             Ok(format!("{}: {}", waits_on(&origin), why.lines().next().unwrap_or_default()))
         }

@@ -27,10 +27,7 @@ pub fn host_plan(mut found: Findings, second: Option<Findings>, round_trips: u32
         notes.push(format!("the plan may be incomplete from {read}: it reads a fact that {command} may change"));
     }
     if let Some((command, right)) = &found.checked_again {
-        notes.push(format!(
-            "{} right now, and checked again after {command}",
-            count(*right, "operation") + if *right == 1 { " is" } else { " are" }
-        ));
+        notes.push(format!("{} will be checked again after {command}", count(*right, "no-change operation")));
     }
     notes.extend(found.old_debts.iter().map(|name| format!("the handler \"{name}\" is owed since an earlier run")));
     let ended_early = matches!(found.stop, Some(Stop::PlanEnded(_)));
@@ -100,10 +97,8 @@ fn interleave(first: Vec<Planned>, second: Vec<Planned>, first_guess: &str) -> V
             Some(twin) if agree(&planned, &twin) => planned,
             Some(twin) if does_more(&planned, &twin) => planned,
             Some(twin) if does_more(&twin, &planned) => twin,
-            Some(twin) if planned.record.changes.is_empty() && !twin.record.changes.is_empty() => {
-                uncertain(twin, first_guess)
-            }
-            _ => uncertain(planned, first_guess),
+            Some(twin) => either(planned, twin, first_guess),
+            None => uncertain(planned, first_guess),
         });
     }
     merged.extend(waiting);
@@ -118,6 +113,25 @@ fn agree(one: &Planned, other: &Planned) -> bool {
 fn does_more(one: &Planned, other: &Planned) -> bool {
     [one, other].iter().all(|planned| planned.record.status == Status::WillChange)
         && is_part_of(&other.record.changes, &one.record.changes)
+}
+
+/// A call that both evaluations reached, with different results. Nothing that it might do is left out.
+fn either(first: Planned, second: Planned, first_guess: &str) -> Planned {
+    let is_covered = |one: &Planned, by: &Planned| is_part_of(&one.record.changes, &by.record.changes);
+    let (fuller, other) =
+        if is_covered(&first, &second) && !is_covered(&second, &first) { (second, first) } else { (first, second) };
+    let mut merged = uncertain(fuller, first_guess);
+    let record = &mut merged.record;
+    let mut alternatives = other.record.changes;
+    alternatives.retain(|change| !is_part_of(std::slice::from_ref(change), &record.changes));
+    if !alternatives.is_empty() {
+        record.reason = format!("{}, which decides between these changes", record.reason).into();
+        record.changes.extend(alternatives);
+    }
+    if record.hidden.is_nil() {
+        record.hidden = other.record.hidden;
+    }
+    merged
 }
 
 fn uncertain(mut planned: Planned, first_guess: &str) -> Planned {

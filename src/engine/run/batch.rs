@@ -43,9 +43,9 @@ impl Worker<'_> {
             Ok((Decision { verdict: Ok(Verdict::Act(work)), .. }, _)) if !work.runs_commands() => {
                 take_lock(&mut self.site).await
             }
-            Ok((Decision { verdict: Ok(Verdict::Right(reason)), read, .. }, _)) if self.has_no_jobs() => {
+            Ok((Decision { verdict: Ok(Verdict::Right(reason)), read, .. }, noticed)) if self.has_no_jobs() => {
                 self.secret_files.note(first, &read);
-                return vec![Outcome::idle(&reason)];
+                return vec![Outcome { guarded: noticed.volatile, ..Outcome::idle(&reason) }];
             }
             Ok(_) => return Vec::new(),
             Err(stop) => Err(stop),
@@ -87,7 +87,7 @@ impl Worker<'_> {
             }
             match &decision.verdict {
                 Ok(Verdict::Right(_)) => {}
-                Ok(Verdict::Act(work)) if travels_well(work) && self.promise.permit(task).is_ok() => {
+                Ok(Verdict::Act(work)) if travels_well(work) && self.promise.permit(task, false).is_ok() => {
                     forecast.add(work, &task.options.context.identity, &task.origin, false);
                     bytes += written_bytes(work);
                 }
@@ -176,7 +176,5 @@ fn travels_well(work: &Work) -> bool {
 }
 
 fn written_bytes(work: &Work) -> u64 {
-    let written =
-        work.deeds.iter().filter_map(|deed| if let Deed::File(action) = deed { action.written() } else { None });
-    written.map(|(_, content)| content.size()).sum()
+    work.file_actions().filter_map(|action| action.written()).map(|(_, content)| content.size()).sum()
 }

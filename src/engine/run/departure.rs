@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
+use super::outcome::Outcome;
 use crate::engine::Stop;
 use crate::engine::task::{Task, TaskKey};
 use crate::event::{Change, Operation, Status};
@@ -13,29 +14,37 @@ pub struct Promise<'a> {
     strict: bool,
     /// The line of the last package or shell command that ran.
     last_command: Option<Arc<str>>,
+    /// The line of the last operation of any kind that ran.
+    last_executed: Option<Arc<str>>,
 }
 
 impl<'a> Promise<'a> {
     pub fn new(planned: HashMap<TaskKey, &'a Operation>, strict: bool) -> Self {
-        Self { planned, strict, last_command: None }
+        Self { planned, strict, last_command: None, last_executed: None }
     }
 
     fn status(&self, task: &Task) -> Option<Status> {
         self.planned.get(&task.key).map(|record| record.status)
     }
 
+    /// The line that has run since the plan, and could have altered an operation's verdict.
+    fn cause(&self, guarded: bool) -> Option<&Arc<str>> {
+        if guarded { self.last_executed.as_ref() } else { self.last_command.as_ref() }
+    }
+
     /// Under a saved plan, only what it lists may act, and what it said would be checked again.
-    pub fn permit(&self, task: &Task) -> Result<(), Stop> {
+    pub fn permit(&self, task: &Task, guarded: bool) -> Result<(), Stop> {
         match self.status(task) {
             _ if !self.strict => Ok(()),
             Some(Status::WillChange | Status::MayChange) => Ok(()),
-            Some(Status::NoChange) if self.last_command.is_some() => Ok(()),
+            Some(Status::NoChange) if self.cause(guarded).is_some() => Ok(()),
             _ => Err(Stop::Fatal("the saved plan does not list this change; make a new plan".to_owned())),
         }
     }
 
-    pub fn judge(&mut self, task: &Task, record: &mut Operation, intended: &[Change], executed: bool, supplied: bool) {
-        let why = match &self.last_command {
+    pub fn judge(&mut self, task: &Task, record: &mut Operation, outcome: &Outcome) {
+        let (intended, executed) = (&outcome.intended, outcome.executed);
+        let why = match self.cause(outcome.guarded) {
             Some(source) => format!("{source} ran in between"),
             None => "the host has changed since".to_owned(),
         };
@@ -54,7 +63,10 @@ impl<'a> Promise<'a> {
             _ => None,
         };
         record.departure = departure.map(Into::into);
-        if supplied {
+        if executed {
+            self.last_executed = Some(task.call.source.clone());
+        }
+        if outcome.supplied {
             self.last_command = Some(task.call.source.clone());
         }
     }

@@ -15,7 +15,7 @@ pub fn begin(machine: &mut Machine, terms: &Value, common: &Value) {
     machine.session.begin_guard(GuardTerms {
         identity: options.context.identity.clone(),
         within: Duration::from_secs(seconds(terms.get("within")).unwrap_or_default().as_secs_f64().ceil() as u64),
-        revert: Command { env, chdir, timeout: options.timeout, ..Command::new(Body::Script(text)) },
+        revert: Command { env, chdir, timeout: options.context.timeout, ..Command::new(Body::Script(text)) },
         ssh_port: terms.get("ssh_port").as_int().and_then(|port| port.try_into().ok()),
     });
 }

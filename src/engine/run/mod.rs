@@ -6,6 +6,7 @@ mod departure;
 mod guard;
 pub(super) mod jobs;
 mod outcome;
+mod partial;
 mod patient;
 pub(super) mod reboots;
 mod send;
@@ -160,7 +161,7 @@ impl<'a> Execution<'a> {
     }
 
     /// Reports a task, and gives the script its result.
-    fn conclude(&mut self, task: &Task, outcome: Outcome, seconds: f64) -> Result<(), Stop> {
+    fn conclude(&mut self, task: &Task, mut outcome: Outcome, seconds: f64) -> Result<(), Stop> {
         self.debts.review(self.site.machine, task, &outcome);
         let (mut record, fields) = outcome.finish(task);
         record.seconds = seconds;
@@ -168,10 +169,9 @@ impl<'a> Execution<'a> {
             let host = self.site.machine.host.name.clone();
             self.peers.share(task.place, Shared { host, record: record.clone(), fields: fields.clone() });
         }
-        let mut intended = outcome.intended;
-        self.secret_files.conceal(&mut intended);
+        self.secret_files.conceal(&mut outcome.intended);
         self.secret_files.conceal(&mut record.changes);
-        self.promise.judge(task, &mut record, &intended, outcome.executed, outcome.supplied);
+        self.promise.judge(task, &mut record, &outcome);
         self.report(task.key, record);
         task.call.settle(&fields).map_err(|error| Stop::Script(error.to_string()))?;
         match outcome.stop {

@@ -16,6 +16,10 @@ pub struct Outcome {
     pub changed: bool,
     /// It ran something that could have changed anything.
     pub supplied: bool,
+    /// It read a user's own command, whose answer any change may alter.
+    pub guarded: bool,
+    /// How many file actions the host confirmed.
+    pub files_done: usize,
     /// Nothing tells whether a command changed the host before it failed.
     pub may_have_changed: bool,
     pub changes: Vec<Change>,
@@ -66,6 +70,7 @@ impl Outcome {
     pub fn add(&mut self, other: Outcome, host: &HostName) {
         self.executed |= other.executed;
         self.changed |= other.changed;
+        self.guarded |= other.guarded;
         self.may_have_changed |= other.may_have_changed;
         self.changes.extend(other.changes);
         self.intended.extend(other.intended);

@@ -69,8 +69,7 @@ impl<'a> Parcel<'a> {
     /// One look at every path that the work's file actions touch.
     pub fn add_read_back(&mut self, task: &Task, work: &Work) {
         let mut paths = BTreeMap::new();
-        for deed in &work.deeds {
-            let Deed::File(action) = deed else { continue };
+        for action in work.file_actions() {
             for effect in &action.effects {
                 let hashed = effect.node.as_ref().is_some_and(|node| node.body.sha256.is_some());
                 paths.insert(effect.path.clone(), if hashed { Detail::Hash } else { Detail::Stat });
@@ -224,10 +223,8 @@ impl Worker<'_> {
         reply: Result<Reply, shell::Error>,
         done: bool,
     ) -> Result<(), Stop> {
-        let actions =
-            || work.deeds.iter().filter_map(|deed| if let Deed::File(action) = deed { Some(action) } else { None });
         for (reader, cache) in self.site.machine.node_caches() {
-            for action in actions() {
+            for action in work.file_actions() {
                 let makes_folder = matches!(&action.request, Request::File(file) if matches!(file.kind, FileActionKind::MakeDirectory(_)));
                 for effect in &action.effects {
                     effect.shared_inode().into_iter().for_each(|inode| cache.expire_inode(inode));
@@ -241,7 +238,7 @@ impl Worker<'_> {
         }
         self.site.machine.absorb_one(self.site.script, Purpose::Paths(identity.clone(), queries), reply)?;
         for (_, cache) in self.site.machine.node_caches().filter(|(reader, _)| *reader == identity) {
-            for effect in actions().flat_map(|action| &action.effects) {
+            for effect in work.file_actions().flat_map(|action| &action.effects) {
                 let content = effect.node.as_ref().and_then(|node| node.body.content.as_ref());
                 content.into_iter().for_each(|content| cache.learn_content(&effect.path, content));
             }
@@ -302,6 +299,7 @@ pub fn note_reply(deed: &Deed, reply: Result<Reply, shell::Error>, outcome: &mut
         }
         _ => {
             outcome.executed = true;
+            outcome.files_done += usize::from(matches!(deed, Deed::File(_)));
             Ok(())
         }
     }

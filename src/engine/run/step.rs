@@ -15,7 +15,7 @@ use crate::engine::forecast::Forecast;
 use crate::engine::secrecy::SecretFiles;
 use crate::engine::site::{Ahead, MOST_STEPS, Site};
 use crate::engine::task::Task;
-use crate::engine::work::Work;
+use crate::engine::work::{EVERY_TIME, Work};
 use crate::engine::{Run, Stop};
 use crate::event::{Event, HostName};
 use crate::script::api::Step;
@@ -56,10 +56,11 @@ impl Worker<'_> {
     pub async fn attempt(&mut self, task: &Task, later: &[Arc<Task>]) -> Outcome {
         let retries = task.options.retries.unwrap_or(if task.call.until.is_some() { RETRIES_WITH_UNTIL } else { 0 });
         let mut outcome = Outcome::default();
+        let mut watched = None;
         for tries in 1.. {
             (outcome.output, outcome.failure) = (None, None);
             outcome.intended.clear();
-            outcome.stop = self.once(task, later, &mut outcome).await.err();
+            outcome.stop = self.once(task, later, &mut watched, &mut outcome).await.err();
             if !matches!(outcome.stop, Some(Stop::Failed(_))) || tries > retries {
                 break;
             }
@@ -74,11 +75,28 @@ impl Worker<'_> {
         outcome
     }
 
-    async fn once(&mut self, task: &Task, later: &[Arc<Task>], outcome: &mut Outcome) -> Result<(), Stop> {
-        let watched = self.watched(task).await?;
-        self.steps(task, later, outcome).await?;
-        if !outcome.executed {
-            return Ok(());
+    /// `first_seen` is what `_watch` saw before the first try, since a try that fails may change it.
+    async fn once(
+        &mut self,
+        task: &Task,
+        later: &[Arc<Task>],
+        first_seen: &mut Option<Vec<Value>>,
+        outcome: &mut Outcome,
+    ) -> Result<(), Stop> {
+        let watched = match first_seen {
+            Some(seen) => seen.clone(),
+            None => first_seen.insert(self.watched(task).await?).clone(),
+        };
+        let ran = self.steps(task, later, outcome).await;
+        if outcome.executed
+            && matches!(ran, Err(Stop::Failed(_)))
+            && !outcome.changed
+            && self.watched(task).await.is_ok_and(|now| now != watched)
+        {
+            (outcome.changed, outcome.changes) = (true, outcome.intended.clone());
+        }
+        if ran.is_err() || !outcome.executed {
+            return ran;
         }
         let out = output_value(&outcome.output.clone().unwrap_or_default());
         if task.call.changed_if.is_some() || !task.call.watch.is_empty() {
@@ -87,6 +105,8 @@ impl Worker<'_> {
             let said = task.call.changed_if.as_ref().map(|test| self.ask(task, test, &out)).transpose()?;
             outcome.changed = said == Some(true) || self.watched(task).await? != watched;
             outcome.may_have_changed = false;
+            outcome.reasons.retain(|reason| reason != EVERY_TIME);
+            outcome.reasons.push(verdict_reason(said, outcome.changed).to_owned());
         }
         match &task.call.until {
             Some(until) if !self.ask(task, until, &out)? => Err(Stop::Failed("`_until` did not come true".to_owned())),
@@ -130,7 +150,8 @@ impl Worker<'_> {
         let mut conflicts = 0;
         loop {
             self.run.check_stop()?;
-            let (before, _) = self.site.decide(&nothing_planned, step, ahead).await?;
+            let (before, noticed) = self.site.decide(&nothing_planned, step, ahead).await?;
+            outcome.guarded |= noticed.volatile;
             self.secret_files.note(task, &before.read);
             if let Some(left) = jobs::left_over(self.site.machine, task, index) {
                 let is_action =
@@ -155,7 +176,7 @@ impl Worker<'_> {
                 }
                 Err(gap) => return Err(self.site.explain(gap.clone(), &task.call.source)),
             };
-            self.promise.permit(task)?;
+            self.promise.permit(task, outcome.guarded)?;
             take_lock(&mut self.site).await?;
             await_old_payments(&mut self.site, task).await?;
             let acting = Acting { step, index, before: &before, work, ahead };
@@ -176,6 +197,16 @@ impl Worker<'_> {
             self.site.machine.expire_all();
             conflicts += 1;
         }
+    }
+}
+
+/// `said` is the answer of `_changed_if`, if there is one.
+fn verdict_reason(said: Option<bool>, changed: bool) -> &'static str {
+    match (said, changed) {
+        (Some(true), _) => "`_changed_if` said yes",
+        (_, true) => "what it watches is different",
+        (Some(false), false) => "`_changed_if` said no",
+        (None, false) => "what it watches is the same",
     }
 }
 

@@ -3,6 +3,7 @@
 use mlua::Table;
 
 use super::outcome::Outcome;
+use super::partial;
 use super::send::Trouble;
 use super::step::{Acting, Worker};
 use crate::engine::Stop;
@@ -106,22 +107,26 @@ impl Worker<'_> {
         own.output.into_iter().for_each(|output| outcome.add_output(output));
         outcome.failure = own.failure;
         outcome.supplied |= own.executed && work.supplies;
-        outcome.reasons.push(work.reason(Tense::Past));
         outcome.intended.extend(work.shown());
 
         let differs = second.as_ref().is_some_and(|second| second.differs);
+        // The host's word for an action counts only where a later one failed.
+        let files_done = if sent.is_err() || differs { own.files_done } else { 0 };
         let explain = |gap: Gap| self.site.explain(gap, &task.call.source);
         let judged = sent
             .and_then(|()| Ok(timed(&self.site.script.lua, || judge(acting, second.as_ref(), &out)).map_err(explain)?));
-        let changed = *judged.as_ref().unwrap_or(&differs);
+        let changed = *judged.as_ref().unwrap_or(&(differs || files_done > 0));
+        outcome.reasons.push(reason(work, judged.as_ref().ok().copied()));
         if changed || judged.is_ok() {
             let observed =
                 second.as_ref().map(|second| observed_changes(acting, second)).transpose().map_err(explain)?.flatten();
             let learnt = second.as_ref().map(|second| second.learnt.as_slice()).unwrap_or_default();
-            let planned = work
-                .shown()
-                .filter(|_| judged.is_ok())
-                .map(|change| Change { after: resolve(&change.after, learnt), ..change });
+            let done = if judged.is_ok() {
+                work.shown().collect()
+            } else {
+                before_failure(acting, second.as_ref(), files_done)
+            };
+            let planned = done.into_iter().map(|change| Change { after: resolve(&change.after, learnt), ..change });
             // The user's own test may yet call it changed.
             if changed || task.call.changed_if.is_some() || !task.call.watch.is_empty() {
                 outcome.changes.extend(observed.unwrap_or_else(|| planned.collect()));
@@ -131,6 +136,21 @@ impl Worker<'_> {
         outcome.may_have_changed |= judged.is_err() && own.may_have_changed && second.is_none();
         judged.map(drop)
     }
+}
+
+/// An action that watches for a difference says what it found, in place of why it ran.
+fn reason(work: &Work, changed: Option<bool>) -> String {
+    match (work.changes.as_slice(), changed) {
+        ([only], Some(true)) if only.watch => format!("{}: there was news", only.shown.target),
+        ([only], Some(false)) if only.watch => format!("{}: nothing new", only.shown.target),
+        _ => work.reason(Tense::Past),
+    }
+}
+
+fn before_failure(acting: &Acting, second: Option<&Second>, files_done: usize) -> Vec<Change> {
+    let after = second.filter(|second| second.differs).and_then(|second| second.decision.verdict.as_ref().ok());
+    let achieved = after.map(|after| partial::achieved(acting, after)).unwrap_or_default();
+    if achieved.is_empty() { partial::file_actions(acting, files_done) } else { achieved }
 }
 
 /// Whether the step changed the host; an error if it left the host wrong.

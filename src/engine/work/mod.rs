@@ -8,7 +8,7 @@ use mlua::{FromLua, Table};
 
 pub use change::{Change, listed, shown_change};
 use shown::describe;
-pub use shown::{Tense, default_reason};
+pub use shown::{EVERY_TIME, Tense, call_inputs, default_reason};
 
 use super::command::Spec;
 use super::facts::{Gap, Stale, Touched, View};
@@ -166,6 +166,10 @@ impl Work {
 
     pub fn runs_commands(&self) -> bool {
         self.deeds.iter().any(|deed| matches!(deed, Deed::Run(..)))
+    }
+
+    pub fn file_actions(&self) -> impl Iterator<Item = &Foreseen> {
+        self.deeds.iter().filter_map(|deed| if let Deed::File(action) = deed { Some(action) } else { None })
     }
 
     /// Actions are wanted every time, so they are exempt from converging.

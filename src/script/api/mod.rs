@@ -19,6 +19,7 @@ pub use fact::{Fact, FactDefinition, FileQuery, Named, Selector};
 pub use native::{Refusal, fingerprint};
 pub use request::{Call, Reading, Request, Step};
 
+use super::limits::line_of_growth;
 use super::{Controller, Source, describe, load_builtin, load_file, new_state, set_global_resolver};
 use crate::event::Sink;
 use crate::inventory::{Host, Inventory};
@@ -179,7 +180,7 @@ impl Script {
             let (file, line) = source.rsplit_once(':')?;
             Some(Source { file: file.into(), line: line.parse().ok()? })
         });
-        describe(&self.project.controller, error, source.as_ref())
+        describe(&self.project.controller, error, source.or_else(|| line_of_growth(&self.lua, error)).as_ref())
     }
 }
 

@@ -58,6 +58,7 @@ fn native(lua: &Lua, name: &str) -> Result<Function> {
         "rethrow" => lua.create_function(limits::rethrow),
         "is_passed" => lua.create_function(|lua, ()| Ok(limits::is_passed(lua))),
         "make_room" => lua.create_function(|lua, bytes: f64| limits::make_room(lua, bytes as usize)),
+        "note_growth" => lua.create_function(limits::note_growth),
         "harmless_length" => lua.create_function(pattern::harmless_length),
         "rehearse" => lua.create_function(pattern::rehearse),
         "find_module" => lua.create_function(modules::find),

@@ -103,6 +103,16 @@ function _G.setmetatable(subject, meta)
   return setmetatable(subject, meta)
 end
 
+-- Finalised, and renewed, by each collection. The main thread is left out, since it also closes the state.
+local sentinel, running, note_growth = {}, coroutine.running, native.note_growth
+function sentinel.__gc()
+  if not select(2, running()) then
+    note_growth()
+  end
+  setmetatable({}, sentinel)
+end
+setmetatable({}, sentinel)
+
 local harmless_lengths = setmetatable({}, {
   __index = function(lengths, pattern)
     lengths[pattern] = native.harmless_length(pattern)

@@ -138,6 +138,14 @@ local function describe_mistake(value, wanted)
       end
     end
     return "a table with named keys or a nil in it"
+  elseif kind(value) == "table" and (wanted:find("facts") or wanted:find("families")) then
+    for _, item in ipairs(value) do
+      if kind(item) == "fact family" and wanted:find("facts") then
+        return ("a list that holds a family; name one fact, as in facts.%s(...)"):format(getmetatable(item).family)
+      elseif kind(item) ~= "fact" and kind(item) ~= "fact family" then
+        return "a list that holds " .. describe_mistake(item, "") .. '; write facts.files.stat("/path") or the like'
+      end
+    end
   elseif type(value) == "number" or type(value) == "boolean" then
     return ("the %s %s"):format(type(value), value)
   end

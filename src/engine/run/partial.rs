@@ -1,0 +1,60 @@
+//! What a step that failed had changed by then.
+
+use super::step::Acting;
+use crate::engine::decide::Verdict;
+use crate::engine::files::{self, Foreseen};
+use crate::event::{Action, Change};
+use crate::value::Value;
+
+/// The planned changes, as far as the verdict after the failure no longer wants them.
+pub fn achieved(acting: &Acting, after: &Verdict) -> Vec<Change> {
+    let wanted: Vec<_> = match after {
+        Verdict::Act(work) => work.state_changes().map(|change| &change.shown).collect(),
+        Verdict::Right(_) => Vec::new(),
+        Verdict::Steps(_) => return Vec::new(),
+    };
+    let planned = acting.work.state_changes().map(|change| &change.shown);
+    let done = planned.filter_map(|change| match wanted.iter().find(|rest| rest.target == change.target) {
+        Some(rest) => done_part(change, rest),
+        None => Some(change.clone()),
+    });
+    done.collect()
+}
+
+fn done_part(planned: &Change, rest: &Change) -> Option<Change> {
+    let diff = planned.diff.clone().filter(|_| rest.diff.is_none());
+    let attributes = |value: &Value, keep: &dyn Fn(&str) -> bool| {
+        let kept = value.as_map().into_iter().flatten().filter(|(key, _)| keep(key));
+        let kept: Vec<_> = kept.map(|(key, value)| (key.clone(), value.clone())).collect();
+        if kept.is_empty() { Value::Nil } else { Value::map(kept) }
+    };
+    let is_done = |key: &str| rest.before.get(key).is_nil() && rest.after.get(key).is_nil();
+    let (before, after) = (attributes(&planned.before, &is_done), attributes(&planned.after, &is_done));
+    match (planned.action, rest.action) {
+        (Action::Replace, Action::Create) => {
+            Some(Change { action: Action::Delete, after: Value::Nil, diff: None, ..planned.clone() })
+        }
+        (Action::Create | Action::Replace, Action::Update) => Some(Change { after, diff, ..planned.clone() }),
+        (Action::Update, Action::Update) if diff.is_some() || !after.is_nil() => {
+            Some(Change { before, after, diff, ..planned.clone() })
+        }
+        _ => None,
+    }
+}
+
+/// The first `count` file actions, which the host confirmed, such as the folders above a file that it then refused.
+pub fn file_actions(acting: &Acting, count: usize) -> Vec<Change> {
+    let task = acting.ahead.task;
+    let shown = |done: &Foreseen| {
+        let action = match (&done.before, &done.effects.first()?.node) {
+            (None, _) => Action::Create,
+            (_, None) => Action::Delete,
+            _ => Action::Update,
+        };
+        let (target, (before, after, diff, hidden)) = (done.named.display().to_string(), Default::default());
+        let mut change = Change { action, target, before, after, diff, hidden };
+        files::show(&mut change, done, task.options.diff, task.secret, &task.run.diffs);
+        Some(change)
+    };
+    acting.work.file_actions().take(count).filter_map(shown).collect()
+}
