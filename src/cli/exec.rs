@@ -5,7 +5,7 @@ use std::os::unix::ffi::OsStringExt;
 
 use bytes::Bytes;
 
-use super::launch::{Connecting, EXIT_INTERRUPTED, Launch, Purpose};
+use super::launch::{Connecting, EXIT_INTERRUPTED, Launch, Purpose, not_launched};
 use super::selection::Selection;
 use crate::engine::{Stop, run_command};
 use crate::report::{ExecOutput, ExecResult, show_exec, start_logging};
@@ -31,7 +31,10 @@ pub fn run(args: ExecArgs) -> Result<u8, String> {
         [text] => Body::Script(text.clone()),
         _ => Body::Argv(words),
     };
-    let launch = Launch::new(&args.selection, &args.connecting, Purpose::scriptless(&args.selection))?;
+    let launch = match Launch::new(&args.selection, &args.connecting, Purpose::scriptless(&args.selection)) {
+        Ok(launch) => launch,
+        Err(stop) => return not_launched(stop),
+    };
     let outputs = launch.block_on(launch.fleet.each(|_, mut machine| {
         let body = body.clone();
         async move {

@@ -2,7 +2,7 @@
 
 use serde::ser::{Serialize, Serializer};
 
-use super::launch::{Connecting, EXIT_INTERRUPTED, Launch, Purpose};
+use super::launch::{Connecting, EXIT_INTERRUPTED, Launch, Purpose, not_launched};
 use super::selection::Selection;
 use crate::engine::{Stop, read_fact};
 use crate::event::HostName;
@@ -36,7 +36,10 @@ impl Serialize for ByHost {
 
 pub fn run(args: FactArgs) -> Result<u8, String> {
     start_logging(args.connecting.verbose);
-    let launch = Launch::new(&args.selection, &args.connecting, Purpose::scriptless(&args.selection))?;
+    let launch = match Launch::new(&args.selection, &args.connecting, Purpose::scriptless(&args.selection)) {
+        Ok(launch) => launch,
+        Err(stop) => return not_launched(stop),
+    };
     let Some(host) = launch.run.project.inventory().hosts().first().cloned() else {
         return print_json(&ByHost(Vec::new())).map(|()| 0);
     };

@@ -10,9 +10,10 @@ use tokio::sync::watch;
 
 use super::selection::Selection;
 use crate::connect::{self, Backend, Connector};
-use crate::engine::{Recorder, Replay, Run};
+use crate::engine::{Recorder, Replay, Run, Stop};
 use crate::event::{Event, Sink};
 use crate::fleet::Fleet;
+use crate::inventory::{Host, Inventory, Loader};
 use crate::script::Controller;
 use crate::script::api::{Project, Tags};
 
@@ -93,22 +94,29 @@ pub struct Launch {
 }
 
 impl Launch {
-    pub fn new(selection: &Selection, connecting: &Connecting, purpose: Purpose) -> Result<Self, String> {
+    pub fn new(selection: &Selection, connecting: &Connecting, purpose: Purpose) -> Result<Self, Stop> {
         let Purpose { script, tags, sink, strict, keeps_inputs, records, replay } = purpose;
-        let script =
-            std::path::absolute(&script).map_err(|error| format!("cannot find {}: {error}", script.display()))?;
+        let script = std::path::absolute(&script)
+            .map_err(|error| Stop::Script(format!("cannot find {}: {error}", script.display())))?;
         let controller = Controller::new(script.parent().unwrap_or(&script).to_owned());
         if replay.is_some() {
             controller.do_without_secrets();
         }
-        let loader = selection.loader(controller.clone())?;
-        let (inventory, hosts) = loader.load()?;
-        inventory.warnings().iter().for_each(|warning| sink(Event::Warning(warning.clone())));
+        let loader = selection.loader(controller.clone()).map_err(Stop::Script)?;
 
         let runtime = tokio::runtime::Builder::new_multi_thread().thread_stack_size(8 << 20).enable_all().build();
-        let runtime = runtime.map_err(|error| format!("cannot start: {error}"))?;
+        let runtime = runtime.map_err(|error| Stop::Script(format!("cannot start: {error}")))?;
+        let signals = runtime.block_on(async { watch_signals(sink.clone()) });
+        let (stop, abort) = signals.map_err(|error| Stop::Script(format!("cannot watch for Ctrl-C: {error}")))?;
+        let (inventory, hosts) = match runtime.block_on(load(loader.clone(), stop.clone())) {
+            Ok(loaded) => loaded,
+            Err(stop) => {
+                runtime.shutdown_background();
+                return Err(stop);
+            }
+        };
+        inventory.warnings().iter().for_each(|warning| sink(Event::Warning(warning.clone())));
         let _inside = runtime.enter();
-        let (stop, abort) = watch_signals(sink.clone()).map_err(|error| format!("cannot watch for Ctrl-C: {error}"))?;
         let mut options = connect::Options {
             backend: connecting.ssh,
             accept_new_host_keys: connecting.accept_new_host_keys,
@@ -116,7 +124,10 @@ impl Launch {
         };
         options.connect_timeout = connecting.connect_timeout.unwrap_or(options.connect_timeout);
         let run = Arc::new(Run {
-            id: format!("{:016x}", getrandom::u64().map_err(|error| format!("no random numbers: {error}"))?),
+            id: format!(
+                "{:016x}",
+                getrandom::u64().map_err(|error| Stop::Script(format!("no random numbers: {error}")))?
+            ),
             project: Project::new(controller, script, tags, inventory),
             connector: Connector::new(options, sink.clone()),
             sink,
@@ -142,6 +153,32 @@ impl Drop for Launch {
     /// An interrupted prompt would otherwise be waited for.
     fn drop(&mut self) {
         self.runtime.take().into_iter().for_each(|runtime| runtime.shutdown_timeout(Duration::from_millis(200)));
+    }
+}
+
+/// An inventory may wait long for a command, and can be interrupted meanwhile.
+async fn load(loader: Loader, mut stop: watch::Receiver<bool>) -> Result<(Arc<Inventory>, Vec<Arc<Host>>), Stop> {
+    /// Ctrl-C ends that command too, whose failure may be seen first.
+    const SIGNAL_DELAY: Duration = Duration::from_millis(20);
+    let loading = async {
+        let loaded = tokio::task::spawn_blocking(move || loader.load()).await;
+        let loaded = loaded.unwrap_or_else(|error| Err(format!("internal error: {error}")));
+        if loaded.is_err() {
+            tokio::time::sleep(SIGNAL_DELAY).await;
+        }
+        loaded.map_err(Stop::Script)
+    };
+    tokio::select! {
+        loaded = loading => loaded,
+        _ = stop.wait_for(|stop| *stop) => Err(Stop::Interrupted),
+    }
+}
+
+/// The exit code or error of a command that writes no report, and did not get under way.
+pub fn not_launched(stop: Stop) -> Result<u8, String> {
+    match stop {
+        Stop::Interrupted => Ok(EXIT_INTERRUPTED),
+        stop => Err(stop.message().to_owned()),
     }
 }
 

@@ -213,7 +213,7 @@ impl Deployment {
     }
 
     fn launch(&self, purpose: Purpose) -> Result<Launch, Stop> {
-        let launch = Launch::new(&self.selection, &self.connecting, purpose).map_err(Stop::Script)?;
+        let launch = Launch::new(&self.selection, &self.connecting, purpose)?;
         launch.run.project.compile().map_err(Stop::Script)?;
         Ok(launch)
     }

@@ -44,7 +44,7 @@ pub fn run(args: &UndoArgs) -> Result<u8, String> {
 
 fn undo(args: &UndoArgs, reporter: &Arc<Reporter>) -> Result<(), Stop> {
     let purpose = Purpose { sink: reporter.sink(), ..Purpose::scriptless(&args.selection) };
-    let launch = Launch::new(&args.selection, &args.connecting, purpose).map_err(Stop::Script)?;
+    let launch = Launch::new(&args.selection, &args.connecting, purpose)?;
     launch.block_on(async {
         let plans = launch.fleet.plan_undo(!args.dry_run).await?;
         reporter.show_plan();

@@ -28,6 +28,7 @@ pub async fn drive(run: &Arc<Run>, script: &Script, host: &Host, pass: &mut impl
         let request = coroutine.resume(answer).map_err(script_error);
         let calls = coroutine.take_calls().map_err(script_error)?;
         let tasks = calls.into_iter().map(|call| Arc::new(Task::new(run, call, host, &mut numbering))).collect();
+        request.iter().for_each(|request| numbering.pass(request));
         let settled = pass.settle(tasks, request.as_ref().ok()).await;
         let finished = matches!(request, Ok(Request::Finish { .. }));
         let answered = match (settled, request) {

@@ -244,6 +244,11 @@ impl Machine {
         self.absorb(script, reads, read)
     }
 
+    pub async fn read_state(&mut self) -> Result<(), Stop> {
+        let reply = self.exchange(vec![(self.identity.clone(), Request::ReadState)]).await.pop();
+        self.note_state(reply.unwrap_or(Ok(Reply::NotRun)))
+    }
+
     fn note_lock(&mut self, reply: Result<Reply, shell::Error>) -> Result<(), Stop> {
         let why = match reply {
             Ok(Reply::Held(holder)) => {

@@ -28,7 +28,7 @@ use std::time::Duration;
 use tokio::sync::watch;
 
 pub use machine::Machine;
-pub use peers::{Peers, Shared, SharedMachine, Stage};
+pub use peers::{Awaited, Peers, Shared, SharedMachine, Stage};
 pub use plan::{HostPlan, plan_host};
 pub use recording::{Recorder, Recording, Replay};
 pub use run::execute_host;
@@ -150,6 +150,7 @@ impl From<shell::Error> for Stop {
             }
             shell::Error::Lost(message) => Self::Unreachable { message, transient: true },
             shell::Error::Privilege(message) | shell::Error::Host(message) => Self::Failed(message),
+            shell::Error::Displaced(message) => Self::Fatal(message),
             shell::Error::Aborted => Self::Interrupted,
         }
     }

@@ -33,6 +33,29 @@ impl Stage {
     pub fn reloads(&self) -> bool {
         self.options.get("reload_inventory").is_truthy()
     }
+
+    /// As for `--limit`.
+    pub fn hosts(&self) -> String {
+        let hosts = self.options.get("hosts");
+        let terms: Vec<_> = hosts.items().iter().map(Value::to_string).collect();
+        if hosts.is_nil() { "all".to_owned() } else { terms.join(",") }
+    }
+
+    /// Whether it makes a host wait for others, or depend on how they fare.
+    pub fn orders_hosts(&self, is_at_top: bool) -> bool {
+        !is_at_top || ["serial", "max_fail", "reload_inventory"].iter().any(|key| self.options.get(key).is_truthy())
+    }
+}
+
+/// A group or host that a line names, and that only a reloaded inventory can bring.
+#[derive(Clone)]
+pub struct Awaited {
+    /// The index of the last stage above the line that reloads.
+    pub reload: usize,
+    pub source: Arc<str>,
+    pub name: String,
+    /// It is a stage's `hosts`, and not an `_on`.
+    pub is_pattern: bool,
 }
 
 /// What the host that ran a `_run_once` operation tells the rest.
@@ -60,7 +83,11 @@ pub trait Peers: Sync {
     /// Waits until the hosts are through with what is above, and this host's batch is due.
     fn enter_stage<'a>(&'a self, stage: Stage, machine: &'a mut Machine) -> BoxFuture<'a, Result<bool, Stop>>;
 
-    fn leave_stage(&self);
+    /// After a stage that reloads the inventory, waits until that is done.
+    fn leave_stage<'a>(&'a self, machine: &'a mut Machine) -> BoxFuture<'a, Result<(), Stop>>;
+
+    /// For a line that orders or joins the work of all hosts. Refuses it in a shard.
+    fn need_whole_fleet(&self, source: &str) -> Result<(), Stop>;
 
     /// An earlier host's result, or `None` if this host is to run the operation and `share` it.
     fn run_once(&self, place: TaskKey) -> BoxFuture<'_, Option<Arc<Shared>>>;

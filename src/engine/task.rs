@@ -1,6 +1,7 @@
 //! A call of an operation, as the engine works on it.
 
 use std::collections::HashMap;
+use std::fmt::Write;
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::sync::Arc;
 
@@ -9,7 +10,7 @@ use super::context::Options;
 use super::forecast::Origin;
 use crate::event::{HostName, Operation, Status};
 use crate::inventory::Host;
-use crate::script::api::Call;
+use crate::script::api::{Call, Request};
 use crate::value::{Digest, Value};
 
 /// The same for the same call in each evaluation of the script, on any host.
@@ -27,7 +28,7 @@ pub struct Task {
     pub place: TaskKey,
     /// The host whose script declared it.
     owner: HostName,
-    /// How many calls before it had the same label, for `job_name`.
+    /// How many calls before it looked the same, for `job_name`.
     repeat: u32,
     /// Its arguments hold a secret, so no file that it writes shows a diff or a hash.
     pub secret: bool,
@@ -38,9 +39,22 @@ pub struct Task {
 pub struct Numbering {
     calls: usize,
     occurrences: HashMap<TaskKey, u32>,
+    /// Each stage counts anew for `_run_once`, since a host may have had no part in the last.
+    stages: usize,
+    /// Each payment counts anew for jobs, since the next run makes only the one that is still owed.
+    payments: usize,
 }
 
 impl Numbering {
+    /// Takes note of what the script asks after its last call.
+    pub fn pass(&mut self, request: &Request) {
+        match request {
+            Request::Stage { .. } | Request::EndOfStage => self.stages += 1,
+            Request::Paid(_) => self.payments += 1,
+            _ => {}
+        }
+    }
+
     fn repeat(&mut self, of: impl Hash) -> u32 {
         *self.occurrences.entry(hash(of)).and_modify(|count| *count += 1).or_default()
     }
@@ -61,17 +75,32 @@ fn hash(of: impl Hash) -> u64 {
     hasher.finish()
 }
 
+/// The start of a text. Arguments may hold whole files, and counting too many calls as alike does no harm.
+#[derive(Default)]
+struct Opening(String);
+
+impl Write for Opening {
+    fn write_str(&mut self, text: &str) -> std::fmt::Result {
+        const LENGTH: usize = 1024;
+        self.0.extend(text.chars().take(LENGTH - self.0.len().min(LENGTH)));
+        if self.0.len() < LENGTH { Ok(()) } else { Err(std::fmt::Error) }
+    }
+}
+
 impl Task {
     pub fn new(run: &Arc<Run>, call: Call, host: &Host, numbering: &mut Numbering) -> Self {
         numbering.calls += 1;
+        let mut args = Opening::default();
+        let _ = write!(args, "{}", call.args);
+        let payment = call.handler.as_ref().map(|_| numbering.payments);
         Self {
             run: run.clone(),
             options: Options::new(&call.common, &host.data),
             origin: Origin { index: numbering.calls, source: call.source.clone() },
             key: numbering.next_key((&call.operation, &call.source, &call.label)),
-            place: numbering.next_key((&call.operation, &call.source)),
+            place: numbering.next_key((&call.operation, &call.source, numbering.stages)),
             owner: host.name.clone(),
-            repeat: numbering.repeat((&call.operation, &call.label, ())),
+            repeat: numbering.repeat((&call.operation, args.0, payment)),
             secret: call.args.holds_secret(),
             call: Arc::new(call),
         }
@@ -100,10 +129,15 @@ impl Task {
         self.target(own).is_none() && !self.options.run_once
     }
 
+    pub fn owner(&self) -> &HostName {
+        &self.owner
+    }
+
     /// Lasts from one run to the next, even if lines move. Secrets are not part of it.
     pub fn job_name(&self) -> String {
+        let Options { env, stdin, .. } = &self.options;
         let what =
-            Value::list([(&*self.call.operation).into(), self.call.args.clone(), self.options.env.clone().into()]);
+            Value::list([(&*self.call.operation).into(), self.call.args.clone(), env.clone().into(), stdin.clone()]);
         let folder = self.options.context.chdir.as_ref().map_or("None".into(), |folder| folder.to_string_lossy());
         let mut name = Digest::of(format!("{} {} {what} {folder}", self.owner, self.repeat)).to_string();
         name.truncate(20);

@@ -6,9 +6,10 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use futures_util::future::BoxFuture;
 use tokio::sync::{mpsc, oneshot, watch};
 
+use super::Fleet;
 use super::slots::{Parked, Slot, Slots};
 use super::stage::Rollout;
-use crate::engine::{Machine, Peers, Run, Shared, SharedMachine, Stage, Stop, TaskKey};
+use crate::engine::{Awaited, Machine, Peers, Run, Shared, SharedMachine, Stage, Stop, TaskKey};
 use crate::event::HostName;
 use crate::inventory::Host;
 
@@ -31,6 +32,9 @@ pub struct Crew {
     pub slots: Arc<Slots>,
     /// `None` in a plan, where no host waits at a stage.
     signals: Option<mpsc::UnboundedSender<Signal>>,
+    is_shard: bool,
+    /// How many stages all hosts are through with, and why the inventory could not be reloaded.
+    pub stages_done: watch::Sender<(usize, Option<Stop>)>,
     seats: Mutex<Vec<watch::Receiver<Progress>>>,
     machines: Mutex<HashMap<HostName, SharedMachine>>,
     parked: Mutex<HashMap<HostName, Parked>>,
@@ -42,9 +46,11 @@ fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
 }
 
 impl Crew {
-    pub fn new(run: &Arc<Run>, slots: &Arc<Slots>, signals: Option<mpsc::UnboundedSender<Signal>>) -> Arc<Self> {
-        let (seats, machines, parked, stage_hosts) = Default::default();
-        Arc::new(Self { run: run.clone(), slots: slots.clone(), signals, seats, machines, parked, stage_hosts })
+    pub fn new(fleet: &Fleet, signals: Option<mpsc::UnboundedSender<Signal>>) -> Arc<Self> {
+        let (stages_done, seats, machines, parked, stage_hosts) = Default::default();
+        let (run, slots) = (fleet.run.clone(), fleet.slots.clone());
+        let is_shard = fleet.loader.shard.is_some_and(|shard| shard.count > 1);
+        Arc::new(Self { run, slots, signals, is_shard, stages_done, seats, machines, parked, stage_hosts })
     }
 
     /// Seats are taken in inventory order.
@@ -62,6 +68,7 @@ impl Crew {
             progress,
             slot,
             inside: Mutex::new(false),
+            awaits_reload: Mutex::new(false),
             failed: true,
         }
     }
@@ -76,6 +83,18 @@ impl Crew {
         let hosts = Arc::new(hosts.iter().map(|host| host.name.clone()).collect::<HashSet<_>>());
         known.insert(pattern.to_owned(), hosts.clone());
         Ok(hosts)
+    }
+
+    /// Refuses a name that the inventory still lacks.
+    pub fn check_awaited<'a>(&self, awaited: impl IntoIterator<Item = &'a Awaited>) -> Result<(), Stop> {
+        let inventory = self.run.project.inventory();
+        awaited.into_iter().try_for_each(|Awaited { source, name, is_pattern, .. }| {
+            let found = match is_pattern {
+                true => self.stage_hosts(name).map(drop),
+                false => inventory.resolve(name).map(drop).map_err(|why| format!("`_on`: {why}")),
+            };
+            found.map_err(|why| Stop::Script(format!("{source}: {why}")))
+        })
     }
 
     pub fn forget_stage_hosts(&self) {
@@ -109,6 +128,7 @@ pub struct Seat {
     progress: watch::Sender<Progress>,
     slot: Mutex<Slot>,
     inside: Mutex<bool>,
+    awaits_reload: Mutex<bool>,
     failed: bool,
 }
 
@@ -174,6 +194,7 @@ impl Peers for Seat {
         Box::pin(async move {
             let _parked = self.crew.slots.park(machine).await;
             self.progress.send_modify(|progress| progress.position += 1);
+            *lock(&self.awaits_reload) = stage.reloads();
             let (reply, turn) = oneshot::channel();
             self.signal(Signal::Arrived(self.number, stage, reply));
             let inside = self.without_slot(turn).await.unwrap_or(Err(Stop::Interrupted))?;
@@ -182,12 +203,27 @@ impl Peers for Seat {
         })
     }
 
-    fn leave_stage(&self) {
+    fn leave_stage<'a>(&'a self, machine: &'a mut Machine) -> BoxFuture<'a, Result<(), Stop>> {
         // A host that is still passing over the stages above its first has entered none.
         self.progress.send_modify(|progress| progress.position += progress.position % 2);
         if std::mem::take(&mut *lock(&self.inside)) {
             self.signal(Signal::Left(self.number));
         }
+        Box::pin(async move {
+            if !std::mem::take(&mut *lock(&self.awaits_reload)) {
+                return Ok(());
+            }
+            let _parked = self.crew.slots.park(machine).await;
+            let (passed, mut done) = (self.progress.borrow().position / 2, self.crew.stages_done.subscribe());
+            let reloaded = async { done.wait_for(|(stages, _)| *stages >= passed).await.ok()?.1.clone() };
+            self.without_slot(reloaded).await.map_or(Ok(()), Err)
+        })
+    }
+
+    fn need_whole_fleet(&self, source: &str) -> Result<(), Stop> {
+        let why =
+            "orders or joins the work of all hosts, which separate shards cannot do; run this script without --shard";
+        if self.crew.is_shard { Err(Stop::Script(format!("{source}: this line {why}"))) } else { Ok(()) }
     }
 
     fn run_once(&self, place: TaskKey) -> BoxFuture<'_, Option<Arc<Shared>>> {

@@ -8,8 +8,9 @@ use tokio::sync::{mpsc, oneshot};
 use super::crew::{Crew, Signal};
 use super::stage::Rollout;
 use super::{Fleet, Member, Plan, Reviewer};
-use crate::engine::{Stage, Stop, execute_host};
+use crate::engine::{Awaited, Stage, Stop, execute_host};
 use crate::event::{Event, HostName, HostOutcome, HostStatus, Operation, Pass, Status};
+use crate::inventory::Host;
 use crate::text::count;
 
 type Turn = oneshot::Sender<Result<bool, Stop>>;
@@ -22,6 +23,7 @@ struct Execution<'a> {
     /// By seat.
     names: Vec<HostName>,
     known: HashSet<HostName>,
+    awaited: Vec<Awaited>,
     alive: usize,
     waiting: BTreeMap<usize, (Stage, Turn)>,
     inside: HashSet<usize>,
@@ -34,11 +36,12 @@ impl Fleet {
         let (sender, signals) = mpsc::unbounded_channel();
         let mut execution = Execution {
             fleet: self,
-            crew: Crew::new(&self.run, &self.slots, Some(sender)),
+            crew: Crew::new(self, Some(sender)),
             reviewer,
             signals,
             names: Vec::new(),
             known: self.run.project.inventory().hosts().iter().map(|host| host.name.clone()).collect(),
+            awaited: Vec::new(),
             alive: 0,
             waiting: BTreeMap::new(),
             inside: HashSet::new(),
@@ -64,6 +67,7 @@ impl Execution<'_> {
             || (members.iter().any(|member| member.plan.involves_others)
                 && members.iter().any(|member| member.plan.has_work()));
         for mut member in members {
+            self.awaited.append(&mut member.plan.awaited);
             if !(member.plan.has_work() || together && member.plan.alive) {
                 member.machine.close().await;
                 self.report_idle(&member);
@@ -117,23 +121,25 @@ impl Execution<'_> {
     }
 
     async fn run_stages(&mut self) {
-        let mut reload = None;
+        let mut newcomers: Option<(Arc<str>, _)> = None;
         for number in 0.. {
             self.until(|execution| execution.waiting.len() == execution.alive).await;
-            if let Some(source) = reload.take().filter(|_| self.halted.is_none() && !self.waiting.is_empty()) {
-                if let Err(stop) = self.reload(number).await {
-                    self.halted = Some(match stop {
-                        Stop::Interrupted => stop,
-                        stop => Stop::Fatal(format!("{source}: after this stage: {}", stop.message())),
-                    });
-                }
+            if let Some((source, hosts)) = newcomers.take().filter(|_| self.halted.is_none()) {
+                self.halted = self.admit(&source, hosts, number).await.err().map(|stop| after(&source, stop));
                 self.until(|execution| execution.waiting.len() == execution.alive).await;
             }
             let Some((_, (stage, _))) = self.waiting.first_key_value() else { return };
             let stage = stage.clone();
-            reload = stage.reloads().then(|| stage.source.clone());
             self.crew.expire_facts().await;
             self.roll_out(&stage).await;
+            let mut trouble = None;
+            if stage.reloads() && self.halted.is_none() && self.alive > 0 {
+                match self.reload(number) {
+                    Ok(hosts) => newcomers = Some((stage.source, hosts)),
+                    Err(stop) => trouble = Some(after(&stage.source, stop)),
+                }
+            }
+            self.crew.stages_done.send_replace((number + 1, trouble));
         }
     }
 
@@ -185,15 +191,28 @@ impl Execution<'_> {
         }
     }
 
-    /// Hosts that are new get their own plan and prompt, and join at stage `next`.
-    async fn reload(&mut self, next: usize) -> Result<(), Stop> {
+    /// Reads the inventory after stage `number`, and gives the hosts that are new.
+    fn reload(&mut self, number: usize) -> Result<Vec<Arc<Host>>, Stop> {
         let (run, loader) = (&self.fleet.run, &self.fleet.loader);
+        run.check_stop()?;
         run.project.controller.forget_outputs();
         let (inventory, selected) = tokio::task::block_in_place(|| loader.load()).map_err(Stop::Script)?;
         run.project.replace_inventory(inventory);
         self.crew.forget_stage_hosts();
-        let new: Vec<_> = selected.into_iter().filter(|host| self.known.insert(host.name.clone())).collect();
+        self.crew.check_awaited(self.awaited.iter().filter(|awaited| awaited.reload == number))?;
+        Ok(selected.into_iter().filter(|host| self.known.insert(host.name.clone())).collect())
+    }
+
+    /// Hosts that are new get their own plan and prompt, and join at stage `next`.
+    async fn admit(&mut self, source: &str, new: Vec<Arc<Host>>, next: usize) -> Result<(), Stop> {
+        let run = &self.fleet.run;
         if new.is_empty() {
+            return Ok(());
+        } else if self.waiting.is_empty() {
+            (run.sink)(Event::Warning(format!(
+                "{source}: the run came to no stage below this one, so it left alone {} of the reloaded inventory",
+                count(new.len(), "new host")
+            )));
             return Ok(());
         }
         let members = self.fleet.plan_hosts(&new, Some(next), true).await?;
@@ -204,5 +223,13 @@ impl Execution<'_> {
         }
         self.start(members).await;
         Ok(())
+    }
+}
+
+/// Trouble with the reload after the stage at `source`.
+fn after(source: &str, stop: Stop) -> Stop {
+    match stop {
+        Stop::Interrupted => stop,
+        stop => Stop::Fatal(format!("{source}: after this stage: {}", stop.message())),
     }
 }

@@ -19,12 +19,9 @@ impl Fleet {
     /// An error refuses the run. With `executes`, connections stay open for the execution pass.
     pub async fn plan(&self, executes: bool) -> Result<Plan, Stop> {
         let members = self.plan_hosts(&self.hosts, None, executes).await?;
-        let sharded = self.loader.shard.is_some_and(|shard| shard.count > 1);
-        if let Some(source) =
-            members.iter().find_map(|member| member.plan.needs_whole_fleet.as_ref()).filter(|_| sharded)
-        {
-            let why = "orders or joins the work of all hosts, which separate shards cannot do; run this script without --shard";
-            return Err(Stop::Script(format!("{source}: this line {why}")));
+        // With nothing to execute there is no reload, so the inventory is already all that it will be.
+        if members.iter().all(|member| member.plan.whole && !member.plan.has_work()) {
+            Crew::new(self, None).check_awaited(members.iter().flat_map(|member| &member.plan.awaited))?;
         }
         Ok(Plan(members))
     }
@@ -39,7 +36,7 @@ impl Fleet {
             pass: Pass::Plan,
             hosts: hosts.iter().map(|host| host.name.clone()).collect(),
         });
-        let crew = Crew::new(&self.run, &self.slots, None);
+        let crew = Crew::new(self, None);
         // Only reads are under way, so the first error or an interruption simply drops the rest.
         let planned = tokio::select! {
             planned = plan_all(&crew, hosts, joins_at, executes) => planned,

@@ -49,9 +49,7 @@ impl Rollout {
                 format!("`max_fail` takes a number of hosts, 0 or more, or a share such as \"10%\", not {limit}")
             })
         });
-        let hosts: Vec<_> = option("hosts").items().iter().map(Value::to_string).collect();
-        let hosts = if option("hosts").is_nil() { "all".to_owned() } else { hosts.join(",") };
-        Ok(Self { hosts, serial, max_fail: max_fail.transpose()? })
+        Ok(Self { hosts: stage.hosts(), serial, max_fail: max_fail.transpose()? })
     }
 
     /// The size of batch `number`, from 0. The last size repeats.

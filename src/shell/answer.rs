@@ -153,6 +153,8 @@ pub struct Streams {
     pub stderr: Stream,
     /// The process group of the command that is running.
     pub running: Option<u32>,
+    /// The host has listed a job, and is starting it or waiting for it.
+    pub is_in_job: bool,
 }
 
 impl Streams {
@@ -181,6 +183,7 @@ impl Streams {
     /// Of stdout, if one has come.
     pub fn next_part(&mut self, nonce: &str) -> Option<Part> {
         let part = self.stdout.take_part(nonce)?;
+        self.is_in_job = part.tag == "listed";
         self.running = part.tag.strip_prefix("pid ").and_then(|pid| pid.parse().ok());
         Some(part)
     }

@@ -109,6 +109,10 @@ impl Session {
         self.guard = Some(Guard { terms, name: nonce(), snapshots: 0, heartbeat: None });
     }
 
+    pub fn guard_has_changed_files(&self) -> bool {
+        self.guard.as_ref().is_some_and(|guard| guard.snapshots > 0)
+    }
+
     pub(super) async fn arm_guard(&mut self, requests: &[(Identity, Request)]) -> Result<(), Error> {
         let change = requests.iter().find(|(_, request)| matches!(request, Request::Run(_) | Request::File(_)));
         let unarmed = self.guard.as_mut().filter(|guard| guard.heartbeat.is_none());
@@ -179,6 +183,9 @@ impl Session {
             return "the host reverts the block by itself, but this run did not see that happen".to_owned();
         };
         match answer.tagged("result").filter(|_| answer.status() == 0) {
+            Some("0") if guard.terms.revert.body.script().is_empty() => {
+                "the host restored the block's files".to_owned()
+            }
             Some("0") => "the host restored the block's files and ran `revert`".to_owned(),
             Some(code) => {
                 format!("the host restored the block's files, but `revert` exited with {code}: {}", answer.complaint())

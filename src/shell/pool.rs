@@ -17,6 +17,8 @@ pub struct Pool {
     pub link: Link,
     pub abort: watch::Receiver<bool>,
     pub accounts: HashMap<Identity, Account>,
+    /// The last wave was broken off while the host was at work on a job.
+    pub broke_in_job: bool,
     shells: HashMap<Identity, Shell>,
     /// The shell that holds the lock. It is idle, so it ends as soon as its connection does.
     keeper: Option<Shell>,
@@ -31,11 +33,20 @@ struct Talk {
     answers: Vec<Answer>,
     /// For the calls that have no answer.
     error: Option<Error>,
+    broke_in_job: bool,
 }
 
 impl Pool {
     pub fn new(link: Link, abort: watch::Receiver<bool>) -> Self {
-        Self { link, abort, accounts: HashMap::new(), shells: HashMap::new(), keeper: None, keepers_connection: None }
+        Self {
+            link,
+            abort,
+            accounts: HashMap::new(),
+            broke_in_job: false,
+            shells: HashMap::new(),
+            keeper: None,
+            keepers_connection: None,
+        }
     }
 
     pub fn holds_lock(&mut self) -> bool {
@@ -81,6 +92,7 @@ impl Pool {
 
     /// One round trip, and a result for each step.
     pub async fn send<'a>(&mut self, wave: &[Vec<&'a Step>]) -> Vec<(&'a Step, Result<Answer, Error>)> {
+        self.broke_in_job = false;
         let connected = tokio::select! {
             biased;
             () = aborted(&self.abort) => Err(Error::Aborted),
@@ -99,6 +111,7 @@ impl Pool {
         let (mut results, mut is_lost) = (Vec::new(), false);
         for (batch, talk) in wave.iter().zip(join_all(talks).await) {
             is_lost |= matches!(talk.error, Some(Error::Lost(_) | Error::Unreachable(_)));
+            self.broke_in_job |= talk.broke_in_job;
             if let Some(shell) = talk.shell {
                 self.put_shell(batch[0], shell, talk.answers.first()).await;
             }
@@ -157,11 +170,12 @@ async fn talk(link: &Link, abort: &watch::Receiver<bool>, batch: &[&Step], shell
         ended = converse(link, &mut shell, batch, &mut answers) => ended,
         () = aborted(abort) => Err(Break::Aborted),
     };
-    let Err(why) = ended else { return Talk { shell: Some(shell), answers, error: None } };
+    let Err(why) = ended else { return Talk { shell: Some(shell), answers, ..Talk::default() } };
     if matches!(why, Break::Aborted | Break::Flooded | Break::Silent(_)) {
         link.stop(identity, &mut shell).await;
     }
-    Talk { shell: None, answers, error: Some(link.diagnose(identity, shell, why).await) }
+    let broke_in_job = shell.streams.is_in_job;
+    Talk { shell: None, answers, broke_in_job, error: Some(link.diagnose(identity, shell, why).await) }
 }
 
 async fn converse(link: &Link, shell: &mut Shell, batch: &[&Step], answers: &mut Vec<Answer>) -> Result<(), Break> {

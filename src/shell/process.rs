@@ -35,8 +35,12 @@ pub struct Shell {
 
 impl Shell {
     pub fn new(channel: Channel) -> Self {
-        let streams =
-            Streams { stdout: Stream::new(channel.stdout), stderr: Stream::new(channel.stderr), running: None };
+        let streams = Streams {
+            stdout: Stream::new(channel.stdout),
+            stderr: Stream::new(channel.stderr),
+            running: None,
+            is_in_job: false,
+        };
         let loaded = Loaded::default();
         Self {
             stdin: channel.stdin,

@@ -137,6 +137,8 @@ pub enum Error {
     /// The request was sent, and its outcome is unknown.
     Lost(String),
     Host(String),
+    /// Another run took the lock while the connection was down, so nothing was started.
+    Displaced(String),
     Aborted,
 }
 
@@ -144,7 +146,9 @@ impl fmt::Display for Error {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
         match self {
             Self::Unreachable(error) => out.write_str(&error.message),
-            Self::Privilege(message) | Self::Lost(message) | Self::Host(message) => out.write_str(message),
+            Self::Privilege(message) | Self::Lost(message) | Self::Host(message) | Self::Displaced(message) => {
+                out.write_str(message)
+            }
             Self::Aborted => out.write_str("interrupted"),
         }
     }

@@ -12,7 +12,9 @@ use super::link::{Link, lost};
 use super::pool::Pool;
 use super::schedule::{Lane, Role, Step, next_wave};
 use super::state::{self, Progress};
-use super::{Account, Error, HostState, Identity, JobState, Reply, Request, StatePlace, command, inspect, trace};
+use super::{
+    Account, Command, Error, HostState, Identity, JobState, Reply, Request, StatePlace, command, inspect, trace,
+};
 use crate::connect::{Connector, Target};
 use crate::value::Secret;
 
@@ -22,6 +24,8 @@ pub struct Session {
     pub(super) notes: Notes,
     /// Who runs each job that is not in the state folder, by key.
     pub(super) guest_jobs: HashMap<String, Identity>,
+    /// The job that the host had listed when the connection broke. If it is gone, it is not to be started again.
+    pub(super) cut_job: Option<String>,
     /// The lock was taken, and is to be taken again if it goes with a connection.
     pub(super) wants_lock: bool,
     /// For jobs and backups that belong to a sudo user, on a host whose default is not sudo.
@@ -38,6 +42,7 @@ impl Session {
             pool: Pool::new(Link::new(connector, target, place), abort),
             notes: Notes::default(),
             guest_jobs: HashMap::new(),
+            cut_job: None,
             wants_lock: false,
             sudo_password: None,
             guard: None,
@@ -74,6 +79,15 @@ impl Session {
                     has_failed && step.role != Role::Aside && (step.call.is_change || step.lane == Lane::Keeper);
                 if let Err(error @ (Error::Unreachable(_) | Error::Lost(_) | Error::Aborted)) = &answer {
                     fatal = Some(error.clone());
+                }
+                if let (Role::Answer, Request::Run(Command { job: Some(job), .. })) =
+                    (step.role, &requests[step.slot].1)
+                {
+                    match &answer {
+                        Ok(_) => self.cut_job = None,
+                        Err(_) if self.pool.broke_in_job => self.cut_job = Some(job.key.clone()),
+                        Err(_) => {}
+                    }
                 }
                 let result = self.conclude(step, &requests[step.slot].1, answer).await;
                 results[step.slot] = results[step.slot].take().or(result);
@@ -179,8 +193,8 @@ impl Session {
             (Role::Answer, Ok(answer)) => Some(self.reply(request, &answer).await),
             (Role::Prerequisite, Ok(answer)) => match state::lock_reply(&answer) {
                 Reply::Done | Reply::NotRun => None,
-                Reply::Held(holder) => Some(Err(Error::Host(format!(
-                    "while the connection was down, another run took the lock: {holder}"
+                Reply::Held(holder) => Some(Err(Error::Displaced(format!(
+                    "while the connection was down, another run took the lock: {holder}; try again when it has ended"
                 )))),
                 _ => Some(Err(Error::Host(answer.complaint()))),
             },
@@ -193,6 +207,7 @@ impl Session {
             Request::Read { .. } | Request::Run(_) => command::reply(answer)?,
             Request::Inspect(queries) => inspect::reply(queries, answer)?,
             Request::ReadState => Reply::State(self.host_state(answer).await?),
+            Request::Lock if answer.tagged("damaged").is_some() => return Err(Error::Host(answer.complaint())),
             Request::Lock => state::lock_reply(answer),
             _ => answer.verdict(),
         };

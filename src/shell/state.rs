@@ -148,9 +148,11 @@ pub fn lock_reply(answer: &Answer) -> Reply {
     }
 }
 
-pub fn job_call(command: &Command, job: &Job) -> Call {
+pub fn job_call(command: &Command, job: &Job, was_listed: bool) -> Call {
     let runner = command::with_command(Call::new(Module::Runner, "_run_job"), command);
-    let call = Call::new(Module::Job, "_job").args(job_words(job, None)).arg(runner.standalone());
+    let call = Call::new(Module::Job, if was_listed { "_rejoin_job" } else { "_job" })
+        .args(job_words(job, None))
+        .arg(runner.standalone());
     // A job's meter lets it overshoot, and the cap on an answer allows for the marker.
     command::judged(call.arg((LARGEST_OUTPUT - 1024).to_string()).refused(runner.problem()), command)
 }

@@ -106,7 +106,7 @@ impl Session {
             steps.for_state(Role::Prerequisite, state::list_job_call(job, &runner));
             self.guest_jobs.insert(job.key.clone(), runner.clone());
         }
-        steps.answer(&runner, state::job_call(command, job));
+        steps.answer(&runner, state::job_call(command, job, self.cut_job.as_ref() == Some(&job.key)));
     }
 
     fn add_file_action(&mut self, steps: &mut Steps, identity: &Identity, action: &FileAction) {

@@ -10,7 +10,7 @@ end
 "#;
 
 /// `web1` to `web5` and `lb`, each with a state folder of its own.
-fn fleet() -> Project {
+pub fn fleet() -> Project {
     let project = Project::local();
     let host = |name: &str| {
         format!("{{ {name:?}, ansible_connection = 'local', state_dir = {:?} }}", project.state_dir().join(name))
@@ -107,6 +107,51 @@ fn run_once_runs_on_the_first_live_host_that_has_it_and_all_share_its_result() {
 }
 
 #[test]
+fn run_once_passes_over_a_host_that_cannot_be_reached() {
+    let project = Project::local();
+    let hosts = format!("a = {{ '127.0.0.1:1' }}, b = {{ '@local', state_dir = {:?} }}", project.state_dir());
+    project.write("inventory.lua", format!("return {{ {hosts} }}"));
+    let run = project.run("server.shell { commands = 'echo once >> out/log', _run_once = true }");
+    assert_eq!(run.host_statuses(), ["unreachable", "ok"], "{run}");
+    assert_eq!(log(&project), ["once"]);
+}
+
+#[test]
+fn run_once_does_not_share_a_result_from_an_earlier_stage() {
+    let project = fleet();
+    let script = format!(
+        "{LOG}for _, group in ipairs {{ 'web', 'xlb' }} do\n\
+         stage(group, {{ hosts = group }}, function() log(host.name, {{ _run_once = true }}) end) end"
+    );
+    project.run(&script).expect_ok();
+    assert_eq!(log(&project), ["web1", "lb"]);
+}
+
+#[test]
+fn names_below_a_reload_are_checked_and_usable_as_soon_as_its_stage_ends() {
+    let project = Project::local();
+    let host = |name: &str| {
+        format!("{{ {name:?}, ansible_connection = 'local', state_dir = {:?} }}", project.state_dir().join(name))
+    };
+    let (old, new) = (host("old"), host("new"));
+    project.write("inventory.lua", format!("return {{ a = {{ {old} }}, b = io.open('out/made') and {{ {new} }} }}"));
+    let script = |rest: &str| {
+        format!(
+            "stage('make', {{ reload_inventory = true }}, function() files.file {{ path = 'out/made' }} end)\n{rest}"
+        )
+    };
+    let run = project.run(&script("files.file { path = 'out/early' }\nfiles.file { path = 'out/x', _on = 'nwe' }"));
+    run.expect_code(1).expect_text("deploy.lua:3: `_on`: no host or group is named `nwe`");
+    assert!(!project.exists("out/early"));
+
+    project.run(&script("stage('use', { hosts = 'nwe' }, function() end)")).expect_code(2).expect_text("deploy.lua:2");
+
+    project.sh("rm out/made");
+    project.run(&script("files.file { path = 'out/x', _on = 'new' }")).expect_ok().expect_text("left alone 1 new host");
+    assert!(project.exists("out/x"));
+}
+
+#[test]
 fn many_hosts_editing_one_file_elsewhere_lose_no_edit() {
     let project = fleet();
     let script = "files.line { path = 'out/pool', line = host.name, _on = 'lb' }";
@@ -132,6 +177,17 @@ fn a_shard_refuses_what_needs_the_whole_fleet() {
     for line in ["server.shell { commands = 'true', _run_once = true }", "stage('s', { serial = 1 }, function() end)"] {
         let codes = ["1/2", "2/2"].map(|shard| project.run_with(line, &["--shard", shard]));
         assert!(codes.iter().any(|run| run.code == Some(2) && run.text().contains("deploy.lua:1")), "{}", codes[0]);
+    }
+}
+
+#[test]
+fn a_shard_stops_at_such_a_line_where_the_plan_ended_above_it() {
+    let project = fleet();
+    for line in ["log('x', { _run_once = true })", "stage('s', function() log 'x' end)"] {
+        let script = format!("{LOG}local _ = server.shell {{ commands = 'true' }}.stdout\n{line}");
+        let runs = ["1/2", "2/2"].map(|shard| project.run_with(&script, &["--shard", shard]));
+        assert!(runs.iter().any(|run| run.code == Some(1) && run.text().contains("without --shard")), "{}", runs[0]);
+        assert!(!project.exists("out/log"));
     }
 }
 
@@ -162,4 +218,26 @@ fn the_second_signal_ends_it() {
     running.interrupt();
     running.wait().expect_code(130).expect_statuses(&["failed", "not-run"]);
     assert!(!project.exists("out/ended"));
+}
+
+#[test]
+fn an_interrupted_rollout_lists_what_the_waiting_hosts_did_not_run() {
+    let project = fleet();
+    let mut running = project.start_run(&format!("stage('s', {{ serial = 1 }}, function() {HANG} end)"), &[]);
+    running.wait_until("the command has started", |_| project.exists("out/started"));
+    running.interrupt();
+    running.wait_until("the signal is acknowledged", |running| running.text().to_lowercase().contains("interrupt"));
+    project.write("out/go", "");
+    assert_eq!(running.wait().expect_code(130).statuses_of(1), ["not-run"; 2]);
+}
+
+#[test]
+fn a_signal_while_the_inventory_loads_still_gives_a_report() {
+    let project = Project::local();
+    let slow = "touch out/started; while test -e out/started; do sleep 0.05; done";
+    project.write("inventory.lua", format!("controller.output {slow:?}\nreturn {{}}"));
+    let mut running = project.start_run("", &[]);
+    running.wait_until("the command has started", |_| project.exists("out/started"));
+    running.signal(Signal::TERM);
+    assert_eq!(running.wait().expect_code(130).report["interrupted"], true);
 }

@@ -112,3 +112,30 @@ fn a_restart_that_began_before_a_change_does_not_pay_for_it() {
     second.wait().expect_ok();
     assert_eq!(project.read("out/restarts"), "12");
 }
+
+#[test]
+fn an_old_debt_waits_for_the_stage_that_notifies_it() {
+    let project = Project::local();
+    let script = format!(
+        "{HANDLER}\nstage('prepare', function() end)\nstage('roll', {{ serial = 1 }}, function()\n\
+         server.shell {{ commands = 'test ! -e out/restarts' }}\n{CHANGE}\n\
+         server.shell {{ commands = 'test -e out/healthy' }} end)"
+    );
+    project.run(&script).expect_code(1);
+    project.write("out/healthy", "");
+    assert_eq!(project.run(&script).expect_ok().operation(3)["stage"], "roll");
+    assert_eq!(restarts(&project), 1);
+}
+
+#[test]
+fn a_damaged_lock_watchdog_or_list_of_backups_fails_the_host_with_its_path() {
+    for path in ["lock", "undo/runs", "guards/old/watchdog"] {
+        let project = Project::local();
+        let state = project.state_dir();
+        project.sh(&format!(
+            "umask 077; mkdir -p {state:?} && cd {state:?} && mkdir -p undo guards/old && echo 'no record' > {path}"
+        ));
+        project.run(&format!("{HANDLER}\n{CHANGE}")).expect_code(1).expect_text(&format!("/{path} is damaged"));
+        assert!(!project.exists("out/conf"));
+    }
+}

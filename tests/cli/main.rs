@@ -12,6 +12,7 @@ mod handlers;
 mod harness;
 mod init;
 mod inventory;
+mod jobs;
 mod manual;
 mod plans;
 mod replay;

@@ -192,3 +192,10 @@ fn lua_gets_opaque_values_from_files_variables_and_commands() {
         .expect_text("inventory.lua:1")
         .expect_text("`token.age`");
 }
+
+#[test]
+fn a_secret_command_that_fails_does_not_show_what_it_fetched() {
+    let project = Project::local().env("STORED", "the-fetched-value");
+    let run = project.plan(r#"secret.command "echo $STORED; echo cannot log $STORED >&2; exit 1""#);
+    run.expect_code(2).expect_text("cannot log (secret)").expect_no_text("the-fetched-value");
+}

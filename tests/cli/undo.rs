@@ -114,6 +114,25 @@ fn undo_shows_neither_side_of_a_secret() {
 }
 
 #[test]
+fn undo_shows_no_diff_of_a_plain_edit_in_a_file_that_holds_a_secret() {
+    let project = Project::local().env("TOKEN", "new-token");
+    project.write("token.j2", "{{ token | upper }}");
+    let secret = r#"files.template { src = "token.j2", dest = at "conf", data = { token = secret.env "TOKEN" },
+                                     _create_only = "content" }"#;
+    project.run(&script(secret)).expect_ok();
+    project.run(&script(&format!("{secret}\nfiles.line {{ path = at 'conf', line = 'plain' }}"))).expect_ok();
+    undo(&project, "--yes").expect_ok().expect_no_text("NEW-TOKEN");
+}
+
+#[test]
+fn undo_shows_no_diff_that_the_script_hid() {
+    let project = Project::local();
+    project.write("out/conf", "old-text");
+    project.run(&script(r#"files.put { content = "new-text", dest = at "conf", _diff = false }"#)).expect_ok();
+    undo(&project, "--yes").expect_ok().expect_no_text("-text");
+}
+
+#[test]
 fn undo_lists_what_was_too_large_to_keep_and_names_a_damaged_journal() {
     let project = Project::local();
     project.sh("truncate -s 70M out/large");

@@ -1,5 +1,7 @@
 //! The lock, jobs, undo across users, and guarded blocks.
 
+use rustix::process::Signal;
+
 use crate::support::eventually;
 use crate::support::lab::{Lab, PASSWORD};
 
@@ -8,6 +10,8 @@ crate::host_tests![
     a_lock_from_before_a_power_cut_is_no_obstacle,
     a_job_of_another_user_survives_its_controller_and_runs_once,
     a_job_killed_by_a_power_cut_is_reported_once_as_unknown,
+    a_job_that_another_run_saw_end_is_not_started_again_on_reconnecting,
+    run_once_goes_to_the_next_host_if_the_first_has_gone_since_the_plan,
     undo_restores_what_several_users_wrote,
     a_block_that_locks_the_user_out_is_reverted,
     a_block_that_ends_every_connection_is_reverted_by_the_host_alone,
@@ -81,6 +85,42 @@ fn a_job_killed_by_a_power_cut_is_reported_once_as_unknown(lab: &Lab) {
     assert_eq!(host.read("/srv/runs"), "run\n");
     project.run(&script).expect_ok();
     assert_eq!(host.read("/srv/runs"), "run\nrun\n");
+}
+
+fn a_job_that_another_run_saw_end_is_not_started_again_on_reconnecting(lab: &Lab) {
+    let host = lab.debian();
+    let link = lab.link(&host);
+    let (cut, other) = (lab.project(&[&link]), lab.project(&[&link]));
+    let script = format!("server.shell {{ commands = {WAIT:?}, _detach = true }}");
+    let mut first = cut.start_run(&script, &[]);
+    first.wait_until("the job starts", |_| host.exists("/srv/runs"));
+    // A plan takes long enough for the host's word that the job is listed to arrive.
+    other.plan(&script).expect_ok();
+    first.signal(Signal::STOP);
+    link.cut();
+    eventually("the lock is free", || !host.succeeds("test -L /var/lib/deploy/lock"));
+    host.sh("touch /srv/go");
+    other.run(&script).expect_ok();
+    first.signal(Signal::CONT);
+    first.wait().expect_code(1).expect_text("another run saw this job end");
+    assert_eq!(host.read("/srv/runs"), "run\n");
+}
+
+fn run_once_goes_to_the_next_host_if_the_first_has_gone_since_the_plan(lab: &Lab) {
+    let (gone, next) = (lab.debian(), lab.debian());
+    let project = lab.project(&[&gone, &next]);
+    let script = format!(
+        "if host.name == {:?} then server.shell {{ commands = {WAIT:?} }} end\n\
+         stage('s', function() server.shell {{ commands = 'touch /srv/once', creates = '/srv/once', _run_once = true }} end)",
+        next.address.to_string()
+    );
+    let mut running = project.start_run(&script, &[]);
+    running.wait_until("the command starts", |_| next.exists("/srv/runs"));
+    gone.power_off();
+    next.sh("touch /srv/go");
+    let run = running.wait();
+    assert_eq!(run.host_statuses(), ["unreachable", "ok"], "{run}");
+    assert!(next.exists("/srv/once"));
 }
 
 fn undo_restores_what_several_users_wrote(lab: &Lab) {

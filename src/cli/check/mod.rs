@@ -87,6 +87,7 @@ fn launch(args: &CheckArgs, trace: Arc<Mutex<Trace>>) -> Result<Launch, String> 
         &Connecting::defaults()?,
         Purpose { replay: Some(replay), ..Purpose::new(script, sink) },
     )
+    .map_err(|stop| stop.message().to_owned())
 }
 
 fn gaps(found: &Findings, trace: &Trace, hosts: usize) -> Vec<String> {

@@ -10,8 +10,8 @@ use crate::engine::context::Options;
 use crate::engine::driver::{Pass, drive};
 use crate::engine::forecast::Forecast;
 use crate::engine::machine::Machine;
-use crate::engine::peers::{self, Peers, Shared, Stage};
-use crate::engine::run::reboots;
+use crate::engine::peers::{self, Awaited, Peers, Shared, Stage};
+use crate::engine::run::{jobs, reboots};
 use crate::engine::secrecy::SecretFiles;
 use crate::engine::site::Site;
 use crate::engine::task::{Task, TaskKey};
@@ -43,7 +43,9 @@ pub struct Findings {
     pub read_below_command: Option<(Arc<str>, Arc<str>)>,
     pub old_debts: Vec<String>,
     pub involves_others: bool,
-    pub needs_whole_fleet: Option<Arc<str>>,
+    pub awaited: Vec<Awaited>,
+    /// How many jobs of earlier runs have ended, and are still to be reported.
+    pub old_jobs: usize,
     pub secret_files: SecretFiles,
 }
 
@@ -104,13 +106,17 @@ impl Evaluation<'_> {
         Ok(self.debts.get_or_insert_with(|| owed.map(|name| (name.clone(), None)).collect()))
     }
 
-    fn below_reload(&self) -> bool {
-        self.found.stages.iter().skip(self.peers.joins_at().unwrap_or(0)).any(Stage::reloads)
+    /// Leaves an unknown name to be checked after the reload above it. False if there is none.
+    fn await_reload(&mut self, source: &Arc<str>, name: String, is_pattern: bool) -> bool {
+        let reload = self.found.stages.iter().rposition(Stage::reloads);
+        let reload = reload.filter(|index| *index >= self.peers.joins_at().unwrap_or(0));
+        self.found.awaited.extend(reload.map(|reload| Awaited { reload, source: source.clone(), name, is_pattern }));
+        reload.is_some()
     }
 
     async fn plan_task(&mut self, task: &Arc<Task>, later: &[Arc<Task>]) -> Result<(), Stop> {
         let mut supplier = self.forecast.supplier.clone();
-        let (record, fields, error) = match self.shared_plan(task).await {
+        let (record, fields, error) = match self.shared_plan(task).await? {
             Some(shared) => {
                 let error =
                     shared.record.error.clone().map(|error| Stop::Failed(format!("on {}: {error}", shared.host)));
@@ -128,7 +134,8 @@ impl Evaluation<'_> {
                         .map(|step| (task.clone(), step)),
                 );
                 let (record, fields) = foresight.finish(task);
-                if task.options.run_once {
+                // A host that is not there leaves it to the next.
+                if task.options.run_once && !matches!(error, Some(Stop::Unreachable { .. } | Stop::Interrupted)) {
                     self.peers.share(
                         task.place,
                         Shared {
@@ -164,13 +171,13 @@ impl Evaluation<'_> {
         Ok(())
     }
 
-    async fn shared_plan(&mut self, task: &Task) -> Option<Arc<Shared>> {
+    async fn shared_plan(&mut self, task: &Task) -> Result<Option<Arc<Shared>>, Stop> {
         if !task.options.run_once || task.call.step.is_err() {
-            return None;
+            return Ok(None);
         }
         self.found.involves_others = true;
-        self.found.needs_whole_fleet.get_or_insert(task.call.source.clone());
-        self.peers.run_once(task.place).await
+        self.peers.need_whole_fleet(&task.call.source)?;
+        Ok(self.peers.run_once(task.place).await)
     }
 
     fn note(&mut self, task: &Task, mut record: Operation) {
@@ -194,7 +201,7 @@ impl Evaluation<'_> {
         self.found.involves_others = true;
         let machines = match self.peers.machines(target) {
             Ok(machines) => machines,
-            Err(_) if self.below_reload() => {
+            Err(_) if self.await_reload(&task.call.source, target.to_owned(), false) => {
                 return Foresight::possible(format!("{target} may come with the reloaded inventory"));
             }
             Err(why) => {
@@ -257,15 +264,14 @@ impl Evaluation<'_> {
     }
 
     fn stage(&mut self, stage: Stage) -> Result<Value, Stop> {
-        let takes_part = self
-            .peers
-            .takes_part(&stage)
-            .and_then(|known| if self.below_reload() { known.or(Ok(false)) } else { known });
+        let takes_part = self.peers.takes_part(&stage).and_then(|known| match known {
+            Err(_) if self.await_reload(&stage.source, stage.hosts(), true) => Ok(false),
+            known => known,
+        });
         let takes_part = takes_part.map_err(|why| Stop::Script(format!("{}: {why}", stage.source)))?;
         self.found.involves_others = true;
-        let ordered = ["serial", "max_fail", "reload_inventory"].iter().any(|key| stage.options.get(key).is_truthy());
-        if ordered || !self.found.stages.is_empty() || !self.found.operations.is_empty() {
-            self.found.needs_whole_fleet.get_or_insert(stage.source.clone());
+        if stage.orders_hosts(self.found.stages.is_empty() && self.found.operations.is_empty()) {
+            self.peers.need_whole_fleet(&stage.source)?;
         }
         self.found.stages.push(stage);
         Ok(stage_entry(self.peers, self.found.stages.len() - 1, takes_part))
@@ -287,6 +293,8 @@ impl Evaluation<'_> {
                 "{host} owes the handler \"{name}\", which this script does not declare; the debt is kept"
             )));
         }
+        let old_jobs = jobs::of_earlier_runs(self.run, self.site.machine);
+        self.found.old_jobs = old_jobs.iter().filter(|(job, _)| job.finished).count();
         if self.guess {
             fights::find(&mut self.site, &self.forecast, &self.sure_steps)
                 .await?

@@ -30,6 +30,9 @@ pub fn host_plan(mut found: Findings, second: Option<Findings>, round_trips: u32
         notes.push(format!("{} will be checked again after {command}", count(*right, "no-change operation")));
     }
     notes.extend(found.old_debts.iter().map(|name| format!("the handler \"{name}\" is owed since an earlier run")));
+    if found.old_jobs > 0 {
+        notes.push(format!("a run will collect {} that an earlier one left", count(found.old_jobs, "job")));
+    }
     let ended_early = matches!(found.stop, Some(Stop::PlanEnded(_)));
     notes.extend(found.stop.iter().filter(|_| ended_early).map(|stop| stop.message().to_owned()));
 
@@ -48,9 +51,9 @@ pub fn host_plan(mut found: Findings, second: Option<Findings>, round_trips: u32
         whole,
         alive,
         may_come_up,
-        unfinished: ended_early || !found.old_debts.is_empty(),
+        unfinished: ended_early || !found.old_debts.is_empty() || found.old_jobs > 0,
         involves_others: found.involves_others,
-        needs_whole_fleet: found.needs_whole_fleet,
+        awaited: found.awaited,
         secret_files: found.secret_files,
     }
 }
@@ -71,7 +74,7 @@ fn join(found: &mut Findings, second: Findings) -> Option<String> {
         found.stages = second.stages;
     }
     found.involves_others |= second.involves_others;
-    found.needs_whole_fleet = found.needs_whole_fleet.take().or(second.needs_whole_fleet);
+    found.awaited.extend(second.awaited);
     found.read_below_command = found.read_below_command.take().or(second.read_below_command);
     found.secret_files.add(second.secret_files);
     note

@@ -12,7 +12,7 @@ use evaluation::Evaluation;
 pub(super) use scout::stage_entry;
 
 use super::machine::Machine;
-use super::peers::{Peers, Stage};
+use super::peers::{Awaited, Peers, Stage};
 use super::secrecy::SecretFiles;
 use super::task::TaskKey;
 use super::{Run, Stop};
@@ -32,8 +32,7 @@ pub struct HostPlan {
     pub unfinished: bool,
     /// What it does depends on other hosts, or theirs on it.
     pub involves_others: bool,
-    /// The first line that would mean something else on part of the inventory.
-    pub needs_whole_fleet: Option<Arc<str>>,
+    pub awaited: Vec<Awaited>,
     pub(super) secret_files: SecretFiles,
 }
 

@@ -106,7 +106,7 @@ impl Worker<'_> {
             let mut parcel = Parcel::default();
             if let Some(work) = member.work() {
                 self.add_debt(&mut parcel, member.task);
-                work.deeds.iter().for_each(|deed| parcel.add_deed(member.task, deed));
+                work.deeds.iter().for_each(|deed| parcel.add_deed(member.task, deed, self.secret_files));
                 parcel.add_read_back(member.task, work);
                 stale.add(&work.stale);
             }

@@ -6,11 +6,11 @@ use std::time::Duration;
 
 use super::outcome::Outcome;
 use super::{jobs, reboots};
-use crate::engine::Stop;
 use crate::engine::command::tail;
 use crate::engine::machine::{Lock, Machine};
 use crate::engine::site::Site;
 use crate::engine::task::{Task, handler_job_prefix};
+use crate::engine::{Run, Stop};
 use crate::event::Event;
 use crate::shell::{Reply, Request};
 
@@ -47,10 +47,7 @@ impl Debts {
     /// The request that must precede the task's change, if one must.
     pub fn request(&mut self, machine: &mut Machine, task: &Task) -> Option<Request> {
         self.load(machine);
-        let marks: Vec<_> = task.call.notify.iter().flat_map(|name| reboots::take_marks(machine, name)).collect();
-        // What a handler did for an earlier change does not pay for this one.
-        jobs::forget_old(machine, |key| task.call.notify.iter().any(|name| key.starts_with(&handler_job_prefix(name))));
-        machine.errands.extend((!marks.is_empty()).then_some(Request::Settle(marks)));
+        forget_old_payments(machine, &task.call.notify);
         let new: Vec<String> = task.call.notify.iter().filter(|name| !self.owed.contains(*name)).cloned().collect();
         self.provisional.extend(new.iter().cloned());
         (!new.is_empty()).then_some(Request::Owe(new))
@@ -62,7 +59,7 @@ impl Debts {
             return Ok(());
         }
         take_lock(site).await?;
-        await_old_payments(site, task).await?;
+        await_old_payments(&task.run, site.machine, &task.call.notify).await?;
         let request = self.request(site.machine, task).map(|request| (site.machine.identity.clone(), request));
         match site.machine.exchange(request.into_iter().collect()).await.pop().transpose()? {
             Some(Reply::Refused(output)) => Err(cannot_record(&output.stderr)),
@@ -106,18 +103,24 @@ pub fn cannot_record(stderr: &[u8]) -> Stop {
     ))
 }
 
+/// What a handler did for an earlier change does not pay for the next one.
+pub fn forget_old_payments(machine: &mut Machine, handlers: &[String]) {
+    let marks: Vec<_> = handlers.iter().flat_map(|name| reboots::take_marks(machine, name)).collect();
+    jobs::forget_old(machine, |key| handlers.iter().any(|name| key.starts_with(&handler_job_prefix(name))));
+    machine.errands.extend((!marks.is_empty()).then_some(Request::Settle(marks)));
+}
+
 /// A restart that an earlier run left running began too early to pay for this change, so it must end first.
-pub async fn await_old_payments(site: &mut Site<'_>, task: &Task) -> Result<(), Stop> {
+pub async fn await_old_payments(run: &Run, machine: &mut Machine, handlers: &[String]) -> Result<(), Stop> {
     let is_under_way = |machine: &Machine, handler: &str| {
         let mut jobs = machine.state.iter().flat_map(|state| &state.jobs);
         jobs.any(|job| !job.finished && job.key.starts_with(&handler_job_prefix(handler)))
     };
-    while let Some(handler) = task.call.notify.iter().find(|handler| is_under_way(site.machine, handler)) {
+    while let Some(handler) = handlers.iter().find(|handler| is_under_way(machine, handler)) {
         let text = format!("waiting for the handler \"{handler}\" of an earlier run to end");
-        site.machine.tell(Event::Activity { host: site.machine.host.name.clone(), text });
-        task.run.pause(POLL_INTERVAL).await?;
-        site.machine.state = None;
-        site.machine.fetch(site.script, Default::default()).await?;
+        machine.tell(Event::Activity { host: machine.host.name.clone(), text });
+        run.pause(POLL_INTERVAL).await?;
+        machine.read_state().await?;
     }
     Ok(())
 }

@@ -4,12 +4,13 @@ use std::collections::HashSet;
 
 use serde::{Deserialize, Serialize};
 
+use crate::engine::Run;
 use crate::engine::command::Spec;
 use crate::engine::machine::Machine;
-use crate::engine::task::Task;
+use crate::engine::task::{HANDLER_JOB, Task};
 use crate::engine::work::Work;
-use crate::event::Change;
-use crate::shell::{Job, Request};
+use crate::event::{Change, Event};
+use crate::shell::{Body, Command, Job, JobState, Reply, Request};
 
 pub const REASON: &str = "an earlier run started this as a job, and did not see it end";
 const FORMAT: u32 = 1;
@@ -19,6 +20,40 @@ const FORMAT: u32 = 1;
 struct Note {
     format: u32,
     changes: Vec<Change>,
+    /// The script and the host whose evaluation started it.
+    #[serde(default)]
+    origin: String,
+    #[serde(default)]
+    label: String,
+}
+
+impl Note {
+    fn of(job: &JobState) -> Option<Self> {
+        serde_json::from_str::<Self>(&job.note).ok().filter(|note| note.format == FORMAT)
+    }
+}
+
+/// Without the script's folder, which differs between checkouts.
+fn origin(run: &Run, host: &str) -> String {
+    format!("{} on {host}", run.project.script.file_name().unwrap_or_default().display())
+}
+
+/// The jobs that earlier runs of this script left, apart from handlers'. None under `--tags`,
+/// where a job that the run does not come to may still belong to the script.
+pub fn of_earlier_runs(run: &Run, machine: &Machine) -> Vec<(JobState, String)> {
+    let is_whole = run.project.tags.only.is_empty() && run.project.tags.skipped.is_empty();
+    let jobs = machine.state.iter().flat_map(|state| &state.jobs);
+    jobs.filter(|job| is_whole && !job.key.starts_with(HANDLER_JOB))
+        .filter_map(|job| Some((job, Note::of(job)?)))
+        .filter(|(_, note)| note.origin == origin(run, &machine.host.name))
+        .map(|(job, note)| (job.clone(), note.label))
+        .collect()
+}
+
+/// Waits for a job that exists. The text runs only if it has gone.
+pub fn attachment(key: &str) -> Command {
+    let job = Some(Job { key: key.to_owned(), note: String::new() });
+    Command { job, ..Command::new(Body::Script("exit 1".into())) }
 }
 
 pub struct LeftOver {
@@ -43,7 +78,7 @@ pub fn left_over(machine: &Machine, task: &Task, step: usize) -> Option<LeftOver
     let prefix = prefix(task, step);
     let mut own: Vec<_> = jobs.iter().filter(|job| job.key.starts_with(&prefix)).collect();
     own.sort_by_key(|job| (job.key.len(), &job.key));
-    let note = serde_json::from_str::<Note>(&own.first()?.note).ok().filter(|note| note.format == FORMAT);
+    let note = Note::of(own.first()?);
     Some(LeftOver {
         keys: own.iter().map(|job| job.key.clone()).collect(),
         changes: note.map(|note| note.changes).unwrap_or_default(),
@@ -60,12 +95,38 @@ pub struct Ledger {
 impl Ledger {
     pub fn job(&self, task: &Task, step: usize, deed: usize, work: &Work) -> Job {
         let changes = work.shown().map(|change| Change { diff: None, ..change }).collect();
-        let note = serde_json::to_string(&Note { format: FORMAT, changes }).unwrap_or_default();
+        let (origin, label) = (origin(&task.run, task.owner()), task.call.label.to_string());
+        let note = serde_json::to_string(&Note { format: FORMAT, changes, origin, label }).unwrap_or_default();
         Job { key: format!("{}{deed}", prefix(task, step)), note }
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.ended.is_empty()
     }
 
     pub fn keep(&mut self, key: &str) {
         self.ended.insert(key.to_owned());
+    }
+
+    /// At the script's end, reports and forgets the jobs that it did not come to, as below an
+    /// `if result.changed`. A later run would take their outcome for its own, and start nothing.
+    pub async fn collect_strays(&self, run: &Run, machine: &mut Machine) {
+        for (job, label) in of_earlier_runs(run, machine).into_iter().filter(|(job, _)| !self.ended.contains(&job.key))
+        {
+            let mut ending = "it is still running".to_owned();
+            if job.finished {
+                let request = (machine.identity.clone(), Request::Run(attachment(&job.key)));
+                ending = match machine.exchange(vec![request]).await.pop() {
+                    Some(Ok(Reply::Output(output))) => format!("it exited with {}", output.exit_code),
+                    _ => "its outcome is unknown".to_owned(),
+                };
+                forget_now(machine, &job.key);
+            }
+            machine.tell(Event::Warning(format!(
+                "{}: this run did not come to \"{label}\", which an earlier run started as a job; {ending}",
+                machine.host.name
+            )));
+        }
     }
 
     /// Lets a retry run the task's jobs again.
@@ -89,6 +150,11 @@ pub fn forget_old(machine: &mut Machine, test: impl Fn(&str) -> bool) {
     let jobs = machine.state.iter().flat_map(|state| &state.jobs);
     let keys: Vec<_> = jobs.map(|job| job.key.clone()).filter(|key| test(key)).collect();
     keys.iter().for_each(|key| forget_now(machine, key));
+}
+
+pub fn forget_step(machine: &mut Machine, task: &Task, step: usize) {
+    let prefix = prefix(task, step);
+    forget_old(machine, |key| key.starts_with(&prefix));
 }
 
 /// For a job that failed or must run again.

@@ -1,7 +1,7 @@
 //! The execution pass: the script again, with real results.
 
 mod batch;
-mod debts;
+pub(super) mod debts;
 mod departure;
 mod guard;
 pub(super) mod jobs;
@@ -27,13 +27,13 @@ use super::context::Options;
 use super::driver::{Pass, drive};
 use super::forecast::Forecast;
 use super::machine::{Lock, Machine};
-use super::peers::{self, Peers, Shared, Stage};
+use super::peers::{self, Peers, Shared, SharedMachine, Stage};
 use super::plan::{HostPlan, stage_entry};
 use super::secrecy::SecretFiles;
 use super::site::Site;
 use super::task::{HANDLER_JOB, Task, TaskKey};
 use super::{Run, Stop};
-use crate::event::{Event, HostOutcome, Operation, Status};
+use crate::event::{Event, HostName, HostOutcome, Operation, Status};
 use crate::script::api::{Fact, Reading, Request, Script, Selector, Setting};
 use crate::value::Value;
 
@@ -54,7 +54,7 @@ pub async fn execute_host(run: &Arc<Run>, machine: &mut Machine, peers: &dyn Pee
         Ok(script) => {
             let mut execution = Execution::new(run, Site { script: &script, machine }, peers, plan);
             let ending = drive(run, &script, &host, &mut execution).await;
-            execution.wind_up(&ending);
+            Box::pin(execution.wind_up(&ending)).await;
             ending
         }
         Err(error) => Err(Stop::Script(error)),
@@ -74,6 +74,8 @@ struct Execution<'a> {
     promise: Promise<'a>,
     debts: Debts,
     jobs: jobs::Ledger,
+    /// The jobs of its `_on` targets.
+    jobs_elsewhere: HashMap<HostName, (SharedMachine, jobs::Ledger)>,
     secret_files: SecretFiles,
     stages: usize,
     reported: HashSet<TaskKey>,
@@ -82,9 +84,9 @@ struct Execution<'a> {
 impl<'a> Execution<'a> {
     fn new(run: &'a Arc<Run>, site: Site<'a>, peers: &'a dyn Peers, plan: &'a HostPlan) -> Self {
         let planned: HashMap<_, _> = plan.operations.iter().map(|(key, record)| (*key, &**record)).collect();
-        let (debts, jobs, reported) = Default::default();
+        let (debts, jobs, jobs_elsewhere, reported) = Default::default();
         let (promise, secret_files) = (Promise::new(planned, run.strict), plan.secret_files.clone());
-        Self { run, site, peers, plan, promise, debts, jobs, secret_files, stages: 0, reported }
+        Self { run, site, peers, plan, promise, debts, jobs, jobs_elsewhere, secret_files, stages: 0, reported }
     }
 
     fn worker(&mut self) -> Worker<'_> {
@@ -111,6 +113,11 @@ impl<'a> Execution<'a> {
         } else if task.is_local(&host) {
             let batched = self.worker().batch(tasks).await;
             return if batched.is_empty() { vec![self.worker().attempt(task, later).await] } else { batched };
+        }
+        if task.options.run_once
+            && let Err(stop) = self.peers.need_whole_fleet(&task.call.source)
+        {
+            return vec![Outcome::stopped(stop)];
         }
         // The change is made elsewhere, so the debt cannot travel with it.
         if let Err(stop) = self.debts.record(&mut self.site, task).await {
@@ -140,7 +147,7 @@ impl<'a> Execution<'a> {
             machine.expire_all();
             let (host, owner) = (machine.host.clone(), self.site.machine.host.name.clone());
             let site = Site { script: self.site.script, machine: &mut machine };
-            let mut jobs = jobs::Ledger::default();
+            let mut jobs = self.jobs_elsewhere.remove(&host.name).map(|(_, jobs)| jobs).unwrap_or_default();
             let mut worker = Worker {
                 run: self.run,
                 site,
@@ -151,7 +158,14 @@ impl<'a> Execution<'a> {
                 secret_files: &mut self.secret_files,
             };
             outcome.add(worker.attempt(&task.on(&host), &[]).await, &host.name);
-            jobs.forget(&mut machine);
+            // The target keeps no debt by which a later run could tell that this one was paid.
+            if task.call.handler.is_some() {
+                jobs.forget_for(&mut machine, &task.on(&host));
+            }
+            machine.run_errands().await;
+            if !jobs.is_empty() {
+                self.jobs_elsewhere.insert(host.name.clone(), (shared.clone(), jobs));
+            }
             self.peers.release(&mut machine).await;
             if outcome.stop.is_some() {
                 break;
@@ -165,7 +179,12 @@ impl<'a> Execution<'a> {
         self.debts.review(self.site.machine, task, &outcome);
         let (mut record, fields) = outcome.finish(task);
         record.seconds = seconds;
-        if task.options.run_once && outcome.shared.is_none() && task.call.step.is_ok() {
+        // A host that has gone before it could start leaves it to the next.
+        if task.options.run_once
+            && outcome.shared.is_none()
+            && task.call.step.is_ok()
+            && record.status != Status::NotRun
+        {
             let host = self.site.machine.host.name.clone();
             self.peers.share(task.place, Shared { host, record: record.clone(), fields: fields.clone() });
         }
@@ -206,6 +225,9 @@ impl<'a> Execution<'a> {
     }
 
     async fn stage(&mut self, stage: Stage) -> Result<Value, Stop> {
+        if stage.orders_hosts(self.stages == 0 && self.reported.is_empty()) {
+            self.peers.need_whole_fleet(&stage.source)?;
+        }
         self.stages += 1;
         let joined = self.peers.joins_at().is_none_or(|first| self.stages > first);
         let takes_part = joined && self.peers.enter_stage(stage, self.site.machine).await?;
@@ -215,16 +237,24 @@ impl<'a> Execution<'a> {
         Ok(stage_entry(self.peers, self.stages - 1, takes_part))
     }
 
-    fn wind_up(&mut self, ending: &Result<(), Stop>) {
-        match ending {
-            // The next run must find the jobs, so as not to start them again.
-            Err(Stop::Interrupted | Stop::Unreachable { .. } | Stop::Fatal(_)) => {}
-            _ => self.jobs.forget(self.site.machine),
+    async fn wind_up(&mut self, ending: &Result<(), Stop>) {
+        if ending.is_ok() {
+            self.jobs.collect_strays(self.run, self.site.machine).await;
+        }
+        // After an interruption the next run must find the jobs, so as not to start them again.
+        if !matches!(ending, Err(Stop::Interrupted | Stop::Unreachable { .. } | Stop::Fatal(_))) {
+            self.jobs.forget(self.site.machine);
+            for (shared, mut jobs) in std::mem::take(&mut self.jobs_elsewhere).into_values() {
+                let mut machine = shared.lock().await;
+                jobs.forget(&mut machine);
+                machine.run_errands().await;
+                self.peers.release(&mut machine).await;
+            }
         }
         if ending.is_ok() && self.debts.owed().next().is_none() {
             jobs::forget_old(self.site.machine, |key| key.starts_with(HANDLER_JOB));
         }
-        if let Err(Stop::Halted(why)) = ending {
+        if let Err(stop @ (Stop::Halted(_) | Stop::Interrupted)) = ending {
             let done = self
                 .plan
                 .operations
@@ -234,7 +264,7 @@ impl<'a> Execution<'a> {
             for (key, planned) in self.plan.operations.iter().skip(done) {
                 let record = Operation {
                     status: Status::NotRun,
-                    reason: why.as_str().into(),
+                    reason: stop.message().into(),
                     changes: Vec::new(),
                     error: None,
                     ..(**planned).clone()
@@ -291,7 +321,7 @@ impl Pass for Execution<'_> {
                 return Ok(guard::end(self.site.machine, has_succeeded).await.into());
             }
             Request::Reconnect => self.site.machine.session.login_again(),
-            Request::EndOfStage => self.peers.leave_stage(),
+            Request::EndOfStage => self.peers.leave_stage(self.site.machine).await?,
             Request::Assume { source, .. } | Request::EndPlan { source, .. } => {
                 return Err(Stop::Script(format!("{source}: a fact gave `unknown`, which only a plan can hold")));
             }

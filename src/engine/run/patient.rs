@@ -13,7 +13,7 @@ use crate::engine::forecast::Forecast;
 use crate::engine::task::Task;
 use crate::engine::work::Deed;
 use crate::script::timed;
-use crate::shell::{self, Body, Command, Job, Reply, Request};
+use crate::shell::{self, Command, Reply, Request};
 use crate::value::Value;
 
 /// How long a host with a running job may stay away before the next run is left to attach.
@@ -25,6 +25,10 @@ const LONGEST_FAREWELL: Duration = Duration::from_secs(15);
 const SIGNALLED: i32 = 128;
 
 type Answer = Result<Reply, shell::Error>;
+
+fn left_running(why: &str) -> shell::Error {
+    shell::Error::Lost(format!("{why}; its job goes on, and the next run attaches to it"))
+}
 
 impl Worker<'_> {
     async fn run_alone(&mut self, task: &Task, command: Command) -> Answer {
@@ -98,11 +102,12 @@ impl Worker<'_> {
             let (why, since) = match (reply, lost.take()) {
                 (Err(shell::Error::Lost(why)), _) if command.job.is_some() => (why, Instant::now()),
                 (Err(shell::Error::Unreachable(_)), Some(earlier)) => earlier,
+                (Err(shell::Error::Aborted), _) if command.job.is_some() => return Err(left_running("interrupted")),
                 (reply, _) => return reply,
             };
             self.announce("the connection was lost; the job goes on, reconnecting".to_owned());
             if since.elapsed() > LONGEST_ABSENCE || self.run.pause(RECONNECT_INTERVAL).await.is_err() {
-                return Err(shell::Error::Lost(format!("{why}; its job goes on, and the next run attaches to it")));
+                return Err(left_running(&why));
             }
             lost = Some((why, since));
         }
@@ -114,8 +119,7 @@ impl Worker<'_> {
         self.announce(format!("{}: waiting for the job of an earlier run", task.call.label));
         outcome.reasons.push(jobs::REASON.to_owned());
         for key in left.keys {
-            let job = Some(Job { key: key.clone(), note: String::new() });
-            let reply = self.run_as_job(task, Command { job, ..Command::new(Body::Script("exit 1".into())) }).await;
+            let reply = self.run_as_job(task, jobs::attachment(&key)).await;
             if matches!(reply, Ok(_) | Err(shell::Error::Host(_))) {
                 jobs::forget_now(self.site.machine, &key);
             }

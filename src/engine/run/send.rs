@@ -14,7 +14,7 @@ use crate::engine::command;
 use crate::engine::facts::{Purpose, Wants};
 use crate::engine::forecast::Forecast;
 use crate::engine::machine::Replies;
-use crate::engine::secrecy;
+use crate::engine::secrecy::{self, SecretFiles};
 use crate::engine::site::Ahead;
 use crate::engine::task::Task;
 use crate::engine::work::{Deed, Work};
@@ -50,7 +50,7 @@ pub enum Item<'a> {
 }
 
 impl<'a> Parcel<'a> {
-    pub fn add_deed(&mut self, task: &Task, deed: &'a Deed) {
+    pub fn add_deed(&mut self, task: &Task, deed: &'a Deed, secret_files: &SecretFiles) {
         let mut request = match deed {
             Deed::Run(_, command) => Request::Run(command.clone()),
             Deed::File(action) => action.request.clone(),
@@ -58,7 +58,9 @@ impl<'a> Parcel<'a> {
         if let Request::File(action) = &mut request {
             action.handlers = task.call.notify.clone();
             // The journal says so, for undo to show no diff.
-            if let (FileActionKind::Write { content, .. }, true) = (&mut action.kind, task.secret) {
+            let is_secret =
+                task.secret || task.options.diff == Some(false) || secret_files.holds(&action.path.to_string_lossy());
+            if let (FileActionKind::Write { content, .. }, true) = (&mut action.kind, is_secret) {
                 *content = content.clone().into_secret();
             }
         }
@@ -122,7 +124,7 @@ impl Worker<'_> {
                         result = self.run_patiently(acting, index, deed, outcome).await.map_err(Trouble::Stop);
                     }
                 }
-                _ => parcel.add_deed(task, deed),
+                _ => parcel.add_deed(task, deed, self.secret_files),
             }
             match &result {
                 Ok(()) => {}
@@ -306,7 +308,7 @@ pub fn note_reply(deed: &Deed, reply: Result<Reply, shell::Error>, outcome: &mut
 }
 
 pub fn note_error(error: shell::Error, what: &str, outcome: &mut Outcome) -> Stop {
-    if !matches!(error, shell::Error::Unreachable(_) | shell::Error::Privilege(_)) {
+    if !matches!(error, shell::Error::Unreachable(_) | shell::Error::Privilege(_) | shell::Error::Displaced(_)) {
         (outcome.executed, outcome.may_have_changed) = (true, true);
         outcome.failure = Some(crate::event::CommandFailure {
             exit_code: None,

@@ -156,6 +156,15 @@ impl Worker<'_> {
             if let Some(left) = jobs::left_over(self.site.machine, task, index) {
                 let is_action =
                     matches!(&before.verdict, Ok(Verdict::Act(work)) if work.state_changes().next().is_none());
+                // The block's files had to be changed again, so the host has reverted what that job followed.
+                if self.site.machine.session.guard_has_changed_files() {
+                    match self.attach(task, left, &mut Outcome::default()).await {
+                        Ok(()) | Err(Stop::Failed(_)) => {}
+                        Err(stop) => return Err(stop),
+                    }
+                    jobs::forget_step(self.site.machine, task, index);
+                    continue;
+                }
                 // An action's own commands attach to their jobs. Anything else is planned anew afterwards.
                 if !is_action {
                     self.attach(task, left, outcome).await?;
@@ -178,7 +187,7 @@ impl Worker<'_> {
             };
             self.promise.permit(task, outcome.guarded)?;
             take_lock(&mut self.site).await?;
-            await_old_payments(&mut self.site, task).await?;
+            await_old_payments(self.run, self.site.machine, &task.call.notify).await?;
             let acting = Acting { step, index, before: &before, work, ahead };
             match self.act(&acting, outcome).await {
                 Err(Trouble::Conflict(path)) if conflicts == MOST_CONFLICTS => {

@@ -13,6 +13,7 @@ use judge::{Verdict, is_restored, judge_all, overtaken};
 use survey::Survey;
 
 use super::command::tail;
+use super::run::debts::{await_old_payments, forget_old_payments};
 use super::{Machine, Run, Stop};
 use crate::event::{Change, Event, Operation, Status};
 use crate::shell::journal::Journal;
@@ -73,7 +74,7 @@ pub async fn execute_undo(run: &Run, machine: &mut Machine, plan: &UndoPlan) -> 
     if journal.run != plan.run {
         return Err(Stop::Fatal("another run has changed files since the plan; run `deploy undo` again".to_owned()));
     }
-    let mut undoing = Undoing { machine, journal: &journal, failures: 0, owed: BTreeSet::new() };
+    let mut undoing = Undoing { run, machine, journal: &journal, failures: 0, owed: BTreeSet::new() };
     let (mut pending, mut result) = (items(&journal), Ok(()));
     while !pending.is_empty() && result.is_ok() {
         result = run.check_stop();
@@ -93,6 +94,7 @@ fn ending(failures: usize) -> Result<(), Stop> {
 }
 
 struct Undoing<'a> {
+    run: &'a Run,
     machine: &'a mut Machine,
     journal: &'a Journal,
     failures: usize,
@@ -144,7 +146,13 @@ impl Undoing<'_> {
             requests.extend(reversals.iter().cloned().map(revert));
             handlers.extend(entry.handlers.iter().cloned());
         }
-        requests.insert(0, (self.machine.identity.clone(), Request::Owe(handlers.iter().cloned().collect())));
+        let names: Vec<_> = handlers.iter().cloned().collect();
+        if !names.is_empty() {
+            self.machine.read_state().await?;
+            await_old_payments(self.run, self.machine, &names).await?;
+            forget_old_payments(self.machine, &names);
+        }
+        requests.insert(0, (self.machine.identity.clone(), Request::Owe(names)));
         let mut replies = self.machine.exchange(requests).await.into_iter();
         if let Some(Reply::Refused(output)) = replies.next().transpose()? {
             return Err(Stop::Fatal(format!("cannot record the handlers' debts: {}", tail(&output.stderr))));

@@ -58,7 +58,7 @@ fn output(lua: &Lua, command: mlua::Value) -> Result<(Value, i32, Value)> {
     Ok((wrap(trim_newlines(&captured.stdout)), captured.exit_code, wrap(trim_newlines(&captured.stderr))))
 }
 
-pub fn trim_newlines(bytes: &Bytes) -> Bytes {
+fn trim_newlines(bytes: &Bytes) -> Bytes {
     bytes.slice(..bytes.iter().rposition(|byte| !matches!(byte, b'\n' | b'\r')).map_or(0, |last| last + 1))
 }
 
@@ -95,15 +95,29 @@ impl Call {
         Ok(Self { program, check, has_secret: options.holds_secret() })
     }
 
+    /// What it prints is masked before a failure is reported, which may quote it.
+    pub fn secret(&self, lua: &Lua) -> Result<Secret> {
+        let captured = self.capture(lua)?;
+        let secret = Secret::new(trim_newlines(&captured.stdout));
+        self.checked(captured).map(|_| secret)
+    }
+
     pub fn run(&self, lua: &Lua) -> Result<Captured> {
+        self.checked(self.capture(lua)?)
+    }
+
+    fn capture(&self, lua: &Lua) -> Result<Captured> {
         let (controller, program) = (state::controller(lua)?, &self.program);
         if state::is_scouting(lua) && controller.outputs.get(program).is_none() {
             return Err(Error::runtime(format!("`{}` has not run yet", program.label())));
         }
         let captured = limits::untimed(lua, || controller.outputs.get_or_wait(program, || program.run()));
-        let captured = captured.map_err(Error::runtime)?;
+        captured.map_err(Error::runtime)
+    }
+
+    fn checked(&self, captured: Captured) -> Result<Captured> {
         if self.check {
-            program.check(&captured).map_err(Error::runtime)?;
+            self.program.check(&captured).map_err(Error::runtime)?;
         }
         Ok(captured)
     }

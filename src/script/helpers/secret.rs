@@ -4,7 +4,7 @@ use std::os::unix::ffi::OsStringExt;
 
 use mlua::{Error, Lua, Result, Table};
 
-use super::controller::{Call, read, trim_newlines};
+use super::controller::{Call, read};
 use super::{check_options, define, plain_text};
 use crate::script::source::is_called_by_user;
 use crate::script::state;
@@ -16,9 +16,7 @@ pub fn build(lua: &Lua) -> Result<Table> {
     define(lua, &table, "file", from_file)?;
     define(lua, &table, "command", |lua, command| {
         let call = Call::parse(lua, command, "secret.command")?;
-        state::controller(lua)?
-            .stand_in_secret()
-            .map_or_else(|| Ok(Secret::new(trim_newlines(&call.run(lua)?.stdout))), Ok)
+        state::controller(lua)?.stand_in_secret().map_or_else(|| call.secret(lua), Ok)
     })?;
     define(lua, &table, "is", |_, value: mlua::Value| Ok(value.as_userdata().is_some_and(|data| data.is::<Secret>())))?;
     define(lua, &table, "wrap", |_, value: Value| match value {

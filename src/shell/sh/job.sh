@@ -9,7 +9,7 @@ _list_job() {
 # _job NAME RECORD RUNNER LARGEST: starts the runner unless one ever did, and waits. Sets _outcome.
 _job() {
 	_outcome=
-	_list_job "$1" "$2" || return
+	_list_job "$1" "$2" && _mark listed || return
 	_exists "$_job/started" || (export _job && _apart "$3")
 	_naps=0
 	while _find_progress "$_job" || return; [ $_progress = running ]; do
@@ -25,4 +25,11 @@ _job() {
 	tail -c "$4" "$_job/stderr" >&2
 	_mark_both output
 	_mark "exit $_outcome"
+}
+
+# As _job, after a lost connection. Another run may have seen the job end, and forgotten it.
+_rejoin_job() {
+	_exists "$_state/jobs/$1" ||
+		_refuse "another run saw this job end while the connection was down; that run's report has its outcome" || return
+	_job "$@"
 }

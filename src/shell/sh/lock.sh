@@ -51,6 +51,7 @@ _lock() {
 			! _share_lock "$_run_id $1" || return 0
 			;;
 		"$_DAMAGED")
+			_mark damaged
 			_refuse "$_state/lock is damaged, or from a newer deploy; if no run is under way, remove it"
 			return
 			;;

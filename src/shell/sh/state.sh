@@ -12,6 +12,8 @@ _print_record() {
 # A dead run's guarded block is about to be reverted, so nothing read before that would hold.
 _await_watchdogs() {
 	for _file in "$_state"/guards/*; do
+		! _exists "$_file/watchdog" || _parse_claim "$(readlink "$_file/watchdog")" ||
+			_refuse "$_file/watchdog is damaged, or from a newer deploy; if that block is over, remove $_file" || return
 		while [ -L "$_file/run" ] && _parse_claim "$(readlink "$_file/run")" && [ "$_claim_words" != "$_run_id" ] &&
 			! _claimant_lives && _parse_claim "$(readlink "$_file/watchdog")" && _claimant_lives; do
 			_mark waiting || exit
@@ -20,9 +22,21 @@ _await_watchdogs() {
 	done
 }
 
+# The next journal would take the place of those that a damaged list no longer names.
+_check_journals() {
+	[ -f "$_state/undo/runs" ] || return 0
+	while IFS= read -r _line || [ "$_line" ]; do
+		case $_line in '' | *[!A-Za-z0-9_-]*)
+			_refuse "$_state/undo/runs is damaged; repair it, or remove it and lose the backups beside it"
+			return
+			;;
+		esac
+	done <"$_state/undo/runs"
+}
+
 _read_state() {
 	_trust_state && _listable "$_state" && _listable "$_state/owed" && _listable "$_state/jobs" || return
-	_await_watchdogs
+	_check_journals && _await_watchdogs || return
 	for _file in "$_state"/owed/*; do
 		! _exists "$_file" || _print_record debt "$_file"
 	done

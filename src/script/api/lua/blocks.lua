@@ -168,7 +168,7 @@ function globals.stage(name, options, body)
   if entry == "inside" then
     runtime.within({ stage = name }, function()
       assert(body)()
-      globals.flush_handlers()
+      runtime.flush_notified(1)
     end)
   end
   runtime.ask("end_of_stage")

@@ -13,19 +13,6 @@ runtime.guard_fields = FIELDS
 
 local LONGEST_WAIT = 86400
 
---- Whether a call from `first` on notifies this handler.
----@param first integer
----@param handler table
----@return boolean
-local function is_notified(first, handler)
-  for index = first, #runtime.calls do
-    if runtime.contains(runtime.calls[index].common._notify or {}, handler) then
-      return true
-    end
-  end
-  return false
-end
-
 ---@param given table
 ---@return table terms
 ---@return table common
@@ -58,9 +45,7 @@ function runtime.globals.guarded(given, body)
   runtime.ask("guard", terms, runtime.nest_common(runtime.scope.common, common))
   local failure = runtime.attempt({ in_try = true, guarded = true }, function()
     runtime.globals.with(common, body)
-    runtime.flush(function(handler)
-      return is_notified(first, handler)
-    end)
+    runtime.flush_notified(first)
   end)
   local trouble = runtime.ask("end_of_guard", failure == nil)
   if failure then

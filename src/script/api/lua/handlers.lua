@@ -72,7 +72,7 @@ end
 
 --- Runs the handlers that are owed, of those that `wanted` accepts.
 ---@param wanted fun(handler: table): boolean
-function runtime.flush(wanted)
+local function flush(wanted)
   if runtime.joining or runtime.scope.handler then
     return
   end
@@ -94,8 +94,22 @@ function runtime.flush(wanted)
   raise("handlers notify each other in a circle")
 end
 
+--- Runs the owed handlers that a call from `first` on notifies. An earlier run's debt thus waits for
+--- the stage that it belongs to, and keeps to its batches.
+---@param first integer
+function runtime.flush_notified(first)
+  flush(function(handler)
+    for index = first, #runtime.calls do
+      if runtime.contains(runtime.calls[index].common._notify or {}, handler) then
+        return true
+      end
+    end
+    return false
+  end)
+end
+
 function globals.flush_handlers()
-  runtime.flush(function()
+  flush(function()
     return true
   end)
 end
