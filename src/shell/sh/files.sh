@@ -178,7 +178,7 @@ _move() {
 	_exists "$path" && [ ! -d "$1" ] || exit $_CONFLICT
 	if _exists "$1"; then
 		(_move_over "$path" "$@") || exit
-	elif _crosses_devices "$path" "${1%/*}/"; then
+	elif _crosses_devices "$folder" "${1%/*}/"; then
 		(_move_across "$path" "$1") || exit
 	else
 		mv -f "$path" "$1" || exit 1
@@ -187,6 +187,7 @@ _move() {
 	_record moved
 }
 
+# Given folders, since on an overlay a file has the device of its layer.
 _crosses_devices() { [ "$(stat $_itself %d "$1")" != "$(stat $_itself %d "$2")" ]; }
 
 # There mv is a copy, which a full disk would leave half done under the new name.
