@@ -29,6 +29,13 @@ fn a_replay_gives_the_same_diff_with_no_host_and_no_secret() {
 }
 
 #[test]
+fn a_changed_script_gets_a_diff_of_a_file_that_was_right() {
+    let replayed =
+        recorded().plan_with(r#"files.put { dest = "out/same", content = "new" }"#, &["--replay", "facts.json"]);
+    replayed.expect_statuses(&["will-change"]).expect_text("-same").expect_text("+new");
+}
+
+#[test]
 fn a_recording_holds_neither_text_nor_hash_of_secret_and_private_files() {
     let project = recorded();
     let recording = project.read("facts.json");

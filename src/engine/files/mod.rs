@@ -10,5 +10,5 @@ mod walk;
 pub use action::{Foreseen, foresee};
 pub use cache::NodeCache;
 pub use overlay::{Overlay, below};
-pub use shown::{Diffs, attributes, show, unified};
+pub use shown::{Diffs, LARGEST_DIFF, attributes, show, unified};
 pub use walk::Files;

@@ -63,7 +63,10 @@ pub async fn plan_host(run: &Arc<Run>, machine: &mut Machine, peers: &dyn Peers)
         false => Some(Evaluation::run(run, machine, peers, false).await?),
     };
     let plan = merge::host_plan(first, second, machine.session.round_trips());
-    run.recorder.iter().for_each(|recorder| recorder.conceal(plan.secret_files.clone()));
+    if let Some(recorder) = &run.recorder {
+        recorder.conceal(plan.secret_files.clone());
+        recorder.add_texts(machine).await;
+    }
     machine.end_pass();
     Ok(plan)
 }

@@ -6,9 +6,11 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use super::{Answer, FileRecord, HostRecord, Recording, UserRecord, fact_name, user_name};
 use crate::engine::facts::{FactKey, Gap, Reading};
+use crate::engine::files::LARGEST_DIFF;
+use crate::engine::machine::Machine;
 use crate::engine::secrecy::SecretFiles;
 use crate::event::HostName;
-use crate::shell::{Account, Detail, Identity, Node, PathQuery};
+use crate::shell::{Account, Detail, Identity, Node, PathQuery, Reply, Request};
 use crate::value::{Digest, Value, redact};
 
 const READABLE_BY_OTHERS: u32 = 0o004;
@@ -76,15 +78,32 @@ impl Recorder {
                     Err(why) => Answer::Error(redact(why).into_owned()),
                 };
                 whole &= name(path).is_some() && !matches!(node, Ok(Some(Node { unreadable: Some(_), .. })));
-                // A later look in less detail adds nothing, since a plan changes nothing.
-                if let Some(path) =
-                    name(path).filter(|path| user.files.get(path).is_none_or(|known| known.detail() <= answer.detail()))
-                {
+                // A later look in less detail adds nothing, since a plan changes nothing. Its hash may be one to drop.
+                let was_read = matches!(node, Ok(Some(Node { content: Some(_), .. })));
+                let is_news = |known: &Answer<Option<FileRecord>>| was_read || known.detail() <= answer.detail();
+                if let Some(path) = name(path).filter(|path| user.files.get(path).is_none_or(is_news)) {
                     user.files.insert(path, answer);
                 }
             }
             user.trees.extend(queries.iter().filter(|query| query.tree && whole).filter_map(|query| name(&query.path)));
         });
+    }
+
+    /// A hash shows that a file is right, but the diff of a later script needs its text.
+    pub async fn add_texts(&self, machine: &mut Machine) {
+        let host = machine.host.name.clone();
+        let identities: Vec<_> = machine.node_caches().map(|(identity, _)| identity.clone()).collect();
+        for identity in identities {
+            let mut queries = Vec::new();
+            self.with_user(&host, &identity, |user| queries = user.missing_texts());
+            if queries.is_empty() || !machine.session.is_open() {
+                continue;
+            }
+            let request = (identity.clone(), Request::Inspect(queries.clone()));
+            if let Some(Ok(Reply::Nodes(nodes))) = machine.exchange(vec![request]).await.pop() {
+                self.files(&host, &identity, &queries, &nodes);
+            }
+        }
     }
 
     pub fn conceal(&self, secret_files: SecretFiles) {
@@ -108,6 +127,19 @@ impl Recorder {
             recording.hosts.insert(host, place);
         }
         recording
+    }
+}
+
+impl UserRecord {
+    /// Trees are left out, since they can be large.
+    fn missing_texts(&self) -> Vec<PathQuery> {
+        let is_missing = |(path, answer): &(&String, &Answer<Option<FileRecord>>)| {
+            answer.detail() == Detail::Hash
+                && matches!(answer, Answer::Value(Some(file)) if file.size <= LARGEST_DIFF.unsigned_abs())
+                && !self.trees.iter().any(|tree| Path::new(path).starts_with(tree))
+        };
+        let query = |(path, _): (&String, _)| PathQuery { path: path.into(), detail: Detail::Content, tree: false };
+        self.files.iter().filter(is_missing).map(query).collect()
     }
 }
 
