@@ -13,8 +13,6 @@ const DEEPEST: usize = 64;
 /// A table that holds another many times over can be small in Lua and vast as a copy.
 const MOST_VALUES: usize = 5_000_000;
 const BYTES_PER_VALUE: usize = 32;
-/// Secrets live outside Lua's memory, and so outside its limit.
-const LONGEST_SECRET: usize = 64 << 20;
 
 /// The metatable that tells an empty list from an empty map.
 pub fn list_marker(lua: &Lua) -> Result<Table> {
@@ -197,12 +195,8 @@ impl UserData for Secret {
         methods.add_meta_method(MetaMethod::Index, |_, secret, key: mlua::Value| {
             Ok((secret.is_decoded_stand_in() && key.is_string()).then(Secret::decoded_stand_in))
         });
-        methods.add_meta_function(MetaMethod::Concat, |_, (a, b): (Value, Value)| {
-            let parts = [joinable(a)?, joinable(b)?];
-            if parts.iter().map(Bytes::len).sum::<usize>() > LONGEST_SECRET {
-                return Err(Error::runtime(format!("this secret would be over {} MB", LONGEST_SECRET >> 20)));
-            }
-            Ok(Secret::derived(parts.concat()))
+        methods.add_meta_function(MetaMethod::Concat, |lua, (a, b): (Value, Value)| {
+            Secret::made_in(lua, &[&joinable(a)?, &joinable(b)?])
         });
     }
 }

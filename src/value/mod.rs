@@ -1,5 +1,6 @@
 //! The data that passes between inventories, scripts, facts and reports.
 
+mod allowance;
 mod content;
 mod json;
 mod lua;

@@ -96,3 +96,22 @@ pub fn items<'a>(tokens: &'a [Token<'a>]) -> (Vec<Item<'a>>, &'a [Token<'a>]) {
     }
     (items, tokens.get(start..).unwrap_or_default())
 }
+
+#[cfg(test)]
+proptest::proptest! {
+    #![proptest_config(proptest::test_runner::Config { rng_seed: proptest::test_runner::RngSeed::Fixed(1), failure_persistence: None, ..Default::default() })]
+
+    #[test]
+    fn every_token_and_global_is_on_the_line_that_it_names(
+        source in r#"(local |a|b|[.:=,(){} \n]|'é'|"\\""|\[\[é\n\]\]|--é\n|function |for |in |do |end |until ){0,16}"#
+    ) {
+        let tokens = tokens(&source);
+        for token in &tokens {
+            proptest::prop_assert_eq!(token.line as usize, source[..token.span.start].matches('\n').count() + 1);
+            proptest::prop_assert_eq!(token.text, &source[token.span.clone()]);
+        }
+        for used in super::globals::uses(&tokens) {
+            proptest::prop_assert!(crate::script::errors::line_of(&source, used.line).contains(used.path[0]));
+        }
+    }
+}

@@ -25,7 +25,7 @@ pub fn build(lua: &Lua) -> Result<Table> {
     Ok(table)
 }
 
-fn encode(_: &Lua, (value, options): (Value, Value)) -> Result<Value> {
+fn encode(lua: &Lua, (value, options): (Value, Value)) -> Result<Value> {
     check_options(&options, "json.encode", &["indent"])?;
     let indent = match options.get("indent") {
         Value::Nil => None,
@@ -37,7 +37,7 @@ fn encode(_: &Lua, (value, options): (Value, Value)) -> Result<Value> {
     }
     let json = to_json(&value).map_err(Error::runtime)?;
     let text = indent.map_or_else(|| Ok(json.to_string()), |width| indented(&json, width)).map_err(Error::external)?;
-    Ok(if value.holds_secret() { Value::Secret(Secret::derived(text)) } else { text.into() })
+    Ok(if value.holds_secret() { Value::Secret(Secret::made_in(lua, &[text.as_bytes()])?) } else { text.into() })
 }
 
 pub fn indented(json: &impl Serialize, width: usize) -> serde_json::Result<String> {

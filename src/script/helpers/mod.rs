@@ -117,11 +117,12 @@ fn undefined(_: &Lua, (name, mut known): (String, Vec<String>)) -> Result<String
     Ok(format!("`{name}` is not defined{advice}"))
 }
 
-/// To stderr, since stdout may be carrying JSON.
+/// To stderr, since stdout may be carrying JSON. A reader that has left is no error of the script's.
 fn print(_: &Lua, values: Variadic<mlua::Value>) -> Result<()> {
     use std::io::Write;
     let words = values.iter().map(mlua::Value::to_string).collect::<Result<Vec<_>>>()?;
-    writeln!(std::io::stderr(), "{}", redact(&words.join("\t"))).map_err(Error::external)
+    drop(writeln!(std::io::stderr(), "{}", redact(&words.join("\t"))));
+    Ok(())
 }
 
 fn define<A: FromLuaMulti, R: IntoLuaMulti>(

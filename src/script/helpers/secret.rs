@@ -19,9 +19,9 @@ pub fn build(lua: &Lua) -> Result<Table> {
         state::controller(lua)?.stand_in_secret().map_or_else(|| call.secret(lua), Ok)
     })?;
     define(lua, &table, "is", |_, value: mlua::Value| Ok(value.as_userdata().is_some_and(|data| data.is::<Secret>())))?;
-    define(lua, &table, "wrap", |_, value: Value| match value {
+    define(lua, &table, "wrap", |lua, value: Value| match value {
         Value::Secret(secret) => Ok(secret),
-        other => plain_text(&other, "the argument of `secret.wrap`").map(Secret::derived),
+        other => Secret::made_in(lua, &[&plain_text(&other, "the argument of `secret.wrap`")?]),
     })?;
     define(lua, &table, "reveal", |lua, value: Value| match value {
         Value::Secret(secret) => {

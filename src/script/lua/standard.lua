@@ -132,7 +132,7 @@ local function rehearse(text, pattern, start, all)
 end
 
 local find, match, gmatch, gsub, rep = string.find, string.match, string.gmatch, string.gsub, string.rep
-local move, randomseed = table.move, math.randomseed
+local insert, move, remove, randomseed = table.insert, table.move, table.remove, math.randomseed
 local patched = { string = {}, table = {}, math = {} }
 
 function patched.string.find(text, pattern, start, plain)
@@ -169,6 +169,32 @@ end
 function patched.table.move(from, first, last, place, to)
   native.make_room(16.0 * (tonumber(last) or 0) - 16.0 * (tonumber(first) or 0))
   return move(from, first, last, place, to)
+end
+
+-- More slots than fit in the script's memory.
+local LONGEST_LIST = 1 << 23
+
+---Lua shifts and sorts in C, up to a length that `__len` or a few scattered keys can make vast.
+---@param list any
+local function check_length(list)
+  if type(list) == "table" and #list > LONGEST_LIST then
+    native.make_room(16.0 * #list)
+  end
+end
+
+function patched.table.insert(list, ...)
+  check_length(list)
+  return insert(list, ...)
+end
+
+function patched.table.remove(list, place)
+  check_length(list)
+  return remove(list, place)
+end
+
+function patched.table.sort(list, order)
+  check_length(list)
+  return sort(list, order)
 end
 
 function patched.math.randomseed(first, ...)

@@ -6,8 +6,8 @@ use bytes::Bytes;
 use minijinja::value::{Enumerator, Object, ObjectRepr, ValueKind};
 use minijinja::{Error, Value as Jinja};
 
-use super::invalid;
 use super::scope::Rendering;
+use super::{LARGEST_OUTPUT, MOST_ITEMS, TOO_LARGE, invalid};
 use crate::value::{Map, Value};
 
 pub fn wrap(value: &Value, rendering: &Arc<Rendering>) -> Jinja {
@@ -81,11 +81,16 @@ impl Object for Fields {
 
 /// A deep copy that refuses anything undefined.
 pub fn unwrap(value: &Jinja) -> Result<Value, Error> {
-    copy(value, 0)
+    copy(value, 0, &mut 0)
 }
 
-fn copy(value: &Jinja, depth: usize) -> Result<Value, Error> {
+/// `size` adds up, since a list that holds another many times over is small in Jinja and vast as a copy.
+fn copy(value: &Jinja, depth: usize, size: &mut usize) -> Result<Value, Error> {
     const DEEPEST: usize = 64;
+    *size += LARGEST_OUTPUT / MOST_ITEMS + value.as_str().map_or(0, str::len);
+    if *size > LARGEST_OUTPUT {
+        return Err(invalid(TOO_LARGE));
+    }
     if depth > DEEPEST {
         return Err(invalid(format!("this value holds itself, or is nested more than {DEEPEST} deep")));
     }
@@ -95,11 +100,12 @@ fn copy(value: &Jinja, depth: usize) -> Result<Value, Error> {
         ValueKind::Number if value.is_integer() => i64::try_from(value.clone())?.into(),
         ValueKind::Number => Value::Float(value.clone().try_into()?),
         ValueKind::String => value.as_str().into(),
-        ValueKind::Seq | ValueKind::Iterable => {
-            Value::list(value.try_iter()?.checked().map(|item| copy(&item?, depth + 1)).collect::<Result<Vec<_>, _>>()?)
-        }
+        ValueKind::Seq | ValueKind::Iterable => Value::list(
+            value.try_iter()?.checked().map(|item| copy(&item?, depth + 1, size)).collect::<Result<Vec<_>, _>>()?,
+        ),
         ValueKind::Map => {
-            let entries = value.try_iter()?.map(|key| Ok((key.to_string(), copy(&value.get_item(&key)?, depth + 1)?)));
+            let entries =
+                value.try_iter()?.map(|key| Ok((key.to_string(), copy(&value.get_item(&key)?, depth + 1, size)?)));
             entries.collect::<Result<Map, Error>>()?.into()
         }
         ValueKind::Undefined => return Err(minijinja::ErrorKind::UndefinedError.into()),

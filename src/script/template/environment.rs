@@ -4,18 +4,19 @@ use std::path::Path;
 use std::sync::Arc;
 
 use minijinja::syntax::SyntaxConfig;
-use minijinja::value::{Rest, ValueKind};
+use minijinja::value::ValueKind;
 use minijinja::{AutoEscape, Environment, Error, Output, State, UndefinedBehavior, Value};
 
 use super::rewrite::{self, Header};
-use super::{LARGEST_OUTPUT, filters, formats, invalid};
+use super::{TOO_LARGE, filters, formats, invalid};
 use crate::script::Controller;
+use crate::script::helpers::regex::compile;
 use crate::script::once::OnceMap;
 
 /// In Jinja's units, of which an include takes 10. It must fit a thread's stack in a debug build.
 const DEEPEST: usize = 200;
-const MOST_STEPS: u32 = 2_000_000;
-const LONGEST_LIST: usize = 2_000_000;
+/// One pays for an instruction or for 64 bytes of new data, so this bounds both time and memory.
+const FUEL: u64 = 8_000_000;
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub struct Whitespace {
@@ -51,13 +52,13 @@ fn build(controller: &Controller, whitespace: Whitespace) -> Environment<'static
     environment.set_undefined_behavior(UndefinedBehavior::Strict);
     environment.set_formatter(format);
     environment.set_recursion_limit(DEEPEST);
+    environment.set_fuel(Some(FUEL));
     // Makes errors name the undefined value, in release builds too.
     environment.set_debug(true);
-    environment.set_unknown_method_callback(minijinja_contrib::pycompat::unknown_method_callback);
+    environment.set_unknown_method_callback(python_method);
     minijinja_contrib::add_to_environment(&mut environment);
     environment.remove_global("debug");
     environment.add_global("ansible_managed", "Managed by deploy; changes made here will be lost");
-    environment.add_function(rewrite::STEP, step);
     environment.add_filter(rewrite::MAYBE, maybe);
     filters::register(&mut environment);
     formats::register(&mut environment);
@@ -77,7 +78,11 @@ fn find_templates(environment: &mut Environment, controller: &Controller) {
     });
     let weak = controller.weak();
     environment.set_loader(move |name| match weak.upgrade().filter(|controller| controller.is_file(Path::new(name))) {
-        Some(controller) => Ok(Some(rewrite::prepare(&controller.text(Path::new(name)).map_err(invalid)?))),
+        Some(controller) => {
+            let source = controller.text(Path::new(name)).map_err(invalid)?;
+            rewrite::check_chains(&source).map_err(|why| invalid(format!("in {name}, {why}")))?;
+            Ok(Some(rewrite::prepare(&source)))
+        }
         None => Ok(None),
     });
 }
@@ -96,28 +101,18 @@ fn format(out: &mut Output, state: &mut State, value: &Value) -> Result<(), Erro
     }
 }
 
+/// `format` pads to any width without asking for fuel.
+fn python_method(state: &mut State, value: &Value, method: &str, args: &[Value]) -> Result<Value, Error> {
+    if let Some(text) = value.as_str().filter(|_| method == "format")
+        && compile(r"\{[^{}]*:[^{}]*[0-9]{8}").map_err(invalid)?.is_match(text.as_bytes())
+    {
+        return Err(invalid(TOO_LARGE));
+    }
+    minijinja_contrib::pycompat::unknown_method_callback(state, value, method, args)
+}
+
 fn maybe(value: &Value, key: &Value) -> Result<Value, Error> {
     let found = if value.is_undefined() { Value::UNDEFINED } else { value.get_item(key)? };
     // Unusable data must not pass for missing. Only a checked iterator gives up its error.
     Value::from(vec![found]).try_iter()?.checked().next().unwrap_or(Ok(Value::UNDEFINED))
-}
-
-struct Steps(u32);
-
-/// Runs at each turn of a loop, call of a macro and assignment, with the values just bound.
-fn step(state: &mut State, bound: Rest<Value>) -> Result<(), Error> {
-    let steps = state.get_or_insert_extension(Steps(0));
-    steps.0 += 1;
-    if steps.0 > MOST_STEPS {
-        return Err(invalid(format!("the template takes more than {MOST_STEPS} steps; look at its loops and macros")));
-    }
-    let is_vast = |value: &Value| match value.as_str() {
-        Some(text) => text.len() > LARGEST_OUTPUT,
-        None => value.len().is_some_and(|length| length > LONGEST_LIST),
-    };
-    if bound.iter().any(is_vast) {
-        Err(invalid("this value has grown too large; look at the loop that builds it"))
-    } else {
-        Ok(())
-    }
 }

@@ -5,6 +5,7 @@ use std::path::Path;
 use minijinja::{Error, ErrorKind};
 
 use super::scope::Trace;
+use super::{TOO_LARGE, advice};
 use crate::script::Controller;
 use crate::script::errors::at_line;
 use crate::text::suggestion;
@@ -41,7 +42,9 @@ fn explain(error: &Error, trace: &Trace, text: &str) -> Option<String> {
     let is_safe = |name: &&str| trace.secrets.is_empty() || text.contains(name);
     let unknown = |kind, known: &str| {
         let name = detail.split(' ').nth(1).filter(is_safe)?;
-        Some(format!("there is no {kind} `{name}`{}", suggestion(name, known.split_whitespace())))
+        let advice = advice::for_filter(name).map(|advice| format!("; {advice}"));
+        let advice = advice.unwrap_or_else(|| suggestion(name, known.split_whitespace()));
+        Some(format!("there is no {kind} `{name}`{advice}"))
     };
     let missing = detail.split_once("` is undefined").and_then(|(before, _)| before.rsplit('`').next());
     if let Some(path) = missing.filter(is_safe) {
@@ -65,10 +68,15 @@ fn explain(error: &Error, trace: &Trace, text: &str) -> Option<String> {
             Some(name) => undefined(name, trace, text),
             None => detail.to_owned(),
         },
+        ErrorKind::OutOfFuel => {
+            "the template takes too many steps or too much memory; look at its loops and macros".to_owned()
+        }
         _ if detail.contains("recursion limit") => {
             "templates or macros are nested too deep; look for one that includes or calls itself".to_owned()
         }
-        _ if detail == SECRET_IN_FACT || trace.unusable.as_deref() == Some(detail) => detail.to_owned(),
+        _ if [SECRET_IN_FACT, TOO_LARGE].contains(&detail) || trace.unusable.as_deref() == Some(detail) => {
+            detail.to_owned()
+        }
         _ => return None,
     })
 }
@@ -100,8 +108,11 @@ fn undefined(path: &str, trace: &Trace, text: &str) -> String {
         let known = miss.among.keys().map(String::as_str).chain(miss.and.iter().copied()).chain(own);
         suggestion(name, known.filter(|known| *known != name))
     });
-    let advice = match from_ansible(path) {
-        Some(instead) => format!("; write `{instead}`"),
+    let advice = match advice::for_name(path) {
+        _ if trace.host_data.as_map().is_some_and(|data| data.contains_key(path)) => {
+            format!("; write `host.data.{path}`")
+        }
+        Some(advice) => format!("; {advice}"),
         None if near.is_empty() && name == path => format!("; pass it in `data`, or write `{path} | default(...)`"),
         None if near.is_empty() => format!("; for a value that may be missing, write `{path} | default(...)`"),
         None => near,
@@ -116,19 +127,6 @@ fn assigned_names(text: &str) -> Vec<&str> {
         .filter(|[keyword, _]| matches!(*keyword, "set" | "for" | "macro"))
         .map(|[_, name]| *name)
         .collect()
-}
-
-fn from_ansible(name: &str) -> Option<&'static str> {
-    Some(match name {
-        "inventory_hostname" => "host.name",
-        "group_names" => "host.groups",
-        "groups" => "inventory.group('web')",
-        "hostvars" => "inventory.host(name).data",
-        "ansible_default_ipv4" => "host.get(facts.server.network())",
-        "ansible_facts" | "ansible_os_family" | "ansible_distribution" => "host.get(facts.server.os())",
-        "nil" | "null" => "none",
-        _ => return None,
-    })
 }
 
 #[test]

@@ -6,7 +6,7 @@ use minijinja::value::{Kwargs, Rest, ValueKind, ValueOrKwargs};
 use minijinja::{Environment, Error, ErrorKind, State, Value};
 use regex::bytes::{Match, Regex};
 
-use super::{LARGEST_OUTPUT, invalid};
+use super::{LARGEST_OUTPUT, MOST_ITEMS, TOO_LARGE, invalid};
 use crate::script::helpers::regex::{Replacement, compile, replace_matches};
 use crate::script::helpers::version::Version;
 
@@ -30,7 +30,7 @@ pub fn register(environment: &mut Environment) {
     environment.add_filter("items2dict", items2dict);
     environment.add_filter("combine", combine);
     environment.add_filter("flatten", |list: &Value, levels: Option<usize>| {
-        flatten(list, levels.unwrap_or(DEEPEST).min(DEEPEST))
+        flatten(list, levels.unwrap_or(DEEPEST).min(DEEPEST), &mut 0)
     });
     environment.add_filter("union", |a: &Value, b: &Value| Ok(distinct([items(a)?, items(b)?].concat())));
     environment.add_filter("intersect", |a: &Value, b: &Value| sift(a, b, true));
@@ -68,7 +68,10 @@ fn defined(value: &Value) -> Result<&Value> {
 }
 
 fn items(list: &Value) -> Result<Vec<Value>> {
-    defined(list)?.try_iter()?.checked().map(|item| defined(&item?).cloned()).collect()
+    let numbered = defined(list)?.try_iter()?.checked().enumerate();
+    numbered
+        .map(|(place, item)| if place < MOST_ITEMS { defined(&item?).cloned() } else { Err(invalid(TOO_LARGE)) })
+        .collect()
 }
 
 fn entries(map: &Value) -> Result<Vec<(Value, Value)>> {
@@ -146,7 +149,7 @@ fn regex_replace(text: String, pattern: String, replacement: Option<&str>, optio
     let regex = regex_with(&pattern, &options)?;
     let replacement = Replacement::parse(&regex, &restore_groups(replacement.unwrap_or_default())).map_err(invalid)?;
     let (result, _) = replace_matches(&regex, text.as_bytes(), count, |captures, size| {
-        if size > LARGEST_OUTPUT { Err(invalid("the result is too large")) } else { Ok(replacement.expand(captures)) }
+        if size > LARGEST_OUTPUT { Err(invalid(TOO_LARGE)) } else { Ok(replacement.expand(captures)) }
     })?;
     Ok(String::from_utf8_lossy(&result).into_owned())
 }
@@ -177,6 +180,9 @@ fn regex_search(text: String, pattern: String, rest: Rest<ValueOrKwargs>) -> Res
 
 fn regex_findall(text: String, pattern: String, options: Kwargs) -> Result<Vec<Value>> {
     let regex = regex_with(&pattern, &options)?;
+    if regex.find_iter(text.as_bytes()).nth(MOST_ITEMS).is_some() {
+        return Err(invalid(TOO_LARGE));
+    }
     let matches = regex.captures_iter(text.as_bytes()).map(|captures| match captures.len() {
         groups @ (1 | 2) => found_text(captures.get(groups - 1)),
         _ => captures.iter().skip(1).map(found_text).collect(),
@@ -211,7 +217,7 @@ fn combine(args: Rest<ValueOrKwargs>) -> Result<Value> {
     let depth = if options.get::<Option<bool>>("recursive")? == Some(true) { DEEPEST } else { 0 };
     options.assert_all_used()?;
     let empty = Value::from_pairs::<_, Value, Value>([]);
-    flatten(&maps.to_vec().into(), 1)?.iter().try_fold(empty, |under, over| overlay(&under, over, depth))
+    flatten(&maps.to_vec().into(), 1, &mut 0)?.iter().try_fold(empty, |under, over| overlay(&under, over, depth))
 }
 
 fn overlay(under: &Value, over: &Value, depth: usize) -> Result<Value> {
@@ -224,11 +230,14 @@ fn overlay(under: &Value, over: &Value, depth: usize) -> Result<Value> {
     Ok(Value::from_pairs(merged))
 }
 
-fn flatten(list: &Value, levels: usize) -> Result<Vec<Value>> {
+/// `seen` adds up, since a list may hold another many times over.
+fn flatten(list: &Value, levels: usize, seen: &mut usize) -> Result<Vec<Value>> {
     let mut flat = Vec::new();
     for item in items(list)? {
+        *seen += 1;
         match item.kind() {
-            ValueKind::Seq | ValueKind::Iterable if levels > 0 => flat.extend(flatten(&item, levels - 1)?),
+            _ if *seen > MOST_ITEMS => return Err(invalid(TOO_LARGE)),
+            ValueKind::Seq | ValueKind::Iterable if levels > 0 => flat.extend(flatten(&item, levels - 1, seen)?),
             ValueKind::None => {}
             _ => flat.push(item),
         }

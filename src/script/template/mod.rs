@@ -1,5 +1,6 @@
 //! Jinja templates, as Ansible and pyinfra users have them.
 
+mod advice;
 mod data;
 mod environment;
 mod errors;
@@ -24,6 +25,9 @@ use rewrite::Header;
 use scope::Rendering;
 
 const LARGEST_OUTPUT: usize = 64 << 20;
+/// For the filters written here: Jinja's fuel pays for their result only once it exists.
+const MOST_ITEMS: usize = 2_000_000;
+const TOO_LARGE: &str = "this value is too large; look at the loop or the `*` that builds it";
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct FactRead {

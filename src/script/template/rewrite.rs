@@ -6,14 +6,20 @@ use regex::{Captures, Regex};
 
 use crate::text::suggestion;
 
-/// A function that enforces the limits.
-pub const STEP: &str = "__step";
 /// A filter that reads a field of what may be undefined.
 pub const MAYBE: &str = "__maybe";
 
+const LONGEST_CHAIN: usize = 1_000;
 const HEADER: &str = "#jinja2:";
 const STRING: &str = r#""(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*'"#;
 const ACCESS: &str = r"\.[A-Za-z_][[:word:]]*|\[[^\[\]:,]+\]";
+
+/// A comment, a raw block, or a tag, which is the group `code`.
+static TAG: LazyLock<Regex> = LazyLock::new(|| {
+    let raw = r"\{%[-+]?\s*raw\s*[-+]?%\}.*?\{%[-+]?\s*endraw\s*[-+]?%\}";
+    let code = format!(r#"(?:{STRING}|[^"'])*?"#);
+    pattern(&format!(r"\{{#.*?#\}}|{raw}|(?<code>\{{\{{{code}\}}\}}|\{{%{code}%\}})"))
+});
 
 /// Ansible's first line of settings: `#jinja2: trim_blocks: False, newline_sequence: '\r\n'`.
 #[derive(Clone, Default)]
@@ -52,24 +58,35 @@ impl Header {
 }
 
 pub fn prepare(source: &str) -> String {
-    static TAG: LazyLock<Regex> = LazyLock::new(|| {
-        let raw = r"\{%[-+]?\s*raw\s*[-+]?%\}.*?\{%[-+]?\s*endraw\s*[-+]?%\}";
-        let code = format!(r#"(?:{STRING}|[^"'])*?"#);
-        pattern(&format!(r"\{{#.*?#\}}|{raw}|(?<output>\{{\{{{code}\}}\}})|(?<statement>\{{%{code})(?<end>[-+]?%\}})"))
-    });
     let (header, body) = match source.strip_prefix(HEADER) {
         Some(rest) => ("{{ ''\n}}", rest.split_once('\n').unwrap_or_default().1),
         None => ("", source),
     };
-    let body = TAG.replace_all(body, |tag: &Captures| match (tag.name("output"), tag.name("statement")) {
-        (Some(output), _) => allow_missing_parents(output.as_str()),
-        (_, Some(statement)) => {
-            let step = bound_names(statement.as_str()).map(|names| format!(" %}}{{% do {STEP}({names}) "));
-            allow_missing_parents(statement.as_str()) + &step.unwrap_or_default() + &tag["end"]
-        }
-        _ => tag[0].to_owned(),
+    let body = TAG.replace_all(body, |tag: &Captures| {
+        tag.name("code").map_or_else(|| tag[0].to_owned(), |code| allow_missing_parents(code.as_str()))
     });
     format!("{header}{body}")
+}
+
+/// Jinja compiles `a + b + ...` and `elif` by recursion, which it does not bound, and would overflow the stack.
+pub fn check_chains(source: &str) -> Result<(), String> {
+    static LINK: LazyLock<Regex> = LazyLock::new(|| {
+        pattern(&format!(r"{STRING}|(?<link>[-+*/%~|.]|[)\]]\s*[(\[]|(?-u:\b)(?:and|or|if|is)(?-u:\b))"))
+    });
+    let mut branches = 0;
+    for code in TAG.captures_iter(source).filter_map(|tag| tag.name("code")) {
+        let words = code.as_str().trim_start_matches(['{', '%', '-', '+']).trim_start();
+        branches += usize::from(words.starts_with("elif"));
+        let links = LINK.captures_iter(words).filter(|found| found.name("link").is_some());
+        if branches > LONGEST_CHAIN || links.count() > LONGEST_CHAIN {
+            let line = source.bytes().take(code.start()).filter(|byte| *byte == b'\n').count() + 1;
+            return Err(format!(
+                "line {line} has over {LONGEST_CHAIN} operators in one tag, or follows as many `elif`; pass the value \
+                 in `data`"
+            ));
+        }
+    }
+    Ok(())
 }
 
 /// Lets `a.b.c | default(1)` and `a.b.c is defined` pass when `a` or `a.b` is missing, as Ansible does.
@@ -91,24 +108,6 @@ fn allow_missing_parents(code: &str) -> String {
         format!("{}{path}{}", &found["base"], &found["guard"])
     });
     rewritten.into_owned()
-}
-
-/// For a statement that counts as a step, the names whose new values need a look.
-fn bound_names(statement: &str) -> Option<String> {
-    let is_name = |text: &&str| {
-        !text.is_empty() && text.chars().all(|letter| letter.is_ascii_alphanumeric() || "_.".contains(letter))
-    };
-    let (keyword, rest) =
-        statement.trim_start_matches(['{', '%', '-', '+']).trim_start().split_once(char::is_whitespace)?;
-    match keyword {
-        "for" => Some(String::new()),
-        "set" => Some(rest.split_once('=')?.0.trim()).filter(is_name).map(String::from),
-        "macro" => {
-            let without_defaults = rest.split_once('(')?.1.split([')', '=']).next()?;
-            Some(without_defaults.split(',').map(str::trim).filter(is_name).collect::<Vec<_>>().join(","))
-        }
-        _ => None,
-    }
 }
 
 fn pattern(text: &str) -> Regex {

@@ -9,7 +9,7 @@ use minijinja::value::{Enumerator, Object, ObjectRepr, from_args};
 use minijinja::{Error, ErrorKind, State, Value as Jinja};
 
 use super::data::{unwrap, wrap};
-use super::{FactRead, Scope, invalid, rewrite};
+use super::{FactRead, Scope, invalid};
 use crate::event::HostName;
 use crate::inventory::Host;
 use crate::text::suggestion;
@@ -34,6 +34,8 @@ pub struct Trace {
     pub needs: Vec<FactRead>,
     needed_from: HashSet<HostName>,
     pub misses: Vec<Miss>,
+    /// Ansible has its keys among a template's names, so an error points to them.
+    pub host_data: Value,
 }
 
 /// A name that was not there, and those that were.
@@ -49,7 +51,8 @@ impl Rendering {
         for (place, (read, _)) in scope.facts.iter().enumerate() {
             answers.entry(read.host.clone()).or_default().push(place);
         }
-        Arc::new(Self { scope, answers, trace: Mutex::default() })
+        let trace = Mutex::new(Trace { host_data: scope.host.data.clone(), ..Trace::default() });
+        Arc::new(Self { scope, answers, trace })
     }
 
     pub fn trace(&self) -> MutexGuard<'_, Trace> {
@@ -117,7 +120,6 @@ impl Object for Root {
             (_, "host") => Some(rendering.host(&rendering.scope.host)),
             (_, "inventory") => Some(Jinja::from_object(InventoryView(rendering.clone()))),
             (_, "facts") => Some(Jinja::from_object(Fact::default())),
-            (_, rewrite::STEP) => None,
             _ => rendering.missed(name, data, &["host", "inventory", "facts"]),
         }
     }

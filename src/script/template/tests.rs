@@ -1,5 +1,6 @@
 use std::fs;
 
+use proptest::prelude::*;
 use tempfile::TempDir;
 
 use super::*;
@@ -126,6 +127,9 @@ fn undefined_names_pass_only_under_default_and_is_defined() {
         ("{{ '%s' | format(y) }}", "`y` is not defined"),
         ("{{ inventory.group('web') | map(attribute='data.ip') | join(',') }}", "`ip` is not defined"),
         ("{{ inventory_hostname }}", "write `host.name`"),
+        ("{{ ip }}", "`ip` is not defined; write `host.data.ip`"),
+        ("{{ lookup('env', 'HOME') }}", "`os.getenv`"),
+        ("{{ x | password_hash('sha512') }}", "`openssl passwd -6`"),
         ("{{ x | to_nice_jsno }}", "did you mean `to_nice_json`?"),
         ("{{ inventory.group('wbe') }}", "did you mean `web`?"),
         ("{{ facts.server.os().id }}", "host.get("),
@@ -261,8 +265,35 @@ fn templates_that_never_end_are_refused() {
         ("{% include 'loop.j2' %}", "cycle"),
         ("{% macro m() %}{{ m() }}{% endmacro %}{{ m() }}", "nested too deep"),
         ("{% for i in range(99999) %}{{ x * 99999 }}{% endfor %}", "more than 64 MB"),
-        ("{% set n = namespace(s=x) %}{% for i in range(99) %}{% set n.s = n.s ~ n.s %}{% endfor %}", "too large"),
-        ("{% macro m(s) %}{{ m(s ~ s ~ s ~ s) }}{% endmacro %}{{ m(x * 99) }}", "too large"),
+        (
+            "{% set n = namespace(s=x) %}{% for i in range(99) %}{% set n.s = n.s ~ n.s %}{% endfor %}",
+            "too much memory",
+        ),
+        ("{% macro m(s) %}{{ m(s ~ s ~ s ~ s) }}{% endmacro %}{{ m(x * 99) }}", "too much memory"),
+        ("{{ (x * 99999) | replace(x, x * 99999) }}", "too much memory"),
+        ("{{ x | indent(99999999999, true) }}", "too much memory"),
+        ("{{ '{:99999999999}'.format(x) }}", "too large"),
+        (&format!("\n{{{{ x{} }}}}", " | upper".repeat(9999)), "line 2 has over 1000 operators"),
+        (&format!("{{% if x %}}{}{{% endif %}}", "{% elif x %}".repeat(9999)), "`elif`"),
+        ("{{ [x] * 99999999 }}", "too large"),
+        ("{{ ([[x] * 9999] * 9999) | flatten }}", "too large"),
+        ("{{ ([x * 99999] * 99999) | to_json }}", "too large"),
         ("{% for i in range(99999) %}{% for j in range(99999) %}{% endfor %}{% endfor %}", "steps"),
     ]);
+}
+
+proptest! {
+    #![proptest_config(ProptestConfig { rng_seed: proptest::test_runner::RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::default() })]
+
+    #[test]
+    fn rewriting_keeps_lines_and_what_jinja_gives(
+        source in r#"(é|\n|\{#|#\}|\{% raw %\}|\{% endraw %\}|\{\{ ?(m|m\.k|m\['k'\]|m\.k\.n|m\.q|l\[0\]|l\[l\[0\]\]|'m\.k|d'|"\}\}")( \| d\(7\)| is defined)? ?\}\}){0,8}"#
+    ) {
+        let mut environment = minijinja::Environment::new();
+        environment.add_filter(rewrite::MAYBE, |value: &minijinja::Value, key: &minijinja::Value| value.get_item(key));
+        let render = |source: &str| environment.render_str(&format!("{{% set m = {{'k': {{'n': 1}} }} %}}{{% set l = [1, 2] %}}{source}"), ()).ok();
+        let rewritten = rewrite::prepare(&source);
+        prop_assert_eq!(rewritten.lines().count(), source.lines().count());
+        prop_assert_eq!(render(&rewritten), render(&source));
+    }
 }

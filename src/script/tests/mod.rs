@@ -1,6 +1,7 @@
 mod errors;
 mod helpers;
 mod limits;
+mod properties;
 mod state;
 
 use std::fs;
