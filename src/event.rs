@@ -185,3 +185,6 @@ pub enum Action {
 fn is_false(flag: &bool) -> bool {
     !flag
 }
+
+/// The reason of an action that gives none of its own.
+pub const EVERY_TIME: &str = "it runs every time";

@@ -13,18 +13,14 @@ use crate::value::Digest;
 
 /// Hosts beyond these entries are listed by operation, so that no kind of change goes unmentioned.
 const MOST_ENTRIES: usize = 20;
+/// Where entries must be folded, this many stand for all that change the same lines of the script.
+const MOST_ALIKE: usize = 3;
 
 /// Gives `emit` the text of each entry in turn. Hosts with nothing to do come last, as one entry.
 pub fn entries(hosts: &[&HostReport], look: Look, mut emit: impl FnMut(String)) {
     let mut page = Page::new(look);
     let (settled, busy): (Vec<_>, Vec<_>) = hosts.iter().copied().partition(|host| !look.verbose && host.is_settled());
-    let mut groups = same_results(busy, look.verbose);
-    let most = page.limit(MOST_ENTRIES);
-    if groups.len() > most {
-        // Failures first, lest they be folded away.
-        groups.sort_by_key(|group| group.iter().all(|host| host.is_ok()));
-    }
-    let folded = groups.split_off(most.min(groups.len())).concat();
+    let (groups, folded) = choose(same_results(busy, look.verbose), page.limit(MOST_ENTRIES));
     let mut shown = HashMap::new();
     for group in &groups {
         entry(&mut page, group, &mut shown);
@@ -53,6 +49,28 @@ pub fn entries(hosts: &[&HostReport], look: Look, mut emit: impl FnMut(String)) 
         page.line(0, &[(Tone::Good, "Nothing to do: "), (Tone::Plain, &host_list(&names(&settled), MOST_ITEMS))]);
         emit(page.take());
     }
+}
+
+/// The groups that get an entry, and the hosts that are folded. Failures come first, then what is unusual.
+fn choose(mut groups: Vec<Vec<&HostReport>>, most: usize) -> (Vec<Vec<&HostReport>>, Vec<&HostReport>) {
+    if groups.len() <= most {
+        return (groups, Vec::new());
+    }
+    groups.sort_by_key(|group| group.iter().all(|host| host.is_ok()));
+    let (mut chosen, mut folded, mut alike) = (Vec::new(), Vec::new(), HashMap::<_, usize>::new());
+    for group in groups {
+        let Some(host) = group.first() else { continue };
+        let active = host.operations.iter().filter(|record| !is_quiet(record));
+        let lines: Vec<_> = active.map(|record| (&record.source, record.status)).collect();
+        let earlier = alike.entry(digest(&lines)).or_default();
+        if chosen.len() < most && (*earlier < MOST_ALIKE || !host.is_ok()) {
+            *earlier += 1;
+            chosen.push(group);
+        } else {
+            folded.extend(group);
+        }
+    }
+    (chosen, folded)
 }
 
 /// `shown` has the first host under which each result was shown. It is not spelt out again, so that what is
@@ -90,7 +108,7 @@ pub fn by_operation(page: &mut Page, indent: usize, hosts: &[&HostReport]) {
         let (_, record) = group[0];
         let one_name = group.iter().all(|(_, other)| other.name == record.name);
         let name = format!("{} ", if one_name { &record.name } else { &record.operation });
-        let (status, place) = (padded_label(record.status), format!("({})", record.source));
+        let (status, place) = (padded_label(record.status, page.look), format!("({})", record.source));
         page.hanging(
             indent,
             indent + 4,

@@ -16,7 +16,7 @@ const MOST_BYTES: usize = 60_000;
 const MOST_BLOCK_BYTES: usize = 20_000;
 
 pub fn write(report: &Report, out: &mut dyn Write) -> io::Result<()> {
-    let look = Look { diffs_at_margin: true, ..Look::default() };
+    let look = Look { diffs_at_margin: true, is_plan: report.mode == Pass::Plan, ..Look::default() };
     let mut comment = Comment { text: heading(report), cut: false };
     let hosts: Vec<_> = report.hosts.iter().collect();
     let mut page = Page::new(look);

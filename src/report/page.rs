@@ -17,6 +17,8 @@ pub struct Look {
     pub verbose: bool,
     /// Diffs start in the first column, where Markdown highlights them.
     pub diffs_at_margin: bool,
+    /// A plan's statuses are shorter than a run's, and `failed` lines up with either.
+    pub is_plan: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

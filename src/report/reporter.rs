@@ -90,7 +90,7 @@ impl Reporter {
         state.pause();
         state.plan_shown = true;
         let hosts = state.ledger.planned();
-        entries(&hosts, self.look, |entry| screen::write(self.stream, &(entry + "\n")));
+        entries(&hosts, Look { is_plan: true, ..self.look }, |entry| screen::write(self.stream, &(entry + "\n")));
         // A run with nothing to do says so once, at its end.
         if state.ledger.report.mode == Pass::Plan || !hosts.iter().all(|host| host.is_settled()) {
             self.print(|page| summary::totals(page, Pass::Plan, &hosts));

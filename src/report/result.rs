@@ -4,8 +4,8 @@ use std::collections::BTreeSet;
 
 use super::clean::sanitize;
 use super::model::{HostReport, host_label};
-use super::page::{Page, Span, Tone};
-use crate::event::{Action, Change, CommandFailure, HostStatus, Operation, Status};
+use super::page::{Look, Page, Span, Tone};
+use crate::event::{Action, Change, CommandFailure, EVERY_TIME, HostStatus, Operation, Status};
 use crate::text::count;
 use crate::value::Value;
 
@@ -28,10 +28,10 @@ pub fn result(page: &mut Page, indent: usize, lead: &str, record: &Operation, de
     details(page, indent + 4, record, detail);
 }
 
-/// The reason, without what the label says anyway. An error is reason enough.
+/// The reason, without what the label says anyway. An error is reason enough, as is being in a handler.
 fn remark(record: &Operation) -> String {
     let reason = &*record.reason;
-    if record.error.is_some() {
+    if record.error.is_some() || (record.handler.is_some() && reason == EVERY_TIME) {
         return String::new();
     }
     let Some(target) = target_in_label(record) else { return reason.to_owned() };
@@ -50,7 +50,7 @@ fn target_in_label(record: &Operation) -> Option<&str> {
 /// The remark goes on a line of its own where it does not fit.
 pub fn heading(page: &mut Page, indent: usize, lead: &str, record: &Operation, remark: &str) {
     let (status, name, place) =
-        (padded_label(record.status), format!("{} ", record.name), format!("({})", place(record)));
+        (padded_label(record.status, page.look), format!("{} ", record.name), format!("({})", place(record)));
     let title = [(Tone::Strong, lead), (record.status.into(), &status), (Tone::Plain, &name), (Tone::Faint, &place)];
     let whole = [&title[..], &[(Tone::Faint, ": "), (Tone::Faint, remark)]].concat();
     if remark.is_empty() {
@@ -63,9 +63,10 @@ pub fn heading(page: &mut Page, indent: usize, lead: &str, record: &Operation, r
     }
 }
 
-pub fn padded_label(status: Status) -> String {
+pub fn padded_label(status: Status, look: Look) -> String {
     let width = match status {
         Status::WillChange | Status::MayChange | Status::NoChange => Status::WillChange.label().len(),
+        _ if look.is_plan => Status::WillChange.label().len(),
         _ => Status::ExecutedUnchanged.label().len(),
     };
     format!("{:width$}  ", status.label())
@@ -143,7 +144,9 @@ fn change(page: &mut Page, indent: usize, change: &Change, is_named_above: bool,
     } else {
         spans.pop();
         page.line(indent, &spans);
-        for difference in &differences {
+        let together = [differences.join(", ")];
+        let fits = page.fits(indent + 2, &[(Tone::Plain, &together[0])]);
+        for difference in if fits { &together[..] } else { &differences } {
             page.line(indent + 2, &[(Tone::Plain, difference)]);
         }
     }

@@ -32,7 +32,7 @@ impl Stream {
         let wanted = if self == Self::Stdout { console::colors_enabled() } else { console::colors_enabled_stderr() };
         let forbidden = std::env::var_os("NO_COLOR").is_some_and(|value| !value.is_empty());
         let width = self.size().map(|(_, columns)| columns);
-        Look { colour: wanted && !forbidden, width, verbose, diffs_at_margin: false }
+        Look { colour: wanted && !forbidden, width, verbose, ..Look::default() }
     }
 
     /// Errors are dropped: a reader that has left must not stop a run halfway through a host.

@@ -8,7 +8,7 @@ use mlua::{FromLua, Table};
 
 pub use change::{Change, listed, shown_change};
 use shown::describe;
-pub use shown::{EVERY_TIME, Tense, call_inputs, default_reason};
+pub use shown::{Tense, call_inputs, default_reason};
 
 use super::command::Spec;
 use super::facts::{Gap, Stale, Touched, View};

@@ -10,11 +10,9 @@ use crate::engine::facts::View;
 use crate::engine::files::{self, Foreseen};
 use crate::engine::machine::Machine;
 use crate::engine::task::Task;
-use crate::event::{self, Action};
+use crate::event::{self, Action, EVERY_TIME};
 use crate::shell::{Detail, Identity};
 use crate::value::{Content, Value};
-
-pub const EVERY_TIME: &str = "it runs every time";
 
 /// Fills in what the operation left to the engine: the target, a file's attributes and its diff.
 pub fn describe(view: &mut View, task: &Task, change: &mut event::Change, deeds: &[Deed]) {

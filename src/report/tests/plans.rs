@@ -43,10 +43,24 @@ fn ten_thousand_different_hosts_stay_readable_and_hide_no_operation() {
     hosts[9_000].operations.push(Arc::new(record(2, "Wipe the disk", Status::WillChange)));
     hosts[9_500] = stopped(host("web9501", []), HostStatus::Unreachable, "no route");
     let text = shown(&hosts, Look { width: Some(80), ..Look::default() });
-    assert!(text.lines().count() < 200, "{text}");
+    assert!(text.lines().count() < 60, "{text}");
     assert!(text.lines().all(|line| line.len() <= 80), "{text}");
-    assert!(text.contains("Wipe the disk (deploy.lua:2)\n      on web9001\n"), "{text}");
+    assert!(text.contains("+9001\n  will-change  Wipe the disk (deploy.lua:2)"), "{text}");
     assert!(text.contains("web9501\n  unreachable: no route\n"), "{text}");
+}
+
+#[test]
+fn an_operation_of_a_folded_entry_is_still_named() {
+    let member = |line| host(&format!("web{line}"), [record(line, "Own", Status::WillChange)]);
+    let text = shown(&(1..=30).map(member).collect::<Vec<_>>(), Look::default());
+    assert!(text.contains("Own (deploy.lua:30)\n      on web30\n"), "{text}");
+}
+
+#[test]
+fn a_failure_lines_up_with_the_rest_of_a_plan() {
+    let hosts = [host("a", [record(1, "One", Status::WillChange), record(2, "Two", Status::Failed)])];
+    let text = shown(&hosts, Look { is_plan: true, ..Look::default() });
+    assert!(text.contains("  will-change  One") && text.contains("  failed       Two"), "{text}");
 }
 
 #[test]
