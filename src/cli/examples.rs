@@ -49,6 +49,20 @@ Examples:
   deploy hosts inventory.lua
   deploy hosts ansible/hosts.ini --limit 'web*' --json";
 
+pub const SECRET: &str = "\
+Examples:
+  deploy secret encrypt tls.key -R team.pub    write tls.key.age
+  deploy secret encrypt -o secrets/db.age      ask for a value, or read a pipe
+  deploy secret edit secrets/db.age
+  deploy secret decrypt secrets/db.age";
+
+pub const MERGE: &str = "\
+The joined JSON goes to stdout unless --report names a file.
+
+Examples:
+  deploy report merge shard-*.json > report.json
+  deploy report merge shard-*.json --report report.json --markdown comment.md";
+
 pub const CHECK: &str = "\
 The script is evaluated until it needs a value from a host, and all of its
 text is checked besides. Programs that the inventory or the script runs on this

@@ -5,10 +5,10 @@ use std::os::unix::ffi::OsStringExt;
 
 use bytes::Bytes;
 
-use super::launch::{Connecting, EXIT_INTERRUPTED, Launch, Purpose, not_launched};
+use super::launch::{Connecting, Launch, Purpose, not_launched};
 use super::selection::Selection;
 use crate::engine::{Stop, run_command};
-use crate::report::{ExecOutput, ExecResult, show_exec, start_logging};
+use crate::report::{EXIT_INTERRUPTED, ExecOutput, ExecResult, show_exec, start_logging};
 use crate::shell::Body;
 
 #[derive(clap::Args)]

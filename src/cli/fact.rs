@@ -2,11 +2,11 @@
 
 use serde::ser::{Serialize, Serializer};
 
-use super::launch::{Connecting, EXIT_INTERRUPTED, Launch, Purpose, not_launched};
+use super::launch::{Connecting, Launch, Purpose, not_launched};
 use super::selection::Selection;
 use crate::engine::{Stop, read_fact};
 use crate::event::HostName;
-use crate::report::{print_error, print_json, start_logging};
+use crate::report::{EXIT_INTERRUPTED, print_error, print_json, start_logging};
 use crate::script::api::{Fact, Script, Setting};
 use crate::value::Value;
 

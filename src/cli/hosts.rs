@@ -15,9 +15,6 @@ use crate::text;
 use crate::value::{Map, Value};
 
 #[derive(clap::Args)]
-#[command(after_help = "Examples:
-  deploy hosts inventory.lua --limit 'web,!web03'
-  deploy hosts hosts.ini --json")]
 pub struct HostsArgs {
     #[command(flatten)]
     selection: Selection,

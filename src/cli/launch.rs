@@ -14,10 +14,9 @@ use crate::engine::{Recorder, Replay, Run, Stop};
 use crate::event::{Event, Sink};
 use crate::fleet::Fleet;
 use crate::inventory::{Host, Inventory, Loader};
+use crate::report::{EXIT_INTERRUPTED, print_warning};
 use crate::script::Controller;
 use crate::script::api::{Project, Tags};
-
-pub const EXIT_INTERRUPTED: u8 = 130;
 
 #[derive(clap::Args)]
 pub struct Connecting {
@@ -25,15 +24,22 @@ pub struct Connecting {
     #[arg(long, value_name = "N", default_value_t = 64, value_parser = clap::value_parser!(u32).range(1..), help_heading = "Hosts")]
     parallel: u32,
 
-    /// The SSH client: the built-in one, the system's, or whichever can honour each host's ssh config
-    #[arg(long, value_enum, default_value = "auto", help_heading = "Login")]
+    /// builtin, openssh (the system's), or auto for whichever can honour each host's ssh config
+    #[arg(
+        long,
+        value_enum,
+        value_name = "CLIENT",
+        default_value = "auto",
+        hide_possible_values = true,
+        help_heading = "Login"
+    )]
     ssh: Backend,
 
     /// Trust, and record, the key of a host that is not known yet; a changed key is always refused
     #[arg(long, help_heading = "Login")]
     accept_new_host_keys: bool,
 
-    /// Give up on a host that has not let us in after this many seconds
+    /// Give up on a host that has not answered after this many seconds [default: 10]
     #[arg(long, value_name = "S", value_parser = parse_seconds, help_heading = "Login")]
     connect_timeout: Option<Duration>,
 
@@ -72,7 +78,7 @@ impl Purpose {
     pub fn scriptless(selection: &Selection) -> Self {
         let sink: Sink = Arc::new(|event| {
             if let Event::Warning(text) = event {
-                crate::report::print_warning(&text);
+                print_warning(&text);
             }
         });
         Self::new(default_script(selection), sink)
@@ -116,7 +122,7 @@ impl Launch {
             }
         };
         inventory.warnings().iter().for_each(|warning| sink(Event::Warning(warning.clone())));
-        let _inside = runtime.enter();
+        let inside = runtime.enter();
         let mut options = connect::Options {
             backend: connecting.ssh,
             accept_new_host_keys: connecting.accept_new_host_keys,
@@ -140,7 +146,7 @@ impl Launch {
             diffs: Default::default(),
         });
         let fleet = Fleet::new(run.clone(), loader, hosts, connecting.parallel as usize);
-        drop(_inside);
+        drop(inside);
         Ok(Self { run, fleet, runtime: Some(runtime) })
     }
 

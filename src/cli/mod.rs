@@ -55,8 +55,10 @@ enum Command {
     #[command(after_help = examples::HOSTS)]
     Hosts(hosts::HostsArgs),
     /// Encrypt, edit and decrypt files in the age format
+    #[command(after_help = examples::SECRET)]
     Secret(secret::SecretArgs),
     /// Work with JSON reports
+    #[command(after_help = examples::MERGE)]
     Report(report::ReportArgs),
     /// Describe an operation, fact, module or role
     #[command(after_help = examples::DOC)]

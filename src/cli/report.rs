@@ -14,12 +14,7 @@ pub struct ReportArgs {
 #[derive(clap::Subcommand)]
 enum Command {
     /// Join the JSON reports of a run's shards, with one exit code
-    #[command(after_help = "\
-The joined JSON goes to stdout unless --report names a file.
-
-Examples:
-  deploy report merge shard-*.json > report.json
-  deploy report merge shard-*.json --report report.json --markdown comment.md")]
+    #[command(after_help = super::examples::MERGE)]
     Merge {
         /// The report of each shard
         #[arg(required = true, value_name = "FILE")]

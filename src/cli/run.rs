@@ -1,16 +1,18 @@
 //! `deploy plan` and `deploy run`.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::sync::Arc;
 
+use clap::builder::{PathBufValueParser, TypedValueParser};
+
 use super::launch::{Connecting, Launch, Purpose, default_script};
-use super::outputs::OutputArgs;
+use super::outputs::{Named, OutputArgs};
 use super::recording;
 use super::selection::Selection;
 use crate::engine::Stop;
-use crate::event::{Event, Pass};
+use crate::event::Pass;
 use crate::fleet::Reviewer;
-use crate::report::{Confirmation, Gate, Reporter, Settings, check_distinct, check_writable};
+use crate::report::{Confirmation, Gate, Reporter, check_writable, is_stdout};
 use crate::saved_plan::SavedPlan;
 use crate::script::api::Tags;
 
@@ -44,11 +46,11 @@ pub struct PlanArgs {
     exit_code: bool,
 
     /// Write the plan to a file, for `run --plan`
-    #[arg(long, value_name = "FILE")]
+    #[arg(long, value_name = "FILE", value_parser = PathBufValueParser::new().try_map(not_stdout))]
     save: Option<PathBuf>,
 
     /// Write the facts that the plan read to a file, without secrets, for --replay
-    #[arg(long, value_name = "FILE")]
+    #[arg(long, value_name = "FILE", value_parser = PathBufValueParser::new().try_map(not_stdout))]
     record: Option<PathBuf>,
 
     /// Plan against recorded facts, with no connection and no secrets
@@ -79,6 +81,10 @@ pub struct RunArgs {
 
     #[command(flatten)]
     deployment: Deployment,
+}
+
+fn not_stdout(path: PathBuf) -> Result<PathBuf, &'static str> {
+    if is_stdout(&path) { Err("the plan is shown on stdout, so give a file name") } else { Ok(path) }
 }
 
 pub fn plan(args: PlanArgs) -> Result<u8, String> {
@@ -174,33 +180,17 @@ impl Deployment {
         self.script.clone().unwrap_or_else(|| default_script(&self.selection))
     }
 
-    /// `plan inventory.lua --save deploy.lua` is an easy slip, and would cost the script.
-    fn check_files(&self, written: &[(&str, Option<&Path>)], read: (&str, Option<&Path>)) -> Result<(), String> {
-        let (OutputArgs { report, junit, markdown }, script) = (&self.outputs, self.script());
-        let mut kept =
-            vec![("the script", Some(&*script)), ("the inventory", Some(Path::new(&self.selection.inventory))), read];
-        let reports = [("--report", report), ("--junit", junit), ("--markdown", markdown)];
-        let reports = reports.map(|(flag, path)| (flag, path.as_deref()));
-        reports.iter().try_for_each(|report| check_distinct(&[*report], &kept))?;
-        kept.extend(reports);
-        check_distinct(written, &kept)
+    fn check_files(&self, written: &[Named], read: Named) -> Result<(), String> {
+        self.outputs.check_files(&self.selection, written, &[("the script", Some(&self.script())), read])
     }
 
-    /// Whatever `work` comes to, the reports are written.
     fn reported(
         &self,
         mode: Pass,
         gate: Gate,
         work: impl FnOnce(&Arc<Reporter>) -> Result<(), Stop>,
     ) -> Result<u8, String> {
-        let OutputArgs { report, junit, markdown } = self.outputs.clone();
-        let (verbosity, shard) = (self.connecting.verbose, self.selection.shard());
-        let reporter = Reporter::new(Settings { mode, verbosity, json: report, junit, markdown, shard })?;
-        match work(&reporter) {
-            Ok(()) | Err(Stop::Interrupted) => {}
-            Err(stop) => reporter.sink()(Event::Refused(stop.message().to_owned())),
-        }
-        Ok(reporter.finish(gate))
+        self.outputs.report_on(&self.selection, self.connecting.verbose, (mode, gate), work)
     }
 
     fn purpose(&self, reporter: &Arc<Reporter>) -> Result<Purpose, Stop> {

@@ -11,11 +11,6 @@ use crate::{prompt, text};
 const STANDARD_STREAM: &str = "-";
 
 #[derive(clap::Args)]
-#[command(after_help = "Examples:
-  deploy secret encrypt tls.key -R team.pub        write tls.key.age
-  deploy secret encrypt -o secrets/db.age          ask for a value, or read standard input
-  deploy secret edit secrets/db.age
-  deploy secret decrypt secrets/db.age")]
 pub struct SecretArgs {
     #[command(subcommand)]
     action: Action,

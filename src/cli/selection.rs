@@ -1,8 +1,9 @@
 //! The arguments that say which hosts, as whom, and with what data.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use super::outputs::Named;
 use crate::inventory::{self, Loader, Overrides, Shard};
 use crate::prompt;
 use crate::script::Controller;
@@ -54,6 +55,12 @@ impl Selection {
     /// The inventory file's folder, or `.`.
     pub fn folder(&self) -> PathBuf {
         inventory::folder(&self.inventory)
+    }
+
+    /// The files that these arguments name.
+    pub fn files(&self) -> Vec<Named<'_>> {
+        let data = self.data_file.iter().map(|path| ("a data file", Some(path.as_path())));
+        data.chain([("the inventory", Some(Path::new(&self.inventory))), ("the key", self.key.as_deref())]).collect()
     }
 
     pub fn shard(&self) -> Option<(u32, u32)> {

@@ -2,13 +2,13 @@
 
 use std::sync::Arc;
 
-use super::launch::{Connecting, Launch, Purpose};
+use super::launch::{Connecting, Launch, Purpose, default_script};
 use super::outputs::OutputArgs;
 use super::run::confirm;
 use super::selection::Selection;
 use crate::engine::Stop;
-use crate::event::{Event, Pass};
-use crate::report::{Gate, Reporter, Settings};
+use crate::event::Pass;
+use crate::report::{Gate, Reporter};
 
 #[derive(clap::Args)]
 pub struct UndoArgs {
@@ -31,15 +31,10 @@ pub struct UndoArgs {
 }
 
 pub fn run(args: &UndoArgs) -> Result<u8, String> {
-    let OutputArgs { report, junit, markdown } = args.outputs.clone();
+    args.outputs.check_files(&args.selection, &[], &[("the script", Some(&default_script(&args.selection)))])?;
     let mode = if args.dry_run { Pass::Plan } else { Pass::Run };
-    let (verbosity, shard) = (args.connecting.verbose, args.selection.shard());
-    let reporter = Reporter::new(Settings { mode, verbosity, json: report, junit, markdown, shard })?;
-    match undo(args, &reporter) {
-        Ok(()) | Err(Stop::Interrupted) => {}
-        Err(stop) => reporter.sink()(Event::Refused(stop.message().to_owned())),
-    }
-    Ok(reporter.finish(Gate::None))
+    args.outputs
+        .report_on(&args.selection, args.connecting.verbose, (mode, Gate::None), |reporter| undo(args, reporter))
 }
 
 fn undo(args: &UndoArgs, reporter: &Arc<Reporter>) -> Result<(), Stop> {

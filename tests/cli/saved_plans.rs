@@ -160,6 +160,8 @@ fn an_output_never_replaces_an_input_or_another_output() {
         &["plan", "inventory.lua", "--report", "./inventory.lua"],
         &["plan", "inventory.lua", "--save", "saved.plan", "--record", "saved.plan"],
         &["run", "inventory.lua", "--plan", "saved.plan", "--junit", "saved.plan"],
+        &["plan", "inventory.lua", "--data-file", "saved.plan", "--report", "saved.plan"],
+        &["undo", "inventory.lua", "--report", "inventory.lua"],
     ] {
         project.deploy(flags).expect_code(2).expect_text("would replace");
     }

@@ -6,12 +6,12 @@ mod trace;
 use std::path::PathBuf;
 use std::sync::{Arc, Mutex, PoisonError};
 
-use super::launch::{Connecting, EXIT_INTERRUPTED, Launch, Purpose, default_script};
+use super::launch::{Connecting, Launch, Purpose, default_script};
 use super::recording;
 use super::selection::Selection;
 use crate::engine::Stop;
 use crate::reference::terminal::wrap;
-use crate::report::{EXIT_REFUSED, print, print_error, print_warning};
+use crate::report::{EXIT_INTERRUPTED, EXIT_REFUSED, print, print_error, print_warning};
 use crate::script::api::Script;
 use crate::script::check::{Findings, check};
 use crate::text::count;
