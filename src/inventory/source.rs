@@ -42,7 +42,10 @@ pub fn read(spec: &str, base: &Path, controller: &Arc<Controller>) -> Result<Dra
 }
 
 fn with_order_of_arguments(why: String, path: &Path) -> String {
-    if path.ends_with("deploy.lua") { why + "\nthe inventory comes first, and the script after it" } else { why }
+    if !path.ends_with("deploy.lua") && !why.contains("`host` is not defined") {
+        return why;
+    }
+    format!("{} was read as the inventory, which comes first, before the script\n{why}", path.display())
 }
 
 /// The Lua inventory that `path` is, or holds under the usual name.

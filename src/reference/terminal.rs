@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use super::helpers::{Helper, helpers, script_helpers};
 use super::{Argument, Entry, Kind, Reference};
+use crate::script::for_ansible_module;
 use crate::text::suggestion;
 
 const WIDTH: usize = 80;
@@ -65,7 +66,7 @@ fn unknown(reference: &Reference, name: &str) -> String {
         none if none.is_empty() => "; `deploy doc` lists the names".to_owned(),
         near => near,
     };
-    format!("nothing is named `{name}`{advice}")
+    format!("nothing is named `{name}`{}", for_ansible_module(name).unwrap_or(advice))
 }
 
 fn entry(entry: &Entry) -> String {
@@ -97,7 +98,9 @@ fn arguments<'a>(title: &str, arguments: impl Iterator<Item = &'a Argument>) -> 
             None if argument.required => "; required".to_owned(),
             None => String::new(),
         };
-        (argument.name.clone(), format!("{} ({}{need})", argument.doc, argument.accepts()))
+        // The reference pages have a key to the types. Alone, this one would seem to demand a secret.
+        let accepts = if argument.kind == "secret" { "string or secret".to_owned() } else { argument.accepts() };
+        (argument.name.clone(), format!("{} ({accepts}{need})", argument.doc))
     };
     table(title, arguments.map(row).collect())
 }

@@ -106,9 +106,32 @@ pub fn for_global(name: &str) -> Option<String> {
         "unpack" => "write `table.unpack`",
         "dofile" | "loadfile" | "package" => "load a file with `require \"roles.web\"`",
         "coroutine" => "scripts have no coroutines; hosts already run at the same time",
-        _ => return None,
+        "debug" => "write `print(value)`",
+        _ => return for_ansible_module(name),
     };
     Some(format!("; {advice}"))
+}
+
+/// What ends an error about a name that is a module of Ansible's.
+pub fn for_ansible_module(name: &str) -> Option<String> {
+    let instead = match name.trim_start_matches("ansible.builtin.") {
+        "authorized_key" => "server.user_authorized_keys",
+        "blockinfile" => "files.block",
+        "command" | "shell" => "server.shell",
+        "copy" => "files.put",
+        "cron" => "crontab.crontab",
+        "fetch" => "files.get",
+        "get_url" => "files.download",
+        "ini_file" => "files.ini",
+        "lineinfile" => "files.line",
+        "service" => "server.service",
+        "slurp" => "facts.files.content",
+        "synchronize" => "files.sync",
+        "template" => "files.template",
+        "wait_for" => "server.wait",
+        _ => return None,
+    };
+    Some(format!("; Ansible's module of that name is `{instead}` here"))
 }
 
 /// What ends "`helper` has no `field`".

@@ -22,6 +22,7 @@ mod tests;
 pub use chunk::{load_builtin, load_file};
 pub use controller::Controller;
 pub use errors::describe;
+pub use habits::for_ansible_module;
 #[cfg(test)]
 pub use helpers::NAMES as HELPER_NAMES;
 pub use lexer::is_name;

@@ -39,6 +39,11 @@ fn mistakes_are_found_with_their_lines_where_no_evaluation_reaches() {
         (r#"host.in_group("web")"#, "with a colon"),
         (r#"inventory.group "web""#, "with a colon"),
         (r#"host:ingroup("web")"#, "did you mean `in_group`?"),
+        (r#"apt { name = "nginx" }"#, "apt.packages"),
+        (r#"lineinfile { path = "/a" }"#, "`files.line`"),
+        (r#"files.file { path = "/a", state = "absent" }"#, "`present = false`"),
+        (r#"files.file { path = "/a", become = true }"#, "`_sudo = true`"),
+        (r#"server.service { service = "a", state = "started" }"#, "`running`"),
         ("print(True)", "write `true`"),
         ("json.encoded(1)", "did you mean `encode`?"),
         (r#"require "absent""#, "no module `absent`"),
@@ -54,6 +59,13 @@ fn mistakes_are_found_with_their_lines_where_no_evaluation_reaches() {
         let place = format!("error: deploy.lua:{line}: ");
         assert!(run.stderr.lines().any(|said| said.starts_with(&place) && said.contains(advice)), "{advice}\n{run}");
     }
+}
+
+#[test]
+fn a_misspelt_group_is_a_warning_and_another_inventory_s_is_not() {
+    let run = check(&project(), "print(host:in_group 'webs', host:in_group('database'), host:in_group 'all')");
+    run.expect_ok().expect_text("deploy.lua:1: the inventory has no group `webs`").expect_text("did you mean `web`?");
+    assert_eq!(run.stderr.matches("warning:").count(), 1, "{run}");
 }
 
 #[test]

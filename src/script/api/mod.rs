@@ -32,6 +32,7 @@ macro_rules! lua_parts {
 /// In the order in which they need each other.
 const PARTS: &[(&str, &str)] = &lua_parts!(
     "core",
+    "habits",
     "arguments",
     "common",
     "authoring",

@@ -8,8 +8,10 @@ use super::globals::Use;
 use super::tokens::{Item, Kind, Token, items};
 use super::{ANY_GLOBAL, Checker};
 use crate::script::api::Folder;
+use crate::script::errors::at_line;
 use crate::script::helpers::find_module;
 use crate::script::{Source, describe, role_files, state, template, timed};
+use crate::text::nearest;
 
 impl Checker<'_> {
     pub(super) fn check_use(&mut self, file: &str, text: &str, used: &Use) {
@@ -25,6 +27,7 @@ impl Checker<'_> {
         }
         let folder: Option<Option<String>> = self.ask(&source, "look_up", (globals, used.path.clone(), is_authoring));
         match (folder.flatten().as_deref(), used.path.as_slice()) {
+            (_, ["host", "in_group"]) if used.is_method => self.check_group(&source, text, used),
             _ if used.is_method => {}
             (Some("operations"), path) => self.check_operation(&source, text, &path.join("."), used.after),
             (Some("facts"), [_, path @ ..]) => self.check_fact(&source, text, &path.join("."), used.after),
@@ -37,15 +40,25 @@ impl Checker<'_> {
                 self.ask::<()>(&source, "call_without_self", (*object, *method));
             }
             (_, ["require"]) if !is_authoring => {
-                let missing = self.module_name(text, used).and_then(|name| find_module(&self.script.lua, name).err());
+                let missing = self.literal_text(text, used).and_then(|name| find_module(&self.script.lua, name).err());
                 missing.iter().for_each(|error| self.missing_file(describe(self.controller, error, Some(&source))));
             }
             _ => {}
         }
     }
 
-    /// What `require` is given, if that is a literal.
-    pub(super) fn module_name(&self, text: &str, used: &Use) -> Option<String> {
+    /// Only a warning, and only for a near miss, since a script may serve inventories with other groups.
+    fn check_group(&mut self, source: &Source, text: &str, used: &Use) {
+        let inventory = self.script.project.inventory();
+        let Some(name) = self.literal_text(text, used).filter(|name| inventory.group(name).is_none()) else { return };
+        if let Some(near) = nearest(&name, inventory.group_names()) {
+            let doubt = format!("the inventory has no group `{name}`, so this is never true; did you mean `{near}`?");
+            self.found.warnings.push(at_line(&source.file, source.line, &doubt, text));
+        }
+    }
+
+    /// The one argument of a call, if that is literal text.
+    pub(super) fn literal_text(&self, text: &str, used: &Use) -> Option<String> {
         let name = match used.after {
             [name, ..] if name.kind == Kind::Text => name,
             [open, name, close, ..] if (open.text, name.kind, close.text) == ("(", Kind::Text, ")") => name,

@@ -94,7 +94,7 @@ impl Checker<'_> {
                 ["_G"] => drop(self.assigned.insert(ANY_GLOBAL.to_owned())),
                 path if used.is_assigned => drop(self.assigned.insert(path.join("."))),
                 ["controller", "stat" | "output"] | ["io", "open"] => self.probes_files = true,
-                ["require"] => match self.module_name(&text, &used) {
+                ["require"] => match self.literal_text(&text, &used) {
                     Some(name) => required.extend(find_module(&self.script.lua, name).ok().map(PathBuf::from)),
                     // A file that cannot be found may define globals.
                     None => drop(self.assigned.insert(ANY_GLOBAL.to_owned())),

@@ -221,7 +221,8 @@ function runtime.check_call(owner, specs, given, common_specs)
     elseif type(name) ~= "string" then
       raise(("%s: every argument needs a name, one of: %s"):format(owner, table.concat(runtime.keys(specs), ", ")))
     else
-      local hint = native.suggestion(name, runtime.keys(runtime.extend(specs, common_specs)))
+      local known = runtime.extend(specs, common_specs)
+      local hint = runtime.argument_advice(name, known) or native.suggestion(name, runtime.keys(known))
       hint = hint ~= "" and hint
         or "; it takes " .. table.concat(runtime.keys(next(specs) and specs or common_specs), ", ")
       raise(("%s has no argument `%s`%s"):format(owner, name, hint))

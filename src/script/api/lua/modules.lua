@@ -11,6 +11,20 @@ local environment = setmetatable({}, {
   end,
 })
 
+--- The names that start or end with `name`, as when a module is called or its name left out, or else the nearest.
+---@param folder "operations"|"facts"
+---@param name string
+---@return string
+local function advice(folder, name)
+  local names, related = native.names(folder), {}
+  for _, other in ipairs(names) do
+    if other:sub(1, #name + 1) == name .. "." or other:sub(-#name - 1) == "." .. name then
+      related[#related + 1] = other
+    end
+  end
+  return related[1] and "; there is " .. table.concat(related, ", ") or native.suggestion(name, names)
+end
+
 ---@param folder "operations"|"facts"
 ---@param name string
 ---@return any
@@ -20,7 +34,7 @@ local function load_module(folder, name)
     local chunk, builtin = native.load(folder, name, environment)
     if not chunk then
       local noun = folder == "facts" and "fact" or "operation"
-      raise(("there is no %s `%s`%s"):format(noun, name, native.suggestion(name, native.names(folder))))
+      raise(("there is no %s `%s`%s"):format(noun, name, advice(folder, name)))
     end
     loaded[id] = false
     loaded[id] = chunk() or true
