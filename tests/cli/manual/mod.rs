@@ -3,6 +3,7 @@
 mod links;
 mod reference;
 mod samples;
+mod tutorial;
 
 use std::path::PathBuf;
 

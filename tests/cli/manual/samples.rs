@@ -5,7 +5,7 @@ use regex::Regex;
 use super::{Page, pages};
 use crate::support::{Project, Run, examples};
 
-const INVENTORY: &str = r#"return { web = { "web1" }, db = { "db1" }, lb = { "lb1" }, control = { "@local" } }"#;
+const INVENTORY: &str = r#"return { web = { "web1" }, all = { app_dir = "/srv/app" }, db = { "db1" }, lb = { "lb1" }, control = { "@local" } }"#;
 
 /// Each with its first line.
 fn samples(page: &Page) -> Vec<(usize, String)> {
