@@ -84,7 +84,8 @@ fn running_again_finishes_what_a_fault_interrupted(lab: &Lab) {
 
         // With its last job forgotten the run is complete, and running again is a new deploy.
         eventually("the lock is free", || !host.succeeds("test -L /var/lib/deploy/lock"));
-        if faulted.code != Some(0) && !(host.exists("/log/d") && !remembers_job(&host)) {
+        let is_complete = faulted.code == Some(0) || (host.exists("/log/d") && !remembers_job(&host));
+        if !is_complete {
             let again = start(seed).wait();
             assert_eq!(again.code, Some(0), "seed {seed}\n{faulted}\n{again}");
         }

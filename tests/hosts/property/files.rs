@@ -163,13 +163,14 @@ impl World {
     }
 
     fn clear(&mut self, path: &str, force: Force) -> Option<()> {
-        let (path, number) = (self.resolve(path, false)?.path, self.names.len() + self.nodes.len());
+        let path = self.resolve(path, false)?.path;
         (force != Force::No).then_some(())?;
-        let free = (number..).map(|number| format!("{path}{BACKUP}{number}")).find(|name| self.node(name).is_none())?;
+        // It is named for its inode, so a file that is set aside twice has one backup.
+        let backup = format!("{path}{BACKUP}{}", self.names.get(&*path)?);
         for (name, index) in self.tree(&path) {
             self.names.remove(&name);
             if force == Force::Backup {
-                self.names.insert(name.replacen(&path, &free, 1).into(), index);
+                self.names.insert(name.replacen(&path, &backup, 1).into(), index);
             }
         }
         Some(())
