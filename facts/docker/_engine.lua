@@ -5,6 +5,8 @@ local engine = {}
 --- The label under which a container keeps the settings that it was made with.
 engine.RECORD = "deploy.settings.v1"
 
+engine.LOGINS = "~/.docker/config.json"
+
 local NOT_INSTALLED = 127
 local CHOOSE = "engine=$(command -v docker || command -v podman) || exit 127\n"
 local NAMED = "engine=$(command -v %s) || exit 127\n"
@@ -40,17 +42,24 @@ function engine.inspect_all(name, kind)
   return engine.script(name, script, table.unpack { kind, "ls", kind == "container" and "--all" or nil })
 end
 
---- What `inspect` printed. Something that does not exist, or no longer does, is left out.
+--- Stops at any failure but that something does not exist.
 ---@param out Output
 ---@param name string?
----@return table[]
-function engine.inspected(out, name)
+function engine.check(out, name)
   local is_absence = [[(?i)no such (image|container|volume|network|object)|image not known|network \S* ?not found]]
   if out.exit_code == NOT_INSTALLED then
     missing(name and name .. " is not installed" or "neither docker nor podman is installed")
   elseif out.exit_code ~= 0 and not regex.test(is_absence, out.stderr) then
     missing("cannot ask the container engine: " .. out.stderr:gsub("%s+", " "))
   end
+end
+
+--- What `inspect` printed. Something that does not exist, or no longer does, is left out.
+---@param out Output
+---@param name string?
+---@return table[]
+function engine.inspected(out, name)
+  engine.check(out, name)
   return out.stdout:find("%S") and json.decode(out.stdout) or {}
 end
 
@@ -59,6 +68,14 @@ end
 ---@return string
 function engine.id(id)
   return (id:gsub("^sha256:", ""))
+end
+
+--- One name for a registry, which may be written as a URL. Docker Hub has several.
+---@param address string
+---@return string
+function engine.registry(address)
+  local name = address:gsub("^%a+://([^/]*).*", "%1"):gsub("/+$", "")
+  return (name == "index.docker.io" or name == "registry-1.docker.io") and "docker.io" or name
 end
 
 return engine

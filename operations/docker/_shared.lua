@@ -27,6 +27,59 @@ function shared.check_image(image)
   end
 end
 
+--- `nginx` and `docker.io/library/nginx:latest` are one image.
+---@param image string
+---@return string
+local function canonical(image)
+  image = image:gsub("^docker%.io/", ""):gsub("^library/", "")
+  return image:find(":[^/]*$") and image or image .. ":latest"
+end
+
+--- The `expect` after which these names are this image's, or with false none's.
+---@param args table
+---@param names string[]
+---@param value table|false
+---@return table
+function shared.naming(args, names, value)
+  local named = {}
+  for _, name in ipairs(names) do
+    named[canonical(name)] = true
+  end
+  return {
+    [facts.docker.image] = function(old, image, name)
+      if named[canonical(image)] and (not name or not args.engine or name == args.engine) then
+        return value
+      end
+      return old
+    end,
+  }
+end
+
+shared.server = { "string", default = "docker.io", doc = "The registry's name, with any port." }
+
+---@param args table
+function shared.check_server(args)
+  args.server = engine.registry(args.server)
+  if not args.server:find("^[%w%[][%w_.:%[%]-]*$") then
+    refuse(('%q is no registry; write it as "registry.example:5000"'):format(args.server))
+  end
+end
+
+--- For `stale`. A first login makes the folder too.
+---@return Fact
+function shared.logins_folder()
+  return fs.lookup(engine.LOGINS:match("^(.*)/"), { follow = true, tree = true })
+end
+
+--- A command that changes the file of logins. Docker does not read the variable, and uses that file anyway.
+---@param args table
+---@param ... string
+---@return Command
+function shared.with_logins(args, ...)
+  local script = ('REGISTRY_AUTH_FILE=%s; export REGISTRY_AUTH_FILE; exec "$engine" "$@"'):format(engine.LOGINS)
+  return engine.script(args.engine, script, ...)
+end
+
 --- Makes `args[key]`, a map or a list of `NAME=value`, a map of text.
 ---@param args table
 ---@param key string

@@ -1,28 +1,6 @@
 local engine = require "facts.docker._engine"
 local shared = require "operations.docker._shared"
 
---- `nginx` and `docker.io/library/nginx:latest` are one image.
----@param image string
----@return string
-local function canonical(image)
-  image = image:gsub("^docker%.io/", ""):gsub("^library/", "")
-  return image:find(":[^/]*$") and image or image .. ":latest"
-end
-
----@param args table
----@param value table|false
----@return table
-local function becomes(args, value)
-  return {
-    [facts.docker.image] = function(old, image, name)
-      if canonical(image) == canonical(args.image) and (not name or not args.engine or name == args.engine) then
-        return value
-      end
-      return old
-    end,
-  }
-end
-
 return operation {
   summary = "Keep a container image on the host, or remove its name.",
   details = "An image that is there is not pulled again without `force`. The last name of an image that a container "
@@ -46,7 +24,7 @@ return operation {
     local image, pull = seen.image, engine.command(args.engine, { "pull", "--quiet", args.image })
     if args.present and not image then
       local pulled = { id = unknown(), tags = { args.image }, labels = {} }
-      local expect = becomes(args, pulled)
+      local expect = shared.naming(args, { args.image }, pulled)
       return change.create { target = args.image, after = { id = pulled.id }, run = pull, expect = expect, stale = {} }
     elseif args.present and args.force then
       local stale = { facts.docker.image(args.image, args.engine) }
@@ -61,6 +39,11 @@ return operation {
       refuse(("%s is used by %s; remove that first"):format(args.image, table.concat(users, ", ")))
     end
     local run = engine.command(args.engine, { "rmi", args.image })
-    return change.delete { target = args.image, run = run, expect = becomes(args, false), stale = {} }
+    return change.delete {
+      target = args.image,
+      run = run,
+      expect = shared.naming(args, { args.image }, false),
+      stale = {},
+    }
   end,
 }

@@ -37,6 +37,12 @@ local function stack(network, volume)
 end
 
 local ENV = [[env_vars = { TOKEN = secret.env "TOKEN", KEY = "a\n" .. secret.env "TOKEN", HOME = "/nowhere", N = 1 }]]
+local BUILD = [[
+  files.put { dest = "/srv/app/Dockerfile", content = "FROM localhost/demo:1\nARG N\nLABEL mark=$N\nCOPY page /\n" }
+  files.put { dest = "/srv/app/page", content = %q }
+  docker.build { path = "/srv/app", tags = { "localhost/app:1", "localhost/app:also" }, build_args = { N = 7 } }
+  docker.container { container = "web", image = "localhost/app:1", networks = "podman", dns = "127.0.0.9" }
+]]
 local NOTE_ID = "field web .Id >/run/id"
 local SAME = 'test "$(field web .Id)" = "$(cat /run/id)"\ntest "$(field web .State.Status)" = running\n'
 local NEW = 'test "$(field web .Id)" != "$(cat /run/id)"\ntest "$(podman ps -a --format {{.Names}})" = web\n'
@@ -110,6 +116,48 @@ it's \"hush\" \$x #|/nowhere|1"
         script = [[docker.volume { volume = "data", engine = "docker" }]],
         plan = false,
         fails = "docker is not installed",
+      },
+    },
+  },
+  case {
+    name = "an image is built when its inputs change, used, and pruned",
+    env = { TOKEN = "it's hush" },
+    script = BUILD:format("one"),
+    plan = "will-change",
+    check = NOTE_ID .. [[
+
+      test "$(podman exec web /bin/cat /page)" = one
+      test "$(field web .Config.Labels.mark) $(field web .HostConfig.Dns)" = "7 [127.0.0.9]"
+      podman image exists localhost/app:also]],
+    steps = {
+      {
+        script = BUILD:format("two"),
+        plan = { "no-change", "will-change", "will-change", "may-change" },
+        check = NEW .. 'test "$(podman exec web /bin/cat /page)" = two',
+      },
+      {
+        script = [[docker.container_exec { container = "web", workdir = "/bin", env = { T = secret.env "TOKEN" },
+          command = { "/bin/sh", "-c", 'echo "$PWD $T" >/said' } }]],
+        hides = "hush",
+        second = CHANGED,
+        check = [[test "$(podman exec web /bin/cat /said)" = "/bin it's hush"]],
+      },
+      {
+        script = [[docker.container_exec { container = "absent", command = "true" }]],
+        plan = "failed",
+        fails = "does not exist",
+      },
+      {
+        setup = "podman create --name stopped localhost/demo:1; podman volume create unused",
+        script = "docker.prune {}",
+        second = "executed-unchanged",
+        check = NEW .. "podman volume exists unused",
+      },
+      {
+        setup = "echo 'COPY absent /' >>/srv/app/Dockerfile",
+        script = [[docker.build { path = "/srv/app", tags = "localhost/app:1" }]],
+        fails = "absent",
+        check = "podman image exists localhost/app:1",
       },
     },
   },

@@ -27,6 +27,10 @@ local function app(more)
   return ([[docker.container { container = "app", image = ("@HTTP@/app"):sub(8), start = false, %s }]]):format(more)
 end
 
+local function login(password)
+  return ([[docker.login { server = "@HTTP@", username = "ci", password = %q }]]):format(password)
+end
+
 local function runs(version)
   return "test $(podman container inspect --format '{{.Path}}' app) = /" .. version
 end
@@ -45,6 +49,14 @@ return {
       { http = registry "second", first = "skipped", second = false, check = runs "first" },
       { script = app "pull_always = true", plan = "may-change", second = "executed-unchanged", check = runs "second" },
       { script = [[docker.image { image = "--help" }]], plan = false, fails = "is no image", code = 2 },
+      {
+        script = login "hush 1",
+        hides = "hush",
+        check = "grep $(printf 'ci:hush 1' | base64) /root/.docker/config.json",
+      },
+      { script = login "hush 2", hides = { "hush", "Y2k6aHVzaCA" }, check = "podman login --get-login @HTTP@" },
     },
+    remove = [[docker.logout { server = "@HTTP@" }]],
+    check_removed = "! grep 127.0 /root/.docker/config.json",
   },
 }

@@ -1,0 +1,36 @@
+local shared = require "operations.docker._shared"
+
+return operation {
+  summary = "Keep the acting user logged in to a registry.",
+  details = "The login is kept in `~/.docker/config.json`, for Podman too, whose own file does not outlast a reboot. "
+    .. "An equal one is `skipped`; one that a credential helper holds cannot be compared, and is made every time."
+    .. shared.TESTED,
+  example = [[docker.login { server = "registry.example", username = "ci", password = secret.env "REGISTRY_TOKEN" }]],
+  subject = "server",
+  args = shared.args {
+    server = shared.server,
+    username = { "string", required = true, doc = "Who to log in as." },
+    password = { "secret", required = true, doc = "The password or token." },
+    force = { "boolean", default = false, doc = "Log in every time, which checks that the registry accepts it." },
+  },
+  prepare = shared.check_server,
+  observe = function()
+    return { logins = facts.docker.logins() }
+  end,
+  plan = function(args, seen)
+    local old, new = seen.logins[args.server], args.username .. ":" .. secret.reveal(args.password)
+    local is_equal = secret.is(old) and secret.reveal(old) == new
+    if is_equal and not args.force then
+      return nil, "it has that login"
+    end
+    local run = shared.with_logins(args, "login", "--username=" .. args.username, "--password-stdin", args.server)
+    run.stdin = secret.wrap(args.password)
+    local fields = { target = "the login to " .. args.server, run = run, stale = shared.logins_folder() }
+    if is_equal or old == true then
+      fields.watch = is_equal
+      return change.run(fields)
+    end
+    fields.after = { username = args.username }
+    return change[old and "update" or "create"](fields)
+  end,
+}
