@@ -100,6 +100,17 @@ end
 local dnf_upgrades, dnf_files = cases("dnf", "/etc/yum.repos.d")
 local zypper_upgrades, zypper_files = cases("zypper", "/etc/zypp/repos.d")
 
+-- The module `web` has a stream for each version of `app`.
+local MODULES = [[
+for stream in 1 2; do
+  publish app $stream.0
+  printf '%s\n' --- 'document: modulemd' 'version: 2' "data: { name: web, stream: '$stream', version: 1, context: c," \
+    '  arch: noarch, summary: x, description: x, license: { module: [MIT] },' \
+    "  artifacts: { rpms: ['app-0:$stream.0-1.noarch'] } }" ... >>/run/modules.yaml
+done
+modifyrepo_c --mdtype=modules /run/modules.yaml /srv/repodata; rpm --import /srv/key.asc
+]]
+
 local function locked(pid_file)
   return ("sleep 600 >/dev/null 2>&1 </dev/null & printf $! >%s"):format(pid_file)
 end
@@ -109,6 +120,36 @@ return {
   dnf_files,
   zypper_upgrades,
   zypper_files,
+  {
+    name = "a module's stream chooses a version, and options reach dnf",
+    layers = "managers",
+    ignore_writes = READ_MARKS,
+    setup = START .. MODULES,
+    script = [[
+      dnf.repo { src = "local", baseurl = "http://@HOST@:8080", gpgkey = "file:///srv/key.asc" }
+      dnf.repo { src = "broken", baseurl = "file:///absent", gpgcheck = false, options = { skip_if_unavailable = true } }
+      dnf.module { module = "web", stream = 1 }
+      dnf.packages { packages = "app", nobest = true, clean = true, disablerepo = "broken", extra_install_args = "--nodocs" }]],
+    plan = "will-change",
+    check = has("app", "1.0"),
+    steps = {
+      {
+        script = [[dnf.module { module = "web", stream = "absent" }]],
+        fails = "web:absent",
+        check = "grep -x stream=1 /etc/dnf/modules.d/web.module",
+      },
+      {
+        script = [[
+          dnf.module { module = "web", stream = "2" }
+          dnf.module { module = "web" }
+          dnf.update { disablerepo = "broken" }]],
+        plan = { "will-change", "no-change", "may-change" },
+        check = has("app", "2.0"),
+      },
+    },
+    remove = [[dnf.module { module = "web", enabled = false }]],
+    check_removed = "grep -x state=disabled /etc/dnf/modules.d/web.module",
+  },
   {
     name = "a disabled repository, a busy lock and server.packages",
     layers = "managers",
@@ -123,6 +164,16 @@ return {
       {
         script = [[server.packages { packages = "demo", present = false }]],
         check = "dnf history info last | grep 'remove demo'",
+      },
+      {
+        script = [[
+          zypper.packages { packages = "demo", clean = true, extra_global_install_args = "--gpg-auto-import-keys",
+                            extra_install_args = "--no-force-resolution" }
+          zypper.packages { packages = "demo", present = false, extra_global_uninstall_args = "--no-refresh",
+                            extra_uninstall_args = "--clean-deps" }]],
+        plan = "will-change",
+        second = false,
+        check = "test ! -e /opt/demo.version",
       },
       {
         setup = locked("/var/cache/dnf/metadata_lock.pid"),
