@@ -3,10 +3,7 @@ local crontab = require "facts.crontab._table"
 local READ = crontab.PRELUDE
   .. [[program=$(command -v crontab) || exit 0
 case $(readlink -f "$program") in *busybox* | */bbsuid) kind=busybox;; *) kind=vixie;; esac
-owner=
-for file in /var/spool/cron/crontabs/"$user" /var/spool/cron/tabs/"$user" /var/spool/cron/"$user"; do
-  [ "$owner" ] || [ ! -f "$file" ] || owner=$(stat -c %u "$file" 2>/dev/null)
-done
+owner=$(stat -c %u "$file" 2>/dev/null)
 echo "$kind $owner $user"
 ! id -u -- "$user" >/dev/null 2>&1 || list]]
 

@@ -44,7 +44,8 @@ config() {
 
 --- Shell text after which ssh takes a host key that it has not seen, and keeps it in ~/.ssh/known_hosts.
 git.ACCEPT_NEW_KEYS = [[
-export GIT_SSH_COMMAND="${GIT_SSH_COMMAND:-$(command git config core.sshCommand || echo ssh)} -o StrictHostKeyChecking=accept-new"
+ssh=${GIT_SSH_COMMAND:-$(command git config core.sshCommand || echo ssh)}
+export GIT_SSH_COMMAND="$ssh -o StrictHostKeyChecking=accept-new"
 ]]
 
 --- The same without keeping it, for a plan. ssh writes to the first of these files.

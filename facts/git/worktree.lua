@@ -4,7 +4,8 @@ local SCRIPT = git.FUNCTIONS
   .. [[
 [ -e "$1" ] || exit 0
 cd "$1" || exit
-if [ ! -f .git ] || [ ! -f "$(git rev-parse --git-dir)/commondir" ]; then
+[ ! -f .git ] || own=$(git rev-parse --git-dir) || exit
+if [ ! -f .git ] || [ ! -f "$own/commondir" ]; then
   [ -z "$(ls -A)" ] || echo 'other 1'
   exit
 fi
@@ -24,7 +25,12 @@ return fact {
   returns = "table|false",
   args = {
     { "path", name = "path", required = true, doc = "Its folder, as an absolute path." },
-    { "boolean", name = "ask", default = false, doc = "Give as `lacks` its upstream's latest commit, if it lacks that." },
+    {
+      "boolean",
+      name = "ask",
+      default = false,
+      doc = "Give as `lacks` its upstream's latest commit, if it lacks that.",
+    },
   },
   requires = "git",
   paths = function(path)

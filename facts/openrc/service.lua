@@ -1,3 +1,4 @@
+local batch = require "facts.server._batch"
 local control = require "facts.openrc._control"
 local scripts = require "facts.server._init_scripts"
 
@@ -28,9 +29,7 @@ return fact {
   requires = "rc-service",
   batch = true,
   paths = { "/etc/init.d", "/etc/runlevels" },
-  command = function(calls)
-    return scripts.command(STATUS, calls)
-  end,
+  command = batch(STATUS),
   parse = function(out, calls)
     return scripts.parse(out, calls, function(code)
       return STATES[code] or "stopped"

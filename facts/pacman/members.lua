@@ -1,3 +1,5 @@
+local batch = require "facts.server._batch"
+
 -- Each of these exits 1 for a name that it does not know.
 local QUERY = [[for name; do
   echo "?"; { pacman -Sgq -- "$name"; pacman -Qgq -- "$name"; } 2>/dev/null | sed 's/^/member /'
@@ -10,13 +12,7 @@ return fact {
   args = { { "string", name = "name", required = true, doc = "A group, or a name that a package provides." } },
   requires = "pacman",
   batch = true,
-  command = function(calls)
-    local command = sh(QUERY)
-    for position, call in ipairs(calls) do
-      command[position] = call[1]
-    end
-    return command
-  end,
+  command = batch(QUERY),
   parse = function(out)
     local values = {}
     for answer in out.stdout:gmatch("%?\n([^?]*)") do

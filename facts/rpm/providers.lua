@@ -1,3 +1,4 @@
+local batch = require "facts.server._batch"
 local rpm = require "facts.rpm._rpm"
 
 local QUERY = [[for name; do
@@ -10,13 +11,7 @@ return fact {
   args = { { "string", name = "capability", required = true, doc = "Such as `webserver` or `/usr/bin/vi`." } },
   requires = "rpm",
   batch = true,
-  command = function(calls)
-    local command = sh(QUERY)
-    for position, call in ipairs(calls) do
-      command[position] = call[1]
-    end
-    return command
-  end,
+  command = batch(QUERY),
   parse = function(out)
     local values = {}
     for answer in out.stdout:gmatch("%?\n([^?]*)") do

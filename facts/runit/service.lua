@@ -1,3 +1,5 @@
+local batch = require "facts.server._batch"
+
 return fact {
   summary = "A runit service: whether it is `supervised`, `running`, and `wanted` up.",
   args = { { "path", name = "path", required = true, doc = "Its folder, such as `/etc/service/nginx`." } },
@@ -5,13 +7,7 @@ return fact {
   batch = true,
   -- sv's exit code counts the services that it could not ask.
   success_codes = {},
-  command = function(calls)
-    local command = sh([[for path; do sv status "$path" 2>&1 | head -n 1; done]])
-    for index, call in ipairs(calls) do
-      command[index] = call[1]
-    end
-    return command
-  end,
+  command = batch([[for path; do sv status "$path" 2>&1 | head -n 1; done]]),
   parse = function(out)
     local services = {}
     for line in out.stdout:gmatch("[^\n]+") do

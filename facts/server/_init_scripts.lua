@@ -23,17 +23,6 @@ function scripts.parse(out, calls, state_of)
   return services
 end
 
----@param script string
----@param calls any[][]
----@return Command
-function scripts.command(script, calls)
-  local command = sh(script)
-  for index, call in ipairs(calls) do
-    command[index] = call[1]
-  end
-  return command
-end
-
 --- A service exists once its script does, and is in a runlevel while it has a link there.
 ---@param service table
 ---@param node Node

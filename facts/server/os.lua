@@ -24,9 +24,10 @@ local FAMILIES = {
 }
 
 return fact {
-  summary = "The operating system: `family`, `id`, `name`, `version`, `major`, `codename`, `arch`, `init` and `container`.",
-  details = "`family` is debian, alpine, redhat, suse, arch, or else the `id`. `major` is a number, `arch` is as `uname -m` "
-    .. "gives it, and `container` is its kind or false.",
+  summary = "The operating system: `family`, `id`, `name`, `version`, `major`, `codename`, `arch`, `init` "
+    .. "and `container`.",
+  details = "`family` is debian, alpine, redhat, suse, arch, or else the `id`. `major` is a number, "
+    .. "`arch` is as `uname -m` gives it, and `container` is its kind or false.",
   stable = true,
   command = function()
     return sh(PROBE)

@@ -1,3 +1,5 @@
+local batch = require "facts.server._batch"
+
 -- Only the entries that were asked for leave the host.
 local READ = [[file=/etc/shadow; [ -e "$file" ] || file=/etc/passwd
 [ -r "$file" ] || { echo "$file is not readable; set _sudo = true" >&2; exit 1; }
@@ -10,13 +12,7 @@ return fact {
   args = { { "string", name = "user", required = true, doc = "The user's name." } },
   paths = { "/etc/shadow", "/etc/passwd" },
   batch = true,
-  command = function(calls)
-    local command = sh(READ)
-    for index, call in ipairs(calls) do
-      command[index] = call[1]
-    end
-    return command
-  end,
+  command = batch(READ),
   parse = function(out, calls)
     local digests, values = {}, {}
     for name, hash in out.stdout:gmatch("([^:\n]+):([^\n]*)") do

@@ -1,3 +1,5 @@
+local batch = require "facts.server._batch"
+
 local FIND = [[for name; do
   found=
   case $name in
@@ -21,13 +23,7 @@ return fact {
     end
     return program:find("^/") and { program } or paths
   end,
-  command = function(calls)
-    local command = sh(FIND)
-    for index, call in ipairs(calls) do
-      command[index] = call[1]
-    end
-    return command
-  end,
+  command = batch(FIND),
   parse = function(out)
     local paths = {}
     for path in out.stdout:gmatch("([^\0]*)\0") do

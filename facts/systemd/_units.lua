@@ -2,7 +2,8 @@
 local units = {}
 
 units.FIELDS = "`id`, `exists`, `running`, `enabled`, `masked`, `stale` (its files changed since they were loaded), "
-  .. "`state`, `sub_state`, `file_state`, `file`, `linked_to` (if that is a link), `oneshot` (it never stays running), `can_reload`, "
+  .. "`state`, `sub_state`, `file_state`, `file`, `linked_to` (if that is a link), "
+  .. "`oneshot` (it never stays running), `can_reload`, "
   .. "and the lists `starts`, `stops` and `also` (for enabling) of the units that go with it"
 
 units.SYSTEM_FOLDERS = {

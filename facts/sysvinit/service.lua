@@ -1,3 +1,4 @@
+local batch = require "facts.server._batch"
 local scripts = require "facts.server._init_scripts"
 
 local STATUS = [[number=0
@@ -20,9 +21,7 @@ return fact {
   args = { { "string", name = "service", required = true, doc = "The script's name in `/etc/init.d`." } },
   batch = true,
   paths = { "/etc/init.d", "/etc/rc2.d", "/etc/rc3.d", "/etc/rc4.d", "/etc/rc5.d", "/etc/rcS.d" },
-  command = function(calls)
-    return scripts.command(STATUS, calls)
-  end,
+  command = batch(STATUS),
   parse = function(out, calls)
     return scripts.parse(out, calls, function(code)
       -- 4 is the standard's code for an unknown state; above 125 the script did not run.

@@ -55,7 +55,8 @@ local function action_of(actions)
 end
 
 return fact {
-  summary = "What Terraform or OpenTofu would do: `changes`, each with `action`, `address`, `before` and `after`; or `needs_init`.",
+  summary = "What Terraform or OpenTofu would do: `changes`, each with `action`, `address`, `before` and `after`; "
+    .. "or `needs_init`.",
   args = { { "table", name = "settings", required = true, doc = "The arguments of `terraform.apply`." } },
   success_codes = {},
   paths = function(settings)

@@ -26,7 +26,8 @@ end
 ---@param status table
 ---@return string
 function manager.name_of(name, arch, status)
-  return arch and arch ~= status.arch and arch ~= "all" and name .. ":" .. arch or name
+  local is_native = arch == status.arch or arch == "all" or arch == "native" or arch == "any"
+  return arch and not is_native and name .. ":" .. arch or name
 end
 
 --- The name, the version, and whether the spec leaves the version open.

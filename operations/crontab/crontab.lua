@@ -36,7 +36,7 @@ return operation {
   details = "An entry is known by its `cron_name`, or else by its command; so two schedules for one need names. "
     .. "A `%` in the command is escaped where cron would take it for a line break. "
     .. "If the crontab was changed since it was read, it is read again; crontab has no lock, so a write in the "
-    .. "last moment can still be lost.",
+    .. "last moment can still be lost. On Debian, only root can keep the carriage returns of other lines.",
   example = [[crontab.crontab { command = "/usr/local/bin/backup", cron_name = "backup", hour = 3, minute = 15 }]],
   subject = "command",
   args = schedule.args {

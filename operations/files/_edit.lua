@@ -136,7 +136,9 @@ function edit.operation(definition)
   end
   definition.plan = function(args, seen)
     return edit.plan(args.path, args, seen, function(text)
-      return transform(text, args)
+      -- A byte order mark is no part of the first line, and must stay ahead of it.
+      local mark = text:match("^\xEF\xBB\xBF") or ""
+      return mark .. transform(text:sub(#mark + 1), args)
     end)
   end
   return operation(definition)

@@ -1,7 +1,7 @@
 -- Edits JSON as text, so that order, spacing, escapes and long numbers elsewhere survive.
 local document = {}
 
-local START = "[^%s\xEF\xBB\xBF]"
+local START = "%S"
 
 ---@class JsonMember
 ---@field name string|integer

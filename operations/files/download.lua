@@ -33,6 +33,9 @@ end
 ---@return Change
 local function download(args, seen, node)
   place.check_links(node)
+  if not args.create_remote_dir and not node.type and node.missing_parents[1] then
+    missing(node.missing_parents[1] .. " does not exist, and `create_remote_dir` is false")
+  end
   local ids = owner.ids(args, seen.owner)
   local run = place.make_room(args.dest, seen.at, "file", args, ids)
   local file = merge({ path = node.path, uid = node.uid, gid = node.gid }, owner.wanted(args, seen.owner, node, false))

@@ -44,13 +44,12 @@ return edit.operation {
     values_of(args)
   end,
   edit = function(text, args)
-    local mark = text:match("^\xEF\xBB\xBF") or ""
-    local lines = edit.split(text:sub(#mark + 1))
+    local lines = edit.split(text)
     if not args.key then
       ini.remove_section(lines, args)
     else
       ini.set(lines, args, not args.present and {} or args.bare and { false } or values_of(args))
     end
-    return mark .. edit.join(lines)
+    return edit.join(lines)
   end,
 }

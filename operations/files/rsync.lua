@@ -4,15 +4,29 @@ local place = require "operations.files._place"
 -- These ask for what `files.sync` does anyway, or only change how rsync talks.
 local WITHOUT_EFFECT = "^(-[arlpcvzqhPx]+|--(archive|recursive|links|perms|checksum|verbose|compress|quiet|progress))$"
 
+--- To rsync, only a leading slash anchors a pattern, and a path starts with the name of a folder that is sent itself.
+---@param globs string[]
+---@param pattern string
+---@param top string? That name.
+local function add_exclusion(globs, pattern, top)
+  local first, rest = pattern:match("^/?([^/]+)(/.+)$")
+  if pattern:find("^[-+] ") then
+    refuse(("`flags` cannot hold the filter rule %q; give only its pattern"):format(pattern))
+  end
+  globs[#globs + 1] = not pattern:find("^/") and "**/" .. pattern or not top and pattern or nil
+  globs[#globs + 1] = top and first and controller.glob_match(first, top) and rest or nil
+end
+
 --- The arguments of `files.sync` that the flags stand for.
 ---@param flags any[]
+---@param top string?
 ---@return table
-local function from_flags(flags)
+local function from_flags(flags, top)
   local settings = { delete = false, exclude = {} }
   for index, flag in ipairs(flags) do
     local pattern = flags[index - 1] == "--exclude" and flag or tostring(flag):match("^%-%-exclude=(.+)$")
     if pattern then
-      table.insert(settings.exclude, pattern)
+      add_exclusion(settings.exclude, tostring(pattern), top)
     elseif flag == "--delete" then
       settings.delete = true
     elseif not (flag == "--exclude" and flags[index + 1] or regex.test(WITHOUT_EFFECT, tostring(flag))) then
@@ -41,9 +55,10 @@ return operation {
     },
   },
   prepare = function(args)
-    local settings = from_flags(args.flags or {})
     local name = args.src:match("[^/]*$")
-    args.dest = name:find("^%.?%.?$") and args.dest or place.join(args.dest, name)
+    local top = not name:find("^%.?%.?$") and name or nil
+    local settings = from_flags(args.flags or {}, top)
+    args.dest = top and place.join(args.dest, top) or args.dest
     args.delete, args.exclude = settings.delete, settings.exclude
     return assert(sync.prepare)(args)
   end,

@@ -2,7 +2,22 @@ local git = require "facts.git._git"
 local place = require "operations.files._place"
 
 local IN_FOLDER = git.FUNCTIONS .. 'cd "$1" && shift && git "$@"'
-local REBASE = git.FUNCTIONS .. 'cd "$1" && { git pull -q --rebase || { git rebase --abort 2>/dev/null; false; }; }'
+local PULL = [[pull() {
+  if [ "$1" = rebase ]; then git pull -q --rebase || { git rebase --abort 2>/dev/null; false; }
+  else git pull -q --no-rebase --ff-only; fi
+}
+]]
+
+-- A tree that was deleted by hand is still listed, and a removed one leaves its branch. A new one starts from what
+-- was last fetched, which may be behind.
+local ADD = [[tree=$2 branch=$3 start=$4 detach=$5 force=$6 pull=$7
+cd "$1" || exit
+if git worktree list --porcelain | grep -Fqx "worktree $tree"; then
+  { [ ! -d "$tree" ] || rmdir "$tree"; } && git worktree remove -- "$tree" || exit
+fi
+if [ "$branch" ] && [ -z "$force" ] && git show-ref -q --verify "refs/heads/$branch"; then start=$branch branch=; fi
+git worktree add -q $force $detach ${branch:+"-B$branch"} -- "$tree" ${start:+"$start"} && cd "$tree" || exit
+if [ "$pull" ] && git rev-parse -q --verify '@{upstream}' >/dev/null 2>&1; then pull "$pull"; fi]]
 
 ---@param args table
 ---@param seen table
@@ -12,11 +27,16 @@ local function add(args, seen)
     missing(args.repo .. " does not exist")
   end
   place.check_links(seen.folder)
-  local run = sh(IN_FOLDER, seen.repo.path, "worktree", "add", "-q")
-  run[#run + 1] = args.force and "--force" or nil
-  run[#run + 1] = args.detached and "--detach" or nil
-  run[#run + 1] = args.new_branch and (args.force and "-B" or "-b") .. args.new_branch or nil
-  table.move({ "--", seen.folder.path, args.commitish }, 1, 3, #run + 1, run)
+  local run = sh(
+    git.FUNCTIONS .. PULL .. ADD,
+    seen.repo.path,
+    seen.folder.path,
+    args.new_branch or "",
+    args.commitish or "",
+    args.detached and "--detach" or "",
+    args.force and "--force" or "",
+    args.pull and args.pulling or ""
+  )
   run.label = "git worktree add " .. args.worktree
   local after = { branch = args.new_branch, from = args.commitish }
   return change.create { target = args.worktree, after = after, run = run, leaves = place.folders(seen.folder, {}) }
@@ -24,16 +44,16 @@ end
 
 return operation {
   summary = "Keep a further working tree of a git repository, up to date with its branch's upstream; or remove it.",
-  details = "`new_branch`, `commitish` and `detached` count only when it is made. It belongs to the acting user, so set "
-    .. "`_sudo_user` for another. `deploy undo` does not cover it.",
-  example = [[git.worktree { worktree = "/srv/next", repo = "/srv/app", new_branch = "next", commitish = "origin/next" }]],
+  details = "`new_branch`, `commitish` and `detached` count only when it is made. It belongs to the acting user, so "
+    .. "set `_sudo_user` for another. `deploy undo` does not cover it.",
+  example = [[git.worktree { worktree = "/srv/next", repo = "/srv/app", new_branch = "next" }]],
   subject = "worktree",
   args = {
     worktree = { "path", required = true, doc = "Its folder." },
     repo = { "path", doc = "The repository on the host. It is needed unless `present = false`." },
     present = { "boolean", default = true, doc = "false removes the folder. Its branch stays." },
     commitish = { "string", doc = "The branch, tag or commit to start from." },
-    new_branch = { "string", doc = "A branch to make for it." },
+    new_branch = { "string", doc = "A branch to make for it. One that exists is taken as it is." },
     detached = { "boolean", default = false, doc = "Put it on no branch." },
     pull = { "boolean", default = true, doc = "Follow the upstream of its branch, if that has one." },
     rebase = { "boolean", default = false, doc = "Put local commits on top of new ones." },
@@ -44,9 +64,10 @@ return operation {
       refuse("git.worktree needs `repo`, unless `present = false`")
     elseif args.detached and args.new_branch then
       refuse("git.worktree takes `detached` or `new_branch`, not both")
-    elseif (args.commitish or ""):find("^%-") or (args.new_branch or "x"):find("^%-?$") then
+    elseif (args.commitish or ""):find("^%-") or not (args.new_branch or "x"):find("^[^-]") then
       refuse("`commitish` and `new_branch` must name a commit and a branch")
     end
+    args.pulling = args.rebase and "rebase" or "forward"
   end,
   observe = function(args, seen)
     local path = place.absolute(args.worktree, seen.folder)
@@ -69,7 +90,8 @@ return operation {
       local run = sh(IN_FOLDER, tree.repository, "worktree", "remove", args.force and "--force" or "--", path)
       return change.delete { target = args.worktree, run = run, leaves = fs.remove { path = path }, stale = stale }
     elseif tree.lacks then
-      local run = args.rebase and sh(REBASE, path) or sh(IN_FOLDER, path, "pull", "-q", "--no-rebase", "--ff-only")
+      local run = sh(git.FUNCTIONS .. PULL .. 'cd "$1" && pull "$2"', path, args.pulling)
+      run.label = "git pull in " .. args.worktree
       local reason = "its upstream is at " .. tree.lacks
       return change.update { target = args.worktree, reason = reason, run = run, stale = stale }
     end

@@ -1,4 +1,5 @@
 -- `pip.virtualenv` and `pip.venv`, which differ only in the tool that they prefer.
+local place = require "operations.files._place"
 
 local SITE = "include%-system%-site%-packages *= *(%a+)"
 -- All that the tools make. The folder may hold a project too.
@@ -55,6 +56,11 @@ local function make(args, seen, release)
   local packages = { pip = unknown(), ["*"] = has_more and unknown() }
   packages.setuptools = version(python.version) < version "3.12" and unknown() or nil
   local config = ("include-system-site-packages = %s\nversion = %s\n"):format(site, python.version)
+  local leaves = place.folders(seen.folder, {})
+  leaves[#leaves + 1] = fs.directory { path = args.path .. "/bin" }
+  for name, content in pairs { ["pyvenv.cfg"] = config, ["bin/python"] = "", ["bin/pip"] = "" } do
+    leaves[#leaves + 1] = fs.write { path = args.path .. "/" .. name, content = content, follow = false }
+  end
   return change[is_other and "replace" or release and "update" or "create"] {
     target = args.path,
     before = release and { python = release, pip = seen.pip.type ~= nil },
@@ -62,12 +68,7 @@ local function make(args, seen, release)
     reason = is_other and "it is made anew, without its packages",
     run = run,
     expect = expect(args, packages),
-    leaves = {
-      fs.directory { path = args.path .. "/bin" },
-      fs.write { path = args.path .. "/pyvenv.cfg", content = config },
-      fs.write { path = args.path .. "/bin/python", content = "", follow = false },
-      fs.write { path = args.path .. "/bin/pip", content = "" },
-    },
+    leaves = leaves,
     stale = { everything },
   }
 end

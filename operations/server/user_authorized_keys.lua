@@ -21,7 +21,8 @@ end
 ---@return Change?
 local function keep_folder(args, seen, ids)
   local path, node = paths(args, seen.user), seen.folder
-  local is_private = not args.authorized_key_directory or seen.user.home ~= "/" and path:find(place.join(seen.user.home, ""), 1, true) == 1
+  local is_private = not args.authorized_key_directory
+    or seen.user.home ~= "/" and path:find(place.join(seen.user.home, ""), 1, true) == 1
   -- sshd reads the file as the user, who must be able to enter a shared folder.
   local wanted = is_private and merge(ids, { mode = FOLDER_MODE }) or { mode = SHARED_FOLDER_MODE }
   if node.type and node.type ~= "directory" then

@@ -23,7 +23,8 @@ local CONDITIONS = {
 
 return operation {
   summary = "Wait until a port is listened on, a path exists, a URL answers or a command succeeds.",
-  details = "It is `skipped` if that holds at once, and otherwise `executed-unchanged`. A plan looks once and never waits.",
+  details = "It is `skipped` if that holds at once, and otherwise `executed-unchanged`. "
+    .. "A plan looks once and never waits.",
   example = [[server.wait { port = 8080, timeout = 60 }]],
   args = {
     port = { "integer", doc = "A TCP port on the host." },

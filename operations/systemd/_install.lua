@@ -43,16 +43,20 @@ local function set(args, unit, verb, attribute)
   for _, name in ipairs(attribute == "enabled" and unit.also or {}) do
     affected[name] = true
   end
+  -- systemctl refuses to enable a unit by an alias.
+  local run = { manager.command(args, verb, "--", attribute == "enabled" and unit.id or args.service) }
+  -- A mask that lasts until the next boot is a link of its own, and may lie under the other.
+  run[2] = verb == "unmask" and manager.command(args, verb, "--runtime", "--", args.service) or nil
   return change.update {
     target = args.service,
     before = { [attribute] = not wanted },
     after = { [attribute] = wanted },
     reason = ("%s is %s%s"):format(args.service, wanted and "not " or "", attribute),
-    -- systemctl refuses to enable a unit by an alias.
-    run = manager.command(args, verb, "--", attribute == "enabled" and unit.id or args.service),
+    run = run,
     expect = manager.expect(args, function(other)
       if affected[other.id] then
         other[attribute] = wanted
+        other.file_state = verb == "mask" and "masked" or other.file_state
       end
     end, true),
     -- What a mask hid is known only once it is gone.
@@ -78,7 +82,8 @@ end
 ---@param unit table
 ---@return Change?
 function install.mask(args, unit)
-  if args.masked == nil or args.masked == unit.masked then
+  local is_fleeting = unit.file_state == "masked-runtime"
+  if args.masked == nil or args.masked == unit.masked and not (args.masked and is_fleeting) then
     return nil
   end
   local file = unit.planned_file or not unit.removed and unit.file

@@ -25,7 +25,8 @@ end
 
 return operation {
   summary = "Keep an init script's links in `/etc/rcN.d`, with the given priorities.",
-  details = "Other runlevels are left as they are. Where insserv orders the scripts, use `enabled` of `sysvinit.service`.",
+  details = "Other runlevels are left as they are. "
+    .. "Where insserv orders the scripts, use `enabled` of `sysvinit.service`.",
   example = [[sysvinit.enable { service = "cron", start_priority = 90 }]],
   subject = "service",
   args = {

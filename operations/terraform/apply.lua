@@ -36,8 +36,9 @@ local apply = operation {
 
 return operation {
   summary = "Keep what a Terraform or OpenTofu folder describes applied. Run it on `@local`.",
-  details = "Its plan is the tool's own, with sensitive values hidden, and it runs `init` when that is needed. It plans again "
-    .. "after applying, so a configuration that always has changes, such as one with `timestamp()`, fails.",
+  details = "Its plan is the tool's own, with sensitive values hidden, and it runs `init` when that is needed. "
+    .. "It plans again after applying, so a configuration that always has changes, "
+    .. "such as one with `timestamp()`, fails.",
   example = [[stage("provision", { hosts = "@local", reload_inventory = true }, function()
   terraform.apply { dir = "infra", vars = { web_count = 3 } }
 end)]],

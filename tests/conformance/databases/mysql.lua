@@ -77,6 +77,25 @@ return {
         check = [[is 7 'SELECT n FROM `-copy`.t']],
       },
       {
+        script = [[
+          mysql.user { user = "tls", require = "X509", require_cipher = "AES", require_issuer = "/CN=it's",
+                       max_connections_per_hour = 9 }
+          mysql.database { database = "logs", user = "tls", user_privileges = { "INSERT" } }
+          mysql.privileges { user = "tls", database = "log%", wildcards = true, privileges = "SELECT", flush = true }]],
+        plan = "will-change",
+        check = [[
+          mariadb -Nre 'SHOW GRANTS FOR tls@localhost' >/run/grants
+          is "/CN=it's AES 9" "SELECT CONCAT_WS(' ', x509_issuer, ssl_cipher, max_connections) FROM mysql.user WHERE user = 'tls'"
+          grep 'INSERT ON `logs`' /run/grants
+          grep 'SELECT ON `log%`' /run/grants]],
+      },
+      {
+        script = [[
+          mysql.user { user = "far", user_hostname = "%", password = "fifth" }
+          mysql.sql { sql = "DO 1", mysql_user = "far", mysql_password = "fifth", mysql_host = "@HOST@", mysql_port = 3306 }]],
+        second = { SKIPPED, CHANGED },
+      },
+      {
         script = [[mysql.dump { database = "absent", dest = "/srv/a dump" }]],
         plan = false,
         fails = "Unknown database",

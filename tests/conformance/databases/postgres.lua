@@ -18,7 +18,7 @@ local UP = "pg_ctlcluster $(ls /etc/postgresql) main start >/dev/null 2>&1\n"
 
 local function case(fields)
   fields.layers = "databases"
-  fields.ignore_writes = { "/var/lib/postgresql", "/dev/shm" }
+  fields.ignore_writes = { "/var/lib/postgresql", "/dev/shm", "/srv/space" }
   fields.data = fields.data or [[_sudo = true, _sudo_user = "postgres"]]
   fields.setup = START .. (fields.down and "" or UP) .. (fields.setup or "")
   fields.down = nil
@@ -160,6 +160,16 @@ return {
         script = [[postgres.role { role = "app", psql_user = "new", psql_password = "wrong", psql_host = "@HOST@" }]],
         plan = "failed",
         fails = "password authentication failed",
+      },
+      {
+        setup = [[install -d -o postgres /srv/space; ask "CREATE TABLESPACE space LOCATION '/srv/space'"]],
+        script = [[
+          postgres.role { role = "boss", superuser = true, createrole = true, bypassrls = true, inherit = false }
+          postgres.database { database = "newer", tablespace = "space", psql_port = 5432 }]],
+        plan = "will-change",
+        check = [[
+          is t "SELECT rolsuper AND rolcreaterole AND rolbypassrls AND NOT rolinherit FROM pg_roles WHERE rolname = 'boss'"
+          is space "SELECT spcname FROM pg_database JOIN pg_tablespace t ON t.oid = dattablespace WHERE datname = 'newer'"]],
       },
       { script = [[postgres.role { role = ("x"):rep(64) }]], plan = false, fails = "63 bytes", code = 2 },
     },

@@ -35,5 +35,20 @@ assert(host:get(facts.files.lines "/srv/absent") == false)]],
     check = [[
       printf '#Port 22\nPort 2222\nX 1\nUseDNS no\nMatch User a\nMatch User b\n' | cmp - /srv/f
       test "$(stat -c '%U %a' /srv/f)" = "ops 640"]],
+    steps = {
+      {
+        setup = [[printf '\357\273\277a=1\n' >/srv/marked]],
+        script = [[
+          files.line { path = "/srv/marked", line = "a=2", match = "^a=" }
+          files.block { path = "/srv/marked", content = "b", line = "a=2", before = true, marker = "({mark})",
+                        begin = "[", ["end"] = "]", escape_regex_characters = true }]],
+        check = [[printf '\357\273\277([)\nb\n(])\na=2\n' | cmp - /srv/marked]],
+      },
+      {
+        script = [[files.line { path = "/srv/absent", line = "a", create = false }]],
+        fails = "`create` is false",
+        check = "test ! -e /srv/absent",
+      },
+    },
   },
 }

@@ -40,6 +40,12 @@ files.rsync { src = "site", dest = "/srv/r", flags = { "-az", "--delete", "--exc
 files.rsync { src = "site/a/", dest = "/srv/r", flags = "--exclude=.git" }]],
         check = [[cd /srv/r; test "$(echo * site/a/* site/*.log site/o*)" = "old one site x.log site/a/one site/kept.log site/o*"]],
       },
+      {
+        setup = "cd /srv/r/site; mkdir -p a/var/cache up; touch a/var/cache/1 a/up up/2 mine",
+        script = [[files.rsync { src = "site", dest = "/srv/r",
+          flags = { "--delete", "--exclude=var/cache/", "--exclude=/site/up", "--exclude=/mine" } }]],
+        check = "cd /srv/r/site; ls a/var/cache/1 up/2; test ! -e a/up; test ! -e mine",
+      },
       { script = [[files.rsync { src = "site", dest = "/srv/r", flags = "-n" }]], fails = "cannot hold -n", code = 2 },
       { script = [[files.sync { src = "typo", dest = "/srv/new/www", delete = true }]], fails = "typo", code = 2 },
       { script = [[files.sync { src = "site", dest = "/", delete = true }]], fails = "whole host" },

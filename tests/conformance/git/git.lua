@@ -123,6 +123,12 @@ git.worktree { worktree = "/srv/loose", repo = "/srv/main", detached = true }]],
         plan = { "no-change", "will-change", "no-change" },
         check = "grep newer '/srv/a tree/f'",
       },
+      {
+        setup = GIT
+          .. "rm -r '/srv/a tree'; cd /srv/origin; git checkout -q other; commit f newest; git checkout -q main",
+        plan = { "no-change", "will-change", "no-change" },
+        check = "grep newest '/srv/a tree/f'",
+      },
       { script = [[git.worktree { worktree = "/srv/main", present = false }]], fails = "not a linked working tree" },
       {
         setup = "touch /srv/loose/mine",

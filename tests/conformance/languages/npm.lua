@@ -77,9 +77,10 @@ return {
       npm.packages { packages = "tool@^1", directory = "/srv/my app" }
       npm.packages { packages = "tool", directory = "/srv/my app/" }
     ]],
-    plan = { "will-change", "will-change", "no-change" },
+    plan = { "will-change", "may-change", "may-change" },
     check = has("/srv/my*/node_modules/tool", "1.2.0") .. "grep -q tool /srv/my*/package.json",
     steps = {
+      { setup = "rm -r /srv/my*/*", plan = { "no-change", "will-change", "no-change" } },
       { script = [[npm.packages { packages = "tool", directory = "/absent" }]], plan = false, fails = "/absent" },
     },
     remove = [[npm.packages { packages = "tool", directory = "/srv/my app", present = false }]],

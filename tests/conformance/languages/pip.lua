@@ -45,6 +45,11 @@ return {
     check = has("demo_app", "1.0") .. has("base", "1.9") .. "grep -q '^virtualenv' /srv/env/pyvenv.cfg",
     steps = {
       {
+        script = [[pip.packages { virtualenv = "/srv/copied", virtualenv_kwargs = { always_copy = true },
+          packages = "Demo_App", extra_install_args = "--no-deps" }]],
+        check = "test ! -L /srv/copied/bin/python\n! /srv/copied/bin/python -B -m base",
+      },
+      {
         script = packages [[packages = { "base==1.9.0", "base>1.9rc1,<1.10", "base~=1.2", "base==1.*,!=1.8" }]],
         first = "skipped",
         second = false,
@@ -102,7 +107,7 @@ return {
       touch /srv/env/notes /srv/env/lib/old
     ]],
     script = [[pip.venv { path = "/srv/env", python = "python3" }]],
-    plan_shows = "replace /srv/env",
+    plan_shows = "replace: ",
     check = "test -e /srv/env/notes\ntest ! -e /srv/env/lib/old\ntest -x /srv/env/bin/pip",
     steps = {
       {

@@ -61,8 +61,9 @@ return {
       { script = [[apk.packages { packages = "demo>=2" }]], plan_shows = "2.0-r0", check = has("demo", "2.0-r0") },
       {
         apk = { { name = "other", version = "1.5-r0" } },
-        setup = "apk del broken; apk update --force-refresh",
-        script = [[apk.upgrade { available = true }]],
+        setup = "apk del broken",
+        script = "apk.update {}\napk.upgrade { available = true }",
+        second = { "executed-unchanged", "skipped" },
         check = has("other", "1.5-r0"),
       },
     },

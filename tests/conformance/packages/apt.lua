@@ -8,7 +8,29 @@ end
 
 local UPDATE = "apt-get update -qq"
 
+local function mailer(name)
+  return { name = name, version = "1", provides = "mailer", fields = { Conflicts = "mailer" } }
+end
+
 return {
+  {
+    name = "a provider that displaces another is foreseen, and an unpacked package is finished",
+    apt = { mailer "one", mailer "two", { name = "half", version = "1" } },
+    setup = UPDATE .. "; apt-get install -y one",
+    script = [[
+      apt.packages { packages = "two" }
+      apt.packages { packages = "mailer" }
+      apt.packages { packages = "one", present = false }]],
+    first = { "executed-changed", "skipped", "skipped" },
+    check = has("two", "1") .. lacks("one"),
+    steps = {
+      {
+        setup = "cd /tmp; apt-get download half; dpkg --unpack half_*.deb",
+        script = [[apt.packages { packages = "half" }]],
+        check = "dpkg -s half | grep 'ok installed'",
+      },
+    },
+  },
   {
     name = "installs, purges and installs again in one run",
     data = [[ssh_user = "ops", _sudo = true]],
@@ -28,6 +50,19 @@ return {
     shows = "1:2.0~rc1",
     check = has("demo", "1.0") .. lacks("extra"),
     steps = {
+      {
+        script = [[
+          apt.packages { packages = "demo", present = false, extra_uninstall_args = "--auto-remove" }
+          apt.packages { packages = "demo", extra_install_args = { "-o", "APT::Install-Recommends=false" } }]],
+        shows = "1:2.0~rc1",
+        second = false,
+        check = has("lib", "1:2.0~rc1") .. lacks("extra"),
+      },
+      {
+        script = [[apt.packages { packages = { "demo:native", "lib:any", "lib:all" } }]],
+        first = "skipped",
+        second = false,
+      },
       {
         script = [[
           apt.packages { packages = "demo", present = false }

@@ -44,6 +44,15 @@ return {
     setup = "mkdir /etc/sv/app",
     script = [[runit.manage { service = "app" }]],
     check = [[test "$(readlink /etc/service/app)" = /etc/sv/app]],
-    steps = { { script = [[runit.wait_runsv { service = "app", timeout = 1 }]], fails = "is runsvdir running?" } },
+    steps = {
+      { script = [[runit.wait_runsv { service = "app", timeout = 1 }]], fails = "is runsvdir running?" },
+      {
+        setup = "mkdir -p /srv/active /srv/known/own",
+        script = [[
+          runit.manage { service = "own", svdir = "/srv/active", sourcedir = "/srv/known" }
+          runit.auto { service = "own", sourcedir = "/srv/known", auto = false }]],
+        check = "test -e /srv/active/own/down",
+      },
+    },
   },
 }

@@ -179,6 +179,12 @@ return {
         plan = { "will-change", "will-change", "no-change" },
         check = "systemctl is-active app\nsystemctl is-enabled app\nsystemctl is-active aliased",
       },
+      {
+        setup = "systemctl mask --runtime plain",
+        script = [[systemd.service { service = "plain", masked = true }]],
+        check = "test -L /etc/systemd/system/plain.service",
+      },
+      { script = [[systemd.service { service = "plain", masked = false }]], check = "systemctl is-active plain" },
     },
   },
   {

@@ -35,7 +35,8 @@ return {
         script = [[crontab.crontab { command = "/bin/job", minute = 0, hour = 7 }
 crontab.crontab { command = "/bin/new" }]],
         plan = "will-change",
-        check = table_is("root", [[A=1\r\n0 7 * * * /bin/job\n* * * * * /bin/new\n]]),
+        check = [[grep -v '^#' /var/spool/cron/crontabs/root >/run/table
+          printf 'A=1\r\n0 7 * * * /bin/job\n* * * * * /bin/new\n' | cmp - /run/table]],
       },
       { script = [[crontab.crontab { command = "x", minute = 60 }]], fails = '`minute` cannot be "60"', code = 2 },
       { script = [[crontab.crontab { command = "x\n* * * * * y" }]], fails = "must be one line", code = 2 },

@@ -40,6 +40,18 @@ local function case(name, setup)
         fails = "a rule still jumps to WEB",
         check = "iptables -S | cmp - /run/rules",
       },
+      {
+        script = [[
+          iptables.rule { chain = "OUTPUT", table = "nat", jump = "DNAT", destination = "10.7.0.1", protocol = "udp",
+                          source_port = "5:9", not_out_interface = "lo", to_destination = "10.7.0.2:53" }
+          iptables.rule { chain = "POSTROUTING", table = "nat", jump = "SNAT", not_destination = "10.0.0.0/8",
+                          out_interface = "wan+", to_source = "10.7.0.3" }
+          iptables.rule { chain = "FORWARD", jump = "ACCEPT", not_protocol = "tcp", not_in_interface = "lo" }]],
+        check = [[
+          iptables -t nat -C OUTPUT -d 10.7.0.1 ! -o lo -p udp --sport 5:9 -j DNAT --to-destination 10.7.0.2:53
+          iptables -t nat -C POSTROUTING ! -d 10.0.0.0/8 -o wan+ -j SNAT --to-source 10.7.0.3
+          iptables -C FORWARD ! -i lo ! -p tcp -j ACCEPT]],
+      },
       { script = [[iptables.chain { chain = "WEB", policy = "DROP" }]], fails = "only a built-in chain has a policy" },
       {
         setup = "iptables -A INPUT -i lo -j WEB",

@@ -1,0 +1,23 @@
+-- The arguments of an operation that renders a template, and the rendering.
+
+local render = {}
+
+---@param src Argument
+---@return table<string, Argument>
+function render.args(src)
+  return {
+    src = src,
+    data = { "table", doc = "Further names for the template." },
+    trim_blocks = { "boolean", default = false, doc = "Drop the newline after a block tag, as Ansible does." },
+    lstrip_blocks = { "boolean", default = false, doc = "Drop the spaces before a block tag." },
+  }
+end
+
+--- Sets `args.content`.
+---@param args table
+function render.prepare(args)
+  local options = { trim_blocks = args.trim_blocks, lstrip_blocks = args.lstrip_blocks }
+  args.content, args.data = render_template(args.src, args.data, options), nil
+end
+
+return render
