@@ -27,7 +27,7 @@ Examples:
   deploy plan inventory.lua --exit-code            check for drift
   deploy plan inventory.lua --save plan.json       for `run --plan`
   deploy plan inventory.lua --record facts.json    keep what was read
-  deploy plan inventory.lua --replay facts.json    plan with no connection";
+  deploy plan inventory.lua --replay facts.json    plan offline";
 
 pub const UNDO: &str = "\
 Examples:

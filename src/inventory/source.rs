@@ -68,6 +68,8 @@ fn missing_file(path: &Path) -> String {
     let entries = std::fs::read_dir(folder).into_iter().flatten().flatten();
     let names = entries.map(|entry| entry.file_name().to_string_lossy().into_owned());
     let near = text::suggestion(&path.file_name().unwrap_or_default().to_string_lossy(), names);
+    let is_new_project = near.is_empty() && path.ends_with(DEFAULT_FILE);
+    let near = if is_new_project { "; `deploy init` starts a project" } else { &near };
     format!("the inventory {} does not exist{near}", path.display())
 }
 

@@ -45,8 +45,15 @@ impl Reader<'_> {
             Section::Children => self.child(without_comment(line), place),
             Section::Vars => {
                 let (key, value) = line.split_once('=').ok_or("a line under [GROUP:vars] must be KEY=VALUE")?;
-                let value = self.value(key.trim(), value.trim(), place);
-                self.draft.groups[self.group].data.insert(key.trim().to_owned(), value);
+                let (key, written) = (key.trim(), value.trim());
+                let value = self.value(key, written, place);
+                if value.as_str() == Some(written) && [" # ", " ; ", "\t#"].iter().any(|mark| written.contains(mark)) {
+                    self.draft.warn(format!(
+                        "{place}: what looks like a comment is part of `{key}`, as in Ansible; move it to a line of its \
+                         own, or quote the value"
+                    ));
+                }
+                self.draft.groups[self.group].data.insert(key.to_owned(), value);
                 Ok(())
             }
         }

@@ -104,6 +104,10 @@ impl<'a> Reader<'a> {
 
     fn scalar(&self, event: &Event, tag: Option<&str>) -> Result<Measured, String> {
         let (text, style) = event.scalar().ok_or("this alias names no anchor")?;
+        // To YAML that is one piece of text, and not a key with its value.
+        if matches!(style, ScalarStyle::Plain { .. }) && looks_like_entry(text) {
+            return Err(NO_BREAK_ADVICE.to_owned());
+        }
         let kind = match tag {
             Some("vault") => Kind::Vault(text.into()),
             Some("str") => Kind::Scalar(text.into()),
@@ -155,6 +159,11 @@ impl<'a> Reader<'a> {
         let text = written.or_else(|| key.as_str().map(str::to_owned));
         text.ok_or_else(|| "a key must be text; quote a value that starts with `{{`, or a name with `[`".to_owned())
     }
+}
+
+fn looks_like_entry(text: &str) -> bool {
+    text.split_once(':')
+        .is_some_and(|(key, rest)| rest.starts_with(NO_BREAK_SPACE) && !key.contains(char::is_whitespace))
 }
 
 fn tag_name(tag: &Tag) -> Result<&'static str, String> {

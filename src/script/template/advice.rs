@@ -1,4 +1,4 @@
-//! What to write in place of the names, functions and filters of Ansible that templates do not have here.
+//! What to write in place of what templates have in Ansible and Python, but not here.
 
 /// What ends "`name` is not defined".
 pub fn for_name(name: &str) -> Option<&'static str> {
@@ -46,9 +46,29 @@ pub fn for_filter(name: &str) -> Option<&'static str> {
             "`host.get(facts.server.network())` has a host's addresses; compute any other in the script, and pass it in \
              `data`"
         }
+        "center" | "wordwrap" | "product" | "zip_longest" | "symmetric_difference" | "human_readable" | "realpath" => {
+            "compute the value in the script, and pass it in `data`"
+        }
         _ if name.starts_with("ansible.builtin.") => "leave out `ansible.builtin.`",
         _ => return None,
     })
+}
+
+/// A plainer message for some of Jinja's own. It quotes nothing from them, since that may be secret.
+pub fn for_detail(detail: &str) -> Option<&'static str> {
+    let changes = |method| detail.strip_suffix(method).is_some_and(|start| start.ends_with("has no method named "));
+    if ["append", "extend", "update", "pop"].into_iter().any(changes) {
+        Some(
+            "lists and maps cannot be changed; write `{% set ns = namespace(items=[]) %}`, and then \
+             `{% set ns.items = ns.items + [item] %}`, or use `combine`",
+        )
+    } else if detail.starts_with("tried to use % operator on unsupported types string") {
+        Some("fill in text with `'%s:%d' | format(name, port)`")
+    } else if detail == "invalid float literal" {
+        Some("this text is no number; give a default, as in `int(0)`")
+    } else {
+        None
+    }
 }
 
 const TIME: &str = "pass `os.date(format)` in `data`, if the file should change with the time";

@@ -77,7 +77,7 @@ fn explain(error: &Error, trace: &Trace, text: &str) -> Option<String> {
         _ if [SECRET_IN_FACT, TOO_LARGE].contains(&detail) || trace.unusable.as_deref() == Some(detail) => {
             detail.to_owned()
         }
-        _ => return None,
+        _ => advice::for_detail(detail)?.to_owned(),
     })
 }
 

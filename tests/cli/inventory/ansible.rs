@@ -99,6 +99,7 @@ fn mistakes_are_refused_with_their_line() {
             ("web:\n\thosts:\n", "hosts.yml:2: this is not valid YAML"),
             ("web:\n  hosts:\n    -v:\n", "hosts.yml:3: `-v` cannot be a host name"),
             ("plugin: amazon.aws.aws_ec2\n", "does not run Ansible's inventory plugins"),
+            ("web:\n  hosts:\n    a:\n      port:\u{a0}80\n", "hosts.yml:4: replace the no-break spaces"),
             ("- a\n", "must be a mapping of groups"),
         ],
     );
@@ -122,6 +123,14 @@ fn a_file_that_is_executable_by_accident_is_read_and_not_run() {
         names(&Project::new().write_executable("hosts", "[web]\nb\na\n").deploy(&["hosts", "hosts"])),
         ["b", "a"]
     );
+}
+
+#[test]
+fn a_comment_after_a_group_s_text_is_kept_as_in_ansible_with_a_warning() {
+    let run = hosts("hosts.ini", "a\n[all:vars]\nport=80 # http\nsite=paris # new\nnote='a # b'\n", &["--json"]);
+    assert_eq!(hostvars(&run)["a"]["site"], "paris # new");
+    run.expect_text("hosts.ini:4: what looks like a comment is part of `site`");
+    assert_eq!(run.stderr.matches("warning:").count(), 1, "{run}");
 }
 
 #[test]
