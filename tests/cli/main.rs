@@ -24,6 +24,7 @@ mod script_limits;
 mod scripts;
 mod secrets;
 mod statuses;
+mod stored_formats;
 mod undo;
 mod wording;
 mod writers;

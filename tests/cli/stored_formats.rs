@@ -1,0 +1,61 @@
+//! What an earlier release stored still opens. The samples are never written again; a new format gets new ones.
+
+use crate::support::Project;
+
+fn with_sample(name: &str) -> Project {
+    let project = Project::local();
+    project.copy_from(&format!("tests/fixtures/format-1/{name}"));
+    project
+}
+
+/// A run was killed in its guarded block, after its job had ended and before its handler.
+fn after_a_killed_run() -> Project {
+    let project = with_sample("host-state");
+    project.write("out/conf", "new\n").write("out/go", "").sh(r#"chmod 644 out/conf
+           for file in state/undo/*/log state/guards/*/1.path; do
+             text=$(sed "s|@SITE@|$PWD|; s|@OWNER@|$(id -u):$(id -g)|g" "$file") && printf '%s\n' "$text" > "$file"
+           done
+           chmod -R go= state && mv state .."#);
+    project
+}
+
+#[test]
+fn a_format_1_debt_is_paid_and_its_job_is_not_started_again() {
+    let project = after_a_killed_run();
+    project.deploy(&["run", "inventory.lua", "--yes"]).expect_ok();
+    assert_eq!(project.read("out/log"), "restart\n");
+    assert_eq!(project.read("out/guarded"), "migrated\n");
+    assert_eq!(project.sh("find ../state/owed ../state/jobs -mindepth 1"), "");
+}
+
+#[test]
+fn a_format_1_journal_is_undone() {
+    let project = after_a_killed_run();
+    project
+        .deploy(&["undo", "inventory.lua", "--yes"])
+        .expect_ok()
+        .expect_text("cannot undo the command: echo migrate");
+    assert_eq!(project.read("out/conf"), "old\n");
+}
+
+#[test]
+fn a_format_1_recording_is_replayed() {
+    let plan = with_sample("recording").deploy(&["plan", "inventory.lua", "--replay", "facts.json"]);
+    plan.expect_ok().expect_statuses(&["will-change"]).expect_text(" kept").expect_text("+name=web1");
+}
+
+#[test]
+fn a_format_1_list_of_hosts_is_an_inventory() {
+    let (project, sample) = (Project::new(), include_str!("../fixtures/format-1/hosts.json"));
+    let listed = project.write("hosts.json", sample).deploy(&["hosts", "hosts.json", "--json"]).expect_ok().json();
+    let sample: serde_json::Value = serde_json::from_str(sample).unwrap();
+    assert_eq!(listed["_meta"]["hostvars"], sample["_meta"]["hostvars"]);
+    assert_eq!([&listed["web"], &listed["db"]], [&sample["web"], &sample["db"]]);
+}
+
+#[test]
+fn a_format_1_secret_opens_and_names_its_recipients() {
+    let project = with_sample("secret").env("DEPLOY_AGE_KEY_FILE", "key.txt").env("EDITOR", "echo more >>");
+    project.deploy(&["secret", "edit", "token.age"]).expect_ok().expect_text("2 recipients");
+    assert_eq!(project.deploy(&["secret", "decrypt", "token.age"]).expect_ok().stdout, "sample\nmore\n");
+}
