@@ -15,6 +15,7 @@ mod script;
 mod secrets;
 mod shell;
 mod starter;
+mod sync;
 mod text;
 mod value;
 

@@ -49,6 +49,16 @@ pub enum Target {
     Unusable(String),
 }
 
+impl Target {
+    /// Whether both lead to one machine, whatever the way to log in.
+    pub fn is_same_place(&self, other: &Self) -> bool {
+        match (self, other) {
+            (Self::Ssh(one), Self::Ssh(other)) => (&one.host, one.port) == (&other.host, other.port),
+            _ => self == other,
+        }
+    }
+}
+
 /// What is `None` here comes from the user's ssh config.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct SshTarget {

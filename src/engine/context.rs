@@ -53,7 +53,7 @@ impl Options {
             stdin: get("_stdin").clone(),
             success_codes: exit_codes(get("_success_exit_codes")),
             ignore_errors: get("_ignore_errors").is_truthy(),
-            retries: get("_retries").as_int().and_then(|count| count.try_into().ok()),
+            retries: get("_retries").as_int().map(|count| count.max(0).try_into().unwrap_or(u32::MAX)),
             retry_delay: seconds(get("_retry_delay")).unwrap_or(DEFAULT_RETRY_DELAY),
             diff: get("_diff").as_bool(),
             on: given.get("_on").as_str().map(str::to_owned),

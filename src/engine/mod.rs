@@ -33,7 +33,7 @@ pub use plan::{HostPlan, plan_host};
 pub use recording::{Recorder, Recording, Replay};
 pub use run::execute_host;
 pub use single::{read_fact, run_command};
-pub use task::TaskKey;
+pub use task::{Place, TaskKey};
 pub use undo::{UndoPlan, execute_undo, plan_undo};
 
 use crate::connect::Connector;

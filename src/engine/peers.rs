@@ -11,7 +11,7 @@ use super::context::Options;
 use super::forecast::Forecast;
 use super::machine::Machine;
 use super::site::Site;
-use super::task::TaskKey;
+use super::task::{Place, Task};
 use crate::event::{HostName, Operation};
 use crate::script::api::{Fact, Reading, Script, Selector};
 use crate::value::Value;
@@ -90,9 +90,9 @@ pub trait Peers: Sync {
     fn need_whole_fleet(&self, source: &str) -> Result<(), Stop>;
 
     /// An earlier host's result, or `None` if this host is to run the operation and `share` it.
-    fn run_once(&self, place: TaskKey) -> BoxFuture<'_, Option<Arc<Shared>>>;
+    fn run_once(&self, place: Place) -> BoxFuture<'_, Option<Arc<Shared>>>;
 
-    fn share(&self, place: TaskKey, shared: Shared);
+    fn share(&self, place: Place, shared: Shared);
 }
 
 /// Another host's facts, as that host stands.
@@ -147,7 +147,7 @@ pub async fn refresh_other(peers: &dyn Peers, script: &Script, reading: &Reading
 
 impl Shared {
     /// The record of a host that did not run the operation itself.
-    pub fn as_seen_by(&self, task: &super::task::Task) -> Operation {
+    pub fn as_seen_by(&self, task: &Task) -> Operation {
         let Operation { status, error, ignored, failure, .. } = self.record.clone();
         let reason = format!("it runs once, on {}", self.host);
         Operation { error, ignored, failure, on: vec![self.host.clone()], ..task.record(status, &reason) }

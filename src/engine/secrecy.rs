@@ -13,11 +13,19 @@ use crate::value::{Content, Secret, Value, without_quotes_from};
 pub struct SecretFiles(HashSet<String>);
 
 impl SecretFiles {
+    /// A call that reads a secret file may copy or move it to any other that it reads.
     pub fn note(&mut self, task: &Task, read: &[(Fact, Value)]) {
-        for (fact, value) in read.iter().filter(|_| task.secret) {
-            if let Fact::File(query) = fact {
-                self.0.extend([query.path.display().to_string(), value.get("path").to_string()]);
-            }
+        let files = read.iter().filter_map(|(fact, node)| match fact {
+            Fact::File(query) => Some((query, node)),
+            Fact::Named(_) => None,
+        });
+        let is_secret = |node: &Value| {
+            node.get("type").as_str() == Some("file") && node.get("path").as_str().is_some_and(|path| self.holds(path))
+        };
+        if task.secret || files.clone().any(|(_, node)| is_secret(node)) {
+            self.0.extend(
+                files.flat_map(|(query, node)| [query.path.display().to_string(), node.get("path").to_string()]),
+            );
         }
     }
 

@@ -3,18 +3,25 @@
 use std::collections::HashMap;
 use std::fmt::Write;
 use std::hash::{DefaultHasher, Hash, Hasher};
+use std::path::Path;
 use std::sync::Arc;
+
+use mlua::Table;
 
 use super::Run;
 use super::context::Options;
 use super::forecast::Origin;
 use crate::event::{HostName, Operation, Status};
 use crate::inventory::Host;
-use crate::script::api::{Call, Request};
+use crate::script::api::{Call, Request, Step};
 use crate::value::{Digest, Value};
 
 /// The same for the same call in each evaluation of the script, on any host.
 pub type TaskKey = u64;
+
+/// Two hosts mean the same `_run_once` call if they agree in either key: the lines that lead to it,
+/// or its own line with its arguments. The line alone would mix up two calls of one role.
+pub type Place = [TaskKey; 2];
 
 pub const HANDLER_JOB: &str = "handler-";
 
@@ -24,8 +31,7 @@ pub struct Task {
     pub options: Options,
     pub origin: Origin,
     pub key: TaskKey,
-    /// As `key`, for `_run_once`, where the label may differ between hosts.
-    pub place: TaskKey,
+    pub place: Place,
     /// The host whose script declared it.
     owner: HostName,
     /// How many calls before it looked the same, for `job_name`.
@@ -62,6 +68,11 @@ impl Numbering {
     fn next_key(&mut self, of: impl Hash + Copy) -> TaskKey {
         hash((of, self.repeat(of)))
     }
+
+    fn next_place(&mut self, call: &Call, args: &str) -> Place {
+        let (line, common) = ((&call.operation, &call.source, self.stages), call.common.to_string());
+        [self.next_key((line, &call.callers)), self.next_key((line, args, &common))]
+    }
 }
 
 /// What the names of a handler's jobs start with.
@@ -93,12 +104,14 @@ impl Task {
         let mut args = Opening::default();
         let _ = write!(args, "{}", call.args);
         let payment = call.handler.as_ref().map(|_| numbering.payments);
+        let options = Options::new(&call.common, &host.data);
+        let place = if options.run_once { numbering.next_place(&call, &args.0) } else { Place::default() };
         Self {
             run: run.clone(),
-            options: Options::new(&call.common, &host.data),
+            options,
             origin: Origin { index: numbering.calls, source: call.source.clone() },
             key: numbering.next_key((&call.operation, &call.source, &call.label)),
-            place: numbering.next_key((&call.operation, &call.source, numbering.stages)),
+            place,
             owner: host.name.clone(),
             repeat: numbering.repeat((&call.operation, args.0, payment)),
             secret: call.args.holds_secret(),
@@ -133,11 +146,21 @@ impl Task {
         &self.owner
     }
 
+    /// Its arguments without the project's folder, since another run may start from another checkout.
+    pub fn portable_args(&self) -> Value {
+        let folder = self.run.project.controller.folder();
+        let args = self.call.args.as_map().into_iter().flatten().map(|(name, value)| {
+            let is_local = self.call.step.as_ref().is_ok_and(|step| may_name_local_file(step, name));
+            (name, if is_local { without_folder(value, folder) } else { value.clone() })
+        });
+        Value::map(args)
+    }
+
     /// Lasts from one run to the next, even if lines move. Secrets are not part of it.
     pub fn job_name(&self) -> String {
         let Options { env, stdin, .. } = &self.options;
         let what =
-            Value::list([(&*self.call.operation).into(), self.call.args.clone(), env.clone().into(), stdin.clone()]);
+            Value::list([(&*self.call.operation).into(), self.portable_args(), env.clone().into(), stdin.clone()]);
         let folder = self.options.context.chdir.as_ref().map_or("None".into(), |folder| folder.to_string_lossy());
         let mut name = Digest::of(format!("{} {} {what} {folder}", self.owner, self.repeat)).to_string();
         name.truncate(20);
@@ -156,5 +179,22 @@ impl Task {
             stage: call.stage.clone(),
             ..Operation::default()
         }
+    }
+}
+
+/// A path on the host stays whole, even where the project's folder has the same name.
+fn may_name_local_file(step: &Step, argument: &str) -> bool {
+    let declared = |args: Table| args.get::<Table>(argument)?.get::<String>(1);
+    argument == "src" || step.definition.get("args").and_then(declared).map_or(true, |kind| kind.contains("local_path"))
+}
+
+fn without_folder(value: &Value, folder: &Path) -> Value {
+    match value {
+        Value::Map(map) => Value::map(map.iter().map(|(key, item)| (key, without_folder(item, folder)))),
+        Value::List(items) => Value::list(items.iter().map(|item| without_folder(item, folder))),
+        Value::Text(_) => {
+            value.as_path().and_then(|path| path.strip_prefix(folder).ok()).map_or_else(|| value.clone(), Value::path)
+        }
+        other => other.clone(),
     }
 }

@@ -6,6 +6,7 @@ use std::sync::Arc;
 use tokio::sync::{mpsc, oneshot};
 
 use super::crew::{Crew, Signal};
+use super::seat::Seat;
 use super::stage::Rollout;
 use super::{Fleet, Member, Plan, Reviewer};
 use crate::engine::{Awaited, Stage, Stop, execute_host};
@@ -73,7 +74,7 @@ impl Execution<'_> {
                 self.report_idle(&member);
                 continue;
             }
-            let seat = self.crew.seat(member.machine.host.clone(), member.joins_at).await;
+            let seat = Seat::take(&self.crew, member.machine.host.clone(), member.joins_at).await;
             self.names.push(member.machine.host.name.clone());
             self.alive += 1;
             let run = self.fleet.run.clone();

@@ -3,6 +3,7 @@
 mod crew;
 mod execution;
 mod planning;
+mod seat;
 mod slots;
 mod stage;
 mod undo;

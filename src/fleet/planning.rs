@@ -5,7 +5,8 @@ use std::time::{Duration, Instant};
 
 use tokio::task::{JoinError, JoinSet};
 
-use super::crew::{Crew, Seat};
+use super::crew::Crew;
+use super::seat::Seat;
 use super::{Fleet, Member, Plan, stage};
 use crate::engine::{HostPlan, Machine, Stop, plan_host};
 use crate::event::{Event, Pass};
@@ -63,7 +64,7 @@ async fn plan_all(
     let finished =
         |joined: Result<_, JoinError>| joined.map_err(|error| Stop::Script(format!("internal error: {error}")))?;
     for host in hosts {
-        let seat = crew.seat(host.clone(), joins_at).await;
+        let seat = Seat::take(crew, host.clone(), joins_at).await;
         while let Some(joined) = tasks.try_join_next() {
             enlist(&mut members, finished(joined)?);
         }

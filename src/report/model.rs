@@ -80,7 +80,10 @@ impl HostReport {
 
     /// The host is fine, and its whole script asks for nothing.
     pub(super) fn is_settled(&self) -> bool {
-        self.is_ok() && !self.outcome.ended_early && self.operations.iter().all(|record| is_quiet(record))
+        self.is_ok()
+            && !self.outcome.ended_early
+            && self.outcome.notes.is_empty()
+            && self.operations.iter().all(|record| is_quiet(record))
     }
 }
 

@@ -29,5 +29,5 @@ pub use lexer::is_name;
 pub use limits::timed;
 pub use process::Program;
 pub use roles::role_files;
-pub use source::{Source, caller};
+pub use source::{Source, caller, callers};
 pub use state::{new_state, set_global_resolver, set_scouting};

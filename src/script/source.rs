@@ -22,7 +22,12 @@ impl fmt::Display for Source {
 
 /// The innermost frame of the running thread that is in a user's file.
 pub fn caller(lua: &Lua) -> Option<Source> {
-    (0..).map_while(|level| lua.inspect_stack(level, user_frame)).flatten().next()
+    callers(lua).next()
+}
+
+/// All such frames, innermost first.
+pub fn callers(lua: &Lua) -> impl Iterator<Item = Source> {
+    (0..).map_while(|level| lua.inspect_stack(level, user_frame)).flatten()
 }
 
 /// Whether a user's file called the running function itself.

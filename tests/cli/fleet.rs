@@ -128,6 +128,44 @@ fn run_once_does_not_share_a_result_from_an_earlier_stage() {
 }
 
 #[test]
+fn run_once_tells_apart_the_calls_of_one_function() {
+    let project = fleet();
+    let script = format!(
+        "{LOG}if host.name == 'lb' then log('first', {{ _run_once = true }}) end\n\
+         log('second', {{ _run_once = true }})\n\
+         if host.name == 'web1' then log('third', {{ _run_once = true }})\n\
+         else log('third', {{ _run_once = true }}) end"
+    );
+    project.run(&script).expect_ok();
+    assert_eq!(project.sh("sort out/log"), "first\nsecond\nthird");
+}
+
+#[test]
+fn a_plan_says_what_a_command_elsewhere_may_alter() {
+    let project = fleet();
+    let script = "server.shell { commands = 'touch out/flag', _on = 'lb' }
+        files.file { path = 'out/flag', present = false, _on = 'lb' }
+        inventory:host('lb'):get(facts.files.stat 'out/flag')";
+    let plan = project.plan_with(script, &["--limit", "web1", "--save", "saved.plan"]);
+    plan.expect_ok().expect_text("checked again after deploy.lua:1").expect_text("may be incomplete from deploy.lua:3");
+    let run = project.run_with(script, &["--limit", "web1", "--plan", "saved.plan"]);
+    run.expect_ok().expect_statuses(&["executed-changed"; 2]).expect_text("deploy.lua:1 ran in between");
+}
+
+#[test]
+fn a_host_that_a_reload_moves_is_not_configured_at_its_old_address() {
+    let project = Project::local();
+    let host = format!("'web', state_dir = {:?}", project.state_dir());
+    let way =
+        "ansible_connection = not io.open 'out/made' and 'local' or nil, ssh_hostname = '127.0.0.1', ssh_port = 1";
+    project.write("inventory.lua", format!("return {{ a = {{ {{ {host}, {way} }} }} }}"));
+    let script = "stage('make', { reload_inventory = true }, function() files.file { path = 'out/made' } end)
+        stage('use', function() files.file { path = 'out/used' } end)";
+    project.run(script).expect_code(1).expect_text("another address");
+    assert!(!project.exists("out/used"));
+}
+
+#[test]
 fn names_below_a_reload_are_checked_and_usable_as_soon_as_its_stage_ends() {
     let project = Project::local();
     let host = |name: &str| {

@@ -64,3 +64,47 @@ fn a_watch_spans_all_tries() {
     project.run(&script).expect_statuses(&["executed-changed"]).expect_text("what it watches is different");
     project.run(&script).expect_statuses(&["executed-unchanged"]).expect_text("what it watches is the same");
 }
+
+const RESTART: &str =
+    "local restart = handler('restart', function() server.shell { commands = 'echo >> out/restarts' } end)";
+
+#[test]
+fn what_was_done_before_a_conflict_counts_as_a_change() {
+    // The validator stands for another writer, who puts the same content there first.
+    let put =
+        "files.put { dest = 'out/new/file', content = 'x', validate = 'cat %s > out/new/file', _notify = restart }";
+    for rest in ["", "files.file { path = 'out/later' }"] {
+        let project = Project::local();
+        let run = project.run(&format!("{RESTART}\n{put}\n{rest}"));
+        assert_eq!(run.expect_ok().statuses()[0], "executed-changed", "{run}");
+        assert_eq!(run.operation(0)["changes"][0]["after"]["type"], "directory", "{run}");
+        assert!(project.exists("out/restarts") && project.exists("out/later") != rest.is_empty());
+    }
+}
+
+#[test]
+fn a_change_that_cannot_be_looked_at_again_keeps_its_debt() {
+    let project = Project::local();
+    project.write(
+        "operations/acme/touch.lua",
+        r#"return operation {
+          observe = function() return { said = facts.server.command "test ! -e out/touched" } end,
+          plan = function() return change.update { run = sh "touch out/touched" } end,
+        }"#,
+    );
+    project.run(&format!("{RESTART}\nacme.touch {{ _notify = restart }}")).expect_code(1).expect_text("still owes");
+    project.run(RESTART).expect_ok();
+    assert_eq!(project.read("out/restarts"), "\n");
+}
+
+#[test]
+fn a_change_by_an_earlier_try_is_not_forgotten() {
+    let said = "commands = 'test -e out/done && echo ready || { touch out/done; echo made; }', \
+        _changed_if = function(out) return out.stdout == 'made\\n' end, \
+        _until = function(out) return out.stdout == 'ready\\n' end";
+    for arguments in [said, "commands = 'touch out/done; false', creates = 'out/done', _retries = 1"] {
+        let project = Project::local();
+        let script = format!("{RESTART}\nserver.shell {{ {arguments}, _retry_delay = 0, _notify = restart }}");
+        project.run(&script).expect_ok().expect_statuses(&["executed-changed"; 2]);
+    }
+}

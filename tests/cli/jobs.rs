@@ -113,3 +113,24 @@ fn a_second_signal_says_that_a_job_goes_on() {
     project.run(&script).expect_ok();
     assert_eq!(project.read("out/log"), "j");
 }
+
+#[test]
+fn what_a_job_of_an_earlier_run_watches_counts_as_changed() {
+    let project = Project::local();
+    let script = format!(
+        "server.shell {{ commands = 'printf j >> out/log; {WAIT}', _detach = true, _watch = facts.files.sha256 'out/log' }}"
+    );
+    kill_at(&project, &script, "j");
+    project.run(&script).expect_ok().expect_statuses(&["executed-changed"]);
+    assert_eq!(project.read("out/log"), "j");
+}
+
+#[test]
+fn a_job_is_found_from_another_checkout() {
+    let project = Project::local();
+    let (script, task) = ("server.script { src = 'task.sh', _detach = true }", format!("printf j >> out/log; {WAIT}"));
+    project.write("task.sh", &task).write("other/task.sh", &task).write("other/deploy.lua", script);
+    kill_at(&project, script, "j");
+    project.deploy(&["run", "inventory.lua", "other/deploy.lua", "--yes"]).expect_ok();
+    assert_eq!(project.read("out/log"), "j");
+}

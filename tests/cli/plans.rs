@@ -180,6 +180,17 @@ fn a_timeout_bounds_a_guard() {
 }
 
 #[test]
+fn a_timeout_bounds_a_fact() {
+    let project = Project::local();
+    project.write(
+        "facts/acme/slow.lua",
+        "return fact { command = function() return sh 'sleep 1000' end, parse = function() return true end }",
+    );
+    let plan = project.plan("with({ _timeout = 0.2 }, function() host:get(facts.acme.slow()) end)");
+    plan.expect_code(1).expect_text("timed out after 0.2 s");
+}
+
+#[test]
 fn a_call_that_an_unknown_result_shapes_shows_both_ways() {
     let project = Project::local();
     let script = "local probe = server.shell { commands = 'true', _changed_if = function() return false end }

@@ -153,6 +153,21 @@ fn another_idea_of_failure_is_refused() {
 }
 
 #[test]
+fn a_change_without_its_safeguards_is_refused() {
+    for (block, old, new, why) in [
+        ("stage('s', { serial = 1 },", "serial = 1", "serial = 2", "its stage's `serial`"),
+        ("stage('s', { max_fail = 0 },", "max_fail = 0", "", "its stage's `max_fail`"),
+        ("guarded({ revert = 'true' },", "'true'", "'false'", "its guarded block"),
+    ] {
+        let (project, script) =
+            (Project::local().env("TOKEN", "tq7-first"), format!("{block} function() {SCRIPT} end)"));
+        project.write("motd", "new\n").plan_with(&script, &["--save", "saved.plan"]).expect_ok();
+        assert_refused(&project, &script.replace(old, new), why);
+        apply(&project, &script).expect_ok();
+    }
+}
+
+#[test]
 fn an_output_never_replaces_an_input_or_another_output() {
     let project = planned();
     for flags in [

@@ -199,3 +199,15 @@ fn a_secret_command_that_fails_does_not_show_what_it_fetched() {
     let run = project.plan(r#"secret.command "echo $STORED; echo cannot log $STORED >&2; exit 1""#);
     run.expect_code(2).expect_text("cannot log (secret)").expect_no_text("the-fetched-value");
 }
+
+#[test]
+fn a_copy_of_a_secret_file_shows_no_hash_and_its_neighbour_keeps_its_diff() {
+    let project = Project::local().env("TOKEN", "tq7-token");
+    project.write("out/copy", "old").sh("chmod 644 out/copy");
+    let script = "files.put { dest = 'out/token', content = secret.env 'TOKEN', mode = '644' }
+        files.copy { src = 'out/token', dest = 'out/copy', overwrite = true }
+        files.put { dest = 'out/plain', content = 'public', mode = '644' }";
+    for run in [project.plan(script), project.run(script)] {
+        run.expect_ok().expect_no_text("sha256 ").expect_text("+public");
+    }
+}

@@ -12,6 +12,7 @@ crate::host_tests![
     a_reboot_owed_as_a_handler_happens_once_although_the_run_dies_meanwhile,
     an_unreachable_or_hanging_host_does_not_stop_the_others,
     a_command_cut_off_has_an_unknown_outcome_and_is_not_sent_again,
+    file_changes_cut_off_together_each_keep_their_own_outcome_and_debt,
     another_hosts_facts_are_read_outside_the_limit_and_never_left_out,
     a_template_logs_in_to_other_hosts_at_the_same_time,
 ];
@@ -116,6 +117,27 @@ fn a_command_cut_off_has_an_unknown_outcome_and_is_not_sent_again(lab: &Lab) {
     link.cut();
     running.wait().expect_code(1).expect_statuses(&["failed"]).expect_text("outcome is unknown");
     assert_eq!(host.read("/starts"), "\n");
+}
+
+fn file_changes_cut_off_together_each_keep_their_own_outcome_and_debt(lab: &Lab) {
+    let host = lab.debian();
+    let link = lab.link(&host);
+    let project = lab.project(&[&link]);
+    let script = r#"
+      local restart = handler("restart", function() server.shell { commands = "echo >> /restarts" } end)
+      files.put { dest = "/a", content = "a", validate = "touch /waiting; until test -e /go; do sleep 0.05; done; test -e %s" }
+      files.directory { path = "/etc" }
+      files.put { dest = "/b", content = "b", _notify = restart }"#;
+    let mut running = project.start_run(script, &[]);
+    running.wait_until("the first change is under way", |_| host.exists("/waiting"));
+    link.go_silent();
+    host.write("/go", "");
+    running.wait_until("the host has made the last change", |_| host.exists("/b"));
+    link.cut();
+    link.resume();
+    running.wait().expect_code(1).expect_statuses(&["failed", "not-run", "failed"]);
+    project.run(script).expect_ok().expect_statuses(&["skipped", "skipped", "skipped", "executed-changed"]);
+    assert_eq!(host.read("/restarts"), "\n");
 }
 
 fn another_hosts_facts_are_read_outside_the_limit_and_never_left_out(lab: &Lab) {

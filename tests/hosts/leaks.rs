@@ -12,6 +12,7 @@ crate::host_tests![
     failures_that_echo_a_secret_are_masked,
     a_secret_that_a_host_echoed_still_hides_the_file_it_goes_to,
     no_process_on_either_machine_lists_a_secret,
+    no_process_lists_the_secret_of_a_guard,
     an_ansible_inventory_logs_in_and_uses_sudo_with_its_passwords,
 ];
 
@@ -146,6 +147,19 @@ fn no_process_on_either_machine_lists_a_secret(lab: &Lab) {
         running.wait().expect_ok();
         host.sh("! grep -rs fresh-head /tmp /var/tmp /var/lib/deploy /run /dev/shm /home");
     }
+}
+
+fn no_process_lists_the_secret_of_a_guard(lab: &Lab) {
+    let host = lab.debian();
+    let script = r#"server.shell { commands = "false", _env = { T = secret.env "TOKEN" },
+        unless = 'test "$T" && touch /tmp/waiting && until test -e /tmp/go; do sleep 0.05; done' }"#;
+    let project = project(lab, &host);
+    let mut running = project.start_run(script, &[]);
+    running.wait_until("the guard runs", |_| host.exists("/tmp/waiting"));
+    let lines = command_lines();
+    assert!(lines.contains("sshd") && forbidden().iter().all(|text| !lines.contains(text)), "{lines}");
+    host.sh("touch /tmp/go");
+    running.wait().expect_ok().expect_statuses(&["skipped"]);
 }
 
 fn an_ansible_inventory_logs_in_and_uses_sudo_with_its_passwords(lab: &Lab) {

@@ -1,7 +1,7 @@
 //! Logging in with a password, or with answers to the server's questions.
 
 use std::collections::HashMap;
-use std::sync::{Mutex, PoisonError};
+use std::sync::Mutex;
 
 use russh::client::{AuthResult, KeyboardInteractiveAuthResponse as Response, Prompt};
 
@@ -10,6 +10,7 @@ use super::builtin::Link;
 use super::login::{Setback, answered};
 use super::settings::Settings;
 use crate::prompt;
+use crate::sync::lock;
 use crate::value::Secret;
 
 /// More rounds of questions than any real login has.
@@ -21,7 +22,7 @@ pub struct Remembered(Mutex<HashMap<String, Secret>>);
 
 impl Remembered {
     fn with<T>(&self, work: impl FnOnce(&mut HashMap<String, Secret>) -> T) -> T {
-        work(&mut self.0.lock().unwrap_or_else(PoisonError::into_inner))
+        work(&mut lock(&self.0))
     }
 }
 

@@ -13,7 +13,7 @@ pub use stale::{Stale, Touched};
 pub use view::View;
 pub use wants::{FactKey, Wants};
 
-use crate::script::api::{Named, Refusal};
+use crate::script::api::{Fact, Named, Refusal, Script};
 use crate::value::Value;
 
 /// Why there is no value, or no plan. None of these is ever taken for "absent".
@@ -61,4 +61,9 @@ pub struct Traits {
     /// In a plan, any earlier change puts it in doubt.
     pub fickle: bool,
     pub paths: Vec<PathBuf>,
+}
+
+/// Whether it survives packages and shell commands.
+pub fn is_stable(script: &Script, fact: &Fact) -> bool {
+    matches!(fact, Fact::Named(named) if script.definition(&named.name).is_ok_and(|definition| definition.stable))
 }

@@ -78,10 +78,10 @@ fn request(script: &Script, group: &[(FactKey, Arc<Named>)]) -> Result<(Identity
     let table = make.as_ref().ok_or(Gap::Wanted)?.call(arguments(script, &definition, group)?)?;
     let spec = command::Spec::parse(&table)?;
     let text = shell_text(&key.context, &definition, &spec)?;
-    Ok((
-        key.context.identity.clone(),
-        Request::Read { script: text, fresh_login: definition.volatile, timeout: key.context.timeout },
-    ))
+    let timeout = key.context.timeout;
+    // Only what runs as a user's own command does can be ended on time.
+    let fresh_login = definition.volatile || timeout.is_some();
+    Ok((key.context.identity.clone(), Request::Read { script: text, fresh_login, timeout }))
 }
 
 /// Builtins only, so that no variable or input is in a process list.

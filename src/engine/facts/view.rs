@@ -192,9 +192,9 @@ impl<'a> View<'a> {
     }
 
     fn cached(&mut self, fact: &Arc<Named>, definition: &FactDefinition, preview: bool) -> Result<Value, Gap> {
-        // Only a user's own command runs in `_chdir`, which need not exist yet, and under `_timeout`.
-        let context = match (self.context.chdir.is_some() || self.context.timeout.is_some()) && !definition.volatile {
-            true => Arc::new(Context { chdir: None, timeout: None, ..(**self.context).clone() }),
+        // Only a user's own command runs in `_chdir`, which need not exist yet.
+        let context = match self.context.chdir.is_some() && !definition.volatile {
+            true => Arc::new(Context { chdir: None, ..(**self.context).clone() }),
             false => self.context.clone(),
         };
         let key = FactKey { context, fact: fact.key.clone(), preview };

@@ -219,7 +219,7 @@ fn hard_link(files: &mut Files, action: &Value, at: &Located) -> Planned {
             node.type_name()
         )));
     }
-    node.links += 1;
+    node.links = node.links.saturating_add(1);
     node.body = known_body(files, &target);
     Ok((FileActionKind::HardLink { target: target.path }, vec![Effect::new(&at.path, Some(node), true)]))
 }

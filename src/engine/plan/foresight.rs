@@ -12,7 +12,7 @@ use crate::engine::site::{Ahead, MOST_STEPS, NOT_RECORDED, Site};
 use crate::engine::task::Task;
 use crate::engine::work::{Tense, Work, call_inputs};
 use crate::event::{Change, HostName, Operation, Status};
-use crate::script::api::{Selector, Step};
+use crate::script::api::{Fact, Selector, Step};
 use crate::value::{Unknown, Value};
 
 #[derive(Default)]
@@ -124,17 +124,10 @@ impl Foresight {
     }
 
     /// It may act, in ways not known yet, on the files that it looked at.
-    fn wait(
-        &mut self,
-        site: &Site,
-        forecast: &mut Forecast,
-        task: &Task,
-        read: &[(crate::script::api::Fact, Value)],
-        reason: String,
-    ) {
+    fn wait(&mut self, site: &Site, forecast: &mut Forecast, task: &Task, read: &[(Fact, Value)], reason: String) {
         let mut stale = Stale::default();
         let mut view = site.view(forecast, &task.options.context);
-        for (fact, _) in read.iter().filter(|(fact, _)| matches!(fact, crate::script::api::Fact::File(_))) {
+        for (fact, _) in read.iter().filter(|(fact, _)| matches!(fact, Fact::File(_))) {
             view.select(&Selector::One(fact.clone()), &mut stale);
         }
         forecast.doubt(&stale, &task.origin);

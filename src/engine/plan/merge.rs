@@ -4,11 +4,12 @@ use std::collections::HashMap;
 use std::sync::Arc;
 
 use super::HostPlan;
-use super::evaluation::{Findings, Planned};
+use super::findings::{Findings, Planned};
 use crate::engine::Stop;
 use crate::engine::run::{is_part_of, same_changes};
 use crate::event::Status;
 use crate::text::count;
+use crate::value::Value;
 
 pub fn host_plan(mut found: Findings, second: Option<Findings>, round_trips: u32) -> HostPlan {
     let mut notes = Vec::new();
@@ -131,9 +132,8 @@ fn either(first: Planned, second: Planned, first_guess: &str) -> Planned {
         record.reason = format!("{}, which decides between these changes", record.reason).into();
         record.changes.extend(alternatives);
     }
-    if record.hidden.is_nil() {
-        record.hidden = other.record.hidden;
-    }
+    let inputs = [&other.record.hidden, &record.hidden].into_iter().filter_map(Value::as_map).flatten();
+    record.hidden = Value::map(inputs.map(|(name, input)| (name, input.clone())));
     merged
 }
 

@@ -2,6 +2,7 @@
 
 mod evaluation;
 mod fights;
+mod findings;
 mod foresight;
 mod merge;
 mod scout;

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, HashMap};
 use std::path::{Path, PathBuf};
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::Mutex;
 
 use super::{Answer, FileRecord, HostRecord, Recording, UserRecord, fact_name, user_name};
 use crate::engine::facts::{FactKey, Gap, Reading};
@@ -11,6 +11,7 @@ use crate::engine::machine::Machine;
 use crate::engine::secrecy::SecretFiles;
 use crate::event::HostName;
 use crate::shell::{Account, Detail, Identity, Node, PathQuery, Reply, Request};
+use crate::sync::lock;
 use crate::value::{Digest, Value, redact};
 
 const READABLE_BY_OTHERS: u32 = 0o004;
@@ -32,10 +33,6 @@ fn is_plain(value: &Value) -> bool {
 pub struct Recorder {
     hosts: Mutex<BTreeMap<HostName, HostRecord>>,
     secret_files: Mutex<SecretFiles>,
-}
-
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 impl Recorder {

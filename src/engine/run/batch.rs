@@ -5,13 +5,15 @@ use std::sync::Arc;
 
 use super::debts::take_lock;
 use super::outcome::Outcome;
-use super::send::{Parcel, Trouble};
+use super::parcel::{Item, Parcel};
+use super::reply::{Trouble, unsent};
 use super::step::{Acting, Worker};
 use super::verify::look_back;
 use crate::engine::Stop;
 use crate::engine::decide::{Decision, Verdict, decide};
 use crate::engine::facts::Stale;
 use crate::engine::forecast::Forecast;
+use crate::engine::machine::Replies;
 use crate::engine::site::Ahead;
 use crate::engine::task::Task;
 use crate::engine::work::{Deed, Work};
@@ -25,6 +27,12 @@ struct Member<'a> {
     task: &'a Task,
     step: &'a Step,
     decision: Decision,
+}
+
+enum Fate {
+    Settled(Outcome),
+    /// It met a conflict, or was not started. With what it had done by then.
+    Open(Outcome),
 }
 
 impl Member<'_> {
@@ -121,38 +129,63 @@ impl Worker<'_> {
         requests.append(&mut reads.requests);
         let mut replies = self.site.machine.exchange(requests).await.into_iter();
 
-        let mut outcomes = Vec::new();
-        let mut halted = false;
+        let (mut fates, mut halted) = (Vec::new(), false);
         for (member, items) in members.iter().zip(parcels) {
             let own_replies = replies.by_ref().take(items.len()).collect();
-            let (mut own, mut outcome) = (Outcome::default(), Outcome::default());
-            let Some(acting) = acting(member, &[]) else {
-                if let (Ok(Verdict::Right(reason)), false) = (&member.decision.verdict, halted) {
-                    outcomes.push(Outcome::idle(reason));
-                }
-                continue;
-            };
-            let sent = self.receive(member.task, acting.work, items, own_replies, &mut own);
-            // What follows a conflict or a failure was not started, and is planned anew.
-            if halted && !own.executed {
-                continue;
-            }
-            halted |= sent.is_err();
-            let nothing_planned = Forecast::default();
-            let reachable = matches!(sent, Ok(()) | Err(Trouble::Stop(Stop::Failed(_))));
-            let second = reachable
-                .then(|| look_back(&mut self.site.view(&nothing_planned, &member.task.options.context), &acting));
-            match self.compare(&acting, sent, second, own, &mut outcome) {
-                Err(Trouble::Conflict(_)) => continue,
-                Err(Trouble::Stop(stop)) => outcome.stop = Some(stop),
-                Ok(()) => {}
-            }
-            outcomes.push(outcome);
+            fates.push(self.fate(member, items, own_replies, &mut halted));
         }
+        let mut outcomes = self.outcomes(members, fates).await;
         if halted {
             self.site.machine.expire_all();
         } else if self.site.machine.absorb(self.site.script, reads, replies.collect()).is_ok() {
             outcomes.last_mut().into_iter().for_each(|last| last.refreshed.append(&mut refreshed));
+        }
+        outcomes
+    }
+
+    /// `halted` says whether this member, or one before it, was stopped.
+    fn fate(&mut self, member: &Member, items: Vec<Item>, replies: Replies, halted: &mut bool) -> Fate {
+        let Some(acting) = acting(member, &[]) else {
+            return match &member.decision.verdict {
+                Ok(Verdict::Right(reason)) if !*halted => Fate::Settled(Outcome::idle(reason)),
+                _ => Fate::Open(Outcome::default()),
+            };
+        };
+        let (mut own, mut outcome) = (Outcome::default(), Outcome::default());
+        let sent = self.receive(member.task, acting.work, items, replies, &mut own);
+        if *halted && !own.executed {
+            return Fate::Open(outcome);
+        }
+        *halted |= sent.is_err();
+        let nothing_planned = Forecast::default();
+        let reachable = matches!(sent, Ok(()) | Err(Trouble::Stop(Stop::Failed(_))));
+        let second =
+            reachable.then(|| look_back(&mut self.site.view(&nothing_planned, &member.task.options.context), &acting));
+        match self.compare(&acting, sent, second, own, &mut outcome) {
+            Err(Trouble::Conflict(_)) => Fate::Open(outcome),
+            Err(Trouble::Stop(stop)) => Fate::Settled(Outcome { stop: Some(stop), ..outcome }),
+            Ok(()) => Fate::Settled(outcome),
+        }
+    }
+
+    /// One for each of the first few members, with no gap. The rest are planned anew.
+    async fn outcomes(&mut self, members: &[Member<'_>], fates: Vec<Fate>) -> Vec<Outcome> {
+        let settled = fates.iter().rposition(|fate| matches!(fate, Fate::Settled(_))).map_or(0, |last| last + 1);
+        let mut outcomes = Vec::new();
+        for (member, fate) in members.iter().zip(fates) {
+            match fate {
+                Fate::Settled(outcome) => outcomes.push(outcome),
+                // Only a lost connection leaves word of a later member, whose outcome is unknown.
+                Fate::Open(begun) if outcomes.len() < settled => {
+                    outcomes.push(Outcome { stop: Some(unsent()), ..begun })
+                }
+                Fate::Open(begun) if begun.changed => {
+                    self.site.machine.expire_all();
+                    outcomes.push(Box::pin(self.carry_on(member.task, &[], begun)).await);
+                    break;
+                }
+                Fate::Open(_) => break,
+            }
         }
         outcomes
     }

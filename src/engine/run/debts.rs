@@ -5,6 +5,7 @@ use std::collections::BTreeSet;
 use std::time::Duration;
 
 use super::outcome::Outcome;
+use super::reply::unsent;
 use super::{jobs, reboots};
 use crate::engine::command::tail;
 use crate::engine::machine::{Lock, Machine};
@@ -12,7 +13,7 @@ use crate::engine::site::Site;
 use crate::engine::task::{Task, handler_job_prefix};
 use crate::engine::{Run, Stop};
 use crate::event::Event;
-use crate::shell::{Reply, Request};
+use crate::shell::{self, Reply, Request};
 
 const POLL_INTERVAL: Duration = Duration::from_millis(500);
 
@@ -61,10 +62,7 @@ impl Debts {
         take_lock(site).await?;
         await_old_payments(&task.run, site.machine, &task.call.notify).await?;
         let request = self.request(site.machine, task).map(|request| (site.machine.identity.clone(), request));
-        match site.machine.exchange(request.into_iter().collect()).await.pop().transpose()? {
-            Some(Reply::Refused(output)) => Err(cannot_record(&output.stderr)),
-            _ => Ok(()),
-        }
+        site.machine.exchange(request.into_iter().collect()).await.pop().map_or(Ok(()), check_recorded)
     }
 
     pub fn review(&mut self, machine: &mut Machine, task: &Task, outcome: &Outcome) {
@@ -96,11 +94,16 @@ impl Debts {
     }
 }
 
-pub fn cannot_record(stderr: &[u8]) -> Stop {
-    Stop::Failed(format!(
-        "its handler's debt cannot be recorded, so nothing was changed; set `state_dir` to a folder that can be written ({})",
-        tail(stderr)
-    ))
+/// No change may follow a debt that the host has not confirmed.
+pub fn check_recorded(reply: Result<Reply, shell::Error>) -> Result<(), Stop> {
+    match reply? {
+        Reply::NotRun => Err(unsent()),
+        Reply::Refused(output) => Err(Stop::Failed(format!(
+            "its handler's debt cannot be recorded, so nothing was changed; set `state_dir` to a folder that can be written ({})",
+            tail(&output.stderr)
+        ))),
+        _ => Ok(()),
+    }
 }
 
 /// What a handler did for an earlier change does not pay for the next one.

@@ -3,14 +3,19 @@
 mod batch;
 pub(super) mod debts;
 mod departure;
+mod elsewhere;
+mod ending;
 mod guard;
 pub(super) mod jobs;
 mod outcome;
+mod parcel;
 mod partial;
 mod patient;
 pub(super) mod reboots;
+mod reply;
 mod send;
 mod step;
+mod tries;
 mod verify;
 
 use std::collections::{HashMap, HashSet};
@@ -31,7 +36,7 @@ use super::peers::{self, Peers, Shared, SharedMachine, Stage};
 use super::plan::{HostPlan, stage_entry};
 use super::secrecy::SecretFiles;
 use super::site::Site;
-use super::task::{HANDLER_JOB, Task, TaskKey};
+use super::task::{Task, TaskKey};
 use super::{Run, Stop};
 use crate::event::{Event, HostName, HostOutcome, Operation, Status};
 use crate::script::api::{Fact, Reading, Request, Script, Selector, Setting};
@@ -114,64 +119,7 @@ impl<'a> Execution<'a> {
             let batched = self.worker().batch(tasks).await;
             return if batched.is_empty() { vec![self.worker().attempt(task, later).await] } else { batched };
         }
-        if task.options.run_once
-            && let Err(stop) = self.peers.need_whole_fleet(&task.call.source)
-        {
-            return vec![Outcome::stopped(stop)];
-        }
-        // The change is made elsewhere, so the debt cannot travel with it.
-        if let Err(stop) = self.debts.record(&mut self.site, task).await {
-            return vec![Outcome::stopped(stop)];
-        }
-        let shared = if task.options.run_once { self.peers.run_once(task.place).await } else { None };
-        let outcome = match (shared, task.target(&host)) {
-            (Some(shared), _) => Outcome::shared(shared),
-            (None, Some(target)) => self.delegate(task, target).await,
-            (None, None) => self.worker().attempt(task, &[]).await,
-        };
-        if outcome.executed {
-            self.site.machine.expire_all();
-        }
-        vec![outcome]
-    }
-
-    async fn delegate(&mut self, task: &Task, target: &str) -> Outcome {
-        let mut outcome = Outcome::default();
-        let machines = match self.peers.machines(target) {
-            Ok(machines) => machines,
-            Err(why) => return Outcome::stopped(Stop::Failed(format!("`_on`: {why}"))),
-        };
-        for shared in machines {
-            let mut machine = shared.lock().await;
-            // Its own script, or another host's, may have changed it since.
-            machine.expire_all();
-            let (host, owner) = (machine.host.clone(), self.site.machine.host.name.clone());
-            let site = Site { script: self.site.script, machine: &mut machine };
-            let mut jobs = self.jobs_elsewhere.remove(&host.name).map(|(_, jobs)| jobs).unwrap_or_default();
-            let mut worker = Worker {
-                run: self.run,
-                site,
-                owner,
-                promise: &self.promise,
-                debts: None,
-                jobs: &mut jobs,
-                secret_files: &mut self.secret_files,
-            };
-            outcome.add(worker.attempt(&task.on(&host), &[]).await, &host.name);
-            // The target keeps no debt by which a later run could tell that this one was paid.
-            if task.call.handler.is_some() {
-                jobs.forget_for(&mut machine, &task.on(&host));
-            }
-            machine.run_errands().await;
-            if !jobs.is_empty() {
-                self.jobs_elsewhere.insert(host.name.clone(), (shared.clone(), jobs));
-            }
-            self.peers.release(&mut machine).await;
-            if outcome.stop.is_some() {
-                break;
-            }
-        }
-        outcome
+        vec![self.work_elsewhere(task).await]
     }
 
     /// Reports a task, and gives the script its result.
@@ -236,59 +184,16 @@ impl<'a> Execution<'a> {
         }
         Ok(stage_entry(self.peers, self.stages - 1, takes_part))
     }
-
-    async fn wind_up(&mut self, ending: &Result<(), Stop>) {
-        if ending.is_ok() {
-            self.jobs.collect_strays(self.run, self.site.machine).await;
-        }
-        // After an interruption the next run must find the jobs, so as not to start them again.
-        if !matches!(ending, Err(Stop::Interrupted | Stop::Unreachable { .. } | Stop::Fatal(_))) {
-            self.jobs.forget(self.site.machine);
-            for (shared, mut jobs) in std::mem::take(&mut self.jobs_elsewhere).into_values() {
-                let mut machine = shared.lock().await;
-                jobs.forget(&mut machine);
-                machine.run_errands().await;
-                self.peers.release(&mut machine).await;
-            }
-        }
-        if ending.is_ok() && self.debts.owed().next().is_none() {
-            jobs::forget_old(self.site.machine, |key| key.starts_with(HANDLER_JOB));
-        }
-        if let Err(stop @ (Stop::Halted(_) | Stop::Interrupted)) = ending {
-            let done = self
-                .plan
-                .operations
-                .iter()
-                .rposition(|(key, _)| self.reported.contains(key))
-                .map_or(0, |last| last + 1);
-            for (key, planned) in self.plan.operations.iter().skip(done) {
-                let record = Operation {
-                    status: Status::NotRun,
-                    reason: stop.message().into(),
-                    changes: Vec::new(),
-                    error: None,
-                    ..(**planned).clone()
-                };
-                self.report(*key, record);
-            }
-        }
-        for name in self.debts.owed().filter(|_| ending.is_err()) {
-            let host = &self.site.machine.host.name;
-            self.site
-                .machine
-                .tell(Event::Warning(format!("{host} still owes the handler \"{name}\"; the next run will pay it")));
-        }
-    }
 }
 
 impl Pass for Execution<'_> {
     async fn settle(&mut self, tasks: Vec<Arc<Task>>, _: Option<&Request>) -> Result<(), Stop> {
         let (mut rest, mut result) = (tasks.as_slice(), Ok(()));
-        while let Some(next) = rest.first() {
+        while let Some((next, others)) = rest.split_first() {
             result = result.and_then(|()| self.run.check_stop());
             if result.is_err() {
                 self.report(next.key, next.record(Status::NotRun, "the host had stopped"));
-                rest = &rest[1..];
+                rest = others;
                 continue;
             }
             let started = Instant::now();

@@ -20,8 +20,10 @@ pub struct Outcome {
     pub guarded: bool,
     /// How many file actions the host confirmed.
     pub files_done: usize,
-    /// Nothing tells whether a command changed the host before it failed.
+    /// Something ran, and no second look tells whether it changed the host.
     pub may_have_changed: bool,
+    /// An earlier run started it, so this one never saw the host as it was before.
+    pub resumed: bool,
     pub changes: Vec<Change>,
     /// What it set out to do, to compare with the plan.
     pub intended: Vec<Change>,
@@ -70,6 +72,7 @@ impl Outcome {
     pub fn add(&mut self, other: Outcome, host: &HostName) {
         self.executed |= other.executed;
         self.changed |= other.changed;
+        self.supplied |= other.supplied;
         self.guarded |= other.guarded;
         self.may_have_changed |= other.may_have_changed;
         self.changes.extend(other.changes);

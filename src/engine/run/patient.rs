@@ -5,11 +5,12 @@ use std::time::{Duration, Instant};
 use super::debts::take_lock;
 use super::jobs::{self, LeftOver};
 use super::outcome::Outcome;
-use super::send::{Trouble, note_error, note_reply};
+use super::reply::{Trouble, note_error, note_reply, unsent};
 use super::step::{Acting, Worker};
 use crate::engine::Stop;
 use crate::engine::command::{self, Pace, output_value};
 use crate::engine::forecast::Forecast;
+use crate::engine::machine::Lock;
 use crate::engine::task::Task;
 use crate::engine::work::Deed;
 use crate::script::timed;
@@ -18,6 +19,8 @@ use crate::value::Value;
 
 /// How long a host with a running job may stay away before the next run is left to attach.
 const LONGEST_ABSENCE: Duration = Duration::from_secs(120);
+/// A host that lets us in and drops us sooner has not come back, or it could keep the run for ever.
+const SHORTEST_RETURN: Duration = Duration::from_secs(10);
 const RECONNECT_INTERVAL: Duration = Duration::from_secs(1);
 /// A host that goes down may never answer, nor close the connection.
 const LONGEST_FAREWELL: Duration = Duration::from_secs(15);
@@ -25,6 +28,10 @@ const LONGEST_FAREWELL: Duration = Duration::from_secs(15);
 const SIGNALLED: i32 = 128;
 
 type Answer = Result<Reply, shell::Error>;
+
+fn has_ended(job: &Answer) -> bool {
+    matches!(job, Ok(Reply::Output(_) | Reply::Refused(_)) | Err(shell::Error::Host(_)))
+}
 
 fn left_running(why: &str) -> shell::Error {
     shell::Error::Lost(format!("{why}; its job goes on, and the next run attaches to it"))
@@ -53,11 +60,16 @@ impl Worker<'_> {
                 Ok(Ok(Reply::Output(output))) if output.exit_code <= SIGNALLED => {
                     finish(Ok(Reply::Output(output)), outcome)?
                 }
+                Ok(Ok(Reply::NotRun)) => return Err(unsent()),
                 Ok(Err(error)) if !matches!(error, shell::Error::Lost(_)) => finish(Err(error), outcome)?,
                 _ => outcome.executed = true,
             }
             outcome.may_have_changed = true;
-            return self.await_return(acting, pace).await;
+            // Taking the lock is no part of a look at a host that may be going down.
+            let lock = std::mem::replace(&mut self.site.machine.lock, Lock::Unavailable);
+            let returned = self.await_return(acting, pace).await;
+            self.site.machine.relock(lock);
+            return returned;
         }
         let job =
             jobs::detaches(task, spec, acting.work).then(|| self.jobs.job(task, acting.index, index, acting.work));
@@ -72,7 +84,7 @@ impl Worker<'_> {
                 }
                 _ => None,
             };
-            if let Some(job) = job.as_ref().filter(|_| matches!(reply, Ok(_) | Err(shell::Error::Host(_)))) {
+            if let Some(job) = job.as_ref().filter(|_| has_ended(&reply)) {
                 let succeeded =
                     matches!(&reply, Ok(Reply::Output(output)) if command.success_codes.contains(&output.exit_code));
                 match succeeded && awaited.is_none() && (task.options.detach == Some(true) || !spec.detach) {
@@ -98,8 +110,10 @@ impl Worker<'_> {
     async fn run_as_job(&mut self, task: &Task, command: Command) -> Answer {
         let mut lost = None;
         loop {
+            let sent = Instant::now();
             let reply = self.run_alone(task, command.clone()).await;
             let (why, since) = match (reply, lost.take()) {
+                (Err(shell::Error::Lost(why)), Some((_, since))) if sent.elapsed() < SHORTEST_RETURN => (why, since),
                 (Err(shell::Error::Lost(why)), _) if command.job.is_some() => (why, Instant::now()),
                 (Err(shell::Error::Unreachable(_)), Some(earlier)) => earlier,
                 (Err(shell::Error::Aborted), _) if command.job.is_some() => return Err(left_running("interrupted")),
@@ -120,11 +134,13 @@ impl Worker<'_> {
         outcome.reasons.push(jobs::REASON.to_owned());
         for key in left.keys {
             let reply = self.run_as_job(task, jobs::attachment(&key)).await;
-            if matches!(reply, Ok(_) | Err(shell::Error::Host(_))) {
+            if has_ended(&reply) {
                 jobs::forget_now(self.site.machine, &key);
             }
             self.site.machine.expire_all();
-            let Reply::Output(output) = reply.map_err(|error| note_error(error, "the job", outcome))? else { continue };
+            let Reply::Output(output) = reply.map_err(|error| note_error(error, "the job", outcome))? else {
+                return Err(unsent());
+            };
             (outcome.executed, outcome.supplied, outcome.may_have_changed) = (true, true, true);
             outcome.add_output(output.clone());
             if !task.options.success_codes.as_deref().unwrap_or(&[0]).contains(&output.exit_code) {
@@ -141,25 +157,23 @@ impl Worker<'_> {
     /// Only a whole, different observation ends the wait: a host that is going down may still answer.
     async fn await_return(&mut self, acting: &Acting<'_>, pace: Pace) -> Result<(), Stop> {
         let (facts, before): (Vec<_>, Vec<_>) = acting.before.read.iter().cloned().unzip();
-        let (context, deadline) = (&acting.ahead.task.options.context, Instant::now() + pace.delay + pace.timeout);
+        let (context, started) = (&acting.ahead.task.options.context, Instant::now());
+        let time_left = || pace.delay.saturating_add(pace.timeout).saturating_sub(started.elapsed());
         self.announce("waiting for the host to come back".to_owned());
-        let lock = std::mem::replace(&mut self.site.machine.lock, crate::engine::machine::Lock::Unavailable);
         let (mut pause, mut last) = (pace.delay, "it did not go down".to_owned());
         loop {
             self.site.machine.session.close().await;
             self.run.pause(pause).await?;
             self.site.machine.expire_all();
-            let limit = deadline
-                .saturating_duration_since(Instant::now())
-                .clamp(Duration::from_secs(5), Duration::from_secs(30));
+            let limit = time_left().clamp(Duration::from_secs(5), Duration::from_secs(30));
             match tokio::time::timeout(limit, self.site.read(&Forecast::default(), context, &facts)).await {
-                Ok(Ok((Ok(after), _))) if after != before => break,
+                Ok(Ok((Ok(after), _))) if after != before => return Ok(()),
                 Ok(Ok((Ok(_), _))) => "it did not go down".clone_into(&mut last),
                 Ok(Ok((Err(gap), _))) => self.site.explain(gap, "").message().clone_into(&mut last),
                 Ok(Err(stop)) => stop.message().clone_into(&mut last),
                 Err(_) => {}
             }
-            if Instant::now() >= deadline {
+            if time_left().is_zero() {
                 return Err(Stop::Fatal(format!(
                     "the host did not come back within {} s: {last}",
                     pace.timeout.as_secs_f64()
@@ -167,7 +181,5 @@ impl Worker<'_> {
             }
             pause = pace.interval;
         }
-        self.site.machine.relock(lock);
-        Ok(())
     }
 }

@@ -1,89 +1,27 @@
 //! Sends a step's commands and file actions, with the second observation and whatever else they
 //! make stale in the same round trip.
 
-use std::collections::{BTreeMap, BTreeSet};
-use std::path::PathBuf;
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use super::debts::cannot_record;
+use super::debts::check_recorded;
 use super::outcome::Outcome;
+use super::parcel::{Item, Parcel};
+use super::reply::{Trouble, note_reply};
 use super::step::{Acting, Worker};
 use super::{jobs, reboots};
 use crate::engine::Stop;
-use crate::engine::command;
 use crate::engine::facts::{Purpose, Wants};
 use crate::engine::forecast::Forecast;
 use crate::engine::machine::Replies;
-use crate::engine::secrecy::{self, SecretFiles};
 use crate::engine::site::Ahead;
 use crate::engine::task::Task;
 use crate::engine::work::{Deed, Work};
 use crate::script::api::{Fact, Selector};
-use crate::shell::{self, Detail, FileActionKind, Identity, Output, PathQuery, Reply, Request};
+use crate::shell::{self, FileActionKind, Identity, PathQuery, Reply, Request};
 
 /// How many calls ahead a change reads for. Further ones read for themselves.
 const FURTHEST_AHEAD: usize = 200;
-
-pub enum Trouble {
-    /// Someone else changed this file since it was read.
-    Conflict(PathBuf),
-    Stop(Stop),
-}
-
-impl From<Stop> for Trouble {
-    fn from(stop: Stop) -> Self {
-        Self::Stop(stop)
-    }
-}
-
-/// Requests that travel together, and what each was.
-#[derive(Default)]
-pub struct Parcel<'a> {
-    pub requests: Vec<(Identity, Request)>,
-    pub items: Vec<Item<'a>>,
-}
-
-pub enum Item<'a> {
-    Debt,
-    Deed(&'a Deed),
-    ReadBack(Vec<PathQuery>),
-}
-
-impl<'a> Parcel<'a> {
-    pub fn add_deed(&mut self, task: &Task, deed: &'a Deed, secret_files: &SecretFiles) {
-        let mut request = match deed {
-            Deed::Run(_, command) => Request::Run(command.clone()),
-            Deed::File(action) => action.request.clone(),
-        };
-        if let Request::File(action) = &mut request {
-            action.handlers = task.call.notify.clone();
-            // The journal says so, for undo to show no diff.
-            let is_secret =
-                task.secret || task.options.diff == Some(false) || secret_files.holds(&action.path.to_string_lossy());
-            if let (FileActionKind::Write { content, .. }, true) = (&mut action.kind, is_secret) {
-                *content = content.clone().into_secret();
-            }
-        }
-        self.requests.push((task.options.context.identity.clone(), request));
-        self.items.push(Item::Deed(deed));
-    }
-
-    /// One look at every path that the work's file actions touch.
-    pub fn add_read_back(&mut self, task: &Task, work: &Work) {
-        let mut paths = BTreeMap::new();
-        for action in work.file_actions() {
-            for effect in &action.effects {
-                let hashed = effect.node.as_ref().is_some_and(|node| node.body.sha256.is_some());
-                paths.insert(effect.path.clone(), if hashed { Detail::Hash } else { Detail::Stat });
-            }
-        }
-        let queries: Vec<_> = paths.into_iter().map(|(path, detail)| PathQuery { path, detail, tree: false }).collect();
-        if !queries.is_empty() {
-            self.requests.push((task.options.context.identity.clone(), Request::Inspect(queries.clone())));
-            self.items.push(Item::ReadBack(queries));
-        }
-    }
-}
 
 impl Worker<'_> {
     pub fn add_debt(&mut self, parcel: &mut Parcel, task: &Task) {
@@ -203,9 +141,7 @@ impl Worker<'_> {
                     outcome.refreshed.extend(Wants::names_for(queries.iter().map(|query| query.detail)));
                     self.read_back(identity, work, queries, reply, result.is_ok()).map_err(Trouble::Stop)
                 }
-                (_, Ok(Reply::NotRun)) => Ok(()),
-                (Item::Debt, Ok(Reply::Refused(output))) => Err(cannot_record(&output.stderr).into()),
-                (Item::Debt, reply) => reply.map(drop).map_err(|error| Stop::from(error).into()),
+                (Item::Debt, reply) => check_recorded(reply).map_err(Trouble::Stop),
                 (Item::Deed(deed), reply) if result.is_ok() => note_reply(deed, reply, outcome),
                 (Item::Deed(_), _) => Ok(()),
             };
@@ -246,77 +182,5 @@ impl Worker<'_> {
             }
         }
         Ok(())
-    }
-}
-
-/// Notes what came of one command or file action.
-pub fn note_reply(deed: &Deed, reply: Result<Reply, shell::Error>, outcome: &mut Outcome) -> Result<(), Trouble> {
-    let what = match deed {
-        Deed::Run(spec, _) => spec.shown(),
-        Deed::File(action) => {
-            action.validation().map_or_else(|| format!("change {}", action.named.display()), str::to_owned)
-        }
-    };
-    let reply = reply.map_err(|error| note_error(error, &what, outcome))?;
-    let failed = |outcome: &mut Outcome, output: &Output, message: String| {
-        outcome.failure = Some(command::failure(what.clone(), output));
-        Err(Stop::Failed(message).into())
-    };
-    match (deed, reply) {
-        (Deed::File(action), Reply::Conflict) => Err(Trouble::Conflict(action.named.clone())),
-        (Deed::Run(spec, _), Reply::Output(output) | Reply::Refused(output))
-            if spec.conflict_code == Some(output.exit_code) =>
-        {
-            Err(Trouble::Conflict(command::tail(&output.stdout).into()))
-        }
-        (Deed::File(action), Reply::Refused(mut output)) => {
-            outcome.executed = true;
-            if let Some((_, content)) = action.written().filter(|_| action.validation().is_some()) {
-                secrecy::conceal_quotes(content, &mut output);
-            }
-            let said = command::tail(&output.stderr);
-            failed(
-                outcome,
-                &output,
-                format!(
-                    "could not change {}: {}",
-                    action.named.display(),
-                    said.lines().last().unwrap_or("the host refused")
-                ),
-            )
-        }
-        (Deed::Run(_, command), Reply::Output(output) | Reply::Refused(output)) => {
-            outcome.executed = true;
-            outcome.add_output(output.clone());
-            if !output.timed_out && command.success_codes.contains(&output.exit_code) {
-                return Ok(());
-            }
-            outcome.may_have_changed = true;
-            let said = command::tail(if output.stderr.is_empty() { &output.stdout } else { &output.stderr });
-            let ending = match command.timeout.filter(|_| output.timed_out) {
-                Some(timeout) => format!("the command timed out after {} s, and was ended", timeout.as_secs_f64()),
-                None => format!("the command exited with {}", output.exit_code),
-            };
-            failed(outcome, &output, if said.is_empty() { ending } else { format!("{ending}: {said}") })
-        }
-        _ => {
-            outcome.executed = true;
-            outcome.files_done += usize::from(matches!(deed, Deed::File(_)));
-            Ok(())
-        }
-    }
-}
-
-pub fn note_error(error: shell::Error, what: &str, outcome: &mut Outcome) -> Stop {
-    if !matches!(error, shell::Error::Unreachable(_) | shell::Error::Privilege(_) | shell::Error::Displaced(_)) {
-        (outcome.executed, outcome.may_have_changed) = (true, true);
-        outcome.failure = Some(crate::event::CommandFailure {
-            exit_code: None,
-            ..command::failure(what.to_owned(), &Output::default())
-        });
-    }
-    match error {
-        shell::Error::Lost(why) => Stop::Fatal(format!("its outcome is unknown, and it was not sent again: {why}")),
-        other => other.into(),
     }
 }

@@ -1,4 +1,4 @@
-//! One call on one machine: each of its steps by the one rule, with retries around them.
+//! One call on one machine: each of its steps by the one rule.
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -8,8 +8,7 @@ use super::departure::Promise;
 use super::jobs::{self, Ledger};
 use super::outcome::Outcome;
 use super::reboots;
-use super::send::Trouble;
-use crate::engine::command::output_value;
+use super::reply::Trouble;
 use crate::engine::decide::{Decision, Verdict};
 use crate::engine::forecast::Forecast;
 use crate::engine::secrecy::SecretFiles;
@@ -17,15 +16,12 @@ use crate::engine::site::{Ahead, MOST_STEPS, Site};
 use crate::engine::task::Task;
 use crate::engine::work::Work;
 use crate::engine::{Run, Stop};
-use crate::event::{EVERY_TIME, Event, HostName};
+use crate::event::{Event, HostName};
 use crate::script::api::Step;
-use crate::script::timed;
-use crate::value::Value;
 
 const MOST_CONFLICTS: u32 = 8;
 const FIRST_BACKOFF: Duration = Duration::from_millis(250);
 const LONGEST_BACKOFF: Duration = Duration::from_secs(4);
-const RETRIES_WITH_UNTIL: u32 = 3;
 
 pub struct Worker<'a> {
     pub run: &'a Run,
@@ -53,81 +49,7 @@ impl Worker<'_> {
         self.site.machine.tell(Event::Activity { host: self.owner.clone(), text });
     }
 
-    pub async fn attempt(&mut self, task: &Task, later: &[Arc<Task>]) -> Outcome {
-        let retries = task.options.retries.unwrap_or(if task.call.until.is_some() { RETRIES_WITH_UNTIL } else { 0 });
-        let mut outcome = Outcome::default();
-        let mut watched = None;
-        for tries in 1.. {
-            (outcome.output, outcome.failure) = (None, None);
-            outcome.intended.clear();
-            outcome.stop = self.once(task, later, &mut watched, &mut outcome).await.err();
-            if !matches!(outcome.stop, Some(Stop::Failed(_))) || tries > retries {
-                break;
-            }
-            self.announce(format!("{}: waiting to try again, at most {retries} times", task.call.label));
-            if self.run.pause(task.options.retry_delay).await.is_err() {
-                break;
-            }
-            self.jobs.forget_for(self.site.machine, task);
-            self.site.machine.expire_all();
-        }
-        outcome.changes.dedup();
-        outcome
-    }
-
-    /// `first_seen` is what `_watch` saw before the first try, since a try that fails may change it.
-    async fn once(
-        &mut self,
-        task: &Task,
-        later: &[Arc<Task>],
-        first_seen: &mut Option<Vec<Value>>,
-        outcome: &mut Outcome,
-    ) -> Result<(), Stop> {
-        let watched = match first_seen {
-            Some(seen) => seen.clone(),
-            None => first_seen.insert(self.watched(task).await?).clone(),
-        };
-        let ran = self.steps(task, later, outcome).await;
-        if outcome.executed
-            && matches!(ran, Err(Stop::Failed(_)))
-            && !outcome.changed
-            && self.watched(task).await.is_ok_and(|now| now != watched)
-        {
-            (outcome.changed, outcome.changes) = (true, outcome.intended.clone());
-        }
-        if ran.is_err() || !outcome.executed {
-            return ran;
-        }
-        let out = output_value(&outcome.output.clone().unwrap_or_default());
-        if task.call.changed_if.is_some() || !task.call.watch.is_empty() {
-            // Until the user's test has answered, a debt must stay.
-            outcome.may_have_changed = true;
-            let said = task.call.changed_if.as_ref().map(|test| self.ask(task, test, &out)).transpose()?;
-            outcome.changed = said == Some(true) || self.watched(task).await? != watched;
-            outcome.may_have_changed = false;
-            outcome.reasons.retain(|reason| reason != EVERY_TIME);
-            outcome.reasons.push(verdict_reason(said, outcome.changed).to_owned());
-        }
-        match &task.call.until {
-            Some(until) if !self.ask(task, until, &out)? => Err(Stop::Failed("`_until` did not come true".to_owned())),
-            _ => Ok(()),
-        }
-    }
-
-    pub fn ask(&self, task: &Task, test: &mlua::Function, out: &Value) -> Result<bool, Stop> {
-        timed(&self.site.script.lua, || test.call(out))
-            .map_err(|error| self.site.explain(error.into(), &task.call.source))
-    }
-
-    async fn watched(&mut self, task: &Task) -> Result<Vec<Value>, Stop> {
-        if task.call.watch.is_empty() {
-            return Ok(Vec::new());
-        }
-        let (values, _) = self.site.read(&Forecast::default(), &task.options.context, &task.call.watch).await?;
-        values.map_err(|gap| self.site.explain(gap, &task.call.source))
-    }
-
-    async fn steps(&mut self, task: &Task, tasks: &[Arc<Task>], outcome: &mut Outcome) -> Result<(), Stop> {
+    pub(super) async fn steps(&mut self, task: &Task, tasks: &[Arc<Task>], outcome: &mut Outcome) -> Result<(), Stop> {
         let mut steps: Vec<Step> = task.call.step.iter().cloned().collect();
         for index in 0..MOST_STEPS {
             let Some(step) = steps.pop() else { return Ok(()) };
@@ -165,6 +87,7 @@ impl Worker<'_> {
                     jobs::forget_step(self.site.machine, task, index);
                     continue;
                 }
+                outcome.resumed = true;
                 // An action's own commands attach to their jobs. Anything else is planned anew afterwards.
                 if !is_action {
                     self.attach(task, left, outcome).await?;
@@ -206,16 +129,6 @@ impl Worker<'_> {
             self.site.machine.expire_all();
             conflicts += 1;
         }
-    }
-}
-
-/// `said` is the answer of `_changed_if`, if there is one.
-fn verdict_reason(said: Option<bool>, changed: bool) -> &'static str {
-    match (said, changed) {
-        (Some(true), _) => "`_changed_if` said yes",
-        (_, true) => "what it watches is different",
-        (Some(false), false) => "`_changed_if` said no",
-        (None, false) => "what it watches is the same",
     }
 }
 

@@ -4,7 +4,7 @@ use mlua::Table;
 
 use super::outcome::Outcome;
 use super::partial;
-use super::send::Trouble;
+use super::reply::Trouble;
 use super::step::{Acting, Worker};
 use crate::engine::Stop;
 use crate::engine::command::output_value;
@@ -101,6 +101,9 @@ impl Worker<'_> {
         outcome.executed |= own.executed;
         outcome.refreshed.append(&mut own.refreshed);
         if matches!(sent, Err(Trouble::Conflict(_))) {
+            // The next plan will find these right, and not speak of them.
+            outcome.changed |= own.files_done > 0;
+            outcome.changes.extend(partial::file_actions(acting, own.files_done));
             return sent;
         }
         let out = output_value(&own.output.clone().unwrap_or_default());
@@ -115,8 +118,12 @@ impl Worker<'_> {
         let explain = |gap: Gap| self.site.explain(gap, &task.call.source);
         let judged = sent
             .and_then(|()| Ok(timed(&self.site.script.lua, || judge(acting, second.as_ref(), &out)).map_err(explain)?));
-        let changed = *judged.as_ref().unwrap_or(&(differs || files_done > 0));
-        outcome.reasons.push(reason(work, judged.as_ref().ok().copied()));
+        let missed_the_start = outcome.resumed && work.changes.iter().any(|change| change.watch);
+        let changed = judged.as_ref().map_or(differs || files_done > 0, |changed| *changed || missed_the_start);
+        let is_blind = second.as_ref().is_none_or(|second| second.decision.seen.is_none());
+        outcome.changed |= changed;
+        outcome.may_have_changed |= judged.is_err() && is_blind && (own.may_have_changed || own.files_done > 0);
+        outcome.reasons.push(reason(work, judged.as_ref().ok().copied().filter(|_| !missed_the_start)));
         if changed || judged.is_ok() {
             let observed =
                 second.as_ref().map(|second| observed_changes(acting, second)).transpose().map_err(explain)?.flatten();
@@ -132,8 +139,6 @@ impl Worker<'_> {
                 outcome.changes.extend(observed.unwrap_or_else(|| planned.collect()));
             }
         }
-        outcome.changed |= changed;
-        outcome.may_have_changed |= judged.is_err() && own.may_have_changed && second.is_none();
         judged.map(drop)
     }
 }

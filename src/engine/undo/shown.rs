@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use crate::engine::files::unified;
+use crate::engine::files::{self, unified};
 use crate::event::{Action, Change};
 use crate::shell::{Kind, Node};
 use crate::value::{Content, Map, Value};
@@ -41,19 +41,5 @@ pub fn moved(from: &Path, to: &Path) -> Change {
 }
 
 fn attributes(node: Option<&Node>) -> Map {
-    let Some(node) = node else { return Map::new() };
-    let named = |name: &Option<String>, id: u32| name.clone().map_or(Value::Int(id.into()), Value::from);
-    let kind = match node.kind {
-        Kind::File => "file",
-        Kind::Directory => "directory",
-        Kind::Link => "link",
-        Kind::Other => "other",
-    };
-    let last = match &node.target {
-        Some(target) => ("target", target.display().to_string().into()),
-        None => ("mode", format!("{:03o}", node.mode).into()),
-    };
-    let fields =
-        [("type", kind.into()), ("user", named(&node.user, node.uid)), ("group", named(&node.group, node.gid)), last];
-    fields.into_iter().map(|(key, value)| (key.to_owned(), value)).collect()
+    files::attributes(node.map(|node| Node { content: None, ..node.clone() }.into()).as_ref())
 }

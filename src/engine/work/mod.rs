@@ -2,16 +2,18 @@
 //! on the host, and which facts it makes stale.
 
 mod change;
+mod inputs;
 mod shown;
 
 use mlua::{FromLua, Table};
 
 pub use change::{Change, listed, shown_change};
+pub use inputs::call_inputs;
 use shown::describe;
-pub use shown::{Tense, call_inputs, default_reason};
+pub use shown::{Tense, default_reason};
 
 use super::command::Spec;
-use super::facts::{Gap, Stale, Touched, View};
+use super::facts::{Gap, Stale, Touched, View, is_stable};
 use super::files::{self, Foreseen, Overlay};
 use super::forecast::Expected;
 use super::task::Task;
@@ -126,11 +128,10 @@ impl Work {
         observed: &Observation,
     ) -> Result<(), Gap> {
         let lua = &view.script.lua;
-        let is_stable = |fact: &Fact| matches!(fact, Fact::Named(named) if view.script.definition(&named.name).is_ok_and(|definition| definition.stable));
         let own: Vec<_> = observed
             .read
             .iter()
-            .filter(|(fact, _)| !is_stable(fact))
+            .filter(|(fact, _)| !is_stable(view.script, fact))
             .map(|(fact, _)| Selector::One(fact.clone()))
             .collect();
         let selectors = match named {

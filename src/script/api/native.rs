@@ -8,8 +8,8 @@ use mlua::{AnyUserData, Error, FromLua, Lua, Result, Table, Variadic};
 
 use super::{Fact, Folder, Project, Setting};
 use crate::event::Event;
-use crate::script::caller;
 use crate::script::template::{self, FactRead, Rendered, Scope};
+use crate::script::{caller, callers};
 use crate::value::{Content, Digest, Secret, Unknown, Value};
 use crate::{shell, text};
 
@@ -92,6 +92,8 @@ fn add_values(lua: &Lua, native: &Table) -> Result<()> {
 
 fn add_messages(lua: &Lua, native: &Table, setting: &Setting) -> Result<()> {
     native.set("caller", lua.create_function(|lua, ()| Ok(caller(lua).map(|source| source.to_string())))?)?;
+    let lines = |lua: &Lua, ()| Ok(callers(lua).map(|source| source.to_string()).collect::<Vec<_>>());
+    native.set("callers", lua.create_function(lines)?)?;
     let suggest = |_: &Lua, (name, known): (Value, Vec<String>)| Ok(text::suggestion(&name.to_string(), known));
     native.set("suggestion", lua.create_function(suggest)?)?;
     for (name, missing) in [("refuse", false), ("missing", true)] {

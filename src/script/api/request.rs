@@ -148,6 +148,8 @@ pub struct Call {
     pub operation: Arc<str>,
     pub label: Arc<str>,
     pub source: Arc<str>,
+    /// For `_run_once`, all the lines that lead to it.
+    pub callers: Option<Vec<String>>,
     /// Or why `_if` left none.
     pub step: std::result::Result<Step, String>,
     /// The step's arguments, where they are plain data.
@@ -176,6 +178,7 @@ impl Call {
             operation: text(&table, "operation")?.unwrap_or_default(),
             label: text(&table, "label")?.unwrap_or_default(),
             source: text(&table, "source")?.unwrap_or_default(),
+            callers: table.get("callers")?,
             args: step.as_ref().map_or(Ok(Value::Nil), |step| plain_arguments(lua, &step.args))?,
             step: step.ok_or(table.get::<Option<String>>("skipped")?.unwrap_or_default()),
             changed_if: common.get("_changed_if")?,

@@ -157,6 +157,8 @@ function runtime.declare(name, definition, given)
   runtime.complete(name, specs, args)
   local common = runtime.nest_common(scope.common, own)
   local call = { operation = name, source = native.caller() or "?", scope = scope, common = common }
+  -- Hosts may flush a handler at different lines, and still mean the same call.
+  call.callers = common._run_once and not scope.handler and native.callers() or nil
   call.label = own.name or default_label(name, definition, args)
 
   if runtime.joining or not (runtime.is_selected(common._tags) or scope.handler) then

@@ -1,8 +1,12 @@
 //! One host's connection, and all that has been read from it.
 
+mod state;
+
 use std::collections::{BTreeMap, HashMap};
 use std::path::Path;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex};
+
+pub use state::Lock;
 
 use super::context::{Context, Options, sudo_password};
 use super::facts::{FactKey, Gap, Purpose, Reading, Stale, Wants, prepare_reads};
@@ -13,6 +17,7 @@ use crate::event::Event;
 use crate::inventory::Host;
 use crate::script::api::{Fact, Named, Script};
 use crate::shell::{self, Account, HostState, Identity, Reply, Request, Session, StatePlace};
+use crate::sync::lock;
 use crate::value::Value;
 
 pub type Replies = Vec<Result<Reply, shell::Error>>;
@@ -35,15 +40,6 @@ pub struct Machine {
     nodes: HashMap<Identity, NodeCache>,
     shell_failures: HashMap<Identity, String>,
     derived: Mutex<BTreeMap<Arc<str>, Arc<Named>>>,
-}
-
-#[derive(Clone, Copy, PartialEq)]
-pub enum Lock {
-    Unwanted,
-    Wanted,
-    Held,
-    /// The state folder cannot be written, which has been reported.
-    Unavailable,
 }
 
 /// Reads that are ready to travel, with changes or alone.
@@ -108,11 +104,11 @@ impl Machine {
     }
 
     pub fn note_derived(&self, fact: &Arc<Named>) {
-        self.derived.lock().unwrap_or_else(PoisonError::into_inner).insert(fact.key.clone(), fact.clone());
+        lock(&self.derived).insert(fact.key.clone(), fact.clone());
     }
 
     pub fn derived_in(&self, family: &str) -> Vec<Arc<Named>> {
-        let derived = self.derived.lock().unwrap_or_else(PoisonError::into_inner);
+        let derived = lock(&self.derived);
         derived.values().filter(|fact| fact.is_in(family)).cloned().collect()
     }
 
@@ -244,46 +240,6 @@ impl Machine {
         self.absorb(script, reads, read)
     }
 
-    pub async fn read_state(&mut self) -> Result<(), Stop> {
-        let reply = self.exchange(vec![(self.identity.clone(), Request::ReadState)]).await.pop();
-        self.note_state(reply.unwrap_or(Ok(Reply::NotRun)))
-    }
-
-    fn note_lock(&mut self, reply: Result<Reply, shell::Error>) -> Result<(), Stop> {
-        let why = match reply {
-            Ok(Reply::Held(holder)) => {
-                return Err(Stop::Fatal(format!(
-                    "another run is changing this host: {holder}; try again when it has ended"
-                )));
-            }
-            Ok(Reply::Refused(output)) => super::command::tail(&output.stderr),
-            Err(shell::Error::Privilege(why)) => why,
-            Err(error) => return Err(error.into()),
-            Ok(_) => {
-                self.lock = Lock::Held;
-                return Ok(());
-            }
-        };
-        self.lock = Lock::Unavailable;
-        let name = &self.host.name;
-        self.tell(Event::Warning(format!(
-            "{name}: going on without a lock; set `state_dir` to a folder that can be written ({why})"
-        )));
-        Ok(())
-    }
-
-    fn note_state(&mut self, reply: Result<Reply, shell::Error>) -> Result<(), Stop> {
-        self.state = Some(match reply {
-            Ok(Reply::State(state)) => {
-                self.run.recorder.iter().for_each(|recorder| recorder.debts(&self.host.name, &state.owed));
-                state
-            }
-            Ok(_) => HostState::default(),
-            Err(error) => return Err(error.into()),
-        });
-        Ok(())
-    }
-
     pub async fn exchange(&mut self, requests: Vec<(Identity, Request)>) -> Replies {
         let errands: Vec<_> = self.errands.drain(..).map(|errand| (self.identity.clone(), errand)).collect();
         let count = errands.len();
@@ -299,39 +255,5 @@ impl Machine {
             self.lock = Lock::Wanted;
         }
         replies
-    }
-
-    /// Sends the errands alone. They are safe to repeat, and the next run would misread what they leave undone.
-    pub async fn run_errands(&mut self) {
-        let errands: Vec<_> = self.errands.drain(..).map(|errand| (self.identity.clone(), errand)).collect();
-        if errands.is_empty() {
-            return;
-        }
-        let mut replies = self.session.exchange(errands.clone()).await;
-        if replies.iter().any(|reply| matches!(reply, Err(shell::Error::Lost(_)))) {
-            replies = self.session.exchange(errands).await;
-        }
-        replies.into_iter().for_each(|reply| self.note_errand(reply));
-    }
-
-    fn note_errand(&self, reply: Result<Reply, shell::Error>) {
-        let why = match reply {
-            Ok(Reply::Refused(output)) => super::command::tail(&output.stderr),
-            Err(error) => error.to_string(),
-            Ok(_) => return,
-        };
-        self.tell(Event::Warning(format!("{}: could not update its state: {why}", self.host.name)));
-    }
-
-    /// Ends the connection, and with it the lock. The next exchange opens another.
-    pub async fn close(&mut self) {
-        self.run_errands().await;
-        self.session.close().await;
-        self.relock(self.lock);
-    }
-
-    /// After a new connection, a lock that was held must be taken again.
-    pub fn relock(&mut self, before: Lock) {
-        self.lock = if before == Lock::Held { Lock::Wanted } else { before };
     }
 }

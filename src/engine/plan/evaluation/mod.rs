@@ -1,59 +1,30 @@
 //! One evaluation of the script against the forecast, under one guess at every unknown result.
 
+mod calls;
+
 use std::collections::{BTreeMap, HashMap};
 use std::sync::Arc;
 
 use super::fights;
-use super::foresight::{Foresight, could_close};
+use super::findings::Findings;
+use super::foresight::could_close;
 use super::scout::{scout, stage_entry};
 use crate::engine::context::Options;
 use crate::engine::driver::{Pass, drive};
+use crate::engine::facts::is_stable;
 use crate::engine::forecast::Forecast;
 use crate::engine::machine::Machine;
-use crate::engine::peers::{self, Awaited, Peers, Shared, Stage};
+use crate::engine::peers::{self, Awaited, Peers, Stage};
 use crate::engine::run::{jobs, reboots};
-use crate::engine::secrecy::SecretFiles;
 use crate::engine::site::Site;
-use crate::engine::task::{Task, TaskKey};
+use crate::engine::task::Task;
 use crate::engine::{Run, Stop};
-use crate::event::{Event, HostName, Operation, Status};
+use crate::event::{Event, HostName, Status};
 use crate::script::api::{Fact, Reading, Request, Script, Selector, Setting, Step};
 use crate::value::Value;
 
 /// More refreshes than this from one line are a loop that waits for a change.
 const MOST_REFRESHES: usize = 20;
-
-pub struct Planned {
-    pub key: TaskKey,
-    pub record: Operation,
-    /// The last guess made before it was declared.
-    pub after_guess: Option<Arc<str>>,
-}
-
-#[derive(Default)]
-pub struct Findings {
-    pub operations: Vec<Planned>,
-    /// The unknown results that the script branched on, with their lines.
-    pub assumptions: Vec<(Value, Arc<str>)>,
-    pub stop: Option<Stop>,
-    pub stages: Vec<Stage>,
-    /// The first line that could put operations below it wrong, and how many of those are right as the host stands.
-    pub checked_again: Option<(Arc<str>, usize)>,
-    /// The first line that read a fact which a command above it may change, with that command's line.
-    pub read_below_command: Option<(Arc<str>, Arc<str>)>,
-    pub old_debts: Vec<String>,
-    pub involves_others: bool,
-    pub awaited: Vec<Awaited>,
-    /// How many jobs of earlier runs have ended, and are still to be reported.
-    pub old_jobs: usize,
-    pub secret_files: SecretFiles,
-}
-
-impl Findings {
-    pub fn is_alive(&self) -> bool {
-        !matches!(self.stop, Some(Stop::Unreachable { .. } | Stop::Fatal(_)))
-    }
-}
 
 pub struct Evaluation<'a> {
     run: &'a Arc<Run>,
@@ -68,6 +39,8 @@ pub struct Evaluation<'a> {
     last_guess: Option<Arc<str>>,
     refreshes: HashMap<Arc<str>, usize>,
     sure_steps: Vec<(Arc<Task>, Step)>,
+    /// Of the guarded block that the script is in.
+    guard_terms: Value,
     found: Findings,
 }
 
@@ -90,6 +63,7 @@ impl Evaluation<'_> {
             last_guess: None,
             refreshes: HashMap::new(),
             sure_steps: Vec::new(),
+            guard_terms: Value::Nil,
             found: Findings::default(),
         };
         match drive(run, &script, &host, &mut evaluation).await {
@@ -114,129 +88,22 @@ impl Evaluation<'_> {
         reload.is_some()
     }
 
-    async fn plan_task(&mut self, task: &Arc<Task>, later: &[Arc<Task>]) -> Result<(), Stop> {
-        let mut supplier = self.forecast.supplier.clone();
-        let (record, fields, error) = match self.shared_plan(task).await? {
-            Some(shared) => {
-                let error =
-                    shared.record.error.clone().map(|error| Stop::Failed(format!("on {}: {error}", shared.host)));
-                (shared.as_seen_by(task), shared.fields.clone(), error)
-            }
-            None => {
-                let mut foresight = self.foresee(task, later).await;
-                let error = foresight.error.clone();
-                supplier = supplier.or(foresight.guard_below.clone());
-                let steps = std::mem::take(&mut foresight.sure_steps);
-                self.sure_steps.extend(
-                    steps
-                        .into_iter()
-                        .filter(|_| task.is_local(&self.site.machine.host))
-                        .map(|step| (task.clone(), step)),
-                );
-                let (record, fields) = foresight.finish(task);
-                // A host that is not there leaves it to the next.
-                if task.options.run_once && !matches!(error, Some(Stop::Unreachable { .. } | Stop::Interrupted)) {
-                    self.peers.share(
-                        task.place,
-                        Shared {
-                            host: self.site.machine.host.name.clone(),
-                            record: record.clone(),
-                            fields: fields.clone(),
-                        },
-                    );
-                }
-                (record, fields, error)
-            }
-        };
-        let status = record.status;
-        if let Some(supplier) = supplier.filter(|_| status == Status::NoChange && task.call.step.is_ok()) {
-            self.found.checked_again.get_or_insert((supplier.source, 0)).1 += 1;
-        }
-        match error {
-            Some(Stop::Failed(_)) if task.options.ignore_errors => self.note(task, record),
-            Some(stop) => {
-                let unreached = matches!(stop, Stop::Unreachable { .. } | Stop::Interrupted);
-                self.note(task, if unreached { task.record(Status::NotRun, "the host had stopped") } else { record });
-                return Err(stop.at(&task.call.source));
-            }
-            None => self.note(task, record),
-        }
-        task.call.settle(&fields).map_err(|error| Stop::Script(error.to_string()))?;
-        for name in task.call.notify.iter().filter(|_| matches!(status, Status::WillChange | Status::MayChange)) {
-            self.forecast.notified.insert(name.clone());
-            let hangs_on = (status == Status::MayChange).then(|| task.call.source.clone());
-            let debt = self.debts().await?.entry(name.clone()).or_insert(hangs_on.clone());
-            *debt = debt.take().filter(|_| hangs_on.is_some());
-        }
-        Ok(())
-    }
-
-    async fn shared_plan(&mut self, task: &Task) -> Result<Option<Arc<Shared>>, Stop> {
-        if !task.options.run_once || task.call.step.is_err() {
-            return Ok(None);
-        }
-        self.found.involves_others = true;
-        self.peers.need_whole_fleet(&task.call.source)?;
-        Ok(self.peers.run_once(task.place).await)
-    }
-
-    fn note(&mut self, task: &Task, mut record: Operation) {
-        if record.handler.as_ref().is_some_and(|name| self.found.old_debts.iter().any(|old| **old == **name)) {
-            record.reason = format!("owed since an earlier run; {}", record.reason).into();
-        }
-        self.found.operations.push(Planned { key: task.key, record, after_guess: self.last_guess.clone() });
-    }
-
-    async fn foresee(&mut self, task: &Task, later: &[Arc<Task>]) -> Foresight {
-        if let Err(why) = &task.call.step {
-            return Foresight::right(why);
-        }
-        let mut foresight = Foresight::default();
-        let Some(target) = task.target(&self.site.machine.host) else {
-            let planned =
-                foresight.add(&mut self.site, &mut self.forecast, task, later, &mut self.found.secret_files).await;
-            foresight.error = planned.err();
-            return foresight;
-        };
-        self.found.involves_others = true;
-        let machines = match self.peers.machines(target) {
-            Ok(machines) => machines,
-            Err(_) if self.await_reload(&task.call.source, target.to_owned(), false) => {
-                return Foresight::possible(format!("{target} may come with the reloaded inventory"));
-            }
-            Err(why) => {
-                foresight.error = Some(Stop::Script(format!("{}: `_on`: {why}", task.call.source)));
-                return foresight;
-            }
-        };
-        for shared in machines {
-            let mut machine = shared.lock().await;
-            let host = machine.host.clone();
-            let mut site = Site { script: self.site.script, machine: &mut machine };
-            let forecast = self.elsewhere.entry(host.name.clone()).or_default();
-            foresight.on.push(host.name.clone());
-            let planned = foresight.add(&mut site, forecast, &task.on(&host), &[], &mut self.found.secret_files).await;
-            self.peers.release(&mut machine).await;
-            if let Err(stop) = planned {
-                foresight.error = Some(stop.elsewhere(&host.name));
-                break;
-            }
-        }
-        foresight
-    }
-
     async fn get(&mut self, reading: Reading<Fact>) -> Result<Value, Stop> {
         let host = self.site.machine.host.clone();
         if reading.host != *host.name {
             self.found.involves_others = true;
+            if let Some(change) = self.elsewhere.get(&*reading.host).and_then(|forecast| forecast.latest.as_ref()) {
+                self.found.read_below_command.get_or_insert((reading.source.clone(), change.source.clone()));
+            }
             return peers::read_other(self.peers, self.site.script, &reading).await;
         }
         let context = Options::new(&reading.common, &host.data).context;
         let (values, noticed) = self.site.read(&self.forecast, &context, &reading.facts).await?;
-        let is_stable = |fact: &Fact| matches!(fact, Fact::Named(named) if self.site.script.definition(&named.name).is_ok_and(|definition| definition.stable));
         let command = if noticed.volatile { &self.forecast.latest } else { &self.forecast.supplier };
-        if let Some(origin) =
-            noticed.doubt.as_ref().or(command.as_ref().filter(|_| !reading.facts.iter().all(is_stable)))
+        if let Some(origin) = noticed
+            .doubt
+            .as_ref()
+            .or(command.as_ref().filter(|_| !reading.facts.iter().all(|fact| is_stable(self.site.script, fact))))
         {
             self.found.read_below_command.get_or_insert((reading.source.clone(), origin.source.clone()));
         }
@@ -347,7 +214,8 @@ impl Pass for Evaluation<'_> {
             Request::Refresh(reading) => self.refresh(reading).await?,
             Request::Paid(name) => drop(self.debts().await?.remove(&name)),
             Request::Finish { handlers } => self.finish(handlers).await?,
-            Request::Guard { .. } | Request::EndOfGuard { .. } => {}
+            Request::Guard { terms, .. } => self.guard_terms = terms,
+            Request::EndOfGuard { .. } => self.guard_terms = Value::Nil,
             Request::Settle | Request::Reconnect | Request::EndOfStage | Request::EndOfScript => {}
         }
         Ok(Value::Nil)

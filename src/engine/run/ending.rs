@@ -1,0 +1,46 @@
+//! What is left to tidy and to say when a host's script has ended, well or not.
+
+use super::{Execution, jobs};
+use crate::engine::Stop;
+use crate::engine::task::HANDLER_JOB;
+use crate::event::{Event, Operation, Status};
+
+impl Execution<'_> {
+    pub(super) async fn wind_up(&mut self, ending: &Result<(), Stop>) {
+        if ending.is_ok() {
+            self.jobs.collect_strays(self.run, self.site.machine).await;
+        }
+        // After an interruption the next run must find the jobs, so as not to start them again.
+        if !matches!(ending, Err(Stop::Interrupted | Stop::Unreachable { .. } | Stop::Fatal(_))) {
+            self.jobs.forget(self.site.machine);
+            self.forget_jobs_elsewhere().await;
+        }
+        if ending.is_ok() && self.debts.owed().next().is_none() {
+            jobs::forget_old(self.site.machine, |key| key.starts_with(HANDLER_JOB));
+        }
+        if let Err(stop @ (Stop::Halted(_) | Stop::Interrupted)) = ending {
+            let done = self
+                .plan
+                .operations
+                .iter()
+                .rposition(|(key, _)| self.reported.contains(key))
+                .map_or(0, |last| last + 1);
+            for (key, planned) in self.plan.operations.iter().skip(done) {
+                let record = Operation {
+                    status: Status::NotRun,
+                    reason: stop.message().into(),
+                    changes: Vec::new(),
+                    error: None,
+                    ..(**planned).clone()
+                };
+                self.report(*key, record);
+            }
+        }
+        for name in self.debts.owed().filter(|_| ending.is_err()) {
+            let host = &self.site.machine.host.name;
+            self.site
+                .machine
+                .tell(Event::Warning(format!("{host} still owes the handler \"{name}\"; the next run will pay it")));
+        }
+    }
+}

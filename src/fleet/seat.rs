@@ -1,0 +1,186 @@
+//! One host among the others: its slot, its turn in a stage, and the results that it shares.
+
+use std::collections::HashMap;
+use std::sync::{Arc, Mutex};
+
+use futures_util::future::BoxFuture;
+use tokio::sync::{oneshot, watch};
+
+use super::crew::{Crew, Signal};
+use super::slots::Slot;
+use super::stage::Rollout;
+use crate::engine::{Machine, Peers, Place, Shared, SharedMachine, Stage, Stop, TaskKey};
+use crate::inventory::Host;
+use crate::sync::lock;
+
+#[derive(Default)]
+pub struct Progress {
+    /// How many stage boundaries the host has reached; the greatest number once it has finished.
+    position: usize,
+    ran_once: HashMap<TaskKey, Arc<Shared>>,
+}
+
+impl Progress {
+    fn result_at(&self, place: Place) -> Option<&Arc<Shared>> {
+        place.iter().find_map(|key| self.ran_once.get(key))
+    }
+}
+
+/// One host's place in the crew. Dropping it, however that comes about, frees all who wait on it.
+pub struct Seat {
+    crew: Arc<Crew>,
+    pub number: usize,
+    host: Arc<Host>,
+    joins_at: Option<usize>,
+    progress: watch::Sender<Progress>,
+    slot: Mutex<Slot>,
+    inside: Mutex<bool>,
+    awaits_reload: Mutex<bool>,
+    failed: bool,
+}
+
+impl Seat {
+    /// Seats are taken in inventory order.
+    pub async fn take(crew: &Arc<Crew>, host: Arc<Host>, joins_at: Option<usize>) -> Self {
+        let slot = Mutex::new(crew.slots.take().await);
+        let passed = joins_at.filter(|_| crew.signals.is_some()).unwrap_or(0);
+        let (progress, watcher) = watch::channel(Progress { position: 2 * passed, ..Progress::default() });
+        let mut seats = lock(&crew.seats);
+        seats.push(watcher);
+        Self {
+            crew: crew.clone(),
+            number: seats.len() - 1,
+            host,
+            joins_at,
+            progress,
+            slot,
+            inside: Mutex::new(false),
+            awaits_reload: Mutex::new(false),
+            failed: true,
+        }
+    }
+
+    pub fn finish(mut self, failed: bool) {
+        self.failed = failed;
+    }
+
+    fn signal(&self, signal: Signal) {
+        if let Some(signals) = &self.crew.signals {
+            let _ = signals.send(signal);
+        }
+    }
+
+    /// Its plan and its connection are those of the machine that had its name before a reload.
+    fn check_address(&self) -> Result<(), Stop> {
+        let why = "the reloaded inventory gives it another address; run again to plan for the machine there";
+        match self.crew.run.project.inventory().host(&self.host.name) {
+            Some(now) if !now.target.is_same_place(&self.host.target) => Err(Stop::Fatal(why.to_owned())),
+            _ => Ok(()),
+        }
+    }
+
+    /// A host that waits for others holds no slot, or they might never get one.
+    async fn without_slot<T>(&self, wait: impl Future<Output = T>) -> T {
+        lock(&self.slot).take();
+        let result = wait.await;
+        let slot = self.crew.slots.take().await;
+        *lock(&self.slot) = slot;
+        result
+    }
+}
+
+impl Drop for Seat {
+    fn drop(&mut self) {
+        self.progress.send_modify(|progress| progress.position = usize::MAX);
+        self.signal(Signal::Finished { seat: self.number, failed: self.failed });
+    }
+}
+
+impl Peers for Seat {
+    fn machines(&self, target: &str) -> Result<Vec<SharedMachine>, String> {
+        let hosts = self.crew.run.project.inventory().resolve(target)?;
+        Ok(hosts.iter().map(|host| self.crew.shared_machine(host)).collect())
+    }
+
+    fn release<'a>(&'a self, machine: &'a mut Machine) -> BoxFuture<'a, ()> {
+        Box::pin(async move {
+            let name = machine.host.name.clone();
+            if !lock(&self.crew.parked).contains_key(&name) {
+                let parked = self.crew.slots.park(machine).await;
+                lock(&self.crew.parked).extend(parked.map(|parked| (name, parked)));
+            }
+        })
+    }
+
+    fn joins_at(&self) -> Option<usize> {
+        self.joins_at
+    }
+
+    fn takes_part(&self, stage: &Stage) -> Result<Result<bool, String>, String> {
+        let hosts = self.crew.stage_hosts(&Rollout::parse(stage)?.hosts);
+        Ok(hosts.map(|hosts| hosts.contains(&self.host.name)))
+    }
+
+    fn enter_stage<'a>(&'a self, stage: Stage, machine: &'a mut Machine) -> BoxFuture<'a, Result<bool, Stop>> {
+        Box::pin(async move {
+            let _parked = self.crew.slots.park(machine).await;
+            self.progress.send_modify(|progress| progress.position += 1);
+            *lock(&self.awaits_reload) = stage.reloads();
+            let (reply, turn) = oneshot::channel();
+            self.signal(Signal::Arrived(self.number, stage, reply));
+            let inside = self.without_slot(turn).await.unwrap_or(Err(Stop::Interrupted))?;
+            *lock(&self.inside) = inside;
+            Ok(inside)
+        })
+    }
+
+    fn leave_stage<'a>(&'a self, machine: &'a mut Machine) -> BoxFuture<'a, Result<(), Stop>> {
+        // A host that is still passing over the stages above its first has entered none.
+        self.progress.send_modify(|progress| progress.position += progress.position % 2);
+        if std::mem::take(&mut *lock(&self.inside)) {
+            self.signal(Signal::Left(self.number));
+        }
+        Box::pin(async move {
+            if !std::mem::take(&mut *lock(&self.awaits_reload)) {
+                return Ok(());
+            }
+            let _parked = self.crew.slots.park(machine).await;
+            let (passed, mut done) = (self.progress.borrow().position / 2, self.crew.stages_done.subscribe());
+            let reloaded = async { done.wait_for(|(stages, _)| *stages >= passed).await.ok()?.1.clone() };
+            self.without_slot(reloaded).await.map_or_else(|| self.check_address(), Err)
+        })
+    }
+
+    fn need_whole_fleet(&self, source: &str) -> Result<(), Stop> {
+        let why =
+            "orders or joins the work of all hosts, which separate shards cannot do; run this script without --shard";
+        if self.crew.is_shard { Err(Stop::Script(format!("{source}: this line {why}"))) } else { Ok(()) }
+    }
+
+    fn run_once(&self, place: Place) -> BoxFuture<'_, Option<Arc<Shared>>> {
+        Box::pin(async move {
+            let position = self.progress.borrow().position;
+            let has_answered =
+                |progress: &Progress| progress.position > position || progress.result_at(place).is_some();
+            for number in 0..self.number {
+                let mut earlier = lock(&self.crew.seats).get(number)?.clone();
+                if !has_answered(&earlier.borrow()) {
+                    self.without_slot(async { earlier.wait_for(has_answered).await.is_ok() }).await;
+                }
+                if let Some(shared) = earlier.borrow().result_at(place) {
+                    return Some(shared.clone());
+                }
+            }
+            None
+        })
+    }
+
+    fn share(&self, place: Place, shared: Shared) {
+        let shared = Arc::new(shared);
+        self.progress.send_modify(|progress| {
+            for key in place {
+                progress.ran_once.entry(key).or_insert_with(|| shared.clone());
+            }
+        });
+    }
+}
