@@ -1,6 +1,7 @@
 //! What one host's evaluation needs of the others.
 
 use std::sync::Arc;
+use std::time::Instant;
 
 use futures_util::future::{BoxFuture, OptionFuture};
 use futures_util::stream::{FuturesOrdered, StreamExt};
@@ -61,6 +62,7 @@ pub struct Awaited {
 /// What the host that ran a `_run_once` operation tells the rest.
 pub struct Shared {
     pub host: HostName,
+    pub started: Instant,
     pub record: Operation,
     /// The result's fields.
     pub fields: Value,
@@ -95,12 +97,15 @@ pub trait Peers: Sync {
     fn share(&self, place: Place, shared: Shared);
 }
 
+/// The values, or why a host that answered could not give them.
+pub type Answered = Result<Value, Stop>;
+
 /// Another host's facts, as that host stands.
-pub async fn read_other(peers: &dyn Peers, script: &Script, reading: &Reading<Fact>) -> Result<Value, Stop> {
+pub async fn read_other(peers: &dyn Peers, script: &Script, reading: &Reading<Fact>) -> Result<Answered, Stop> {
     read_from_afar(peers, script, reading, None).await
 }
 
-/// Reads from several hosts at once, so that `read_other` finds the facts at hand. It fails as that would.
+/// Reads from several hosts at once, so that `read_other` finds the facts at hand.
 pub async fn read_ahead(peers: &dyn Peers, script: &Script, readings: &[Reading<Fact>]) -> Result<(), Stop> {
     static TURNS: Semaphore = Semaphore::const_new(MOST_READ_AHEAD);
     let (mut waiting, mut under_way, mut result) = (readings.iter(), FuturesOrdered::new(), Ok(()));
@@ -120,19 +125,19 @@ async fn read_from_afar(
     script: &Script,
     reading: &Reading<Fact>,
     turns: Option<&Semaphore>,
-) -> Result<Value, Stop> {
-    let mut values = Vec::new();
+) -> Result<Answered, Stop> {
+    let (mut values, placed) = (Ok(Vec::new()), |stop: Stop| stop.elsewhere(&reading.host).at(&reading.source));
     for shared in peers.machines(&reading.host).map_err(Stop::Failed)? {
         let mut machine = shared.lock().await;
         let _turn = OptionFuture::from(turns.map(Semaphore::acquire)).await;
         let context = Options::new(&Value::Nil, &machine.host.data).context;
         let mut site = Site { script, machine: &mut machine };
         let read = site.read(&Forecast::default(), &context, &reading.facts).await;
-        let read = read.and_then(|(read, _)| read.map_err(|gap| site.explain(gap, &reading.source)));
+        let read = read.map(|(read, _)| read.map_err(|gap| placed(site.explain(gap, &reading.source))));
         peers.release(&mut machine).await;
-        values = read.map_err(|stop| stop.elsewhere(&reading.host).at(&reading.source))?;
+        values = read.map_err(placed)?;
     }
-    Ok(Value::list(values))
+    Ok(values.map(Value::list))
 }
 
 pub async fn refresh_other(peers: &dyn Peers, script: &Script, reading: &Reading<Selector>) -> Result<(), Stop> {

@@ -141,6 +141,36 @@ fn run_once_tells_apart_the_calls_of_one_function() {
 }
 
 #[test]
+fn a_handler_that_ran_once_before_a_later_hosts_change_is_warned_of() {
+    let start = format!("{LOG}local reload = handler('reload', function() log('reload', {{ _run_once = true }}) end)");
+    let change = "files.file { path = 'out/' .. host.name, _notify = reload }";
+    let early = format!("{start}\nstage('roll', {{ serial = 1 }}, function() {change} end)");
+    fleet().run(&early).expect_ok().expect_text("before other hosts had made their changes");
+    let project = fleet();
+    project
+        .run(&format!("{start}\n{change}\nstage('reload', function() end)"))
+        .expect_ok()
+        .expect_no_text("before other");
+    assert_eq!(log(&project), ["reload"]);
+}
+
+#[test]
+fn a_token_that_another_host_makes_in_an_earlier_stage_can_be_used_in_the_first_run() {
+    for fact in ["facts.files.content 'out/token'", "facts.server.command 'cat out/token'"] {
+        let project = fleet();
+        let script = format!(
+            "stage('found', {{ hosts = 'lb' }}, function() files.put {{ dest = 'out/token', content = 't0' }} end)\n\
+             stage('join', {{ hosts = 'web1' }}, function()\n\
+             files.put {{ dest = 'out/conf', content = 'token=' .. inventory:host('lb'):get({fact}) }} end)"
+        );
+        project.plan(&script).expect_ok().expect_text("the plan ends at deploy.lua:3");
+        project.run(&script).expect_ok();
+        assert_eq!(project.read("out/conf"), "token=t0");
+        project.plan_with(&script, &["--exit-code"]).expect_ok();
+    }
+}
+
+#[test]
 fn a_plan_says_what_a_command_elsewhere_may_alter() {
     let project = fleet();
     let script = "server.shell { commands = 'touch out/flag', _on = 'lb' }

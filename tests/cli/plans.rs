@@ -215,3 +215,24 @@ fn a_name_in_place_of_a_fact_gets_advice() {
     let script = "server.shell { commands = 'true', _refresh = { 'files' } }";
     Project::local().plan(script).expect_code(2).expect_text("holds the string \"files\"; write facts.");
 }
+
+#[test]
+fn a_key_that_a_command_makes_can_be_used_in_the_first_run() {
+    let make = "server.shell { commands = 'printf k > out/key', creates = 'out/key' }";
+    for content in [
+        "host:get(facts.files.content 'out/key')",
+        "'' .. host:get(facts.files.content 'out/key')",
+        "host:get(facts.files.content 'out/key'):lower()",
+        "host:get(facts.server.command 'cat out/key')",
+    ] {
+        let (project, put) = (Project::local(), format!("files.put {{ dest = 'out/conf', content = {content} }}"));
+        assert_ne!(project.plan(&put).code, Some(0), "nothing above could make the key");
+        let script = format!("{make}\n{put}");
+        project.plan(&script).expect_ok().expect_text("the plan ends at deploy.lua:2");
+        project.run(&script).expect_ok();
+        assert_eq!(project.read("out/conf"), "k");
+    }
+    let mistake =
+        format!("{make}\nhost:get(facts.files.content 'out/key')\nfiles.file {{ path = 'x', present = 'no' }}");
+    Project::local().run(&mistake).expect_code(2);
+}

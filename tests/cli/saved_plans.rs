@@ -168,6 +168,18 @@ fn a_change_without_its_safeguards_is_refused() {
 }
 
 #[test]
+fn a_rescue_is_said_to_be_outside_the_plan_and_always_runs_without_it() {
+    let project = Project::local();
+    let script = "try(function() server.shell { commands = 'false' } end, {
+        rescue = function() files.file { path = 'out/rescued' } end,
+        always = function() files.file { path = 'out/tidied' } end })";
+    let plan = project.plan_with(script, &["--save", "saved.plan"]);
+    plan.expect_ok().expect_text("does not show the `rescue`").expect_text("may be incomplete");
+    apply(&project, script).expect_code(1).expect_text("does not list this change");
+    assert!(project.exists("out/tidied") && !project.exists("out/rescued"));
+}
+
+#[test]
 fn an_output_never_replaces_an_input_or_another_output() {
     let project = planned();
     for flags in [

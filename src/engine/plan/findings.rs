@@ -27,6 +27,8 @@ pub struct Findings {
     pub checked_again: Option<(Arc<str>, usize)>,
     /// The first line that read a fact which a command above it may change, with that command's line.
     pub read_below_command: Option<(Arc<str>, Arc<str>)>,
+    /// The first line that acts, and whose failure a `rescue` would answer.
+    pub rescued: Option<Arc<str>>,
     pub old_debts: Vec<String>,
     pub involves_others: bool,
     pub awaited: Vec<Awaited>,

@@ -27,6 +27,10 @@ pub fn host_plan(mut found: Findings, second: Option<Findings>, round_trips: u32
         may_be_incomplete = true;
         notes.push(format!("the plan may be incomplete from {read}: it reads a fact that {command} may change"));
     }
+    if let Some(line) = &found.rescued {
+        may_be_incomplete = true;
+        notes.push(format!("the plan does not show the `rescue` that runs if {line} fails"));
+    }
     if let Some((command, right)) = &found.checked_again {
         notes.push(format!("{} will be checked again after {command}", count(*right, "no-change operation")));
     }
@@ -77,6 +81,7 @@ fn join(found: &mut Findings, second: Findings) -> Option<String> {
     found.involves_others |= second.involves_others;
     found.awaited.extend(second.awaited);
     found.read_below_command = found.read_below_command.take().or(second.read_below_command);
+    found.rescued = found.rescued.take().or(second.rescued);
     found.secret_files.add(second.secret_files);
     note
 }

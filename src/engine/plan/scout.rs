@@ -101,7 +101,7 @@ impl Scout<'_> {
             return if self.guessed {
                 Err(give_up())
             } else {
-                peers::read_other(self.peers, self.site.script, &reading).await
+                peers::read_other(self.peers, self.site.script, &reading).await?
             };
         }
         let (forecast, context) = (Forecast::default(), Options::new(&reading.common, &host.data).context);

@@ -1,8 +1,8 @@
 //! A handler's debt is written on the host before the change that causes it, and cleared when the
 //! handler has succeeded or it is certain that nothing changed.
 
-use std::collections::BTreeSet;
-use std::time::Duration;
+use std::collections::{BTreeSet, HashMap};
+use std::time::{Duration, Instant};
 
 use super::outcome::Outcome;
 use super::reply::unsent;
@@ -22,6 +22,8 @@ pub struct Debts {
     owed: BTreeSet<String>,
     /// Written on the host for a change whose outcome is not in yet.
     provisional: BTreeSet<String>,
+    /// When this run last made a change for each.
+    incurred: HashMap<String, Instant>,
     read: bool,
 }
 
@@ -35,6 +37,10 @@ impl Debts {
 
     pub fn owed(&self) -> impl Iterator<Item = &String> {
         self.owed.iter()
+    }
+
+    pub fn was_incurred_after(&self, name: &str, moment: Instant) -> bool {
+        self.incurred.get(name).is_some_and(|incurred| *incurred > moment)
     }
 
     pub async fn is_owed(&mut self, site: &mut Site<'_>, name: &str) -> Result<bool, Stop> {
@@ -68,6 +74,7 @@ impl Debts {
     pub fn review(&mut self, machine: &mut Machine, task: &Task, outcome: &Outcome) {
         if outcome.changed || outcome.may_have_changed {
             self.owed.extend(task.call.notify.iter().cloned());
+            self.incurred.extend(task.call.notify.iter().map(|name| (name.clone(), Instant::now())));
         }
         // A later task of the same batch may yet owe one that an earlier one did not.
         let needless: Vec<String> =

@@ -9,6 +9,8 @@ use crate::engine::task::{Task, TaskKey};
 use crate::event::{Change, Operation, Status};
 use crate::value::Value;
 
+const UNLISTED: &str = "the saved plan does not list this change; make a new plan";
+
 pub struct Promise<'a> {
     planned: HashMap<TaskKey, &'a Operation>,
     strict: bool,
@@ -38,13 +40,16 @@ impl<'a> Promise<'a> {
             _ if !self.strict => Ok(()),
             Some(Status::WillChange | Status::MayChange) => Ok(()),
             Some(Status::NoChange) if self.cause(guarded).is_some() => Ok(()),
-            _ => Err(Stop::Fatal("the saved plan does not list this change; make a new plan".to_owned())),
+            _ if task.call.rescued || task.options.ignore_errors => Err(Stop::Fatal(UNLISTED.to_owned())),
+            // Nothing can take this failure, and `always` clauses still run on its way out.
+            _ => Err(Stop::Failed(UNLISTED.to_owned())),
         }
     }
 
     pub fn judge(&mut self, task: &Task, record: &mut Operation, outcome: &Outcome) {
         let (intended, executed) = (&outcome.intended, outcome.executed);
         let why = match self.cause(outcome.guarded) {
+            Some(source) if !outcome.on.is_empty() => format!("{source} ran in between, as may other hosts' lines"),
             Some(source) => format!("{source} ran in between"),
             None => "the host has changed since".to_owned(),
         };

@@ -4,8 +4,10 @@ use super::Execution;
 use super::outcome::Outcome;
 use super::step::Worker;
 use crate::engine::Stop;
+use crate::engine::peers::Shared;
 use crate::engine::site::Site;
 use crate::engine::task::Task;
+use crate::event::Event;
 
 impl Execution<'_> {
     pub(super) async fn work_elsewhere(&mut self, task: &Task) -> Outcome {
@@ -20,7 +22,10 @@ impl Execution<'_> {
         }
         let shared = if task.options.run_once { self.peers.run_once(task.place).await } else { None };
         let outcome = match (shared, task.target(&self.site.machine.host)) {
-            (Some(shared), _) => Outcome::shared(shared),
+            (Some(shared), _) => {
+                self.warn_if_too_early(task, &shared);
+                Outcome::shared(shared)
+            }
             (None, Some(target)) => self.delegate(task, target).await,
             (None, None) => self.worker().attempt(task, &[]).await,
         };
@@ -29,6 +34,19 @@ impl Execution<'_> {
             self.site.machine.expire_all();
         }
         outcome
+    }
+
+    /// The host's debt is cleared all the same, so the user must hear of it.
+    fn warn_if_too_early(&self, task: &Task, shared: &Shared) {
+        if let Some(handler) =
+            task.call.handler.as_ref().filter(|name| self.debts.was_incurred_after(name, shared.started))
+        {
+            self.site.machine.tell(Event::Warning(format!(
+                "{}: the handler \"{handler}\" ran this once, on {}, before other hosts had made their changes; \
+                 leave out `_run_once`, or flush the handler in a stage below those changes",
+                task.call.source, shared.host
+            )));
+        }
     }
 
     async fn delegate(&mut self, task: &Task, target: &str) -> Outcome {

@@ -123,7 +123,7 @@ impl<'a> Execution<'a> {
     }
 
     /// Reports a task, and gives the script its result.
-    fn conclude(&mut self, task: &Task, mut outcome: Outcome, seconds: f64) -> Result<(), Stop> {
+    fn conclude(&mut self, task: &Task, mut outcome: Outcome, started: Instant, seconds: f64) -> Result<(), Stop> {
         self.debts.review(self.site.machine, task, &outcome);
         let (mut record, fields) = outcome.finish(task);
         record.seconds = seconds;
@@ -134,7 +134,7 @@ impl<'a> Execution<'a> {
             && record.status != Status::NotRun
         {
             let host = self.site.machine.host.name.clone();
-            self.peers.share(task.place, Shared { host, record: record.clone(), fields: fields.clone() });
+            self.peers.share(task.place, Shared { host, started, record: record.clone(), fields: fields.clone() });
         }
         self.secret_files.conceal(&mut outcome.intended);
         self.secret_files.conceal(&mut record.changes);
@@ -157,7 +157,7 @@ impl<'a> Execution<'a> {
     async fn get(&mut self, reading: Reading<Fact>) -> Result<Value, Stop> {
         let host = self.site.machine.host.clone();
         if reading.host != *host.name {
-            return peers::read_other(self.peers, self.site.script, &reading).await;
+            return peers::read_other(self.peers, self.site.script, &reading).await?;
         }
         let context = Options::new(&reading.common, &host.data).context;
         let (values, _) = self.site.read(&Forecast::default(), &context, &reading.facts).await?;
@@ -201,7 +201,7 @@ impl Pass for Execution<'_> {
             let seconds = started.elapsed().as_secs_f64() / outcomes.len().max(1) as f64;
             let (done, later) = rest.split_at(outcomes.len().min(rest.len()));
             for (task, outcome) in done.iter().zip(outcomes) {
-                let concluded = self.conclude(task, outcome, seconds);
+                let concluded = self.conclude(task, outcome, started, seconds);
                 result = result.and(concluded);
             }
             rest = later;

@@ -1,6 +1,7 @@
 //! Enters one call in the plan: here, on its `_on` targets, or as another host's `_run_once`.
 
 use std::sync::Arc;
+use std::time::Instant;
 
 use super::Evaluation;
 use crate::engine::Stop;
@@ -40,6 +41,7 @@ impl Evaluation<'_> {
                         task.place,
                         Shared {
                             host: self.site.machine.host.name.clone(),
+                            started: Instant::now(),
                             record: record.clone(),
                             fields: fields.clone(),
                         },
@@ -52,6 +54,10 @@ impl Evaluation<'_> {
         if let Some(supplier) = supplier.filter(|_| status == Status::NoChange && task.call.step.is_ok()) {
             self.found.checked_again.get_or_insert((supplier.source, 0)).1 += 1;
         }
+        let acts = matches!(status, Status::WillChange | Status::MayChange);
+        if acts && task.call.rescued && !task.options.ignore_errors {
+            self.found.rescued.get_or_insert(task.call.source.clone());
+        }
         match error {
             Some(Stop::Failed(_)) if task.options.ignore_errors => self.note(task, record),
             Some(stop) => {
@@ -62,7 +68,7 @@ impl Evaluation<'_> {
             None => self.note(task, record),
         }
         task.call.settle(&fields).map_err(|error| Stop::Script(error.to_string()))?;
-        for name in task.call.notify.iter().filter(|_| matches!(status, Status::WillChange | Status::MayChange)) {
+        for name in task.call.notify.iter().filter(|_| acts) {
             self.forecast.notified.insert(name.clone());
             let hangs_on = (status == Status::MayChange).then(|| task.call.source.clone());
             let debt = self.debts().await?.entry(name.clone()).or_insert(hangs_on.clone());

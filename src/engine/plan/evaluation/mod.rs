@@ -1,17 +1,15 @@
 //! One evaluation of the script against the forecast, under one guess at every unknown result.
 
 mod calls;
+mod reads;
 
 use std::collections::{BTreeMap, HashMap};
 use std::sync::Arc;
 
 use super::fights;
 use super::findings::Findings;
-use super::foresight::could_close;
 use super::scout::{scout, stage_entry};
-use crate::engine::context::Options;
 use crate::engine::driver::{Pass, drive};
-use crate::engine::facts::is_stable;
 use crate::engine::forecast::Forecast;
 use crate::engine::machine::Machine;
 use crate::engine::peers::{self, Awaited, Peers, Stage};
@@ -20,11 +18,8 @@ use crate::engine::site::Site;
 use crate::engine::task::Task;
 use crate::engine::{Run, Stop};
 use crate::event::{Event, HostName, Status};
-use crate::script::api::{Fact, Reading, Request, Script, Selector, Setting, Step};
+use crate::script::api::{Request, Script, Setting, Step};
 use crate::value::Value;
-
-/// More refreshes than this from one line are a loop that waits for a change.
-const MOST_REFRESHES: usize = 20;
 
 pub struct Evaluation<'a> {
     run: &'a Arc<Run>,
@@ -41,6 +36,8 @@ pub struct Evaluation<'a> {
     sure_steps: Vec<(Arc<Task>, Step)>,
     /// Of the guarded block that the script is in.
     guard_terms: Value,
+    /// How the plan ends, should the script trip over an absent fact that a step above may supply.
+    absent_for_now: Option<Stop>,
     found: Findings,
 }
 
@@ -64,9 +61,11 @@ impl Evaluation<'_> {
             refreshes: HashMap::new(),
             sure_steps: Vec::new(),
             guard_terms: Value::Nil,
+            absent_for_now: None,
             found: Findings::default(),
         };
-        match drive(run, &script, &host, &mut evaluation).await {
+        let ending = drive(run, &script, &host, &mut evaluation).await;
+        match ending.map_err(|stop| evaluation.excuse_absence(stop)) {
             Err(stop @ (Stop::Script(_) | Stop::Interrupted)) => Err(stop),
             ending => Ok(Findings { stop: ending.err(), ..evaluation.found }),
         }
@@ -86,48 +85,6 @@ impl Evaluation<'_> {
         let reload = reload.filter(|index| *index >= self.peers.joins_at().unwrap_or(0));
         self.found.awaited.extend(reload.map(|reload| Awaited { reload, source: source.clone(), name, is_pattern }));
         reload.is_some()
-    }
-
-    async fn get(&mut self, reading: Reading<Fact>) -> Result<Value, Stop> {
-        let host = self.site.machine.host.clone();
-        if reading.host != *host.name {
-            self.found.involves_others = true;
-            if let Some(change) = self.elsewhere.get(&*reading.host).and_then(|forecast| forecast.latest.as_ref()) {
-                self.found.read_below_command.get_or_insert((reading.source.clone(), change.source.clone()));
-            }
-            return peers::read_other(self.peers, self.site.script, &reading).await;
-        }
-        let context = Options::new(&reading.common, &host.data).context;
-        let (values, noticed) = self.site.read(&self.forecast, &context, &reading.facts).await?;
-        let command = if noticed.volatile { &self.forecast.latest } else { &self.forecast.supplier };
-        if let Some(origin) = noticed
-            .doubt
-            .as_ref()
-            .or(command.as_ref().filter(|_| !reading.facts.iter().all(|fact| is_stable(self.site.script, fact))))
-        {
-            self.found.read_below_command.get_or_insert((reading.source.clone(), origin.source.clone()));
-        }
-        values.map(Value::list).map_err(|gap| {
-            match (could_close(&self.forecast, &gap, noticed.doubt.as_ref()), self.site.explain(gap, &reading.source)) {
-                (Some(origin), Stop::Failed(why)) => {
-                    ended(&reading.source, &format!("what it reads waits on {}: {why}", origin.source))
-                }
-                (_, stop) => stop.at(&reading.source),
-            }
-        })
-    }
-
-    async fn refresh(&mut self, reading: Reading<Selector>) -> Result<(), Stop> {
-        let count = self.refreshes.entry(reading.source.clone()).or_default();
-        *count += 1;
-        let host = self.site.machine.host.clone();
-        if *count > MOST_REFRESHES {
-            Err(ended(&reading.source, "it loops until the host changes; server.wait does that better"))
-        } else if reading.host == *host.name {
-            self.site.refresh(&Options::new(&reading.common, &host.data).context, &reading.facts).await
-        } else {
-            peers::refresh_other(self.peers, self.site.script, &reading).await
-        }
     }
 
     fn stage(&mut self, stage: Stage) -> Result<Value, Stop> {

@@ -16,7 +16,7 @@ runtime.common_arguments = {
   _env = { "table", doc = "Environment variables for its commands and facts. Values may be secrets." },
   _chdir = { "path", doc = "The folder in which its commands run and its relative paths start." },
   _stdin = { "content", doc = "Standard input for its commands." },
-  _timeout = { "seconds", doc = "Ends each command's process group on the host after this long, and a guard's or a fact's too." },
+  _timeout = { "seconds", doc = "Ends each command's process group on the host after this long; also a fact's." },
   _changed_if = {
     "function",
     doc = "Decides changed or unchanged from `out.stdout`, `out.stderr` and `out.exit_code`.",
