@@ -76,6 +76,10 @@ impl Debts {
             self.owed.extend(task.call.notify.iter().cloned());
             self.incurred.extend(task.call.notify.iter().map(|name| (name.clone(), Instant::now())));
         }
+        // The lock may have gone with the connection, and a debt that is there now may be another run's.
+        if matches!(outcome.stop, Some(Stop::Fatal(_) | Stop::Unreachable { .. })) {
+            self.provisional.clear();
+        }
         // A later task of the same batch may yet owe one that an earlier one did not.
         let needless: Vec<String> =
             self.provisional.iter().filter(|name| !self.owed.contains(*name)).cloned().collect();

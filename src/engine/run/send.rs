@@ -143,6 +143,13 @@ impl Worker<'_> {
                 }
                 (Item::Debt, reply) => check_recorded(reply).map_err(Trouble::Stop),
                 (Item::Deed(deed), reply) if result.is_ok() => note_reply(deed, reply, outcome),
+                // The answer to its debt was lost too, which does not mean that the host got neither.
+                (Item::Deed(deed), reply @ Err(_))
+                    if matches!(result, Err(Trouble::Stop(Stop::Unreachable { .. } | Stop::Interrupted))) =>
+                {
+                    result = Ok(());
+                    note_reply(deed, reply, outcome)
+                }
                 (Item::Deed(_), _) => Ok(()),
             };
             result = result.and(received);
