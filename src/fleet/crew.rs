@@ -78,7 +78,7 @@ impl Crew {
         {
             return machine.clone();
         }
-        let machine = Arc::new(tokio::sync::Mutex::new(Machine::new(&self.run, host.clone())));
+        let machine = Machine::shared(&self.run, host.clone());
         machines.insert(host.name.clone(), (host.clone(), machine.clone()));
         machine
     }

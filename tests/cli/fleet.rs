@@ -233,6 +233,24 @@ fn many_hosts_editing_one_file_elsewhere_lose_no_edit() {
 }
 
 #[test]
+fn a_dead_host_that_all_need_costs_one_timeout() {
+    for script in ["files.file { path = 'x', _on = 'lb' }", "inventory:host('lb'):get(facts.server.os())"] {
+        let (project, mute) = (fleet(), std::net::TcpListener::bind("127.0.0.1:0").unwrap());
+        let dead = format!("\"lb\", ssh_hostname = '127.0.0.1', ssh_port = {}", mute.local_addr().unwrap().port());
+        project.write(
+            "inventory.lua",
+            project.read("inventory.lua").replace("\"lb\", ansible_connection = 'local'", &dead),
+        );
+        let plan = project.plan_with(script, &["--limit", "web", "--connect-timeout", "2"]);
+        assert_eq!(plan.expect_text("timed out").host_statuses(), ["failed"; 5]);
+        mute.set_nonblocking(true).unwrap();
+        let attempts = mute.incoming().take_while(Result::is_ok).count();
+        // A busy machine may bring the last host there after the first failure has lapsed.
+        assert!((1..=2).contains(&attempts), "{attempts} attempts");
+    }
+}
+
+#[test]
 fn hosts_that_share_a_file_without_knowing_lose_no_edit() {
     let project = fleet();
     project.run("files.line { path = 'out/pool', line = host.name }").expect_ok();

@@ -1,16 +1,20 @@
 //! One host's connection, and all that has been read from it.
 
+mod outage;
 mod state;
 
 use std::collections::{BTreeMap, HashMap};
 use std::path::Path;
 use std::sync::{Arc, Mutex};
+use std::time::Instant;
 
+use outage::Outage;
 pub use state::Lock;
 
 use super::context::{Context, Options, sudo_password};
 use super::facts::{FactKey, Gap, Purpose, Reading, Stale, Wants, prepare_reads};
 use super::files::NodeCache;
+use super::peers::SharedMachine;
 use super::recording::HostReplay;
 use super::{Run, Stop};
 use crate::event::Event;
@@ -35,6 +39,8 @@ pub struct Machine {
     /// What the plan read, for the execution pass to ask for at once.
     history: Arc<Wants>,
     run: Arc<Run>,
+    /// Only for a machine that other hosts share.
+    outage: Option<Outage>,
     pub replay: Option<Arc<HostReplay>>,
     readings: HashMap<FactKey, Reading>,
     nodes: HashMap<Identity, NodeCache>,
@@ -65,11 +71,16 @@ impl Machine {
             errands: Vec::new(),
             history: Arc::default(),
             run: run.clone(),
+            outage: None,
             readings: HashMap::new(),
             nodes: HashMap::new(),
             shell_failures: HashMap::new(),
             derived: Mutex::default(),
         }
+    }
+
+    pub fn shared(run: &Arc<Run>, host: Arc<Host>) -> SharedMachine {
+        Arc::new(Self { outage: Some(Outage::default()), ..Self::new(run, host) }.into())
     }
 
     pub fn tell(&self, event: Event) {
@@ -241,12 +252,17 @@ impl Machine {
     }
 
     pub async fn exchange(&mut self, requests: Vec<(Identity, Request)>) -> Replies {
+        if let Some(replies) = self.outage.as_ref().and_then(|outage| outage.replies(requests.len())) {
+            return replies;
+        }
         let errands: Vec<_> = self.errands.drain(..).map(|errand| (self.identity.clone(), errand)).collect();
         let count = errands.len();
         if count + requests.len() == 0 {
             return Vec::new();
         }
+        let sent = Instant::now();
         let mut replies = self.session.exchange(errands.into_iter().chain(requests).collect()).await;
+        self.outage.iter_mut().for_each(|outage| outage.note(&replies, sent));
         replies.drain(..count.min(replies.len())).for_each(|reply| self.note_errand(reply));
         for warning in self.session.take_warnings() {
             self.tell(Event::Warning(format!("{}: {warning}", self.host.name)));
