@@ -55,6 +55,7 @@ return fact {
     if out.stdout == "" or out.stdout == "other 1\n" then
       return out.stdout ~= "" and { other = true }
     end
+    ---@type table<string, any>
     local checkout = { tags = json.list {}, modified = json.list {}, stale_submodules = false }
     for key, value in out.stdout:gsub("%f[^\n\0]# branch%.", ""):gmatch("(%S+) ([^\n]*)") do
       if key == "tag" then

@@ -2,7 +2,7 @@ local parse = require "facts.server._key"
 
 return fact {
   summary = "The keys in an `authorized_keys` file, each with its `key`, its `options` and its whole `line`.",
-  example = [[#host:get(facts.server.authorized_keys("/root/.ssh/authorized_keys"))]],
+  example = [[host:get(facts.server.authorized_keys("/root/.ssh/authorized_keys"))[1] ~= nil]],
   returns = "table[]",
   args = { { "path", name = "path", default = "~/.ssh/authorized_keys", doc = "The file." } },
   from = function(path)

@@ -121,7 +121,7 @@ function shared.line(...)
   local words = { '"$engine"' }
   for _, part in ipairs { ... } do
     for _, word in ipairs(type(part) == "table" and part or { part }) do
-      words[#words + 1] = quote(word)
+      words[#words + 1] = quote(tostring(word))
     end
   end
   return table.concat(words, " ")

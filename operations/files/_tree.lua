@@ -93,8 +93,8 @@ function tree.destination(args, dest)
 end
 
 --- The arguments by which `files.copy` and `files.move` name their two ends, with an operation's `own`.
----@param own table<string, Argument>
----@return table<string, Argument>
+---@param own table
+---@return table
 function tree.ends(own)
   own.src = { "path", required = true, doc = "The file or folder on the host." }
   own.dest = { "path", doc = "The folder to put it in, made if this ends in /. For a file it may be the new path." }

@@ -86,6 +86,6 @@ return operation {
     elseif not slot then
       return nil, ("the %s %s does not exist"):format(args.kind, args[args.kind])
     end
-    return (args.permissions or not args.present) and plan_entry(args, seen, slot) or nil
+    return (args.permissions or not args.present) and plan_entry(args, seen, assert(slot)) or nil
   end,
 }

@@ -47,7 +47,9 @@ return operation {
       expect = { copy = file.sha256 },
       watch = equal,
       verify = function(after)
-        return after.copy or refuse(args.dest .. " was not written")
+        if not after.copy then
+          refuse(args.dest .. " was not written")
+        end
       end,
     }
   end,

@@ -44,7 +44,9 @@ return operation {
   prepare = function(args)
     local is_excluded = exclusion(args)
     args.entries, args.names = {}, {}
-    for _, entry in ipairs(controller.tree(args.src)) do
+    for _, entry in
+      ipairs(controller.tree(args.src) --[=[@as table[]]=])
+    do
       if not is_excluded(entry) then
         args.names[entry.path], args.entries[#args.entries + 1] = entry.type, entry
         entry.path, entry.sha256 = place.join(args.dest, entry.path), entry.content and entry.content.sha256

@@ -68,13 +68,15 @@ return operation {
     end
     local archive, folder = args.archive or seen.archive, place.absolute(args.dest, seen.at and seen.at.target)
     local source = args.remote_src and place.absolute(args.src, seen.source)
-    local is_ready = archive and folder and not archive.problem and not seen.inside
+    local is_ready = archive and not archive.problem and not seen.inside
     return {
       at = place.look(args.dest),
       owner = owner.observe(args),
       source = args.remote_src and fs.lookup(args.src, { follow = true }),
       archive = source and facts.files.archive(source),
-      inside = is_ready and unpack.observe(args, archive, lay_out(archive, args.strip_components, args.src), folder),
+      inside = is_ready
+        and folder
+        and unpack.observe(args, archive, lay_out(archive, args.strip_components, args.src), folder),
     }
   end,
   plan = function(args, seen)

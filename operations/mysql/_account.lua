@@ -15,6 +15,7 @@ account.LIMITS = {
   max_updates_per_hour = "MAX_UPDATES_PER_HOUR",
 }
 
+---@type table<string, any>
 local NEW = { require = "NONE", plugins = { NATIVE }, grants = {} }
 for name in pairs(account.LIMITS) do
   NEW[name] = 0
@@ -82,8 +83,8 @@ function account.keep(args, current)
   end
   local before, after = differences(names, user, args)
   local clauses = requirement(args, user, before, after) .. (limits ~= "" and " WITH" .. limits or "")
-  local stored, hashed = user.password and secret.reveal(user.password), args.password and native_hash(args.password)
-  hashed = hashed ~= stored and hashed or nil
+  local stored, given = user.password and secret.reveal(user.password), args.password and native_hash(args.password)
+  local hashed = given ~= stored and given or nil
   local sql
   if not current then
     sql = ("CREATE USER %s IDENTIFIED BY PASSWORD '%s'%s;"):format(args.account_sql, hashed or "", clauses)

@@ -77,7 +77,7 @@ end
 ---@param own table
 ---@return Step
 function server.grant(args, own)
-  for key in pairs(server.args { user = {}, user_hostname = {} }) do
+  for key in pairs(server.args { user = { "string" }, user_hostname = server.user_hostname }) do
     own[key] = args[key]
   end
   return step("mysql.privileges", own)
@@ -86,7 +86,7 @@ end
 --- Adds `expect` and `stale` to a change. They hold for every login to the same server.
 ---@param args table
 ---@param fields Change
----@param family table `facts.mysql.users` or `facts.mysql.databases`.
+---@param family function `facts.mysql.users` or `facts.mysql.databases`.
 ---@param edit fun(value: table)
 ---@return Change
 function server.foreseen(args, fields, family, edit)

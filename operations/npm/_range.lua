@@ -10,8 +10,11 @@ local COMPARATOR =
 ---@return table?
 local function parse(text)
   local found = regex.match(COMPARATOR, text)
-  local parsed = found and { operator = found[1] or "=", pre = found[5] }
-  for place = 1, found and 3 or 0 do
+  if not found then
+    return nil
+  end
+  local parsed = { operator = found[1] or "=", pre = found[5] }
+  for place = 1, 3 do
     parsed[place] = #parsed == place - 1 and tonumber(found[place + 1] or "") or nil
   end
   return parsed
@@ -83,8 +86,8 @@ end
 ---@param version string
 ---@return boolean
 function range.fits(alternatives, version)
-  local have = parse(version)
-  for _, comparators in ipairs(have and #have == 3 and alternatives or {}) do
+  local have = parse(version) or {}
+  for _, comparators in ipairs(#have == 3 and alternatives or {}) do
     -- A pre-release fits only where one of the same numbers is named.
     local all, allowed = true, not have.pre or #comparators == 0
     for _, want in ipairs(comparators) do

@@ -9,11 +9,10 @@ local PARTS = '"$1/bin" "$1/include" "$1/lib" "$1/lib64" "$1/pyvenv.cfg"'
 ---@param packages table|false
 ---@return table
 local function expect(args, packages)
-  local expected = {
-    [facts.pip.satisfies] = function(old, _, program)
-      return program:sub(1, #args.path + 1) ~= args.path .. "/" and old
-    end,
-  }
+  local expected = {}
+  expected[facts.pip.satisfies] = function(old, _, program)
+    return program:sub(1, #args.path + 1) ~= args.path .. "/" and old
+  end
   for _, program in ipairs { "/bin/pip", "/bin/pip3" } do
     expected[facts.pip.packages(args.path .. program)] = packages or {}
   end

@@ -44,7 +44,7 @@ local converge = operation {
     local link, changes = folders.manage(args, seen), { folders.auto(seen.down, args.enabled) }
     local linking = args.managed and link ~= nil
     local automatic = args.enabled or args.enabled == nil and not seen.down.type
-    if linking and args.validate and automatic then
+    if link and linking and args.validate and automatic then
       link.run = { sh(args.validate), link.run }
     end
     changes[#changes + 1] = linking and link or nil

@@ -4,7 +4,7 @@ local service = require "operations.server._service"
 local init_script = {}
 
 ---@class ScriptInit
----@field fact table The fact that gives a service's `exists`, `running` and `state`.
+---@field fact fun(service: string): Fact The fact that gives a service's `exists`, `running` and `state`.
 ---@field control string Shell text that defines `control`, which calls the script of the service "$name".
 ---@field is_enabled fun(args: table, found: table): boolean
 ---@field enable fun(args: table, found: table): Command Enables or disables it, and updates `found` to match.

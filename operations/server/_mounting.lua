@@ -83,7 +83,7 @@ local function mount_it(args, seen)
     run[#run + 1] = { "mount", "-o", options.for_remount(args.options, {}), args.path }
   end
   local device, shown = args.device or "", options.applied(args.options, {})
-  return change.create {
+  return {
     target = "the mount at " .. args.path,
     after = { device = args.device, type = args.fs_type, options = listed },
     reason = args.path .. " is not mounted",
@@ -103,11 +103,11 @@ function mounting.plan(args, seen)
     return mount
       and change.delete { target = target, run = { "umount", args.path }, expect = expect(seen), stale = stale }
   elseif not mount then
-    return mount_it(args, seen)
+    return change.create(mount_it(args, seen))
   elseif is_another(args, seen, mount) then
     local fields = mount_it(args, seen)
     table.insert(fields.run, 1, { "umount", args.path })
-    fields.action, fields.before = nil, { device = mount.device, type = mount.type }
+    fields.before = { device = mount.device, type = mount.type }
     fields.reason = "something else is mounted at " .. args.path
     return change.replace(fields)
   end

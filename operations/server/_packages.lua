@@ -184,9 +184,9 @@ end
 ---@param kind (fun(args: table): Upgrade)?
 ---@return Operation
 function packages.upgrade(manager, definition, kind)
-  definition.details = definition.details
-    or "It goes by the index as the host has it, and is skipped if that has nothing newer. After an "
-      .. "update, a plan previews it against the mirror. It runs as a job, so a lost connection does not stop it."
+  local usual = "It goes by the index as the host has it, and is skipped if that has nothing newer. After an "
+    .. "update, a plan previews it against the mirror. It runs as a job, so a lost connection does not stop it."
+  definition.details = definition.details or usual
   definition.args = merge({ lock_timeout = packages.lock_timeout }, definition.args)
   definition.steps = function(args)
     return upgrade(manager, args, (kind or manager.upgrade)(args))

@@ -54,10 +54,10 @@ return operation {
     if args.present and value == nil then
       refuse("server.sysctl needs `value`, unless `present = false`")
     end
-    value = type(value) == "table" and table.concat(value, " ")
+    local text = type(value) == "table" and table.concat(value, " ")
       or type(value) == "boolean" and (value and 1 or 0)
       or value
-    args.file, args.value = sysctl.file(args.key), tostring(value)
+    args.file, args.value = sysctl.file(args.key), tostring(text)
     if args.value:find("[\r\n]") then
       refuse("`value` holds a line break")
     end

@@ -26,7 +26,8 @@ fn project_for(code: &str) -> Project {
     project.write("inventory.lua", INVENTORY).write("deploy.lua", "");
     let named = Regex::new(r#"(?:\bsrc =|secret\.file|controller\.file) ?\(?"([^"/:][^":]*)""#).unwrap();
     for path in named.captures_iter(code).map(|found| found[1].to_owned()) {
-        project.write(if code.contains("files.sync") { format!("{path}/file") } else { path }, "");
+        let is_folder = code.contains("files.sync") || code.contains("files.rsync");
+        project.write(if is_folder { format!("{path}/file") } else { path }, "");
     }
     if code.contains("inventory.load") {
         project.write("ansible/hosts.ini", "[all:vars]\nsite=a\n[db]\ndb1\n");

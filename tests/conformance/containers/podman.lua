@@ -136,6 +136,13 @@ it's \"hush\" \$x #|/nowhere|1"
         check = NEW .. 'test "$(podman exec web /bin/cat /page)" = two',
       },
       {
+        setup = [[printf 'FROM scratch AS small\nCOPY page /\nFROM small\nCOPY absent /\n' >/srv/stages]],
+        script = [[docker.build { path = "/srv/app", dockerfile = "/srv/stages", tags = "localhost/small", force = true,
+          target = "small", labels = "a=b", network = "none" }]],
+        second = "executed-unchanged",
+        check = "podman image inspect --format {{.Labels.a}} localhost/small | grep -x b",
+      },
+      {
         script = [[docker.container_exec { container = "web", workdir = "/bin", env = { T = secret.env "TOKEN" },
           command = { "/bin/sh", "-c", 'echo "$PWD $T" >/said' } }]],
         hides = "hush",

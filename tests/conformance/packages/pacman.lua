@@ -48,7 +48,7 @@ return {
       },
       { script = [[pacman.packages { packages = "absent" }]], plan = "failed", fails = "target not found" },
       {
-        setup = "sleep 600 >/var/lib/pacman/db.lck 2>&1 </dev/null &",
+        setup = "exec 3>/var/lib/pacman/db.lck; sleep 600 >/dev/null 2>&1 </dev/null &",
         script = [[pacman.packages { packages = "one", present = false, lock_timeout = 0 }]],
         fails = "db.lck, held by process",
         check = "rm /var/lib/pacman/db.lck",
