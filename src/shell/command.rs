@@ -12,7 +12,7 @@ use super::{Command, Error, Output, Reply, quote};
 pub fn read_call(script: &[u8], is_users: bool, timeout: Option<Duration>) -> Call {
     if is_users {
         // The text sets variables that may be secrets, so it travels as input, which no process list shows.
-        let (setup, text) = ("export LC_ALL=C", r#"eval "$(command -p cat)""#);
+        let (setup, text) = ("export LC_ALL=C", r#"_text=$(cat) && eval "$_text""#);
         Call::new(Module::Run, "_run").arg(setup).arg(text).arg(printf_format(script)).arg(seconds(timeout))
     } else {
         Call::new(Module::Core, "_read").arg(script)

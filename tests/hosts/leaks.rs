@@ -150,7 +150,7 @@ fn no_process_on_either_machine_lists_a_secret(lab: &Lab) {
 }
 
 fn no_process_lists_the_secret_of_a_guard(lab: &Lab) {
-    let host = lab.debian();
+    let host = lab.busybox();
     let script = r#"server.shell { commands = "false", _env = { T = secret.env "TOKEN" },
         unless = 'test "$T" && touch /tmp/waiting && until test -e /tmp/go; do sleep 0.05; done' }"#;
     let project = project(lab, &host);
