@@ -97,6 +97,8 @@
 ---@field sha256 string?
 ---@field content string?
 ---@field entries Node[]?
+---@field unlike integer[]?
+---@field owners { uid: any, gid: any }[]?
 
 ---@param definition Operation
 ---@return Operation
@@ -149,7 +151,7 @@ function render_template(path, data, options) end
 everything = "everything"
 
 ---@class Files
----@field lookup fun(path: string, options: { follow: boolean?, detail: string?, tree: boolean? }?): Fact
+---@field lookup fun(path: string, options: { follow: boolean?, detail: string?, tree: boolean?, like: table[]? }?): Fact
 ---@field local_path fun(path: string): string
 ---@field content fun(text: any): Content
 ---@field mode fun(text: string, mode: integer, is_directory: boolean): integer?

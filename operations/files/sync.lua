@@ -6,16 +6,16 @@ local tree = require "operations.files._tree"
 --- Removes what the source lacks. A folder that holds something excluded stays, with only that in it.
 ---@param changes Change[]
 ---@param args table
----@param present Node[]
-local function delete_extras(changes, args, present)
+---@param extras Node[]
+local function delete_extras(changes, args, extras)
   local is_excluded, kept, gone = exclusion(args), {}, {}
-  for _, entry in ipairs(present) do
-    local path = (args.names[entry.path] or is_excluded(entry)) and entry.path or nil
+  for _, entry in ipairs(extras) do
+    local path = is_excluded(entry) and entry.path or nil
     while path and not kept[path] do
       kept[path], path = true, path:match("^(.*)/")
     end
   end
-  for _, entry in ipairs(present) do
+  for _, entry in ipairs(extras) do
     local parent, path = entry.path:match("^(.*)/") or "", place.join(args.dest, entry.path)
     local inside_gone = gone[parent] or (args.names[parent] or "directory") ~= "directory"
     gone[entry.path] = inside_gone or not kept[entry.path]
@@ -23,6 +23,23 @@ local function delete_extras(changes, args, present)
       changes[#changes + 1] = change.delete { target = path, run = fs.remove { path = path } }
     end
   end
+end
+
+--- The entries that need a closer look.
+---@param args table
+---@param seen table
+---@return TreeEntry[]
+local function suspects(args, seen)
+  local ids, has_other_owners, entries = owner.ids(args, seen.owner), false, {}
+  for _, found in ipairs(seen.compared.owners) do
+    has_other_owners = has_other_owners or (ids.uid or found.uid) ~= found.uid or (ids.gid or found.gid) ~= found.gid
+  end
+  for index, listed in ipairs(has_other_owners and args.entries or seen.compared.unlike) do
+    local entry = has_other_owners and listed or args.entries[listed]
+    entry.path, entry.sha256 = place.join(args.dest, entry.name), entry.content and entry.content.sha256
+    entries[index] = entry
+  end
+  return entries
 end
 
 return operation {
@@ -49,22 +66,20 @@ return operation {
     do
       if not is_excluded(entry) then
         args.names[entry.path], args.entries[#args.entries + 1] = entry.type, entry
-        entry.path, entry.sha256 = place.join(args.dest, entry.path), entry.content and entry.content.sha256
+        entry.name, entry.path = entry.path, nil
         entry.mode = args[entry.type == "directory" and "dir_mode" or "mode"] or entry.mode
       end
     end
+    local lists = args.delete and args.dest:find("[^/]") ~= nil
+    args.compared = fs.lookup(args.dest, { follow = true, tree = lists, like = args.entries })
   end,
   observe = function(args, seen)
-    if seen.at then
-      return args.delete and seen.at.target.path == "/" and refuse("`delete` would empty the whole host") or nil
+    if not seen.at then
+      return { at = place.look(args.dest), owner = owner.observe(args), compared = args.compared }
+    elseif args.delete and seen.at.target.path == "/" then
+      refuse("`delete` would empty the whole host")
     end
-    return {
-      at = place.look(args.dest),
-      owner = owner.observe(args),
-      nodes = tree.observe(args.entries),
-      present = args.delete and args.dest:find("[^/]") and fs.lookup(args.dest, { follow = true, tree = true })
-        or false,
-    }
+    return { nodes = not seen.nodes and tree.observe(suspects(args, seen)) }
   end,
   plan = function(args, seen)
     local actions, root = place.make_room(args.dest, seen.at, "directory", args)
@@ -72,8 +87,8 @@ return operation {
     actions[#actions + 1] = fs.directory(merge(wanted, { path = args.dest, follow = true }))
     local changes = { not root.type and place.create(args.dest, seen.at, actions) or nil }
     changes[1] = changes[1] or place.adjust(args.dest, root, wanted, seen)
-    tree.plan(changes, args.entries, args, seen)
-    delete_extras(changes, args, seen.present and seen.present.entries or {})
+    tree.plan(changes, suspects(args, seen), args, seen)
+    delete_extras(changes, args, seen.compared.entries or {})
     return changes
   end,
 }

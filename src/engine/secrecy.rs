@@ -10,7 +10,11 @@ use crate::shell::Output;
 use crate::value::{Content, Secret, Value, without_quotes_from};
 
 #[derive(Clone, Default)]
-pub struct SecretFiles(HashSet<String>);
+pub struct SecretFiles {
+    secret: HashSet<String>,
+    /// Read by a call with `_diff = false`.
+    unshown: HashSet<String>,
+}
 
 impl SecretFiles {
     /// A call that reads a secret file may copy or move it to any other that it reads.
@@ -22,23 +26,29 @@ impl SecretFiles {
         let is_secret = |node: &Value| {
             node.get("type").as_str() == Some("file") && node.get("path").as_str().is_some_and(|path| self.holds(path))
         };
-        if task.secret || files.clone().any(|(_, node)| is_secret(node)) {
-            self.0.extend(
-                files.flat_map(|(query, node)| [query.path.display().to_string(), node.get("path").to_string()]),
-            );
-        }
+        let paths = match task.secret || files.clone().any(|(_, node)| is_secret(node)) {
+            true => &mut self.secret,
+            false if task.options.diff == Some(false) => &mut self.unshown,
+            false => return,
+        };
+        paths.extend(files.flat_map(|(query, node)| [query.path.display().to_string(), node.get("path").to_string()]));
     }
 
     pub fn holds(&self, path: &str) -> bool {
-        self.0.contains(path)
+        self.secret.contains(path)
+    }
+
+    pub fn is_unshown(&self, path: &str) -> bool {
+        self.unshown.contains(path)
     }
 
     pub fn add(&mut self, other: SecretFiles) {
-        self.0.extend(other.0);
+        self.secret.extend(other.secret);
+        self.unshown.extend(other.unshown);
     }
 
     pub fn conceal(&self, changes: &mut [Change]) {
-        for change in changes.iter_mut().filter(|change| self.0.contains(&change.target)) {
+        for change in changes.iter_mut().filter(|change| self.holds(&change.target)) {
             let had_diff = change.diff.take().is_some();
             for (side, marked) in [(&mut change.before, false), (&mut change.after, had_diff)] {
                 if marked || !side.get("content").is_nil() {

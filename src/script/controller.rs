@@ -192,15 +192,20 @@ impl Controller {
                 let name = self.name(&root);
                 return Err(format!("{name} holds more than {MOST_TREE_ENTRIES} entries; upload it as an archive"));
             }
-            let entries = found.iter().map(|entry| self.tree_entry(&root, entry.path()));
+            let entries = found.iter().map(|entry| self.tree_entry(&root, entry));
             entries.collect::<Result<Vec<_>, _>>().map(Value::list)
         })
     }
 
-    fn tree_entry(&self, root: &Path, path: &Path) -> Result<Value, String> {
+    fn tree_entry(&self, root: &Path, entry: &walkdir::DirEntry) -> Result<Value, String> {
+        let path = entry.path();
         let mut fields = describe_entry(path).map_err(|error| self.unreadable(path, &error))?;
-        if !path.is_symlink() && !path.is_dir() {
-            fields.push(("content", Value::Content(self.content(path)?)));
+        if entry.file_type().is_file() {
+            // Only the hash is kept, since a tree's small files can add up to more than memory holds.
+            let content = Content::from_file(path).map_err(|error| self.unreadable(path, &error))?;
+            fields.push(("content", Value::Content(content)));
+        } else if !entry.file_type().is_symlink() && !entry.file_type().is_dir() {
+            self.file_size(path)?;
         }
         fields.push(("path", path_value(path.strip_prefix(root).unwrap_or(path))));
         Ok(Value::map(fields))

@@ -1,7 +1,7 @@
 //! Asking about many paths at once, and reading what `stat` and `sha256sum` print.
 
 use std::collections::{BTreeMap, HashMap};
-use std::ffi::OsStr;
+use std::ffi::{OsStr, OsString};
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
@@ -16,6 +16,7 @@ use crate::value::Digest;
 pub const LARGEST_CONTENT: usize = 32 << 20;
 /// Well under every system's limit on arguments.
 const BATCH_BYTES: usize = 64 << 10;
+const MANY_HASHES: usize = 1000;
 
 type Found = Result<Option<Node>, String>;
 type Nodes = HashMap<PathBuf, Node>;
@@ -35,7 +36,8 @@ pub fn call(queries: &[PathQuery]) -> Call {
         };
         call = call.syntax("; _tree").arg(detail).path(&normal(&query.path));
     }
-    call
+    let hashes = queries.iter().filter(|query| query.detail == Detail::Hash).count();
+    if hashes > MANY_HASHES { call.hashing_faster() } else { call }
 }
 
 pub fn reply(queries: &[PathQuery], answer: &Answer) -> Result<Reply, Error> {
@@ -64,8 +66,11 @@ pub fn reply(queries: &[PathQuery], answer: &Answer) -> Result<Reply, Error> {
     };
     let asked = queries.iter().map(|query| (query.path.clone(), find(&query.path, query.detail)));
     let details: Vec<_> = trees(queries).map(|query| query.detail).collect();
-    let listed =
-        below.iter().map(|(path, tree)| (path.clone(), find(path, *details.get(*tree).unwrap_or(&Detail::Stat))));
+    let listed = below.into_iter().map(|(path, tree)| {
+        let path = PathBuf::from(path);
+        let found = find(&path, *details.get(tree).unwrap_or(&Detail::Stat));
+        (path, found)
+    });
     Ok(Reply::Nodes(asked.chain(listed).collect()))
 }
 
@@ -86,10 +91,11 @@ fn trees(queries: &[PathQuery]) -> impl Iterator<Item = &PathQuery> {
 fn batches(queries: &[PathQuery]) -> Vec<Vec<(Detail, PathBuf)>> {
     let mut details = BTreeMap::new();
     for query in queries.iter().filter(|query| is_askable(&query.path)) {
-        let detail = details.entry(normal(&query.path)).or_insert(query.detail);
+        // Text compares many times faster than a path.
+        let detail = details.entry(normal(&query.path).into_os_string()).or_insert(query.detail);
         *detail = query.detail.max(*detail);
     }
-    let mut paths: Vec<_> = details.into_iter().map(|(path, detail)| (detail, path)).collect();
+    let mut paths: Vec<_> = details.into_iter().map(|(path, detail)| (detail, PathBuf::from(path))).collect();
     paths.sort_by_key(|(detail, _)| *detail);
     let (mut batches, mut size) = (Vec::<Vec<_>>::new(), 0);
     for entry in paths {
@@ -106,19 +112,20 @@ fn batches(queries: &[PathQuery]) -> Vec<Vec<(Detail, PathBuf)>> {
 }
 
 /// Every node, and for each that is below a tree, which tree that is.
-fn read_nodes(answer: &Answer) -> (Nodes, BTreeMap<PathBuf, usize>) {
+fn read_nodes(answer: &Answer) -> (Nodes, BTreeMap<OsString, usize>) {
     let (mut nodes, mut below, mut tree) = (Nodes::new(), BTreeMap::new(), 0);
     for part in &answer.stdout {
         tree += usize::from(part.tag == "tree");
         if part.tag == "stat" || part.tag == "below" {
             for (path, node) in stat_records(&part.bytes) {
                 if part.tag == "below" {
-                    below.insert(path.clone(), tree);
+                    below.insert(path.clone().into_os_string(), tree);
                 }
                 nodes.entry(path).or_insert(node);
             }
         }
     }
+    add_names(&mut nodes, answer);
     for part in answer.stdout.iter().filter(|part| part.tag == "sums") {
         for (path, digest) in part.bytes.split(|byte| *byte == b'\n').filter_map(sum_line) {
             nodes.entry(path).and_modify(|node| node.sha256 = Some(digest));
@@ -130,6 +137,21 @@ fn read_nodes(answer: &Answer) -> (Nodes, BTreeMap<PathBuf, usize>) {
         }
     }
     (nodes, below)
+}
+
+/// A long listing has only ids, and one file of each owner with names.
+fn add_names(nodes: &mut Nodes, answer: &Answer) {
+    let (mut users, mut groups) = (HashMap::new(), HashMap::new());
+    for (_, sample) in
+        answer.stdout.iter().filter(|part| part.tag == "owners").flat_map(|part| stat_records(&part.bytes))
+    {
+        users.insert(sample.uid, sample.user);
+        groups.insert(sample.gid, sample.group);
+    }
+    for node in nodes.values_mut() {
+        node.user = node.user.take().or_else(|| users.get(&node.uid)?.clone());
+        node.group = node.group.take().or_else(|| groups.get(&node.gid)?.clone());
+    }
 }
 
 fn add_detail(node: &mut Node, part: &Part) {

@@ -9,6 +9,9 @@ use std::{fmt, fs};
 use bytes::Bytes;
 use sha2::{Digest as _, Sha256};
 
+/// No larger file is ever shown.
+const LARGEST_SEARCHED: u64 = 1 << 20;
+
 #[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord, Debug)]
 pub struct Digest([u8; 32]);
 
@@ -100,7 +103,8 @@ impl Content {
 
     /// Whether it was made from a secret, or holds one that reached it as plain text.
     pub fn shows_secret(&self) -> bool {
-        self.secret || matches!(&self.source, Source::Memory(bytes) if super::quotes_secret(bytes))
+        let is_at_hand = matches!(self.source, Source::Memory(_)) || self.size <= LARGEST_SEARCHED;
+        self.secret || (is_at_hand && self.bytes().is_ok_and(|bytes| super::quotes_secret(&bytes)))
     }
 
     /// For streaming. The file may have changed since it was hashed, so the receiver checks.

@@ -46,6 +46,15 @@ fn a_recording_holds_neither_text_nor_hash_of_secret_and_private_files() {
 }
 
 #[test]
+fn a_recording_holds_no_text_of_a_file_whose_diff_is_hidden() {
+    let project = Project::local();
+    project.write("out/licence", "unshown text").sh("chmod 644 out/licence");
+    let script = r#"files.put { dest = "out/licence", content = "other", _diff = false }"#;
+    project.plan_with(script, &["--record", "facts.json"]).expect_ok();
+    assert!(!project.read("facts.json").contains("unshown text"));
+}
+
+#[test]
 fn what_was_not_recorded_may_change_or_ends_the_plan() {
     let script = "files.file { path = 'out/new' }\nfiles.put { dest = 'out/same', content = 'same' }\nhost:get(facts.server.command 'date')";
     recorded()

@@ -87,7 +87,12 @@ impl<'a> View<'a> {
                 let paths = answer
                     .iter()
                     .flat_map(|(_, at)| [&at.named, &at.path].into_iter().chain(at.links.iter().map(|link| &link.0)));
+                let expected = answer.iter().filter(|_| self.forecast.has_changes()).flat_map(|(_, at)| {
+                    let names = query.like.iter().flatten().map(|entry| &entry.name);
+                    names.flat_map(|name| [at.named.join(name), at.path.join(name)])
+                });
                 let doubts = paths.chain([&query.path]).map(|path| self.forecast.doubt_about_path(path, query.tree));
+                let doubts = doubts.chain(expected.map(|path| self.forecast.doubt_about_path(&path, false)));
                 self.doubt = doubts.chain([self.doubt.take()]).max().flatten();
                 let (value, at) = answer?;
                 self.author = self.author.take().max(at.author);
@@ -173,7 +178,7 @@ impl<'a> View<'a> {
     ) -> Result<Value, Gap> {
         let Some(foresee) = &definition.foresee else { return old };
         let old = old?;
-        let query = FileQuery { path: path.to_owned(), follow: false, detail: Detail::Stat, tree: false };
+        let query = FileQuery { path: path.to_owned(), follow: false, detail: Detail::Stat, tree: false, like: None };
         let node = match self.files(None).answer(&query) {
             Ok((node, _)) => node,
             Err(Gap::Wanted) => return Err(Gap::Wanted),

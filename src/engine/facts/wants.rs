@@ -50,6 +50,10 @@ impl Wants {
 
     pub fn add(&mut self, other: Wants) {
         self.facts.extend(other.facts);
+        if self.paths.is_empty() {
+            self.paths = other.paths;
+            return;
+        }
         for (identity, paths) in other.paths {
             for (path, (detail, tree)) in paths {
                 self.path(&identity, &path, detail, tree);

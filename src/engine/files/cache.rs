@@ -43,15 +43,19 @@ impl NodeCache {
         for query in queries.iter().filter(|query| query.tree) {
             remove_below(&mut self.nodes, &query.path);
         }
-        // Parents first. Of two answers for a path, the richer last.
+        // Parents first. Of two answers for a path, the richer counts.
         let richness = |node: &Result<Option<Node>, _>| match node {
             Ok(Some(node)) => (node.content.is_some(), node.sha256.is_some(), node.unreadable.is_some()),
             _ => (false, false, false),
         };
-        nodes.sort_by(|a, b| a.0.cmp(&b.0).then_with(|| richness(&a.1).cmp(&richness(&b.1))));
+        nodes.sort_by(|a, b| a.0.as_os_str().cmp(b.0.as_os_str()).then_with(|| richness(&b.1).cmp(&richness(&a.1))));
+        nodes.dedup_by(|a, b| a.0.as_os_str() == b.0.as_os_str());
+        let mut last_folder = PathBuf::new();
         for (path, node) in nodes {
             // What was read through a link belongs to another path.
-            if path.parent().is_none_or(|parent| self.is_directory(parent)) {
+            let parent = path.parent();
+            if parent.is_none_or(|parent| parent.as_os_str() == last_folder.as_os_str() || self.is_directory(parent)) {
+                parent.into_iter().for_each(|parent| parent.clone_into(&mut last_folder));
                 self.store(path, node.map(|node| node.map(FileNode::from)));
             }
         }
@@ -67,14 +71,16 @@ impl NodeCache {
     }
 
     fn store(&mut self, path: PathBuf, mut node: Result<Option<FileNode>, String>) {
-        if let (Ok(Some(new)), Some(Cached { node: Ok(Some(old)), .. })) = (&mut node, self.nodes.get(&path))
+        let old = self.nodes.get(&path).and_then(|old| old.node.as_ref().ok()?.as_ref());
+        let held_more = old.is_some_and(|old| old.kind == Kind::Directory) || self.trees.contains_key(&path);
+        if let (Ok(Some(new)), Some(old)) = (&mut node, old)
             && new.body.content.is_none()
             && new.body.sha256.is_some()
             && new.body.sha256 == old.body.sha256
         {
             new.body.content = old.body.content.clone();
         }
-        if !matches!(&node, Ok(Some(node)) if node.kind == Kind::Directory) {
+        if held_more && !matches!(&node, Ok(Some(node)) if node.kind == Kind::Directory) {
             self.drop_below(&path);
         }
         self.nodes.insert(path, Cached { node: node.map(|node| node.map(Arc::new)), stale: false });

@@ -2,6 +2,7 @@
 
 mod action;
 mod cache;
+mod likeness;
 mod node;
 mod overlay;
 mod shown;

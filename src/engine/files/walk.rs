@@ -1,12 +1,13 @@
 //! Resolves a path as the kernel would, through planned changes first and then what was read.
 
-use std::collections::{BTreeMap, VecDeque};
+use std::collections::{BTreeMap, HashSet, VecDeque};
 use std::ffi::OsString;
 use std::path::{Component, Path, PathBuf};
 use std::sync::Arc;
 
 use super::action::refuse_foreign_links;
 use super::cache::NodeCache;
+use super::likeness::Likeness;
 use super::node::FileNode;
 use super::overlay::{Overlay, below, remove_below};
 use crate::engine::context::Context;
@@ -144,6 +145,14 @@ impl Files<'_> {
         Ok(())
     }
 
+    /// The node at a path that has only folders above it.
+    pub(super) fn child(&mut self, path: PathBuf, detail: Detail) -> Result<Option<Arc<FileNode>>, Gap> {
+        let mut at = Located { path, ..Located::default() };
+        self.visit(&mut at, &VecDeque::new(), detail)?;
+        self.author = self.author.take().max(at.author);
+        Ok(at.node)
+    }
+
     fn shared(&self, node: &FileNode) -> Option<(Arc<FileNode>, Origin)> {
         self.layers.iter().find_map(|layer| layer.shared.get(&node.inode).cloned())
     }
@@ -225,11 +234,16 @@ impl Files<'_> {
     /// The value of `fs.lookup`.
     pub fn answer(&mut self, query: &FileQuery) -> Result<(Value, Located), Gap> {
         let at = self.locate(&query.path, query.follow, query.detail).inspect_err(|gap| {
-            if query.tree && query.path.is_absolute() && matches!(gap, Gap::Wanted) {
+            if query.path.is_absolute() && matches!(gap, Gap::Wanted) {
                 let path: PathBuf = query.path.components().collect();
-                self.wants.path(&self.context.identity, &path, query.detail, true);
+                if query.tree {
+                    self.wants.path(&self.context.identity, &path, query.detail, true);
+                }
+                self.want_expected(&path, query.like.as_deref().unwrap_or_default());
             }
         })?;
+        let is_folder = at.node.as_ref().is_some_and(|node| node.kind == Kind::Directory);
+        let likeness = query.like.as_ref().map(|expected| self.likeness(&at.path, is_folder, expected));
         let mut fields = vec![
             ("path", Value::path(&at.path)),
             ("missing_parents", Value::list(at.missing_parents.iter().map(|parent| Value::path(parent)))),
@@ -241,23 +255,26 @@ impl Files<'_> {
         }
         if let Some(node) = &at.node {
             fields.extend(node.fields(query.detail).map_err(Gap::Unreadable)?);
-            if query.tree && node.kind == Kind::Directory {
-                fields.push(("entries", self.entries(&at.path, node, query.detail)?));
+            if query.tree && is_folder {
+                fields.push(("entries", self.entries(&at.path, node, query)?));
             }
         }
+        fields.extend(likeness.transpose()?.into_iter().flat_map(Likeness::fields));
         Ok((Value::map(fields), at))
     }
 
-    fn entries(&mut self, folder: &Path, node: &FileNode, detail: Detail) -> Result<Value, Gap> {
-        let tree = self.tree(folder, detail)?;
+    fn entries(&mut self, folder: &Path, node: &FileNode, query: &FileQuery) -> Result<Value, Gap> {
+        let tree = self.tree(folder, query.detail)?;
         let nodes = tree.iter().map(|(path, node)| (path.as_path(), &**node)).chain([(folder, node)]);
         let mut closed = nodes.filter(|(_, node)| node.kind == Kind::Directory);
         if let Some(gap) = closed.find_map(|(path, node)| Some(unreadable(path, node.body.unreadable.as_ref()?))) {
             return Err(gap);
         }
-        let entries = tree.iter().map(|(path, node)| {
-            let relative = Value::path(path.strip_prefix(folder).unwrap_or(path));
-            Ok(Value::map(node.fields(detail).map_err(Gap::Unreadable)?.into_iter().chain([("path", relative)])))
+        let expected: HashSet<_> = query.like.iter().flatten().map(|entry| entry.name.as_os_str()).collect();
+        let named = tree.iter().map(|(path, node)| (path.strip_prefix(folder).unwrap_or(path), node));
+        let entries = named.filter(|(name, _)| !expected.contains(name.as_os_str())).map(|(name, node)| {
+            let fields = node.fields(query.detail).map_err(Gap::Unreadable)?;
+            Ok(Value::map(fields.into_iter().chain([("path", Value::path(name))])))
         });
         Ok(Value::list(entries.collect::<Result<Vec<_>, Gap>>()?))
     }

@@ -8,6 +8,7 @@ use crate::engine::facts::{Gap, Wants};
 use crate::engine::forecast::Forecast;
 use crate::engine::site::Site;
 use crate::engine::task::Task;
+use crate::engine::work::Change;
 use crate::script::api::Step;
 
 /// A link that a later operation makes can lead an earlier one to files that nothing has read.
@@ -46,10 +47,16 @@ fn second_run(site: &Site, forecast: &Forecast, task: &Task, step: &Step) -> Res
     };
     let both = format!("{} and {} undo each other", task.call.source, rival.source);
     Ok(match verdict {
-        Ok(Verdict::Act(work)) => work
-            .state_changes()
-            .find(|change| change.maybe.is_none())
-            .map(|change| format!("{both} on {}, so the next run will change the host again", change.shown.target)),
+        Ok(Verdict::Act(work)) => match work.state_changes().min_by_key(|change| change.maybe.is_some()) {
+            Some(Change { shown, maybe: None, .. }) => {
+                Some(format!("{both} on {}, so the next run will change the host again", shown.target))
+            }
+            // Only an owner's id leaves a file action in doubt, and that seldom matches by chance.
+            Some(Change { shown, .. }) if !work.runs_commands() => {
+                Some(format!("{both} on {}, unless a new account happens to get the same id", shown.target))
+            }
+            _ => None,
+        },
         Err(Gap::Refused(why) | Gap::Missing(why)) => Some(format!("{both}, so the next run will fail: {why}")),
         Err(Gap::Wanted) => return Err(view.wants),
         _ => None,

@@ -112,8 +112,11 @@ impl Recorder {
         let secret_files = lock(&self.secret_files);
         for (host, mut record) in std::mem::take(&mut *lock(&self.hosts)) {
             for (path, answer) in record.users.values_mut().flat_map(|user| &mut user.files) {
-                if let (Answer::Value(Some(file)), true) = (answer, secret_files.holds(path)) {
+                let Answer::Value(Some(file)) = answer else { continue };
+                if secret_files.holds(path) {
                     (file.size, file.sha256, file.content) = (0, None, None);
+                } else if secret_files.is_unshown(path) {
+                    file.content = None;
                 }
             }
             let place =

@@ -3,14 +3,14 @@
 use std::ffi::OsStr;
 use std::fmt;
 use std::os::unix::ffi::OsStrExt;
-use std::path::PathBuf;
+use std::path::{Component, Path, PathBuf};
 use std::sync::Arc;
 
 use mlua::{FromLua, Function, Lua, MetaMethod, Table, UserData, UserDataMethods, Variadic};
 
 use super::fingerprint;
-use crate::shell::Detail;
-use crate::value::Value;
+use crate::shell::{Detail, Kind};
+use crate::value::{Digest, Value};
 
 /// It holds nothing of a Lua state, so it can outlive the one that made it.
 #[derive(Clone)]
@@ -31,6 +31,36 @@ pub struct FileQuery {
     pub follow: bool,
     pub detail: Detail,
     pub tree: bool,
+    /// What the folder should hold, each folder before its contents.
+    pub like: Option<Vec<Expectation>>,
+}
+
+pub struct Expectation {
+    pub name: PathBuf,
+    pub kind: Kind,
+    /// `None` for a symbolic mode, which no file is plainly like.
+    pub mode: Option<u32>,
+    pub sha256: Option<Digest>,
+    pub target: Option<PathBuf>,
+}
+
+impl Expectation {
+    fn new(entry: &Value) -> Result<Self, String> {
+        let is_plain = |name: &&Path| name.components().all(|part| matches!(part, Component::Normal(_)));
+        let name = entry.get("name").as_path().filter(is_plain);
+        Ok(Self {
+            name: name.ok_or("each entry of `like` needs a `name` below the folder")?.to_owned(),
+            kind: match entry.get("type").as_str() {
+                Some("file") => Kind::File,
+                Some("directory") => Kind::Directory,
+                Some("link") => Kind::Link,
+                _ => return Err("each entry of `like` needs a `type`: file, directory or link".to_owned()),
+            },
+            mode: entry.get("mode").as_str().and_then(|mode| u32::from_str_radix(mode, 8).ok()),
+            sha256: entry.get("content").to_content().map(|content| content.sha256()),
+            target: entry.get("target").as_path().map(PathBuf::from),
+        })
+    }
 }
 
 impl Fact {
@@ -50,7 +80,9 @@ impl Fact {
             Some(other) => return Err(format!("`detail` must be stat, sha256 or content, not {other}")),
         };
         let (follow, tree) = (options.get("follow").is_truthy(), options.get("tree").is_truthy());
-        Ok(Self::File(Arc::new(FileQuery { path: OsStr::from_bytes(path).into(), follow, detail, tree })))
+        let like = Some(options.get("like")).filter(|like| like.is_truthy());
+        let like = like.map(|like| like.items().iter().map(Expectation::new).collect()).transpose()?;
+        Ok(Self::File(Arc::new(FileQuery { path: OsStr::from_bytes(path).into(), follow, detail, tree, like })))
     }
 }
 

@@ -15,7 +15,7 @@ use std::sync::{Arc, Mutex, PoisonError, RwLock};
 use mlua::{FromLuaMulti, Function, IntoLuaMulti, Lua, Result, Table, Thread};
 
 pub use catalog::{Catalog, Folder};
-pub use fact::{Fact, FactDefinition, FileQuery, Named, Selector};
+pub use fact::{Expectation, Fact, FactDefinition, FileQuery, Named, Selector};
 pub use native::{Refusal, fingerprint};
 pub use request::{Call, Reading, Request, Step};
 

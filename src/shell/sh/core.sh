@@ -60,7 +60,7 @@ _greet() {
 	printf '\000%s' $$ "$_id" "${HOME-}" "$PWD"
 }
 
-# For large files: openssl is slow to start, but uses the processor's SHA instructions.
+# For large or many files: openssl is slow to start, but uses the processor's SHA instructions.
 _hash_faster() {
 	case $(openssl dgst -sha256 -r 2>/dev/null </dev/null) in e3b0c442*) _sha256='openssl dgst -sha256 -r' ;; esac
 }

@@ -152,10 +152,25 @@ _touch() {
 	[ -z "$how" ] || { _holds $_itself "$path" '' '' '' && _record $how; } || :
 }
 
+# Sets listed to the path with the kernel's escapes.
+_list_as_mounts_do() {
+	listed= rest=$1
+	while [ "$rest" ]; do
+		case $rest in
+		\\*) listed=$listed'\134' ;;
+		' '*) listed=$listed'\040' ;;
+		'	'*) listed=$listed'\011' ;;
+		"$_newline"*) listed=$listed'\012' ;;
+		*) listed=$listed${rest%"${rest#?}"} ;;
+		esac
+		rest=${rest#?}
+	done
+}
+
 # rm would empty a file system that is mounted at or below the folder, and only then fail.
 _holds_a_mount() {
 	[ -d "$path" ] && [ ! -L "$path" ] && [ -r /proc/self/mounts ] || return 1
-	listed=$(printf '%s\n' "$path" | sed 's/\\/\\134/g; s/ /\\040/g; s/	/\\011/g')
+	_list_as_mounts_do "$path"
 	while read -r _ point _; do
 		case $point/ in "$listed"/*) return 0 ;; esac
 	done </proc/self/mounts

@@ -2,9 +2,24 @@
 
 if [ "$_bsd" ]; then
 	_stat='stat -f //%Xp:%u:%g:%z:%m:%d:%i:%l:%Su:%Sg:%N'
+	_stat_ids=$_stat
 else
 	_stat='stat -c //%f:%u:%g:%s:%Y:%d:%i:%h:%U:%G:%n'
+	_stat_ids='stat -c //%f:%u:%g:%s:%Y:%d:%i:%h:%u:%g:%n'
 fi
+
+# Runs a command that uses $_stat_ids. Looking up names is most of stat's work, so that is done for
+# one file of each owner.
+_with_names() {
+	_records=$("$@"; echo .)
+	{
+		printf '%s\n' "$_records" | sort -t : -u -k 2,3 | while IFS=: read -r _ _ _ _ _ _ _ _ _ _ _sample; do
+			case $_sample in /*) $_stat "$_sample" ;; esac
+		done
+	} 2>/dev/null
+	_mark owners
+	printf %s "${_records%.}"
+}
 
 # What needs a process for each path. It is text, since find runs it too, in a new shell.
 _one_by_one='for _path; do
@@ -29,7 +44,7 @@ _single() { eval "$_one_by_one"; }
 # _details STATS SUMS PATH...: the first STATS paths need only a link's target, the next SUMS a
 # hash, and the rest their content.
 _details() {
-	_stats=$1 _sums=$(($1 + $2)) _index=0 _batch=
+	_stats=$1 _sums=$(($1 + $2)) _index=0 _batch= _latest=
 	shift 2
 	for _each; do
 		_index=$((_index + 1))
@@ -43,21 +58,23 @@ _details() {
 			case $_each in
 			*"$_newline"*) ;;
 			*) if [ -f "$_each" ] && [ ! -L "$_each" ]; then
-				_batch="$_batch \"\${$_index}\""
+				# Each addition copies the whole text, so the long one grows seldom.
+				_latest="$_latest \"\${$_index}\""
+				case $_index in *0) _batch=$_batch$_latest _latest= ;; esac
 				continue
 			fi ;;
 			esac
 		fi
 		_single "$_each"
 	done
-	[ -z "$_batch" ] || eval "$_sha256 $_batch 2>&1"
+	[ -z "$_batch$_latest" ] || eval "$_sha256 $_batch$_latest 2>&1"
 	_mark sums
 }
 
 _inspect() {
 	_counts="$1 $2"
 	shift 2
-	$_stat "$@"
+	if [ $# -gt 200 ]; then _with_names $_stat_ids "$@"; else $_stat "$@"; fi
 	_mark_both stat
 	_details $_counts "$@"
 }
@@ -75,7 +92,7 @@ _tree() {
 }
 
 _find_below() {
-	find "$2" -mindepth 1 -exec $_stat {} +
+	_with_names find "$2" -mindepth 1 -exec $_stat_ids {} +
 	_mark below
 	_odd="*$_newline*"
 	case $1 in

@@ -17,6 +17,17 @@ return {
     check = 'test -L /srv/a\ntest "$(cat /srv/a.backup-*)" = old',
   },
   {
+    name = "warns of a fight over an owner who does not exist yet",
+    script = [[
+      server.group { group = "team" }
+      files.file { path = "/srv/a", group = "team" }
+      files.put { dest = "/srv/a", content = "a", group = 4500 }
+    ]],
+    plan_shows = "deploy.lua:2 and deploy.lua:3 undo each other on /srv/a, unless",
+    second = { "skipped", "executed-changed", "executed-changed" },
+    check = [[test "$(stat -c %g /srv/a)" = 4500]],
+  },
+  {
     name = "warns of fights through links and trees",
     setup = "mkdir /srv/d; touch /srv/other",
     script = [[

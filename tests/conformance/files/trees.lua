@@ -91,4 +91,34 @@ files.rsync { src = "site/a/", dest = "/srv/r", flags = "--exclude=.git" }]],
       },
     },
   },
+  {
+    name = "sync finds each kind of drift in a large tree",
+    hosts = { "debian", "busybox" },
+    controller = [[
+      mkdir -p big/a big/b
+      for n in $(seq 1100); do echo $n >big/a/$n; done
+      echo odd >'big/b/back\slash: and space'
+      chmod -R u=rwX,go=rX big
+    ]],
+    setup = "mkdir -p /srv/big/a; for n in $(seq 1100); do echo $n >/srv/big/a/$n; done",
+    script = [[files.sync { src = "big", dest = "/srv/big", delete = true, user = "root" }]],
+    check = [[test "$(cat /srv/big/b/back*)" = odd]],
+    steps = {
+      {
+        setup = "cd /srv/big/a; echo x >7; chmod 600 8; rm 9 10; ln -s 11 10; touch extra",
+        script = [[files.sync { src = "big", dest = "/srv/big", delete = true, force = true, force_backup = false }]],
+        check = [[
+          cd /srv/big/a
+          test "$(cat 7 9 10 | xargs) $(stat -c %a 8)" = "7 9 10 644"
+          test ! -e extra
+        ]],
+      },
+      {
+        setup = "chown ops /srv/big/a/500",
+        script = [[files.sync { src = "big", dest = "/srv/big", user = "root" }]],
+        plan_shows = "user ops -> root",
+        check = [[test "$(stat -c %u /srv/big/a/500)" = 0]],
+      },
+    },
+  },
 }
