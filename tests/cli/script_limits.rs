@@ -42,6 +42,13 @@ fn endless_growth_is_stopped() {
 }
 
 #[test]
+fn endless_calls_and_blocks_are_stopped() {
+    let calls = "local text = ('x'):rep(10 << 20)\nwhile true do server.shell { commands = ':', _stdin = text } end";
+    expect_refused(&Project::local(), calls, &["deploy.lua:2", "256 MB of text"]);
+    expect_refused(&Project::local(), "while true do try(function() end, {}) end", &["deploy.lua:1", "never ends"]);
+}
+
+#[test]
 fn endless_recursion_is_stopped() {
     let project = Project::local();
     project.write("a.lua", "require 'b'").write("b.lua", "require 'a'").write("self.j2", "{% include 'self.j2' %}");

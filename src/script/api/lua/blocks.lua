@@ -4,6 +4,17 @@
 local runtime = ...
 local native, globals, raise = runtime.native, runtime.globals, runtime.raise
 
+local MOST_WAITING_BLOCKS = 20000
+local waiting_blocks = 0
+
+--- These blocks give the engine a turn, so a loop of them never reaches the limit on time in Lua.
+local function count_waiting_block()
+  waiting_blocks = waiting_blocks + 1
+  if waiting_blocks > MOST_WAITING_BLOCKS then
+    raise(("more than %d blocks of try and stage; look for a loop that never ends"):format(MOST_WAITING_BLOCKS))
+  end
+end
+
 ---@param usage string
 ---@param body any
 local function need_function(usage, body)
@@ -122,6 +133,7 @@ runtime.try_fields = TRY_FIELDS
 function globals.try(body, clauses)
   need_function("try(function() ... end, { rescue = function(message) ... end, always = function() ... end })", body)
   runtime.forbid_under_pcall("try")
+  count_waiting_block()
   clauses = runtime.check_call("try", TRY_FIELDS, clauses, {})
   runtime.ask("settle")
   local first = #runtime.calls + 1
@@ -158,6 +170,7 @@ function globals.stage(name, options, body)
   end
   need_function('stage("name", { hosts = "web" }, function() ... end)', type(name) == "string" and body)
   runtime.forbid_under_pcall("stage")
+  count_waiting_block()
   if runtime.scope.stage or runtime.scope.handler or runtime.scope.in_try then
     raise("a stage cannot be inside a stage, a handler, try or guarded")
   end

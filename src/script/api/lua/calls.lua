@@ -5,8 +5,22 @@ local runtime = ...
 local native, raise = runtime.native, runtime.raise
 
 local MOST_CALLS = 100000
+local MOST_MEGABYTES = 256
 local FIELDS = { "status", "changed", "executed", "failed", "stdout", "stderr", "exit_code", "error" }
 local NOT_SELECTED = { status = "skipped", changed = false, executed = false, failed = false, stdout = "", stderr = "" }
+
+local bytes_given = 0
+
+--- The engine keeps a copy of each call's text, which the limit on Lua's memory does not see.
+---@param values table
+local function count_text(values)
+  for _, value in next, values do
+    bytes_given = bytes_given + (type(value) == "string" and #value or 0)
+  end
+  if bytes_given > MOST_MEGABYTES << 20 then
+    raise(("operations were given over %d MB of text; give large files as `src`"):format(MOST_MEGABYTES))
+  end
+end
 
 --- A field of a settled call. A plan follows a guess at a yes-or-no, and stops at anything else unknown.
 ---@param call table
@@ -154,6 +168,8 @@ function runtime.declare(name, definition, given)
   local scope, specs = runtime.scope, definition.args or {}
   local args, own = runtime.check_call(name, specs, given, runtime.common_arguments)
   runtime.check_common(name, own)
+  count_text(args)
+  count_text(own)
   runtime.complete(name, specs, args)
   local common = runtime.nest_common(scope.common, own)
   local call = { operation = name, source = native.caller() or "?", scope = scope, common = common }
