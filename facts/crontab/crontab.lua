@@ -5,11 +5,11 @@ local READ = crontab.PRELUDE
 case $(readlink -f "$program") in *busybox* | */bbsuid) kind=busybox;; *) kind=vixie;; esac
 owner=$(stat -c %u "$file" 2>/dev/null)
 echo "$kind $owner $user"
-! id -u -- "$user" >/dev/null 2>&1 || list]]
+if id -u -- "$user" >/dev/null 2>&1; then list; elif [ -r "$file" ]; then stored; fi]]
 
 return fact {
   summary = "A crontab's `user`, its `text`, and whether the host's cron is `busybox`'s; false if there is no cron.",
-  details = "The text is empty for a user who has no crontab, or does not exist. "
+  details = "The text is empty for a user who has no crontab. A removed user's may be left, and comes back with the name. "
     .. "`owner` is the id that its file belongs to, where that can be seen.",
   args = { { "string", name = "user", doc = "Whose; by default the acting user's." } },
   paths = { "/var/spool/cron", "/etc/crontabs" },

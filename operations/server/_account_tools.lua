@@ -7,7 +7,12 @@ local SBIN = "PATH=$PATH:/usr/sbin:/sbin\n"
 ---@param words any[]
 ---@return Command
 local function tool(words)
-  return sh(SBIN .. 'exec "$@"', table.unpack(words))
+  local command, shown = sh(SBIN .. 'exec "$@"', table.unpack(words)), {}
+  for index, word in ipairs(words) do
+    shown[index] = word == "" and "''" or tostring(word)
+  end
+  command.label = table.concat(shown, " ")
+  return command
 end
 
 --- `words`, then each option whose value is set, then the name.

@@ -88,6 +88,12 @@ impl Spec {
         self.label.clone().unwrap_or_else(|| self.body.to_string())
     }
 
+    /// A script that takes arguments is an operation's own, and would mean nothing to its user.
+    pub fn listed_as(&self, operation: &str) -> Option<String> {
+        let is_internal = matches!(&self.body, Body::Script(text) if text.starts_with(b"set -- "));
+        self.label.clone().or_else(|| is_internal.then(|| format!("a step of {operation}")))
+    }
+
     pub fn variables(&self) -> impl Iterator<Item = (String, Bytes)> {
         self.env.iter().map(|(name, value)| (name.clone(), plain_bytes(value)))
     }

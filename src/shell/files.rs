@@ -28,9 +28,10 @@ pub fn is_huge(content: &Content) -> bool {
     content.size() > 8 << 20
 }
 
-pub fn call(action: &FileAction, keeps_journal: bool) -> Call {
-    let entry =
-        |path: &Path, after| if keeps_journal { journal::entry(path, after, &action.handlers) } else { String::new() };
+pub fn call(action: &FileAction) -> Call {
+    let entry = |path: &Path, after| {
+        if action.can_be_undone { journal::entry(path, after, &action.handlers) } else { String::new() }
+    };
     let path = &action.path;
     let start = |function, after| begin(function, path, "", &entry(path, after));
     match &action.kind {
@@ -92,7 +93,7 @@ pub fn reversal_call(path: &Path, reversal: &Reversal) -> Call {
         }
         Reversal::RemoveEmpty => begin("_remove_empty", path, "", ""),
         Reversal::Plain(kind) => {
-            call(&FileAction { path: path.to_owned(), kind: kind.clone(), handlers: Vec::new() }, false)
+            call(&FileAction { path: path.to_owned(), kind: kind.clone(), handlers: Vec::new(), can_be_undone: false })
         }
     }
 }

@@ -11,7 +11,7 @@ use super::call::Call;
 use super::inspect::{normal, path_of};
 use super::library::Module;
 use super::state::{damaged, decode, encode};
-use super::{Attributes, Body, Error, Identity};
+use super::{Attributes, Command, Error, Identity};
 use crate::value::{Content, quotes_secret, redact};
 
 /// Undo shows no diff of a larger file.
@@ -146,12 +146,13 @@ pub(super) struct Notes {
 }
 
 impl Notes {
-    pub fn add_command(&mut self, body: &Body) {
-        let text = body.to_string();
+    pub fn add_command(&mut self, command: &Command) {
+        let text = command.label.clone().unwrap_or_else(|| command.body.to_string());
         let text = redact(&text).split_whitespace().collect::<Vec<_>>().join(" ");
         let short: String = text.chars().take(LONGEST_COMMAND).collect();
-        if self.commands.len() < MOST_COMMANDS {
-            self.commands.push(if short.len() < text.len() { format!("{short}...") } else { short });
+        let short = if short.len() < text.len() { format!("{short}...") } else { short };
+        if self.commands.len() < MOST_COMMANDS && self.commands.last() != Some(&short) {
+            self.commands.push(short);
         }
     }
 

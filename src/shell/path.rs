@@ -67,6 +67,8 @@ pub struct FileAction {
     pub kind: FileActionKind,
     /// Owed again if the action is undone.
     pub handlers: Vec<String>,
+    /// Not if a command completes it, since `undo` would take that for someone else's change.
+    pub can_be_undone: bool,
 }
 
 #[derive(Clone, Debug)]

@@ -73,6 +73,8 @@ pub struct Output {
 #[derive(Clone)]
 pub struct Command {
     pub body: Body,
+    /// What `undo` lists it as, in place of its text.
+    pub label: Option<String>,
     pub env: Vec<(String, Bytes)>,
     pub chdir: Option<PathBuf>,
     pub stdin: Option<Bytes>,
@@ -83,7 +85,16 @@ pub struct Command {
 
 impl Command {
     pub fn new(body: Body) -> Self {
-        Self { body, env: Vec::new(), chdir: None, stdin: None, timeout: None, success_codes: vec![0], job: None }
+        Self {
+            body,
+            label: None,
+            env: Vec::new(),
+            chdir: None,
+            stdin: None,
+            timeout: None,
+            success_codes: vec![0],
+            job: None,
+        }
     }
 }
 

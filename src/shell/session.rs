@@ -214,7 +214,7 @@ impl Session {
         match (request, &reply) {
             (Request::Lock, Reply::Done) => self.wants_lock = true,
             (Request::File(_), Reply::Done) => self.notes.has_journal = true,
-            (Request::Run(command), Reply::Output(_)) => self.notes.add_command(&command.body),
+            (Request::Run(command), Reply::Output(_)) => self.notes.add_command(command),
             _ => {}
         }
         Ok(reply)

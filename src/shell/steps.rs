@@ -116,6 +116,6 @@ impl Session {
             steps.for_state(Role::Aside, call);
         }
         let lane = files::large_content(action).cloned().map_or(Lane::Shell, Lane::Upload);
-        steps.add(Role::Answer, identity, lane, files::call(action, true));
+        steps.add(Role::Answer, identity, lane, files::call(action));
     }
 }

@@ -13,6 +13,7 @@ crate::host_tests![
     a_job_that_another_run_saw_end_is_not_started_again_on_reconnecting,
     run_once_goes_to_the_next_host_if_the_first_has_gone_since_the_plan,
     undo_restores_what_several_users_wrote,
+    undo_leaves_a_new_user_its_home,
     a_block_that_locks_the_user_out_is_reverted,
     a_block_that_ends_every_connection_is_reverted_by_the_host_alone,
     a_block_that_moves_sshd_is_confirmed_on_the_new_port,
@@ -121,6 +122,15 @@ fn run_once_goes_to_the_next_host_if_the_first_has_gone_since_the_plan(lab: &Lab
     let run = running.wait();
     assert_eq!(run.host_statuses(), ["unreachable", "ok"], "{run}");
     assert!(next.exists("/srv/once"));
+}
+
+fn undo_leaves_a_new_user_its_home(lab: &Lab) {
+    let host = lab.debian();
+    let project = lab.project(&[&host]);
+    project.run(&format!("server.user {{ user = 'app' }}\n{TOUCH}")).expect_ok();
+    let undone = project.deploy(&["undo", "inventory.lua", "--yes"]);
+    undone.expect_ok().expect_text("cannot undo the command: useradd").expect_no_text("set --");
+    assert!(host.exists("/home/app") && !host.exists("/srv/touched"));
 }
 
 fn undo_restores_what_several_users_wrote(lab: &Lab) {

@@ -85,7 +85,8 @@ pub fn foresee(files: &mut Files, action: &Value) -> Result<Foreseen, Gap> {
             return Ok(Foreseen { request, before: Some(existing(&at)?), named: at.named, effects: Vec::new() });
         }
     };
-    let request = Request::File(FileAction { path: at.path, kind, handlers: Vec::new() });
+    let can_be_undone = !["uid", "gid"].iter().any(|id| matches!(action.get(id), Value::Unknown(_)));
+    let request = Request::File(FileAction { path: at.path, kind, handlers: Vec::new(), can_be_undone });
     Ok(Foreseen { request, named: at.named, before: at.node, effects })
 }
 

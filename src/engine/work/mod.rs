@@ -87,7 +87,8 @@ impl Work {
                     if spec.reconnect.is_some() && !matches!(view.machine.host.target, Target::Ssh(_)) {
                         return Err(Gap::Unreadable("only a host that is reached by SSH can be rebooted; this one shares the controller's kernel".to_owned()));
                     }
-                    let command = spec.under(&task.options)?;
+                    let command =
+                        shell::Command { label: spec.listed_as(&task.call.label), ..spec.under(&task.options)? };
                     Deed::Run(Box::new(spec), command)
                 }
             };

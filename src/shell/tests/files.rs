@@ -163,8 +163,12 @@ fn a_request_cut_at_any_byte_does_nothing() {
     on_each_shell(async |host| {
         host.write("file", "old");
         let Request::File(action) = host.put("file", "new\n} }\n", Some("old")) else { panic!() };
-        let (call, mut loaded, mut library, mut request) =
-            (super::super::files::call(&action, false), Loaded::default(), Vec::new(), Vec::new());
+        let (call, mut loaded, mut library, mut request) = (
+            super::super::files::call(&FileAction { can_be_undone: false, ..action }),
+            Loaded::default(),
+            Vec::new(),
+            Vec::new(),
+        );
         call.write("nonce", &mut loaded, &mut library);
         call.write("nonce", &mut loaded, &mut request);
         library.truncate(library.len() - request.len());

@@ -109,7 +109,7 @@ impl Host {
     }
 
     fn file(&self, name: impl AsRef<Path>, kind: FileActionKind) -> Request {
-        Request::File(FileAction { path: self.path(name), kind, handlers: Vec::new() })
+        Request::File(FileAction { path: self.path(name), kind, handlers: Vec::new(), can_be_undone: true })
     }
 
     fn put(&self, name: impl AsRef<Path>, content: impl AsRef<[u8]>, old: Option<&str>) -> Request {

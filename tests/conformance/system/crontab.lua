@@ -77,6 +77,15 @@ crontab.crontab { command = "/bin/new" }]],
     check = [[test "$(crontab -u ops -l)" = '* * * * * date +\%F +\%T']],
   },
   {
+    name = "the plan knows of a crontab that a removed user left",
+    setup = "useradd -u 4100 app; echo '* * * * * /bin/job' | crontab -u app -; userdel app",
+    script = [[
+      server.user { user = "app", uid = 4100 }
+      crontab.crontab { user = "app", command = "/bin/job" }]],
+    plan = { "will-change", "no-change" },
+    check = [[test "$(crontab -u app -l)" = '* * * * * /bin/job']],
+  },
+  {
     name = "another writer's entries survive",
     setup = RIVAL,
     plan = false,
