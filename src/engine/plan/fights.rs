@@ -42,22 +42,22 @@ pub async fn find(site: &mut Site<'_>, forecast: &Forecast, steps: &[(Arc<Task>,
 fn second_run(site: &Site, forecast: &Forecast, task: &Task, step: &Step) -> Result<Option<String>, Wants> {
     let mut view = site.view(forecast, &task.options.context);
     let verdict = decide(&mut view, task, step).verdict;
-    let Some(rival) = view.author.filter(|author| *author > task.origin && view.doubt.is_none()) else {
-        return Ok(None);
-    };
-    let both = format!("{} and {} undo each other", task.call.source, rival.source);
+    let Some(rival) = view.author.filter(|author| *author > task.origin) else { return Ok(None) };
+    let (both, is_sure) = (format!("{} and {}", task.call.source, rival.source), view.doubt.is_none());
     Ok(match verdict {
         Ok(Verdict::Act(work)) => match work.state_changes().min_by_key(|change| change.maybe.is_some()) {
-            Some(Change { shown, maybe: None, .. }) => {
-                Some(format!("{both} on {}, so the next run will change the host again", shown.target))
+            Some(Change { shown, maybe: None, .. }) if is_sure => {
+                Some(format!("{both} undo each other on {}, so the next run will change the host again", shown.target))
             }
-            // Only an owner's id leaves a file action in doubt, and that seldom matches by chance.
-            Some(Change { shown, .. }) if !work.runs_commands() => {
-                Some(format!("{both} on {}, unless a new account happens to get the same id", shown.target))
+            // A command in doubt is no sign of a fight. A file action is, unless two ids match by chance.
+            Some(Change { shown, maybe, .. }) if maybe.is_none() || !work.runs_commands() => {
+                Some(format!("{both} may undo each other on {}; only execution can tell", shown.target))
             }
             _ => None,
         },
-        Err(Gap::Refused(why) | Gap::Missing(why)) => Some(format!("{both}, so the next run will fail: {why}")),
+        Err(Gap::Refused(why) | Gap::Missing(why)) if is_sure => {
+            Some(format!("{both} undo each other, so the next run will fail: {why}"))
+        }
         Err(Gap::Wanted) => return Err(view.wants),
         _ => None,
     })

@@ -23,7 +23,7 @@ return {
       files.file { path = "/srv/a", group = "team" }
       files.put { dest = "/srv/a", content = "a", group = 4500 }
     ]],
-    plan_shows = "deploy.lua:2 and deploy.lua:3 undo each other on /srv/a, unless",
+    plan_shows = "deploy.lua:2 and deploy.lua:3 may undo each other on /srv/a",
     second = { "skipped", "executed-changed", "executed-changed" },
     check = [[test "$(stat -c %g /srv/a)" = 4500]],
   },

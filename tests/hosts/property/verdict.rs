@@ -63,7 +63,7 @@ impl Record<'_> {
     fn wrong_warning(&self) -> Option<String> {
         let is_whole = self.statuses(self.plan).iter().all(|status| matches!(*status, "will-change" | "no-change"));
         let converges = self.statuses(&self.passes[1].run).iter().all(|status| *status == "skipped");
-        let is_sure = self.warnings().iter().any(|warning| !warning.contains(", unless "));
+        let is_sure = self.warnings().iter().any(|warning| !warning.contains(" may undo "));
         match (converges, self.warnings().is_empty()) {
             (true, false) if is_sure => Some("the plan warned, but the second run did nothing".to_owned()),
             (false, true) if is_whole => Some("the second run did something, and the plan had not warned".to_owned()),
