@@ -9,7 +9,7 @@ if id -u -- "$user" >/dev/null 2>&1; then list; elif [ -r "$file" ]; then stored
 
 return fact {
   summary = "A crontab's `user`, its `text`, and whether the host's cron is `busybox`'s; false if there is no cron.",
-  details = "The text is empty for a user who has no crontab. A removed user's may be left, and comes back with the name. "
+  details = "The text is empty for a user who has no crontab. One that a removed user left is read too. "
     .. "`owner` is the id that its file belongs to, where that can be seen.",
   args = { { "string", name = "user", doc = "Whose; by default the acting user's." } },
   paths = { "/var/spool/cron", "/etc/crontabs" },

@@ -84,6 +84,8 @@ fn running_again_finishes_what_a_fault_interrupted(lab: &Lab) {
 
         // With its last job forgotten the run is complete, and running again is a new deploy.
         eventually("the lock is free", || !host.succeeds("test -L /var/lib/deploy/lock"));
+        let owes_in_vain =
+            host.read("/srv/d") == content(seed - 1, 1) && host.succeeds("grep -qs . /var/lib/deploy/owed/*");
         let is_complete = faulted.code == Some(0) || (host.exists("/log/d") && !remembers_job(&host));
         if !is_complete {
             let again = start(seed).wait();
@@ -95,7 +97,11 @@ fn running_again_finishes_what_a_fault_interrupted(lab: &Lab) {
                 "seed {seed}: {name} is old\n{faulted}"
             );
         }
-        let logs = ["a", "d", "job"].map(|name| host.read(&format!("/log/{name}")));
+        let mut logs = ["a", "d", "job"].map(|name| host.read(&format!("/log/{name}")));
+        // A debt is written before its change, and the flush above that change cannot know that it never came.
+        if owes_in_vain {
+            logs[1] = logs[1].replacen(&content(seed - 1, 1), "", 1);
+        }
         assert_eq!(logs, [content(seed, 1), content(seed, 1), "started\nended\n".to_owned()], "seed {seed}\n{faulted}");
         eventually(&format!("seed {seed} leaves nothing behind"), || leftovers(&host).is_empty());
     }

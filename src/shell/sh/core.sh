@@ -41,7 +41,7 @@ _has() { command -v "$1" >/dev/null 2>&1; }
 _exists() { [ -e "$1" ] || [ -L "$1" ]; }
 
 # Not every sleep takes fractions.
-_nap() { sleep 0.1 2>/dev/null || sleep 1; }
+_nap() { sleep "${1-0.1}" 2>/dev/null || sleep 1; }
 
 _read() (
 	_text=$1

@@ -14,7 +14,7 @@ _job() {
 	_naps=0
 	while _find_progress "$_job" || return; [ $_progress = running ]; do
 		_naps=$((_naps + 1))
-		if [ $_naps -lt 50 ]; then _nap; else sleep 1; fi
+		if [ $_naps -lt 40 ]; then _nap 0.025; elif [ $_naps -lt 80 ]; then _nap; else sleep 1; fi
 	done
 	[ $_progress != new ] || _refuse "cannot start a job in $_job; is its disk full?" || return
 	_outcome=$(readlink "$_job/exit") || {

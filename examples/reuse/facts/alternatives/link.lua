@@ -1,5 +1,5 @@
 return fact {
-  summary = "A link of Debian's alternatives: its `path`, and whether that is a `manual` choice. False if there is none.",
+  summary = "A link of Debian's alternatives: its `path`, and whether that is a `manual` choice; or false.",
   args = { { "string", name = "link", required = true, doc = "Its name, such as `editor`." } },
   requires = "update-alternatives",
   command = function()
