@@ -15,6 +15,7 @@ use crate::value::Secret;
 /// Passwords that a host has turned down. A second try could lock the account.
 static REJECTED: Mutex<Vec<(Target, Secret)>> = Mutex::new(Vec::new());
 
+const CREATE_USER: &str = "create that user first";
 const WRONG_PASSWORD: &str = "sudo did not accept the password; check _sudo_password or --ask-sudo-password";
 
 /// The text for the login shell, which may be fish or tcsh.
@@ -121,13 +122,18 @@ async fn send(shell: &mut Shell, bytes: &[u8]) {
     }
 }
 
+/// Whether that is what `explain` found.
+pub fn is_user_missing(explanation: &str) -> bool {
+    explanation.ends_with(CREATE_USER)
+}
+
 /// Why `identity` has no shell, from the last that it `said`, with the cure.
 pub fn explain(identity: &Identity, said: &str) -> String {
     let mentions = |words: &[&str]| words.iter().any(|word| said.to_lowercase().contains(word));
     let is_missing = mentions(&["not found", "unknown command", "no such file"]);
     let cure = match identity {
         Identity::Login => "check that `ssh HOST sh` gives a shell",
-        _ if mentions(&["unknown user", "does not exist"]) => "create that user first",
+        _ if mentions(&["unknown user", "does not exist"]) => CREATE_USER,
         Identity::Sudo { .. } if mentions(&["must have a tty"]) => {
             "deploy uses no terminal, so add `Defaults:USER !requiretty` to sudoers for the login user"
         }

@@ -1,6 +1,6 @@
 //! One host, as the engine sees it: requests in, replies out.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
 use tokio::sync::watch;
@@ -10,6 +10,7 @@ use super::guard::Guard;
 use super::journal::{Journal, Notes};
 use super::link::{Link, lost};
 use super::pool::Pool;
+use super::privilege::is_user_missing;
 use super::schedule::{Lane, Role, Step, next_wave};
 use super::state::{self, Progress};
 use super::{
@@ -24,6 +25,8 @@ pub struct Session {
     pub(super) notes: Notes,
     /// Who runs each job that is not in the state folder, by key.
     pub(super) guest_jobs: HashMap<String, Identity>,
+    /// The keys of those whose user has been deleted, so that only their listing can be forgotten.
+    pub(super) orphaned_jobs: HashSet<String>,
     /// The job that the host had listed when the connection broke. If it is gone, it is not to be started again.
     pub(super) cut_job: Option<String>,
     /// The lock was taken, and is to be taken again if it goes with a connection.
@@ -42,6 +45,7 @@ impl Session {
             pool: Pool::new(Link::new(connector, target, place), abort),
             notes: Notes::default(),
             guest_jobs: HashMap::new(),
+            orphaned_jobs: HashSet::new(),
             cut_job: None,
             wants_lock: false,
             sudo_password: None,
@@ -228,11 +232,15 @@ impl Session {
                 let guest = self.with_password(guest);
                 self.guest_jobs.insert(record.key.clone(), guest.clone());
                 let answer = self.pool.ask(guest, state::job_progress_call(&record.key)).await;
-                // If this run cannot become that user yet, attaching will tell.
-                progress = answer
-                    .ok()
-                    .and_then(|answer| answer.tagged("progress").map(Progress::parse))
-                    .unwrap_or(Progress::Running);
+                progress = match answer {
+                    Ok(answer) => answer.tagged("progress").map_or(Progress::Running, Progress::parse),
+                    Err(Error::Privilege(why)) if is_user_missing(&why) => {
+                        self.orphaned_jobs.insert(record.key.clone());
+                        Progress::Over
+                    }
+                    // If this run cannot become that user yet, attaching will tell.
+                    Err(_) => Progress::Running,
+                };
             }
             if progress != Progress::New {
                 jobs.push(JobState { key: record.key, note: record.note, finished: progress == Progress::Over });

@@ -90,6 +90,9 @@ impl Session {
             Request::Settle(handlers) => steps.for_state(Role::Answer, state::settle_call(handlers)),
             Request::ForgetJobs(keys) => {
                 for (key, guest) in keys.iter().filter_map(|key| self.guest_jobs.remove_entry(key)) {
+                    if self.orphaned_jobs.remove(&key) {
+                        continue;
+                    }
                     // Before the listing goes, so that no job is ever left unlisted.
                     steps.add(Role::Prerequisite, &guest, Lane::Shell, state::forget_jobs_call(&[key]).ordered());
                 }

@@ -9,6 +9,7 @@ crate::host_tests![
     a_second_run_is_told_who_holds_the_lock_until_its_connection_closes,
     a_lock_from_before_a_power_cut_is_no_obstacle,
     a_job_of_another_user_survives_its_controller_and_runs_once,
+    a_handlers_job_whose_user_was_deleted_is_not_awaited,
     a_job_killed_by_a_power_cut_is_reported_once_as_unknown,
     a_job_that_another_run_saw_end_is_not_started_again_on_reconnecting,
     run_once_goes_to_the_next_host_if_the_first_has_gone_since_the_plan,
@@ -71,6 +72,27 @@ fn a_job_of_another_user_survives_its_controller_and_runs_once(lab: &Lab) {
         assert_eq!(host.read("/srv/runs"), "run\n");
         assert_eq!(host.sh("find /home /var/lib /var/tmp -path '*deploy*/jobs/*'"), "");
     }
+}
+
+fn a_handlers_job_whose_user_was_deleted_is_not_awaited(lab: &Lab) {
+    let host = lab.debian();
+    host.sh("useradd app; chmod 777 /srv");
+    let project = lab.project(&[&host]);
+    let script = |user: &str, command: &str| {
+        format!(
+            "local restart = handler('restart', function()\n\
+             server.shell {{ commands = '{command}', _sudo = true, _sudo_user = '{user}' }} end)\n\
+             files.put {{ dest = '/srv/conf', content = '{user}', _notify = restart }}"
+        )
+    };
+    let mut run = project.start_run(&script("app", WAIT), &[]);
+    run.wait_until("the handler has started", |_| host.exists("/srv/runs"));
+    run.kill();
+    host.sh("touch /srv/go");
+    eventually("the user can be deleted", || host.succeeds("userdel app"));
+    project.run(&script("ops", "touch /srv/paid")).expect_ok().expect_no_text("warning:");
+    assert!(host.exists("/srv/paid"));
+    assert_eq!(host.sh("find /var/lib/deploy/jobs /var/lib/deploy/owed -mindepth 1"), "");
 }
 
 fn a_job_killed_by_a_power_cut_is_reported_once_as_unknown(lab: &Lab) {

@@ -10,6 +10,7 @@ use crate::engine::forecast::Forecast;
 use crate::engine::task::Task;
 use crate::event::EVERY_TIME;
 use crate::script::timed;
+use crate::text::count;
 use crate::value::Value;
 
 const RETRIES_WITH_UNTIL: u32 = 3;
@@ -37,7 +38,11 @@ impl Worker<'_> {
             if !matches!(outcome.stop, Some(Stop::Failed(_))) || retries_left == 0 {
                 break;
             }
-            self.announce(format!("{}: waiting to try again, at most {retries} times", task.call.label));
+            self.announce(format!(
+                "{}: waiting to try again, at most {}",
+                task.call.label,
+                count(retries as usize, "time")
+            ));
             if self.run.pause(task.options.retry_delay).await.is_err() {
                 break;
             }
