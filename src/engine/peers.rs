@@ -88,11 +88,15 @@ pub trait Peers: Sync {
     /// After a stage that reloads the inventory, waits until that is done.
     fn leave_stage<'a>(&'a self, machine: &'a mut Machine) -> BoxFuture<'a, Result<(), Stop>>;
 
+    /// For a host that has come to the end of its script: lets the others go on, and waits for their end.
+    fn outlast<'a>(&'a self, machine: &'a mut Machine) -> BoxFuture<'a, ()>;
+
     /// For a line that orders or joins the work of all hosts. Refuses it in a shard.
     fn need_whole_fleet(&self, source: &str) -> Result<(), Stop>;
 
     /// An earlier host's result, or `None` if this host is to run the operation and `share` it.
-    fn run_once(&self, place: Place) -> BoxFuture<'_, Option<Arc<Shared>>>;
+    /// A success from before `since` does not count.
+    fn run_once(&self, place: Place, since: Option<Instant>) -> BoxFuture<'_, Option<Arc<Shared>>>;
 
     fn share(&self, place: Place, shared: Shared);
 }

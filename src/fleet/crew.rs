@@ -28,6 +28,8 @@ pub struct Crew {
     pub is_shard: bool,
     /// How many stages all hosts are through with, and why the inventory could not be reloaded.
     pub stages_done: watch::Sender<(usize, Option<Stop>)>,
+    /// Every host has come to the end of its script, or has stopped.
+    pub all_ended: watch::Sender<bool>,
     pub seats: Mutex<Vec<watch::Receiver<Progress>>>,
     machines: Mutex<HashMap<HostName, (Arc<Host>, SharedMachine)>>,
     pub parked: Mutex<HashMap<HostName, Parked>>,
@@ -36,10 +38,10 @@ pub struct Crew {
 
 impl Crew {
     pub fn new(fleet: &Fleet, signals: Option<mpsc::UnboundedSender<Signal>>) -> Arc<Self> {
-        let (stages_done, seats, machines, parked, stage_hosts) = Default::default();
+        let (stages_done, all_ended, seats, machines, parked, stage_hosts) = Default::default();
         let (run, slots) = (fleet.run.clone(), fleet.slots.clone());
         let is_shard = fleet.loader.shard.is_some_and(|shard| shard.count > 1);
-        Arc::new(Self { run, slots, signals, is_shard, stages_done, seats, machines, parked, stage_hosts })
+        Arc::new(Self { run, slots, signals, is_shard, stages_done, all_ended, seats, machines, parked, stage_hosts })
     }
 
     pub fn stage_hosts(&self, pattern: &str) -> Result<Arc<HashSet<HostName>>, String> {

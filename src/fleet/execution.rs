@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, HashSet};
 use std::sync::Arc;
 
 use tokio::sync::{mpsc, oneshot};
+use tokio::task::JoinSet;
 
 use super::crew::{Crew, Signal};
 use super::seat::Seat;
@@ -21,6 +22,7 @@ struct Execution<'a> {
     crew: Arc<Crew>,
     reviewer: Reviewer,
     signals: mpsc::UnboundedReceiver<Signal>,
+    hosts: JoinSet<()>,
     /// By seat.
     names: Vec<HostName>,
     known: HashSet<HostName>,
@@ -40,6 +42,7 @@ impl Fleet {
             crew: Crew::new(self, Some(sender)),
             reviewer,
             signals,
+            hosts: JoinSet::new(),
             names: Vec::new(),
             known: self.run.project.inventory().hosts().iter().map(|host| host.name.clone()).collect(),
             awaited: Vec::new(),
@@ -51,6 +54,8 @@ impl Fleet {
         };
         execution.start(members).await;
         execution.run_stages().await;
+        execution.crew.all_ended.send_replace(true);
+        while execution.hosts.join_next().await.is_some() {}
         execution.crew.close().await;
     }
 }
@@ -78,7 +83,8 @@ impl Execution<'_> {
             self.names.push(member.machine.host.name.clone());
             self.alive += 1;
             let run = self.fleet.run.clone();
-            tokio::spawn(async move {
+            while self.hosts.try_join_next().is_some() {}
+            self.hosts.spawn(async move {
                 let Member { mut machine, plan, parked, .. } = member;
                 drop(parked);
                 let outcome = Box::pin(execute_host(&run, &mut machine, &seat, &plan)).await;

@@ -2,6 +2,7 @@
 
 use std::collections::HashMap;
 use std::sync::{Arc, Mutex};
+use std::time::Instant;
 
 use futures_util::future::BoxFuture;
 use tokio::sync::{oneshot, watch};
@@ -10,6 +11,7 @@ use super::crew::{Crew, Signal};
 use super::slots::Slot;
 use super::stage::Rollout;
 use crate::engine::{Machine, Peers, Place, Shared, SharedMachine, Stage, Stop, TaskKey};
+use crate::event::Status;
 use crate::inventory::Host;
 use crate::sync::lock;
 
@@ -36,6 +38,7 @@ pub struct Seat {
     slot: Mutex<Slot>,
     inside: Mutex<bool>,
     awaits_reload: Mutex<bool>,
+    has_left: Mutex<bool>,
     failed: bool,
 }
 
@@ -56,12 +59,20 @@ impl Seat {
             slot,
             inside: Mutex::new(false),
             awaits_reload: Mutex::new(false),
+            has_left: Mutex::new(false),
             failed: true,
         }
     }
 
     pub fn finish(mut self, failed: bool) {
         self.failed = failed;
+    }
+
+    fn leave(&self, failed: bool) {
+        if !std::mem::replace(&mut *lock(&self.has_left), true) {
+            self.progress.send_modify(|progress| progress.position = usize::MAX);
+            self.signal(Signal::Finished { seat: self.number, failed });
+        }
     }
 
     fn signal(&self, signal: Signal) {
@@ -91,8 +102,7 @@ impl Seat {
 
 impl Drop for Seat {
     fn drop(&mut self) {
-        self.progress.send_modify(|progress| progress.position = usize::MAX);
-        self.signal(Signal::Finished { seat: self.number, failed: self.failed });
+        self.leave(self.failed);
     }
 }
 
@@ -151,23 +161,35 @@ impl Peers for Seat {
         })
     }
 
+    fn outlast<'a>(&'a self, machine: &'a mut Machine) -> BoxFuture<'a, ()> {
+        Box::pin(async move {
+            let _parked = self.crew.slots.park(machine).await;
+            self.leave(false);
+            let mut all_ended = self.crew.all_ended.subscribe();
+            self.without_slot(async { all_ended.wait_for(|ended| *ended).await.is_ok() }).await;
+        })
+    }
+
     fn need_whole_fleet(&self, source: &str) -> Result<(), Stop> {
         let why =
             "orders or joins the work of all hosts, which separate shards cannot do; run this script without --shard";
         if self.crew.is_shard { Err(Stop::Script(format!("{source}: this line {why}"))) } else { Ok(()) }
     }
 
-    fn run_once(&self, place: Place) -> BoxFuture<'_, Option<Arc<Shared>>> {
+    fn run_once(&self, place: Place, since: Option<Instant>) -> BoxFuture<'_, Option<Arc<Shared>>> {
         Box::pin(async move {
             let position = self.progress.borrow().position;
             let has_answered =
                 |progress: &Progress| progress.position > position || progress.result_at(place).is_some();
+            let counts = |shared: &&Arc<Shared>| {
+                shared.record.status == Status::Failed || since.is_none_or(|since| shared.started >= since)
+            };
             for number in 0..self.number {
                 let mut earlier = lock(&self.crew.seats).get(number)?.clone();
                 if !has_answered(&earlier.borrow()) {
                     self.without_slot(async { earlier.wait_for(has_answered).await.is_ok() }).await;
                 }
-                if let Some(shared) = earlier.borrow().result_at(place) {
+                if let Some(shared) = earlier.borrow().result_at(place).filter(counts) {
                     return Some(shared.clone());
                 }
             }

@@ -141,17 +141,23 @@ fn run_once_tells_apart_the_calls_of_one_function() {
 }
 
 #[test]
-fn a_handler_that_ran_once_before_a_later_hosts_change_is_warned_of() {
-    let start = format!("{LOG}local reload = handler('reload', function() log('reload', {{ _run_once = true }}) end)");
-    let change = "files.file { path = 'out/' .. host.name, _notify = reload }";
-    let early = format!("{start}\nstage('roll', {{ serial = 1 }}, function() {change} end)");
-    fleet().run(&early).expect_ok().expect_text("before other hosts had made their changes");
-    let project = fleet();
-    project
-        .run(&format!("{start}\n{change}\nstage('reload', function() end)"))
-        .expect_ok()
-        .expect_no_text("before other");
-    assert_eq!(log(&project), ["reload"]);
+fn a_handler_that_ran_once_before_a_later_hosts_change_runs_again() {
+    let start = format!(
+        "{LOG}local reload = handler('reload', function()\n\
+         log('$(ls out/on | wc -l)', {{ _run_once = true }})\nlog('reload', {{ _run_once = true }}) end)"
+    );
+    let change = "files.file { path = 'out/on/' .. host.name, _notify = reload }";
+    let logged = |rest: String| {
+        let project = fleet();
+        project.sh("mkdir -p out/on");
+        project.run(&format!("{start}\n{rest}")).expect_ok();
+        log(&project)
+    };
+    let batches = logged(format!("stage('roll', {{ hosts = 'web1,web2', serial = 1 }}, function() {change} end)"));
+    assert_eq!(batches, ["1", "reload", "2", "reload"]);
+    assert_eq!(logged(format!("{change}\nstage('reload', function() end)")), ["6", "reload"]);
+    let own_pace = logged(change.to_owned());
+    assert!(own_pace.ends_with(&["6".to_owned(), "reload".to_owned()]), "{own_pace:?}");
 }
 
 #[test]

@@ -134,3 +134,34 @@ fn a_job_is_found_from_another_checkout() {
     project.deploy(&["run", "inventory.lua", "other/deploy.lua", "--yes"]).expect_ok();
     assert_eq!(project.read("out/log"), "j");
 }
+
+#[test]
+fn a_finished_batch_keeps_its_jobs_until_the_whole_run_has_ended() {
+    let project = super::fleet::fleet();
+    let script = format!(
+        "stage('roll', {{ hosts = 'web1,web2', serial = 1 }}, function() server.shell {{ _detach = true,\n\
+         commands = host.name == 'web1' and 'printf 1 >> out/log' or 'printf 2 >> out/log; {WAIT}' }} end)"
+    );
+    kill_at(&project, &script, "12");
+    project.run_with(&script, &["--parallel", "1"]).expect_ok();
+    assert_eq!(project.read("out/log"), "12");
+    project.run(&script).expect_ok();
+    assert_eq!(project.read("out/log"), "1212");
+}
+
+#[test]
+fn a_job_elsewhere_that_the_next_run_does_not_come_to_stands_in_for_no_later_one() {
+    let project = super::fleet::fleet();
+    let script = |version: u8| {
+        format!(
+            "if host.name == 'web1' and files.put {{ dest = 'out/version', content = '{version}' }}.changed then\n\
+             server.shell {{ name = 'migrate', commands = 'cat out/version >> out/log; {WAIT}', _detach = true, _on = 'lb' }} end"
+        )
+    };
+    kill_at(&project, &script(1), "1");
+    project.plan(&script(1)).expect_text("will collect 1 job");
+    crate::support::eventually("the job is collected", || project.run(&script(1)).text().contains("exited with 0"));
+    project.run(&script(2)).expect_ok();
+    assert_eq!(project.read("out/log"), "12");
+    project.plan(&script(2)).expect_no_text("will collect");
+}

@@ -22,7 +22,7 @@ pub struct Debts {
     owed: BTreeSet<String>,
     /// Written on the host for a change whose outcome is not in yet.
     provisional: BTreeSet<String>,
-    /// When this run last made a change for each.
+    /// When this run last made a change for each, or began a `_run_once` step of it.
     incurred: HashMap<String, Instant>,
     read: bool,
 }
@@ -39,8 +39,14 @@ impl Debts {
         self.owed.iter()
     }
 
-    pub fn was_incurred_after(&self, name: &str, moment: Instant) -> bool {
-        self.incurred.get(name).is_some_and(|incurred| *incurred > moment)
+    /// What another host began for the task's handler before this moment does not pay for this host.
+    pub fn due_since(&self, task: &Task) -> Option<Instant> {
+        self.incurred.get(task.call.handler.as_deref()?).copied()
+    }
+
+    /// A handler's later steps must follow this one, whichever hosts run them.
+    pub fn note_step(&mut self, task: &Task, started: Instant) {
+        self.incurred.extend(task.call.handler.iter().map(|name| (name.to_string(), started)));
     }
 
     pub async fn is_owed(&mut self, site: &mut Site<'_>, name: &str) -> Result<bool, Stop> {

@@ -1,10 +1,14 @@
 //! Calls that another host may carry out: `_on` and `_run_once`.
 
+use std::time::Instant;
+
 use super::Execution;
+use super::debts::take_lock;
+use super::jobs::Ledger;
 use super::outcome::Outcome;
 use super::step::Worker;
 use crate::engine::Stop;
-use crate::engine::peers::Shared;
+use crate::engine::peers::SharedMachine;
 use crate::engine::site::Site;
 use crate::engine::task::Task;
 use crate::event::Event;
@@ -20,33 +24,23 @@ impl Execution<'_> {
         if let Err(stop) = self.debts.record(&mut self.site, task).await {
             return Outcome::stopped(stop);
         }
-        let shared = if task.options.run_once { self.peers.run_once(task.place).await } else { None };
-        let outcome = match (shared, task.target(&self.site.machine.host)) {
-            (Some(shared), _) => {
-                self.warn_if_too_early(task, &shared);
-                Outcome::shared(shared)
-            }
+        let since = self.debts.due_since(task);
+        let shared = if task.options.run_once { self.peers.run_once(task.place, since).await } else { None };
+        let started = shared.as_ref().map_or_else(Instant::now, |shared| shared.started);
+        if task.options.run_once {
+            self.debts.note_step(task, started);
+        }
+        let mut outcome = match (shared, task.target(&self.site.machine.host)) {
+            (Some(shared), _) => Outcome::shared(shared),
             (None, Some(target)) => self.delegate(task, target).await,
             (None, None) => self.worker().attempt(task, &[]).await,
         };
+        outcome.started = Some(started);
         // What another host ran may have been for all of them, such as a database's migration.
         if outcome.executed || outcome.shared.as_ref().is_some_and(|shared| shared.fields.get("executed").is_truthy()) {
             self.site.machine.expire_all();
         }
         outcome
-    }
-
-    /// The host's debt is cleared all the same, so the user must hear of it.
-    fn warn_if_too_early(&self, task: &Task, shared: &Shared) {
-        if let Some(handler) =
-            task.call.handler.as_ref().filter(|name| self.debts.was_incurred_after(name, shared.started))
-        {
-            self.site.machine.tell(Event::Warning(format!(
-                "{}: the handler \"{handler}\" ran this once, on {}, before other hosts had made their changes; \
-                 leave out `_run_once`, or flush the handler in a stage below those changes",
-                task.call.source, shared.host
-            )));
-        }
     }
 
     async fn delegate(&mut self, task: &Task, target: &str) -> Outcome {
@@ -56,6 +50,13 @@ impl Execution<'_> {
             Err(why) => return Outcome::stopped(Stop::Failed(format!("`_on`: {why}"))),
         };
         for shared in machines {
+            if task.options.detach == Some(true) {
+                let name = shared.lock().await.host.name.clone();
+                if let Err(stop) = self.trail.extend(self.run, &mut self.site, &name).await {
+                    outcome.add(Outcome::stopped(stop), &name);
+                    break;
+                }
+            }
             let mut machine = shared.lock().await;
             // Its own script, or another host's, may have changed it since.
             machine.expire_all();
@@ -88,7 +89,46 @@ impl Execution<'_> {
         outcome
     }
 
+    /// Follows the trail of earlier runs to the jobs that this one did not come to.
+    pub(super) async fn collect_strays_elsewhere(&mut self) {
+        let owner = self.site.machine.host.name.clone();
+        for target in self.trail.of_earlier_runs(self.run, self.site.machine) {
+            let collected = match self.peers.machines(&target).map(|mut machines| machines.pop()) {
+                // Through a group, it was its own target, and those have been collected.
+                _ if target == *owner => Ok(true),
+                Ok(Some(shared)) => self.collect_strays_on(&shared, &owner).await,
+                // No later run could look either.
+                _ => {
+                    let text = format!("{owner}: an earlier run left a job on {target}, which the inventory lacks");
+                    self.site.machine.tell(Event::Warning(text));
+                    Ok(true)
+                }
+            };
+            match collected {
+                Ok(true) => self.trail.dismiss(self.run, &owner, &target),
+                Ok(false) => {}
+                Err(stop) => self.site.machine.tell(Event::Warning(format!(
+                    "{owner}: could not collect the job that an earlier run left on {target}: {}",
+                    stop.message()
+                ))),
+            }
+        }
+    }
+
+    async fn collect_strays_on(&mut self, shared: &SharedMachine, owner: &str) -> Result<bool, Stop> {
+        let (mut machine, none) = (shared.lock().await, Ledger::default());
+        let jobs = self.jobs_elsewhere.get(&machine.host.name).map_or(&none, |(_, jobs)| jobs);
+        let collected = match take_lock(&mut Site { script: self.site.script, machine: &mut machine }).await {
+            Ok(()) => Ok(jobs.collect_strays(self.run, &mut machine, owner).await),
+            Err(stop) => Err(stop),
+        };
+        machine.run_errands().await;
+        self.peers.release(&mut machine).await;
+        collected
+    }
+
     pub(super) async fn forget_jobs_elsewhere(&mut self) {
+        self.trail.clear(self.site.machine);
         for (shared, mut jobs) in std::mem::take(&mut self.jobs_elsewhere).into_values() {
             let mut machine = shared.lock().await;
             jobs.forget(&mut machine);

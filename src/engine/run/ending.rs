@@ -6,17 +6,29 @@ use crate::engine::task::HANDLER_JOB;
 use crate::event::{Event, Operation, Status};
 
 impl Execution<'_> {
+    /// A run may be interrupted long after this host is through, so one that has jobs waits to see.
+    async fn is_cut_short(&mut self, ending: &Result<(), Stop>) -> bool {
+        if ending.is_err() || (self.jobs.is_empty() && self.jobs_elsewhere.is_empty()) {
+            return matches!(ending, Err(Stop::Interrupted | Stop::Unreachable { .. } | Stop::Fatal(_)));
+        }
+        self.site.machine.run_errands().await;
+        self.peers.outlast(self.site.machine).await;
+        self.run.check_stop().is_err()
+    }
+
     pub(super) async fn wind_up(&mut self, ending: &Result<(), Stop>) {
         if ending.is_ok() {
-            self.jobs.collect_strays(self.run, self.site.machine).await;
+            let owner = self.site.machine.host.name.clone();
+            self.jobs.collect_strays(self.run, self.site.machine, &owner).await;
+            self.collect_strays_elsewhere().await;
+            if self.debts.owed().next().is_none() {
+                jobs::forget_old(self.site.machine, |key| key.starts_with(HANDLER_JOB));
+            }
         }
         // After an interruption the next run must find the jobs, so as not to start them again.
-        if !matches!(ending, Err(Stop::Interrupted | Stop::Unreachable { .. } | Stop::Fatal(_))) {
+        if !self.is_cut_short(ending).await {
             self.jobs.forget(self.site.machine);
             self.forget_jobs_elsewhere().await;
-        }
-        if ending.is_ok() && self.debts.owed().next().is_none() {
-            jobs::forget_old(self.site.machine, |key| key.starts_with(HANDLER_JOB));
         }
         if let Err(stop @ (Stop::Halted(_) | Stop::Interrupted)) = ending {
             let done = self

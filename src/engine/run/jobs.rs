@@ -34,18 +34,21 @@ impl Note {
 }
 
 /// Without the script's folder, which differs between checkouts.
-fn origin(run: &Run, host: &str) -> String {
+pub fn origin(run: &Run, host: &str) -> String {
     format!("{} on {host}", run.project.script.file_name().unwrap_or_default().display())
 }
 
-/// The jobs that earlier runs of this script left, apart from handlers'. None under `--tags`,
-/// where a job that the run does not come to may still belong to the script.
-pub fn of_earlier_runs(run: &Run, machine: &Machine) -> Vec<(JobState, String)> {
-    let is_whole = run.project.tags.only.is_empty() && run.project.tags.skipped.is_empty();
+/// Under `--tags`, a job that the run does not come to may still belong to the script.
+pub fn runs_whole_script(run: &Run) -> bool {
+    run.project.tags.only.is_empty() && run.project.tags.skipped.is_empty()
+}
+
+/// The jobs that earlier runs of `owner`'s script left, apart from handlers'.
+pub fn of_earlier_runs(run: &Run, machine: &Machine, owner: &str) -> Vec<(JobState, String)> {
     let jobs = machine.state.iter().flat_map(|state| &state.jobs);
-    jobs.filter(|job| is_whole && !job.key.starts_with(HANDLER_JOB))
+    jobs.filter(|job| runs_whole_script(run) && !job.key.starts_with(HANDLER_JOB))
         .filter_map(|job| Some((job, Note::of(job)?)))
-        .filter(|(_, note)| note.origin == origin(run, &machine.host.name))
+        .filter(|(_, note)| note.origin == origin(run, owner))
         .map(|(job, note)| (job.clone(), note.label))
         .collect()
 }
@@ -85,7 +88,7 @@ pub fn left_over(machine: &Machine, task: &Task, step: usize) -> Option<LeftOver
     })
 }
 
-/// The jobs that this run has seen end. They stay on the host until the script does too, so that
+/// The jobs that this run has seen end. They stay on the host until the run does too, so that
 /// running again after an interruption repeats none.
 #[derive(Default)]
 pub struct Ledger {
@@ -110,9 +113,11 @@ impl Ledger {
 
     /// At the script's end, reports and forgets the jobs that it did not come to, as below an
     /// `if result.changed`. A later run would take their outcome for its own, and start nothing.
-    pub async fn collect_strays(&self, run: &Run, machine: &mut Machine) {
-        for (job, label) in of_earlier_runs(run, machine).into_iter().filter(|(job, _)| !self.ended.contains(&job.key))
-        {
+    /// False if one is still running.
+    pub async fn collect_strays(&self, run: &Run, machine: &mut Machine, owner: &str) -> bool {
+        let mut strays = of_earlier_runs(run, machine, owner);
+        strays.retain(|(job, _)| !self.ended.contains(&job.key));
+        for (job, label) in &strays {
             let mut ending = "it is still running".to_owned();
             if job.finished {
                 let request = (machine.identity.clone(), Request::Run(attachment(&job.key)));
@@ -127,6 +132,7 @@ impl Ledger {
                 machine.host.name
             )));
         }
+        strays.iter().all(|(job, _)| job.finished)
     }
 
     /// Lets a retry run the task's jobs again.

@@ -15,6 +15,7 @@ pub(super) mod reboots;
 mod reply;
 mod send;
 mod step;
+pub(super) mod trail;
 mod tries;
 mod verify;
 
@@ -81,6 +82,7 @@ struct Execution<'a> {
     jobs: jobs::Ledger,
     /// The jobs of its `_on` targets.
     jobs_elsewhere: HashMap<HostName, (SharedMachine, jobs::Ledger)>,
+    trail: trail::Trail,
     secret_files: SecretFiles,
     stages: usize,
     reported: HashSet<TaskKey>,
@@ -89,9 +91,9 @@ struct Execution<'a> {
 impl<'a> Execution<'a> {
     fn new(run: &'a Arc<Run>, site: Site<'a>, peers: &'a dyn Peers, plan: &'a HostPlan) -> Self {
         let planned: HashMap<_, _> = plan.operations.iter().map(|(key, record)| (*key, &**record)).collect();
-        let (debts, jobs, jobs_elsewhere, reported) = Default::default();
+        let (debts, jobs, jobs_elsewhere, trail, reported) = Default::default();
         let (promise, secret_files) = (Promise::new(planned, run.strict), plan.secret_files.clone());
-        Self { run, site, peers, plan, promise, debts, jobs, jobs_elsewhere, secret_files, stages: 0, reported }
+        Self { run, site, peers, plan, promise, debts, jobs, jobs_elsewhere, trail, secret_files, stages: 0, reported }
     }
 
     fn worker(&mut self) -> Worker<'_> {
@@ -133,7 +135,7 @@ impl<'a> Execution<'a> {
             && task.call.step.is_ok()
             && record.status != Status::NotRun
         {
-            let host = self.site.machine.host.name.clone();
+            let (host, started) = (self.site.machine.host.name.clone(), outcome.started.unwrap_or(started));
             self.peers.share(task.place, Shared { host, started, record: record.clone(), fields: fields.clone() });
         }
         self.secret_files.conceal(&mut outcome.intended);

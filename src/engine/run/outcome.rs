@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 use std::sync::Arc;
+use std::time::Instant;
 
 use crate::engine::Stop;
 use crate::engine::peers::Shared;
@@ -12,6 +13,8 @@ use crate::value::Value;
 
 #[derive(Default)]
 pub struct Outcome {
+    /// When the work began, if the call may first have waited for other hosts.
+    pub started: Option<Instant>,
     pub executed: bool,
     pub changed: bool,
     /// It ran something that could have changed anything.

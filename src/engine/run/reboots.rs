@@ -9,7 +9,7 @@ use crate::value::{Digest, Value};
 
 pub const REASON: &str = "an earlier run has rebooted the host for this handler";
 /// No handler's name holds a control character.
-const SEPARATOR: char = '\u{1f}';
+pub const SEPARATOR: char = '\u{1f}';
 
 pub fn is_mark(debt: &str) -> bool {
     debt.contains(SEPARATOR)

@@ -83,7 +83,7 @@ impl Evaluation<'_> {
         }
         self.found.involves_others = true;
         self.peers.need_whole_fleet(&task.call.source)?;
-        Ok(self.peers.run_once(task.place).await)
+        Ok(self.peers.run_once(task.place, None).await)
     }
 
     pub(super) fn note(&mut self, task: &Task, mut record: Operation) {

@@ -13,6 +13,7 @@ use crate::engine::driver::{Pass, drive};
 use crate::engine::forecast::Forecast;
 use crate::engine::machine::Machine;
 use crate::engine::peers::{self, Awaited, Peers, Stage};
+use crate::engine::run::trail::Trail;
 use crate::engine::run::{jobs, reboots};
 use crate::engine::site::Site;
 use crate::engine::task::Task;
@@ -117,8 +118,9 @@ impl Evaluation<'_> {
                 "{host} owes the handler \"{name}\", which this script does not declare; the debt is kept"
             )));
         }
-        let old_jobs = jobs::of_earlier_runs(self.run, self.site.machine);
-        self.found.old_jobs = old_jobs.iter().filter(|(job, _)| job.finished).count();
+        let old_jobs = jobs::of_earlier_runs(self.run, self.site.machine, &host);
+        let elsewhere = Trail::default().of_earlier_runs(self.run, self.site.machine);
+        self.found.old_jobs = old_jobs.iter().filter(|(job, _)| job.finished).count() + elsewhere.len();
         if self.guess {
             fights::find(&mut self.site, &self.forecast, &self.sure_steps)
                 .await?
