@@ -40,6 +40,7 @@
 ---@field stable boolean?
 ---@field volatile boolean?
 ---@field fickle boolean?
+---@field large boolean?
 ---@field per_user boolean?
 
 ---@class Step

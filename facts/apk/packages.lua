@@ -2,6 +2,7 @@ return fact {
   summary = "The version of each installed package, by name.",
   details = 'One whose files or script failed reads "1.0-r0 (broken)".',
   returns = "table<string, string>",
+  large = true,
   requires = "apk",
   -- apk itself would load every index to answer, and would not say what is broken.
   command = function()

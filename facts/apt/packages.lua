@@ -2,6 +2,7 @@ return fact {
   summary = "The version of each installed package, by name.",
   details = 'A foreign one is named as in `libc6:i386`. An unfinished one reads "1.0 (half-configured)".',
   returns = "table<string, string>",
+  large = true,
   from = function()
     return facts.apt.status()
   end,

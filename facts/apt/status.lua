@@ -16,6 +16,7 @@ return fact {
   details = "A package of a foreign architecture is named as in `libc6:i386`. `state` is dpkg's word, such as "
     .. '"installed", "half-configured" or "config-files". `provides` is a set of names.',
   returns = "{ arch: string, packages: table<string, table> }",
+  large = true,
   requires = "dpkg-query",
   command = function()
     return { "dpkg-query", "--show", "--showformat", FORMAT, "*" }

@@ -3,6 +3,7 @@ local pacman = require "facts.pacman._pacman"
 return fact {
   summary = "The version of each installed package, by name.",
   returns = "table<string, string>",
+  large = true,
   requires = "pacman",
   command = function()
     return sh(pacman.LIST)

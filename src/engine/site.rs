@@ -66,6 +66,7 @@ impl Site<'_> {
                 }
                 view.wants
             };
+            let ahead = ahead.filter(|_| self.machine.replay.is_none());
             wants.add(ahead.map(|ahead| self.survey(forecast, ahead)).unwrap_or_default());
             self.machine.fetch(self.script, wants).await?;
         }

@@ -107,8 +107,13 @@ impl<'a> View<'a> {
         let Some(table) = facts.as_table().filter(|table| table.metatable().is_none()) else {
             let fact = Fact::from_lua(facts, lua)?;
             let value = self.read(&fact);
-            read.push((fact, value.clone().unwrap_or_default()));
-            return Ok(value?.into_lua(lua)?);
+            read.push((fact.clone(), value.clone().unwrap_or_default()));
+            return Ok(match (value?, &fact) {
+                (value, Fact::Named(named)) if self.script.definition(&named.name)?.large => {
+                    self.script.large_facts.table(lua, &named.key, &value)?
+                }
+                (value, _) => value.into_lua(lua)?,
+            });
         };
         let (values, mut gaps): (Table, Vec<Gap>) = (lua.create_table()?, Vec::new());
         for pair in table.pairs::<mlua::Value, mlua::Value>() {
@@ -215,10 +220,15 @@ impl<'a> View<'a> {
 
     fn derive(&mut self, fact: &Arc<Named>, definition: &FactDefinition) -> Result<Value, Gap> {
         self.machine.note_derived(fact);
-        let sources = self.sources(fact, definition, &mut Vec::new())?;
-        let mut args = mlua::IntoLuaMulti::into_lua_multi(fact.arguments(), &self.script.lua)?;
-        args.push_front(sources);
-        let value: Value = definition.parse.call(args)?;
+        let mut read = Vec::new();
+        let sources = self.sources(fact, definition, &mut read)?;
+        let parse = || definition.parse.call::<Value>((sources, fact.arguments()));
+        let value = if definition.large {
+            let input = Value::list(read.into_iter().map(|(_, value)| value));
+            self.script.large_facts.derived.get_or_make(&fact.key, input, parse)?
+        } else {
+            parse()?
+        };
         Ok(if value.is_nil() { false.into() } else { value })
     }
 

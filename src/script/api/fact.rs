@@ -164,6 +164,7 @@ pub struct FactDefinition {
     pub stable: bool,
     pub volatile: bool,
     pub fickle: bool,
+    pub large: bool,
     pub per_user: bool,
     paths: mlua::Value,
 }
@@ -181,6 +182,7 @@ impl FactDefinition {
             batch: table.raw_get("batch")?,
             stable: table.raw_get("stable")?,
             volatile: table.raw_get("volatile")?,
+            large: table.raw_get("large")?,
             fickle: table.raw_get("fickle")?,
             per_user: table.raw_get("per_user")?,
             paths: table.raw_get("paths")?,

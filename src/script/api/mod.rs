@@ -5,6 +5,7 @@
 
 mod catalog;
 mod fact;
+mod large;
 mod native;
 mod request;
 
@@ -116,6 +117,7 @@ impl Setting {
 pub struct Script {
     pub lua: Lua,
     pub project: Arc<Project>,
+    pub large_facts: large::LargeFacts,
     runtime: Table,
     definitions: Mutex<HashMap<Arc<str>, Arc<FactDefinition>>>,
 }
@@ -147,7 +149,13 @@ impl Script {
             load_builtin(&lua, name, source.as_bytes())?.call::<()>(&runtime)?;
         }
         set_global_resolver(&lua, runtime.get("resolve_global")?, runtime.get("global_names")?)?;
-        let script = Self { lua, project: project.clone(), runtime, definitions: Mutex::default() };
+        let script = Self {
+            lua,
+            project: project.clone(),
+            large_facts: Default::default(),
+            runtime,
+            definitions: Mutex::default(),
+        };
         let data = setting.host.data.as_map().into_iter().flatten();
         let defaults = data.filter(|(key, _)| key.starts_with('_')).map(|(key, value)| (key, value.clone()));
         script.call::<()>("check_host_defaults", Value::map(defaults))?;

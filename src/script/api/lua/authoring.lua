@@ -39,7 +39,7 @@ end
 ---@return FactDefinition
 function authoring.fact(definition)
   local fields = " summary details example returns args requires command success_codes batch preview from parse"
-    .. " paths foresee stable volatile fickle per_user "
+    .. " paths foresee stable volatile fickle large per_user "
   check_fields("fact", fields, definition)
   if (definition.command == nil) == (definition.from == nil) or not definition.parse then
     raise("a fact needs `parse`, and either `command` or `from`")

@@ -1,0 +1,41 @@
+//! Spares making a large fact, such as all packages, anew for each operation that observes it.
+
+use std::collections::HashMap;
+use std::sync::{Arc, Mutex};
+
+use mlua::{IntoLua, Lua};
+
+use crate::sync::lock;
+use crate::value::Value;
+
+/// The latest result for each fact, with what it was made from.
+pub struct Latest<T>(Mutex<HashMap<Arc<str>, (Value, T)>>);
+
+impl<T> Default for Latest<T> {
+    fn default() -> Self {
+        Self(Mutex::default())
+    }
+}
+
+impl<T: Clone> Latest<T> {
+    pub fn get_or_make(&self, key: &Arc<str>, input: Value, make: impl FnOnce() -> mlua::Result<T>) -> mlua::Result<T> {
+        if let Some((_, known)) = lock(&self.0).get(key).filter(|(earlier, _)| *earlier == input) {
+            return Ok(known.clone());
+        }
+        let made = make()?;
+        lock(&self.0).insert(key.clone(), (input, made.clone()));
+        Ok(made)
+    }
+}
+
+#[derive(Default)]
+pub struct LargeFacts {
+    pub derived: Latest<Value>,
+    tables: Latest<mlua::Value>,
+}
+
+impl LargeFacts {
+    pub fn table(&self, lua: &Lua, key: &Arc<str>, value: &Value) -> mlua::Result<mlua::Value> {
+        self.tables.get_or_make(key, value.clone(), || value.into_lua(lua))
+    }
+}
