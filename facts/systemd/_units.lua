@@ -33,6 +33,7 @@ printf '%%s\n' "$shown" | while IFS= read -r line; do
   [ ! -f "$file" ] || [ ! -r "$file" ] || while read -r setting || [ "$setting" ]; do
     case $setting in Also=*) printf '%%s\n' "$setting" ;; esac
   done <"$file"
+  [ ! "$file" -ef /dev/null ] || echo MaskStands=yes
   [ "%s" ] || continue
   [ ! -L "$file" ] || echo "LinkedTo=$(readlink -f "$file")"
   own=/etc/systemd/system/${file##*/}
@@ -143,7 +144,8 @@ function units.unit(record)
     running = record.ActiveState == "active" or record.ActiveState == "reloading",
     enabled = file_state == "enabled",
     masked = record.LoadState == "masked",
-    stale = record.NeedDaemonReload == "yes" or record.Overridden ~= nil,
+    -- For a masked unit with drop-ins, systemd asks for a reload however often it gets one.
+    stale = record.NeedDaemonReload == "yes" and not record.MaskStands or record.Overridden ~= nil,
     state = record.ActiveState,
     sub_state = record.SubState,
     file_state = file_state ~= "" and file_state,

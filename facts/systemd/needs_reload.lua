@@ -11,7 +11,8 @@ local INPUTS = {
   table.unpack(units.SYSTEM_FOLDERS),
 }
 
-local STALE = ("manager show --all --property=Id,NeedDaemonReload -- %s '*' || exit\necho\n"):format(units.RESCAN)
+local PROPERTIES = "Id,NeedDaemonReload,LoadState,DropInPaths"
+local STALE = ("manager show --all --property=%s -- %s '*' || exit\necho\n"):format(PROPERTIES, units.RESCAN)
 -- Each reload makes the generators' folders anew.
 local NEWER = [[for loaded in /run/systemd/generator /run/systemd/generator.late; do
   [ -d "$loaded" ] || continue
@@ -40,7 +41,9 @@ return fact {
   end,
   parse = function(out)
     for _, record in ipairs(units.records(out)) do
-      if record.NeedDaemonReload == "yes" then
+      -- For a masked unit with drop-ins, systemd asks for a reload however often it gets one.
+      local always_asks = record.LoadState == "masked" and record.DropInPaths ~= ""
+      if record.NeedDaemonReload == "yes" and not always_asks then
         return record.Id
       end
     end

@@ -23,6 +23,9 @@ local function describe(record, name, linked)
   elseif assert(record).Names == name and (unit.file_state == "enabled" or unit.file_state == "disabled") then
     unit.enabled = linked["unit " .. name] or false
     unit.file_state = unit.enabled and "enabled" or "disabled"
+  elseif (not unit.file_state or unit.file_state == "bad") and linked["unit " .. name] then
+    -- Its file is gone, and the link that is left would start it again once that is back.
+    unit.enabled = true
   end
   return unit
 end

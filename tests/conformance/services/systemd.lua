@@ -254,4 +254,25 @@ return {
     plan = { "will-change", "will-change", "may-change" },
     check = "systemctl is-active demo",
   },
+  {
+    name = "a unit with a drop-in is masked",
+    hosts = "systemd",
+    setup = installed("app.service", IDLE)
+      .. installed("needs-app.service", "[Unit]\nAfter=app.service\n" .. IDLE)
+      .. [[mkdir /etc/systemd/system/app.service.d
+        printf '[Service]\nNice=1\n' >/etc/systemd/system/app.service.d/nice.conf
+        systemctl enable --now app needs-app]],
+    script = [[systemd.service { service = "app", masked = true, enabled = false }
+      systemd.daemon_reload {}]],
+    first = { "executed-changed", "skipped" },
+    check = [[test "$(systemctl is-enabled app)" = masked]],
+  },
+  {
+    name = "a unit whose file is gone is disabled",
+    hosts = "systemd",
+    setup = installed("app.service", IDLE)
+      .. "systemctl enable --now app; rm /usr/lib/systemd/system/app.service; systemctl daemon-reload",
+    script = [[systemd.service { service = "app", running = false, enabled = false }]],
+    check = "test ! -L /etc/systemd/system/multi-user.target.wants/app.service",
+  },
 }
