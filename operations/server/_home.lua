@@ -89,6 +89,31 @@ function home.handed_over(old, new, tree)
   return leaves
 end
 
+-- The user may have got the old ids, and then chown would only clear setuid.
+local TAKE_OVER = [[uid=$(id -u "$1") && gid=$(id -g "$1") || exit
+[ "$3" = "$uid" ] || find "$2/" -xdev -user "$3" -exec chown -h "$uid" {} + || exit
+[ "${4:-$gid}" = "$gid" ] || find "$2/" -xdev -group "$4" -exec chown -h ":$gid" {} +]]
+
+--- Whether the home is there already, and belongs to an id that nobody has.
+---@param seen table
+---@return boolean
+function home.is_orphaned(seen)
+  return seen.home_user == false and seen.home.type == "directory"
+end
+
+--- Extends the change that gives a new user an orphaned home to the files in it that have the same old ids.
+---@param homing Change From `home.ensure`.
+---@param ids table
+---@param seen table
+function home.take_over(homing, ids, seen)
+  local node = seen.home
+  local old = { uid = node.uid, gid = seen.home_group == false and node.gid or nil }
+  table.insert(homing.run, 1, sh(TAKE_OVER, ids.user, node.path, old.uid, old.gid or ""))
+  homing.reason = ("%s and its files belong to the id %d, which nobody has"):format(node.path, old.uid)
+  homing.leaves = home.handed_over(old, { uid = ids.uid, gid = old.gid and ids.gid }, seen.tree)
+  homing.stale = { not homing.leaves and fs.lookup(node.path) or nil }
+end
+
 --- The change that makes the folder exist and belong to the user, if it does not.
 ---@param path string
 ---@param ids table `uid`, `gid`, `user` and `group`.

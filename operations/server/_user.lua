@@ -65,6 +65,10 @@ local function observe(args, seen)
   if user and (args.uid and args.uid ~= user.uid or seen.primary and seen.primary.gid ~= user.gid) then
     observed.tree = home.tree(args.home or user.home)
   end
+  if not user and seen.home and seen.home.type and not (is_unknown(seen.home.uid) or is_unknown(seen.home.gid)) then
+    observed.home_user, observed.home_group = facts.server.user(seen.home.uid), facts.server.group(seen.home.gid)
+    observed.tree = home.is_orphaned(seen) and home.tree(path) or nil
+  end
   local new = { user = user or { uid = args.uid or unknown() }, group = seen.primary or user or seen.namesake }
   new.group = new.group or { gid = unknown() }
   observed.holders = owner.observe_holders(new, seen.home)
@@ -173,6 +177,9 @@ local function create(args, seen)
   local ids = { uid = user.uid, gid = user.gid, user = args.user, group = group.name }
   fields.leaves = copies and home.from_skeleton(user.home, ids, seen) or nil
   local homing = path and not copies and args.ensure_home and home.ensure(path, ids, seen)
+  if homing and seen.tree then
+    home.take_over(homing, ids, seen)
+  end
   return { change.create(accounts.foreseen(fields, effects)), homing or nil }
 end
 
@@ -190,6 +197,26 @@ local function differences(args, seen)
   end
   group = group or known_primary(seen)
   return wanted, group and group.name or nil
+end
+
+-- cron ignores a crontab that belongs to another id, and its user can no longer read it. cron watches the folder.
+local FOLLOW_CRONTAB = [[for file in /var/spool/cron/crontabs/"$1" /var/spool/cron/tabs/"$1" /var/spool/cron/"$1"; do
+  [ -f "$file" ] && [ "$(stat -c %u "$file")" = "$2" ] || continue
+  chown -h "$3" "$file" && touch "${file%/*}" || exit
+done]]
+
+--- Adds to a change of the user's id that its crontab follows.
+---@param fields table
+---@param old table The user's record.
+---@param uid integer
+local function add_crontab(fields, old, uid)
+  fields.run[#fields.run + 1] = not is_unknown(old.uid) and sh(FOLLOW_CRONTAB, old.name, old.uid, uid) or nil
+  fields.expect = {
+    [facts.crontab.crontab] = function(crontab)
+      local follows = crontab and crontab.user == old.name and crontab.owner == old.uid
+      return follows and merge(crontab, { owner = uid }) or crontab
+    end,
+  }
 end
 
 ---@param args table
@@ -210,6 +237,9 @@ local function update(args, seen)
     fields.before.gid, fields.after.gid = nil, nil
   end
   append(fields.run, next(changed) and tools(seen.tools).change_user(args.user, changed, old) or {})
+  if changed.uid then
+    add_crontab(fields, old, changed.uid)
+  end
   local effects = { user = { name = args.user, becomes = user } }
   add_access(fields, effects, args, seen, primary)
   fields.login = changed.uid or changed.gid or changed.home or changed.shell or fields.after.groups

@@ -27,7 +27,8 @@ return operation {
   summary = "Keep a local user present, with its groups, home, password and keys, or absent.",
   details = "What is not given is left as it is. A new user without `group` gets a group of its own name, "
     .. "which goes with it unless others use it; its files stay. With a new `uid` or `group`, "
-    .. "the user's files in its home follow; others do where an operation names their owner. "
+    .. "the user's crontab and its files in its home follow; others do where an operation names their owner. "
+    .. "A new user whose home belongs to an id that nobody has gets that id's files in it. "
     .. "A new user's password is locked, and an sshd without PAM "
     .. 'then refuses its keys too: `password = "*"` allows keys only. '
     .. "After a change of groups, the next command runs in a new login.",

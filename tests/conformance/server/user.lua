@@ -120,4 +120,23 @@ server.user { user = "svc", system = true, home = "/usr/sbin" }
       { script = [[server.group { group = "a", gid = -1 }]], plan = false, fails = "must be from 0", code = 2 },
     },
   },
+  {
+    name = "a user that is made again with another id gets the files in its home",
+    hosts = { "debian", "busybox" },
+    setup = "mkdir -p /home/app/.config; touch /home/app/.config/own; chown -R 4100:4100 /home/app; touch /home/app/roots",
+    script = [[server.user { user = "app" }]],
+    check = [[test "$(stat -c %U:%G /home/app/.config/own)" = app:app
+      test "$(stat -c %U /home/app/roots)" = root]],
+    steps = {
+      {
+        script = [[
+          server.user { user = "app", present = false }
+          server.user { user = "app", uid = 4200 }
+          files.file { path = "/home/app/.config/own", user = "app" }]],
+        first = { "executed-changed", "executed-changed", "skipped" },
+        second = false,
+        check = [[test "$(stat -c %u /home/app/.config)" = 4200]],
+      },
+    },
+  },
 }

@@ -93,4 +93,21 @@ crontab.crontab { command = "/bin/new" }]],
     check = [[test "$(/usr/bin/crontab -l | grep -c rival)" = 3
       test "$(/usr/bin/crontab -l | grep -c mine)" = 1]],
   },
+  {
+    name = "a crontab follows its user's new id",
+    setup = "useradd -m -u 4100 app; echo '* * * * * /bin/job' | crontab -u app -",
+    script = [[
+      server.user { user = "app", uid = 4101 }
+      crontab.crontab { user = "app", command = "/bin/job" }
+      crontab.crontab { command = "/bin/job", _sudo = true, _sudo_user = "app" }]],
+    first = { "executed-changed", "skipped", "skipped" },
+    check = [[test "$(stat -c %u /var/spool/cron/crontabs/app)" = 4101]],
+    steps = {
+      {
+        setup = "userdel app; useradd -u 4102 app",
+        script = [[crontab.crontab { command = "/bin/job", _sudo = true, _sudo_user = "app" }]],
+        fails = 'act as root with user = "app"',
+      },
+    },
+  },
 }

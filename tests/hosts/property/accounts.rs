@@ -150,6 +150,16 @@ impl World {
     fn keep_home(&mut self, wish: &script::User, old: Option<&User>, user: &User) -> Option<()> {
         let home = self.node(&user.home).cloned();
         let mut gid = Some(user.gid);
+        if let Some(home) = home.as_ref().filter(|_| old.is_none() && wish.home.is_some())
+            && !self.accounts.users.iter().any(|(name, other)| *name != wish.name && other.uid == home.uid)
+            && home.uid != 0
+        {
+            let is_held = home.gid == 0 || self.accounts.gids().contains(&home.gid);
+            self.hand_over(
+                &User { uid: home.uid, gid: if is_held { user.gid } else { home.gid }, ..user.clone() },
+                user,
+            );
+        }
         if let Some((old, home)) = old.zip(home).filter(|(old, home)| [old.uid, user.uid].contains(&home.uid)) {
             self.hand_over(old, user);
             let is_shared = home.gid != user.gid && self.accounts.gids().contains(&home.gid);
