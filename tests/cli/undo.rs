@@ -190,3 +190,18 @@ fn bad_guards_are_refused_with_their_line() {
         project.run(script).expect_code(2).expect_text("deploy.lua:1").expect_text(word);
     }
 }
+
+#[test]
+fn undo_brings_back_what_force_moved_aside() {
+    let project = Project::local();
+    project.sh("cd out; mkdir folder; echo old | tee folder/file plain linked");
+    let before = listing(&project);
+    let changes = r#"
+        files.put { content = "new", dest = at "folder", force = true }
+        files.directory { path = at "plain", force = true }
+        files.put { content = "new", dest = at "plain/file" }
+        files.link { path = at "linked", target = "folder", force = true }"#;
+    project.run(&script(changes)).expect_ok();
+    undo(&project, "--yes").expect_ok();
+    assert_eq!(listing(&project), before);
+}

@@ -24,7 +24,8 @@ pub enum Verdict {
 pub fn judge_all(items: &[Item], survey: &Survey) -> Vec<Verdict> {
     let (mut unsettled, mut going) = (Unsettled::default(), HashSet::new());
     let judge_next = |item: &Item| {
-        if unsettled.holds_up(item) {
+        // What was moved aside can return only once what took its place has gone.
+        if unsettled.holds_up(item) || (item.moved_to().is_some() && going.contains(&item.entry.path)) {
             unsettled.add(item);
             return Verdict::Waits;
         }
