@@ -200,6 +200,18 @@ function place.remove(path, entry, kind, args)
   return change.delete { target = path, run = move_aside(entry, args) }
 end
 
+--- Writes the file beside its path and removes it again, so that a failed `validate` or a full disk is found
+--- before anything has made room for it.
+---@param file table As `fs.write` takes it.
+---@param node Node
+---@return table[]
+local function rehearse(file, node)
+  local folder, name = node.path:match("^(.*/)([^/]*)$")
+  -- Some validators go by a file's extension.
+  local trial = folder .. ".deploy-trial" .. (name:match("%.%w+$") or ""):sub(1, 32)
+  return { fs.write(merge(file, { path = trial })), fs.remove { path = trial } }
+end
+
 --- Makes the path a file that holds `content`; with nil, whatever it holds now, or nothing.
 ---@param path string
 ---@param at table `seen.at`, with the target's `sha256` unless `content` is nil.
@@ -224,6 +236,9 @@ function place.file(path, at, content, args, seen)
     actions[#actions + 1] = fs.write(copy)
   end
   wanted.path, wanted.content, wanted.validate = path, content or "", args.validate
+  if content and (at.target or at.entry).type and not node.type then
+    actions = table.move(actions, 1, #actions, 3, rehearse(wanted, node))
+  end
   actions[#actions + 1] = fs.write(wanted)
   actions[#actions + 1] = touch or nil
   return node.type and change.update { target = path, run = actions } or place.create(path, at, actions)

@@ -49,6 +49,8 @@ pub struct Forecast {
     touched: BTreeMap<PathBuf, Vec<(bool, Origin)>>,
     /// The latest step that might supply anything: a package, a shell command, or one that could not be planned.
     pub supplier: Option<Origin>,
+    /// The latest command that changes what a login gets, such as its groups.
+    regrouper: Option<Origin>,
     pub latest: Option<Origin>,
     /// The handlers that planned changes owe.
     pub notified: BTreeSet<String>,
@@ -78,6 +80,9 @@ impl Forecast {
         if work.supplies {
             self.supplier = Some(origin.clone());
         }
+        if work.needs_login && work.runs_commands() {
+            self.regrouper = Some(origin.clone());
+        }
     }
 
     pub fn doubt(&mut self, stale: &Stale, origin: &Origin) {
@@ -93,6 +98,13 @@ impl Forecast {
     pub fn doubt_about_path(&self, path: &Path, tree: bool) -> Option<Origin> {
         let above = path.ancestors().filter_map(|ancestor| self.path_doubts.get(ancestor));
         above.chain(below(&self.path_doubts, path).take_while(|_| tree).map(|(_, origin)| origin)).max().cloned()
+    }
+
+    /// The latest planned change that may let a user read this path, which is closed to it now.
+    pub fn could_open(&self, path: &Path, tree: bool) -> Option<Origin> {
+        let above = path.ancestors().filter_map(|ancestor| self.touched.get(ancestor));
+        let inside = below(&self.touched, path).take_while(|_| tree).map(|(_, changes)| changes);
+        above.chain(inside).flatten().map(|(_, origin)| origin).chain(&self.regrouper).max().cloned()
     }
 
     /// A fact that `foresees` changes to its files is in doubt only if the files themselves are.

@@ -62,8 +62,15 @@ impl Session {
             return requests.iter().map(|_| Err(error.clone())).collect();
         }
         requests.iter().for_each(|(identity, request)| trace::request(&self.pool.link.target, identity, request));
-        let sees_login =
-            |(_, request): &(_, Request)| matches!(request, Request::Run(_) | Request::Read { fresh_login: true, .. });
+        // Groups decide which files the login user can reach, unless that is root.
+        let is_root = self.pool.accounts.get(&Identity::Login).is_some_and(|account| account.uid == 0);
+        let sees_login = |(identity, request): &(Identity, Request)| match request {
+            Request::Run(_) | Request::Read { fresh_login: true, .. } => true,
+            Request::Read { .. } | Request::Inspect(_) | Request::File(_) | Request::Fetch { .. } => {
+                *identity == Identity::Login && !is_root
+            }
+            _ => false,
+        };
         if self.is_login_stale && requests.iter().any(sees_login) {
             self.pool.log_out().await;
         }

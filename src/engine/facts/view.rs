@@ -82,8 +82,15 @@ impl<'a> View<'a> {
             Fact::Named(named) => self.read_named(named),
             Fact::File(query) => {
                 let mut files = self.files(None);
-                let (answer, on_the_way) = (files.answer(query), files.author);
+                let answer = files.answer(query);
+                let is_unreadable = matches!(answer, Err(Gap::Unreadable(_)));
+                let closed = is_unreadable.then(|| files.absolute(&query.path, query.detail).ok()).flatten();
+                let on_the_way = files.author;
                 self.author = self.author.take().max(on_the_way);
+                if let Some(path) = closed {
+                    let opener = self.forecast.could_open(&path, query.tree).max(self.forecast.supplier.clone());
+                    self.doubt = self.doubt.take().max(opener);
+                }
                 let paths = answer
                     .iter()
                     .flat_map(|(_, at)| [&at.named, &at.path].into_iter().chain(at.links.iter().map(|link| &link.0)));
@@ -149,7 +156,9 @@ impl<'a> View<'a> {
                 preview => value = preview,
             }
         }
-        self.doubt = self.doubt.take().max(doubt);
+        let closed = traits.paths.iter().filter(|_| matches!(value, Err(Gap::Unreadable(_))));
+        let opener = closed.filter_map(|path| forecast.could_open(path, true)).max();
+        self.doubt = self.doubt.take().max(doubt).max(opener);
         let identity = definition.per_user.then_some(&self.context.identity);
         let mut files: Vec<_> = forecast.touched_in(&traits).filter(|_| definition.foresee.is_some()).collect();
         files.sort_by_key(|(_, origin)| Reverse(*origin));

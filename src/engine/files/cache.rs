@@ -125,6 +125,15 @@ impl NodeCache {
         }
     }
 
+    pub fn expire_unreadable(&mut self) {
+        for cached in self.nodes.values_mut() {
+            cached.stale |= match &cached.node {
+                Ok(node) => node.as_ref().is_some_and(|node| node.body.unreadable.is_some()),
+                Err(_) => true,
+            };
+        }
+    }
+
     pub fn expire_inode(&mut self, inode: Inode) {
         for cached in self.nodes.values_mut() {
             cached.stale |= matches!(&cached.node, Ok(Some(node)) if node.inode == inode);

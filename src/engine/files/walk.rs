@@ -103,7 +103,7 @@ impl Files<'_> {
     }
 
     /// `~` is the user's home; a relative path starts at `_chdir`, or else where the shell does.
-    fn absolute(&mut self, path: &Path, detail: Detail) -> Result<PathBuf, Gap> {
+    pub fn absolute(&mut self, path: &Path, detail: Detail) -> Result<PathBuf, Gap> {
         let joined = match &self.context.chdir {
             Some(chdir) if !path.starts_with("~") => chdir.join(path),
             _ => path.to_owned(),
@@ -202,7 +202,10 @@ impl Files<'_> {
             let mut wanted = listing != Some(false);
             for (path, cached) in self.cache.iter().filter(|_| listing.is_some()).flat_map(|cache| cache.below(folder))
             {
-                let node = cached.node.clone().map_err(|why| unreadable(path, &why))?;
+                let node = match &cached.node {
+                    Err(_) if cached.stale => None,
+                    node => node.clone().map_err(|why| unreadable(path, &why))?,
+                };
                 wanted |= cached.stale || node.as_deref().is_some_and(lacking);
                 tree.extend(node.map(|node| (path.clone(), node)));
             }

@@ -125,9 +125,9 @@ impl Machine {
 
     /// Marks facts stale. `files` says which paths, where the caller does not read them back itself.
     pub fn expire(&mut self, facts: &Stale, files: &Stale) {
-        self.shell_failures.clear();
+        self.expire_failures();
         for reading in self.readings.values_mut() {
-            reading.stale |= reading.value.is_err() || facts.covers(&reading.fact, &reading.traits);
+            reading.stale |= facts.covers(&reading.fact, &reading.traits);
         }
         for cache in self.nodes.values_mut() {
             if files.everything || files.all_files {
@@ -138,6 +138,13 @@ impl Machine {
                 cache.expire_hard_links();
             }
         }
+    }
+
+    /// What could not be read may be in reach after any change, or in a new login.
+    pub fn expire_failures(&mut self) {
+        self.shell_failures.clear();
+        self.readings.values_mut().for_each(|reading| reading.stale |= reading.value.is_err());
+        self.nodes.values_mut().for_each(NodeCache::expire_unreadable);
     }
 
     pub fn expire_all(&mut self) {

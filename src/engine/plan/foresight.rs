@@ -85,6 +85,9 @@ impl Foresight {
                 }
                 Ok(Verdict::Act(ref work)) => self.act(forecast, task, work, doubt.as_ref()),
                 Err(ref gap) => {
+                    // A guard may lack what any change above it makes, such as its `_chdir`.
+                    let guard_lacks = noticed.volatile && matches!(gap, Gap::Missing(_));
+                    let doubt = doubt.or(forecast.latest.clone().filter(|_| guard_lacks));
                     let reason = excuse(site, forecast, task, gap.clone(), doubt.as_ref())?;
                     self.blocked(site, forecast, task, &decision, reason);
                     // The further steps need what this one lacks.

@@ -46,15 +46,14 @@ pub fn note_reply(deed: &Deed, reply: Result<Reply, shell::Error>, outcome: &mut
                 secrecy::conceal_quotes(content, &mut output);
             }
             let said = command::tail(&output.stderr);
-            failed(
-                outcome,
-                &output,
-                format!(
-                    "could not change {}: {}",
-                    action.named.display(),
-                    said.lines().last().unwrap_or("the host refused")
-                ),
-            )
+            let why = match action.validation() {
+                None => said.lines().last().unwrap_or("the host refused").to_owned(),
+                // The host's own refusals always say why.
+                Some(_) if said.is_empty() => "`validate` rejected the new content".to_owned(),
+                // A validator's last line is often only a pointer into the line above.
+                Some(_) => said,
+            };
+            failed(outcome, &output, format!("could not change {}: {why}", action.named.display()))
         }
         (Deed::Run(_, command), Reply::Output(output) | Reply::Refused(output)) => {
             (outcome.executed, outcome.may_have_changed) = (true, true);

@@ -121,6 +121,10 @@ impl Worker<'_> {
         let read = replies.split_off(parcel.items.len().min(replies.len()));
         let received = self.receive(task, work, parcel.items, replies, outcome);
         let absorbed = self.site.machine.absorb(self.site.script, reads, read);
+        // Those reads were still made in the old login.
+        if work.needs_login {
+            self.site.machine.expire_failures();
+        }
         received.and(absorbed.map_err(Trouble::Stop))
     }
 

@@ -101,7 +101,75 @@ return {
     name = "a failed validation leaves the file as it was",
     setup = "echo good > /srv/conf",
     script = [[files.put { dest = "/srv/conf", content = "bad\n", validate = "grep -q good %s" }]],
-    fails = "/srv/conf",
+    fails = "/srv/conf: `validate` rejected the new content",
     check = [[test "$(cat /srv/conf) $(ls -A /srv)" = "good conf"]],
+  },
+  {
+    name = "a failed validation leaves what force would have replaced",
+    hosts = { "debian", "busybox" },
+    setup = "mkdir /srv/conf; touch /srv/conf/kept",
+    script = [[files.put { dest = "/srv/conf", content = "bad\n", validate = "grep -q good %s",
+      force = true, force_backup = false }]],
+    fails = "rejected the new content",
+    check = [[test "$(ls -A /srv/conf) $(ls -A /srv)" = "kept conf"]],
+    steps = {
+      {
+        script = [[files.put { dest = "/srv/conf", content = "good\n", validate = "grep -q good %s",
+          force = true, force_backup = false }]],
+        check = [[test "$(cat /srv/conf) $(ls -A /srv)" = "good conf"]],
+      },
+    },
+  },
+  {
+    name = "a closed folder that an earlier line opens is no error in the plan",
+    data = [[ssh_user = "ops"]],
+    setup = "cd /srv; groupadd team; mkdir -m 770 owned granted joined; chgrp team joined; echo a >joined/f",
+    script = [[
+      files.directory { path = "/srv/owned", user = "ops", _sudo = true }
+      files.put { dest = "/srv/owned/f", content = "a" }
+      files.acl { path = "/srv/granted", user = "ops", permissions = "rwx", _sudo = true }
+      files.put { dest = "/srv/granted/f", content = "a" }
+      server.group_member { group = "team", user = "ops", _sudo = true }
+      files.copy { src = "/srv/joined/f", to = "/srv/joined/g" }]],
+    plan = { "will-change", "may-change", "will-change", "may-change", "will-change", "may-change" },
+    check = [[test "$(stat -c %U /srv/owned/f /srv/granted/f /srv/joined/g | uniq)" = ops]],
+    steps = {
+      {
+        setup = "mkdir -m 700 /srv/closed",
+        script = [[
+          files.file { path = "/srv/owned/other" }
+          files.file { path = "/srv/closed/f" }]],
+        plan = { "will-change", "failed" },
+        fails = "ermission denied",
+      },
+    },
+  },
+  {
+    name = "the login user writes to the folder of a group that it has just joined",
+    data = [[ssh_user = "ops"]],
+    setup = "groupadd team; install -d -m 775 -g team /srv/team",
+    script = [[
+      server.group_member { group = "team", user = "ops", _sudo = true }
+      files.put { dest = "/srv/team/f", content = "a" }]],
+    plan = "will-change",
+    check = [[test "$(stat -c %U /srv/team/f)" = ops]],
+  },
+  {
+    name = "a guard waits for the folder that it runs in",
+    script = [[
+      files.directory { path = "/srv/app" }
+      server.shell { commands = "touch built", unless = "test -e built", _chdir = "/srv/app" }]],
+    plan = { "will-change", "may-change" },
+    check = "test -e /srv/app/built",
+  },
+  {
+    name = "a closed folder that a command may open is no error in the plan",
+    data = [[ssh_user = "ops"]],
+    setup = "mkdir -m 700 /srv/app",
+    script = [[
+      server.shell { commands = "chown ops /srv/app; touch /srv/done", creates = "/srv/done", _sudo = true }
+      files.put { dest = "/srv/app/f", content = "a" }]],
+    plan = { "will-change", "may-change" },
+    check = "test -e /srv/app/f",
   },
 }

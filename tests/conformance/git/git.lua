@@ -176,4 +176,14 @@ git.worktree { worktree = "/srv/loose", present = false, force = true }]],
     check_removed = [[export HOME=/root; test "$(git config --get-all safe.directory)" = /foreign; test ! -e /srv/git/a.git
       ! git config alias.odd]],
   },
+  {
+    name = "a closed tree that an earlier line gives to its user is no error in the plan",
+    data = [[ssh_user = "ops"]],
+    setup = [[git init -q /srv/origin; git -C /srv/origin -c user.name=a -c user.email=a@b commit -q --allow-empty -m a
+      git clone -q /srv/origin /srv/app; chown -R ops /srv/origin; chmod 700 /srv/app]],
+    script = [[files.directory { path = "/srv/app", user = "ops", recursive = true, _sudo = true }
+      git.repo { src = "/srv/origin", dest = "/srv/app" }]],
+    plan = { "will-change", "may-change" },
+    first = { "executed-changed", "skipped" },
+  },
 }
