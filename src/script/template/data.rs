@@ -32,6 +32,10 @@ pub fn wrap(value: &Value, rendering: &Arc<Rendering>) -> Jinja {
     }
 }
 
+pub fn is_view(value: &Jinja) -> bool {
+    value.downcast_object_ref::<List>().is_some() || value.downcast_object_ref::<Fields>().is_some()
+}
+
 fn text(bytes: &Bytes, is_secret: bool, rendering: &Rendering) -> Jinja {
     if is_secret {
         rendering.trace().secrets.insert(bytes.clone());

@@ -8,7 +8,7 @@ use minijinja::value::ValueKind;
 use minijinja::{AutoEscape, Environment, Error, Output, State, UndefinedBehavior, Value};
 
 use super::rewrite::{self, Header};
-use super::{TOO_LARGE, filters, formats, invalid};
+use super::{TOO_LARGE, filters, formats, invalid, nesting};
 use crate::script::Controller;
 use crate::script::helpers::regex::compile;
 use crate::script::once::OnceMap;
@@ -60,6 +60,7 @@ fn build(controller: &Controller, whitespace: Whitespace) -> Environment<'static
     environment.remove_global("debug");
     environment.add_global("ansible_managed", "Managed by deploy; changes made here will be lost");
     environment.add_filter(rewrite::MAYBE, maybe);
+    environment.add_filter(rewrite::KEPT, nesting::kept);
     filters::register(&mut environment);
     formats::register(&mut environment);
     find_templates(&mut environment, controller);

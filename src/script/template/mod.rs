@@ -6,6 +6,7 @@ mod environment;
 mod errors;
 mod filters;
 mod formats;
+mod nesting;
 mod rewrite;
 mod scope;
 #[cfg(test)]

@@ -8,6 +8,8 @@ use crate::text::suggestion;
 
 /// A filter that reads a field of what may be undefined.
 pub const MAYBE: &str = "__maybe";
+/// A filter for what a namespace keeps.
+pub const KEPT: &str = "__kept";
 
 const LONGEST_CHAIN: usize = 1_000;
 const HEADER: &str = "#jinja2:";
@@ -63,7 +65,8 @@ pub fn prepare(source: &str) -> String {
         None => ("", source),
     };
     let body = TAG.replace_all(body, |tag: &Captures| {
-        tag.name("code").map_or_else(|| tag[0].to_owned(), |code| allow_missing_parents(code.as_str()))
+        tag.name("code")
+            .map_or_else(|| tag[0].to_owned(), |code| check_assignment(allow_missing_parents(code.as_str())))
     });
     format!("{header}{body}")
 }
@@ -87,6 +90,16 @@ pub fn check_chains(source: &str) -> Result<(), String> {
         }
     }
     Ok(())
+}
+
+/// Follows `{% set namespace.field = ... %}` with a check of the field. Afterwards, since it may now hold itself.
+fn check_assignment(code: String) -> String {
+    static SET: LazyLock<Regex> =
+        LazyLock::new(|| pattern(r"^(\{%[-+]?\s*set\s+([[:word:]]+(?:\.[[:word:]]+)+)\s*=.*?)([-+]?%\})$"));
+    match SET.captures(&code).map(|found| found.extract()) {
+        Some((_, [tag, field, end])) => format!("{tag}%}}{{% set {field} = {field}|{KEPT}('{field}') {end}"),
+        None => code,
+    }
 }
 
 /// Lets `a.b.c | default(1)` and `a.b.c is defined` pass when `a` or `a.b` is missing, as Ansible does.

@@ -274,3 +274,11 @@ impl Object for Pending {
         Ok(Jinja::from_object(Self))
     }
 }
+
+/// Whether it is one of the objects above that have fields.
+pub fn is_view(value: &Jinja) -> bool {
+    value.downcast_object_ref::<HostView>().is_some()
+        || value.downcast_object_ref::<InventoryView>().is_some()
+        || value.downcast_object_ref::<Fact>().is_some()
+        || value.downcast_object_ref::<Pending>().is_some()
+}

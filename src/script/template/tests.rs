@@ -78,6 +78,16 @@ fn the_last_newline_is_kept_and_nothing_is_escaped() {
 }
 
 #[test]
+fn a_namespace_keeps_what_it_is_given() {
+    let project = Project::new().with("token", Value::map([("hidden", Value::Unknown(Unknown::fresh()))]));
+    project.expect(&[
+        ("{% set n = namespace() %} {%- set n.a = y -%} {{ n.a | default(1) }}", "1"),
+        ("{% set n = namespace() %}{% set n.a = [token, host] %}{% set n.b = 1, '%}' %}{{ n.b[1] }}", "%}"),
+        ("{% set n = namespace(l=range(300)) %}{% for i in range(299) %}{% set n.l = n.l[1:] %}{% endfor %}{{ n.l }}", "[299]"),
+    ]);
+}
+
+#[test]
 fn a_bom_and_crlf_change_nothing_and_utf16_is_named() {
     let project = Project::new();
     project.expect(&[("\u{FEFF}{{ x }}\r\n\té\r\n", "a\n\té\n")]);
@@ -278,6 +288,9 @@ fn templates_that_never_end_are_refused() {
         ("{{ '{:99999999999}'.format(x) }}", "too large"),
         (&format!("\n{{{{ x{} }}}}", " | upper".repeat(9999)), "line 2 has over 1000 operators"),
         (&format!("{{% if x %}}{}{{% endif %}}", "{% elif x %}".repeat(9999)), "`elif`"),
+        ("{% set n = namespace(l=[]) %}{% for i in range(99999) %}{% set n.l = [n.l] %}{% endfor %}", "levels deep"),
+        ("{% set n = namespace(l=1) %}{% for i in range(99999) %}{% set n.l = {1: n.l} %}{% endfor %}", "levels deep"),
+        ("{% set n = namespace() %}{% set n.l = n %}{{ n }}", "holds itself"),
         ("{{ [x] * 99999999 }}", "too large"),
         ("{{ ([[x] * 9999] * 9999) | flatten }}", "too large"),
         ("{{ ([x * 99999] * 99999) | to_json }}", "too large"),
