@@ -138,6 +138,8 @@ pub struct JobState {
     pub key: String,
     pub note: String,
     pub finished: bool,
+    /// Why its user could not be asked, in which case it counts as running.
+    pub doubt: Option<String>,
 }
 
 #[derive(Clone, Debug)]

@@ -235,6 +235,7 @@ impl Session {
         let (owed, listed) = state::read_answer(answer)?;
         let mut jobs = Vec::new();
         for (record, mut progress) in listed {
+            let mut doubt = None;
             if let Some(guest) = record.guest {
                 let guest = self.with_password(guest);
                 self.guest_jobs.insert(record.key.clone(), guest.clone());
@@ -246,11 +247,14 @@ impl Session {
                         Progress::Over
                     }
                     // If this run cannot become that user yet, attaching will tell.
-                    Err(_) => Progress::Running,
+                    Err(error) => {
+                        doubt = Some(error.to_string());
+                        Progress::Running
+                    }
                 };
             }
             if progress != Progress::New {
-                jobs.push(JobState { key: record.key, note: record.note, finished: progress == Progress::Over });
+                jobs.push(JobState { key: record.key, note: record.note, finished: progress == Progress::Over, doubt });
             }
         }
         Ok(HostState { owed, jobs })

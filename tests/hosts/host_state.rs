@@ -9,7 +9,7 @@ crate::host_tests![
     a_second_run_is_told_who_holds_the_lock_until_its_connection_closes,
     a_lock_from_before_a_power_cut_is_no_obstacle,
     a_job_of_another_user_survives_its_controller_and_runs_once,
-    a_handlers_job_whose_user_was_deleted_is_not_awaited,
+    a_handlers_job_whose_user_is_barred_or_deleted_is_not_awaited,
     a_job_killed_by_a_power_cut_is_reported_once_as_unknown,
     a_job_that_another_run_saw_end_is_not_started_again_on_reconnecting,
     run_once_goes_to_the_next_host_if_the_first_has_gone_since_the_plan,
@@ -74,7 +74,7 @@ fn a_job_of_another_user_survives_its_controller_and_runs_once(lab: &Lab) {
     }
 }
 
-fn a_handlers_job_whose_user_was_deleted_is_not_awaited(lab: &Lab) {
+fn a_handlers_job_whose_user_is_barred_or_deleted_is_not_awaited(lab: &Lab) {
     let host = lab.debian();
     host.sh("useradd app; chmod 777 /srv");
     let project = lab.project(&[&host]);
@@ -89,6 +89,8 @@ fn a_handlers_job_whose_user_was_deleted_is_not_awaited(lab: &Lab) {
     run.wait_until("the handler has started", |_| host.exists("/srv/runs"));
     run.kill();
     host.sh("touch /srv/go");
+    host.sh("echo 'root ALL=(app) !ALL' >>/etc/sudoers");
+    project.run(&script("ops", "touch /srv/paid")).expect_code(1).expect_text("cannot tell whether the handler");
     eventually("the user can be deleted", || host.succeeds("userdel app"));
     project.run(&script("ops", "touch /srv/paid")).expect_ok().expect_no_text("warning:");
     assert!(host.exists("/srv/paid"));

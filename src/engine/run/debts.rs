@@ -132,11 +132,16 @@ pub fn forget_old_payments(machine: &mut Machine, handlers: &[String]) {
 
 /// A restart that an earlier run left running began too early to pay for this change, so it must end first.
 pub async fn await_old_payments(run: &Run, machine: &mut Machine, handlers: &[String]) -> Result<(), Stop> {
-    let is_under_way = |machine: &Machine, handler: &str| {
+    let under_way = |machine: &Machine, handler: &str| {
         let mut jobs = machine.state.iter().flat_map(|state| &state.jobs);
-        jobs.any(|job| !job.finished && job.key.starts_with(&handler_job_prefix(handler)))
+        jobs.find(|job| !job.finished && job.key.starts_with(&handler_job_prefix(handler))).cloned()
     };
-    while let Some(handler) = handlers.iter().find(|handler| is_under_way(machine, handler)) {
+    while let Some((handler, job)) = handlers.iter().find_map(|handler| Some((handler, under_way(machine, handler)?))) {
+        if let Some(why) = job.doubt {
+            return Err(Stop::Failed(format!(
+                "cannot tell whether the handler \"{handler}\" of an earlier run has ended: {why}"
+            )));
+        }
         let text = format!("waiting for the handler \"{handler}\" of an earlier run to end");
         machine.tell(Event::Activity { host: machine.host.name.clone(), text });
         run.pause(POLL_INTERVAL).await?;

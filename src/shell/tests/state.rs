@@ -103,7 +103,7 @@ fn a_job_outlives_its_session_frees_the_lock_and_runs_once() {
         let mut second = host.session_of("two");
         assert_eq!(
             state(&mut second).await.jobs,
-            [JobState { key: "a key".into(), note: "a note".into(), finished: false }]
+            [JobState { key: "a key".into(), note: "a note".into(), finished: false, doubt: None }]
         );
         host.write("go", "");
         for _ in 0..2 {
