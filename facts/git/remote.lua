@@ -10,6 +10,9 @@ return fact {
   },
   requires = "git",
   success_codes = {},
+  paths = function(url)
+    return { url:match("^file://(/.*)") or url:match("^/.*") }
+  end,
   command = function(url, name, new_key)
     local refs = name and { "refs/heads/" .. name, "refs/tags/" .. name, "refs/tags/" .. name .. "^{}" }
       or { "refs/heads/*" }

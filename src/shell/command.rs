@@ -27,9 +27,12 @@ pub fn run_call(command: &Command) -> Call {
 pub fn with_command(call: Call, command: &Command) -> Call {
     let mut setup = Vec::new();
     if let Some(folder) = &command.chdir {
-        // `cd` would take a name that starts with `-` for an option.
-        let folder = Path::new(".").join(folder);
-        setup.extend([b"cd ", &quote(folder.as_os_str().as_bytes())[..], b" || exit 126\n"].concat());
+        let (home, folder): (&[u8], _) = match folder.strip_prefix("~") {
+            Ok(rest) => (b"\"$HOME\"/", rest.to_owned()),
+            // `cd` would take a name that starts with `-` for an option.
+            Err(_) => (b"", Path::new(".").join(folder)),
+        };
+        setup.extend([b"cd ", home, &quote(folder.as_os_str().as_bytes())[..], b" || exit 126\n"].concat());
     }
     for (name, value) in &command.env {
         setup.extend([b"export ", name.as_bytes(), b"=", &quote(value), b"\n"].concat());

@@ -172,4 +172,12 @@ return {
     plan = { "will-change", "may-change" },
     check = "test -e /srv/app/f",
   },
+  {
+    name = "a tilde in _chdir is the acting user's home for commands too",
+    data = [[ssh_user = "ops", _sudo = true, _sudo_user = "app"]],
+    setup = "useradd -m app; install -d -o app '/home/app/my code'",
+    script = [[server.shell { commands = "touch made", creates = "made", _chdir = "~" }
+      server.shell { commands = "touch made", creates = "made", _chdir = "~/my code" }]],
+    check = "test -e /home/app/made\ntest -e '/home/app/my code/made'",
+  },
 }

@@ -186,4 +186,12 @@ git.worktree { worktree = "/srv/loose", present = false, force = true }]],
     plan = { "will-change", "may-change" },
     first = { "executed-changed", "skipped" },
   },
+  {
+    name = "a clone of a clone that is only planned is no error",
+    setup = "git init -q /srv/origin; git -C /srv/origin -c user.name=a -c user.email=a@b commit -q --allow-empty -m a",
+    script = [[git.repo { src = "/srv/origin", dest = "/srv/mirror" }
+      git.repo { src = "/srv/mirror", dest = "/srv/app" }]],
+    plan = { "will-change", "may-change" },
+    check = "git -C /srv/app rev-parse HEAD",
+  },
 }
