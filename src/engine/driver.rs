@@ -25,6 +25,8 @@ pub async fn drive(run: &Arc<Run>, script: &Script, host: &Host, pass: &mut impl
     let mut numbering = Numbering::default();
     let mut answer = Value::Nil;
     loop {
+        // A loop on what has been read never waits, and would not let an interrupted plan be dropped.
+        tokio::task::coop::consume_budget().await;
         let request = coroutine.resume(answer).map_err(script_error);
         let calls = coroutine.take_calls().map_err(script_error)?;
         let tasks = calls.into_iter().map(|call| Arc::new(Task::new(run, call, host, &mut numbering))).collect();

@@ -68,3 +68,17 @@ fn endless_recursion_is_stopped() {
 fn a_program_that_prints_for_ever_is_stopped() {
     expect_refused(&Project::local(), "controller.output { 'yes' }", &["deploy.lua:1", "more than 64 MB"]);
 }
+
+#[test]
+fn a_loop_on_a_result_reaches_the_plan_and_can_be_interrupted() {
+    let project = Project::local();
+    let script = "for turn = 1, math.huge do\n\
+        local _ = files.file { path = host.data.out .. '/a', present = false }.changed\n\
+        if turn == 10 then print('looping') end end";
+    let mut running = project.start_run(script, &[]);
+    running.wait_until("the plan is in the loop", |running| running.text().contains("looping"));
+    let interrupted = std::time::Instant::now();
+    running.interrupt();
+    running.wait().expect_code(130);
+    assert!(interrupted.elapsed().as_secs() < 10);
+}

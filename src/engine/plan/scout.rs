@@ -18,6 +18,8 @@ use crate::value::{Unknown, Value};
 
 /// What is still wanted after these is left to the evaluation that counts.
 const MOST_FETCHES: usize = 4;
+/// A loop on a result never ends on guesses.
+const MOST_GUESSES: usize = 5_000;
 
 /// With whether it was reached only by a guess.
 type Sighting = (Arc<Task>, bool);
@@ -27,6 +29,7 @@ struct Scout<'a> {
     peers: &'a dyn Peers,
     guess: bool,
     guessed: bool,
+    guesses: usize,
     stages: usize,
     sightings: Vec<Sighting>,
 }
@@ -43,6 +46,7 @@ pub async fn scout(run: &Arc<Run>, machine: &mut Machine, peers: &dyn Peers) -> 
             peers,
             guess,
             guessed: false,
+            guesses: 0,
             stages: 0,
             sightings: Vec::new(),
         };
@@ -90,6 +94,7 @@ impl Scout<'_> {
     /// From here on, nothing of the user's may run, since the script may never really come here.
     fn make_guess(&mut self) -> Value {
         self.guessed = true;
+        self.guesses += 1;
         set_scouting(&self.site.script.lua, true);
         self.guess.into()
     }
@@ -145,13 +150,13 @@ impl Pass for Scout<'_> {
             Request::ReadAhead(readings) if !self.guessed => {
                 peers::read_ahead(self.peers, self.site.script, &readings).await.map(|()| Value::Nil)
             }
-            Request::Assume { .. } => Ok(self.make_guess()),
+            Request::Assume { .. } if self.guesses < MOST_GUESSES => Ok(self.make_guess()),
             Request::Stage { name, options, source } => {
                 self.stages += 1;
                 let takes_part = self.peers.takes_part(&Stage { name, options, source }) == Ok(Ok(true));
                 Ok(stage_entry(self.peers, self.stages - 1, takes_part))
             }
-            Request::EndPlan { .. } | Request::Fail(_) => Err(Stop::PlanEnded(String::new())),
+            Request::Assume { .. } | Request::EndPlan { .. } | Request::Fail(_) => Err(Stop::PlanEnded(String::new())),
             _ => Ok(Value::Nil),
         }
     }
