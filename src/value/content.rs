@@ -35,24 +35,32 @@ impl fmt::Display for Digest {
 
 #[derive(Clone)]
 pub struct Content {
+    /// Behind a pointer, or every `Value` would be this large.
+    data: Arc<Data>,
+    secret: bool,
+}
+
+struct Data {
     sha256: Digest,
     size: u64,
-    secret: bool,
     source: Source,
 }
 
-#[derive(Clone)]
 enum Source {
     Memory(Bytes),
-    File(Arc<PathBuf>),
+    File(PathBuf),
     /// A file on the host, which copies it itself.
-    Host(Arc<PathBuf>),
+    Host(PathBuf),
 }
 
 impl Content {
+    fn new(sha256: Digest, size: u64, source: Source) -> Self {
+        Self { data: Arc::new(Data { sha256, size, source }), secret: false }
+    }
+
     pub fn from_bytes(bytes: impl Into<Bytes>) -> Self {
         let bytes = bytes.into();
-        Self { sha256: Digest::of(&bytes), size: bytes.len() as u64, secret: false, source: Source::Memory(bytes) }
+        Self::new(Digest::of(&bytes), bytes.len() as u64, Source::Memory(bytes))
     }
 
     /// Hashes a file on the controller without keeping it.
@@ -69,20 +77,15 @@ impl Content {
             hasher.update(&buffer[..count]);
             size += count as u64;
         }
-        Ok(Self {
-            sha256: Digest(hasher.finalize().into()),
-            size,
-            secret: false,
-            source: Source::File(Arc::new(path.to_owned())),
-        })
+        Ok(Self::new(Digest(hasher.finalize().into()), size, Source::File(path.to_owned())))
     }
 
     pub fn on_host(path: &Path, sha256: Digest, size: u64) -> Self {
-        Self { sha256, size, secret: false, source: Source::Host(Arc::new(path.to_owned())) }
+        Self::new(sha256, size, Source::Host(path.to_owned()))
     }
 
     pub fn host_path(&self) -> Option<&Path> {
-        if let Source::Host(path) = &self.source { Some(path) } else { None }
+        if let Source::Host(path) = &self.data.source { Some(path) } else { None }
     }
 
     pub fn into_secret(self) -> Self {
@@ -90,11 +93,11 @@ impl Content {
     }
 
     pub fn sha256(&self) -> Digest {
-        self.sha256
+        self.data.sha256
     }
 
     pub fn size(&self) -> u64 {
-        self.size
+        self.data.size
     }
 
     pub fn is_secret(&self) -> bool {
@@ -103,26 +106,26 @@ impl Content {
 
     /// Whether it was made from a secret, or holds one that reached it as plain text.
     pub fn shows_secret(&self) -> bool {
-        let is_at_hand = matches!(self.source, Source::Memory(_)) || self.size <= LARGEST_SEARCHED;
+        let is_at_hand = matches!(self.data.source, Source::Memory(_)) || self.data.size <= LARGEST_SEARCHED;
         self.secret || (is_at_hand && self.bytes().is_ok_and(|bytes| super::quotes_secret(&bytes)))
     }
 
     /// For streaming. The file may have changed since it was hashed, so the receiver checks.
     pub fn reader(&self) -> io::Result<Box<dyn Read + Send>> {
-        Ok(match &self.source {
+        Ok(match &self.data.source {
             Source::Memory(bytes) => Box::new(io::Cursor::new(bytes.clone())),
-            Source::File(path) => Box::new(File::open(path.as_path())?),
+            Source::File(path) => Box::new(File::open(path)?),
             Source::Host(_) => Box::new(io::Cursor::new(self.bytes()?)),
         })
     }
 
     pub fn bytes(&self) -> io::Result<Bytes> {
-        match &self.source {
+        match &self.data.source {
             Source::Memory(bytes) => Ok(bytes.clone()),
             Source::Host(path) => Err(io::Error::other(format!("{} is on the host", path.display()))),
             Source::File(path) => {
-                let bytes = fs::read(path.as_path())?;
-                if Digest::of(&bytes) != self.sha256 {
+                let bytes = fs::read(path)?;
+                if Digest::of(&bytes) != self.data.sha256 {
                     let message = format!("{} changed during the run", path.display());
                     return Err(io::Error::other(message));
                 }
@@ -134,7 +137,7 @@ impl Content {
 
 impl PartialEq for Content {
     fn eq(&self, other: &Self) -> bool {
-        self.sha256 == other.sha256
+        self.data.sha256 == other.data.sha256
     }
 }
 
@@ -143,7 +146,7 @@ impl fmt::Display for Content {
         if self.secret {
             return out.write_str(super::Secret::LABEL);
         }
-        write!(out, "{} bytes, sha256 {}", self.size, self.sha256)
+        write!(out, "{} bytes, sha256 {}", self.data.size, self.data.sha256)
     }
 }
 

@@ -250,6 +250,9 @@ impl Machine {
         let mut requests: Vec<_> = due.into_iter().flatten().map(|request| (self.identity.clone(), request)).collect();
         let (own, locks) = (requests.len(), self.lock == Lock::Wanted);
         requests.append(&mut reads.requests);
+        if self.lock != Lock::Held {
+            script.shed_memory();
+        }
         let mut replies = self.exchange(requests).await;
         let read = replies.split_off(own.min(replies.len()));
         for (index, reply) in replies.into_iter().enumerate() {

@@ -35,6 +35,10 @@ pub struct LargeFacts {
 }
 
 impl LargeFacts {
+    pub fn forget_tables(&self) {
+        lock(&self.tables.0).clear();
+    }
+
     pub fn table(&self, lua: &Lua, key: &Arc<str>, value: &Value) -> mlua::Result<mlua::Value> {
         self.tables.get_or_make(key, value.clone(), || value.into_lua(lua))
     }

@@ -183,6 +183,13 @@ impl Script {
         Ok(definition)
     }
 
+    /// Before a wait, since every host at work has a state of its own.
+    pub fn shed_memory(&self) {
+        self.large_facts.forget_tables();
+        // It fails only with an error that the next call into Lua meets too.
+        let _ = self.lua.gc_collect();
+    }
+
     /// `source` is the `file:line` to name if the error has no line of the user's.
     pub fn describe(&self, error: &mlua::Error, source: Option<&str>) -> String {
         let source = source.and_then(|source| {
