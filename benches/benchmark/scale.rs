@@ -58,7 +58,8 @@ pub fn simulated(bench: &Bench) {
     project.write("recording.json", recording.to_string());
     project.write("inventory.lua", format!("return {{ web = {{ 'web[1:10000]', {LOGIN} }} }}\n"));
     let sample = time(bench, &project, &format!("{PLAN} --replay recording.json"));
-    assert_eq!(reported_hosts(&project, &["will-change", "no-change"]).len(), 10_000);
+    // A recording has no hash of the ten private files.
+    assert_eq!(reported_hosts(&project, &["will-change", "may-change", "no-change"]).len(), 10_000);
     publish("10,000 simulated hosts", "deploy plan", vec![sample], printed(&project.read(OUTPUT)));
 }
 
