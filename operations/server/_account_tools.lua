@@ -145,8 +145,8 @@ chmod "$4" "$2"]]
 function busybox.change_user(name, fields, old)
   local run = {}
   for number, field in ipairs { false, false, "uid", "gid", "comment", "home", "shell" } do
-    if fields[field] and not is_unknown(fields[field]) then
-      run[#run + 1] = sh(REWRITE .. SET_FIELD, name, number, fields[field])
+    if fields[field] then
+      run[#run + 1] = sh(REWRITE .. SET_FIELD, name, number, is_unknown(fields[field]) and "?" or fields[field])
     end
   end
   if old and not is_unknown(old.uid) then

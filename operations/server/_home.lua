@@ -74,7 +74,10 @@ function home.handed_over(old, new, tree)
     return nil
   end
   for _, node in ipairs(tree.type and nodes or {}) do
-    if could_match(node.uid, old.uid) or could_match(node.uid, new.uid) or could_match(node.gid, old.gid) then
+    -- Whatever id a new user gets, the old one's files end with it. Only if the two differ does chown clear bits.
+    local is_plain = is_unknown(new.uid) and node.mode & (SETUID | SETGID) == 0
+    local may_stay = could_match(node.uid, new.uid) and not is_plain
+    if could_match(node.uid, old.uid) or may_stay or could_match(node.gid, old.gid) then
       return nil
     end
     local uid = old.uid ~= new.uid and node.uid == old.uid and new.uid or nil

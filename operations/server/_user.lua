@@ -67,7 +67,7 @@ local function observe(args, seen)
   end
   if not user and seen.home and seen.home.type and not (is_unknown(seen.home.uid) or is_unknown(seen.home.gid)) then
     observed.home_user, observed.home_group = facts.server.user(seen.home.uid), facts.server.group(seen.home.gid)
-    observed.tree = home.is_orphaned(seen) and home.tree(path) or nil
+    observed.tree = path and home.is_orphaned(seen) and home.tree(path) or nil
   end
   local new = { user = user or { uid = args.uid or unknown() }, group = seen.primary or user or seen.namesake }
   new.group = new.group or { gid = unknown() }

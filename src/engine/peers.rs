@@ -63,6 +63,7 @@ pub struct Awaited {
 pub struct Shared {
     pub host: HostName,
     pub started: Instant,
+    pub ended: Instant,
     pub record: Operation,
     /// The result's fields.
     pub fields: Value,

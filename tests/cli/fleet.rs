@@ -157,7 +157,9 @@ fn a_handler_that_ran_once_before_a_later_hosts_change_runs_again() {
     assert_eq!(batches, ["1", "reload", "2", "reload"]);
     assert_eq!(logged(format!("{change}\nstage('reload', function() end)")), ["6", "reload"]);
     let own_pace = logged(change.to_owned());
-    assert!(own_pace.ends_with(&["6".to_owned(), "reload".to_owned()]), "{own_pace:?}");
+    // Two hosts' turns may overlap, but a count of all six must have a reload after it.
+    let last_count = own_pace.iter().rfind(|line| *line != "reload");
+    assert!(last_count.unwrap() == "6" && own_pace.last().unwrap() == "reload", "{own_pace:?}");
 }
 
 #[test]

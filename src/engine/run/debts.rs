@@ -22,7 +22,7 @@ pub struct Debts {
     owed: BTreeSet<String>,
     /// Written on the host for a change whose outcome is not in yet.
     provisional: BTreeSet<String>,
-    /// When this run last made a change for each, or began a `_run_once` step of it.
+    /// When this run last made a change for each, or ended a `_run_once` step of it.
     incurred: HashMap<String, Instant>,
     read: bool,
 }
@@ -45,8 +45,8 @@ impl Debts {
     }
 
     /// A handler's later steps must follow this one, whichever hosts run them.
-    pub fn note_step(&mut self, task: &Task, started: Instant) {
-        self.incurred.extend(task.call.handler.iter().map(|name| (name.to_string(), started)));
+    pub fn note_step(&mut self, task: &Task, ended: Instant) {
+        self.incurred.extend(task.call.handler.iter().map(|name| (name.to_string(), ended)));
     }
 
     pub async fn is_owed(&mut self, site: &mut Site<'_>, name: &str) -> Result<bool, Stop> {

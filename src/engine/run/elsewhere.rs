@@ -27,15 +27,15 @@ impl Execution<'_> {
         let since = self.debts.due_since(task);
         let shared = if task.options.run_once { self.peers.run_once(task.place, since).await } else { None };
         let started = shared.as_ref().map_or_else(Instant::now, |shared| shared.started);
-        if task.options.run_once {
-            self.debts.note_step(task, started);
-        }
         let mut outcome = match (shared, task.target(&self.site.machine.host)) {
             (Some(shared), _) => Outcome::shared(shared),
             (None, Some(target)) => self.delegate(task, target).await,
             (None, None) => self.worker().attempt(task, &[]).await,
         };
         outcome.started = Some(started);
+        if task.options.run_once {
+            self.debts.note_step(task, outcome.shared.as_ref().map_or_else(Instant::now, |shared| shared.ended));
+        }
         // What another host ran may have been for all of them, such as a database's migration.
         if outcome.executed || outcome.shared.as_ref().is_some_and(|shared| shared.fields.get("executed").is_truthy()) {
             self.site.machine.expire_all();

@@ -136,7 +136,10 @@ impl<'a> Execution<'a> {
             && record.status != Status::NotRun
         {
             let (host, started) = (self.site.machine.host.name.clone(), outcome.started.unwrap_or(started));
-            self.peers.share(task.place, Shared { host, started, record: record.clone(), fields: fields.clone() });
+            self.peers.share(
+                task.place,
+                Shared { host, started, ended: Instant::now(), record: record.clone(), fields: fields.clone() },
+            );
         }
         self.secret_files.conceal(&mut outcome.intended);
         self.secret_files.conceal(&mut record.changes);

@@ -27,6 +27,15 @@ local IN_LISTS = "getfacl -p /opt | grep -qx user:app:r-x\ngetfacl -p /opt | gre
 
 return {
   {
+    name = "plans a user's move to a group that does not exist yet",
+    hosts = { "debian", "busybox" },
+    script = [[
+      server.group { group = "team" }
+      server.user { user = "pw", group = "team", ensure_home = false }]],
+    plan = "will-change",
+    check = [[test "$(id -gn pw)" = team]],
+  },
+  {
     name = "repairs what refers to a recreated account",
     script = ACCOUNTS .. LISTS,
     plan = "will-change",

@@ -40,6 +40,7 @@ impl Evaluation<'_> {
                     self.peers.share(
                         task.place,
                         Shared {
+                            ended: Instant::now(),
                             host: self.site.machine.host.name.clone(),
                             started: Instant::now(),
                             record: record.clone(),
