@@ -26,7 +26,7 @@ fn a_failing_program_says_why() {
     )]);
     project.expect_errors(&[
         ("controller.output 'echo no >&2; exit 3'", "exited with 3 on this machine\nno"),
-        ("controller.output { 'no-such-program' }", "no such program"),
+        ("controller.output { '/no-such-program' }", "no such program"),
         ("controller.output { 'yes' }", "printed more than 64 MB"),
         ("controller.output { 'true', chdri = '.' }", "did you mean `chdir`?"),
         ("controller.output { 'echo', secret.wrap 'x' }", "pass it in `env`"),
