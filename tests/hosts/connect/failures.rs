@@ -49,7 +49,15 @@ fn a_busy_server_is_tried_again(lab: &Lab, client: Client) {
     let host = lab.host().setup("sed -i 's/^MaxStartups.*/MaxStartups 2/' /etc/ssh/sshd_config").boot();
     lab.ssh_config("Host web*\n HostName host1");
     let link = lab.link(&host);
-    let idle = [(); 2].map(|()| TcpStream::connect((host.address.as_str(), 22)).unwrap());
+    // An earlier connection may still hold a place, so only those that were greeted count.
+    let mut idle = Vec::new();
+    eventually("both places are taken", || {
+        let (mut stream, mut greeting) = (TcpStream::connect((host.address.as_str(), 22)).unwrap(), [0; 4]);
+        if std::io::Read::read_exact(&mut stream, &mut greeting).is_ok() && greeting == *b"SSH-" {
+            idle.push(stream);
+        }
+        idle.len() == 2
+    });
     let mut running = client.inventory(&format!("'{}', 'web[1:8]'", link.address)).start(WHO, &[]);
     running.wait_until("it is dropped and comes back", |_| link.connections() > 1);
     drop(idle);
