@@ -2,10 +2,18 @@ local folders = require "operations.runit._folders"
 local service = require "operations.server._service"
 
 -- runsv starts a dead service again at once, so only an unchanged pid shows that it stayed up.
+-- sv compares whole seconds, so it takes a process that has only just started for the restarted one.
 local BRING_UP = folders.AWAIT
-  .. [[sv -w "$2" "$3" "$1" >&2 || exit
-look() { status=$(sv status "$1"); pid=${status#*\(pid }; pid=${pid%%\)*}; }
+  .. [[look() { status=$(sv status "$1"); pid=${status#*\(pid }; pid=${pid%%\)*}; }
+is_up() { case $status in run:*) return 0;; esac; return 1; }
 look "$1"
+old=$pid waits=0
+sv -w "$2" "$3" "$1" >&2 || exit
+look "$1"
+while [ "$3" = restart ] && { ! is_up || [ "$pid" = "$old" ]; } && [ $((waits += 1)) -le 3 ]; do
+  sleep 1
+  look "$1"
+done
 first=$pid
 sleep "$4"
 look "$1"
