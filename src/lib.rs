@@ -15,7 +15,6 @@ mod script;
 mod secrets;
 mod shell;
 mod starter;
-mod sync;
 mod text;
 mod value;
 

@@ -3,7 +3,8 @@
 use std::fs::File;
 use std::io::{self, BufRead, BufReader, IsTerminal, Write};
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Mutex, PoisonError};
+
+use parking_lot::Mutex;
 
 use crate::value::Secret;
 
@@ -22,7 +23,7 @@ pub fn available() -> bool {
 
 /// `hook(true)` is called before each question and `hook(false)` after its answer.
 pub fn on_prompt(hook: impl Fn(bool) + Send + 'static) {
-    *HOOK.lock().unwrap_or_else(PoisonError::into_inner) = Some(Box::new(hook));
+    *HOOK.lock() = Some(Box::new(hook));
 }
 
 /// Shows `question` exactly as given, and reads an answer that is not echoed.
@@ -57,7 +58,7 @@ fn ask(read: impl FnOnce() -> io::Result<String>) -> io::Result<String> {
     if !available() {
         return Err(io::Error::other("there is no terminal to ask on"));
     }
-    let hook = HOOK.lock().unwrap_or_else(PoisonError::into_inner);
+    let hook = HOOK.lock();
     if INTERRUPTED.load(Ordering::Relaxed) {
         return Err(io::ErrorKind::Interrupted.into());
     }

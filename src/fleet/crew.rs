@@ -1,8 +1,9 @@
 //! The hosts of one pass, and the connections that they share.
 
 use std::collections::{HashMap, HashSet};
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 
+use parking_lot::Mutex;
 use tokio::sync::{mpsc, oneshot, watch};
 
 use super::Fleet;
@@ -11,7 +12,6 @@ use super::slots::{Parked, Slots};
 use crate::engine::{Awaited, Machine, Run, SharedMachine, Stage, Stop};
 use crate::event::HostName;
 use crate::inventory::Host;
-use crate::sync::lock;
 
 /// What hosts tell the execution pass, by seat.
 pub enum Signal {
@@ -45,7 +45,7 @@ impl Crew {
     }
 
     pub fn stage_hosts(&self, pattern: &str) -> Result<Arc<HashSet<HostName>>, String> {
-        let mut known = lock(&self.stage_hosts);
+        let mut known = self.stage_hosts.lock();
         if let Some(hosts) = known.get(pattern) {
             return Ok(hosts.clone());
         }
@@ -69,12 +69,12 @@ impl Crew {
     }
 
     pub fn forget_stage_hosts(&self) {
-        lock(&self.stage_hosts).clear();
+        self.stage_hosts.lock().clear();
     }
 
     /// A reloaded inventory may have given the name to another machine.
     pub fn shared_machine(&self, host: &Arc<Host>) -> SharedMachine {
-        let mut machines = lock(&self.machines);
+        let mut machines = self.machines.lock();
         if let Some((_, machine)) =
             machines.get(&host.name).filter(|(known, _)| known.target.is_same_place(&host.target))
         {
@@ -86,7 +86,7 @@ impl Crew {
     }
 
     fn shared_machines(&self) -> Vec<SharedMachine> {
-        lock(&self.machines).values().map(|(_, machine)| machine.clone()).collect()
+        self.machines.lock().values().map(|(_, machine)| machine.clone()).collect()
     }
 
     /// Other hosts' facts are read afresh in each stage.

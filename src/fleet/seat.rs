@@ -1,10 +1,11 @@
 //! One host among the others: its slot, its turn in a stage, and the results that it shares.
 
 use std::collections::HashMap;
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 use std::time::Instant;
 
 use futures_util::future::BoxFuture;
+use parking_lot::Mutex;
 use tokio::sync::{oneshot, watch};
 
 use super::crew::{Crew, Signal};
@@ -13,7 +14,6 @@ use super::stage::Rollout;
 use crate::engine::{Machine, Peers, Place, Shared, SharedMachine, Stage, Stop, TaskKey};
 use crate::event::Status;
 use crate::inventory::Host;
-use crate::sync::lock;
 
 #[derive(Default)]
 pub struct Progress {
@@ -48,7 +48,7 @@ impl Seat {
         let slot = Mutex::new(crew.slots.take().await);
         let passed = joins_at.filter(|_| crew.signals.is_some()).unwrap_or(0);
         let (progress, watcher) = watch::channel(Progress { position: 2 * passed, ..Progress::default() });
-        let mut seats = lock(&crew.seats);
+        let mut seats = crew.seats.lock();
         seats.push(watcher);
         Self {
             crew: crew.clone(),
@@ -69,7 +69,7 @@ impl Seat {
     }
 
     fn leave(&self, failed: bool) {
-        if !std::mem::replace(&mut *lock(&self.has_left), true) {
+        if !std::mem::replace(&mut *self.has_left.lock(), true) {
             self.progress.send_modify(|progress| progress.position = usize::MAX);
             self.signal(Signal::Finished { seat: self.number, failed });
         }
@@ -92,10 +92,10 @@ impl Seat {
 
     /// A host that waits for others holds no slot, or they might never get one.
     async fn without_slot<T>(&self, wait: impl Future<Output = T>) -> T {
-        lock(&self.slot).take();
+        self.slot.lock().take();
         let result = wait.await;
         let slot = self.crew.slots.take().await;
-        *lock(&self.slot) = slot;
+        *self.slot.lock() = slot;
         result
     }
 }
@@ -115,9 +115,9 @@ impl Peers for Seat {
     fn release<'a>(&'a self, machine: &'a mut Machine) -> BoxFuture<'a, ()> {
         Box::pin(async move {
             let name = machine.host.name.clone();
-            if !lock(&self.crew.parked).contains_key(&name) {
+            if !self.crew.parked.lock().contains_key(&name) {
                 let parked = self.crew.slots.park(machine).await;
-                lock(&self.crew.parked).extend(parked.map(|parked| (name, parked)));
+                self.crew.parked.lock().extend(parked.map(|parked| (name, parked)));
             }
         })
     }
@@ -135,11 +135,11 @@ impl Peers for Seat {
         Box::pin(async move {
             let _parked = self.crew.slots.park(machine).await;
             self.progress.send_modify(|progress| progress.position += 1);
-            *lock(&self.awaits_reload) = stage.reloads();
+            *self.awaits_reload.lock() = stage.reloads();
             let (reply, turn) = oneshot::channel();
             self.signal(Signal::Arrived(self.number, stage, reply));
             let inside = self.without_slot(turn).await.unwrap_or(Err(Stop::Interrupted))?;
-            *lock(&self.inside) = inside;
+            *self.inside.lock() = inside;
             Ok(inside)
         })
     }
@@ -147,11 +147,11 @@ impl Peers for Seat {
     fn leave_stage<'a>(&'a self, machine: &'a mut Machine) -> BoxFuture<'a, Result<(), Stop>> {
         // A host that is still passing over the stages above its first has entered none.
         self.progress.send_modify(|progress| progress.position += progress.position % 2);
-        if std::mem::take(&mut *lock(&self.inside)) {
+        if std::mem::take(&mut *self.inside.lock()) {
             self.signal(Signal::Left(self.number));
         }
         Box::pin(async move {
-            if !std::mem::take(&mut *lock(&self.awaits_reload)) {
+            if !std::mem::take(&mut *self.awaits_reload.lock()) {
                 return Ok(());
             }
             let _parked = self.crew.slots.park(machine).await;
@@ -185,7 +185,7 @@ impl Peers for Seat {
                 shared.record.status == Status::Failed || since.is_none_or(|since| shared.started >= since)
             };
             for number in 0..self.number {
-                let mut earlier = lock(&self.crew.seats).get(number)?.clone();
+                let mut earlier = self.crew.seats.lock().get(number)?.clone();
                 if !has_answered(&earlier.borrow()) {
                     self.without_slot(async { earlier.wait_for(has_answered).await.is_ok() }).await;
                 }

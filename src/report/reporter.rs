@@ -1,8 +1,10 @@
 //! Listens to a run: keeps its records, shows them as they come, and ends with the summary and the files.
 
 use std::path::PathBuf;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError, Weak};
+use std::sync::{Arc, Weak};
 use std::time::Duration;
+
+use parking_lot::Mutex;
 
 use super::destinations::Destinations;
 use super::entries::{by_operation, entries};
@@ -86,7 +88,7 @@ impl Reporter {
 
     /// The hosts of the latest plan pass, grouped, with diffs, notes and failures.
     pub fn show_plan(&self) {
-        let mut state = self.state();
+        let mut state = self.state.lock();
         state.pause();
         state.plan_shown = true;
         let hosts = state.ledger.planned();
@@ -99,7 +101,7 @@ impl Reporter {
 
     /// Asks whether to execute the plan. Blocks.
     pub fn confirm(&self) -> Confirmation {
-        self.state().pause();
+        self.state.lock().pause();
         if !prompt::available() {
             return Confirmation::NoTerminal;
         }
@@ -113,10 +115,10 @@ impl Reporter {
     pub fn finish(&self, gate: Gate) -> u8 {
         // An interruption may have cut a prompt short.
         screen::step_aside(false);
-        if self.state().owes_plan() {
+        if self.state.lock().owes_plan() {
             self.show_plan();
         }
-        let mut state = self.state();
+        let mut state = self.state.lock();
         state.pause();
         state.ledger.report.gate = gate;
         state.ledger.close();
@@ -126,7 +128,7 @@ impl Reporter {
 
     /// Gives `read` the hosts of the latest plan pass.
     pub fn with_plan<T>(&self, read: impl FnOnce(&[&HostReport]) -> T) -> T {
-        read(&self.state().ledger.planned())
+        read(&self.state.lock().ledger.planned())
     }
 
     pub fn warn(&self, text: String) {
@@ -134,7 +136,7 @@ impl Reporter {
     }
 
     fn observe(&self, event: Event) {
-        let state = &mut *self.state();
+        let state = &mut *self.state.lock();
         if let Some(progress) = &mut state.progress {
             progress.observe(&event);
         }
@@ -147,10 +149,6 @@ impl Reporter {
         let mut page = Page::new(self.look);
         fill(&mut page);
         screen::write(self.stream, page.text());
-    }
-
-    fn state(&self) -> MutexGuard<'_, State> {
-        self.state.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }
 
@@ -213,7 +211,7 @@ fn animate(reporter: &Weak<Reporter>) {
     let colour = Stream::Stderr.look(false).colour;
     while let Some(reporter) = reporter.upgrade() {
         // Drawn under the lock, or a frame could follow the summary.
-        let state = reporter.state();
+        let state = reporter.state.lock();
         if let Some(frame) = state.progress.as_ref().and_then(|progress| progress.frame(colour, Stream::Stderr.size()?))
         {
             screen::show_progress(frame);

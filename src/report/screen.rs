@@ -1,10 +1,10 @@
 //! The process's stdout and stderr, shared between printed lines, the progress display and prompts.
 
 use std::io::{self, IsTerminal, Write};
-use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use console::Term;
 use indicatif::{ProgressBar, ProgressDrawTarget, ProgressStyle};
+use parking_lot::Mutex;
 
 use super::page::Look;
 
@@ -52,16 +52,12 @@ struct Screen {
 
 static SCREEN: Mutex<Screen> = Mutex::new(Screen { progress: None, held: None });
 
-fn screen() -> MutexGuard<'static, Screen> {
-    SCREEN.lock().unwrap_or_else(PoisonError::into_inner)
-}
-
 /// Prints text that is already safe, above the progress display.
 pub fn write(stream: Stream, text: &str) {
     if text.is_empty() {
         return;
     }
-    match &mut *screen() {
+    match &mut *SCREEN.lock() {
         Screen { held: Some(held), .. } => held.push((stream, text.to_owned())),
         Screen { progress: Some(progress), .. } => progress.suspend(|| stream.write(text)),
         _ => stream.write(text),
@@ -70,14 +66,14 @@ pub fn write(stream: Stream, text: &str) {
 
 /// Replaces the lines at the foot of the terminal.
 pub fn show_progress(text: String) {
-    let mut screen = screen();
+    let mut screen = SCREEN.lock();
     if screen.held.is_none() {
         screen.progress.get_or_insert_with(new_progress).set_message(text);
     }
 }
 
 pub fn clear_progress() {
-    if let Some(progress) = screen().progress.take() {
+    if let Some(progress) = SCREEN.lock().progress.take() {
         progress.finish_and_clear();
     }
 }
@@ -85,10 +81,10 @@ pub fn clear_progress() {
 /// Leaves the terminal to a prompt, or takes it back and prints what came meanwhile.
 pub fn step_aside(prompting: bool) {
     if prompting {
-        screen().held.get_or_insert_default();
+        SCREEN.lock().held.get_or_insert_default();
         clear_progress();
     } else {
-        for (stream, text) in screen().held.take().unwrap_or_default() {
+        for (stream, text) in SCREEN.lock().held.take().unwrap_or_default() {
             stream.write(&text);
         }
     }

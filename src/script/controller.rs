@@ -6,9 +6,10 @@ use std::io::{self, Read};
 use std::os::unix::fs::MetadataExt;
 use std::path::{Component, Path, PathBuf};
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, Mutex, PoisonError, Weak};
+use std::sync::{Arc, Weak};
 
 use bytes::Bytes;
+use parking_lot::Mutex;
 
 use super::once::OnceMap;
 use super::process::{Captured, Program};
@@ -115,12 +116,12 @@ impl Controller {
     /// Lets an inventory that is read again see new command output and new files. Scripts keep
     /// what they have read, so that their passes still agree.
     pub fn forget_outputs(&self) {
-        *self.afresh.lock().unwrap_or_else(PoisonError::into_inner) = Some(self.another(self.folder.clone()));
+        *self.afresh.lock() = Some(self.another(self.folder.clone()));
     }
 
     /// The controller that an inventory reads through.
     pub fn for_inventory(self: &Arc<Self>) -> Arc<Self> {
-        self.afresh.lock().unwrap_or_else(PoisonError::into_inner).clone().unwrap_or_else(|| self.clone())
+        self.afresh.lock().clone().unwrap_or_else(|| self.clone())
     }
 
     /// For what the controller itself keeps.

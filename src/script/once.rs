@@ -2,8 +2,9 @@
 
 use std::collections::HashMap;
 use std::hash::Hash;
-use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
+use std::sync::{Arc, OnceLock};
 
+use parking_lot::Mutex;
 use tokio::runtime::{Handle, RuntimeFlavor};
 
 pub struct OnceMap<K, V>(Mutex<HashMap<K, Arc<OnceLock<V>>>>);
@@ -16,12 +17,12 @@ impl<K, V> Default for OnceMap<K, V> {
 
 impl<K: Hash + Eq + Clone, V: Clone> OnceMap<K, V> {
     pub fn get(&self, key: &K) -> Option<V> {
-        self.cells().get(key)?.get().cloned()
+        self.0.lock().get(key)?.get().cloned()
     }
 
     /// Callers with the same key wait for the first; those with other keys do not.
     pub fn get_or_make(&self, key: &K, make: impl FnOnce() -> V) -> V {
-        let cell = self.cells().entry(key.clone()).or_default().clone();
+        let cell = self.0.lock().entry(key.clone()).or_default().clone();
         cell.get_or_init(make).clone()
     }
 
@@ -34,10 +35,6 @@ impl<K: Hash + Eq + Clone, V: Clone> OnceMap<K, V> {
     }
 
     pub fn keys(&self) -> Vec<K> {
-        self.cells().keys().cloned().collect()
-    }
-
-    fn cells(&self) -> MutexGuard<'_, HashMap<K, Arc<OnceLock<V>>>> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+        self.0.lock().keys().cloned().collect()
     }
 }

@@ -1,8 +1,7 @@
 //! Starting a shell as an identity, and saying why that failed.
 
-use std::sync::{Mutex, PoisonError};
-
 use memchr::memmem;
+use parking_lot::Mutex;
 use tokio::io::AsyncWriteExt;
 
 use super::Identity;
@@ -56,7 +55,7 @@ fn check_password(password: &Secret, target: &Target) -> Result<(), String> {
     if line_of(password).iter().any(|byte| b"\r\n\0".contains(byte)) {
         return Err("a sudo password cannot hold a line break or a NUL byte".to_owned());
     }
-    let rejected = REJECTED.lock().unwrap_or_else(PoisonError::into_inner);
+    let rejected = REJECTED.lock();
     if rejected.iter().any(|(host, tried)| host == target && tried == password) {
         return Err(WRONG_PASSWORD.to_owned());
     }
@@ -100,7 +99,7 @@ pub async fn sudo_with_password(
             let said = shell.streams.last_words().replace(&prompt, "");
             let is_wrong = prompts > 1 || said.contains("incorrect password");
             if is_wrong {
-                REJECTED.lock().unwrap_or_else(PoisonError::into_inner).push((target.clone(), password.clone()));
+                REJECTED.lock().push((target.clone(), password.clone()));
                 return Err(SudoFailure::Wrong(WRONG_PASSWORD.to_owned()));
             }
             let is_refusal = is_sent && !said.trim().is_empty();

@@ -3,10 +3,11 @@
 use std::borrow::Cow;
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::fmt;
-use std::sync::{LazyLock, PoisonError, RwLock};
+use std::sync::LazyLock;
 
 use base64::prelude::{BASE64_STANDARD_NO_PAD, Engine};
 use bytes::Bytes;
+use parking_lot::RwLock;
 
 /// Masking shorter text would garble output, and show the secret by where the gaps fall.
 const SHORTEST_MASKED: usize = 4;
@@ -26,7 +27,7 @@ impl Secret {
     pub fn new(bytes: impl Into<Bytes>) -> Self {
         let secret = Self(bytes.into());
         let text = String::from_utf8_lossy(&secret.0);
-        let mut mask = MASK.write().unwrap_or_else(PoisonError::into_inner);
+        let mut mask = MASK.write();
         text.lines().chain([text.as_ref()]).for_each(|part| mask.add(part.trim()));
         // The two encodings in which programs most often repeat what they were given.
         let json = serde_json::Value::from(text.trim()).to_string();
@@ -79,7 +80,7 @@ impl fmt::Debug for Secret {
 
 /// `text` without any secret that this process has loaded.
 pub fn redact(text: &str) -> Cow<'_, str> {
-    MASK.read().unwrap_or_else(PoisonError::into_inner).apply(text)
+    MASK.read().apply(text)
 }
 
 /// Plain text can hold a secret that an operation revealed or a host echoed.

@@ -4,7 +4,9 @@ mod sample;
 mod trace;
 
 use std::path::PathBuf;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::Arc;
+
+use parking_lot::Mutex;
 
 use super::launch::{Connecting, Launch, Purpose, default_script};
 use super::recording;
@@ -60,7 +62,7 @@ pub fn run(args: &CheckArgs) -> Result<u8, String> {
             Err(stop) => found.errors.push(stop.message().to_owned()),
         }
     }
-    let trace = trace.lock().unwrap_or_else(PoisonError::into_inner);
+    let trace = trace.lock();
     found.errors.extend(trace.failures());
     let is_in_doubt =
         is_evaluated && !found.errors.is_empty() && launch.run.project.controller.has_looked_into_stand_in();
@@ -81,7 +83,7 @@ pub fn run(args: &CheckArgs) -> Result<u8, String> {
 fn launch(args: &CheckArgs, trace: Arc<Mutex<Trace>>) -> Result<Launch, String> {
     let script = args.script.clone().unwrap_or_else(|| default_script(&args.selection));
     let replay = args.replay.as_deref().map(recording::load).transpose()?.unwrap_or_default();
-    let sink = Arc::new(move |event| trace.lock().unwrap_or_else(PoisonError::into_inner).note(event));
+    let sink = Arc::new(move |event| trace.lock().note(event));
     Launch::new(
         &args.selection,
         &Connecting::defaults()?,

@@ -13,7 +13,6 @@ use super::offers::{self, Offer};
 use super::password::Passwords;
 use super::settings::Settings;
 use super::{Client, LOGIN_LIMIT, publickey};
-use crate::sync::lock;
 
 const METHODS: [(MethodKind, &str); 3] = [
     (MethodKind::PublicKey, "pubkeyauthentication"),
@@ -68,7 +67,7 @@ impl<'a> Login<'a> {
         let mut offers = offers::gather(&client.keys, host).await.map_err(Failure::lasting)?;
         if host.key.is_none() {
             // Hosts of one fleet mostly take the same key.
-            let lucky = lock(&client.lucky_key);
+            let lucky = client.lucky_key.lock();
             offers.list.sort_by_key(|offer| offer.label != *lucky);
         }
         let mut methods: Vec<_> = METHODS.iter().filter(|(_, switch)| !host.is_off(switch)).map(|row| row.0).collect();
@@ -135,7 +134,7 @@ impl<'a> Login<'a> {
         tracing::debug!("{}: offering {}", self.host.alias, offer.label);
         let result = publickey::offer(link, self.host, &offer).await;
         match &result {
-            Ok(AuthResult::Success) => *lock(&self.client.lucky_key) = offer.label,
+            Ok(AuthResult::Success) => *self.client.lucky_key.lock() = offer.label,
             Ok(AuthResult::Failure { partial_success: true, .. }) => self.half_accepted.push(offer),
             Ok(AuthResult::Failure { remaining_methods, .. }) if !remaining_methods.is_empty() => {
                 self.tried.push(offer.label)

@@ -2,11 +2,10 @@
 
 use std::collections::HashMap;
 use std::hash::Hash;
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 
+use parking_lot::Mutex;
 use tokio::sync::OnceCell;
-
-use crate::sync::lock;
 
 pub struct Memo<K, V>(Mutex<HashMap<K, Arc<OnceCell<V>>>>);
 
@@ -25,7 +24,7 @@ impl<K: Eq + Hash, V: Clone> Memo<K, V> {
     /// As `get`, but a stored result that fails `is_fresh` is made again.
     pub async fn get_fresh(&self, key: K, is_fresh: impl FnOnce(&V) -> bool, work: impl Future<Output = V>) -> V {
         let cell = {
-            let mut cells = lock(&self.0);
+            let mut cells = self.0.lock();
             let cell = cells.entry(key).or_default();
             if cell.get().is_some_and(|value| !is_fresh(value)) {
                 *cell = Arc::default();

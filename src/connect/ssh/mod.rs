@@ -26,9 +26,10 @@ mod trust;
 mod wire;
 
 use std::io;
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 use std::time::Duration;
 
+use parking_lot::Mutex;
 use tokio::time::Instant;
 
 use super::{Backend, Channel, ConnectError, Options, SshTarget};

@@ -1,8 +1,8 @@
 //! Logging in with a password, or with answers to the server's questions.
 
 use std::collections::HashMap;
-use std::sync::Mutex;
 
+use parking_lot::Mutex;
 use russh::client::{AuthResult, KeyboardInteractiveAuthResponse as Response, Prompt};
 
 use super::ask;
@@ -10,7 +10,6 @@ use super::builtin::Link;
 use super::login::{Setback, answered};
 use super::settings::Settings;
 use crate::prompt;
-use crate::sync::lock;
 use crate::value::Secret;
 
 /// More rounds of questions than any real login has.
@@ -22,7 +21,7 @@ pub struct Remembered(Mutex<HashMap<String, Secret>>);
 
 impl Remembered {
     fn with<T>(&self, work: impl FnOnce(&mut HashMap<String, Secret>) -> T) -> T {
-        work(&mut lock(&self.0))
+        work(&mut self.0.lock())
     }
 }
 

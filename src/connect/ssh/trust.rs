@@ -2,8 +2,9 @@
 
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 
+use parking_lot::Mutex;
 use russh::keys::ssh_key::certificate::CertType;
 use russh::keys::ssh_key::public::KeyData;
 use russh::keys::{Certificate, HashAlg, PublicKey, PublicKeyOrCertificate};
@@ -12,7 +13,6 @@ use super::known_hosts::{self, Entry, KnownHosts, Marker};
 use super::settings::Settings;
 use super::{ask, pattern};
 use crate::event::{Event, Sink};
-use crate::sync::lock;
 
 pub struct Trust {
     files: Mutex<HashMap<PathBuf, KnownHosts>>,
@@ -100,7 +100,7 @@ impl Trust {
     }
 
     fn with_file<T>(&self, path: &Path, work: impl FnOnce(&mut KnownHosts) -> T) -> std::io::Result<T> {
-        let mut files = lock(&self.files);
+        let mut files = self.files.lock();
         match files.get_mut(path) {
             Some(file) if file.is_current() => Ok(work(file)),
             _ => Ok(work(files.entry(path.to_owned()).insert_entry(KnownHosts::load(path)?).into_mut())),

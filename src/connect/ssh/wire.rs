@@ -4,11 +4,12 @@ use std::io;
 use std::net::{IpAddr, ToSocketAddrs};
 use std::pin::Pin;
 use std::process::Stdio;
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 use std::task::{Context, Poll};
 use std::time::Duration;
 
 use futures_util::stream::{FuturesUnordered, StreamExt};
+use parking_lot::Mutex;
 use tokio::io::{AsyncRead, AsyncReadExt, AsyncWrite, ReadBuf};
 use tokio::net::TcpStream;
 use tokio::process::{Child, Command};
@@ -18,7 +19,6 @@ use tokio::time::{Instant, Sleep};
 use super::failure::{self, Failure};
 use super::settings::Settings;
 use crate::connect::process::ClosingPipe;
-use crate::sync::lock;
 
 /// russh runs no timer while it waits to write, so its keepalive misses a host that goes silent mid-upload.
 const LONGEST_STALL: Duration = Duration::from_secs(50);
@@ -86,7 +86,7 @@ impl Proxy {
         let logging = tokio::spawn(async move {
             let mut chunk = Vec::new();
             while let Ok(1..) = stderr.read_buf(&mut chunk).await {
-                let mut kept = lock(&kept);
+                let mut kept = kept.lock();
                 kept.append(&mut chunk);
                 let excess = kept.len().saturating_sub(PROXY_LOG_LIMIT);
                 kept.drain(..excess);
@@ -98,7 +98,7 @@ impl Proxy {
 
     pub async fn last_words(self) -> String {
         tokio::time::timeout(Duration::from_millis(500), self.logging).await.ok();
-        super::last_lines(&String::from_utf8_lossy(&lock(&self.log)))
+        super::last_lines(&String::from_utf8_lossy(&self.log.lock()))
     }
 }
 

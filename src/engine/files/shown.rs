@@ -1,16 +1,16 @@
 //! A change to a file as people see it: the attributes that differ, and a diff where that is safe.
 
 use std::collections::HashMap;
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 use std::time::Duration;
 
+use parking_lot::Mutex;
 use similar::TextDiff;
 
 use super::action::Foreseen;
 use super::node::FileNode;
 use crate::event::Change;
 use crate::shell::Kind;
-use crate::sync::lock;
 use crate::value::{Content, Digest, Map, Secret, Value, redact};
 
 /// Larger files are shown by size and hash.
@@ -28,7 +28,7 @@ type Edit = (String, Option<Digest>, Digest);
 impl Diffs {
     fn between(&self, target: &str, old: Option<&Content>, new: &Content) -> Option<Arc<str>> {
         let key = (target.to_owned(), old.map(Content::sha256), new.sha256());
-        let mut known = lock(&self.0);
+        let mut known = self.0.lock();
         known.entry(key).or_insert_with(|| unified(target, old, new)).clone()
     }
 }

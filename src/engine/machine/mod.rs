@@ -5,10 +5,11 @@ mod state;
 
 use std::collections::{BTreeMap, HashMap};
 use std::path::Path;
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 use std::time::Instant;
 
 use outage::Outage;
+use parking_lot::Mutex;
 pub use state::Lock;
 
 use super::context::{Context, Options, sudo_password};
@@ -21,7 +22,6 @@ use crate::event::Event;
 use crate::inventory::Host;
 use crate::script::api::{Fact, Named, Script};
 use crate::shell::{self, Account, HostState, Identity, Reply, Request, Session, StatePlace};
-use crate::sync::lock;
 use crate::value::Value;
 
 pub type Replies = Vec<Result<Reply, shell::Error>>;
@@ -115,11 +115,11 @@ impl Machine {
     }
 
     pub fn note_derived(&self, fact: &Arc<Named>) {
-        lock(&self.derived).insert(fact.key.clone(), fact.clone());
+        self.derived.lock().insert(fact.key.clone(), fact.clone());
     }
 
     pub fn derived_in(&self, family: &str) -> Vec<Arc<Named>> {
-        let derived = lock(&self.derived);
+        let derived = self.derived.lock();
         derived.values().filter(|fact| fact.is_in(family)).cloned().collect()
     }
 

@@ -2,7 +2,8 @@
 
 use std::collections::{BTreeMap, HashMap};
 use std::path::{Path, PathBuf};
-use std::sync::Mutex;
+
+use parking_lot::Mutex;
 
 use super::{Answer, FileRecord, HostRecord, Recording, UserRecord, fact_name, user_name};
 use crate::engine::facts::{FactKey, Gap, Reading};
@@ -11,7 +12,6 @@ use crate::engine::machine::Machine;
 use crate::engine::secrecy::SecretFiles;
 use crate::event::HostName;
 use crate::shell::{Account, Detail, Identity, Node, PathQuery, Reply, Request};
-use crate::sync::lock;
 use crate::value::{Digest, Value, redact};
 
 const READABLE_BY_OTHERS: u32 = 0o004;
@@ -37,7 +37,7 @@ pub struct Recorder {
 
 impl Recorder {
     fn with_user(&self, host: &HostName, identity: &Identity, note: impl FnOnce(&mut UserRecord)) {
-        note(lock(&self.hosts).entry(host.clone()).or_default().users.entry(user_name(identity)).or_default());
+        note(self.hosts.lock().entry(host.clone()).or_default().users.entry(user_name(identity)).or_default());
     }
 
     pub fn account(&self, host: &HostName, identity: &Identity, account: Option<Account>) {
@@ -45,7 +45,7 @@ impl Recorder {
     }
 
     pub fn debts(&self, host: &HostName, owed: &[String]) {
-        owed.clone_into(&mut lock(&self.hosts).entry(host.clone()).or_default().owed);
+        owed.clone_into(&mut self.hosts.lock().entry(host.clone()).or_default().owed);
     }
 
     pub fn fact(&self, host: &HostName, key: &FactKey, reading: &Reading) {
@@ -104,13 +104,13 @@ impl Recorder {
     }
 
     pub fn conceal(&self, secret_files: SecretFiles) {
-        lock(&self.secret_files).add(secret_files);
+        self.secret_files.lock().add(secret_files);
     }
 
     pub fn finish(&self) -> Recording {
         let (mut recording, mut places) = (Recording::default(), HashMap::new());
-        let secret_files = lock(&self.secret_files);
-        for (host, mut record) in std::mem::take(&mut *lock(&self.hosts)) {
+        let secret_files = self.secret_files.lock();
+        for (host, mut record) in std::mem::take(&mut *self.hosts.lock()) {
             for (path, answer) in record.users.values_mut().flat_map(|user| &mut user.files) {
                 let Answer::Value(Some(file)) = answer else { continue };
                 if secret_files.holds(path) {

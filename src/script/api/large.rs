@@ -1,11 +1,11 @@
 //! Spares making a large fact, such as all packages, anew for each operation that observes it.
 
 use std::collections::HashMap;
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 
 use mlua::{IntoLua, Lua};
+use parking_lot::Mutex;
 
-use crate::sync::lock;
 use crate::value::Value;
 
 /// The latest result for each fact, with what it was made from.
@@ -19,11 +19,11 @@ impl<T> Default for Latest<T> {
 
 impl<T: Clone> Latest<T> {
     pub fn get_or_make(&self, key: &Arc<str>, input: Value, make: impl FnOnce() -> mlua::Result<T>) -> mlua::Result<T> {
-        if let Some((_, known)) = lock(&self.0).get(key).filter(|(earlier, _)| *earlier == input) {
+        if let Some((_, known)) = self.0.lock().get(key).filter(|(earlier, _)| *earlier == input) {
             return Ok(known.clone());
         }
         let made = make()?;
-        lock(&self.0).insert(key.clone(), (input, made.clone()));
+        self.0.lock().insert(key.clone(), (input, made.clone()));
         Ok(made)
     }
 }
@@ -36,7 +36,7 @@ pub struct LargeFacts {
 
 impl LargeFacts {
     pub fn forget_tables(&self) {
-        lock(&self.tables.0).clear();
+        self.tables.0.lock().clear();
     }
 
     pub fn table(&self, lua: &Lua, key: &Arc<str>, value: &Value) -> mlua::Result<mlua::Value> {

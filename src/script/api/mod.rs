@@ -11,9 +11,10 @@ mod request;
 
 use std::collections::{BTreeSet, HashMap};
 use std::path::PathBuf;
-use std::sync::{Arc, Mutex, PoisonError, RwLock};
+use std::sync::Arc;
 
 use mlua::{FromLuaMulti, Function, IntoLuaMulti, Lua, Result, Table, Thread};
+use parking_lot::{Mutex, RwLock};
 
 pub use catalog::{Catalog, Folder};
 pub use fact::{Expectation, Fact, FactDefinition, FileQuery, Named, Selector};
@@ -69,7 +70,7 @@ impl Tags {
 
     /// A warning for each tag on the command line that no operation had.
     pub fn unused(&self) -> Vec<String> {
-        let seen = self.seen.lock().unwrap_or_else(PoisonError::into_inner);
+        let seen = self.seen.lock();
         let unused = self.only.iter().chain(&self.skipped).filter(|tag| !seen.contains(*tag));
         unused.map(|tag| format!("no operation has the tag `{tag}`{}", crate::text::suggestion(tag, &*seen))).collect()
     }
@@ -82,11 +83,11 @@ impl Project {
     }
 
     pub fn inventory(&self) -> Arc<Inventory> {
-        self.inventory.read().unwrap_or_else(PoisonError::into_inner).clone()
+        self.inventory.read().clone()
     }
 
     pub fn replace_inventory(&self, inventory: Arc<Inventory>) {
-        *self.inventory.write().unwrap_or_else(PoisonError::into_inner) = inventory;
+        *self.inventory.write() = inventory;
     }
 
     /// Finds a missing file or a syntax error without evaluating anything.
@@ -174,12 +175,11 @@ impl Script {
     }
 
     pub fn definition(&self, name: &Arc<str>) -> Result<Arc<FactDefinition>> {
-        let lock = || self.definitions.lock().unwrap_or_else(PoisonError::into_inner);
-        if let Some(known) = lock().get(name) {
+        if let Some(known) = self.definitions.lock().get(name) {
             return Ok(known.clone());
         }
         let definition = Arc::new(FactDefinition::new(&self.call("definition", (Folder::Facts.name(), &**name))?)?);
-        lock().insert(name.clone(), definition.clone());
+        self.definitions.lock().insert(name.clone(), definition.clone());
         Ok(definition)
     }
 

@@ -2,7 +2,7 @@
 
 use std::fmt;
 use std::path::PathBuf;
-use std::sync::{Arc, PoisonError};
+use std::sync::Arc;
 
 use mlua::{AnyUserData, Error, FromLua, Lua, Result, Table, Variadic};
 
@@ -135,7 +135,7 @@ fn add_catalog(lua: &Lua, native: &Table, project: &Arc<Project>) -> Result<()> 
     native.set("load", lua.create_function(load)?)?;
     let shared = project.clone();
     let saw_tag = move |_: &Lua, tag: String| {
-        shared.tags.seen.lock().unwrap_or_else(PoisonError::into_inner).insert(tag);
+        shared.tags.seen.lock().insert(tag);
         Ok(())
     };
     native.set("saw_tag", lua.create_function(saw_tag)?)

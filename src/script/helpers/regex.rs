@@ -1,10 +1,11 @@
 //! `regex`: regular expressions that match in linear time.
 
 use std::collections::HashMap;
-use std::sync::{Arc, LazyLock, Mutex, PoisonError};
+use std::sync::{Arc, LazyLock};
 
 use bytes::Bytes;
 use mlua::{Error, IntoLua, Lua, Result, Table};
+use parking_lot::Mutex;
 use regex::bytes::{Captures, Regex};
 
 use super::{define, plain_text};
@@ -28,7 +29,7 @@ impl<T> Recent<T> {
         pattern: &str,
         compile: impl FnOnce() -> std::result::Result<T, String>,
     ) -> std::result::Result<Arc<T>, String> {
-        let mut kept = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut kept = self.0.lock();
         if let Some(compiled) = kept.get(pattern) {
             return Ok(compiled.clone());
         }
