@@ -3,10 +3,12 @@
 
 mod cli;
 mod connect;
+mod document;
 mod engine;
 mod event;
 mod fleet;
 mod inventory;
+mod lua;
 mod prompt;
 mod reference;
 mod report;
@@ -14,7 +16,9 @@ mod saved_plan;
 mod script;
 mod secrets;
 mod shell;
+mod source;
 mod starter;
+mod template;
 mod text;
 mod value;
 

@@ -9,8 +9,8 @@ use console::{Alignment, measure_text_width, pad_str, style};
 use super::selection::Selection;
 use crate::connect::Target;
 use crate::inventory::{Host, Inventory};
+use crate::lua::Controller;
 use crate::report::{self, sanitize_line};
-use crate::script::Controller;
 use crate::text;
 use crate::value::{Map, Value};
 

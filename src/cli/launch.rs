@@ -14,8 +14,8 @@ use crate::engine::{Recorder, Replay, Run, Stop};
 use crate::event::{Event, Sink};
 use crate::fleet::Fleet;
 use crate::inventory::{Host, Inventory, Loader};
+use crate::lua::Controller;
 use crate::report::{EXIT_INTERRUPTED, print_warning};
-use crate::script::Controller;
 use crate::script::api::{Project, Tags};
 
 #[derive(clap::Args)]

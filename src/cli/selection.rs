@@ -5,8 +5,8 @@ use std::sync::Arc;
 
 use super::outputs::Named;
 use crate::inventory::{self, Loader, Overrides, Shard};
+use crate::lua::Controller;
 use crate::prompt;
-use crate::script::Controller;
 use crate::value::{Map, Value};
 
 #[derive(clap::Args)]

@@ -5,8 +5,8 @@ use mlua::{FromLua, Table};
 use super::facts::{Gap, View};
 use super::task::Task;
 use super::work::{Observation, Work, listed};
+use crate::lua::timed;
 use crate::script::api::{Fact, Step};
-use crate::script::timed;
 use crate::value::Value;
 
 /// How often `observe` may name further facts, having seen the last.

@@ -2,9 +2,9 @@
 
 use std::path::Path;
 
-use super::document::{self, Typing};
 use super::{ansible, files, lua};
-use crate::script::Controller;
+use crate::document::{self, Typing};
+use crate::lua::Controller;
 use crate::value::{Map, Value};
 
 pub fn read(path: &Path, controller: &Controller) -> Result<Map, String> {

@@ -4,9 +4,9 @@ use std::ffi::OsStr;
 use std::path::Path;
 
 use super::ansible::tree;
-use super::document::{self, Node};
 use super::draft::Draft;
-use crate::script::Program;
+use crate::document::{self, Node};
+use crate::lua::Program;
 use crate::text;
 
 pub fn read_program(draft: &mut Draft, path: &Path) -> Result<(), String> {

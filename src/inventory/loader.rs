@@ -6,7 +6,7 @@ use std::sync::Arc;
 use sha2::{Digest, Sha256};
 
 use super::{Host, Inventory, Overrides};
-use crate::script::Controller;
+use crate::lua::Controller;
 
 #[derive(Clone)]
 pub struct Loader {

@@ -5,7 +5,6 @@
 mod address;
 mod ansible;
 mod data_file;
-mod document;
 mod draft;
 mod dynamic;
 mod files;
@@ -28,7 +27,7 @@ use std::sync::Arc;
 
 use crate::connect::Target;
 use crate::event::HostName;
-use crate::script::Controller;
+use crate::lua::Controller;
 use crate::value::{Map, Value};
 
 pub use address::{parse_port, parse_user};

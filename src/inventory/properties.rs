@@ -5,9 +5,9 @@ use proptest::test_runner::RngSeed;
 
 use super::address::{self, Address};
 use super::ansible::{ini, jump_in, literal, tree};
-use super::document::{self, Typing};
 use super::draft::Draft;
 use super::{Inventory, Overrides, range, resolve};
+use crate::document::{self, Typing};
 use crate::value::{Map, Value};
 
 fn read_ini(text: &str) -> Result<Inventory, String> {

@@ -5,10 +5,10 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::ansible::{self, VAULT_HEADER};
-use super::document::{self, Typing};
 use super::draft::{ALL_ID, Draft, UNGROUPED_ID};
 use super::{dynamic, files, lua, range, terraform};
-use crate::script::Controller;
+use crate::document::{self, Typing};
+use crate::lua::Controller;
 use crate::text;
 
 const DEFAULT_FILE: &str = "inventory.lua";

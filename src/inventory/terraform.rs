@@ -5,9 +5,9 @@ use std::ffi::OsString;
 use std::path::Path;
 
 use super::ansible::tree::Tree;
-use super::document::Node;
 use super::draft::{ALL_ID, Draft};
 use super::{dynamic, target};
+use crate::document::Node;
 use crate::value::{Map, Secret, Value};
 
 const PROGRAM_VARIABLE: &str = "DEPLOY_TERRAFORM";

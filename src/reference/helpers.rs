@@ -59,7 +59,7 @@ fn declared(text: &'static str) -> impl Iterator<Item = Helper> {
 #[cfg(test)]
 mod tests {
     use super::super::{Reference, inspecting, luacats};
-    use crate::script::HELPER_NAMES;
+    use crate::lua::HELPER_NAMES;
 
     #[test]
     fn every_global_of_a_script_has_a_type() {

@@ -13,8 +13,9 @@ use std::sync::Arc;
 use mlua::IntoLuaMulti;
 use serde::Serialize;
 
+use crate::lua::{Controller, timed};
 use crate::script::api::{Folder, Project, Script, Tags};
-use crate::script::{Controller, role_files, timed};
+use crate::script::role_files;
 use crate::value::Value;
 
 #[derive(Serialize)]

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use super::helpers::{Helper, helpers, script_helpers};
 use super::{Argument, Entry, Kind, Reference};
-use crate::script::for_ansible_module;
+use crate::lua::for_ansible_module;
 use crate::text::suggestion;
 
 const WIDTH: usize = 80;

@@ -1,9 +1,7 @@
 //! The data that passes between inventories, scripts, facts and reports.
 
-mod allowance;
 mod content;
 mod json;
-mod lua;
 mod secret;
 
 use std::collections::BTreeMap;
@@ -16,7 +14,6 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use bytes::Bytes;
 
 pub use content::{Content, Digest};
-pub use lua::list_marker;
 pub use secret::{Secret, quotes_secret, redact, without_quotes_from};
 
 pub type Map = BTreeMap<String, Value>;

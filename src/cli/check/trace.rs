@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use crate::event::{Event, HostName, HostOutcome};
 use crate::report::host_list;
-use crate::script::Source;
+use crate::source::Source;
 
 const MOST_NAMED: usize = 8;
 

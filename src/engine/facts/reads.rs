@@ -10,8 +10,8 @@ use super::wants::WantedFact;
 use super::{FactKey, Gap, Reading, Traits, Wants};
 use crate::engine::command::{self, output_value, tail};
 use crate::engine::context::Context;
+use crate::lua::timed;
 use crate::script::api::{FactDefinition, Named, Script};
-use crate::script::timed;
 use crate::shell::{Identity, Output, PathQuery, Request, quote};
 use crate::value::Value;
 

@@ -12,8 +12,8 @@ use crate::engine::peers::{self, Peers, Stage};
 use crate::engine::site::Site;
 use crate::engine::task::Task;
 use crate::engine::{Run, Stop};
+use crate::lua::set_scouting;
 use crate::script::api::{Fact, Reading, Request, Script, Setting};
-use crate::script::set_scouting;
 use crate::value::{Unknown, Value};
 
 /// What is still wanted after these is left to the evaluation that counts.

@@ -13,7 +13,7 @@ use crate::engine::forecast::Forecast;
 use crate::engine::machine::Lock;
 use crate::engine::task::Task;
 use crate::engine::work::Deed;
-use crate::script::timed;
+use crate::lua::timed;
 use crate::shell::{self, Command, Reply, Request};
 use crate::value::Value;
 

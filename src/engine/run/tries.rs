@@ -9,7 +9,7 @@ use crate::engine::command::output_value;
 use crate::engine::forecast::Forecast;
 use crate::engine::task::Task;
 use crate::event::EVERY_TIME;
-use crate::script::timed;
+use crate::lua::timed;
 use crate::text::count;
 use crate::value::Value;
 

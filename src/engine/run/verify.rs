@@ -13,8 +13,8 @@ use crate::engine::facts::{Gap, View};
 use crate::engine::forecast::{Expected, Forecast};
 use crate::engine::work::{Tense, Work, default_reason, listed, shown_change};
 use crate::event::{Action, Change};
+use crate::lua::timed;
 use crate::script::api::Selector;
-use crate::script::timed;
 use crate::value::Value;
 
 /// The second look at a step.

@@ -4,7 +4,7 @@
 use std::sync::Arc;
 
 use super::add_hosts;
-use crate::inventory::document::{Kind, Node};
+use crate::document::{Kind, Node};
 use crate::inventory::draft::{Draft, GroupId};
 use crate::inventory::listing;
 use crate::text;

@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use crate::inventory::document::{Kind, Node, VAULT_ADVICE};
+use crate::document::{Kind, Node, VAULT_ADVICE};
 use crate::inventory::target::is_password;
 use crate::value::{Map, Secret, Value};
 

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use crate::inventory::document::{self, Typing};
+use crate::document::{self, Typing};
 use crate::inventory::draft::Draft;
 use crate::inventory::files;
 use crate::value::Map;

@@ -6,7 +6,7 @@ use mlua::{Error, FromLua, IntoLua, Lua, Result, Table};
 
 use crate::inventory::draft::{ALL, Draft};
 use crate::inventory::{Host, Overrides, dynamic, resolve, source, terraform};
-use crate::script::Controller;
+use crate::lua::Controller;
 use crate::value::{Map, Value};
 
 #[derive(Default)]

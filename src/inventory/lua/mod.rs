@@ -10,7 +10,7 @@ use mlua::{FromLua, Lua};
 
 use super::draft::Draft;
 use super::files;
-use crate::script::{self, Controller};
+use crate::lua::{Controller, describe, load_file, new_state, timed};
 use crate::value::Value;
 
 pub fn read(path: &Path, controller: &Arc<Controller>) -> Result<Draft, String> {
@@ -40,14 +40,14 @@ fn controller_beside(path: &Path, controller: &Controller) -> Arc<Controller> {
 
 fn evaluate(path: &Path, controller: &Arc<Controller>) -> Result<(Lua, mlua::Value), String> {
     let run = || {
-        let lua = script::new_state(controller)?;
+        let lua = new_state(controller)?;
         helpers::install(&lua, controller)?;
         let path = controller.folder().join(path.file_name().unwrap_or_default());
-        let file = script::load_file(&lua, &path)?;
-        let returned = script::timed(&lua, || file.call(()))?;
+        let file = load_file(&lua, &path)?;
+        let returned = timed(&lua, || file.call(()))?;
         Ok((lua, returned))
     };
-    run().map_err(|error| without_passwords(&script::describe(controller, &error, None)))
+    run().map_err(|error| without_passwords(&describe(controller, &error, None)))
 }
 
 /// An error quotes its source line, and a password there is not known as a secret until the file has run.

@@ -9,7 +9,7 @@ use mlua::{Function, Lua};
 use rust_embed::Embed;
 use walkdir::WalkDir;
 
-use crate::script::{load_builtin, load_file};
+use crate::lua::{load_builtin, load_file};
 
 #[derive(Embed)]
 #[folder = "operations/"]

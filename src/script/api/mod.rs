@@ -21,10 +21,12 @@ pub use fact::{Expectation, Fact, FactDefinition, FileQuery, Named, Selector};
 pub use native::{Refusal, fingerprint};
 pub use request::{Call, Reading, Request, Step};
 
-use super::limits::line_of_growth;
-use super::{Controller, Source, describe, load_builtin, load_file, new_state, set_global_resolver};
 use crate::event::Sink;
 use crate::inventory::{Host, Inventory};
+use crate::lua::limits::line_of_growth;
+use crate::lua::{Controller, describe, load_builtin, load_file, new_state, set_global_resolver};
+use crate::source::Source;
+use crate::template::Templates;
 use crate::value::Value;
 
 macro_rules! lua_parts {
@@ -51,6 +53,7 @@ const PARTS: &[(&str, &str)] = &lua_parts!(
 pub struct Project {
     pub controller: Arc<Controller>,
     pub catalog: Catalog,
+    pub templates: Templates,
     pub script: PathBuf,
     pub tags: Tags,
     inventory: RwLock<Arc<Inventory>>,
@@ -79,7 +82,8 @@ impl Tags {
 impl Project {
     pub fn new(controller: Arc<Controller>, script: PathBuf, tags: Tags, inventory: Arc<Inventory>) -> Arc<Self> {
         let catalog = Catalog::new(controller.folder());
-        Arc::new(Self { controller, catalog, script, tags, inventory: RwLock::new(inventory) })
+        let templates = Templates::new(controller.clone());
+        Arc::new(Self { controller, catalog, templates, script, tags, inventory: RwLock::new(inventory) })
     }
 
     pub fn inventory(&self) -> Arc<Inventory> {

@@ -8,8 +8,8 @@ use mlua::{AnyUserData, Error, FromLua, Lua, Result, Table, Variadic};
 
 use super::{Fact, Folder, Project, Setting};
 use crate::event::Event;
+use crate::lua::{caller, callers};
 use crate::script::template::{self, FactRead, Rendered, Scope};
-use crate::script::{caller, callers};
 use crate::value::{Content, Digest, Secret, Unknown, Value};
 use crate::{shell, text};
 
@@ -180,7 +180,7 @@ fn add_templates(lua: &Lua, native: &Table, project: &Arc<Project>, setting: &Se
             trim_blocks: options.get("trim_blocks").is_truthy(),
             lstrip_blocks: options.get("lstrip_blocks").is_truthy(),
         };
-        Ok(match template::render(&project.controller, &path, scope).map_err(Error::runtime)? {
+        Ok(match template::render(&project.templates, &path, scope).map_err(Error::runtime)? {
             Rendered::Done(content) => (Some(content), Value::Nil),
             Rendered::NeedsUnknown => (None, Value::Nil),
             Rendered::Needs(reads) => (None, Value::list(reads.into_iter().map(needed_read))),

@@ -7,10 +7,12 @@ use mlua::{FromLuaMulti, IntoLuaMulti, Variadic};
 use super::globals::Use;
 use super::tokens::{Item, Kind, Token, items};
 use super::{ANY_GLOBAL, Checker};
+use crate::lua::errors::at_line;
+use crate::lua::helpers::find_module;
+use crate::lua::{describe, state, timed};
 use crate::script::api::Folder;
-use crate::script::errors::at_line;
-use crate::script::helpers::find_module;
-use crate::script::{Source, describe, role_files, state, template, timed};
+use crate::script::role_files;
+use crate::source::Source;
 use crate::text::nearest;
 
 impl Checker<'_> {
@@ -108,7 +110,7 @@ impl Checker<'_> {
         let mut places = folders.iter().map(|folder| self.controller.locate(&folder.join(path)));
         match places.clone().find(|place| place.symlink_metadata().is_ok()) {
             Some(found) if operation == "files.template" && self.found.templates.insert(found.clone()) => {
-                template::compile(self.controller, &found).err().into_iter().for_each(|why| self.error(why));
+                self.script.project.templates.compile(&found).err().into_iter().for_each(|why| self.error(why));
             }
             Some(_) => {}
             None => {

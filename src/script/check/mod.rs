@@ -12,9 +12,10 @@ use std::path::{Path, PathBuf};
 use walkdir::WalkDir;
 
 use super::api::{Folder, Script};
-use super::helpers::find_module;
-use super::{Controller, describe, load_file, role_files, template, timed};
-use crate::script::Source;
+use super::role_files;
+use crate::lua::helpers::find_module;
+use crate::lua::{Controller, describe, load_file, timed};
+use crate::source::Source;
 use globals::Use;
 
 const DEEPEST_TEMPLATE: usize = 6;
@@ -131,7 +132,7 @@ impl Checker<'_> {
         let walks = walks.into_iter().map(|(top, depth)| WalkDir::new(top).max_depth(depth).sort_by_file_name());
         for path in walks.flatten().flatten().map(walkdir::DirEntry::into_path) {
             if path.extension().is_some_and(|ending| ending == "j2") && self.found.templates.insert(path.clone()) {
-                self.found.warnings.extend(template::compile(self.controller, &path).err());
+                self.found.warnings.extend(self.script.project.templates.compile(&path).err());
             }
         }
     }

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use crate::script::lexer::{code_only, is_name};
+use crate::lua::lexer::{code_only, is_name};
 
 const LONG_SYMBOLS: [&str; 7] = ["...", "..", "::", "==", "~=", "<=", ">="];
 
@@ -111,7 +111,7 @@ proptest::proptest! {
             proptest::prop_assert_eq!(token.text, &source[token.span.clone()]);
         }
         for used in super::globals::uses(&tokens) {
-            proptest::prop_assert!(crate::script::errors::line_of(&source, used.line).contains(used.path[0]));
+            proptest::prop_assert!(crate::lua::errors::line_of(&source, used.line).contains(used.path[0]));
         }
     }
 }

@@ -1,34 +1,17 @@
-//! Jinja templates, as Ansible and pyinfra users have them.
+//! A template rendered for a host.
 
-mod advice;
-mod data;
-mod environment;
-mod errors;
-mod filters;
-mod formats;
-mod nesting;
-mod rewrite;
 mod scope;
 #[cfg(test)]
 mod tests;
 
-use std::io::{self, Write};
 use std::path::Path;
 use std::sync::Arc;
 
-use super::Controller;
 use crate::event::HostName;
 use crate::inventory::{Host, Inventory};
+use crate::template::{Rendering, Templates, Whitespace};
 use crate::value::{Content, Value};
-pub(super) use environment::Environments;
-use environment::Whitespace;
-use rewrite::Header;
-use scope::Rendering;
-
-const LARGEST_OUTPUT: usize = 64 << 20;
-/// For the filters written here: Jinja's fuel pays for their result only once it exists.
-const MOST_ITEMS: usize = 2_000_000;
-const TOO_LARGE: &str = "this value is too large; look at the loop or the `*` that builds it";
+use scope::Names;
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct FactRead {
@@ -60,76 +43,42 @@ pub enum Rendered {
 }
 
 /// A relative `path` starts at the script's folder.
-pub fn render(controller: &Controller, path: &Path, scope: Scope) -> Result<Rendered, String> {
-    let name = controller.name(&controller.locate(path));
-    let header = controller.templates.header(controller, &name)?;
-    let environment = controller.templates.environment(controller, whitespace(&header, &scope));
-    let rendering = Rendering::new(scope);
-    let mut output = Capped::default();
-    let result = environment
-        .get_template(&name)
-        .and_then(|template| template.render_captured_to(scope::root(&rendering), &mut output).map(drop));
+pub fn render(templates: &Templates, path: &Path, scope: Scope) -> Result<Rendered, String> {
+    let whitespace = Whitespace { trim_blocks: scope.trim_blocks, lstrip_blocks: scope.lstrip_blocks };
+    let host = scope.host.clone();
+    let rendering = Rendering::new(move |name| in_place_of(name, &host).map(|instead| format!("write `{instead}`")));
+    let names = Names::new(scope, rendering.clone());
+    let content = templates.render(path, whitespace, names.root(), &rendering);
 
     // With a stand-in for a value, neither the output nor an error means anything.
-    let trace = std::mem::take(&mut *rendering.trace());
-    if trace.used_unknown {
-        return Ok(Rendered::NeedsUnknown);
-    } else if !trace.needs.is_empty() {
-        return Ok(Rendered::Needs(trace.needs));
-    } else if output.overflowed {
-        return Err(format!("{name}: the template gives more than {} MB; look at its loops", LARGEST_OUTPUT >> 20));
-    }
-    result.map_err(|error| errors::describe(controller, &name, &error, &trace))?;
-
-    let text = String::from_utf8_lossy(&output.bytes);
-    if let Some(why) = trace.unusable.filter(|_| text.contains("<invalid value")) {
-        return Err(format!("{name}: {why}"));
-    }
-    let content = Content::from_bytes(if header.crlf {
-        text.replace("\r\n", "\n").replace('\n', "\r\n")
-    } else {
-        text.into_owned()
-    });
-    Ok(Rendered::Done(if trace.secrets.is_empty() { content } else { content.into_secret() }))
-}
-
-/// Finds a syntax error without rendering anything.
-pub fn compile(controller: &Controller, path: &Path) -> Result<(), String> {
-    let name = controller.name(&controller.locate(path));
-    controller.templates.header(controller, &name)?;
-    let environment =
-        controller.templates.environment(controller, Whitespace { trim_blocks: false, lstrip_blocks: false });
-    let compiled = environment.get_template(&name).map(drop);
-    compiled.map_err(|error| errors::describe(controller, &name, &error, &Default::default()))
-}
-
-fn whitespace(header: &Header, scope: &Scope) -> Whitespace {
-    Whitespace {
-        trim_blocks: header.trim_blocks.unwrap_or(scope.trim_blocks),
-        lstrip_blocks: header.lstrip_blocks.unwrap_or(scope.lstrip_blocks),
+    match names.take_needs() {
+        _ if rendering.used_unknown() => Ok(Rendered::NeedsUnknown),
+        needs if !needs.is_empty() => Ok(Rendered::Needs(needs)),
+        _ => content.map(Rendered::Done),
     }
 }
 
-#[derive(Default)]
-struct Capped {
-    bytes: Vec<u8>,
-    overflowed: bool,
-}
-
-impl Write for Capped {
-    fn write(&mut self, more: &[u8]) -> io::Result<usize> {
-        if self.bytes.len() + more.len() > LARGEST_OUTPUT {
-            self.overflowed = true;
-            return Err(io::ErrorKind::FileTooLarge.into());
-        }
-        self.bytes.write(more)
+/// Ansible has a host's data and facts among a template's names.
+fn in_place_of(name: &str, host: &Host) -> Option<String> {
+    if host.data.as_map().is_some_and(|data| data.contains_key(name)) {
+        return Some(format!("host.data.{name}"));
     }
-
-    fn flush(&mut self) -> io::Result<()> {
-        Ok(())
-    }
-}
-
-fn invalid(message: impl Into<String>) -> minijinja::Error {
-    minijinja::Error::new(minijinja::ErrorKind::InvalidOperation, message.into())
+    let instead = match name {
+        "inventory_hostname" => "host.name",
+        "group_names" => "host.groups",
+        "groups" => "inventory.group('web')",
+        "hostvars" => "inventory.host(name).data",
+        "ansible_hostname" | "ansible_nodename" | "ansible_fqdn" => "host.get(facts.server.hostname())",
+        "ansible_default_ipv4" | "ansible_all_ipv4_addresses" => "host.get(facts.server.network())",
+        "ansible_memtotal_mb" => "host.get(facts.server.memory())",
+        "ansible_processor_vcpus" | "ansible_processor_cores" => "host.get(facts.server.cpu())",
+        "ansible_facts"
+        | "ansible_os_family"
+        | "ansible_architecture"
+        | "ansible_distribution"
+        | "ansible_distribution_release"
+        | "ansible_distribution_version" => "host.get(facts.server.os())",
+        _ => return None,
+    };
+    Some(instead.to_owned())
 }

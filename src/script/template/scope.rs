@@ -4,84 +4,64 @@ use std::collections::{HashMap, HashSet};
 use std::fmt;
 use std::sync::Arc;
 
-use bytes::Bytes;
 use minijinja::value::{Enumerator, Object, ObjectRepr, from_args};
 use minijinja::{Error, ErrorKind, State, Value as Jinja};
-use parking_lot::{Mutex, MutexGuard};
+use parking_lot::Mutex;
 
-use super::data::{unwrap, wrap};
-use super::{FactRead, Scope, invalid};
+use super::{FactRead, Scope};
 use crate::event::HostName;
 use crate::inventory::Host;
+use crate::template::{Rendering, invalid, unwrap, wrap};
 use crate::text::suggestion;
-use crate::value::{Map, Value};
+use crate::value::Value;
 
 const HOST_FIELDS: &[&str] = &["data", "groups", "name"];
+const SECRET_IN_FACT: &str = "a secret cannot be a fact's argument, since it would show in the process list";
 
-/// One run through a template.
-pub struct Rendering {
+/// For one run through a template.
+pub struct Names {
     scope: Scope,
+    rendering: Arc<Rendering>,
     /// Places in `scope.facts`.
     answers: HashMap<HostName, Vec<usize>>,
-    trace: Mutex<Trace>,
+    needs: Mutex<Needs>,
 }
 
-/// What a rendering touched.
+/// Facts that the template asked for and `scope.facts` does not have.
 #[derive(Default)]
-pub struct Trace {
-    pub secrets: HashSet<Bytes>,
-    pub used_unknown: bool,
-    pub unusable: Option<String>,
-    pub needs: Vec<FactRead>,
-    needed_from: HashSet<HostName>,
-    pub misses: Vec<Miss>,
-    /// Ansible has its keys among a template's names, so an error points to them.
-    pub host_data: Value,
+struct Needs {
+    reads: Vec<FactRead>,
+    hosts: HashSet<HostName>,
 }
 
-/// A name that was not there, and those that were.
-pub struct Miss {
-    pub name: String,
-    pub among: Arc<Map>,
-    pub and: &'static [&'static str],
-}
-
-impl Rendering {
-    pub fn new(scope: Scope) -> Arc<Self> {
+impl Names {
+    pub fn new(scope: Scope, rendering: Arc<Rendering>) -> Arc<Self> {
         let mut answers = HashMap::<_, Vec<_>>::new();
         for (place, (read, _)) in scope.facts.iter().enumerate() {
             answers.entry(read.host.clone()).or_default().push(place);
         }
-        let trace = Mutex::new(Trace { host_data: scope.host.data.clone(), ..Trace::default() });
-        Arc::new(Self { scope, answers, trace })
+        Arc::new(Self { scope, rendering, answers, needs: Mutex::default() })
     }
 
-    pub fn trace(&self) -> MutexGuard<'_, Trace> {
-        self.trace.lock()
+    pub fn root(self: &Arc<Self>) -> Jinja {
+        Jinja::from_object(Root(self.clone()))
     }
 
-    pub fn missed(&self, name: &str, among: Arc<Map>, and: &'static [&'static str]) -> Option<Jinja> {
-        const REMEMBERED: usize = 64;
-        let misses = &mut self.trace().misses;
-        misses.retain(|miss| miss.name != name);
-        if misses.len() == REMEMBERED {
-            misses.remove(0);
-        }
-        misses.push(Miss { name: name.to_owned(), among, and });
-        None
+    pub fn take_needs(&self) -> Vec<FactRead> {
+        std::mem::take(&mut self.needs.lock().reads)
     }
 
     fn read(self: &Arc<Self>, read: FactRead) -> Jinja {
         let mut answers = self.answers.get(&read.host).into_iter().flatten().map(|place| &self.scope.facts[*place]);
         if let Some((_, value)) = answers.find(|(answered, _)| *answered == read) {
-            return wrap(value, self);
+            return wrap(value, &self.rendering);
         }
         // Going on lets a loop ask for one fact of all its hosts at once. Any other read may lie in
         // a branch that the real answer will not take.
-        let mut trace = self.trace();
-        let is_same_fact = trace.needs.first().is_none_or(|first| first.fact == read.fact && first.args == read.args);
-        if is_same_fact && trace.needed_from.insert(read.host.clone()) {
-            trace.needs.push(read);
+        let mut needs = self.needs.lock();
+        let is_same_fact = needs.reads.first().is_none_or(|first| first.fact == read.fact && first.args == read.args);
+        if is_same_fact && needs.hosts.insert(read.host.clone()) {
+            needs.reads.push(read);
         }
         Jinja::from_object(Pending)
     }
@@ -95,18 +75,14 @@ impl Rendering {
     }
 }
 
-impl fmt::Debug for Rendering {
+impl fmt::Debug for Names {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
-        out.write_str("rendering")
+        out.write_str("names")
     }
 }
 
-pub fn root(rendering: &Arc<Rendering>) -> Jinja {
-    Jinja::from_object(Root(rendering.clone()))
-}
-
 #[derive(Debug)]
-struct Root(Arc<Rendering>);
+struct Root(Arc<Names>);
 
 impl Object for Root {
     fn get_value(self: &Arc<Self>, key: &Jinja) -> Option<Jinja> {
@@ -114,19 +90,19 @@ impl Object for Root {
     }
 
     fn get_value_by_str(self: &Arc<Self>, name: &str) -> Option<Jinja> {
-        let rendering = &self.0;
-        let data = if let Value::Map(data) = &rendering.scope.data { data.clone() } else { Arc::default() };
+        let names = &self.0;
+        let data = if let Value::Map(data) = &names.scope.data { data.clone() } else { Arc::default() };
         match (data.get(name), name) {
-            (Some(value), _) => Some(wrap(value, rendering)),
-            (_, "host") => Some(rendering.host(&rendering.scope.host)),
-            (_, "inventory") => Some(Jinja::from_object(InventoryView(rendering.clone()))),
+            (Some(value), _) => Some(wrap(value, &names.rendering)),
+            (_, "host") => Some(names.host(&names.scope.host)),
+            (_, "inventory") => Some(Jinja::from_object(InventoryView(names.clone()))),
             (_, "facts") => Some(Jinja::from_object(Fact::default())),
-            _ => rendering.missed(name, data, &["host", "inventory", "facts"]),
+            _ => names.rendering.missed(name, data, &["host", "inventory", "facts"]),
         }
     }
 }
 
-struct HostView(Arc<Host>, Arc<Rendering>);
+struct HostView(Arc<Host>, Arc<Names>);
 
 impl fmt::Debug for HostView {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
@@ -136,12 +112,12 @@ impl fmt::Debug for HostView {
 
 impl Object for HostView {
     fn get_value(self: &Arc<Self>, key: &Jinja) -> Option<Jinja> {
-        let Self(host, rendering) = &**self;
+        let Self(host, names) = &**self;
         match key.as_str()? {
             "name" => Some(Jinja::from(&*host.name)),
-            "data" => Some(wrap(&host.data, rendering)),
+            "data" => Some(wrap(&host.data, &names.rendering)),
             "groups" => Some(host.groups.iter().map(|group| Jinja::from(&**group)).collect()),
-            other => rendering.missed(other, Arc::default(), HOST_FIELDS),
+            other => names.rendering.missed(other, Arc::default(), HOST_FIELDS),
         }
     }
 
@@ -150,7 +126,7 @@ impl Object for HostView {
     }
 
     fn call_method(self: &Arc<Self>, _: &mut State, method: &str, args: &[Jinja]) -> Result<Jinja, Error> {
-        let Self(host, rendering) = &**self;
+        let Self(host, names) = &**self;
         match method {
             "in_group" => {
                 let (group,): (&str,) = from_args(args)?;
@@ -160,12 +136,8 @@ impl Object for HostView {
                 let (fact,): (&Jinja,) = from_args(args)?;
                 let fact = fact.downcast_object_ref::<Fact>().filter(|fact| fact.path.len() == 2);
                 let fact = fact.ok_or_else(|| invalid("`get` takes a fact, as in `host.get(facts.server.os())`"))?;
-                refuse_secrets(&fact.args, &rendering.trace())?;
-                Ok(rendering.read(FactRead {
-                    host: host.name.clone(),
-                    fact: fact.path.join("."),
-                    args: fact.args.clone(),
-                }))
+                refuse_secrets(&fact.args, &names.rendering)?;
+                Ok(names.read(FactRead { host: host.name.clone(), fact: fact.path.join("."), args: fact.args.clone() }))
             }
             _ => Err(no_method("a host", method, &["get", "in_group"])),
         }
@@ -181,12 +153,9 @@ impl Object for HostView {
 }
 
 /// A fact's arguments end up in a command line.
-fn refuse_secrets(args: &[Value], trace: &Trace) -> Result<(), Error> {
-    let shows_secret = |value: &Value| {
-        let holds = |text, secret: &Bytes| !secret.is_empty() && memchr::memmem::find(text, secret).is_some();
-        value.as_bytes().is_some_and(|text| trace.secrets.iter().any(|secret| holds(text, secret)))
-    };
-    if args.iter().any(|arg| arg.any(&shows_secret)) { Err(invalid(super::errors::SECRET_IN_FACT)) } else { Ok(()) }
+fn refuse_secrets(args: &[Value], rendering: &Rendering) -> Result<(), Error> {
+    let shows_secret = |value: &Value| value.as_bytes().is_some_and(|text| rendering.shows_secret(text));
+    if args.iter().any(|arg| arg.any(&shows_secret)) { Err(rendering.refuse(SECRET_IN_FACT)) } else { Ok(()) }
 }
 
 fn no_method(owner: &str, method: &str, methods: &[&str]) -> Error {
@@ -195,7 +164,7 @@ fn no_method(owner: &str, method: &str, methods: &[&str]) -> Error {
 }
 
 #[derive(Debug)]
-struct InventoryView(Arc<Rendering>);
+struct InventoryView(Arc<Names>);
 
 impl Object for InventoryView {
     fn repr(self: &Arc<Self>) -> ObjectRepr {
@@ -205,7 +174,7 @@ impl Object for InventoryView {
     fn get_value(self: &Arc<Self>, key: &Jinja) -> Option<Jinja> {
         match key.as_str()? {
             "hosts" => Some(self.0.hosts(self.0.scope.inventory.hosts())),
-            other => self.0.missed(other, Arc::default(), &["hosts", "group", "host"]),
+            other => self.0.rendering.missed(other, Arc::default(), &["hosts", "group", "host"]),
         }
     }
 
@@ -274,12 +243,4 @@ impl Object for Pending {
     fn call_method(self: &Arc<Self>, _: &mut State, _: &str, _: &[Jinja]) -> Result<Jinja, Error> {
         Ok(Jinja::from_object(Self))
     }
-}
-
-/// Whether it is one of the objects above that have fields.
-pub fn is_view(value: &Jinja) -> bool {
-    value.downcast_object_ref::<HostView>().is_some()
-        || value.downcast_object_ref::<InventoryView>().is_some()
-        || value.downcast_object_ref::<Fact>().is_some()
-        || value.downcast_object_ref::<Pending>().is_some()
 }

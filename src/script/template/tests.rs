@@ -1,15 +1,15 @@
 use std::fs;
 
-use proptest::prelude::*;
 use tempfile::TempDir;
 
 use super::*;
 use crate::inventory::Overrides;
+use crate::lua::Controller;
 use crate::value::{Secret, Unknown};
 
 const INVENTORY: &str = r#"return { web = { { "web1", ip = "10.0.0.1" }, "web2", port = 80 }, db = { "db1" } }"#;
 
-struct Project(TempDir, Arc<Controller>, Scope);
+struct Project(TempDir, Templates, Scope);
 
 impl Project {
     fn new() -> Self {
@@ -23,7 +23,7 @@ impl Project {
         let data = serde_json::from_str(data).unwrap();
         Self(
             folder,
-            controller,
+            Templates::new(controller),
             Scope { host, inventory, data, facts: vec![], trim_blocks: false, lstrip_blocks: false },
         )
     }
@@ -296,20 +296,4 @@ fn templates_that_never_end_are_refused() {
         ("{{ ([x * 99999] * 99999) | to_json }}", "too large"),
         ("{% for i in range(99999) %}{% for j in range(99999) %}{% endfor %}{% endfor %}", "steps"),
     ]);
-}
-
-proptest! {
-    #![proptest_config(ProptestConfig { rng_seed: proptest::test_runner::RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::default() })]
-
-    #[test]
-    fn rewriting_keeps_lines_and_what_jinja_gives(
-        source in r#"(é|\n|\{#|#\}|\{% raw %\}|\{% endraw %\}|\{\{ ?(m|m\.k|m\['k'\]|m\.k\.n|m\.q|l\[0\]|l\[l\[0\]\]|'m\.k|d'|"\}\}")( \| d\(7\)| is defined)? ?\}\}){0,8}"#
-    ) {
-        let mut environment = minijinja::Environment::new();
-        environment.add_filter(rewrite::MAYBE, |value: &minijinja::Value, key: &minijinja::Value| value.get_item(key));
-        let render = |source: &str| environment.render_str(&format!("{{% set m = {{'k': {{'n': 1}} }} %}}{{% set l = [1, 2] %}}{source}"), ()).ok();
-        let rewritten = rewrite::prepare(&source);
-        prop_assert_eq!(rewritten.lines().count(), source.lines().count());
-        prop_assert_eq!(render(&rewritten), render(&source));
-    }
 }

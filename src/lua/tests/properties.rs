@@ -3,8 +3,8 @@
 use proptest::prelude::*;
 
 use super::*;
-use crate::script::helpers::regex::{Replacement, compile};
-use crate::script::helpers::version::Version;
+use crate::lua::helpers::regex::{Replacement, compile};
+use crate::lua::helpers::version::Version;
 
 const VERSION: &str = r"v?([01]:)?[0-2]{1,2}(\.[0-2]{1,2}){0,2}([-~+.]?(rc|beta|r|é|1)){0,2}";
 

@@ -7,8 +7,8 @@ use globset::GlobBuilder;
 use mlua::{Error, FromLua, Lua, Result, Table};
 
 use super::{check_options, define, path_from, plain_text};
-use crate::script::process::{Captured, Program};
-use crate::script::{Controller, limits, state};
+use crate::lua::process::{Captured, Program};
+use crate::lua::{Controller, limits, state};
 use crate::value::{Map, Secret, Value};
 
 pub fn build(lua: &Lua) -> Result<Table> {

@@ -3,11 +3,11 @@
 mod base64;
 mod controller;
 mod hash;
-pub(super) mod json;
+pub mod json;
 mod modules;
-pub(super) mod regex;
+pub mod regex;
 mod secret;
-pub(super) mod version;
+pub mod version;
 
 use std::ffi::OsStr;
 use std::os::unix::ffi::OsStrExt;
@@ -21,7 +21,7 @@ use super::{habits, limits, pattern, state};
 use crate::text::suggestion;
 use crate::value::{Value, redact};
 
-pub(super) use modules::find as find_module;
+pub use modules::find as find_module;
 
 pub const NAMES: [&str; 13] = [
     "base64",
@@ -75,12 +75,12 @@ fn native(lua: &Lua, name: &str) -> Result<Function> {
 fn helper(lua: &Lua, (name, context): (String, MultiValue)) -> Result<mlua::Value> {
     let in_lua = |source: &[u8]| load_builtin(lua, &name, source)?.call::<mlua::Value>(context);
     let table = match name.as_str() {
-        "load" => return in_lua(include_bytes!("../lua/load.lua")),
-        "merge" => return in_lua(include_bytes!("../lua/merge.lua")),
-        "require" => return in_lua(include_bytes!("../lua/require.lua")),
+        "load" => return in_lua(include_bytes!("load.lua")),
+        "merge" => return in_lua(include_bytes!("merge.lua")),
+        "require" => return in_lua(include_bytes!("require.lua")),
         "print" => return lua.create_function(print)?.into_lua(lua),
-        "io" => Table::from_lua(in_lua(include_bytes!("../lua/io.lua"))?, lua)?,
-        "os" => Table::from_lua(in_lua(include_bytes!("../lua/os.lua"))?, lua)?,
+        "io" => Table::from_lua(in_lua(include_bytes!("io.lua"))?, lua)?,
+        "os" => Table::from_lua(in_lua(include_bytes!("os.lua"))?, lua)?,
         "controller" => controller::build(lua)?,
         "hash" => hash::build(lua)?,
         "base64" => base64::build(lua)?,

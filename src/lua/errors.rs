@@ -6,8 +6,9 @@ use std::sync::Arc;
 use mlua::Error;
 
 use super::controller::Controller;
-use super::source::{BUILTIN, Source};
+use super::stack::BUILTIN;
 use super::{habits, lexer, limits};
+use crate::source::Source;
 use crate::text::suggestion;
 use crate::value::redact;
 

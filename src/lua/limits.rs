@@ -6,7 +6,8 @@ use std::time::{Duration, Instant};
 use mlua::thread::{ThreadEvent, ThreadTriggers};
 use mlua::{Error, HookTriggers, Lua, Result, Value, VmState};
 
-use super::source::{Source, caller};
+use super::stack::caller;
+use crate::source::Source;
 
 const MOST_MEMORY: usize = 128 << 20;
 /// For what grows between checks. The allocator's refusal has no line of its own; see `note_growth`.

@@ -6,7 +6,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use bytes::Bytes;
 use mlua::{Error, Lua, Result};
 
-use super::Secret;
+use crate::value::Secret;
 
 const MOST_BYTES: usize = 128 << 20;
 

@@ -7,7 +7,7 @@ use mlua::{
     AnyUserData, Error, FromLua, IntoLua, Lua, MetaMethod, Result, Table, UserData, UserDataFields, UserDataMethods,
 };
 
-use super::{Content, Map, Secret, Unknown, Value};
+use crate::value::{Content, Map, Secret, Unknown, Value};
 
 const DEEPEST: usize = 64;
 /// A table that holds another many times over can be small in Lua and vast as a copy.

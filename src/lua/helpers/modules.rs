@@ -5,7 +5,7 @@ use std::path::Path;
 use mlua::{Error, Function, Lua, Result};
 
 use super::NAMES;
-use crate::script::{load_file, state};
+use crate::lua::{load_file, state};
 
 const STANDARD: [&str; 4] = ["string", "table", "math", "utf8"];
 

@@ -9,7 +9,7 @@ use mlua::{Error, Function, Lua, Result};
 
 use super::controller::{Controller, absolute};
 use super::once::OnceMap;
-use super::source::BUILTIN;
+use super::stack::BUILTIN;
 use super::{lexer, state};
 
 /// A user's file. A relative `path` starts at the working directory, as on the command line.

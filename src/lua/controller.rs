@@ -5,15 +5,14 @@ use std::fs::{self, File};
 use std::io::{self, Read};
 use std::os::unix::fs::MetadataExt;
 use std::path::{Component, Path, PathBuf};
+use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, Weak};
 
 use bytes::Bytes;
 use parking_lot::Mutex;
 
 use super::once::OnceMap;
 use super::process::{Captured, Program};
-use super::template::Environments;
 use crate::value::{Content, Secret, Value};
 use crate::{secrets, text};
 
@@ -33,7 +32,6 @@ struct StandIns {
 
 #[derive(Default)]
 pub struct Controller {
-    itself: Weak<Self>,
     afresh: Mutex<Option<Arc<Self>>>,
     folder: PathBuf,
     stand_ins: Arc<StandIns>,
@@ -47,7 +45,6 @@ pub struct Controller {
     pub(super) outputs: Reads<Program, Captured>,
     /// By the name that errors use.
     pub(super) bytecode: OnceMap<Arc<str>, mlua::Result<Bytes>>,
-    pub(super) templates: Environments,
 }
 
 impl Controller {
@@ -57,8 +54,7 @@ impl Controller {
 
     /// One that has read nothing yet, and does without secrets if this one does.
     pub fn another(&self, folder: PathBuf) -> Arc<Self> {
-        Arc::new_cyclic(|itself| Self {
-            itself: itself.clone(),
+        Arc::new(Self {
             stand_ins: self.stand_ins.clone(),
             folder: absolute(&folder),
             started: jiff::Timestamp::now().as_second(),
@@ -124,22 +120,17 @@ impl Controller {
         self.afresh.lock().clone().unwrap_or_else(|| self.clone())
     }
 
-    /// For what the controller itself keeps.
-    pub(super) fn weak(&self) -> Weak<Self> {
-        self.itself.clone()
-    }
-
-    pub(super) fn locate(&self, path: &Path) -> PathBuf {
+    pub fn locate(&self, path: &Path) -> PathBuf {
         self.folder.join(path).components().collect()
     }
 
     /// A path as messages show it: from the script's folder, if it lies there.
-    pub(super) fn name(&self, path: &Path) -> String {
+    pub fn name(&self, path: &Path) -> String {
         let inside = path.strip_prefix(&self.folder).ok().filter(|rest| !rest.as_os_str().is_empty());
         inside.unwrap_or(path).display().to_string()
     }
 
-    pub(super) fn bytes(&self, path: &Path) -> Result<Bytes, String> {
+    pub fn bytes(&self, path: &Path) -> Result<Bytes, String> {
         let path = self.locate(path);
         self.bytes.get_or_make(&path, || {
             if self.file_size(&path)? > LARGEST_READ {
@@ -163,7 +154,7 @@ impl Controller {
     }
 
     /// A script or template, without a BOM and with CRLF as LF.
-    pub(super) fn text(&self, path: &Path) -> Result<String, String> {
+    pub fn text(&self, path: &Path) -> Result<String, String> {
         text::decode(&self.bytes(path)?).map_err(|why| format!("cannot read {}: {why}", self.name(path)))
     }
 
@@ -177,7 +168,7 @@ impl Controller {
         })
     }
 
-    pub(super) fn is_file(&self, path: &Path) -> bool {
+    pub fn is_file(&self, path: &Path) -> bool {
         self.stat(path).is_ok_and(|stat| matches!(stat.get("type").as_str(), Some("file" | "link")))
     }
 
@@ -233,7 +224,7 @@ impl Controller {
 
     /// "; did you mean `x`?": the nearest name beside the first part of `path` that is missing, or
     /// else the same name in a folder next to it, such as `templates/`.
-    pub(super) fn suggest_file(&self, path: &Path) -> String {
+    pub fn suggest_file(&self, path: &Path) -> String {
         let near = path.ancestors().zip(path.ancestors().skip(1)).find(|(_, parent)| parent.is_dir());
         let near = near.and_then(|(missing, parent)| {
             let rest = path.strip_prefix(missing).ok()?;

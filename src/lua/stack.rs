@@ -1,24 +1,11 @@
-//! Places in users' files.
-
-use std::fmt;
-use std::sync::Arc;
+//! Which lines of users' files are on Lua's call stack.
 
 use mlua::Lua;
 
+use crate::source::Source;
+
 /// Starts the name of every chunk that ships with the tool.
 pub const BUILTIN: &str = "builtin:";
-
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub struct Source {
-    pub file: Arc<str>,
-    pub line: u32,
-}
-
-impl fmt::Display for Source {
-    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
-        write!(out, "{}:{}", self.file, self.line)
-    }
-}
 
 /// The innermost frame of the running thread that is in a user's file.
 pub fn caller(lua: &Lua) -> Option<Source> {

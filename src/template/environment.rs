@@ -1,4 +1,4 @@
-//! Compiled templates, kept for the run, and how Jinja is set up for configuration files.
+//! How Jinja is set up for configuration files.
 
 use std::path::Path;
 use std::sync::Arc;
@@ -7,42 +7,22 @@ use minijinja::syntax::SyntaxConfig;
 use minijinja::value::ValueKind;
 use minijinja::{AutoEscape, Environment, Error, Output, State, UndefinedBehavior, Value};
 
-use super::rewrite::{self, Header};
-use super::{TOO_LARGE, filters, formats, invalid, nesting};
-use crate::script::Controller;
-use crate::script::helpers::regex::compile;
-use crate::script::once::OnceMap;
+use super::{TOO_LARGE, filters, formats, invalid, nesting, rewrite};
+use crate::lua::Controller;
+use crate::lua::helpers::regex::compile;
 
 /// In Jinja's units, of which an include takes 10. It must fit a thread's stack in a debug build.
 const DEEPEST: usize = 200;
 /// One pays for an instruction or for 64 bytes of new data, so this bounds both time and memory.
 const FUEL: u64 = 8_000_000;
 
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Default, PartialEq, Eq, Hash)]
 pub struct Whitespace {
     pub trim_blocks: bool,
     pub lstrip_blocks: bool,
 }
 
-#[derive(Default)]
-pub struct Environments {
-    by_whitespace: OnceMap<Whitespace, Arc<Environment<'static>>>,
-    headers: OnceMap<String, Result<Header, String>>,
-}
-
-impl Environments {
-    pub(super) fn header(&self, controller: &Controller, name: &String) -> Result<Header, String> {
-        self.headers.get_or_make(name, || {
-            Header::parse(&controller.text(Path::new(name))?).map_err(|why| format!("{name}:1: {why}"))
-        })
-    }
-
-    pub(super) fn environment(&self, controller: &Controller, whitespace: Whitespace) -> Arc<Environment<'static>> {
-        self.by_whitespace.get_or_make(&whitespace, || Arc::new(build(controller, whitespace)))
-    }
-}
-
-fn build(controller: &Controller, whitespace: Whitespace) -> Environment<'static> {
+pub fn build(controller: &Arc<Controller>, whitespace: Whitespace) -> Environment<'static> {
     let mut environment = Environment::new();
     let mut syntax = SyntaxConfig::builder();
     syntax.keep_trailing_newline(true).trim_blocks(whitespace.trim_blocks).lstrip_blocks(whitespace.lstrip_blocks);
@@ -63,28 +43,24 @@ fn build(controller: &Controller, whitespace: Whitespace) -> Environment<'static
     environment.add_filter(rewrite::KEPT, nesting::kept);
     filters::register(&mut environment);
     formats::register(&mut environment);
-    find_templates(&mut environment, controller);
+    find_templates(&mut environment, controller.clone());
     environment
 }
 
 /// Beside the template that names it, and otherwise in the script's folder.
-fn find_templates(environment: &mut Environment, controller: &Controller) {
-    let weak = controller.weak();
+fn find_templates(environment: &mut Environment, controller: Arc<Controller>) {
+    let files = controller.clone();
     environment.set_path_join_callback(move |name, parent| {
         let beside = Path::new(parent).with_file_name(name);
-        match weak.upgrade() {
-            Some(controller) if controller.is_file(&beside) => controller.name(&controller.locate(&beside)).into(),
-            _ => name.into(),
-        }
+        if files.is_file(&beside) { files.name(&files.locate(&beside)).into() } else { name.into() }
     });
-    let weak = controller.weak();
-    environment.set_loader(move |name| match weak.upgrade().filter(|controller| controller.is_file(Path::new(name))) {
-        Some(controller) => {
-            let source = controller.text(Path::new(name)).map_err(invalid)?;
-            rewrite::check_chains(&source).map_err(|why| invalid(format!("in {name}, {why}")))?;
-            Ok(Some(rewrite::prepare(&source)))
+    environment.set_loader(move |name| {
+        if !controller.is_file(Path::new(name)) {
+            return Ok(None);
         }
-        None => Ok(None),
+        let source = controller.text(Path::new(name)).map_err(invalid)?;
+        rewrite::check_chains(&source).map_err(|why| invalid(format!("in {name}, {why}")))?;
+        Ok(Some(rewrite::prepare(&source)))
     });
 }
 

@@ -9,7 +9,7 @@ use parking_lot::Mutex;
 use regex::bytes::{Captures, Regex};
 
 use super::{define, plain_text};
-use crate::script::limits;
+use crate::lua::limits;
 use crate::value::Value;
 
 const MOST_KEPT: usize = 512;

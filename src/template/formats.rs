@@ -9,7 +9,7 @@ use sha2::Digest;
 
 use super::data::unwrap;
 use super::invalid;
-use crate::script::helpers::json::{indented, to_json};
+use crate::lua::helpers::json::{indented, to_json};
 
 type Result<T> = std::result::Result<T, Error>;
 

@@ -6,7 +6,7 @@ use bytes::Bytes;
 use minijinja::value::{Enumerator, Object, ObjectRepr, ValueKind};
 use minijinja::{Error, Value as Jinja};
 
-use super::scope::Rendering;
+use super::rendering::Rendering;
 use super::{LARGEST_OUTPUT, MOST_ITEMS, TOO_LARGE, invalid};
 use crate::value::{Map, Value};
 
@@ -46,8 +46,7 @@ fn text(bytes: &Bytes, is_secret: bool, rendering: &Rendering) -> Jinja {
 
 /// Jinja raises the error when the value is used.
 fn unusable(why: &str, rendering: &Rendering) -> Jinja {
-    rendering.trace().unusable = Some(why.to_owned());
-    invalid(why).into()
+    rendering.refuse(why).into()
 }
 
 #[derive(Debug)]

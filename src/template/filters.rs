@@ -7,8 +7,8 @@ use minijinja::{Environment, Error, ErrorKind, State, Value};
 use regex::bytes::{Match, Regex};
 
 use super::{LARGEST_OUTPUT, MOST_ITEMS, TOO_LARGE, invalid};
-use crate::script::helpers::regex::{Replacement, compile, replace_matches};
-use crate::script::helpers::version::Version;
+use crate::lua::helpers::regex::{Replacement, compile, replace_matches};
+use crate::lua::helpers::version::Version;
 
 type Result<T> = std::result::Result<T, Error>;
 

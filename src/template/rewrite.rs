@@ -126,3 +126,20 @@ fn allow_missing_parents(code: &str) -> String {
 fn pattern(text: &str) -> Regex {
     Regex::new(&format!("(?s){text}")).expect("the pattern is fixed, and tested")
 }
+
+#[cfg(test)]
+proptest::proptest! {
+    #![proptest_config(proptest::test_runner::Config { rng_seed: proptest::test_runner::RngSeed::Fixed(1), failure_persistence: None, ..proptest::test_runner::Config::default() })]
+
+    #[test]
+    fn rewriting_keeps_lines_and_what_jinja_gives(
+        source in r#"(é|\n|\{#|#\}|\{% raw %\}|\{% endraw %\}|\{\{ ?(m|m\.k|m\['k'\]|m\.k\.n|m\.q|l\[0\]|l\[l\[0\]\]|'m\.k|d'|"\}\}")( \| d\(7\)| is defined)? ?\}\}){0,8}"#
+    ) {
+        let mut environment = minijinja::Environment::new();
+        environment.add_filter(MAYBE, |value: &minijinja::Value, key: &minijinja::Value| value.get_item(key));
+        let render = |source: &str| environment.render_str(&format!("{{% set m = {{'k': {{'n': 1}} }} %}}{{% set l = [1, 2] %}}{source}"), ()).ok();
+        let rewritten = prepare(&source);
+        proptest::prop_assert_eq!(rewritten.lines().count(), source.lines().count());
+        proptest::prop_assert_eq!(render(&rewritten), render(&source));
+    }
+}

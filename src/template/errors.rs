@@ -4,13 +4,11 @@ use std::path::Path;
 
 use minijinja::{Error, ErrorKind};
 
-use super::scope::Trace;
+use super::rendering::Trace;
 use super::{TOO_LARGE, advice};
-use crate::script::Controller;
-use crate::script::errors::at_line;
+use crate::lua::Controller;
+use crate::lua::errors::at_line;
 use crate::text::suggestion;
-
-pub const SECRET_IN_FACT: &str = "a secret cannot be a fact's argument, since it would show in the process list";
 
 const LOOKALIKES: [char; 6] = ['\u{A0}', '\u{202F}', '\u{2018}', '\u{2019}', '\u{201C}', '\u{201D}'];
 
@@ -22,7 +20,7 @@ const FILTERS: &str = "abs attr b64decode b64encode basename batch bool capitali
 const TESTS: &str = "boolean contains defined divisibleby eq even false float ge gt in integer iterable le lower lt \
     mapping match ne none number odd search sequence string true undefined upper version";
 
-pub fn describe(controller: &Controller, template: &str, error: &Error, trace: &Trace) -> String {
+pub(super) fn describe(controller: &Controller, template: &str, error: &Error, trace: &Trace) -> String {
     let chain = std::iter::successors(Some(error), |error| std::error::Error::source(*error)?.downcast_ref());
     let placed = chain.clone().filter(|error| error.line().is_some()).last().unwrap_or(error);
     let cause = chain.filter(|error| error.line().is_some() || error.detail().is_some()).last().unwrap_or(error);
@@ -74,9 +72,7 @@ fn explain(error: &Error, trace: &Trace, text: &str) -> Option<String> {
         _ if detail.contains("recursion limit") => {
             "templates or macros are nested too deep; look for one that includes or calls itself".to_owned()
         }
-        _ if [SECRET_IN_FACT, TOO_LARGE].contains(&detail) || trace.unusable.as_deref() == Some(detail) => {
-            detail.to_owned()
-        }
+        _ if detail == TOO_LARGE || trace.refusal.as_deref() == Some(detail) => detail.to_owned(),
         _ => advice::for_detail(detail)?.to_owned(),
     })
 }
@@ -108,10 +104,8 @@ fn undefined(path: &str, trace: &Trace, text: &str) -> String {
         let known = miss.among.keys().map(String::as_str).chain(miss.and.iter().copied()).chain(own);
         suggestion(name, known.filter(|known| *known != name))
     });
-    let advice = match advice::for_name(path) {
-        _ if trace.host_data.as_map().is_some_and(|data| data.contains_key(path)) => {
-            format!("; write `host.data.{path}`")
-        }
+    let callers_advice = trace.advice.as_ref().and_then(|advice| advice(path));
+    let advice = match callers_advice.as_deref().or_else(|| advice::for_name(path)) {
         Some(advice) => format!("; {advice}"),
         None if near.is_empty() && name == path => format!("; pass it in `data`, or write `{path} | default(...)`"),
         None if near.is_empty() => format!("; for a value that may be missing, write `{path} | default(...)`"),
@@ -131,9 +125,7 @@ fn assigned_names(text: &str) -> Vec<&str> {
 
 #[test]
 fn every_suggested_filter_and_test_exists() {
-    let controller = Controller::new(".".into());
-    let whitespace = super::Whitespace { trim_blocks: false, lstrip_blocks: false };
-    let environment = controller.templates.environment(&controller, whitespace);
+    let environment = super::environment::build(&Controller::new(".".into()), Default::default());
     for (kind, names) in [("filter", FILTERS), ("test", TESTS)] {
         for name in names.split_whitespace() {
             assert_eq!(environment.render_str(&format!("{{{{ '{name}' is {kind} }}}}"), ()).unwrap(), "True", "{name}");

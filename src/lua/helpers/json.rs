@@ -7,8 +7,9 @@ use serde_json::Value as Json;
 use serde_json::ser::{PrettyFormatter, Serializer};
 
 use super::{check_options, define, plain_text};
-use crate::script::state;
-use crate::value::{Secret, Unknown, Value, list_marker};
+use crate::lua::state;
+use crate::lua::values::list_marker;
+use crate::value::{Secret, Unknown, Value};
 
 const WIDEST_INDENT: i64 = 16;
 

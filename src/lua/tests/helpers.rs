@@ -86,7 +86,7 @@ fn helpers_compute_what_they_promise() {
 fn versions_sort_as_people_expect() {
     let ascending =
         ["0.9", "1.0~git1", "1.0-beta.2", "1.0-rc1", "1.0", "1.0-r2", "1.0-r10", "1.0.1", "1.0.1a", "1.10", "1:0.1"];
-    let versions = ascending.map(|text| crate::script::helpers::version::Version::parse(text).unwrap());
+    let versions = ascending.map(|text| crate::lua::helpers::version::Version::parse(text).unwrap());
     for (place, [lower, higher]) in versions.array_windows().enumerate() {
         assert!(lower.compare(higher).is_lt(), "{}", ascending[place]);
     }

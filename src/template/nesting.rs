@@ -6,7 +6,7 @@ use std::collections::HashMap;
 use minijinja::value::ValueKind;
 use minijinja::{Error, State, Value};
 
-use super::{MOST_ITEMS, TOO_LARGE, data, invalid, scope};
+use super::{MOST_ITEMS, TOO_LARGE, data, invalid};
 
 const DEEPEST: usize = 200;
 /// A list that grows by one item a turn would take quadratic time if each assignment were checked.
@@ -40,7 +40,7 @@ pub fn kept(state: &mut State, value: Value, field: String) -> Result<Value, Err
 fn descend(value: &Value, levels: usize, budget: &mut usize) -> Result<(), Error> {
     *budget = budget.checked_sub(1).ok_or_else(|| invalid(TOO_LARGE))?;
     // The script's data is shallow, and to look at it would count as reading it.
-    if value.as_object().is_none() || data::is_view(value) || scope::is_view(value) || value.len().is_none() {
+    if value.as_object().is_none() || data::is_view(value) || value.len().is_none() {
         return Ok(());
     }
     let too_deep =

@@ -3,20 +3,6 @@
 /// What ends "`name` is not defined".
 pub fn for_name(name: &str) -> Option<&'static str> {
     Some(match name {
-        "inventory_hostname" => "write `host.name`",
-        "group_names" => "write `host.groups`",
-        "groups" => "write `inventory.group('web')`",
-        "hostvars" => "write `inventory.host(name).data`",
-        "ansible_hostname" | "ansible_nodename" | "ansible_fqdn" => "write `host.get(facts.server.hostname())`",
-        "ansible_default_ipv4" | "ansible_all_ipv4_addresses" => "write `host.get(facts.server.network())`",
-        "ansible_memtotal_mb" => "write `host.get(facts.server.memory())`",
-        "ansible_processor_vcpus" | "ansible_processor_cores" => "write `host.get(facts.server.cpu())`",
-        "ansible_facts"
-        | "ansible_os_family"
-        | "ansible_architecture"
-        | "ansible_distribution"
-        | "ansible_distribution_release"
-        | "ansible_distribution_version" => "write `host.get(facts.server.os())`",
         "nil" | "null" => "write `none`",
         "lookup" | "query" | "q" => {
             "read the value in the script, with `os.getenv`, `io.open`, `controller.output` or `secret`, and pass it \

@@ -6,8 +6,8 @@ use mlua::{Error, Lua, Result, Table};
 
 use super::controller::{Call, read};
 use super::{check_options, define, plain_text};
-use crate::script::source::is_called_by_user;
-use crate::script::state;
+use crate::lua::stack::is_called_by_user;
+use crate::lua::state;
 use crate::value::{Secret, Value};
 
 pub fn build(lua: &Lua) -> Result<Table> {

@@ -21,9 +21,9 @@ pub fn new_state(controller: &Arc<Controller>) -> Result<Lua> {
     lua.set_named_registry_value("deploy.coroutine", lua.globals().raw_get::<Table>("coroutine")?)?;
 
     let native = helpers::natives(&lua)?;
-    load_builtin(&lua, "standard", include_bytes!("lua/standard.lua"))?.call::<()>((&native, controller.seed))?;
+    load_builtin(&lua, "standard", include_bytes!("standard.lua"))?.call::<()>((&native, controller.seed))?;
     let (globals, resolver): (Table, Table) =
-        load_builtin(&lua, "globals", include_bytes!("lua/globals.lua"))?.call(native)?;
+        load_builtin(&lua, "globals", include_bytes!("globals.lua"))?.call(native)?;
     lua.set_named_registry_value(SCRIPT_GLOBALS, globals)?;
     lua.set_named_registry_value(RESOLVER, resolver)?;
     Ok(lua)

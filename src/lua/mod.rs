@@ -1,0 +1,30 @@
+//! The Lua state that scripts and inventories share: its limits, its errors and its helpers. It knows no host.
+
+mod allowance;
+mod chunk;
+mod controller;
+pub mod errors;
+mod habits;
+pub mod helpers;
+pub mod lexer;
+pub mod limits;
+pub mod once;
+mod pattern;
+mod process;
+mod stack;
+pub mod state;
+#[cfg(test)]
+mod tests;
+mod values;
+
+pub use chunk::{load_builtin, load_file};
+pub use controller::Controller;
+pub use errors::describe;
+pub use habits::for_ansible_module;
+#[cfg(test)]
+pub use helpers::NAMES as HELPER_NAMES;
+pub use lexer::is_name;
+pub use limits::timed;
+pub use process::Program;
+pub use stack::{caller, callers};
+pub use state::{new_state, set_global_resolver, set_scouting};

@@ -1,0 +1,122 @@
+//! Jinja templates, as Ansible and pyinfra users have them. The caller gives the names that a template sees.
+
+mod advice;
+mod data;
+mod environment;
+mod errors;
+mod filters;
+mod formats;
+mod nesting;
+mod rendering;
+mod rewrite;
+
+use std::io::{self, Write};
+use std::path::Path;
+use std::sync::Arc;
+
+use minijinja::Environment;
+
+use crate::lua::Controller;
+use crate::lua::once::OnceMap;
+use crate::value::Content;
+pub use data::{unwrap, wrap};
+pub use environment::Whitespace;
+pub use rendering::Rendering;
+use rewrite::Header;
+
+const LARGEST_OUTPUT: usize = 64 << 20;
+/// For the filters written here: Jinja's fuel pays for their result only once it exists.
+const MOST_ITEMS: usize = 2_000_000;
+const TOO_LARGE: &str = "this value is too large; look at the loop or the `*` that builds it";
+
+/// A project's templates, each compiled once. A relative path starts at the script's folder.
+pub struct Templates {
+    controller: Arc<Controller>,
+    environments: OnceMap<Whitespace, Arc<Environment<'static>>>,
+    headers: OnceMap<String, Result<Header, String>>,
+}
+
+impl Templates {
+    pub fn new(controller: Arc<Controller>) -> Self {
+        Self { controller, environments: OnceMap::default(), headers: OnceMap::default() }
+    }
+
+    /// `names` must note what it gives out in `rendering`. The result is secret if the template touched a secret.
+    pub fn render(
+        &self,
+        path: &Path,
+        whitespace: Whitespace,
+        names: minijinja::Value,
+        rendering: &Rendering,
+    ) -> Result<Content, String> {
+        let (name, header) = self.header(path)?;
+        let environment = self.environment(Whitespace {
+            trim_blocks: header.trim_blocks.unwrap_or(whitespace.trim_blocks),
+            lstrip_blocks: header.lstrip_blocks.unwrap_or(whitespace.lstrip_blocks),
+        });
+        let mut output = Capped::default();
+        let result = environment
+            .get_template(&name)
+            .and_then(|template| template.render_captured_to(names, &mut output).map(drop));
+        if output.overflowed {
+            return Err(format!("{name}: the template gives more than {} MB; look at its loops", LARGEST_OUTPUT >> 20));
+        }
+        let trace = rendering.trace();
+        result.map_err(|error| errors::describe(&self.controller, &name, &error, &trace))?;
+
+        let text = String::from_utf8_lossy(&output.bytes);
+        if let Some(why) = trace.refusal.as_ref().filter(|_| text.contains("<invalid value")) {
+            return Err(format!("{name}: {why}"));
+        }
+        let content = Content::from_bytes(if header.crlf {
+            text.replace("\r\n", "\n").replace('\n', "\r\n")
+        } else {
+            text.into_owned()
+        });
+        Ok(if trace.secrets.is_empty() { content } else { content.into_secret() })
+    }
+
+    /// Finds a syntax error without rendering anything.
+    pub fn compile(&self, path: &Path) -> Result<(), String> {
+        let (name, _) = self.header(path)?;
+        let compiled = self.environment(Whitespace::default()).get_template(&name).map(drop);
+        compiled.map_err(|error| errors::describe(&self.controller, &name, &error, &Default::default()))
+    }
+
+    /// The name that errors use, and what the template's first line sets.
+    fn header(&self, path: &Path) -> Result<(String, Header), String> {
+        let name = self.controller.name(&self.controller.locate(path));
+        let header = self.headers.get_or_make(&name, || {
+            Header::parse(&self.controller.text(Path::new(&name))?).map_err(|why| format!("{name}:1: {why}"))
+        })?;
+        Ok((name, header))
+    }
+
+    fn environment(&self, whitespace: Whitespace) -> Arc<Environment<'static>> {
+        self.environments.get_or_make(&whitespace, || Arc::new(environment::build(&self.controller, whitespace)))
+    }
+}
+
+#[derive(Default)]
+struct Capped {
+    bytes: Vec<u8>,
+    overflowed: bool,
+}
+
+impl Write for Capped {
+    fn write(&mut self, more: &[u8]) -> io::Result<usize> {
+        if self.bytes.len() + more.len() > LARGEST_OUTPUT {
+            self.overflowed = true;
+            return Err(io::ErrorKind::FileTooLarge.into());
+        }
+        self.bytes.write(more)
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        Ok(())
+    }
+}
+
+pub fn invalid(message: impl Into<String>) -> minijinja::Error {
+    minijinja::Error::new(minijinja::ErrorKind::InvalidOperation, message.into())
+}

@@ -1,0 +1,78 @@
+//! What one run through a template touched: secrets, unknown values, and names that were not there.
+
+use std::collections::HashSet;
+use std::fmt;
+use std::sync::Arc;
+
+use bytes::Bytes;
+use minijinja::{Error, Value as Jinja};
+use parking_lot::{Mutex, MutexGuard};
+
+use super::invalid;
+use crate::value::Map;
+
+const MOST_MISSES: usize = 64;
+
+pub struct Rendering(Mutex<Trace>);
+
+type Advice = dyn Fn(&str) -> Option<String> + Send;
+
+#[derive(Default)]
+pub(super) struct Trace {
+    pub secrets: HashSet<Bytes>,
+    pub used_unknown: bool,
+    /// The last error of ours that is safe to show, since it quotes no value.
+    pub refusal: Option<String>,
+    pub misses: Vec<Miss>,
+    pub advice: Option<Box<Advice>>,
+}
+
+/// A name that was not there, and those that were.
+pub(super) struct Miss {
+    pub name: String,
+    pub among: Arc<Map>,
+    pub and: &'static [&'static str],
+}
+
+impl Rendering {
+    /// `advice` says what to write in place of a name that is not defined.
+    pub fn new(advice: impl Fn(&str) -> Option<String> + Send + 'static) -> Arc<Self> {
+        Arc::new(Self(Mutex::new(Trace { advice: Some(Box::new(advice)), ..Trace::default() })))
+    }
+
+    pub(super) fn trace(&self) -> MutexGuard<'_, Trace> {
+        self.0.lock()
+    }
+
+    /// If so, neither the output nor an error means anything.
+    pub fn used_unknown(&self) -> bool {
+        self.trace().used_unknown
+    }
+
+    /// Whether `text` holds a secret that the template has read.
+    pub fn shows_secret(&self, text: &[u8]) -> bool {
+        self.trace().secrets.iter().any(|secret| !secret.is_empty() && memchr::memmem::find(text, secret).is_some())
+    }
+
+    /// An error that is shown even if the template uses a secret.
+    pub fn refuse(&self, why: &str) -> Error {
+        self.trace().refusal = Some(why.to_owned());
+        invalid(why)
+    }
+
+    pub fn missed(&self, name: &str, among: Arc<Map>, and: &'static [&'static str]) -> Option<Jinja> {
+        let misses = &mut self.trace().misses;
+        misses.retain(|miss| miss.name != name);
+        if misses.len() == MOST_MISSES {
+            misses.remove(0);
+        }
+        misses.push(Miss { name: name.to_owned(), among, and });
+        None
+    }
+}
+
+impl fmt::Debug for Rendering {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        out.write_str("rendering")
+    }
+}
