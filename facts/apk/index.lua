@@ -1,3 +1,3 @@
-local apk = require "facts.apk._apk"
+local apk = require "deploy.tools.apk"
 
-return require("facts.server._index").hash("apk", apk.INDEX)
+return require("deploy.packages.index_facts").hash("apk", apk.INDEX)

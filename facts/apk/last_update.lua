@@ -1,3 +1,3 @@
-local apk = require "facts.apk._apk"
+local apk = require "deploy.tools.apk"
 
-return require("facts.server._index").last_update("apk", apk.INDEX, apk.STAMP)
+return require("deploy.packages.index_facts").last_update("apk", apk.INDEX, apk.STAMP)

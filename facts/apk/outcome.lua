@@ -1,5 +1,5 @@
-local apk = require "facts.apk._apk"
-local outcome = require "facts.server._outcome"
+local apk = require "deploy.tools.apk"
+local outcome = require "deploy.packages.outcome_fact"
 
 return outcome {
   requires = "apk",

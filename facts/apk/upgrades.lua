@@ -1,4 +1,4 @@
-local apk = require "facts.apk._apk"
+local apk = require "deploy.tools.apk"
 
 return fact {
   summary = "What an upgrade would do, by the host's index: each package's version `before` and `after`, by name.",

@@ -1,4 +1,4 @@
-local apt = require "facts.apt._apt"
+local apt = require "deploy.tools.apt"
 
 return fact {
   summary = "The version of a package that apt would choose, or false for one that is virtual or unknown.",

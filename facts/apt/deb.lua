@@ -1,3 +1,3 @@
-local fetch = require "facts.server._fetch"
+local fetch = require "deploy.packages.fetch"
 
 return fetch.package_file("dpkg-deb", [[dpkg-deb --show --showformat '${Package} ${Architecture} ${Version}' -]])

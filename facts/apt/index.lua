@@ -1,3 +1,3 @@
-local apt = require "facts.apt._apt"
+local apt = require "deploy.tools.apt"
 
-return require("facts.server._index").hash("apt-get", apt.INDEX)
+return require("deploy.packages.index_facts").hash("apt-get", apt.INDEX)

@@ -1,3 +1,3 @@
-local apt = require "facts.apt._apt"
+local apt = require "deploy.tools.apt"
 
-return require("facts.server._index").last_update("apt", apt.INDEX, apt.STAMP)
+return require("deploy.packages.index_facts").last_update("apt", apt.INDEX, apt.STAMP)

@@ -1,5 +1,5 @@
-local apt = require "facts.apt._apt"
-local outcome = require "facts.server._outcome"
+local apt = require "deploy.tools.apt"
+local outcome = require "deploy.packages.outcome_fact"
 
 -- Other errors may pass, such as the unmet dependencies in the middle of another program's installation.
 local LASTING = [[(?m)^E: (Unable to locate|Couldn't find|Version '|Release '|Packages were downgraded]]

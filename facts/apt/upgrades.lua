@@ -1,4 +1,4 @@
-local apt = require "facts.apt._apt"
+local apt = require "deploy.tools.apt"
 
 --- Dependencies are broken in the middle of another program's upgrade. That must not fail the reading, since the
 --- real command will wait for the lock.

@@ -1,4 +1,4 @@
-local crontab = require "facts.crontab._table"
+local crontab = require "deploy.tools.crontab"
 
 local READ = crontab.PRELUDE
   .. [[program=$(command -v crontab) || exit 0

@@ -1,6 +1,6 @@
-local dnf = require "facts.dnf._dnf"
-local outcome = require "facts.server._outcome"
-local rpm = require "facts.rpm._rpm"
+local dnf = require "deploy.tools.dnf"
+local outcome = require "deploy.packages.outcome_fact"
+local rpm = require "deploy.tools.rpm"
 
 return outcome {
   requires = "dnf",

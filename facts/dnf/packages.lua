@@ -1,1 +1,1 @@
-return require("facts.rpm._rpm").packages()
+return require("deploy.tools.rpm").packages()

@@ -1,4 +1,4 @@
-local dnf = require "facts.dnf._dnf"
+local dnf = require "deploy.tools.dnf"
 
 return fact {
   summary = "What an upgrade would do, by the mirror's index: each package's version `before` and `after`, by name.",

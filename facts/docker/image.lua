@@ -1,4 +1,4 @@
-local engine = require "facts.docker._engine"
+local engine = require "deploy.tools.docker"
 
 return fact {
   summary = "An image's `id`, `tags` and `labels`, or false if the host does not have it.",

@@ -1,4 +1,4 @@
-local engine = require "facts.docker._engine"
+local engine = require "deploy.tools.docker"
 
 return fact {
   summary = "The acting user's logins in `~/.docker/config.json`, by registry.",

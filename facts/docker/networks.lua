@@ -1,4 +1,4 @@
-local engine = require "facts.docker._engine"
+local engine = require "deploy.tools.docker"
 
 ---@param text string?
 ---@return string?

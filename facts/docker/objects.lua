@@ -1,4 +1,4 @@
-local engine = require "facts.docker._engine"
+local engine = require "deploy.tools.docker"
 
 local LIST = [[for kind in 'container ls --all' 'image ls --all' 'network ls' 'volume ls'; do
   echo "#${kind%% *}s:"; "$engine" $kind --quiet || exit

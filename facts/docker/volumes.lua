@@ -1,4 +1,4 @@
-local engine = require "facts.docker._engine"
+local engine = require "deploy.tools.docker"
 
 return fact {
   summary = "Volumes by name: `driver`, `labels`, `options` and `mountpoint`.",

@@ -1,4 +1,4 @@
-local archives = require "facts.files._archives"
+local archives = require "deploy.files.archives"
 
 return fact {
   summary = "What a tar or zip archive holds: its `sha256`, `entries` and any `problem`; or false.",

@@ -1,4 +1,4 @@
-local git = require "facts.git._git"
+local git = require "deploy.tools.git"
 
 return fact {
   summary = "The values of a key in one of git's settings files, in order; false if the repository does not exist.",

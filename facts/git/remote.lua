@@ -1,4 +1,4 @@
-local git = require "facts.git._git"
+local git = require "deploy.tools.git"
 
 return fact {
   summary = "What a repository offers now: its `default` branch, and the commits of its `branches` and `tags` by name.",

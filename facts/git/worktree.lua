@@ -1,4 +1,4 @@
-local git = require "facts.git._git"
+local git = require "deploy.tools.git"
 
 local SCRIPT = git.FUNCTIONS
   .. [[

@@ -1,4 +1,4 @@
-local tool = require "facts.iptables._tool"
+local tool = require "deploy.tools.iptables"
 
 return fact {
   summary = "A table's chains by name. Each has its `policy` (false for one that a user made) and its `rules`.",

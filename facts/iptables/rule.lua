@@ -1,4 +1,4 @@
-local tool = require "facts.iptables._tool"
+local tool = require "deploy.tools.iptables"
 
 return fact {
   summary = "Whether a chain has a rule, however that is spelled: `present`, and `no_target` if it jumps to nothing.",

@@ -1,4 +1,4 @@
-local client = require "facts.mysql._client"
+local client = require "deploy.tools.mysql"
 
 return fact {
   summary = "Whether MariaDB is up and accepts a login.",

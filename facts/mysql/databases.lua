@@ -1,4 +1,4 @@
-local client = require "facts.mysql._client"
+local client = require "deploy.tools.mysql"
 
 local QUERY = [[
 SELECT JSON_ARRAY(schema_name, default_character_set_name, default_collation_name) FROM information_schema.schemata;

@@ -1,4 +1,4 @@
-local client = require "facts.mysql._client"
+local client = require "deploy.tools.mysql"
 
 local QUERY = "SELECT 1 FROM information_schema.tables WHERE table_schema = %s AND table_name = %s;"
 

@@ -1,4 +1,4 @@
-local client = require "facts.mysql._client"
+local client = require "deploy.tools.mysql"
 
 local NOT_IN_ALL = { ["GRANT OPTION"] = true, PROXY = true, USAGE = true }
 

@@ -1,4 +1,4 @@
-local client = require "facts.mysql._client"
+local client = require "deploy.tools.mysql"
 
 return fact {
   summary = "The rows of a query, each a line with tabs between its columns. It runs read-only.",

@@ -1,4 +1,4 @@
-local client = require "facts.mysql._client"
+local client = require "deploy.tools.mysql"
 
 local QUERY = [[
 SELECT JSON_ARRAY('user', user, host, CONVERT(priv USING utf8mb4)) FROM mysql.global_priv;

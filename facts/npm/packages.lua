@@ -1,4 +1,4 @@
-local npm = require "facts.npm._npm"
+local npm = require "deploy.tools.npm"
 
 return fact {
   summary = "The version of each npm package by name: the global ones, or those that a project declares and has.",

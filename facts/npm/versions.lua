@@ -1,4 +1,4 @@
-local npm = require "facts.npm._npm"
+local npm = require "deploy.tools.npm"
 
 return fact {
   summary = "The versions in the registry that a spec such as `pm2@latest` or `pm2@^5` stands for.",

@@ -1,6 +1,6 @@
-local batch = require "facts.server._batch"
-local control = require "facts.openrc._control"
-local scripts = require "facts.server._init_scripts"
+local batch = require "deploy.commands.batch"
+local control = require "deploy.tools.openrc"
+local scripts = require "deploy.services.init_script_facts"
 
 local STATUS = control
   .. [[

@@ -1,3 +1,3 @@
-local pacman = require "facts.pacman._pacman"
+local pacman = require "deploy.tools.pacman"
 
-return require("facts.server._index").hash("pacman", pacman.INDEX)
+return require("deploy.packages.index_facts").hash("pacman", pacman.INDEX)

@@ -1,3 +1,3 @@
-local pacman = require "facts.pacman._pacman"
+local pacman = require "deploy.tools.pacman"
 
-return require("facts.server._index").last_update("pacman", pacman.INDEX, pacman.STAMP)
+return require("deploy.packages.index_facts").last_update("pacman", pacman.INDEX, pacman.STAMP)

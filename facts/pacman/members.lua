@@ -1,4 +1,4 @@
-local batch = require "facts.server._batch"
+local batch = require "deploy.commands.batch"
 
 -- Each of these exits 1 for a name that it does not know.
 local QUERY = [[for name; do

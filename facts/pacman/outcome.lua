@@ -1,5 +1,5 @@
-local outcome = require "facts.server._outcome"
-local pacman = require "facts.pacman._pacman"
+local outcome = require "deploy.packages.outcome_fact"
+local pacman = require "deploy.tools.pacman"
 
 return outcome {
   requires = "pacman",

@@ -1,4 +1,4 @@
-local pacman = require "facts.pacman._pacman"
+local pacman = require "deploy.tools.pacman"
 
 return fact {
   summary = "The version of each installed package, by name.",

@@ -1,4 +1,4 @@
-local pacman = require "facts.pacman._pacman"
+local pacman = require "deploy.tools.pacman"
 
 return fact {
   summary = "What an upgrade would do, by the host's index: each package's version `before` and `after`, by name.",

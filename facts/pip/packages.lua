@@ -1,4 +1,4 @@
-local pip = require "facts.pip._pip"
+local pip = require "deploy.tools.pip"
 
 return fact {
   summary = "The version of each Python package, by its name in lower case with `-` between words.",

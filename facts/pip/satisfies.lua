@@ -1,4 +1,4 @@
-local pip = require "facts.pip._pip"
+local pip = require "deploy.tools.pip"
 
 return fact {
   summary = 'Whether `pip install` with these words has nothing to do; "unknown" before pip 22.2. It asks no index.',

@@ -1,4 +1,4 @@
-local pip = require "facts.pip._pip"
+local pip = require "deploy.tools.pip"
 
 return fact {
   summary = "The versions of a package that the index offers for this Python, newest first. It needs pip 21.2.",

@@ -1,4 +1,4 @@
-local psql = require "facts.postgres._psql"
+local psql = require "deploy.tools.psql"
 
 return fact {
   summary = "Whether PostgreSQL is up and accepts a login.",

@@ -1,4 +1,4 @@
-local psql = require "facts.postgres._psql"
+local psql = require "deploy.tools.psql"
 
 return fact {
   summary = "PostgreSQL databases by name: `owner`, `encoding`, `lc_collate`, `lc_ctype`, `tablespace` "

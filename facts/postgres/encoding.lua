@@ -1,4 +1,4 @@
-local psql = require "facts.postgres._psql"
+local psql = require "deploy.tools.psql"
 
 return fact {
   summary = "PostgreSQL's own name for an encoding, such as `LATIN1` for `iso-8859-1`, or false if it has none.",

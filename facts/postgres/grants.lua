@@ -1,5 +1,5 @@
-local objects = require "facts.postgres._objects"
-local psql = require "facts.postgres._psql"
+local objects = require "deploy.databases.postgres_objects"
+local psql = require "deploy.tools.psql"
 
 local RELATIONS = "relname AS name, c.oid::regclass::text AS sql, relowner AS owner, relacl AS acl, '%s' AS type "
   .. "FROM pg_class c JOIN pg_namespace n ON n.oid = relnamespace WHERE nspname = $schema AND relkind IN (%s)"

@@ -1,4 +1,4 @@
-local psql = require "facts.postgres._psql"
+local psql = require "deploy.tools.psql"
 
 return fact {
   summary = "The rows of a query, each a line with `|` between its columns. It runs read-only.",

@@ -1,4 +1,4 @@
-local psql = require "facts.postgres._psql"
+local psql = require "deploy.tools.psql"
 
 return fact {
   summary = "PostgreSQL roles by name: `login`, `superuser`, `inherit`, `createdb`, `createrole`, `replication`, "

@@ -1,4 +1,4 @@
-local fetch = require "facts.server._fetch"
+local fetch = require "deploy.packages.fetch"
 
 local FORMAT = [['%{NAME} %{ARCH} %|EPOCH?{%{EPOCH}:}|%{VERSION}-%{RELEASE}']]
 

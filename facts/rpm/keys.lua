@@ -1,4 +1,4 @@
-local openpgp = require "facts.server._openpgp"
+local openpgp = require "deploy.packages.openpgp"
 
 return fact {
   summary = "The signing keys that rpm trusts: the name of each one's `gpg-pubkey` package, by fingerprint.",

@@ -1,5 +1,5 @@
-local batch = require "facts.server._batch"
-local rpm = require "facts.rpm._rpm"
+local batch = require "deploy.commands.batch"
+local rpm = require "deploy.tools.rpm"
 
 local QUERY = [[for name; do
   echo "?"; rpm -q --qf 'installed %{NAME} %{ARCH} %{EVR}\n' --whatprovides -- "$name"

@@ -1,4 +1,4 @@
-local batch = require "facts.server._batch"
+local batch = require "deploy.commands.batch"
 
 return fact {
   summary = "A runit service: whether it is `supervised`, `running`, and `wanted` up.",

@@ -1,4 +1,4 @@
-local parse = require "facts.server._key"
+local parse = require "deploy.accounts.authorized_key"
 
 return fact {
   summary = "The keys in an `authorized_keys` file, each with its `key`, its `options` and its whole `line`.",

@@ -1,4 +1,4 @@
-local fetch = require "facts.server._fetch"
+local fetch = require "deploy.packages.fetch"
 
 return fact {
   summary = "What the host gets from a URL. It is meant for small files, such as keys.",

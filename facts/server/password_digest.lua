@@ -1,4 +1,4 @@
-local batch = require "facts.server._batch"
+local batch = require "deploy.commands.batch"
 
 -- Only the entries that were asked for leave the host.
 local READ = [[file=/etc/shadow; [ -e "$file" ] || file=/etc/passwd

@@ -1,4 +1,4 @@
-local sysctl = require "facts.server._sysctl"
+local sysctl = require "deploy.tools.sysctl"
 
 return fact {
   summary = "A kernel setting as text, with single spaces between its words, or false.",

@@ -1,4 +1,4 @@
-local batch = require "facts.server._batch"
+local batch = require "deploy.commands.batch"
 
 local FIND = [[for name; do
   found=

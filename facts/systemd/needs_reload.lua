@@ -1,4 +1,4 @@
-local units = require "facts.systemd._units"
+local units = require "deploy.tools.systemd"
 
 -- What generators read, and units that are not loaded yet, are not among any unit's files.
 local INPUTS = {

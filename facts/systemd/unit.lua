@@ -1,4 +1,4 @@
-local units = require "facts.systemd._units"
+local units = require "deploy.tools.systemd"
 
 -- systemd caches whether a unit is enabled until its next reload, and does not know for an init script. The links do.
 local LINKS = [[ || exit

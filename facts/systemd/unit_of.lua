@@ -1,4 +1,4 @@
-local units = require "facts.systemd._units"
+local units = require "deploy.tools.systemd"
 
 return fact {
   summary = "A unit of a user's or a container's systemd, with the fields of `facts.systemd.unit`.",

@@ -1,5 +1,5 @@
-local batch = require "facts.server._batch"
-local scripts = require "facts.server._init_scripts"
+local batch = require "deploy.commands.batch"
+local scripts = require "deploy.services.init_script_facts"
 
 local STATUS = [[number=0
 for name; do

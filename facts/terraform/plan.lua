@@ -1,4 +1,4 @@
-local command = require "facts.terraform._command"
+local command = require "deploy.tools.terraform"
 
 -- The plan file holds sensitive values, so it lives only in a private folder, and only until it is shown.
 local PLAN = [[scratch=$(mktemp -d) || exit

@@ -1,6 +1,6 @@
-local outcome = require "facts.server._outcome"
-local rpm = require "facts.rpm._rpm"
-local zypper = require "facts.zypper._zypper"
+local outcome = require "deploy.packages.outcome_fact"
+local rpm = require "deploy.tools.rpm"
+local zypper = require "deploy.tools.zypper"
 
 local NOT_FOUND = 104
 

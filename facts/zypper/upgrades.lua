@@ -1,4 +1,4 @@
-local zypper = require "facts.zypper._zypper"
+local zypper = require "deploy.tools.zypper"
 
 return fact {
   summary = "What an update would do, by the mirror's index: each package's version `before` and `after`, by name.",

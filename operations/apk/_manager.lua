@@ -1,6 +1,6 @@
-local apk = require "facts.apk._apk"
-local packages = require "operations.server._packages"
-local transaction = require "operations.server._transaction"
+local apk = require "deploy.tools.apk"
+local packages = require "deploy.packages.operations"
+local transaction = require "deploy.packages.transaction"
 
 local SPEC = [[^([A-Za-z0-9_.][A-Za-z0-9_.+:-]*)(@[\w.-]+)?(?:([<>]=?|[<>=]?~|=)([\w.-]+))?$]]
 

@@ -1,4 +1,4 @@
-local source = require "operations.server._source"
+local source = require "deploy.packages.source"
 
 return operation {
   summary = "Keep a repository's public key in `/etc/apk/keys`.",

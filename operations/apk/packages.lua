@@ -1,4 +1,4 @@
-local packages = require "operations.server._packages"
+local packages = require "deploy.packages.operations"
 
 return packages.packages(require "operations.apk._manager", {
   summary = "Keep Alpine packages installed or absent.",

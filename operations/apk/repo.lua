@@ -1,4 +1,4 @@
-local lines = require "operations.server._lines"
+local lines = require "deploy.packages.source_list"
 
 ---@param line string
 ---@return string

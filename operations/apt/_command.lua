@@ -1,6 +1,6 @@
 -- Commands that take apt's or dpkg's lock.
-local package_files = require "operations.server._package_files"
-local packages = require "operations.server._packages"
+local package_files = require "deploy.packages.package_files"
+local packages = require "deploy.packages.operations"
 
 local command = {}
 

@@ -1,8 +1,8 @@
 -- Holds `packages` at their versions, or with `hold = false` releases them.
 local command = require "operations.apt._command"
 local manager = require "operations.apt._manager"
-local packages = require "operations.server._packages"
-local transaction = require "operations.server._transaction"
+local packages = require "deploy.packages.operations"
+local transaction = require "deploy.packages.transaction"
 
 return operation {
   observe = function()

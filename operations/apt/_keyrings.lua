@@ -1,6 +1,6 @@
 -- Takes keys out of apt's keyrings, and keeps the others in them.
-local edit = require "operations.files._edit"
-local openpgp = require "facts.server._openpgp"
+local edit = require "deploy.files.edit"
+local openpgp = require "deploy.packages.openpgp"
 
 local FOLDERS = { "/etc/apt/keyrings", "/etc/apt/trusted.gpg.d", "/usr/share/keyrings" }
 

@@ -1,7 +1,7 @@
-local apt = require "facts.apt._apt"
+local apt = require "deploy.tools.apt"
 local command = require "operations.apt._command"
-local packages = require "operations.server._packages"
-local transaction = require "operations.server._transaction"
+local packages = require "deploy.packages.operations"
+local transaction = require "deploy.packages.transaction"
 
 local SPEC = [[^([a-z0-9][a-z0-9+.-]*[a-z0-9+.])(?::([a-z0-9-]*[a-z0-9]))?(?:=([A-Za-z0-9.+~:*-]+)|/([\w.-]+))?$]]
 

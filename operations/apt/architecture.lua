@@ -1,5 +1,5 @@
 local command = require "operations.apt._command"
-local packages = require "operations.server._packages"
+local packages = require "deploy.packages.operations"
 
 return operation {
   summary = "Let the host install packages of a foreign architecture, or no longer.",

@@ -1,6 +1,6 @@
 local manager = require "operations.apt._manager"
-local package_files = require "operations.server._package_files"
-local packages = require "operations.server._packages"
+local package_files = require "deploy.packages.package_files"
+local packages = require "deploy.packages.operations"
 
 ---@param file table
 ---@param seen table

@@ -1,5 +1,5 @@
 local command = require "operations.apt._command"
-local packages = require "operations.server._packages"
+local packages = require "deploy.packages.operations"
 
 local TYPES = { "string", "boolean", "select", "multiselect", "password", "note", "text" }
 

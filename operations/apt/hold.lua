@@ -1,6 +1,6 @@
 local hold = require "operations.apt._hold"
 local manager = require "operations.apt._manager"
-local packages = require "operations.server._packages"
+local packages = require "deploy.packages.operations"
 
 return operation {
   summary = "Hold packages at their installed version, so that upgrades pass them by.",

@@ -1,6 +1,6 @@
 local keyrings = require "operations.apt._keyrings"
-local openpgp = require "facts.server._openpgp"
-local source = require "operations.server._source"
+local openpgp = require "deploy.packages.openpgp"
+local source = require "deploy.packages.source"
 
 ---@param args table
 ---@return string[]

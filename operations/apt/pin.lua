@@ -1,4 +1,4 @@
-local source = require "operations.server._source"
+local source = require "deploy.packages.source"
 
 return operation {
   summary = "Give some versions of packages a priority, in a file of its own under `/etc/apt/preferences.d`.",

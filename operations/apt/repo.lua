@@ -1,5 +1,5 @@
-local lines = require "operations.server._lines"
-local source = require "operations.server._source"
+local lines = require "deploy.packages.source_list"
+local source = require "deploy.packages.source"
 
 local MAIN, FOLDER = "/etc/apt/sources.list", "/etc/apt/sources.list.d"
 local ENTRY = [=[^\s*(deb|deb-src)\s+(?:\[([^\]]*)\]\s*)?(\w[\w+-]*:\S+?)/*\s+([^\s#]+)([^#]*)]=]

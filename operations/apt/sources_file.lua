@@ -1,5 +1,5 @@
-local packages = require "operations.server._packages"
-local source = require "operations.server._source"
+local packages = require "deploy.packages.operations"
+local source = require "deploy.packages.source"
 
 local FIELDS = { "Types", "URIs", "Suites", "Components", "Architectures" }
 

@@ -1,4 +1,4 @@
-local packages = require "operations.server._packages"
+local packages = require "deploy.packages.operations"
 
 return packages.upgrade(require "operations.apt._manager", {
   summary = "Upgrade the installed packages, except those that need another installed or removed.",

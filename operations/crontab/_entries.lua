@@ -1,5 +1,5 @@
 -- Finds and edits one entry among the lines of a crontab.
-local edit = require "operations.files._edit"
+local edit = require "deploy.files.edit"
 local schedule = require "operations.crontab._schedule"
 
 local entries = {}

@@ -1,5 +1,5 @@
-local crontab = require "facts.crontab._table"
-local edit = require "operations.files._edit"
+local crontab = require "deploy.tools.crontab"
+local edit = require "deploy.files.edit"
 local entries = require "operations.crontab._entries"
 local schedule = require "operations.crontab._schedule"
 

@@ -1,9 +1,9 @@
-local dnf = require "facts.dnf._dnf"
-local package_files = require "operations.server._package_files"
-local packages = require "operations.server._packages"
+local dnf = require "deploy.tools.dnf"
+local package_files = require "deploy.packages.package_files"
+local packages = require "deploy.packages.operations"
 
 ---@class DnfManager: Manager
-local manager = require("operations.dnf._rpm").manager("dnf")
+local manager = require("deploy.packages.rpm").manager("dnf")
 
 --- The arguments that choose among repositories and packages.
 ---@type table<string, Argument>

@@ -1,5 +1,5 @@
 local manager = require "operations.dnf._manager"
-local packages = require "operations.server._packages"
+local packages = require "deploy.packages.operations"
 
 local CHOICE = "[%s]\nname=%s\nstream=%s\nprofiles=\nstate=%s\n"
 

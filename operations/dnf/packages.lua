@@ -1,5 +1,5 @@
 local manager = require "operations.dnf._manager"
-local packages = require "operations.server._packages"
+local packages = require "deploy.packages.operations"
 
 return packages.packages(manager, {
   summary = "Keep RPM packages installed or absent, with dnf.",

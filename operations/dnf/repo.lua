@@ -1,3 +1,3 @@
-return require "operations.dnf._repo"("/etc/yum.repos.d", {
+return require "deploy.packages.rpm_repo"("/etc/yum.repos.d", {
   example = [[dnf.repo { src = "app", baseurl = "https://example.org/el9", gpgkey = "https://example.org/key.asc" }]],
 })

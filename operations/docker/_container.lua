@@ -1,6 +1,6 @@
 -- The changes that `docker.container` makes.
 
-local engine = require "facts.docker._engine"
+local engine = require "deploy.tools.docker"
 local settings = require "operations.docker._settings"
 local shared = require "operations.docker._shared"
 

@@ -1,6 +1,6 @@
 -- The changes that `docker.network` makes.
 
-local engine = require "facts.docker._engine"
+local engine = require "deploy.tools.docker"
 local shared = require "operations.docker._shared"
 
 local network = {}

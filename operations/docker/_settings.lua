@@ -3,9 +3,9 @@
 -- Engines rewrite what they are given and mix it with the image's defaults, so inspection cannot tell that a setting
 -- was dropped from the script. Each container therefore carries its settings in a label, without any `env_vars` value.
 
-local engine = require "facts.docker._engine"
+local engine = require "deploy.tools.docker"
 local shared = require "operations.docker._shared"
-local words_of = require "operations.server._words"
+local words_of = require "deploy.commands.words"
 
 local settings = {}
 

@@ -1,6 +1,6 @@
 -- What the container operations share.
 
-local engine = require "facts.docker._engine"
+local engine = require "deploy.tools.docker"
 
 local shared = {}
 

@@ -1,5 +1,5 @@
-local engine = require "facts.docker._engine"
-local place = require "operations.files._place"
+local engine = require "deploy.tools.docker"
+local place = require "deploy.files.paths"
 local shared = require "operations.docker._shared"
 
 local INPUTS = "deploy.inputs.v1"

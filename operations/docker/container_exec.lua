@@ -1,6 +1,6 @@
-local engine = require "facts.docker._engine"
+local engine = require "deploy.tools.docker"
 local shared = require "operations.docker._shared"
-local words_of = require "operations.server._words"
+local words_of = require "deploy.commands.words"
 
 local FLAGS =
   { user = "--user", workdir = "--workdir", detach = "--detach", privileged = "--privileged", tty = "--tty" }

@@ -1,4 +1,4 @@
-local engine = require "facts.docker._engine"
+local engine = require "deploy.tools.docker"
 local shared = require "operations.docker._shared"
 
 return operation {

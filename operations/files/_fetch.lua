@@ -1,6 +1,6 @@
 -- The command behind `files.download`. The file is made whole beside its target, checked, and renamed in.
-local archives = require "facts.files._archives"
-local place = require "operations.files._place"
+local archives = require "deploy.files.archives"
+local place = require "deploy.files.paths"
 
 local fetch = {}
 

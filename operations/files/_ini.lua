@@ -1,5 +1,5 @@
 -- Finds and edits the entries of an INI file by line, so that all others stay as they are.
-local edit = require "operations.files._edit"
+local edit = require "deploy.files.edit"
 
 local ini = {}
 

@@ -1,5 +1,5 @@
 -- The marker lines around a block.
-local edit = require "operations.files._edit"
+local edit = require "deploy.files.edit"
 
 local markers = {}
 

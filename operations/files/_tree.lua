@@ -1,6 +1,6 @@
 -- Makes paths on the host equal to a list of entries, from the controller or from the host itself.
-local owner = require "operations.files._owner"
-local place = require "operations.files._place"
+local owner = require "deploy.files.owner"
+local place = require "deploy.files.paths"
 
 local tree = {}
 

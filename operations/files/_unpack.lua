@@ -1,7 +1,7 @@
 -- Compares a folder with an archive, and makes the change that unpacks it.
-local archives = require "facts.files._archives"
-local owner = require "operations.files._owner"
-local place = require "operations.files._place"
+local archives = require "deploy.files.archives"
+local owner = require "deploy.files.owner"
+local place = require "deploy.files.paths"
 
 local unpack = {}
 

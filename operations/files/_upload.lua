@@ -1,5 +1,5 @@
 -- What `files.put` and `files.template` share: content from the controller, to `dest`.
-local place = require "operations.files._place"
+local place = require "deploy.files.paths"
 
 --- `dest` may be a folder, in which the file takes its source's name.
 ---@param args table

@@ -1,5 +1,5 @@
 local acl = require "operations.files._acl"
-local owner = require "operations.files._owner"
+local owner = require "deploy.files.owner"
 
 --- The entry that the arguments name, if its user or group exists.
 ---@param args table

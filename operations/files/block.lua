@@ -1,4 +1,4 @@
-local edit = require "operations.files._edit"
+local edit = require "deploy.files.edit"
 local markers = require "operations.files._markers"
 
 ---@param lines Lines

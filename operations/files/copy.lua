@@ -1,5 +1,5 @@
-local owner = require "operations.files._owner"
-local place = require "operations.files._place"
+local owner = require "deploy.files.owner"
+local place = require "deploy.files.paths"
 local tree = require "operations.files._tree"
 
 --- The source and all that it holds, as they are to be at `path`.

@@ -1,5 +1,5 @@
-local owner = require "operations.files._owner"
-local place = require "operations.files._place"
+local owner = require "deploy.files.owner"
+local place = require "deploy.files.paths"
 
 --- The changes that give everything below the folder its owner and mode. Links are not followed.
 ---@param args table

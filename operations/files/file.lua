@@ -1,4 +1,4 @@
-local place = require "operations.files._place"
+local place = require "deploy.files.paths"
 
 return operation {
   summary = "Keep a file present, with its owner and mode, or absent.",

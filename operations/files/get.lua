@@ -1,4 +1,4 @@
-local place = require "operations.files._place"
+local place = require "deploy.files.paths"
 
 return operation {
   summary = "Keep a file on the controller equal to one on the host.",

@@ -1,4 +1,4 @@
-local edit = require "operations.files._edit"
+local edit = require "deploy.files.edit"
 local ini = require "operations.files._ini"
 
 ---@param args table

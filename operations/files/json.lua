@@ -1,5 +1,5 @@
 local document = require "operations.files._json"
-local edit = require "operations.files._edit"
+local edit = require "deploy.files.edit"
 
 return edit.operation {
   summary = "Keep one key of a JSON file, or keep it out, and leave the rest byte for byte.",

@@ -1,4 +1,4 @@
-local edit = require "operations.files._edit"
+local edit = require "deploy.files.edit"
 
 ---@param lines Lines
 ---@param line string

@@ -1,6 +1,6 @@
-local edit = require "operations.files._edit"
-local owner = require "operations.files._owner"
-local place = require "operations.files._place"
+local edit = require "deploy.files.edit"
+local owner = require "deploy.files.owner"
+local place = require "deploy.files.paths"
 
 ---@param text string
 ---@param args table

@@ -1,5 +1,5 @@
+local place = require "deploy.files.paths"
 local sync = require "operations.files.sync"
-local place = require "operations.files._place"
 
 -- These ask for what `files.sync` does anyway, or only change how rsync talks.
 local WITHOUT_EFFECT = "^(-[arlpcvzqhPx]+|--(archive|recursive|links|perms|checksum|verbose|compress|quiet|progress))$"

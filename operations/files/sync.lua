@@ -1,6 +1,6 @@
 local exclusion = require "operations.files._exclude"
-local owner = require "operations.files._owner"
-local place = require "operations.files._place"
+local owner = require "deploy.files.owner"
+local place = require "deploy.files.paths"
 local tree = require "operations.files._tree"
 
 --- Removes what the source lacks. A folder that holds something excluded stays, with only that in it.

@@ -1,4 +1,4 @@
-local render = require "operations.files._render"
+local render = require "deploy.files.render"
 local upload = require "operations.files._upload"
 
 return upload {

@@ -1,7 +1,7 @@
-local archives = require "facts.files._archives"
+local archives = require "deploy.files.archives"
 local lay_out = require "operations.files._layout"
-local owner = require "operations.files._owner"
-local place = require "operations.files._place"
+local owner = require "deploy.files.owner"
+local place = require "deploy.files.paths"
 local unpack = require "operations.files._unpack"
 
 --- For an archive that an earlier operation is still to write: all that is known is where it goes.

@@ -1,5 +1,5 @@
 -- Where a working tree's head should be, and whether going there would lose anything.
-local git = require "facts.git._git"
+local git = require "deploy.tools.git"
 
 local goal = {}
 

@@ -1,7 +1,7 @@
 -- The command that takes a working tree to a commit. It checks for local changes itself, since
 -- some may have been made since the plan.
-local git = require "facts.git._git"
-local place = require "operations.files._place"
+local git = require "deploy.tools.git"
+local place = require "deploy.files.paths"
 
 local SCRIPT = git.FUNCTIONS
   .. [[

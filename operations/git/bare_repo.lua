@@ -1,5 +1,5 @@
-local owner = require "operations.files._owner"
-local place = require "operations.files._place"
+local owner = require "deploy.files.owner"
+local place = require "deploy.files.paths"
 
 local INIT = [[git init --quiet --bare -- "$1" && { [ -z "$2" ] || chown -hR "$2" "$1"; }]]
 

@@ -1,7 +1,7 @@
-local git = require "facts.git._git"
+local git = require "deploy.tools.git"
 local goal = require "operations.git._goal"
-local owner = require "operations.files._owner"
-local place = require "operations.files._place"
+local owner = require "deploy.files.owner"
+local place = require "deploy.files.paths"
 local update = require "operations.git._update"
 
 --- What differs, as the plan shows it.

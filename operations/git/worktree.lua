@@ -1,5 +1,5 @@
-local git = require "facts.git._git"
-local place = require "operations.files._place"
+local git = require "deploy.tools.git"
+local place = require "deploy.files.paths"
 
 local IN_FOLDER = git.FUNCTIONS .. 'cd "$1" && shift && git "$@"'
 local PULL = [[pull() {

@@ -1,5 +1,5 @@
 -- A rule's arguments, and the words of iptables that they make.
-local words_of = require "operations.server._words"
+local words_of = require "deploy.commands.words"
 
 local words = {}
 

@@ -1,5 +1,5 @@
 local chains = require "operations.iptables._chains"
-local tool = require "facts.iptables._tool"
+local tool = require "deploy.tools.iptables"
 
 -- A chain that a rule jumps to cannot be removed, and emptying it first would let its packets through.
 local FLUSH_UNLESS_USED = [[rules=$("$1" -w -t "$2" -S) || exit

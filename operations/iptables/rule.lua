@@ -1,5 +1,5 @@
 local chains = require "operations.iptables._chains"
-local tool = require "facts.iptables._tool"
+local tool = require "deploy.tools.iptables"
 local words = require "operations.iptables._words"
 
 local DELETE_EVERY_COPY = [[program=$1 table=$2

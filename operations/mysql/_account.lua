@@ -1,7 +1,7 @@
 -- The changes that `mysql.user` makes.
 
-local client = require "facts.mysql._client"
-local differences = require "operations.server._differences"
+local client = require "deploy.tools.mysql"
+local differences = require "deploy.databases.differences"
 local server = require "operations.mysql._server"
 
 local account = {}

@@ -1,7 +1,7 @@
 -- MariaDB's privileges, and the change to one row of them.
 
-local client = require "facts.mysql._client"
-local grants = require "operations.server._grants"
+local client = require "deploy.tools.mysql"
+local grants = require "deploy.databases.grants"
 local server = require "operations.mysql._server"
 
 local grant = {}

@@ -1,7 +1,7 @@
 -- What the MariaDB operations share: the login arguments, and what a change does to the facts.
 
-local client = require "facts.mysql._client"
-local sql = require "operations.server._sql"
+local client = require "deploy.tools.mysql"
+local sql = require "deploy.databases.operations"
 
 local server = {}
 

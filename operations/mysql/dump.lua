@@ -1,6 +1,6 @@
-local client = require "facts.mysql._client"
+local client = require "deploy.tools.mysql"
 local server = require "operations.mysql._server"
-local sql = require "operations.server._sql"
+local sql = require "deploy.databases.operations"
 
 return operation {
   summary = "Write a dump of a MariaDB database, with its routines, to a file on the host.",

@@ -1,5 +1,5 @@
 local grant = require "operations.mysql._grant"
-local grants = require "operations.server._grants"
+local grants = require "deploy.databases.grants"
 local server = require "operations.mysql._server"
 
 return operation {

@@ -1,4 +1,4 @@
-local client = require "facts.mysql._client"
+local client = require "deploy.tools.mysql"
 local server = require "operations.mysql._server"
 
 return operation {

@@ -1,4 +1,4 @@
-local npm = require "facts.npm._npm"
+local npm = require "deploy.tools.npm"
 local spec = require "operations.npm._spec"
 
 ---@param args table

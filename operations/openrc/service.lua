@@ -1,4 +1,4 @@
-local init_script = require "operations.server._init_script"
+local init_script = require "deploy.services.init_script"
 
 ---@param args table
 ---@param found table
@@ -13,7 +13,7 @@ end
 
 return init_script.operation({
   fact = facts.openrc.service,
-  control = require "facts.openrc._control",
+  control = require "deploy.tools.openrc",
   is_enabled = function(args, found)
     return place_of_runlevel(args, found) ~= nil
   end,

@@ -1,6 +1,6 @@
-local packages = require "operations.server._packages"
-local pacman = require "facts.pacman._pacman"
-local transaction = require "operations.server._transaction"
+local packages = require "deploy.packages.operations"
+local pacman = require "deploy.tools.pacman"
+local transaction = require "deploy.packages.transaction"
 
 local SPEC = [[^([\w@][\w@.+-]*)(?:=([\w.+:~-]+))?$]]
 

@@ -1,4 +1,4 @@
-local packages = require "operations.server._packages"
+local packages = require "deploy.packages.operations"
 
 return packages.packages(require "operations.pacman._manager", {
   summary = "Keep Arch packages installed or absent.",

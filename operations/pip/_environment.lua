@@ -1,5 +1,5 @@
 -- `pip.virtualenv` and `pip.venv`, which differ only in the tool that they prefer.
-local place = require "operations.files._place"
+local place = require "deploy.files.paths"
 
 local SITE = "include%-system%-site%-packages *= *(%a+)"
 -- All that the tools make. The folder may hold a project too.

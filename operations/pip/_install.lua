@@ -1,6 +1,6 @@
 -- The changes that `pip.packages` makes. In a plan, the package `*` stands for dependencies that are not known yet.
 
-local pip = require "facts.pip._pip"
+local pip = require "deploy.tools.pip"
 local requirement = require "operations.pip._requirement"
 
 local install = {}

@@ -1,6 +1,6 @@
 -- Requirements that are a name and version clauses, judged as PEP 440 says.
 
-local pip = require "facts.pip._pip"
+local pip = require "deploy.tools.pip"
 
 local requirement = {}
 

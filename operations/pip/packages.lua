@@ -1,7 +1,7 @@
 local index_options = require "operations.pip._options"
 local install = require "operations.pip._install"
 local requirement = require "operations.pip._requirement"
-local words_of = require "operations.server._words"
+local words_of = require "deploy.commands.words"
 
 local converge = operation {
   observe = function(args, seen)

@@ -1,7 +1,7 @@
 -- The changes that `postgres.database` makes.
 
-local differences = require "operations.server._differences"
-local psql = require "facts.postgres._psql"
+local differences = require "deploy.databases.differences"
+local psql = require "deploy.tools.psql"
 local server = require "operations.postgres._server"
 
 local database = {}

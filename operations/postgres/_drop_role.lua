@@ -1,6 +1,6 @@
 -- A role cannot be dropped while any database mentions it.
 
-local psql = require "facts.postgres._psql"
+local psql = require "deploy.tools.psql"
 local server = require "operations.postgres._server"
 
 -- DROP OWNED is the only way to revoke everything, but it would also drop a table made since the plan.

@@ -1,8 +1,8 @@
 -- What the PostgreSQL operations share: the login arguments, and what a change does to the facts.
 
-local objects = require "facts.postgres._objects"
-local psql = require "facts.postgres._psql"
-local sql = require "operations.server._sql"
+local objects = require "deploy.databases.postgres_objects"
+local psql = require "deploy.tools.psql"
+local sql = require "deploy.databases.operations"
 
 local server = {}
 

@@ -1,6 +1,6 @@
-local psql = require "facts.postgres._psql"
+local psql = require "deploy.tools.psql"
 local server = require "operations.postgres._server"
-local sql = require "operations.server._sql"
+local sql = require "deploy.databases.operations"
 
 return operation {
   summary = "Write a dump of the PostgreSQL database `psql_database` to a file on the host.",

@@ -1,6 +1,6 @@
-local psql = require "facts.postgres._psql"
+local psql = require "deploy.tools.psql"
 local server = require "operations.postgres._server"
-local sql = require "operations.server._sql"
+local sql = require "deploy.databases.operations"
 
 -- An empty name leaves the database to the environment, where it is not taken for a connection string.
 local LOAD = [[src=$1 whole=$2; shift 2

@@ -1,6 +1,6 @@
-local grants = require "operations.server._grants"
-local objects = require "facts.postgres._objects"
-local psql = require "facts.postgres._psql"
+local grants = require "deploy.databases.grants"
+local objects = require "deploy.databases.postgres_objects"
+local psql = require "deploy.tools.psql"
 local server = require "operations.postgres._server"
 
 ---@param kind string

@@ -1,7 +1,7 @@
-local differences = require "operations.server._differences"
+local differences = require "deploy.databases.differences"
 local drop = require "operations.postgres._drop_role"
 local password = require "operations.postgres._password"
-local psql = require "facts.postgres._psql"
+local psql = require "deploy.tools.psql"
 local server = require "operations.postgres._server"
 
 local FLAGS = { "login", "superuser", "inherit", "createdb", "createrole", "replication", "bypassrls" }

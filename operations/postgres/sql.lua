@@ -1,4 +1,4 @@
-local psql = require "facts.postgres._psql"
+local psql = require "deploy.tools.psql"
 local server = require "operations.postgres._server"
 
 return operation {

@@ -1,5 +1,5 @@
 -- Where a runit service is defined, and where it is linked to be supervised.
-local service = require "operations.server._service"
+local service = require "deploy.services.operations"
 
 local folders = {}
 

@@ -1,5 +1,5 @@
 local folders = require "operations.runit._folders"
-local service = require "operations.server._service"
+local service = require "deploy.services.operations"
 
 return operation {
   summary = "Set whether a runit service starts by itself, through its `down` file.",

@@ -1,5 +1,5 @@
 local folders = require "operations.runit._folders"
-local service = require "operations.server._service"
+local service = require "deploy.services.operations"
 
 -- runsv starts a dead service again at once, so only an unchanged pid shows that it stayed up.
 -- sv compares whole seconds, so it takes a process that has only just started for the restarted one.

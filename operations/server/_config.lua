@@ -1,6 +1,6 @@
 -- Line edits to the system's configuration files, for operations that own one entry in them.
-local edit = require "operations.files._edit"
-local place = require "operations.files._place"
+local edit = require "deploy.files.edit"
+local place = require "deploy.files.paths"
 
 local config = {}
 

@@ -1,6 +1,6 @@
 -- A user's home folder: which one to manage, and the change that makes it the user's.
-local owner = require "operations.files._owner"
-local place = require "operations.files._place"
+local owner = require "deploy.files.owner"
+local place = require "deploy.files.paths"
 
 local home = {}
 

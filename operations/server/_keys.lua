@@ -1,6 +1,6 @@
 -- The lines of an `authorized_keys` file.
-local edit = require "operations.files._edit"
-local parse = require "facts.server._key"
+local edit = require "deploy.files.edit"
+local parse = require "deploy.accounts.authorized_key"
 
 local keys = {}
 

@@ -1,7 +1,7 @@
 -- The account itself, with its groups, password and home: all of `server.user` but the keys.
 local accounts = require "operations.server._accounts"
 local home = require "operations.server._home"
-local owner = require "operations.files._owner"
+local owner = require "deploy.files.owner"
 local tools = require "operations.server._account_tools"
 
 ---@param list table[]

@@ -1,5 +1,5 @@
 local config = require "operations.server._config"
-local edit = require "operations.files._edit"
+local edit = require "deploy.files.edit"
 
 ---@param address string
 ---@return boolean

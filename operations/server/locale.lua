@@ -1,5 +1,5 @@
 local config = require "operations.server._config"
-local edit = require "operations.files._edit"
+local edit = require "deploy.files.edit"
 
 local LIST, SUPPORTED, SOURCES = "/etc/locale.gen", "/usr/share/i18n/SUPPORTED", "/usr/share/i18n/locales/"
 local BUILT_IN = { C = true, POSIX = true, ["C.utf8"] = true }

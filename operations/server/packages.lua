@@ -21,7 +21,7 @@ return operation {
     present = { "boolean", default = true, doc = "false removes them." },
     latest = { "boolean", default = false, doc = "Also upgrade those that are given without a version." },
     update = { "boolean", default = false, doc = "Refresh the index first. No other package is upgraded." },
-    lock_timeout = require("operations.server._packages").lock_timeout,
+    lock_timeout = require("deploy.packages.operations").lock_timeout,
   },
   observe = function()
     return { os = facts.server.os(), managers = facts.server.package_managers() }

@@ -1,4 +1,4 @@
-local render = require "operations.files._render"
+local render = require "deploy.files.render"
 local script = require "operations.server._script"
 
 return script {

@@ -1,4 +1,4 @@
-local service = require "operations.server._service"
+local service = require "deploy.services.operations"
 
 return operation {
   summary = "Keep a service running or stopped, and enabled, with whichever init system the host has.",

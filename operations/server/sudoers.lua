@@ -1,4 +1,4 @@
-local place = require "operations.files._place"
+local place = require "deploy.files.paths"
 
 local FOLDER = "/etc/sudoers.d"
 local ATTRIBUTES = { user = 0, group = 0, mode = "440", validate = "PATH=$PATH:/usr/sbin:/sbin; visudo -c -f %s" }

@@ -1,5 +1,5 @@
 local config = require "operations.server._config"
-local sysctl = require "facts.server._sysctl"
+local sysctl = require "deploy.tools.sysctl"
 
 --- As the kernel prints it back, which is in decimal.
 ---@param value string

@@ -1,7 +1,7 @@
 local accounts = require "operations.server._accounts"
 local keys = require "operations.server._keys"
-local owner = require "operations.files._owner"
-local place = require "operations.files._place"
+local owner = require "deploy.files.owner"
+local place = require "deploy.files.paths"
 
 local FOLDER_MODE, SHARED_FOLDER_MODE, FILE_MODE = tonumber("700", 8), tonumber("755", 8), tonumber("600", 8)
 

@@ -1,6 +1,6 @@
 -- Starting, stopping, restarting and reloading a unit.
 local manager = require "operations.systemd._manager"
-local service = require "operations.server._service"
+local service = require "deploy.services.operations"
 
 local activity = {}
 

@@ -1,5 +1,5 @@
 -- The systemd instance that an operation talks to: the system's, a user's or a container's.
-local units = require "facts.systemd._units"
+local units = require "deploy.tools.systemd"
 
 local manager = {}
 

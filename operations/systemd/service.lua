@@ -1,8 +1,8 @@
 local activity = require "operations.systemd._activity"
 local install = require "operations.systemd._install"
 local manager = require "operations.systemd._manager"
-local service = require "operations.server._service"
-local units = require "facts.systemd._units"
+local service = require "deploy.services.operations"
+local units = require "deploy.tools.systemd"
 
 ---@param args table
 ---@param seen table

@@ -1,4 +1,4 @@
-local service = require "operations.server._service"
+local service = require "deploy.services.operations"
 
 local KINDS = { start = "S", stop = "K" }
 

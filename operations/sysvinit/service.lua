@@ -1,4 +1,4 @@
-local init_script = require "operations.server._init_script"
+local init_script = require "deploy.services.init_script"
 
 local ENABLE = [[if command -v update-rc.d >/dev/null; then
   [ "$2" = disable ] || update-rc.d "$1" defaults || exit

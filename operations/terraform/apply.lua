@@ -1,4 +1,4 @@
-local command = require "facts.terraform._command"
+local command = require "deploy.tools.terraform"
 
 ---@param args table
 ---@return table

@@ -1,8 +1,8 @@
-local package_files = require "operations.server._package_files"
-local packages = require "operations.server._packages"
+local package_files = require "deploy.packages.package_files"
+local packages = require "deploy.packages.operations"
 
 ---@class ZypperManager: Manager
-local manager = require("operations.dnf._rpm").manager("zypper")
+local manager = require("deploy.packages.rpm").manager("zypper")
 
 local RUN = [[if [ "$1" = refresh ]; then zypper --non-interactive refresh || exit; shift; fi
 exec zypper --non-interactive "$@"]]

@@ -1,4 +1,4 @@
-local packages = require "operations.server._packages"
+local packages = require "deploy.packages.operations"
 
 return packages.packages(require "operations.zypper._manager", {
   summary = "Keep RPM packages installed or absent, with zypper.",

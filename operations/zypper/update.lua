@@ -1,4 +1,4 @@
-local packages = require "operations.server._packages"
+local packages = require "deploy.packages.operations"
 
 return packages.upgrade(require "operations.zypper._manager", {
   summary = "Upgrade the installed packages.",

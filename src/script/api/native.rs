@@ -127,12 +127,25 @@ fn add_catalog(lua: &Lua, native: &Table, project: &Arc<Project>) -> Result<()> 
     };
     native.set("names", lua.create_function(names)?)?;
     let shared = project.clone();
+    let is_own = move |_: &Lua, (folder, name): (Folder, String)| Ok(shared.catalog.is_own(folder, &name));
+    native.set("is_own", lua.create_function(is_own)?)?;
+    let shared = project.clone();
+    let builtin_name = move |_: &Lua, (folder, name): (Folder, String)| Ok(shared.catalog.builtin_name(folder, name));
+    native.set("builtin_name", lua.create_function(builtin_name)?)?;
+    let within = |environment: Table| move |chunk: mlua::Function| chunk.set_environment(environment).map(|_| chunk);
+    let shared = project.clone();
     let load = move |lua: &Lua, (folder, name, environment): (Folder, String, Table)| {
-        let Some((chunk, builtin)) = shared.catalog.load(lua, folder, &name)? else { return Ok((None, false)) };
-        chunk.set_environment(environment)?;
-        Ok((Some(chunk), builtin))
+        shared.catalog.load(lua, folder, &name)?.map(within(environment)).transpose()
     };
     native.set("load", lua.create_function(load)?)?;
+    let load_library = move |lua: &Lua, (name, environment): (String, Table)| {
+        super::Catalog::load_library(lua, &name)?.map(within(environment)).transpose()
+    };
+    native.set("load_library", lua.create_function(load_library)?)?;
+    let library_names = |lua: &Lua, ()| lua.create_sequence_from(super::Catalog::library_names());
+    native.set("library_names", lua.create_function(library_names)?)?;
+    let has_module = |lua: &Lua, name: String| Ok(crate::script::helpers::find_module(lua, name).is_ok());
+    native.set("has_own_module", lua.create_function(has_module)?)?;
     let shared = project.clone();
     let saw_tag = move |_: &Lua, tag: String| {
         shared.tags.seen.lock().insert(tag);

@@ -1,15 +1,17 @@
--- Finds operations and facts by name, and loads each on first use.
+-- Finds operations, facts and library modules by name, and loads each on first use.
 
 ---@class Runtime
 local runtime = ...
 local native, raise = runtime.native, runtime.raise
 
 local loaded = {}
-local environment = setmetatable({}, {
+local own_environment = setmetatable({}, {
   __index = function(_, name)
     return runtime.authoring[name] or runtime.globals[name] or _G[name]
   end,
 })
+-- It gets a `require`, a `step` and a `facts` that never lead to a project's file.
+local builtin_environment = setmetatable({}, getmetatable(own_environment))
 
 --- The names that start or end with `name`, as when a module is called or its name left out, or else the nearest.
 ---@param folder "operations"|"facts"
@@ -25,37 +27,79 @@ local function advice(folder, name)
   return related[1] and "; there is " .. table.concat(related, ", ") or native.suggestion(name, names)
 end
 
+---@param id string
+---@param chunk function
+---@return any
+local function run_module(id, chunk)
+  if loaded[id] == false then
+    raise(id .. " requires itself")
+  end
+  loaded[id] = false
+  loaded[id] = chunk() or true
+  return loaded[id]
+end
+
 ---@param folder "operations"|"facts"
 ---@param name string
 ---@return any
 local function load_module(folder, name)
   local id = folder .. "." .. name
-  if loaded[id] == nil then
-    local chunk, builtin = native.load(folder, name, environment)
-    if not chunk then
-      local noun = folder == "facts" and "fact" or "operation"
-      raise(("there is no %s `%s`%s"):format(noun, name, advice(folder, name)))
-    end
-    loaded[id] = false
-    loaded[id] = chunk() or true
-    if runtime.kind(loaded[id]) == "operation" then
-      loaded[id].builtin = builtin
-    end
-  elseif not loaded[id] then
-    raise(id .. " requires itself")
+  if loaded[id] then
+    return loaded[id]
   end
-  return loaded[id]
+  local chunk = native.load(folder, name, native.is_own(folder, name) and own_environment or builtin_environment)
+  if not chunk then
+    raise(("there is no %s `%s`%s"):format(folder == "facts" and "fact" or "operation", name, advice(folder, name)))
+  end
+  return run_module(id, chunk)
 end
 
---- Shared code lives beside the definitions, in files whose names start with `_`.
+---@param name string
+---@return any
+local function load_library(name)
+  if loaded[name] then
+    return loaded[name]
+  end
+  local chunk = native.load_library(name, builtin_environment)
+  if not chunk then
+    raise(("the library has no module `%s`%s"):format(name, native.suggestion(name, native.library_names())))
+  end
+  return run_module(name, chunk)
+end
+
+--- The project's own file if it has one, or else a built-in definition or a module of the library.
 ---@param name string
 ---@return any
 function runtime.authoring.require(name)
-  local folder, rest = name:match("^(%a+)%.(.+)$")
-  if folder == "operations" or folder == "facts" then
-    return load_module(folder, rest)
+  local top, rest = tostring(name):match("^(%a+)%.(.+)$")
+  if top == "operations" or top == "facts" then
+    if name:find("._", 1, true) and not native.is_own(top, rest) then
+      local message = "no module `%s`: the script's folder has no %s.lua; built-in shared code is named `deploy.NAME`"
+      raise(message:format(name, (name:gsub("%.", "/"))))
+    end
+    return load_module(top, rest)
+  elseif top == "deploy" and not native.has_own_module(name) then
+    return load_library(name)
   end
   return (require(name))
+end
+
+---@param name string
+---@return any
+function builtin_environment.require(name)
+  local top, rest = name:match("^(%a+)%.(.+)$")
+  if top == "operations" or top == "facts" then
+    return load_module(top, native.builtin_name(top, rest))
+  end
+  return load_library(name)
+end
+
+---@param operation string|Operation
+---@param given table?
+---@return Step
+function builtin_environment.step(operation, given)
+  local builtin = type(operation) == "string" and native.builtin_name("operations", operation)
+  return runtime.authoring.step(builtin or operation, given)
 end
 
 ---@param folder "operations"|"facts"
@@ -120,8 +164,9 @@ end
 
 --- `facts`, `facts.files` or `facts.files.stat`: each names a family, and the last also makes facts.
 ---@param name string
+---@param builtin boolean Whether its members are the built-in facts, whatever the project defines.
 ---@return table
-local function fact_family(name)
+local function fact_family(name, builtin)
   return setmetatable({}, {
     kind = "fact family",
     family = name,
@@ -134,12 +179,13 @@ local function fact_family(name)
       if not native.has("facts", member) then
         raise(("there is no fact `%s`%s"):format(member, native.suggestion(member, native.names("facts", name == ""))))
       end
-      family[key] = fact_family(member)
+      family[key] = fact_family(builtin and native.builtin_name("facts", member) or member, builtin)
       return family[key]
     end,
   })
 end
-runtime.globals.facts = fact_family("")
+runtime.globals.facts = fact_family("", false)
+builtin_environment.facts = fact_family("", true)
 
 --- `files` or `files.put`.
 ---@param name string

@@ -1,5 +1,5 @@
 -- Installs or removes the named packages that need it, in one command.
-local transaction = require "operations.server._transaction"
+local transaction = require "deploy.packages.transaction"
 
 --- A package that is not as it should be.
 ---@class Unmet

@@ -1,5 +1,5 @@
 -- A list of sources, one a line, in a file that others write too.
-local edit = require "operations.files._edit"
+local edit = require "deploy.files.edit"
 
 --- `judge(line)` gives true for a line that is right, false for one that it replaces, and nil for anyone else's.
 --- `line` is the wanted one, or nil to remove. With `prune`, a file that is left empty is removed.

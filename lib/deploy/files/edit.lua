@@ -1,7 +1,7 @@
 -- Operations that own part of a file. The new text is computed here, from the text that was read,
 -- and the engine writes it only if the file still holds that.
-local owner = require "operations.files._owner"
-local place = require "operations.files._place"
+local owner = require "deploy.files.owner"
+local place = require "deploy.files.paths"
 
 local edit = {}
 

@@ -1,5 +1,5 @@
 -- Services that are a script in /etc/init.d, under OpenRC or SysV init.
-local service = require "operations.server._service"
+local service = require "deploy.services.operations"
 
 local init_script = {}
 

@@ -1,8 +1,8 @@
 -- What dnf and zypper share, since both keep their packages in rpm's database.
-local package_files = require "operations.server._package_files"
-local packages = require "operations.server._packages"
-local rpm = require "facts.rpm._rpm"
-local transaction = require "operations.server._transaction"
+local package_files = require "deploy.packages.package_files"
+local packages = require "deploy.packages.operations"
+local rpm = require "deploy.tools.rpm"
+local transaction = require "deploy.packages.transaction"
 
 local SPEC = [[^([\w/][\w.+:~^/()-]*)(?:=([\w.+:~^*-]+))?$]]
 local ARCH = [[^(.+)\.(noarch|x86_64|aarch64|ppc64le|s390x|riscv64|armv7hl)$]]

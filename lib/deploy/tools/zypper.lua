@@ -1,5 +1,5 @@
 -- How to ask zypper without letting it write.
-local rpm = require "facts.rpm._rpm"
+local rpm = require "deploy.tools.rpm"
 
 local zypper = {}
 

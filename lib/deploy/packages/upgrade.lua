@@ -1,5 +1,5 @@
 -- Carries out the pending upgrades, if there are any.
-local transaction = require "operations.server._transaction"
+local transaction = require "deploy.packages.transaction"
 
 ---@class Upgrade
 ---@field pending Fact What it would do.

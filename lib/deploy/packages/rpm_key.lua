@@ -1,5 +1,5 @@
-local openpgp = require "facts.server._openpgp"
-local source = require "operations.server._source"
+local openpgp = require "deploy.packages.openpgp"
+local source = require "deploy.packages.source"
 
 local IMPORT = [[file=$(mktemp) && trap 'rm -f "$file"' EXIT && cat >"$file" && rpm --import "$file"]]
 

@@ -1,5 +1,5 @@
 -- Lists a tar or zip archive without unpacking it, on the host or on the controller.
-local zip_names = require "facts.files._zip_names"
+local zip_names = require "deploy.files.zip_names"
 
 local archives = {}
 

@@ -1,5 +1,5 @@
 -- A small file that an operation needs whole, from a URL or a path on the host.
-local fetch = require "facts.server._fetch"
+local fetch = require "deploy.packages.fetch"
 
 local source = { is_url = fetch.is_url }
 

@@ -1,7 +1,7 @@
 -- The operations that every package manager has, made from a description of the manager.
-local index = require "operations.server._index"
-local install = require "operations.server._install"
-local upgrade = require "operations.server._upgrade"
+local index = require "deploy.packages.refresh"
+local install = require "deploy.packages.install"
+local upgrade = require "deploy.packages.upgrade"
 
 ---@class Manager
 ---@field name string

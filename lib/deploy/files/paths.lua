@@ -1,5 +1,5 @@
 -- A path that an operation manages: what stands there, making room, and its owner and mode.
-local owner = require "operations.files._owner"
+local owner = require "deploy.files.owner"
 
 local place = {}
 

@@ -1,4 +1,4 @@
-local source = require "operations.server._source"
+local source = require "deploy.packages.source"
 
 ---@param args table
 ---@return string

@@ -1,5 +1,5 @@
 -- What the operations of both database servers share: logins that are still to be made, and dump files.
-local place = require "operations.files._place"
+local place = require "deploy.files.paths"
 
 local sql = {}
 

@@ -1,6 +1,6 @@
 -- Installs packages from files, all in one command, since they may need each other.
-local fetch = require "facts.server._fetch"
-local transaction = require "operations.server._transaction"
+local fetch = require "deploy.packages.fetch"
+local transaction = require "deploy.packages.transaction"
 
 local package_files = {}
 
