@@ -1,5 +1,5 @@
 local engine = require "deploy.tools.docker"
-local place = require "deploy.files.paths"
+local paths = require "deploy.files.paths"
 local shared = require "operations.docker._shared"
 
 local INPUTS = "deploy.inputs.v1"
@@ -98,7 +98,7 @@ return operation {
     for index, tag in ipairs(args.tags) do
       images[index] = facts.docker.image(tag, args.engine)
     end
-    local recipe = args.dockerfile:find("^/") and args.dockerfile or place.join(args.path, args.dockerfile)
+    local recipe = args.dockerfile:find("^/") and args.dockerfile or paths.join(args.path, args.dockerfile)
     return {
       images = images,
       recipe = fs.lookup(recipe, { follow = true, detail = "sha256" }),

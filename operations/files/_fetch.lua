@@ -1,6 +1,6 @@
 -- The command behind `files.download`. The file is made whole beside its target, checked, and renamed in.
 local archives = require "deploy.files.archives"
-local place = require "deploy.files.paths"
+local paths = require "deploy.files.paths"
 
 local fetch = {}
 
@@ -145,7 +145,7 @@ function fetch.command(args, tool, file)
     args.temp_dir or "",
     args.extract or "",
     table.concat(sums, " "),
-    place.chown_word(file),
+    paths.chown_word(file),
     ("%o"):format(file.mode),
     table.unpack(options(args, tool))
   )

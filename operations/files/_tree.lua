@@ -1,6 +1,6 @@
 -- Makes paths on the host equal to a list of entries, from the controller or from the host itself.
 local owner = require "deploy.files.owner"
-local place = require "deploy.files.paths"
+local paths = require "deploy.files.paths"
 
 local tree = {}
 
@@ -19,7 +19,7 @@ local tree = {}
 function tree.observe(entries)
   local nodes, hashed = {}, { detail = "sha256" }
   for index, entry in ipairs(entries) do
-    nodes[index] = entry.type == "directory" and place.look(entry.path) or fs.lookup(entry.path, hashed)
+    nodes[index] = entry.type == "directory" and paths.look(entry.path) or fs.lookup(entry.path, hashed)
   end
   return nodes
 end
@@ -46,18 +46,18 @@ local function converge(entry, at, args, seen)
     force_backup_dir = args.force_backup_dir,
     create_remote_dir = false,
   }
-  local actions, node = place.make_room(entry.path, at, entry.type, room)
+  local actions, node = paths.make_room(entry.path, at, entry.type, room)
   local wanted = owner.ids(args, seen.owner)
   if entry.type ~= "link" then
     wanted.mode = fs.mode(entry.mode, node.mode or tonumber(is_folder and "777" or "666", 8) & ~node.umask, is_folder)
   end
   if node.type and node.sha256 == entry.sha256 and node.target == entry.target then
-    return place.adjust(entry.path, node, wanted, seen)
+    return paths.adjust(entry.path, node, wanted, seen)
   elseif node.type and args.overwrite == false then
     refuse(entry.path .. " exists and differs; set `overwrite = true` to replace it")
   end
   actions[#actions + 1] = making(entry, wanted)
-  return node.type and change.update { target = entry.path, run = actions } or place.create(entry.path, at, actions)
+  return node.type and change.update { target = entry.path, run = actions } or paths.create(entry.path, at, actions)
 end
 
 --- Adds the changes for every entry. A folder must come before what it holds.
@@ -89,7 +89,7 @@ end
 ---@return string
 function tree.destination(args, dest)
   local inside = args.dest and (args.dest:sub(-1) == "/" or assert(dest).type == "directory")
-  return inside and place.join(args.dest, args.src:match("([^/]+)/*$")) or args.to or args.dest
+  return inside and paths.join(args.dest, args.src:match("([^/]+)/*$")) or args.to or args.dest
 end
 
 --- The arguments by which `files.copy` and `files.move` name their two ends, with an operation's `own`.

@@ -1,7 +1,7 @@
 -- Compares a folder with an archive, and makes the change that unpacks it.
 local archives = require "deploy.files.archives"
 local owner = require "deploy.files.owner"
-local place = require "deploy.files.paths"
+local paths = require "deploy.files.paths"
 
 local unpack = {}
 
@@ -70,8 +70,8 @@ count=0]]
 function unpack.observe(args, archive, layout, folder)
   local nodes = {}
   for index, entry in ipairs(layout) do
-    nodes[index] = fs.lookup(place.join(args.dest, entry.path), { follow = false })
-    nodes[entry.path] = entry.type == "directory" and fs.lookup(place.join(args.dest, entry.path), { follow = true })
+    nodes[index] = fs.lookup(paths.join(args.dest, entry.path), { follow = false })
+    nodes[entry.path] = entry.type == "directory" and fs.lookup(paths.join(args.dest, entry.path), { follow = true })
       or nil
   end
   return { nodes = nodes, joined = facts.files.joined_sha256(folder, layout.files, archive.joins_links) }
@@ -111,7 +111,7 @@ local function compare(args, seen, archive, layout)
   local moves, moved, nodes, adjustments, reason = {}, {}, {}, {}, nil
   local ids = owner.ids(args, seen.owner)
   for index, entry in ipairs(layout) do
-    local path, node = place.join(args.dest, entry.path), standing(entry, index, seen)
+    local path, node = paths.join(args.dest, entry.path), standing(entry, index, seen)
     local with_parent = moved[entry.path:match("^(.*)/") or ""]
     nodes[entry.path] = node
     if not with_parent and node.type and not fits(entry, node, archive) and not args.force then
@@ -127,7 +127,7 @@ local function compare(args, seen, archive, layout)
       or entry.type == "file" and (entry.mode or 0) & EXECUTABLE & ~node.mode ~= 0
     reason = reason or differs and path .. (node.type and " differs" or " does not exist") or nil
     if not differs and next(ids) then
-      local adjustment = place.adjust(node.path, node, ids, seen)
+      local adjustment = paths.adjust(node.path, node, ids, seen)
       adjustments[#adjustments + 1] = adjustment and { change = adjustment, moved = moved[entry.path] }
     end
   end
@@ -142,9 +142,9 @@ end
 ---@return table[] leaves
 ---@return Fact[] stale
 local function outcome(seen, archive, layout, ids)
-  local leaves, stale = place.folders(seen.at.target, not seen.at.target.type and ids or {}), {}
+  local leaves, stale = paths.folders(seen.at.target, not seen.at.target.type and ids or {}), {}
   for index, entry in ipairs(layout) do
-    local path, node = place.join(seen.at.target.path, entry.path), standing(entry, index, seen)
+    local path, node = paths.join(seen.at.target.path, entry.path), standing(entry, index, seen)
     if archive.is_zip then
       stale[#stale + 1] = not entry.path:find("/") and fs.lookup(path, { follow = true, tree = true }) or nil
     elseif entry.type ~= "directory" or node.type ~= "directory" then
@@ -172,7 +172,7 @@ local function unpacking(args, seen, archive, layout, moves)
     base = first:match("^(.*)/")
     below, moves = dest.path:sub(#base + 1), { first:match("[^/]*$") }
   end
-  local upload = args.content and place.join(base, ".deploy-" .. args.content.sha256:sub(1, 16))
+  local upload = args.content and paths.join(base, ".deploy-" .. args.content.sha256:sub(1, 16))
   local command = sh(
     SCRIPT,
     upload or seen.source.path,
@@ -181,7 +181,7 @@ local function unpacking(args, seen, archive, layout, moves)
     base,
     below,
     layout.stripped,
-    place.chown_word(ids),
+    paths.chown_word(ids),
     ("%o"):format(tonumber("777", 8) & ~dest.umask)
   )
   command.stdin, command.conflict_code = table.concat(moves, "\n") .. (#moves > 0 and "\n" or ""), CHANGED_MEANWHILE

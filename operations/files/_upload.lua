@@ -1,11 +1,11 @@
 -- What `files.put` and `files.template` share: content from the controller, to `dest`.
-local place = require "deploy.files.paths"
+local paths = require "deploy.files.paths"
 
 --- `dest` may be a folder, in which the file takes its source's name.
 ---@param args table
 ---@return string?
 local function inside(args)
-  return args.file_name and not args.force and place.join(args.dest, args.file_name) or nil
+  return args.file_name and not args.force and paths.join(args.dest, args.file_name) or nil
 end
 
 --- `definition.prepare` sets `args.content`, and `args.file_name` if it has one.
@@ -15,10 +15,10 @@ return function(definition)
   local prepare = definition.prepare
   definition.subject = "dest"
   definition.args.dest = { "path", required = true, doc = "The file on the host, or a folder to put it in." }
-  definition.args.validate, definition.args.backup = place.validate, place.backup
-  definition.args = place.args(definition.args)
+  definition.args.validate, definition.args.backup = paths.validate, paths.backup
+  definition.args = paths.args(definition.args)
   definition.prepare = function(args)
-    place.check_validate(args)
+    paths.check_validate(args)
     prepare(args)
     if args.dest:sub(-1) == "/" then
       args.dest, args.file_name = inside(args) or refuse("`dest` ends in /, so it names no file"), nil
@@ -26,9 +26,9 @@ return function(definition)
     return args
   end
   definition.observe = function(args, seen)
-    local observed = place.observe(args.dest, args, seen, "sha256")
+    local observed = paths.observe(args.dest, args, seen, "sha256")
     if seen.at and seen.at.target.type == "directory" and inside(args) then
-      observed.inside = place.look(assert(inside(args)), "sha256", args.backup)
+      observed.inside = paths.look(assert(inside(args)), "sha256", args.backup)
     end
     return observed
   end
@@ -36,7 +36,7 @@ return function(definition)
     return (seen.inside or seen.at).target.type == "file"
   end
   definition.plan = function(args, seen)
-    return place.file(seen.inside and inside(args) or args.dest, seen.inside or seen.at, args.content, args, seen)
+    return paths.file(seen.inside and inside(args) or args.dest, seen.inside or seen.at, args.content, args, seen)
   end
   return operation(definition)
 end

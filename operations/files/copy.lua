@@ -1,5 +1,5 @@
 local owner = require "deploy.files.owner"
-local place = require "deploy.files.paths"
+local paths = require "deploy.files.paths"
 local tree = require "operations.files._tree"
 
 --- The source and all that it holds, as they are to be at `path`.
@@ -11,12 +11,12 @@ local function entries_of(args, source, path)
   local entries = {}
   for index = 0, #(source.entries or {}) do
     local node = index == 0 and source or source.entries[index]
-    local from = index == 0 and args.src or place.join(args.src, node.path)
+    local from = index == 0 and args.src or paths.join(args.src, node.path)
     if node.type == "special file" then
       refuse(from .. " is a device, pipe or socket, which cannot be copied")
     end
     entries[index + 1] = {
-      path = index == 0 and path or place.join(path, node.path),
+      path = index == 0 and path or paths.join(path, node.path),
       type = node.type,
       -- The copy has another owner, for whom setuid was never meant.
       mode = node.type == "file" and args.mode
@@ -35,7 +35,7 @@ return operation {
     .. "What only the copy holds stays.",
   example = [[files.copy { src = "/etc/skel/.profile", dest = "/srv/", overwrite = true }]],
   subject = "src",
-  args = place.args(tree.ends {
+  args = paths.args(tree.ends {
     overwrite = { "boolean", default = false, doc = "Replace a file that differs, which is otherwise an error." },
     mode = { "mode", doc = "The mode of files; by default each has that of its source, without setuid and setgid." },
     create_remote_dir = false,

@@ -1,5 +1,5 @@
 local owner = require "deploy.files.owner"
-local place = require "deploy.files.paths"
+local paths = require "deploy.files.paths"
 
 --- The changes that give everything below the folder its owner and mode. Links are not followed.
 ---@param args table
@@ -8,7 +8,7 @@ local place = require "deploy.files.paths"
 local function adjust_entries(args, seen, changes)
   for _, entry in ipairs(seen.tree.entries) do
     local wanted = owner.wanted(args, seen.owner, entry, entry.type == "directory")
-    changes[#changes + 1] = place.adjust(place.join(args.path, entry.path), entry, wanted, seen)
+    changes[#changes + 1] = paths.adjust(paths.join(args.path, entry.path), entry, wanted, seen)
   end
 end
 
@@ -17,7 +17,7 @@ return operation {
   details = "A symbolic link at `path` is followed, except that `present = false` removes the link itself.",
   example = [[files.directory { path = "/srv/app", user = "app", mode = "750" }]],
   subject = "path",
-  args = place.args {
+  args = paths.args {
     path = { "path", required = true, doc = "The folder." },
     present = { "boolean", default = true, doc = "false removes the folder and all that it holds." },
     recursive = {
@@ -27,25 +27,25 @@ return operation {
     },
   },
   observe = function(args, seen)
-    local observed = place.observe(args.path, args, seen)
+    local observed = paths.observe(args.path, args, seen)
     observed.tree = args.present and args.recursive and fs.lookup(args.path, { follow = true, tree = true })
     if seen.tree then
       observed.holders = owner.observe_holders(seen.owner, seen.tree, seen.tree.entries)
     end
     return observed
   end,
-  exists = place.exists,
+  exists = paths.exists,
   plan = function(args, seen)
     if not args.present then
-      return place.remove(args.path, seen.at.entry, "directory", args)
+      return paths.remove(args.path, seen.at.entry, "directory", args)
     end
-    local actions, node = place.make_room(args.path, seen.at, "directory", args)
+    local actions, node = paths.make_room(args.path, seen.at, "directory", args)
     local wanted = owner.wanted(args, seen.owner, node, true)
     if not node.type then
       actions[#actions + 1] = fs.directory(merge(wanted, { path = args.path, follow = true }))
-      return place.create(args.path, seen.at, actions)
+      return paths.create(args.path, seen.at, actions)
     end
-    local changes = { place.adjust(args.path, node, wanted, seen) }
+    local changes = { paths.adjust(args.path, node, wanted, seen) }
     if args.recursive then
       adjust_entries(args, seen, changes)
     end

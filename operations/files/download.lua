@@ -1,10 +1,10 @@
 local fetch = require "operations.files._fetch"
 local owner = require "deploy.files.owner"
-local place = require "deploy.files.paths"
+local paths = require "deploy.files.paths"
 
 local DIGITS = { md5 = 32, sha1 = 40, sha256 = 64, sha384 = 96, sha512 = 128 }
 
-local arguments = place.args {
+local arguments = paths.args {
   src = { "secret|list", required = true, doc = "The address, or a list of mirrors to try in order." },
   dest = { "path", required = true, doc = "The file on the host. A symbolic link is followed." },
   extract = {
@@ -32,12 +32,12 @@ end
 ---@param node Node
 ---@return Change
 local function download(args, seen, node)
-  place.check_links(node)
+  paths.check_links(node)
   if not args.create_remote_dir and not node.type and node.missing_parents[1] then
     missing(node.missing_parents[1] .. " does not exist, and `create_remote_dir` is false")
   end
   local ids = owner.ids(args, seen.owner)
-  local run = place.make_room(args.dest, seen.at, "file", args, ids)
+  local run = paths.make_room(args.dest, seen.at, "file", args, ids)
   local file = merge({ path = node.path, uid = node.uid, gid = node.gid }, owner.wanted(args, seen.owner, node, false))
   file.mode = file.mode or node.mode or tonumber("666", 8) & ~node.umask
   run[#run + 1] = fetch.command(args, seen.tool, file)
@@ -77,8 +77,8 @@ return operation {
     fetch.check(args)
   end,
   observe = function(args, seen)
-    local observed = place.observe(args.dest, args, seen, args.sums.sha256 and "sha256")
-    local path = place.absolute(args.dest, seen.at and seen.at.target)
+    local observed = paths.observe(args.dest, args, seen, args.sums.sha256 and "sha256")
+    local path = paths.absolute(args.dest, seen.at and seen.at.target)
     local is_file = seen.at and seen.at.target.type == "file"
     for algorithm in pairs(args.sums) do
       observed[algorithm] = is_file and algorithm ~= "sha256" and facts.files.checksum(seen.at.target.path, algorithm)
@@ -104,7 +104,7 @@ return operation {
         return change.update(update)
       end
     end
-    local changes = { place.adjust(args.dest, node, owner.wanted(args, seen.owner, node, false), seen) }
+    local changes = { paths.adjust(args.dest, node, owner.wanted(args, seen.owner, node, false), seen) }
     if not next(args.sums) and (args.always or seen.expired) then
       local again = download(args, seen, node)
       again.reason = args.always and "`force` is set" or "it is older than `cache_time`"

@@ -1,24 +1,24 @@
-local place = require "deploy.files.paths"
+local paths = require "deploy.files.paths"
 
 return operation {
   summary = "Keep a file present, with its owner and mode, or absent.",
   details = "A symbolic link at `path` is followed, except that `present = false` removes the link itself.",
   example = [[files.file { path = "/var/log/app.log", user = "app", mode = "640" }]],
   subject = "path",
-  args = place.args {
+  args = paths.args {
     path = { "path", required = true, doc = "The file. A new one is empty." },
     present = { "boolean", default = true, doc = "false removes the file." },
     touch = { "boolean", default = false, doc = "Set its time of modification on every run." },
   },
   observe = function(args, seen)
-    return place.observe(args.path, args, seen)
+    return paths.observe(args.path, args, seen)
   end,
-  exists = place.exists,
+  exists = paths.exists,
   plan = function(args, seen)
     if not args.present then
-      return place.remove(args.path, seen.at.entry, "file", args)
+      return paths.remove(args.path, seen.at.entry, "file", args)
     end
-    local changes = { place.file(args.path, seen.at, nil, args, seen) }
+    local changes = { paths.file(args.path, seen.at, nil, args, seen) }
     if args.touch and seen.at.target.type == "file" then
       changes[#changes + 1] = change.run { target = args.path, run = fs.touch { path = args.path }, reason = "touch" }
     end

@@ -1,4 +1,4 @@
-local place = require "deploy.files.paths"
+local paths = require "deploy.files.paths"
 
 return operation {
   summary = "Keep a file on the controller equal to one on the host.",
@@ -15,7 +15,7 @@ return operation {
   prepare = function(args)
     local stat = controller.stat(args.dest)
     if args.dest:sub(-1) == "/" or (stat and stat.type == "directory") then
-      args.dest = place.join(args.dest, args.src:match("[^/]*$"))
+      args.dest = paths.join(args.dest, args.src:match("[^/]*$"))
     end
     if args.dest:find("/%.?%.?$") then
       refuse("`src` must end in the name of a file")

@@ -1,14 +1,14 @@
 local owner = require "deploy.files.owner"
-local place = require "deploy.files.paths"
+local paths = require "deploy.files.paths"
 
 ---@param args table
 ---@param seen table
 ---@return Change?
 local function symbolic(args, seen)
   local ids = owner.ids(args, seen.owner)
-  local actions, node = place.make_room(args.path, seen.at, "link", args, ids)
+  local actions, node = paths.make_room(args.path, seen.at, "link", args, ids)
   if node.type and (args.target == nil or node.target == args.target) then
-    return place.adjust(args.path, node, ids, seen)
+    return paths.adjust(args.path, node, ids, seen)
   end
   -- A new link would otherwise lose the owner of the one that it replaces.
   local kept = {
@@ -18,7 +18,7 @@ local function symbolic(args, seen)
     group = not ids.gid and node.group or nil,
   }
   actions[#actions + 1] = fs.link(merge(kept, ids, { path = args.path, target = args.target }))
-  return node.type and change.update { target = args.path, run = actions } or place.create(args.path, seen.at, actions)
+  return node.type and change.update { target = args.path, run = actions } or paths.create(args.path, seen.at, actions)
 end
 
 ---@param args table
@@ -27,12 +27,12 @@ end
 local function hard(args, seen)
   local entry, ids = seen.at.entry, owner.ids(args, seen.owner)
   if entry.type and (args.target == nil or entry.inode == seen.original.inode) then
-    return place.adjust(args.path, entry, ids, seen)
+    return paths.adjust(args.path, entry, ids, seen)
   end
-  local actions = place.make_room(args.path, seen.at, "hard link to " .. args.target, args, ids)
+  local actions = paths.make_room(args.path, seen.at, "hard link to " .. args.target, args, ids)
   actions[#actions + 1] = fs.hard_link { path = args.path, target = args.target }
   actions[#actions + 1] = next(ids) and fs.attributes(merge(ids, { path = args.path })) or nil
-  return place.create(args.path, seen.at, actions)
+  return paths.create(args.path, seen.at, actions)
 end
 
 return operation {
@@ -40,7 +40,7 @@ return operation {
   details = "A symbolic link is repointed in one step, so there is no moment without it. Its target need not exist.",
   example = [[files.link { path = "/srv/current", target = "/srv/releases/42" }]],
   subject = "path",
-  args = place.args {
+  args = paths.args {
     path = { "path", required = true, doc = "The link." },
     target = { "path", doc = "What it points to." },
     present = { "boolean", default = true, doc = "false removes the link." },
@@ -65,7 +65,7 @@ return operation {
   end,
   plan = function(args, seen)
     if not args.present then
-      return place.remove(args.path, seen.at.entry, args.symbolic and "link" or "file", args)
+      return paths.remove(args.path, seen.at.entry, args.symbolic and "link" or "file", args)
     end
     return (args.symbolic and symbolic or hard)(args, seen)
   end,

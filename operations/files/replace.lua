@@ -1,6 +1,6 @@
 local edit = require "deploy.files.edit"
 local owner = require "deploy.files.owner"
-local place = require "deploy.files.paths"
+local paths = require "deploy.files.paths"
 
 ---@param text string
 ---@param args table
@@ -35,8 +35,8 @@ return operation {
     literal = { "boolean", default = false, doc = "Take `text` and `replace` as they are, with no regex or groups." },
     multiline = { "boolean", default = false, doc = "Search the whole file at once, so that a match can span lines." },
     flags = { "list", doc = '"i" ignores case. "g" is accepted, and always holds.' },
-    validate = place.validate,
-    backup = place.backup,
+    validate = paths.validate,
+    backup = paths.backup,
   }),
   prepare = function(args)
     local text, flags = args.text or args.match, table.concat(args.flags or {})
@@ -45,7 +45,7 @@ return operation {
     elseif flags:find("[^giI]") then
       refuse(('`flags` takes "i" and "g", not "%s"'):format(flags:match("[^giI]")))
     end
-    place.check_validate(args)
+    paths.check_validate(args)
     args.pattern = (flags:find("[iI]") and "(?imR)" or "(?mR)") .. (args.literal and regex.escape(text) or text)
     substitute("\n", args)
   end,

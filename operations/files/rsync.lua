@@ -1,4 +1,4 @@
-local place = require "deploy.files.paths"
+local paths = require "deploy.files.paths"
 local sync = require "operations.files.sync"
 
 -- These ask for what `files.sync` does anyway, or only change how rsync talks.
@@ -58,7 +58,7 @@ return operation {
     local name = args.src:match("[^/]*$")
     local top = not name:find("^%.?%.?$") and name or nil
     local settings = from_flags(args.flags or {}, top)
-    args.dest = top and place.join(args.dest, top) or args.dest
+    args.dest = top and paths.join(args.dest, top) or args.dest
     args.delete, args.exclude = settings.delete, settings.exclude
     return assert(sync.prepare)(args)
   end,

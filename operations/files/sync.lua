@@ -1,6 +1,6 @@
 local exclusion = require "operations.files._exclude"
 local owner = require "deploy.files.owner"
-local place = require "deploy.files.paths"
+local paths = require "deploy.files.paths"
 local tree = require "operations.files._tree"
 
 --- Removes what the source lacks. A folder that holds something excluded stays, with only that in it.
@@ -16,7 +16,7 @@ local function delete_extras(changes, args, extras)
     end
   end
   for _, entry in ipairs(extras) do
-    local parent, path = entry.path:match("^(.*)/") or "", place.join(args.dest, entry.path)
+    local parent, path = entry.path:match("^(.*)/") or "", paths.join(args.dest, entry.path)
     local inside_gone = gone[parent] or (args.names[parent] or "directory") ~= "directory"
     gone[entry.path] = inside_gone or not kept[entry.path]
     if gone[entry.path] and not inside_gone then
@@ -36,7 +36,7 @@ local function suspects(args, seen)
   end
   for index, listed in ipairs(has_other_owners and args.entries or seen.compared.unlike) do
     local entry = has_other_owners and listed or args.entries[listed]
-    entry.path, entry.sha256 = place.join(args.dest, entry.name), entry.content and entry.content.sha256
+    entry.path, entry.sha256 = paths.join(args.dest, entry.name), entry.content and entry.content.sha256
     entries[index] = entry
   end
   return entries
@@ -49,7 +49,7 @@ return operation {
     .. "crosses folders. What is excluded is neither sent nor deleted.",
   example = [[files.sync { src = "site", dest = "/srv/www", delete = true, exclude = "*.log", exclude_dir = ".git" }]],
   subject = "dest",
-  args = place.args {
+  args = paths.args {
     src = { "local_path", required = true, doc = "The folder on the controller." },
     dest = { "path", required = true, doc = "The folder on the host that gets what `src` holds." },
     mode = { "mode", doc = "The mode of files; by default each has that of its source." },
@@ -75,18 +75,18 @@ return operation {
   end,
   observe = function(args, seen)
     if not seen.at then
-      return { at = place.look(args.dest), owner = owner.observe(args), compared = args.compared }
+      return { at = paths.look(args.dest), owner = owner.observe(args), compared = args.compared }
     elseif args.delete and seen.at.target.path == "/" then
       refuse("`delete` would empty the whole host")
     end
     return { nodes = not seen.nodes and tree.observe(suspects(args, seen)) }
   end,
   plan = function(args, seen)
-    local actions, root = place.make_room(args.dest, seen.at, "directory", args)
+    local actions, root = paths.make_room(args.dest, seen.at, "directory", args)
     local wanted = owner.wanted({ user = args.user, group = args.group, mode = args.dir_mode }, seen.owner, root, true)
     actions[#actions + 1] = fs.directory(merge(wanted, { path = args.dest, follow = true }))
-    local changes = { not root.type and place.create(args.dest, seen.at, actions) or nil }
-    changes[1] = changes[1] or place.adjust(args.dest, root, wanted, seen)
+    local changes = { not root.type and paths.create(args.dest, seen.at, actions) or nil }
+    changes[1] = changes[1] or paths.adjust(args.dest, root, wanted, seen)
     tree.plan(changes, suspects(args, seen), args, seen)
     delete_extras(changes, args, seen.compared.entries or {})
     return changes

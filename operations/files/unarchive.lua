@@ -1,7 +1,7 @@
 local archives = require "deploy.files.archives"
 local lay_out = require "operations.files._layout"
 local owner = require "deploy.files.owner"
-local place = require "deploy.files.paths"
+local paths = require "deploy.files.paths"
 local unpack = require "operations.files._unpack"
 
 --- For an archive that an earlier operation is still to write: all that is known is where it goes.
@@ -17,7 +17,7 @@ local function unseen(args, seen)
     maybe = dest.type and not args.creates and ("what %s holds is known once it is there"):format(args.src),
     -- Never run: execution finds the archive, and plans again.
     run = { "test", "-f", seen.source.path },
-    leaves = place.folders(dest, not dest.type and owner.ids(args, seen.owner) or {}),
+    leaves = paths.folders(dest, not dest.type and owner.ids(args, seen.owner) or {}),
     stale = fs.lookup(args.dest, { follow = true, tree = true }),
   }
 end
@@ -66,11 +66,11 @@ return operation {
     if args.creates and (not seen.creates or seen.creates.type) then
       return { creates = fs.lookup(args.creates, { follow = true }) }
     end
-    local archive, folder = args.archive or seen.archive, place.absolute(args.dest, seen.at and seen.at.target)
-    local source = args.remote_src and place.absolute(args.src, seen.source)
+    local archive, folder = args.archive or seen.archive, paths.absolute(args.dest, seen.at and seen.at.target)
+    local source = args.remote_src and paths.absolute(args.src, seen.source)
     local is_ready = archive and not archive.problem and not seen.inside
     return {
-      at = place.look(args.dest),
+      at = paths.look(args.dest),
       owner = owner.observe(args),
       source = args.remote_src and fs.lookup(args.src, { follow = true }),
       archive = source and facts.files.archive(source),
@@ -84,7 +84,7 @@ return operation {
       return nil, args.creates .. " exists"
     end
     local archive, dest = args.archive or seen.archive, seen.at.target
-    place.check_links(dest)
+    paths.check_links(dest)
     if dest.type and dest.type ~= "directory" then
       refuse(("%s is a %s, not a folder"):format(args.dest, dest.type))
     elseif args.remote_src and seen.source.type ~= "file" then

@@ -1,7 +1,7 @@
 -- The command that takes a working tree to a commit. It checks for local changes itself, since
 -- some may have been made since the plan.
 local git = require "deploy.tools.git"
-local place = require "deploy.files.paths"
+local paths = require "deploy.files.paths"
 
 local SCRIPT = git.FUNCTIONS
   .. [[
@@ -99,7 +99,7 @@ return function(args, folder, goal, ids)
     goal and goal.commit or "",
     args.depth or "",
     args.submodules == "all" and "--recursive" or args.submodules and "--" or "",
-    place.chown_word(ids),
+    paths.chown_word(ids),
     table.concat(flags, " ")
   )
   command.label = "git: update " .. args.dest

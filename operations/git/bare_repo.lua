@@ -1,5 +1,5 @@
 local owner = require "deploy.files.owner"
-local place = require "deploy.files.paths"
+local paths = require "deploy.files.paths"
 
 local INIT = [[git init --quiet --bare -- "$1" && { [ -z "$2" ] || chown -hR "$2" "$1"; }]]
 
@@ -18,8 +18,8 @@ return operation {
     local is_other = seen.head and not seen.head.type
     return {
       folder = fs.lookup(args.path, { follow = true }),
-      head = fs.lookup(place.join(args.path, "HEAD")),
-      objects = fs.lookup(place.join(args.path, "objects"), { follow = true }),
+      head = fs.lookup(paths.join(args.path, "HEAD")),
+      objects = fs.lookup(paths.join(args.path, "objects"), { follow = true }),
       owner = args.present and owner.observe(args),
       contents = is_other and seen.folder.type == "directory" and fs.lookup(args.path, { follow = true, tree = true }),
     }
@@ -31,18 +31,18 @@ return operation {
     elseif not args.present then
       return is_repository and change.delete { target = args.path, run = fs.remove { path = args.path } } or nil
     end
-    place.check_links(folder)
+    paths.check_links(folder)
     local ids = owner.ids(args, seen.owner)
     local after = { user = ids.user or ids.uid, group = ids.group or ids.gid }
-    local leaves = place.folders(folder, ids)
+    local leaves = paths.folders(folder, ids)
     if not is_repository then
       leaves[#leaves + 1] = fs.write(merge(ids, { path = seen.head.path }))
       leaves[#leaves + 1] = fs.directory(merge(ids, { path = seen.objects.path }))
-      local run, stale = sh(INIT, folder.path, place.chown_word(ids)), { facts.git.remote, facts.git.config }
+      local run, stale = sh(INIT, folder.path, paths.chown_word(ids)), { facts.git.remote, facts.git.config }
       return change.create { target = args.path, after = after, run = run, leaves = leaves, stale = stale }
     elseif owner.compare(ids, folder) or owner.compare(ids, seen.objects) then
       local run, before =
-        { "chown", "-hR", place.chown_word(ids), folder.path }, { user = folder.user, group = folder.group }
+        { "chown", "-hR", paths.chown_word(ids), folder.path }, { user = folder.user, group = folder.group }
       return change.update {
         target = args.path,
         before = before,

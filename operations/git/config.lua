@@ -1,5 +1,5 @@
 local git = require "deploy.tools.git"
-local place = require "deploy.files.paths"
+local paths = require "deploy.files.paths"
 
 ---@param args table
 ---@param values string[]
@@ -43,7 +43,7 @@ return operation {
     args.scope = args.repo and "local" or args.system and "system" or "global"
   end,
   observe = function(args, seen)
-    local where = not args.repo and args.scope or place.absolute(args.repo, seen.repo)
+    local where = not args.repo and args.scope or paths.absolute(args.repo, seen.repo)
     return {
       repo = args.repo and fs.lookup(args.repo, { follow = true }),
       home = where == "global" and fs.lookup("~", { follow = true }),
@@ -63,7 +63,7 @@ return operation {
     local verb = not args.present and "--unset-all" or args.multi_value and "--add" or "--replace-all"
     local run = { "git", "config", "--" .. args.scope, verb, "--", args.key }
     if args.repo then
-      place.check_links(seen.repo)
+      paths.check_links(seen.repo)
       run = sh(git.LOCAL_CONFIG .. [[config "$@"]], verb, "--", args.key)
       run.chdir, run.label = seen.repo.path, "git config " .. args.key
     end

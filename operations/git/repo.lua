@@ -1,7 +1,7 @@
 local git = require "deploy.tools.git"
 local goal = require "operations.git._goal"
 local owner = require "deploy.files.owner"
-local place = require "deploy.files.paths"
+local paths = require "deploy.files.paths"
 local update = require "operations.git._update"
 
 --- What differs, as the plan shows it.
@@ -67,7 +67,7 @@ return operation {
     args.submodules = args.update_submodules and (args.recursive_submodules and "all" or "top") or nil
   end,
   observe = function(args, seen)
-    local path, shared = place.absolute(args.dest, seen.folder), (args.user or args.group) ~= nil
+    local path, shared = paths.absolute(args.dest, seen.folder), (args.user or args.group) ~= nil
     local asks = not args.commit and (args.pull or seen.checkout ~= nil and not goal.is_settled(args, seen.checkout))
     return {
       folder = fs.lookup(args.dest, { follow = true }),
@@ -87,14 +87,14 @@ return operation {
     if not next(after) then
       return nil, checkout and checkout.own > 0 and "it is up to date, with local commits on top" or nil
     end
-    place.check_links(folder)
+    paths.check_links(folder)
     return change[checkout and "update" or "create"] {
       target = args.dest,
       before = checkout and before or nil,
       after = after,
       maybe = maybe,
       run = update(args, folder, wanted, ids),
-      leaves = place.folders(folder, ids),
+      leaves = paths.folders(folder, ids),
       stale = fs.lookup(args.dest, { follow = true, tree = true }),
     }
   end,

@@ -1,5 +1,5 @@
 local git = require "deploy.tools.git"
-local place = require "deploy.files.paths"
+local paths = require "deploy.files.paths"
 
 local IN_FOLDER = git.FUNCTIONS .. 'cd "$1" && shift && git "$@"'
 local PULL = [[pull() {
@@ -26,7 +26,7 @@ local function add(args, seen)
   if not seen.repo.type then
     missing(args.repo .. " does not exist")
   end
-  place.check_links(seen.folder)
+  paths.check_links(seen.folder)
   local run = sh(
     git.FUNCTIONS .. PULL .. ADD,
     seen.repo.path,
@@ -39,7 +39,7 @@ local function add(args, seen)
   )
   run.label = "git worktree add " .. args.worktree
   local after = { branch = args.new_branch, from = args.commitish }
-  return change.create { target = args.worktree, after = after, run = run, leaves = place.folders(seen.folder, {}) }
+  return change.create { target = args.worktree, after = after, run = run, leaves = paths.folders(seen.folder, {}) }
 end
 
 return operation {
@@ -70,7 +70,7 @@ return operation {
     args.pulling = args.rebase and "rebase" or "forward"
   end,
   observe = function(args, seen)
-    local path = place.absolute(args.worktree, seen.folder)
+    local path = paths.absolute(args.worktree, seen.folder)
     return {
       folder = fs.lookup(args.worktree, { follow = true }),
       repo = args.present and fs.lookup(args.repo, { follow = true }),

@@ -1,5 +1,5 @@
 -- `pip.virtualenv` and `pip.venv`, which differ only in the tool that they prefer.
-local place = require "deploy.files.paths"
+local paths = require "deploy.files.paths"
 
 local SITE = "include%-system%-site%-packages *= *(%a+)"
 -- All that the tools make. The folder may hold a project too.
@@ -55,7 +55,7 @@ local function make(args, seen, release)
   local packages = { pip = unknown(), ["*"] = has_more and unknown() }
   packages.setuptools = version(python.version) < version "3.12" and unknown() or nil
   local config = ("include-system-site-packages = %s\nversion = %s\n"):format(site, python.version)
-  local leaves = place.folders(seen.folder, {})
+  local leaves = paths.folders(seen.folder, {})
   leaves[#leaves + 1] = fs.directory { path = args.path .. "/bin" }
   for name, content in pairs { ["pyvenv.cfg"] = config, ["bin/python"] = "", ["bin/pip"] = "" } do
     leaves[#leaves + 1] = fs.write { path = args.path .. "/" .. name, content = content, follow = false }

@@ -1,6 +1,6 @@
 -- Line edits to the system's configuration files, for operations that own one entry in them.
 local edit = require "deploy.files.edit"
-local place = require "deploy.files.paths"
+local paths = require "deploy.files.paths"
 
 local config = {}
 
@@ -8,7 +8,7 @@ local config = {}
 ---@param path string
 ---@return table<string, Fact>
 function config.look(path)
-  return place.look(path, "content")
+  return paths.look(path, "content")
 end
 
 --- The change that makes of the file what `alter` makes of its lines. A new file is readable by all.

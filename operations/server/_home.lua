@@ -1,6 +1,6 @@
 -- A user's home folder: which one to manage, and the change that makes it the user's.
 local owner = require "deploy.files.owner"
-local place = require "deploy.files.paths"
+local paths = require "deploy.files.paths"
 
 local home = {}
 
@@ -50,7 +50,7 @@ end
 ---@param seen table
 ---@return table[]
 function home.from_skeleton(path, ids, seen)
-  local leaves = place.make_room(path, { target = seen.home, entry = seen.home }, "directory", {})
+  local leaves = paths.make_room(path, { target = seen.home, entry = seen.home }, "directory", {})
   leaves[#leaves + 1] = fs.directory(merge(ids, { path = path, mode = seen.tools.home_mode }))
   for _, entry in ipairs(seen.skeleton.entries or {}) do
     local make = ({ directory = fs.directory, file = fs.write, link = fs.link })[entry.type]
@@ -134,7 +134,7 @@ function home.ensure(path, ids, seen)
   if not differs then
     return nil
   end
-  local run = place.make_room(path, { target = node, entry = node }, "directory", {})
+  local run = paths.make_room(path, { target = node, entry = node }, "directory", {})
   local action = merge(ids, { path = path, follow = true })
   run[#run + 1] = fs.directory(action)
   -- A file action cannot know ids that the commands before it are yet to pick.

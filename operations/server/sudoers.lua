@@ -1,4 +1,4 @@
-local place = require "deploy.files.paths"
+local paths = require "deploy.files.paths"
 
 local FOLDER = "/etc/sudoers.d"
 local ATTRIBUTES = { user = 0, group = 0, mode = "440", validate = "PATH=$PATH:/usr/sbin:/sbin; visudo -c -f %s" }
@@ -22,20 +22,20 @@ return operation {
     args.path = FOLDER .. "/" .. args.filename
   end,
   observe = function(args, seen)
-    local observed = place.observe(args.path, args, seen, "sha256")
+    local observed = paths.observe(args.path, args, seen, "sha256")
     observed.tools = args.present and facts.server.account_tools()
     return observed
   end,
-  exists = place.exists,
+  exists = paths.exists,
   plan = function(args, seen)
     if not args.present then
-      return place.remove(args.path, seen.at.entry, "file", {})
+      return paths.remove(args.path, seen.at.entry, "file", {})
     elseif not seen.tools.visudo then
       missing("visudo is not installed; it comes with sudo")
     elseif seen.at.target.missing_parents[1] then
       missing(FOLDER .. " does not exist; it comes with sudo")
     end
     local content = args.rules and fs.content((table.concat(args.rules, "\n"):gsub("([^\n])$", "%1\n")))
-    return place.file(args.path, seen.at, content, ATTRIBUTES, seen)
+    return paths.file(args.path, seen.at, content, ATTRIBUTES, seen)
   end,
 }

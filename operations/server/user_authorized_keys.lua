@@ -1,7 +1,7 @@
 local accounts = require "operations.server._accounts"
 local keys = require "operations.server._keys"
 local owner = require "deploy.files.owner"
-local place = require "deploy.files.paths"
+local paths = require "deploy.files.paths"
 
 local FOLDER_MODE, SHARED_FOLDER_MODE, FILE_MODE = tonumber("700", 8), tonumber("755", 8), tonumber("600", 8)
 
@@ -9,7 +9,7 @@ local FOLDER_MODE, SHARED_FOLDER_MODE, FILE_MODE = tonumber("700", 8), tonumber(
 ---@param user table
 ---@return string folder
 ---@return string file
-local function paths(args, user)
+local function key_paths(args, user)
   local folder = (args.authorized_key_directory or user.home:gsub("/+$", "") .. "/.ssh")
   return folder, folder .. "/" .. args.authorized_key_filename
 end
@@ -20,15 +20,15 @@ end
 ---@param ids table
 ---@return Change?
 local function keep_folder(args, seen, ids)
-  local path, node = paths(args, seen.user), seen.folder
+  local path, node = key_paths(args, seen.user), seen.folder
   local is_private = not args.authorized_key_directory
-    or seen.user.home ~= "/" and path:find(place.join(seen.user.home, ""), 1, true) == 1
+    or seen.user.home ~= "/" and path:find(paths.join(seen.user.home, ""), 1, true) == 1
   -- sshd reads the file as the user, who must be able to enter a shared folder.
   local wanted = is_private and merge(ids, { mode = FOLDER_MODE }) or { mode = SHARED_FOLDER_MODE }
   if node.type and node.type ~= "directory" then
     refuse(("%s is a %s, not a directory"):format(path, node.type))
   elseif node.type then
-    return is_private and place.adjust(path, node, wanted, seen) or nil
+    return is_private and paths.adjust(path, node, wanted, seen) or nil
   elseif node.missing_parents[1] then
     missing(("%s does not exist, so %s cannot be made"):format(node.missing_parents[#node.missing_parents], path))
   end
@@ -66,8 +66,8 @@ return operation {
   observe = function(args, seen)
     local observed = { user = facts.server.user(args.user), owner = owner.observe { group = args.group } }
     if seen.user then
-      local folder, file = paths(args, seen.user)
-      observed.folder, observed.at = fs.lookup(folder, { follow = true }), place.look(file, "content")
+      local folder, file = key_paths(args, seen.user)
+      observed.folder, observed.at = fs.lookup(folder, { follow = true }), paths.look(file, "content")
       observed.holders = owner.observe_holders({ user = seen.user, group = seen.owner.group or seen.user }, seen.folder)
     end
     return observed
@@ -77,7 +77,7 @@ return operation {
       local why = ("the user %s does not exist"):format(args.user)
       return args.present and missing(why) or nil, why
     end
-    local node, path = seen.at.target, select(2, paths(args, seen.user))
+    local node, path = seen.at.target, select(2, key_paths(args, seen.user))
     if node.type and node.type ~= "file" then
       refuse(("%s is a %s, not a file"):format(path, node.type))
     end
@@ -96,7 +96,7 @@ return operation {
     local write = fs.write(merge(wanted, { path = path, content = text }))
     changes[#changes + 1] = text ~= old
         and (node.type and change.update or change.create) { target = path, run = write }
-      or place.adjust(path, node, wanted, seen)
+      or paths.adjust(path, node, wanted, seen)
     return changes
   end,
 }

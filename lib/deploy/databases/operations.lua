@@ -1,5 +1,5 @@
 -- What the operations of both database servers share: logins that are still to be made, and dump files.
-local place = require "deploy.files.paths"
+local paths = require "deploy.files.paths"
 
 local sql = {}
 
@@ -51,7 +51,7 @@ end
 ---@param command Command Made by `sh`.
 ---@return Change
 function sql.dump(dest, node, command)
-  place.check_links(node)
+  paths.check_links(node)
   if node.type and node.type ~= "file" then
     refuse(("%s is a %s; `dest` names the file to write"):format(dest, node.type))
   elseif not node.type and #node.missing_parents > 0 then

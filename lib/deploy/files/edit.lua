@@ -1,7 +1,7 @@
 -- Operations that own part of a file. The new text is computed here, from the text that was read,
 -- and the engine writes it only if the file still holds that.
 local owner = require "deploy.files.owner"
-local place = require "deploy.files.paths"
+local paths = require "deploy.files.paths"
 
 local edit = {}
 
@@ -91,7 +91,7 @@ end
 ---@param seen table
 ---@return table
 function edit.observe(path, args, seen)
-  return place.observe(path, { user = args.user, group = args.group, backup = args.backup }, seen, "content")
+  return paths.observe(path, { user = args.user, group = args.group, backup = args.backup }, seen, "content")
 end
 
 --- The change that makes the file hold what `transform` makes of its text, which is "" for a missing file.
@@ -112,7 +112,7 @@ function edit.plan(path, args, seen, transform)
   elseif not file.type and args.create == false then
     missing(path .. " does not exist, and `create` is false")
   end
-  return place.file(path, seen.at, text ~= file.content and fs.content(text) or nil, args, seen)
+  return paths.file(path, seen.at, text ~= file.content and fs.content(text) or nil, args, seen)
 end
 
 --- An operation on `path` whose `edit(text, args)` gives the new text.
@@ -125,10 +125,10 @@ function edit.operation(definition)
   end
   specs.path = specs.path or { "path", required = true, doc = "The file. A symbolic link is followed." }
   specs.create = specs.create or { "boolean", default = true, doc = "false makes a missing file an error." }
-  specs.validate, specs.backup = place.validate, place.backup
+  specs.validate, specs.backup = paths.validate, paths.backup
   definition.edit, definition.subject, definition.exists = nil, definition.subject or "path", nil
   definition.prepare = function(args)
-    place.check_validate(args)
+    paths.check_validate(args)
     return prepare and prepare(args)
   end
   definition.observe = function(args, seen)

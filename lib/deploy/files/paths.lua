@@ -1,14 +1,14 @@
 -- A path that an operation manages: what stands there, making room, and its owner and mode.
 local owner = require "deploy.files.owner"
 
-local place = {}
+local paths = {}
 
 local PERMISSIONS = tonumber("777", 8)
 
 --- The arguments that all such operations share, with an operation's `own`.
 ---@param own table<string, Argument|false>
 ---@return table<string, Argument>
-function place.args(own)
+function paths.args(own)
   local args = {
     create_remote_dir = { "boolean", default = true, doc = "Create missing parent folders." },
     force = { "boolean", default = false, doc = "Replace something of another type at the path." },
@@ -26,7 +26,7 @@ end
 ---@param folder string
 ---@param name string
 ---@return string
-function place.join(folder, name)
+function paths.join(folder, name)
   return folder:gsub("/+$", "") .. "/" .. name
 end
 
@@ -34,14 +34,14 @@ end
 ---@param path string
 ---@param node Node?
 ---@return string?
-function place.absolute(path, node)
+function paths.absolute(path, node)
   return path:sub(1, 1) == "/" and path or node and node.path
 end
 
 --- An owner as chown takes it, or "" for none. Ids go first, since BusyBox splits a name at a dot.
 ---@param ids table From `owner.ids`.
 ---@return string
-function place.chown_word(ids)
+function paths.chown_word(ids)
   local user = not is_unknown(ids.uid) and ids.uid or ids.user or ids.uid
   local group = not is_unknown(ids.gid) and ids.gid or ids.group or ids.gid
   return tostring(user or "") .. (group and ":" .. tostring(group) or "")
@@ -49,7 +49,7 @@ end
 
 --- A command that writes at the node must keep to the rule on links that `fs` actions keep.
 ---@param node Node
-function place.check_links(node)
+function paths.check_links(node)
   if node.foreign_link then
     refuse(node.foreign_link)
   elseif node.blocked_by then
@@ -58,7 +58,7 @@ function place.check_links(node)
 end
 
 ---@type Argument
-place.backup = { "boolean", default = false, doc = "Keep the old content beside it, as `PATH.backup-TIME`." }
+paths.backup = { "boolean", default = false, doc = "Keep the old content beside it, as `PATH.backup-TIME`." }
 
 --- The time is the start of the run, so several edits of one file keep one backup.
 ---@param path string
@@ -72,7 +72,7 @@ end
 ---@param detail string?
 ---@param backup boolean? Look for this run's backup too.
 ---@return table<string, Fact>
-function place.look(path, detail, backup)
+function paths.look(path, detail, backup)
   return {
     entry = fs.lookup(path),
     target = fs.lookup(path, { follow = true, detail = detail }),
@@ -85,12 +85,12 @@ end
 ---@param seen table
 ---@param detail string?
 ---@return table
-function place.observe(path, args, seen, detail)
+function paths.observe(path, args, seen, detail)
   if args.present == false then
     return { at = { entry = fs.lookup(path) } }
   end
   return {
-    at = place.look(path, detail, args.backup),
+    at = paths.look(path, detail, args.backup),
     owner = owner.observe(args),
     holders = owner.observe_holders(seen.owner, seen.at and seen.at.target),
   }
@@ -100,7 +100,7 @@ end
 ---@param _ table
 ---@param seen table
 ---@return boolean
-function place.exists(_, seen)
+function paths.exists(_, seen)
   return (seen.at.target or seen.at.entry).type ~= nil
 end
 
@@ -123,7 +123,7 @@ end
 ---@param ids table? Who owns the nearest parent, if that must be made.
 ---@return table[] actions
 ---@return Node node
-function place.make_room(path, at, kind, args, ids)
+function paths.make_room(path, at, kind, args, ids)
   local node, actions = at.target or at.entry, {}
   if node.type and node.type ~= kind then
     if not args.force then
@@ -143,7 +143,7 @@ end
 ---@param node Node
 ---@param ids table
 ---@return table[]
-function place.folders(node, ids)
+function paths.folders(node, ids)
   local actions = {}
   for index, parent in ipairs(node.missing_parents or {}) do
     actions[index] = fs.directory { path = parent }
@@ -158,7 +158,7 @@ end
 ---@param wanted table
 ---@param seen table
 ---@return Change?
-function place.adjust(path, node, wanted, seen)
+function paths.adjust(path, node, wanted, seen)
   local differs, maybe = owner.compare(wanted, node, seen.holders)
   if differs then
     local action = fs.attributes(merge(wanted, { path = path, follow = node.type ~= "link" }))
@@ -171,7 +171,7 @@ end
 ---@param at table `seen.at`
 ---@param actions table[]
 ---@return Change
-function place.create(path, at, actions)
+function paths.create(path, at, actions)
   local old = at.target or at.entry
   if old.type then
     local reason = ("%s is a %s"):format(path, at.entry.type)
@@ -187,7 +187,7 @@ end
 ---@param args table
 ---@return Change?
 ---@return string? reason
-function place.remove(path, entry, kind, args)
+function paths.remove(path, entry, kind, args)
   if not entry.type then
     return nil, "it does not exist"
   elseif entry.path == "/" or path:find("^%.%.?/*$") or path:find("/%.%.?/*$") then
@@ -219,15 +219,15 @@ end
 ---@param args table
 ---@param seen table
 ---@return Change?
-function place.file(path, at, content, args, seen)
-  local actions, node = place.make_room(path, at, "file", args, owner.ids(args, seen.owner))
+function paths.file(path, at, content, args, seen)
+  local actions, node = paths.make_room(path, at, "file", args, owner.ids(args, seen.owner))
   local wanted = owner.wanted(args, seen.owner, node, false)
   local touch = args.mtime and fs.touch { path = path, mtime = args.mtime }
   if node.type and (content == nil or content.sha256 == node.sha256) then
     if not touch or node.mtime == args.mtime then
-      return place.adjust(path, node, wanted, seen)
+      return paths.adjust(path, node, wanted, seen)
     end
-    local adjusted = place.adjust(path, node, wanted, seen)
+    local adjusted = paths.adjust(path, node, wanted, seen)
     local run = adjusted and { touch, adjusted.run } or touch
     return change.update { target = path, run = run, reason = "its time of modification differs" }
   end
@@ -241,18 +241,18 @@ function place.file(path, at, content, args, seen)
   end
   actions[#actions + 1] = fs.write(wanted)
   actions[#actions + 1] = touch or nil
-  return node.type and change.update { target = path, run = actions } or place.create(path, at, actions)
+  return node.type and change.update { target = path, run = actions } or paths.create(path, at, actions)
 end
 
 ---@type Argument
-place.validate =
+paths.validate =
   { "string", doc = "A command that must accept the new file before it is swapped in; `%s` is its path." }
 
 ---@param args table
-function place.check_validate(args)
+function paths.check_validate(args)
   if args.validate and not args.validate:find("%s", 1, true) then
     refuse('`validate` must hold %s, which stands for the new file: validate = "nginx -t -c %s"')
   end
 end
 
-return place
+return paths
