@@ -144,7 +144,7 @@ fn add_catalog(lua: &Lua, native: &Table, project: &Arc<Project>) -> Result<()> 
     native.set("load_library", lua.create_function(load_library)?)?;
     let library_names = |lua: &Lua, ()| lua.create_sequence_from(super::Catalog::library_names());
     native.set("library_names", lua.create_function(library_names)?)?;
-    let has_module = |lua: &Lua, name: String| Ok(crate::script::helpers::find_module(lua, name).is_ok());
+    let has_module = |lua: &Lua, name: String| Ok(crate::lua::helpers::find_module(lua, name).is_ok());
     native.set("has_own_module", lua.create_function(has_module)?)?;
     let shared = project.clone();
     let saw_tag = move |_: &Lua, tag: String| {
