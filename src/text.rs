@@ -2,19 +2,17 @@
 
 use std::path::Path;
 
-/// A source file's text, without a BOM and with CRLF as LF. The error names the cause and the cure.
+/// A file's text, without a BOM and with CRLF as LF. The error names the cause and the cure.
 pub fn decode(bytes: &[u8]) -> Result<String, String> {
-    if bytes.starts_with(b"\xFF\xFE") || bytes.starts_with(b"\xFE\xFF") || bytes.contains(&0) {
-        return Err("it is UTF-16 or binary; save it as UTF-8".to_owned());
+    let (text, encoding, is_malformed) = encoding_rs::UTF_8.decode(bytes);
+    if text.contains('\0') {
+        return Err("it is UTF-16 without a byte order mark, or binary; save it as UTF-8".to_owned());
     }
-    let bytes = bytes.strip_prefix(b"\xEF\xBB\xBF").unwrap_or(bytes);
-    match std::str::from_utf8(bytes) {
-        Ok(text) => Ok(text.replace("\r\n", "\n")),
-        Err(error) => {
-            let line = bytes[..error.valid_up_to()].split(|byte| *byte == b'\n').count();
-            Err(format!("line {line} is not UTF-8 (Latin-1 or Windows-1252?); save it as UTF-8"))
-        }
+    if is_malformed {
+        let line = text.split(char::REPLACEMENT_CHARACTER).next().unwrap_or_default().split('\n').count();
+        return Err(format!("line {line} is not {} (Latin-1 or Windows-1252?); save it as UTF-8", encoding.name()));
     }
+    Ok(text.replace("\r\n", "\n"))
 }
 
 pub fn read(path: &Path) -> Result<String, String> {
@@ -43,4 +41,23 @@ pub fn suggestion<S: AsRef<str>>(name: &str, candidates: impl IntoIterator<Item 
 /// "1 host", "2 hosts".
 pub fn count(number: usize, noun: &str) -> String {
     format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
+}
+
+#[test]
+fn text_is_the_same_however_it_was_saved_or_the_error_says_why_not() {
+    let cases: [(&[u8], Result<&str, &str>); 7] = [
+        (b"\xC3\xA9\n", Ok("é\n")),
+        (b"\xEF\xBB\xBF\xC3\xA9\r\n", Ok("é\n")),
+        (b"\xFF\xFE\xE9\0\r\0\n\0", Ok("é\n")),
+        (b"\xFE\xFF\0\xE9\0\n", Ok("é\n")),
+        (b"\xE9\0\n\0", Err("it is UTF-16 without a byte order mark")),
+        (b"\xFF\xFEa\0b", Err("line 1 is not UTF-16LE")),
+        (b"a\n\xE9\n", Err("line 2 is not UTF-8")),
+    ];
+    for (bytes, expected) in cases {
+        match expected {
+            Ok(text) => assert_eq!(decode(bytes).as_deref(), Ok(text)),
+            Err(start) => assert!(decode(bytes).is_err_and(|why| why.starts_with(start)), "{:?}", decode(bytes)),
+        }
+    }
 }

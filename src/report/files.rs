@@ -1,10 +1,12 @@
 //! Reports and plans on disk: written whole or not at all, and read with a clear refusal.
 
+use std::fmt::Display;
 use std::fs::{self, File, Permissions};
 use std::io::{self, BufWriter, Read, Write};
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
+use encoding_rs::UTF_8;
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use tempfile::NamedTempFile;
@@ -122,28 +124,29 @@ impl Format {
     pub fn read<T: DeserializeOwned>(&self, path: &Path) -> Result<T, String> {
         let (name, noun, cure) = (path.display(), self.noun, self.cure);
         let bytes = read_if_json(path).map_err(|error| format!("cannot read the {noun} {name}: {error}"))?;
-        let bytes = bytes.strip_prefix(BOM).unwrap_or(&bytes);
-        match serde_json::from_slice::<Header>(bytes) {
+        let (text, _, is_malformed) = UTF_8.decode(&bytes);
+        let damaged = |why: &dyn Display| format!("the {noun} {name} was edited or damaged ({why}); {cure}");
+        match serde_json::from_str::<Header>(&text) {
             Err(error) if error.is_eof() => Err(format!("the {noun} {name} is truncated; {cure}")),
             Ok(header) if header.kind.as_deref() == self.kind && header.format > self.version => Err(format!(
                 "the {noun} {name} has format {}, from a newer deploy; this one reads format {}, so upgrade it",
                 header.format, self.version
             )),
-            Ok(header) if header.kind.as_deref() == self.kind && header.format > 0 => serde_json::from_slice(bytes)
-                .map_err(|error| format!("the {noun} {name} was edited or damaged ({error}); {cure}")),
+            Ok(_) if is_malformed => Err(damaged(&"it is not UTF-8")),
+            Ok(header) if header.kind.as_deref() == self.kind && header.format > 0 => {
+                serde_json::from_str(&text).map_err(|error| damaged(&error))
+            }
             _ => Err(format!("{name} is not a {noun}; {cure}")),
         }
     }
 }
-
-const BOM: &[u8] = b"\xEF\xBB\xBF";
 
 /// Only the start of a file that is plainly something else, since it may be vast.
 fn read_if_json(path: &Path) -> io::Result<Vec<u8>> {
     let mut file = File::open(path)?;
     let mut bytes = Vec::new();
     Read::by_ref(&mut file).take(1024).read_to_end(&mut bytes)?;
-    if bytes.strip_prefix(BOM).unwrap_or(&bytes).trim_ascii_start().starts_with(b"{") {
+    if UTF_8.decode(&bytes).0.trim_start().starts_with('{') {
         file.read_to_end(&mut bytes)?;
     }
     Ok(bytes)

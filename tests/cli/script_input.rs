@@ -44,7 +44,7 @@ fn a_bad_template_is_refused_with_its_own_line() {
     expect_refused(&project, TEMPLATE, &["deploy.lua:2", "site.j2", "did you mean `sites.j2`?"]);
     project.write("site.j2", "one\nlisten {{ prot }};\n");
     expect_refused(&project, TEMPLATE, &["deploy.lua:2", "site.j2:2", "listen {{ prot }};", "did you mean `port`?"]);
-    project.write("site.j2", b"\xFF\xFEa\0");
+    project.write("site.j2", b"a\0");
     expect_refused(&project, TEMPLATE, &["site.j2", "UTF-16"]);
 }
 
@@ -56,6 +56,32 @@ fn a_bom_and_crlf_give_the_same_file_as_clean_input() {
     assert_eq!(project.read("out/site"), "\tlisten 80; # é\n");
     project.write("site.j2", "\u{FEFF}\tlisten {{ port }}; # é\r\n");
     project.run(&format!("\u{FEFF}-- é\r\n\t{TEMPLATE}\r\n")).expect_ok().expect_statuses(&["skipped"]);
+}
+
+/// As Windows PowerShell's `>` writes it.
+fn utf16(text: &str) -> Vec<u8> {
+    format!("\u{FEFF}{text}").encode_utf16().flat_map(u16::to_le_bytes).collect()
+}
+
+#[test]
+fn utf16_gives_the_same_file_as_clean_input() {
+    let project = Project::local();
+    project.write("site.j2", utf16("{{ name }} {{ host.data.city }} é\r\n"));
+    project.write("name.json", utf16(r#"{"name": "Zoë"}"#));
+    project.write("data.yml", utf16("city: Malmö\r\n"));
+    let script = r#"local data = json.decode(io.open("name.json"):read "a")
+        files.template { src = "site.j2", dest = host.data.out .. "/site", data = data }"#;
+    project.run_with(script, &["--data-file", "data.yml"]).expect_ok();
+    assert_eq!(project.read("out/site"), "Zoë Malmö é\n");
+}
+
+#[test]
+fn a_json_file_in_utf16_is_not_edited() {
+    let project = Project::local();
+    project.write("out/a.json", utf16(r#"{"a": 1}"#));
+    let run = project.run(r#"files.json { path = host.data.out .. "/a.json", key = "b", value = 2 }"#);
+    run.expect_statuses(&["failed"]).expect_text("UTF-8");
+    assert_eq!(std::fs::read(project.path("out/a.json")).unwrap(), utf16(r#"{"a": 1}"#));
 }
 
 #[test]

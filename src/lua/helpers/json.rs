@@ -78,7 +78,8 @@ fn decode(lua: &Lua, (text, options): (Value, Value)) -> Result<mlua::Value> {
         Value::Secret(secret) => (secret.expose().clone(), true),
         other => (plain_text(other, "the argument of `json.decode`")?, false),
     };
-    let json = serde_json::from_slice(bytes.strip_prefix(b"\xEF\xBB\xBF").unwrap_or(&bytes));
+    let json =
+        crate::text::decode(&bytes).and_then(|text| serde_json::from_str(&text).map_err(|error| error.to_string()));
     let json: Json = json.map_err(|error| Error::runtime(format!("this text is not JSON: {error}")))?;
     Decoder { lua, secret, keep_null: options.get("keep_null").is_truthy() }.field(&json)
 }

@@ -26,7 +26,7 @@ fn a_scripts_globals_do_not_reach_the_builtins() {
 fn a_script_reads_the_same_however_it_was_saved() {
     let project = Project::new();
     project.expect(&[("\u{FEFF}return [[é\r\n]]\r\n", "é\n"), ("#!/usr/bin/env deploy\nreturn 1", "1")]);
-    project.write("wide.lua", b"\xFF\xFEa\0").write("binary.lua", b"\x1BLua");
+    project.write("wide.lua", b"a\0").write("binary.lua", b"\x1BLua");
     project.expect_errors(&[("require 'wide'", "wide.lua: it is UTF-16"), ("require 'binary'", "binary chunk")]);
 }
 

@@ -88,10 +88,10 @@ fn a_namespace_keeps_what_it_is_given() {
 }
 
 #[test]
-fn a_bom_and_crlf_change_nothing_and_utf16_is_named() {
+fn a_bom_and_crlf_change_nothing_and_utf16_without_a_bom_is_named() {
     let project = Project::new();
     project.expect(&[("\u{FEFF}{{ x }}\r\n\té\r\n", "a\n\té\n")]);
-    assert!(project.write("wide.j2", b"\xFF\xFEa\0").render("wide.j2").unwrap_err().contains("UTF-16"));
+    assert!(project.write("wide.j2", b"a\0").render("wide.j2").unwrap_err().contains("UTF-16"));
 }
 
 #[test]

@@ -61,7 +61,7 @@ fn a_bad_data_file_is_refused_with_the_cause() {
         ("d.json", b"{\n// note\n}", "d.json:2: this is not valid JSON: remove the comment"),
         ("d.json", b"{\n\"a\": 1,\n}", "d.json:3: this is not valid JSON"),
         ("d.json", b"{\"a\": 1, \"a\": 2}", "the key `a` is given twice"),
-        ("d.json", b"\xff\xfe{\0}\0", "UTF-16"),
+        ("d.json", b"{\0}\0", "UTF-16"),
         ("d.yml", b"a: 1\na: 2\n", "d.yml:2: the key `a` is given twice"),
         ("d.yml", b"a: 1\n---\nb: 2\n", "d.yml:3: a second YAML document"),
         ("d.yml", b"a: {{ b }}\n", "quote a value that starts with `{{`"),
