@@ -7,6 +7,7 @@ use minijinja::{Environment, Error, ErrorKind, State, Value};
 use regex::bytes::{Match, Regex};
 
 use super::{LARGEST_OUTPUT, MOST_ITEMS, TOO_LARGE, invalid};
+use crate::lua::helpers::haystack::Haystack;
 use crate::lua::helpers::regex::{Replacement, compile, replace_matches};
 use crate::lua::helpers::version::Version;
 
@@ -148,8 +149,9 @@ fn regex_replace(text: String, pattern: String, replacement: Option<&str>, optio
     let count = options.get::<Option<usize>>("count")?.unwrap_or(0);
     let regex = regex_with(&pattern, &options)?;
     let replacement = Replacement::parse(&regex, &restore_groups(replacement.unwrap_or_default())).map_err(invalid)?;
-    let (result, _) = replace_matches(&regex, text.as_bytes(), count, |captures, size| {
-        if size > LARGEST_OUTPUT { Err(invalid(TOO_LARGE)) } else { Ok(replacement.expand(captures)) }
+    let haystack = Haystack::new(text.as_bytes());
+    let (result, _) = replace_matches(&regex, &haystack, count, |captures, size| {
+        if size > LARGEST_OUTPUT { Err(invalid(TOO_LARGE)) } else { Ok(replacement.expand(captures, &haystack)) }
     })?;
     Ok(String::from_utf8_lossy(&result).into_owned())
 }
@@ -173,7 +175,7 @@ fn regex_search(text: String, pattern: String, rest: Rest<ValueOrKwargs>) -> Res
     }
     let expand = |group: &Value| {
         let group = Replacement::parse(&regex, &restore_groups(&group.to_string())).map_err(invalid)?;
-        Ok(String::from_utf8_lossy(&group.expand(&captures)).into_owned())
+        Ok(String::from_utf8_lossy(&group.expand(&captures, &Haystack::new(text.as_bytes()))).into_owned())
     };
     groups.iter().map(expand).collect::<Result<Vec<_>>>().map(Value::from)
 }

@@ -3,6 +3,7 @@
 mod base64;
 mod controller;
 mod hash;
+pub mod haystack;
 pub mod json;
 mod modules;
 pub mod regex;

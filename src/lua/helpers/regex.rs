@@ -8,6 +8,7 @@ use mlua::{Error, IntoLua, Lua, Result, Table};
 use parking_lot::Mutex;
 use regex::bytes::{Captures, Regex};
 
+use super::haystack::Haystack;
 use super::{define, plain_text};
 use crate::lua::limits;
 use crate::value::Value;
@@ -81,12 +82,14 @@ impl Replacement {
         }
     }
 
-    pub fn expand(&self, captures: &Captures) -> Vec<u8> {
+    pub fn expand(&self, captures: &Captures, haystack: &Haystack) -> Vec<u8> {
         let mut text = Vec::new();
         for piece in &self.0 {
             match piece {
                 Piece::Byte(byte) => text.push(*byte),
-                Piece::Group(index) => text.extend(captures.get(*index).map_or(&[][..], |found| found.as_bytes())),
+                Piece::Group(index) => {
+                    text.extend(captures.get(*index).map_or(&[][..], |found| haystack.original(found.range())))
+                }
             }
         }
         text
@@ -100,54 +103,63 @@ fn group(regex: &Regex, name: &[u8]) -> std::result::Result<Piece, String> {
     index.map(Piece::Group).ok_or_else(|| format!("the replacement uses group {name}, which `{regex}` does not have"))
 }
 
-/// `text` with its first `limit` matches replaced, and how many those were.
+/// The text with its first `limit` matches replaced, and how many those were.
 pub fn replace_matches<E>(
     regex: &Regex,
-    text: &[u8],
+    haystack: &Haystack,
     limit: usize,
     mut replace: impl FnMut(&Captures, usize) -> std::result::Result<Vec<u8>, E>,
 ) -> std::result::Result<(Vec<u8>, usize), E> {
     let (mut result, mut copied, mut count) = (Vec::new(), 0, 0);
-    for captures in regex.captures_iter(text).take(if limit == 0 { usize::MAX } else { limit }) {
+    for captures in regex.captures_iter(haystack.text().as_bytes()).take(if limit == 0 { usize::MAX } else { limit }) {
         let whole = captures.get_match();
-        result.extend(&text[copied..whole.start()]);
+        result.extend(haystack.original(copied..whole.start()));
         result.extend(replace(&captures, result.len())?);
         (copied, count) = (whole.end(), count + 1);
     }
-    result.extend(&text[copied..]);
+    result.extend(haystack.original(copied..haystack.text().len()));
     Ok((result, count))
 }
 
 pub fn build(lua: &Lua) -> Result<Table> {
     let table = lua.create_table()?;
-    define(lua, &table, "test", |_, arguments| prepare(arguments).map(|(regex, text)| regex.is_match(&text)))?;
+    define(lua, &table, "test", |_, arguments| {
+        prepare(arguments).map(|(regex, text)| regex.is_match(Haystack::new(&text).text().as_bytes()))
+    })?;
     define(lua, &table, "match", |lua, arguments| {
         let (regex, text) = prepare(arguments)?;
-        regex.captures(&text).map(|captures| captures_table(lua, &regex, &captures)).transpose()
+        let haystack = Haystack::new(&text);
+        let found = regex.captures(haystack.text().as_bytes());
+        found.map(|captures| captures_table(lua, &regex, &captures, &haystack)).transpose()
     })?;
     define(lua, &table, "find_all", |lua, arguments| {
         let (regex, text) = prepare(arguments)?;
-        list(lua, regex.captures_iter(&text).map(|captures| captures_table(lua, &regex, &captures)))
+        let haystack = Haystack::new(&text);
+        let found = regex.captures_iter(haystack.text().as_bytes());
+        list(lua, found.map(|captures| captures_table(lua, &regex, &captures, &haystack)))
     })?;
-    define(lua, &table, "split", |lua, arguments| {
-        let (regex, text) = prepare(arguments)?;
-        list(lua, regex.split(&text).map(|part| lua.create_string(part)))
-    })?;
+    define(lua, &table, "split", split)?;
     define(lua, &table, "replace", replace)?;
     define(lua, &table, "escape", |_, text: Value| {
-        Ok(regex::escape(&String::from_utf8_lossy(&plain_text(&text, "the text to escape")?)))
+        Ok(regex::escape(Haystack::new(&plain_text(&text, "the text to escape")?).text()))
     })?;
     Ok(table)
 }
 
 fn prepare((pattern, text): (Value, Value)) -> Result<(Arc<Regex>, Bytes)> {
     let pattern = plain_text(&pattern, "the regular expression")?;
-    let pattern = String::from_utf8_lossy(&pattern);
-    let regex = compile(&pattern).map_err(Error::runtime)?;
-    let text = plain_text(&text, "the text to search")?;
-    // `.*` would stop at a byte that is not UTF-8, and so match half a line.
-    let by_bytes = str::from_utf8(&text).is_err().then(|| compile(&format!("(?-u){pattern}")).ok()).flatten();
-    Ok((by_bytes.unwrap_or(regex), text))
+    let regex = compile(Haystack::new(&pattern).text()).map_err(Error::runtime)?;
+    Ok((regex, plain_text(&text, "the text to search")?))
+}
+
+fn split(lua: &Lua, arguments: (Value, Value)) -> Result<Table> {
+    let (regex, text) = prepare(arguments)?;
+    let haystack = Haystack::new(&text);
+    let (end, mut start) = (haystack.text().len(), 0);
+    let separators = regex.find_iter(haystack.text().as_bytes()).map(|found| found.range());
+    let parts =
+        separators.chain(std::iter::once(end..end)).map(|next| std::mem::replace(&mut start, next.end)..next.start);
+    list(lua, parts.map(|part| lua.create_string(haystack.original(part))))
 }
 
 fn list(lua: &Lua, items: impl Iterator<Item = Result<impl IntoLua>>) -> Result<Table> {
@@ -160,10 +172,10 @@ fn list(lua: &Lua, items: impl Iterator<Item = Result<impl IntoLua>>) -> Result<
 }
 
 /// A group that took no part is false, so that the groups after it keep their places.
-fn captures_table(lua: &Lua, regex: &Regex, captures: &Captures) -> Result<Table> {
+fn captures_table(lua: &Lua, regex: &Regex, captures: &Captures, haystack: &Haystack) -> Result<Table> {
     let table = lua.create_table()?;
     for (index, (found, name)) in captures.iter().zip(regex.capture_names()).enumerate() {
-        let value = found.map_or(Value::Bool(false), |found| Value::text(found.as_bytes()));
+        let value = found.map_or(Value::Bool(false), |found| Value::text(haystack.original(found.range())));
         table.raw_set(index, &value)?;
         name.map_or(Ok(()), |name| table.raw_set(name, &value))?;
     }
@@ -173,15 +185,16 @@ fn captures_table(lua: &Lua, regex: &Regex, captures: &Captures) -> Result<Table
 fn replace(lua: &Lua, arguments: (Value, Value, mlua::Value, Option<usize>)) -> Result<(Value, usize)> {
     let (pattern, text, replacement, limit) = arguments;
     let (regex, text) = prepare((pattern, text))?;
+    let haystack = Haystack::new(&text);
     let fixed = match &replacement {
         mlua::Value::Function(_) => Bytes::new(),
         other => plain_text(&lua.convert(other)?, "the replacement")?,
     };
     let fixed = Replacement::parse(&regex, &fixed).map_err(Error::runtime)?;
-    let (result, count) = replace_matches(&regex, &text, limit.unwrap_or(0), |captures, size| {
+    let (result, count) = replace_matches(&regex, &haystack, limit.unwrap_or(0), |captures, size| {
         limits::make_room(lua, size)?;
-        let Some(function) = replacement.as_function() else { return Ok(fixed.expand(captures)) };
-        plain_text(&function.call(captures_table(lua, &regex, captures)?)?, "the replacement").map(Vec::from)
+        let Some(function) = replacement.as_function() else { return Ok(fixed.expand(captures, &haystack)) };
+        plain_text(&function.call(captures_table(lua, &regex, captures, &haystack)?)?, "the replacement").map(Vec::from)
     })?;
     Ok((Value::Text(result.into()), count))
 }

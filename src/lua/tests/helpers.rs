@@ -91,3 +91,16 @@ fn versions_sort_as_people_expect() {
         assert!(lower.compare(higher).is_lt(), "{}", ascending[place]);
     }
 }
+
+#[test]
+fn a_stray_byte_is_one_character_and_changes_no_other_match() {
+    Project::new().expect(&[
+        (r"return regex.replace([[name=\w+]], '# \xE9\nname=café', 'name=x') == '# \xE9\nname=x'", "true"),
+        (r"return regex.replace([[name=\w+]], 'name=caf\xE9 \xFF', 'name=x') == 'name=x \xFF'", "true"),
+        (r"return regex.replace('(.)=(.)', '\xFF\xE9=é\xFE', [[\2=\1]]) == '\xFFé=\xE9\xFE'", "true"),
+        (r"return regex.test('^...$', 'é\xE9é') and regex.test('(?i)É', '\xFF é')", "true"),
+        (r"return regex.match('=(.*)', '\xE9=\xE9é')[1] == '\xE9é'", "true"),
+        (r"return table.concat(regex.split(',', '\xE9,é,\xFF,'), '|') == '\xE9|é|\xFF|'", "true"),
+        (r"return regex.test(regex.escape 'caf\xE9.', 'caf\xE9.')", "true"),
+    ]);
+}

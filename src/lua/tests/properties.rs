@@ -3,6 +3,7 @@
 use proptest::prelude::*;
 
 use super::*;
+use crate::lua::helpers::haystack::Haystack;
 use crate::lua::helpers::regex::{Replacement, compile};
 use crate::lua::helpers::version::Version;
 
@@ -38,9 +39,18 @@ proptest! {
     }
 
     #[test]
+    fn a_haystack_cut_anywhere_gives_back_its_bytes(bytes in prop::collection::vec(prop::sample::select(&b"a\xC3\xA9\xE2\x82\xFF"[..]), 0..8)) {
+        let haystack = Haystack::new(&bytes);
+        let end = haystack.text().len();
+        for cut in 0..=end {
+            prop_assert_eq!(&[haystack.original(0..cut), haystack.original(cut..end)].concat(), &bytes);
+        }
+    }
+
+    #[test]
     fn a_replacement_with_its_backslashes_doubled_is_plain_text(text in r"[\\g<>1n$é]{0,12}") {
         let regex = compile("(a)").unwrap();
         let replacement = Replacement::parse(&regex, text.replace('\\', r"\\").as_bytes()).unwrap();
-        prop_assert_eq!(replacement.expand(&regex.captures(b"a").unwrap()), text.as_bytes());
+        prop_assert_eq!(replacement.expand(&regex.captures(b"a").unwrap(), &Haystack::new(b"a")), text.as_bytes());
     }
 }

@@ -56,6 +56,11 @@ return {
 files.line { path = "/srv/latin", match = "^b=.*1$", line = "b=2" }]],
         check = [[printf 'a=2\nb=2\n# \351\n' | cmp - /srv/latin]],
       },
+      {
+        setup = [[printf '# \351\nname=caf\303\251\n' > /srv/mixed]],
+        script = [[files.replace { path = "/srv/mixed", text = "name=\\w+", replace = "name=x", multiline = true }]],
+        check = [[printf '# \351\nname=x\n' | cmp - /srv/mixed]],
+      },
       { script = [[files.replace { path = "/srv/absent", text = "a", replace = "b" }]], fails = "does not exist" },
       { script = [[files.replace { path = "/srv/f", text = "(", replace = "b" }]], fails = "deploy.lua:1", code = 2 },
     },
