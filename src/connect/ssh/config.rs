@@ -100,7 +100,7 @@ impl Config {
                 self.resolved.get(Key::Shared(blocks), self.ask_ssh(&arguments, false)).await?
             }
         };
-        let settings = Settings::new(target, values, self.home.clone());
+        let settings = Settings::new(target, values, self.home.clone()).map_err(ConnectError::lasting)?;
         address::check_host(&settings.hostname).map_err(ConnectError::lasting)?;
         Ok(settings)
     }

@@ -2,21 +2,24 @@
 
 use std::path::{Path, PathBuf};
 
+use nix::unistd::{Uid, User};
+
 #[derive(Debug, Default)]
 pub struct Home {
-    pub user: String,
+    /// A container may run under an id that has no name.
+    pub user: Option<String>,
     /// `$HOME`, then the account's home if that is another folder.
     pub folders: Vec<PathBuf>,
 }
 
 impl Home {
     pub fn find() -> Self {
-        let account = account(rustix::process::getuid().as_raw());
+        let account = User::from_uid(Uid::current()).ok().flatten();
         let variable = std::env::var_os("HOME").map(PathBuf::from).filter(|folder| folder.is_absolute());
-        let (user, folder) = account.unzip();
+        let (user, folder) = account.map(|account| (account.name, account.dir)).unzip();
         let mut folders: Vec<_> = variable.into_iter().chain(folder).collect();
         folders.dedup();
-        let user = user.or_else(|| std::env::var("USER").ok()).unwrap_or_else(|| "root".to_owned());
+        let user = user.or_else(|| std::env::var("USER").ok().filter(|name| !name.is_empty()));
         Self { user, folders }
     }
 
@@ -38,16 +41,4 @@ impl Home {
             None => vec![path.to_owned()],
         }
     }
-}
-
-fn account(uid: u32) -> Option<(String, PathBuf)> {
-    let uid = uid.to_string();
-    let find = |table: &[u8]| {
-        String::from_utf8_lossy(table).lines().find_map(|line| match line.split(':').collect::<Vec<_>>()[..] {
-            [name, _, id, _, _, home, ..] if id == uid => Some((name.to_owned(), PathBuf::from(home))),
-            _ => None,
-        })
-    };
-    let directory = || find(&std::process::Command::new("getent").args(["passwd", &uid]).output().ok()?.stdout);
-    std::fs::read("/etc/passwd").ok().and_then(|table| find(&table)).or_else(directory)
 }

@@ -77,13 +77,15 @@ pub struct Settings {
 }
 
 impl Settings {
-    pub fn new(target: &SshTarget, values: Arc<Values>, home: Arc<Home>) -> Self {
+    pub fn new(target: &SshTarget, values: Arc<Values>, home: Arc<Home>) -> Result<Self, &'static str> {
         let text = |keyword| values.get(keyword).map(str::to_owned);
         let is_set = |value: &String| !value.eq_ignore_ascii_case("none");
-        Self {
+        let user = target.user.clone().or_else(|| text("user")).or_else(|| home.user.clone());
+        Ok(Self {
             alias: target.host.clone(),
             hostname: text("hostname").unwrap_or_else(|| lower_case(&target.host)),
-            user: target.user.clone().or_else(|| text("user")).unwrap_or_else(|| home.user.clone()),
+            user: user
+                .ok_or("there is no user to log in as, since this account has no name; set `ssh_user` or $USER")?,
             port: target.port.or_else(|| values.get("port")?.parse().ok()).unwrap_or(22),
             key: target.key.clone(),
             spare_key: None,
@@ -92,7 +94,7 @@ impl Settings {
             proxy_command: text("proxycommand").filter(|command| target.jump.is_none() && is_set(command)),
             values,
             home,
-        }
+        })
     }
 
     pub fn get(&self, keyword: &str) -> Option<&str> {
@@ -245,7 +247,7 @@ impl Settings {
             'n' => self.alias.clone(),
             'p' => self.port.to_string(),
             'r' => self.user.clone(),
-            'u' => self.home.user.clone(),
+            'u' => self.home.user.clone().unwrap_or_else(|| self.token('i')),
             other => format!("%{other}"),
         }
     }

@@ -26,12 +26,23 @@ fn output_of(program: &str, arguments: &[&str], file: &Path, rest: &[&str]) -> S
 }
 
 fn settings(printed: &str) -> Settings {
-    let home = Home { user: "ann".into(), folders: vec!["/moved".into(), "/home/ann".into()] };
+    let home = Home { user: Some("ann".into()), folders: vec!["/moved".into(), "/home/ann".into()] };
     Settings::new(
         &SshTarget { host: "Web".into(), ..SshTarget::default() },
         Arc::new(Values::parse(printed)),
         home.into(),
     )
+    .unwrap()
+}
+
+#[test]
+fn an_account_without_a_name_does_not_log_in_as_root() {
+    let user = |printed| {
+        let settings = Settings::new(&SshTarget::default(), Arc::new(Values::parse(printed)), Arc::default());
+        settings.map(|settings| settings.user)
+    };
+    assert!(user("").unwrap_err().contains("set `ssh_user`"));
+    assert_eq!(user("user ops\n").unwrap(), "ops");
 }
 
 fn config_line() -> impl Strategy<Value = String> {
