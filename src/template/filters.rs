@@ -64,18 +64,18 @@ pub fn refuse_undefined_items(value: &Value) -> Result<()> {
     }
 }
 
-fn defined(value: &Value) -> Result<&Value> {
+pub fn defined(value: &Value) -> Result<&Value> {
     if value.is_undefined() { Err(ErrorKind::UndefinedError.into()) } else { Ok(value) }
 }
 
-fn items(list: &Value) -> Result<Vec<Value>> {
+pub fn items(list: &Value) -> Result<Vec<Value>> {
     let numbered = defined(list)?.try_iter()?.checked().enumerate();
     numbered
         .map(|(place, item)| if place < MOST_ITEMS { defined(&item?).cloned() } else { Err(invalid(TOO_LARGE)) })
         .collect()
 }
 
-fn entries(map: &Value) -> Result<Vec<(Value, Value)>> {
+pub fn entries(map: &Value) -> Result<Vec<(Value, Value)>> {
     if defined(map)?.kind() != ValueKind::Map {
         return Err(invalid(format!("this filter needs a map, not a {}", map.kind())));
     }
@@ -99,7 +99,8 @@ fn ternary(test: &Value, yes: Value, no: Value, if_none: Option<Value>) -> Resul
 }
 
 fn comment(text: String, style: Option<&str>, options: Kwargs) -> Result<String> {
-    let (beginning, decoration, end) = match style.or(options.get("style")?).unwrap_or("plain") {
+    let style = style.map_or_else(|| options.get("style"), |style| Ok(Some(style)))?;
+    let (beginning, decoration, end) = match style.unwrap_or("plain") {
         "plain" => ("", "# ", ""),
         "erlang" => ("", "% ", ""),
         "c" => ("", "// ", ""),
@@ -174,7 +175,11 @@ fn regex_search(text: String, pattern: String, rest: Rest<ValueOrKwargs>) -> Res
         return Ok(found_text(captures.get(0)));
     }
     let expand = |group: &Value| {
-        let group = Replacement::parse(&regex, &restore_groups(&group.to_string())).map_err(invalid)?;
+        let group = restore_groups(&group.to_string());
+        if !group.starts_with(b"\\") {
+            return Err(invalid(r"after its pattern, `regex_search` takes groups such as '\\1' or '\\g<name>'"));
+        }
+        let group = Replacement::parse(&regex, &group).map_err(invalid)?;
         Ok(String::from_utf8_lossy(&group.expand(&captures, &Haystack::new(text.as_bytes()))).into_owned())
     };
     groups.iter().map(expand).collect::<Result<Vec<_>>>().map(Value::from)

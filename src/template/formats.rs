@@ -2,13 +2,16 @@
 
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
-use minijinja::value::{Kwargs, Serde};
+use minijinja::value::{Kwargs, Serde, ValueKind};
 use minijinja::{Environment, Error, Value};
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde_json::Value as Json;
 use sha2::Digest;
 
 use super::data::unwrap;
+use super::filters::{defined, entries, items};
 use super::invalid;
+use crate::document::{Typing, parse_yaml};
 use crate::lua::helpers::json::{indented, to_json};
 
 type Result<T> = std::result::Result<T, Error>;
@@ -19,9 +22,9 @@ pub fn register(environment: &mut Environment) {
     environment.add_filter("to_json", |value: &Value, options| write_json(value, options, None));
     environment.add_filter("to_nice_json", |value: &Value, options| write_json(value, options, Some(4)));
     environment.add_filter("to_yaml", to_yaml);
-    environment.add_filter("to_nice_yaml", |value: &Value, options| write_yaml(value, options, 4));
-    environment.add_filter("from_json", |text: String| read("JSON", serde_json::from_str(&text)));
-    environment.add_filter("from_yaml", |text: String| read("YAML", serde_saphyr::from_str(&text)));
+    environment.add_filter("to_nice_yaml", |value: &Value, options| write_yaml(&data(value)?, options, 4, false));
+    environment.add_filter("from_json", from_json);
+    environment.add_filter("from_yaml", from_yaml);
     environment.add_filter("b64encode", |text: String| BASE64_STANDARD.encode(text));
     environment.add_filter("b64decode", b64decode);
     environment.add_filter("quote", quote);
@@ -33,21 +36,37 @@ fn data(value: &Value) -> Result<Json> {
     to_json(&unwrap(value)?).map_err(invalid)
 }
 
-fn indent(options: &Kwargs) -> Result<Option<usize>> {
-    // These only change the layout, and templates written for Ansible pass them.
-    for ignored in ["sort_keys", "ensure_ascii", "width", "default_flow_style"] {
-        options.get::<Option<Value>>(ignored)?;
+/// What the filters for JSON and YAML both take. `indent=none` puts JSON on one line.
+fn indent(options: &Kwargs, least: usize, default: Option<usize>) -> Result<Option<usize>> {
+    if options.get::<Option<bool>>("sort_keys")? == Some(false) {
+        return Err(invalid("keys are always sorted; leave out `sort_keys=false`"));
     }
-    let indent = options.get::<Option<usize>>("indent")?;
-    options.assert_all_used().map(|()| indent.map(|width| width.min(WIDEST_INDENT)))
+    match if options.has("indent") { options.get("indent")? } else { default } {
+        Some(width) if !(least..=WIDEST_INDENT).contains(&width) => {
+            Err(invalid(format!("`indent` is a number of spaces from {least} to {WIDEST_INDENT}")))
+        }
+        width => Ok(width),
+    }
 }
 
 fn write_json(value: &Value, options: Kwargs, default_indent: Option<usize>) -> Result<String> {
-    let json = data(value)?;
-    match indent(&options)?.or(default_indent) {
-        Some(width) => indented(&json, width).map_err(|error| invalid(error.to_string())),
-        None => Ok(on_one_line(&json)),
-    }
+    let (json, indent) = (data(value)?, indent(&options, 0, default_indent)?);
+    let ensure_ascii = options.get::<Option<bool>>("ensure_ascii")?;
+    options.assert_all_used()?;
+    let text = match indent {
+        Some(width) => indented(&json, width).map_err(|error| invalid(error.to_string()))?,
+        None => on_one_line(&json),
+    };
+    Ok(if ensure_ascii == Some(true) { escape_non_ascii(&text) } else { text })
+}
+
+/// JSON has such characters only inside its strings. Python escapes DEL too.
+fn escape_non_ascii(json: &str) -> String {
+    let escape = |unit: u16| match u8::try_from(unit) {
+        Ok(ascii @ ..0x7F) => char::from(ascii).to_string(),
+        _ => format!("\\u{unit:04x}"),
+    };
+    json.encode_utf16().map(escape).collect()
 }
 
 /// With Python's spaces, so that a file which Ansible wrote does not change.
@@ -71,20 +90,35 @@ fn to_yaml(value: &Value, options: Kwargs) -> Result<String> {
         Json::Object(map) => map.values().all(is_scalar),
         _ => false,
     };
-    if is_flat && options.get::<Option<bool>>("default_flow_style")? != Some(false) {
-        return indent(&options).map(|_| on_one_line(&json) + "\n");
-    }
-    write_yaml(value, options, 2)
+    write_yaml(&json, options, 2, is_flat)
 }
 
-fn write_yaml(value: &Value, options: Kwargs, default_indent: usize) -> Result<String> {
+fn write_yaml(json: &Json, options: Kwargs, default_indent: usize, default_flow_style: bool) -> Result<String> {
     let mut layout = serde_saphyr::SerializerOptions::default();
-    layout.indent_step = indent(&options)?.unwrap_or(default_indent).max(2);
-    serde_saphyr::to_string_with_options(&data(value)?, layout).map_err(|error| invalid(error.to_string()))
+    layout.indent_step = indent(&options, 2, None)?.unwrap_or(default_indent);
+    let width = options.get::<Option<usize>>("width")?;
+    let is_flow_style = options.get::<Option<bool>>("default_flow_style")?.unwrap_or(default_flow_style);
+    options.assert_all_used()?;
+    if is_flow_style && (json.is_array() || json.is_object()) {
+        let line = on_one_line(json);
+        if width.is_some_and(|width| line.chars().count() > width) {
+            return Err(invalid("this line is longer than `width`; raise it, or add `default_flow_style=false`"));
+        }
+        return Ok(line + "\n");
+    }
+    layout.folded_wrap_chars = width.unwrap_or(layout.folded_wrap_chars);
+    serde_saphyr::to_string_with_options(json, layout).map_err(|error| invalid(error.to_string()))
 }
 
-fn read(format: &str, parsed: std::result::Result<Json, impl std::fmt::Display>) -> Result<Value> {
-    parsed.map(|json| Serde(json).into()).map_err(|error| invalid(format!("this text is not {format}: {error}")))
+fn from_json(text: String) -> Result<Value> {
+    let json = serde_json::from_str::<Json>(&text);
+    json.map(|json| Serde(json).into()).map_err(|error| invalid(format!("this text is not JSON: {error}")))
+}
+
+fn from_yaml(text: String) -> Result<Value> {
+    const ORIGIN: &str = "from_yaml";
+    let root = parse_yaml(ORIGIN, &text, Typing::Data).map_err(invalid)?;
+    to_json(&root.to_value(ORIGIN)).map(|json| Serde(json).into()).map_err(invalid)
 }
 
 fn b64decode(text: String) -> Result<String> {
@@ -99,11 +133,21 @@ fn quote(text: String) -> String {
     if !text.is_empty() && text.chars().all(is_plain) { text } else { format!("'{}'", text.replace('\'', r#"'"'"'"#)) }
 }
 
-fn urlencode(text: String) -> String {
-    let is_plain = |byte: u8| byte.is_ascii_alphanumeric() || b"_.-~/".contains(&byte);
-    text.bytes()
-        .map(|byte| if is_plain(byte) { char::from(byte).to_string() } else { format!("%{byte:02X}") })
-        .collect()
+/// Text as a part of a path; a map, or a list of pairs, as a query.
+fn urlencode(value: &Value) -> Result<String> {
+    const IN_QUERY: &AsciiSet = &NON_ALPHANUMERIC.remove(b'_').remove(b'.').remove(b'-').remove(b'~');
+    const IN_PATH: &AsciiSet = &IN_QUERY.remove(b'/');
+    let encode = |part: &Value, set| defined(part).map(|part| utf8_percent_encode(&part.to_string(), set).to_string());
+    let pair = |pair: &Value| match &items(pair)?[..] {
+        [key, item] => Ok(format!("{}={}", encode(key, IN_QUERY)?, encode(item, IN_QUERY)?).replace("%20", "+")),
+        _ => Err(invalid("`urlencode` takes text, a map, or a list of pairs")),
+    };
+    let pairs = match value.kind() {
+        ValueKind::Map => entries(value)?.into_iter().map(|(key, item)| vec![key, item].into()).collect(),
+        ValueKind::Seq | ValueKind::Iterable => items(value)?,
+        _ => return encode(value, IN_PATH),
+    };
+    Ok(pairs.iter().map(pair).collect::<Result<Vec<_>>>()?.join("&"))
 }
 
 fn hash(text: String, algorithm: Option<&str>) -> Result<String> {

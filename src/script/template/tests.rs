@@ -182,6 +182,52 @@ fn the_filters_of_ansible_work() {
 }
 
 #[test]
+fn an_argument_of_a_filter_is_honoured_or_refused() {
+    let project = Project::new();
+    let words = format!("{}x", "word ".repeat(30));
+    project.expect(&[
+        ("{{ {'b': 1, 'a': 'é'} | to_json(sort_keys=true, ensure_ascii=false) }}", r#"{"a": "é", "b": 1}"#),
+        ("{{ ['é😀\u{7F}'] | to_json(ensure_ascii=true) }}", r#"["\u00e9\ud83d\ude00\u007f"]"#),
+        ("{{ map.k | to_nice_json(indent=none) }}", r#"{"n": 1}"#),
+        ("{{ [[1]] | to_nice_yaml(default_flow_style=true) }}", "[[1]]\n"),
+        ("{{ map.k | to_yaml(default_flow_style=false) }}{{ [1] | to_yaml(width=3) }}", "\"n\": 1\n[1]\n"),
+        (&format!("{{{{ ['{words}'] | to_nice_yaml(width=1000) }}}}"), &format!("- {words}\n")),
+        ("{{ {'a': 'one two three four'} | to_nice_yaml(width=10, indent=2) }}", "a: >-\n  one two\n  three four\n"),
+    ]);
+    project.expect_errors(&[
+        ("{{ map | to_json(sort_keys=false) }}", "leave out `sort_keys=false`"),
+        ("{{ map | to_nice_yaml(sort_keys=false) }}", "leave out `sort_keys=false`"),
+        ("{{ map | to_json(width=80) }}", "'width'"),
+        ("{{ map | to_json(default_flow_style=true) }}", "'default_flow_style'"),
+        ("{{ map | to_yaml(ensure_ascii=true) }}", "'ensure_ascii'"),
+        ("{{ map | to_json(indent=17) }}", "from 0 to 16"),
+        ("{{ map | to_nice_yaml(indent=1) }}", "from 2 to 16"),
+        ("{{ list | to_yaml(width=4) }}", "longer than `width`"),
+        ("{{ x | comment('c', style='xml') }}", "'style'"),
+        ("{{ x | regex_search('a', 'ignorecase') }}", "takes groups"),
+    ]);
+}
+
+#[test]
+fn urlencode_gives_what_jinja_gives() {
+    let project = Project::new();
+    project.expect(&[
+        ("{{ 'a b~/+&é' | urlencode }} {{ port | urlencode }}", "a%20b~/%2B%26%C3%A9 80"),
+        ("{{ {'a b': 'c/d~%20', 'e': none} | urlencode }}", "a+b=c%2Fd~%2520&e=None"),
+        ("{{ [['b', 1], ['a', 'c d']] | urlencode }}", "b=1&a=c+d"),
+    ]);
+    project
+        .expect_errors(&[("{{ y | urlencode }}", "`y` is not defined"), ("{{ [[1]] | urlencode }}", "list of pairs")]);
+}
+
+#[test]
+fn from_yaml_reads_as_a_data_file_does() {
+    let project = Project::new();
+    project.expect(&[("{{ '[0644, 1.10, 1.5, 7, no, ~]' | from_yaml }}", "['0644', '1.10', 1.5, 7, False, None]")]);
+    project.expect_errors(&[("{{ 'a: [' | from_yaml }}", "not valid YAML"), ("{{ '!vault x' | from_yaml }}", "vault")]);
+}
+
+#[test]
 fn a_template_sees_its_host_and_the_inventory() {
     Project::new().expect(&[
         (
