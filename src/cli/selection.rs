@@ -86,7 +86,7 @@ impl Selection {
     fn data(&self, controller: &Controller) -> Result<Map, String> {
         let mut data = Map::new();
         for path in &self.data_file {
-            data.extend(inventory::read_data_file(path, controller)?);
+            data.merge(&inventory::read_data_file(path, controller)?);
         }
         for assignment in &self.data {
             let (key, value) = parse_assignment(assignment)?;

@@ -33,7 +33,7 @@ impl<'de> Visitor<'de> for AnyKind {
     }
 
     fn visit_unit<E>(self) -> Result<Kind, E> {
-        Ok(Kind::Scalar(Value::Nil))
+        Ok(Kind::Scalar(Value::Null))
     }
 
     fn visit_bool<E>(self, flag: bool) -> Result<Kind, E> {

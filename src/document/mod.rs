@@ -66,7 +66,7 @@ const NO_BREAK_ADVICE: &str = "replace the no-break spaces, as from a web page, 
 
 impl Node {
     pub fn is_null(&self) -> bool {
-        matches!(self.kind, Kind::Scalar(Value::Nil))
+        matches!(self.kind, Kind::Scalar(Value::Null))
     }
 
     pub fn entries(&self) -> Option<&[(String, Node)]> {
@@ -99,9 +99,9 @@ impl Node {
             Kind::Scalar(value) => value.clone(),
             Kind::List(items) => Value::list(items.iter().map(|item| item.to_value(file))),
             Kind::Map(entries) => {
-                entries.iter().map(|(key, node)| (key.clone(), node.to_value(file))).collect::<Map>().into()
+                Map::ordered(entries.iter().map(|(key, node)| (key.clone(), node.to_value(file)))).into()
             }
-            Kind::Vault(_) => Value::Unusable(format!("{}: this value {VAULT_ADVICE}", self.place(file)).into()),
+            Kind::Vault(_) => Value::unusable(format!("{}: this value {VAULT_ADVICE}", self.place(file))),
             Kind::Verbatim(node) => node.to_value(file),
         }
     }

@@ -12,7 +12,7 @@ pub enum Typing {
 
 pub fn resolve(text: &str, typing: Typing) -> Value {
     match text {
-        "" | "~" | "null" | "Null" | "NULL" => Value::Nil,
+        "" | "~" | "null" | "Null" | "NULL" => Value::Null,
         "true" | "True" | "TRUE" | "yes" | "Yes" | "YES" | "on" | "On" | "ON" => Value::Bool(true),
         "false" | "False" | "FALSE" | "no" | "No" | "NO" | "off" | "Off" | "OFF" => Value::Bool(false),
         _ if typing == Typing::Data => exact_number(text).unwrap_or_else(|| text.into()),

@@ -39,7 +39,7 @@ struct Reader<'a> {
 
 impl<'a> Reader<'a> {
     fn document(&mut self) -> Result<Node, String> {
-        let mut root = Node { line: 1, kind: Kind::Scalar(Value::Nil) };
+        let mut root = Node { line: 1, kind: Kind::Scalar(Value::Null) };
         while let Some(event) = self.next()? {
             let node = self.node(event, 0)?.node;
             if root.is_null() {

@@ -20,7 +20,7 @@ pub fn read(path: &Path, controller: &Controller) -> Result<Map, String> {
     };
     match data {
         Value::Map(map) => Ok(Map::clone(&map)),
-        Value::Nil => Ok(Map::new()),
+        Value::Nil | Value::Null => Ok(Map::new()),
         _ => Err(format!("{file}: a data file maps keys to values, in JSON, in YAML or as the table that Lua returns")),
     }
 }

@@ -149,7 +149,7 @@ impl Draft {
         if own.is_empty() {
             own.clone_from(data);
         } else if !data.is_empty() {
-            Arc::make_mut(own).extend(Map::clone(data));
+            Arc::make_mut(own).merge(data);
         }
     }
 

@@ -46,7 +46,8 @@ impl<'a> Nesting<'a> {
 
         let in_order = || groups.iter().map(|id| &self.draft.groups[*id]);
         let layers = in_order().map(|group| &group.data).chain(in_order().map(|group| &group.file_data));
-        let mut data: Map = layers.flat_map(Map::clone).collect();
+        let mut data = Map::new();
+        layers.for_each(|layer| data.merge(layer));
         if self.draft.is_ansible {
             if in_order().all(|group| !group.file_data.contains_key(PRIORITY)) {
                 data.remove(PRIORITY);

@@ -22,6 +22,20 @@ fn read_yaml(text: &str) -> Result<Inventory, String> {
     resolve::resolve(draft, &Overrides::default())
 }
 
+#[test]
+fn a_hosts_data_keeps_its_order_and_its_nulls() {
+    let inventories = [
+        read_ini("h m=\"{'z': None, 'a': 1}\" b=1\n[all:vars]\ny=1\nx=1"),
+        read_yaml("all: { vars: { y: 1, x: 1 }, hosts: { h: { m: { z: null, a: 1 }, b: 1 } } }"),
+    ];
+    let keys = |map: &Value| map.as_map().unwrap().in_written_order().map(|(key, _)| &**key).collect::<String>();
+    for inventory in inventories {
+        let data = inventory.unwrap().host("h").unwrap().data.clone();
+        assert_eq!([keys(&data), keys(data.get("m"))], ["yxmb", "za"]);
+        assert!(matches!([data.get("m").get("z"), data.get("m").get("q")], [Value::Null, Value::Nil]));
+    }
+}
+
 /// Text made of a format's own tokens, which gets much deeper into its parser than random letters do.
 fn soup(tokens: &'static str) -> impl Strategy<Value = String> {
     let tokens: Vec<_> = tokens.split('|').collect();
@@ -30,7 +44,7 @@ fn soup(tokens: &'static str) -> impl Strategy<Value = String> {
 
 fn data() -> impl Strategy<Value = Value> {
     let leaf = prop_oneof![
-        Just(Value::Nil),
+        Just(Value::Null),
         any::<bool>().prop_map(Value::Bool),
         (-i64::MAX..=i64::MAX).prop_map(Value::Int),
         (-9999..9999).prop_map(|eighths| Value::Float(f64::from(eighths) / 8.0)),
@@ -39,7 +53,7 @@ fn data() -> impl Strategy<Value = Value> {
     leaf.prop_recursive(3, 16, 4, |inner| {
         prop_oneof![
             prop::collection::vec(inner.clone(), 0..4).prop_map(Value::list),
-            prop::collection::btree_map("[a-z]{1,4}", inner, 0..4).prop_map(|map: Map| map.into()),
+            prop::collection::btree_map("[a-z]{1,4}", inner, 0..4).prop_map(|map| Map::from_iter(map).into()),
         ]
     })
 }
@@ -47,7 +61,7 @@ fn data() -> impl Strategy<Value = Value> {
 fn as_python(value: &Value) -> String {
     let join = |items: Vec<String>| items.join(", ");
     match value {
-        Value::Nil => "None".to_owned(),
+        Value::Null => "None".to_owned(),
         Value::Bool(flag) => if *flag { "True" } else { "False" }.to_owned(),
         Value::List(items) => format!("[{}]", join(items.iter().map(as_python).collect())),
         Value::Map(map) => {

@@ -93,7 +93,8 @@ fn merge(draft: &Draft, host: &DraftHost, inherited: &Inherited, overrides: &Map
         ));
     }
     let mut data = inherited.data.clone();
-    data.extend(host.data.iter().chain(overrides).map(|(key, value)| (key.clone(), value.clone())));
+    data.merge(&host.data);
+    data.merge(overrides);
     let derived_keys = ansible::add_privilege(&mut data);
     let mut groups: Vec<_> = inherited.groups.iter().filter(|group| **group != ALL_ID).map(name).collect();
     groups.sort();

@@ -103,7 +103,7 @@ impl Settings<'_> {
     fn password(&self) -> Result<Option<Secret>, Fault> {
         match self.find(PASSWORD)? {
             None => Ok(None),
-            Some((_, Value::Secret(secret))) => Ok(Some(secret.clone())),
+            Some((_, Value::Secret(secret))) => Ok(Some(secret)),
             Some((key, _)) => Err(Fault::Invalid(format!("`{key}` must be text or a secret"))),
         }
     }
@@ -122,11 +122,14 @@ impl Settings<'_> {
     }
 
     /// The first of `keys` that is set. `false` unsets what a group gave, since Lua cannot store nil.
-    fn find<'k>(&self, keys: &[&'k str]) -> Result<Option<(&'k str, &Value)>, Fault> {
-        match keys.iter().map(|key| (*key, self.data.get(key))).find(|(_, value)| value.is_truthy()) {
-            Some((_, Value::Unusable(why))) => Err(Fault::Unusable(why.to_string())),
-            found => Ok(found),
+    fn find<'k>(&self, keys: &[&'k str]) -> Result<Option<(&'k str, Value)>, Fault> {
+        for key in keys {
+            let value = self.data.get(key).resolve().map_err(Fault::Unusable)?;
+            if value.is_truthy() {
+                return Ok(Some((key, value)));
+            }
         }
+        Ok(None)
     }
 
     fn text(&self, keys: &[&str], check: fn(&str) -> Result<(), String>) -> Result<Option<String>, Fault> {

@@ -122,7 +122,7 @@ impl IntoLua for Value {
 impl IntoLua for &Value {
     fn into_lua(self, lua: &Lua) -> Result<mlua::Value> {
         match self {
-            Value::Nil => Ok(mlua::Value::Nil),
+            Value::Nil | Value::Null => Ok(mlua::Value::Nil),
             Value::Bool(flag) => flag.into_lua(lua),
             Value::Int(number) => number.into_lua(lua),
             Value::Float(number) => number.into_lua(lua),
@@ -138,22 +138,22 @@ impl IntoLua for &Value {
             Value::Unknown(unknown) => (*unknown).into_lua(lua),
             Value::Secret(secret) => secret.clone().into_lua(lua),
             Value::Content(content) => content.clone().into_lua(lua),
-            Value::Unusable(why) => Err(Error::runtime(why)),
+            Value::Deferred(deferred) => deferred.resolve().map_err(Error::runtime)?.into_lua(lua),
         }
     }
 }
 
-/// Keeps a map whole behind a table that had to leave its unusable entries out.
+/// Keeps a map whole behind a table that leaves its deferred entries out until they are read.
 struct Guarded(Value);
 
 impl UserData for Guarded {}
 
 fn map_into_lua(map: &Arc<Map>, lua: &Lua) -> Result<Table> {
-    let is_unusable = |value: &Value| value.items().iter().any(|item| matches!(item, Value::Unusable(_)));
+    let is_deferred = |value: &Value| value.items().iter().any(|item| matches!(item, Value::Deferred(_)));
     let table = lua.create_table_with_capacity(0, map.len())?;
     let mut guarded = false;
     for (key, value) in map.iter() {
-        if is_unusable(value) {
+        if is_deferred(value) {
             guarded = true;
         } else {
             table.raw_set(key.as_str(), value)?;

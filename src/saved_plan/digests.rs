@@ -59,7 +59,8 @@ impl Digester {
             }
             // Which unknown it is changes from one process to the next.
             Value::Unknown(_) => put(hasher, b'u', b""),
-            Value::Nil | Value::Bool(_) | Value::Int(_) | Value::Float(_) | Value::Unusable(_) => {
+            Value::Deferred(deferred) if let Ok(value) = deferred.resolve() => self.feed(hasher, &value, private)?,
+            Value::Nil | Value::Null | Value::Bool(_) | Value::Int(_) | Value::Float(_) | Value::Deferred(_) => {
                 put(hasher, b'v', value.to_string().as_bytes());
             }
         }

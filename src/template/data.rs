@@ -12,7 +12,7 @@ use crate::value::{Map, Value};
 
 pub fn wrap(value: &Value, rendering: &Arc<Rendering>) -> Jinja {
     match value {
-        Value::Nil => Jinja::from(()),
+        Value::Nil | Value::Null => Jinja::from(()),
         Value::Bool(flag) => (*flag).into(),
         Value::Int(number) => (*number).into(),
         Value::Float(number) => (*number).into(),
@@ -28,7 +28,10 @@ pub fn wrap(value: &Value, rendering: &Arc<Rendering>) -> Jinja {
             rendering.trace().used_unknown = true;
             Jinja::UNDEFINED
         }
-        Value::Unusable(why) => unusable(why, rendering),
+        Value::Deferred(deferred) => match deferred.resolve() {
+            Ok(value) => wrap(&value, rendering),
+            Err(why) => unusable(&why, rendering),
+        },
     }
 }
 

@@ -9,12 +9,13 @@ use super::{Secret, Unknown, Value, redact};
 impl Serialize for Value {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         match self {
-            Self::Nil => serializer.serialize_unit(),
+            Self::Nil | Self::Null => serializer.serialize_unit(),
             Self::Bool(flag) => serializer.serialize_bool(*flag),
             Self::Int(number) => serializer.serialize_i64(*number),
             Self::Float(number) => serializer.serialize_f64(*number),
             Self::List(items) => items.serialize(serializer),
             Self::Map(map) => serializer.collect_map(map.iter().map(|(key, item)| (redact(key), item))),
+            Self::Deferred(deferred) if let Ok(value) = deferred.resolve() => value.serialize(serializer),
             _ => serializer.collect_str(self),
         }
     }
@@ -54,7 +55,10 @@ impl fmt::Display for Value {
             Self::Unknown(_) => out.write_str(Unknown::LABEL),
             Self::Secret(_) => out.write_str(Secret::LABEL),
             Self::Content(content) => content.fmt(out),
-            Self::Unusable(why) => write!(out, "({why})"),
+            Self::Deferred(deferred) => match deferred.resolve() {
+                Ok(value) => value.fmt(out),
+                Err(why) => write!(out, "({why})"),
+            },
             _ => out.write_str(&serde_json::to_string(self).map_err(|_| fmt::Error)?),
         }
     }

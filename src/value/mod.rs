@@ -1,10 +1,13 @@
 //! The data that passes between inventories, scripts, facts and reports.
 
 mod content;
+mod deferred;
 mod json;
+mod map;
 mod secret;
+#[cfg(test)]
+mod tests;
 
-use std::collections::BTreeMap;
 use std::ffi::OsStr;
 use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
@@ -14,15 +17,18 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use bytes::Bytes;
 
 pub use content::{Content, Digest};
+pub use deferred::Deferred;
+pub use map::Map;
 pub use secret::{Secret, quotes_secret, redact, without_quotes_from};
-
-pub type Map = BTreeMap<String, Value>;
 
 /// Immutable, and cheap to clone.
 #[derive(Clone, Debug, Default)]
 pub enum Value {
+    /// Nothing is there.
     #[default]
     Nil,
+    /// A document says `null`. Only a `match` tells it from `Nil`, since scripts and stored digests do not.
+    Null,
     Bool(bool),
     Int(i64),
     Float(f64),
@@ -33,8 +39,8 @@ pub enum Value {
     Unknown(Unknown),
     Secret(Secret),
     Content(Content),
-    /// Inventory data that may be carried along but not used; holds the error to raise on use.
-    Unusable(Arc<str>),
+    /// The accessors, such as `get` and `as_str`, do not look inside; call `resolve` first.
+    Deferred(Deferred),
 }
 
 /// A value that only execution gives. Each equals itself alone.
@@ -71,11 +77,11 @@ impl Value {
     }
 
     pub fn is_nil(&self) -> bool {
-        matches!(self, Self::Nil)
+        matches!(self, Self::Nil | Self::Null)
     }
 
     pub fn is_truthy(&self) -> bool {
-        !matches!(self, Self::Nil | Self::Bool(false))
+        !matches!(self, Self::Nil | Self::Null | Self::Bool(false))
     }
 
     pub fn as_bool(&self) -> Option<bool> {
@@ -140,7 +146,7 @@ impl Value {
     pub fn items(&self) -> &[Value] {
         match self {
             Self::List(items) => items,
-            Self::Nil => &[],
+            Self::Nil | Self::Null => &[],
             Self::Map(map) if map.is_empty() => &[],
             lone => std::slice::from_ref(lone),
         }
@@ -152,6 +158,7 @@ impl Value {
             || match self {
                 Self::List(items) => items.iter().any(|item| item.any(test)),
                 Self::Map(map) => map.values().any(|item| item.any(test)),
+                Self::Deferred(deferred) => deferred.resolve().is_ok_and(|value| value.any(test)),
                 _ => false,
             }
     }
@@ -172,7 +179,8 @@ impl Value {
 impl PartialEq for Value {
     fn eq(&self, other: &Self) -> bool {
         match (self, other) {
-            (Self::Nil, Self::Nil) => true,
+            (Self::Deferred(_), _) | (_, Self::Deferred(_)) => self.resolve() == other.resolve(),
+            (Self::Nil | Self::Null, Self::Nil | Self::Null) => true,
             (Self::Bool(a), Self::Bool(b)) => a == b,
             (Self::Int(a), Self::Int(b)) => a == b,
             (Self::Float(a), b) | (b, Self::Float(a)) => Some(*a) == b.as_float(),
@@ -186,7 +194,6 @@ impl PartialEq for Value {
             (Self::Unknown(a), Self::Unknown(b)) => a == b,
             (Self::Secret(a), Self::Secret(b)) => a == b,
             (Self::Content(a), Self::Content(b)) => a == b,
-            (Self::Unusable(a), Self::Unusable(b)) => a == b,
             _ => false,
         }
     }

@@ -25,7 +25,7 @@ fn is_plain(value: &Value) -> bool {
     !value.any(&|part| match part {
         Value::Text(text) => plain(text).is_none(),
         Value::Map(map) => map.keys().any(|key| plain(key.as_bytes()).is_none()),
-        other => matches!(other, Value::Secret(_) | Value::Content(_) | Value::Unknown(_) | Value::Unusable(_)),
+        other => matches!(other, Value::Secret(_) | Value::Content(_) | Value::Unknown(_) | Value::Deferred(_)),
     })
 }
 

@@ -53,7 +53,7 @@ impl Reader<'_> {
                          own, or quote the value"
                     ));
                 }
-                self.draft.groups[self.group].data.insert(key.to_owned(), value);
+                self.draft.groups[self.group].data.merge(&Map::ordered([(key.to_owned(), value)]));
                 Ok(())
             }
         }
@@ -94,15 +94,15 @@ impl Reader<'_> {
         if pattern.contains('=') && !pattern.starts_with('@') {
             return Err("this line has no host; a group's variables go under [GROUP:vars]".to_owned());
         }
-        let mut data = Map::new();
+        let mut data = Vec::new();
         for assignment in assignments {
             let (key, value) = assignment
                 .split_once('=')
                 .filter(|(key, _)| !key.is_empty())
                 .ok_or("only KEY=VALUE may follow a host, with no space around `=`; quote a value that holds spaces")?;
-            data.insert(key.to_owned(), self.value(key, value, place));
+            data.push((key.to_owned(), self.value(key, value, place)));
         }
-        add_hosts(self.draft, self.group, pattern, data)
+        add_hosts(self.draft, self.group, pattern, Map::ordered(data))
     }
 
     fn value(&mut self, key: &str, text: &str, place: &str) -> Value {

@@ -34,18 +34,23 @@ pub fn add_privilege(data: &mut Map) -> Vec<&'static str> {
 }
 
 fn privilege(data: &Map) -> Vec<(&'static str, Value)> {
+    let refuse = |why: &str| vec![("_sudo", Value::unusable(why))];
     let [wanted, method, user] = ["ansible_become", "ansible_become_method", "ansible_become_user"]
         .map(|key| data.get(key).unwrap_or(&Value::Nil));
-    let refuse = |why: &str| vec![("_sudo", Value::Unusable(why.into()))];
-    match (wanted, wanted.as_str().map_or_else(|| wanted.to_string(), str::to_lowercase).as_str()) {
-        (Value::Unusable(why), _) => return refuse(why),
-        (Value::Nil, _) | (_, "false" | "no" | "n" | "off" | "f" | "0") => return Vec::new(),
-        (_, "true" | "yes" | "y" | "on" | "t" | "1") => {}
+    let wanted = match wanted.resolve() {
+        Ok(wanted) => wanted,
+        Err(why) => return refuse(&why),
+    };
+    match wanted.as_str().map_or_else(|| wanted.to_string(), str::to_lowercase).as_str() {
+        _ if wanted.is_nil() => return Vec::new(),
+        "false" | "no" | "n" | "off" | "f" | "0" => return Vec::new(),
+        "true" | "yes" | "y" | "on" | "t" | "1" => {}
         _ => return refuse("`ansible_become` must be true or false"),
     }
-    if let Value::Unusable(why) = method {
-        return refuse(why);
-    }
+    let method = match method.resolve() {
+        Ok(method) => method,
+        Err(why) => return refuse(&why),
+    };
     let is_root = user.is_nil() || user.as_str() == Some("root");
     match method.as_str().and_then(|method| method.rsplit('.').next()).unwrap_or("sudo") {
         "sudo" if is_root => vec![("_sudo", true.into())],

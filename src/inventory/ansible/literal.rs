@@ -58,7 +58,7 @@ impl<'a> Reader<'a> {
             match self.word() {
                 "True" => Some(true.into()),
                 "False" => Some(false.into()),
-                "None" => Some(Value::Nil),
+                "None" => Some(Value::Null),
                 word => number(word, 1),
             }
         }
@@ -91,19 +91,19 @@ impl<'a> Reader<'a> {
     }
 
     fn dictionary(&mut self, depth: usize) -> Option<Value> {
-        let mut map = Map::new();
+        let mut entries = Vec::new();
         while !self.eat("}") {
             let key = match self.value(depth + 1)? {
                 Value::Int(number) => number.to_string(),
                 key => key.as_str()?.to_owned(),
             };
             self.eat(":").then_some(())?;
-            map.insert(key, self.value(depth + 1)?);
+            entries.push((key, self.value(depth + 1)?));
             if !self.eat(",") {
-                return self.eat("}").then(|| map.into());
+                return self.eat("}").then(|| Map::ordered(entries).into());
             }
         }
-        Some(map.into())
+        Some(Map::ordered(entries).into())
     }
 
     fn is_at_string(&self) -> bool {

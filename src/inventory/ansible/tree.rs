@@ -68,7 +68,7 @@ impl Tree<'_> {
                 "children" => self.children(group, node)?,
                 "vars" => {
                     let data = self.data(node)?;
-                    self.draft.groups[group].data.extend(data);
+                    self.draft.groups[group].data.merge(&data);
                 }
                 _ => {
                     let (key, near) = (key.escape_debug(), text::suggestion(key, GROUP_KEYS));
@@ -92,7 +92,7 @@ impl Tree<'_> {
     pub fn hosts(&mut self, group: GroupId, node: &Node) -> Result<(), String> {
         for (pattern, node) in self.members(node)? {
             let data = match node.as_str() {
-                Some(address) => Map::from([("ssh_hostname".to_owned(), Value::from(address))]),
+                Some(address) => Map::from_iter([("ssh_hostname".to_owned(), Value::from(address))]),
                 None => self.data(&node)?,
             };
             add_hosts(self.draft, group, &pattern, data).map_err(|why| self.error(&node, &why))?;
@@ -105,13 +105,13 @@ impl Tree<'_> {
         let member = |item: &Node| {
             let name = item.get("name").unwrap_or(item).as_str();
             let name = name.ok_or_else(|| self.error(item, "expected a name as text, or a mapping with a `name`"))?;
-            let kind = if item.entries().is_some() { item.kind.clone() } else { Kind::Scalar(Value::Nil) };
+            let kind = if item.entries().is_some() { item.kind.clone() } else { Kind::Scalar(Value::Null) };
             Ok((name.to_owned(), Node { line: item.line, kind }))
         };
         match &node.kind {
             Kind::Map(entries) => Ok(entries.to_vec()),
             Kind::List(items) => items.iter().map(member).collect(),
-            Kind::Scalar(Value::Nil) => Ok(Vec::new()),
+            Kind::Scalar(Value::Null) => Ok(Vec::new()),
             _ if node.as_str().is_some_and(|names| names.contains(' ')) => {
                 Err(self.error(node, "each name needs a `:` after it, or a `- ` before it"))
             }

@@ -7,7 +7,7 @@ use crate::inventory::target::is_password;
 use crate::value::{Map, Secret, Value};
 
 /// How Ansible lists each value that we hold in another form, so that `deploy hosts` can do the same.
-/// A value is known by the address of its text, and is kept here so that no other gets that address.
+/// A value is known by its address, and is kept here so that no other gets that address.
 #[derive(Default)]
 pub struct Originals(HashMap<usize, (Value, Value)>);
 
@@ -22,15 +22,16 @@ impl Originals {
                 } else {
                     value
                 };
-                self.stand_in(Value::Unusable(format!("{place}: `{key}` {why}").into()), original)
+                self.stand_in(Value::unusable(format!("{place}: `{key}` {why}")), original)
             }
             Value::List(items) => {
                 let items = items.iter().map(|item| self.adopt(place, key, item.clone())).collect();
                 self.list(items)
             }
             Value::Map(map) => {
-                let entries = map.iter().map(|(key, item)| (key.clone(), self.adopt(place, key, item.clone())));
-                entries.collect::<Map>().into()
+                let entries =
+                    map.in_written_order().map(|(key, item)| (key.clone(), self.adopt(place, key, item.clone())));
+                Map::ordered(entries).into()
             }
             _ => value,
         }
@@ -46,7 +47,7 @@ impl Originals {
             }
             Kind::Map(entries) => self.adopt_entries(file, entries).into(),
             Kind::Vault(text) => self.stand_in(
-                Value::Unusable(format!("{}: `{key}` {VAULT_ADVICE}", node.place(file)).into()),
+                Value::unusable(format!("{}: `{key}` {VAULT_ADVICE}", node.place(file))),
                 Value::map([("__ansible_vault", text.clone())]),
             ),
             Kind::Verbatim(node) => match node.to_value(file) {
@@ -59,16 +60,15 @@ impl Originals {
     }
 
     pub fn adopt_entries(&mut self, file: &str, entries: &[(String, Node)]) -> Map {
-        entries.iter().map(|(key, node)| (key.clone(), self.adopt_node(file, key, node))).collect()
+        Map::ordered(entries.iter().map(|(key, node)| (key.clone(), self.adopt_node(file, key, node))))
     }
 
     /// A list is used whole, so one unusable item makes all of it so.
     fn list(&mut self, items: Vec<Value>) -> Value {
-        let why =
-            items.iter().find_map(|item| if let Value::Unusable(why) = item { Some(why.to_string()) } else { None });
+        let why = items.iter().find_map(|item| item.resolve().err());
         let list = Value::list(items);
         match why {
-            Some(why) => self.stand_in(Value::Unusable(why.into()), self.restore(&list)),
+            Some(why) => self.stand_in(Value::unusable(why), self.restore(&list)),
             None => list,
         }
     }
@@ -92,7 +92,7 @@ impl Originals {
 
 fn address(value: &Value) -> Option<usize> {
     match value {
-        Value::Unusable(why) => Some(why.as_ptr().addr()),
+        Value::Deferred(deferred) => Some(deferred.address()),
         Value::Text(text) => Some(text.as_ptr().addr()),
         _ => None,
     }

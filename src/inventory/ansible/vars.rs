@@ -34,7 +34,7 @@ fn read_named(draft: &mut Draft, folder: &Path, name: &str) -> Result<Map, Strin
     }
     let found = ENDINGS.iter().map(|ending| folder.join(format!("{name}{ending}"))).find(|path| path.exists());
     for path in found.map_or(Ok(Vec::new()), |path| files_in(&path))? {
-        data.extend(read_file(draft, &path)?);
+        data.merge(&read_file(draft, &path)?);
     }
     Ok(data)
 }

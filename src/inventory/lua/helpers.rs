@@ -74,10 +74,10 @@ fn entry(lua: &Lua, host: &Host) -> Result<Table> {
 }
 
 /// The Jinja and vault values of an imported host, which its table holds out of sight.
-pub fn unusable_data(entry: &Table, lua: &Lua) -> Map {
+pub fn deferred_data(entry: &Table, lua: &Lua) -> Map {
     let whole = entry.metatable().and_then(|_| Value::from_lua(mlua::Value::Table(entry.clone()), lua).ok());
     let mut data = whole.as_ref().and_then(Value::as_map).cloned().unwrap_or_default();
-    data.retain(|_, value| matches!(value, Value::Unusable(_)));
+    data.retain(|_, value| matches!(value, Value::Deferred(_)));
     data
 }
 

@@ -54,7 +54,7 @@ pub fn to_json(value: &Value) -> std::result::Result<Json, String> {
         text.map(Json::from).map_err(|_| "JSON cannot hold text that is not UTF-8".to_owned())
     };
     match value {
-        Value::Nil | Value::Unknown(_) => Ok(Json::Null),
+        Value::Nil | Value::Null | Value::Unknown(_) => Ok(Json::Null),
         Value::Bool(flag) => Ok((*flag).into()),
         Value::Int(number) => Ok((*number).into()),
         Value::Float(number) if number.is_finite() => Ok((*number).into()),
@@ -64,7 +64,7 @@ pub fn to_json(value: &Value) -> std::result::Result<Json, String> {
         Value::Content(content) => text(&content.bytes().map_err(|error| error.to_string())?),
         Value::List(items) => items.iter().map(to_json).collect(),
         Value::Map(map) => map.iter().map(|(key, item)| Ok((key.clone(), to_json(item)?))).collect(),
-        Value::Unusable(why) => Err(why.to_string()),
+        Value::Deferred(deferred) => to_json(&deferred.resolve()?),
     }
 }
 

@@ -140,8 +140,8 @@ fn plain_text(value: &Value, what: &str) -> Result<Bytes> {
     let found = match value {
         Value::Text(bytes) => return Ok(bytes.clone()),
         Value::Int(_) | Value::Float(_) => return Ok(value.to_string().into()),
-        Value::Unusable(why) => return Err(Error::runtime(why)),
-        Value::Nil => "nil",
+        Value::Deferred(deferred) => return plain_text(&deferred.resolve().map_err(Error::runtime)?, what),
+        Value::Nil | Value::Null => "nil",
         Value::Bool(_) => "a boolean",
         Value::List(_) | Value::Map(_) => "a table",
         Value::Unknown(_) => "a value that only execution gives",

@@ -93,3 +93,14 @@ fn a_new_state_is_small() {
     lua.gc_collect().unwrap();
     assert!(lua.used_memory() < 48 << 10, "{}", lua.used_memory());
 }
+
+#[test]
+fn a_deferred_entry_is_worked_out_when_a_script_reads_it() {
+    let project = Project::new();
+    let lua = new_state(&project.1).unwrap();
+    let data = Value::map([("one", Value::deferred(|| Ok(Value::Int(1)))), ("bad", Value::unusable("it is bad"))]);
+    lua.globals().raw_set("data", data).unwrap();
+    project.write("one.lua", "return data.one + 1").write("bad.lua", "return data.bad");
+    assert_eq!(project.run_in(&lua, "one.lua").unwrap(), "2");
+    assert!(project.run_in(&lua, "bad.lua").unwrap_err().starts_with("bad.lua:1: it is bad"));
+}

@@ -43,6 +43,7 @@ pub fn fingerprint(value: &Value) -> String {
         Value::Content(content) => format!("content {}", content.sha256()),
         Value::List(items) => format!("[{}]", items.iter().map(fingerprint).collect::<Vec<_>>().join(",")),
         Value::Map(map) => map.iter().map(|(key, item)| format!("{key:?}:{},", fingerprint(item))).collect(),
+        Value::Null => fingerprint(&Value::Nil),
         other => format!("{other:?}"),
     }
 }

@@ -284,7 +284,7 @@ fn touching_a_secret_makes_the_output_secret_and_errors_hide_it() {
 
 #[test]
 fn unusable_and_unknown_values_matter_only_when_used() {
-    let project = Project::new().with("m", Value::map([("bad", Value::Unusable("`bad` holds Jinja".into()))]));
+    let project = Project::new().with("m", Value::map([("bad", Value::unusable("`bad` holds Jinja"))]));
     project.expect(&[("{{ x }}", "a")]);
     let uses = [
         "{{ m.bad }}",
@@ -295,6 +295,7 @@ fn unusable_and_unknown_values_matter_only_when_used() {
         "{% if m.bad is defined %}{% endif %}",
     ];
     project.expect_errors(&uses.map(|source| (source, "`bad` holds Jinja")));
+    Project::new().with("later", Value::deferred(|| Ok(Value::Int(1)))).expect(&[("{{ later + 1 }}", "2")]);
     let project = Project::new().with("uid", Value::Unknown(Unknown::fresh()));
     project.expect(&[("{{ x }}", "a")]);
     assert!(matches!(project.source("{{ uid | default(1) }}"), Ok(Rendered::NeedsUnknown)));

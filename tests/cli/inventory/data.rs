@@ -77,3 +77,16 @@ fn a_bad_data_file_is_refused_with_the_cause() {
 fn the_sudo_password_is_not_asked_for_without_a_terminal() {
     Project::new().deploy(&["hosts", "h", "--ask-sudo-password"]).expect_code(2).expect_text("needs a terminal");
 }
+
+#[test]
+fn scripts_and_templates_see_keys_in_order_and_null_as_nothing() {
+    let project = Project::local();
+    project.write("data.yml", "ports: { web: 80, db: 5432, cache: null }\n");
+    project.write("seen.j2", "{{ keys }} {{ host.data.ports }}");
+    let script = r#"local keys = {}
+        for key in pairs(host.data.ports) do keys[#keys + 1] = key end
+        assert(host.data.ports.cache == nil)
+        files.template { src = "seen.j2", dest = host.data.out .. "/seen", data = { keys = keys } }"#;
+    project.run_with(script, &["--data-file", "data.yml"]).expect_ok();
+    assert_eq!(project.read("out/seen"), "['db', 'web'] {'cache': None, 'db': 5432, 'web': 80}");
+}

@@ -1,0 +1,83 @@
+//! A map that is read in key order, and remembers the order in which a document wrote it.
+
+use std::collections::{BTreeMap, HashSet, btree_map};
+use std::ops::{Deref, DerefMut};
+
+use super::Value;
+
+/// The written order makes no difference to equality, nor to any method of the `BTreeMap` that this is.
+#[derive(Clone, Debug, Default)]
+pub struct Map {
+    sorted: BTreeMap<String, Value>,
+    /// Empty for a map that had no order, such as a Lua table. It may repeat a key, or hold one that was removed.
+    written: Vec<String>,
+}
+
+impl Map {
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Remembers the order of `entries`. A key that comes twice has its first place and its last value.
+    pub fn ordered(entries: impl IntoIterator<Item = (String, Value)>) -> Self {
+        let (written, sorted) = entries.into_iter().map(|(key, value)| (key.clone(), (key, value))).unzip();
+        Self { sorted, written }
+    }
+
+    /// The entries as they were written, then any others in key order.
+    pub fn in_written_order(&self) -> impl Iterator<Item = (&String, &Value)> {
+        let mut seen = HashSet::new();
+        let keys = self.written.iter().chain(self.sorted.keys()).filter(move |key| seen.insert(*key));
+        keys.filter_map(|key| self.sorted.get_key_value(key))
+    }
+
+    /// Like `extend`, but keeps the written order of `other` too.
+    pub fn merge(&mut self, other: &Self) {
+        self.written.extend_from_slice(&other.written);
+        self.sorted.extend(other.iter().map(|(key, value)| (key.clone(), value.clone())));
+    }
+}
+
+impl Deref for Map {
+    type Target = BTreeMap<String, Value>;
+
+    fn deref(&self) -> &Self::Target {
+        &self.sorted
+    }
+}
+
+impl DerefMut for Map {
+    fn deref_mut(&mut self) -> &mut Self::Target {
+        &mut self.sorted
+    }
+}
+
+impl PartialEq for Map {
+    fn eq(&self, other: &Self) -> bool {
+        self.sorted == other.sorted
+    }
+}
+
+impl FromIterator<(String, Value)> for Map {
+    fn from_iter<I: IntoIterator<Item = (String, Value)>>(entries: I) -> Self {
+        Self { sorted: entries.into_iter().collect(), written: Vec::new() }
+    }
+}
+
+impl IntoIterator for Map {
+    type Item = (String, Value);
+    type IntoIter = btree_map::IntoIter<String, Value>;
+
+    fn into_iter(self) -> Self::IntoIter {
+        self.sorted.into_iter()
+    }
+}
+
+impl<'a> IntoIterator for &'a Map {
+    type Item = (&'a String, &'a Value);
+    type IntoIter = btree_map::Iter<'a, String, Value>;
+
+    fn into_iter(self) -> Self::IntoIter {
+        self.sorted.iter()
+    }
+}
