@@ -27,7 +27,9 @@ return edit.operation {
     json.encode { args.names, args.value }
   end,
   edit = function(text, args)
-    if args.present then
+    if not utf8.len(text) then
+      refuse(args.path .. " is not UTF-8, so it cannot be edited as JSON")
+    elseif args.present then
       return document.set(text, args.names, args.value, args.path)
     end
     return document.remove(text, args.names, args.path)
