@@ -74,11 +74,9 @@ fn a_loop_on_a_result_reaches_the_plan_and_can_be_interrupted() {
     let project = Project::local();
     let script = "for turn = 1, math.huge do\n\
         local _ = files.file { path = host.data.out .. '/a', present = false }.changed\n\
-        if turn == 10 then print('looping') end end";
+        if turn == 10 or turn == 50000 then print('at turn ' .. turn .. '.') end end";
     let mut running = project.start_run(script, &[]);
-    running.wait_until("the plan is in the loop", |running| running.text().contains("looping"));
-    let interrupted = std::time::Instant::now();
+    running.wait_until("the plan is in the loop", |running| running.text().contains("at turn 10."));
     running.interrupt();
-    running.wait().expect_code(130);
-    assert!(interrupted.elapsed().as_secs() < 10);
+    running.wait().expect_code(130).expect_no_text("at turn 50000.");
 }
