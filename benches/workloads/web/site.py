@@ -1,6 +1,6 @@
 from pyinfra.operations import apt, files, server
 
-owner = dict(user="svc1", group="team1")
+owner = {"user": "svc1", "group": "team1"}
 
 apt.packages(packages=["curl", "git"])
 apt.packages(packages=["cron", "acl"])
