@@ -105,7 +105,7 @@ impl Dice {
     }
 
     fn path_operation(&mut self) -> Operation {
-        let wish = match self.below(14) {
+        let wish = match self.below(16) {
             0 | 1 => Wish::Absent(self.pick(&[Kind::File, Kind::Directory, Kind::Link])),
             2 => Wish::File,
             3 | 4 => Wish::Directory { recursive: self.one_in(3) },
@@ -113,6 +113,7 @@ impl Dice {
             7..=9 => Wish::Line { line: self.pick(&["one", "two"]), present: !self.one_in(3) },
             10 => Wish::Symlink(self.pick(&NAMES).to_owned()),
             11 => Wish::Symlink(self.path()),
+            12 | 13 => Wish::OwnFile(self.pick(&["", "one\n"])),
             _ => Wish::HardLink(self.path()),
         };
         let is_folder = matches!(wish, Wish::Directory { .. } | Wish::Absent(Kind::Directory));
@@ -120,15 +121,15 @@ impl Dice {
         let rarity = if self.with_accounts { 2 } else { 5 };
         let (user, group) = (self.sometimes(rarity, Self::owner), self.sometimes(rarity + 1, Self::owner));
         let attributes = match wish {
-            Wish::Absent(_) => Attributes::default(),
+            Wish::Absent(_) | Wish::OwnFile(_) => Attributes::default(),
             Wish::Symlink(_) | Wish::HardLink(_) => Attributes { user, group, mode: None },
             _ => Attributes { user, group, mode: self.sometimes(3, |dice| dice.pick(&MODES)) },
         };
         let force = match wish {
-            Wish::Line { .. } => Force::No,
+            Wish::Line { .. } | Wish::OwnFile(_) => Force::No,
             _ => self.pick(&[Force::No, Force::Backup, Force::Delete]),
         };
-        Operation::Path { path, wish, attributes, force }
+        Operation::Path { path, chdir: self.sometimes(4, |dice| folder(dice.seed)), wish, attributes, force }
     }
 
     fn account_operation(&mut self) -> Operation {

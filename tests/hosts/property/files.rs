@@ -60,7 +60,7 @@ impl World {
     pub fn perform(&mut self, operation: &Operation) -> &'static str {
         let mut after = self.clone();
         let done = match operation {
-            Operation::Path { path, wish, attributes, force } => after.grant(path, wish, attributes, *force),
+            Operation::Path { path, wish, attributes, force, .. } => after.grant(path, wish, attributes, *force),
             _ => after.manage_account(operation),
         };
         match done {
@@ -198,6 +198,15 @@ impl World {
         self.create(&path, Body::File(text.unwrap_or_default()), wanted)
     }
 
+    fn keep_own_file(&mut self, path: &str, text: &str) -> Option<()> {
+        let body = Body::File(text.to_owned());
+        match self.find(path, true)?.map(Node::kind) {
+            Some(Kind::File) => self.adjust(path, true, Some(body), Wanted::default()),
+            Some(_) => None,
+            None => self.create(&self.reach(path, true)?, body, Wanted::default()),
+        }
+    }
+
     pub fn keep_directory(&mut self, path: &str, recursive: bool, wanted: Wanted, force: Force) -> Option<()> {
         if self.find(path, true)?.is_none_or(|node| node.kind() != Kind::Directory) {
             let path = self.make_room(path, true, force, Wanted::default())?;
@@ -265,6 +274,7 @@ impl World {
             Wish::Absent(kind) => self.keep_absent(path, *kind, force),
             Wish::File => self.keep_file(path, None, wanted, force),
             Wish::Put(text) => self.keep_file(path, Some((*text).to_owned()), wanted, force),
+            Wish::OwnFile(text) => self.keep_own_file(path, text),
             Wish::Directory { recursive } => self.keep_directory(path, *recursive, wanted, force),
             Wish::Line { line, present } => self.keep_line(path, line, *present, wanted),
             Wish::Symlink(target) => self.keep_symlink(path, target, wanted, force),

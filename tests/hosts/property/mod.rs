@@ -39,6 +39,7 @@ fn setting(name: &str, default: u64) -> u64 {
 fn try_cases(lab: &Lab, host: &Host, first_seed: u64, count: u64) {
     let (first_seed, count) = (setting("DEPLOY_TEST_SEED", first_seed), setting("DEPLOY_TEST_CASES", count));
     let (stage, project) = (Stage::new(host), lab.project(&[host]));
+    project.write("operations/own/file.lua", include_str!("own_file.lua"));
     let seeds: Vec<u64> = (first_seed..first_seed + count).collect();
     let mut faults = Vec::new();
     for seeds in seeds.chunks(CASES_IN_A_CALL) {

@@ -28,9 +28,16 @@ pub struct Attributes {
 pub enum Wish {
     Absent(Kind),
     File,
-    Directory { recursive: bool },
+    Directory {
+        recursive: bool,
+    },
     Put(&'static str),
-    Line { line: &'static str, present: bool },
+    /// By own_file.lua.
+    OwnFile(&'static str),
+    Line {
+        line: &'static str,
+        present: bool,
+    },
     Symlink(String),
     HardLink(String),
 }
@@ -49,12 +56,26 @@ pub struct User {
 
 #[derive(Clone)]
 pub enum Operation {
-    Path { path: String, wish: Wish, attributes: Attributes, force: Force },
+    /// With `chdir`, it is called in a `with` block, and names its path from that folder.
+    Path {
+        path: String,
+        chdir: Option<String>,
+        wish: Wish,
+        attributes: Attributes,
+        force: Force,
+    },
     User(User),
     NoUser(String),
-    Group { name: String, gid: Option<u32> },
+    Group {
+        name: String,
+        gid: Option<u32>,
+    },
     NoGroup(String),
-    Member { group: String, user: String, present: bool },
+    Member {
+        group: String,
+        user: String,
+        present: bool,
+    },
 }
 
 #[derive(Default)]
@@ -79,6 +100,7 @@ fn path_call(path: &str, wish: &Wish) -> (&'static str, Arguments) {
         Wish::File => ("files.file", at),
         Wish::Directory { recursive } => ("files.directory", at.with("recursive", recursive)),
         Wish::Put(content) => ("files.put", Arguments::default().with("dest", path).with("content", content)),
+        Wish::OwnFile(content) => ("own.file", at.with("content", content)),
         Wish::Line { line, present } => ("files.line", at.with("line", line).with("present", present)),
         Wish::Symlink(target) => ("files.link", at.with("target", target)),
         Wish::HardLink(target) => ("files.link", at.with("target", target).with("symbolic", false)),
@@ -89,7 +111,8 @@ impl Operation {
     fn call(&self) -> (&'static str, Arguments) {
         let none = Arguments::default();
         match self {
-            Self::Path { path, wish, attributes, force } => {
+            Self::Path { path, chdir, wish, attributes, force } => {
+                let path = chdir.as_ref().map_or(&**path, |folder| &path[folder.len() + 1..]);
                 let (name, arguments) = path_call(path, wish);
                 let arguments = arguments
                     .maybe("user", attributes.user.as_ref())
@@ -125,6 +148,13 @@ impl fmt::Display for Operation {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
         let (name, arguments) = self.call();
         // One case's failure must not stop the cases after it.
-        write!(out, "{name} {{ {}_ignore_errors = true }}", arguments.0)
+        match self {
+            Self::Path { chdir: Some(folder), .. } => write!(
+                out,
+                "with({{ _chdir = {folder:?}, _ignore_errors = true }}, function() {name} {{ {}}} end)",
+                arguments.0
+            ),
+            _ => write!(out, "{name} {{ {}_ignore_errors = true }}", arguments.0),
+        }
     }
 }
