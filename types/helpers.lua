@@ -94,6 +94,14 @@ version = {}
 ---@return -1|0|1
 function version.compare(a, b) end
 
+---@class ShlexLibrary
+shlex = {}
+
+---The words of a command line, with nothing expanded. Nil if a quote is not closed.
+---@param text string
+---@return string[]?
+function shlex.split(text) end
+
 ---@class HashLibrary
 hash = {}
 

@@ -2,6 +2,7 @@ local apt = require "deploy.tools.apt"
 local command = require "operations.apt._command"
 local packages = require "deploy.packages.operations"
 local transaction = require "deploy.packages.transaction"
+local words_of = require "deploy.commands.words"
 
 local SPEC = [[^([a-z0-9][a-z0-9+.-]*[a-z0-9+.])(?::([a-z0-9-]*[a-z0-9]))?(?:=([A-Za-z0-9.+~:*-]+)|/([\w.-]+))?$]]
 
@@ -136,12 +137,12 @@ local function permissions(args)
 end
 
 function manager.install(args, specs)
-  return packages.words("install", permissions(args), packages.options(args.extra_install_args), specs)
+  return packages.words("install", permissions(args), words_of(args.extra_install_args, "extra_install_args"), specs)
 end
 
 function manager.remove(args, specs)
   local verb = args.purge and "purge" or "remove"
-  return packages.words(verb, permissions(args), packages.options(args.extra_uninstall_args), specs)
+  return packages.words(verb, permissions(args), words_of(args.extra_uninstall_args, "extra_uninstall_args"), specs)
 end
 
 ---@param args table

@@ -1,4 +1,3 @@
-local packages = require "deploy.packages.operations"
 local source = require "deploy.packages.source"
 
 local FIELDS = { "Types", "URIs", "Suites", "Components", "Architectures" }
@@ -33,11 +32,11 @@ local function check_source(args)
     refuse("apt.sources_file needs `uris` and `suites`")
   end
   for field, pattern in pairs { types = "^deb(-src)?$", uris = [[^\w[\w+-]*:.]] } do
-    for _, word in ipairs(packages.options(table.concat(args[field], " "))) do
+    for word in table.concat(args[field], " "):gmatch("%S+") do
       local _ = regex.test(pattern, word) or refuse(("`%s` cannot hold %q"):format(field, word))
     end
   end
-  for _, suite in ipairs(packages.options(table.concat(args.suites, " "))) do
+  for suite in table.concat(args.suites, " "):gmatch("%S+") do
     if (suite:sub(-1) == "/") ~= (#(args.components or {}) == 0) then
       refuse("a suite needs `components`, unless it ends in `/`, when it takes none")
     end

@@ -1,6 +1,7 @@
 local dnf = require "deploy.tools.dnf"
 local package_files = require "deploy.packages.package_files"
 local packages = require "deploy.packages.operations"
+local words_of = require "deploy.commands.words"
 
 ---@class DnfManager: Manager
 local manager = require("deploy.packages.rpm").manager("dnf")
@@ -37,12 +38,12 @@ local function native(specs)
 end
 
 function manager.install(args, specs)
-  local extra = packages.options(args.extra_install_args)
+  local extra = words_of(args.extra_install_args, "extra_install_args")
   return packages.words("install", args.clean and dnf.FRESH, choices(args), extra, native(specs))
 end
 
 function manager.remove(args, specs)
-  return packages.words("remove", packages.options(args.extra_uninstall_args), native(specs))
+  return packages.words("remove", words_of(args.extra_uninstall_args, "extra_uninstall_args"), native(specs))
 end
 
 function manager.upgrade(args)
@@ -58,7 +59,13 @@ function manager.latest(args)
   return {
     pending = facts.dnf.upgrades(choices(args)),
     words = function(names)
-      return packages.words("upgrade", dnf.FRESH, choices(args), packages.options(args.extra_install_args), names)
+      return packages.words(
+        "upgrade",
+        dnf.FRESH,
+        choices(args),
+        words_of(args.extra_install_args, "extra_install_args"),
+        names
+      )
     end,
   }
 end

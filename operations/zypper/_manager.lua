@@ -1,5 +1,6 @@
 local package_files = require "deploy.packages.package_files"
 local packages = require "deploy.packages.operations"
+local words_of = require "deploy.commands.words"
 
 ---@class ZypperManager: Manager
 local manager = require("deploy.packages.rpm").manager("zypper")
@@ -12,18 +13,20 @@ local REBOOT_NEEDED, RESTART_NEEDED = 102, 103
 function manager.install(args, specs)
   return packages.words(
     args.clean and "refresh",
-    packages.options(args.extra_global_install_args),
+    words_of(args.extra_global_install_args, "extra_global_install_args"),
     { "install", AGREE },
     args.allow_downgrades and "--oldpackage",
     args.allow_unsigned and "--allow-unsigned-rpm",
     args.no_recommends and "--no-recommends",
-    packages.options(args.extra_install_args),
+    words_of(args.extra_install_args, "extra_install_args"),
     specs
   )
 end
 
 function manager.remove(args, specs)
-  local global, extra = packages.options(args.extra_global_uninstall_args), packages.options(args.extra_uninstall_args)
+  local global, extra =
+    words_of(args.extra_global_uninstall_args, "extra_global_uninstall_args"),
+    words_of(args.extra_uninstall_args, "extra_uninstall_args")
   return packages.words(global, "remove", extra, specs)
 end
 

@@ -45,20 +45,6 @@ function packages.words(...)
   return words
 end
 
---- Further options for the manager: a list, or one string that is split at its spaces.
----@param given string|string[]|nil
----@return string[]
-function packages.options(given)
-  if type(given) ~= "string" then
-    return given or {}
-  end
-  local words = {}
-  for word in given:gmatch("%S+") do
-    words[#words + 1] = word
-  end
-  return words
-end
-
 --- Whether a version is the wanted one, in which `*` stands for anything.
 ---@param wanted string
 ---@param version any

@@ -8,6 +8,7 @@ pub mod json;
 mod modules;
 pub mod regex;
 mod secret;
+mod shlex;
 pub mod version;
 
 use std::ffi::OsStr;
@@ -24,7 +25,7 @@ use crate::value::{Value, redact};
 
 pub use modules::find as find_module;
 
-pub const NAMES: [&str; 13] = [
+pub const NAMES: [&str; 14] = [
     "base64",
     "controller",
     "hash",
@@ -37,6 +38,7 @@ pub const NAMES: [&str; 13] = [
     "regex",
     "require",
     "secret",
+    "shlex",
     "version",
 ];
 
@@ -88,6 +90,7 @@ fn helper(lua: &Lua, (name, context): (String, MultiValue)) -> Result<mlua::Valu
         "json" => json::build(lua)?,
         "regex" => regex::build(lua)?,
         "secret" => secret::build(lua)?,
+        "shlex" => shlex::build(lua)?,
         "version" => version::build(lua)?,
         _ => return Ok(mlua::Nil),
     };

@@ -68,6 +68,8 @@ fn helpers_compute_what_they_promise() {
         ("return hash.sha256('a'):sub(1, 8)", "ca978112"),
         ("return hash.sha1('a'):sub(1, 8)", "86f7e437"),
         ("return base64.encode(base64.decode('/wA=\\n') .. 'a')", "/wBh"),
+        (r#"return shlex.split [[a 'b c' "d\"$e" f\ g '' #h]]"#, r##"["a","b c","d\"$e","f g","","#h"]"##),
+        (r#"return { #shlex.split " ", shlex.split "it's" == nil }"#, "[0,true]"),
         ("return tostring(base64.decode('not base64!'))", "nil"),
         ("return { secret.is(json.encode { secret.wrap 'p' }), secret.reveal(secret.command { 'echo', 'pw' } .. 1) }", r#"[true,"pw1"]"#),
     ]);
@@ -77,6 +79,7 @@ fn helpers_compute_what_they_promise() {
         ("regex.test('(', '')", "bad regular expression `(`"),
         ("regex.replace('a', 'a', [[\\1]])", "group 1"),
         ("local t = {} t.t = t merge(t)", "holds itself"),
+        ("shlex.split 'a\\0'", "NUL byte"),
         ("version(1.10)", "in quotes"),
         ("secret.env 'DEPLOY_TEST_NEVER_SET'", "is not set"),
     ]);

@@ -52,7 +52,7 @@ return {
     steps = {
       {
         script = [[
-          apt.packages { packages = "demo", present = false, extra_uninstall_args = "--auto-remove" }
+          apt.packages { packages = "demo", present = false, extra_uninstall_args = "--auto-remove -o 'Test::Words=a b'" }
           apt.packages { packages = "demo", extra_install_args = { "-o", "APT::Install-Recommends=false" } }]],
         shows = "1:2.0~rc1",
         second = false,
