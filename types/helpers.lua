@@ -94,6 +94,25 @@ version = {}
 ---@return -1|0|1
 function version.compare(a, b) end
 
+---@class SemverLibrary
+semver = {}
+
+---Whether npm takes the text for a range, such as `^1.2 || 2.x`, that some version could be in.
+---@param text string
+---@return boolean
+function semver.is_range(text) end
+
+---Whether the version is in the range, as npm judges it.
+---@param version string
+---@param range string
+---@return boolean
+function semver.satisfies(version, range) end
+
+---Nil for an empty list.
+---@param versions string[]
+---@return string?
+function semver.highest(versions) end
+
 ---@class ShlexLibrary
 shlex = {}
 

@@ -1,13 +1,11 @@
 -- One item of `npm.packages`.
 
-local range = require "operations.npm._range"
-
 local spec = {}
 
 ---@class NpmSpec
 ---@field text string
 ---@field name string? A path, a URL or an alias has none.
----@field range table[][]? Nil for a tag.
+---@field range string? Nil for a tag, or for a name alone.
 ---@field exact string?
 ---@field query string? What to ask the registry, if it decides the version.
 
@@ -19,9 +17,9 @@ function spec.parse(text, latest)
   if not found or regex.test([[\.(tgz|tar|tar\.gz)$]], text) then
     return { text = text }
   end
-  local parsed = { text = text, name = found[1], range = range.parse(found[2] or "") }
+  local parsed = { text = text, name = found[1], range = found[2] and semver.is_range(found[2]) and found[2] or nil }
   parsed.exact = found[2] and found[2]:match("^%d+%.%d+%.%d+[%w.-]*$")
-  if not parsed.range or latest and not parsed.exact then
+  if found[2] and not parsed.range or latest and not parsed.exact then
     parsed.query = found[2] and text or text .. "@latest"
   end
   return parsed
@@ -33,13 +31,14 @@ end
 ---@param offered string[]?
 ---@return any
 function spec.due(wanted, have, offered)
-  local target = offered and range.highest(offered)
+  local target = offered and semver.highest(offered)
   if target then
     return target ~= have and target or nil
   elseif is_unknown(have) then
     return (wanted.text ~= wanted.name or wanted.query) and (wanted.exact or unknown()) or nil
   end
-  return not (have and wanted.range and range.fits(wanted.range, have)) and (wanted.exact or unknown()) or nil
+  local fits = have and (wanted.text == wanted.name or wanted.range and semver.satisfies(have, wanted.range))
+  return not fits and (wanted.exact or unknown()) or nil
 end
 
 return spec

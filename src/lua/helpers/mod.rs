@@ -8,6 +8,7 @@ pub mod json;
 mod modules;
 pub mod regex;
 mod secret;
+mod semver;
 mod shlex;
 pub mod version;
 
@@ -25,7 +26,7 @@ use crate::value::{Value, redact};
 
 pub use modules::find as find_module;
 
-pub const NAMES: [&str; 14] = [
+pub const NAMES: [&str; 15] = [
     "base64",
     "controller",
     "hash",
@@ -38,6 +39,7 @@ pub const NAMES: [&str; 14] = [
     "regex",
     "require",
     "secret",
+    "semver",
     "shlex",
     "version",
 ];
@@ -90,6 +92,7 @@ fn helper(lua: &Lua, (name, context): (String, MultiValue)) -> Result<mlua::Valu
         "json" => json::build(lua)?,
         "regex" => regex::build(lua)?,
         "secret" => secret::build(lua)?,
+        "semver" => semver::build(lua)?,
         "shlex" => shlex::build(lua)?,
         "version" => version::build(lua)?,
         _ => return Ok(mlua::Nil),

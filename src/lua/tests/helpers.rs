@@ -86,6 +86,21 @@ fn helpers_compute_what_they_promise() {
 }
 
 #[test]
+fn ranges_mean_what_they_do_to_npm() {
+    let project = Project::new();
+    project.expect(&[
+        ("return { semver.satisfies('1.3.0', '^1.2'), semver.satisfies('0.2.0', '^0.1') }", "[true,false]"),
+        ("return { semver.satisfies('2.0.0-rc.1', '>=1'), semver.satisfies('odd', '*') }", "[false,false]"),
+        (
+            "return { semver.is_range '1 - 2 || 4.x', semver.is_range 'next', semver.is_range 'v18-lts' }",
+            "[true,false,false]",
+        ),
+        ("return semver.highest { '1.9.0', '1.10.0', '1.10.0-rc.1', 'odd' }", "1.10.0"),
+    ]);
+    project.expect_errors(&[("semver.satisfies('1.0.0', 'next')", "`next` is not a range")]);
+}
+
+#[test]
 fn versions_sort_as_people_expect() {
     let ascending =
         ["0.9", "1.0~git1", "1.0-beta.2", "1.0-rc1", "1.0", "1.0-r2", "1.0-r10", "1.0.1", "1.0.1a", "1.10", "1:0.1"];
