@@ -94,6 +94,20 @@ version = {}
 ---@return -1|0|1
 function version.compare(a, b) end
 
+---@class Pep440Library
+pep440 = {}
+
+---Whether the text is version specifiers as pip takes them, such as `>=3,<4`.
+---@param text string
+---@return boolean
+function pep440.is_range(text) end
+
+---Whether the version meets the specifiers. A pre-release may.
+---@param version string
+---@param range string
+---@return boolean
+function pep440.satisfies(version, range) end
+
 ---@class SemverLibrary
 semver = {}
 

@@ -36,7 +36,9 @@ end
 local function newer(wanted, have, offered)
   for _, version in ipairs(offered or {}) do
     if requirement.fits(wanted, version) then
-      return not requirement.fits(requirement.parse(wanted.name .. ">=" .. version), have) and version or nil
+      -- `>=` takes no local part, such as `+cpu`.
+      local at_least = requirement.parse(wanted.name .. ">=" .. version:match("^[^+]*"))
+      return not requirement.fits(at_least, have) and version or nil
     end
   end
 end

@@ -6,6 +6,7 @@ mod hash;
 pub mod haystack;
 pub mod json;
 mod modules;
+mod pep440;
 pub mod regex;
 mod secret;
 mod semver;
@@ -26,7 +27,7 @@ use crate::value::{Value, redact};
 
 pub use modules::find as find_module;
 
-pub const NAMES: [&str; 15] = [
+pub const NAMES: [&str; 16] = [
     "base64",
     "controller",
     "hash",
@@ -35,6 +36,7 @@ pub const NAMES: [&str; 15] = [
     "load",
     "merge",
     "os",
+    "pep440",
     "print",
     "regex",
     "require",
@@ -90,6 +92,7 @@ fn helper(lua: &Lua, (name, context): (String, MultiValue)) -> Result<mlua::Valu
         "hash" => hash::build(lua)?,
         "base64" => base64::build(lua)?,
         "json" => json::build(lua)?,
+        "pep440" => pep440::build(lua)?,
         "regex" => regex::build(lua)?,
         "secret" => secret::build(lua)?,
         "semver" => semver::build(lua)?,

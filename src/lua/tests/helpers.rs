@@ -101,6 +101,17 @@ fn ranges_mean_what_they_do_to_npm() {
 }
 
 #[test]
+fn specifiers_mean_what_they_do_to_pip() {
+    let project = Project::new();
+    project.expect(&[
+        ("return { pep440.satisfies('3.1', '>=3,<4'), pep440.satisfies('4.0rc1', '<4') }", "[true,false]"),
+        ("return { pep440.satisfies('1.0+cpu', '==1'), pep440.satisfies('odd', '>=0') }", "[true,false]"),
+        ("return { pep440.is_range ' == 1.* ', pep440.is_range '>=1.*', pep440.is_range '1.0' }", "[true,false,false]"),
+    ]);
+    project.expect_errors(&[("pep440.satisfies('1.0', '~=1')", "`~=1` is not a range")]);
+}
+
+#[test]
 fn versions_sort_as_people_expect() {
     let ascending =
         ["0.9", "1.0~git1", "1.0-beta.2", "1.0-rc1", "1.0", "1.0-r2", "1.0-r10", "1.0.1", "1.0.1a", "1.10", "1:0.1"];
