@@ -1,5 +1,6 @@
 -- The account itself, with its groups, password and home: all of `server.user` but the keys.
 local accounts = require "operations.server._accounts"
+local cron = require "deploy.tools.crontab"
 local home = require "operations.server._home"
 local owner = require "deploy.files.owner"
 local tools = require "operations.server._account_tools"
@@ -200,7 +201,8 @@ local function differences(args, seen)
 end
 
 -- cron ignores a crontab that belongs to another id, and its user can no longer read it. cron watches the folder.
-local FOLLOW_CRONTAB = [[for file in /var/spool/cron/crontabs/"$1" /var/spool/cron/tabs/"$1" /var/spool/cron/"$1"; do
+local FOLLOW_CRONTAB = [[user=$1
+for file in ]] .. cron.SPOOL_FILES .. [[; do
   [ -f "$file" ] && [ "$(stat -c %u "$file")" = "$2" ] || continue
   chown -h "$3" "$file" && touch "${file%/*}" || exit
 done]]
