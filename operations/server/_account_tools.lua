@@ -1,4 +1,6 @@
 -- The commands that change accounts, with the shadow tools or with BusyBox. Both leave the same result.
+local homes = require "operations.server._home"
+
 local shadow, busybox = {}, {}
 
 -- doas and su may keep a PATH without the administrator's folders.
@@ -128,9 +130,6 @@ local REMOVE_GROUP = [[for file in group gshadow; do rewrite "/etc/$file" "$is_i
 local REMOVE_USER = [[export MEMBER="$1"; for file in group gshadow; do rewrite "/etc/$file" "$leave"; done
 for file in passwd shadow; do rewrite "/etc/$file" "$is_it { next }"; done]]
 local RENUMBER = [[rewrite /etc/passwd "\$4 == \"$2\" { \$4 = \"$3\" }"; rewrite /etc/group "$is_it { \$3 = \"$3\" }"]]
--- As usermod does. Nothing is done to a home that is not the user's, such as /bin.
-local FOLLOW_ID = [[case $1 in /) exit ;; esac
-case $(stat -Lc %u "$1" 2>/dev/null) in "$2" | "$3") find "$1/" -xdev "$4" "$5" -exec chown -h "$6" {} + ;; esac]]
 local COPY_SKELETON = [[set -e
 mkdir -p "${2%/*}/"
 mkdir -m 700 "$2"
@@ -150,11 +149,10 @@ function busybox.change_user(name, fields, old)
     end
   end
   if old and not is_unknown(old.uid) then
-    local home, uid = fields.home or old.home, fields.uid or old.uid
-    if type(fields.gid) == "number" and not is_unknown(old.gid) then
-      run[#run + 1] = sh(FOLLOW_ID, home, old.uid, uid, "-group", old.gid, ":" .. fields.gid)
+    local old_gid = type(fields.gid) == "number" and not is_unknown(old.gid) and old.gid or nil
+    if fields.uid or old_gid then
+      run[#run + 1] = homes.hand_over(name, fields.home or old.home, { uid = old.uid, gid = old_gid })
     end
-    run[#run + 1] = fields.uid and sh(FOLLOW_ID, home, old.uid, uid, "-user", old.uid, fields.uid) or nil
   end
   return run
 end

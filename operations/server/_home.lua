@@ -92,10 +92,22 @@ function home.handed_over(old, new, tree)
   return leaves
 end
 
+-- As usermod does, it leaves a home that is not the user's, such as /bin.
 -- The user may have got the old ids, and then chown would only clear setuid.
-local TAKE_OVER = [[uid=$(id -u "$1") && gid=$(id -g "$1") || exit
+local HAND_OVER = [[uid=$(id -u "$1") && gid=$(id -g "$1") || exit
+case $2 in /) exit 0 ;; esac
+case $(stat -Lc %u "$2" 2>/dev/null) in "$3" | "$uid") ;; *) exit 0 ;; esac
 [ "$3" = "$uid" ] || find "$2/" -xdev -user "$3" -exec chown -h "$uid" {} + || exit
 [ "${4:-$gid}" = "$gid" ] || find "$2/" -xdev -group "$4" -exec chown -h ":$gid" {} +]]
+
+--- The command that gives the files in a home that have the old ids those that the user has by then.
+---@param user string
+---@param path string
+---@param old { uid: integer, gid: integer? } Without `gid`, the files keep their groups.
+---@return Command
+function home.hand_over(user, path, old)
+  return sh(HAND_OVER, user, path, old.uid, old.gid or "")
+end
 
 --- Whether the home is there already, and belongs to an id that nobody has.
 ---@param seen table
@@ -111,7 +123,7 @@ end
 function home.take_over(homing, ids, seen)
   local node = seen.home
   local old = { uid = node.uid, gid = seen.home_group == false and node.gid or nil }
-  table.insert(homing.run, 1, sh(TAKE_OVER, ids.user, node.path, old.uid, old.gid or ""))
+  table.insert(homing.run, 1, home.hand_over(ids.user, node.path, old))
   homing.reason = ("%s and its files belong to the id %d, which nobody has"):format(node.path, old.uid)
   homing.leaves = home.handed_over(old, { uid = ids.uid, gid = old.gid and ids.gid }, seen.tree)
   homing.stale = { not homing.leaves and fs.lookup(node.path) or nil }
