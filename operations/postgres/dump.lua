@@ -11,9 +11,7 @@ return operation {
     dest = { "path", required = true, doc = "The file. Its folder must exist." },
     format = { "string", default = "plain", choices = { "plain", "custom" }, doc = "SQL, or pg_dump's archive." },
   },
-  prepare = function(args)
-    server.prepare(args)
-  end,
+  prepare = server.prepare,
   observe = function(args)
     return { dest = fs.lookup(args.dest, { follow = true }) }
   end,

@@ -17,9 +17,7 @@ return operation {
     unless = server.unless,
     transaction = { "boolean", default = true, doc = "Load all or nothing. `CREATE DATABASE` needs false." },
   },
-  prepare = function(args)
-    server.prepare(args)
-  end,
+  prepare = server.prepare,
   observe = function(args)
     local rows = args.unless and facts.postgres.query(args.unless, args.connection)
     return { rows = rows, src = fs.lookup(args.src, { follow = true }) }

@@ -15,9 +15,7 @@ return operation {
     sql = { "secret", required = true, doc = "One statement or several. Each is its own transaction." },
     unless = server.unless,
   },
-  prepare = function(args)
-    server.prepare(args)
-  end,
+  prepare = server.prepare,
   observe = function(args)
     return { rows = args.unless and facts.postgres.query(args.unless, args.connection) }
   end,

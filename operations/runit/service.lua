@@ -17,7 +17,7 @@ done
 first=$pid
 sleep "$4"
 look "$1"
-case $status in run:*) [ "$pid" != "$first" ] || exit 0;; esac
+if is_up && [ "$pid" = "$first" ]; then exit 0; fi
 printf '%s\n' "$status" "${1##*/} is not running after its $3" >&2
 exit 1]]
 local STOP = folders.AWAIT .. [[sv -w "$2" stop "$1" >&2]]
