@@ -28,12 +28,14 @@ archives.SURVEY = archives.FUNCTIONS
 export LC_ALL=C
 unset TAR_OPTIONS UNZIP UNZIPOPT
 sum() { if command -v sha256sum >/dev/null; then sha256sum; else shasum -a 256; fi; }
+# sh has no pipefail, so the command's exit code comes back on a descriptor of its own.
+sum_output() { { unpacked=$({ { "$@"; echo $? >&4; } | sum >&3; } 4>&1); } 3>&1; }
 [ -f "$1" ] || exit 0
 sum <"$1" || exit
 if is_zip "$1"; then
   unzip -v >/dev/null 2>&1 && kind=zip || kind=minizip
   echo $kind
-  { unzip -p "$1" </dev/null || echo 'it cannot be unpacked' >&2; } | sum
+  sum_output unzip -p "$1" </dev/null
   listing=$(unzip -l "$1") || exit
   printf '%s\n' "$listing"
   # The central directory is a few times as long as its listing, and a comment may follow it.
@@ -43,9 +45,10 @@ if is_zip "$1"; then
   esac
 else
   case $(tar --version 2>&1) in *GNU* | *bsdtar*) echo escaped ;; *) echo plain ;; esac
-  { untar "$1" -xO || echo 'it cannot be unpacked' >&2; } | sum
-  untar "$1" -tv
-fi]]
+  sum_output untar "$1" -xO
+  untar "$1" -tv || exit
+fi
+exit "$unpacked"]]
 
 local TAR_LINE = [[(?s-u)^(.)([-rwxsStT]{9})[+@]? .*? (\d+|\d+, *\d+) ]]
   .. [[(?:-?\d+-\d\d-\d\d \d\d:\d\d(?::\d\d)?|\w{3} [ \d]\d +[\d:]+) (.*)$]]
@@ -131,7 +134,7 @@ function archives.parse(stdout, stderr, exit_code)
   local sha256, kind, joined, listing = (stdout .. "\n"):match("^(%x+)[^\n]*\n(%a+)\n(%x+)[^\n]*\n(.*)$")
   -- BusyBox lists a name that leads out without its start, and only says so.
   local escapes = stderr:match("[Rr]emoving leading[^\n]*")
-  if not sha256 or not escapes and (exit_code ~= 0 or stderr:find("it cannot be unpacked")) then
+  if not sha256 or not escapes and exit_code ~= 0 then
     local said = stderr:match("[^\n]*[^\n ][^\n]*")
     return (said or exit_code ~= 0)
         and { entries = {}, problem = "it cannot be read: " .. (said or "no reason is given") }
