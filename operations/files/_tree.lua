@@ -14,11 +14,11 @@ local tree = {}
 ---@field from string? A file on the host, in place of `content`.
 
 --- What stands at each entry's path. A link counts as the folder that it leads to, and never as a file.
----@param entries TreeEntry[]
+---@param entries table<integer, TreeEntry> It may leave out those that are known to be right.
 ---@return table
 function tree.observe(entries)
   local nodes, hashed = {}, { detail = "sha256" }
-  for index, entry in ipairs(entries) do
+  for index, entry in next, entries do
     nodes[index] = entry.type == "directory" and paths.look(entry.path) or fs.lookup(entry.path, hashed)
   end
   return nodes
@@ -60,7 +60,7 @@ local function converge(entry, at, args, seen)
   return node.type and change.update { target = entry.path, run = actions } or paths.create(entry.path, at, actions)
 end
 
---- Adds the changes for every entry. A folder must come before what it holds.
+--- Adds the changes for every entry that was observed. A folder must come before what it holds.
 ---@param changes Change[]
 ---@param entries TreeEntry[]
 ---@param args table `user`, `group`, `overwrite`, and `force` with its relatives.
@@ -68,7 +68,7 @@ end
 function tree.plan(changes, entries, args, seen)
   for index, entry in ipairs(entries) do
     local node = seen.nodes[index]
-    changes[#changes + 1] = converge(entry, node.entry and node or { entry = node }, args, seen)
+    changes[#changes + 1] = node and converge(entry, node.entry and node or { entry = node }, args, seen)
   end
 end
 

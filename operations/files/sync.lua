@@ -25,17 +25,18 @@ local function delete_extras(changes, args, extras)
   end
 end
 
---- The entries that need a closer look.
+--- The entries that need a closer look, by their index. Only these get a `path` and a `sha256`, as most need none.
 ---@param args table
 ---@param seen table
----@return TreeEntry[]
+---@return table<integer, TreeEntry>
 local function suspects(args, seen)
   local ids, has_other_owners, entries = owner.ids(args, seen.owner), false, {}
   for _, found in ipairs(seen.compared.owners) do
     has_other_owners = has_other_owners or (ids.uid or found.uid) ~= found.uid or (ids.gid or found.gid) ~= found.gid
   end
-  for index, listed in ipairs(has_other_owners and args.entries or seen.compared.unlike) do
-    local entry = has_other_owners and listed or args.entries[listed]
+  for position = 1, has_other_owners and #args.entries or #seen.compared.unlike do
+    local index = has_other_owners and position or seen.compared.unlike[position]
+    local entry = args.entries[index]
     entry.path, entry.sha256 = paths.join(args.dest, entry.name), entry.content and entry.content.sha256
     entries[index] = entry
   end
@@ -87,7 +88,7 @@ return operation {
     actions[#actions + 1] = fs.directory(merge(wanted, { path = args.dest, follow = true }))
     local changes = { not root.type and paths.create(args.dest, seen.at, actions) or nil }
     changes[1] = changes[1] or paths.adjust(args.dest, root, wanted, seen)
-    tree.plan(changes, suspects(args, seen), args, seen)
+    tree.plan(changes, args.entries, args, seen)
     delete_extras(changes, args, seen.compared.entries or {})
     return changes
   end,
