@@ -40,8 +40,11 @@ pub fn write_editor_setup(folder: &Path, reference: &Reference) -> Result<Vec<St
 }
 
 pub fn write_generated(folder: &Path, files: &[(String, String)]) -> Result<(), String> {
-    make_folder(folder)?;
-    files.iter().try_for_each(|(name, text)| write_file(&folder.join(name), |out| out.write_all(text.as_bytes())))
+    files.iter().try_for_each(|(name, text)| {
+        let path = folder.join(name);
+        make_folder(path.parent().unwrap_or(folder))?;
+        write_file(&path, |out| out.write_all(text.as_bytes()))
+    })
 }
 
 fn make_folder(folder: &Path) -> Result<(), String> {

@@ -80,3 +80,21 @@ fn a_name_outside_the_library_is_an_error_that_says_where_to_look() {
         run.expect_code(2).expect_text("operations/my/note.lua:1").expect_text(advice);
     }
 }
+
+#[test]
+fn the_manuals_operations_on_the_library_converge() {
+    let project = Project::local();
+    for sample in include_str!("../../docs/extending.md").split("```lua\n-- ").skip(1) {
+        let (file, rest) = sample.split_once('\n').unwrap();
+        project.write(file, rest.split("```").next().unwrap());
+    }
+    project.write("out/allowed", "ann\r\n");
+    let script = r#"acme.allow { path = "out/allowed", who = "bob" }
+        acme.banner { path = "out/new/banner", text = "hello", mode = "600" }"#;
+    project.run(script).expect_ok().expect_statuses(&["executed-changed"; 2]);
+    project.run(script).expect_ok().expect_statuses(&["skipped"; 2]);
+    assert_eq!([project.read("out/allowed"), project.read("out/new/banner")], ["ann\r\nbob\r\n", "HELLO\n"]);
+    assert_eq!(project.sh("find out/new/banner -perm 600"), "out/new/banner");
+    project.run(r#"acme.banner { path = "out/new/banner", present = false }"#).expect_ok();
+    assert!(!project.exists("out/new/banner"));
+}
