@@ -9,7 +9,8 @@ local ESCAPING = [[mkdir in; cd in; echo x > ok; echo x > evil; ln -s /srv/outsi
   pack() { name=$1 rule=$2; shift 2; tar -P --transform "$rule" -cf ../$name.tar ok "$@"; }
   pack up 's,evil,../outside/evil,' evil; pack absolute 's,evil,/srv/outside/evil,' evil
   pack through 's,evil,link/evil,' link evil; pack hard 's,evil,../outside/evil,RS' evil twin; pack pipe 's,^$,,' pipe
-  mkdir deep; cd deep; zip -q ../../up.zip ../evil; cd ../..; head -c 150 app.tgz > cut.tgz]]
+  mkdir deep; cd deep; zip -q ../../up.zip ../evil; cd ../..; head -c 150 app.tgz > cut.tgz
+  seq 1000 > long; zip -q damaged.zip long; printf XXXX | dd of=damaged.zip bs=1 seek=900 conv=notrunc]]
 
 ---@param archive string
 ---@param says string
@@ -112,6 +113,7 @@ end)]],
       refused("up.zip", "leads out"),
       refused("pipe.tar", "pipe"),
       refused("cut.tgz", "cannot be read"),
+      refused("damaged.zip", "cannot be read"),
     },
   },
   {
