@@ -63,7 +63,7 @@ fn a_projects_operation_hides_a_built_in_one_only_from_the_project() {
     assert_eq!(project.read("out/site/page"), "text");
 
     for init in ["systemd", "openrc", "runit"] {
-        project.write(&format!("operations/{init}/service.lua"), own);
+        project.write(format!("operations/{init}/service.lua"), own);
     }
     let plan = project.plan(r#"server.service { service = "no-such-service" }"#);
     plan.expect_statuses(&["failed"]).expect_no_text("our own");

@@ -27,7 +27,10 @@ return {
     { [[get("which", "cd")]], "false" },
     { [[get "whoami" .. get "home" .. get "tmp_dir"]], "root/root/tmp" },
     { [[get "uptime" > 0 and #get "load_average"]], "3" },
-    { [[os.date("!%Y-%m-%dT%H:%M:%S", get("date").epoch) == get("date").iso:sub(1, -7) and get("date").iso:sub(-6)]], "+00:00" },
+    {
+      [[os.date("!%Y-%m-%dT%H:%M:%S", get("date").epoch) == get("date").iso:sub(1, -7) and get("date").iso:sub(-6)]],
+      "+00:00",
+    },
     { [[get("processes")[1].name]], "$(cat /proc/1/comm)" },
     { [[table.concat(get "path", ":"):find("/usr/bin", 1, true) ~= nil]], "true" },
     { [[get("os_release").NAME]], "$(. /etc/os-release; echo $NAME)" },
