@@ -116,32 +116,32 @@ impl Connector {
             Target::Unusable(why) => return Err(ConnectError::lasting(why)),
             Target::Ssh(target) => {
                 let client = self.ssh.get_or_init(|| Arc::new(ssh::Client::new(self.options.clone(), &self.warn)));
-                return Ok(Connection(Link::Ssh(Box::pin(client.connect(target)).await?)));
+                return Ok(Connection(Transport::Ssh(Box::pin(client.connect(target)).await?)));
             }
         };
         launcher.probe(self.options.connect_timeout).await?;
-        Ok(Connection(Link::Process(launcher)))
+        Ok(Connection(Transport::Process(launcher)))
     }
 }
 
-pub struct Connection(Link);
+pub struct Connection(Transport);
 
-enum Link {
+enum Transport {
     Process(Launcher),
-    Ssh(ssh::Connection),
+    Ssh(ssh::SshConnection),
 }
 
 impl Connection {
     /// Starts `command`, which is text for the login shell, without waiting for the host's answer where it can.
     pub async fn open(&self, command: &str) -> Result<Channel, ConnectError> {
         match &self.0 {
-            Link::Process(launcher) => launcher.open(command),
-            Link::Ssh(connection) => Box::pin(connection.open(command)).await,
+            Transport::Process(launcher) => launcher.open(command),
+            Transport::Ssh(connection) => Box::pin(connection.open(command)).await,
         }
     }
 
     pub async fn close(self) {
-        if let Link::Ssh(connection) = self.0 {
+        if let Transport::Ssh(connection) = self.0 {
             connection.close().await;
         }
     }

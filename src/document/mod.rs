@@ -14,26 +14,26 @@ pub use scalar::Typing;
 pub use yaml::parse as parse_yaml;
 
 #[derive(Clone, Debug)]
-pub struct Node {
+pub struct DocumentNode {
     /// From 1; 0 if it is not known.
     pub line: usize,
-    pub kind: Kind,
+    pub kind: NodeKind,
 }
 
 #[derive(Clone, Debug)]
-pub enum Kind {
+pub enum NodeKind {
     Scalar(Value),
-    List(Rc<[Node]>),
+    List(Rc<[DocumentNode]>),
     /// Each key once.
-    Map(Rc<[(String, Node)]>),
+    Map(Rc<[(String, DocumentNode)]>),
     /// Ansible's `!vault`, with the encrypted text.
     Vault(Value),
     /// Ansible's `!unsafe`: never Jinja, whatever it looks like.
-    Verbatim(Rc<Node>),
+    Verbatim(Rc<DocumentNode>),
 }
 
 /// Chooses by the extension, and without one of JSON's by the first character, as Ansible does.
-pub fn parse(path: &Path, text: &str, typing: Typing) -> Result<Node, String> {
+pub fn parse(path: &Path, text: &str, typing: Typing) -> Result<DocumentNode, String> {
     let file = path.display().to_string();
     if path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("json")) {
         return parse_json(&file, text);
@@ -64,26 +64,26 @@ fn likely_cause(text: &str, line: usize) -> Option<&'static str> {
 const NO_BREAK_SPACE: char = '\u{a0}';
 const NO_BREAK_ADVICE: &str = "replace the no-break spaces, as from a web page, with plain ones";
 
-impl Node {
+impl DocumentNode {
     pub fn is_null(&self) -> bool {
-        matches!(self.kind, Kind::Scalar(Value::Null))
+        matches!(self.kind, NodeKind::Scalar(Value::Null))
     }
 
-    pub fn entries(&self) -> Option<&[(String, Node)]> {
+    pub fn entries(&self) -> Option<&[(String, DocumentNode)]> {
         match &self.kind {
-            Kind::Map(entries) => Some(entries),
+            NodeKind::Map(entries) => Some(entries),
             _ => None,
         }
     }
 
-    pub fn get(&self, key: &str) -> Option<&Node> {
+    pub fn get(&self, key: &str) -> Option<&DocumentNode> {
         self.entries()?.iter().find(|(name, _)| name == key).map(|(_, node)| node)
     }
 
     pub fn as_str(&self) -> Option<&str> {
         match &self.kind {
-            Kind::Scalar(value) => value.as_str(),
-            Kind::Verbatim(node) => node.as_str(),
+            NodeKind::Scalar(value) => value.as_str(),
+            NodeKind::Verbatim(node) => node.as_str(),
             _ => None,
         }
     }
@@ -96,13 +96,13 @@ impl Node {
     /// As data in which all text is literal.
     pub fn to_value(&self, file: &str) -> Value {
         match &self.kind {
-            Kind::Scalar(value) => value.clone(),
-            Kind::List(items) => Value::list(items.iter().map(|item| item.to_value(file))),
-            Kind::Map(entries) => {
+            NodeKind::Scalar(value) => value.clone(),
+            NodeKind::List(items) => Value::list(items.iter().map(|item| item.to_value(file))),
+            NodeKind::Map(entries) => {
                 Map::ordered(entries.iter().map(|(key, node)| (key.clone(), node.to_value(file)))).into()
             }
-            Kind::Vault(_) => Value::unusable(format!("{}: this value {VAULT_ADVICE}", self.place(file))),
-            Kind::Verbatim(node) => node.to_value(file),
+            NodeKind::Vault(_) => Value::unusable(format!("{}: this value {VAULT_ADVICE}", self.place(file))),
+            NodeKind::Verbatim(node) => node.to_value(file),
         }
     }
 }

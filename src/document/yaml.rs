@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use serde_saphyr::granit_parser::{Event, Parser, ScalarStyle, StrInput, Tag};
 
 use super::scalar::{self, Typing};
-use super::{Kind, NO_BREAK_ADVICE, NO_BREAK_SPACE, Node};
+use super::{DocumentNode, NO_BREAK_ADVICE, NO_BREAK_SPACE, NodeKind};
 use crate::value::Value;
 
 const DEEPEST: usize = 100;
@@ -14,21 +14,21 @@ const MOST_REPEATED: usize = 2_000_000;
 /// This many bytes of text weigh as much as one value.
 const BYTES_PER_VALUE: usize = 32;
 
-pub fn parse(file: &str, text: &str, typing: Typing) -> Result<Node, String> {
+pub fn parse(file: &str, text: &str, typing: Typing) -> Result<DocumentNode, String> {
     let events = Parser::new_from_str(text);
-    let mut reader = Reader { text, events, typing, line: 1, anchors: HashMap::new(), repeated: 0 };
+    let mut reader = YamlReader { text, events, typing, line: 1, anchors: HashMap::new(), repeated: 0 };
     reader.document().map_err(|why| format!("{file}:{}: {why}", reader.line))
 }
 
 /// A node, with its size and height once every alias in it is written out.
 #[derive(Clone)]
 struct Measured {
-    node: Node,
+    node: DocumentNode,
     weight: usize,
     height: usize,
 }
 
-struct Reader<'a> {
+struct YamlReader<'a> {
     text: &'a str,
     events: Parser<'a, StrInput<'a>>,
     typing: Typing,
@@ -37,9 +37,9 @@ struct Reader<'a> {
     repeated: usize,
 }
 
-impl<'a> Reader<'a> {
-    fn document(&mut self) -> Result<Node, String> {
-        let mut root = Node { line: 1, kind: Kind::Scalar(Value::Null) };
+impl<'a> YamlReader<'a> {
+    fn document(&mut self) -> Result<DocumentNode, String> {
+        let mut root = DocumentNode { line: 1, kind: NodeKind::Scalar(Value::Null) };
         while let Some(event) = self.next()? {
             let node = self.node(event, 0)?.node;
             if root.is_null() {
@@ -87,7 +87,7 @@ impl<'a> Reader<'a> {
         }
         measured.node.line = line;
         if tag == Some("unsafe") {
-            measured.node = Node { line, kind: Kind::Verbatim(measured.node.into()) };
+            measured.node = DocumentNode { line, kind: NodeKind::Verbatim(measured.node.into()) };
         }
         self.anchors.extend(anchor.map(|anchor| (anchor, measured.clone())));
         Ok(measured)
@@ -109,13 +109,17 @@ impl<'a> Reader<'a> {
             return Err(NO_BREAK_ADVICE.to_owned());
         }
         let kind = match tag {
-            Some("vault") => Kind::Vault(text.into()),
-            Some("str") => Kind::Scalar(text.into()),
-            Some("typed") => Kind::Scalar(scalar::resolve(text, Typing::Ansible)),
-            _ if matches!(style, ScalarStyle::Plain { .. }) => Kind::Scalar(scalar::resolve(text, self.typing)),
-            _ => Kind::Scalar(text.into()),
+            Some("vault") => NodeKind::Vault(text.into()),
+            Some("str") => NodeKind::Scalar(text.into()),
+            Some("typed") => NodeKind::Scalar(scalar::resolve(text, Typing::Ansible)),
+            _ if matches!(style, ScalarStyle::Plain { .. }) => NodeKind::Scalar(scalar::resolve(text, self.typing)),
+            _ => NodeKind::Scalar(text.into()),
         };
-        Ok(Measured { node: Node { line: self.line, kind }, weight: 1 + text.len() / BYTES_PER_VALUE, height: 0 })
+        Ok(Measured {
+            node: DocumentNode { line: self.line, kind },
+            weight: 1 + text.len() / BYTES_PER_VALUE,
+            height: 0,
+        })
     }
 
     fn list(&mut self, depth: usize) -> Result<Measured, String> {
@@ -125,11 +129,11 @@ impl<'a> Reader<'a> {
             (weight, height) = (weight + item.weight, height.max(item.height + 1));
             items.push(item.node);
         }
-        Ok(Measured { node: Node { line: self.line, kind: Kind::List(items.into()) }, weight, height })
+        Ok(Measured { node: DocumentNode { line: self.line, kind: NodeKind::List(items.into()) }, weight, height })
     }
 
     fn map(&mut self, depth: usize) -> Result<Measured, String> {
-        let (mut merged, mut own, mut weight, mut height) = (Vec::new(), Entries::default(), 1, 0);
+        let (mut merged, mut own, mut weight, mut height) = (Vec::new(), MapBuilder::default(), 1, 0);
         while let Some(event) = self.next()? {
             let (line, is_merge) = (self.line, matches!(event.scalar(), Some(("<<", ScalarStyle::Plain { .. }))));
             let key = self.key(event, depth)?;
@@ -145,7 +149,11 @@ impl<'a> Reader<'a> {
             }
         }
         let entries = if merged.is_empty() { own } else { merged.into_iter().chain(own.list).collect() };
-        Ok(Measured { node: Node { line: self.line, kind: Kind::Map(entries.list.into()) }, weight, height })
+        Ok(Measured {
+            node: DocumentNode { line: self.line, kind: NodeKind::Map(entries.list.into()) },
+            weight,
+            height,
+        })
     }
 
     /// Keys are text as written, so that a host named `no` or `010` keeps its name.
@@ -178,21 +186,21 @@ fn tag_name(tag: &Tag) -> Result<&'static str, String> {
 }
 
 /// The entries that `<<` brings in, with the ones that win last.
-fn merge_sources(node: &Node) -> Result<Vec<(String, Node)>, String> {
-    let sources = if let Kind::List(items) = &node.kind { items } else { std::slice::from_ref(node) };
-    let maps: Option<Vec<_>> = sources.iter().rev().map(Node::entries).collect();
+fn merge_sources(node: &DocumentNode) -> Result<Vec<(String, DocumentNode)>, String> {
+    let sources = if let NodeKind::List(items) = &node.kind { items } else { std::slice::from_ref(node) };
+    let maps: Option<Vec<_>> = sources.iter().rev().map(DocumentNode::entries).collect();
     Ok(maps.ok_or("`<<` takes a mapping or a list of them")?.concat())
 }
 
 #[derive(Default)]
-struct Entries {
-    list: Vec<(String, Node)>,
+struct MapBuilder {
+    list: Vec<(String, DocumentNode)>,
     places: HashMap<String, usize>,
 }
 
-impl Entries {
+impl MapBuilder {
     /// Whether the key was there already. It then keeps its place.
-    fn insert(&mut self, key: &str, node: Node) -> bool {
+    fn insert(&mut self, key: &str, node: DocumentNode) -> bool {
         if let Some(&place) = self.places.get(key) {
             self.list[place].1 = node;
             return true;
@@ -203,8 +211,8 @@ impl Entries {
     }
 }
 
-impl FromIterator<(String, Node)> for Entries {
-    fn from_iter<I: IntoIterator<Item = (String, Node)>>(items: I) -> Self {
+impl FromIterator<(String, DocumentNode)> for MapBuilder {
+    fn from_iter<I: IntoIterator<Item = (String, DocumentNode)>>(items: I) -> Self {
         let mut entries = Self::default();
         for (key, node) in items {
             entries.insert(&key, node);

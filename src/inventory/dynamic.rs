@@ -5,7 +5,7 @@ use std::path::Path;
 
 use super::ansible::tree;
 use super::draft::Draft;
-use crate::document::{self, Node};
+use crate::document::{self, DocumentNode};
 use crate::lua::Program;
 use crate::text;
 
@@ -45,7 +45,7 @@ pub fn program(name: impl AsRef<OsStr>, arguments: &[impl AsRef<str>], folder: &
     }
 }
 
-pub fn json_from(program: &Program, label: &str) -> Result<Node, String> {
+pub fn json_from(program: &Program, label: &str) -> Result<DocumentNode, String> {
     let captured = program.run()?;
     program.check(&captured)?;
     let output = text::decode(&captured.stdout).map_err(|why| format!("cannot read {label}: {why}"))?;

@@ -17,18 +17,18 @@ pub struct Loader {
     pub shard: Option<Shard>,
 }
 
-type Loaded = (Arc<Inventory>, Vec<Arc<Host>>);
+type Selected = (Arc<Inventory>, Vec<Arc<Host>>);
 
 impl Loader {
     /// The inventory and the selected hosts, each of which has a target that can be tried.
-    pub fn load(&self) -> Result<Loaded, String> {
+    pub fn load(&self) -> Result<Selected, String> {
         let (inventory, selected) = self.load_without_targets()?;
         super::check_usable(&selected)?;
         Ok((inventory, selected))
     }
 
     /// For commands that do not connect.
-    pub fn load_without_targets(&self) -> Result<Loaded, String> {
+    pub fn load_without_targets(&self) -> Result<Selected, String> {
         let inventory = Inventory::load(&self.spec, &self.overrides, &self.controller.for_inventory())?;
         let mut selected = match &self.limit {
             None => inventory.hosts().to_vec(),

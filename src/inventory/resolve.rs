@@ -103,7 +103,8 @@ fn merge(draft: &Draft, host: &DraftHost, inherited: &Inherited, overrides: &Map
 
 fn add_host(inventory: &mut Inventory, draft: &Draft, host: &DraftHost, merged: &Merged) -> Result<(), String> {
     let name = host.name.clone();
-    let settings = target::Settings { data: &merged.data, overrides: &inventory.overrides, folder: &draft.folder };
+    let settings =
+        target::TargetSettings { data: &merged.data, overrides: &inventory.overrides, folder: &draft.folder };
     let target = match settings.target(&name, &mut inventory.warnings) {
         Ok(target) => target,
         Err(Fault::Invalid(why)) => return Err(format!("host `{name}`: {why}")),

@@ -46,13 +46,13 @@ pub enum Fault {
     Unusable(String),
 }
 
-pub struct Settings<'a> {
+pub struct TargetSettings<'a> {
     pub data: &'a Value,
     pub overrides: &'a Overrides,
     pub folder: &'a Path,
 }
 
-impl Settings<'_> {
+impl TargetSettings<'_> {
     pub fn target(&self, name: &str, warnings: &mut Vec<String>) -> Result<Target, Fault> {
         PRIVILEGE.iter().try_for_each(|key| self.find(&[key]).map(drop))?;
         let host = match address::parse(name).map_err(Fault::Invalid)? {

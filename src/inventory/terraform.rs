@@ -7,22 +7,22 @@ use std::path::Path;
 use super::ansible::tree::Tree;
 use super::draft::{ALL_ID, Draft};
 use super::{dynamic, target};
-use crate::document::Node;
+use crate::document::DocumentNode;
 use crate::value::{Map, Secret, Value};
 
 const PROGRAM_VARIABLE: &str = "DEPLOY_TERRAFORM";
 const WHOLE_INVENTORY: &str = "inventory";
 const GROUP_ENDINGS: [&str; 2] = ["_hosts", "_ips"];
 
-struct Output {
+struct TerraformOutput {
     name: String,
-    value: Node,
+    value: DocumentNode,
     is_sensitive: bool,
 }
 
 /// Every output by name, with the text in sensitive ones as secrets.
 pub fn outputs(folder: &Path) -> Result<Value, String> {
-    let entry = |output: Output| {
+    let entry = |output: TerraformOutput| {
         let value = output.value.to_value(&output.name);
         (output.name, if output.is_sensitive { hidden(&value) } else { value })
     };
@@ -48,9 +48,9 @@ fn group_name(output: &str) -> Option<&str> {
     GROUP_ENDINGS.iter().find_map(|ending| output.strip_suffix(ending)).or((output == "hosts").then_some("all"))
 }
 
-fn read_output(draft: &mut Draft, folder: &Path, output: &Output) -> Result<(), String> {
+fn read_output(draft: &mut Draft, folder: &Path, output: &TerraformOutput) -> Result<(), String> {
     let file = &format!("the output `{}` of {}", output.name, folder.display());
-    let entry = |(key, node): &(String, Node)| {
+    let entry = |(key, node): &(String, DocumentNode)| {
         let is_hidden = output.is_sensitive && key != "name" && !target::is_shown(key);
         (key.clone(), if is_hidden { hidden(&node.to_value(file)) } else { node.to_value(file) })
     };
@@ -69,16 +69,16 @@ fn hidden(value: &Value) -> Value {
 }
 
 /// A folder that was never applied has no outputs.
-fn fetch(folder: &Path) -> Result<Vec<Output>, String> {
+fn fetch(folder: &Path) -> Result<Vec<TerraformOutput>, String> {
     if !folder.is_dir() {
         return Err(format!("the Terraform folder {} does not exist", folder.display()));
     }
     let mut command = dynamic::program(program()?, &["output", "-json", "-no-color"], folder);
     command.env.push(("CHECKPOINT_DISABLE".to_owned(), "1".into()));
     let root = dynamic::json_from(&command, &format!("the outputs of {}", folder.display()))?;
-    let output = |(name, node): &(String, Node)| {
+    let output = |(name, node): &(String, DocumentNode)| {
         let is_sensitive = node.get("sensitive").is_some_and(|flag| flag.to_value(name).is_truthy());
-        Some(Output { name: name.clone(), value: node.get("value")?.clone(), is_sensitive })
+        Some(TerraformOutput { name: name.clone(), value: node.get("value")?.clone(), is_sensitive })
     };
     Ok(root.entries().unwrap_or_default().iter().filter_map(output).collect())
 }

@@ -21,7 +21,7 @@ const LARGEST_KEPT: u64 = 64 << 10;
 const LARGEST_READ: u64 = 64 << 20;
 const MOST_TREE_ENTRIES: usize = 200_000;
 
-type Reads<K, V> = OnceMap<K, Result<V, String>>;
+type ReadCache<K, V> = OnceMap<K, Result<V, String>>;
 
 /// Shared by all the controllers of a run.
 #[derive(Default)]
@@ -37,12 +37,12 @@ pub struct Controller {
     stand_ins: Arc<StandIns>,
     pub(super) started: i64,
     pub(super) seed: i64,
-    contents: Reads<PathBuf, Content>,
-    bytes: Reads<PathBuf, Bytes>,
-    secrets: Reads<PathBuf, Secret>,
-    stats: Reads<PathBuf, Value>,
-    trees: Reads<PathBuf, Value>,
-    pub(super) outputs: Reads<Program, Captured>,
+    contents: ReadCache<PathBuf, Content>,
+    bytes: ReadCache<PathBuf, Bytes>,
+    secrets: ReadCache<PathBuf, Secret>,
+    stats: ReadCache<PathBuf, Value>,
+    trees: ReadCache<PathBuf, Value>,
+    pub(super) outputs: ReadCache<Program, Captured>,
     /// By the name that errors use.
     pub(super) bytecode: OnceMap<Arc<str>, mlua::Result<Bytes>>,
 }

@@ -14,7 +14,7 @@ const DEEPEST: usize = 200;
 type ByteSet = [u128; 2];
 
 #[derive(Clone, Copy)]
-enum Item {
+enum PatternItem {
     One(ByteSet),
     Optional(ByteSet),
     Most(ByteSet),
@@ -32,16 +32,17 @@ pub fn harmless_length(_: &Lua, pattern: LuaString) -> Result<f64> {
     let (anchored, items) = parse(&pattern.as_bytes());
     let (mut loops, mut budget) = (u32::from(!anchored), HARMLESS_STEPS);
     for (index, item) in items.iter().enumerate() {
-        let mut later = items.iter().skip(index + 1).filter(|item| !matches!(item, Item::Open | Item::Close));
+        let mut later =
+            items.iter().skip(index + 1).filter(|item| !matches!(item, PatternItem::Open | PatternItem::Close));
         // A repeat leaves a choice only if what follows could take the same bytes.
-        let is_choice = |set, next: Option<&Item>| match next {
-            Some(Item::One(next)) => overlap(set, next),
+        let is_choice = |set, next: Option<&PatternItem>| match next {
+            Some(PatternItem::One(next)) => overlap(set, next),
             next => next.is_some(),
         };
         match item {
-            Item::Most(set) | Item::Fewest(set) => loops += u32::from(is_choice(set, later.next())),
-            Item::Optional(set) if is_choice(set, later.next()) => budget /= 2.0,
-            Item::Captured(_) | Item::Balanced(..) => loops += 1,
+            PatternItem::Most(set) | PatternItem::Fewest(set) => loops += u32::from(is_choice(set, later.next())),
+            PatternItem::Optional(set) if is_choice(set, later.next()) => budget /= 2.0,
+            PatternItem::Captured(_) | PatternItem::Balanced(..) => loops += 1,
             _ => {}
         }
     }
@@ -77,30 +78,30 @@ struct Search<'a> {
 
 impl Search<'_> {
     /// Where the match of `items` at `at` ends.
-    fn run(&mut self, mut items: &[Item], mut at: usize, depth: usize) -> Result<Option<usize>> {
+    fn run(&mut self, mut items: &[PatternItem], mut at: usize, depth: usize) -> Result<Option<usize>> {
         if depth > DEEPEST {
             return Err(Error::runtime("pattern too complex"));
         }
         while let Some((item, rest)) = items.split_first() {
             self.spend(1)?;
             let next = match item {
-                Item::Optional(set) if self.has(set, at) => match self.run(rest, at + 1, depth + 1)? {
+                PatternItem::Optional(set) if self.has(set, at) => match self.run(rest, at + 1, depth + 1)? {
                     None => Some(at),
                     end => return Ok(end),
                 },
-                Item::Most(set) | Item::Fewest(set) if self.has(set, at) => {
+                PatternItem::Most(set) | PatternItem::Fewest(set) if self.has(set, at) => {
                     return self.repeat(item, set, rest, at, depth);
                 }
-                Item::Optional(_) | Item::Most(_) | Item::Fewest(_) => Some(at),
-                Item::Open | Item::Close => return self.capture(item, rest, at, depth),
-                Item::One(set) => self.has(set, at).then_some(at + 1),
-                Item::End => (at == self.text.len()).then_some(at),
-                Item::Frontier(set) => {
+                PatternItem::Optional(_) | PatternItem::Most(_) | PatternItem::Fewest(_) => Some(at),
+                PatternItem::Open | PatternItem::Close => return self.capture(item, rest, at, depth),
+                PatternItem::One(set) => self.has(set, at).then_some(at + 1),
+                PatternItem::End => (at == self.text.len()).then_some(at),
+                PatternItem::Frontier(set) => {
                     let inside = |at: Option<usize>| contains(set, *at.and_then(|at| self.text.get(at)).unwrap_or(&0));
                     (!inside(at.checked_sub(1)) && inside(Some(at))).then_some(at)
                 }
-                Item::Balanced(open, close) => self.balanced(*open, *close, at)?,
-                Item::Captured(index) => self.captured(*index, at),
+                PatternItem::Balanced(open, close) => self.balanced(*open, *close, at)?,
+                PatternItem::Captured(index) => self.captured(*index, at),
             };
             let Some(next) = next else { return Ok(None) };
             (items, at) = (rest, next);
@@ -108,8 +109,15 @@ impl Search<'_> {
         Ok(Some(at))
     }
 
-    fn repeat(&mut self, item: &Item, set: &ByteSet, rest: &[Item], at: usize, depth: usize) -> Result<Option<usize>> {
-        let greedy = matches!(item, Item::Most(_));
+    fn repeat(
+        &mut self,
+        item: &PatternItem,
+        set: &ByteSet,
+        rest: &[PatternItem],
+        at: usize,
+        depth: usize,
+    ) -> Result<Option<usize>> {
+        let greedy = matches!(item, PatternItem::Most(_));
         let mut end = at;
         while greedy && self.has(set, end) {
             end += 1;
@@ -125,9 +133,9 @@ impl Search<'_> {
         }
     }
 
-    fn capture(&mut self, item: &Item, rest: &[Item], at: usize, depth: usize) -> Result<Option<usize>> {
+    fn capture(&mut self, item: &PatternItem, rest: &[PatternItem], at: usize, depth: usize) -> Result<Option<usize>> {
         let before = self.captures.clone();
-        if matches!(item, Item::Open) {
+        if matches!(item, PatternItem::Open) {
             self.captures.push((at, None));
         } else if let Some((_, end)) = self.captures.iter_mut().rfind(|(_, end)| end.is_none()) {
             *end = Some(at);
@@ -169,30 +177,30 @@ impl Search<'_> {
 }
 
 /// Whether the pattern is anchored, and its items. Lua itself reports a malformed one.
-fn parse(pattern: &[u8]) -> (bool, Vec<Item>) {
+fn parse(pattern: &[u8]) -> (bool, Vec<PatternItem>) {
     let mut rest = pattern.strip_prefix(b"^").unwrap_or(pattern);
     let anchored = rest.len() < pattern.len();
     let mut items = Vec::new();
     while !rest.is_empty() {
         let (item, after) = match rest {
-            [b'(', after @ ..] => (Item::Open, after),
-            [b')', after @ ..] => (Item::Close, after),
-            [b'$', after @ ..] if after.is_empty() => (Item::End, after),
-            [b'%', b'b', open, close, after @ ..] => (Item::Balanced(*open, *close), after),
-            [b'%', digit @ b'1'..=b'9', after @ ..] => (Item::Captured(usize::from(digit - b'1')), after),
+            [b'(', after @ ..] => (PatternItem::Open, after),
+            [b')', after @ ..] => (PatternItem::Close, after),
+            [b'$', after @ ..] if after.is_empty() => (PatternItem::End, after),
+            [b'%', b'b', open, close, after @ ..] => (PatternItem::Balanced(*open, *close), after),
+            [b'%', digit @ b'1'..=b'9', after @ ..] => (PatternItem::Captured(usize::from(digit - b'1')), after),
             [b'%', b'f', after @ ..] => {
                 let (set, after) = parse_set(after);
-                (Item::Frontier(set), after)
+                (PatternItem::Frontier(set), after)
             }
             _ => match parse_set(rest) {
-                (set, [b'?', after @ ..]) => (Item::Optional(set), after),
-                (set, [b'*', after @ ..]) => (Item::Most(set), after),
-                (set, [b'-', after @ ..]) => (Item::Fewest(set), after),
+                (set, [b'?', after @ ..]) => (PatternItem::Optional(set), after),
+                (set, [b'*', after @ ..]) => (PatternItem::Most(set), after),
+                (set, [b'-', after @ ..]) => (PatternItem::Fewest(set), after),
                 (set, [b'+', after @ ..]) => {
-                    items.push(Item::One(set));
-                    (Item::Most(set), after)
+                    items.push(PatternItem::One(set));
+                    (PatternItem::Most(set), after)
                 }
-                (set, after) => (Item::One(set), after),
+                (set, after) => (PatternItem::One(set), after),
             },
         };
         items.push(item);

@@ -20,7 +20,7 @@ use crate::value::Value;
 
 #[derive(Serialize)]
 pub struct Reference {
-    pub entries: Vec<Entry>,
+    pub entries: Vec<ReferenceEntry>,
     pub common: Vec<Argument>,
     /// Why some of the project's own declarations are not among the entries.
     #[serde(skip)]
@@ -29,15 +29,15 @@ pub struct Reference {
 
 #[derive(Clone, Copy, PartialEq, Serialize)]
 #[serde(rename_all = "lowercase")]
-pub enum Kind {
+pub enum EntryKind {
     Operation,
     Fact,
     Role,
 }
 
 #[derive(Serialize)]
-pub struct Entry {
-    pub kind: Kind,
+pub struct ReferenceEntry {
+    pub kind: EntryKind,
     /// As a script writes it: `files.put`, `facts.files.stat`, or `roles.web` for `require`.
     pub name: String,
     /// It is the project's, not built in.
@@ -73,38 +73,38 @@ impl Reference {
         let common = arguments(&ask(&script, "describe_common", ())?);
         let mut reference = Self { entries: Vec::new(), common, problems: Vec::new() };
         reference.common.sort_by_key(|argument| argument.name.starts_with('_'));
-        for (kind, folder) in [(Kind::Operation, Folder::Operations), (Kind::Fact, Folder::Facts)] {
+        for (kind, folder) in [(EntryKind::Operation, Folder::Operations), (EntryKind::Fact, Folder::Facts)] {
             for name in project.catalog.names(folder) {
                 let own = project.catalog.is_own(folder, name);
                 reference.add(kind, name, own, ask(&script, "describe", (folder.name(), name)));
             }
         }
         for (name, _) in role_files(project.controller.folder()) {
-            reference.add(Kind::Role, &name, true, ask(&script, "describe_role", &*name));
+            reference.add(EntryKind::Role, &name, true, ask(&script, "describe_role", &*name));
         }
         Ok(reference)
     }
 
-    fn add(&mut self, kind: Kind, name: &str, own: bool, described: Result<Value, String>) {
+    fn add(&mut self, kind: EntryKind, name: &str, own: bool, described: Result<Value, String>) {
         match described {
             Ok(Value::Nil) => {}
-            Ok(described) => self.entries.push(Entry::new(kind, own, &described)),
+            Ok(described) => self.entries.push(ReferenceEntry::new(kind, own, &described)),
             Err(why) => self.problems.push(format!("{name} is left out: {why}")),
         }
     }
 
     /// Operations, facts and roles by the first part of their names.
-    pub fn modules(&self) -> BTreeMap<&str, Vec<&Entry>> {
+    pub fn modules(&self) -> BTreeMap<&str, Vec<&ReferenceEntry>> {
         let mut modules = BTreeMap::<_, Vec<_>>::new();
         self.entries.iter().for_each(|entry| modules.entry(entry.module()).or_default().push(entry));
         modules
     }
 }
 
-impl Entry {
-    fn new(kind: Kind, own: bool, described: &Value) -> Self {
+impl ReferenceEntry {
+    fn new(kind: EntryKind, own: bool, described: &Value) -> Self {
         let mut args = arguments(described);
-        if kind != Kind::Fact {
+        if kind != EntryKind::Fact {
             args.sort_by_key(|argument| !argument.required);
         }
         let [name, summary, details, example, returns] =
@@ -115,7 +115,7 @@ impl Entry {
 
     /// Without `facts.`.
     pub fn short_name(&self) -> &str {
-        self.name.strip_prefix("facts.").filter(|_| self.kind == Kind::Fact).unwrap_or(&self.name)
+        self.name.strip_prefix("facts.").filter(|_| self.kind == EntryKind::Fact).unwrap_or(&self.name)
     }
 
     pub fn module(&self) -> &str {
@@ -124,7 +124,7 @@ impl Entry {
 
     /// The name, and for a fact its arguments: `facts.files.stat(path, follow?)`.
     pub fn signature(&self) -> String {
-        if self.kind != Kind::Fact {
+        if self.kind != EntryKind::Fact {
             return self.name.clone();
         }
         let args = self.args.iter().map(|argument| argument.name.clone() + if argument.required { "" } else { "?" });
@@ -134,7 +134,7 @@ impl Entry {
     /// Sentences that follow from the declaration.
     pub fn remarks(&self) -> Vec<String> {
         let remarks = [
-            (self.kind == Kind::Role).then(|| format!("Load it with `require \"{}\"`.", self.name)),
+            (self.kind == EntryKind::Role).then(|| format!("Load it with `require \"{}\"`.", self.name)),
             (!self.returns.is_empty()).then(|| format!("Its value is `{}`.", self.returns)),
             self.create_only.then(|| "It takes `_create_only`.".to_owned()),
         ];

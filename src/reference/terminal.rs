@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::helpers::{Helper, helpers, script_helpers};
-use super::{Argument, Entry, Kind, Reference};
+use super::{Argument, EntryKind, Reference, ReferenceEntry};
 use crate::lua::for_ansible_module;
 use crate::text::suggestion;
 
@@ -12,7 +12,7 @@ const COMMON: &str = "common";
 
 pub fn index(reference: &Reference) -> String {
     let mut blocks = Vec::new();
-    for (kind, title) in [(Kind::Operation, "Operations"), (Kind::Fact, "Facts")] {
+    for (kind, title) in [(EntryKind::Operation, "Operations"), (EntryKind::Fact, "Facts")] {
         let rows = reference.modules().into_iter().filter_map(|(module, entries)| {
             let entries = entries.iter().filter(|entry| entry.kind == kind);
             let names: Vec<_> =
@@ -21,7 +21,7 @@ pub fn index(reference: &Reference) -> String {
         });
         blocks.push(table(title, rows.collect()));
     }
-    let roles = reference.entries.iter().filter(|entry| entry.kind == Kind::Role);
+    let roles = reference.entries.iter().filter(|entry| entry.kind == EntryKind::Role);
     let roles = roles.map(|role| (role.name.trim_start_matches("roles.").to_owned(), role.summary.clone()));
     blocks.extend([functions(), table("Roles", roles.collect())]);
     let advice = "`deploy doc files` lists a module, `deploy doc files.put` describes one name, and `deploy doc common` \
@@ -42,7 +42,8 @@ fn functions() -> String {
 /// A module, an operation, a fact, a role, a common argument or a helper. A name may be several of these.
 pub fn topic(reference: &Reference, name: &str) -> Result<String, String> {
     let (entries, prefix) = (reference.entries.iter(), format!("{name}."));
-    let is_role = |entry: &Entry| entry.kind == Kind::Role && entry.name.strip_prefix("roles.") == Some(name);
+    let is_role =
+        |entry: &ReferenceEntry| entry.kind == EntryKind::Role && entry.name.strip_prefix("roles.") == Some(name);
     let named = entries.clone().filter(|entry| entry.name == name || entry.short_name() == name || is_role(entry));
     let mut blocks: Vec<_> = named.map(entry).collect();
     let members = entries.filter(|entry| entry.name.starts_with(&prefix) || entry.short_name().starts_with(&prefix));
@@ -69,7 +70,7 @@ fn unknown(reference: &Reference, name: &str) -> String {
     format!("nothing is named `{name}`{}", for_ansible_module(name).unwrap_or(advice))
 }
 
-fn entry(entry: &Entry) -> String {
+fn entry(entry: &ReferenceEntry) -> String {
     let title = entry.signature() + if entry.own { "  (this project's)" } else { "" };
     let example: Vec<_> = entry.example.lines().map(|line| format!("  {line}").trim_end().to_owned()).collect();
     join(vec![

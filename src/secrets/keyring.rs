@@ -19,10 +19,10 @@ const FILE_VARIABLE: &str = "DEPLOY_AGE_KEY_FILE";
 const PASSPHRASE_TRIES: usize = 3;
 
 pub struct Keyring {
-    keys: Vec<Key>,
+    keys: Vec<AgeKey>,
 }
 
-struct Key {
+struct AgeKey {
     /// A file, or the variable.
     origin: String,
     public: String,
@@ -89,7 +89,7 @@ impl Keyring {
     }
 }
 
-impl Key {
+impl AgeKey {
     /// Asks for a passphrase only if the file is for this key, and only once.
     fn identity(&self, stanzas: &[Stanza]) -> Result<Option<&dyn Identity>, String> {
         match &self.private {
@@ -125,7 +125,7 @@ fn unlock(identity: &ssh::Identity, origin: &str) -> Result<ssh::Identity, Strin
     Err(format!("the passphrase for {origin} is wrong"))
 }
 
-fn from_environment() -> Result<Vec<Key>, String> {
+fn from_environment() -> Result<Vec<AgeKey>, String> {
     let variable = |name| env::var(name).ok().filter(|value| !value.trim().is_empty());
     let mut keys = variable(KEY_VARIABLE).map_or(Ok(Vec::new()), |text| parse_keys(KEY_VARIABLE, &text))?;
     match variable(FILE_VARIABLE) {
@@ -146,14 +146,14 @@ fn usual_files() -> Vec<PathBuf> {
     vec![config.join("age/keys.txt"), config.join("sops/age/keys.txt"), ssh.join("id_ed25519"), ssh.join("id_rsa")]
 }
 
-fn read_keys(path: &Path) -> Result<Vec<Key>, String> {
+fn read_keys(path: &Path) -> Result<Vec<AgeKey>, String> {
     if path.to_string_lossy().contains("AGE-SECRET-KEY-") {
         return Err(format!("give the path of a key file, or put the key itself in {KEY_VARIABLE}"));
     }
     parse_keys(&path.display().to_string(), &text::read(path)?)
 }
 
-fn parse_keys(origin: &str, text: &str) -> Result<Vec<Key>, String> {
+fn parse_keys(origin: &str, text: &str) -> Result<Vec<AgeKey>, String> {
     let lines = text.lines().map(str::trim).zip(1..).filter(|(line, _)| !line.is_empty() && !line.starts_with('#'));
     let keys = if text.trim_start().starts_with("-----BEGIN") {
         let clean: String = lines.flat_map(|(line, _)| [line, "\n"]).collect();
@@ -166,7 +166,7 @@ fn parse_keys(origin: &str, text: &str) -> Result<Vec<Key>, String> {
     if keys.is_empty() { Err(format!("{origin} holds no key")) } else { Ok(keys) }
 }
 
-fn age_key(origin: &str, line: &str) -> Option<Key> {
+fn age_key(origin: &str, line: &str) -> Option<AgeKey> {
     let (public, private) = match line.parse::<age::x25519::Identity>() {
         Ok(key) => (key.to_public().to_string(), Private::Ready(Box::new(key))),
         Err(_) => {
@@ -174,16 +174,16 @@ fn age_key(origin: &str, line: &str) -> Option<Key> {
             (key.to_public().to_string(), Private::Ready(Box::new(key)))
         }
     };
-    Some(Key { origin: origin.to_owned(), public, private })
+    Some(AgeKey { origin: origin.to_owned(), public, private })
 }
 
 #[expect(deprecated, reason = "SSH keys are the keys that people have")]
-fn ssh_key(origin: &str, text: &str) -> Option<Key> {
+fn ssh_key(origin: &str, text: &str) -> Option<AgeKey> {
     let identity = ssh::Identity::from_buffer(text.as_bytes(), None).ok()?;
     let public = ssh::Recipient::try_from(identity.clone()).ok()?.to_string();
     let private = match identity {
         ssh::Identity::Encrypted(_) => Private::Locked(identity, OnceLock::new()),
         _ => Private::Ready(Box::new(identity)),
     };
-    Some(Key { origin: origin.to_owned(), public, private })
+    Some(AgeKey { origin: origin.to_owned(), public, private })
 }

@@ -23,7 +23,7 @@ pub fn wrap(value: &Value, rendering: &Arc<Rendering>) -> Jinja {
             Err(error) => unusable(&error.to_string(), rendering),
         },
         Value::List(items) => Jinja::from_object(List(items.clone(), rendering.clone())),
-        Value::Map(map) => Jinja::from_object(Fields(map.clone(), rendering.clone())),
+        Value::Map(map) => Jinja::from_object(MapObject(map.clone(), rendering.clone())),
         Value::Unknown(_) => {
             rendering.trace().used_unknown = true;
             Jinja::UNDEFINED
@@ -36,7 +36,7 @@ pub fn wrap(value: &Value, rendering: &Arc<Rendering>) -> Jinja {
 }
 
 pub fn is_view(value: &Jinja) -> bool {
-    value.downcast_object_ref::<List>().is_some() || value.downcast_object_ref::<Fields>().is_some()
+    value.downcast_object_ref::<List>().is_some() || value.downcast_object_ref::<MapObject>().is_some()
 }
 
 fn text(bytes: &Bytes, is_secret: bool, rendering: &Rendering) -> Jinja {
@@ -70,9 +70,9 @@ impl Object for List {
 }
 
 #[derive(Debug)]
-struct Fields(Arc<Map>, Arc<Rendering>);
+struct MapObject(Arc<Map>, Arc<Rendering>);
 
-impl Object for Fields {
+impl Object for MapObject {
     fn get_value(self: &Arc<Self>, key: &Jinja) -> Option<Jinja> {
         // Keys that were numbers in YAML are text here.
         let key = key.as_str().map_or_else(|| key.to_string(), String::from);

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use minijinja::{Error, ErrorKind};
 
-use super::rendering::Trace;
+use super::rendering::RenderTrace;
 use super::{TOO_LARGE, advice};
 use crate::lua::Controller;
 use crate::lua::errors::at_line;
@@ -20,7 +20,7 @@ const FILTERS: &str = "abs attr b64decode b64encode basename batch bool capitali
 const TESTS: &str = "boolean contains defined divisibleby eq even false float ge gt in integer iterable le lower lt \
     mapping match ne none number odd search sequence string true undefined upper version";
 
-pub(super) fn describe(controller: &Controller, template: &str, error: &Error, trace: &Trace) -> String {
+pub(super) fn describe(controller: &Controller, template: &str, error: &Error, trace: &RenderTrace) -> String {
     let chain = std::iter::successors(Some(error), |error| std::error::Error::source(*error)?.downcast_ref());
     let placed = chain.clone().filter(|error| error.line().is_some()).last().unwrap_or(error);
     let cause = chain.filter(|error| error.line().is_some() || error.detail().is_some()).last().unwrap_or(error);
@@ -34,7 +34,7 @@ pub(super) fn describe(controller: &Controller, template: &str, error: &Error, t
 }
 
 /// Errors whose detail comes from the template's text alone.
-fn explain(error: &Error, trace: &Trace, text: &str) -> Option<String> {
+fn explain(error: &Error, trace: &RenderTrace, text: &str) -> Option<String> {
     let detail = error.detail().unwrap_or_default();
     let line = text.lines().nth(error.line().unwrap_or(1).saturating_sub(1)).unwrap_or_default();
     let is_safe = |name: &&str| trace.secrets.is_empty() || text.contains(name);
@@ -78,7 +78,7 @@ fn explain(error: &Error, trace: &Trace, text: &str) -> Option<String> {
 }
 
 /// Any other detail may quote a value, and that may have been made from a secret.
-fn plain(error: &Error, trace: &Trace) -> String {
+fn plain(error: &Error, trace: &RenderTrace) -> String {
     match error.detail() {
         _ if !trace.secrets.is_empty() => {
             format!("{} (details hidden, since the template uses a secret)", error.kind())
@@ -97,7 +97,7 @@ fn not_found(controller: &Controller, parent: &str, error: &Error) -> String {
     format!("there is no template `{name}` beside this one or in the script's folder{}", near.unwrap_or_default())
 }
 
-fn undefined(path: &str, trace: &Trace, text: &str) -> String {
+fn undefined(path: &str, trace: &RenderTrace, text: &str) -> String {
     let name = path.rsplit(['.', '[']).next().unwrap_or(path).trim_matches(['"', '\'', ']']);
     let near = trace.misses.iter().find(|miss| miss.name == name).map_or_else(String::new, |miss| {
         let own = if name == path { assigned_names(text) } else { Vec::new() };

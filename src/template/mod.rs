@@ -22,7 +22,7 @@ use crate::value::Content;
 pub use data::{unwrap, wrap};
 pub use environment::Whitespace;
 pub use rendering::Rendering;
-use rewrite::Header;
+use rewrite::JinjaHeader;
 
 const LARGEST_OUTPUT: usize = 64 << 20;
 /// For the filters written here: Jinja's fuel pays for their result only once it exists.
@@ -33,7 +33,7 @@ const TOO_LARGE: &str = "this value is too large; look at the loop or the `*` th
 pub struct Templates {
     controller: Arc<Controller>,
     environments: OnceMap<Whitespace, Arc<Environment<'static>>>,
-    headers: OnceMap<String, Result<Header, String>>,
+    headers: OnceMap<String, Result<JinjaHeader, String>>,
 }
 
 impl Templates {
@@ -84,10 +84,10 @@ impl Templates {
     }
 
     /// The name that errors use, and what the template's first line sets.
-    fn header(&self, path: &Path) -> Result<(String, Header), String> {
+    fn header(&self, path: &Path) -> Result<(String, JinjaHeader), String> {
         let name = self.controller.name(&self.controller.locate(path));
         let header = self.headers.get_or_make(&name, || {
-            Header::parse(&self.controller.text(Path::new(&name))?).map_err(|why| format!("{name}:1: {why}"))
+            JinjaHeader::parse(&self.controller.text(Path::new(&name))?).map_err(|why| format!("{name}:1: {why}"))
         })?;
         Ok((name, header))
     }

@@ -13,12 +13,12 @@ use crate::value::Map;
 
 const MOST_MISSES: usize = 64;
 
-pub struct Rendering(Mutex<Trace>);
+pub struct Rendering(Mutex<RenderTrace>);
 
 type Advice = dyn Fn(&str) -> Option<String> + Send;
 
 #[derive(Default)]
-pub(super) struct Trace {
+pub(super) struct RenderTrace {
     pub secrets: HashSet<Bytes>,
     pub used_unknown: bool,
     /// The last error of ours that is safe to show, since it quotes no value.
@@ -37,10 +37,10 @@ pub(super) struct Miss {
 impl Rendering {
     /// `advice` says what to write in place of a name that is not defined.
     pub fn new(advice: impl Fn(&str) -> Option<String> + Send + 'static) -> Arc<Self> {
-        Arc::new(Self(Mutex::new(Trace { advice: Some(Box::new(advice)), ..Trace::default() })))
+        Arc::new(Self(Mutex::new(RenderTrace { advice: Some(Box::new(advice)), ..RenderTrace::default() })))
     }
 
-    pub(super) fn trace(&self) -> MutexGuard<'_, Trace> {
+    pub(super) fn trace(&self) -> MutexGuard<'_, RenderTrace> {
         self.0.lock()
     }
 

@@ -25,13 +25,13 @@ static TAG: LazyLock<Regex> = LazyLock::new(|| {
 
 /// Ansible's first line of settings: `#jinja2: trim_blocks: False, newline_sequence: '\r\n'`.
 #[derive(Clone, Default)]
-pub struct Header {
+pub struct JinjaHeader {
     pub trim_blocks: Option<bool>,
     pub lstrip_blocks: Option<bool>,
     pub crlf: bool,
 }
 
-impl Header {
+impl JinjaHeader {
     pub fn parse(source: &str) -> Result<Self, String> {
         let mut header = Self::default();
         let settings = source.strip_prefix(HEADER).and_then(|rest| rest.lines().next()).unwrap_or_default();

@@ -43,10 +43,10 @@ pub struct Content {
 struct Data {
     sha256: Digest,
     size: u64,
-    source: Source,
+    storage: Storage,
 }
 
-enum Source {
+enum Storage {
     Memory(Bytes),
     File(PathBuf),
     /// A file on the host, which copies it itself.
@@ -54,13 +54,13 @@ enum Source {
 }
 
 impl Content {
-    fn new(sha256: Digest, size: u64, source: Source) -> Self {
-        Self { data: Arc::new(Data { sha256, size, source }), secret: false }
+    fn new(sha256: Digest, size: u64, storage: Storage) -> Self {
+        Self { data: Arc::new(Data { sha256, size, storage }), secret: false }
     }
 
     pub fn from_bytes(bytes: impl Into<Bytes>) -> Self {
         let bytes = bytes.into();
-        Self::new(Digest::of(&bytes), bytes.len() as u64, Source::Memory(bytes))
+        Self::new(Digest::of(&bytes), bytes.len() as u64, Storage::Memory(bytes))
     }
 
     /// Hashes a file on the controller without keeping it.
@@ -77,15 +77,15 @@ impl Content {
             hasher.update(&buffer[..count]);
             size += count as u64;
         }
-        Ok(Self::new(Digest(hasher.finalize().into()), size, Source::File(path.to_owned())))
+        Ok(Self::new(Digest(hasher.finalize().into()), size, Storage::File(path.to_owned())))
     }
 
     pub fn on_host(path: &Path, sha256: Digest, size: u64) -> Self {
-        Self::new(sha256, size, Source::Host(path.to_owned()))
+        Self::new(sha256, size, Storage::Host(path.to_owned()))
     }
 
     pub fn host_path(&self) -> Option<&Path> {
-        if let Source::Host(path) = &self.data.source { Some(path) } else { None }
+        if let Storage::Host(path) = &self.data.storage { Some(path) } else { None }
     }
 
     pub fn into_secret(self) -> Self {
@@ -106,24 +106,24 @@ impl Content {
 
     /// Whether it was made from a secret, or holds one that reached it as plain text.
     pub fn shows_secret(&self) -> bool {
-        let is_at_hand = matches!(self.data.source, Source::Memory(_)) || self.data.size <= LARGEST_SEARCHED;
+        let is_at_hand = matches!(self.data.storage, Storage::Memory(_)) || self.data.size <= LARGEST_SEARCHED;
         self.secret || (is_at_hand && self.bytes().is_ok_and(|bytes| super::quotes_secret(&bytes)))
     }
 
     /// For streaming. The file may have changed since it was hashed, so the receiver checks.
     pub fn reader(&self) -> io::Result<Box<dyn Read + Send>> {
-        Ok(match &self.data.source {
-            Source::Memory(bytes) => Box::new(io::Cursor::new(bytes.clone())),
-            Source::File(path) => Box::new(File::open(path)?),
-            Source::Host(_) => Box::new(io::Cursor::new(self.bytes()?)),
+        Ok(match &self.data.storage {
+            Storage::Memory(bytes) => Box::new(io::Cursor::new(bytes.clone())),
+            Storage::File(path) => Box::new(File::open(path)?),
+            Storage::Host(_) => Box::new(io::Cursor::new(self.bytes()?)),
         })
     }
 
     pub fn bytes(&self) -> io::Result<Bytes> {
-        match &self.data.source {
-            Source::Memory(bytes) => Ok(bytes.clone()),
-            Source::Host(path) => Err(io::Error::other(format!("{} is on the host", path.display()))),
-            Source::File(path) => {
+        match &self.data.storage {
+            Storage::Memory(bytes) => Ok(bytes.clone()),
+            Storage::Host(path) => Err(io::Error::other(format!("{} is on the host", path.display()))),
+            Storage::File(path) => {
                 let bytes = fs::read(path)?;
                 if Digest::of(&bytes) != self.data.sha256 {
                     let message = format!("{} changed during the run", path.display());

@@ -3,8 +3,8 @@
 use russh::keys::{Algorithm, EcdsaCurve, HashAlg};
 use russh::{Preferred, cipher, kex, mac};
 
-use super::settings::Settings;
-use super::trust::Known;
+use super::settings::SshSettings;
+use super::trust::KnownKeys;
 
 /// sntrup761 is left out: it costs a server more time than the rest of a login.
 const KEY_EXCHANGES: [kex::Name; 10] = [
@@ -43,7 +43,7 @@ const HOST_KEYS: [Algorithm; 7] = [
     Algorithm::Rsa { hash: None },
 ];
 
-pub fn preferred(host: &Settings, known: &Known) -> Preferred {
+pub fn preferred(host: &SshSettings, known: &KnownKeys) -> Preferred {
     let mut keys = allowed(host, "hostkeyalgorithms", &HOST_KEYS);
     // A host with several keys must show the one that we can check.
     keys.sort_by_key(|key| !known.has_key_type(if key.clone().is_rsa() { "ssh-rsa" } else { key.as_str() }));
@@ -59,6 +59,6 @@ pub fn preferred(host: &Settings, known: &Known) -> Preferred {
     }
 }
 
-fn allowed<T: AsRef<str> + Clone>(host: &Settings, keyword: &str, ours: &[T]) -> Vec<T> {
+fn allowed<T: AsRef<str> + Clone>(host: &SshSettings, keyword: &str, ours: &[T]) -> Vec<T> {
     ours.iter().filter(|name| host.allows(keyword, name.as_ref())).cloned().collect()
 }

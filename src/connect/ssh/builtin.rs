@@ -10,16 +10,16 @@ use russh::{ChannelOpenFailure, Disconnect, Error, SshId};
 use tokio::sync::oneshot;
 
 use super::channel::{self, Ending};
-use super::failure::{self, Failure, Kind};
-use super::login::{Login, Outcome};
-use super::settings::Settings;
-use super::trust::Known;
-use super::wire::{self, Lifeline, Proxy, Stream, Wire};
+use super::failure::{self, Failure, FailureKind};
+use super::login::{Authentication, LoginOutcome};
+use super::settings::SshSettings;
+use super::trust::KnownKeys;
+use super::wire::{self, Lifeline, Proxy, SshStream, Wire};
 use super::{Client, KEEPALIVE, KEEPALIVES_MISSED, OpenError, algorithms};
 use crate::connect::Channel;
 
 /// A connection that is logged in.
-pub struct Link {
+pub struct BuiltinLink {
     pub handle: Handle<Handler>,
     pub ending: Ending,
     forwards_agent: bool,
@@ -27,9 +27,9 @@ pub struct Link {
     _proxy: Option<Proxy>,
 }
 
-impl Link {
-    pub async fn connect(client: &Client, host: &Settings, jump: Option<&Self>) -> Result<Self, Failure> {
-        let mut login = Login::prepare(client, host).await?;
+impl BuiltinLink {
+    pub async fn connect(client: &Client, host: &SshSettings, jump: Option<&Self>) -> Result<Self, Failure> {
+        let mut login = Authentication::prepare(client, host).await?;
         loop {
             let known = client.trust.entries(host).map_err(Failure::lasting)?;
             let limit = client.options.connect_timeout;
@@ -37,16 +37,16 @@ impl Link {
             let (mut link, shown) = greeted.map_err(|_| failure::timed_out(host, limit))??;
             client.trust.verify(host, &known, &shown).await.map_err(Failure::lasting)?;
             match login.run(&mut link).await? {
-                Outcome::LoggedIn => return Ok(link),
-                Outcome::ConnectAgain => {}
+                LoginOutcome::LoggedIn => return Ok(link),
+                LoginOutcome::ConnectAgain => {}
             }
         }
     }
 
     /// Exchanges keys. Nothing may be sent until the host key that this returns is verified.
     async fn greet(
-        host: &Settings,
-        known: &Known,
+        host: &SshSettings,
+        known: &KnownKeys,
         jump: Option<&Self>,
     ) -> Result<(Self, PublicKeyOrCertificate), Failure> {
         let (proxy, stream) = match (jump, host.proxy_command()) {
@@ -77,7 +77,7 @@ impl Link {
                 Ok((Self { handle, ending, forwards_agent, _lifeline: lifeline, _proxy: proxy }, shown))
             }
             Err(error) => Err(match (explain(host, error), proxy) {
-                (failure, Some(proxy)) if failure.kind == Kind::Dropped => {
+                (failure, Some(proxy)) if failure.kind == FailureKind::Dropped => {
                     failure::proxy_ended(&proxy.last_words().await)
                 }
                 (failure, _) => failure,
@@ -85,17 +85,17 @@ impl Link {
         }
     }
 
-    async fn tunnel(&self, host: &Settings) -> Result<Stream, Failure> {
+    async fn tunnel(&self, host: &SshSettings) -> Result<SshStream, Failure> {
         let opened = self.handle.channel_open_direct_tcpip(&host.hostname, host.port.into(), "127.0.0.1", 0).await;
         let channel = opened.map_err(|error| match error {
             Error::ChannelOpenFailure(ChannelOpenFailure::AdministrativelyProhibited) => {
                 failure::not_forwarded(host, "forwarding is prohibited")
             }
             Error::ChannelOpenFailure(_) => failure::not_forwarded(host, "refused, unreachable or no such name"),
-            _ => Failure::new(Kind::Dropped, format!("lost the jump host: {}", self.why_ended())),
+            _ => Failure::new(FailureKind::Dropped, format!("lost the jump host: {}", self.why_ended())),
         })?;
         let Channel { stdin, stdout, .. } = channel::streams(channel, self.ending.clone());
-        Ok(Stream::Piped(Box::new(tokio::io::join(stdout, stdin))))
+        Ok(SshStream::Piped(Box::new(tokio::io::join(stdout, stdin))))
     }
 
     pub async fn open(&self, command: &str) -> Result<Channel, OpenError> {
@@ -129,13 +129,13 @@ impl Link {
     }
 }
 
-fn explain(host: &Settings, error: Error) -> Failure {
+fn explain(host: &SshSettings, error: Error) -> Failure {
     let address = host.address();
     match error {
         Error::Disconnect | Error::HUP | Error::IO(_) => failure::dropped(host),
         Error::Version => Failure::lasting(format!("{address} does not speak SSH 2; check the port")),
         Error::NoCommonAlgo { kind, theirs, .. } => Failure::new(
-            Kind::Unsupported,
+            FailureKind::Unsupported,
             format!(
                 "{address} offers no {} algorithm that the built-in client has and the ssh config allows, only {}; \
                  allow one there and pass --ssh openssh",
@@ -144,9 +144,10 @@ fn explain(host: &Settings, error: Error) -> Failure {
             ),
         ),
         Error::WrongServerSig => Failure::lasting(format!("{address} could not prove that it holds its host key")),
-        other => {
-            Failure::new(Kind::Unsupported, format!("the handshake with {address} failed: {other}; try --ssh openssh"))
-        }
+        other => Failure::new(
+            FailureKind::Unsupported,
+            format!("the handshake with {address} failed: {other}; try --ssh openssh"),
+        ),
     }
 }
 

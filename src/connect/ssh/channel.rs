@@ -95,17 +95,17 @@ struct Queue {
     backlog: Arc<Backlog>,
 }
 
-struct Reader {
+struct ChannelReader {
     receiver: mpsc::UnboundedReceiver<io::Result<Bytes>>,
     backlog: Arc<Backlog>,
     chunk: Bytes,
     ended: bool,
 }
 
-fn queue() -> (Queue, Reader) {
+fn queue() -> (Queue, ChannelReader) {
     let (sender, receiver) = mpsc::unbounded_channel();
     let backlog = Arc::<Backlog>::default();
-    (Queue { sender, backlog: backlog.clone() }, Reader { receiver, backlog, chunk: Bytes::new(), ended: false })
+    (Queue { sender, backlog: backlog.clone() }, ChannelReader { receiver, backlog, chunk: Bytes::new(), ended: false })
 }
 
 impl Queue {
@@ -124,7 +124,7 @@ impl Queue {
     }
 }
 
-impl AsyncRead for Reader {
+impl AsyncRead for ChannelReader {
     fn poll_read(mut self: Pin<&mut Self>, context: &mut Context, buffer: &mut ReadBuf) -> Poll<io::Result<()>> {
         if self.chunk.is_empty() && !self.ended {
             self.chunk = ready!(self.receiver.poll_recv(context)).transpose()?.unwrap_or_default();

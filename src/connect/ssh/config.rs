@@ -13,7 +13,7 @@ use tokio::sync::Semaphore;
 use super::home::Home;
 use super::memo::Memo;
 use super::outline::{Class, Outline};
-use super::settings::{Settings, Values};
+use super::settings::{SshSettings, Values};
 use super::{address, last_lines};
 use crate::connect::{ConnectError, SshTarget};
 use crate::event::{Event, Sink};
@@ -26,7 +26,7 @@ const RUNS_AT_ONCE: usize = 8;
 const RUN_LIMIT: Duration = Duration::from_secs(60);
 
 #[derive(Clone, PartialEq, Eq, Hash)]
-enum Key {
+enum CacheKey {
     Shared(Vec<usize>),
     Alone(Vec<String>),
 }
@@ -35,7 +35,7 @@ pub struct Config {
     home: Arc<Home>,
     files: Vec<PathBuf>,
     outline: Outline,
-    resolved: Memo<Key, Result<Arc<Values>, ConnectError>>,
+    resolved: Memo<CacheKey, Result<Arc<Values>, ConnectError>>,
     running: Semaphore,
     warn: Sink,
 }
@@ -52,7 +52,7 @@ impl Config {
     }
 
     /// The hosts to log in to, in order: any jump hosts, then the target.
-    pub async fn route(&self, target: &SshTarget) -> Result<Vec<Settings>, ConnectError> {
+    pub async fn route(&self, target: &SshTarget) -> Result<Vec<SshSettings>, ConnectError> {
         let mut route = Vec::new();
         let mut next = Some(target.clone());
         while let Some(hop) = next {
@@ -86,7 +86,7 @@ impl Config {
         Ok(Some(combined))
     }
 
-    async fn settings(&self, target: &SshTarget) -> Result<Settings, ConnectError> {
+    async fn settings(&self, target: &SshTarget) -> Result<SshSettings, ConnectError> {
         address::check(target).map_err(ConnectError::lasting)?;
         let mut arguments = Vec::new();
         arguments.extend(target.user.iter().flat_map(|user| ["-l".to_owned(), user.clone()]));
@@ -94,13 +94,15 @@ impl Config {
         arguments.extend(["--".to_owned(), target.host.clone()]);
         let values = match self.outline.class(&target.host) {
             Class::Unconfigured => Arc::default(),
-            Class::Alone => self.resolved.get(Key::Alone(arguments.clone()), self.ask_ssh(&arguments, true)).await?,
+            Class::Alone => {
+                self.resolved.get(CacheKey::Alone(arguments.clone()), self.ask_ssh(&arguments, true)).await?
+            }
             Class::Shared(blocks) => {
                 let arguments = ["--".to_owned(), target.host.clone()];
-                self.resolved.get(Key::Shared(blocks), self.ask_ssh(&arguments, false)).await?
+                self.resolved.get(CacheKey::Shared(blocks), self.ask_ssh(&arguments, false)).await?
             }
         };
-        let settings = Settings::new(target, values, self.home.clone()).map_err(ConnectError::lasting)?;
+        let settings = SshSettings::new(target, values, self.home.clone()).map_err(ConnectError::lasting)?;
         address::check_host(&settings.hostname).map_err(ConnectError::lasting)?;
         Ok(settings)
     }

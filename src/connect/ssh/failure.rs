@@ -2,17 +2,17 @@
 
 use std::time::Duration;
 
-use super::settings::Settings;
+use super::settings::SshSettings;
 use crate::connect::ConnectError;
 
 #[derive(Clone, Debug)]
 pub struct Failure {
     pub message: String,
-    pub kind: Kind,
+    pub kind: FailureKind,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Kind {
+pub enum FailureKind {
     Lasting,
     Transient,
     /// Closed before the login, as a busy sshd does (`MaxStartups`). Worth another try at once.
@@ -22,37 +22,40 @@ pub enum Kind {
 }
 
 impl Failure {
-    pub fn new(kind: Kind, message: impl Into<String>) -> Self {
+    pub fn new(kind: FailureKind, message: impl Into<String>) -> Self {
         Self { message: message.into(), kind }
     }
 
     pub fn lasting(message: impl Into<String>) -> Self {
-        Self::new(Kind::Lasting, message)
+        Self::new(FailureKind::Lasting, message)
     }
 
     /// As seen by a host behind `jump`.
-    pub fn at_jump_host(self, jump: &Settings) -> Self {
+    pub fn at_jump_host(self, jump: &SshSettings) -> Self {
         Self { message: format!("jump host {}: {}", jump.alias, self.message), ..self }
     }
 }
 
 impl From<Failure> for ConnectError {
     fn from(failure: Failure) -> Self {
-        Self { message: failure.message, transient: matches!(failure.kind, Kind::Transient | Kind::Dropped) }
+        Self {
+            message: failure.message,
+            transient: matches!(failure.kind, FailureKind::Transient | FailureKind::Dropped),
+        }
     }
 }
 
-pub fn refused(host: &Settings) -> Failure {
+pub fn refused(host: &SshSettings) -> Failure {
     let message = format!("connection refused by {}; check that sshd runs there, and the port", host.address());
-    Failure::new(Kind::Transient, message)
+    Failure::new(FailureKind::Transient, message)
 }
 
-pub fn unreachable(host: &Settings, why: &str) -> Failure {
+pub fn unreachable(host: &SshSettings, why: &str) -> Failure {
     let message = format!("cannot reach {}: {why}; check the address and the route to it", host.address());
-    Failure::new(Kind::Transient, message)
+    Failure::new(FailureKind::Transient, message)
 }
 
-pub fn timed_out(host: &Settings, limit: Duration) -> Failure {
+pub fn timed_out(host: &SshSettings, limit: Duration) -> Failure {
     let suspect = match host.proxy_command() {
         Some(_) => "its ProxyCommand works without asking anything",
         None => "no firewall is in the way",
@@ -62,40 +65,43 @@ pub fn timed_out(host: &Settings, limit: Duration) -> Failure {
         host.address(),
         limit.as_secs_f64()
     );
-    Failure::new(Kind::Transient, message)
+    Failure::new(FailureKind::Transient, message)
 }
 
 /// Transient, because a name that a booting host registers comes back with it.
-pub fn no_such_name(host: &Settings, why: &str) -> Failure {
+pub fn no_such_name(host: &SshSettings, why: &str) -> Failure {
     let why = why.trim_start_matches("failed to lookup address information: ");
     let message = format!("cannot resolve the name {} ({why}); check its spelling, or set ssh_hostname", host.hostname);
-    Failure::new(Kind::Transient, message)
+    Failure::new(FailureKind::Transient, message)
 }
 
-pub fn dropped(host: &Settings) -> Failure {
+pub fn dropped(host: &SshSettings) -> Failure {
     let message = format!(
         "{} closed the connection before the login; check that it is an SSH server, and its log \
          (MaxStartups, hosts.deny, fail2ban)",
         host.address()
     );
-    Failure::new(Kind::Dropped, message)
+    Failure::new(FailureKind::Dropped, message)
 }
 
 pub fn proxy_ended(last_words: &str) -> Failure {
     let said = if last_words.is_empty() { String::new() } else { format!(": {last_words}") };
-    Failure::new(Kind::Transient, format!("the ProxyCommand ended before the login{said}; check it in the ssh config"))
+    Failure::new(
+        FailureKind::Transient,
+        format!("the ProxyCommand ended before the login{said}; check it in the ssh config"),
+    )
 }
 
-pub fn not_forwarded(host: &Settings, why: &str) -> Failure {
+pub fn not_forwarded(host: &SshSettings, why: &str) -> Failure {
     let message = format!(
         "the jump host could not connect to {} ({why}); check the name and port as seen from there, and its \
          AllowTcpForwarding",
         host.address()
     );
-    Failure::new(Kind::Transient, message)
+    Failure::new(FailureKind::Transient, message)
 }
 
-pub fn denied(host: &Settings, tried: &[String], methods: &str) -> Failure {
+pub fn denied(host: &SshSettings, tried: &[String], methods: &str) -> Failure {
     let tried =
         if tried.is_empty() { "there was no key to try".to_owned() } else { format!("tried {}", tried.join(", ")) };
     let cure = if methods.contains("password") || methods.contains("keyboard-interactive") {
@@ -106,7 +112,7 @@ pub fn denied(host: &Settings, tried: &[String], methods: &str) -> Failure {
     Failure::lasting(format!("permission denied for {}: {tried}; the server takes {methods}; {cure}", host.login()))
 }
 
-pub fn login_timed_out(host: &Settings) -> Failure {
+pub fn login_timed_out(host: &SshSettings) -> Failure {
     let message = format!("logging in as {} timed out; check the server's load and its log", host.login());
-    Failure::new(Kind::Transient, message)
+    Failure::new(FailureKind::Transient, message)
 }

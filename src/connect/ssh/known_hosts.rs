@@ -24,7 +24,7 @@ pub enum Marker {
 }
 
 #[derive(Debug)]
-pub struct Entry {
+pub struct KnownKey {
     pub file: Arc<Path>,
     pub line: usize,
     pub marker: Marker,
@@ -33,7 +33,7 @@ pub struct Entry {
     pub key: Box<[u8]>,
 }
 
-impl Entry {
+impl KnownKey {
     pub fn place(&self) -> String {
         format!("{}:{}", self.file.display(), self.line)
     }
@@ -43,9 +43,9 @@ pub struct KnownHosts {
     path: Arc<Path>,
     stamp: Option<(u64, SystemTime)>,
     lines: usize,
-    by_name: HashMap<String, Vec<Arc<Entry>>>,
-    by_pattern: Vec<(String, Arc<Entry>)>,
-    by_hash: Vec<(Hmac<Sha1>, Vec<u8>, Arc<Entry>)>,
+    by_name: HashMap<String, Vec<Arc<KnownKey>>>,
+    by_pattern: Vec<(String, Arc<KnownKey>)>,
+    by_hash: Vec<(Hmac<Sha1>, Vec<u8>, Arc<KnownKey>)>,
 }
 
 impl KnownHosts {
@@ -73,7 +73,7 @@ impl KnownHosts {
     }
 
     /// `name` is in lower case, and is `[host]:port` for a port other than 22.
-    pub fn find(&self, name: &str) -> Vec<Arc<Entry>> {
+    pub fn find(&self, name: &str) -> Vec<Arc<KnownKey>> {
         let named = self.by_name.get(name).into_iter().flatten();
         let matched = self.by_pattern.iter().filter(|(patterns, _)| pattern::any_matches(patterns.split(','), name));
         let hashed =
@@ -108,7 +108,7 @@ impl KnownHosts {
         let (algorithm, key) = (words.next()?, STANDARD.decode(words.next()?).ok()?);
         key.get(4..)?.starts_with(algorithm.as_bytes()).then_some(())?;
         let (file, line) = (self.path.clone(), self.lines);
-        let entry = Arc::new(Entry { file, line, marker, algorithm: algorithm.into(), key: key.into() });
+        let entry = Arc::new(KnownKey { file, line, marker, algorithm: algorithm.into(), key: key.into() });
         if let Some(hashed) = hosts.strip_prefix("|1|") {
             let (salt, hash) = hashed.split_once('|')?;
             let salt = Hmac::new_from_slice(&STANDARD.decode(salt).ok()?).ok()?;

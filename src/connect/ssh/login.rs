@@ -6,12 +6,12 @@ use std::time::Duration;
 use russh::MethodKind;
 use russh::client::AuthResult;
 
-use super::builtin::Link;
-use super::failure::{self, Failure, Kind};
+use super::builtin::BuiltinLink;
+use super::failure::{self, Failure, FailureKind};
 use super::keys::NEEDS_OPENSSH;
 use super::offers::{self, Offer};
 use super::password::Passwords;
-use super::settings::Settings;
+use super::settings::SshSettings;
 use super::{Client, LOGIN_LIMIT, publickey};
 
 const METHODS: [(MethodKind, &str); 3] = [
@@ -20,7 +20,7 @@ const METHODS: [(MethodKind, &str); 3] = [
     (MethodKind::Password, "passwordauthentication"),
 ];
 
-pub enum Outcome {
+pub enum LoginOutcome {
     LoggedIn,
     /// The server hung up, as after `MaxAuthTries` keys, and there is more to try.
     ConnectAgain,
@@ -48,9 +48,9 @@ pub async fn answered<T, E: Into<Setback>>(request: impl Future<Output = Result<
 }
 
 /// One login, which may take several connections.
-pub struct Login<'a> {
+pub struct Authentication<'a> {
     client: &'a Client,
-    host: &'a Settings,
+    host: &'a SshSettings,
     /// The methods that the config allows and that are not used up, in its order.
     methods: Vec<MethodKind>,
     offers: VecDeque<Offer>,
@@ -62,8 +62,8 @@ pub struct Login<'a> {
     tried: Vec<String>,
 }
 
-impl<'a> Login<'a> {
-    pub async fn prepare(client: &'a Client, host: &'a Settings) -> Result<Self, Failure> {
+impl<'a> Authentication<'a> {
+    pub async fn prepare(client: &'a Client, host: &'a SshSettings) -> Result<Self, Failure> {
         let mut offers = offers::gather(&client.keys, host).await.map_err(Failure::lasting)?;
         if host.key.is_none() {
             // Hosts of one fleet mostly take the same key.
@@ -80,7 +80,7 @@ impl<'a> Login<'a> {
         Ok(Self { client, host, methods, offers, half_accepted: Vec::new(), passwords, wanted: None, tried })
     }
 
-    pub async fn run(&mut self, link: &mut Link) -> Result<Outcome, Failure> {
+    pub async fn run(&mut self, link: &mut BuiltinLink) -> Result<LoginOutcome, Failure> {
         let mut refusals = 0;
         while let Some(method) = self.next_method() {
             let answers = self.passwords.answers;
@@ -94,7 +94,7 @@ impl<'a> Login<'a> {
             match result {
                 Ok(AuthResult::Success) => {
                     self.passwords.accepted();
-                    return Ok(Outcome::LoggedIn);
+                    return Ok(LoginOutcome::LoggedIn);
                 }
                 Ok(AuthResult::Failure { remaining_methods, partial_success }) if !remaining_methods.is_empty() => {
                     self.wanted = Some(remaining_methods.to_vec());
@@ -129,7 +129,7 @@ impl<'a> Login<'a> {
     }
 
     /// A key stays at the front of `offers` if the connection was lost before its verdict.
-    async fn offer_key(&mut self, link: &mut Link) -> Result<AuthResult, Setback> {
+    async fn offer_key(&mut self, link: &mut BuiltinLink) -> Result<AuthResult, Setback> {
         let Some(offer) = self.offers.pop_front() else { return Err(Setback::Wanted) };
         tracing::debug!("{}: offering {}", self.host.alias, offer.label);
         let result = publickey::offer(link, self.host, &offer).await;
@@ -163,11 +163,11 @@ impl<'a> Login<'a> {
     /// Every `ConnectAgain` follows the loss of an offer or a try, so connections are bounded.
     async fn hung_up(
         &mut self,
-        link: &Link,
+        link: &BuiltinLink,
         method: MethodKind,
         refusals: usize,
         has_answered: bool,
-    ) -> Result<Outcome, Failure> {
+    ) -> Result<LoginOutcome, Failure> {
         // The reason arrives just after the verdict is lost.
         tokio::time::timeout(Duration::from_secs(1), link.handle.send_ping()).await.ok();
         let is_limit = link.why_ended().contains("authentication failures") || refusals > 1;
@@ -176,7 +176,7 @@ impl<'a> Login<'a> {
         }
         if !is_limit && self.host.password.is_some() {
             // Not `Dropped`, which would send the password again at once.
-            return Err(Failure { kind: Kind::Transient, ..failure::dropped(self.host) });
+            return Err(Failure { kind: FailureKind::Transient, ..failure::dropped(self.host) });
         }
         if method == MethodKind::PublicKey && link.why_ended().contains("authentication failures") {
             self.tried.extend(self.offers.pop_front().map(|offer| offer.label));
@@ -190,7 +190,7 @@ impl<'a> Login<'a> {
             self.offers.push_front(offer);
             self.wanted = None;
         }
-        Ok(Outcome::ConnectAgain)
+        Ok(LoginOutcome::ConnectAgain)
     }
 
     fn denied(&self) -> Failure {
@@ -201,6 +201,6 @@ impl<'a> Login<'a> {
         let failure = failure::denied(self.host, &tried, &names.join(", "));
         let has_kerberos = wanted.contains(&MethodKind::GssapiWithMic) && self.host.is_on("gssapiauthentication");
         let has_foreign_key = tried.iter().any(|label| label.contains(NEEDS_OPENSSH));
-        if has_kerberos || has_foreign_key { Failure { kind: Kind::Unsupported, ..failure } } else { failure }
+        if has_kerberos || has_foreign_key { Failure { kind: FailureKind::Unsupported, ..failure } } else { failure }
     }
 }

@@ -34,9 +34,9 @@ use tokio::time::Instant;
 
 use super::{Backend, Channel, ConnectError, Options, SshTarget};
 use crate::event::Sink;
-use failure::{Failure, Kind};
+use failure::{Failure, FailureKind};
 use memo::Memo;
-use settings::Settings;
+use settings::SshSettings;
 
 /// A silent connection is given up after one more interval than may be missed: 40 seconds.
 const KEEPALIVE: Duration = Duration::from_secs(10);
@@ -53,7 +53,7 @@ enum Way {
 }
 
 /// A login that hosts share, or why and when it failed.
-type JumpHost = Result<Arc<Link>, (Failure, Instant)>;
+type JumpHost = Result<Arc<SshLink>, (Failure, Instant)>;
 
 pub struct Client {
     options: Options,
@@ -80,11 +80,11 @@ impl Client {
         }
     }
 
-    pub async fn connect(self: &Arc<Self>, target: &SshTarget) -> Result<Connection, ConnectError> {
+    pub async fn connect(self: &Arc<Self>, target: &SshTarget) -> Result<SshConnection, ConnectError> {
         let route = self.config.route(target).await?;
         let mut way = self.choose(&route)?;
         let link = match self.follow(way, &route).await {
-            Err(failure) if failure.kind == Kind::Unsupported && self.options.backend == Backend::Auto => {
+            Err(failure) if failure.kind == FailureKind::Unsupported && self.options.backend == Backend::Auto => {
                 tracing::info!("{}: trying OpenSSH, because {}", target.host, failure.message);
                 way = Way::Openssh;
                 self.follow(way, &route).await.map_err(|second| Failure {
@@ -94,10 +94,10 @@ impl Client {
             }
             linked => linked?,
         };
-        Ok(Connection { client: self.clone(), route, way, links: vec![link].into() })
+        Ok(SshConnection { client: self.clone(), route, way, links: vec![link].into() })
     }
 
-    fn choose(&self, route: &[Settings]) -> Result<Way, ConnectError> {
+    fn choose(&self, route: &[SshSettings]) -> Result<Way, ConnectError> {
         let needed = route.iter().find_map(|host| Some((&host.alias, host.needs_openssh()?)));
         match (self.options.backend, needed) {
             (Backend::Openssh, _) => Ok(Way::Openssh),
@@ -113,12 +113,14 @@ impl Client {
     }
 
     /// Follows the route, and again for as long as the connect timeout if a busy server drops us.
-    async fn follow(&self, way: Way, route: &[Settings]) -> Result<Link, Failure> {
+    async fn follow(&self, way: Way, route: &[SshSettings]) -> Result<SshLink, Failure> {
         let (started, mut pause) = (Instant::now(), FIRST_PAUSE);
         let mut may_retry = true;
         loop {
             match Box::pin(self.follow_once(way, route)).await {
-                Err(failure) if failure.kind == Kind::Dropped && may_retry => tracing::debug!("{}", failure.message),
+                Err(failure) if failure.kind == FailureKind::Dropped && may_retry => {
+                    tracing::debug!("{}", failure.message)
+                }
                 result => return result,
             }
             // At random, so that the hosts which were dropped together do not come back together.
@@ -129,9 +131,9 @@ impl Client {
         }
     }
 
-    async fn follow_once(&self, way: Way, route: &[Settings]) -> Result<Link, Failure> {
+    async fn follow_once(&self, way: Way, route: &[SshSettings]) -> Result<SshLink, Failure> {
         let Some((target, jumps)) = route.split_last() else { return Err(Failure::lasting("no host to connect to")) };
-        let (mut logins, mut through) = (Vec::new(), None::<Arc<Link>>);
+        let (mut logins, mut through) = (Vec::new(), None::<Arc<SshLink>>);
         for jump in jumps {
             logins.push(format!("{} {}", jump.alias, jump.login()));
             let connect = async {
@@ -148,28 +150,30 @@ impl Client {
     fn is_fresh(&self, jump: &JumpHost) -> bool {
         match jump {
             Ok(link) => !link.is_closed(),
-            Err((failure, _)) if failure.kind == Kind::Dropped => false,
-            Err((failure, when)) if failure.kind == Kind::Transient => when.elapsed() < LONGEST_PAUSE,
+            Err((failure, _)) if failure.kind == FailureKind::Dropped => false,
+            Err((failure, when)) if failure.kind == FailureKind::Transient => when.elapsed() < LONGEST_PAUSE,
             Err((_, when)) => when.elapsed() < self.options.connect_timeout,
         }
     }
 
-    async fn log_in(&self, way: Way, host: &Settings, jump: Option<&Link>) -> Result<Link, Failure> {
+    async fn log_in(&self, way: Way, host: &SshSettings, jump: Option<&SshLink>) -> Result<SshLink, Failure> {
         tracing::debug!("{}: connecting as {} ({way:?})", host.alias, host.login());
         Ok(match (way, jump) {
-            (_, Some(Link::Builtin(jump))) => {
-                Link::Builtin(builtin::Link::connect(self, host, Some(jump)).await?.into())
+            (_, Some(SshLink::Builtin(jump))) => {
+                SshLink::Builtin(builtin::BuiltinLink::connect(self, host, Some(jump)).await?.into())
             }
-            (_, Some(Link::Openssh(jump))) => Link::Openssh(openssh::Link::connect(self, host, Some(jump)).await?),
-            (Way::Builtin, None) => Link::Builtin(builtin::Link::connect(self, host, None).await?.into()),
-            (Way::Openssh, None) => Link::Openssh(openssh::Link::connect(self, host, None).await?),
+            (_, Some(SshLink::Openssh(jump))) => {
+                SshLink::Openssh(openssh::OpensshLink::connect(self, host, Some(jump)).await?)
+            }
+            (Way::Builtin, None) => SshLink::Builtin(builtin::BuiltinLink::connect(self, host, None).await?.into()),
+            (Way::Openssh, None) => SshLink::Openssh(openssh::OpensshLink::connect(self, host, None).await?),
         })
     }
 }
 
-enum Link {
-    Builtin(Box<builtin::Link>),
-    Openssh(openssh::Link),
+enum SshLink {
+    Builtin(Box<builtin::BuiltinLink>),
+    Openssh(openssh::OpensshLink),
 }
 
 enum OpenError {
@@ -178,7 +182,7 @@ enum OpenError {
     Lost(String),
 }
 
-impl Link {
+impl SshLink {
     async fn open(&self, command: &str) -> Result<Channel, OpenError> {
         match self {
             Self::Builtin(link) => link.open(command).await,
@@ -195,14 +199,14 @@ impl Link {
 }
 
 /// One login to a host, and more if the server limits the sessions on each.
-pub struct Connection {
+pub struct SshConnection {
     client: Arc<Client>,
-    route: Vec<Settings>,
+    route: Vec<SshSettings>,
     way: Way,
-    links: tokio::sync::RwLock<Vec<Link>>,
+    links: tokio::sync::RwLock<Vec<SshLink>>,
 }
 
-impl Connection {
+impl SshConnection {
     pub async fn open(&self, command: &str) -> Result<Channel, ConnectError> {
         for link in self.links.read().await.iter() {
             match link.open(command).await {
@@ -218,7 +222,7 @@ impl Connection {
 
     pub async fn close(self) {
         for link in self.links.into_inner() {
-            if let Link::Builtin(link) = link {
+            if let SshLink::Builtin(link) = link {
                 link.close().await;
             }
         }

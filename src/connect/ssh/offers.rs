@@ -7,7 +7,7 @@ use russh::keys::agent::AgentIdentity;
 use russh::keys::{Certificate, HashAlg, PublicKey};
 
 use super::keys::{KeyFile, Keys};
-use super::settings::Settings;
+use super::settings::SshSettings;
 
 #[derive(Clone)]
 pub struct Offer {
@@ -57,7 +57,7 @@ pub struct Offers {
 }
 
 /// The inventory's key, the config's files, the agent's other keys, and last those that need a passphrase.
-pub async fn gather(keys: &Keys, host: &Settings) -> Result<Offers, String> {
+pub async fn gather(keys: &Keys, host: &SshSettings) -> Result<Offers, String> {
     let mut offers = Offers::default();
     let agent = in_agent(keys, host).await.unwrap_or_else(|problem| {
         offers.problems.push(problem);
@@ -109,7 +109,7 @@ impl Offers {
     }
 }
 
-async fn in_agent(keys: &Keys, host: &Settings) -> Result<Vec<Offer>, String> {
+async fn in_agent(keys: &Keys, host: &SshSettings) -> Result<Vec<Offer>, String> {
     let Some(socket) = host.agent() else { return Ok(Vec::new()) };
     let listed = keys.in_agent(&socket).await.map_err(|why| format!("the agent at {} ({why})", socket.display()))?;
     let offer = |identity: &AgentIdentity| {

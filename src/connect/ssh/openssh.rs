@@ -15,7 +15,7 @@ use tokio::process::{ChildStdin, Command};
 
 use super::config::quoted;
 use super::failure::{self, Failure};
-use super::settings::Settings;
+use super::settings::SshSettings;
 use super::{Client, KEEPALIVE, KEEPALIVES_MISSED, LOGIN_LIMIT, OpenError, address, openssh_log, user_shell};
 use crate::connect::Channel;
 use crate::connect::process::{self, ClosingPipe};
@@ -43,7 +43,7 @@ const FIXED_OPTIONS: [&str; 10] = [
     "UpdateHostKeys=no",
 ];
 
-pub struct Link {
+pub struct OpensshLink {
     session: Arc<Session>,
     forwards_agent: bool,
     _keeper: ChildStdin,
@@ -58,8 +58,8 @@ enum Identities {
     Agent(Vec<String>),
 }
 
-impl Link {
-    pub async fn connect(client: &Client, host: &Settings, jump: Option<&Self>) -> Result<Self, Failure> {
+impl OpensshLink {
+    pub async fn connect(client: &Client, host: &SshSettings, jump: Option<&Self>) -> Result<Self, Failure> {
         if let Some(key) = host.given_key().filter(|key| !key.exists() && !key.with_added_extension("pub").exists()) {
             return Err(Failure::lasting(format!(
                 "cannot read {}: no such file; check ssh_key or --key",
@@ -93,7 +93,7 @@ impl Link {
     /// The inner error is the log of an `ssh` that ended.
     async fn start(
         client: &Client,
-        host: &Settings,
+        host: &SshSettings,
         jump: Option<&Self>,
         identities: &Identities,
     ) -> Result<Result<Self, String>, Failure> {
@@ -150,7 +150,7 @@ impl Link {
         !self.session.control_socket().exists()
     }
 
-    fn proxy_command(&self, host: &Settings) -> io::Result<String> {
+    fn proxy_command(&self, host: &SshSettings) -> io::Result<String> {
         let (socket, address) =
             (self.session.control_socket().to_string_lossy(), address::with_port(&host.hostname, host.port));
         let words = ["ssh"].into_iter().chain(MUX_CLIENT).chain(["-S", &socket, "-W", &address, "master"]);
@@ -179,7 +179,7 @@ fn control_folder() -> io::Result<TempDir> {
     builder.tempdir_in(if is_usable { preferred } else { PathBuf::from("/tmp") })
 }
 
-async fn agent_batches(client: &Client, host: &Settings) -> Vec<Identities> {
+async fn agent_batches(client: &Client, host: &SshSettings) -> Vec<Identities> {
     let Some(socket) = host.agent() else { return Vec::new() };
     let listed = client.keys.in_agent(&socket).await.unwrap_or_default();
     let keys: Vec<_> = listed.iter().filter_map(|identity| identity.public_key().to_openssh().ok()).collect();
@@ -188,8 +188,8 @@ async fn agent_batches(client: &Client, host: &Settings) -> Vec<Identities> {
 
 fn arguments(
     client: &Client,
-    host: &Settings,
-    jump: Option<&Link>,
+    host: &SshSettings,
+    jump: Option<&OpensshLink>,
     identities: &Identities,
     folder: &Path,
 ) -> io::Result<Vec<OsString>> {
@@ -209,7 +209,7 @@ fn arguments(
     Ok(arguments)
 }
 
-fn connection_options(client: &Client, host: &Settings) -> Vec<String> {
+fn connection_options(client: &Client, host: &SshSettings) -> Vec<String> {
     // Never `no`, which would let a changed key pass.
     let checking = if client.trust.accepts_new_keys(host) { "accept-new" } else { "yes" };
     let mut options = Vec::from(FIXED_OPTIONS.map(str::to_owned));
@@ -231,7 +231,7 @@ fn connection_options(client: &Client, host: &Settings) -> Vec<String> {
     options
 }
 
-fn identity_options(host: &Settings, identities: &Identities, folder: &Path) -> io::Result<Vec<String>> {
+fn identity_options(host: &SshSettings, identities: &Identities, folder: &Path) -> io::Result<Vec<String>> {
     let mut files = Vec::new();
     if let Identities::Agent(keys) = identities {
         for (number, key) in keys.iter().enumerate() {

@@ -3,8 +3,8 @@
 use std::path::Path;
 use std::time::Duration;
 
-use super::failure::{self, Failure, Kind};
-use super::settings::Settings;
+use super::failure::{self, Failure, FailureKind};
+use super::settings::SshSettings;
 use super::{last_lines, trust};
 
 pub fn is_denial(log: &str) -> bool {
@@ -17,7 +17,7 @@ pub fn has_run_out_of_tries(log: &str) -> bool {
     log.contains("Too many authentication failures") || (was_cut_short && !log.contains("Authenticated to "))
 }
 
-pub fn denial(log: &str, host: &Settings) -> Failure {
+pub fn denial(log: &str, host: &SshSettings) -> Failure {
     let log = &printable(log);
     let mut tried = Vec::new();
     for offer in log.lines().filter_map(offered_key) {
@@ -46,7 +46,7 @@ fn offered_key(line: &str) -> Option<String> {
     })
 }
 
-pub fn explain(log: &str, host: &Settings, limit: Duration) -> Failure {
+pub fn explain(log: &str, host: &SshSettings, limit: Duration) -> Failure {
     let log = &printable(log);
     let said: Vec<_> = log.lines().filter(|line| !line.starts_with("debug") && !line.starts_with("OpenSSH_")).collect();
     let said = said.join("\n");
@@ -72,7 +72,7 @@ pub fn explain(log: &str, host: &Settings, limit: Duration) -> Failure {
     } else if said.contains("ssh: not found") || said.contains("ssh: command not found") {
         Failure::lasting("`ssh` is not on PATH; install OpenSSH's client, or pass --ssh builtin")
     } else {
-        Failure::new(Kind::Lasting, format!("ssh failed: {}", last_lines(&said)))
+        Failure::new(FailureKind::Lasting, format!("ssh failed: {}", last_lines(&said)))
     }
 }
 
@@ -87,7 +87,7 @@ fn is_dropped(text: &str) -> bool {
         .any(|sign| text.contains(sign))
 }
 
-fn host_key_problem(log: &str, host: &Settings) -> Option<String> {
+fn host_key_problem(log: &str, host: &SshSettings) -> Option<String> {
     let name = trust::name(host);
     let shown = after(log, "Server host key: ").or_else(|| after(log, "Server host certificate: "))?;
     let shown = shown.split(',').next().unwrap_or(shown);

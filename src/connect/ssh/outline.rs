@@ -24,14 +24,14 @@ pub enum Class {
 
 #[derive(Default)]
 pub struct Outline {
-    blocks: Vec<Block>,
+    blocks: Vec<HostBlock>,
     keywords: HashSet<String>,
     /// A `Match` condition, or an `Include` that we cannot follow.
     opaque: bool,
 }
 
 #[derive(Default)]
-struct Block {
+struct HostBlock {
     patterns: Vec<String>,
     has_lines: bool,
     depends_on_name: bool,
@@ -44,7 +44,7 @@ impl Outline {
     }
 
     pub fn class(&self, host: &str) -> Class {
-        let applies = |block: &Block| pattern::any_matches(block.patterns.iter().map(String::as_str), host);
+        let applies = |block: &HostBlock| pattern::any_matches(block.patterns.iter().map(String::as_str), host);
         let matched: Vec<_> = self.blocks.iter().enumerate().filter(|(_, block)| applies(block)).collect();
         // A second pass, as `Match final` asks for, sees the name in lower case.
         let changes_case = host.contains(char::is_uppercase) && !self.keywords.is_empty();
@@ -62,7 +62,7 @@ impl Outline {
     }
 
     fn start_block(&mut self, patterns: Vec<String>) -> usize {
-        self.blocks.push(Block { patterns, ..Block::default() });
+        self.blocks.push(HostBlock { patterns, ..HostBlock::default() });
         self.blocks.len() - 1
     }
 

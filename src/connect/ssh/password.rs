@@ -6,9 +6,9 @@ use parking_lot::Mutex;
 use russh::client::{AuthResult, KeyboardInteractiveAuthResponse as Response, Prompt};
 
 use super::ask;
-use super::builtin::Link;
+use super::builtin::BuiltinLink;
 use super::login::{Setback, answered};
-use super::settings::Settings;
+use super::settings::SshSettings;
 use crate::prompt;
 use crate::value::Secret;
 
@@ -27,7 +27,7 @@ impl Remembered {
 
 /// The passwords of one login. A given one is sent once: a wrong one must not lock the account.
 pub struct Passwords<'a> {
-    host: &'a Settings,
+    host: &'a SshSettings,
     remembered: &'a Remembered,
     unsent: Option<Secret>,
     last_sent: Option<Secret>,
@@ -37,7 +37,7 @@ pub struct Passwords<'a> {
 }
 
 impl<'a> Passwords<'a> {
-    pub fn new(host: &'a Settings, remembered: &'a Remembered) -> Self {
+    pub fn new(host: &'a SshSettings, remembered: &'a Remembered) -> Self {
         let unsent = host.password.clone().or_else(|| remembered.with(|known| known.get(&host.login()).cloned()));
         let tries_left = if host.may_ask() { host.number("numberofpasswordprompts", 3) } else { 0 };
         Self { host, remembered, unsent, last_sent: None, tries_left, answers: 0 }
@@ -59,13 +59,13 @@ impl<'a> Passwords<'a> {
         }
     }
 
-    pub async fn send(&mut self, link: &mut Link) -> Result<AuthResult, Setback> {
+    pub async fn send(&mut self, link: &mut BuiltinLink) -> Result<AuthResult, Setback> {
         let may_ask = self.unsent.is_none() && self.use_try();
         let password = self.password(format!("{}'s password: ", self.host.login()), may_ask).await?;
         answered(link.handle.authenticate_password(&self.host.user, password)).await
     }
 
-    pub async fn converse(&mut self, link: &mut Link) -> Result<AuthResult, Setback> {
+    pub async fn converse(&mut self, link: &mut BuiltinLink) -> Result<AuthResult, Setback> {
         let mut response = answered(link.handle.authenticate_keyboard_interactive_start(&self.host.user, None)).await?;
         let may_ask = matches!(response, Response::InfoRequest { .. }) && self.use_try();
         for _ in 0..MOST_ROUNDS {

@@ -9,13 +9,13 @@ use russh::keys::agent::client::AgentClient;
 use russh::keys::{Algorithm, HashAlg, PrivateKey, PrivateKeyWithHashAlg, PublicKey};
 use russh::{SendError, Signer};
 
-use super::builtin::Link;
+use super::builtin::BuiltinLink;
 use super::login::{Setback, answered};
 use super::offers::{Holder, Offer};
-use super::settings::Settings;
+use super::settings::SshSettings;
 use super::trust;
 
-pub async fn offer(link: &mut Link, host: &Settings, offer: &Offer) -> Result<AuthResult, Setback> {
+pub async fn offer(link: &mut BuiltinLink, host: &SshSettings, offer: &Offer) -> Result<AuthResult, Setback> {
     let file = match &offer.holder {
         Holder::File(file) => file,
         Holder::Agent(socket, identity) => {
@@ -37,8 +37,8 @@ pub async fn offer(link: &mut Link, host: &Settings, offer: &Offer) -> Result<Au
 
 /// Saves the round trip of asking whether the server would take the key.
 async fn sign_at_once(
-    link: &mut Link,
-    host: &Settings,
+    link: &mut BuiltinLink,
+    host: &SshSettings,
     offer: &Offer,
     key: Arc<PrivateKey>,
 ) -> Result<AuthResult, Setback> {
@@ -51,8 +51,8 @@ async fn sign_at_once(
 }
 
 async fn ask_first(
-    link: &mut Link,
-    host: &Settings,
+    link: &mut BuiltinLink,
+    host: &SshSettings,
     offer: &Offer,
     key: &PublicKey,
     signer: &mut (impl Signer<Error = Setback> + Send),
@@ -67,7 +67,12 @@ async fn ask_first(
 }
 
 /// The hash for an RSA signature. Fails if the config forbids the key.
-async fn choose_hash(link: &Link, host: &Settings, offer: &Offer, key: &PublicKey) -> Result<Option<HashAlg>, Setback> {
+async fn choose_hash(
+    link: &BuiltinLink,
+    host: &SshSettings,
+    offer: &Offer,
+    key: &PublicKey,
+) -> Result<Option<HashAlg>, Setback> {
     if trust::is_too_short(host, key.key_data()) {
         return Err(Setback::Unusable("shorter than RequiredRSASize".to_owned()));
     }

@@ -60,7 +60,7 @@ impl Values {
 }
 
 #[derive(Clone, Debug)]
-pub struct Settings {
+pub struct SshSettings {
     /// The name as given, which the config's `Host` lines match.
     pub alias: String,
     pub hostname: String,
@@ -76,7 +76,7 @@ pub struct Settings {
     pub home: Arc<Home>,
 }
 
-impl Settings {
+impl SshSettings {
     pub fn new(target: &SshTarget, values: Arc<Values>, home: Arc<Home>) -> Result<Self, &'static str> {
         let text = |keyword| values.get(keyword).map(str::to_owned);
         let is_set = |value: &String| !value.eq_ignore_ascii_case("none");

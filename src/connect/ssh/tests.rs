@@ -10,7 +10,7 @@ use proptest::test_runner::RngSeed;
 use super::home::Home;
 use super::known_hosts::KnownHosts;
 use super::outline::{Class, Outline};
-use super::settings::{Settings, Values};
+use super::settings::{SshSettings, Values};
 use super::{address, openssh_log, pattern};
 use crate::connect::SshTarget;
 
@@ -25,9 +25,9 @@ fn output_of(program: &str, arguments: &[&str], file: &Path, rest: &[&str]) -> S
     String::from_utf8_lossy(&output.stdout).into_owned()
 }
 
-fn settings(printed: &str) -> Settings {
+fn settings(printed: &str) -> SshSettings {
     let home = Home { user: Some("ann".into()), folders: vec!["/moved".into(), "/home/ann".into()] };
-    Settings::new(
+    SshSettings::new(
         &SshTarget { host: "Web".into(), ..SshTarget::default() },
         Arc::new(Values::parse(printed)),
         home.into(),
@@ -38,7 +38,7 @@ fn settings(printed: &str) -> Settings {
 #[test]
 fn an_account_without_a_name_does_not_log_in_as_root() {
     let user = |printed| {
-        let settings = Settings::new(&SshTarget::default(), Arc::new(Values::parse(printed)), Arc::default());
+        let settings = SshSettings::new(&SshTarget::default(), Arc::new(Values::parse(printed)), Arc::default());
         settings.map(|settings| settings.user)
     };
     assert!(user("").unwrap_err().contains("set `ssh_user`"));

@@ -9,8 +9,8 @@ use russh::keys::ssh_key::certificate::CertType;
 use russh::keys::ssh_key::public::KeyData;
 use russh::keys::{Certificate, HashAlg, PublicKey, PublicKeyOrCertificate};
 
-use super::known_hosts::{self, Entry, KnownHosts, Marker};
-use super::settings::Settings;
+use super::known_hosts::{self, KnownHosts, KnownKey, Marker};
+use super::settings::SshSettings;
 use super::{ask, pattern};
 use crate::event::{Event, Sink};
 
@@ -22,7 +22,7 @@ pub struct Trust {
     warn: Sink,
 }
 
-enum Verdict {
+enum KeyVerdict {
     Trusted,
     /// With why its certificate did not count, if it showed one.
     Unknown(Option<&'static str>),
@@ -34,20 +34,25 @@ impl Trust {
     }
 
     /// What is known about the host. Like OpenSSH, we fall back on lines without a port, but only to say yes.
-    pub fn entries(&self, host: &Settings) -> Result<Known, String> {
+    pub fn entries(&self, host: &SshSettings) -> Result<KnownKeys, String> {
         let exact = self.find(host, &name(host))?;
         let has_key = exact.iter().any(|entry| entry.marker == Marker::None);
         let mut portless = if name(host) == bare_name(host) { Vec::new() } else { self.find(host, &bare_name(host))? };
         portless.retain(|entry| !has_key || entry.marker == Marker::Revoked);
-        Ok(Known { exact, portless })
+        Ok(KnownKeys { exact, portless })
     }
 
-    pub async fn verify(&self, host: &Settings, known: &Known, shown: &PublicKeyOrCertificate) -> Result<(), String> {
-        if let Verdict::Trusted = known.judge(host, shown)? {
+    pub async fn verify(
+        &self,
+        host: &SshSettings,
+        known: &KnownKeys,
+        shown: &PublicKeyOrCertificate,
+    ) -> Result<(), String> {
+        if let KeyVerdict::Trusted = known.judge(host, shown)? {
             return Ok(());
         }
         let _turn = self.deciding.lock().await;
-        let Verdict::Unknown(flaw) = self.entries(host)?.judge(host, shown)? else { return Ok(()) };
+        let KeyVerdict::Unknown(flaw) = self.entries(host)?.judge(host, shown)? else { return Ok(()) };
         let key = shown.public_key();
         let flaw = flaw.map(|flaw| format!(", and its certificate {flaw}")).unwrap_or_default();
         let problem = format!("the host key of {} is unknown ({}){flaw}", name(host), describe(&key));
@@ -67,12 +72,12 @@ impl Trust {
         Ok(())
     }
 
-    pub fn accepts_new_keys(&self, host: &Settings) -> bool {
+    pub fn accepts_new_keys(&self, host: &SshSettings) -> bool {
         self.accept_new || host.accepts_new_host_keys()
     }
 
     /// `ssh` may join a new key to an unfinished last line, and makes no folder outside the account's home.
-    pub fn make_room_for_openssh(&self, host: &Settings) {
+    pub fn make_room_for_openssh(&self, host: &SshSettings) {
         let may_be_added = self.accepts_new_keys(host) && self.entries(host).is_ok_and(|known| known.exact.is_empty());
         if let Some(path) = host.user_known_hosts().first().filter(|_| may_be_added) {
             let _alone = self.files.lock();
@@ -81,7 +86,7 @@ impl Trust {
         }
     }
 
-    fn remember(&self, host: &Settings, key: &PublicKey) {
+    fn remember(&self, host: &SshSettings, key: &PublicKey) {
         let Some(path) = host.user_known_hosts().into_iter().next() else { return };
         let appended = self.with_file(&path, |file| file.append(&name(host), key, host.is_on("hashknownhosts")));
         if let Err(error) = appended.flatten() {
@@ -89,7 +94,7 @@ impl Trust {
         }
     }
 
-    fn find(&self, host: &Settings, name: &str) -> Result<Vec<Arc<Entry>>, String> {
+    fn find(&self, host: &SshSettings, name: &str) -> Result<Vec<Arc<KnownKey>>, String> {
         let mut entries = Vec::new();
         for path in host.known_hosts() {
             entries.extend(self.with_file(&path, |file| file.find(name)).map_err(|error| {
@@ -110,12 +115,12 @@ impl Trust {
 
 pub const UNKNOWN_KEY_CURE: &str = "check it and add it to known_hosts with `ssh`, or pass --accept-new-host-keys";
 
-pub struct Known {
-    exact: Vec<Arc<Entry>>,
-    portless: Vec<Arc<Entry>>,
+pub struct KnownKeys {
+    exact: Vec<Arc<KnownKey>>,
+    portless: Vec<Arc<KnownKey>>,
 }
 
-impl Known {
+impl KnownKeys {
     pub fn has_authority(&self) -> bool {
         self.marked(Marker::Authority).next().is_some()
     }
@@ -124,16 +129,16 @@ impl Known {
         self.marked(Marker::None).any(|entry| *entry.algorithm == *algorithm)
     }
 
-    fn marked(&self, marker: Marker) -> impl Iterator<Item = &Arc<Entry>> {
+    fn marked(&self, marker: Marker) -> impl Iterator<Item = &Arc<KnownKey>> {
         self.exact.iter().chain(&self.portless).filter(move |entry| entry.marker == marker)
     }
 
-    fn line_with(&self, marker: Marker, key: &KeyData) -> Option<&Arc<Entry>> {
+    fn line_with(&self, marker: Marker, key: &KeyData) -> Option<&Arc<KnownKey>> {
         let bytes = PublicKey::from(key.clone()).to_bytes().ok()?;
         self.marked(marker).find(|entry| *entry.key == *bytes)
     }
 
-    fn judge(&self, host: &Settings, shown: &PublicKeyOrCertificate) -> Result<Verdict, String> {
+    fn judge(&self, host: &SshSettings, shown: &PublicKeyOrCertificate) -> Result<KeyVerdict, String> {
         let (key, name) = (shown.public_key(), name(host));
         let mut keys = [key.key_data()].into_iter().chain(shown.certificate().map(Certificate::signature_key));
         if let Some(entry) = keys.find_map(|key| self.line_with(Marker::Revoked, key)) {
@@ -144,16 +149,16 @@ impl Known {
         }
         let flaw = shown.certificate().map(|certificate| self.flaw(host, certificate));
         if flaw == Some(None) || self.line_with(Marker::None, key.key_data()).is_some() {
-            return Ok(Verdict::Trusted);
+            return Ok(KeyVerdict::Trusted);
         }
         let others = self.exact.iter().filter(|entry| entry.marker == Marker::None);
         match others.min_by_key(|entry| *entry.algorithm != *key.algorithm().as_str()) {
             Some(entry) => Err(changed_key(&name, &describe(&key), &entry.place(), &entry.file)),
-            None => Ok(Verdict::Unknown(flaw.flatten())),
+            None => Ok(KeyVerdict::Unknown(flaw.flatten())),
         }
     }
 
-    fn flaw(&self, host: &Settings, certificate: &Certificate) -> Option<&'static str> {
+    fn flaw(&self, host: &SshSettings, certificate: &Certificate) -> Option<&'static str> {
         let now = u64::try_from(jiff::Timestamp::now().as_second()).unwrap_or(0);
         let (principals, name) = (certificate.valid_principals(), bare_name(host));
         if self.line_with(Marker::Authority, certificate.signature_key()).is_none() {
@@ -174,7 +179,7 @@ impl Known {
     }
 }
 
-pub fn is_too_short(host: &Settings, key: &KeyData) -> bool {
+pub fn is_too_short(host: &SshSettings, key: &KeyData) -> bool {
     key.rsa().is_some_and(|key| key.key_size() < host.number("requiredrsasize", 1024))
 }
 
@@ -189,12 +194,12 @@ pub fn changed_key(name: &str, shown: &str, place: &str, file: &Path) -> String 
 }
 
 /// The host as `known_hosts` spells it.
-pub fn name(host: &Settings) -> String {
+pub fn name(host: &SshSettings) -> String {
     let name = bare_name(host);
     if host.port == 22 || host.get("hostkeyalias").is_some() { name } else { format!("[{name}]:{}", host.port) }
 }
 
-fn bare_name(host: &Settings) -> String {
+fn bare_name(host: &SshSettings) -> String {
     host.get("hostkeyalias").unwrap_or(&host.hostname).to_ascii_lowercase()
 }
 

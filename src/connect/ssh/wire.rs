@@ -17,7 +17,7 @@ use tokio::sync::oneshot;
 use tokio::time::{Instant, Sleep};
 
 use super::failure::{self, Failure};
-use super::settings::Settings;
+use super::settings::SshSettings;
 use crate::connect::process::ClosingPipe;
 
 /// russh runs no timer while it waits to write, so its keepalive misses a host that goes silent mid-upload.
@@ -29,12 +29,12 @@ const PROXY_LOG_LIMIT: usize = 4096;
 pub trait Duplex: AsyncRead + AsyncWrite + Send + Unpin {}
 impl<T: AsyncRead + AsyncWrite + Send + Unpin> Duplex for T {}
 
-pub enum Stream {
+pub enum SshStream {
     Tcp(TcpStream),
     Piped(Box<dyn Duplex>),
 }
 
-pub async fn dial(host: &Settings) -> Result<Stream, Failure> {
+pub async fn dial(host: &SshSettings) -> Result<SshStream, Failure> {
     let place = (host.hostname.clone(), host.port);
     let found = match host.hostname.parse::<IpAddr>() {
         Ok(_) => place.to_socket_addrs(),
@@ -54,7 +54,7 @@ pub async fn dial(host: &Settings) -> Result<Stream, Failure> {
         match tokio::time::timeout(HEAD_START, attempts.next()).await {
             Ok(Some(Ok(socket))) => {
                 socket.set_nodelay(true).ok();
-                return Ok(Stream::Tcp(socket));
+                return Ok(SshStream::Tcp(socket));
             }
             Ok(Some(Err(error))) if error.kind() == io::ErrorKind::ConnectionRefused => last = failure::refused(host),
             Ok(Some(Err(error))) => last = failure::unreachable(host, &error.to_string()),
@@ -72,7 +72,7 @@ pub struct Proxy {
 }
 
 impl Proxy {
-    pub fn start(command: &str) -> io::Result<(Self, Stream)> {
+    pub fn start(command: &str) -> io::Result<(Self, SshStream)> {
         let mut shell = Command::new(super::user_shell());
         shell.arg("-c").arg(format!("exec {command}")).process_group(0).kill_on_drop(true);
         let mut child = shell.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn()?;
@@ -92,7 +92,7 @@ impl Proxy {
                 kept.drain(..excess);
             }
         });
-        let stream = Stream::Piped(Box::new(tokio::io::join(stdout, ClosingPipe::new(stdin))));
+        let stream = SshStream::Piped(Box::new(tokio::io::join(stdout, ClosingPipe::new(stdin))));
         Ok((Self { _child: child, log, logging }, stream))
     }
 
@@ -106,7 +106,7 @@ impl Proxy {
 pub type Lifeline = oneshot::Sender<()>;
 
 pub struct Wire {
-    stream: Stream,
+    stream: SshStream,
     cut: oneshot::Receiver<()>,
     /// When the host last showed life: it sent bytes, or took some after keeping us waiting.
     heard: Instant,
@@ -114,15 +114,15 @@ pub struct Wire {
 }
 
 impl Wire {
-    pub fn new(stream: Stream) -> (Self, Lifeline) {
+    pub fn new(stream: SshStream) -> (Self, Lifeline) {
         let (lifeline, cut) = oneshot::channel();
         (Self { stream, cut, heard: Instant::now(), stall: None }, lifeline)
     }
 
     fn stream(&mut self) -> Pin<&mut dyn Duplex> {
         match &mut self.stream {
-            Stream::Tcp(socket) => Pin::new(socket),
-            Stream::Piped(pipe) => Pin::new(&mut **pipe),
+            SshStream::Tcp(socket) => Pin::new(socket),
+            SshStream::Piped(pipe) => Pin::new(&mut **pipe),
         }
     }
 
@@ -134,7 +134,7 @@ impl Wire {
     /// A delayed acknowledgement would add 40 ms to the login, more than once.
     fn acknowledge(&self) {
         #[cfg(target_os = "linux")]
-        if let Stream::Tcp(socket) = &self.stream {
+        if let SshStream::Tcp(socket) = &self.stream {
             socket.set_quickack(true).ok();
         }
     }

@@ -16,7 +16,7 @@ enum Section {
 
 pub fn read(draft: &mut Draft, file: &str, text: &str) -> Result<(), String> {
     let declared = (ALL_ID..draft.groups.len()).collect();
-    let mut reader = Reader { draft, group: UNGROUPED_ID, section: Section::Hosts, declared, mentions: Vec::new() };
+    let mut reader = IniReader { draft, group: UNGROUPED_ID, section: Section::Hosts, declared, mentions: Vec::new() };
     for (line, number) in text.split(['\n', '\r']).map(str::trim).zip(1..) {
         if !line.is_empty() && !line.starts_with(['#', ';']) {
             let place = format!("{file}:{number}");
@@ -26,7 +26,7 @@ pub fn read(draft: &mut Draft, file: &str, text: &str) -> Result<(), String> {
     reader.check_mentions()
 }
 
-struct Reader<'a> {
+struct IniReader<'a> {
     draft: &'a mut Draft,
     group: GroupId,
     section: Section,
@@ -35,7 +35,7 @@ struct Reader<'a> {
     mentions: Vec<(GroupId, String)>,
 }
 
-impl Reader<'_> {
+impl IniReader<'_> {
     fn line(&mut self, line: &str, place: &str) -> Result<(), String> {
         if let Some(title) = section_title(line) {
             return self.start_section(title, place);

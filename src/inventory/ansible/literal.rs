@@ -5,16 +5,16 @@ use crate::value::{Map, Value};
 const DEEPEST: usize = 64;
 
 pub fn parse(text: &str) -> Value {
-    let mut reader = Reader { rest: text };
+    let mut reader = LiteralReader { rest: text };
     let value = reader.bare_tuple();
     value.filter(|_| reader.is_at_end()).unwrap_or_else(|| text.into())
 }
 
-struct Reader<'a> {
+struct LiteralReader<'a> {
     rest: &'a str,
 }
 
-impl<'a> Reader<'a> {
+impl<'a> LiteralReader<'a> {
     /// `80,443` is a tuple, even without brackets.
     fn bare_tuple(&mut self) -> Option<Value> {
         let first = self.value(0)?;

@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use crate::document::{Kind, Node, VAULT_ADVICE};
+use crate::document::{DocumentNode, NodeKind, VAULT_ADVICE};
 use crate::inventory::target::is_password;
 use crate::value::{Map, Secret, Value};
 
@@ -37,20 +37,20 @@ impl Originals {
         }
     }
 
-    pub fn adopt_node(&mut self, file: &str, key: &str, node: &Node) -> Value {
+    pub fn adopt_node(&mut self, file: &str, key: &str, node: &DocumentNode) -> Value {
         match &node.kind {
-            Kind::Scalar(value) if !value.as_str().is_some_and(is_jinja) => value.clone(),
-            Kind::Scalar(value) => self.adopt(&node.place(file), key, value.clone()),
-            Kind::List(items) => {
+            NodeKind::Scalar(value) if !value.as_str().is_some_and(is_jinja) => value.clone(),
+            NodeKind::Scalar(value) => self.adopt(&node.place(file), key, value.clone()),
+            NodeKind::List(items) => {
                 let items = items.iter().map(|item| self.adopt_node(file, key, item)).collect();
                 self.list(items)
             }
-            Kind::Map(entries) => self.adopt_entries(file, entries).into(),
-            Kind::Vault(text) => self.stand_in(
+            NodeKind::Map(entries) => self.adopt_entries(file, entries).into(),
+            NodeKind::Vault(text) => self.stand_in(
                 Value::unusable(format!("{}: `{key}` {VAULT_ADVICE}", node.place(file))),
                 Value::map([("__ansible_vault", text.clone())]),
             ),
-            Kind::Verbatim(node) => match node.to_value(file) {
+            NodeKind::Verbatim(node) => match node.to_value(file) {
                 Value::Text(text) if !text.is_empty() => {
                     self.stand_in(Value::Text(text.clone()), Value::map([("__ansible_unsafe", Value::Text(text))]))
                 }
@@ -59,7 +59,7 @@ impl Originals {
         }
     }
 
-    pub fn adopt_entries(&mut self, file: &str, entries: &[(String, Node)]) -> Map {
+    pub fn adopt_entries(&mut self, file: &str, entries: &[(String, DocumentNode)]) -> Map {
         Map::ordered(entries.iter().map(|(key, node)| (key.clone(), self.adopt_node(file, key, node))))
     }
 

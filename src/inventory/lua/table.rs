@@ -14,7 +14,7 @@ use crate::value::{Map, Value};
 const EXAMPLE: &str = "return { web = { \"web1.example\" } }";
 
 pub fn read(draft: &mut Draft, lua: &Lua, returned: mlua::Value, source: &str) -> Result<(), String> {
-    let mut reader = Reader { draft, lua };
+    let mut reader = TableReader { draft, lua };
     reader.inventory(returned).map_err(|Mistake { near, why }| match line_of(source, &near) {
         Some(line) => format!("{}:{line}: {why}", draft.label),
         None => format!("{}: {why}", draft.label),
@@ -70,12 +70,12 @@ fn split(table: &Table) -> Result<Parts, String> {
     sorted.map(|()| parts).map_err(|error| reason(&error))
 }
 
-struct Reader<'a> {
+struct TableReader<'a> {
     draft: &'a mut Draft,
     lua: &'a Lua,
 }
 
-impl Reader<'_> {
+impl TableReader<'_> {
     fn inventory(&mut self, returned: mlua::Value) -> Result<(), Mistake> {
         let mistake = |why: &str| near("return")(format!("{why}, as in `{EXAMPLE}`"));
         let table = returned.as_table().ok_or_else(|| mistake("an inventory must return a table of groups"))?;

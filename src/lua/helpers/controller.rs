@@ -51,7 +51,7 @@ fn glob_match(_: &Lua, (pattern, path): (String, Value)) -> Result<bool> {
 }
 
 fn output(lua: &Lua, command: mlua::Value) -> Result<(Value, i32, Value)> {
-    let call = Call::parse(lua, command, "controller.output")?;
+    let call = ProgramCall::parse(lua, command, "controller.output")?;
     let captured = call.run(lua)?;
     // A program that was handed a secret may print it.
     let wrap = |bytes| if call.has_secret { Value::Secret(Secret::derived(bytes)) } else { Value::Text(bytes) };
@@ -62,13 +62,13 @@ fn trim_newlines(bytes: &Bytes) -> Bytes {
     bytes.slice(..bytes.iter().rposition(|byte| !matches!(byte, b'\n' | b'\r')).map_or(0, |last| last + 1))
 }
 
-pub struct Call {
+pub struct ProgramCall {
     program: Program,
     check: bool,
     has_secret: bool,
 }
 
-impl Call {
+impl ProgramCall {
     /// From a line for `sh`, or from a table of words and options.
     pub fn parse(lua: &Lua, command: mlua::Value, function: &str) -> Result<Self> {
         let (words, options) = match command {

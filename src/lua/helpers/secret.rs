@@ -4,7 +4,7 @@ use std::os::unix::ffi::OsStringExt;
 
 use mlua::{Error, Lua, Result, Table};
 
-use super::controller::{Call, read};
+use super::controller::{ProgramCall, read};
 use super::{check_options, define, plain_text};
 use crate::lua::stack::is_called_by_user;
 use crate::lua::state;
@@ -15,7 +15,7 @@ pub fn build(lua: &Lua) -> Result<Table> {
     define(lua, &table, "env", from_environment)?;
     define(lua, &table, "file", from_file)?;
     define(lua, &table, "command", |lua, command| {
-        let call = Call::parse(lua, command, "secret.command")?;
+        let call = ProgramCall::parse(lua, command, "secret.command")?;
         state::controller(lua)?.stand_in_secret().map_or_else(|| call.secret(lua), Ok)
     })?;
     define(lua, &table, "is", |_, value: mlua::Value| Ok(value.as_userdata().is_some_and(|data| data.is::<Secret>())))?;

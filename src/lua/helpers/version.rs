@@ -13,12 +13,12 @@ pub struct Version {
     text: String,
     epoch: u128,
     numbers: Vec<u128>,
-    suffix: Vec<Part>,
+    suffix: Vec<VersionPart>,
 }
 
 /// In ascending order.
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
-enum Part {
+enum VersionPart {
     Tilde,
     BeforeRelease(usize),
     End,
@@ -51,20 +51,20 @@ impl Version {
     }
 }
 
-fn parts(suffix: &str) -> Vec<Part> {
+fn parts(suffix: &str) -> Vec<VersionPart> {
     let alike = |a: &u8, b: &u8| {
         (a.is_ascii_digit() && b.is_ascii_digit()) || (a.is_ascii_alphabetic() && b.is_ascii_alphabetic())
     };
     let parts = suffix.as_bytes().chunk_by(alike).filter_map(|chunk| {
         let chunk = String::from_utf8_lossy(chunk).to_lowercase();
         match (chunk.parse(), BEFORE_RELEASE.iter().position(|word| *word == chunk)) {
-            (Ok(number), _) => Some(Part::Number(number)),
-            (_, Some(rank)) => Some(Part::BeforeRelease(rank)),
-            _ if chunk == "~" => Some(Part::Tilde),
-            _ => chunk.starts_with(|first: char| first.is_ascii_alphanumeric()).then_some(Part::Word(chunk)),
+            (Ok(number), _) => Some(VersionPart::Number(number)),
+            (_, Some(rank)) => Some(VersionPart::BeforeRelease(rank)),
+            _ if chunk == "~" => Some(VersionPart::Tilde),
+            _ => chunk.starts_with(|first: char| first.is_ascii_alphanumeric()).then_some(VersionPart::Word(chunk)),
         }
     });
-    parts.chain([Part::End]).collect()
+    parts.chain([VersionPart::End]).collect()
 }
 
 impl FromLua for Version {

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use mlua::{FromLuaMulti, IntoLuaMulti, Variadic};
 
 use super::globals::Use;
-use super::tokens::{Item, Kind, Token, items};
+use super::tokens::{ListItem, Token, TokenKind, items};
 use super::{ANY_GLOBAL, Checker};
 use crate::lua::errors::at_line;
 use crate::lua::helpers::find_module;
@@ -62,11 +62,11 @@ impl Checker<'_> {
     /// The one argument of a call, if that is literal text.
     pub(super) fn literal_text(&self, text: &str, used: &Use) -> Option<String> {
         let name = match used.after {
-            [name, ..] if name.kind == Kind::Text => name,
-            [open, name, close, ..] if (open.text, name.kind, close.text) == ("(", Kind::Text, ")") => name,
+            [name, ..] if name.kind == TokenKind::Text => name,
+            [open, name, close, ..] if (open.text, name.kind, close.text) == ("(", TokenKind::Text, ")") => name,
             _ => return None,
         };
-        self.literal(text, &Item { key: None, value: std::slice::from_ref(name) })?.to_string().ok()
+        self.literal(text, &ListItem { key: None, value: std::slice::from_ref(name) })?.to_string().ok()
     }
 
     fn check_operation(&mut self, source: &Source, text: &str, operation: &str, after: &[Token]) {
@@ -84,7 +84,7 @@ impl Checker<'_> {
         }
     }
 
-    fn check_argument(&mut self, file: &str, text: &str, operation: &str, item: &Item) {
+    fn check_argument(&mut self, file: &str, text: &str, operation: &str, item: &ListItem) {
         let Some(key) = item.key else { return };
         let (source, value) = (Source { file: file.into(), line: key.line }, self.literal(text, item));
         let path = value.as_ref().and_then(|value| Some(value.as_string()?.to_string_lossy()));
@@ -97,7 +97,9 @@ impl Checker<'_> {
     fn check_fact(&mut self, source: &Source, text: &str, fact: &str, after: &[Token]) {
         let items = match after.first() {
             Some(open) if open.text == "(" => items(after).0,
-            Some(word) if word.kind == Kind::Text => vec![Item { key: None, value: std::slice::from_ref(word) }],
+            Some(word) if word.kind == TokenKind::Text => {
+                vec![ListItem { key: None, value: std::slice::from_ref(word) }]
+            }
             _ => return,
         };
         if let Some(args) = items.iter().map(|item| self.literal(text, item)).collect::<Option<Variadic<_>>>() {
@@ -133,7 +135,7 @@ impl Checker<'_> {
         if self.probes_files { self.found.warnings.push(message) } else { self.error(message) }
     }
 
-    fn literal(&self, text: &str, item: &Item) -> Option<mlua::Value> {
+    fn literal(&self, text: &str, item: &ListItem) -> Option<mlua::Value> {
         self.script.lua.load(format!("return {}", text.get(item.literal()?)?)).eval().ok()
     }
 
@@ -145,7 +147,7 @@ impl Checker<'_> {
 }
 
 /// The entries of the table in `name { ... }`, `name({ ... })` or `name({ ... }, ...)`.
-fn table_argument<'a>(after: &'a [Token<'a>]) -> Option<Vec<Item<'a>>> {
+fn table_argument<'a>(after: &'a [Token<'a>]) -> Option<Vec<ListItem<'a>>> {
     match after {
         [open, ..] if open.text == "{" => Some(items(after).0),
         [open, table, ..] if (open.text, table.text) == ("(", "{") => {
@@ -157,11 +159,11 @@ fn table_argument<'a>(after: &'a [Token<'a>]) -> Option<Vec<Item<'a>>> {
 }
 
 /// The entries of the table that a block takes, at any place among its arguments.
-fn block_options<'a>(after: &'a [Token<'a>]) -> Vec<Item<'a>> {
+fn block_options<'a>(after: &'a [Token<'a>]) -> Vec<ListItem<'a>> {
     match after.first().map(|open| open.text) {
         Some("{") => items(after).0,
         Some("(") => {
-            let is_table = |item: &Item| item.value.first().is_some_and(|open| open.text == "{");
+            let is_table = |item: &ListItem| item.value.first().is_some_and(|open| open.text == "{");
             items(after).0.into_iter().find(is_table).map(|table| items(table.value).0).unwrap_or_default()
         }
         _ => Vec::new(),
@@ -171,8 +173,8 @@ fn block_options<'a>(after: &'a [Token<'a>]) -> Vec<Item<'a>> {
 /// A call whose first argument plainly is no host and no inventory.
 fn is_call_without_self(after: &[Token]) -> bool {
     match after {
-        [open, first, ..] if open.text == "(" => first.kind == Kind::Text || matches!(first.text, ")" | "facts"),
-        [first, ..] => first.kind == Kind::Text,
+        [open, first, ..] if open.text == "(" => first.kind == TokenKind::Text || matches!(first.text, ")" | "facts"),
+        [first, ..] => first.kind == TokenKind::Text,
         [] => false,
     }
 }

@@ -1,6 +1,6 @@
 //! Which globals a file reads and assigns. Where Lua's scoping is subtle, a name counts as local.
 
-use super::tokens::{Kind, Token};
+use super::tokens::{Token, TokenKind};
 
 /// A global with the fields that follow it, such as `files.put` or `host:get`.
 pub struct Use<'a> {
@@ -12,23 +12,23 @@ pub struct Use<'a> {
 }
 
 #[derive(Default)]
-struct Scope<'a> {
+struct LexicalScope<'a> {
     opener: &'a str,
     locals: Vec<&'a str>,
 }
 
 struct Walk<'a> {
     tokens: &'a [Token<'a>],
-    scopes: Vec<Scope<'a>>,
+    scopes: Vec<LexicalScope<'a>>,
 }
 
 pub fn uses<'a>(tokens: &'a [Token<'a>]) -> Vec<Use<'a>> {
-    let mut walk = Walk { tokens, scopes: vec![Scope::default()] };
+    let mut walk = Walk { tokens, scopes: vec![LexicalScope::default()] };
     let mut uses = Vec::new();
     for (index, token) in tokens.iter().enumerate() {
         match token.kind {
-            Kind::Fixed => walk.structure(index, token.text),
-            Kind::Name if walk.is_global(index, token.text) => uses.push(walk.use_at(index, token)),
+            TokenKind::Fixed => walk.structure(index, token.text),
+            TokenKind::Name if walk.is_global(index, token.text) => uses.push(walk.use_at(index, token)),
             _ => {}
         }
     }
@@ -45,7 +45,7 @@ impl<'a> Walk<'a> {
     }
 
     fn open(&mut self, opener: &'a str, locals: Vec<&'a str>) {
-        self.scopes.push(Scope { opener, locals });
+        self.scopes.push(LexicalScope { opener, locals });
     }
 
     fn declare(&mut self, names: Vec<&'a str>) {
@@ -84,7 +84,7 @@ impl<'a> Walk<'a> {
     /// `a, b <const>, c`, with the attributes.
     fn names(&self, mut index: usize) -> Vec<&'a str> {
         let mut names = Vec::new();
-        while let Some(name) = self.tokens.get(index).filter(|token| token.kind == Kind::Name) {
+        while let Some(name) = self.tokens.get(index).filter(|token| token.kind == TokenKind::Name) {
             names.push(name.text);
             if self.text(index + 1) == "<" {
                 names.push(self.text(index + 2));

@@ -7,7 +7,7 @@ use crate::lua::lexer::{code_only, is_name};
 const LONG_SYMBOLS: [&str; 7] = ["...", "..", "::", "==", "~=", "<=", ">="];
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Kind {
+pub enum TokenKind {
     Name,
     Number,
     Text,
@@ -17,7 +17,7 @@ pub enum Kind {
 
 #[derive(Debug)]
 pub struct Token<'a> {
-    pub kind: Kind,
+    pub kind: TokenKind,
     pub text: &'a str,
     pub line: u32,
     pub span: Range<usize>,
@@ -37,36 +37,36 @@ pub fn tokens(source: &str) -> Vec<Token<'_>> {
     tokens
 }
 
-fn next(code: &str) -> (Option<Kind>, usize) {
+fn next(code: &str) -> (Option<TokenKind>, usize) {
     let run = |allowed: fn(u8) -> bool| code.bytes().take_while(|byte| allowed(*byte)).count();
     match code.chars().next().unwrap_or(' ') {
-        '"' => (Some(Kind::Text), code[1..].find('"').map_or(code.len(), |end| end + 2)),
-        '0'..='9' => (Some(Kind::Number), run(|byte| byte.is_ascii_alphanumeric() || byte == b'.')),
+        '"' => (Some(TokenKind::Text), code[1..].find('"').map_or(code.len(), |end| end + 2)),
+        '0'..='9' => (Some(TokenKind::Number), run(|byte| byte.is_ascii_alphanumeric() || byte == b'.')),
         'a'..='z' | 'A'..='Z' | '_' => {
             let length = run(|byte| byte.is_ascii_alphanumeric() || byte == b'_');
-            (Some(if is_name(&code[..length]) { Kind::Name } else { Kind::Fixed }), length)
+            (Some(if is_name(&code[..length]) { TokenKind::Name } else { TokenKind::Fixed }), length)
         }
         space if space.is_whitespace() => (None, space.len_utf8()),
         other => {
             let long = LONG_SYMBOLS.iter().find(|symbol| code.starts_with(*symbol));
-            (Some(Kind::Fixed), long.map_or(other.len_utf8(), |symbol| symbol.len()))
+            (Some(TokenKind::Fixed), long.map_or(other.len_utf8(), |symbol| symbol.len()))
         }
     }
 }
 
 /// An entry of a table or of a call's arguments.
-pub struct Item<'a> {
+pub struct ListItem<'a> {
     pub key: Option<&'a Token<'a>>,
     pub value: &'a [Token<'a>],
 }
 
-impl Item<'_> {
+impl ListItem<'_> {
     /// Where its value is, if evaluating that needs no variable and calls nothing.
     pub fn literal(&self) -> Option<Range<usize>> {
         let is_literal = |(index, token): (usize, &Token)| match token.kind {
-            Kind::Number | Kind::Text => true,
-            Kind::Name => self.value.get(index + 1).is_some_and(|next| next.text == "="),
-            Kind::Fixed => ["true", "false", "{", "}", ",", "=", "-"].contains(&token.text),
+            TokenKind::Number | TokenKind::Text => true,
+            TokenKind::Name => self.value.get(index + 1).is_some_and(|next| next.text == "="),
+            TokenKind::Fixed => ["true", "false", "{", "}", ",", "=", "-"].contains(&token.text),
         };
         let span = self.value.first()?.span.start..self.value.last()?.span.end;
         self.value.iter().enumerate().all(is_literal).then_some(span)
@@ -74,7 +74,7 @@ impl Item<'_> {
 }
 
 /// What lies between the bracket that `tokens` starts with and its partner, and the tokens after that.
-pub fn items<'a>(tokens: &'a [Token<'a>]) -> (Vec<Item<'a>>, &'a [Token<'a>]) {
+pub fn items<'a>(tokens: &'a [Token<'a>]) -> (Vec<ListItem<'a>>, &'a [Token<'a>]) {
     let (mut items, mut depth, mut start) = (Vec::new(), 0, 1);
     for (index, token) in tokens.iter().enumerate() {
         match token.text {
@@ -85,8 +85,8 @@ pub fn items<'a>(tokens: &'a [Token<'a>]) -> (Vec<Item<'a>>, &'a [Token<'a>]) {
         if depth == 0 || (depth == 1 && matches!(token.text, "," | ";")) {
             match tokens.get(start..index).unwrap_or_default() {
                 [] => {}
-                [key, equals, value @ ..] if equals.text == "=" => items.push(Item { key: Some(key), value }),
-                value => items.push(Item { key: None, value }),
+                [key, equals, value @ ..] if equals.text == "=" => items.push(ListItem { key: Some(key), value }),
+                value => items.push(ListItem { key: None, value }),
             }
             start = index + 1;
         }

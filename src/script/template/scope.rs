@@ -96,7 +96,7 @@ impl Object for Root {
             (Some(value), _) => Some(wrap(value, &names.rendering)),
             (_, "host") => Some(names.host(&names.scope.host)),
             (_, "inventory") => Some(Jinja::from_object(InventoryView(names.clone()))),
-            (_, "facts") => Some(Jinja::from_object(Fact::default())),
+            (_, "facts") => Some(Jinja::from_object(FactPath::default())),
             _ => names.rendering.missed(name, data, &["host", "inventory", "facts"]),
         }
     }
@@ -134,7 +134,7 @@ impl Object for HostView {
             }
             "get" => {
                 let (fact,): (&Jinja,) = from_args(args)?;
-                let fact = fact.downcast_object_ref::<Fact>().filter(|fact| fact.path.len() == 2);
+                let fact = fact.downcast_object_ref::<FactPath>().filter(|fact| fact.path.len() == 2);
                 let fact = fact.ok_or_else(|| invalid("`get` takes a fact, as in `host.get(facts.server.os())`"))?;
                 refuse_secrets(&fact.args, &names.rendering)?;
                 Ok(names.read(FactRead { host: host.name.clone(), fact: fact.path.join("."), args: fact.args.clone() }))
@@ -201,19 +201,19 @@ impl Object for InventoryView {
 
 /// `facts`, `facts.server` or `facts.server.os()`. The engine knows which exist.
 #[derive(Debug, Default)]
-struct Fact {
+struct FactPath {
     path: Vec<String>,
     args: Vec<Value>,
 }
 
-impl Fact {
+impl FactPath {
     fn below(&self, name: &str, args: Vec<Value>) -> Option<Jinja> {
         (self.path.len() < 2)
             .then(|| Jinja::from_object(Self { path: [&self.path[..], &[name.to_owned()]].concat(), args }))
     }
 }
 
-impl Object for Fact {
+impl Object for FactPath {
     fn repr(self: &Arc<Self>) -> ObjectRepr {
         ObjectRepr::Plain
     }
