@@ -159,7 +159,7 @@ pub struct CommandFailure {
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Change {
-    pub action: Action,
+    pub action: ChangeKind,
     pub target: String,
     /// Nil, a plain value such as a version, or a map of the attributes that differ.
     pub before: Value,
@@ -174,7 +174,7 @@ pub struct Change {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
-pub enum Action {
+pub enum ChangeKind {
     Create,
     Update,
     Replace,

@@ -35,11 +35,11 @@ pub fn run(args: ExecArgs) -> Result<u8, String> {
         Ok(launch) => launch,
         Err(stop) => return not_launched(stop),
     };
-    let outputs = launch.block_on(launch.fleet.each(|_, mut machine| {
+    let outputs = launch.block_on(launch.fleet.each(|_, mut session| {
         let body = body.clone();
         async move {
-            let output = run_command(&mut machine, body).await;
-            machine.close().await;
+            let output = run_command(&mut session, body).await;
+            session.close().await;
             output
         }
     }));

@@ -47,14 +47,14 @@ pub fn run(args: FactArgs) -> Result<u8, String> {
     let name = args.name.strip_prefix("facts.").unwrap_or(&args.name);
     let fact: Fact =
         script.call("fact_from_words", (name, args.args)).map_err(|error| script.describe(&error, None))?;
-    let read = launch.block_on(launch.fleet.each(|run, mut machine| {
+    let read = launch.block_on(launch.fleet.each(|run, mut session| {
         let fact = fact.clone();
         async move {
             let value = tokio::select! {
-                value = read_fact(&run, &mut machine, fact) => value,
+                value = read_fact(&run, &mut session, fact) => value,
                 () = run.stopped() => Err(Stop::Interrupted),
             };
-            machine.close().await;
+            session.close().await;
             value
         }
     }));

@@ -7,7 +7,7 @@ use bytes::Bytes;
 use mlua::{Function, Table};
 
 use super::context::{Options, exit_codes, plain_bytes, seconds};
-use super::facts::Gap;
+use super::facts::NoValue;
 use crate::event::CommandFailure;
 use crate::shell::{self, Body, Output, quote};
 use crate::value::{Map, Value, redact};
@@ -99,16 +99,16 @@ impl Spec {
     }
 
     /// Its own input, or else `given`.
-    pub fn input(&self, given: &Value) -> Result<Option<Bytes>, Gap> {
+    pub fn input(&self, given: &Value) -> Result<Option<Bytes>, NoValue> {
         let stdin = if self.stdin.is_nil() { given } else { &self.stdin };
         stdin
             .to_content()
             .map(|content| content.bytes())
             .transpose()
-            .map_err(|error| Gap::Unreadable(error.to_string()))
+            .map_err(|error| NoValue::Unreadable(error.to_string()))
     }
 
-    pub fn under(&self, options: &Options) -> Result<shell::Command, Gap> {
+    pub fn under(&self, options: &Options) -> Result<shell::Command, NoValue> {
         let codes = options.success_codes.as_ref().or(self.success_codes.as_ref());
         let mut command = shell::Command::new(self.body.clone());
         command.env = self.variables().chain(options.context.env.iter().cloned()).collect();

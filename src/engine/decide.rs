@@ -2,9 +2,9 @@
 
 use mlua::{FromLua, Table};
 
-use super::facts::{Gap, View};
+use super::facts::{NoValue, View};
 use super::task::Task;
-use super::work::{Observation, Work, listed};
+use super::work::{ChangeSet, Observation, listed};
 use crate::lua::timed;
 use crate::script::api::{Fact, Step};
 use crate::value::Value;
@@ -16,11 +16,11 @@ pub enum Verdict {
     /// With the reason.
     Right(String),
     Steps(Vec<Step>),
-    Act(Box<Work>),
+    Act(Box<ChangeSet>),
 }
 
 pub struct Decision {
-    pub verdict: Result<Verdict, Gap>,
+    pub verdict: Result<Verdict, NoValue>,
     /// The `seen` that `plan` was given, if observing succeeded.
     pub seen: Option<Table>,
     pub read: Vec<(Fact, Value)>,
@@ -39,7 +39,7 @@ pub fn decide(view: &mut View, task: &Task, step: &Step) -> Decision {
 }
 
 /// Gives the facts by key, and their values by the same keys.
-fn observe(view: &mut View, step: &Step, read: &mut Vec<(Fact, Value)>) -> Result<(Table, Table), Gap> {
+fn observe(view: &mut View, step: &Step, read: &mut Vec<(Fact, Value)>) -> Result<(Table, Table), NoValue> {
     let lua = &view.script.lua;
     let (all_facts, seen) = (lua.create_table()?, lua.create_table()?);
     let Some(observe) = step.function("observe")? else { return Ok((all_facts, seen)) };
@@ -61,7 +61,7 @@ fn observe(view: &mut View, step: &Step, read: &mut Vec<(Fact, Value)>) -> Resul
     Err(mlua::Error::runtime("`observe` keeps naming new facts").into())
 }
 
-fn plan(view: &mut View, task: &Task, step: &Step, seen: &Table, observed: &Observation) -> Result<Verdict, Gap> {
+fn plan(view: &mut View, task: &Task, step: &Step, seen: &Table, observed: &Observation) -> Result<Verdict, NoValue> {
     let args = match (&step.lasting, step.function("exists")?) {
         (Some(lasting), Some(exists)) if exists.call((&step.args, seen))? => lasting,
         _ => &step.args,
@@ -80,6 +80,6 @@ fn plan(view: &mut View, task: &Task, step: &Step, seen: &Table, observed: &Obse
         let steps = tables.into_iter().map(|step| Step::from_lua(mlua::Value::Table(step), &view.script.lua));
         Ok(Verdict::Steps(steps.collect::<mlua::Result<_>>()?))
     } else {
-        Ok(Verdict::Act(Box::new(Work::new(view, task, tables, observed)?)))
+        Ok(Verdict::Act(Box::new(ChangeSet::new(view, task, tables, observed)?)))
     }
 }

@@ -9,9 +9,9 @@ use tokio::sync::{Mutex, Semaphore};
 
 use super::Stop;
 use super::context::Options;
-use super::forecast::Forecast;
-use super::machine::Machine;
-use super::site::Site;
+use super::observer::Observer;
+use super::planned_state::PlannedState;
+use super::session::HostSession;
 use super::task::{Place, Task};
 use crate::event::{HostName, Operation};
 use crate::script::api::{Fact, Reading, Script, Selector};
@@ -21,7 +21,7 @@ use crate::value::Value;
 const MOST_READ_AHEAD: usize = 10;
 
 /// A second connection to a host, shared by all that work on it from afar, one at a time.
-pub type SharedMachine = Arc<Mutex<Machine>>;
+pub type SharedSession = Arc<Mutex<HostSession>>;
 
 #[derive(Clone)]
 pub struct Stage {
@@ -60,7 +60,7 @@ pub struct Awaited {
 }
 
 /// What the host that ran a `_run_once` operation tells the rest.
-pub struct Shared {
+pub struct RunOnceResult {
     pub host: HostName,
     pub started: Instant,
     pub ended: Instant,
@@ -71,10 +71,10 @@ pub struct Shared {
 
 pub trait Peers: Sync {
     /// The machines that an `_on` names.
-    fn machines(&self, target: &str) -> Result<Vec<SharedMachine>, String>;
+    fn sessions(&self, target: &str) -> Result<Vec<SharedSession>, String>;
 
     /// After work on one of those, closes its connection if too many are open.
-    fn release<'a>(&'a self, machine: &'a mut Machine) -> BoxFuture<'a, ()>;
+    fn release<'a>(&'a self, session: &'a mut HostSession) -> BoxFuture<'a, ()>;
 
     /// The index of the first stage that this host joins, if it came with a reloaded inventory.
     fn joins_at(&self) -> Option<usize>;
@@ -84,22 +84,22 @@ pub trait Peers: Sync {
     fn takes_part(&self, stage: &Stage) -> Result<Result<bool, String>, String>;
 
     /// Waits until the hosts are through with what is above, and this host's batch is due.
-    fn enter_stage<'a>(&'a self, stage: Stage, machine: &'a mut Machine) -> BoxFuture<'a, Result<bool, Stop>>;
+    fn enter_stage<'a>(&'a self, stage: Stage, session: &'a mut HostSession) -> BoxFuture<'a, Result<bool, Stop>>;
 
     /// After a stage that reloads the inventory, waits until that is done.
-    fn leave_stage<'a>(&'a self, machine: &'a mut Machine) -> BoxFuture<'a, Result<(), Stop>>;
+    fn leave_stage<'a>(&'a self, session: &'a mut HostSession) -> BoxFuture<'a, Result<(), Stop>>;
 
     /// For a host that has come to the end of its script: lets the others go on, and waits for their end.
-    fn outlast<'a>(&'a self, machine: &'a mut Machine) -> BoxFuture<'a, ()>;
+    fn outlast<'a>(&'a self, session: &'a mut HostSession) -> BoxFuture<'a, ()>;
 
     /// For a line that orders or joins the work of all hosts. Refuses it in a shard.
     fn need_whole_fleet(&self, source: &str) -> Result<(), Stop>;
 
     /// An earlier host's result, or `None` if this host is to run the operation and `share` it.
     /// A success from before `since` does not count.
-    fn run_once(&self, place: Place, since: Option<Instant>) -> BoxFuture<'_, Option<Arc<Shared>>>;
+    fn run_once(&self, place: Place, since: Option<Instant>) -> BoxFuture<'_, Option<Arc<RunOnceResult>>>;
 
-    fn share(&self, place: Place, shared: Shared);
+    fn share(&self, place: Place, shared: RunOnceResult);
 }
 
 /// The values, or why a host that answered could not give them.
@@ -132,30 +132,30 @@ async fn read_from_afar(
     turns: Option<&Semaphore>,
 ) -> Result<Answered, Stop> {
     let (mut values, placed) = (Ok(Vec::new()), |stop: Stop| stop.elsewhere(&reading.host).at(&reading.source));
-    for shared in peers.machines(&reading.host).map_err(Stop::Failed)? {
-        let mut machine = shared.lock().await;
+    for shared in peers.sessions(&reading.host).map_err(Stop::Failed)? {
+        let mut session = shared.lock().await;
         let _turn = OptionFuture::from(turns.map(Semaphore::acquire)).await;
-        let context = Options::new(&Value::Nil, &machine.host.data).context;
-        let mut site = Site { script, machine: &mut machine };
-        let read = site.read(&Forecast::default(), &context, &reading.facts).await;
-        let read = read.map(|(read, _)| read.map_err(|gap| placed(site.explain(gap, &reading.source))));
-        peers.release(&mut machine).await;
+        let context = Options::new(&Value::Nil, &session.host.data).context;
+        let mut observer = Observer { script, session: &mut session };
+        let read = observer.read(&PlannedState::default(), &context, &reading.facts).await;
+        let read = read.map(|(read, _)| read.map_err(|no_value| placed(observer.explain(no_value, &reading.source))));
+        peers.release(&mut session).await;
         values = read.map_err(placed)?;
     }
     Ok(values.map(Value::list))
 }
 
 pub async fn refresh_other(peers: &dyn Peers, script: &Script, reading: &Reading<Selector>) -> Result<(), Stop> {
-    for shared in peers.machines(&reading.host).map_err(Stop::Failed)? {
-        let mut machine = shared.lock().await;
-        let context = Options::new(&Value::Nil, &machine.host.data).context;
-        let refreshed = Site { script, machine: &mut machine }.refresh(&context, &reading.facts).await;
+    for shared in peers.sessions(&reading.host).map_err(Stop::Failed)? {
+        let mut session = shared.lock().await;
+        let context = Options::new(&Value::Nil, &session.host.data).context;
+        let refreshed = Observer { script, session: &mut session }.refresh(&context, &reading.facts).await;
         refreshed.map_err(|stop| stop.elsewhere(&reading.host).at(&reading.source))?;
     }
     Ok(())
 }
 
-impl Shared {
+impl RunOnceResult {
     /// The record of a host that did not run the operation itself.
     pub fn as_seen_by(&self, task: &Task) -> Operation {
         let Operation { status, error, ignored, failure, .. } = self.record.clone();

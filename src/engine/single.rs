@@ -3,28 +3,28 @@
 use std::sync::Arc;
 
 use super::context::Options;
-use super::forecast::Forecast;
-use super::machine::Machine;
-use super::site::Site;
+use super::observer::Observer;
+use super::planned_state::PlannedState;
+use super::session::HostSession;
 use super::{Run, Stop};
 use crate::script::api::{Fact, Script, Setting};
 use crate::shell::{Body, Command, HostState, Output, Reply, Request};
 use crate::value::Value;
 
-pub async fn read_fact(run: &Arc<Run>, machine: &mut Machine, fact: Fact) -> Result<Value, Stop> {
-    let script = Script::new(&run.project, &Setting::quiet(machine.host.clone())).map_err(Stop::Script)?;
-    let context = Options::new(&Value::Nil, &machine.host.data).context;
-    machine.state = Some(HostState::default());
-    let mut site = Site { script: &script, machine };
-    let (values, _) = site.read(&Forecast::default(), &context, &[fact]).await?;
-    Ok(values.map_err(|gap| site.explain(gap, ""))?.pop().unwrap_or_default())
+pub async fn read_fact(run: &Arc<Run>, session: &mut HostSession, fact: Fact) -> Result<Value, Stop> {
+    let script = Script::new(&run.project, &Setting::quiet(session.host.clone())).map_err(Stop::Script)?;
+    let context = Options::new(&Value::Nil, &session.host.data).context;
+    session.state = Some(HostState::default());
+    let mut observer = Observer { script: &script, session };
+    let (values, _) = observer.read(&PlannedState::default(), &context, &[fact]).await?;
+    Ok(values.map_err(|no_value| observer.explain(no_value, ""))?.pop().unwrap_or_default())
 }
 
-pub async fn run_command(machine: &mut Machine, body: Body) -> Result<Output, Stop> {
-    let options = Options::new(&Value::Nil, &machine.host.data);
+pub async fn run_command(session: &mut HostSession, body: Body) -> Result<Output, Stop> {
+    let options = Options::new(&Value::Nil, &session.host.data);
     let (env, chdir) = (options.context.env.clone(), options.context.chdir.clone());
     let command = Command { env, chdir, timeout: options.context.timeout, ..Command::new(body) };
-    match machine.exchange(vec![(machine.identity.clone(), Request::Run(command))]).await.pop().transpose()? {
+    match session.exchange(vec![(session.identity.clone(), Request::Run(command))]).await.pop().transpose()? {
         Some(Reply::Output(output) | Reply::Refused(output)) => Ok(output),
         _ => Err(Stop::Failed("the host did not run the command".to_owned())),
     }

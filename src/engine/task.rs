@@ -10,7 +10,7 @@ use mlua::Table;
 
 use super::Run;
 use super::context::Options;
-use super::forecast::Origin;
+use super::planned_state::Origin;
 use crate::event::{HostName, Operation, Status};
 use crate::inventory::Host;
 use crate::script::api::{Call, Request, Step};

@@ -6,8 +6,8 @@ use std::sync::Arc;
 use tokio::sync::{mpsc, oneshot};
 use tokio::task::JoinSet;
 
-use super::crew::{Crew, Signal};
-use super::seat::Seat;
+use super::handle::HostHandle;
+use super::pass::{PassState, Signal};
 use super::stage::Rollout;
 use super::{Fleet, Member, Plan, Reviewer};
 use crate::engine::{Awaited, Stage, Stop, execute_host};
@@ -19,7 +19,7 @@ type Turn = oneshot::Sender<Result<bool, Stop>>;
 
 struct Execution<'a> {
     fleet: &'a Fleet,
-    crew: Arc<Crew>,
+    pass: Arc<PassState>,
     reviewer: Reviewer,
     signals: mpsc::UnboundedReceiver<Signal>,
     hosts: JoinSet<()>,
@@ -39,7 +39,7 @@ impl Fleet {
         let (sender, signals) = mpsc::unbounded_channel();
         let mut execution = Execution {
             fleet: self,
-            crew: Crew::new(self, Some(sender)),
+            pass: PassState::new(self, Some(sender)),
             reviewer,
             signals,
             hosts: JoinSet::new(),
@@ -54,9 +54,9 @@ impl Fleet {
         };
         execution.start(members).await;
         execution.run_stages().await;
-        execution.crew.all_ended.send_replace(true);
+        execution.pass.all_ended.send_replace(true);
         while execution.hosts.join_next().await.is_some() {}
-        execution.crew.close().await;
+        execution.pass.close().await;
     }
 }
 
@@ -65,7 +65,7 @@ impl Execution<'_> {
         let sink = &self.fleet.run.sink;
         sink(Event::PassStarted {
             pass: Pass::Run,
-            hosts: members.iter().map(|member| member.machine.host.name.clone()).collect(),
+            hosts: members.iter().map(|member| member.session.host.name.clone()).collect(),
         });
         // A host that is right now may not be once another has acted on it, or before its stage.
         let reloads = |member: &Member| member.joins_at.is_some();
@@ -75,29 +75,29 @@ impl Execution<'_> {
         for mut member in members {
             self.awaited.append(&mut member.plan.awaited);
             if !(member.plan.has_work() || together && member.plan.alive) {
-                member.machine.close().await;
+                member.session.close().await;
                 self.report_idle(&member);
                 continue;
             }
-            let seat = Seat::take(&self.crew, member.machine.host.clone(), member.joins_at).await;
-            self.names.push(member.machine.host.name.clone());
+            let handle = HostHandle::take(&self.pass, member.session.host.clone(), member.joins_at).await;
+            self.names.push(member.session.host.name.clone());
             self.alive += 1;
             let run = self.fleet.run.clone();
             while self.hosts.try_join_next().is_some() {}
             self.hosts.spawn(async move {
-                let Member { mut machine, plan, parked, .. } = member;
+                let Member { mut session, plan, parked, .. } = member;
                 drop(parked);
-                let outcome = Box::pin(execute_host(&run, &mut machine, &seat, &plan)).await;
+                let outcome = Box::pin(execute_host(&run, &mut session, &handle, &plan)).await;
                 let failed = outcome.status != HostStatus::Ok;
-                (run.sink)(Event::HostFinished { host: machine.host.name.clone(), outcome });
-                seat.finish(failed);
+                (run.sink)(Event::HostFinished { host: session.host.name.clone(), outcome });
+                handle.finish(failed);
             });
         }
     }
 
     /// For a host with nothing to do, the plan's look is the run's.
     fn report_idle(&self, member: &Member) {
-        let (sink, host) = (&self.fleet.run.sink, &member.machine.host.name);
+        let (sink, host) = (&self.fleet.run.sink, &member.session.host.name);
         for (_, planned) in &member.plan.operations {
             let status = match planned.status {
                 Status::NoChange if member.plan.alive => Status::Skipped,
@@ -116,11 +116,11 @@ impl Execution<'_> {
     async fn until(&mut self, done: impl Fn(&Self) -> bool) {
         while !done(self) {
             match self.signals.recv().await {
-                Some(Signal::Arrived(seat, stage, turn)) => drop(self.waiting.insert(seat, (stage, turn))),
-                Some(Signal::Left(seat)) => _ = self.inside.remove(&seat),
-                Some(Signal::Finished { seat, failed }) => {
+                Some(Signal::Arrived(handle, stage, turn)) => drop(self.waiting.insert(handle, (stage, turn))),
+                Some(Signal::Left(handle)) => _ = self.inside.remove(&handle),
+                Some(Signal::Finished { handle, failed }) => {
                     self.alive -= 1;
-                    self.failed_inside += usize::from(self.inside.remove(&seat) && failed);
+                    self.failed_inside += usize::from(self.inside.remove(&handle) && failed);
                 }
                 None => return,
             }
@@ -137,7 +137,7 @@ impl Execution<'_> {
             }
             let Some((_, (stage, _))) = self.waiting.first_key_value() else { return };
             let stage = stage.clone();
-            self.crew.expire_facts().await;
+            self.pass.expire_facts().await;
             self.roll_out(&stage).await;
             let mut trouble = None;
             if stage.reloads() && self.halted.is_none() && self.alive > 0 {
@@ -146,15 +146,15 @@ impl Execution<'_> {
                     Err(stop) => trouble = Some(after(&stage.source, stop)),
                 }
             }
-            self.crew.stages_done.send_replace((number + 1, trouble));
+            self.pass.stages_done.send_replace((number + 1, trouble));
         }
     }
 
     /// Lets the waiting hosts into the stage, batch by batch.
     async fn roll_out(&mut self, stage: &Stage) {
-        let checked = Rollout::parse(stage).and_then(|rollout| Ok((self.crew.stage_hosts(&rollout.hosts)?, rollout)));
+        let checked = Rollout::parse(stage).and_then(|rollout| Ok((self.pass.stage_hosts(&rollout.hosts)?, rollout)));
         let mut queue = Vec::new();
-        for (seat, (declared, turn)) in std::mem::take(&mut self.waiting) {
+        for (handle, (declared, turn)) in std::mem::take(&mut self.waiting) {
             let answer = match (&self.halted, &checked) {
                 (Some(stop), _) => Err(stop.clone()),
                 (_, Err(why)) => Err(Stop::Script(format!("{}: {why}", stage.source))),
@@ -162,8 +162,8 @@ impl Execution<'_> {
                     "{}: other hosts are at the stage \"{}\"; all must declare the same",
                     declared.source, stage.name
                 ))),
-                (_, Ok((hosts, _))) if hosts.contains(&self.names[seat]) => {
-                    queue.push((seat, turn));
+                (_, Ok((hosts, _))) if hosts.contains(&self.names[handle]) => {
+                    queue.push((handle, turn));
                     continue;
                 }
                 _ => Ok(false),
@@ -180,11 +180,11 @@ impl Execution<'_> {
             }
             self.halted = self.halted.take().or(self.fleet.run.check_stop().err());
             if self.halted.is_none() {
-                let hosts = batch.iter().map(|(seat, _)| self.names[*seat].clone()).collect();
+                let hosts = batch.iter().map(|(handle, _)| self.names[*handle].clone()).collect();
                 (self.fleet.run.sink)(Event::StageStarted { name: stage.name.clone(), hosts });
             }
-            for (seat, turn) in batch {
-                self.inside.extend(self.halted.is_none().then_some(seat));
+            for (handle, turn) in batch {
+                self.inside.extend(self.halted.is_none().then_some(handle));
                 let _ = turn.send(self.halted.clone().map_or(Ok(true), Err));
             }
             self.until(|execution| execution.inside.is_empty()).await;
@@ -205,8 +205,8 @@ impl Execution<'_> {
         run.project.controller.forget_outputs();
         let (inventory, selected) = tokio::task::block_in_place(|| loader.load()).map_err(Stop::Script)?;
         run.project.replace_inventory(inventory);
-        self.crew.forget_stage_hosts();
-        self.crew.check_awaited(self.awaited.iter().filter(|awaited| awaited.reload == number))?;
+        self.pass.forget_stage_hosts();
+        self.pass.check_awaited(self.awaited.iter().filter(|awaited| awaited.reload == number))?;
         Ok(selected.into_iter().filter(|host| self.known.insert(host.name.clone())).collect())
     }
 

@@ -1,9 +1,9 @@
 //! Many hosts: parallelism, stages and delegation.
 
-mod crew;
 mod execution;
+mod handle;
+mod pass;
 mod planning;
-mod seat;
 mod slots;
 mod stage;
 mod undo;
@@ -12,7 +12,7 @@ use std::sync::Arc;
 
 use tokio::task::JoinSet;
 
-use crate::engine::{HostPlan, Machine, Run};
+use crate::engine::{HostPlan, HostSession, Run};
 use crate::inventory::{Host, Loader};
 use slots::Slots;
 
@@ -28,7 +28,7 @@ pub struct Fleet {
 
 /// A host between its plan and its execution.
 pub struct Member {
-    machine: Machine,
+    session: HostSession,
     plan: HostPlan,
     joins_at: Option<usize>,
     /// Its share of the open files, while its connection is idle.
@@ -55,7 +55,7 @@ impl Fleet {
     }
 
     /// Does one thing on every host. In inventory order; `None` where it was interrupted first.
-    pub async fn each<T, F>(&self, work: impl Fn(Arc<Run>, Machine) -> F) -> Vec<(Arc<Host>, Option<T>)>
+    pub async fn each<T, F>(&self, work: impl Fn(Arc<Run>, HostSession) -> F) -> Vec<(Arc<Host>, Option<T>)>
     where
         T: Send + 'static,
         F: Future<Output = T> + Send + 'static,
@@ -66,7 +66,7 @@ impl Fleet {
             if self.run.check_stop().is_err() {
                 break;
             }
-            let work = work(self.run.clone(), Machine::new(&self.run, host.clone()));
+            let work = work(self.run.clone(), HostSession::new(&self.run, host.clone()));
             tasks.spawn(async move {
                 let _slot = slot;
                 (index, work.await)

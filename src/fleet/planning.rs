@@ -5,10 +5,10 @@ use std::time::{Duration, Instant};
 
 use tokio::task::{JoinError, JoinSet};
 
-use super::crew::Crew;
-use super::seat::Seat;
+use super::handle::HostHandle;
+use super::pass::PassState;
 use super::{Fleet, Member, Plan, stage};
-use crate::engine::{HostPlan, Machine, Stop, plan_host};
+use crate::engine::{HostPlan, HostSession, Stop, plan_host};
 use crate::event::{Event, Pass};
 use crate::inventory::Host;
 
@@ -22,7 +22,7 @@ impl Fleet {
         let members = self.plan_hosts(&self.hosts, None, executes).await?;
         // With nothing to execute there is no reload, so the inventory is already all that it will be.
         if members.iter().all(|member| member.plan.whole && !member.plan.has_work()) {
-            Crew::new(self, None).check_awaited(members.iter().flat_map(|member| &member.plan.awaited))?;
+            PassState::new(self, None).check_awaited(members.iter().flat_map(|member| &member.plan.awaited))?;
         }
         Ok(Plan(members))
     }
@@ -37,16 +37,16 @@ impl Fleet {
             pass: Pass::Plan,
             hosts: hosts.iter().map(|host| host.name.clone()).collect(),
         });
-        let crew = Crew::new(self, None);
+        let pass = PassState::new(self, None);
         // Only reads are under way, so the first error or an interruption simply drops the rest.
         let planned = tokio::select! {
-            planned = plan_all(&crew, hosts, joins_at, executes) => planned,
+            planned = plan_all(&pass, hosts, joins_at, executes) => planned,
             () = self.run.stopped() => Err(Stop::Interrupted),
         };
-        crew.close().await;
+        pass.close().await;
         let members = planned?;
         let declared =
-            members.iter().map(|member| (&*member.machine.host.name, member.plan.stages.as_slice(), member.plan.whole));
+            members.iter().map(|member| (&*member.session.host.name, member.plan.stages.as_slice(), member.plan.whole));
         let longest = declared.clone().rev().max_by_key(|(_, stages, _)| stages.len());
         let difference =
             longest.and_then(|longest| declared.filter_map(|other| stage::difference(longest, other)).next());
@@ -55,7 +55,7 @@ impl Fleet {
 }
 
 async fn plan_all(
-    crew: &Arc<Crew>,
+    pass: &Arc<PassState>,
     hosts: &[Arc<Host>],
     joins_at: Option<usize>,
     executes: bool,
@@ -64,11 +64,11 @@ async fn plan_all(
     let finished =
         |joined: Result<_, JoinError>| joined.map_err(|error| Stop::Script(format!("internal error: {error}")))?;
     for host in hosts {
-        let seat = Seat::take(crew, host.clone(), joins_at).await;
+        let handle = HostHandle::take(pass, host.clone(), joins_at).await;
         while let Some(joined) = tasks.try_join_next() {
             enlist(&mut members, finished(joined)?);
         }
-        tasks.spawn(plan_one(crew.clone(), seat, Machine::new(&crew.run, host.clone()), joins_at, executes));
+        tasks.spawn(plan_one(pass.clone(), handle, HostSession::new(&pass.run, host.clone()), joins_at, executes));
     }
     while let Some(joined) = tasks.join_next().await {
         enlist(&mut members, finished(joined)?);
@@ -81,23 +81,23 @@ async fn plan_all(
 fn enlist(members: &mut Vec<(usize, Member)>, (number, mut member): (usize, Member)) {
     if let Some((_, last)) = members.last() {
         member.plan.share_records(&last.plan);
-        member.machine.share_history(&last.machine);
+        member.session.share_history(&last.session);
     }
     members.push((number, member));
 }
 
 async fn plan_one(
-    crew: Arc<Crew>,
-    seat: Seat,
-    mut machine: Machine,
+    pass: Arc<PassState>,
+    handle: HostHandle,
+    mut session: HostSession,
     joins_at: Option<usize>,
     executes: bool,
 ) -> Result<(usize, Member), Stop> {
-    let (run, host) = (&crew.run, machine.host.name.clone());
+    let (run, host) = (&pass.run, session.host.name.clone());
     (run.sink)(Event::Activity { host: host.clone(), text: "planning".to_owned() });
     let deadline = Instant::now() + LONGEST_BOOT;
     let plan: HostPlan = loop {
-        match Box::pin(plan_host(run, &mut machine, &seat)).await {
+        match Box::pin(plan_host(run, &mut session, &handle)).await {
             Ok(plan) if plan.may_come_up && joins_at.is_some() && Instant::now() < deadline => {
                 (run.sink)(Event::Activity { host: host.clone(), text: "waiting for SSH".to_owned() });
                 run.pause(BOOT_INTERVAL).await?;
@@ -114,11 +114,11 @@ async fn plan_one(
     }
     (run.sink)(Event::HostFinished { host, outcome: plan.outcome.clone() });
     let parked = match executes && (plan.has_work() || plan.involves_others) {
-        true => crew.slots.park(&mut machine).await,
+        true => pass.slots.park(&mut session).await,
         false => {
-            machine.close().await;
+            session.close().await;
             None
         }
     };
-    Ok((seat.number, Member { machine, plan, joins_at, parked }))
+    Ok((handle.number, Member { session, plan, joins_at, parked }))
 }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use rustix::process::{Resource, getrlimit};
 use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 
-use crate::engine::Machine;
+use crate::engine::HostSession;
 
 /// Two shells with three pipes each, which is what a connector other than the built-in SSH needs.
 const FILES_PER_HOST: usize = 6;
@@ -38,10 +38,10 @@ impl Slots {
     }
 
     /// Leaves the connection open if there is room for it.
-    pub async fn park(&self, machine: &mut Machine) -> Option<Parked> {
-        let parked = self.idle.clone().try_acquire_owned().ok().filter(|_| machine.session.is_open());
+    pub async fn park(&self, session: &mut HostSession) -> Option<Parked> {
+        let parked = self.idle.clone().try_acquire_owned().ok().filter(|_| session.shell.is_open());
         if parked.is_none() {
-            machine.close().await;
+            session.close().await;
         }
         parked
     }

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use super::clean::sanitize;
 use super::model::{HostReport, host_label};
 use super::page::{Look, Page, Span, Tone};
-use crate::event::{Action, Change, CommandFailure, EVERY_TIME, HostStatus, Operation, Status};
+use crate::event::{Change, ChangeKind, CommandFailure, EVERY_TIME, HostStatus, Operation, Status};
 use crate::text::count;
 use crate::value::Value;
 
@@ -109,22 +109,22 @@ fn details(page: &mut Page, indent: usize, record: &Operation, detail: Detail) {
     }
 }
 
-pub fn action_name(action: Action) -> &'static str {
+pub fn action_name(action: ChangeKind) -> &'static str {
     action_label(action).1
 }
 
-fn action_label(action: Action) -> Span<'static> {
+fn action_label(action: ChangeKind) -> Span<'static> {
     match action {
-        Action::Create => (Tone::Good, "create"),
-        Action::Update => (Tone::Changed, "update"),
-        Action::Replace => (Tone::Bad, "replace"),
-        Action::Delete => (Tone::Bad, "delete"),
-        Action::Run => (Tone::Unsure, "run"),
+        ChangeKind::Create => (Tone::Good, "create"),
+        ChangeKind::Update => (Tone::Changed, "update"),
+        ChangeKind::Replace => (Tone::Bad, "replace"),
+        ChangeKind::Delete => (Tone::Bad, "delete"),
+        ChangeKind::Run => (Tone::Unsure, "run"),
     }
 }
 
 fn change(page: &mut Page, indent: usize, change: &Change, is_named_above: bool, detail: Detail) {
-    if change.action == Action::Run && change.target.trim().contains('\n') {
+    if change.action == ChangeKind::Run && change.target.trim().contains('\n') {
         page.line(indent, &[action_label(change.action)]);
         let most = if detail == Detail::Diffs { MOST_DIFF_LINES } else { MOST_COMMAND_LINES };
         return first_lines(page, indent + 2, ["| "; 2], change.target.trim_matches('\n'), most);
@@ -137,7 +137,7 @@ fn change(page: &mut Page, indent: usize, change: &Change, is_named_above: bool,
     let joined = format!(": {}", differences.join(", "));
     spans.extend((!differences.is_empty()).then_some((Tone::Plain, joined.as_str())));
     if differences.is_empty() || page.fits(indent, &spans) {
-        let says_nothing = spans.len() == 1 && matches!(change.action, Action::Update | Action::Run);
+        let says_nothing = spans.len() == 1 && matches!(change.action, ChangeKind::Update | ChangeKind::Run);
         if !says_nothing {
             page.line(indent, &spans);
         }
@@ -177,11 +177,11 @@ fn differences(change: &Change) -> Vec<String> {
     described.collect()
 }
 
-fn transition(action: Action, before: &Value, after: &Value) -> Option<String> {
+fn transition(action: ChangeKind, before: &Value, after: &Value) -> Option<String> {
     match action {
         _ if before.is_nil() && after.is_nil() => None,
-        Action::Create | Action::Run if before.is_nil() => Some(brief(after)),
-        Action::Delete if after.is_nil() => Some(brief(before)),
+        ChangeKind::Create | ChangeKind::Run if before.is_nil() => Some(brief(after)),
+        ChangeKind::Delete if after.is_nil() => Some(brief(before)),
         _ => Some(format!("{} -> {}", brief(before), brief(after))),
     }
 }

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 
 use super::digests::Digester;
-use crate::event::{Action, Change, Operation, Status};
+use crate::event::{Change, ChangeKind, Operation, Status};
 use crate::report::HostReport;
 use crate::value::{Value, quotes_secret, redact};
 
@@ -36,7 +36,7 @@ pub struct Step {
 #[derive(Debug, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct StepChange {
-    pub action: Action,
+    pub action: ChangeKind,
     pub target: String,
     pub before: String,
     pub after: String,

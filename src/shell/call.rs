@@ -15,7 +15,7 @@ pub const CONFLICT: i32 = 75;
 pub const NOT_RUN: i32 = 76;
 
 #[derive(Clone, Default)]
-pub struct Call {
+pub struct ShellCall {
     modules: Vec<Module>,
     text: Vec<u8>,
     /// A last argument, read only as it is sent so that many files take little memory.
@@ -30,7 +30,7 @@ pub struct Call {
     pub takes_input: bool,
 }
 
-impl Call {
+impl ShellCall {
     pub fn new(module: Module, function: &str) -> Self {
         Self { modules: vec![module], text: function.into(), ..Self::default() }
     }

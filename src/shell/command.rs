@@ -5,26 +5,26 @@ use std::path::Path;
 use std::time::Duration;
 
 use super::answer::{Answer, LARGEST_OUTPUT};
-use super::call::{Call, NOT_RUN, printf_format};
+use super::call::{NOT_RUN, ShellCall, printf_format};
 use super::library::Module;
 use super::{Command, Error, Output, Reply, quote};
 
-pub fn read_call(script: &[u8], is_users: bool, timeout: Option<Duration>) -> Call {
+pub fn read_call(script: &[u8], is_users: bool, timeout: Option<Duration>) -> ShellCall {
     if is_users {
         // The text sets variables that may be secrets, so it travels as input, which no process list shows.
         let (setup, text) = ("export LC_ALL=C", r#"_text=$(cat) && eval "$_text""#);
-        Call::new(Module::Run, "_run").arg(setup).arg(text).arg(printf_format(script)).arg(seconds(timeout))
+        ShellCall::new(Module::Run, "_run").arg(setup).arg(text).arg(printf_format(script)).arg(seconds(timeout))
     } else {
-        Call::new(Module::Core, "_read").arg(script)
+        ShellCall::new(Module::Core, "_read").arg(script)
     }
 }
 
-pub fn run_call(command: &Command) -> Call {
-    judged(with_command(Call::new(Module::Run, "_run"), command), command)
+pub fn run_call(command: &Command) -> ShellCall {
+    judged(with_command(ShellCall::new(Module::Run, "_run"), command), command)
 }
 
 /// Adds the arguments that `_supervise` takes.
-pub fn with_command(call: Call, command: &Command) -> Call {
+pub fn with_command(call: ShellCall, command: &Command) -> ShellCall {
     let mut setup = Vec::new();
     if let Some(folder) = &command.chdir {
         let (home, folder): (&[u8], _) = match folder.strip_prefix("~") {
@@ -54,7 +54,7 @@ fn seconds(limit: Option<Duration>) -> String {
 }
 
 /// Makes `call`, which runs `command`, a change that fails unless its exit code is a success.
-pub fn judged(call: Call, command: &Command) -> Call {
+pub fn judged(call: ShellCall, command: &Command) -> ShellCall {
     let codes: Vec<_> = command.success_codes.iter().map(i32::to_string).collect();
     call.syntax(" && _succeeded").arg(codes.join(",")).change()
 }

@@ -3,7 +3,7 @@
 use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
 
-use super::call::{Call, nonce, short_hash};
+use super::call::{ShellCall, nonce, short_hash};
 use super::inspect::normal;
 use super::journal::{self, After};
 use super::library::Module;
@@ -28,7 +28,7 @@ pub fn is_huge(content: &Content) -> bool {
     content.size() > 8 << 20
 }
 
-pub fn call(action: &FileAction) -> Call {
+pub fn call(action: &FileAction) -> ShellCall {
     let entry = |path: &Path, after| {
         if action.can_be_undone { journal::entry(path, after, &action.handlers) } else { String::new() }
     };
@@ -82,7 +82,7 @@ pub fn call(action: &FileAction) -> Call {
     }
 }
 
-pub fn reversal_call(path: &Path, reversal: &Reversal) -> Call {
+pub fn reversal_call(path: &Path, reversal: &Reversal) -> ShellCall {
     match reversal {
         Reversal::Restore { backup, sha256, attributes, replaces } => {
             let call = with_expectations(begin("_write", path, "", ""), *sha256, Some(*replaces), attributes);
@@ -98,11 +98,11 @@ pub fn reversal_call(path: &Path, reversal: &Reversal) -> Call {
     }
 }
 
-fn begin(function: &str, path: &Path, suffix: &str, entry: &str) -> Call {
+fn begin(function: &str, path: &Path, suffix: &str, entry: &str) -> ShellCall {
     let path = normal(path);
-    let name = turn_name(&path);
+    let name = write_lock_name(&path);
     let is_doomed = function == "_remove" && path.file_name().is_none();
-    Call::new(Module::Files, "_file")
+    ShellCall::new(Module::Files, "_file")
         .arg(function)
         .path(&path)
         .args([&name, &nonce(), suffix, entry])
@@ -111,11 +111,11 @@ fn begin(function: &str, path: &Path, suffix: &str, entry: &str) -> Call {
 }
 
 /// What all writers of `path` call their turn.
-pub fn turn_name(path: &Path) -> String {
+pub fn write_lock_name(path: &Path) -> String {
     short_hash(path.file_name().unwrap_or_default().as_bytes())
 }
 
-fn with_expectations(call: Call, new: Digest, old: Option<Digest>, attributes: &Attributes) -> Call {
+fn with_expectations(call: ShellCall, new: Digest, old: Option<Digest>, attributes: &Attributes) -> ShellCall {
     let old = old.map(|digest| digest.to_string()).unwrap_or_default();
     call.needing(Module::Write).args([new.to_string(), old]).args(words(attributes))
 }

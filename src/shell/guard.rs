@@ -8,12 +8,12 @@ use tokio::task::JoinHandle;
 use tokio::time::{Instant, sleep, timeout, timeout_at};
 
 use super::answer::Answer;
-use super::call::{CONFLICT, Call, nonce};
+use super::call::{CONFLICT, ShellCall, nonce};
 use super::inspect::normal;
 use super::library::Module;
 use super::link::{Link, hang_up, lost};
 use super::process::{Shell, aborted};
-use super::{Command, Error, FileActionKind, Identity, Request, Session, command, files};
+use super::{Command, Error, FileActionKind, Identity, Request, ShellSession, command, files};
 use crate::connect::Target;
 
 /// A reload is only a signal, and a login that beat it would confirm the old settings.
@@ -51,7 +51,7 @@ struct Login {
 }
 
 impl Login {
-    async fn ask(mut link: Link, identity: &Identity, call: &Call) -> Result<(Self, Answer), Error> {
+    async fn ask(mut link: Link, identity: &Identity, call: &ShellCall) -> Result<(Self, Answer), Error> {
         link.connect().await?;
         let mut shell = link.start(identity).await?;
         match shell.ask(call).await {
@@ -69,7 +69,7 @@ impl Login {
     async fn beat_until(mut self, mut stop: oneshot::Receiver<()>, within: Duration) -> Option<Self> {
         loop {
             let stopped = timeout(within / 4, &mut stop).await;
-            timeout(within, self.shell.ask(&Call::new(Module::Guard, "_beat"))).await.ok()?.ok()?;
+            timeout(within, self.shell.ask(&ShellCall::new(Module::Guard, "_beat"))).await.ok()?.ok()?;
             if stopped.is_ok() {
                 return Some(self);
             }
@@ -78,12 +78,12 @@ impl Login {
 }
 
 impl Guard {
-    fn call(&self, function: &str) -> Call {
-        Call::new(Module::Guard, function).arg(&self.name)
+    fn call(&self, function: &str) -> ShellCall {
+        ShellCall::new(Module::Guard, function).arg(&self.name)
     }
 
     /// What must succeed before `request` starts, and as whom.
-    pub fn precautions(&mut self, request: &Request) -> Vec<(Identity, Call)> {
+    pub fn precautions(&mut self, request: &Request) -> Vec<(Identity, ShellCall)> {
         let calls = match request {
             Request::Run(_) => vec![self.call("_still_guarded")],
             Request::File(action) => match &action.kind {
@@ -96,14 +96,14 @@ impl Guard {
         calls.into_iter().map(|call| (self.terms.identity.clone(), call.change())).collect()
     }
 
-    fn snapshot(&mut self, path: &Path, depth: &str) -> Call {
+    fn snapshot(&mut self, path: &Path, depth: &str) -> ShellCall {
         self.snapshots += 1;
         let path = normal(path);
-        self.call("_snapshot").arg(self.snapshots.to_string()).arg(depth).path(&path).arg(files::turn_name(&path))
+        self.call("_snapshot").arg(self.snapshots.to_string()).arg(depth).path(&path).arg(files::write_lock_name(&path))
     }
 }
 
-impl Session {
+impl ShellSession {
     /// Nothing reaches the host until the block changes something.
     pub fn begin_guard(&mut self, terms: GuardTerms) {
         self.guard = Some(Guard { terms, name: nonce(), snapshots: 0, heartbeat: None });
@@ -124,7 +124,7 @@ impl Session {
             guard.terms.identity = changer.clone();
         }
         let within = guard.terms.within;
-        let watchdog = Call::new(Module::Watchdog, "_watch_over").arg(within.as_secs().to_string());
+        let watchdog = ShellCall::new(Module::Watchdog, "_watch_over").arg(within.as_secs().to_string());
         let watchdog = command::with_command(watchdog, &guard.terms.revert);
         let arm = guard.call("_arm").arg(watchdog.standalone()).refused(watchdog.problem());
         let (login, answer) = Login::ask(self.pool.link.another(None), &guard.terms.identity, &arm).await?;

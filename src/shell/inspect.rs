@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 use memchr::memmem;
 
 use super::answer::{Answer, Part};
-use super::call::Call;
+use super::call::ShellCall;
 use super::library::Module;
 use super::{Detail, Error, Kind, Node, PathQuery, Reply};
 use crate::value::Digest;
@@ -21,8 +21,8 @@ const MANY_HASHES: usize = 1000;
 type Found = Result<Option<Node>, String>;
 type Nodes = HashMap<PathBuf, Node>;
 
-pub fn call(queries: &[PathQuery]) -> Call {
-    let mut call = Call::new(Module::Inspect, ":");
+pub fn call(queries: &[PathQuery]) -> ShellCall {
+    let mut call = ShellCall::new(Module::Inspect, ":");
     for batch in batches(queries) {
         let count = |detail| batch.iter().filter(|(wanted, _)| *wanted == detail).count().to_string();
         call = call.syntax("; _inspect").arg(count(Detail::Stat)).arg(count(Detail::Hash));

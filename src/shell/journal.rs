@@ -7,7 +7,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use serde::{Deserialize, Serialize};
 
 use super::answer::Answer;
-use super::call::Call;
+use super::call::ShellCall;
 use super::inspect::{normal, path_of};
 use super::library::Module;
 use super::state::{damaged, decode, encode};
@@ -133,8 +133,8 @@ pub(super) fn entry(path: &Path, after: After, handlers: &[String]) -> String {
     format!("{} {}", NUMBER.fetch_add(1, Ordering::Relaxed), encode(intent))
 }
 
-fn note_call(notes: impl IntoIterator<Item = Note>) -> Call {
-    Call::new(Module::Journal, "_note").args(notes.into_iter().map(|note| format!("note {}", encode(note))))
+fn note_call(notes: impl IntoIterator<Item = Note>) -> ShellCall {
+    ShellCall::new(Module::Journal, "_note").args(notes.into_iter().map(|note| format!("note {}", encode(note))))
 }
 
 /// What a session still has to tell the journal. Only a run that changes files has one.
@@ -156,12 +156,12 @@ impl Notes {
         }
     }
 
-    pub fn take_commands(&mut self) -> Option<Call> {
+    pub fn take_commands(&mut self) -> Option<ShellCall> {
         (self.has_journal && !self.commands.is_empty()).then(|| note_call(self.commands.drain(..).map(Note::Command)))
     }
 
     /// Once for each guest.
-    pub fn introduce(&mut self, guest: &Identity) -> Option<Call> {
+    pub fn introduce(&mut self, guest: &Identity) -> Option<ShellCall> {
         (!self.guests.contains(guest)).then(|| {
             self.guests.push(guest.clone());
             note_call([Note::Guest(guest.clone())]).change()
@@ -176,12 +176,12 @@ impl Notes {
 
 impl Journal {
     /// For the last run, until that is known.
-    pub(super) fn read_call(&self) -> Call {
-        Call::new(Module::Journal, "_read_journal").arg(&self.run)
+    pub(super) fn read_call(&self) -> ShellCall {
+        ShellCall::new(Module::Journal, "_read_journal").arg(&self.run)
     }
 
-    pub(super) fn undone_call(&self, numbers: Vec<u64>) -> Call {
-        Call::new(Module::Journal, "_amend").arg(&self.run).arg(format!("note {}", encode(Note::Undone(numbers))))
+    pub(super) fn undone_call(&self, numbers: Vec<u64>) -> ShellCall {
+        ShellCall::new(Module::Journal, "_amend").arg(&self.run).arg(format!("note {}", encode(Note::Undone(numbers))))
     }
 
     pub(super) fn add(&mut self, identity: &Identity, answer: &Answer) -> Result<(), Error> {

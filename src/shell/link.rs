@@ -10,7 +10,7 @@ use tokio::sync::Mutex;
 use tokio::time::timeout;
 
 use super::answer::Break;
-use super::call::Call;
+use super::call::ShellCall;
 use super::library::Module;
 use super::privilege::{self, SudoFailure};
 use super::process::Shell;
@@ -159,13 +159,13 @@ impl Link {
         let stop = async {
             let mut helper = self.start(identity).await.ok()?;
             // The busy shell may have said who it is, or started a command, in the meantime.
-            helper.ask(&Call::new(Module::Run, ":")).await.ok()?;
+            helper.ask(&ShellCall::new(Module::Run, ":")).await.ok()?;
             shell.catch_up();
             let pid = shell.pid?;
-            helper.ask(&Call::new(Module::Run, "kill").arg(pid.to_string()).syntax("; _nap")).await.ok()?;
+            helper.ask(&ShellCall::new(Module::Run, "kill").arg(pid.to_string()).syntax("; _nap")).await.ok()?;
             shell.catch_up();
             let group = shell.streams.running.filter(|group| *group > 1)?;
-            helper.ask(&Call::new(Module::Run, "_stop").arg(group.to_string())).await.ok()
+            helper.ask(&ShellCall::new(Module::Run, "_stop").arg(group.to_string())).await.ok()
         };
         let _ = timeout(LONGEST_STOP, stop).await;
     }

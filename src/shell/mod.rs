@@ -30,5 +30,5 @@ pub use identity::{Account, Identity};
 pub use path::{Attributes, Detail, FileAction, FileActionKind, Kind, Node, PathQuery, Reversal};
 pub use quote::quote;
 pub use request::{Body, Command, Error, HostState, Job, JobState, Output, Reply, Request};
-pub use session::Session;
+pub use session::ShellSession;
 pub use state::StatePlace;

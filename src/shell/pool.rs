@@ -6,10 +6,10 @@ use futures_util::future::join_all;
 use tokio::sync::watch;
 
 use super::answer::{Answer, Break};
-use super::call::Call;
+use super::call::ShellCall;
 use super::link::{Link, hang_up, lost};
 use super::process::{Shell, aborted};
-use super::schedule::{Lane, MOST_SHELLS, Role, Step};
+use super::schedule::{Lane, MOST_SHELLS, ReplyUse, ScheduledCall};
 use super::{Account, Error, Identity, transfer};
 use crate::connect::Connection;
 
@@ -21,14 +21,14 @@ pub struct Pool {
     pub broke_in_job: bool,
     shells: HashMap<Identity, Shell>,
     /// The shell that holds the lock. It is idle, so it ends as soon as its connection does.
-    keeper: Option<Shell>,
+    lock_shell: Option<Shell>,
     /// An earlier login, open for the keeper's sake.
-    keepers_connection: Option<Connection>,
+    lock_connection: Option<Connection>,
 }
 
 /// What became of one shell's share of a wave.
 #[derive(Default)]
-struct Talk {
+struct ShellReplies {
     shell: Option<Shell>,
     answers: Vec<Answer>,
     /// For the calls that have no answer.
@@ -44,19 +44,19 @@ impl Pool {
             accounts: HashMap::new(),
             broke_in_job: false,
             shells: HashMap::new(),
-            keeper: None,
-            keepers_connection: None,
+            lock_shell: None,
+            lock_connection: None,
         }
     }
 
     pub fn holds_lock(&mut self) -> bool {
-        self.keeper.take_if(|keeper| keeper.streams.has_closed());
-        self.keeper.is_some()
+        self.lock_shell.take_if(|lock_shell| lock_shell.streams.has_closed());
+        self.lock_shell.is_some()
     }
 
     /// Lets go of a connection that died while it was idle. Nothing was sent, so nothing is lost.
     pub async fn drop_dead(&mut self) {
-        let is_unwatched = self.shells.is_empty() && !(self.holds_lock() && self.keepers_connection.is_none());
+        let is_unwatched = self.shells.is_empty() && !(self.holds_lock() && self.lock_connection.is_none());
         if is_unwatched || self.shells.values_mut().any(|shell| shell.streams.has_closed()) {
             self.log_out().await;
         }
@@ -67,9 +67,9 @@ impl Pool {
         self.shells.clear();
         let mut connection = self.link.connection.take();
         if !self.holds_lock() {
-            hang_up(self.keepers_connection.take()).await;
-        } else if self.keepers_connection.is_none() {
-            self.keepers_connection = connection.take();
+            hang_up(self.lock_connection.take()).await;
+        } else if self.lock_connection.is_none() {
+            self.lock_connection = connection.take();
         }
         hang_up(connection).await;
     }
@@ -84,14 +84,17 @@ impl Pool {
 
     /// Waits for the lock's release, so that a run which starts at once finds it free.
     pub async fn close(&mut self) {
-        if let Some(keeper) = self.keeper.take() {
-            keeper.finish().await;
+        if let Some(lock_shell) = self.lock_shell.take() {
+            lock_shell.finish().await;
         }
         self.log_out().await;
     }
 
     /// One round trip, and a result for each step.
-    pub async fn send<'a>(&mut self, wave: &[Vec<&'a Step>]) -> Vec<(&'a Step, Result<Answer, Error>)> {
+    pub async fn send<'a>(
+        &mut self,
+        wave: &[Vec<&'a ScheduledCall>],
+    ) -> Vec<(&'a ScheduledCall, Result<Answer, Error>)> {
         self.broke_in_job = false;
         let connected = tokio::select! {
             biased;
@@ -107,51 +110,56 @@ impl Pool {
         if self.shells.len() + wave.len() > MOST_SHELLS {
             self.shells.clear();
         }
-        let talks = wave.iter().zip(shells).map(|(batch, shell)| talk(&self.link, &self.abort, batch, shell));
+        let talks = wave.iter().zip(shells).map(|(batch, shell)| send_batch(&self.link, &self.abort, batch, shell));
         let (mut results, mut is_lost) = (Vec::new(), false);
-        for (batch, talk) in wave.iter().zip(join_all(talks).await) {
-            is_lost |= matches!(talk.error, Some(Error::Lost(_) | Error::Unreachable(_)));
-            self.broke_in_job |= talk.broke_in_job;
-            if let Some(shell) = talk.shell {
-                self.put_shell(batch[0], shell, talk.answers.first()).await;
+        for (batch, send_batch) in wave.iter().zip(join_all(talks).await) {
+            is_lost |= matches!(send_batch.error, Some(Error::Lost(_) | Error::Unreachable(_)));
+            self.broke_in_job |= send_batch.broke_in_job;
+            if let Some(shell) = send_batch.shell {
+                self.put_shell(batch[0], shell, send_batch.answers.first()).await;
             }
-            let unanswered = std::iter::repeat_with(|| Err(talk.error.clone().unwrap_or_else(lost)));
-            results.extend(batch.iter().copied().zip(talk.answers.into_iter().map(Ok).chain(unanswered)));
+            let unanswered = std::iter::repeat_with(|| Err(send_batch.error.clone().unwrap_or_else(lost)));
+            results.extend(batch.iter().copied().zip(send_batch.answers.into_iter().map(Ok).chain(unanswered)));
         }
         if is_lost {
-            self.keeper = None;
+            self.lock_shell = None;
             self.log_out().await;
         }
         results
     }
 
-    pub async fn ask(&mut self, identity: Identity, call: Call) -> Result<Answer, Error> {
+    pub async fn ask(&mut self, identity: Identity, call: ShellCall) -> Result<Answer, Error> {
         self.drop_dead().await;
-        let step = Step { slot: 0, identity, lane: Lane::Shell, call, role: Role::Answer };
+        let step = ScheduledCall { slot: 0, identity, lane: Lane::Shell, call, role: ReplyUse::Answer };
         self.send(&[vec![&step]]).await.pop().map_or_else(|| Err(lost()), |(_, result)| result)
     }
 
-    fn take_shell(&mut self, step: &Step) -> Option<Shell> {
+    fn take_shell(&mut self, step: &ScheduledCall) -> Option<Shell> {
         matches!(step.lane, Lane::Shell | Lane::Download(_)).then(|| self.shells.remove(&step.identity)).flatten()
     }
 
-    async fn put_shell(&mut self, step: &Step, shell: Shell, answer: Option<&Answer>) {
+    async fn put_shell(&mut self, step: &ScheduledCall, shell: Shell, answer: Option<&Answer>) {
         if let Some(account) = &shell.account {
             self.accounts.insert(step.identity.clone(), account.clone());
         }
         match step.lane {
             Lane::Shell | Lane::Download(_) => drop(self.shells.insert(step.identity.clone(), shell)),
-            Lane::Keeper if answer.is_some_and(|answer| answer.status() == 0) => {
-                self.keeper = Some(shell);
-                hang_up(self.keepers_connection.take()).await;
+            Lane::LockShell if answer.is_some_and(|answer| answer.status() == 0) => {
+                self.lock_shell = Some(shell);
+                hang_up(self.lock_connection.take()).await;
             }
             // sshd counts a channel until it has closed.
-            Lane::Keeper | Lane::Upload(_) => shell.finish().await,
+            Lane::LockShell | Lane::Upload(_) => shell.finish().await,
         }
     }
 }
 
-async fn talk(link: &Link, abort: &watch::Receiver<bool>, batch: &[&Step], shell: Option<Shell>) -> Talk {
+async fn send_batch(
+    link: &Link,
+    abort: &watch::Receiver<bool>,
+    batch: &[&ScheduledCall],
+    shell: Option<Shell>,
+) -> ShellReplies {
     let identity = &batch[0].identity;
     let started = match shell {
         Some(shell) => Ok(shell),
@@ -162,23 +170,28 @@ async fn talk(link: &Link, abort: &watch::Receiver<bool>, batch: &[&Step], shell
     };
     let mut shell = match started {
         Ok(shell) => shell,
-        Err(error) => return Talk { error: Some(error), ..Talk::default() },
+        Err(error) => return ShellReplies { error: Some(error), ..ShellReplies::default() },
     };
     let mut answers = Vec::new();
     let ended = tokio::select! {
         biased;
-        ended = converse(link, &mut shell, batch, &mut answers) => ended,
+        ended = exchange_calls(link, &mut shell, batch, &mut answers) => ended,
         () = aborted(abort) => Err(Break::Aborted),
     };
-    let Err(why) = ended else { return Talk { shell: Some(shell), answers, ..Talk::default() } };
+    let Err(why) = ended else { return ShellReplies { shell: Some(shell), answers, ..ShellReplies::default() } };
     if matches!(why, Break::Aborted | Break::Flooded | Break::Silent(_)) {
         link.stop(identity, &mut shell).await;
     }
     let broke_in_job = shell.streams.is_in_job;
-    Talk { shell: None, answers, broke_in_job, error: Some(link.diagnose(identity, shell, why).await) }
+    ShellReplies { shell: None, answers, broke_in_job, error: Some(link.diagnose(identity, shell, why).await) }
 }
 
-async fn converse(link: &Link, shell: &mut Shell, batch: &[&Step], answers: &mut Vec<Answer>) -> Result<(), Break> {
+async fn exchange_calls(
+    link: &Link,
+    shell: &mut Shell,
+    batch: &[&ScheduledCall],
+    answers: &mut Vec<Answer>,
+) -> Result<(), Break> {
     let first = batch[0];
     match &first.lane {
         Lane::Upload(content) => {
@@ -186,8 +199,8 @@ async fn converse(link: &Link, shell: &mut Shell, batch: &[&Step], answers: &mut
             answers.push(transfer::upload(shell, &first.call, content).await?);
         }
         Lane::Download(to) => answers.push(transfer::download(shell, &first.call, to).await?),
-        Lane::Shell | Lane::Keeper => {
-            shell.converse(&batch.iter().map(|step| &step.call).collect::<Vec<_>>(), answers).await?;
+        Lane::Shell | Lane::LockShell => {
+            shell.exchange_calls(&batch.iter().map(|step| &step.call).collect::<Vec<_>>(), answers).await?;
         }
     }
     Ok(())

@@ -9,7 +9,7 @@ use tokio::io::{AsyncWrite, AsyncWriteExt};
 
 use super::Account;
 use super::answer::{Answer, Break, LONGEST_SILENCE, Stream, Streams};
-use super::call::{Call, nonce};
+use super::call::{ShellCall, nonce};
 use super::identity::parse_greeting;
 use super::library::{Loaded, Module};
 use crate::connect::Channel;
@@ -62,25 +62,25 @@ impl Shell {
     pub fn prepare(&mut self, setup: &[u8]) {
         let nonce = nonce();
         self.unsent.extend(setup);
-        Call::new(Module::Core, "_greet").write(&nonce, &mut self.loaded, &mut self.unsent);
+        ShellCall::new(Module::Core, "_greet").write(&nonce, &mut self.loaded, &mut self.unsent);
         self.greeting = Some(nonce);
     }
 
     /// Sends every call while reading the answers, since writing first would deadlock. What was
     /// answered before a break stays in `answers`.
-    pub async fn converse(&mut self, calls: &[&Call], answers: &mut Vec<Answer>) -> Result<(), Break> {
+    pub async fn exchange_calls(&mut self, calls: &[&ShellCall], answers: &mut Vec<Answer>) -> Result<(), Break> {
         let nonces: Vec<_> = calls.iter().map(|_| nonce()).collect();
         self.send_and_read(calls, &nonces, Some(answers)).await
     }
 
-    pub async fn ask(&mut self, call: &Call) -> Result<Answer, Break> {
+    pub async fn ask(&mut self, call: &ShellCall) -> Result<Answer, Break> {
         let mut answers = Vec::new();
-        self.converse(&[call], &mut answers).await?;
+        self.exchange_calls(&[call], &mut answers).await?;
         answers.pop().ok_or(Break::Closed)
     }
 
     /// Sends a call and reads its answer as far as the tag `go`. Gives the nonce for the rest.
-    pub async fn begin(&mut self, call: &Call) -> Result<(String, Answer), Break> {
+    pub async fn begin(&mut self, call: &ShellCall) -> Result<(String, Answer), Break> {
         let nonces = [nonce()];
         self.send_and_read(&[call], &nonces, None).await?;
         let [nonce] = nonces;
@@ -113,7 +113,7 @@ impl Shell {
 
     async fn send_and_read(
         &mut self,
-        calls: &[&Call],
+        calls: &[&ShellCall],
         nonces: &[String],
         answers: Option<&mut Vec<Answer>>,
     ) -> Result<(), Break> {

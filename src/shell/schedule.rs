@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use super::Identity;
-use super::call::Call;
+use super::call::ShellCall;
 use crate::value::Content;
 
 /// sshd allows ten channels on a connection, and the lock and a transfer each need one.
@@ -15,7 +15,7 @@ pub enum Lane {
     /// The identity's persistent shell.
     Shell,
     /// The shell that holds the lock.
-    Keeper,
+    LockShell,
     /// A shell of its own, whose input is this content.
     Upload(Content),
     /// The persistent shell, with its output going to this file.
@@ -23,7 +23,7 @@ pub enum Lane {
 }
 
 #[derive(Clone, Copy, PartialEq)]
-pub enum Role {
+pub enum ReplyUse {
     /// Its answer is the request's.
     Answer,
     /// If it fails, so does the request.
@@ -32,16 +32,16 @@ pub enum Role {
     Aside,
 }
 
-pub struct Step {
+pub struct ScheduledCall {
     /// The index of the request that it serves.
     pub slot: usize,
     pub identity: Identity,
     pub lane: Lane,
-    pub call: Call,
-    pub role: Role,
+    pub call: ShellCall,
+    pub role: ReplyUse,
 }
 
-impl Step {
+impl ScheduledCall {
     pub fn shares_shell_with(&self, other: &Self) -> bool {
         self.identity == other.identity && self.lane == Lane::Shell && other.lane == Lane::Shell
     }
@@ -49,8 +49,11 @@ impl Step {
 
 /// Takes from the front of `steps` those that go in the next round trip, as a batch for each shell.
 /// Only within one shell does the host keep the order, so a change travels with no other shell's steps.
-pub fn next_wave<'a>(steps: &mut &'a [Step], is_dropped: impl Fn(&Step) -> bool) -> Vec<Vec<&'a Step>> {
-    let (mut wave, mut is_ordered) = (Vec::<Vec<&Step>>::new(), false);
+pub fn next_wave<'a>(
+    steps: &mut &'a [ScheduledCall],
+    is_dropped: impl Fn(&ScheduledCall) -> bool,
+) -> Vec<Vec<&'a ScheduledCall>> {
+    let (mut wave, mut is_ordered) = (Vec::<Vec<&ScheduledCall>>::new(), false);
     while let [step, rest @ ..] = *steps {
         if !is_dropped(step) {
             is_ordered |= step.call.is_ordered;

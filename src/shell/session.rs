@@ -11,8 +11,8 @@ use super::journal::{Journal, Notes};
 use super::link::{Link, lost};
 use super::pool::Pool;
 use super::privilege::is_user_missing;
-use super::schedule::{Lane, Role, Step, next_wave};
-use super::state::{self, Progress};
+use super::schedule::{Lane, ReplyUse, ScheduledCall, next_wave};
+use super::state::{self, JobProgress};
 use super::{
     Account, Command, Error, HostState, Identity, JobState, Reply, Request, StatePlace, command, inspect, trace,
 };
@@ -20,7 +20,7 @@ use crate::connect::{Connector, Target};
 use crate::value::Secret;
 
 /// Connects and opens shells on first use, and again after `close` or a lost connection.
-pub struct Session {
+pub struct ShellSession {
     pub(super) pool: Pool,
     pub(super) notes: Notes,
     /// Who runs each job that is not in the state folder, by key.
@@ -38,7 +38,7 @@ pub struct Session {
     warnings: Vec<String>,
 }
 
-impl Session {
+impl ShellSession {
     /// When `abort` turns true, the running command is ended and every request gives `Aborted`.
     pub fn new(connector: Arc<Connector>, target: Target, place: StatePlace, abort: watch::Receiver<bool>) -> Self {
         Self {
@@ -87,11 +87,11 @@ impl Session {
             for (step, answer) in self.pool.send(&wave).await {
                 let has_failed = !answer.as_ref().is_ok_and(|answer| answer.status() == 0);
                 is_halted |=
-                    has_failed && step.role != Role::Aside && (step.call.is_change || step.lane == Lane::Keeper);
+                    has_failed && step.role != ReplyUse::Aside && (step.call.is_change || step.lane == Lane::LockShell);
                 if let Err(error @ (Error::Unreachable(_) | Error::Lost(_) | Error::Aborted)) = &answer {
                     fatal = Some(error.clone());
                 }
-                if let (Role::Answer, Request::Run(Command { job: Some(job), .. })) =
+                if let (ReplyUse::Answer, Request::Run(Command { job: Some(job), .. })) =
                     (step.role, &requests[step.slot].1)
                 {
                     match &answer {
@@ -191,7 +191,7 @@ impl Session {
     /// The request's result, if `step` decides it.
     async fn conclude(
         &mut self,
-        step: &Step,
+        step: &ScheduledCall,
         request: &Request,
         answer: Result<Answer, Error>,
     ) -> Option<Result<Reply, Error>> {
@@ -199,10 +199,10 @@ impl Session {
             self.warn_of_backups();
         }
         match (step.role, answer) {
-            (Role::Aside, _) => None,
+            (ReplyUse::Aside, _) => None,
             (_, Err(error)) => Some(Err(error)),
-            (Role::Answer, Ok(answer)) => Some(self.reply(request, &answer).await),
-            (Role::Prerequisite, Ok(answer)) => match state::lock_reply(&answer) {
+            (ReplyUse::Answer, Ok(answer)) => Some(self.reply(request, &answer).await),
+            (ReplyUse::Prerequisite, Ok(answer)) => match state::lock_reply(&answer) {
                 Reply::Done | Reply::NotRun => None,
                 Reply::Held(holder) => Some(Err(Error::Displaced(format!(
                     "while the connection was down, another run took the lock: {holder}; try again when it has ended"
@@ -241,20 +241,25 @@ impl Session {
                 self.guest_jobs.insert(record.key.clone(), guest.clone());
                 let answer = self.pool.ask(guest, state::job_progress_call(&record.key)).await;
                 progress = match answer {
-                    Ok(answer) => answer.tagged("progress").map_or(Progress::Running, Progress::parse),
+                    Ok(answer) => answer.tagged("progress").map_or(JobProgress::Running, JobProgress::parse),
                     Err(Error::Privilege(why)) if is_user_missing(&why) => {
                         self.orphaned_jobs.insert(record.key.clone());
-                        Progress::Over
+                        JobProgress::Over
                     }
                     // If this run cannot become that user yet, attaching will tell.
                     Err(error) => {
                         doubt = Some(error.to_string());
-                        Progress::Running
+                        JobProgress::Running
                     }
                 };
             }
-            if progress != Progress::New {
-                jobs.push(JobState { key: record.key, note: record.note, finished: progress == Progress::Over, doubt });
+            if progress != JobProgress::New {
+                jobs.push(JobState {
+                    key: record.key,
+                    note: record.note,
+                    finished: progress == JobProgress::Over,
+                    doubt,
+                });
             }
         }
         Ok(HostState { owed, jobs })

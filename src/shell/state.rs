@@ -6,7 +6,7 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use super::answer::{Answer, LARGEST_OUTPUT};
-use super::call::{CONFLICT, Call, short_hash};
+use super::call::{CONFLICT, ShellCall, short_hash};
 use super::library::Module;
 use super::{Command, Error, Identity, Job, Reply, command};
 use crate::value::redact;
@@ -78,13 +78,13 @@ pub struct JobRecord {
 }
 
 #[derive(Clone, Copy, PartialEq)]
-pub enum Progress {
+pub enum JobProgress {
     New,
     Running,
     Over,
 }
 
-impl Progress {
+impl JobProgress {
     pub fn parse(word: &str) -> Self {
         match word {
             "running" => Self::Running,
@@ -94,12 +94,12 @@ impl Progress {
     }
 }
 
-pub fn read_call() -> Call {
-    Call::new(Module::State, "_read_state")
+pub fn read_call() -> ShellCall {
+    ShellCall::new(Module::State, "_read_state")
 }
 
 /// The handlers that are owed, and the jobs.
-pub type Listing = (Vec<String>, Vec<(JobRecord, Progress)>);
+pub type Listing = (Vec<String>, Vec<(JobRecord, JobProgress)>);
 
 pub fn read_answer(answer: &Answer) -> Result<Listing, Error> {
     if answer.status() != 0 {
@@ -120,25 +120,27 @@ pub fn read_answer(answer: &Answer) -> Result<Listing, Error> {
         }
     }
     owed.sort();
-    let progress = answer.stdout.iter().filter_map(|part| part.tag.strip_prefix("progress ")).map(Progress::parse);
+    let progress = answer.stdout.iter().filter_map(|part| part.tag.strip_prefix("progress ")).map(JobProgress::parse);
     Ok((owed, jobs.into_iter().zip(progress).collect()))
 }
 
-pub fn owe_call(handlers: &[String]) -> Call {
+pub fn owe_call(handlers: &[String]) -> ShellCall {
     let debts = handlers.iter().flat_map(|name| [short_hash(name), encode(Debt { handler: name.clone() })]);
-    Call::new(Module::State, if handlers.is_empty() { ":" } else { "_owe" }).args(debts).change()
+    ShellCall::new(Module::State, if handlers.is_empty() { ":" } else { "_owe" }).args(debts).change()
 }
 
-pub fn settle_call(handlers: &[String]) -> Call {
-    Call::new(Module::State, if handlers.is_empty() { ":" } else { "_settle" }).args(handlers.iter().map(short_hash))
+pub fn settle_call(handlers: &[String]) -> ShellCall {
+    ShellCall::new(Module::State, if handlers.is_empty() { ":" } else { "_settle" })
+        .args(handlers.iter().map(short_hash))
 }
 
-pub fn lock_call() -> Call {
+pub fn lock_call() -> ShellCall {
     let user = std::env::var("USER").or_else(|_| std::env::var("LOGNAME"));
     let user = user.unwrap_or_else(|_| format!("uid {}", rustix::process::getuid().as_raw()));
     let machine = rustix::system::uname().nodename().to_string_lossy().into_owned();
     let since = jiff::Timestamp::now().strftime("%Y-%m-%d %H:%M:%S UTC");
-    Call::new(Module::Lock, "_lock").arg(format!("{user}@{machine} (process {}) since {since}", std::process::id()))
+    ShellCall::new(Module::Lock, "_lock")
+        .arg(format!("{user}@{machine} (process {}) since {since}", std::process::id()))
 }
 
 pub fn lock_reply(answer: &Answer) -> Reply {
@@ -148,9 +150,9 @@ pub fn lock_reply(answer: &Answer) -> Reply {
     }
 }
 
-pub fn job_call(command: &Command, job: &Job, was_listed: bool) -> Call {
-    let runner = command::with_command(Call::new(Module::Runner, "_run_job"), command);
-    let call = Call::new(Module::Job, if was_listed { "_rejoin_job" } else { "_job" })
+pub fn job_call(command: &Command, job: &Job, was_listed: bool) -> ShellCall {
+    let runner = command::with_command(ShellCall::new(Module::Runner, "_run_job"), command);
+    let call = ShellCall::new(Module::Job, if was_listed { "_rejoin_job" } else { "_job" })
         .args(job_words(job, None))
         .arg(runner.standalone());
     // A job's meter lets it overshoot, and the cap on an answer allows for the marker.
@@ -158,16 +160,16 @@ pub fn job_call(command: &Command, job: &Job, was_listed: bool) -> Call {
 }
 
 /// Tells the state folder of a job that a guest is about to start.
-pub fn list_job_call(job: &Job, guest: &Identity) -> Call {
-    Call::new(Module::Job, "_list_job").args(job_words(job, Some(guest.clone()))).change()
+pub fn list_job_call(job: &Job, guest: &Identity) -> ShellCall {
+    ShellCall::new(Module::Job, "_list_job").args(job_words(job, Some(guest.clone()))).change()
 }
 
-pub fn job_progress_call(key: &str) -> Call {
-    Call::new(Module::State, "_job_progress").arg(short_hash(key))
+pub fn job_progress_call(key: &str) -> ShellCall {
+    ShellCall::new(Module::State, "_job_progress").arg(short_hash(key))
 }
 
-pub fn forget_jobs_call(keys: &[String]) -> Call {
-    Call::new(Module::State, "_forget_jobs").args(keys.iter().map(short_hash))
+pub fn forget_jobs_call(keys: &[String]) -> ShellCall {
+    ShellCall::new(Module::State, "_forget_jobs").args(keys.iter().map(short_hash))
 }
 
 fn job_words(job: &Job, guest: Option<Identity>) -> [String; 2] {

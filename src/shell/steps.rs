@@ -1,40 +1,40 @@
 //! The calls that an exchange's requests come to.
 
-use super::call::Call;
+use super::call::ShellCall;
 use super::library::Module;
-use super::schedule::{Lane, Role, Step};
-use super::{Command, FileAction, Identity, Job, Request, Session, command, files, inspect, state};
+use super::schedule::{Lane, ReplyUse, ScheduledCall};
+use super::{Command, FileAction, Identity, Job, Request, ShellSession, command, files, inspect, state};
 
 /// The steps so far, and the request that new ones serve.
-struct Steps {
-    list: Vec<Step>,
+struct Schedule {
+    list: Vec<ScheduledCall>,
     slot: usize,
     /// The identity whose shell can reach the state folder.
     owner: Identity,
 }
 
-impl Steps {
-    fn add(&mut self, role: Role, identity: &Identity, lane: Lane, call: Call) {
-        self.list.push(Step { slot: self.slot, identity: identity.clone(), lane, call, role });
+impl Schedule {
+    fn add(&mut self, role: ReplyUse, identity: &Identity, lane: Lane, call: ShellCall) {
+        self.list.push(ScheduledCall { slot: self.slot, identity: identity.clone(), lane, call, role });
     }
 
-    fn answer(&mut self, identity: &Identity, call: Call) {
-        self.add(Role::Answer, identity, Lane::Shell, call);
+    fn answer(&mut self, identity: &Identity, call: ShellCall) {
+        self.add(ReplyUse::Answer, identity, Lane::Shell, call);
     }
 
     fn ends_in_huge_upload(&self) -> bool {
-        let last = self.list.iter().rfind(|step| step.role == Role::Answer);
-        matches!(last, Some(Step { lane: Lane::Upload(content), .. }) if files::is_huge(content))
+        let last = self.list.iter().rfind(|step| step.role == ReplyUse::Answer);
+        matches!(last, Some(ScheduledCall { lane: Lane::Upload(content), .. }) if files::is_huge(content))
     }
 
-    fn for_state(&mut self, role: Role, call: Call) {
+    fn for_state(&mut self, role: ReplyUse, call: ShellCall) {
         self.add(role, &self.owner.clone(), Lane::Shell, call);
     }
 }
 
-impl Session {
-    pub(super) fn steps(&mut self, requests: &[(Identity, Request)]) -> Vec<Step> {
-        let mut steps = Steps { list: Vec::new(), slot: 0, owner: self.place().identity.clone() };
+impl ShellSession {
+    pub(super) fn steps(&mut self, requests: &[(Identity, Request)]) -> Vec<ScheduledCall> {
+        let mut steps = Schedule { list: Vec::new(), slot: 0, owner: self.place().identity.clone() };
         self.add_lock(&mut steps, requests);
         for (slot, (identity, request)) in requests.iter().enumerate() {
             steps.slot = slot;
@@ -43,10 +43,10 @@ impl Session {
                 && matches!(request, Request::Read { .. } | Request::Inspect(_) | Request::Run(_))
                 && let Some(call) = self.notes.take_commands()
             {
-                steps.for_state(Role::Aside, call);
+                steps.for_state(ReplyUse::Aside, call);
             }
             for (guard, call) in self.guard.iter_mut().flat_map(|guard| guard.precautions(request)) {
-                steps.add(Role::Prerequisite, &guard, Lane::Shell, call);
+                steps.add(ReplyUse::Prerequisite, &guard, Lane::Shell, call);
             }
             self.add_request(&mut steps, identity, request);
         }
@@ -54,7 +54,7 @@ impl Session {
     }
 
     /// Ahead of all else, so that no change starts without it.
-    fn add_lock(&mut self, steps: &mut Steps, requests: &[(Identity, Request)]) {
+    fn add_lock(&mut self, steps: &mut Schedule, requests: &[(Identity, Request)]) {
         if self.pool.holds_lock() {
             return;
         }
@@ -62,12 +62,12 @@ impl Session {
         let needed = requests.iter().position(|(_, request)| self.wants_lock && request.is_change());
         if let Some(slot) = asked.or(needed) {
             steps.slot = slot;
-            let role = if asked.is_some() { Role::Answer } else { Role::Prerequisite };
-            steps.add(role, &steps.owner.clone(), Lane::Keeper, state::lock_call());
+            let role = if asked.is_some() { ReplyUse::Answer } else { ReplyUse::Prerequisite };
+            steps.add(role, &steps.owner.clone(), Lane::LockShell, state::lock_call());
         }
     }
 
-    fn add_request(&mut self, steps: &mut Steps, identity: &Identity, request: &Request) {
+    fn add_request(&mut self, steps: &mut Schedule, identity: &Identity, request: &Request) {
         match request {
             Request::Read { script, fresh_login, timeout } => {
                 steps.answer(identity, command::read_call(script, *fresh_login, *timeout))
@@ -81,44 +81,44 @@ impl Session {
             Request::File(action) => self.add_file_action(steps, identity, action),
             Request::Revert(path, reversal) => steps.answer(identity, files::reversal_call(path, reversal)),
             Request::Fetch { path, to } => {
-                let call = Call::new(Module::Inspect, "_fetch").path(&inspect::normal(path)).change();
-                steps.add(Role::Answer, identity, Lane::Download(to.clone()), call);
+                let call = ShellCall::new(Module::Inspect, "_fetch").path(&inspect::normal(path)).change();
+                steps.add(ReplyUse::Answer, identity, Lane::Download(to.clone()), call);
             }
-            Request::ReadState => steps.for_state(Role::Answer, state::read_call()),
+            Request::ReadState => steps.for_state(ReplyUse::Answer, state::read_call()),
             Request::Lock => {}
-            Request::Owe(handlers) => steps.for_state(Role::Answer, state::owe_call(handlers)),
-            Request::Settle(handlers) => steps.for_state(Role::Answer, state::settle_call(handlers)),
+            Request::Owe(handlers) => steps.for_state(ReplyUse::Answer, state::owe_call(handlers)),
+            Request::Settle(handlers) => steps.for_state(ReplyUse::Answer, state::settle_call(handlers)),
             Request::ForgetJobs(keys) => {
                 for (key, guest) in keys.iter().filter_map(|key| self.guest_jobs.remove_entry(key)) {
                     if self.orphaned_jobs.remove(&key) {
                         continue;
                     }
                     // Before the listing goes, so that no job is ever left unlisted.
-                    steps.add(Role::Prerequisite, &guest, Lane::Shell, state::forget_jobs_call(&[key]).ordered());
+                    steps.add(ReplyUse::Prerequisite, &guest, Lane::Shell, state::forget_jobs_call(&[key]).ordered());
                 }
-                steps.for_state(Role::Answer, state::forget_jobs_call(keys));
+                steps.for_state(ReplyUse::Answer, state::forget_jobs_call(keys));
             }
         }
     }
 
-    fn add_job(&mut self, steps: &mut Steps, identity: &Identity, command: &Command, job: &Job) {
+    fn add_job(&mut self, steps: &mut Schedule, identity: &Identity, command: &Command, job: &Job) {
         let listed =
             self.guest_jobs.get(&job.key).filter(|guest| guest.without_password() != identity.without_password());
         let runner = listed.unwrap_or(identity).clone();
         if self.place().is_guest(&runner) {
-            steps.for_state(Role::Prerequisite, state::list_job_call(job, &runner));
+            steps.for_state(ReplyUse::Prerequisite, state::list_job_call(job, &runner));
             self.guest_jobs.insert(job.key.clone(), runner.clone());
         }
         steps.answer(&runner, state::job_call(command, job, self.cut_job.as_ref() == Some(&job.key)));
     }
 
-    fn add_file_action(&mut self, steps: &mut Steps, identity: &Identity, action: &FileAction) {
+    fn add_file_action(&mut self, steps: &mut Schedule, identity: &Identity, action: &FileAction) {
         if self.place().is_guest(identity)
             && let Some(call) = self.notes.introduce(identity)
         {
-            steps.for_state(Role::Aside, call);
+            steps.for_state(ReplyUse::Aside, call);
         }
         let lane = files::large_content(action).cloned().map_or(Lane::Shell, Lane::Upload);
-        steps.add(Role::Answer, identity, lane, files::call(action));
+        steps.add(ReplyUse::Answer, identity, lane, files::call(action));
     }
 }

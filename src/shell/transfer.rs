@@ -9,7 +9,7 @@ use tempfile::NamedTempFile;
 use tokio::io::AsyncWriteExt;
 
 use super::answer::{Answer, Break, LONGEST_SILENCE, Part};
-use super::call::Call;
+use super::call::ShellCall;
 use super::inspect::stat_records;
 use super::process::Shell;
 use crate::value::Content;
@@ -18,7 +18,7 @@ const CHUNK: usize = 256 << 10;
 
 /// Uses up `shell`: the content is the rest of its input. Nothing is sent before the host says
 /// `go`, since a shell reads ahead and would run it.
-pub async fn upload(shell: &mut Shell, call: &Call, content: &Content) -> Result<Answer, Break> {
+pub async fn upload(shell: &mut Shell, call: &ShellCall, content: &Content) -> Result<Answer, Break> {
     let (nonce, mut answer) = shell.begin(call).await?;
     if answer.tagged("go").is_none() {
         return Ok(answer);
@@ -48,7 +48,7 @@ async fn copy(content: &Content, to: &mut (impl AsyncWriteExt + Unpin)) -> io::R
 }
 
 /// `to` is replaced only by a whole file.
-pub async fn download(shell: &mut Shell, call: &Call, to: &Path) -> Result<Answer, Break> {
+pub async fn download(shell: &mut Shell, call: &ShellCall, to: &Path) -> Result<Answer, Break> {
     let (nonce, mut answer) = shell.begin(call).await?;
     if answer.tagged("go").is_none() {
         return Ok(answer);

@@ -1,26 +1,26 @@
 //! Reading facts in batches, keeping them, and knowing when they are stale.
 
+mod pending;
 mod reads;
 mod stale;
 mod view;
-mod wants;
 
 use std::path::PathBuf;
 use std::sync::Arc;
 
+pub use pending::{FactKey, PendingReads};
 pub use reads::{Purpose, prepare_reads};
-pub use stale::{Stale, Touched};
+pub use stale::{ChangedPath, Stale};
 pub use view::View;
-pub use wants::{FactKey, Wants};
 
 use crate::script::api::{Fact, Named, Refusal, Script};
 use crate::value::Value;
 
 /// Why there is no value, or no plan. None of these is ever taken for "absent".
 #[derive(Clone, Debug)]
-pub enum Gap {
+pub enum NoValue {
     /// It has been added to the wants; read those and ask again.
-    Wanted,
+    Pending,
     /// A precondition that an earlier command might supply.
     Missing(String),
     /// It depends on a change that is only planned.
@@ -33,7 +33,7 @@ pub enum Gap {
     Script(mlua::Error),
 }
 
-impl From<mlua::Error> for Gap {
+impl From<mlua::Error> for NoValue {
     fn from(error: mlua::Error) -> Self {
         let refusal = error.chain().find_map(|cause| cause.downcast_ref::<Refusal>()).cloned();
         match refusal {
@@ -47,7 +47,7 @@ impl From<mlua::Error> for Gap {
 /// A fact that a command gave.
 pub struct Reading {
     pub fact: Arc<Named>,
-    pub value: Result<Value, Gap>,
+    pub value: Result<Value, NoValue>,
     pub stale: bool,
     pub traits: Traits,
 }

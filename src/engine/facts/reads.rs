@@ -6,8 +6,8 @@ use std::sync::Arc;
 
 use mlua::{IntoLuaMulti, MultiValue};
 
-use super::wants::WantedFact;
-use super::{FactKey, Gap, Reading, Traits, Wants};
+use super::pending::WantedFact;
+use super::{FactKey, NoValue, PendingReads, Reading, Traits};
 use crate::engine::command::{self, output_value, tail};
 use crate::engine::context::Context;
 use crate::lua::timed;
@@ -27,17 +27,17 @@ pub enum Purpose {
     Paths(Identity, Vec<PathQuery>),
 }
 
-type Prepared = Result<(Identity, Request), Gap>;
+type Prepared = Result<(Identity, Request), NoValue>;
 
 /// A fact whose command cannot be made gets its error in place of a request.
-pub fn prepare_reads(script: &Script, wants: Wants) -> Vec<(Purpose, Prepared)> {
+pub fn prepare_reads(script: &Script, pending: PendingReads) -> Vec<(Purpose, Prepared)> {
     let mut reads = Vec::new();
-    for (identity, paths) in wants.paths {
+    for (identity, paths) in pending.paths {
         let queries: Vec<_> =
             paths.into_iter().map(|(path, (detail, tree))| PathQuery { path, detail, tree }).collect();
         reads.push((Purpose::Paths(identity.clone(), queries.clone()), Ok((identity, Request::Inspect(queries)))));
     }
-    let mut facts: Vec<_> = wants.facts.into_iter().collect();
+    let mut facts: Vec<_> = pending.facts.into_iter().collect();
     facts.sort_by(|a, b| a.0.fact.cmp(&b.0.fact));
     let mut groups: Vec<Vec<(FactKey, Arc<Named>)>> = Vec::new();
     let mut open_batches = HashMap::new();
@@ -71,11 +71,11 @@ fn arguments(
     }
 }
 
-fn request(script: &Script, group: &[(FactKey, Arc<Named>)]) -> Result<(Identity, Request), Gap> {
-    let (key, fact) = group.first().ok_or(Gap::Wanted)?;
+fn request(script: &Script, group: &[(FactKey, Arc<Named>)]) -> Result<(Identity, Request), NoValue> {
+    let (key, fact) = group.first().ok_or(NoValue::Pending)?;
     let definition = script.definition(&fact.name)?;
     let make = if key.preview { &definition.preview } else { &definition.command };
-    let table = make.as_ref().ok_or(Gap::Wanted)?.call(arguments(script, &definition, group)?)?;
+    let table = make.as_ref().ok_or(NoValue::Pending)?.call(arguments(script, &definition, group)?)?;
     let spec = command::Spec::parse(&table)?;
     let text = shell_text(&key.context, &definition, &spec)?;
     let timeout = key.context.timeout;
@@ -85,7 +85,7 @@ fn request(script: &Script, group: &[(FactKey, Arc<Named>)]) -> Result<(Identity
 }
 
 /// Builtins only, so that no variable or input is in a process list.
-fn shell_text(context: &Context, definition: &FactDefinition, spec: &command::Spec) -> Result<Vec<u8>, Gap> {
+fn shell_text(context: &Context, definition: &FactDefinition, spec: &command::Spec) -> Result<Vec<u8>, NoValue> {
     let lacking = |what: String| {
         [
             b" || { echo ",
@@ -134,7 +134,7 @@ impl Purpose {
     pub fn readings(
         script: &Script,
         group: Vec<(FactKey, Arc<Named>)>,
-        output: Result<Output, Gap>,
+        output: Result<Output, NoValue>,
     ) -> Vec<(FactKey, Reading)> {
         let values = output.and_then(|output| timed(&script.lua, || parse(script, &group, &output)));
         let readings = group.into_iter().enumerate().map(|(index, (key, fact))| {
@@ -142,8 +142,8 @@ impl Purpose {
                 Ok(values) => values
                     .get(index)
                     .cloned()
-                    .ok_or_else(|| Gap::Unreadable(format!("could not read {fact}: its parser gave no value"))),
-                Err(gap) => Err(gap.clone()),
+                    .ok_or_else(|| NoValue::Unreadable(format!("could not read {fact}: its parser gave no value"))),
+                Err(no_value) => Err(no_value.clone()),
             };
             let traits = Traits::of(script, &fact).unwrap_or_default();
             (key, Reading { fact, value, stale: false, traits })
@@ -164,15 +164,15 @@ impl Traits {
     }
 }
 
-fn parse(script: &Script, group: &[(FactKey, Arc<Named>)], output: &Output) -> Result<Vec<Value>, Gap> {
-    let (key, fact) = group.first().ok_or(Gap::Wanted)?;
+fn parse(script: &Script, group: &[(FactKey, Arc<Named>)], output: &Output) -> Result<Vec<Value>, NoValue> {
+    let (key, fact) = group.first().ok_or(NoValue::Pending)?;
     let definition = script.definition(&fact.name)?;
     if let Some(what) =
         String::from_utf8_lossy(&output.stdout).strip_prefix(LACKING).filter(|_| output.exit_code == LACKING_CODE)
     {
-        return Err(Gap::Missing(what.trim_end().to_owned()));
+        return Err(NoValue::Missing(what.trim_end().to_owned()));
     }
-    let unreadable = |why: &str| Gap::Unreadable(format!("could not read {fact}: {why}"));
+    let unreadable = |why: &str| NoValue::Unreadable(format!("could not read {fact}: {why}"));
     if let Some(timeout) = key.context.timeout.filter(|_| output.timed_out) {
         return Err(unreadable(&format!("it timed out after {} s, and was ended", timeout.as_secs_f64())));
     }
@@ -183,9 +183,9 @@ fn parse(script: &Script, group: &[(FactKey, Arc<Named>)], output: &Output) -> R
     let mut args = arguments(script, &definition, group)?;
     args.push_front(mlua::IntoLua::into_lua(output_value(output), &script.lua)?);
     // A parser that trips over a host's text is that host's failure, not an error in the script.
-    let value: Value = definition.parse.call(args).map_err(|error| match Gap::from(error) {
-        Gap::Refused(why) => unreadable(&why),
-        Gap::Script(error) => unreadable(&script.describe(&error, None)),
+    let value: Value = definition.parse.call(args).map_err(|error| match NoValue::from(error) {
+        NoValue::Refused(why) => unreadable(&why),
+        NoValue::Script(error) => unreadable(&script.describe(&error, None)),
         other => other,
     })?;
     Ok(match value {

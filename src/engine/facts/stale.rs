@@ -15,17 +15,17 @@ pub struct Stale {
     pub all_files: bool,
     pub families: Vec<Arc<str>>,
     pub keys: Vec<Arc<str>>,
-    pub paths: Vec<Touched>,
+    pub paths: Vec<ChangedPath>,
 }
 
 #[derive(Clone)]
-pub struct Touched {
+pub struct ChangedPath {
     pub path: PathBuf,
     /// All below it too.
     pub tree: bool,
 }
 
-impl Touched {
+impl ChangedPath {
     pub fn affects(&self, read: &Path) -> bool {
         self.path.starts_with(read) || (self.tree && read.starts_with(&self.path))
     }

@@ -5,14 +5,14 @@ use std::sync::Arc;
 
 use super::node::{Body, FileNode, Inode, whole};
 use super::walk::{Files, Located};
-use crate::engine::facts::Gap;
+use crate::engine::facts::NoValue;
 use crate::shell::{Attributes, Detail, FileAction, FileActionKind, Kind, Request};
 use crate::value::{Content, Digest, Unknown, Value};
 
 const SETGID: u32 = 0o2000;
 
 #[derive(Clone)]
-pub struct Foreseen {
+pub struct PlannedFileAction {
     pub request: Request,
     pub named: PathBuf,
     pub before: Option<Arc<FileNode>>,
@@ -40,7 +40,7 @@ impl Effect {
     }
 }
 
-impl Foreseen {
+impl PlannedFileAction {
     /// The same action, with the old file known in more detail.
     pub fn with_before(&self, before: Option<Arc<FileNode>>) -> Self {
         Self { before, ..self.clone() }
@@ -63,7 +63,7 @@ impl Foreseen {
     }
 }
 
-pub fn foresee(files: &mut Files, action: &Value) -> Result<Foreseen, Gap> {
+pub fn foresee(files: &mut Files, action: &Value) -> Result<PlannedFileAction, NoValue> {
     let verb = action.get("fs").as_str().unwrap_or_default();
     let follows = matches!(verb, "write" | "attributes" | "touch" | "fetch");
     let follow = action.get("follow").as_bool().unwrap_or(follows);
@@ -77,33 +77,38 @@ pub fn foresee(files: &mut Files, action: &Value) -> Result<Foreseen, Gap> {
         "hard_link" => hard_link(files, action, &at)?,
         "attributes" => attributes(action, &at)?,
         "touch" => touch(action, &at)?,
-        "remove" if at.path.parent().is_none() => return Err(Gap::Refused("/ cannot be removed".to_owned())),
+        "remove" if at.path.parent().is_none() => return Err(NoValue::Refused("/ cannot be removed".to_owned())),
         "remove" => (FileActionKind::Remove, vec![Effect::new(&at.path, None, true)]),
         "move" => rename(files, action, &at)?,
         _ => {
             let request = Request::Fetch { path: at.path.clone(), to: path_field(action, "to")?.to_owned() };
-            return Ok(Foreseen { request, before: Some(existing(&at)?), named: at.named, effects: Vec::new() });
+            return Ok(PlannedFileAction {
+                request,
+                before: Some(existing(&at)?),
+                named: at.named,
+                effects: Vec::new(),
+            });
         }
     };
     let can_be_undone = !["uid", "gid"].iter().any(|id| matches!(action.get(id), Value::Unknown(_)));
     let request = Request::File(FileAction { path: at.path, kind, handlers: Vec::new(), can_be_undone });
-    Ok(Foreseen { request, named: at.named, before: at.node, effects })
+    Ok(PlannedFileAction { request, named: at.named, before: at.node, effects })
 }
 
-type Planned = Result<(FileActionKind, Vec<Effect>), Gap>;
+type Planned = Result<(FileActionKind, Vec<Effect>), NoValue>;
 
-fn path_field<'a>(action: &'a Value, field: &str) -> Result<&'a Path, Gap> {
+fn path_field<'a>(action: &'a Value, field: &str) -> Result<&'a Path, NoValue> {
     let path = action.get(field).as_path().filter(|path| !path.as_os_str().is_empty());
-    path.ok_or_else(|| Gap::Script(mlua::Error::runtime(format!("fs.{} needs `{field}`", action.get("fs")))))
+    path.ok_or_else(|| NoValue::Script(mlua::Error::runtime(format!("fs.{} needs `{field}`", action.get("fs")))))
 }
 
 /// Whoever can plant a link could otherwise steer root's write to any file.
-pub(super) fn refuse_foreign_links(files: &mut Files, at: &Located) -> Result<(), Gap> {
+pub(super) fn refuse_foreign_links(files: &mut Files, at: &Located) -> Result<(), NoValue> {
     let own = files.account.as_ref().map(|account| i64::from(account.uid));
     for (path, link) in at.links.iter().filter(|(_, link)| link.uid != Value::Int(0) && link.uid != own.into()) {
         let end = files.locate(path, true, Detail::Stat)?;
         if end.node.or(end.folder).is_none_or(|node| node.uid != link.uid) {
-            return Err(Gap::Refused(format!(
+            return Err(NoValue::Refused(format!(
                 "{} is a symbolic link whose owner is not root and does not own {}; name that path itself if you mean it",
                 path.display(),
                 end.path.display()
@@ -113,26 +118,26 @@ pub(super) fn refuse_foreign_links(files: &mut Files, at: &Located) -> Result<()
     Ok(())
 }
 
-fn existing(at: &Located) -> Result<Arc<FileNode>, Gap> {
-    at.node.clone().ok_or_else(|| Gap::Missing(format!("{} does not exist", at.path.display())))
+fn existing(at: &Located) -> Result<Arc<FileNode>, NoValue> {
+    at.node.clone().ok_or_else(|| NoValue::Missing(format!("{} does not exist", at.path.display())))
 }
 
 /// Checks that something of this kind can stand at the path.
-fn make_room(at: &Located, kind: Kind) -> Result<(), Gap> {
+fn make_room(at: &Located, kind: Kind) -> Result<(), NoValue> {
     if let Some(blocker) = &at.blocked_by {
-        Err(Gap::Refused(format!("{} is not a folder, so {} cannot be made", blocker.display(), at.path.display())))
+        Err(NoValue::Refused(format!("{} is not a folder, so {} cannot be made", blocker.display(), at.path.display())))
     } else if let Some(parent) = at.missing_parents.last() {
-        Err(Gap::Missing(format!("the folder {} does not exist", parent.display())))
+        Err(NoValue::Missing(format!("the folder {} does not exist", parent.display())))
     } else if let Some(node) = at.node.as_ref().filter(|node| node.kind != kind) {
-        Err(Gap::Refused(format!("{} is a {}", at.path.display(), node.type_name())))
+        Err(NoValue::Refused(format!("{} is a {}", at.path.display(), node.type_name())))
     } else {
         Ok(())
     }
 }
 
 /// What the host would make, with no attribute given.
-fn new_node(files: &Files, at: &Located, kind: Kind) -> Result<FileNode, Gap> {
-    let account = files.account.as_ref().ok_or(Gap::Wanted)?;
+fn new_node(files: &Files, at: &Located, kind: Kind) -> Result<FileNode, NoValue> {
+    let account = files.account.as_ref().ok_or(NoValue::Pending)?;
     let inherited = at.folder.as_ref().filter(|folder| folder.mode & SETGID != 0);
     let mode = match kind {
         Kind::Directory => 0o777 & !account.umask | inherited.map_or(0, |_| SETGID),
@@ -181,12 +186,12 @@ fn write(files: &mut Files, action: &Value, at: &Located) -> Planned {
     Ok((kind, vec![Effect::new(&at.path, Some(node), false)]))
 }
 
-fn source_on_host(files: &mut Files, action: &Value) -> Result<Content, Gap> {
+fn source_on_host(files: &mut Files, action: &Value) -> Result<Content, NoValue> {
     let from = files.locate(path_field(action, "from")?, true, Detail::Hash)?;
     refuse_foreign_links(files, &from)?;
     let node = existing(&from)?;
     let size = node.size.as_int().and_then(|size| u64::try_from(size).ok()).unwrap_or_default();
-    let not_a_file = || Gap::Refused(format!("{} is a {}, not a file", from.path.display(), node.type_name()));
+    let not_a_file = || NoValue::Refused(format!("{} is a {}, not a file", from.path.display(), node.type_name()));
     Ok(Content::on_host(&from.path, node.body.sha256.ok_or_else(not_a_file)?, size))
 }
 
@@ -214,7 +219,7 @@ fn hard_link(files: &mut Files, action: &Value, at: &Located) -> Planned {
     refuse_foreign_links(files, &target)?;
     let mut node = (*existing(&target)?).clone();
     if node.kind != Kind::File {
-        return Err(Gap::Refused(format!(
+        return Err(NoValue::Refused(format!(
             "{} is a {}; a hard link needs a file",
             target.path.display(),
             node.type_name()

@@ -2,13 +2,13 @@
 
 mod action;
 mod cache;
-mod likeness;
+mod comparison;
 mod node;
 mod overlay;
 mod shown;
 mod walk;
 
-pub use action::{Foreseen, foresee};
+pub use action::{PlannedFileAction, foresee};
 pub use cache::NodeCache;
 pub use overlay::{Overlay, below};
 pub use shown::{Diffs, LARGEST_DIFF, attributes, show, unified};

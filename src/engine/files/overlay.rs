@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use super::action::Effect;
 use super::node::{FileNode, Inode};
-use crate::engine::forecast::Origin;
+use crate::engine::planned_state::Origin;
 
 #[derive(Clone)]
 pub struct Planned {

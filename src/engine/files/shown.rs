@@ -7,7 +7,7 @@ use std::time::Duration;
 use parking_lot::Mutex;
 use similar::TextDiff;
 
-use super::action::Foreseen;
+use super::action::PlannedFileAction;
 use super::node::FileNode;
 use crate::event::Change;
 use crate::shell::Kind;
@@ -44,7 +44,13 @@ pub fn unified(target: &str, old: Option<&Content>, new: &Content) -> Option<Arc
 }
 
 /// Fills in what the operation left out of `change`. True if a diff lacks only the old content.
-pub fn show(change: &mut Change, action: &Foreseen, diff_wanted: Option<bool>, secret: bool, diffs: &Diffs) -> bool {
+pub fn show(
+    change: &mut Change,
+    action: &PlannedFileAction,
+    diff_wanted: Option<bool>,
+    secret: bool,
+    diffs: &Diffs,
+) -> bool {
     let old = action.before.as_deref();
     let new = action.effects.first().and_then(|effect| effect.node.as_deref());
     let (mut before, mut after) = (attributes(old), attributes(new));

@@ -7,12 +7,12 @@ use std::sync::Arc;
 
 use super::action::refuse_foreign_links;
 use super::cache::NodeCache;
-use super::likeness::Likeness;
+use super::comparison::TreeComparison;
 use super::node::FileNode;
 use super::overlay::{Overlay, below, remove_below};
 use crate::engine::context::Context;
-use crate::engine::facts::{Gap, Wants};
-use crate::engine::forecast::Origin;
+use crate::engine::facts::{NoValue, PendingReads};
+use crate::engine::planned_state::Origin;
 use crate::script::api::FileQuery;
 use crate::shell::{Account, Detail, Kind};
 use crate::value::Value;
@@ -26,7 +26,7 @@ pub struct Files<'a> {
     pub layers: Vec<&'a Overlay>,
     pub account: Option<Account>,
     pub context: &'a Context,
-    pub wants: &'a mut Wants,
+    pub pending: &'a mut PendingReads,
     /// The latest planned change to a link that was followed, or to an entry of a tree that was listed.
     pub author: Option<Origin>,
 }
@@ -50,7 +50,7 @@ pub struct Located {
 }
 
 impl Files<'_> {
-    pub fn locate(&mut self, path: &Path, follow: bool, detail: Detail) -> Result<Located, Gap> {
+    pub fn locate(&mut self, path: &Path, follow: bool, detail: Detail) -> Result<Located, NoValue> {
         let named = self.absolute(path, detail)?;
         let mut at = Located { named: named.clone(), path: "/".into(), ..Located::default() };
         let mut rest: VecDeque<OsString> = components(&named).collect();
@@ -68,7 +68,7 @@ impl Files<'_> {
             } else if reachable {
                 at.path.pop();
             } else {
-                return Err(Gap::Missing(format!("{} is not a folder, so `..` leads nowhere", at.path.display())));
+                return Err(NoValue::Missing(format!("{} is not a folder, so `..` leads nowhere", at.path.display())));
             }
             at.node = None;
             if reachable {
@@ -81,13 +81,13 @@ impl Files<'_> {
         Ok(at)
     }
 
-    fn enter_link(&mut self, at: &mut Located, rest: &mut VecDeque<OsString>, detail: Detail) -> Result<(), Gap> {
+    fn enter_link(&mut self, at: &mut Located, rest: &mut VecDeque<OsString>, detail: Detail) -> Result<(), NoValue> {
         let Some(link) = at.node.clone().filter(|node| node.kind == Kind::Link) else { return Ok(()) };
         let target = link.target.clone().unwrap_or_default();
         at.links.push((at.path.clone(), link));
         self.author = self.author.take().max(at.author.clone());
         if at.links.len() > MOST_LINKS {
-            return Err(Gap::Refused(format!("{} leads through a loop of symbolic links", at.named.display())));
+            return Err(NoValue::Refused(format!("{} leads through a loop of symbolic links", at.named.display())));
         }
         for name in components(&target).collect::<Vec<_>>().into_iter().rev() {
             rest.push_front(name);
@@ -103,7 +103,7 @@ impl Files<'_> {
     }
 
     /// `~` is the user's home; a relative path starts at `_chdir`, or else where the shell does.
-    pub fn absolute(&mut self, path: &Path, detail: Detail) -> Result<PathBuf, Gap> {
+    pub fn absolute(&mut self, path: &Path, detail: Detail) -> Result<PathBuf, NoValue> {
         let joined = match &self.context.chdir {
             Some(chdir) if !path.starts_with("~") => chdir.join(path),
             _ => path.to_owned(),
@@ -113,14 +113,14 @@ impl Files<'_> {
         }
         let Some(account) = &self.account else {
             self.want(Path::new("/"), &VecDeque::new(), detail);
-            return Err(Gap::Wanted);
+            return Err(NoValue::Pending);
         };
         let whole = joined.strip_prefix("~").map_or_else(|_| account.cwd.join(&joined), |rest| account.home.join(rest));
         Ok(whole.components().collect())
     }
 
     /// Fills in the node at `at.path`.
-    fn visit(&mut self, at: &mut Located, rest: &VecDeque<OsString>, detail: Detail) -> Result<(), Gap> {
+    fn visit(&mut self, at: &mut Located, rest: &VecDeque<OsString>, detail: Detail) -> Result<(), NoValue> {
         let planned = self.layers.iter().find_map(|layer| layer.get(&at.path));
         let mut node = match planned {
             Some(planned) => {
@@ -132,7 +132,7 @@ impl Files<'_> {
                 if cached.as_ref().is_none_or(|cached| cached.stale) {
                     self.want(&at.path, rest, detail);
                 }
-                cached.ok_or(Gap::Wanted)?.node.map_err(|why| unreadable(&at.path, &why))?
+                cached.ok_or(NoValue::Pending)?.node.map_err(|why| unreadable(&at.path, &why))?
             }
         };
         if let Some((shared, origin)) = node.as_ref().and_then(|node| self.shared(node)) {
@@ -146,7 +146,7 @@ impl Files<'_> {
     }
 
     /// The node at a path that has only folders above it.
-    pub(super) fn child(&mut self, path: PathBuf, detail: Detail) -> Result<Option<Arc<FileNode>>, Gap> {
+    pub(super) fn child(&mut self, path: PathBuf, detail: Detail) -> Result<Option<Arc<FileNode>>, NoValue> {
         let mut at = Located { path, ..Located::default() };
         self.visit(&mut at, &VecDeque::new(), detail)?;
         self.author = self.author.take().max(at.author);
@@ -158,7 +158,7 @@ impl Files<'_> {
     }
 
     /// A planned change of owner or mode leaves the bytes to be read from the host.
-    fn with_detail(&mut self, path: &Path, node: Arc<FileNode>, detail: Detail) -> Result<Arc<FileNode>, Gap> {
+    fn with_detail(&mut self, path: &Path, node: Arc<FileNode>, detail: Detail) -> Result<Arc<FileNode>, NoValue> {
         if node.kind != Kind::File || node.body.has(detail) {
             return Ok(node);
         }
@@ -172,27 +172,27 @@ impl Files<'_> {
                     return Err(unreadable(path, why));
                 }
             }
-            _ => return Err(Gap::NotYet(format!("what {} holds is known after execution", path.display()))),
+            _ => return Err(NoValue::NotYet(format!("what {} holds is known after execution", path.display()))),
         }
-        self.wants.path(&self.context.identity, path, detail, false);
-        Err(Gap::Wanted)
+        self.pending.path(&self.context.identity, path, detail, false);
+        Err(NoValue::Pending)
     }
 
     /// Asks for `path` and, on the guess that no link is in the way, for all that follows it.
     fn want(&mut self, path: &Path, rest: &VecDeque<OsString>, detail: Detail) {
         let mut path = path.to_owned();
         for name in rest {
-            self.wants.path(&self.context.identity, &path, Detail::Stat, false);
+            self.pending.path(&self.context.identity, &path, Detail::Stat, false);
             if name == ".." {
                 return;
             }
             path.push(name);
         }
-        self.wants.path(&self.context.identity, &path, detail, false);
+        self.pending.path(&self.context.identity, &path, detail, false);
     }
 
     /// Everything below a folder.
-    fn tree(&mut self, folder: &Path, detail: Detail) -> Result<BTreeMap<PathBuf, Arc<FileNode>>, Gap> {
+    fn tree(&mut self, folder: &Path, detail: Detail) -> Result<BTreeMap<PathBuf, Arc<FileNode>>, NoValue> {
         let mut tree = BTreeMap::new();
         let hidden_from = self.layers.iter().position(|layer| layer.hides(folder));
         if hidden_from.is_none() {
@@ -210,8 +210,8 @@ impl Files<'_> {
                 tree.extend(node.map(|node| (path.clone(), node)));
             }
             if wanted {
-                self.wants.path(&self.context.identity, folder, detail, true);
-                return Err(Gap::Wanted);
+                self.pending.path(&self.context.identity, folder, detail, true);
+                return Err(NoValue::Pending);
             }
         }
         for layer in self.layers.iter().take(hidden_from.map_or(usize::MAX, |layer| layer + 1)).rev() {
@@ -235,51 +235,51 @@ impl Files<'_> {
     }
 
     /// The value of `fs.lookup`.
-    pub fn answer(&mut self, query: &FileQuery) -> Result<(Value, Located), Gap> {
-        let at = self.locate(&query.path, query.follow, query.detail).inspect_err(|gap| {
-            if query.path.is_absolute() && matches!(gap, Gap::Wanted) {
+    pub fn answer(&mut self, query: &FileQuery) -> Result<(Value, Located), NoValue> {
+        let at = self.locate(&query.path, query.follow, query.detail).inspect_err(|no_value| {
+            if query.path.is_absolute() && matches!(no_value, NoValue::Pending) {
                 let path: PathBuf = query.path.components().collect();
                 if query.tree {
-                    self.wants.path(&self.context.identity, &path, query.detail, true);
+                    self.pending.path(&self.context.identity, &path, query.detail, true);
                 }
                 self.want_expected(&path, query.like.as_deref().unwrap_or_default());
             }
         })?;
         let is_folder = at.node.as_ref().is_some_and(|node| node.kind == Kind::Directory);
-        let likeness = query.like.as_ref().map(|expected| self.likeness(&at.path, is_folder, expected));
+        let comparison = query.like.as_ref().map(|expected| self.comparison(&at.path, is_folder, expected));
         let mut fields = vec![
             ("path", Value::path(&at.path)),
             ("missing_parents", Value::list(at.missing_parents.iter().map(|parent| Value::path(parent)))),
             ("blocked_by", at.blocked_by.as_deref().map_or(Value::Nil, Value::path)),
             ("umask", self.account.as_ref().map(|account| i64::from(account.umask)).into()),
         ];
-        if let Err(Gap::Refused(why) | Gap::Unreadable(why)) = refuse_foreign_links(self, &at) {
+        if let Err(NoValue::Refused(why) | NoValue::Unreadable(why)) = refuse_foreign_links(self, &at) {
             fields.push(("foreign_link", why.into()));
         }
         if let Some(node) = &at.node {
-            fields.extend(node.fields(query.detail).map_err(Gap::Unreadable)?);
+            fields.extend(node.fields(query.detail).map_err(NoValue::Unreadable)?);
             if query.tree && is_folder {
                 fields.push(("entries", self.entries(&at.path, node, query)?));
             }
         }
-        fields.extend(likeness.transpose()?.into_iter().flat_map(Likeness::fields));
+        fields.extend(comparison.transpose()?.into_iter().flat_map(TreeComparison::fields));
         Ok((Value::map(fields), at))
     }
 
-    fn entries(&mut self, folder: &Path, node: &FileNode, query: &FileQuery) -> Result<Value, Gap> {
+    fn entries(&mut self, folder: &Path, node: &FileNode, query: &FileQuery) -> Result<Value, NoValue> {
         let tree = self.tree(folder, query.detail)?;
         let nodes = tree.iter().map(|(path, node)| (path.as_path(), &**node)).chain([(folder, node)]);
         let mut closed = nodes.filter(|(_, node)| node.kind == Kind::Directory);
-        if let Some(gap) = closed.find_map(|(path, node)| Some(unreadable(path, node.body.unreadable.as_ref()?))) {
-            return Err(gap);
+        if let Some(no_value) = closed.find_map(|(path, node)| Some(unreadable(path, node.body.unreadable.as_ref()?))) {
+            return Err(no_value);
         }
         let expected: HashSet<_> = query.like.iter().flatten().map(|entry| entry.name.as_os_str()).collect();
         let named = tree.iter().map(|(path, node)| (path.strip_prefix(folder).unwrap_or(path), node));
         let entries = named.filter(|(name, _)| !expected.contains(name.as_os_str())).map(|(name, node)| {
-            let fields = node.fields(query.detail).map_err(Gap::Unreadable)?;
+            let fields = node.fields(query.detail).map_err(NoValue::Unreadable)?;
             Ok(Value::map(fields.into_iter().chain([("path", Value::path(name))])))
         });
-        Ok(Value::list(entries.collect::<Result<Vec<_>, Gap>>()?))
+        Ok(Value::list(entries.collect::<Result<Vec<_>, NoValue>>()?))
     }
 }
 
@@ -288,7 +288,7 @@ fn components(path: &Path) -> impl Iterator<Item = OsString> {
     names.map(|part| part.as_os_str().to_owned())
 }
 
-fn unreadable(path: &Path, why: &str) -> Gap {
+fn unreadable(path: &Path, why: &str) -> NoValue {
     let cure = if why.contains("ermission denied") { "; set `_sudo = true` if it needs root" } else { "" };
-    Gap::Unreadable(format!("could not read {}: {why}{cure}", path.display()))
+    NoValue::Unreadable(format!("could not read {}: {why}{cure}", path.display()))
 }

@@ -1,20 +1,20 @@
 //! The plan pass. It only reads.
 
+mod call_plan;
+mod conflicts;
 mod evaluation;
-mod fights;
 mod findings;
-mod foresight;
 mod merge;
-mod scout;
+mod prefetch;
 
 use std::sync::Arc;
 
 use evaluation::Evaluation;
-pub(super) use scout::stage_entry;
+pub(super) use prefetch::stage_entry;
 
-use super::machine::Machine;
 use super::peers::{Awaited, Peers, Stage};
 use super::secrecy::SecretFiles;
+use super::session::HostSession;
 use super::task::TaskKey;
 use super::{Run, Stop};
 use crate::event::{HostOutcome, Operation, Status};
@@ -57,17 +57,17 @@ impl HostPlan {
 
 /// The script is evaluated twice at most: with every unknown result true, then false.
 /// The only errors are the script's own, and an interruption.
-pub async fn plan_host(run: &Arc<Run>, machine: &mut Machine, peers: &dyn Peers) -> Result<HostPlan, Stop> {
-    let first = Evaluation::run(run, machine, peers, true).await?;
+pub async fn plan_host(run: &Arc<Run>, session: &mut HostSession, peers: &dyn Peers) -> Result<HostPlan, Stop> {
+    let first = Evaluation::run(run, session, peers, true).await?;
     let second = match first.assumptions.is_empty() || !first.is_alive() {
         true => None,
-        false => Some(Evaluation::run(run, machine, peers, false).await?),
+        false => Some(Evaluation::run(run, session, peers, false).await?),
     };
-    let plan = merge::host_plan(first, second, machine.session.round_trips());
+    let plan = merge::host_plan(first, second, session.shell.round_trips());
     if let Some(recorder) = &run.recorder {
         recorder.conceal(plan.secret_files.clone());
-        recorder.add_texts(machine).await;
+        recorder.add_texts(session).await;
     }
-    machine.end_pass();
+    session.end_pass();
     Ok(plan)
 }

@@ -6,10 +6,10 @@ use std::path::{Path, PathBuf};
 use parking_lot::Mutex;
 
 use super::{Answer, FileRecord, HostRecord, Recording, UserRecord, fact_name, user_name};
-use crate::engine::facts::{FactKey, Gap, Reading};
+use crate::engine::facts::{FactKey, NoValue, Reading};
 use crate::engine::files::LARGEST_DIFF;
-use crate::engine::machine::Machine;
 use crate::engine::secrecy::SecretFiles;
+use crate::engine::session::HostSession;
 use crate::event::HostName;
 use crate::shell::{Account, Detail, Identity, Node, PathQuery, Reply, Request};
 use crate::value::{Digest, Value, redact};
@@ -52,8 +52,8 @@ impl Recorder {
         let answer = match &reading.value {
             _ if !reading.fact.args.iter().all(is_plain) => return,
             Ok(value) if is_plain(value) => Answer::Value(value.clone()),
-            Err(Gap::Missing(why)) => Answer::Missing(redact(why).into_owned()),
-            Err(Gap::Unreadable(why)) => Answer::Error(redact(why).into_owned()),
+            Err(NoValue::Missing(why)) => Answer::Missing(redact(why).into_owned()),
+            Err(NoValue::Unreadable(why)) => Answer::Error(redact(why).into_owned()),
             _ => return,
         };
         self.with_user(host, &key.context.identity, |user| drop(user.facts.insert(fact_name(key), answer)));
@@ -87,17 +87,17 @@ impl Recorder {
     }
 
     /// A hash shows that a file is right, but the diff of a later script needs its text.
-    pub async fn add_texts(&self, machine: &mut Machine) {
-        let host = machine.host.name.clone();
-        let identities: Vec<_> = machine.node_caches().map(|(identity, _)| identity.clone()).collect();
+    pub async fn add_texts(&self, session: &mut HostSession) {
+        let host = session.host.name.clone();
+        let identities: Vec<_> = session.node_caches().map(|(identity, _)| identity.clone()).collect();
         for identity in identities {
             let mut queries = Vec::new();
             self.with_user(&host, &identity, |user| queries = user.missing_texts());
-            if queries.is_empty() || !machine.session.is_open() {
+            if queries.is_empty() || !session.shell.is_open() {
                 continue;
             }
             let request = (identity.clone(), Request::Inspect(queries.clone()));
-            if let Some(Ok(Reply::Nodes(nodes))) = machine.exchange(vec![request]).await.pop() {
+            if let Some(Ok(Reply::Nodes(nodes))) = session.exchange(vec![request]).await.pop() {
                 self.files(&host, &identity, &queries, &nodes);
             }
         }

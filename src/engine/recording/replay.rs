@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use super::{Answer, FileRecord, HostRecord, Recording, UserRecord, fact_name, user_name};
-use crate::engine::facts::{FactKey, Gap};
+use crate::engine::facts::{FactKey, NoValue};
 use crate::engine::files::NodeCache;
 use crate::event::HostName;
 use crate::shell::{Account, Detail, Identity, Node, PathQuery};
@@ -60,12 +60,12 @@ impl HostReplay {
         Some(&self.users.get(&user_name(identity))?.1)
     }
 
-    pub fn fact(&self, key: &FactKey) -> Result<Value, Gap> {
+    pub fn fact(&self, key: &FactKey) -> Result<Value, NoValue> {
         match self.users.get(&user_name(&key.context.identity)).and_then(|(user, _)| user.facts.get(&fact_name(key))) {
             Some(Answer::Value(value)) => Ok(value.clone()),
-            Some(Answer::Missing(why)) => Err(Gap::Missing(why.clone())),
-            Some(Answer::Error(why)) => Err(Gap::Unreadable(why.clone())),
-            None => Err(Gap::Wanted),
+            Some(Answer::Missing(why)) => Err(NoValue::Missing(why.clone())),
+            Some(Answer::Error(why)) => Err(NoValue::Unreadable(why.clone())),
+            None => Err(NoValue::Pending),
         }
     }
 }

@@ -5,18 +5,18 @@ use std::sync::Arc;
 
 use super::debts::take_lock;
 use super::outcome::Outcome;
-use super::parcel::{Item, Parcel};
 use super::reply::{Trouble, unsent};
+use super::request_batch::{Item, RequestBatch};
 use super::step::{Acting, Worker};
 use super::verify::look_back;
 use crate::engine::Stop;
 use crate::engine::decide::{Decision, Verdict, decide};
 use crate::engine::facts::Stale;
-use crate::engine::forecast::Forecast;
-use crate::engine::machine::Replies;
-use crate::engine::site::Ahead;
+use crate::engine::observer::Ahead;
+use crate::engine::planned_state::PlannedState;
+use crate::engine::session::Replies;
 use crate::engine::task::Task;
-use crate::engine::work::{Deed, Work};
+use crate::engine::work::{Action, ChangeSet};
 use crate::script::api::Step;
 
 /// Bounds how much is under way when the user interrupts.
@@ -36,7 +36,7 @@ enum Fate {
 }
 
 impl Member<'_> {
-    fn work(&self) -> Option<&Work> {
+    fn work(&self) -> Option<&ChangeSet> {
         if let Ok(Verdict::Act(work)) = &self.decision.verdict { Some(work) } else { None }
     }
 }
@@ -47,9 +47,9 @@ impl Worker<'_> {
         let Some((first, later)) = tasks.split_first() else { return Vec::new() };
         let Some(step) = self.plain_step(first) else { return Vec::new() };
         let ahead = Ahead { task: first, steps: &[], tasks: later, until_command: true };
-        let ready = match self.site.decide(&Forecast::default(), step, ahead).await {
+        let ready = match self.observer.decide(&PlannedState::default(), step, ahead).await {
             Ok((Decision { verdict: Ok(Verdict::Act(work)), .. }, _)) if !work.runs_commands() => {
-                take_lock(&mut self.site).await
+                take_lock(&mut self.observer).await
             }
             Ok((Decision { verdict: Ok(Verdict::Right(reason)), read, .. }, noticed)) if self.has_no_jobs() => {
                 self.secret_files.note(first, &read);
@@ -69,7 +69,7 @@ impl Worker<'_> {
     }
 
     fn has_no_jobs(&self) -> bool {
-        self.site.machine.state.as_ref().is_none_or(|state| state.jobs.is_empty())
+        self.observer.session.state.as_ref().is_none_or(|state| state.jobs.is_empty())
     }
 
     /// The step of a task whose outcome needs no more than the one rule.
@@ -80,23 +80,23 @@ impl Worker<'_> {
         call.step
             .as_ref()
             .ok()
-            .filter(|_| !judged && task.options.retries.is_none() && task.is_local(&self.site.machine.host))
+            .filter(|_| !judged && task.options.retries.is_none() && task.is_local(&self.observer.session.host))
     }
 
     /// Ends with a member that acts.
     fn gather<'a>(&mut self, tasks: &'a [Arc<Task>]) -> Vec<Member<'a>> {
-        let (mut members, mut forecast, mut bytes) = (Vec::new(), Forecast::default(), 0);
+        let (mut members, mut state, mut bytes) = (Vec::new(), PlannedState::default(), 0);
         for task in tasks.iter().take(if self.has_no_jobs() { MOST_TASKS } else { 0 }) {
             let Some(step) = self.plain_step(task) else { break };
-            let mut view = self.site.view(&forecast, &task.options.context);
+            let mut view = self.observer.view(&state, &task.options.context);
             let decision = decide(&mut view, task, step);
-            if !view.wants.is_empty() || view.doubt.is_some() || view.volatile || bytes > MOST_BYTES {
+            if !view.pending.is_empty() || view.doubt.is_some() || view.volatile || bytes > MOST_BYTES {
                 break;
             }
             match &decision.verdict {
                 Ok(Verdict::Right(_)) => {}
-                Ok(Verdict::Act(work)) if travels_well(work) && self.promise.permit(task, false).is_ok() => {
-                    forecast.add(work, &task.options.context.identity, &task.origin, false);
+                Ok(Verdict::Act(work)) if travels_well(work) && self.plan_check.permit(task, false).is_ok() => {
+                    state.add(work, &task.options.context.identity, &task.origin, false);
                     bytes += written_bytes(work);
                 }
                 _ => break,
@@ -109,35 +109,35 @@ impl Worker<'_> {
     }
 
     async fn send_together(&mut self, members: &[Member<'_>], later: &[Arc<Task>]) -> Vec<Outcome> {
-        let (mut requests, mut parcels, mut stale) = (Vec::new(), Vec::new(), Stale::default());
+        let (mut requests, mut batches, mut stale) = (Vec::new(), Vec::new(), Stale::default());
         for member in members {
-            let mut parcel = Parcel::default();
+            let mut request_batch = RequestBatch::default();
             if let Some(work) = member.work() {
-                self.add_debt(&mut parcel, member.task);
-                work.deeds.iter().for_each(|deed| parcel.add_deed(member.task, deed, self.secret_files));
-                parcel.add_read_back(member.task, work);
+                self.add_debt(&mut request_batch, member.task);
+                work.actions.iter().for_each(|action| request_batch.add_action(member.task, action, self.secret_files));
+                request_batch.add_read_back(member.task, work);
                 stale.add(&work.stale);
             }
-            requests.append(&mut parcel.requests);
-            parcels.push(parcel.items);
+            requests.append(&mut request_batch.requests);
+            batches.push(request_batch.items);
         }
-        self.site.machine.expire(&stale, &Stale::default());
+        self.observer.session.expire(&stale, &Stale::default());
         let mut refreshed = Default::default();
         let last = members.last().and_then(|member| acting(member, later));
-        let wants = last.map(|last| self.stale_ahead(&last, &mut refreshed)).unwrap_or_default();
-        let mut reads = self.site.machine.prepare(self.site.script, wants);
+        let pending = last.map(|last| self.stale_ahead(&last, &mut refreshed)).unwrap_or_default();
+        let mut reads = self.observer.session.prepare(self.observer.script, pending);
         requests.append(&mut reads.requests);
-        let mut replies = self.site.machine.exchange(requests).await.into_iter();
+        let mut replies = self.observer.session.exchange(requests).await.into_iter();
 
         let (mut fates, mut halted) = (Vec::new(), false);
-        for (member, items) in members.iter().zip(parcels) {
+        for (member, items) in members.iter().zip(batches) {
             let own_replies = replies.by_ref().take(items.len()).collect();
             fates.push(self.fate(member, items, own_replies, &mut halted));
         }
         let mut outcomes = self.outcomes(members, fates).await;
         if halted {
-            self.site.machine.expire_all();
-        } else if self.site.machine.absorb(self.site.script, reads, replies.collect()).is_ok() {
+            self.observer.session.expire_all();
+        } else if self.observer.session.absorb(self.observer.script, reads, replies.collect()).is_ok() {
             outcomes.last_mut().into_iter().for_each(|last| last.refreshed.append(&mut refreshed));
         }
         outcomes
@@ -157,10 +157,10 @@ impl Worker<'_> {
             return Fate::Open(outcome);
         }
         *halted |= sent.is_err();
-        let nothing_planned = Forecast::default();
+        let nothing_planned = PlannedState::default();
         let reachable = matches!(sent, Ok(()) | Err(Trouble::Stop(Stop::Failed(_))));
-        let second =
-            reachable.then(|| look_back(&mut self.site.view(&nothing_planned, &member.task.options.context), &acting));
+        let second = reachable
+            .then(|| look_back(&mut self.observer.view(&nothing_planned, &member.task.options.context), &acting));
         match self.compare(&acting, sent, second, own, &mut outcome) {
             Err(Trouble::Conflict(_)) => Fate::Open(outcome),
             Err(Trouble::Stop(stop)) => Fate::Settled(Outcome { stop: Some(stop), ..outcome }),
@@ -180,7 +180,7 @@ impl Worker<'_> {
                     outcomes.push(Outcome { stop: Some(unsent()), ..begun })
                 }
                 Fate::Open(begun) if begun.changed => {
-                    self.site.machine.expire_all();
+                    self.observer.session.expire_all();
                     outcomes.push(Box::pin(self.carry_on(member.task, &[], begun)).await);
                     break;
                 }
@@ -197,17 +197,17 @@ fn acting<'a>(member: &'a Member, tasks: &'a [Arc<Task>]) -> Option<Acting<'a>> 
 }
 
 /// Only file actions whose whole effect the read-back shows.
-fn travels_well(work: &Work) -> bool {
+fn travels_well(work: &ChangeSet) -> bool {
     work.expectations().next().is_none()
-        && work.deeds.iter().all(|deed| match deed {
-            Deed::File(action) => {
+        && work.actions.iter().all(|action| match action {
+            Action::File(action) => {
                 !action.effects.is_empty()
                     && action.effects.iter().all(|effect| !effect.unknown_below && effect.shared_inode().is_none())
             }
-            Deed::Run(..) => false,
+            Action::Run(..) => false,
         })
 }
 
-fn written_bytes(work: &Work) -> u64 {
+fn written_bytes(work: &ChangeSet) -> u64 {
     work.file_actions().filter_map(|action| action.written()).map(|(_, content)| content.size()).sum()
 }

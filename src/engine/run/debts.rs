@@ -8,8 +8,8 @@ use super::outcome::Outcome;
 use super::reply::unsent;
 use super::{jobs, reboots};
 use crate::engine::command::tail;
-use crate::engine::machine::{Lock, Machine};
-use crate::engine::site::Site;
+use crate::engine::observer::Observer;
+use crate::engine::session::{HostSession, Lock};
 use crate::engine::task::{Task, handler_job_prefix};
 use crate::engine::{Run, Stop};
 use crate::event::Event;
@@ -18,7 +18,7 @@ use crate::shell::{self, Reply, Request};
 const POLL_INTERVAL: Duration = Duration::from_millis(500);
 
 #[derive(Default)]
-pub struct Debts {
+pub struct PendingHandlers {
     owed: BTreeSet<String>,
     /// Written on the host for a change whose outcome is not in yet.
     provisional: BTreeSet<String>,
@@ -27,9 +27,9 @@ pub struct Debts {
     read: bool,
 }
 
-impl Debts {
-    fn load(&mut self, machine: &Machine) {
-        if let Some(state) = machine.state.as_ref().filter(|_| !self.read) {
+impl PendingHandlers {
+    fn load(&mut self, session: &HostSession) {
+        if let Some(state) = session.state.as_ref().filter(|_| !self.read) {
             self.owed.extend(state.owed.iter().filter(|debt| !reboots::is_mark(debt)).cloned());
             self.read = true;
         }
@@ -49,35 +49,35 @@ impl Debts {
         self.incurred.extend(task.call.handler.iter().map(|name| (name.to_string(), ended)));
     }
 
-    pub async fn is_owed(&mut self, site: &mut Site<'_>, name: &str) -> Result<bool, Stop> {
-        if site.machine.state.is_none() {
-            site.machine.fetch(site.script, Default::default()).await?;
+    pub async fn is_owed(&mut self, observer: &mut Observer<'_>, name: &str) -> Result<bool, Stop> {
+        if observer.session.state.is_none() {
+            observer.session.fetch(observer.script, Default::default()).await?;
         }
-        self.load(site.machine);
+        self.load(observer.session);
         Ok(self.owed.contains(name))
     }
 
     /// The request that must precede the task's change, if one must.
-    pub fn request(&mut self, machine: &mut Machine, task: &Task) -> Option<Request> {
-        self.load(machine);
-        forget_old_payments(machine, &task.call.notify);
+    pub fn request(&mut self, session: &mut HostSession, task: &Task) -> Option<Request> {
+        self.load(session);
+        forget_old_payments(session, &task.call.notify);
         let new: Vec<String> = task.call.notify.iter().filter(|name| !self.owed.contains(*name)).cloned().collect();
         self.provisional.extend(new.iter().cloned());
         (!new.is_empty()).then_some(Request::Owe(new))
     }
 
     /// Writes the debt in an exchange of its own.
-    pub async fn record(&mut self, site: &mut Site<'_>, task: &Task) -> Result<(), Stop> {
+    pub async fn record(&mut self, observer: &mut Observer<'_>, task: &Task) -> Result<(), Stop> {
         if task.call.notify.is_empty() {
             return Ok(());
         }
-        take_lock(site).await?;
-        await_old_payments(&task.run, site.machine, &task.call.notify).await?;
-        let request = self.request(site.machine, task).map(|request| (site.machine.identity.clone(), request));
-        site.machine.exchange(request.into_iter().collect()).await.pop().map_or(Ok(()), check_recorded)
+        take_lock(observer).await?;
+        await_old_payments(&task.run, observer.session, &task.call.notify).await?;
+        let request = self.request(observer.session, task).map(|request| (observer.session.identity.clone(), request));
+        observer.session.exchange(request.into_iter().collect()).await.pop().map_or(Ok(()), check_recorded)
     }
 
-    pub fn review(&mut self, machine: &mut Machine, task: &Task, outcome: &Outcome) {
+    pub fn review(&mut self, session: &mut HostSession, task: &Task, outcome: &Outcome) {
         if outcome.changed || outcome.may_have_changed {
             self.owed.extend(task.call.notify.iter().cloned());
             self.incurred.extend(task.call.notify.iter().map(|name| (name.clone(), Instant::now())));
@@ -89,25 +89,25 @@ impl Debts {
         // A later task of the same batch may yet owe one that an earlier one did not.
         let needless: Vec<String> =
             self.provisional.iter().filter(|name| !self.owed.contains(*name)).cloned().collect();
-        machine.errands.retain(
-            |errand| !matches!(errand, Request::Settle(names) if !names.iter().any(|name| reboots::is_mark(name))),
+        session.deferred_requests.retain(
+            |deferred| !matches!(deferred, Request::Settle(names) if !names.iter().any(|name| reboots::is_mark(name))),
         );
         if needless.is_empty() {
             self.provisional.clear();
         } else {
-            machine.errands.push(Request::Settle(needless));
+            session.deferred_requests.push(Request::Settle(needless));
         }
     }
 
     /// At once, so that a run that dies next does not repeat the handler.
-    pub async fn pay(&mut self, machine: &mut Machine, ledger: &mut jobs::Ledger, name: String) {
+    pub async fn complete(&mut self, session: &mut HostSession, ledger: &mut jobs::Ledger, name: String) {
         let prefix = handler_job_prefix(&name);
         self.owed.remove(&name);
-        let marks = reboots::take_marks(machine, &name);
-        machine.errands.push(Request::Settle([name].into_iter().chain(marks).collect()));
-        ledger.forget_named(machine, &prefix);
-        jobs::forget_old(machine, |key| key.starts_with(&prefix));
-        machine.run_errands().await;
+        let marks = reboots::take_marks(session, &name);
+        session.deferred_requests.push(Request::Settle([name].into_iter().chain(marks).collect()));
+        ledger.forget_named(session, &prefix);
+        jobs::forget_old(session, |key| key.starts_with(&prefix));
+        session.send_deferred().await;
     }
 }
 
@@ -124,39 +124,39 @@ pub fn check_recorded(reply: Result<Reply, shell::Error>) -> Result<(), Stop> {
 }
 
 /// What a handler did for an earlier change does not pay for the next one.
-pub fn forget_old_payments(machine: &mut Machine, handlers: &[String]) {
-    let marks: Vec<_> = handlers.iter().flat_map(|name| reboots::take_marks(machine, name)).collect();
-    jobs::forget_old(machine, |key| handlers.iter().any(|name| key.starts_with(&handler_job_prefix(name))));
-    machine.errands.extend((!marks.is_empty()).then_some(Request::Settle(marks)));
+pub fn forget_old_payments(session: &mut HostSession, handlers: &[String]) {
+    let marks: Vec<_> = handlers.iter().flat_map(|name| reboots::take_marks(session, name)).collect();
+    jobs::forget_old(session, |key| handlers.iter().any(|name| key.starts_with(&handler_job_prefix(name))));
+    session.deferred_requests.extend((!marks.is_empty()).then_some(Request::Settle(marks)));
 }
 
 /// A restart that an earlier run left running began too early to pay for this change, so it must end first.
-pub async fn await_old_payments(run: &Run, machine: &mut Machine, handlers: &[String]) -> Result<(), Stop> {
-    let under_way = |machine: &Machine, handler: &str| {
-        let mut jobs = machine.state.iter().flat_map(|state| &state.jobs);
+pub async fn await_old_payments(run: &Run, session: &mut HostSession, handlers: &[String]) -> Result<(), Stop> {
+    let under_way = |session: &HostSession, handler: &str| {
+        let mut jobs = session.state.iter().flat_map(|state| &state.jobs);
         jobs.find(|job| !job.finished && job.key.starts_with(&handler_job_prefix(handler))).cloned()
     };
-    while let Some((handler, job)) = handlers.iter().find_map(|handler| Some((handler, under_way(machine, handler)?))) {
+    while let Some((handler, job)) = handlers.iter().find_map(|handler| Some((handler, under_way(session, handler)?))) {
         if let Some(why) = job.doubt {
             return Err(Stop::Failed(format!(
                 "cannot tell whether the handler \"{handler}\" of an earlier run has ended: {why}"
             )));
         }
         let text = format!("waiting for the handler \"{handler}\" of an earlier run to end");
-        machine.tell(Event::Activity { host: machine.host.name.clone(), text });
+        session.tell(Event::Activity { host: session.host.name.clone(), text });
         run.pause(POLL_INTERVAL).await?;
-        machine.read_state().await?;
+        session.read_state().await?;
     }
     Ok(())
 }
 
 /// No change is sent without the lock.
-pub async fn take_lock(site: &mut Site<'_>) -> Result<(), Stop> {
-    if site.machine.lock == Lock::Unwanted {
-        site.machine.lock = Lock::Wanted;
+pub async fn take_lock(observer: &mut Observer<'_>) -> Result<(), Stop> {
+    if observer.session.lock == Lock::NotNeeded {
+        observer.session.lock = Lock::Needed;
     }
-    if site.machine.needs_contact() {
-        site.machine.fetch(site.script, Default::default()).await?;
+    if observer.session.needs_contact() {
+        observer.session.fetch(observer.script, Default::default()).await?;
     }
     Ok(())
 }

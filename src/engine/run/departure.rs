@@ -11,7 +11,7 @@ use crate::value::Value;
 
 const UNLISTED: &str = "the saved plan does not list this change; make a new plan";
 
-pub struct Promise<'a> {
+pub struct PlanCheck<'a> {
     planned: HashMap<TaskKey, &'a Operation>,
     strict: bool,
     /// The line of the last package or shell command that ran.
@@ -20,7 +20,7 @@ pub struct Promise<'a> {
     last_executed: Option<Arc<str>>,
 }
 
-impl<'a> Promise<'a> {
+impl<'a> PlanCheck<'a> {
     pub fn new(planned: HashMap<TaskKey, &'a Operation>, strict: bool) -> Self {
         Self { planned, strict, last_command: None, last_executed: None }
     }

@@ -11,23 +11,23 @@ impl Execution<'_> {
         if ending.is_err() || (self.jobs.is_empty() && self.jobs_elsewhere.is_empty()) {
             return matches!(ending, Err(Stop::Interrupted | Stop::Unreachable { .. } | Stop::Fatal(_)));
         }
-        self.site.machine.run_errands().await;
-        self.peers.outlast(self.site.machine).await;
+        self.observer.session.send_deferred().await;
+        self.peers.outlast(self.observer.session).await;
         self.run.check_stop().is_err()
     }
 
     pub(super) async fn wind_up(&mut self, ending: &Result<(), Stop>) {
         if ending.is_ok() {
-            let owner = self.site.machine.host.name.clone();
-            self.jobs.collect_strays(self.run, self.site.machine, &owner).await;
+            let owner = self.observer.session.host.name.clone();
+            self.jobs.collect_strays(self.run, self.observer.session, &owner).await;
             self.collect_strays_elsewhere().await;
             if self.debts.owed().next().is_none() {
-                jobs::forget_old(self.site.machine, |key| key.starts_with(HANDLER_JOB));
+                jobs::forget_old(self.observer.session, |key| key.starts_with(HANDLER_JOB));
             }
         }
         // After an interruption the next run must find the jobs, so as not to start them again.
         if !self.is_cut_short(ending).await {
-            self.jobs.forget(self.site.machine);
+            self.jobs.forget(self.observer.session);
             self.forget_jobs_elsewhere().await;
         }
         if let Err(stop @ (Stop::Halted(_) | Stop::Interrupted)) = ending {
@@ -49,9 +49,9 @@ impl Execution<'_> {
             }
         }
         for name in self.debts.owed().filter(|_| ending.is_err()) {
-            let host = &self.site.machine.host.name;
-            self.site
-                .machine
+            let host = &self.observer.session.host.name;
+            self.observer
+                .session
                 .tell(Event::Warning(format!("{host} still owes the handler \"{name}\"; the next run will pay it")));
         }
     }

@@ -3,16 +3,16 @@
 use std::time::Duration;
 
 use crate::engine::context::{Options, plain_bytes, seconds};
-use crate::engine::machine::Machine;
+use crate::engine::session::HostSession;
 use crate::event::Event;
 use crate::shell::{Body, Command, GuardTerms};
 use crate::value::Value;
 
-pub fn begin(machine: &mut Machine, terms: &Value, common: &Value) {
-    let options = Options::new(common, &machine.host.data);
+pub fn begin(session: &mut HostSession, terms: &Value, common: &Value) {
+    let options = Options::new(common, &session.host.data);
     let text = Some(terms.get("revert")).filter(|text| !text.is_nil()).map(plain_bytes).unwrap_or_default();
     let (env, chdir) = (options.context.env.clone(), options.context.chdir.clone());
-    machine.session.begin_guard(GuardTerms {
+    session.shell.begin_guard(GuardTerms {
         identity: options.context.identity.clone(),
         within: Duration::from_secs(seconds(terms.get("within")).unwrap_or_default().as_secs_f64().ceil() as u64),
         revert: Command { env, chdir, timeout: options.context.timeout, ..Command::new(Body::Script(text)) },
@@ -21,18 +21,18 @@ pub fn begin(machine: &mut Machine, terms: &Value, common: &Value) {
 }
 
 /// Confirms a block that succeeded, and reverts any other. Says what went wrong, if it did not stand.
-pub async fn end(machine: &mut Machine, has_succeeded: bool) -> Option<String> {
+pub async fn end(session: &mut HostSession, has_succeeded: bool) -> Option<String> {
     let trouble = if has_succeeded {
         let text = "confirming the guarded block with a new login".to_owned();
-        machine.tell(Event::Activity { host: machine.host.name.clone(), text });
-        Box::pin(machine.session.confirm_guard()).await.err()
+        session.tell(Event::Activity { host: session.host.name.clone(), text });
+        Box::pin(session.shell.confirm_guard()).await.err()
     } else {
-        Box::pin(machine.session.abandon_guard())
+        Box::pin(session.shell.abandon_guard())
             .await
             .map(|ending| format!("the guarded block did not finish; {ending}"))
     };
     if trouble.is_some() {
-        machine.expire_all();
+        session.expire_all();
     }
     trouble
 }

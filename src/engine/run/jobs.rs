@@ -6,9 +6,9 @@ use serde::{Deserialize, Serialize};
 
 use crate::engine::Run;
 use crate::engine::command::Spec;
-use crate::engine::machine::Machine;
+use crate::engine::session::HostSession;
 use crate::engine::task::{HANDLER_JOB, Task};
-use crate::engine::work::Work;
+use crate::engine::work::ChangeSet;
 use crate::event::{Change, Event};
 use crate::shell::{Body, Command, Job, JobState, Reply, Request};
 
@@ -44,8 +44,8 @@ pub fn runs_whole_script(run: &Run) -> bool {
 }
 
 /// The jobs that earlier runs of `owner`'s script left, apart from handlers'.
-pub fn of_earlier_runs(run: &Run, machine: &Machine, owner: &str) -> Vec<(JobState, String)> {
-    let jobs = machine.state.iter().flat_map(|state| &state.jobs);
+pub fn of_earlier_runs(run: &Run, session: &HostSession, owner: &str) -> Vec<(JobState, String)> {
+    let jobs = session.state.iter().flat_map(|state| &state.jobs);
     jobs.filter(|job| runs_whole_script(run) && !job.key.starts_with(HANDLER_JOB))
         .filter_map(|job| Some((job, Note::of(job)?)))
         .filter(|(_, note)| note.origin == origin(run, owner))
@@ -70,14 +70,14 @@ fn prefix(task: &Task, step: usize) -> String {
 
 /// Whether a command runs as a job. A handler's action does, so that a run which dies during a
 /// restart is followed by one that knows whether it happened.
-pub fn detaches(task: &Task, spec: &Spec, work: &Work) -> bool {
+pub fn detaches(task: &Task, spec: &Spec, work: &ChangeSet) -> bool {
     let pays_debt = task.call.handler.is_some() && task.options.on.is_none() && work.state_changes().next().is_none();
     task.options.detach.unwrap_or(spec.detach || (pays_debt && spec.retry.is_none()))
 }
 
 /// The jobs that an earlier run started for this step.
-pub fn left_over(machine: &Machine, task: &Task, step: usize) -> Option<LeftOver> {
-    let jobs = &machine.state.as_ref().filter(|state| !state.jobs.is_empty())?.jobs;
+pub fn left_over(session: &HostSession, task: &Task, step: usize) -> Option<LeftOver> {
+    let jobs = &session.state.as_ref().filter(|state| !state.jobs.is_empty())?.jobs;
     let prefix = prefix(task, step);
     let mut own: Vec<_> = jobs.iter().filter(|job| job.key.starts_with(&prefix)).collect();
     own.sort_by_key(|job| (job.key.len(), &job.key));
@@ -96,11 +96,11 @@ pub struct Ledger {
 }
 
 impl Ledger {
-    pub fn job(&self, task: &Task, step: usize, deed: usize, work: &Work) -> Job {
+    pub fn job(&self, task: &Task, step: usize, action: usize, work: &ChangeSet) -> Job {
         let changes = work.shown().map(|change| Change { diff: None, ..change }).collect();
         let (origin, label) = (origin(&task.run, task.owner()), task.call.label.to_string());
         let note = serde_json::to_string(&Note { format: FORMAT, changes, origin, label }).unwrap_or_default();
-        Job { key: format!("{}{deed}", prefix(task, step)), note }
+        Job { key: format!("{}{action}", prefix(task, step)), note }
     }
 
     pub fn is_empty(&self) -> bool {
@@ -114,57 +114,57 @@ impl Ledger {
     /// At the script's end, reports and forgets the jobs that it did not come to, as below an
     /// `if result.changed`. A later run would take their outcome for its own, and start nothing.
     /// False if one is still running.
-    pub async fn collect_strays(&self, run: &Run, machine: &mut Machine, owner: &str) -> bool {
-        let mut strays = of_earlier_runs(run, machine, owner);
+    pub async fn collect_strays(&self, run: &Run, session: &mut HostSession, owner: &str) -> bool {
+        let mut strays = of_earlier_runs(run, session, owner);
         strays.retain(|(job, _)| !self.ended.contains(&job.key));
         for (job, label) in &strays {
             let mut ending = "it is still running".to_owned();
             if job.finished {
-                let request = (machine.identity.clone(), Request::Run(attachment(&job.key)));
-                ending = match machine.exchange(vec![request]).await.pop() {
+                let request = (session.identity.clone(), Request::Run(attachment(&job.key)));
+                ending = match session.exchange(vec![request]).await.pop() {
                     Some(Ok(Reply::Output(output))) => format!("it exited with {}", output.exit_code),
                     _ => "its outcome is unknown".to_owned(),
                 };
-                forget_now(machine, &job.key);
+                forget_now(session, &job.key);
             }
-            machine.tell(Event::Warning(format!(
+            session.tell(Event::Warning(format!(
                 "{}: this run did not come to \"{label}\", which an earlier run started as a job; {ending}",
-                machine.host.name
+                session.host.name
             )));
         }
         strays.iter().all(|(job, _)| job.finished)
     }
 
     /// Lets a retry run the task's jobs again.
-    pub fn forget_for(&mut self, machine: &mut Machine, task: &Task) {
-        self.forget_named(machine, &task.job_name());
+    pub fn forget_for(&mut self, session: &mut HostSession, task: &Task) {
+        self.forget_named(session, &task.job_name());
     }
 
-    pub fn forget_named(&mut self, machine: &mut Machine, prefix: &str) {
-        self.ended.extract_if(|key| key.starts_with(prefix)).for_each(|key| forget_now(machine, &key));
+    pub fn forget_named(&mut self, session: &mut HostSession, prefix: &str) {
+        self.ended.extract_if(|key| key.starts_with(prefix)).for_each(|key| forget_now(session, &key));
     }
 
-    pub fn forget(&mut self, machine: &mut Machine) {
+    pub fn forget(&mut self, session: &mut HostSession) {
         if !self.ended.is_empty() {
-            machine.errands.push(Request::ForgetJobs(self.ended.drain().collect()));
+            session.deferred_requests.push(Request::ForgetJobs(self.ended.drain().collect()));
         }
     }
 }
 
 /// Forgets the jobs of earlier runs whose keys pass `test`.
-pub fn forget_old(machine: &mut Machine, test: impl Fn(&str) -> bool) {
-    let jobs = machine.state.iter().flat_map(|state| &state.jobs);
+pub fn forget_old(session: &mut HostSession, test: impl Fn(&str) -> bool) {
+    let jobs = session.state.iter().flat_map(|state| &state.jobs);
     let keys: Vec<_> = jobs.map(|job| job.key.clone()).filter(|key| test(key)).collect();
-    keys.iter().for_each(|key| forget_now(machine, key));
+    keys.iter().for_each(|key| forget_now(session, key));
 }
 
-pub fn forget_step(machine: &mut Machine, task: &Task, step: usize) {
+pub fn forget_step(session: &mut HostSession, task: &Task, step: usize) {
     let prefix = prefix(task, step);
-    forget_old(machine, |key| key.starts_with(&prefix));
+    forget_old(session, |key| key.starts_with(&prefix));
 }
 
 /// For a job that failed or must run again.
-pub fn forget_now(machine: &mut Machine, key: &str) {
-    machine.state.iter_mut().for_each(|state| state.jobs.retain(|job| job.key != key));
-    machine.errands.push(Request::ForgetJobs(vec![key.to_owned()]));
+pub fn forget_now(session: &mut HostSession, key: &str) {
+    session.state.iter_mut().for_each(|state| state.jobs.retain(|job| job.key != key));
+    session.deferred_requests.push(Request::ForgetJobs(vec![key.to_owned()]));
 }

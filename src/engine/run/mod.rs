@@ -2,20 +2,20 @@
 
 mod batch;
 pub(super) mod debts;
+pub(super) mod delegated_jobs;
 mod departure;
 mod elsewhere;
 mod ending;
 mod guard;
 pub(super) mod jobs;
+mod long_commands;
 mod outcome;
-mod parcel;
 mod partial;
-mod patient;
 pub(super) mod reboots;
 mod reply;
+mod request_batch;
 mod send;
 mod step;
-pub(super) mod trail;
 mod tries;
 mod verify;
 
@@ -23,28 +23,33 @@ use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 use std::time::Instant;
 
-use debts::Debts;
-use departure::Promise;
+use debts::PendingHandlers;
+use departure::PlanCheck;
 pub(super) use departure::{is_part_of, same_changes};
 use outcome::Outcome;
 use step::Worker;
 
 use super::context::Options;
 use super::driver::{Pass, drive};
-use super::forecast::Forecast;
-use super::machine::{Lock, Machine};
-use super::peers::{self, Peers, Shared, SharedMachine, Stage};
+use super::observer::Observer;
+use super::peers::{self, Peers, RunOnceResult, SharedSession, Stage};
 use super::plan::{HostPlan, stage_entry};
+use super::planned_state::PlannedState;
 use super::secrecy::SecretFiles;
-use super::site::Site;
+use super::session::{HostSession, Lock};
 use super::task::{Task, TaskKey};
 use super::{Run, Stop};
 use crate::event::{Event, HostName, HostOutcome, Operation, Status};
 use crate::script::api::{Fact, Reading, Request, Script, Selector, Setting};
 use crate::value::Value;
 
-pub async fn execute_host(run: &Arc<Run>, machine: &mut Machine, peers: &dyn Peers, plan: &HostPlan) -> HostOutcome {
-    let host = machine.host.clone();
+pub async fn execute_host(
+    run: &Arc<Run>,
+    session: &mut HostSession,
+    peers: &dyn Peers,
+    plan: &HostPlan,
+) -> HostOutcome {
+    let host = session.host.clone();
     let sink = Some(run.sink.clone());
     let setting = Setting {
         host: host.clone(),
@@ -54,56 +59,69 @@ pub async fn execute_host(run: &Arc<Run>, machine: &mut Machine, peers: &dyn Pee
         warnings: sink,
     };
     if plan.has_work() {
-        machine.lock = Lock::Wanted;
+        session.lock = Lock::Needed;
     }
     let ending = match Script::new(&run.project, &setting) {
         Ok(script) => {
-            let mut execution = Execution::new(run, Site { script: &script, machine }, peers, plan);
+            let mut execution = Execution::new(run, Observer { script: &script, session }, peers, plan);
             let ending = drive(run, &script, &host, &mut execution).await;
             Box::pin(execution.wind_up(&ending)).await;
             ending
         }
         Err(error) => Err(Stop::Script(error)),
     };
-    if let Some(trouble) = guard::end(machine, false).await {
-        machine.tell(Event::Warning(format!("{}: {trouble}", host.name)));
+    if let Some(trouble) = guard::end(session, false).await {
+        session.tell(Event::Warning(format!("{}: {trouble}", host.name)));
     }
-    machine.close().await;
-    Stop::outcome(&ending, machine.session.round_trips())
+    session.close().await;
+    Stop::outcome(&ending, session.shell.round_trips())
 }
 
 struct Execution<'a> {
     run: &'a Arc<Run>,
-    site: Site<'a>,
+    observer: Observer<'a>,
     peers: &'a dyn Peers,
     plan: &'a HostPlan,
-    promise: Promise<'a>,
-    debts: Debts,
+    plan_check: PlanCheck<'a>,
+    debts: PendingHandlers,
     jobs: jobs::Ledger,
     /// The jobs of its `_on` targets.
-    jobs_elsewhere: HashMap<HostName, (SharedMachine, jobs::Ledger)>,
-    trail: trail::Trail,
+    jobs_elsewhere: HashMap<HostName, (SharedSession, jobs::Ledger)>,
+    delegated_jobs: delegated_jobs::DelegatedJobs,
     secret_files: SecretFiles,
     stages: usize,
     reported: HashSet<TaskKey>,
 }
 
 impl<'a> Execution<'a> {
-    fn new(run: &'a Arc<Run>, site: Site<'a>, peers: &'a dyn Peers, plan: &'a HostPlan) -> Self {
+    fn new(run: &'a Arc<Run>, observer: Observer<'a>, peers: &'a dyn Peers, plan: &'a HostPlan) -> Self {
         let planned: HashMap<_, _> = plan.operations.iter().map(|(key, record)| (*key, &**record)).collect();
-        let (debts, jobs, jobs_elsewhere, trail, reported) = Default::default();
-        let (promise, secret_files) = (Promise::new(planned, run.strict), plan.secret_files.clone());
-        Self { run, site, peers, plan, promise, debts, jobs, jobs_elsewhere, trail, secret_files, stages: 0, reported }
+        let (debts, jobs, jobs_elsewhere, delegated_jobs, reported) = Default::default();
+        let (plan_check, secret_files) = (PlanCheck::new(planned, run.strict), plan.secret_files.clone());
+        Self {
+            run,
+            observer,
+            peers,
+            plan,
+            plan_check,
+            debts,
+            jobs,
+            jobs_elsewhere,
+            delegated_jobs,
+            secret_files,
+            stages: 0,
+            reported,
+        }
     }
 
     fn worker(&mut self) -> Worker<'_> {
-        let owner = self.site.machine.host.name.clone();
-        let site = Site { script: self.site.script, machine: self.site.machine };
+        let owner = self.observer.session.host.name.clone();
+        let observer = Observer { script: self.observer.script, session: self.observer.session };
         Worker {
             run: self.run,
-            site,
+            observer,
             owner,
-            promise: &self.promise,
+            plan_check: &self.plan_check,
             debts: Some(&mut self.debts),
             jobs: &mut self.jobs,
             secret_files: &mut self.secret_files,
@@ -113,8 +131,8 @@ impl<'a> Execution<'a> {
     /// Works on the first task, and perhaps with it on those that follow. Gives one outcome for each.
     async fn advance(&mut self, tasks: &[Arc<Task>]) -> Vec<Outcome> {
         let Some((task, later)) = tasks.split_first() else { return Vec::new() };
-        let host = self.site.machine.host.clone();
-        self.site.machine.tell(Event::Activity { host: host.name.clone(), text: task.call.label.to_string() });
+        let host = self.observer.session.host.clone();
+        self.observer.session.tell(Event::Activity { host: host.name.clone(), text: task.call.label.to_string() });
         if let Err(why) = &task.call.step {
             return vec![Outcome::idle(why)];
         } else if task.is_local(&host) {
@@ -126,7 +144,7 @@ impl<'a> Execution<'a> {
 
     /// Reports a task, and gives the script its result.
     fn conclude(&mut self, task: &Task, mut outcome: Outcome, started: Instant, seconds: f64) -> Result<(), Stop> {
-        self.debts.review(self.site.machine, task, &outcome);
+        self.debts.review(self.observer.session, task, &outcome);
         let (mut record, fields) = outcome.finish(task);
         record.seconds = seconds;
         // A host that has gone before it could start leaves it to the next.
@@ -135,15 +153,15 @@ impl<'a> Execution<'a> {
             && task.call.step.is_ok()
             && record.status != Status::NotRun
         {
-            let (host, started) = (self.site.machine.host.name.clone(), outcome.started.unwrap_or(started));
+            let (host, started) = (self.observer.session.host.name.clone(), outcome.started.unwrap_or(started));
             self.peers.share(
                 task.place,
-                Shared { host, started, ended: Instant::now(), record: record.clone(), fields: fields.clone() },
+                RunOnceResult { host, started, ended: Instant::now(), record: record.clone(), fields: fields.clone() },
             );
         }
         self.secret_files.conceal(&mut outcome.intended);
         self.secret_files.conceal(&mut record.changes);
-        self.promise.judge(task, &mut record, &outcome);
+        self.plan_check.judge(task, &mut record, &outcome);
         self.report(task.key, record);
         task.call.settle(&fields).map_err(|error| Stop::Script(error.to_string()))?;
         match outcome.stop {
@@ -154,27 +172,27 @@ impl<'a> Execution<'a> {
 
     fn report(&mut self, key: TaskKey, record: Operation) {
         self.reported.insert(key);
-        self.site
-            .machine
-            .tell(Event::Operation { host: self.site.machine.host.name.clone(), record: Arc::new(record) });
+        self.observer
+            .session
+            .tell(Event::Operation { host: self.observer.session.host.name.clone(), record: Arc::new(record) });
     }
 
     async fn get(&mut self, reading: Reading<Fact>) -> Result<Value, Stop> {
-        let host = self.site.machine.host.clone();
+        let host = self.observer.session.host.clone();
         if reading.host != *host.name {
-            return peers::read_other(self.peers, self.site.script, &reading).await?;
+            return peers::read_other(self.peers, self.observer.script, &reading).await?;
         }
         let context = Options::new(&reading.common, &host.data).context;
-        let (values, _) = self.site.read(&Forecast::default(), &context, &reading.facts).await?;
-        values.map(Value::list).map_err(|gap| self.site.explain(gap, &reading.source).at(&reading.source))
+        let (values, _) = self.observer.read(&PlannedState::default(), &context, &reading.facts).await?;
+        values.map(Value::list).map_err(|no_value| self.observer.explain(no_value, &reading.source).at(&reading.source))
     }
 
     async fn refresh(&mut self, reading: Reading<Selector>) -> Result<(), Stop> {
-        let host = self.site.machine.host.clone();
+        let host = self.observer.session.host.clone();
         if reading.host != *host.name {
-            return peers::refresh_other(self.peers, self.site.script, &reading).await;
+            return peers::refresh_other(self.peers, self.observer.script, &reading).await;
         }
-        self.site.refresh(&Options::new(&reading.common, &host.data).context, &reading.facts).await
+        self.observer.refresh(&Options::new(&reading.common, &host.data).context, &reading.facts).await
     }
 
     async fn stage(&mut self, stage: Stage) -> Result<Value, Stop> {
@@ -183,9 +201,9 @@ impl<'a> Execution<'a> {
         }
         self.stages += 1;
         let joined = self.peers.joins_at().is_none_or(|first| self.stages > first);
-        let takes_part = joined && self.peers.enter_stage(stage, self.site.machine).await?;
+        let takes_part = joined && self.peers.enter_stage(stage, self.observer.session).await?;
         if joined {
-            self.site.machine.expire_all();
+            self.observer.session.expire_all();
         }
         Ok(stage_entry(self.peers, self.stages - 1, takes_part))
     }
@@ -221,17 +239,17 @@ impl Pass for Execution<'_> {
         match request {
             Request::Get(reading) => return self.get(reading).await,
             Request::Stage { name, options, source } => return self.stage(Stage { name, options, source }).await,
-            Request::Owed(name) => return Ok(self.debts.is_owed(&mut self.site, &name).await?.into()),
+            Request::Owed(name) => return Ok(self.debts.is_owed(&mut self.observer, &name).await?.into()),
             Request::Fail(message) => return Err(Stop::Failed(message)),
-            Request::ReadAhead(readings) => peers::read_ahead(self.peers, self.site.script, &readings).await?,
+            Request::ReadAhead(readings) => peers::read_ahead(self.peers, self.observer.script, &readings).await?,
             Request::Refresh(reading) => self.refresh(reading).await?,
-            Request::Paid(name) => self.debts.pay(self.site.machine, &mut self.jobs, name).await,
-            Request::Guard { terms, common } => guard::begin(self.site.machine, &terms, &common),
+            Request::Paid(name) => self.debts.complete(self.observer.session, &mut self.jobs, name).await,
+            Request::Guard { terms, common } => guard::begin(self.observer.session, &terms, &common),
             Request::EndOfGuard { has_succeeded } => {
-                return Ok(guard::end(self.site.machine, has_succeeded).await.into());
+                return Ok(guard::end(self.observer.session, has_succeeded).await.into());
             }
-            Request::Reconnect => self.site.machine.session.login_again(),
-            Request::EndOfStage => self.peers.leave_stage(self.site.machine).await?,
+            Request::Reconnect => self.observer.session.shell.login_again(),
+            Request::EndOfStage => self.peers.leave_stage(self.observer.session).await?,
             Request::Assume { source, .. } | Request::EndPlan { source, .. } => {
                 return Err(Stop::Script(format!("{source}: a fact gave `unknown`, which only a plan can hold")));
             }

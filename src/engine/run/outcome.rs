@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::time::Instant;
 
 use crate::engine::Stop;
-use crate::engine::peers::Shared;
+use crate::engine::peers::RunOnceResult;
 use crate::engine::task::Task;
 use crate::event::{Change, CommandFailure, HostName, Operation, Status};
 use crate::shell::Output;
@@ -38,7 +38,7 @@ pub struct Outcome {
     pub failure: Option<CommandFailure>,
     pub on: Vec<HostName>,
     /// Another host ran it.
-    pub shared: Option<Arc<Shared>>,
+    pub shared: Option<Arc<RunOnceResult>>,
 }
 
 impl Outcome {
@@ -50,7 +50,7 @@ impl Outcome {
         Self { stop: Some(stop), ..Self::default() }
     }
 
-    pub fn shared(shared: Arc<Shared>) -> Self {
+    pub fn shared(shared: Arc<RunOnceResult>) -> Self {
         Self {
             changed: shared.fields.get("changed").is_truthy(),
             stop: shared.record.error.clone().map(|error| Stop::Failed(error).elsewhere(&shared.host)),

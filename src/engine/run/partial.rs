@@ -2,8 +2,8 @@
 
 use super::step::Acting;
 use crate::engine::decide::Verdict;
-use crate::engine::files::{self, Foreseen};
-use crate::event::{Action, Change};
+use crate::engine::files::{self, PlannedFileAction};
+use crate::event::{Change, ChangeKind};
 use crate::value::Value;
 
 /// The planned changes, as far as the verdict after the failure no longer wants them.
@@ -31,11 +31,13 @@ fn done_part(planned: &Change, rest: &Change) -> Option<Change> {
     let is_done = |key: &str| rest.before.get(key).is_nil() && rest.after.get(key).is_nil();
     let (before, after) = (attributes(&planned.before, &is_done), attributes(&planned.after, &is_done));
     match (planned.action, rest.action) {
-        (Action::Replace, Action::Create) => {
-            Some(Change { action: Action::Delete, after: Value::Nil, diff: None, ..planned.clone() })
+        (ChangeKind::Replace, ChangeKind::Create) => {
+            Some(Change { action: ChangeKind::Delete, after: Value::Nil, diff: None, ..planned.clone() })
         }
-        (Action::Create | Action::Replace, Action::Update) => Some(Change { after, diff, ..planned.clone() }),
-        (Action::Update, Action::Update) if diff.is_some() || !after.is_nil() => {
+        (ChangeKind::Create | ChangeKind::Replace, ChangeKind::Update) => {
+            Some(Change { after, diff, ..planned.clone() })
+        }
+        (ChangeKind::Update, ChangeKind::Update) if diff.is_some() || !after.is_nil() => {
             Some(Change { before, after, diff, ..planned.clone() })
         }
         _ => None,
@@ -45,11 +47,11 @@ fn done_part(planned: &Change, rest: &Change) -> Option<Change> {
 /// The first `count` file actions, which the host confirmed, such as the folders above a file that it then refused.
 pub fn file_actions(acting: &Acting, count: usize) -> Vec<Change> {
     let task = acting.ahead.task;
-    let shown = |done: &Foreseen| {
+    let shown = |done: &PlannedFileAction| {
         let action = match (&done.before, &done.effects.first()?.node) {
-            (None, _) => Action::Create,
-            (_, None) => Action::Delete,
-            _ => Action::Update,
+            (None, _) => ChangeKind::Create,
+            (_, None) => ChangeKind::Delete,
+            _ => ChangeKind::Update,
         };
         let (target, (before, after, diff, hidden)) = (done.named.display().to_string(), Default::default());
         let mut change = Change { action, target, before, after, diff, hidden };

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use super::outcome::Outcome;
-use crate::engine::work::Deed;
+use crate::engine::work::Action;
 use crate::engine::{Stop, command, secrecy};
 use crate::shell::{self, Output, Reply};
 
@@ -20,10 +20,10 @@ impl From<Stop> for Trouble {
 }
 
 /// Notes what came of one command or file action.
-pub fn note_reply(deed: &Deed, reply: Result<Reply, shell::Error>, outcome: &mut Outcome) -> Result<(), Trouble> {
-    let what = match deed {
-        Deed::Run(spec, _) => spec.shown(),
-        Deed::File(action) => {
+pub fn note_reply(action: &Action, reply: Result<Reply, shell::Error>, outcome: &mut Outcome) -> Result<(), Trouble> {
+    let what = match action {
+        Action::Run(spec, _) => spec.shown(),
+        Action::File(action) => {
             action.validation().map_or_else(|| format!("change {}", action.named.display()), str::to_owned)
         }
     };
@@ -32,15 +32,15 @@ pub fn note_reply(deed: &Deed, reply: Result<Reply, shell::Error>, outcome: &mut
         outcome.failure = Some(command::failure(what.clone(), output));
         Err(Stop::Failed(message).into())
     };
-    match (deed, reply) {
+    match (action, reply) {
         (_, Reply::NotRun) => Err(unsent().into()),
-        (Deed::File(action), Reply::Conflict) => Err(Trouble::Conflict(action.named.clone())),
-        (Deed::Run(spec, _), Reply::Output(output) | Reply::Refused(output))
+        (Action::File(action), Reply::Conflict) => Err(Trouble::Conflict(action.named.clone())),
+        (Action::Run(spec, _), Reply::Output(output) | Reply::Refused(output))
             if spec.conflict_code == Some(output.exit_code) =>
         {
             Err(Trouble::Conflict(command::tail(&output.stdout).into()))
         }
-        (Deed::File(action), Reply::Refused(mut output)) => {
+        (Action::File(action), Reply::Refused(mut output)) => {
             outcome.executed = true;
             if let Some((_, content)) = action.written().filter(|_| action.validation().is_some()) {
                 secrecy::conceal_quotes(content, &mut output);
@@ -55,7 +55,7 @@ pub fn note_reply(deed: &Deed, reply: Result<Reply, shell::Error>, outcome: &mut
             };
             failed(outcome, &output, format!("could not change {}: {why}", action.named.display()))
         }
-        (Deed::Run(_, command), Reply::Output(output) | Reply::Refused(output)) => {
+        (Action::Run(_, command), Reply::Output(output) | Reply::Refused(output)) => {
             (outcome.executed, outcome.may_have_changed) = (true, true);
             outcome.add_output(output.clone());
             if !output.timed_out && command.success_codes.contains(&output.exit_code) {
@@ -70,7 +70,7 @@ pub fn note_reply(deed: &Deed, reply: Result<Reply, shell::Error>, outcome: &mut
         }
         _ => {
             outcome.executed = true;
-            outcome.files_done += usize::from(matches!(deed, Deed::File(_)));
+            outcome.files_done += usize::from(matches!(action, Action::File(_)));
             Ok(())
         }
     }

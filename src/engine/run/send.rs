@@ -6,17 +6,17 @@ use std::sync::Arc;
 
 use super::debts::check_recorded;
 use super::outcome::Outcome;
-use super::parcel::{Item, Parcel};
 use super::reply::{Trouble, note_reply};
+use super::request_batch::{Item, RequestBatch};
 use super::step::{Acting, Worker};
 use super::{jobs, reboots};
 use crate::engine::Stop;
-use crate::engine::facts::{Purpose, Wants};
-use crate::engine::forecast::Forecast;
-use crate::engine::machine::Replies;
-use crate::engine::site::Ahead;
+use crate::engine::facts::{PendingReads, Purpose};
+use crate::engine::observer::Ahead;
+use crate::engine::planned_state::PlannedState;
+use crate::engine::session::Replies;
 use crate::engine::task::Task;
-use crate::engine::work::{Deed, Work};
+use crate::engine::work::{Action, ChangeSet};
 use crate::script::api::{Fact, Selector};
 use crate::shell::{self, FileActionKind, Identity, PathQuery, Reply, Request};
 
@@ -24,10 +24,10 @@ use crate::shell::{self, FileActionKind, Identity, PathQuery, Reply, Request};
 const FURTHEST_AHEAD: usize = 200;
 
 impl Worker<'_> {
-    pub fn add_debt(&mut self, parcel: &mut Parcel, task: &Task) {
-        if let Some(request) = self.debts.as_mut().and_then(|debts| debts.request(self.site.machine, task)) {
-            parcel.requests.push((self.site.machine.identity.clone(), request));
-            parcel.items.push(Item::Debt);
+    pub fn add_debt(&mut self, request_batch: &mut RequestBatch, task: &Task) {
+        if let Some(request) = self.debts.as_mut().and_then(|debts| debts.request(self.observer.session, task)) {
+            request_batch.requests.push((self.observer.session.identity.clone(), request));
+            request_batch.items.push(Item::Debt);
         }
     }
 
@@ -40,29 +40,31 @@ impl Worker<'_> {
 
     async fn send(&mut self, acting: &Acting<'_>, outcome: &mut Outcome) -> Result<(), Trouble> {
         let (task, work) = (acting.ahead.task, acting.work);
-        self.site.machine.expire(&work.stale, &work.unread);
+        self.observer.session.expire(&work.stale, &work.unread);
         if work.needs_login && work.runs_commands() {
-            self.site.machine.session.dismiss_guests(&task.options.context.identity).await;
+            self.observer.session.shell.dismiss_guests(&task.options.context.identity).await;
         }
-        let mut parcel = Parcel::default();
-        self.add_debt(&mut parcel, task);
+        let mut request_batch = RequestBatch::default();
+        self.add_debt(&mut request_batch, task);
         if let Some(mark) = reboots::mark(task, work, &acting.before.read) {
-            self.site.machine.state.iter_mut().for_each(|state| state.owed.push(mark.clone()));
-            parcel.requests.push((self.site.machine.identity.clone(), Request::Owe(vec![mark])));
-            parcel.items.push(Item::Debt);
+            self.observer.session.state.iter_mut().for_each(|state| state.owed.push(mark.clone()));
+            request_batch.requests.push((self.observer.session.identity.clone(), Request::Owe(vec![mark])));
+            request_batch.items.push(Item::Debt);
         }
         let mut result = Ok(());
-        for (index, deed) in work.deeds.iter().enumerate() {
-            match deed {
-                Deed::Run(spec, _)
+        for (index, action) in work.actions.iter().enumerate() {
+            match action {
+                Action::Run(spec, _)
                     if spec.retry.is_some() || spec.reconnect.is_some() || jobs::detaches(task, spec, work) =>
                 {
-                    result = self.deliver(task, work, std::mem::take(&mut parcel), Wants::default(), outcome).await;
+                    result = self
+                        .deliver(task, work, std::mem::take(&mut request_batch), PendingReads::default(), outcome)
+                        .await;
                     if result.is_ok() {
-                        result = self.run_patiently(acting, index, deed, outcome).await.map_err(Trouble::Stop);
+                        result = self.run_patiently(acting, index, action, outcome).await.map_err(Trouble::Stop);
                     }
                 }
-                _ => parcel.add_deed(task, deed, self.secret_files),
+                _ => request_batch.add_action(task, action, self.secret_files),
             }
             match &result {
                 Ok(()) => {}
@@ -70,60 +72,60 @@ impl Worker<'_> {
                 Err(_) => return result,
             }
         }
-        parcel.add_read_back(task, work);
-        let wants = self.stale_ahead(acting, &mut outcome.refreshed);
-        let delivered = self.deliver(task, work, parcel, wants, outcome).await;
+        request_batch.add_read_back(task, work);
+        let pending = self.stale_ahead(acting, &mut outcome.refreshed);
+        let delivered = self.deliver(task, work, request_batch, pending, outcome).await;
         result.and(delivered)
     }
 
     /// The stale facts that the step itself, `_refresh` and the steps ahead need.
-    pub fn stale_ahead(&self, acting: &Acting, names: &mut BTreeSet<Arc<str>>) -> Wants {
-        let (task, nothing_planned) = (acting.ahead.task, Forecast::default());
-        let mut view = self.site.view(&nothing_planned, &task.options.context);
+    pub fn stale_ahead(&self, acting: &Acting, names: &mut BTreeSet<Arc<str>>) -> PendingReads {
+        let (task, nothing_planned) = (acting.ahead.task, PlannedState::default());
+        let mut view = self.observer.view(&nothing_planned, &task.options.context);
         let own = acting.before.read.iter().map(|(fact, _)| fact).filter(|_| super::verify::looks_again(acting.work));
         let mut facts: Vec<_> = own.chain(&task.call.watch).cloned().collect();
         for selector in task.call.refresh.iter().flatten() {
             match selector {
                 Selector::One(fact) => facts.push(fact.clone()),
-                Selector::Family(family) => facts.extend(self.site.machine.read_in(family, &task.options.context)),
+                Selector::Family(family) => facts.extend(self.observer.session.read_in(family, &task.options.context)),
                 Selector::Everything => {}
             }
         }
-        let mut wants = Wants::default();
+        let mut pending = PendingReads::default();
         for fact in &facts {
             let _ = view.read(fact);
             // A derived fact is read again through its sources.
-            if let (Fact::Named(named), false) = (fact, view.wants.facts.is_empty()) {
+            if let (Fact::Named(named), false) = (fact, view.pending.facts.is_empty()) {
                 names.insert(named.name.clone());
             }
-            wants.add(std::mem::take(&mut view.wants));
+            pending.add(std::mem::take(&mut view.pending));
         }
         let tasks = acting.ahead.tasks.get(..FURTHEST_AHEAD).unwrap_or(acting.ahead.tasks);
-        wants.add(self.site.survey(&nothing_planned, Ahead { tasks, ..acting.ahead }));
-        names.extend(wants.names());
-        wants
+        pending.add(self.observer.survey(&nothing_planned, Ahead { tasks, ..acting.ahead }));
+        names.extend(pending.names());
+        pending
     }
 
     async fn deliver(
         &mut self,
         task: &Task,
-        work: &Work,
-        mut parcel: Parcel<'_>,
-        wants: Wants,
+        work: &ChangeSet,
+        mut request_batch: RequestBatch<'_>,
+        pending: PendingReads,
         outcome: &mut Outcome,
     ) -> Result<(), Trouble> {
-        let mut reads = self.site.machine.prepare(self.site.script, wants);
-        parcel.requests.append(&mut reads.requests);
-        if parcel.requests.is_empty() {
+        let mut reads = self.observer.session.prepare(self.observer.script, pending);
+        request_batch.requests.append(&mut reads.requests);
+        if request_batch.requests.is_empty() {
             return Ok(());
         }
-        let mut replies = self.site.machine.exchange(parcel.requests).await;
-        let read = replies.split_off(parcel.items.len().min(replies.len()));
-        let received = self.receive(task, work, parcel.items, replies, outcome);
-        let absorbed = self.site.machine.absorb(self.site.script, reads, read);
+        let mut replies = self.observer.session.exchange(request_batch.requests).await;
+        let read = replies.split_off(request_batch.items.len().min(replies.len()));
+        let received = self.receive(task, work, request_batch.items, replies, outcome);
+        let absorbed = self.observer.session.absorb(self.observer.script, reads, read);
         // Those reads were still made in the old login.
         if work.needs_login {
-            self.site.machine.expire_failures();
+            self.observer.session.expire_failures();
         }
         received.and(absorbed.map_err(Trouble::Stop))
     }
@@ -132,7 +134,7 @@ impl Worker<'_> {
     pub fn receive(
         &mut self,
         task: &Task,
-        work: &Work,
+        work: &ChangeSet,
         items: Vec<Item>,
         replies: Replies,
         outcome: &mut Outcome,
@@ -142,24 +144,24 @@ impl Worker<'_> {
         for (item, reply) in items.into_iter().zip(replies) {
             let received = match (item, reply) {
                 (Item::ReadBack(queries), reply) => {
-                    outcome.refreshed.extend(Wants::names_for(queries.iter().map(|query| query.detail)));
+                    outcome.refreshed.extend(PendingReads::names_for(queries.iter().map(|query| query.detail)));
                     self.read_back(identity, work, queries, reply, result.is_ok()).map_err(Trouble::Stop)
                 }
                 (Item::Debt, reply) => check_recorded(reply).map_err(Trouble::Stop),
-                (Item::Deed(deed), reply) if result.is_ok() => note_reply(deed, reply, outcome),
+                (Item::Action(action), reply) if result.is_ok() => note_reply(action, reply, outcome),
                 // The answer to its debt was lost too, which does not mean that the host got neither.
-                (Item::Deed(deed), reply @ Err(_))
+                (Item::Action(action), reply @ Err(_))
                     if matches!(result, Err(Trouble::Stop(Stop::Unreachable { .. } | Stop::Interrupted))) =>
                 {
                     result = Ok(());
-                    note_reply(deed, reply, outcome)
+                    note_reply(action, reply, outcome)
                 }
-                (Item::Deed(_), _) => Ok(()),
+                (Item::Action(_), _) => Ok(()),
             };
             result = result.and(received);
         }
         if work.needs_login && outcome.executed {
-            self.site.machine.session.login_again();
+            self.observer.session.shell.login_again();
         }
         result
     }
@@ -167,12 +169,12 @@ impl Worker<'_> {
     fn read_back(
         &mut self,
         identity: &Identity,
-        work: &Work,
+        work: &ChangeSet,
         queries: Vec<PathQuery>,
         reply: Result<Reply, shell::Error>,
         done: bool,
     ) -> Result<(), Stop> {
-        for (reader, cache) in self.site.machine.node_caches() {
+        for (reader, cache) in self.observer.session.node_caches() {
             for action in work.file_actions() {
                 let makes_folder = matches!(&action.request, Request::File(file) if matches!(file.kind, FileActionKind::MakeDirectory(_)));
                 for effect in &action.effects {
@@ -185,8 +187,8 @@ impl Worker<'_> {
                 }
             }
         }
-        self.site.machine.absorb_one(self.site.script, Purpose::Paths(identity.clone(), queries), reply)?;
-        for (_, cache) in self.site.machine.node_caches().filter(|(reader, _)| *reader == identity) {
+        self.observer.session.absorb_one(self.observer.script, Purpose::Paths(identity.clone(), queries), reply)?;
+        for (_, cache) in self.observer.session.node_caches().filter(|(reader, _)| *reader == identity) {
             for effect in work.file_actions().flat_map(|action| &action.effects) {
                 let content = effect.node.as_ref().and_then(|node| node.body.content.as_ref());
                 content.into_iter().for_each(|content| cache.learn_content(&effect.path, content));

@@ -3,18 +3,18 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use super::debts::{Debts, await_old_payments, take_lock};
-use super::departure::Promise;
+use super::debts::{PendingHandlers, await_old_payments, take_lock};
+use super::departure::PlanCheck;
 use super::jobs::{self, Ledger};
 use super::outcome::Outcome;
 use super::reboots;
 use super::reply::Trouble;
 use crate::engine::decide::{Decision, Verdict};
-use crate::engine::forecast::Forecast;
+use crate::engine::observer::{Ahead, MOST_STEPS, Observer};
+use crate::engine::planned_state::PlannedState;
 use crate::engine::secrecy::SecretFiles;
-use crate::engine::site::{Ahead, MOST_STEPS, Site};
 use crate::engine::task::Task;
-use crate::engine::work::Work;
+use crate::engine::work::ChangeSet;
 use crate::engine::{Run, Stop};
 use crate::event::{Event, HostName};
 use crate::script::api::Step;
@@ -25,11 +25,11 @@ const LONGEST_BACKOFF: Duration = Duration::from_secs(4);
 
 pub struct Worker<'a> {
     pub run: &'a Run,
-    pub site: Site<'a>,
+    pub observer: Observer<'a>,
     /// The host whose script this is, which differs from the machine's under `_on`.
     pub owner: HostName,
-    pub promise: &'a Promise<'a>,
-    pub debts: Option<&'a mut Debts>,
+    pub plan_check: &'a PlanCheck<'a>,
+    pub debts: Option<&'a mut PendingHandlers>,
     pub jobs: &'a mut Ledger,
     pub secret_files: &'a mut SecretFiles,
 }
@@ -40,13 +40,13 @@ pub struct Acting<'a> {
     /// Its place among the call's steps.
     pub index: usize,
     pub before: &'a Decision,
-    pub work: &'a Work,
+    pub work: &'a ChangeSet,
     pub ahead: Ahead<'a>,
 }
 
 impl Worker<'_> {
     pub fn announce(&self, text: String) {
-        self.site.machine.tell(Event::Activity { host: self.owner.clone(), text });
+        self.observer.session.tell(Event::Activity { host: self.owner.clone(), text });
     }
 
     pub(super) async fn steps(&mut self, task: &Task, tasks: &[Arc<Task>], outcome: &mut Outcome) -> Result<(), Stop> {
@@ -68,23 +68,23 @@ impl Worker<'_> {
         ahead: Ahead<'_>,
         outcome: &mut Outcome,
     ) -> Result<Vec<Step>, Stop> {
-        let (task, nothing_planned) = (ahead.task, Forecast::default());
+        let (task, nothing_planned) = (ahead.task, PlannedState::default());
         let mut conflicts = 0;
         loop {
             self.run.check_stop()?;
-            let (before, noticed) = self.site.decide(&nothing_planned, step, ahead).await?;
+            let (before, noticed) = self.observer.decide(&nothing_planned, step, ahead).await?;
             outcome.guarded |= noticed.volatile;
             self.secret_files.note(task, &before.read);
-            if let Some(left) = jobs::left_over(self.site.machine, task, index) {
+            if let Some(left) = jobs::left_over(self.observer.session, task, index) {
                 let is_action =
                     matches!(&before.verdict, Ok(Verdict::Act(work)) if work.state_changes().next().is_none());
                 // The block's files had to be changed again, so the host has reverted what that job followed.
-                if self.site.machine.session.guard_has_changed_files() {
+                if self.observer.session.shell.guard_has_changed_files() {
                     match self.attach(task, left, &mut Outcome::default()).await {
                         Ok(()) | Err(Stop::Failed(_)) => {}
                         Err(stop) => return Err(stop),
                     }
-                    jobs::forget_step(self.site.machine, task, index);
+                    jobs::forget_step(self.observer.session, task, index);
                     continue;
                 }
                 outcome.resumed = true;
@@ -96,7 +96,7 @@ impl Worker<'_> {
                 outcome.reasons.push(jobs::REASON.to_owned());
             }
             let work = match &before.verdict {
-                Ok(Verdict::Act(work)) if reboots::is_done(self.site.machine, task, work, &before.read) => {
+                Ok(Verdict::Act(work)) if reboots::is_done(self.observer.session, task, work, &before.read) => {
                     outcome.idle_reasons.push(reboots::REASON.to_owned());
                     return Ok(Vec::new());
                 }
@@ -106,11 +106,11 @@ impl Worker<'_> {
                     outcome.idle_reasons.push(reason.clone());
                     return Ok(Vec::new());
                 }
-                Err(gap) => return Err(self.site.explain(gap.clone(), &task.call.source)),
+                Err(no_value) => return Err(self.observer.explain(no_value.clone(), &task.call.source)),
             };
-            self.promise.permit(task, outcome.guarded)?;
-            take_lock(&mut self.site).await?;
-            await_old_payments(self.run, self.site.machine, &task.call.notify).await?;
+            self.plan_check.permit(task, outcome.guarded)?;
+            take_lock(&mut self.observer).await?;
+            await_old_payments(self.run, self.observer.session, &task.call.notify).await?;
             let acting = Acting { step, index, before: &before, work, ahead };
             match self.act(&acting, outcome).await {
                 Err(Trouble::Conflict(path)) if conflicts == MOST_CONFLICTS => {
@@ -126,7 +126,7 @@ impl Worker<'_> {
                 Ok(()) => return Ok(Vec::new()),
             }
             self.run.pause(backoff(conflicts)).await?;
-            self.site.machine.expire_all();
+            self.observer.session.expire_all();
             conflicts += 1;
         }
     }

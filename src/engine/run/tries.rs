@@ -6,7 +6,7 @@ use super::outcome::Outcome;
 use super::step::Worker;
 use crate::engine::Stop;
 use crate::engine::command::output_value;
-use crate::engine::forecast::Forecast;
+use crate::engine::planned_state::PlannedState;
 use crate::engine::task::Task;
 use crate::event::EVERY_TIME;
 use crate::lua::timed;
@@ -46,8 +46,8 @@ impl Worker<'_> {
             if self.run.pause(task.options.retry_delay).await.is_err() {
                 break;
             }
-            self.jobs.forget_for(self.site.machine, task);
-            self.site.machine.expire_all();
+            self.jobs.forget_for(self.observer.session, task);
+            self.observer.session.expire_all();
         }
         outcome.changes.dedup();
         outcome
@@ -106,15 +106,15 @@ impl Worker<'_> {
     }
 
     fn ask(&self, task: &Task, test: &mlua::Function, out: &Value) -> Result<bool, Stop> {
-        timed(&self.site.script.lua, || test.call(out))
-            .map_err(|error| self.site.explain(error.into(), &task.call.source))
+        timed(&self.observer.script.lua, || test.call(out))
+            .map_err(|error| self.observer.explain(error.into(), &task.call.source))
     }
 
     async fn watched(&mut self, task: &Task) -> Result<Vec<Value>, Stop> {
         if task.call.watch.is_empty() {
             return Ok(Vec::new());
         }
-        let (values, _) = self.site.read(&Forecast::default(), &task.options.context, &task.call.watch).await?;
-        values.map_err(|gap| self.site.explain(gap, &task.call.source))
+        let (values, _) = self.observer.read(&PlannedState::default(), &task.options.context, &task.call.watch).await?;
+        values.map_err(|no_value| self.observer.explain(no_value, &task.call.source))
     }
 }

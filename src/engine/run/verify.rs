@@ -9,16 +9,16 @@ use super::step::{Acting, Worker};
 use crate::engine::Stop;
 use crate::engine::command::output_value;
 use crate::engine::decide::{Decision, Verdict, decide};
-use crate::engine::facts::{Gap, View};
-use crate::engine::forecast::{Expected, Forecast};
-use crate::engine::work::{Tense, Work, default_reason, listed, shown_change};
-use crate::event::{Action, Change};
+use crate::engine::facts::{NoValue, View};
+use crate::engine::planned_state::{Expected, PlannedState};
+use crate::engine::work::{ChangeSet, Tense, default_reason, listed, shown_change};
+use crate::event::{Change, ChangeKind};
 use crate::lua::timed;
 use crate::script::api::Selector;
 use crate::value::Value;
 
 /// The second look at a step.
-pub struct Second {
+pub struct Verification {
     decision: Decision,
     differs: bool,
     /// What each unknown value in `expect` turned out to be.
@@ -26,11 +26,11 @@ pub struct Second {
 }
 
 /// A plain action is not judged by what it observed, so a guard is not run twice.
-pub fn looks_again(work: &Work) -> bool {
-    work.changes.iter().any(|change| change.shown.action != Action::Run || change.watch || change.verify.is_some())
+pub fn looks_again(work: &ChangeSet) -> bool {
+    work.changes.iter().any(|change| change.shown.action != ChangeKind::Run || change.watch || change.verify.is_some())
 }
 
-pub fn look_again(view: &mut View, acting: &Acting) -> Second {
+pub fn look_again(view: &mut View, acting: &Acting) -> Verification {
     let decision = decide(view, acting.ahead.task, acting.step);
     let mut differs = false;
     for (fact, before) in &acting.before.read {
@@ -44,14 +44,14 @@ pub fn look_again(view: &mut View, acting: &Acting) -> Second {
             learn(expected, &view.read(fact).unwrap_or_default(), &mut learnt);
         }
     }
-    Second { decision, differs, learnt }
+    Verification { decision, differs, learnt }
 }
 
 /// The second look at one of several file changes, from its read-back alone. That falls short only
 /// if someone else wrote just after us, and the host had checked our write by then.
-pub fn look_back(view: &mut View, acting: &Acting) -> Second {
+pub fn look_back(view: &mut View, acting: &Acting) -> Verification {
     let mut second = look_again(view, acting);
-    if !view.wants.is_empty() {
+    if !view.pending.is_empty() {
         (second.decision.verdict, second.differs) = (Ok(Verdict::Right(Default::default())), true);
     }
     second
@@ -70,8 +70,8 @@ impl Worker<'_> {
         let context = &acting.ahead.task.options.context;
         let second = match reachable && own.executed && looks_again(acting.work) {
             true => Some(
-                self.site
-                    .fresh(&Forecast::default(), context, None, |view| look_again(view, acting))
+                self.observer
+                    .fresh(&PlannedState::default(), context, None, |view| look_again(view, acting))
                     .await
                     .map(|(second, _)| second),
             ),
@@ -93,7 +93,7 @@ impl Worker<'_> {
         &self,
         acting: &Acting,
         sent: Result<(), Trouble>,
-        second: Option<Second>,
+        second: Option<Verification>,
         mut own: Outcome,
         outcome: &mut Outcome,
     ) -> Result<(), Trouble> {
@@ -109,15 +109,16 @@ impl Worker<'_> {
         let out = output_value(&own.output.clone().unwrap_or_default());
         own.output.into_iter().for_each(|output| outcome.add_output(output));
         outcome.failure = own.failure;
-        outcome.supplied |= own.executed && work.supplies;
+        outcome.supplied |= own.executed && work.is_opaque;
         outcome.intended.extend(work.shown());
 
         let differs = second.as_ref().is_some_and(|second| second.differs);
         // The host's word for an action counts only where a later one failed.
         let files_done = if sent.is_err() || differs { own.files_done } else { 0 };
-        let explain = |gap: Gap| self.site.explain(gap, &task.call.source);
-        let judged = sent
-            .and_then(|()| Ok(timed(&self.site.script.lua, || judge(acting, second.as_ref(), &out)).map_err(explain)?));
+        let explain = |no_value: NoValue| self.observer.explain(no_value, &task.call.source);
+        let judged = sent.and_then(|()| {
+            Ok(timed(&self.observer.script.lua, || judge(acting, second.as_ref(), &out)).map_err(explain)?)
+        });
         let missed_the_start = outcome.resumed && work.changes.iter().any(|change| change.watch);
         let changed = judged.as_ref().map_or(differs || files_done > 0, |changed| *changed || missed_the_start);
         let is_blind = second.as_ref().is_none_or(|second| second.decision.seen.is_none());
@@ -144,7 +145,7 @@ impl Worker<'_> {
 }
 
 /// An action that watches for a difference says what it found, in place of why it ran.
-fn reason(work: &Work, changed: Option<bool>) -> String {
+fn reason(work: &ChangeSet, changed: Option<bool>) -> String {
     match (work.changes.as_slice(), changed) {
         ([only], Some(true)) if only.watch => format!("{}: there was news", only.shown.target),
         ([only], Some(false)) if only.watch => format!("{}: nothing new", only.shown.target),
@@ -152,23 +153,23 @@ fn reason(work: &Work, changed: Option<bool>) -> String {
     }
 }
 
-fn before_failure(acting: &Acting, second: Option<&Second>, files_done: usize) -> Vec<Change> {
+fn before_failure(acting: &Acting, second: Option<&Verification>, files_done: usize) -> Vec<Change> {
     let after = second.filter(|second| second.differs).and_then(|second| second.decision.verdict.as_ref().ok());
     let achieved = after.map(|after| partial::achieved(acting, after)).unwrap_or_default();
     if achieved.is_empty() { partial::file_actions(acting, files_done) } else { achieved }
 }
 
 /// Whether the step changed the host; an error if it left the host wrong.
-fn judge(acting: &Acting, second: Option<&Second>, out: &Value) -> Result<bool, Gap> {
+fn judge(acting: &Acting, second: Option<&Verification>, out: &Value) -> Result<bool, NoValue> {
     let work = acting.work;
     if let Some(second) = second {
         match &second.decision.verdict {
-            Err(gap) if second.decision.seen.is_none() || work.state_changes().next().is_some() => {
-                return Err(gap.clone());
+            Err(no_value) if second.decision.seen.is_none() || work.state_changes().next().is_some() => {
+                return Err(no_value.clone());
             }
             Ok(Verdict::Act(still)) if work.state_changes().next().is_some() => {
                 if let Some(change) = still.state_changes().next() {
-                    return Err(Gap::Refused(will_not_converge(&change.shown, out)));
+                    return Err(NoValue::Refused(will_not_converge(&change.shown, out)));
                 }
             }
             _ => {}
@@ -181,7 +182,9 @@ fn judge(acting: &Acting, second: Option<&Second>, out: &Value) -> Result<bool, 
         }
         changed |= match &change.changed_if {
             Some(test) => test.call(out)?,
-            None if change.watch || change.shown.action != Action::Run => second.is_some_and(|second| second.differs),
+            None if change.watch || change.shown.action != ChangeKind::Run => {
+                second.is_some_and(|second| second.differs)
+            }
             None => true,
         };
     }
@@ -200,7 +203,7 @@ fn will_not_converge(change: &Change, out: &Value) -> String {
 }
 
 /// What the operation's `compare` makes of the two observations, if it has one.
-fn observed_changes(acting: &Acting, second: &Second) -> Result<Option<Vec<Change>>, Gap> {
+fn observed_changes(acting: &Acting, second: &Verification) -> Result<Option<Vec<Change>>, NoValue> {
     let (Some(compare), Some(after)) = (acting.step.function("compare")?, &second.decision.seen) else {
         return Ok(None);
     };

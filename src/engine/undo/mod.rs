@@ -14,7 +14,7 @@ use survey::Survey;
 
 use super::command::tail;
 use super::run::debts::{await_old_payments, forget_old_payments};
-use super::{Machine, Run, Stop};
+use super::{HostSession, Run, Stop};
 use crate::event::{Change, Event, Operation, Status};
 use crate::shell::journal::Journal;
 use crate::shell::{Reply, Request};
@@ -35,20 +35,20 @@ impl UndoPlan {
 }
 
 /// Only reads.
-pub async fn plan_undo(machine: &mut Machine) -> Result<UndoPlan, Stop> {
-    let journal = machine.session.last_journal().await?;
+pub async fn plan_undo(session: &mut HostSession) -> Result<UndoPlan, Stop> {
+    let journal = session.shell.last_journal().await?;
     let items = items(&journal);
-    let mut survey = Survey::of(&mut machine.session, &items).await?;
-    survey.add_texts(&mut machine.session, &items).await?;
+    let mut survey = Survey::of(&mut session.shell, &items).await?;
+    survey.add_texts(&mut session.shell, &items).await?;
     let mut records = Vec::new();
     for (item, verdict) in items.iter().zip(judge_all(&items, &survey)) {
-        records.push(report(machine, item, verdict, [Status::NoChange, Status::WillChange]));
+        records.push(report(session, item, verdict, [Status::NoChange, Status::WillChange]));
     }
-    let warn = |text| machine.tell(Event::Warning(text));
+    let warn = |text| session.tell(Event::Warning(text));
     if journal.entries.is_empty() {
-        warn(format!("{} has no record of a run that changed files", machine.host.name));
+        warn(format!("{} has no record of a run that changed files", session.host.name));
     } else if items.is_empty() {
-        warn(format!("the last run that changed files on {} is undone already", machine.host.name));
+        warn(format!("the last run that changed files on {} is undone already", session.host.name));
     } else {
         journal.commands.iter().for_each(|command| warn(format!("cannot undo the command: {command}")));
     }
@@ -56,25 +56,25 @@ pub async fn plan_undo(machine: &mut Machine) -> Result<UndoPlan, Stop> {
     Ok(UndoPlan { run: journal.run, has_work, records })
 }
 
-pub async fn execute_undo(run: &Run, machine: &mut Machine, plan: &UndoPlan) -> Result<(), Stop> {
+pub async fn execute_undo(run: &Run, session: &mut HostSession, plan: &UndoPlan) -> Result<(), Stop> {
     if !plan.has_work {
         for record in &plan.records {
             let status = if record.status == Status::Failed { Status::Failed } else { Status::Skipped };
             let record = Arc::new(Operation { status, ..Operation::clone(record) });
-            machine.tell(Event::Operation { host: machine.host.name.clone(), record });
+            session.tell(Event::Operation { host: session.host.name.clone(), record });
         }
         return plan.ending();
     }
-    match machine.exchange(vec![(machine.identity.clone(), Request::Lock)]).await.pop().transpose()? {
+    match session.exchange(vec![(session.identity.clone(), Request::Lock)]).await.pop().transpose()? {
         Some(Reply::Held(holder)) => return Err(Stop::Fatal(format!("another run is changing this host: {holder}"))),
         Some(Reply::Refused(output)) => return Err(Stop::Fatal(tail(&output.stderr))),
         _ => {}
     }
-    let journal = machine.session.last_journal().await?;
+    let journal = session.shell.last_journal().await?;
     if journal.run != plan.run {
         return Err(Stop::Fatal("another run has changed files since the plan; run `deploy undo` again".to_owned()));
     }
-    let mut undoing = Undoing { run, machine, journal: &journal, failures: 0, owed: BTreeSet::new() };
+    let mut undoing = Undoing { run, session, journal: &journal, failures: 0, owed: BTreeSet::new() };
     let (mut pending, mut result) = (items(&journal), Ok(()));
     while !pending.is_empty() && result.is_ok() {
         result = run.check_stop();
@@ -84,7 +84,7 @@ pub async fn execute_undo(run: &Run, machine: &mut Machine, plan: &UndoPlan) -> 
     }
     for handler in &undoing.owed {
         let text = format!("the handler \"{handler}\" is owed again; the next `deploy run` will run it");
-        undoing.machine.tell(Event::Warning(text));
+        undoing.session.tell(Event::Warning(text));
     }
     result.and(ending(undoing.failures))
 }
@@ -95,7 +95,7 @@ fn ending(failures: usize) -> Result<(), Stop> {
 
 struct Undoing<'a> {
     run: &'a Run,
-    machine: &'a mut Machine,
+    session: &'a mut HostSession,
     journal: &'a Journal,
     failures: usize,
     owed: BTreeSet<String>,
@@ -105,11 +105,11 @@ impl Undoing<'_> {
     /// Settles at least the first of `pending`, and leaves those that had to wait.
     async fn round(&mut self, pending: &mut Vec<Item>) -> Result<(), Stop> {
         let items = std::mem::take(pending);
-        let mut before = Survey::of(&mut self.machine.session, &items).await?;
-        before.add_texts(&mut self.machine.session, &items).await?;
+        let mut before = Survey::of(&mut self.session.shell, &items).await?;
+        before.add_texts(&mut self.session.shell, &items).await?;
         let verdicts = judge_all(&items, &before);
         let mut replies = self.send(&items, &verdicts).await?.into_iter();
-        let after = Survey::of(&mut self.machine.session, &items).await?;
+        let after = Survey::of(&mut self.session.shell, &items).await?;
         let mut undone = Vec::new();
         let overtaken = overtaken(&items, &verdicts);
         for ((item, mut verdict), is_overtaken) in items.into_iter().zip(verdicts).zip(overtaken) {
@@ -130,11 +130,11 @@ impl Undoing<'_> {
                     if matches!(settled, Verdict::Restored | Verdict::Restore(..)) {
                         undone.extend(&item.numbers);
                     }
-                    report(self.machine, &item, settled, [Status::Skipped, Status::ExecutedChanged]);
+                    report(self.session, &item, settled, [Status::Skipped, Status::ExecutedChanged]);
                 }
             }
         }
-        Ok(self.machine.session.mark_undone(self.journal, undone).await?)
+        Ok(self.session.shell.mark_undone(self.journal, undone).await?)
     }
 
     /// The replies to every reversal. Their handlers are owed first.
@@ -148,12 +148,12 @@ impl Undoing<'_> {
         }
         let names: Vec<_> = handlers.iter().cloned().collect();
         if !names.is_empty() {
-            self.machine.read_state().await?;
-            await_old_payments(self.run, self.machine, &names).await?;
-            forget_old_payments(self.machine, &names);
+            self.session.read_state().await?;
+            await_old_payments(self.run, self.session, &names).await?;
+            forget_old_payments(self.session, &names);
         }
-        requests.insert(0, (self.machine.identity.clone(), Request::Owe(names)));
-        let mut replies = self.machine.exchange(requests).await.into_iter();
+        requests.insert(0, (self.session.identity.clone(), Request::Owe(names)));
+        let mut replies = self.session.exchange(requests).await.into_iter();
         if let Some(Reply::Refused(output)) = replies.next().transpose()? {
             return Err(Stop::Fatal(format!("cannot record the handlers' debts: {}", tail(&output.stderr))));
         }
@@ -163,7 +163,7 @@ impl Undoing<'_> {
 }
 
 /// The statuses are this pass's words for nothing to do, and for a restoration.
-fn report(machine: &Machine, item: &Item, verdict: Verdict, [idle, active]: [Status; 2]) -> Arc<Operation> {
+fn report(session: &HostSession, item: &Item, verdict: Verdict, [idle, active]: [Status; 2]) -> Arc<Operation> {
     let path = item.entry.path.display();
     let record = |status, reason: &str, changes: Vec<Change>| Operation {
         name: format!("restore {path}").into(),
@@ -180,10 +180,10 @@ fn report(machine: &Machine, item: &Item, verdict: Verdict, [idle, active]: [Sta
         Verdict::Waits => record(Status::MayChange, "it is checked once a path above is back", Vec::new()),
         Verdict::Refused(why) => Operation { error: Some(why), ..record(Status::Failed, "", Vec::new()) },
         Verdict::Impossible(why) => {
-            machine.tell(Event::Warning(format!("cannot undo the change to {path}: {why}")));
+            session.tell(Event::Warning(format!("cannot undo the change to {path}: {why}")));
             record(idle, why, Vec::new())
         }
     });
-    machine.tell(Event::Operation { host: machine.host.name.clone(), record: record.clone() });
+    session.tell(Event::Operation { host: session.host.name.clone(), record: record.clone() });
     record
 }

@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use crate::engine::files::{self, unified};
-use crate::event::{Action, Change};
+use crate::event::{Change, ChangeKind};
 use crate::shell::{Kind, Node};
 use crate::value::{Content, Map, Value};
 
@@ -11,8 +11,8 @@ pub fn change(path: &Path, now: Option<&Node>, old: Option<&Node>) -> Change {
     let target = path.display().to_string();
     let (mut before, mut after, mut diff) = (attributes(now), attributes(old), None);
     let action = match (now, old) {
-        (None, _) => Action::Create,
-        (_, None) => Action::Delete,
+        (None, _) => ChangeKind::Create,
+        (_, None) => ChangeKind::Delete,
         (Some(now), Some(old)) => {
             before.retain(|key, value| after.get(key) != Some(value) || after.remove(key).is_none());
             for (key, is_same) in [("user", now.uid == old.uid), ("group", now.gid == old.gid)] {
@@ -25,9 +25,9 @@ pub fn change(path: &Path, now: Option<&Node>, old: Option<&Node>) -> Change {
                 after.extend(diff.is_none().then(|| ("content".to_owned(), "the backup's".into())));
             }
             if now.kind == old.kind && now.kind != Kind::Directory || now.inode == old.inode {
-                Action::Update
+                ChangeKind::Update
             } else {
-                Action::Replace
+                ChangeKind::Replace
             }
         }
     };
@@ -37,7 +37,14 @@ pub fn change(path: &Path, now: Option<&Node>, old: Option<&Node>) -> Change {
 
 pub fn moved(from: &Path, to: &Path) -> Change {
     let [before, after] = [from, to].map(|path| Value::map([("path", path.display().to_string().into())]));
-    Change { action: Action::Update, target: to.display().to_string(), before, after, diff: None, hidden: Value::Nil }
+    Change {
+        action: ChangeKind::Update,
+        target: to.display().to_string(),
+        before,
+        after,
+        diff: None,
+        hidden: Value::Nil,
+    }
 }
 
 fn attributes(node: Option<&Node>) -> Map {

@@ -6,13 +6,13 @@ use std::path::{Path, PathBuf};
 use super::items::Item;
 use crate::engine::Stop;
 use crate::shell::journal::{After, Before, LARGEST_SHOWN};
-use crate::shell::{Detail, Identity, Kind, Node, PathQuery, Reply, Request, Session};
+use crate::shell::{Detail, Identity, Kind, Node, PathQuery, Reply, Request, ShellSession};
 
 #[derive(Default)]
 pub struct Survey(BTreeMap<PathBuf, Result<Option<Node>, String>>);
 
 impl Survey {
-    pub async fn of(session: &mut Session, items: &[Item]) -> Result<Self, Stop> {
+    pub async fn of(shell: &mut ShellSession, items: &[Item]) -> Result<Self, Stop> {
         let is_new_folder = |item: &&Item| item.entry.after == After::Directory;
         let folders: BTreeSet<_> = items.iter().filter(is_new_folder).map(|item| item.entry.path.as_path()).collect();
         let mut queries = Vec::new();
@@ -32,12 +32,12 @@ impl Survey {
             }
         }
         let mut survey = Self::default();
-        survey.read(session, queries).await?;
+        survey.read(shell, queries).await?;
         Ok(survey)
     }
 
     /// Reads both sides of each diff that may be shown.
-    pub async fn add_texts(&mut self, session: &mut Session, items: &[Item]) -> Result<(), Stop> {
+    pub async fn add_texts(&mut self, shell: &mut ShellSession, items: &[Item]) -> Result<(), Stop> {
         let mut queries = Vec::new();
         for item in items.iter().filter(|item| !item.is_secret()) {
             let Before::Kept(backup) = &item.entry.before else { continue };
@@ -51,14 +51,14 @@ impl Survey {
                 queries.extend([&item.entry.path, backup].map(|path| (item.entry.identity.clone(), query(path))));
             }
         }
-        self.read(session, queries).await
+        self.read(shell, queries).await
     }
 
-    async fn read(&mut self, session: &mut Session, queries: Vec<(Identity, PathQuery)>) -> Result<(), Stop> {
+    async fn read(&mut self, shell: &mut ShellSession, queries: Vec<(Identity, PathQuery)>) -> Result<(), Stop> {
         let mut by_reader = HashMap::<_, Vec<_>>::new();
         queries.into_iter().for_each(|(reader, query)| by_reader.entry(reader).or_default().push(query));
         let requests = by_reader.into_iter().map(|(reader, queries)| (reader, Request::Inspect(queries)));
-        for reply in session.exchange(requests.collect()).await {
+        for reply in shell.exchange(requests.collect()).await {
             let Reply::Nodes(nodes) = reply? else { continue };
             for (path, found) in nodes {
                 // Another user's listing of a folder may know less of a file in it.

@@ -3,9 +3,9 @@
 use mlua::{FromLua, Function, Table};
 
 use super::Observation;
-use crate::engine::facts::{Gap, View};
-use crate::engine::forecast::Expected;
-use crate::event::{self, Action};
+use crate::engine::facts::{NoValue, View};
+use crate::engine::planned_state::Expected;
+use crate::event::{self, ChangeKind};
 use crate::script::api::Selector;
 use crate::value::Value;
 
@@ -24,7 +24,7 @@ pub struct Change {
 }
 
 impl Change {
-    pub(super) fn parse(view: &View, table: &Table, observed: &Observation) -> Result<Self, Gap> {
+    pub(super) fn parse(view: &View, table: &Table, observed: &Observation) -> Result<Self, NoValue> {
         let lua = &view.script.lua;
         let text = |key| text_field(table, key);
         let mut expect = Vec::new();
@@ -58,11 +58,11 @@ fn text_field(table: &Table, key: &str) -> mlua::Result<Option<String>> {
 
 pub fn shown_change(table: &Table) -> mlua::Result<event::Change> {
     let action = match text_field(table, "action")?.as_deref() {
-        Some("create") => Action::Create,
-        Some("update") => Action::Update,
-        Some("replace") => Action::Replace,
-        Some("delete") => Action::Delete,
-        Some("run") => Action::Run,
+        Some("create") => ChangeKind::Create,
+        Some("update") => ChangeKind::Update,
+        Some("replace") => ChangeKind::Replace,
+        Some("delete") => ChangeKind::Delete,
+        Some("run") => ChangeKind::Run,
         _ => {
             return Err(mlua::Error::runtime(
                 "expected nothing, a change such as change.create { ... }, or a list of them",

@@ -2,27 +2,27 @@
 
 use std::sync::Arc;
 
-use super::Deed;
+use super::Action;
 use crate::connect::{SshTarget, Target};
 use crate::engine::context::Context;
 use crate::engine::facts::View;
-use crate::engine::files::Foreseen;
-use crate::engine::machine::Machine;
+use crate::engine::files::PlannedFileAction;
+use crate::engine::session::HostSession;
 use crate::engine::task::Task;
 use crate::shell::Identity;
 use crate::value::{Content, Value};
 
 /// All that decides what the change does.
-pub fn change_inputs(view: &View, task: &Task, deeds: &[Deed], diffed: Option<&Foreseen>) -> Value {
+pub fn change_inputs(view: &View, task: &Task, actions: &[Action], diffed: Option<&PlannedFileAction>) -> Value {
     let (mut commands, mut contents, mut replaced, mut folders) = (Vec::new(), Vec::new(), Vec::new(), Vec::new());
-    for deed in deeds {
-        match deed {
-            Deed::Run(spec, _) => {
+    for action in actions {
+        match action {
+            Action::Run(spec, _) => {
                 commands.push(Value::text(spec.body.script()));
                 folders.extend(spec.chdir.as_deref().map(Value::path));
                 contents.extend([spec.stdin.clone(), Value::Map(Arc::new(spec.env.clone()))]);
             }
-            Deed::File(action) => {
+            Action::File(action) => {
                 commands.extend(action.validation().map(Value::from));
                 let is_diffed = diffed.is_some_and(|diffed| std::ptr::eq(diffed, action));
                 if let Some((_, content)) = action.written().filter(|_| !is_diffed) {
@@ -41,16 +41,16 @@ pub fn change_inputs(view: &View, task: &Task, deeds: &[Deed], diffed: Option<&F
         ("content", Value::list(contents)),
         ("content on the host", Value::list(replaced)),
     ];
-    Value::map(parts.into_iter().chain(surroundings(view.machine, task)))
+    Value::map(parts.into_iter().chain(surroundings(view.session, task)))
 }
 
 /// The same for a call whose changes the plan cannot work out.
-pub fn call_inputs(machine: &Machine, task: &Task) -> Value {
-    Value::map([("arguments", task.portable_args())].into_iter().chain(surroundings(machine, task)))
+pub fn call_inputs(session: &HostSession, task: &Task) -> Value {
+    Value::map([("arguments", task.portable_args())].into_iter().chain(surroundings(session, task)))
 }
 
 /// Saved plans hold digests of these names and values, so none may ever be spelt differently.
-fn surroundings(machine: &Machine, task: &Task) -> [(&'static str, Value); 8] {
+fn surroundings(session: &HostSession, task: &Task) -> [(&'static str, Value); 8] {
     let options = &task.options;
     let codes = options.success_codes.iter().flatten().map(|code| i64::from(*code).into());
     [
@@ -61,7 +61,7 @@ fn surroundings(machine: &Machine, task: &Task) -> [(&'static str, Value); 8] {
         ("input", task.options.stdin.clone()),
         ("handlers", Value::list(task.call.notify.iter().map(|name| name.as_str().into()))),
         ("user or folder", user_and_folder(&options.context).into()),
-        ("address", address(&machine.host.target).into()),
+        ("address", address(&session.host.target).into()),
     ]
 }
 

@@ -13,12 +13,12 @@ use shown::describe;
 pub use shown::{Tense, default_reason};
 
 use super::command::Spec;
-use super::facts::{Gap, Stale, Touched, View, is_stable};
-use super::files::{self, Foreseen, Overlay};
-use super::forecast::Expected;
+use super::facts::{ChangedPath, NoValue, Stale, View, is_stable};
+use super::files::{self, Overlay, PlannedFileAction};
+use super::planned_state::Expected;
 use super::task::Task;
 use crate::connect::Target;
-use crate::event::{self, Action};
+use crate::event::{self, ChangeKind};
 use crate::script::api::{Fact, Selector};
 use crate::shell;
 use crate::value::Value;
@@ -27,25 +27,25 @@ use crate::value::Value;
 const READ_AT_LOGIN: &[&str] =
     &["/etc/environment", "/etc/group", "/etc/default/locale", "/etc/security", "/etc/sudoers", "/etc/sudoers.d"];
 
-pub enum Deed {
+pub enum Action {
     Run(Box<Spec>, shell::Command),
-    File(Foreseen),
+    File(PlannedFileAction),
 }
 
 #[derive(Default)]
-pub struct Work {
+pub struct ChangeSet {
     pub changes: Vec<Change>,
-    pub deeds: Vec<Deed>,
+    pub actions: Vec<Action>,
     pub overlay: Overlay,
-    /// To read again after execution, apart from the files that `deeds` name.
+    /// To read again after execution, apart from the files that `actions` name.
     pub stale: Stale,
     /// What commands change, and the plan cannot foresee.
     pub doubts: Stale,
     /// The paths in `stale` that commands change.
     pub unread: Stale,
     /// The paths that it changes, without those that it only reads again.
-    pub touched: Vec<Touched>,
-    pub supplies: bool,
+    pub touched: Vec<ChangedPath>,
+    pub is_opaque: bool,
     pub needs_login: bool,
 }
 
@@ -55,8 +55,8 @@ pub struct Observation<'a> {
     pub read: &'a [(Fact, Value)],
 }
 
-impl Work {
-    pub fn new(view: &mut View, task: &Task, changes: Vec<Table>, observed: &Observation) -> Result<Self, Gap> {
+impl ChangeSet {
+    pub fn new(view: &mut View, task: &Task, changes: Vec<Table>, observed: &Observation) -> Result<Self, NoValue> {
         let mut work = Self::default();
         for table in changes {
             work.add(view, task, &table, observed)?;
@@ -71,28 +71,28 @@ impl Work {
         work.unread.add(&work.doubts);
         work.stale.add(&work.unread);
         work.stale.volatile = task.call.refresh.is_none();
-        let read_at_login = |touched: &Touched| READ_AT_LOGIN.iter().any(|path| touched.path.starts_with(path));
+        let read_at_login = |touched: &ChangedPath| READ_AT_LOGIN.iter().any(|path| touched.path.starts_with(path));
         work.needs_login |= !work.runs_commands() && work.stale.paths.iter().any(read_at_login);
         Ok(work)
     }
 
-    fn add(&mut self, view: &mut View, task: &Task, table: &Table, observed: &Observation) -> Result<(), Gap> {
+    fn add(&mut self, view: &mut View, task: &Task, table: &Table, observed: &Observation) -> Result<(), NoValue> {
         let mut change = Change::parse(view, table, observed)?;
-        let first_deed = self.deeds.len();
-        for deed in listed(table.get("run")?)? {
-            let deed = match deed.contains_key("fs")? {
-                true => Deed::File(self.foresee(view, task, deed)?),
+        let first_action = self.actions.len();
+        for action in listed(table.get("run")?)? {
+            let action = match action.contains_key("fs")? {
+                true => Action::File(self.foresee(view, task, action)?),
                 false => {
-                    let spec = Spec::parse(&deed)?;
-                    if spec.reconnect.is_some() && !matches!(view.machine.host.target, Target::Ssh(_)) {
-                        return Err(Gap::Unreadable("only a host that is reached by SSH can be rebooted; this one shares the controller's kernel".to_owned()));
+                    let spec = Spec::parse(&action)?;
+                    if spec.reconnect.is_some() && !matches!(view.session.host.target, Target::Ssh(_)) {
+                        return Err(NoValue::Unreadable("only a host that is reached by SSH can be rebooted; this one shares the controller's kernel".to_owned()));
                     }
                     let command =
                         shell::Command { label: spec.listed_as(&task.call.label), ..spec.under(&task.options)? };
-                    Deed::Run(Box::new(spec), command)
+                    Action::Run(Box::new(spec), command)
                 }
             };
-            self.deeds.push(deed);
+            self.actions.push(action);
         }
         let leaves = listed(table.get("leaves")?)?;
         let foreseen = !change.expect.is_empty() || !leaves.is_empty();
@@ -101,15 +101,15 @@ impl Work {
                 Ok(left) => self
                     .unread
                     .paths
-                    .extend(left.effects.into_iter().map(|effect| Touched { path: effect.path, tree: true })),
-                Err(gap @ (Gap::Wanted | Gap::Script(_))) => return Err(gap),
+                    .extend(left.effects.into_iter().map(|effect| ChangedPath { path: effect.path, tree: true })),
+                Err(no_value @ (NoValue::Pending | NoValue::Script(_))) => return Err(no_value),
                 // The command may cope with what the plan cannot model.
                 Err(_) => {}
             }
         }
-        let deeds = self.deeds.get(first_deed..).unwrap_or_default();
-        describe(view, task, &mut change.shown, deeds);
-        if deeds.iter().any(|deed| matches!(deed, Deed::Run(..))) {
+        let actions = self.actions.get(first_action..).unwrap_or_default();
+        describe(view, task, &mut change.shown, actions);
+        if actions.iter().any(|action| matches!(action, Action::Run(..))) {
             self.add_staleness(view, task, table.get("stale")?, foreseen, observed)?;
         }
         for (selector, _) in &change.expect {
@@ -127,7 +127,7 @@ impl Work {
         named: mlua::Value,
         foreseen: bool,
         observed: &Observation,
-    ) -> Result<(), Gap> {
+    ) -> Result<(), NoValue> {
         let lua = &view.script.lua;
         let own: Vec<_> = observed
             .read
@@ -137,7 +137,7 @@ impl Work {
             .collect();
         let selectors = match named {
             mlua::Value::Nil => {
-                self.supplies = true;
+                self.is_opaque = true;
                 self.unread.everything |= task.call.refresh.is_none();
                 if foreseen { Vec::new() } else { own.clone() }
             }
@@ -146,37 +146,37 @@ impl Work {
         };
         selectors.iter().for_each(|selector| view.select(selector, &mut self.doubts));
         own.iter().for_each(|selector| view.select(selector, &mut self.unread));
-        self.supplies |= self.doubts.everything;
+        self.is_opaque |= self.doubts.everything;
         Ok(())
     }
 
-    fn foresee(&mut self, view: &mut View, task: &Task, action: Table) -> Result<Foreseen, Gap> {
+    fn foresee(&mut self, view: &mut View, task: &Task, action: Table) -> Result<PlannedFileAction, NoValue> {
         let action = Value::from_lua(mlua::Value::Table(action), &view.script.lua)?;
         let foreseen = files::foresee(&mut view.files(Some(&self.overlay)), &action)?;
         for effect in &foreseen.effects {
             self.overlay.apply(effect, &task.origin);
-            self.stale.paths.push(Touched { path: effect.path.clone(), tree: effect.replaces_tree });
+            self.stale.paths.push(ChangedPath { path: effect.path.clone(), tree: effect.replaces_tree });
             if effect.unknown_below {
-                self.doubts.paths.push(Touched { path: effect.path.clone(), tree: true });
+                self.doubts.paths.push(ChangedPath { path: effect.path.clone(), tree: true });
             }
         }
         if let Some(effect) = foreseen.effects.first().filter(|effect| effect.path != foreseen.named) {
-            self.stale.paths.push(Touched { path: foreseen.named.clone(), tree: effect.replaces_tree });
+            self.stale.paths.push(ChangedPath { path: foreseen.named.clone(), tree: effect.replaces_tree });
         }
         Ok(foreseen)
     }
 
     pub fn runs_commands(&self) -> bool {
-        self.deeds.iter().any(|deed| matches!(deed, Deed::Run(..)))
+        self.actions.iter().any(|action| matches!(action, Action::Run(..)))
     }
 
-    pub fn file_actions(&self) -> impl Iterator<Item = &Foreseen> {
-        self.deeds.iter().filter_map(|deed| if let Deed::File(action) = deed { Some(action) } else { None })
+    pub fn file_actions(&self) -> impl Iterator<Item = &PlannedFileAction> {
+        self.actions.iter().filter_map(|action| if let Action::File(action) = action { Some(action) } else { None })
     }
 
     /// Actions are wanted every time, so they are exempt from converging.
     pub fn state_changes(&self) -> impl Iterator<Item = &Change> {
-        self.changes.iter().filter(|change| change.shown.action != Action::Run)
+        self.changes.iter().filter(|change| change.shown.action != ChangeKind::Run)
     }
 
     pub fn expectations(&self) -> impl Iterator<Item = &(Selector, Expected)> {

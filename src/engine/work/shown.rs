@@ -1,23 +1,23 @@
 //! What the engine adds to a change for people.
 
-use super::Deed;
+use super::Action;
 use super::inputs::change_inputs;
 use crate::engine::facts::View;
 use crate::engine::files;
 use crate::engine::task::Task;
-use crate::event::{self, Action, EVERY_TIME};
+use crate::event::{self, ChangeKind, EVERY_TIME};
 use crate::shell::Detail;
 use crate::value::Value;
 
 /// Fills in what the operation left to the engine: the target, a file's attributes and its diff.
-pub fn describe(view: &mut View, task: &Task, change: &mut event::Change, deeds: &[Deed]) {
+pub fn describe(view: &mut View, task: &Task, change: &mut event::Change, actions: &[Action]) {
     let file_actions =
-        || deeds.iter().filter_map(|deed| if let Deed::File(action) = deed { Some(action) } else { None });
+        || actions.iter().filter_map(|action| if let Action::File(action) = action { Some(action) } else { None });
     let main = file_actions().filter(|action| action.written().is_some()).last().or(file_actions().next_back());
     if change.target.is_empty() {
-        change.target = match (main, deeds.first()) {
+        change.target = match (main, actions.first()) {
             (Some(action), _) => action.named.display().to_string(),
-            (_, Some(Deed::Run(spec, _))) => spec.shown(),
+            (_, Some(Action::Run(spec, _))) => spec.shown(),
             _ => task.call.label.to_string(),
         };
     }
@@ -33,7 +33,7 @@ pub fn describe(view: &mut View, task: &Task, change: &mut event::Change, deeds:
         }
     }
     // The old entry is gone by the time of the action that makes the new one.
-    if change.action == Action::Replace && change.before.is_nil() {
+    if change.action == ChangeKind::Replace && change.before.is_nil() {
         let mut at_target = file_actions().filter(|action| main.is_some_and(|main| main.named == action.named));
         if let Some(old) = at_target.find_map(|action| action.before.as_deref()) {
             change.before = files::attributes(Some(old)).into();
@@ -42,7 +42,7 @@ pub fn describe(view: &mut View, task: &Task, change: &mut event::Change, deeds:
     if task.run.keeps_inputs {
         // A diff says all that happens to its file, whatever else the file holds by then.
         let whole_diff = change.diff.as_ref().is_some_and(|diff| !diff.contains(crate::value::Secret::LABEL));
-        change.hidden = change_inputs(view, task, deeds, main.filter(|_| whole_diff));
+        change.hidden = change_inputs(view, task, actions, main.filter(|_| whole_diff));
     }
 }
 
@@ -65,9 +65,9 @@ pub fn default_reason(change: &event::Change, tense: Tense) -> String {
         Tense::Past => ("did not exist", "existed", "differed"),
     };
     match change.action {
-        Action::Create => format!("{target} {is_absent}"),
-        Action::Delete => format!("{target} {is_present}"),
-        Action::Run => EVERY_TIME.to_owned(),
+        ChangeKind::Create => format!("{target} {is_absent}"),
+        ChangeKind::Delete => format!("{target} {is_present}"),
+        ChangeKind::Run => EVERY_TIME.to_owned(),
         _ if names.is_empty() => format!("{target} {differs}"),
         _ => format!("{} of {target} {differs}", names.join(", ")),
     }

@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use super::ledger::Ledger;
 use super::model::{HostReport, Report};
-use crate::event::{Action, Change, Event, HostName, HostOutcome, HostStatus, Operation, Pass, Status};
+use crate::event::{Change, ChangeKind, Event, HostName, HostOutcome, HostStatus, Operation, Pass, Status};
 use crate::value::Value;
 
 pub fn record(line: u32, name: &str, status: Status) -> Operation {
@@ -23,7 +23,7 @@ pub fn record(line: u32, name: &str, status: Status) -> Operation {
 
 pub fn change(target: &str) -> Change {
     Change {
-        action: Action::Update,
+        action: ChangeKind::Update,
         target: target.into(),
         before: Value::Nil,
         after: Value::Nil,

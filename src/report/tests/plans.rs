@@ -76,7 +76,7 @@ fn attributes_and_versions_show_old_and_new() {
     let changes = vec![
         Change { before: mode("644"), after: mode("600"), ..change("/etc/x") },
         Change { before: "1.0".into(), after: "1.1".into(), ..change("nginx") },
-        Change { action: Action::Create, after: mode("755"), ..change("/srv") },
+        Change { action: ChangeKind::Create, after: mode("755"), ..change("/srv") },
     ];
     let text = shown(&[host("a", [Operation { changes, ..record(1, "x", Status::WillChange) }])], Look::default());
     let lines: Vec<_> = text.lines().skip(2).map(str::trim).collect();

@@ -1,7 +1,7 @@
 use super::*;
 
 /// A session that has changed a path of each kind under a guard.
-async fn change_under_guard(host: &Host, within: u64) -> Session {
+async fn change_under_guard(host: &Host, within: u64) -> ShellSession {
     fs::create_dir_all(host.path("tree/deep")).unwrap();
     fs::create_dir(host.path("folder")).unwrap();
     host.write("file\n", "old");

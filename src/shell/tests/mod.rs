@@ -68,14 +68,14 @@ impl Host {
         Some(Self { folder, search_path, abort: watch::Sender::new(false) })
     }
 
-    fn session(&self) -> Session {
+    fn session(&self) -> ShellSession {
         self.session_of("one")
     }
 
-    fn session_of(&self, run_id: &str) -> Session {
+    fn session_of(&self, run_id: &str) -> ShellSession {
         let place = StatePlace { identity: Identity::Login, dir: Some(self.state()), run_id: run_id.to_owned() };
         let connector = Connector::new(Options::default(), Arc::new(|_| {}));
-        let mut session = Session::new(connector, Target::Local, place, self.abort.subscribe());
+        let mut session = ShellSession::new(connector, Target::Local, place, self.abort.subscribe());
         session.pool.link.before_start = format!(
             "cd '{}'; umask 022; echo junk; printf junk >&2; PATH='{}'; ",
             self.path("").display(),
@@ -156,15 +156,15 @@ fn read(text: &str) -> Request {
     Request::Read { script: text.into(), fresh_login: false, timeout: None }
 }
 
-async fn try_all(session: &mut Session, requests: impl IntoIterator<Item = Request>) -> Vec<Result<Reply, Error>> {
+async fn try_all(session: &mut ShellSession, requests: impl IntoIterator<Item = Request>) -> Vec<Result<Reply, Error>> {
     session.exchange(requests.into_iter().map(|request| (Identity::Login, request)).collect()).await
 }
 
-async fn try_one(session: &mut Session, request: Request) -> Result<Reply, Error> {
+async fn try_one(session: &mut ShellSession, request: Request) -> Result<Reply, Error> {
     try_all(session, [request]).await.remove(0)
 }
 
-async fn output(session: &mut Session, request: Request) -> Output {
+async fn output(session: &mut ShellSession, request: Request) -> Output {
     match try_one(session, request).await {
         Ok(Reply::Output(output)) => output,
         other => panic!("{other:?}"),
@@ -172,7 +172,7 @@ async fn output(session: &mut Session, request: Request) -> Output {
 }
 
 /// Each reply in a word, or with its text if it went wrong.
-async fn verdicts(session: &mut Session, requests: impl IntoIterator<Item = Request>) -> Vec<String> {
+async fn verdicts(session: &mut ShellSession, requests: impl IntoIterator<Item = Request>) -> Vec<String> {
     let verdict = |result| match result {
         Ok(Reply::Output(output)) => format!("exit {}", output.exit_code),
         Ok(Reply::Refused(output)) => format!("refused: {}", String::from_utf8_lossy(&output.stderr).trim()),
@@ -182,7 +182,7 @@ async fn verdicts(session: &mut Session, requests: impl IntoIterator<Item = Requ
     try_all(session, requests).await.into_iter().map(verdict).collect()
 }
 
-async fn verdict(session: &mut Session, request: Request) -> String {
+async fn verdict(session: &mut ShellSession, request: Request) -> String {
     verdicts(session, [request]).await.remove(0)
 }
 

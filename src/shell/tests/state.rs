@@ -1,6 +1,6 @@
 use super::*;
 
-async fn state(session: &mut Session) -> HostState {
+async fn state(session: &mut ShellSession) -> HostState {
     match try_one(session, Request::ReadState).await {
         Ok(Reply::State(state)) => state,
         other => panic!("{other:?}"),

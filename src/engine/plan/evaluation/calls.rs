@@ -5,18 +5,18 @@ use std::time::Instant;
 
 use super::Evaluation;
 use crate::engine::Stop;
-use crate::engine::peers::Shared;
+use crate::engine::observer::Observer;
+use crate::engine::peers::RunOnceResult;
+use crate::engine::plan::call_plan::CallPlan;
 use crate::engine::plan::findings::Planned;
-use crate::engine::plan::foresight::Foresight;
-use crate::engine::site::Site;
 use crate::engine::task::Task;
 use crate::event::{Operation, Status};
 use crate::value::Value;
 
 impl Evaluation<'_> {
     pub(super) async fn plan_task(&mut self, task: &Arc<Task>, later: &[Arc<Task>]) -> Result<(), Stop> {
-        let forecasts = self.elsewhere.values().chain([&self.forecast]);
-        let mut supplier = forecasts.filter_map(|forecast| forecast.supplier.clone()).max();
+        let states = self.elsewhere.values().chain([&self.state]);
+        let mut last_opaque_change = states.filter_map(|state| state.last_opaque_change.clone()).max();
         let (record, fields, error) = match self.shared_plan(task).await? {
             Some(shared) => {
                 let error =
@@ -24,24 +24,24 @@ impl Evaluation<'_> {
                 (shared.as_seen_by(task), shared.fields.clone(), error)
             }
             None => {
-                let mut foresight = self.foresee(task, later).await;
-                let error = foresight.error.clone();
-                supplier = supplier.or(foresight.guard_below.clone());
-                let steps = std::mem::take(&mut foresight.sure_steps);
+                let mut call_plan = self.foresee(task, later).await;
+                let error = call_plan.error.clone();
+                last_opaque_change = last_opaque_change.or(call_plan.guard_below.clone());
+                let steps = std::mem::take(&mut call_plan.sure_steps);
                 self.sure_steps.extend(
                     steps
                         .into_iter()
-                        .filter(|_| task.is_local(&self.site.machine.host))
+                        .filter(|_| task.is_local(&self.observer.session.host))
                         .map(|step| (task.clone(), step)),
                 );
-                let (record, fields) = foresight.finish(task);
+                let (record, fields) = call_plan.finish(task);
                 // A host that is not there leaves it to the next.
                 if task.options.run_once && !matches!(error, Some(Stop::Unreachable { .. } | Stop::Interrupted)) {
                     self.peers.share(
                         task.place,
-                        Shared {
+                        RunOnceResult {
                             ended: Instant::now(),
-                            host: self.site.machine.host.name.clone(),
+                            host: self.observer.session.host.name.clone(),
                             started: Instant::now(),
                             record: record.clone(),
                             fields: fields.clone(),
@@ -52,8 +52,10 @@ impl Evaluation<'_> {
             }
         };
         let status = record.status;
-        if let Some(supplier) = supplier.filter(|_| status == Status::NoChange && task.call.step.is_ok()) {
-            self.found.checked_again.get_or_insert((supplier.source, 0)).1 += 1;
+        if let Some(last_opaque_change) =
+            last_opaque_change.filter(|_| status == Status::NoChange && task.call.step.is_ok())
+        {
+            self.found.checked_again.get_or_insert((last_opaque_change.source, 0)).1 += 1;
         }
         let acts = matches!(status, Status::WillChange | Status::MayChange);
         if acts && task.call.rescued && !task.options.ignore_errors {
@@ -70,7 +72,7 @@ impl Evaluation<'_> {
         }
         task.call.settle(&fields).map_err(|error| Stop::Script(error.to_string()))?;
         for name in task.call.notify.iter().filter(|_| acts) {
-            self.forecast.notified.insert(name.clone());
+            self.state.notified.insert(name.clone());
             let hangs_on = (status == Status::MayChange).then(|| task.call.source.clone());
             let debt = self.debts().await?.entry(name.clone()).or_insert(hangs_on.clone());
             *debt = debt.take().filter(|_| hangs_on.is_some());
@@ -78,7 +80,7 @@ impl Evaluation<'_> {
         Ok(())
     }
 
-    async fn shared_plan(&mut self, task: &Task) -> Result<Option<Arc<Shared>>, Stop> {
+    async fn shared_plan(&mut self, task: &Task) -> Result<Option<Arc<RunOnceResult>>, Stop> {
         if !task.options.run_once || task.call.step.is_err() {
             return Ok(None);
         }
@@ -110,41 +112,41 @@ impl Evaluation<'_> {
         Value::map(inputs.chain(safeguards))
     }
 
-    async fn foresee(&mut self, task: &Task, later: &[Arc<Task>]) -> Foresight {
+    async fn foresee(&mut self, task: &Task, later: &[Arc<Task>]) -> CallPlan {
         if let Err(why) = &task.call.step {
-            return Foresight::right(why);
+            return CallPlan::right(why);
         }
-        let mut foresight = Foresight::default();
-        let Some(target) = task.target(&self.site.machine.host) else {
+        let mut call_plan = CallPlan::default();
+        let Some(target) = task.target(&self.observer.session.host) else {
             let planned =
-                foresight.add(&mut self.site, &mut self.forecast, task, later, &mut self.found.secret_files).await;
-            foresight.error = planned.err();
-            return foresight;
+                call_plan.add(&mut self.observer, &mut self.state, task, later, &mut self.found.secret_files).await;
+            call_plan.error = planned.err();
+            return call_plan;
         };
         self.found.involves_others = true;
-        let machines = match self.peers.machines(target) {
-            Ok(machines) => machines,
+        let sessions = match self.peers.sessions(target) {
+            Ok(sessions) => sessions,
             Err(_) if self.await_reload(&task.call.source, target.to_owned(), false) => {
-                return Foresight::possible(format!("{target} may come with the reloaded inventory"));
+                return CallPlan::possible(format!("{target} may come with the reloaded inventory"));
             }
             Err(why) => {
-                foresight.error = Some(Stop::Script(format!("{}: `_on`: {why}", task.call.source)));
-                return foresight;
+                call_plan.error = Some(Stop::Script(format!("{}: `_on`: {why}", task.call.source)));
+                return call_plan;
             }
         };
-        for shared in machines {
-            let mut machine = shared.lock().await;
-            let host = machine.host.clone();
-            let mut site = Site { script: self.site.script, machine: &mut machine };
-            let forecast = self.elsewhere.entry(host.name.clone()).or_default();
-            foresight.on.push(host.name.clone());
-            let planned = foresight.add(&mut site, forecast, &task.on(&host), &[], &mut self.found.secret_files).await;
-            self.peers.release(&mut machine).await;
+        for shared in sessions {
+            let mut session = shared.lock().await;
+            let host = session.host.clone();
+            let mut observer = Observer { script: self.observer.script, session: &mut session };
+            let state = self.elsewhere.entry(host.name.clone()).or_default();
+            call_plan.on.push(host.name.clone());
+            let planned = call_plan.add(&mut observer, state, &task.on(&host), &[], &mut self.found.secret_files).await;
+            self.peers.release(&mut session).await;
             if let Err(stop) = planned {
-                foresight.error = Some(stop.elsewhere(&host.name));
+                call_plan.error = Some(stop.elsewhere(&host.name));
                 break;
             }
         }
-        foresight
+        call_plan
     }
 }

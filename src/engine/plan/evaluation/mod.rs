@@ -6,16 +6,16 @@ mod reads;
 use std::collections::{BTreeMap, HashMap};
 use std::sync::Arc;
 
-use super::fights;
+use super::conflicts;
 use super::findings::Findings;
-use super::scout::{scout, stage_entry};
+use super::prefetch::{prefetch, stage_entry};
 use crate::engine::driver::{Pass, drive};
-use crate::engine::forecast::Forecast;
-use crate::engine::machine::Machine;
+use crate::engine::observer::Observer;
 use crate::engine::peers::{self, Awaited, Peers, Stage};
-use crate::engine::run::trail::Trail;
+use crate::engine::planned_state::PlannedState;
+use crate::engine::run::delegated_jobs::DelegatedJobs;
 use crate::engine::run::{jobs, reboots};
-use crate::engine::site::Site;
+use crate::engine::session::HostSession;
 use crate::engine::task::Task;
 use crate::engine::{Run, Stop};
 use crate::event::{Event, HostName, Status};
@@ -24,12 +24,12 @@ use crate::value::Value;
 
 pub struct Evaluation<'a> {
     run: &'a Arc<Run>,
-    site: Site<'a>,
+    observer: Observer<'a>,
     peers: &'a dyn Peers,
     guess: bool,
-    scouted: bool,
-    forecast: Forecast,
-    elsewhere: HashMap<HostName, Forecast>,
+    has_prefetched: bool,
+    state: PlannedState,
+    elsewhere: HashMap<HostName, PlannedState>,
     /// With the line that a debt hangs on, unless it is sure. `None` until the host's own are read.
     debts: Option<BTreeMap<String, Option<Arc<str>>>>,
     last_guess: Option<Arc<str>>,
@@ -43,19 +43,24 @@ pub struct Evaluation<'a> {
 }
 
 impl Evaluation<'_> {
-    pub async fn run(run: &Arc<Run>, machine: &mut Machine, peers: &dyn Peers, guess: bool) -> Result<Findings, Stop> {
-        let host = machine.host.clone();
+    pub async fn run(
+        run: &Arc<Run>,
+        session: &mut HostSession,
+        peers: &dyn Peers,
+        guess: bool,
+    ) -> Result<Findings, Stop> {
+        let host = session.host.clone();
         let (prints, warnings) = (guess.then(|| run.sink.clone()), Some(run.sink.clone()));
         let setting =
             Setting { host: host.clone(), planning: true, joining: peers.joins_at().is_some(), prints, warnings };
         let script = Script::new(&run.project, &setting).map_err(Stop::Script)?;
         let mut evaluation = Evaluation {
             run,
-            site: Site { script: &script, machine },
+            observer: Observer { script: &script, session },
             peers,
             guess,
-            scouted: !guess || run.replay.is_some(),
-            forecast: Forecast::default(),
+            has_prefetched: !guess || run.replay.is_some(),
+            state: PlannedState::default(),
             elsewhere: HashMap::new(),
             debts: None,
             last_guess: None,
@@ -73,10 +78,11 @@ impl Evaluation<'_> {
     }
 
     async fn debts(&mut self) -> Result<&mut BTreeMap<String, Option<Arc<str>>>, Stop> {
-        if self.site.machine.needs_contact() {
-            self.site.machine.fetch(self.site.script, Default::default()).await?;
+        if self.observer.session.needs_contact() {
+            self.observer.session.fetch(self.observer.script, Default::default()).await?;
         }
-        let owed = self.site.machine.state.iter().flat_map(|state| &state.owed).filter(|debt| !reboots::is_mark(debt));
+        let owed =
+            self.observer.session.state.iter().flat_map(|state| &state.owed).filter(|debt| !reboots::is_mark(debt));
         Ok(self.debts.get_or_insert_with(|| owed.map(|name| (name.clone(), None)).collect()))
     }
 
@@ -104,7 +110,7 @@ impl Evaluation<'_> {
 
     async fn owed(&mut self, name: String) -> Result<Value, Stop> {
         let debt = self.debts().await?.get(&name).cloned();
-        let is_old = self.site.machine.state.iter().any(|state| state.owed.contains(&name));
+        let is_old = self.observer.session.state.iter().any(|state| state.owed.contains(&name));
         if debt.is_some() && is_old && !self.found.old_debts.contains(&name) {
             self.found.old_debts.push(name);
         }
@@ -112,17 +118,17 @@ impl Evaluation<'_> {
     }
 
     async fn finish(&mut self, handlers: Vec<String>) -> Result<(), Stop> {
-        let (host, sink) = (self.site.machine.host.name.clone(), &self.run.sink);
+        let (host, sink) = (self.observer.session.host.name.clone(), &self.run.sink);
         for name in self.debts().await?.keys().filter(|name| !handlers.contains(name)) {
             sink(Event::Warning(format!(
                 "{host} owes the handler \"{name}\", which this script does not declare; the debt is kept"
             )));
         }
-        let old_jobs = jobs::of_earlier_runs(self.run, self.site.machine, &host);
-        let elsewhere = Trail::default().of_earlier_runs(self.run, self.site.machine);
+        let old_jobs = jobs::of_earlier_runs(self.run, self.observer.session, &host);
+        let elsewhere = DelegatedJobs::default().of_earlier_runs(self.run, self.observer.session);
         self.found.old_jobs = old_jobs.iter().filter(|(job, _)| job.finished).count() + elsewhere.len();
         if self.guess {
-            fights::find(&mut self.site, &self.forecast, &self.sure_steps)
+            conflicts::find(&mut self.observer, &self.state, &self.sure_steps)
                 .await?
                 .into_iter()
                 .for_each(|fight| sink(Event::Warning(fight)));
@@ -140,8 +146,8 @@ impl Pass for Evaluation<'_> {
         let Some(next) = next else { return Ok(()) };
         let reads_now = !tasks.is_empty() || matches!(next, Request::Get(_) | Request::ReadAhead(_));
         let mut result = Ok(());
-        if reads_now && !std::mem::replace(&mut self.scouted, true) && !matches!(next, Request::EndOfScript) {
-            result = scout(self.run, self.site.machine, self.peers).await;
+        if reads_now && !std::mem::replace(&mut self.has_prefetched, true) && !matches!(next, Request::EndOfScript) {
+            result = prefetch(self.run, self.observer.session, self.peers).await;
         }
         for (index, task) in tasks.iter().enumerate() {
             match result {
@@ -168,7 +174,7 @@ impl Pass for Evaluation<'_> {
             Request::Fail(message) => return Err(Stop::Failed(message)),
             Request::ReadAhead(readings) => {
                 self.found.involves_others = true;
-                peers::read_ahead(self.peers, self.site.script, &readings).await?;
+                peers::read_ahead(self.peers, self.observer.script, &readings).await?;
             }
             Request::Refresh(reading) => self.refresh(reading).await?,
             Request::Paid(name) => drop(self.debts().await?.remove(&name)),

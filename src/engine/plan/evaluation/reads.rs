@@ -3,7 +3,7 @@
 use super::{Evaluation, ended};
 use crate::engine::context::Options;
 use crate::engine::facts::is_stable;
-use crate::engine::plan::foresight::could_close;
+use crate::engine::plan::call_plan::could_close;
 use crate::engine::{Stop, peers};
 use crate::script::api::{Fact, Reading, Selector};
 use crate::value::Value;
@@ -16,21 +16,24 @@ const MET_FALSE: [&str; 5] =
 
 impl Evaluation<'_> {
     pub(super) async fn get(&mut self, reading: Reading<Fact>) -> Result<Value, Stop> {
-        let host = self.site.machine.host.clone();
+        let host = self.observer.session.host.clone();
         if reading.host != *host.name {
             return self.get_elsewhere(reading).await;
         }
         let context = Options::new(&reading.common, &host.data).context;
-        let (values, noticed) = self.site.read(&self.forecast, &context, &reading.facts).await?;
+        let (values, noticed) = self.observer.read(&self.state, &context, &reading.facts).await?;
         // The user's own command may read anything.
-        let doubt = noticed.doubt.or(self.forecast.latest.clone().filter(|_| noticed.volatile));
-        let are_stable = reading.facts.iter().all(|fact| is_stable(self.site.script, fact));
-        if let Some(origin) = doubt.clone().or(self.forecast.supplier.clone().filter(|_| !are_stable)) {
+        let doubt = noticed.doubt.or(self.state.latest.clone().filter(|_| noticed.volatile));
+        let are_stable = reading.facts.iter().all(|fact| is_stable(self.observer.script, fact));
+        if let Some(origin) = doubt.clone().or(self.state.last_opaque_change.clone().filter(|_| !are_stable)) {
             self.note_absence(&reading, values.as_deref().unwrap_or_default(), &origin.source);
             self.found.read_below_command.get_or_insert((reading.source.clone(), origin.source));
         }
-        values.map(Value::list).map_err(|gap| {
-            match (could_close(&self.forecast, &gap, doubt.as_ref()), self.site.explain(gap, &reading.source)) {
+        values.map(Value::list).map_err(|no_value| {
+            match (
+                could_close(&self.state, &no_value, doubt.as_ref()),
+                self.observer.explain(no_value, &reading.source),
+            ) {
                 (Some(origin), Stop::Failed(why)) => waits_on(&reading.source, &origin.source, &why),
                 (_, stop) => stop.at(&reading.source),
             }
@@ -40,13 +43,13 @@ impl Evaluation<'_> {
     /// By a stage's start the other host has run its own script, of which this plan knows nothing.
     async fn get_elsewhere(&mut self, reading: Reading<Fact>) -> Result<Value, Stop> {
         self.found.involves_others = true;
-        let change = self.elsewhere.get(&*reading.host).and_then(|forecast| forecast.latest.clone());
+        let change = self.elsewhere.get(&*reading.host).and_then(|state| state.latest.clone());
         if let Some(change) = &change {
             self.found.read_below_command.get_or_insert((reading.source.clone(), change.source.clone()));
         }
         let stage = self.found.stages.last().map(|stage| format!("what {} does above {}", reading.host, stage.source));
         let cause = change.map(|change| change.source.to_string()).or(stage);
-        match (peers::read_other(self.peers, self.site.script, &reading).await?, cause) {
+        match (peers::read_other(self.peers, self.observer.script, &reading).await?, cause) {
             (Ok(values), Some(cause)) => {
                 self.note_absence(&reading, values.items(), &cause);
                 Ok(values)
@@ -72,13 +75,13 @@ impl Evaluation<'_> {
     pub(super) async fn refresh(&mut self, reading: Reading<Selector>) -> Result<(), Stop> {
         let count = self.refreshes.entry(reading.source.clone()).or_default();
         *count += 1;
-        let host = self.site.machine.host.clone();
+        let host = self.observer.session.host.clone();
         if *count > MOST_REFRESHES {
             Err(ended(&reading.source, "it loops until the host changes; server.wait does that better"))
         } else if reading.host == *host.name {
-            self.site.refresh(&Options::new(&reading.common, &host.data).context, &reading.facts).await
+            self.observer.refresh(&Options::new(&reading.common, &host.data).context, &reading.facts).await
         } else {
-            peers::refresh_other(self.peers, self.site.script, &reading).await
+            peers::refresh_other(self.peers, self.observer.script, &reading).await
         }
     }
 }

@@ -7,9 +7,9 @@ use parking_lot::Mutex;
 use tokio::sync::{mpsc, oneshot, watch};
 
 use super::Fleet;
-use super::seat::Progress;
+use super::handle::Progress;
 use super::slots::{Parked, Slots};
-use crate::engine::{Awaited, Machine, Run, SharedMachine, Stage, Stop};
+use crate::engine::{Awaited, HostSession, Run, SharedSession, Stage, Stop};
 use crate::event::HostName;
 use crate::inventory::Host;
 
@@ -17,10 +17,10 @@ use crate::inventory::Host;
 pub enum Signal {
     Arrived(usize, Stage, oneshot::Sender<Result<bool, Stop>>),
     Left(usize),
-    Finished { seat: usize, failed: bool },
+    Finished { handle: usize, failed: bool },
 }
 
-pub struct Crew {
+pub struct PassState {
     pub run: Arc<Run>,
     pub slots: Arc<Slots>,
     /// `None` in a plan, where no host waits at a stage.
@@ -30,18 +30,18 @@ pub struct Crew {
     pub stages_done: watch::Sender<(usize, Option<Stop>)>,
     /// Every host has come to the end of its script, or has stopped.
     pub all_ended: watch::Sender<bool>,
-    pub seats: Mutex<Vec<watch::Receiver<Progress>>>,
-    machines: Mutex<HashMap<HostName, (Arc<Host>, SharedMachine)>>,
+    pub handles: Mutex<Vec<watch::Receiver<Progress>>>,
+    sessions: Mutex<HashMap<HostName, (Arc<Host>, SharedSession)>>,
     pub parked: Mutex<HashMap<HostName, Parked>>,
     stage_hosts: Mutex<HashMap<String, Arc<HashSet<HostName>>>>,
 }
 
-impl Crew {
+impl PassState {
     pub fn new(fleet: &Fleet, signals: Option<mpsc::UnboundedSender<Signal>>) -> Arc<Self> {
-        let (stages_done, all_ended, seats, machines, parked, stage_hosts) = Default::default();
+        let (stages_done, all_ended, handles, sessions, parked, stage_hosts) = Default::default();
         let (run, slots) = (fleet.run.clone(), fleet.slots.clone());
         let is_shard = fleet.loader.shard.is_some_and(|shard| shard.count > 1);
-        Arc::new(Self { run, slots, signals, is_shard, stages_done, all_ended, seats, machines, parked, stage_hosts })
+        Arc::new(Self { run, slots, signals, is_shard, stages_done, all_ended, handles, sessions, parked, stage_hosts })
     }
 
     pub fn stage_hosts(&self, pattern: &str) -> Result<Arc<HashSet<HostName>>, String> {
@@ -73,32 +73,32 @@ impl Crew {
     }
 
     /// A reloaded inventory may have given the name to another machine.
-    pub fn shared_machine(&self, host: &Arc<Host>) -> SharedMachine {
-        let mut machines = self.machines.lock();
-        if let Some((_, machine)) =
-            machines.get(&host.name).filter(|(known, _)| known.target.is_same_place(&host.target))
+    pub fn shared_session(&self, host: &Arc<Host>) -> SharedSession {
+        let mut sessions = self.sessions.lock();
+        if let Some((_, session)) =
+            sessions.get(&host.name).filter(|(known, _)| known.target.is_same_place(&host.target))
         {
-            return machine.clone();
+            return session.clone();
         }
-        let machine = Machine::shared(&self.run, host.clone());
-        machines.insert(host.name.clone(), (host.clone(), machine.clone()));
-        machine
+        let session = HostSession::shared(&self.run, host.clone());
+        sessions.insert(host.name.clone(), (host.clone(), session.clone()));
+        session
     }
 
-    fn shared_machines(&self) -> Vec<SharedMachine> {
-        self.machines.lock().values().map(|(_, machine)| machine.clone()).collect()
+    fn shared_sessions(&self) -> Vec<SharedSession> {
+        self.sessions.lock().values().map(|(_, session)| session.clone()).collect()
     }
 
     /// Other hosts' facts are read afresh in each stage.
     pub async fn expire_facts(&self) {
-        for machine in self.shared_machines() {
-            machine.lock().await.expire_all();
+        for session in self.shared_sessions() {
+            session.lock().await.expire_all();
         }
     }
 
     pub async fn close(&self) {
-        let machines = self.shared_machines();
-        futures_util::future::join_all(machines.iter().map(|machine| async { machine.lock().await.close().await }))
+        let sessions = self.shared_sessions();
+        futures_util::future::join_all(sessions.iter().map(|session| async { session.lock().await.close().await }))
             .await;
     }
 }

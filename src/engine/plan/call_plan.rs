@@ -4,19 +4,19 @@ use std::sync::Arc;
 
 use crate::engine::Stop;
 use crate::engine::decide::{Decision, Verdict};
-use crate::engine::facts::{Gap, Stale};
-use crate::engine::forecast::{Forecast, Origin};
+use crate::engine::facts::{NoValue, Stale};
+use crate::engine::observer::{Ahead, MOST_STEPS, NOT_RECORDED, Observer};
+use crate::engine::planned_state::{Origin, PlannedState};
 use crate::engine::run::{jobs, reboots};
 use crate::engine::secrecy::SecretFiles;
-use crate::engine::site::{Ahead, MOST_STEPS, NOT_RECORDED, Site};
 use crate::engine::task::Task;
-use crate::engine::work::{Tense, Work, call_inputs};
+use crate::engine::work::{ChangeSet, Tense, call_inputs};
 use crate::event::{Change, HostName, Operation, Status};
 use crate::script::api::{Fact, Selector, Step};
 use crate::value::{Unknown, Value};
 
 #[derive(Default)]
-pub struct Foresight {
+pub struct CallPlan {
     certain: Vec<String>,
     possible: Vec<String>,
     right: Vec<String>,
@@ -32,7 +32,7 @@ pub struct Foresight {
     pub sure_steps: Vec<Step>,
 }
 
-impl Foresight {
+impl CallPlan {
     pub fn right(reason: &str) -> Self {
         Self { right: vec![reason.to_owned()], ..Self::default() }
     }
@@ -43,8 +43,8 @@ impl Foresight {
 
     pub async fn add(
         &mut self,
-        site: &mut Site<'_>,
-        forecast: &mut Forecast,
+        observer: &mut Observer<'_>,
+        state: &mut PlannedState,
         task: &Task,
         tasks: &[Arc<Task>],
         secrets: &mut SecretFiles,
@@ -55,17 +55,17 @@ impl Foresight {
         for index in 0..MOST_STEPS {
             let Some(step) = steps.pop() else { return Ok(()) };
             let (decision, noticed) =
-                site.decide(forecast, &step, Ahead { task, steps: &steps, tasks, until_command: false }).await?;
+                observer.decide(state, &step, Ahead { task, steps: &steps, tasks, until_command: false }).await?;
             secrets.note(task, &decision.read);
             if noticed.volatile && self.guard_below.is_none() {
-                self.guard_below = forecast.latest.clone().filter(|latest| *latest < task.origin);
+                self.guard_below = state.latest.clone().filter(|latest| *latest < task.origin);
             }
             let doubt = noticed.doubt.max(inherited.clone());
-            let owed_anew = task.call.handler.as_deref().is_some_and(|name| forecast.notified.contains(name));
-            if let Some(job) = jobs::left_over(site.machine, task, index).filter(|_| !owed_anew) {
+            let owed_anew = task.call.handler.as_deref().is_some_and(|name| state.notified.contains(name));
+            if let Some(job) = jobs::left_over(observer.session, task, index).filter(|_| !owed_anew) {
                 self.certain.push(jobs::REASON.to_owned());
                 self.changes.extend(job.changes);
-                (self.executes, forecast.supplier) = (true, Some(task.origin.clone()));
+                (self.executes, state.last_opaque_change) = (true, Some(task.origin.clone()));
                 continue;
             }
             match decision.verdict {
@@ -75,21 +75,21 @@ impl Foresight {
                     continue;
                 }
                 Ok(Verdict::Right(reason)) => match &doubt {
-                    Some(origin) => self.wait(site, forecast, task, &decision.read, waits_on(origin)),
+                    Some(origin) => self.wait(observer, state, task, &decision.read, waits_on(origin)),
                     None => self.right.push(reason),
                 },
                 Ok(Verdict::Act(ref work))
-                    if !owed_anew && reboots::is_done(site.machine, task, work, &decision.read) =>
+                    if !owed_anew && reboots::is_done(observer.session, task, work, &decision.read) =>
                 {
                     self.right.push(reboots::REASON.to_owned());
                 }
-                Ok(Verdict::Act(ref work)) => self.act(forecast, task, work, doubt.as_ref()),
-                Err(ref gap) => {
+                Ok(Verdict::Act(ref work)) => self.act(state, task, work, doubt.as_ref()),
+                Err(ref no_value) => {
                     // A guard may lack what any change above it makes, such as its `_chdir`.
-                    let guard_lacks = noticed.volatile && matches!(gap, Gap::Missing(_));
-                    let doubt = doubt.or(forecast.latest.clone().filter(|_| guard_lacks));
-                    let reason = excuse(site, forecast, task, gap.clone(), doubt.as_ref())?;
-                    self.blocked(site, forecast, task, &decision, reason);
+                    let guard_lacks = noticed.volatile && matches!(no_value, NoValue::Missing(_));
+                    let doubt = doubt.or(state.latest.clone().filter(|_| guard_lacks));
+                    let reason = excuse(observer, state, task, no_value.clone(), doubt.as_ref())?;
+                    self.blocked(observer, state, task, &decision, reason);
                     // The further steps need what this one lacks.
                     return Ok(());
                 }
@@ -99,7 +99,7 @@ impl Foresight {
         Err(Stop::Script(format!("{}: {} is one of its own steps", task.call.source, task.call.operation)))
     }
 
-    fn act(&mut self, forecast: &mut Forecast, task: &Task, work: &Work, doubt: Option<&Origin>) {
+    fn act(&mut self, state: &mut PlannedState, task: &Task, work: &ChangeSet, doubt: Option<&Origin>) {
         let maybe = work
             .changes
             .iter()
@@ -114,7 +114,7 @@ impl Foresight {
         let judged_later = task.call.changed_if.is_some()
             || !task.call.watch.is_empty()
             || work.changes.iter().all(|change| change.watch || change.changed_if.is_some());
-        forecast.add(work, &task.options.context.identity, &task.origin, uncertain);
+        state.add(work, &task.options.context.identity, &task.origin, uncertain);
         self.executes |= hangs_on.is_none();
         self.changes.extend(work.shown());
         match hangs_on {
@@ -127,22 +127,36 @@ impl Foresight {
     }
 
     /// It may act, in ways not known yet, on the files that it looked at.
-    fn wait(&mut self, site: &Site, forecast: &mut Forecast, task: &Task, read: &[(Fact, Value)], reason: String) {
+    fn wait(
+        &mut self,
+        observer: &Observer,
+        state: &mut PlannedState,
+        task: &Task,
+        read: &[(Fact, Value)],
+        reason: String,
+    ) {
         let mut stale = Stale::default();
-        let mut view = site.view(forecast, &task.options.context);
+        let mut view = observer.view(state, &task.options.context);
         for (fact, _) in read.iter().filter(|(fact, _)| matches!(fact, Fact::File(_))) {
             view.select(&Selector::One(fact.clone()), &mut stale);
         }
-        forecast.doubt(&stale, &task.origin);
+        state.doubt(&stale, &task.origin);
         if task.run.keeps_inputs {
-            self.hidden = call_inputs(site.machine, task);
+            self.hidden = call_inputs(observer.session, task);
         }
         self.possible.push(reason);
     }
 
-    fn blocked(&mut self, site: &Site, forecast: &mut Forecast, task: &Task, decision: &Decision, reason: String) {
-        self.wait(site, forecast, task, &decision.read, reason);
-        forecast.supplier = Some(task.origin.clone());
+    fn blocked(
+        &mut self,
+        observer: &Observer,
+        state: &mut PlannedState,
+        task: &Task,
+        decision: &Decision,
+        reason: String,
+    ) {
+        self.wait(observer, state, task, &decision.read, reason);
+        state.last_opaque_change = Some(task.origin.clone());
     }
 
     pub fn status(&self) -> Status {
@@ -201,13 +215,19 @@ fn waits_on(origin: &Origin) -> String {
 }
 
 /// The reason for `may-change`, if something earlier could close the gap. Otherwise it is an error.
-pub fn excuse(site: &Site, forecast: &Forecast, task: &Task, gap: Gap, doubt: Option<&Origin>) -> Result<String, Stop> {
-    if matches!(gap, Gap::Wanted) && site.machine.replay.is_some() {
+pub fn excuse(
+    observer: &Observer,
+    state: &PlannedState,
+    task: &Task,
+    no_value: NoValue,
+    doubt: Option<&Origin>,
+) -> Result<String, Stop> {
+    if matches!(no_value, NoValue::Pending) && observer.session.replay.is_some() {
         return Ok(NOT_RECORDED.to_owned());
     }
     let retried = task.options.retries.is_some_and(|retries| retries > 0).then_some(&task.origin);
-    let lacks_shell = matches!(gap, Gap::NoShell(_));
-    match (could_close(forecast, &gap, doubt.or(retried)), site.explain(gap, &task.call.source)) {
+    let lacks_shell = matches!(no_value, NoValue::NoShell(_));
+    match (could_close(state, &no_value, doubt.or(retried)), observer.explain(no_value, &task.call.source)) {
         // The failure's own advice, to create the user, is what the script may be about to do.
         (Some(origin), Stop::Failed(_)) if lacks_shell => {
             Ok(format!("{}: {} does not work yet", waits_on(&origin), task.options.context.identity))
@@ -219,10 +239,10 @@ pub fn excuse(site: &Site, forecast: &Forecast, task: &Task, gap: Gap, doubt: Op
     }
 }
 
-pub fn could_close(forecast: &Forecast, gap: &Gap, doubt: Option<&Origin>) -> Option<Origin> {
-    let earlier = match gap {
-        Gap::Missing(_) | Gap::Refused(_) => forecast.supplier.as_ref(),
-        Gap::NotYet(_) | Gap::NoShell(_) => forecast.latest.as_ref(),
+pub fn could_close(state: &PlannedState, no_value: &NoValue, doubt: Option<&Origin>) -> Option<Origin> {
+    let earlier = match no_value {
+        NoValue::Missing(_) | NoValue::Refused(_) => state.last_opaque_change.as_ref(),
+        NoValue::NotYet(_) | NoValue::NoShell(_) => state.latest.as_ref(),
         _ => None,
     };
     doubt.or(earlier).cloned()

@@ -9,10 +9,10 @@ use super::reply::{Trouble, note_error, note_reply, unsent};
 use super::step::{Acting, Worker};
 use crate::engine::Stop;
 use crate::engine::command::{self, Pace, output_value};
-use crate::engine::forecast::Forecast;
-use crate::engine::machine::Lock;
+use crate::engine::planned_state::PlannedState;
+use crate::engine::session::Lock;
 use crate::engine::task::Task;
-use crate::engine::work::Deed;
+use crate::engine::work::Action;
 use crate::lua::timed;
 use crate::shell::{self, Command, Reply, Request};
 use crate::value::Value;
@@ -40,18 +40,18 @@ fn left_running(why: &str) -> shell::Error {
 impl Worker<'_> {
     async fn run_alone(&mut self, task: &Task, command: Command) -> Answer {
         let request = (task.options.context.identity.clone(), Request::Run(command));
-        self.site.machine.exchange(vec![request]).await.pop().unwrap_or(Ok(Reply::NotRun))
+        self.observer.session.exchange(vec![request]).await.pop().unwrap_or(Ok(Reply::NotRun))
     }
 
     pub async fn run_patiently(
         &mut self,
         acting: &Acting<'_>,
         index: usize,
-        deed: &Deed,
+        action: &Action,
         outcome: &mut Outcome,
     ) -> Result<(), Stop> {
-        let (task, Deed::Run(spec, command)) = (acting.ahead.task, deed) else { return Ok(()) };
-        let finish = |reply, outcome: &mut Outcome| match note_reply(deed, reply, outcome) {
+        let (task, Action::Run(spec, command)) = (acting.ahead.task, action) else { return Ok(()) };
+        let finish = |reply, outcome: &mut Outcome| match note_reply(action, reply, outcome) {
             Err(Trouble::Stop(stop)) => Err(stop),
             _ => Ok(()),
         };
@@ -66,9 +66,9 @@ impl Worker<'_> {
             }
             outcome.may_have_changed = true;
             // Taking the lock is no part of a look at a host that may be going down.
-            let lock = std::mem::replace(&mut self.site.machine.lock, Lock::Unavailable);
+            let lock = std::mem::replace(&mut self.observer.session.lock, Lock::Unavailable);
             let returned = self.await_return(acting, pace).await;
-            self.site.machine.relock(lock);
+            self.observer.session.relock(lock);
             return returned;
         }
         let job =
@@ -78,8 +78,8 @@ impl Worker<'_> {
             let reply = self.run_as_job(task, Command { job: job.clone(), ..command.clone() }).await;
             let awaited = match (&spec.retry, &reply) {
                 (Some((when, pace)), Ok(Reply::Output(output))) => {
-                    let named = timed(&self.site.script.lua, || when.call::<Value>(output_value(output)));
-                    let named = named.map_err(|error| self.site.explain(error.into(), &task.call.source))?;
+                    let named = timed(&self.observer.script.lua, || when.call::<Value>(output_value(output)));
+                    let named = named.map_err(|error| self.observer.explain(error.into(), &task.call.source))?;
                     named.is_truthy().then(|| (named.to_string(), pace, output.clone()))
                 }
                 _ => None,
@@ -89,7 +89,7 @@ impl Worker<'_> {
                     matches!(&reply, Ok(Reply::Output(output)) if command.success_codes.contains(&output.exit_code));
                 match succeeded && awaited.is_none() && (task.options.detach == Some(true) || !spec.detach) {
                     true => self.jobs.keep(&job.key),
-                    false => jobs::forget_now(self.site.machine, &job.key),
+                    false => jobs::forget_now(self.observer.session, &job.key),
                 }
             }
             let Some((what, pace, output)) = awaited else { return finish(reply, outcome) };
@@ -129,15 +129,15 @@ impl Worker<'_> {
 
     /// Sees the jobs of an earlier run to their end, and reports what they were to do.
     pub async fn attach(&mut self, task: &Task, left: LeftOver, outcome: &mut Outcome) -> Result<(), Stop> {
-        take_lock(&mut self.site).await?;
+        take_lock(&mut self.observer).await?;
         self.announce(format!("{}: waiting for the job of an earlier run", task.call.label));
         outcome.reasons.push(jobs::REASON.to_owned());
         for key in left.keys {
             let reply = self.run_as_job(task, jobs::attachment(&key)).await;
             if has_ended(&reply) {
-                jobs::forget_now(self.site.machine, &key);
+                jobs::forget_now(self.observer.session, &key);
             }
-            self.site.machine.expire_all();
+            self.observer.session.expire_all();
             let Reply::Output(output) = reply.map_err(|error| note_error(error, "the job", outcome))? else {
                 return Err(unsent());
             };
@@ -162,14 +162,14 @@ impl Worker<'_> {
         self.announce("waiting for the host to come back".to_owned());
         let (mut pause, mut last) = (pace.delay, "it did not go down".to_owned());
         loop {
-            self.site.machine.session.close().await;
+            self.observer.session.shell.close().await;
             self.run.pause(pause).await?;
-            self.site.machine.expire_all();
+            self.observer.session.expire_all();
             let limit = time_left().clamp(Duration::from_secs(5), Duration::from_secs(30));
-            match tokio::time::timeout(limit, self.site.read(&Forecast::default(), context, &facts)).await {
+            match tokio::time::timeout(limit, self.observer.read(&PlannedState::default(), context, &facts)).await {
                 Ok(Ok((Ok(after), _))) if after != before => return Ok(()),
                 Ok(Ok((Ok(_), _))) => "it did not go down".clone_into(&mut last),
-                Ok(Ok((Err(gap), _))) => self.site.explain(gap, "").message().clone_into(&mut last),
+                Ok(Ok((Err(no_value), _))) => self.observer.explain(no_value, "").message().clone_into(&mut last),
                 Ok(Err(stop)) => stop.message().clone_into(&mut last),
                 Err(_) => {}
             }

@@ -6,8 +6,8 @@ use std::collections::BTreeSet;
 use super::debts::take_lock;
 use super::jobs::{origin, runs_whole_script};
 use super::reboots::SEPARATOR;
-use crate::engine::machine::Machine;
-use crate::engine::site::Site;
+use crate::engine::observer::Observer;
+use crate::engine::session::HostSession;
 use crate::engine::{Run, Stop};
 use crate::shell::Request;
 
@@ -16,27 +16,27 @@ fn mark(run: &Run, owner: &str, target: &str) -> String {
 }
 
 #[derive(Default)]
-pub struct Trail {
+pub struct DelegatedJobs {
     /// The marks that stand for no job but this run's.
     own: BTreeSet<String>,
 }
 
-impl Trail {
+impl DelegatedJobs {
     /// The targets on which earlier runs of this script left jobs.
-    pub fn of_earlier_runs(&self, run: &Run, machine: &Machine) -> Vec<String> {
-        let prefix = mark(run, &machine.host.name, "");
-        let marks = machine.state.iter().flat_map(|state| &state.owed);
+    pub fn of_earlier_runs(&self, run: &Run, session: &HostSession) -> Vec<String> {
+        let prefix = mark(run, &session.host.name, "");
+        let marks = session.state.iter().flat_map(|state| &state.owed);
         let marks = marks.filter(|mark| runs_whole_script(run) && !self.own.contains(*mark));
         marks.filter_map(|mark| mark.strip_prefix(&prefix)).map(str::to_owned).collect()
     }
 
     /// Must precede the job.
-    pub async fn extend(&mut self, run: &Run, site: &mut Site<'_>, target: &str) -> Result<(), Stop> {
-        take_lock(site).await?;
-        let mark = mark(run, &site.machine.host.name, target);
-        if !site.machine.state.iter().any(|state| state.owed.contains(&mark)) && self.own.insert(mark.clone()) {
-            site.machine.errands.push(Request::Owe(vec![mark]));
-            site.machine.run_errands().await;
+    pub async fn extend(&mut self, run: &Run, observer: &mut Observer<'_>, target: &str) -> Result<(), Stop> {
+        take_lock(observer).await?;
+        let mark = mark(run, &observer.session.host.name, target);
+        if !observer.session.state.iter().any(|state| state.owed.contains(&mark)) && self.own.insert(mark.clone()) {
+            observer.session.deferred_requests.push(Request::Owe(vec![mark]));
+            observer.session.send_deferred().await;
         }
         Ok(())
     }
@@ -46,9 +46,9 @@ impl Trail {
         self.own.insert(mark(run, owner, target));
     }
 
-    pub fn clear(&mut self, machine: &mut Machine) {
+    pub fn clear(&mut self, session: &mut HostSession) {
         if !self.own.is_empty() {
-            machine.errands.push(Request::Settle(std::mem::take(&mut self.own).into_iter().collect()));
+            session.deferred_requests.push(Request::Settle(std::mem::take(&mut self.own).into_iter().collect()));
         }
     }
 }

@@ -13,31 +13,31 @@ use parking_lot::Mutex;
 pub use state::Lock;
 
 use super::context::{Context, Options, sudo_password};
-use super::facts::{FactKey, Gap, Purpose, Reading, Stale, Wants, prepare_reads};
+use super::facts::{FactKey, NoValue, PendingReads, Purpose, Reading, Stale, prepare_reads};
 use super::files::NodeCache;
-use super::peers::SharedMachine;
+use super::peers::SharedSession;
 use super::recording::HostReplay;
 use super::{Run, Stop};
 use crate::event::Event;
 use crate::inventory::Host;
 use crate::script::api::{Fact, Named, Script};
-use crate::shell::{self, Account, HostState, Identity, Reply, Request, Session, StatePlace};
+use crate::shell::{self, Account, HostState, Identity, Reply, Request, ShellSession, StatePlace};
 use crate::value::Value;
 
 pub type Replies = Vec<Result<Reply, shell::Error>>;
 
-pub struct Machine {
+pub struct HostSession {
     pub host: Arc<Host>,
     /// The host's default user, who keeps its state.
     pub identity: Identity,
-    pub session: Session,
+    pub shell: ShellSession,
     /// Debts and jobs, once read in this pass.
     pub state: Option<HostState>,
     pub lock: Lock,
     /// Housekeeping that travels with the next exchange.
-    pub errands: Vec<Request>,
+    pub deferred_requests: Vec<Request>,
     /// What the plan read, for the execution pass to ask for at once.
-    history: Arc<Wants>,
+    history: Arc<PendingReads>,
     run: Arc<Run>,
     /// Only for a machine that other hosts share.
     outage: Option<Outage>,
@@ -54,21 +54,21 @@ pub struct Reads {
     purposes: Vec<Purpose>,
 }
 
-impl Machine {
+impl HostSession {
     pub fn new(run: &Arc<Run>, host: Arc<Host>) -> Self {
         let identity = Options::new(&Value::Nil, &host.data).context.identity.clone();
         let dir = host.data.get("state_dir").as_path().map(Path::to_owned);
         let place = StatePlace { identity: identity.clone(), dir, run_id: run.id.clone() };
-        let mut session = Session::new(run.connector.clone(), host.target.clone(), place, run.abort.clone());
-        session.sudo_password = sudo_password(host.data.get("_sudo_password"));
+        let mut shell = ShellSession::new(run.connector.clone(), host.target.clone(), place, run.abort.clone());
+        shell.sudo_password = sudo_password(host.data.get("_sudo_password"));
         Self {
-            session,
+            shell,
             replay: run.replay.as_ref().map(|replay| replay.host(&host.name)),
             host,
             identity,
             state: None,
-            lock: Lock::Unwanted,
-            errands: Vec::new(),
+            lock: Lock::NotNeeded,
+            deferred_requests: Vec::new(),
             history: Arc::default(),
             run: run.clone(),
             outage: None,
@@ -79,7 +79,7 @@ impl Machine {
         }
     }
 
-    pub fn shared(run: &Arc<Run>, host: Arc<Host>) -> SharedMachine {
+    pub fn shared(run: &Arc<Run>, host: Arc<Host>) -> SharedSession {
         Arc::new(Self { outage: Some(Outage::default()), ..Self::new(run, host) }.into())
     }
 
@@ -107,7 +107,7 @@ impl Machine {
     }
 
     pub fn account(&self, identity: &Identity) -> Option<Account> {
-        self.replay.as_ref().map_or_else(|| self.session.account(identity), |replay| replay.account(identity))
+        self.replay.as_ref().map_or_else(|| self.shell.account(identity), |replay| replay.account(identity))
     }
 
     pub fn shell_failure(&self, identity: &Identity) -> Option<&str> {
@@ -165,15 +165,15 @@ impl Machine {
         }
     }
 
-    pub fn prepare(&mut self, script: &Script, wants: Wants) -> Reads {
+    pub fn prepare(&mut self, script: &Script, pending: PendingReads) -> Reads {
         let mut reads = Reads { requests: Vec::new(), purposes: Vec::new() };
-        for (purpose, request) in prepare_reads(script, wants) {
+        for (purpose, request) in prepare_reads(script, pending) {
             match request {
                 Ok(request) => {
                     reads.requests.push(request);
                     reads.purposes.push(purpose);
                 }
-                Err(gap) => self.store(script, purpose, Err(gap)),
+                Err(no_value) => self.store(script, purpose, Err(no_value)),
             }
         }
         reads
@@ -195,15 +195,15 @@ impl Machine {
     ) -> Result<(), Stop> {
         let reply = match reply {
             Ok(reply) => Ok(reply),
-            Err(shell::Error::Privilege(why)) => Err(Gap::NoShell(why)),
-            Err(shell::Error::Host(why)) => Err(Gap::Unreadable(why)),
+            Err(shell::Error::Privilege(why)) => Err(NoValue::NoShell(why)),
+            Err(shell::Error::Host(why)) => Err(NoValue::Unreadable(why)),
             Err(error) => return Err(error.into()),
         };
         self.store(script, purpose, reply);
         Ok(())
     }
 
-    fn store(&mut self, script: &Script, purpose: Purpose, reply: Result<Reply, Gap>) {
+    fn store(&mut self, script: &Script, purpose: Purpose, reply: Result<Reply, NoValue>) {
         match (purpose, reply) {
             (Purpose::Paths(identity, queries), Ok(Reply::Nodes(nodes))) => {
                 if let Some(recorder) = &self.run.recorder {
@@ -212,14 +212,14 @@ impl Machine {
                 }
                 self.nodes.entry(identity).or_default().absorb(&queries, nodes)
             }
-            (Purpose::Paths(identity, _), Err(Gap::NoShell(why) | Gap::Unreadable(why))) => {
+            (Purpose::Paths(identity, _), Err(NoValue::NoShell(why) | NoValue::Unreadable(why))) => {
                 drop(self.shell_failures.insert(identity, why))
             }
             (Purpose::Paths(..), _) => {}
             (Purpose::Facts(group), reply) => {
                 let output = reply.and_then(|reply| match reply {
                     Reply::Output(output) => Ok(output),
-                    _ => Err(Gap::Unreadable("the host's reply was not a command's output".to_owned())),
+                    _ => Err(NoValue::Unreadable("the host's reply was not a command's output".to_owned())),
                 });
                 for (key, reading) in Purpose::readings(script, group, output) {
                     self.run.recorder.iter().for_each(|recorder| recorder.fact(&self.host.name, &key, &reading));
@@ -231,24 +231,24 @@ impl Machine {
 
     /// Whether the lock or the state is still to be fetched.
     pub fn needs_contact(&self) -> bool {
-        self.state.is_none() || self.lock == Lock::Wanted
+        self.state.is_none() || self.lock == Lock::Needed
     }
 
-    /// Reads `wants` in one round trip, with the lock and the host's state where those are due.
-    pub async fn fetch(&mut self, script: &Script, mut wants: Wants) -> Result<(), Stop> {
+    /// Reads `pending` in one round trip, with the lock and the host's state where those are due.
+    pub async fn fetch(&mut self, script: &Script, mut pending: PendingReads) -> Result<(), Stop> {
         if let Some(replay) = &self.replay {
             self.state = Some(HostState { owed: replay.owed.clone(), jobs: Vec::new() });
             return Ok(());
-        } else if self.lock == Lock::Unwanted {
-            Arc::make_mut(&mut self.history).add(wants.clone().harmless());
+        } else if self.lock == Lock::NotNeeded {
+            Arc::make_mut(&mut self.history).add(pending.clone().harmless());
         } else {
-            wants.add(Arc::unwrap_or_clone(std::mem::take(&mut self.history)));
+            pending.add(Arc::unwrap_or_clone(std::mem::take(&mut self.history)));
         }
-        let mut reads = self.prepare(script, wants);
+        let mut reads = self.prepare(script, pending);
         let due =
-            [(self.lock == Lock::Wanted).then_some(Request::Lock), self.state.is_none().then_some(Request::ReadState)];
+            [(self.lock == Lock::Needed).then_some(Request::Lock), self.state.is_none().then_some(Request::ReadState)];
         let mut requests: Vec<_> = due.into_iter().flatten().map(|request| (self.identity.clone(), request)).collect();
-        let (own, locks) = (requests.len(), self.lock == Lock::Wanted);
+        let (own, locks) = (requests.len(), self.lock == Lock::Needed);
         requests.append(&mut reads.requests);
         if self.lock != Lock::Held {
             script.shed_memory();
@@ -265,20 +265,21 @@ impl Machine {
         if let Some(replies) = self.outage.as_ref().and_then(|outage| outage.replies(requests.len())) {
             return replies;
         }
-        let errands: Vec<_> = self.errands.drain(..).map(|errand| (self.identity.clone(), errand)).collect();
-        let count = errands.len();
+        let deferred_requests: Vec<_> =
+            self.deferred_requests.drain(..).map(|deferred| (self.identity.clone(), deferred)).collect();
+        let count = deferred_requests.len();
         if count + requests.len() == 0 {
             return Vec::new();
         }
         let sent = Instant::now();
-        let mut replies = self.session.exchange(errands.into_iter().chain(requests).collect()).await;
+        let mut replies = self.shell.exchange(deferred_requests.into_iter().chain(requests).collect()).await;
         self.outage.iter_mut().for_each(|outage| outage.note(&replies, sent));
-        replies.drain(..count.min(replies.len())).for_each(|reply| self.note_errand(reply));
-        for warning in self.session.take_warnings() {
+        replies.drain(..count.min(replies.len())).for_each(|reply| self.note_deferred(reply));
+        for warning in self.shell.take_warnings() {
             self.tell(Event::Warning(format!("{}: {warning}", self.host.name)));
         }
-        if self.lock == Lock::Held && !self.session.is_open() {
-            self.lock = Lock::Wanted;
+        if self.lock == Lock::Held && !self.shell.is_open() {
+            self.lock = Lock::Needed;
         }
         replies
     }

@@ -5,9 +5,9 @@ use std::sync::Arc;
 use super::Stop;
 use super::context::Context;
 use super::decide::{Decision, Verdict, decide};
-use super::facts::{Gap, Stale, View, Wants};
-use super::forecast::{Forecast, Origin};
-use super::machine::Machine;
+use super::facts::{NoValue, PendingReads, Stale, View};
+use super::planned_state::{Origin, PlannedState};
+use super::session::HostSession;
 use super::task::Task;
 use crate::event::Event;
 use crate::script::api::{Fact, Script, Selector, Step};
@@ -20,9 +20,9 @@ pub const MOST_STEPS: usize = 10_000;
 
 pub const NOT_RECORDED: &str = "it reads a fact that was not recorded";
 
-pub struct Site<'a> {
+pub struct Observer<'a> {
     pub script: &'a Script,
-    pub machine: &'a mut Machine,
+    pub session: &'a mut HostSession,
 }
 
 /// What follows the step in hand.
@@ -43,39 +43,39 @@ pub struct Noticed {
     pub volatile: bool,
 }
 
-impl Site<'_> {
-    pub fn view<'b>(&'b self, forecast: &'b Forecast, context: &'b Arc<Context>) -> View<'b> {
-        View::new(self.script, self.machine, forecast, context)
+impl Observer<'_> {
+    pub fn view<'b>(&'b self, state: &'b PlannedState, context: &'b Arc<Context>) -> View<'b> {
+        View::new(self.script, self.session, state, context)
     }
 
     /// Works something out, reading and trying again until it wants nothing more.
     pub async fn fresh<T>(
         &mut self,
-        forecast: &Forecast,
+        state: &PlannedState,
         context: &Arc<Context>,
         ahead: Option<Ahead<'_>>,
         work_out: impl Fn(&mut View) -> T,
     ) -> Result<(T, Noticed), Stop> {
         for _ in 0..MOST_FETCHES {
-            let mut wants = {
-                let mut view = self.view(forecast, context);
+            let mut pending = {
+                let mut view = self.view(state, context);
                 let result = work_out(&mut view);
-                if (view.wants.is_empty() || self.machine.replay.is_some()) && !self.machine.needs_contact() {
-                    view.warnings.into_iter().for_each(|warning| self.machine.tell(Event::Warning(warning)));
+                if (view.pending.is_empty() || self.session.replay.is_some()) && !self.session.needs_contact() {
+                    view.warnings.into_iter().for_each(|warning| self.session.tell(Event::Warning(warning)));
                     return Ok((result, Noticed { doubt: view.doubt, volatile: view.volatile }));
                 }
-                view.wants
+                view.pending
             };
-            let ahead = ahead.filter(|_| self.machine.replay.is_none());
-            wants.add(ahead.map(|ahead| self.survey(forecast, ahead)).unwrap_or_default());
-            self.machine.fetch(self.script, wants).await?;
+            let ahead = ahead.filter(|_| self.session.replay.is_none());
+            pending.add(ahead.map(|ahead| self.survey(state, ahead)).unwrap_or_default());
+            self.session.fetch(self.script, pending).await?;
         }
         Err(Stop::Failed("what it reads keeps changing".to_owned()))
     }
 
     pub async fn decide(
         &mut self,
-        forecast: &Forecast,
+        state: &PlannedState,
         step: &Step,
         ahead: Ahead<'_>,
     ) -> Result<(Decision, Noticed), Stop> {
@@ -87,17 +87,17 @@ impl Site<'_> {
         // What its own parts read travels with the rest, too.
         let has_parts = step.function("steps").is_ok_and(|steps| steps.is_some());
         let steps: Vec<Step> = ahead.steps.iter().chain(has_parts.then_some(step)).cloned().collect();
-        self.fresh(forecast, &task.options.context, Some(Ahead { steps: &steps, ..ahead }), work_out).await
+        self.fresh(state, &task.options.context, Some(Ahead { steps: &steps, ..ahead }), work_out).await
     }
 
     pub async fn read(
         &mut self,
-        forecast: &Forecast,
+        state: &PlannedState,
         context: &Arc<Context>,
         facts: &[Fact],
-    ) -> Result<(Result<Vec<Value>, Gap>, Noticed), Stop> {
+    ) -> Result<(Result<Vec<Value>, NoValue>, Noticed), Stop> {
         let read = |view: &mut View| facts.iter().map(|fact| view.read(fact)).collect::<Vec<_>>().into_iter().collect();
-        self.fresh(forecast, context, None, read).await
+        self.fresh(state, context, None, read).await
     }
 
     /// `host:refresh`.
@@ -107,42 +107,41 @@ impl Site<'_> {
             selectors.iter().for_each(|selector| view.select(selector, &mut stale));
             stale
         };
-        let (stale, _) = self.fresh(&Forecast::default(), context, None, select).await?;
-        self.machine.expire(&stale, &stale);
+        let (stale, _) = self.fresh(&PlannedState::default(), context, None, select).await?;
+        self.session.expire(&stale, &stale);
         Ok(())
     }
 
     /// What the steps ahead will want read, judging by what is known now.
-    pub fn survey(&self, forecast: &Forecast, ahead: Ahead) -> Wants {
-        let mut wants = Wants::default();
-        let mut stopped =
-            self.survey_steps(forecast, ahead.task, ahead.steps.to_vec(), ahead.until_command, &mut wants);
+    pub fn survey(&self, state: &PlannedState, ahead: Ahead) -> PendingReads {
+        let mut pending = PendingReads::default();
+        let mut stopped = self.survey_steps(state, ahead.task, ahead.steps.to_vec(), ahead.until_command, &mut pending);
         for task in ahead.tasks {
-            let local = task.is_local(&self.machine.host);
+            let local = task.is_local(&self.session.host);
             if stopped || (ahead.until_command && !local) {
                 break;
             }
             let steps = task.call.step.iter().filter(|_| local).cloned().collect();
-            stopped = self.survey_steps(forecast, task, steps, ahead.until_command, &mut wants);
+            stopped = self.survey_steps(state, task, steps, ahead.until_command, &mut pending);
         }
-        wants
+        pending
     }
 
     /// True if it stopped at a command.
     pub fn survey_steps(
         &self,
-        forecast: &Forecast,
+        state: &PlannedState,
         task: &Task,
         mut steps: Vec<Step>,
         until_command: bool,
-        wants: &mut Wants,
+        pending: &mut PendingReads,
     ) -> bool {
         for _ in 0..MOST_STEPS {
             let Some(step) = steps.pop() else { break };
-            let mut view = self.view(forecast, &task.options.context);
+            let mut view = self.view(state, &task.options.context);
             want_watched(&mut view, task);
             let decision = decide(&mut view, task, &step);
-            wants.add(view.wants);
+            pending.add(view.pending);
             match decision.verdict {
                 Ok(Verdict::Steps(parts)) => steps.extend(parts.into_iter().rev()),
                 Ok(Verdict::Act(work)) if until_command && work.runs_commands() => return true,
@@ -153,16 +152,18 @@ impl Site<'_> {
     }
 
     /// A gap as the reason for which an operation, or a read by the script, fails.
-    pub fn explain(&self, gap: Gap, source: &str) -> Stop {
-        match gap {
-            Gap::Missing(why) | Gap::NotYet(why) | Gap::NoShell(why) | Gap::Unreadable(why) | Gap::Refused(why) => {
-                Stop::Failed(why)
-            }
-            Gap::Script(error) => Stop::Script(self.script.describe(&error, Some(source))),
-            Gap::Wanted if self.machine.replay.is_some() => {
+    pub fn explain(&self, no_value: NoValue, source: &str) -> Stop {
+        match no_value {
+            NoValue::Missing(why)
+            | NoValue::NotYet(why)
+            | NoValue::NoShell(why)
+            | NoValue::Unreadable(why)
+            | NoValue::Refused(why) => Stop::Failed(why),
+            NoValue::Script(error) => Stop::Script(self.script.describe(&error, Some(source))),
+            NoValue::Pending if self.session.replay.is_some() => {
                 Stop::PlanEnded(format!("the plan ends at {source}: {NOT_RECORDED}"))
             }
-            Gap::Wanted => Stop::Failed("the host gave no answer for what it reads".to_owned()),
+            NoValue::Pending => Stop::Failed("the host gave no answer for what it reads".to_owned()),
         }
     }
 }

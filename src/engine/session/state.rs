@@ -1,6 +1,6 @@
 //! The host's own state: its lock, what it owes, and the errands that keep those up to date.
 
-use super::Machine;
+use super::HostSession;
 use crate::engine::Stop;
 use crate::engine::command::tail;
 use crate::event::Event;
@@ -8,14 +8,14 @@ use crate::shell::{self, HostState, Reply, Request};
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Lock {
-    Unwanted,
-    Wanted,
+    NotNeeded,
+    Needed,
     Held,
     /// The state folder cannot be written, which has been reported.
     Unavailable,
 }
 
-impl Machine {
+impl HostSession {
     pub async fn read_state(&mut self) -> Result<(), Stop> {
         let reply = self.exchange(vec![(self.identity.clone(), Request::ReadState)]).await.pop();
         self.note_state(reply.unwrap_or(Ok(Reply::NotRun)))
@@ -57,19 +57,20 @@ impl Machine {
     }
 
     /// Sends the errands alone. They are safe to repeat, and the next run would misread what they leave undone.
-    pub async fn run_errands(&mut self) {
-        let errands: Vec<_> = self.errands.drain(..).map(|errand| (self.identity.clone(), errand)).collect();
-        if errands.is_empty() {
+    pub async fn send_deferred(&mut self) {
+        let deferred_requests: Vec<_> =
+            self.deferred_requests.drain(..).map(|deferred| (self.identity.clone(), deferred)).collect();
+        if deferred_requests.is_empty() {
             return;
         }
-        let mut replies = self.session.exchange(errands.clone()).await;
+        let mut replies = self.shell.exchange(deferred_requests.clone()).await;
         if replies.iter().any(|reply| matches!(reply, Err(shell::Error::Lost(_)))) {
-            replies = self.session.exchange(errands).await;
+            replies = self.shell.exchange(deferred_requests).await;
         }
-        replies.into_iter().for_each(|reply| self.note_errand(reply));
+        replies.into_iter().for_each(|reply| self.note_deferred(reply));
     }
 
-    pub(super) fn note_errand(&self, reply: Result<Reply, shell::Error>) {
+    pub(super) fn note_deferred(&self, reply: Result<Reply, shell::Error>) {
         let why = match reply {
             Ok(Reply::Refused(output)) => tail(&output.stderr),
             Err(error) => error.to_string(),
@@ -80,13 +81,13 @@ impl Machine {
 
     /// Ends the connection, and with it the lock. The next exchange opens another.
     pub async fn close(&mut self) {
-        self.run_errands().await;
-        self.session.close().await;
+        self.send_deferred().await;
+        self.shell.close().await;
         self.relock(self.lock);
     }
 
     /// After a new connection, a lock that was held must be taken again.
     pub fn relock(&mut self, before: Lock) {
-        self.lock = if before == Lock::Held { Lock::Wanted } else { before };
+        self.lock = if before == Lock::Held { Lock::Needed } else { before };
     }
 }

@@ -4,27 +4,27 @@ use std::collections::BTreeMap;
 
 use crate::engine::secrecy::SecretFiles;
 use crate::engine::task::Task;
-use crate::engine::work::{Deed, Work};
+use crate::engine::work::{Action, ChangeSet};
 use crate::shell::{Detail, FileActionKind, Identity, PathQuery, Request};
 
 /// Requests that travel together, and what each was.
 #[derive(Default)]
-pub struct Parcel<'a> {
+pub struct RequestBatch<'a> {
     pub requests: Vec<(Identity, Request)>,
     pub items: Vec<Item<'a>>,
 }
 
 pub enum Item<'a> {
     Debt,
-    Deed(&'a Deed),
+    Action(&'a Action),
     ReadBack(Vec<PathQuery>),
 }
 
-impl<'a> Parcel<'a> {
-    pub fn add_deed(&mut self, task: &Task, deed: &'a Deed, secret_files: &SecretFiles) {
-        let mut request = match deed {
-            Deed::Run(_, command) => Request::Run(command.clone()),
-            Deed::File(action) => action.request.clone(),
+impl<'a> RequestBatch<'a> {
+    pub fn add_action(&mut self, task: &Task, action: &'a Action, secret_files: &SecretFiles) {
+        let mut request = match action {
+            Action::Run(_, command) => Request::Run(command.clone()),
+            Action::File(action) => action.request.clone(),
         };
         if let Request::File(action) = &mut request {
             action.handlers = task.call.notify.clone();
@@ -36,11 +36,11 @@ impl<'a> Parcel<'a> {
             }
         }
         self.requests.push((task.options.context.identity.clone(), request));
-        self.items.push(Item::Deed(deed));
+        self.items.push(Item::Action(action));
     }
 
     /// One look at every path that the work's file actions touch.
-    pub fn add_read_back(&mut self, task: &Task, work: &Work) {
+    pub fn add_read_back(&mut self, task: &Task, work: &ChangeSet) {
         let mut paths = BTreeMap::new();
         for action in work.file_actions() {
             for effect in &action.effects {

@@ -8,10 +8,10 @@ use futures_util::future::BoxFuture;
 use parking_lot::Mutex;
 use tokio::sync::{oneshot, watch};
 
-use super::crew::{Crew, Signal};
+use super::pass::{PassState, Signal};
 use super::slots::Slot;
 use super::stage::Rollout;
-use crate::engine::{Machine, Peers, Place, Shared, SharedMachine, Stage, Stop, TaskKey};
+use crate::engine::{HostSession, Peers, Place, RunOnceResult, SharedSession, Stage, Stop, TaskKey};
 use crate::event::Status;
 use crate::inventory::Host;
 
@@ -19,18 +19,18 @@ use crate::inventory::Host;
 pub struct Progress {
     /// How many stage boundaries the host has reached; the greatest number once it has finished.
     position: usize,
-    ran_once: HashMap<TaskKey, Arc<Shared>>,
+    ran_once: HashMap<TaskKey, Arc<RunOnceResult>>,
 }
 
 impl Progress {
-    fn result_at(&self, place: Place) -> Option<&Arc<Shared>> {
+    fn result_at(&self, place: Place) -> Option<&Arc<RunOnceResult>> {
         place.iter().find_map(|key| self.ran_once.get(key))
     }
 }
 
 /// One host's place in the crew. Dropping it, however that comes about, frees all who wait on it.
-pub struct Seat {
-    crew: Arc<Crew>,
+pub struct HostHandle {
+    pass: Arc<PassState>,
     pub number: usize,
     host: Arc<Host>,
     joins_at: Option<usize>,
@@ -42,17 +42,17 @@ pub struct Seat {
     failed: bool,
 }
 
-impl Seat {
+impl HostHandle {
     /// Seats are taken in inventory order.
-    pub async fn take(crew: &Arc<Crew>, host: Arc<Host>, joins_at: Option<usize>) -> Self {
-        let slot = Mutex::new(crew.slots.take().await);
-        let passed = joins_at.filter(|_| crew.signals.is_some()).unwrap_or(0);
+    pub async fn take(pass: &Arc<PassState>, host: Arc<Host>, joins_at: Option<usize>) -> Self {
+        let slot = Mutex::new(pass.slots.take().await);
+        let passed = joins_at.filter(|_| pass.signals.is_some()).unwrap_or(0);
         let (progress, watcher) = watch::channel(Progress { position: 2 * passed, ..Progress::default() });
-        let mut seats = crew.seats.lock();
-        seats.push(watcher);
+        let mut handles = pass.handles.lock();
+        handles.push(watcher);
         Self {
-            crew: crew.clone(),
-            number: seats.len() - 1,
+            pass: pass.clone(),
+            number: handles.len() - 1,
             host,
             joins_at,
             progress,
@@ -71,12 +71,12 @@ impl Seat {
     fn leave(&self, failed: bool) {
         if !std::mem::replace(&mut *self.has_left.lock(), true) {
             self.progress.send_modify(|progress| progress.position = usize::MAX);
-            self.signal(Signal::Finished { seat: self.number, failed });
+            self.signal(Signal::Finished { handle: self.number, failed });
         }
     }
 
     fn signal(&self, signal: Signal) {
-        if let Some(signals) = &self.crew.signals {
+        if let Some(signals) = &self.pass.signals {
             let _ = signals.send(signal);
         }
     }
@@ -84,7 +84,7 @@ impl Seat {
     /// Its plan and its connection are those of the machine that had its name before a reload.
     fn check_address(&self) -> Result<(), Stop> {
         let why = "the reloaded inventory gives it another address; run again to plan for the machine there";
-        match self.crew.run.project.inventory().host(&self.host.name) {
+        match self.pass.run.project.inventory().host(&self.host.name) {
             Some(now) if !now.target.is_same_place(&self.host.target) => Err(Stop::Fatal(why.to_owned())),
             _ => Ok(()),
         }
@@ -94,30 +94,30 @@ impl Seat {
     async fn without_slot<T>(&self, wait: impl Future<Output = T>) -> T {
         self.slot.lock().take();
         let result = wait.await;
-        let slot = self.crew.slots.take().await;
+        let slot = self.pass.slots.take().await;
         *self.slot.lock() = slot;
         result
     }
 }
 
-impl Drop for Seat {
+impl Drop for HostHandle {
     fn drop(&mut self) {
         self.leave(self.failed);
     }
 }
 
-impl Peers for Seat {
-    fn machines(&self, target: &str) -> Result<Vec<SharedMachine>, String> {
-        let hosts = self.crew.run.project.inventory().resolve(target)?;
-        Ok(hosts.iter().map(|host| self.crew.shared_machine(host)).collect())
+impl Peers for HostHandle {
+    fn sessions(&self, target: &str) -> Result<Vec<SharedSession>, String> {
+        let hosts = self.pass.run.project.inventory().resolve(target)?;
+        Ok(hosts.iter().map(|host| self.pass.shared_session(host)).collect())
     }
 
-    fn release<'a>(&'a self, machine: &'a mut Machine) -> BoxFuture<'a, ()> {
+    fn release<'a>(&'a self, session: &'a mut HostSession) -> BoxFuture<'a, ()> {
         Box::pin(async move {
-            let name = machine.host.name.clone();
-            if !self.crew.parked.lock().contains_key(&name) {
-                let parked = self.crew.slots.park(machine).await;
-                self.crew.parked.lock().extend(parked.map(|parked| (name, parked)));
+            let name = session.host.name.clone();
+            if !self.pass.parked.lock().contains_key(&name) {
+                let parked = self.pass.slots.park(session).await;
+                self.pass.parked.lock().extend(parked.map(|parked| (name, parked)));
             }
         })
     }
@@ -127,13 +127,13 @@ impl Peers for Seat {
     }
 
     fn takes_part(&self, stage: &Stage) -> Result<Result<bool, String>, String> {
-        let hosts = self.crew.stage_hosts(&Rollout::parse(stage)?.hosts);
+        let hosts = self.pass.stage_hosts(&Rollout::parse(stage)?.hosts);
         Ok(hosts.map(|hosts| hosts.contains(&self.host.name)))
     }
 
-    fn enter_stage<'a>(&'a self, stage: Stage, machine: &'a mut Machine) -> BoxFuture<'a, Result<bool, Stop>> {
+    fn enter_stage<'a>(&'a self, stage: Stage, session: &'a mut HostSession) -> BoxFuture<'a, Result<bool, Stop>> {
         Box::pin(async move {
-            let _parked = self.crew.slots.park(machine).await;
+            let _parked = self.pass.slots.park(session).await;
             self.progress.send_modify(|progress| progress.position += 1);
             *self.awaits_reload.lock() = stage.reloads();
             let (reply, turn) = oneshot::channel();
@@ -144,7 +144,7 @@ impl Peers for Seat {
         })
     }
 
-    fn leave_stage<'a>(&'a self, machine: &'a mut Machine) -> BoxFuture<'a, Result<(), Stop>> {
+    fn leave_stage<'a>(&'a self, session: &'a mut HostSession) -> BoxFuture<'a, Result<(), Stop>> {
         // A host that is still passing over the stages above its first has entered none.
         self.progress.send_modify(|progress| progress.position += progress.position % 2);
         if std::mem::take(&mut *self.inside.lock()) {
@@ -154,18 +154,18 @@ impl Peers for Seat {
             if !std::mem::take(&mut *self.awaits_reload.lock()) {
                 return Ok(());
             }
-            let _parked = self.crew.slots.park(machine).await;
-            let (passed, mut done) = (self.progress.borrow().position / 2, self.crew.stages_done.subscribe());
+            let _parked = self.pass.slots.park(session).await;
+            let (passed, mut done) = (self.progress.borrow().position / 2, self.pass.stages_done.subscribe());
             let reloaded = async { done.wait_for(|(stages, _)| *stages >= passed).await.ok()?.1.clone() };
             self.without_slot(reloaded).await.map_or_else(|| self.check_address(), Err)
         })
     }
 
-    fn outlast<'a>(&'a self, machine: &'a mut Machine) -> BoxFuture<'a, ()> {
+    fn outlast<'a>(&'a self, session: &'a mut HostSession) -> BoxFuture<'a, ()> {
         Box::pin(async move {
-            let _parked = self.crew.slots.park(machine).await;
+            let _parked = self.pass.slots.park(session).await;
             self.leave(false);
-            let mut all_ended = self.crew.all_ended.subscribe();
+            let mut all_ended = self.pass.all_ended.subscribe();
             self.without_slot(async { all_ended.wait_for(|ended| *ended).await.is_ok() }).await;
         })
     }
@@ -173,19 +173,19 @@ impl Peers for Seat {
     fn need_whole_fleet(&self, source: &str) -> Result<(), Stop> {
         let why =
             "orders or joins the work of all hosts, which separate shards cannot do; run this script without --shard";
-        if self.crew.is_shard { Err(Stop::Script(format!("{source}: this line {why}"))) } else { Ok(()) }
+        if self.pass.is_shard { Err(Stop::Script(format!("{source}: this line {why}"))) } else { Ok(()) }
     }
 
-    fn run_once(&self, place: Place, since: Option<Instant>) -> BoxFuture<'_, Option<Arc<Shared>>> {
+    fn run_once(&self, place: Place, since: Option<Instant>) -> BoxFuture<'_, Option<Arc<RunOnceResult>>> {
         Box::pin(async move {
             let position = self.progress.borrow().position;
             let has_answered =
                 |progress: &Progress| progress.position > position || progress.result_at(place).is_some();
-            let counts = |shared: &&Arc<Shared>| {
+            let counts = |shared: &&Arc<RunOnceResult>| {
                 shared.record.status == Status::Failed || since.is_none_or(|since| shared.started >= since)
             };
             for number in 0..self.number {
-                let mut earlier = self.crew.seats.lock().get(number)?.clone();
+                let mut earlier = self.pass.handles.lock().get(number)?.clone();
                 if !has_answered(&earlier.borrow()) {
                     self.without_slot(async { earlier.wait_for(has_answered).await.is_ok() }).await;
                 }
@@ -197,7 +197,7 @@ impl Peers for Seat {
         })
     }
 
-    fn share(&self, place: Place, shared: Shared) {
+    fn share(&self, place: Place, shared: RunOnceResult) {
         let shared = Arc::new(shared);
         self.progress.send_modify(|progress| {
             for key in place {

@@ -5,20 +5,20 @@ use std::path::Path;
 
 use super::node::FileNode;
 use super::walk::Files;
-use crate::engine::facts::Gap;
+use crate::engine::facts::NoValue;
 use crate::script::api::Expectation;
 use crate::shell::{Detail, Kind};
 use crate::value::Value;
 
 #[derive(Default)]
-pub struct Likeness {
+pub struct TreeComparison {
     /// The places in the list, from 1, of all that is not plainly as expected.
     unlike: Vec<Value>,
     /// Each pair of ids that the others have.
     owners: Vec<(Value, Value)>,
 }
 
-impl Likeness {
+impl TreeComparison {
     pub fn fields(self) -> [(&'static str, Value); 2] {
         let owners = self.owners.into_iter().map(|(uid, gid)| Value::map([("uid", uid), ("gid", gid)]));
         [("unlike", Value::list(self.unlike)), ("owners", Value::list(owners))]
@@ -27,13 +27,18 @@ impl Likeness {
 
 impl Files<'_> {
     /// What is behind a link, or cannot be read, counts as unlike: a lookup of its own will tell more.
-    pub fn likeness(&mut self, folder: &Path, exists: bool, expected: &[Expectation]) -> Result<Likeness, Gap> {
+    pub fn comparison(
+        &mut self,
+        folder: &Path,
+        exists: bool,
+        expected: &[Expectation],
+    ) -> Result<TreeComparison, NoValue> {
         let mut folders: HashSet<&Path> = exists.then_some(Path::new("")).into_iter().collect();
-        let (mut likeness, mut is_whole) = (Likeness::default(), true);
+        let (mut comparison, mut is_whole) = (TreeComparison::default(), true);
         for (entry, place) in expected.iter().zip(1_i64..) {
             let is_reachable = entry.name.parent().is_some_and(|parent| folders.contains(parent));
             let found = is_reachable.then(|| self.child(folder.join(&entry.name), detail_for(entry)));
-            let is_unread = matches!(found, Some(Err(Gap::Wanted)));
+            let is_unread = matches!(found, Some(Err(NoValue::Pending)));
             let node = found.and_then(Result::ok).flatten();
             // One that is unread is taken for a folder, so that what it holds is asked for at once.
             if entry.kind == Kind::Directory && (is_unread || node.as_ref().is_some_and(|node| node.kind == entry.kind))
@@ -42,17 +47,17 @@ impl Files<'_> {
             }
             is_whole &= !is_unread;
             match node.filter(|node| is_like(node, entry)).map(|node| (node.uid.clone(), node.gid.clone())) {
-                Some(owner) if likeness.owners.contains(&owner) => {}
-                Some(owner) => likeness.owners.push(owner),
-                None => likeness.unlike.push(place.into()),
+                Some(owner) if comparison.owners.contains(&owner) => {}
+                Some(owner) => comparison.owners.push(owner),
+                None => comparison.unlike.push(place.into()),
             }
         }
-        if is_whole { Ok(likeness) } else { Err(Gap::Wanted) }
+        if is_whole { Ok(comparison) } else { Err(NoValue::Pending) }
     }
 
     pub(super) fn want_expected(&mut self, folder: &Path, expected: &[Expectation]) {
         for entry in expected {
-            self.wants.path(&self.context.identity, &folder.join(&entry.name), detail_for(entry), false);
+            self.pending.path(&self.context.identity, &folder.join(&entry.name), detail_for(entry), false);
         }
     }
 }

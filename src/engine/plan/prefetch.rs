@@ -5,11 +5,11 @@ use std::sync::Arc;
 
 use crate::engine::context::Options;
 use crate::engine::driver::{Pass, drive};
-use crate::engine::facts::Wants;
-use crate::engine::forecast::Forecast;
-use crate::engine::machine::Machine;
+use crate::engine::facts::PendingReads;
+use crate::engine::observer::Observer;
 use crate::engine::peers::{self, Peers, Stage};
-use crate::engine::site::Site;
+use crate::engine::planned_state::PlannedState;
+use crate::engine::session::HostSession;
 use crate::engine::task::Task;
 use crate::engine::{Run, Stop};
 use crate::lua::set_scouting;
@@ -24,8 +24,8 @@ const MOST_GUESSES: usize = 5_000;
 /// With whether it was reached only by a guess.
 type Sighting = (Arc<Task>, bool);
 
-struct Scout<'a> {
-    site: Site<'a>,
+struct Prefetch<'a> {
+    observer: Observer<'a>,
     peers: &'a dyn Peers,
     guess: bool,
     guessed: bool,
@@ -35,14 +35,14 @@ struct Scout<'a> {
 }
 
 /// Fails only if the host cannot be used at all.
-pub async fn scout(run: &Arc<Run>, machine: &mut Machine, peers: &dyn Peers) -> Result<(), Stop> {
-    let host = machine.host.clone();
+pub async fn prefetch(run: &Arc<Run>, session: &mut HostSession, peers: &dyn Peers) -> Result<(), Stop> {
+    let host = session.host.clone();
     let mut trails = Vec::new();
     for guess in [true, false] {
         let setting = Setting { joining: peers.joins_at().is_some(), ..Setting::quiet(host.clone()) };
         let script = Script::new(&run.project, &setting).map_err(Stop::Script)?;
-        let mut scout = Scout {
-            site: Site { script: &script, machine },
+        let mut prefetch = Prefetch {
+            observer: Observer { script: &script, session },
             peers,
             guess,
             guessed: false,
@@ -50,32 +50,39 @@ pub async fn scout(run: &Arc<Run>, machine: &mut Machine, peers: &dyn Peers) -> 
             stages: 0,
             sightings: Vec::new(),
         };
-        if let Err(stop @ (Stop::Unreachable { .. } | Stop::Interrupted)) = drive(run, &script, &host, &mut scout).await
+        if let Err(stop @ (Stop::Unreachable { .. } | Stop::Interrupted)) =
+            drive(run, &script, &host, &mut prefetch).await
         {
             return Err(stop);
         }
-        let Scout { guessed, sightings, .. } = scout;
+        let Prefetch { guessed, sightings, .. } = prefetch;
         trails.push((script, sightings));
         if !guessed {
             break;
         }
     }
     for _ in 0..MOST_FETCHES {
-        let mut wants = Wants::default();
+        let mut pending = PendingReads::default();
         for (script, sightings) in &trails {
-            wants.add(survey(&Site { script, machine }, sightings));
+            pending.add(survey(&Observer { script, session }, sightings));
         }
-        let Some((script, _)) = trails.first().filter(|_| !wants.is_empty()) else { break };
-        machine.fetch(script, wants).await?;
+        let Some((script, _)) = trails.first().filter(|_| !pending.is_empty()) else { break };
+        session.fetch(script, pending).await?;
     }
     Ok(())
 }
 
-fn survey(site: &Site, sightings: &[Sighting]) -> Wants {
-    let (mut sure, mut guessed) = (Wants::default(), Wants::default());
-    for (task, by_guess) in sightings.iter().filter(|(task, _)| task.is_local(&site.machine.host)) {
+fn survey(observer: &Observer, sightings: &[Sighting]) -> PendingReads {
+    let (mut sure, mut guessed) = (PendingReads::default(), PendingReads::default());
+    for (task, by_guess) in sightings.iter().filter(|(task, _)| task.is_local(&observer.session.host)) {
         let steps = task.call.step.iter().cloned().collect();
-        site.survey_steps(&Forecast::default(), task, steps, false, if *by_guess { &mut guessed } else { &mut sure });
+        observer.survey_steps(
+            &PlannedState::default(),
+            task,
+            steps,
+            false,
+            if *by_guess { &mut guessed } else { &mut sure },
+        );
     }
     sure.add(guessed.harmless());
     sure
@@ -90,49 +97,49 @@ pub fn stage_entry(peers: &dyn Peers, index: usize, takes_part: bool) -> Value {
     }
 }
 
-impl Scout<'_> {
+impl Prefetch<'_> {
     /// From here on, nothing of the user's may run, since the script may never really come here.
     fn make_guess(&mut self) -> Value {
         self.guessed = true;
         self.guesses += 1;
-        set_scouting(&self.site.script.lua, true);
+        set_scouting(&self.observer.script.lua, true);
         self.guess.into()
     }
 
     async fn get(&mut self, reading: Reading<Fact>) -> Result<Value, Stop> {
-        let host = self.site.machine.host.clone();
+        let host = self.observer.session.host.clone();
         let give_up = || Stop::PlanEnded(String::new());
         if reading.host != *host.name {
             return if self.guessed {
                 Err(give_up())
             } else {
-                peers::read_other(self.peers, self.site.script, &reading).await?
+                peers::read_other(self.peers, self.observer.script, &reading).await?
             };
         }
-        let (forecast, context) = (Forecast::default(), Options::new(&reading.common, &host.data).context);
+        let (state, context) = (PlannedState::default(), Options::new(&reading.common, &host.data).context);
         for _ in 0..MOST_FETCHES {
-            let (values, mut wants, volatile) = {
-                let mut view = self.site.view(&forecast, &context);
+            let (values, mut pending, volatile) = {
+                let mut view = self.observer.view(&state, &context);
                 let values: Vec<_> = reading.facts.iter().map(|fact| view.read(fact)).collect();
-                (values, view.wants, view.volatile)
+                (values, view.pending, view.volatile)
             };
-            if wants.is_empty() {
+            if pending.is_empty() {
                 // What is read below an operation may differ once that is planned.
                 if !self.sightings.is_empty() {
-                    set_scouting(&self.site.script.lua, true);
+                    set_scouting(&self.observer.script.lua, true);
                 }
                 return values.into_iter().collect::<Result<Vec<_>, _>>().map(Value::list).map_err(|_| give_up());
             } else if volatile && self.guessed {
                 break;
             }
-            wants.add(survey(&self.site, &self.sightings));
-            self.site.machine.fetch(self.site.script, wants).await?;
+            pending.add(survey(&self.observer, &self.sightings));
+            self.observer.session.fetch(self.observer.script, pending).await?;
         }
         Err(give_up())
     }
 }
 
-impl Pass for Scout<'_> {
+impl Pass for Prefetch<'_> {
     async fn settle(&mut self, tasks: Vec<Arc<Task>>, _: Option<&Request>) -> Result<(), Stop> {
         for task in tasks {
             let fields = ["status", "changed", "executed", "stdout", "stderr", "exit_code", "error"];
@@ -148,7 +155,7 @@ impl Pass for Scout<'_> {
         match request {
             Request::Get(reading) => self.get(reading).await,
             Request::ReadAhead(readings) if !self.guessed => {
-                peers::read_ahead(self.peers, self.site.script, &readings).await.map(|()| Value::Nil)
+                peers::read_ahead(self.peers, self.observer.script, &readings).await.map(|()| Value::Nil)
             }
             Request::Assume { .. } if self.guesses < MOST_GUESSES => Ok(self.make_guess()),
             Request::Stage { name, options, source } => {

@@ -8,7 +8,7 @@ use mlua::Function;
 
 use super::facts::{Stale, Traits};
 use super::files::{Overlay, below};
-use super::work::Work;
+use super::work::ChangeSet;
 use crate::script::api::{Fact, Named, Selector};
 use crate::shell::Identity;
 use crate::value::Value;
@@ -37,7 +37,7 @@ pub struct Patch {
 }
 
 #[derive(Default)]
-pub struct Forecast {
+pub struct PlannedState {
     pub files: Overlay,
     patches: Vec<Patch>,
     /// Facts that a change names as stale, without saying what they become.
@@ -48,20 +48,20 @@ pub struct Forecast {
     /// each change that touched the path, and whether it touched all below too.
     touched: BTreeMap<PathBuf, Vec<(bool, Origin)>>,
     /// The latest step that might supply anything: a package, a shell command, or one that could not be planned.
-    pub supplier: Option<Origin>,
+    pub last_opaque_change: Option<Origin>,
     /// The latest command that changes what a login gets, such as its groups.
-    regrouper: Option<Origin>,
+    last_login_change: Option<Origin>,
     pub latest: Option<Origin>,
     /// The handlers that planned changes owe.
     pub notified: BTreeSet<String>,
 }
 
-impl Forecast {
+impl PlannedState {
     pub fn has_changes(&self) -> bool {
         self.latest.is_some()
     }
 
-    pub fn add(&mut self, work: &Work, identity: &Identity, origin: &Origin, uncertain: bool) {
+    pub fn add(&mut self, work: &ChangeSet, identity: &Identity, origin: &Origin, uncertain: bool) {
         self.files.add(&work.overlay);
         for touched in &work.touched {
             self.touched.entry(touched.path.clone()).or_default().push((touched.tree, origin.clone()));
@@ -77,11 +77,11 @@ impl Forecast {
             origin: origin.clone(),
             uncertain,
         }));
-        if work.supplies {
-            self.supplier = Some(origin.clone());
+        if work.is_opaque {
+            self.last_opaque_change = Some(origin.clone());
         }
         if work.needs_login && work.runs_commands() {
-            self.regrouper = Some(origin.clone());
+            self.last_login_change = Some(origin.clone());
         }
     }
 
@@ -104,7 +104,7 @@ impl Forecast {
     pub fn could_open(&self, path: &Path, tree: bool) -> Option<Origin> {
         let above = path.ancestors().filter_map(|ancestor| self.touched.get(ancestor));
         let inside = below(&self.touched, path).take_while(|_| tree).map(|(_, changes)| changes);
-        above.chain(inside).flatten().map(|(_, origin)| origin).chain(&self.regrouper).max().cloned()
+        above.chain(inside).flatten().map(|(_, origin)| origin).chain(&self.last_login_change).max().cloned()
     }
 
     /// A fact that `foresees` changes to its files is in doubt only if the files themselves are.

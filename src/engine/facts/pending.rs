@@ -23,13 +23,13 @@ pub struct WantedFact {
 }
 
 #[derive(Clone, Default)]
-pub struct Wants {
+pub struct PendingReads {
     pub facts: HashMap<FactKey, WantedFact>,
     /// With whether the whole tree is wanted.
     pub paths: HashMap<Identity, BTreeMap<PathBuf, (Detail, bool)>>,
 }
 
-impl Wants {
+impl PendingReads {
     pub fn is_empty(&self) -> bool {
         self.facts.is_empty() && self.paths.is_empty()
     }
@@ -48,7 +48,7 @@ impl Wants {
         }
     }
 
-    pub fn add(&mut self, other: Wants) {
+    pub fn add(&mut self, other: PendingReads) {
         self.facts.extend(other.facts);
         if self.paths.is_empty() {
             self.paths = other.paths;
