@@ -67,6 +67,9 @@ pub struct HostOutcome {
     /// The plan stops short, at a line that reads what only execution gives.
     #[serde(default, skip_serializing_if = "is_false")]
     pub ended_early: bool,
+    /// That line, and why, as "file:line: why".
+    #[serde(skip)]
+    pub plan_end: Option<String>,
     /// The plan reached the end, but execution may take another path.
     #[serde(default, skip_serializing_if = "is_false")]
     pub may_be_incomplete: bool,
@@ -145,7 +148,10 @@ pub struct Operation {
     pub stage: Option<Arc<str>>,
     /// What it was called with, if a plan cannot show its changes, for comparing saved plans. Never reported.
     #[serde(skip)]
-    pub hidden: Value,
+    pub inputs: Value,
+    /// Its reason says only that it is an action, which runs every time.
+    #[serde(skip)]
+    pub is_unconditional: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -169,7 +175,17 @@ pub struct Change {
     pub diff: Option<Arc<str>>,
     /// What was or will be sent but is not shown, for comparing saved plans. Never reported.
     #[serde(skip)]
-    pub hidden: Value,
+    pub inputs: Value,
+    /// `after` shows the hash of a file's content, so that is no secret.
+    #[serde(skip)]
+    pub shows_hash: bool,
+}
+
+impl Change {
+    pub fn new(action: ChangeKind, target: String) -> Self {
+        let (before, after, diff, inputs, shows_hash) = Default::default();
+        Self { action, target, before, after, diff, inputs, shows_hash }
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -185,6 +201,3 @@ pub enum ChangeKind {
 fn is_false(flag: &bool) -> bool {
     !flag
 }
-
-/// The reason of an action that gives none of its own.
-pub const EVERY_TIME: &str = "it runs every time";

@@ -9,6 +9,7 @@ mod event;
 mod fleet;
 mod inventory;
 mod lua;
+mod model;
 mod prompt;
 mod reference;
 mod report;

@@ -6,8 +6,9 @@ use super::launch::{Connecting, Launch, Purpose, not_launched};
 use super::selection::Selection;
 use crate::engine::{Stop, read_fact};
 use crate::event::HostName;
+use crate::model::Fact;
 use crate::report::{EXIT_INTERRUPTED, print_error, print_json, start_logging};
-use crate::script::api::{Fact, Script, Setting};
+use crate::script::api::{Script, ScriptMode};
 use crate::value::Value;
 
 #[derive(clap::Args)]
@@ -43,7 +44,7 @@ pub fn run(args: FactArgs) -> Result<u8, String> {
     let Some(host) = launch.run.project.inventory().hosts().first().cloned() else {
         return print_json(&ByHost(Vec::new())).map(|()| 0);
     };
-    let script = Script::new(&launch.run.project, &Setting::quiet(host))?;
+    let script = Script::new(&launch.run.project, &ScriptMode::quiet(host))?;
     let name = args.name.strip_prefix("facts.").unwrap_or(&args.name);
     let fact: Fact =
         script.call("fact_from_words", (name, args.args)).map_err(|error| script.describe(&error, None))?;

@@ -10,7 +10,7 @@ use tokio::sync::watch;
 
 use super::selection::Selection;
 use crate::connect::{self, Backend, Connector};
-use crate::engine::{Recorder, Replay, Run, Stop};
+use crate::engine::{FactSource, Live, Run, Stop};
 use crate::event::{Event, Sink};
 use crate::fleet::Fleet;
 use crate::inventory::{Host, Inventory, Loader};
@@ -69,8 +69,7 @@ pub struct Purpose {
     pub sink: Sink,
     pub strict: bool,
     pub keeps_inputs: bool,
-    pub records: bool,
-    pub replay: Option<Replay>,
+    pub source: Arc<dyn FactSource>,
 }
 
 impl Purpose {
@@ -85,7 +84,7 @@ impl Purpose {
     }
 
     pub fn new(script: PathBuf, sink: Sink) -> Self {
-        Self { script, tags: Tags::default(), sink, strict: false, keeps_inputs: false, records: false, replay: None }
+        Self { script, tags: Tags::default(), sink, strict: false, keeps_inputs: false, source: Arc::new(Live) }
     }
 }
 
@@ -101,11 +100,12 @@ pub struct Launch {
 
 impl Launch {
     pub fn new(selection: &Selection, connecting: &Connecting, purpose: Purpose) -> Result<Self, Stop> {
-        let Purpose { script, tags, sink, strict, keeps_inputs, records, replay } = purpose;
+        let Purpose { script, tags, sink, strict, keeps_inputs, source } = purpose;
         let script = std::path::absolute(&script)
             .map_err(|error| Stop::Script(format!("cannot find {}: {error}", script.display())))?;
         let controller = Controller::new(script.parent().unwrap_or(&script).to_owned());
-        if replay.is_some() {
+        // A source that contacts no host needs no password, and shows no secret.
+        if !source.has_round_trips() {
             controller.do_without_secrets();
         }
         let loader = selection.loader(controller.clone()).map_err(Stop::Script)?;
@@ -141,8 +141,7 @@ impl Launch {
             abort,
             strict,
             keeps_inputs,
-            recorder: records.then(Recorder::default),
-            replay,
+            source,
             diffs: Default::default(),
         });
         let fleet = Fleet::new(run.clone(), loader, hosts, connecting.parallel as usize);

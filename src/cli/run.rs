@@ -9,7 +9,7 @@ use super::launch::{Connecting, Launch, Purpose, default_script};
 use super::outputs::{Named, OutputArgs};
 use super::recording;
 use super::selection::Selection;
-use crate::engine::Stop;
+use crate::engine::{Recorder, Stop};
 use crate::event::Pass;
 use crate::fleet::Reviewer;
 use crate::report::{Confirmation, Gate, Reporter, check_writable, is_stdout};
@@ -96,12 +96,17 @@ pub fn plan(args: PlanArgs) -> Result<u8, String> {
     args.deployment.reported(Pass::Plan, gate, |reporter| {
         args.save.iter().chain(&args.record).try_for_each(|path| check_writable(path)).map_err(Stop::Script)?;
         let replay = args.replay.as_deref().map(recording::load).transpose().map_err(Stop::Script)?;
-        let (keeps_inputs, records) = (args.save.is_some(), args.record.is_some());
-        let launch =
-            args.deployment.launch(Purpose { keeps_inputs, records, replay, ..args.deployment.purpose(reporter)? })?;
+        let recorder = Arc::<Recorder>::default();
+        let mut purpose = Purpose { keeps_inputs: args.save.is_some(), ..args.deployment.purpose(reporter)? };
+        match replay {
+            Some(replay) => purpose.source = Arc::new(replay),
+            None if args.record.is_some() => purpose.source = recorder.clone(),
+            None => {}
+        }
+        let launch = args.deployment.launch(purpose)?;
         launch.block_on(launch.fleet.plan(false))?;
         show_plan(&launch, reporter);
-        if let Some((path, recorder)) = args.record.as_ref().zip(launch.run.recorder.as_ref()) {
+        if let Some(path) = &args.record {
             recording::save(path, recorder.finish()).map_err(Stop::Script)?;
         }
         args.save.as_ref().map_or(Ok(()), |path| reporter.save_plan(path).map_err(Stop::Script))

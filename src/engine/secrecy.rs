@@ -3,9 +3,8 @@
 
 use std::collections::HashSet;
 
-use super::task::Task;
 use crate::event::Change;
-use crate::script::api::Fact;
+use crate::model::{Call, Fact};
 use crate::shell::Output;
 use crate::value::{Content, Secret, Value, without_quotes_from};
 
@@ -18,7 +17,7 @@ pub struct SecretFiles {
 
 impl SecretFiles {
     /// A call that reads a secret file may copy or move it to any other that it reads.
-    pub fn note(&mut self, task: &Task, read: &[(Fact, Value)]) {
+    pub fn note(&mut self, call: &Call, read: &[(Fact, Value)]) {
         let files = read.iter().filter_map(|(fact, node)| match fact {
             Fact::File(query) => Some((query, node)),
             Fact::Named(_) => None,
@@ -26,9 +25,9 @@ impl SecretFiles {
         let is_secret = |node: &Value| {
             node.get("type").as_str() == Some("file") && node.get("path").as_str().is_some_and(|path| self.holds(path))
         };
-        let paths = match task.secret || files.clone().any(|(_, node)| is_secret(node)) {
+        let paths = match call.has_secret || files.clone().any(|(_, node)| is_secret(node)) {
             true => &mut self.secret,
-            false if task.options.diff == Some(false) => &mut self.unshown,
+            false if call.settings.diff == Some(false) => &mut self.unshown,
             false => return,
         };
         paths.extend(files.flat_map(|(query, node)| [query.path.display().to_string(), node.get("path").to_string()]));
@@ -50,6 +49,7 @@ impl SecretFiles {
     pub fn conceal(&self, changes: &mut [Change]) {
         for change in changes.iter_mut().filter(|change| self.holds(&change.target)) {
             let had_diff = change.diff.take().is_some();
+            change.shows_hash = false;
             for (side, marked) in [(&mut change.before, false), (&mut change.after, had_diff)] {
                 if marked || !side.get("content").is_nil() {
                     let mut attributes = side.as_map().cloned().unwrap_or_default();

@@ -10,20 +10,22 @@ use super::handle::HostHandle;
 use super::pass::{PassState, Signal};
 use super::stage::Rollout;
 use super::{Fleet, Member, Plan, Reviewer};
-use crate::engine::{Awaited, Stage, Stop, execute_host};
+use crate::engine::{Awaited, Stop, execute_host};
 use crate::event::{Event, HostName, HostOutcome, HostStatus, Operation, Pass, Status};
 use crate::inventory::Host;
+use crate::model::Stage;
+use crate::source::Source;
 use crate::text::count;
 
 type Turn = oneshot::Sender<Result<bool, Stop>>;
 
-struct Execution<'a> {
+struct FleetExecution<'a> {
     fleet: &'a Fleet,
     pass: Arc<PassState>,
     reviewer: Reviewer,
     signals: mpsc::UnboundedReceiver<Signal>,
     hosts: JoinSet<()>,
-    /// By seat.
+    /// By the number of their handle.
     names: Vec<HostName>,
     known: HashSet<HostName>,
     awaited: Vec<Awaited>,
@@ -37,7 +39,7 @@ struct Execution<'a> {
 impl Fleet {
     pub async fn execute(&self, Plan(members): Plan, reviewer: Reviewer) {
         let (sender, signals) = mpsc::unbounded_channel();
-        let mut execution = Execution {
+        let mut execution = FleetExecution {
             fleet: self,
             pass: PassState::new(self, Some(sender)),
             reviewer,
@@ -60,7 +62,7 @@ impl Fleet {
     }
 }
 
-impl Execution<'_> {
+impl FleetExecution<'_> {
     async fn start(&mut self, members: Vec<Member>) {
         let sink = &self.fleet.run.sink;
         sink(Event::PassStarted {
@@ -128,7 +130,7 @@ impl Execution<'_> {
     }
 
     async fn run_stages(&mut self) {
-        let mut newcomers: Option<(Arc<str>, _)> = None;
+        let mut newcomers: Option<(Source, _)> = None;
         for number in 0.. {
             self.until(|execution| execution.waiting.len() == execution.alive).await;
             if let Some((source, hosts)) = newcomers.take().filter(|_| self.halted.is_none()) {
@@ -140,7 +142,7 @@ impl Execution<'_> {
             self.pass.expire_facts().await;
             self.roll_out(&stage).await;
             let mut trouble = None;
-            if stage.reloads() && self.halted.is_none() && self.alive > 0 {
+            if stage.reloads && self.halted.is_none() && self.alive > 0 {
                 match self.reload(number) {
                     Ok(hosts) => newcomers = Some((stage.source, hosts)),
                     Err(stop) => trouble = Some(after(&stage.source, stop)),
@@ -152,7 +154,7 @@ impl Execution<'_> {
 
     /// Lets the waiting hosts into the stage, batch by batch.
     async fn roll_out(&mut self, stage: &Stage) {
-        let checked = Rollout::parse(stage).and_then(|rollout| Ok((self.pass.stage_hosts(&rollout.hosts)?, rollout)));
+        let checked = Rollout::parse(stage).and_then(|rollout| Ok((self.pass.stage_hosts(&stage.hosts)?, rollout)));
         let mut queue = Vec::new();
         for (handle, (declared, turn)) in std::mem::take(&mut self.waiting) {
             let answer = match (&self.halted, &checked) {
@@ -211,7 +213,7 @@ impl Execution<'_> {
     }
 
     /// Hosts that are new get their own plan and prompt, and join at stage `next`.
-    async fn admit(&mut self, source: &str, new: Vec<Arc<Host>>, next: usize) -> Result<(), Stop> {
+    async fn admit(&mut self, source: &Source, new: Vec<Arc<Host>>, next: usize) -> Result<(), Stop> {
         let run = &self.fleet.run;
         if new.is_empty() {
             return Ok(());
@@ -234,7 +236,7 @@ impl Execution<'_> {
 }
 
 /// Trouble with the reload after the stage at `source`.
-fn after(source: &str, stop: Stop) -> Stop {
+fn after(source: &Source, stop: Stop) -> Stop {
     match stop {
         Stop::Interrupted => stop,
         stop => Stop::Fatal(format!("{source}: after this stage: {}", stop.message())),

@@ -11,24 +11,26 @@ use tokio::sync::{oneshot, watch};
 use super::pass::{PassState, Signal};
 use super::slots::Slot;
 use super::stage::Rollout;
-use crate::engine::{HostSession, Peers, Place, RunOnceResult, SharedSession, Stage, Stop, TaskKey};
+use crate::engine::{HostSession, Peers, RunOnceResult, SharedSession, Stop};
 use crate::event::Status;
 use crate::inventory::Host;
+use crate::model::{CallKey, RunOnceKey, Stage};
+use crate::source::Source;
 
 #[derive(Default)]
 pub struct Progress {
     /// How many stage boundaries the host has reached; the greatest number once it has finished.
     position: usize,
-    ran_once: HashMap<TaskKey, Arc<RunOnceResult>>,
+    ran_once: HashMap<CallKey, Arc<RunOnceResult>>,
 }
 
 impl Progress {
-    fn result_at(&self, place: Place) -> Option<&Arc<RunOnceResult>> {
-        place.iter().find_map(|key| self.ran_once.get(key))
+    fn result_at(&self, key: RunOnceKey) -> Option<&Arc<RunOnceResult>> {
+        key.iter().find_map(|half| self.ran_once.get(half))
     }
 }
 
-/// One host's place in the crew. Dropping it, however that comes about, frees all who wait on it.
+/// One host's place in a pass. Dropping it, however that comes about, frees all who wait on it.
 pub struct HostHandle {
     pass: Arc<PassState>,
     pub number: usize,
@@ -43,7 +45,7 @@ pub struct HostHandle {
 }
 
 impl HostHandle {
-    /// Seats are taken in inventory order.
+    /// They are taken in inventory order.
     pub async fn take(pass: &Arc<PassState>, host: Arc<Host>, joins_at: Option<usize>) -> Self {
         let slot = Mutex::new(pass.slots.take().await);
         let passed = joins_at.filter(|_| pass.signals.is_some()).unwrap_or(0);
@@ -127,7 +129,8 @@ impl Peers for HostHandle {
     }
 
     fn takes_part(&self, stage: &Stage) -> Result<Result<bool, String>, String> {
-        let hosts = self.pass.stage_hosts(&Rollout::parse(stage)?.hosts);
+        Rollout::parse(stage)?;
+        let hosts = self.pass.stage_hosts(&stage.hosts);
         Ok(hosts.map(|hosts| hosts.contains(&self.host.name)))
     }
 
@@ -135,7 +138,7 @@ impl Peers for HostHandle {
         Box::pin(async move {
             let _parked = self.pass.slots.park(session).await;
             self.progress.send_modify(|progress| progress.position += 1);
-            *self.awaits_reload.lock() = stage.reloads();
+            *self.awaits_reload.lock() = stage.reloads;
             let (reply, turn) = oneshot::channel();
             self.signal(Signal::Arrived(self.number, stage, reply));
             let inside = self.without_slot(turn).await.unwrap_or(Err(Stop::Interrupted))?;
@@ -161,7 +164,7 @@ impl Peers for HostHandle {
         })
     }
 
-    fn outlast<'a>(&'a self, session: &'a mut HostSession) -> BoxFuture<'a, ()> {
+    fn await_others<'a>(&'a self, session: &'a mut HostSession) -> BoxFuture<'a, ()> {
         Box::pin(async move {
             let _parked = self.pass.slots.park(session).await;
             self.leave(false);
@@ -170,17 +173,16 @@ impl Peers for HostHandle {
         })
     }
 
-    fn need_whole_fleet(&self, source: &str) -> Result<(), Stop> {
+    fn need_whole_fleet(&self, source: &Source) -> Result<(), Stop> {
         let why =
             "orders or joins the work of all hosts, which separate shards cannot do; run this script without --shard";
         if self.pass.is_shard { Err(Stop::Script(format!("{source}: this line {why}"))) } else { Ok(()) }
     }
 
-    fn run_once(&self, place: Place, since: Option<Instant>) -> BoxFuture<'_, Option<Arc<RunOnceResult>>> {
+    fn run_once(&self, key: RunOnceKey, since: Option<Instant>) -> BoxFuture<'_, Option<Arc<RunOnceResult>>> {
         Box::pin(async move {
             let position = self.progress.borrow().position;
-            let has_answered =
-                |progress: &Progress| progress.position > position || progress.result_at(place).is_some();
+            let has_answered = |progress: &Progress| progress.position > position || progress.result_at(key).is_some();
             let counts = |shared: &&Arc<RunOnceResult>| {
                 shared.record.status == Status::Failed || since.is_none_or(|since| shared.started >= since)
             };
@@ -189,7 +191,7 @@ impl Peers for HostHandle {
                 if !has_answered(&earlier.borrow()) {
                     self.without_slot(async { earlier.wait_for(has_answered).await.is_ok() }).await;
                 }
-                if let Some(shared) = earlier.borrow().result_at(place).filter(counts) {
+                if let Some(shared) = earlier.borrow().result_at(key).filter(counts) {
                     return Some(shared.clone());
                 }
             }
@@ -197,11 +199,11 @@ impl Peers for HostHandle {
         })
     }
 
-    fn share(&self, place: Place, shared: RunOnceResult) {
+    fn share(&self, key: RunOnceKey, shared: RunOnceResult) {
         let shared = Arc::new(shared);
         self.progress.send_modify(|progress| {
-            for key in place {
-                progress.ran_once.entry(key).or_insert_with(|| shared.clone());
+            for half in key {
+                progress.ran_once.entry(half).or_insert_with(|| shared.clone());
             }
         });
     }

@@ -66,7 +66,7 @@ impl Fleet {
             if self.run.check_stop().is_err() {
                 break;
             }
-            let work = work(self.run.clone(), HostSession::new(&self.run, host.clone()));
+            let work = work(self.run.clone(), self.run.session(host.clone()));
             tasks.spawn(async move {
                 let _slot = slot;
                 (index, work.await)

@@ -9,11 +9,12 @@ use tokio::sync::{mpsc, oneshot, watch};
 use super::Fleet;
 use super::handle::Progress;
 use super::slots::{Parked, Slots};
-use crate::engine::{Awaited, HostSession, Run, SharedSession, Stage, Stop};
+use crate::engine::{Awaited, Run, SharedSession, Stop};
 use crate::event::HostName;
 use crate::inventory::Host;
+use crate::model::Stage;
 
-/// What hosts tell the execution pass, by seat.
+/// What hosts tell the execution pass, by the number of their handle.
 pub enum Signal {
     Arrived(usize, Stage, oneshot::Sender<Result<bool, Stop>>),
     Left(usize),
@@ -72,7 +73,7 @@ impl PassState {
         self.stage_hosts.lock().clear();
     }
 
-    /// A reloaded inventory may have given the name to another machine.
+    /// A reloaded inventory may have given the name to another host.
     pub fn shared_session(&self, host: &Arc<Host>) -> SharedSession {
         let mut sessions = self.sessions.lock();
         if let Some((_, session)) =
@@ -80,7 +81,7 @@ impl PassState {
         {
             return session.clone();
         }
-        let session = HostSession::shared(&self.run, host.clone());
+        let session = self.run.session(host.clone()).shared();
         sessions.insert(host.name.clone(), (host.clone(), session.clone()));
         session
     }
@@ -92,7 +93,7 @@ impl PassState {
     /// Other hosts' facts are read afresh in each stage.
     pub async fn expire_facts(&self) {
         for session in self.shared_sessions() {
-            session.lock().await.expire_all();
+            session.lock().await.cache.expire_all();
         }
     }
 

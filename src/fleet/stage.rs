@@ -1,6 +1,6 @@
 //! A stage's options: who goes in which batch, and when to stop.
 
-use crate::engine::Stage;
+use crate::model::Stage;
 use crate::value::Value;
 
 /// A number of hosts, or a share of the stage's.
@@ -29,27 +29,24 @@ impl Amount {
 }
 
 pub struct Rollout {
-    /// As for `--limit`.
-    pub hosts: String,
     serial: Vec<Amount>,
     max_fail: Option<Amount>,
 }
 
 impl Rollout {
     pub fn parse(stage: &Stage) -> Result<Self, String> {
-        let option = |name| stage.options.get(name);
-        let sizes = option("serial").items().iter().map(|size| Amount::parse(size).filter(|size| size.of(100) > 0));
-        let serial = sizes.collect::<Option<Vec<_>>>().filter(|sizes| !sizes.is_empty() || option("serial").is_nil());
+        let sizes = stage.serial.items().iter().map(|size| Amount::parse(size).filter(|size| size.of(100) > 0));
+        let serial = sizes.collect::<Option<Vec<_>>>().filter(|sizes| !sizes.is_empty() || stage.serial.is_nil());
         let serial = serial.ok_or_else(|| {
-            format!("`serial` takes batch sizes such as 1, \"25%\" or {{ 1, \"25%\" }}, each above 0 and at most 100%, not {}", option("serial"))
+            format!("`serial` takes batch sizes such as 1, \"25%\" or {{ 1, \"25%\" }}, each above 0 and at most 100%, not {}", stage.serial)
         })?;
-        let max_fail = Some(option("max_fail")).filter(|limit| !limit.is_nil());
+        let max_fail = Some(&stage.max_fail).filter(|limit| !limit.is_nil());
         let max_fail = max_fail.map(|limit| {
             Amount::parse(limit).ok_or_else(|| {
                 format!("`max_fail` takes a number of hosts, 0 or more, or a share such as \"10%\", not {limit}")
             })
         });
-        Ok(Self { hosts: stage.hosts(), serial, max_fail: max_fail.transpose()? })
+        Ok(Self { serial, max_fail: max_fail.transpose()? })
     }
 
     /// The size of batch `number`, from 0. The last size repeats.
@@ -65,7 +62,7 @@ impl Rollout {
 /// Why two hosts' stages cannot be run together. A plan that stopped short may lack the later ones.
 pub fn difference(one: (&str, &[Stage], bool), other: (&str, &[Stage], bool)) -> Option<String> {
     let advice = "all hosts must declare the same stages; use the stage's `hosts` to leave some out";
-    if let Some((own, theirs)) = one.1.iter().zip(other.1).find(|(a, b)| a.name != b.name || a.options != b.options) {
+    if let Some((own, theirs)) = one.1.iter().zip(other.1).find(|(a, b)| !a.is_same(b)) {
         let what = if own.name == theirs.name {
             "other options".to_owned()
         } else {

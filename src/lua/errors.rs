@@ -42,6 +42,11 @@ pub fn describe(controller: &Controller, error: &Error, fallback: Option<&Source
     at_line(&place.file, line, &message, &text)
 }
 
+/// The error's own words, without a line or a traceback.
+pub fn message(error: &Error) -> String {
+    root_message(error, &mut Vec::new())
+}
+
 /// A misspelt local reads as an undefined global, and only the file's text knows the locals.
 fn suggest_locals(message: &str, text: &str) -> Option<String> {
     let (name, advice) = message.strip_prefix('`')?.split_once("` is not defined")?;

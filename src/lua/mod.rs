@@ -11,7 +11,7 @@ pub mod limits;
 pub mod once;
 mod pattern;
 mod process;
-mod stack;
+pub mod stack;
 pub mod state;
 #[cfg(test)]
 mod tests;
@@ -27,4 +27,4 @@ pub use lexer::is_name;
 pub use limits::timed;
 pub use process::Program;
 pub use stack::{caller, callers};
-pub use state::{new_state, set_global_resolver, set_scouting};
+pub use state::{new_state, set_global_resolver, set_guessing};

@@ -1,6 +1,6 @@
 //! Which lines of users' files are on Lua's call stack.
 
-use mlua::Lua;
+use mlua::{Function, Lua};
 
 use crate::source::Source;
 
@@ -22,9 +22,17 @@ pub fn is_called_by_user(lua: &Lua) -> bool {
     lua.inspect_stack(1, user_frame).flatten().is_some()
 }
 
+/// The first line of a function that is in a user's file.
+pub fn definition_of(function: &Function) -> Option<Source> {
+    let info = function.info();
+    user_line(&info.source?, info.line_defined?)
+}
+
 fn user_frame(frame: &mlua::debug::Debug) -> Option<Source> {
-    let line = u32::try_from(frame.current_line()?).ok()?;
-    let chunk = frame.source().source?;
+    user_line(&frame.source().source?, frame.current_line()?)
+}
+
+fn user_line(chunk: &str, line: usize) -> Option<Source> {
     let file = chunk.strip_prefix('@').filter(|file| !file.starts_with(BUILTIN))?;
-    Some(Source { file: file.into(), line })
+    Some(Source { file: file.into(), line: line.try_into().ok()? })
 }

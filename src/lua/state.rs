@@ -11,7 +11,7 @@ use super::{helpers, limits};
 const SCRIPT_GLOBALS: &str = "deploy.globals";
 const RESOLVER: &str = "deploy.resolver";
 
-struct Scouting(bool);
+struct Guessing(bool);
 
 pub fn new_state(controller: &Arc<Controller>) -> Result<Lua> {
     let libraries = StdLib::COROUTINE | StdLib::TABLE | StdLib::STRING | StdLib::UTF8 | StdLib::MATH | StdLib::OS;
@@ -37,12 +37,12 @@ pub fn set_global_resolver(lua: &Lua, resolve: Function, names: Function) -> Res
 }
 
 /// While scouting, a program that has not run yet is an error and does not run.
-pub fn set_scouting(lua: &Lua, scouting: bool) {
-    lua.set_app_data(Scouting(scouting));
+pub fn set_guessing(lua: &Lua, guessing: bool) {
+    lua.set_app_data(Guessing(guessing));
 }
 
-pub fn is_scouting(lua: &Lua) -> bool {
-    lua.app_data_ref::<Scouting>().is_some_and(|scouting| scouting.0)
+pub fn is_guessing(lua: &Lua) -> bool {
+    lua.app_data_ref::<Guessing>().is_some_and(|guessing| guessing.0)
 }
 
 /// Where users' files keep their globals.

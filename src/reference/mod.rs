@@ -13,7 +13,7 @@ use std::sync::Arc;
 use mlua::IntoLuaMulti;
 use serde::Serialize;
 
-use crate::lua::{Controller, timed};
+use crate::lua::Controller;
 use crate::script::api::{Folder, Project, Script, Tags};
 use crate::script::role_files;
 use crate::value::Value;
@@ -156,7 +156,7 @@ fn inspecting(folder: &Path) -> Result<Script, String> {
 }
 
 fn ask(script: &Script, function: &str, args: impl IntoLuaMulti) -> Result<Value, String> {
-    timed(&script.lua, || script.call(function, args)).map_err(|error| script.describe(&error, None))
+    script.call(function, args).map_err(|error| script.describe(&error, None))
 }
 
 fn text(described: &Value, key: &str) -> String {

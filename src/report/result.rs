@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use super::clean::sanitize;
 use super::model::{HostReport, host_label};
 use super::page::{Look, Page, Span, Tone};
-use crate::event::{Change, ChangeKind, CommandFailure, EVERY_TIME, HostStatus, Operation, Status};
+use crate::event::{Change, ChangeKind, CommandFailure, HostStatus, Operation, Status};
 use crate::text::count;
 use crate::value::Value;
 
@@ -31,7 +31,7 @@ pub fn result(page: &mut Page, indent: usize, lead: &str, record: &Operation, de
 /// The reason, without what the label says anyway. An error is reason enough, as is being in a handler.
 fn remark(record: &Operation) -> String {
     let reason = &*record.reason;
-    if record.error.is_some() || (record.handler.is_some() && reason == EVERY_TIME) {
+    if record.error.is_some() || (record.handler.is_some() && record.is_unconditional) {
         return String::new();
     }
     let Some(target) = target_in_label(record) else { return reason.to_owned() };

@@ -64,16 +64,16 @@ impl Step {
             handler: record.handler.as_deref().map(plain),
             stage: record.stage.as_deref().map(plain),
             changes: record.changes.iter().map(|change| StepChange::new(change, digester)).collect::<Result<_, _>>()?,
-            digests: digests(record.hidden.as_map().cloned().unwrap_or_default(), true, digester)?,
+            digests: digests(record.inputs.as_map().cloned().unwrap_or_default(), true, digester)?,
         })
     }
 }
 
 impl StepChange {
     fn new(change: &Change, digester: &mut Digester) -> Result<Self, String> {
-        let mut parts: Vec<(String, Value)> = match change.hidden.as_map() {
+        let mut parts: Vec<(String, Value)> = match change.inputs.as_map() {
             Some(map) => map.iter().map(|(key, part)| (plain(key), part.clone())).collect(),
-            None => vec![("input".to_owned(), change.hidden.clone())],
+            None => vec![("input".to_owned(), change.inputs.clone())],
         };
         parts.push(("diff".to_owned(), change.diff.as_deref().into()));
         let shown = [
@@ -85,8 +85,7 @@ impl StepChange {
             shown.into_iter().filter(|(_, value)| is_masked(value)).map(|(name, value)| (name.to_owned(), value)),
         );
         // A binary or large file has no diff either, but the plan shows its hash to anyone.
-        let shows_hash = change.after.get("content").as_str().is_some_and(|summary| summary.contains("sha256"));
-        let private = change.diff.is_none() && !shows_hash;
+        let private = change.diff.is_none() && !change.shows_hash;
         Ok(Self {
             action: change.action,
             target: plain(&change.target),

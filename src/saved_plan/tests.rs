@@ -21,7 +21,7 @@ fn assert_difference(before: Vec<Operation>, after: Vec<Operation>, expected: &s
 }
 
 fn sending(part: &str, value: Value) -> Operation {
-    let changes = vec![Change { hidden: Value::map([(part, value)]), ..change("/etc/x") }];
+    let changes = vec![Change { inputs: Value::map([(part, value)]), ..change("/etc/x") }];
     Operation { changes, ..record(1, "Send", Status::WillChange) }
 }
 

@@ -9,8 +9,13 @@ use super::call::{NOT_RUN, ShellCall, printf_format};
 use super::library::Module;
 use super::{Command, Error, Output, Reply, quote};
 
+/// Only a read that runs as a command does can be ended on time, or leave a daemon behind.
+pub fn is_supervised(is_users: bool, timeout: Option<Duration>) -> bool {
+    is_users || timeout.is_some()
+}
+
 pub fn read_call(script: &[u8], is_users: bool, timeout: Option<Duration>) -> ShellCall {
-    if is_users {
+    if is_supervised(is_users, timeout) {
         // The text sets variables that may be secrets, so it travels as input, which no process list shows.
         let (setup, text) = ("export LC_ALL=C", r#"_text=$(cat) && eval "$_text""#);
         ShellCall::new(Module::Run, "_run").arg(setup).arg(text).arg(printf_format(script)).arg(seconds(timeout))

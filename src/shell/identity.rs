@@ -3,7 +3,7 @@
 use std::ffi::OsStr;
 use std::fmt;
 use std::os::unix::ffi::OsStrExt;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
@@ -47,6 +47,13 @@ impl fmt::Display for Identity {
             Self::Su { user } => write!(out, "su to {user}"),
         }
     }
+}
+
+/// Whether a change to this path reaches only the shells that start after it.
+pub fn is_read_at_login(path: &Path) -> bool {
+    ["/etc/environment", "/etc/group", "/etc/default/locale", "/etc/security", "/etc/sudoers", "/etc/sudoers.d"]
+        .iter()
+        .any(|read| path.starts_with(read))
 }
 
 /// What a shell says of itself when it starts.

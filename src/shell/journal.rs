@@ -10,10 +10,11 @@ use super::answer::Answer;
 use super::call::ShellCall;
 use super::inspect::{normal, path_of};
 use super::library::Module;
-use super::state::{damaged, decode, encode};
-use super::{Attributes, Command, Error, Identity};
+use super::stored::{damaged, decode, encode};
+use super::{Attributes, Command, Error, Identity, Notifier, OwedHandler};
 use crate::value::{Content, quotes_secret, redact};
 
+const FORMAT: u32 = 1;
 /// Undo shows no diff of a larger file.
 pub const LARGEST_SHOWN: u64 = 512 << 10;
 const LONGEST_COMMAND: usize = 200;
@@ -91,6 +92,9 @@ struct Intent {
     path: StoredPath,
     after: After,
     handlers: Vec<String>,
+    /// One for each of those, or none.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    notifiers: Vec<Option<Notifier>>,
 }
 
 #[derive(Clone, Debug)]
@@ -103,7 +107,7 @@ pub struct Entry {
     pub after: After,
     pub old_attributes: Attributes,
     pub new_attributes: Attributes,
-    pub handlers: Vec<String>,
+    pub handlers: Vec<OwedHandler>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -127,14 +131,16 @@ pub struct Journal {
 }
 
 /// The controller's half of a line of the log.
-pub(super) fn entry(path: &Path, after: After, handlers: &[String]) -> String {
+pub(super) fn entry(path: &Path, after: After, owed: &[OwedHandler]) -> String {
     static NUMBER: AtomicU64 = AtomicU64::new(1);
-    let intent = Intent { path: normal(path).as_path().into(), after, handlers: handlers.to_vec() };
-    format!("{} {}", NUMBER.fetch_add(1, Ordering::Relaxed), encode(intent))
+    let (handlers, notifiers) = owed.iter().map(|owed| (owed.handler.clone(), owed.notifier.clone())).unzip();
+    let intent = Intent { path: normal(path).as_path().into(), after, handlers, notifiers };
+    format!("{} {}", NUMBER.fetch_add(1, Ordering::Relaxed), encode(FORMAT, intent))
 }
 
 fn note_call(notes: impl IntoIterator<Item = Note>) -> ShellCall {
-    ShellCall::new(Module::Journal, "_note").args(notes.into_iter().map(|note| format!("note {}", encode(note))))
+    ShellCall::new(Module::Journal, "_note")
+        .args(notes.into_iter().map(|note| format!("note {}", encode(FORMAT, note))))
 }
 
 /// What a session still has to tell the journal. Only a run that changes files has one.
@@ -181,7 +187,9 @@ impl Journal {
     }
 
     pub(super) fn undone_call(&self, numbers: Vec<u64>) -> ShellCall {
-        ShellCall::new(Module::Journal, "_amend").arg(&self.run).arg(format!("note {}", encode(Note::Undone(numbers))))
+        ShellCall::new(Module::Journal, "_amend")
+            .arg(&self.run)
+            .arg(format!("note {}", encode(FORMAT, Note::Undone(numbers))))
     }
 
     pub(super) fn add(&mut self, identity: &Identity, answer: &Answer) -> Result<(), Error> {
@@ -193,7 +201,7 @@ impl Journal {
         let file = folder.join("log").display().to_string();
         self.run = folder.file_name().unwrap_or_default().to_string_lossy().into_owned();
         for line in String::from_utf8_lossy(&log.bytes).lines() {
-            match line.strip_prefix("note ").map(|note| decode(note.as_bytes(), &file)).transpose()? {
+            match line.strip_prefix("note ").map(|note| decode(FORMAT, note.as_bytes(), &file)).transpose()? {
                 Some(Note::Guest(guest)) if self.guests.contains(&guest) => {}
                 Some(Note::Guest(guest)) => self.guests.push(guest),
                 Some(Note::Command(command)) => self.commands.push(command),
@@ -209,7 +217,7 @@ impl Journal {
 fn parse_entry(line: &str, identity: &Identity, folder: &Path, file: &str) -> Result<Entry, Error> {
     let words: Vec<_> = line.splitn(6, ' ').collect();
     let ["file", how, was, now, number, intent] = words.as_slice() else { return Err(damaged(file)) };
-    let Intent { path, after, handlers } = decode(intent.as_bytes(), file)?;
+    let Intent { path, after, handlers, notifiers } = decode(FORMAT, intent.as_bytes(), file)?;
     let number: u64 = number.parse().map_err(|_| damaged(file))?;
     let before = match *how {
         "absent" => Before::Absent,
@@ -222,6 +230,7 @@ fn parse_entry(line: &str, identity: &Identity, folder: &Path, file: &str) -> Re
     // A directory that was there already only had its attributes set.
     let after = if *how == "same" { After::Same } else { after };
     let (old_attributes, new_attributes) = (parse_attributes(was), parse_attributes(now));
+    let owed = handlers.into_iter().zip(notifiers.into_iter().chain(std::iter::repeat(None)));
     Ok(Entry {
         number,
         identity: identity.clone(),
@@ -230,7 +239,7 @@ fn parse_entry(line: &str, identity: &Identity, folder: &Path, file: &str) -> Re
         after,
         old_attributes,
         new_attributes,
-        handlers,
+        handlers: owed.map(|(handler, notifier)| OwedHandler { handler, notifier }).collect(),
     })
 }
 

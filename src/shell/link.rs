@@ -15,7 +15,7 @@ use super::library::Module;
 use super::privilege::{self, SudoFailure};
 use super::process::Shell;
 use super::{Error, Identity, StatePlace, command, quote};
-use crate::connect::{ConnectError, Connection, Connector, Target};
+use crate::connect::{Connection, Connector, Target};
 
 const LONGEST_STOP: Duration = Duration::from_secs(15);
 const LONGEST_CLOSE: Duration = Duration::from_secs(3);
@@ -82,9 +82,9 @@ impl Link {
                 let mut shell = self.open(identity).await?;
                 match privilege::sudo_with_password(&mut shell, user, password, &self.target).await {
                     Ok(round_trips) => self.count(round_trips),
-                    Err(SudoFailure::Wrong(message)) => return Err(Error::Privilege(message)),
+                    Err(SudoFailure::Wrong(message)) => return Err(refused(message)),
                     Err(SudoFailure::Refused(said)) => {
-                        return Err(Error::Privilege(privilege::explain(identity, &said)));
+                        return Err(privilege::explain(identity, &said));
                     }
                     Err(SudoFailure::Broke(why)) => return Err(self.diagnose(identity, shell, why).await),
                 }
@@ -97,7 +97,7 @@ impl Link {
     }
 
     async fn open(&self, identity: &Identity) -> Result<Shell, Error> {
-        let command = privilege::start_command(identity, &self.target).map_err(Error::Privilege)?;
+        let command = privilege::start_command(identity, &self.target).map_err(refused)?;
         #[cfg(test)]
         let command = format!("{}{command}", self.before_start);
         let connection = self.connection.as_ref().ok_or_else(lost)?;
@@ -129,14 +129,7 @@ impl Link {
             )),
             // The greeting may have been lost with the connection, after requests had run.
             Break::Closed if has_started || !self.still_answers().await => lost(),
-            Break::Closed => {
-                let message = privilege::explain(identity, &shell.streams.last_words());
-                match identity {
-                    // A host that is booting turns logins away in the same manner.
-                    Identity::Login => Error::Unreachable(ConnectError::transient(message)),
-                    _ => Error::Privilege(message),
-                }
-            }
+            Break::Closed => privilege::explain(identity, &shell.streams.last_words()),
         }
     }
 
@@ -175,6 +168,10 @@ pub async fn hang_up(connection: Option<Connection>) {
     if let Some(connection) = connection {
         let _ = timeout(LONGEST_CLOSE, connection.close()).await;
     }
+}
+
+fn refused(message: String) -> Error {
+    Error::Privilege { message, is_user_missing: false }
 }
 
 pub fn lost() -> Error {

@@ -15,20 +15,25 @@ mod pool;
 mod privilege;
 mod process;
 mod quote;
+mod read;
+mod record;
 mod request;
 mod schedule;
 mod session;
 mod state;
 mod steps;
+mod stored;
 #[cfg(test)]
 mod tests;
 mod trace;
 mod transfer;
 
 pub use guard::GuardTerms;
-pub use identity::{Account, Identity};
+pub use identity::{Account, Identity, is_read_at_login};
 pub use path::{Attributes, Detail, FileAction, FileActionKind, Kind, Node, PathQuery, Reversal};
 pub use quote::quote;
-pub use request::{Body, Command, Error, HostState, Job, JobState, Output, Reply, Request};
+pub use read::{lacking, read_request};
+pub use record::{Job, Notifier, OwedHandler, Record};
+pub use request::{Body, Command, Error, FoundNode, Output, Reply, Request};
 pub use session::ShellSession;
 pub use state::StatePlace;

@@ -4,6 +4,7 @@ use std::path::PathBuf;
 
 use bytes::Bytes;
 
+use super::OwedHandler;
 use crate::value::{Content, Digest};
 
 /// Never follows the last component of `path`, which is absolute.
@@ -66,7 +67,7 @@ pub struct FileAction {
     pub path: PathBuf,
     pub kind: FileActionKind,
     /// Owed again if the action is undone.
-    pub handlers: Vec<String>,
+    pub handlers: Vec<OwedHandler>,
     /// Not if a command completes it, since `undo` would take that for someone else's change.
     pub can_be_undone: bool,
 }

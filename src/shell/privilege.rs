@@ -4,11 +4,11 @@ use memchr::memmem;
 use parking_lot::Mutex;
 use tokio::io::AsyncWriteExt;
 
-use super::Identity;
 use super::answer::Break;
 use super::call::nonce;
 use super::process::{LONGEST_START, Shell};
-use crate::connect::Target;
+use super::{Error, Identity};
+use crate::connect::{ConnectError, Target};
 use crate::value::Secret;
 
 /// Passwords that a host has turned down. A second try could lock the account.
@@ -121,18 +121,14 @@ async fn send(shell: &mut Shell, bytes: &[u8]) {
     }
 }
 
-/// Whether that is what `explain` found.
-pub fn is_user_missing(explanation: &str) -> bool {
-    explanation.ends_with(CREATE_USER)
-}
-
 /// Why `identity` has no shell, from the last that it `said`, with the cure.
-pub fn explain(identity: &Identity, said: &str) -> String {
+pub fn explain(identity: &Identity, said: &str) -> Error {
     let mentions = |words: &[&str]| words.iter().any(|word| said.to_lowercase().contains(word));
     let is_missing = mentions(&["not found", "unknown command", "no such file"]);
+    let is_user_missing = mentions(&["unknown user", "does not exist"]);
     let cure = match identity {
         Identity::Login => "check that `ssh HOST sh` gives a shell",
-        _ if mentions(&["unknown user", "does not exist"]) => CREATE_USER,
+        _ if is_user_missing => CREATE_USER,
         Identity::Sudo { .. } if mentions(&["must have a tty"]) => {
             "deploy uses no terminal, so add `Defaults:USER !requiretty` to sudoers for the login user"
         }
@@ -151,5 +147,11 @@ pub fn explain(identity: &Identity, said: &str) -> String {
         Identity::Doas { .. } => "doas takes a password only from a terminal, so add `permit nopass USER` to doas.conf",
         Identity::Su { .. } => "log in as root, or use _sudo_user",
     };
-    format!("{identity} failed: {}; {cure}", if said.is_empty() { "it ended without a word" } else { said })
+    let message =
+        format!("{identity} failed: {}; {cure}", if said.is_empty() { "it ended without a word" } else { said });
+    match identity {
+        // A host that is booting turns logins away in the same manner.
+        Identity::Login => Error::Unreachable(ConnectError::transient(message)),
+        _ => Error::Privilege { message, is_user_missing },
+    }
 }

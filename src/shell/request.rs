@@ -6,20 +6,19 @@ use std::time::Duration;
 
 use bytes::Bytes;
 
-use super::{FileAction, Node, PathQuery, Reversal, quote};
+use super::{FileAction, Job, Node, PathQuery, Record, Reversal, quote};
 use crate::connect::ConnectError;
 
-/// `Run`, `File`, `Revert`, `Fetch` and `Owe` are changes: once one fails, the host starts no later change
-/// of the same exchange. Everything else always runs.
+/// `Run`, `File`, `Revert`, `Fetch` and `WriteRecords` are changes: once one fails, the host starts no
+/// later change of the same exchange. Everything else always runs.
 #[derive(Clone)]
 pub enum Request {
-    /// Read-only shell text. `fresh_login` marks a user's own command, which may start a daemon
-    /// and must see changes to the login.
+    /// Read-only shell text.
     Read {
         script: Vec<u8>,
-        fresh_login: bool,
-        /// Only for a user's own command.
-        timeout: Option<std::time::Duration>,
+        /// It is a user's own command, which may start a daemon and must see changes to the login.
+        is_users: bool,
+        timeout: Option<Duration>,
     },
     Inspect(Vec<PathQuery>),
     Run(Command),
@@ -30,33 +29,34 @@ pub enum Request {
         path: PathBuf,
         to: PathBuf,
     },
-    ReadState,
+    ReadRecords,
     /// Held until the session closes.
     Lock,
-    /// Records debts, by handler name.
-    Owe(Vec<String>),
-    Settle(Vec<String>),
-    ForgetJobs(Vec<String>),
+    WriteRecords(Vec<Record>),
+    DeleteRecords(Vec<Record>),
 }
 
 impl Request {
     pub fn is_change(&self) -> bool {
-        matches!(self, Self::Run(_) | Self::File(_) | Self::Revert(..) | Self::Fetch { .. } | Self::Owe(_))
+        matches!(self, Self::Run(_) | Self::File(_) | Self::Revert(..) | Self::Fetch { .. } | Self::WriteRecords(_))
     }
 }
+
+/// `None` is absent, and an error could not be read.
+pub type FoundNode = (PathBuf, Result<Option<Node>, String>);
 
 #[derive(Clone, Debug)]
 pub enum Reply {
     Output(Output),
-    /// Every queried path in order (`None` is absent, `Err` could not be read), then tree entries.
-    Nodes(Vec<(PathBuf, Result<Option<Node>, String>)>),
+    /// Every queried path in order, then tree entries.
+    Nodes(Vec<FoundNode>),
     Done,
     /// The path is no longer what the action was planned against.
     Conflict,
     Refused(Output),
     /// An earlier change of the exchange failed.
     NotRun,
-    State(HostState),
+    Records(Vec<Record>),
     /// Who holds the lock, and since when.
     Held(String),
 }
@@ -80,6 +80,7 @@ pub struct Command {
     pub stdin: Option<Bytes>,
     pub timeout: Option<Duration>,
     pub success_codes: Vec<i32>,
+    /// It runs detached, and stays on the host until its record is deleted.
     pub job: Option<Job>,
 }
 
@@ -119,34 +120,14 @@ impl fmt::Display for Body {
     }
 }
 
-/// Runs a command detached. If a job with this key exists, running or finished, the request
-/// attaches to it and starts nothing. It stays until `ForgetJobs`.
-#[derive(Clone, Debug)]
-pub struct Job {
-    pub key: String,
-    pub note: String,
-}
-
-#[derive(Clone, Debug, Default, PartialEq)]
-pub struct HostState {
-    pub owed: Vec<String>,
-    pub jobs: Vec<JobState>,
-}
-
-#[derive(Clone, Debug, PartialEq)]
-pub struct JobState {
-    pub key: String,
-    pub note: String,
-    pub finished: bool,
-    /// Why its user could not be asked, in which case it counts as running.
-    pub doubt: Option<String>,
-}
-
 #[derive(Clone, Debug)]
 pub enum Error {
     Unreachable(ConnectError),
     /// This identity's shell did not start.
-    Privilege(String),
+    Privilege {
+        message: String,
+        is_user_missing: bool,
+    },
     /// The request was sent, and its outcome is unknown.
     Lost(String),
     Host(String),
@@ -159,7 +140,7 @@ impl fmt::Display for Error {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
         match self {
             Self::Unreachable(error) => out.write_str(&error.message),
-            Self::Privilege(message) | Self::Lost(message) | Self::Host(message) | Self::Displaced(message) => {
+            Self::Privilege { message, .. } | Self::Lost(message) | Self::Host(message) | Self::Displaced(message) => {
                 out.write_str(message)
             }
             Self::Aborted => out.write_str("interrupted"),

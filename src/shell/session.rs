@@ -10,12 +10,9 @@ use super::guard::Guard;
 use super::journal::{Journal, Notes};
 use super::link::{Link, lost};
 use super::pool::Pool;
-use super::privilege::is_user_missing;
 use super::schedule::{Lane, ReplyUse, ScheduledCall, next_wave};
 use super::state::{self, JobProgress};
-use super::{
-    Account, Command, Error, HostState, Identity, JobState, Reply, Request, StatePlace, command, inspect, trace,
-};
+use super::{Account, Command, Error, Identity, Job, Record, Reply, Request, StatePlace, command, inspect, trace};
 use crate::connect::{Connector, Target};
 use crate::value::Secret;
 
@@ -65,7 +62,7 @@ impl ShellSession {
         // Groups decide which files the login user can reach, unless that is root.
         let is_root = self.pool.accounts.get(&Identity::Login).is_some_and(|account| account.uid == 0);
         let sees_login = |(identity, request): &(Identity, Request)| match request {
-            Request::Run(_) | Request::Read { fresh_login: true, .. } => true,
+            Request::Run(_) | Request::Read { is_users: true, .. } => true,
             Request::Read { .. } | Request::Inspect(_) | Request::File(_) | Request::Fetch { .. } => {
                 *identity == Identity::Login && !is_root
             }
@@ -120,9 +117,9 @@ impl ShellSession {
             .collect()
     }
 
-    /// Known once a shell of `identity` has answered, and kept across `close`.
-    pub fn account(&self, identity: &Identity) -> Option<Account> {
-        self.pool.accounts.get(identity).cloned()
+    /// Each is known once a shell of that identity has answered, and kept across `close`.
+    pub fn accounts(&self) -> &HashMap<Identity, Account> {
+        &self.pool.accounts
     }
 
     pub fn round_trips(&self) -> u32 {
@@ -214,10 +211,12 @@ impl ShellSession {
 
     async fn reply(&mut self, request: &Request, answer: &Answer) -> Result<Reply, Error> {
         let reply = match request {
-            Request::Read { fresh_login: false, .. } => Reply::Output(answer.output()),
+            Request::Read { is_users, timeout, .. } if !command::is_supervised(*is_users, *timeout) => {
+                Reply::Output(answer.output())
+            }
             Request::Read { .. } | Request::Run(_) => command::reply(answer)?,
             Request::Inspect(queries) => inspect::reply(queries, answer)?,
-            Request::ReadState => Reply::State(self.host_state(answer).await?),
+            Request::ReadRecords => Reply::Records(self.records(answer).await?),
             Request::Lock if answer.tagged("damaged").is_some() => return Err(Error::Host(answer.complaint())),
             Request::Lock => state::lock_reply(answer),
             _ => answer.verdict(),
@@ -231,38 +230,38 @@ impl ShellSession {
         Ok(reply)
     }
 
-    async fn host_state(&mut self, answer: &Answer) -> Result<HostState, Error> {
-        let (owed, listed) = state::read_answer(answer)?;
-        let mut jobs = Vec::new();
-        for (record, mut progress) in listed {
-            let mut doubt = None;
-            if let Some(guest) = record.guest {
-                let guest = self.with_password(guest);
-                self.guest_jobs.insert(record.key.clone(), guest.clone());
-                let answer = self.pool.ask(guest, state::job_progress_call(&record.key)).await;
-                progress = match answer {
-                    Ok(answer) => answer.tagged("progress").map_or(JobProgress::Running, JobProgress::parse),
-                    Err(Error::Privilege(why)) if is_user_missing(&why) => {
-                        self.orphaned_jobs.insert(record.key.clone());
-                        JobProgress::Over
-                    }
-                    // If this run cannot become that user yet, attaching will tell.
-                    Err(error) => {
-                        doubt = Some(error.to_string());
-                        JobProgress::Running
-                    }
-                };
+    /// Without the jobs that were listed and never started.
+    async fn records(&mut self, answer: &Answer) -> Result<Vec<Record>, Error> {
+        let (listed, progress) = state::read_answer(answer)?;
+        let (mut records, mut progress) = (Vec::new(), progress.into_iter());
+        for mut record in listed {
+            if let Record::Job(job) = &mut record {
+                let here = progress.next().unwrap_or(JobProgress::New);
+                match self.progress_as_guest(job).await.unwrap_or(here) {
+                    JobProgress::New => continue,
+                    progress => job.is_finished = progress == JobProgress::Over,
+                }
             }
-            if progress != JobProgress::New {
-                jobs.push(JobState {
-                    key: record.key,
-                    note: record.note,
-                    finished: progress == JobProgress::Over,
-                    doubt,
-                });
-            }
+            records.push(record);
         }
-        Ok(HostState { owed, jobs })
+        Ok(records)
+    }
+
+    async fn progress_as_guest(&mut self, job: &mut Job) -> Option<JobProgress> {
+        let guest = self.with_password(job.guest.clone()?);
+        self.guest_jobs.insert(job.key.clone(), guest.clone());
+        Some(match self.pool.ask(guest, state::job_progress_call(&job.key)).await {
+            Ok(answer) => answer.tagged("progress").map_or(JobProgress::Running, JobProgress::parse),
+            Err(Error::Privilege { is_user_missing: true, .. }) => {
+                self.orphaned_jobs.insert(job.key.clone());
+                JobProgress::Over
+            }
+            // If this run cannot become that user yet, attaching will tell.
+            Err(error) => {
+                job.doubt = Some(error.to_string());
+                JobProgress::Running
+            }
+        })
     }
 
     fn warn_of_backups(&mut self) {

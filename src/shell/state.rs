@@ -1,17 +1,12 @@
-//! What a host keeps between runs: its lock, debts and jobs. `docs/host-state.md` has the formats.
+//! The calls that work on a host's state folder: its lock, records and jobs.
 
 use std::path::PathBuf;
-
-use serde::de::DeserializeOwned;
-use serde::{Deserialize, Serialize};
 
 use super::answer::{Answer, LARGEST_OUTPUT};
 use super::call::{CONFLICT, ShellCall, short_hash};
 use super::library::Module;
-use super::{Command, Error, Identity, Job, Reply, command};
-use crate::value::redact;
-
-const FORMAT: u32 = 1;
+use super::stored::damaged;
+use super::{Command, Error, Identity, Job, Record, Reply, command};
 
 #[derive(Clone, Debug)]
 pub struct StatePlace {
@@ -38,45 +33,6 @@ impl StatePlace {
     }
 }
 
-#[derive(Serialize, Deserialize)]
-struct Versioned<T> {
-    format: u32,
-    #[serde(flatten)]
-    record: T,
-}
-
-/// One line of JSON.
-pub fn encode(record: impl Serialize) -> String {
-    serde_json::to_string(&Versioned { format: FORMAT, record }).unwrap_or_default()
-}
-
-/// `file` is for the error.
-pub fn decode<T: DeserializeOwned>(line: &[u8], file: &str) -> Result<T, Error> {
-    let format = serde_json::from_slice::<serde_json::Value>(line).ok().and_then(|record| record["format"].as_u64());
-    if format > Some(FORMAT.into()) {
-        return Err(Error::Host(format!("{file} was written by a newer deploy; upgrade this one")));
-    }
-    serde_json::from_slice::<Versioned<T>>(line).map(|versioned| versioned.record).map_err(|_| damaged(file))
-}
-
-pub fn damaged(file: &str) -> Error {
-    Error::Host(format!("the state file {file} is damaged; see what it stood for, then repair or remove it"))
-}
-
-#[derive(Serialize, Deserialize)]
-struct Debt {
-    handler: String,
-}
-
-#[derive(Serialize, Deserialize)]
-pub struct JobRecord {
-    pub key: String,
-    pub note: String,
-    /// Whose folder holds the job, if not this one.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub guest: Option<Identity>,
-}
-
 #[derive(Clone, Copy, PartialEq)]
 pub enum JobProgress {
     New,
@@ -98,40 +54,31 @@ pub fn read_call() -> ShellCall {
     ShellCall::new(Module::State, "_read_state")
 }
 
-/// The handlers that are owed, and the jobs.
-pub type Listing = (Vec<String>, Vec<(JobRecord, JobProgress)>);
-
-pub fn read_answer(answer: &Answer) -> Result<Listing, Error> {
+/// The records in the order of their names, and how far each job among them has come.
+pub fn read_answer(answer: &Answer) -> Result<(Vec<Record>, Vec<JobProgress>), Error> {
     if answer.status() != 0 {
         return Err(Error::Host(answer.complaint()));
     }
-    let (mut owed, mut jobs) = (Vec::new(), Vec::new());
-    for (file, part) in answer.named() {
+    let records = answer.named().map(|(file, part)| {
         let file = String::from_utf8_lossy(file);
-        if part.tag == "debt" {
-            let Debt { handler } = decode(&part.bytes, &file)?;
-            // Under another name it could never be settled.
-            if !file.ends_with(&short_hash(&handler)) {
-                return Err(damaged(&file));
-            }
-            owed.push(handler);
-        } else {
-            jobs.push(decode::<JobRecord>(&part.bytes, &file)?);
-        }
-    }
-    owed.sort();
+        let record = Record::decode(&part.bytes, &file)?;
+        // Anywhere else it could never be deleted.
+        let place = if record.as_job().is_some() { format!("{}/job", record.name()) } else { record.name() };
+        if file.ends_with(&place) { Ok(record) } else { Err(damaged(&file)) }
+    });
     let progress = answer.stdout.iter().filter_map(|part| part.tag.strip_prefix("progress ")).map(JobProgress::parse);
-    Ok((owed, jobs.into_iter().zip(progress).collect()))
+    Ok((records.collect::<Result<_, _>>()?, progress.collect()))
 }
 
-pub fn owe_call(handlers: &[String]) -> ShellCall {
-    let debts = handlers.iter().flat_map(|name| [short_hash(name), encode(Debt { handler: name.clone() })]);
-    ShellCall::new(Module::State, if handlers.is_empty() { ":" } else { "_owe" }).args(debts).change()
+pub fn write_call(records: &[Record]) -> ShellCall {
+    let words = records.iter().flat_map(|record| [record.name(), record.encode()]);
+    ShellCall::new(Module::State, if records.is_empty() { ":" } else { "_write_records" }).args(words).change()
 }
 
-pub fn settle_call(handlers: &[String]) -> ShellCall {
-    ShellCall::new(Module::State, if handlers.is_empty() { ":" } else { "_settle" })
-        .args(handlers.iter().map(short_hash))
+/// Of records that are not jobs.
+pub fn delete_call(records: &[&Record]) -> ShellCall {
+    let names = records.iter().map(|record| record.name());
+    ShellCall::new(Module::State, if records.is_empty() { ":" } else { "_delete_records" }).args(names)
 }
 
 pub fn lock_call() -> ShellCall {
@@ -168,10 +115,11 @@ pub fn job_progress_call(key: &str) -> ShellCall {
     ShellCall::new(Module::State, "_job_progress").arg(short_hash(key))
 }
 
-pub fn forget_jobs_call(keys: &[String]) -> ShellCall {
+pub fn forget_jobs_call(keys: &[&String]) -> ShellCall {
     ShellCall::new(Module::State, "_forget_jobs").args(keys.iter().map(short_hash))
 }
 
 fn job_words(job: &Job, guest: Option<Identity>) -> [String; 2] {
-    [short_hash(&job.key), encode(JobRecord { key: job.key.clone(), note: redact(&job.note).into_owned(), guest })]
+    let record = Record::Job(Job { guest, ..job.clone() });
+    [record.name(), record.encode()]
 }

@@ -3,7 +3,7 @@
 use super::call::ShellCall;
 use super::library::Module;
 use super::schedule::{Lane, ReplyUse, ScheduledCall};
-use super::{Command, FileAction, Identity, Job, Request, ShellSession, command, files, inspect, state};
+use super::{Command, FileAction, Identity, Job, Record, Request, ShellSession, command, files, inspect, state};
 
 /// The steps so far, and the request that new ones serve.
 struct Schedule {
@@ -69,8 +69,8 @@ impl ShellSession {
 
     fn add_request(&mut self, steps: &mut Schedule, identity: &Identity, request: &Request) {
         match request {
-            Request::Read { script, fresh_login, timeout } => {
-                steps.answer(identity, command::read_call(script, *fresh_login, *timeout))
+            Request::Read { script, is_users, timeout } => {
+                steps.answer(identity, command::read_call(script, *is_users, *timeout))
             }
             Request::Inspect(queries) if steps.ends_in_huge_upload() => {
                 steps.answer(identity, inspect::call(queries).hashing_faster());
@@ -84,21 +84,29 @@ impl ShellSession {
                 let call = ShellCall::new(Module::Inspect, "_fetch").path(&inspect::normal(path)).change();
                 steps.add(ReplyUse::Answer, identity, Lane::Download(to.clone()), call);
             }
-            Request::ReadState => steps.for_state(ReplyUse::Answer, state::read_call()),
+            Request::ReadRecords => steps.for_state(ReplyUse::Answer, state::read_call()),
             Request::Lock => {}
-            Request::Owe(handlers) => steps.for_state(ReplyUse::Answer, state::owe_call(handlers)),
-            Request::Settle(handlers) => steps.for_state(ReplyUse::Answer, state::settle_call(handlers)),
-            Request::ForgetJobs(keys) => {
-                for (key, guest) in keys.iter().filter_map(|key| self.guest_jobs.remove_entry(key)) {
-                    if self.orphaned_jobs.remove(&key) {
-                        continue;
-                    }
-                    // Before the listing goes, so that no job is ever left unlisted.
-                    steps.add(ReplyUse::Prerequisite, &guest, Lane::Shell, state::forget_jobs_call(&[key]).ordered());
-                }
-                steps.for_state(ReplyUse::Answer, state::forget_jobs_call(keys));
+            Request::WriteRecords(records) => steps.for_state(ReplyUse::Answer, state::write_call(records)),
+            Request::DeleteRecords(records) => self.add_deletion(steps, records),
+        }
+    }
+
+    /// Jobs go last, since a handler that is still owed needs its own.
+    fn add_deletion(&mut self, steps: &mut Schedule, records: &[Record]) {
+        let others: Vec<_> = records.iter().filter(|record| record.as_job().is_none()).collect();
+        let keys: Vec<_> = records.iter().filter_map(Record::as_job).map(|job| &job.key).collect();
+        if keys.is_empty() {
+            return steps.for_state(ReplyUse::Answer, state::delete_call(&others));
+        } else if !others.is_empty() {
+            steps.for_state(ReplyUse::Prerequisite, state::delete_call(&others));
+        }
+        for (key, guest) in keys.iter().filter_map(|key| self.guest_jobs.remove_entry(*key)) {
+            if !self.orphaned_jobs.remove(&key) {
+                // Before the listing goes, so that no job is ever left unlisted.
+                steps.add(ReplyUse::Prerequisite, &guest, Lane::Shell, state::forget_jobs_call(&[&key]).ordered());
             }
         }
+        steps.for_state(ReplyUse::Answer, state::forget_jobs_call(&keys));
     }
 
     fn add_job(&mut self, steps: &mut Schedule, identity: &Identity, command: &Command, job: &Job) {

@@ -29,11 +29,10 @@ fn describe(request: &Request) -> String {
         Request::File(action) => format!("{} {}", verb(&action.kind), action.path.display()),
         Request::Revert(path, _) => format!("restore {}", path.display()),
         Request::Fetch { path, .. } => format!("fetch {}", path.display()),
-        Request::ReadState => "read debts and jobs".to_owned(),
+        Request::ReadRecords => "read its records".to_owned(),
         Request::Lock => "take the lock".to_owned(),
-        Request::Owe(handlers) => format!("owe {handlers:?}"),
-        Request::Settle(handlers) => format!("settle {handlers:?}"),
-        Request::ForgetJobs(keys) => format!("forget {}", count(keys.len(), "job")),
+        Request::WriteRecords(records) => format!("write {}", count(records.len(), "record")),
+        Request::DeleteRecords(records) => format!("delete {}", count(records.len(), "record")),
     }
 }
 

@@ -87,7 +87,7 @@ fn launch(args: &CheckArgs, trace: Arc<Mutex<Trace>>) -> Result<Launch, String> 
     Launch::new(
         &args.selection,
         &Connecting::defaults()?,
-        Purpose { replay: Some(replay), ..Purpose::new(script, sink) },
+        Purpose { source: Arc::new(replay), ..Purpose::new(script, sink) },
     )
     .map_err(|stop| stop.message().to_owned())
 }

@@ -34,8 +34,8 @@ impl Trace {
         if let Some(error) = outcome.error {
             self.failures.entry(error).or_default().push(host.clone());
         }
-        for ending in outcome.notes.iter().filter_map(|note| note.strip_prefix("the plan ends at ")) {
-            self.endings.entry(ending.to_owned()).or_default().push(host.clone());
+        if let Some(ending) = outcome.plan_end {
+            self.endings.entry(ending).or_default().push(host.clone());
         }
     }
 

@@ -3,11 +3,12 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use super::node::{Body, FileNode, Inode, whole};
+use super::node::{FileBody, FileNode, LARGEST_DIFF, whole};
+use super::overlay::Effect;
 use super::walk::{Files, Located};
-use crate::engine::facts::NoValue;
+use crate::model::{FileActionSpec, FileVerb, NoValue, Ownership, WriteSource};
 use crate::shell::{Attributes, Detail, FileAction, FileActionKind, Kind, Request};
-use crate::value::{Content, Digest, Unknown, Value};
+use crate::value::{Content, Unknown, Value};
 
 const SETGID: u32 = 0o2000;
 
@@ -20,102 +21,48 @@ pub struct PlannedFileAction {
     pub effects: Vec<Effect>,
 }
 
-#[derive(Clone)]
-pub struct Effect {
-    pub path: PathBuf,
-    pub node: Option<Arc<FileNode>>,
-    pub replaces_tree: bool,
-    /// It is a moved folder, whose entries the plan does not follow.
-    pub unknown_below: bool,
-}
-
-impl Effect {
-    fn new(path: &Path, node: Option<FileNode>, replaces_tree: bool) -> Self {
-        Self { path: path.to_owned(), node: node.map(Arc::new), replaces_tree, unknown_below: false }
-    }
-
-    /// The inode, if other names show this change too.
-    pub fn shared_inode(&self) -> Option<Inode> {
-        self.node.as_ref().filter(|node| node.kind != Kind::Directory && node.links > 1).map(|node| node.inode)
-    }
-}
-
 impl PlannedFileAction {
-    /// The same action, with the old file known in more detail.
-    pub fn with_before(&self, before: Option<Arc<FileNode>>) -> Self {
-        Self { before, ..self.clone() }
+    pub fn kind(&self) -> Option<&FileActionKind> {
+        if let Request::File(action) = &self.request { Some(&action.kind) } else { None }
     }
 
     pub fn validation(&self) -> Option<&str> {
-        match &self.request {
-            Request::File(FileAction { kind: FileActionKind::Write { validate, .. }, .. }) => validate.as_deref(),
-            _ => None,
-        }
+        if let FileActionKind::Write { validate, .. } = self.kind()? { validate.as_deref() } else { None }
     }
 
-    pub fn written(&self) -> Option<(&Path, &Content)> {
-        match &self.request {
-            Request::File(FileAction { path, kind: FileActionKind::Write { content, .. }, .. }) => {
-                Some((path, content))
-            }
-            _ => None,
-        }
+    pub fn written(&self) -> Option<&Content> {
+        if let FileActionKind::Write { content, .. } = self.kind()? { Some(content) } else { None }
     }
 }
 
-pub fn foresee(files: &mut Files, action: &Value) -> Result<PlannedFileAction, NoValue> {
-    let verb = action.get("fs").as_str().unwrap_or_default();
-    let follows = matches!(verb, "write" | "attributes" | "touch" | "fetch");
-    let follow = action.get("follow").as_bool().unwrap_or(follows);
-    let detail = if verb == "write" { Detail::Hash } else { Detail::Stat };
-    let at = files.locate(path_field(action, "path")?, follow, detail)?;
-    refuse_foreign_links(files, &at)?;
-    let (kind, effects) = match verb {
-        "write" => write(files, action, &at)?,
-        "directory" => directory(files, action, &at)?,
-        "link" => symlink(files, action, &at)?,
-        "hard_link" => hard_link(files, action, &at)?,
-        "attributes" => attributes(action, &at)?,
-        "touch" => touch(action, &at)?,
-        "remove" if at.path.parent().is_none() => return Err(NoValue::Refused("/ cannot be removed".to_owned())),
-        "remove" => (FileActionKind::Remove, vec![Effect::new(&at.path, None, true)]),
-        "move" => rename(files, action, &at)?,
-        _ => {
-            let request = Request::Fetch { path: at.path.clone(), to: path_field(action, "to")?.to_owned() };
-            return Ok(PlannedFileAction {
-                request,
-                before: Some(existing(&at)?),
-                named: at.named,
-                effects: Vec::new(),
-            });
+pub fn foresee(files: &mut Files, action: &FileActionSpec) -> Result<PlannedFileAction, NoValue> {
+    let detail = if matches!(action.verb, FileVerb::Write { .. }) { Detail::Hash } else { Detail::Stat };
+    let at = locate(files, &action.path, action.follow, detail)?;
+    let (kind, effects) = match &action.verb {
+        FileVerb::Write { source, validate } => write(files, action, source, validate.clone(), &at)?,
+        FileVerb::Directory => directory(files, action, &at)?,
+        FileVerb::Link(target) => symlink(files, action, target.clone(), &at)?,
+        FileVerb::HardLink(target) => hard_link(files, target, &at)?,
+        FileVerb::Attributes => attributes(action, &at)?,
+        FileVerb::Touch(mtime) => touch(*mtime, &at)?,
+        FileVerb::Remove if at.path.parent().is_none() => return Err(NoValue::Refused("/ cannot be removed".into())),
+        FileVerb::Remove => (FileActionKind::Remove, vec![Effect::new(&at.path, None, true)]),
+        FileVerb::Move(to) => rename(files, to, &at)?,
+        FileVerb::Fetch(to) => {
+            let (before, request) = (Some(existing(&at)?), Request::Fetch { path: at.path, to: to.clone() });
+            return Ok(PlannedFileAction { request, before, named: at.named, effects: Vec::new() });
         }
     };
-    let can_be_undone = !["uid", "gid"].iter().any(|id| matches!(action.get(id), Value::Unknown(_)));
+    let can_be_undone = !action.user.iter().chain(&action.group).any(|owner| owner.id.holds_unknown());
     let request = Request::File(FileAction { path: at.path, kind, handlers: Vec::new(), can_be_undone });
     Ok(PlannedFileAction { request, named: at.named, before: at.node, effects })
 }
 
-type Planned = Result<(FileActionKind, Vec<Effect>), NoValue>;
+type Foreseen = Result<(FileActionKind, Vec<Effect>), NoValue>;
 
-fn path_field<'a>(action: &'a Value, field: &str) -> Result<&'a Path, NoValue> {
-    let path = action.get(field).as_path().filter(|path| !path.as_os_str().is_empty());
-    path.ok_or_else(|| NoValue::Script(mlua::Error::runtime(format!("fs.{} needs `{field}`", action.get("fs")))))
-}
-
-/// Whoever can plant a link could otherwise steer root's write to any file.
-pub(super) fn refuse_foreign_links(files: &mut Files, at: &Located) -> Result<(), NoValue> {
-    let own = files.account.as_ref().map(|account| i64::from(account.uid));
-    for (path, link) in at.links.iter().filter(|(_, link)| link.uid != Value::Int(0) && link.uid != own.into()) {
-        let end = files.locate(path, true, Detail::Stat)?;
-        if end.node.or(end.folder).is_none_or(|node| node.uid != link.uid) {
-            return Err(NoValue::Refused(format!(
-                "{} is a symbolic link whose owner is not root and does not own {}; name that path itself if you mean it",
-                path.display(),
-                end.path.display()
-            )));
-        }
-    }
-    Ok(())
+fn locate(files: &mut Files, path: &Path, follow: bool, detail: Detail) -> Result<Located, NoValue> {
+    let at = files.locate(path, follow, detail)?;
+    files.refuse_foreign_links(&at).map(|()| at)
 }
 
 fn existing(at: &Located) -> Result<Arc<FileNode>, NoValue> {
@@ -137,7 +84,7 @@ fn make_room(at: &Located, kind: Kind) -> Result<(), NoValue> {
 
 /// What the host would make, with no attribute given.
 fn new_node(files: &Files, at: &Located, kind: Kind) -> Result<FileNode, NoValue> {
-    let account = files.account.as_ref().ok_or(NoValue::Pending)?;
+    let account = files.account.ok_or(NoValue::Pending)?;
     let inherited = at.folder.as_ref().filter(|folder| folder.mode & SETGID != 0);
     let mode = match kind {
         Kind::Directory => 0o777 & !account.umask | inherited.map_or(0, |_| SETGID),
@@ -152,50 +99,57 @@ fn new_node(files: &Files, at: &Located, kind: Kind) -> Result<FileNode, NoValue
 }
 
 /// Sets what the action names, and gives it as the host is to set it.
-fn set_attributes(node: &mut FileNode, action: &Value) -> Attributes {
-    let number = |field| action.get(field).as_int().and_then(|number| u32::try_from(number).ok());
-    let label = |field| action.get(field).as_str().map(str::to_owned);
-    if !action.get("uid").is_nil() {
-        (node.uid, node.user) = (action.get("uid").clone(), label("user"));
+fn set_attributes(node: &mut FileNode, action: &FileActionSpec) -> Attributes {
+    if let Some(user) = &action.user {
+        (node.uid, node.user) = (user.id.clone(), user.name.clone());
     }
-    if !action.get("gid").is_nil() {
-        (node.gid, node.group) = (action.get("gid").clone(), label("group"));
+    if let Some(group) = &action.group {
+        (node.gid, node.group) = (group.id.clone(), group.name.clone());
     }
-    let mode = number("mode").filter(|_| node.kind != Kind::Link);
+    let mode = action.mode.filter(|_| node.kind != Kind::Link);
     node.mode = mode.unwrap_or(node.mode);
-    Attributes { uid: number("uid"), gid: number("gid"), mode }
+    let id = |owner: &Option<Ownership>| owner.as_ref()?.id.as_int()?.try_into().ok();
+    Attributes { uid: id(&action.user), gid: id(&action.group), mode }
 }
 
-fn write(files: &mut Files, action: &Value, at: &Located) -> Planned {
+fn write(
+    files: &mut Files,
+    spec: &FileActionSpec,
+    from: &WriteSource,
+    validate: Option<String>,
+    at: &Located,
+) -> Foreseen {
     make_room(at, Kind::File)?;
     let mut node = at.node.as_deref().cloned().map_or_else(|| new_node(files, at, Kind::File), Ok)?;
-    let attributes = Attributes { mode: None, ..set_attributes(&mut node, action) };
-    let source = if action.get("from").is_nil() { None } else { Some(source_on_host(files, action)?) };
-    let content = source.clone().or_else(|| action.get("content").to_content());
-    let sha256 = content.as_ref().map(Content::sha256).or_else(|| Digest::from_hex(action.get("sha256").as_bytes()?));
+    let attributes = set_attributes(&mut node, spec);
+    let (content, sha256) = match from {
+        WriteSource::Content(content) => (Some(content.clone()), None),
+        WriteSource::HostFile(path) => (Some(content_on_host(files, path)?), None),
+        WriteSource::Command(sha256) => (None, *sha256),
+    };
     node.size = content.as_ref().map_or(Value::Unknown(Unknown::fresh()), |content| whole(content.size()));
     node.mtime = Value::Unknown(Unknown::fresh());
-    node.body = Body { sha256, content: content.clone().filter(|_| source.is_none()), unreadable: None, planned: true };
-    let keeps_mode = at.node.is_some() && action.get("mode").is_nil();
+    let sha256 = content.as_ref().map(Content::sha256).or(sha256);
+    let at_hand = content.clone().filter(|_| matches!(from, WriteSource::Content(_)));
+    node.body = FileBody { sha256, content: at_hand, unreadable: None, planned: true };
     let kind = FileActionKind::Write {
         content: content.unwrap_or_else(|| Content::from_bytes("")),
-        attributes: Attributes { mode: Some(node.mode).filter(|_| !keeps_mode), ..attributes },
-        validate: action.get("validate").as_str().map(str::to_owned),
+        attributes: Attributes { mode: attributes.mode.or(at.node.is_none().then_some(node.mode)), ..attributes },
+        validate,
         replaces: at.node.as_ref().and_then(|old| old.body.sha256),
     };
     Ok((kind, vec![Effect::new(&at.path, Some(node), false)]))
 }
 
-fn source_on_host(files: &mut Files, action: &Value) -> Result<Content, NoValue> {
-    let from = files.locate(path_field(action, "from")?, true, Detail::Hash)?;
-    refuse_foreign_links(files, &from)?;
+fn content_on_host(files: &mut Files, path: &Path) -> Result<Content, NoValue> {
+    let from = locate(files, path, true, Detail::Hash)?;
     let node = existing(&from)?;
     let size = node.size.as_int().and_then(|size| u64::try_from(size).ok()).unwrap_or_default();
     let not_a_file = || NoValue::Refused(format!("{} is a {}, not a file", from.path.display(), node.type_name()));
     Ok(Content::on_host(&from.path, node.body.sha256.ok_or_else(not_a_file)?, size))
 }
 
-fn directory(files: &Files, action: &Value, at: &Located) -> Planned {
+fn directory(files: &Files, action: &FileActionSpec, at: &Located) -> Foreseen {
     make_room(at, Kind::Directory)?;
     if at.node.is_some() {
         return attributes(action, at);
@@ -205,25 +159,20 @@ fn directory(files: &Files, action: &Value, at: &Located) -> Planned {
     Ok((kind, vec![Effect::new(&at.path, Some(node), true)]))
 }
 
-fn symlink(files: &Files, action: &Value, at: &Located) -> Planned {
+fn symlink(files: &Files, action: &FileActionSpec, target: PathBuf, at: &Located) -> Foreseen {
     make_room(at, Kind::Link)?;
-    let target = path_field(action, "target")?.to_owned();
     let mut node = FileNode { target: Some(target.clone()), ..new_node(files, at, Kind::Link)? };
     let kind = FileActionKind::Symlink { target, attributes: set_attributes(&mut node, action) };
     Ok((kind, vec![Effect::new(&at.path, Some(node), true)]))
 }
 
-fn hard_link(files: &mut Files, action: &Value, at: &Located) -> Planned {
+fn hard_link(files: &mut Files, target: &Path, at: &Located) -> Foreseen {
     make_room(at, Kind::File)?;
-    let target = files.locate(path_field(action, "target")?, true, Detail::Hash)?;
-    refuse_foreign_links(files, &target)?;
+    let target = locate(files, target, true, Detail::Hash)?;
     let mut node = (*existing(&target)?).clone();
     if node.kind != Kind::File {
-        return Err(NoValue::Refused(format!(
-            "{} is a {}; a hard link needs a file",
-            target.path.display(),
-            node.type_name()
-        )));
+        let (path, kind) = (target.path.display(), node.type_name());
+        return Err(NoValue::Refused(format!("{path} is a {kind}; a hard link needs a file")));
     }
     node.links = node.links.saturating_add(1);
     node.body = known_body(files, &target);
@@ -231,15 +180,14 @@ fn hard_link(files: &mut Files, action: &Value, at: &Located) -> Planned {
 }
 
 /// A file's bytes cannot be read under a name that it does not have yet, so small ones are read now.
-fn known_body(files: &mut Files, at: &Located) -> Body {
-    let small =
-        at.node.as_ref().and_then(|node| node.size.as_int()).is_some_and(|size| size <= super::shown::LARGEST_DIFF);
+fn known_body(files: &mut Files, at: &Located) -> FileBody {
+    let small = at.node.as_ref().and_then(|node| node.size.as_int()).is_some_and(|size| size <= LARGEST_DIFF);
     let read = files.locate(&at.path, false, if small { Detail::Content } else { Detail::Hash });
     let node = read.ok().and_then(|read| read.node).or_else(|| at.node.clone());
-    Body { planned: true, ..node.map(|node| node.body.clone()).unwrap_or_default() }
+    FileBody { planned: true, ..node.map(|node| node.body.clone()).unwrap_or_default() }
 }
 
-fn attributes(action: &Value, at: &Located) -> Planned {
+fn attributes(action: &FileActionSpec, at: &Located) -> Foreseen {
     let mut node = (*existing(at)?).clone();
     let given = set_attributes(&mut node, action);
     // chown clears setuid and setgid, so the mode is set again.
@@ -247,17 +195,15 @@ fn attributes(action: &Value, at: &Located) -> Planned {
     Ok((FileActionKind::SetAttributes(Attributes { mode, ..given }), vec![Effect::new(&at.path, Some(node), false)]))
 }
 
-fn touch(action: &Value, at: &Located) -> Planned {
-    let mtime = action.get("mtime").as_int();
+fn touch(mtime: Option<i64>, at: &Located) -> Foreseen {
     let node =
         FileNode { mtime: mtime.map_or(Value::Unknown(Unknown::fresh()), Value::Int), ..(*existing(at)?).clone() };
     Ok((FileActionKind::Touch { mtime }, vec![Effect::new(&at.path, Some(node), false)]))
 }
 
-fn rename(files: &mut Files, action: &Value, at: &Located) -> Planned {
+fn rename(files: &mut Files, to: &Path, at: &Located) -> Foreseen {
     let mut node = (*existing(at)?).clone();
-    let to = files.locate(path_field(action, "to")?, false, Detail::Stat)?;
-    refuse_foreign_links(files, &to)?;
+    let to = locate(files, to, false, Detail::Stat)?;
     make_room(&to, node.kind)?;
     // mv refuses to put a file in the place of another of its own names.
     if to.path != at.path && to.node.as_ref().is_some_and(|there| there.inode == node.inode) {

@@ -4,9 +4,8 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use super::node::{FileNode, Inode};
-use super::overlay::{below, remove_below};
-use crate::shell::{Kind, Node, PathQuery};
+use super::node::{FileNode, Inode, below, remove_below};
+use crate::shell::{FoundNode, Kind, Node, PathQuery};
 use crate::value::Content;
 
 #[derive(Clone)]
@@ -16,7 +15,7 @@ pub struct Cached {
     pub stale: bool,
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct NodeCache {
     nodes: BTreeMap<PathBuf, Cached>,
     /// Folders with everything below them in `nodes`, and whether that listing is stale.
@@ -39,7 +38,7 @@ impl NodeCache {
         below(&self.nodes, folder)
     }
 
-    pub fn absorb(&mut self, queries: &[PathQuery], mut nodes: Vec<(PathBuf, Result<Option<Node>, String>)>) {
+    pub fn absorb(&mut self, queries: &[PathQuery], mut nodes: Vec<FoundNode>) {
         for query in queries.iter().filter(|query| query.tree) {
             remove_below(&mut self.nodes, &query.path);
         }

@@ -2,7 +2,6 @@
 
 mod action;
 mod cache;
-mod comparison;
 mod node;
 mod overlay;
 mod shown;
@@ -10,6 +9,7 @@ mod walk;
 
 pub use action::{PlannedFileAction, foresee};
 pub use cache::NodeCache;
-pub use overlay::{Overlay, below};
-pub use shown::{Diffs, LARGEST_DIFF, attributes, show, unified};
+pub use node::{LARGEST_DIFF, READABLE_BY_OTHERS, below};
+pub use overlay::Overlay;
+pub use shown::{Diffs, attributes, or_nil, show, unified};
 pub use walk::Files;

@@ -1,6 +1,8 @@
-//! One file, folder or link.
+//! One file, folder or link, and maps of them by path.
 
-use std::path::PathBuf;
+use std::collections::BTreeMap;
+use std::ops::Bound;
+use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use crate::shell::{Detail, Kind, Node};
@@ -9,6 +11,9 @@ use crate::value::{Content, Digest, Unknown, Value};
 /// Device and inode.
 pub type Inode = (u64, u64);
 
+/// Larger files are shown by size and hash.
+pub const LARGEST_DIFF: i64 = 512 << 10;
+pub const READABLE_BY_OTHERS: u32 = 0o004;
 const NO_DEVICE: u64 = u64::MAX;
 
 #[derive(Clone, Debug)]
@@ -25,12 +30,12 @@ pub struct FileNode {
     pub inode: Inode,
     pub links: u64,
     pub target: Option<PathBuf>,
-    pub body: Body,
+    pub body: FileBody,
 }
 
 /// What is known of a regular file's bytes.
 #[derive(Clone, Debug, Default)]
-pub struct Body {
+pub struct FileBody {
     pub sha256: Option<Digest>,
     pub content: Option<Content>,
     pub unreadable: Option<String>,
@@ -38,7 +43,7 @@ pub struct Body {
     pub planned: bool,
 }
 
-impl Body {
+impl FileBody {
     pub fn has(&self, detail: Detail) -> bool {
         match detail {
             Detail::Stat => true,
@@ -62,7 +67,7 @@ impl From<Node> for FileNode {
             inode: (node.device, node.inode),
             links: node.links,
             target: node.target,
-            body: Body {
+            body: FileBody {
                 sha256: node.sha256,
                 content: node.content.map(Content::from_bytes),
                 unreadable: node.unreadable,
@@ -92,7 +97,7 @@ impl FileNode {
             inode: (NO_DEVICE, NEXT_INODE.fetch_add(1, Ordering::Relaxed)),
             links: 1,
             target: None,
-            body: Body { planned: true, ..Body::default() },
+            body: FileBody { planned: true, ..FileBody::default() },
         }
     }
 
@@ -125,5 +130,18 @@ impl FileNode {
             ("sha256", sha256.map(|digest| digest.to_string()).into()),
             ("content", content.map_or(Value::Nil, Value::Text)),
         ])
+    }
+}
+
+/// The entries strictly below `folder`. Paths sort by component, so they stand together.
+pub fn below<'a, T>(map: &'a BTreeMap<PathBuf, T>, folder: &'a Path) -> impl Iterator<Item = (&'a PathBuf, &'a T)> {
+    let after = map.range::<Path, _>((Bound::Excluded(folder), Bound::Unbounded));
+    after.take_while(move |(path, _)| path.starts_with(folder))
+}
+
+pub fn remove_below<T>(map: &mut BTreeMap<PathBuf, T>, folder: &Path) {
+    let doomed: Vec<_> = below(map, folder).map(|(path, _)| path.clone()).collect();
+    for path in doomed {
+        map.remove(&path);
     }
 }

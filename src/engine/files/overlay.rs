@@ -1,16 +1,36 @@
 //! Planned changes to files, laid over what was read.
 
 use std::collections::{BTreeMap, HashMap};
-use std::ops::Bound;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use super::action::Effect;
-use super::node::{FileNode, Inode};
-use crate::engine::planned_state::Origin;
+use super::node::{FileNode, Inode, remove_below};
+use crate::model::Origin;
+use crate::shell::Kind;
+
+/// What a file action leaves at one path.
+#[derive(Clone)]
+pub struct Effect {
+    pub path: PathBuf,
+    pub node: Option<Arc<FileNode>>,
+    pub replaces_tree: bool,
+    /// It is a moved folder, whose entries the plan does not follow.
+    pub unknown_below: bool,
+}
+
+impl Effect {
+    pub(super) fn new(path: &Path, node: Option<FileNode>, replaces_tree: bool) -> Self {
+        Self { path: path.to_owned(), node: node.map(Arc::new), replaces_tree, unknown_below: false }
+    }
+
+    /// The inode, if other names show this change too.
+    pub fn shared_inode(&self) -> Option<Inode> {
+        self.node.as_ref().filter(|node| node.kind != Kind::Directory && node.links > 1).map(|node| node.inode)
+    }
+}
 
 #[derive(Clone)]
-pub struct Planned {
+pub struct PlannedNode {
     pub node: Option<Arc<FileNode>>,
     /// Whatever was below this path before is gone.
     pub replaces_tree: bool,
@@ -19,20 +39,20 @@ pub struct Planned {
 
 #[derive(Default)]
 pub struct Overlay {
-    pub paths: BTreeMap<PathBuf, Planned>,
+    pub paths: BTreeMap<PathBuf, PlannedNode>,
     /// Files with several names, so that a change through one shows under all.
     pub shared: HashMap<Inode, (Arc<FileNode>, Origin)>,
 }
 
 impl Overlay {
     /// What this layer says of a path, if anything.
-    pub fn get(&self, path: &Path) -> Option<Planned> {
+    pub fn get(&self, path: &Path) -> Option<PlannedNode> {
         if self.paths.is_empty() {
             return None;
         }
         self.paths.get(path).cloned().or_else(|| {
             let mut above = path.ancestors().skip(1).filter_map(|ancestor| self.paths.get(ancestor));
-            above.find(|planned| planned.replaces_tree).map(|planned| Planned { node: None, ..planned.clone() })
+            above.find(|planned| planned.replaces_tree).map(|planned| PlannedNode { node: None, ..planned.clone() })
         })
     }
 
@@ -45,11 +65,11 @@ impl Overlay {
             effect.shared_inode().zip(effect.node.clone()).map(|(inode, node)| (inode, (node, origin.clone()))),
         );
         let planned =
-            Planned { node: effect.node.clone(), replaces_tree: effect.replaces_tree, origin: origin.clone() };
+            PlannedNode { node: effect.node.clone(), replaces_tree: effect.replaces_tree, origin: origin.clone() };
         self.set(effect.path.clone(), planned);
     }
 
-    fn set(&mut self, path: PathBuf, mut planned: Planned) {
+    fn set(&mut self, path: PathBuf, mut planned: PlannedNode) {
         if planned.replaces_tree {
             remove_below(&mut self.paths, &path);
         }
@@ -62,18 +82,5 @@ impl Overlay {
             self.set(path.clone(), planned.clone());
         }
         self.shared.extend(later.shared.iter().map(|(inode, shared)| (*inode, shared.clone())));
-    }
-}
-
-/// The entries strictly below `folder`. Paths sort by component, so they stand together.
-pub fn below<'a, T>(map: &'a BTreeMap<PathBuf, T>, folder: &'a Path) -> impl Iterator<Item = (&'a PathBuf, &'a T)> {
-    let after = map.range::<Path, _>((Bound::Excluded(folder), Bound::Unbounded));
-    after.take_while(move |(path, _)| path.starts_with(folder))
-}
-
-pub fn remove_below<T>(map: &mut BTreeMap<PathBuf, T>, folder: &Path) {
-    let doomed: Vec<_> = below(map, folder).map(|(path, _)| path.clone()).collect();
-    for path in doomed {
-        map.remove(&path);
     }
 }

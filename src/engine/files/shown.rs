@@ -8,15 +8,13 @@ use parking_lot::Mutex;
 use similar::TextDiff;
 
 use super::action::PlannedFileAction;
-use super::node::FileNode;
+use super::node::{FileNode, LARGEST_DIFF, READABLE_BY_OTHERS};
 use crate::event::Change;
+use crate::model::Call;
 use crate::shell::Kind;
 use crate::value::{Content, Digest, Map, Secret, Value, redact};
 
-/// Larger files are shown by size and hash.
-pub const LARGEST_DIFF: i64 = 512 << 10;
 const HIDDEN: &str = "(hidden)";
-const READABLE_BY_OTHERS: u32 = 0o004;
 
 /// Hosts with the same files share one diff, made once.
 #[derive(Default)]
@@ -44,13 +42,7 @@ pub fn unified(target: &str, old: Option<&Content>, new: &Content) -> Option<Arc
 }
 
 /// Fills in what the operation left out of `change`. True if a diff lacks only the old content.
-pub fn show(
-    change: &mut Change,
-    action: &PlannedFileAction,
-    diff_wanted: Option<bool>,
-    secret: bool,
-    diffs: &Diffs,
-) -> bool {
+pub fn show(change: &mut Change, action: &PlannedFileAction, call: &Call, diffs: &Diffs) -> bool {
     let old = action.before.as_deref();
     let new = action.effects.first().and_then(|effect| effect.node.as_deref());
     let (mut before, mut after) = (attributes(old), attributes(new));
@@ -70,11 +62,12 @@ pub fn show(
             }
         }
     }
-    let mut lacks_content = false;
+    let (mut lacks_content, mut shows_hash) = (false, false);
     if let Some((old, new)) = new.filter(|_| action.written().is_some()).map(|new| (old, new)) {
         let nodes = || old.into_iter().chain([new]);
-        let secret = secret || nodes().any(|node| node.body.content.as_ref().is_some_and(Content::shows_secret));
-        let visible = diff_wanted.unwrap_or_else(|| nodes().all(|node| node.mode & READABLE_BY_OTHERS != 0));
+        let secret =
+            call.has_secret || nodes().any(|node| node.body.content.as_ref().is_some_and(Content::shows_secret));
+        let visible = call.settings.diff.unwrap_or_else(|| nodes().all(|node| node.mode & READABLE_BY_OTHERS != 0));
         let small = nodes().all(|node| node.size.as_int().is_some_and(|size| size <= LARGEST_DIFF));
         if !secret && visible && small {
             let old_content = old.map(|old| old.body.content.as_ref());
@@ -94,13 +87,17 @@ pub fn show(
         if change.diff.is_none() && old.is_none_or(|old| old.body.sha256 != new.body.sha256) {
             before.extend(old.map(|old| ("content".to_owned(), summary(old))));
             after.insert("content".to_owned(), summary(new));
+            shows_hash = !secret && visible && new.size != Value::Int(0) && new.body.sha256.is_some();
         }
     }
     if change.before.is_nil() && change.after.is_nil() {
-        let or_nil = |map: Map| if map.is_empty() { Value::Nil } else { map.into() };
-        (change.before, change.after) = (or_nil(before), or_nil(after));
+        (change.before, change.after, change.shows_hash) = (or_nil(before), or_nil(after), shows_hash);
     }
     lacks_content
+}
+
+pub fn or_nil(map: Map) -> Value {
+    if map.is_empty() { Value::Nil } else { map.into() }
 }
 
 pub fn attributes(node: Option<&FileNode>) -> Map {

@@ -5,26 +5,24 @@ use std::ffi::OsString;
 use std::path::{Component, Path, PathBuf};
 use std::sync::Arc;
 
-use super::action::refuse_foreign_links;
 use super::cache::NodeCache;
-use super::comparison::TreeComparison;
-use super::node::FileNode;
-use super::overlay::{Overlay, below, remove_below};
-use crate::engine::context::Context;
-use crate::engine::facts::{NoValue, PendingReads};
-use crate::engine::planned_state::Origin;
-use crate::script::api::FileQuery;
+use super::node::{FileNode, below, remove_below};
+use super::overlay::Overlay;
+use crate::engine::pending::PendingReads;
+use crate::model::{Context, ExpectedEntry, FileQuery, NoValue, Origin};
 use crate::shell::{Account, Detail, Kind};
 use crate::value::Value;
 
 /// Linux's own limit.
 const MOST_LINKS: usize = 40;
 
+type Comparison = [(&'static str, Value); 2];
+
 pub struct Files<'a> {
     pub cache: Option<&'a NodeCache>,
     /// The latest first.
     pub layers: Vec<&'a Overlay>,
-    pub account: Option<Account>,
+    pub account: Option<&'a Account>,
     pub context: &'a Context,
     pub pending: &'a mut PendingReads,
     /// The latest planned change to a link that was followed, or to an entry of a tree that was listed.
@@ -81,6 +79,22 @@ impl Files<'_> {
         Ok(at)
     }
 
+    /// Whoever can plant a link could otherwise steer root's write to any file.
+    pub(super) fn refuse_foreign_links(&mut self, at: &Located) -> Result<(), NoValue> {
+        let own = self.account.map(|account| i64::from(account.uid));
+        for (path, link) in at.links.iter().filter(|(_, link)| link.uid != Value::Int(0) && link.uid != own.into()) {
+            let end = self.locate(path, true, Detail::Stat)?;
+            if end.node.or(end.folder).is_none_or(|node| node.uid != link.uid) {
+                return Err(NoValue::Refused(format!(
+                    "{} is a symbolic link whose owner is not root and does not own {}; name that path itself if you mean it",
+                    path.display(),
+                    end.path.display()
+                )));
+            }
+        }
+        Ok(())
+    }
+
     fn enter_link(&mut self, at: &mut Located, rest: &mut VecDeque<OsString>, detail: Detail) -> Result<(), NoValue> {
         let Some(link) = at.node.clone().filter(|node| node.kind == Kind::Link) else { return Ok(()) };
         let target = link.target.clone().unwrap_or_default();
@@ -111,8 +125,8 @@ impl Files<'_> {
         if joined.is_absolute() {
             return Ok(joined.components().collect());
         }
-        let Some(account) = &self.account else {
-            self.want(Path::new("/"), &VecDeque::new(), detail);
+        let Some(account) = self.account else {
+            self.pending.path(&self.context.identity, Path::new("/"), detail, false);
             return Err(NoValue::Pending);
         };
         let whole = joined.strip_prefix("~").map_or_else(|_| account.cwd.join(&joined), |rest| account.home.join(rest));
@@ -146,7 +160,7 @@ impl Files<'_> {
     }
 
     /// The node at a path that has only folders above it.
-    pub(super) fn child(&mut self, path: PathBuf, detail: Detail) -> Result<Option<Arc<FileNode>>, NoValue> {
+    fn child(&mut self, path: PathBuf, detail: Detail) -> Result<Option<Arc<FileNode>>, NoValue> {
         let mut at = Located { path, ..Located::default() };
         self.visit(&mut at, &VecDeque::new(), detail)?;
         self.author = self.author.take().max(at.author);
@@ -242,18 +256,20 @@ impl Files<'_> {
                 if query.tree {
                     self.pending.path(&self.context.identity, &path, query.detail, true);
                 }
-                self.want_expected(&path, query.like.as_deref().unwrap_or_default());
+                for entry in query.like.iter().flatten() {
+                    self.pending.path(&self.context.identity, &path.join(&entry.name), detail_for(entry), false);
+                }
             }
         })?;
         let is_folder = at.node.as_ref().is_some_and(|node| node.kind == Kind::Directory);
-        let comparison = query.like.as_ref().map(|expected| self.comparison(&at.path, is_folder, expected));
+        let comparison = query.like.as_ref().map(|expected| self.compare(&at.path, is_folder, expected));
         let mut fields = vec![
             ("path", Value::path(&at.path)),
             ("missing_parents", Value::list(at.missing_parents.iter().map(|parent| Value::path(parent)))),
             ("blocked_by", at.blocked_by.as_deref().map_or(Value::Nil, Value::path)),
-            ("umask", self.account.as_ref().map(|account| i64::from(account.umask)).into()),
+            ("umask", self.account.map(|account| i64::from(account.umask)).into()),
         ];
-        if let Err(NoValue::Refused(why) | NoValue::Unreadable(why)) = refuse_foreign_links(self, &at) {
+        if let Err(NoValue::Refused(why) | NoValue::Unreadable(why)) = self.refuse_foreign_links(&at) {
             fields.push(("foreign_link", why.into()));
         }
         if let Some(node) = &at.node {
@@ -262,8 +278,32 @@ impl Files<'_> {
                 fields.push(("entries", self.entries(&at.path, node, query)?));
             }
         }
-        fields.extend(comparison.transpose()?.into_iter().flat_map(TreeComparison::fields));
+        fields.extend(comparison.transpose()?.into_iter().flatten());
         Ok((Value::map(fields), at))
+    }
+
+    /// Compares a folder with what it should hold, so that an operation looks only at the exceptions: `unlike`
+    /// has their places in the list, from 1, and `owners` each pair of ids that the others have. What is
+    /// behind a link, or cannot be read, counts as unlike, since a lookup of its own will tell more.
+    fn compare(&mut self, folder: &Path, exists: bool, expected: &[ExpectedEntry]) -> Result<Comparison, NoValue> {
+        let mut folders: HashSet<&Path> = exists.then_some(Path::new("")).into_iter().collect();
+        let (mut unlike, mut owners, mut is_whole) = (Vec::new(), Vec::new(), true);
+        for (entry, place) in expected.iter().zip(1_i64..) {
+            let is_reachable = entry.name.parent().is_some_and(|parent| folders.contains(parent));
+            let found = is_reachable.then(|| self.child(folder.join(&entry.name), detail_for(entry)));
+            let is_unread = matches!(found, Some(Err(NoValue::Pending)));
+            let node = found.and_then(Result::ok).flatten().filter(|node| node.kind == entry.kind);
+            // One that is unread is taken for a folder, so that what it holds is asked for at once.
+            folders.extend((entry.kind == Kind::Directory && (is_unread || node.is_some())).then_some(&*entry.name));
+            is_whole &= !is_unread;
+            match node.filter(|node| is_like(node, entry)).map(|node| (node.uid.clone(), node.gid.clone())) {
+                Some(owner) if owners.contains(&owner) => {}
+                Some(owner) => owners.push(owner),
+                None => unlike.push(place.into()),
+            }
+        }
+        let owners = Value::list(owners.into_iter().map(|(uid, gid)| Value::map([("uid", uid), ("gid", gid)])));
+        is_whole.then(|| [("unlike", Value::list(unlike)), ("owners", owners)]).ok_or(NoValue::Pending)
     }
 
     fn entries(&mut self, folder: &Path, node: &FileNode, query: &FileQuery) -> Result<Value, NoValue> {
@@ -281,6 +321,15 @@ impl Files<'_> {
         });
         Ok(Value::list(entries.collect::<Result<Vec<_>, NoValue>>()?))
     }
+}
+
+fn detail_for(entry: &ExpectedEntry) -> Detail {
+    if entry.kind == Kind::File { Detail::Hash } else { Detail::Stat }
+}
+
+fn is_like(node: &FileNode, entry: &ExpectedEntry) -> bool {
+    let has_mode = node.kind == Kind::Link || Some(node.mode) == entry.mode;
+    has_mode && node.target == entry.target && node.body.sha256 == entry.sha256
 }
 
 fn components(path: &Path) -> impl Iterator<Item = OsString> {

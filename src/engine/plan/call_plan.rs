@@ -2,127 +2,119 @@
 
 use std::sync::Arc;
 
-use crate::engine::Stop;
-use crate::engine::decide::{Decision, Verdict};
-use crate::engine::facts::{NoValue, Stale};
-use crate::engine::observer::{Ahead, MOST_STEPS, NOT_RECORDED, Observer};
-use crate::engine::planned_state::{Origin, PlannedState};
-use crate::engine::run::{jobs, reboots};
+use crate::engine::observe::{
+    Ahead, ChangeSet, MOST_STEPS, NOT_RECORDED, Observer, PlannedState, call_inputs, endless_steps,
+};
+use crate::engine::records::{jobs, reboots};
 use crate::engine::secrecy::SecretFiles;
-use crate::engine::task::Task;
-use crate::engine::work::{ChangeSet, Tense, call_inputs};
+use crate::engine::session::Stale;
+use crate::engine::stop::Stop;
 use crate::event::{Change, HostName, Operation, Status};
-use crate::script::api::{Fact, Selector, Step};
-use crate::value::{Unknown, Value};
+use crate::model::{Call, Fact, Known, NoValue, Origin, Reason, ResultFields, Selector, Step, Tense, Verdict};
+use crate::value::Value;
 
 #[derive(Default)]
 pub struct CallPlan {
-    certain: Vec<String>,
-    possible: Vec<String>,
-    right: Vec<String>,
+    certain: Vec<Reason>,
+    pub possible: Vec<Reason>,
+    pub right: Vec<Reason>,
     /// Commands will surely run, whatever comes of them.
     executes: bool,
     changes: Vec<Change>,
-    hidden: Value,
-    /// The latest planned change above a guard, which ran without it.
-    pub guard_below: Option<Origin>,
+    inputs: Value,
+    own_fields: Value,
+    /// This plan notifies its handler, so what an earlier run did for that does not count.
+    pub is_notified_anew: bool,
+    /// The latest planned change above a user's own check, such as `unless`, which ran without it.
+    pub change_above_check: Option<Origin>,
     pub on: Vec<HostName>,
-    pub error: Option<Stop>,
+    pub stop: Option<Stop>,
     /// The steps whose verdict is sure, for finding operations that undo each other.
     pub sure_steps: Vec<Step>,
 }
 
 impl CallPlan {
-    pub fn right(reason: &str) -> Self {
-        Self { right: vec![reason.to_owned()], ..Self::default() }
-    }
-
-    pub fn possible(reason: String) -> Self {
-        Self { possible: vec![reason], ..Self::default() }
-    }
-
+    /// Plans the call on one host.
     pub async fn add(
         &mut self,
         observer: &mut Observer<'_>,
         state: &mut PlannedState,
-        task: &Task,
-        tasks: &[Arc<Task>],
+        call: &Call,
+        calls: &[Arc<Call>],
         secrets: &mut SecretFiles,
     ) -> Result<(), Stop> {
-        let mut steps: Vec<Step> = task.call.step.iter().cloned().collect();
         // A step's parts are as doubtful as what it chose them by.
-        let mut inherited = None;
+        let (mut steps, mut inherited) = (Vec::from_iter(call.step.clone()), None);
         for index in 0..MOST_STEPS {
-            let Some(step) = steps.pop() else { return Ok(()) };
-            let (decision, noticed) =
-                observer.decide(state, &step, Ahead { task, steps: &steps, tasks, until_command: false }).await?;
-            secrets.note(task, &decision.read);
-            if noticed.volatile && self.guard_below.is_none() {
-                self.guard_below = state.latest.clone().filter(|latest| *latest < task.origin);
+            let Some(step) = steps.pop() else {
+                if self.status() == Status::NoChange {
+                    self.own_fields = observer.results(state, call).await?;
+                }
+                return Ok(());
+            };
+            let seen =
+                observer.decide(state, &step, Ahead { call, steps: &steps, calls, until_command: false }).await?;
+            let (decision, doubt) = (seen.value, seen.doubt.max(inherited.clone()));
+            secrets.note(call, &decision.read);
+            if seen.volatile && self.change_above_check.is_none() {
+                self.change_above_check = state.latest.clone().filter(|latest| *latest < call.origin);
             }
-            let doubt = noticed.doubt.max(inherited.clone());
-            let owed_anew = task.call.handler.as_deref().is_some_and(|name| state.notified.contains(name));
-            if let Some(job) = jobs::left_over(observer.session, task, index).filter(|_| !owed_anew) {
-                self.certain.push(jobs::REASON.to_owned());
+            if let Some(job) = jobs::left_over(observer.session, call, index).pop().filter(|_| !self.is_notified_anew) {
+                self.certain.push(jobs::REASON.into());
                 self.changes.extend(job.changes);
-                (self.executes, state.last_opaque_change) = (true, Some(task.origin.clone()));
+                (self.executes, state.last_opaque_change) = (true, Some(call.origin.clone()));
                 continue;
             }
-            match decision.verdict {
-                Ok(Verdict::Steps(parts)) => {
-                    steps.extend(parts.into_iter().rev());
+            match (&decision.verdict, &doubt) {
+                (Ok(Verdict::Steps(parts)), _) => {
+                    steps.extend(parts.iter().rev().cloned());
                     inherited = doubt;
                     continue;
                 }
-                Ok(Verdict::Right(reason)) => match &doubt {
-                    Some(origin) => self.wait(observer, state, task, &decision.read, waits_on(origin)),
-                    None => self.right.push(reason),
-                },
-                Ok(Verdict::Act(ref work))
-                    if !owed_anew && reboots::is_done(observer.session, task, work, &decision.read) =>
-                {
-                    self.right.push(reboots::REASON.to_owned());
+                (Ok(Verdict::Right(_)), Some(origin)) => {
+                    self.wait(observer, state, call, &decision.read, waits_on(origin))
                 }
-                Ok(Verdict::Act(ref work)) => self.act(state, task, work, doubt.as_ref()),
-                Err(ref no_value) => {
-                    // A guard may lack what any change above it makes, such as its `_chdir`.
-                    let guard_lacks = noticed.volatile && matches!(no_value, NoValue::Missing(_));
-                    let doubt = doubt.or(state.latest.clone().filter(|_| guard_lacks));
-                    let reason = excuse(observer, state, task, no_value.clone(), doubt.as_ref())?;
-                    self.blocked(observer, state, task, &decision, reason);
+                (Ok(Verdict::Right(reason)), None) => self.right.push(reason.into()),
+                (Ok(_), _) if !self.is_notified_anew && reboots::is_done(observer.session, call, &decision) => {
+                    self.right.push(reboots::REASON.into());
+                }
+                (Ok(Verdict::Act(set)), _) => self.act(state, call, set, doubt.as_ref()),
+                (Err(why), _) => {
+                    // A user's own check may lack what any change above it makes, such as its `_chdir`.
+                    let doubt =
+                        doubt.or(state.latest.clone().filter(|_| seen.volatile && matches!(why, NoValue::Missing(_))));
+                    let reason = excuse(observer, state, call, why, doubt)?;
+                    self.wait(observer, state, call, &decision.read, reason);
+                    state.last_opaque_change = Some(call.origin.clone());
                     // The further steps need what this one lacks.
                     return Ok(());
                 }
             }
             self.sure_steps.extend(doubt.is_none().then_some(step));
         }
-        Err(Stop::Script(format!("{}: {} is one of its own steps", task.call.source, task.call.operation)))
+        Err(endless_steps(call))
     }
 
-    fn act(&mut self, state: &mut PlannedState, task: &Task, work: &ChangeSet, doubt: Option<&Origin>) {
-        let maybe = work
-            .changes
-            .iter()
-            .map(|change| change.maybe.clone())
-            .collect::<Option<Vec<_>>>()
-            .and_then(|mut all| all.pop());
-        let owed = task.call.waits_on.as_ref().map(|source| format!("its handler waits on {source}"));
-        let doubt = doubt.filter(|_| !work.changes.iter().any(|change| change.surely));
+    pub fn lack_arguments(&mut self, observer: &Observer, state: &mut PlannedState, call: &Call) {
+        self.wait(observer, state, call, &[], waits_on_result(call).unwrap_or_default());
+        state.last_opaque_change = Some(call.origin.clone());
+    }
+
+    fn act(&mut self, state: &mut PlannedState, call: &Call, set: &ChangeSet, doubt: Option<&Origin>) {
+        let maybe = set.changes.iter().try_fold(String::new(), |_, change| change.maybe.clone());
+        let doubt = doubt.filter(|_| !set.changes.iter().any(|change| change.surely)).map(waits_on);
+        let doubt = doubt.or(waits_on_result(call));
         // A file ends up the same whether or not it turns out to need the change.
-        let uncertain = doubt.is_some() || owed.is_some() || (maybe.is_some() && work.runs_commands());
-        let hangs_on = doubt.map(waits_on).or(owed).or(maybe);
-        let judged_later = task.call.changed_if.is_some()
-            || !task.call.watch.is_empty()
-            || work.changes.iter().all(|change| change.watch || change.changed_if.is_some());
-        state.add(work, &task.options.context.identity, &task.origin, uncertain);
-        self.executes |= hangs_on.is_none();
-        self.changes.extend(work.shown());
-        match hangs_on {
-            Some(why) => self.possible.push(why),
-            None if judged_later => {
-                self.possible.push(format!("only running {} tells whether it changes anything", task.call.source))
-            }
-            None => self.certain.push(work.reason(Tense::Present)),
+        set.apply(state, call, doubt.is_some() || (maybe.is_some() && set.runs_commands()));
+        let is_judged_later = call.settings.has_own_change_test()
+            || set.changes.iter().all(|change| change.watch || change.changed_if.is_some());
+        self.executes |= doubt.is_none() && maybe.is_none();
+        self.changes.extend(set.shown());
+        let later =
+            is_judged_later.then(|| format!("only running {} tells whether it changes anything", call.source()));
+        match doubt.or(maybe).or(later) {
+            Some(why) => self.possible.push(why.into()),
+            None => self.certain.push(set.reason(Tense::Present)),
         }
     }
 
@@ -131,82 +123,50 @@ impl CallPlan {
         &mut self,
         observer: &Observer,
         state: &mut PlannedState,
-        task: &Task,
+        call: &Call,
         read: &[(Fact, Value)],
-        reason: String,
+        why: String,
     ) {
-        let mut stale = Stale::default();
-        let mut view = observer.view(state, &task.options.context);
-        for (fact, _) in read.iter().filter(|(fact, _)| matches!(fact, Fact::File(_))) {
-            view.select(&Selector::One(fact.clone()), &mut stale);
+        let files = read.iter().filter(|(fact, _)| matches!(fact, Fact::File(_)));
+        let (files, mut stale) = (Vec::from_iter(files.map(|(fact, _)| Selector::One(fact.clone()))), Stale::default());
+        observer.view(state, &call.settings.context).select(&files, &mut stale);
+        state.doubt(&stale, &call.origin);
+        if observer.run.keeps_inputs {
+            self.inputs = call_inputs(&observer.session.host, call);
         }
-        state.doubt(&stale, &task.origin);
-        if task.run.keeps_inputs {
-            self.hidden = call_inputs(observer.session, task);
-        }
-        self.possible.push(reason);
+        self.possible.push(why.into());
     }
 
-    fn blocked(
-        &mut self,
-        observer: &Observer,
-        state: &mut PlannedState,
-        task: &Task,
-        decision: &Decision,
-        reason: String,
-    ) {
-        self.wait(observer, state, task, &decision.read, reason);
-        state.last_opaque_change = Some(task.origin.clone());
-    }
-
-    pub fn status(&self) -> Status {
+    fn status(&self) -> Status {
         match self {
-            Self { error: Some(_), .. } => Status::Failed,
+            Self { stop: Some(_), .. } => Status::Failed,
             Self { certain, .. } if !certain.is_empty() => Status::WillChange,
             Self { possible, .. } if !possible.is_empty() => Status::MayChange,
             _ => Status::NoChange,
         }
     }
 
-    /// The record, and the fields of the script's result.
-    pub fn finish(self, task: &Task) -> (Operation, Value) {
-        let status = self.status();
-        let error = self.error.as_ref().map(|stop| stop.message().to_owned());
+    /// What the report gets, and what the script does.
+    pub fn finish(self, call: &Call) -> (Operation, ResultFields) {
+        let (status, error) = (self.status(), self.stop.map(|stop| stop.message().to_owned()));
         let mut reasons = match status {
             Status::WillChange => self.certain,
             Status::MayChange => self.possible,
             Status::NoChange => self.right,
-            _ => vec!["it cannot be done".to_owned()],
+            _ => vec!["it cannot be done".into()],
         };
-        reasons.dedup();
-        let guard_below = self.guard_below.filter(|_| status == Status::WillChange);
-        reasons.extend(guard_below.map(|change| format!("checked again after {}", change.source)));
-        let unknown = || Value::Unknown(Unknown::fresh());
+        let above = self.change_above_check.filter(|_| status == Status::WillChange);
+        reasons.extend(above.map(|change| format!("checked again after {}", change.source).into()));
         let acts = matches!(status, Status::WillChange | Status::MayChange);
-        let once_run = |idle: Value| if acts { unknown() } else { idle };
-        let may_fail = acts && task.options.ignore_errors;
-        let fields = Value::map([
-            ("status", unknown()),
-            ("changed", if status == Status::MayChange { unknown() } else { acts.into() }),
-            ("executed", if acts && !self.executes { unknown() } else { acts.into() }),
-            ("failed", if may_fail { unknown() } else { error.is_some().into() }),
-            ("error", if may_fail { unknown() } else { error.clone().into() }),
-            ("stdout", once_run("".into())),
-            ("stderr", once_run("".into())),
-            ("exit_code", once_run(Value::Nil)),
-        ]);
-        let ignored = error.is_some() && (task.options.ignore_errors || task.call.rescued);
-        (
-            Operation {
-                changes: self.changes,
-                hidden: self.hidden,
-                on: self.on,
-                error,
-                ignored,
-                ..task.record(status, &reasons.join("; "))
-            },
-            fields,
-        )
+        let fields = ResultFields {
+            changed: Known::unless(status == Status::MayChange, acts),
+            executed: Known::unless(acts && !self.executes, acts),
+            error: Known::unless(acts && call.settings.ignore_errors, error.clone()),
+            output: Known::unless(acts, None),
+            own: Known::unless(acts, self.own_fields),
+        };
+        let (changes, inputs, on, ignored) = (self.changes, self.inputs, self.on, error.is_some() && call.may_fail());
+        (Operation { changes, inputs, on, error, ignored, ..call.report(status, reasons) }, fields)
     }
 }
 
@@ -214,36 +174,37 @@ fn waits_on(origin: &Origin) -> String {
     format!("waits on {}", origin.source)
 }
 
-/// The reason for `may-change`, if something earlier could close the gap. Otherwise it is an error.
-pub fn excuse(
+fn waits_on_result(call: &Call) -> Option<String> {
+    let subject = if call.handler().is_some() { "its handler " } else { "" };
+    call.waits_on.as_ref().map(|source| format!("{subject}waits on {source}"))
+}
+
+/// The reason for `may-change`, if something earlier could supply the value. Otherwise it is an error.
+fn excuse(
     observer: &Observer,
     state: &PlannedState,
-    task: &Task,
-    no_value: NoValue,
-    doubt: Option<&Origin>,
+    call: &Call,
+    why: &NoValue,
+    doubt: Option<Origin>,
 ) -> Result<String, Stop> {
-    if matches!(no_value, NoValue::Pending) && observer.session.replay.is_some() {
-        return Ok(NOT_RECORDED.to_owned());
-    }
-    let retried = task.options.retries.is_some_and(|retries| retries > 0).then_some(&task.origin);
-    let lacks_shell = matches!(no_value, NoValue::NoShell(_));
-    match (could_close(state, &no_value, doubt.or(retried)), observer.explain(no_value, &task.call.source)) {
+    let doubt = doubt.or((call.settings.retries > 0).then(|| call.origin.clone()));
+    match (why, could_supply(state, why, doubt), observer.explain(why.clone(), call.source())) {
+        (NoValue::Pending, ..) => Ok(NOT_RECORDED.to_owned()),
         // The failure's own advice, to create the user, is what the script may be about to do.
-        (Some(origin), Stop::Failed(_)) if lacks_shell => {
-            Ok(format!("{}: {} does not work yet", waits_on(&origin), task.options.context.identity))
+        (NoValue::NoShell(_), Some(origin), _) => {
+            Ok(format!("{}: {} does not work yet", waits_on(&origin), call.settings.context.identity))
         }
-        (Some(origin), Stop::Failed(why)) => {
-            Ok(format!("{}: {}", waits_on(&origin), why.lines().next().unwrap_or_default()))
+        (_, Some(origin), Stop::Failed(why)) => {
+            Ok(format!("{}: {}", waits_on(&origin), why.lines().next().unwrap_or("")))
         }
-        (_, stop) => Err(stop),
+        (.., stop) => Err(stop),
     }
 }
 
-pub fn could_close(state: &PlannedState, no_value: &NoValue, doubt: Option<&Origin>) -> Option<Origin> {
-    let earlier = match no_value {
-        NoValue::Missing(_) | NoValue::Refused(_) => state.last_opaque_change.as_ref(),
-        NoValue::NotYet(_) | NoValue::NoShell(_) => state.latest.as_ref(),
+pub fn could_supply(state: &PlannedState, why: &NoValue, doubt: Option<Origin>) -> Option<Origin> {
+    doubt.or_else(|| match why {
+        NoValue::Missing(_) | NoValue::Refused(_) => state.last_opaque_change.clone(),
+        NoValue::NotYet(_) | NoValue::NoShell(_) => state.latest.clone(),
         _ => None,
-    };
-    doubt.or(earlier).cloned()
+    })
 }

@@ -2,14 +2,10 @@
 
 use std::sync::Arc;
 
-use crate::engine::Stop;
-use crate::engine::decide::{Verdict, decide};
-use crate::engine::facts::{NoValue, PendingReads};
-use crate::engine::observer::Observer;
-use crate::engine::planned_state::PlannedState;
-use crate::engine::task::Task;
-use crate::engine::work::Change;
-use crate::script::api::Step;
+use crate::engine::observe::{Observer, PlannedState, decide};
+use crate::engine::pending::PendingReads;
+use crate::engine::stop::Stop;
+use crate::model::{Call, ChangeSpec, NoValue, Step, Verdict};
 
 /// A link that a later operation makes can lead an earlier one to files that nothing has read.
 const MOST_FETCHES: usize = 4;
@@ -17,14 +13,14 @@ const MOST_FETCHES: usize = 4;
 pub async fn find(
     observer: &mut Observer<'_>,
     state: &PlannedState,
-    steps: &[(Arc<Task>, Step)],
+    steps: &[(Arc<Call>, Step)],
 ) -> Result<Vec<String>, Stop> {
-    let may_be_undone = |task: &Task| task.call.handler.is_none() && Some(&task.origin) < state.latest.as_ref();
-    let mut open: Vec<_> = steps.iter().filter(|(task, _)| may_be_undone(task)).collect();
+    let may_be_undone = |call: &Call| call.handler().is_none() && Some(&call.origin) < state.latest.as_ref();
+    let mut open: Vec<_> = steps.iter().filter(|(call, _)| may_be_undone(call)).collect();
     let mut warnings = Vec::new();
     for _ in 0..MOST_FETCHES {
         let mut pending = PendingReads::default();
-        open.retain(|(task, step)| match second_run(observer, state, task, step) {
+        open.retain(|(call, step)| match second_run(observer, state, call, step) {
             Ok(warning) => {
                 warnings.extend(warning);
                 false
@@ -34,10 +30,9 @@ pub async fn find(
                 true
             }
         });
-        if pending.is_empty() {
+        if pending.is_empty() || !observer.session.fetch(observer.script, pending).await? {
             break;
         }
-        observer.session.fetch(observer.script, pending).await?;
     }
     Ok(warnings)
 }
@@ -46,20 +41,20 @@ pub async fn find(
 fn second_run(
     observer: &Observer,
     state: &PlannedState,
-    task: &Task,
+    call: &Call,
     step: &Step,
 ) -> Result<Option<String>, PendingReads> {
-    let mut view = observer.view(state, &task.options.context);
-    let verdict = decide(&mut view, task, step).verdict;
-    let Some(rival) = view.author.filter(|author| *author > task.origin) else { return Ok(None) };
-    let (both, is_sure) = (format!("{} and {}", task.call.source, rival.source), view.doubt.is_none());
+    let mut view = observer.view(state, &call.settings.context);
+    let verdict = decide(&mut view, call, step).verdict;
+    let Some(rival) = view.author.filter(|author| *author > call.origin) else { return Ok(None) };
+    let (both, is_sure) = (format!("{} and {}", call.source(), rival.source), view.doubt.is_none());
     Ok(match verdict {
-        Ok(Verdict::Act(work)) => match work.state_changes().min_by_key(|change| change.maybe.is_some()) {
-            Some(Change { shown, maybe: None, .. }) if is_sure => {
+        Ok(Verdict::Act(set)) => match set.state_changes().min_by_key(|change| change.maybe.is_some()) {
+            Some(ChangeSpec { shown, maybe: None, .. }) if is_sure => {
                 Some(format!("{both} undo each other on {}, so the next run will change the host again", shown.target))
             }
-            // A command in doubt is no sign of a fight. A file action is, unless two ids match by chance.
-            Some(Change { shown, maybe, .. }) if maybe.is_none() || !work.runs_commands() => {
+            // A command in doubt is no sign of a conflict. A file action is, unless two ids match by chance.
+            Some(ChangeSpec { shown, maybe, .. }) if maybe.is_none() || !set.runs_commands() => {
                 Some(format!("{both} may undo each other on {}; only execution can tell", shown.target))
             }
             _ => None,

@@ -2,34 +2,38 @@
 
 use std::sync::Arc;
 
-use crate::engine::Stop;
-use crate::engine::peers::{Awaited, Stage};
+use crate::engine::peers::Awaited;
 use crate::engine::secrecy::SecretFiles;
-use crate::engine::task::TaskKey;
+use crate::engine::stop::Stop;
 use crate::event::Operation;
+use crate::model::{CallKey, Stage};
+use crate::source::Source;
 use crate::value::Value;
 
-pub struct Planned {
-    pub key: TaskKey,
+pub struct PlannedCall {
+    pub key: CallKey,
     pub record: Operation,
     /// The last guess made before it was declared.
-    pub after_guess: Option<Arc<str>>,
+    pub after_guess: Option<Source>,
 }
 
 #[derive(Default)]
 pub struct Findings {
-    pub operations: Vec<Planned>,
+    pub operations: Vec<PlannedCall>,
     /// The unknown results that the script branched on, with their lines.
-    pub assumptions: Vec<(Value, Arc<str>)>,
+    pub assumptions: Vec<(Value, Source)>,
     pub stop: Option<Stop>,
     pub stages: Vec<Stage>,
     /// The first line that could put operations below it wrong, and how many of those are right as the host stands.
-    pub checked_again: Option<(Arc<str>, usize)>,
+    pub checked_again: Option<(Source, usize)>,
     /// The first line that read a fact which a command above it may change, with that command's line.
-    pub read_below_command: Option<(Arc<str>, Arc<str>)>,
+    pub read_below_command: Option<(Source, Source)>,
     /// The first line that acts, and whose failure a `rescue` would answer.
-    pub rescued: Option<Arc<str>>,
-    pub old_debts: Vec<String>,
+    pub rescued: Option<Source>,
+    /// What the script raised where the plan ended for an absent fact.
+    pub error_while_absent: Option<String>,
+    /// The handlers that earlier runs left owed.
+    pub owed_earlier: Vec<Arc<str>>,
     pub involves_others: bool,
     pub awaited: Vec<Awaited>,
     /// How many jobs of earlier runs have ended, and are still to be reported.

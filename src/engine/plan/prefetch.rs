@@ -1,169 +1,165 @@
-//! Each result that a script reads would cost a round trip. So such a script is first followed to
-//! its end on guesses alone, and all that it might observe is read at once.
+//! Evaluations that follow the script to its end on guesses alone, and plan nothing.
 
 use std::sync::Arc;
 
-use crate::engine::context::Options;
-use crate::engine::driver::{Pass, drive};
-use crate::engine::facts::PendingReads;
-use crate::engine::observer::Observer;
-use crate::engine::peers::{self, Peers, Stage};
-use crate::engine::planned_state::PlannedState;
+use crate::engine::driver::{Evaluator, drive};
+use crate::engine::observe::{self, Ahead, Observer, PlannedState};
+use crate::engine::peers::Peers;
+use crate::engine::pending::PendingReads;
 use crate::engine::session::HostSession;
-use crate::engine::task::Task;
-use crate::engine::{Run, Stop};
-use crate::lua::set_scouting;
-use crate::script::api::{Fact, Reading, Request, Script, Setting};
+use crate::engine::shared::Run;
+use crate::engine::stop::Stop;
+use crate::model::{Call, Fact, FactRequest, ResultFields, ScriptRequest};
+use crate::script::api::{Script, ScriptMode};
+use crate::source::Source;
 use crate::value::{Unknown, Value};
 
-/// What is still wanted after these is left to the evaluation that counts.
+/// What is still pending after these is left to the evaluation that counts.
 const MOST_FETCHES: usize = 4;
 /// A loop on a result never ends on guesses.
 const MOST_GUESSES: usize = 5_000;
+const GIVE_UP: Stop = Stop::PlanEnded(String::new());
 
 /// With whether it was reached only by a guess.
-type Sighting = (Arc<Task>, bool);
+type Sighting = (Arc<Call>, bool);
 
 struct Prefetch<'a> {
     observer: Observer<'a>,
     peers: &'a dyn Peers,
     guess: bool,
-    guessed: bool,
     guesses: usize,
     stages: usize,
+    /// The lines that get a placeholder for an absent fact.
+    absent: &'a [(Source, String)],
     sightings: Vec<Sighting>,
 }
 
+fn quiet_script(run: &Run, session: &HostSession, peers: &dyn Peers) -> Result<Script, String> {
+    Script::new(
+        &run.project,
+        &ScriptMode { joining: peers.joins_at().is_some(), ..ScriptMode::quiet(session.host.clone()) },
+    )
+}
+
+/// Each result that a script reads would cost a round trip. So all that it might observe is read at once.
 /// Fails only if the host cannot be used at all.
-pub async fn prefetch(run: &Arc<Run>, session: &mut HostSession, peers: &dyn Peers) -> Result<(), Stop> {
-    let host = session.host.clone();
-    let mut trails = Vec::new();
+pub async fn prefetch(run: &Run, session: &mut HostSession, peers: &dyn Peers) -> Result<(), Stop> {
+    let mut paths = Vec::new();
     for guess in [true, false] {
-        let setting = Setting { joining: peers.joins_at().is_some(), ..Setting::quiet(host.clone()) };
-        let script = Script::new(&run.project, &setting).map_err(Stop::Script)?;
-        let mut prefetch = Prefetch {
-            observer: Observer { script: &script, session },
-            peers,
-            guess,
-            guessed: false,
-            guesses: 0,
-            stages: 0,
-            sightings: Vec::new(),
-        };
-        if let Err(stop @ (Stop::Unreachable { .. } | Stop::Interrupted)) =
-            drive(run, &script, &host, &mut prefetch).await
-        {
-            return Err(stop);
-        }
-        let Prefetch { guessed, sightings, .. } = prefetch;
-        trails.push((script, sightings));
-        if !guessed {
+        let script = quiet_script(run, session, peers).map_err(Stop::Script)?;
+        let mut prefetch = Prefetch::new(Observer { run, script: &script, session }, peers, guess, &[]);
+        drive(&script, &mut prefetch).await.err().filter(Stop::is_absence).map_or(Ok(()), Err)?;
+        let Prefetch { guesses, sightings, .. } = prefetch;
+        paths.push((script, sightings));
+        if guesses == 0 {
             break;
         }
     }
     for _ in 0..MOST_FETCHES {
         let mut pending = PendingReads::default();
-        for (script, sightings) in &trails {
-            pending.add(survey(&Observer { script, session }, sightings));
-        }
-        let Some((script, _)) = trails.first().filter(|_| !pending.is_empty()) else { break };
+        paths.iter().for_each(|(script, seen)| pending.add(survey(&Observer { run, script, session }, seen)));
+        let Some((script, _)) = paths.first().filter(|_| !pending.is_empty()) else { break };
         session.fetch(script, pending).await?;
     }
     Ok(())
 }
 
+/// Whether the script meets the same error where the absent facts exist, and without having used one.
+pub async fn is_own_error(
+    run: &Run,
+    session: &mut HostSession,
+    peers: &dyn Peers,
+    guess: bool,
+    absent: &[(Source, String)],
+    error: &str,
+) -> bool {
+    let Ok(script) = quiet_script(run, session, peers).and_then(Script::with_placeholders) else { return false };
+    let ending =
+        drive(&script, &mut Prefetch::new(Observer { run, script: &script, session }, peers, guess, absent)).await;
+    matches!(ending, Err(Stop::Script(again)) if again == error)
+}
+
 fn survey(observer: &Observer, sightings: &[Sighting]) -> PendingReads {
-    let (mut sure, mut guessed) = (PendingReads::default(), PendingReads::default());
-    for (task, by_guess) in sightings.iter().filter(|(task, _)| task.is_local(&observer.session.host)) {
-        let steps = task.call.step.iter().cloned().collect();
-        observer.survey_steps(
-            &PlannedState::default(),
-            task,
-            steps,
-            false,
-            if *by_guess { &mut guessed } else { &mut sure },
-        );
+    let (mut pending, state) = (PendingReads::default(), PlannedState::default());
+    for (call, by_guess) in sightings.iter().filter(|(call, _)| call.is_local()) {
+        let steps = &Vec::from_iter(call.step.clone());
+        let own = observer.survey(&state, Ahead { call, steps, calls: &[], until_command: false });
+        pending.add(if *by_guess { own.harmless() } else { own });
     }
-    sure.add(guessed.harmless());
-    sure
+    pending
 }
 
-/// The answer to the script's `stage`.
-pub fn stage_entry(peers: &dyn Peers, index: usize, takes_part: bool) -> Value {
-    match peers.joins_at() {
-        Some(first) if index < first => "before joining".into(),
-        _ if takes_part => "inside".into(),
-        _ => "outside".into(),
+impl<'a> Prefetch<'a> {
+    fn new(observer: Observer<'a>, peers: &'a dyn Peers, guess: bool, absent: &'a [(Source, String)]) -> Self {
+        Self { observer, peers, guess, guesses: 0, stages: 0, absent, sightings: Vec::new() }
     }
-}
 
-impl Prefetch<'_> {
     /// From here on, nothing of the user's may run, since the script may never really come here.
-    fn make_guess(&mut self) -> Value {
-        self.guessed = true;
+    fn make_guess(&mut self, guess: Value) -> Value {
         self.guesses += 1;
-        set_scouting(&self.observer.script.lua, true);
-        self.guess.into()
+        self.observer.script.start_guessing();
+        guess
     }
 
-    async fn get(&mut self, reading: Reading<Fact>) -> Result<Value, Stop> {
-        let host = self.observer.session.host.clone();
-        let give_up = || Stop::PlanEnded(String::new());
-        if reading.host != *host.name {
-            return if self.guessed {
-                Err(give_up())
+    async fn get(&mut self, request: &FactRequest<Fact>) -> Result<Value, Stop> {
+        if request.host != *self.observer.session.host.name {
+            return if self.guesses > 0 {
+                Err(GIVE_UP)
             } else {
-                peers::read_other(self.peers, self.observer.script, &reading).await?
+                observe::read_other(self.observer.parts(), self.peers, request, false).await?
             };
         }
-        let (state, context) = (PlannedState::default(), Options::new(&reading.common, &host.data).context);
+        let state = PlannedState::default();
         for _ in 0..MOST_FETCHES {
             let (values, mut pending, volatile) = {
-                let mut view = self.observer.view(&state, &context);
-                let values: Vec<_> = reading.facts.iter().map(|fact| view.read(fact)).collect();
-                (values, view.pending, view.volatile)
+                let mut view = self.observer.view(&state, &request.context);
+                (view.read_all(&request.facts), view.pending, view.volatile)
             };
             if pending.is_empty() {
                 // What is read below an operation may differ once that is planned.
                 if !self.sightings.is_empty() {
-                    set_scouting(&self.observer.script.lua, true);
+                    self.observer.script.start_guessing();
                 }
-                return values.into_iter().collect::<Result<Vec<_>, _>>().map(Value::list).map_err(|_| give_up());
-            } else if volatile && self.guessed {
+                return values.map(Value::list).map_err(|_| GIVE_UP);
+            } else if volatile && self.guesses > 0 {
                 break;
             }
             pending.add(survey(&self.observer, &self.sightings));
             self.observer.session.fetch(self.observer.script, pending).await?;
         }
-        Err(give_up())
+        Err(GIVE_UP)
     }
 }
 
-impl Pass for Prefetch<'_> {
-    async fn settle(&mut self, tasks: Vec<Arc<Task>>, _: Option<&Request>) -> Result<(), Stop> {
-        for task in tasks {
-            let fields = ["status", "changed", "executed", "stdout", "stderr", "exit_code", "error"];
-            let unknown = fields.map(|field| (field, Value::Unknown(Unknown::fresh())));
-            let outcome = Value::map(unknown.into_iter().chain([("failed", false.into())]));
-            task.call.settle(&outcome).map_err(|error| Stop::Script(error.to_string()))?;
-            self.sightings.push((task, self.guessed));
-        }
-        Ok(())
+impl Evaluator for Prefetch<'_> {
+    async fn settle(&mut self, calls: &[Arc<Call>], _: Option<&ScriptRequest>) -> Result<(), Stop> {
+        self.sightings.extend(calls.iter().map(|call| (call.clone(), self.guesses > 0)));
+        calls
+            .iter()
+            .try_for_each(|call| self.observer.script.set_result(call, &ResultFields::unknown()))
+            .map_err(Stop::Script)
     }
 
-    async fn answer(&mut self, request: Request) -> Result<Value, Stop> {
+    async fn answer(&mut self, request: ScriptRequest) -> Result<Value, Stop> {
         match request {
-            Request::Get(reading) => self.get(reading).await,
-            Request::ReadAhead(readings) if !self.guessed => {
-                peers::read_ahead(self.peers, self.observer.script, &readings).await.map(|()| Value::Nil)
+            ScriptRequest::Get(request) if self.absent.iter().any(|(line, _)| *line == request.source) => {
+                let present = |value: &Value| {
+                    if *value == false.into() { Value::Unknown(Unknown::fresh()) } else { value.clone() }
+                };
+                let values = Value::list(self.get(&request).await?.items().iter().map(present));
+                Ok(self.make_guess(values))
             }
-            Request::Assume { .. } if self.guesses < MOST_GUESSES => Ok(self.make_guess()),
-            Request::Stage { name, options, source } => {
+            ScriptRequest::Get(request) => self.get(&request).await,
+            ScriptRequest::ReadAhead(requests) if self.guesses == 0 => {
+                observe::read_ahead(self.observer.parts(), self.peers, &requests).await.map(|()| Value::Nil)
+            }
+            ScriptRequest::Assume { .. } if self.guesses < MOST_GUESSES => Ok(self.make_guess(self.guess.into())),
+            ScriptRequest::Stage(stage) => {
                 self.stages += 1;
-                let takes_part = self.peers.takes_part(&Stage { name, options, source }) == Ok(Ok(true));
-                Ok(stage_entry(self.peers, self.stages - 1, takes_part))
+                Ok(self.peers.stage_entry(self.stages - 1, self.peers.takes_part(&stage) == Ok(Ok(true))))
             }
-            Request::Assume { .. } | Request::EndPlan { .. } | Request::Fail(_) => Err(Stop::PlanEnded(String::new())),
+            ScriptRequest::HandlerDue { .. } => Ok(Value::list([])),
+            ScriptRequest::Assume { .. } | ScriptRequest::EndPlan { .. } | ScriptRequest::Fail(_) => Err(GIVE_UP),
             _ => Ok(Value::Nil),
         }
     }

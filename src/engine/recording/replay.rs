@@ -1,96 +1,74 @@
-//! Answers from a recording. What it lacks stays wanted, and is never made up.
+//! A source that answers from a recording. What that lacks stays pending, and is never made up.
 
 use std::collections::HashMap;
-use std::path::PathBuf;
 use std::sync::Arc;
 
-use super::{Answer, FileRecord, HostRecord, Recording, UserRecord, fact_name, user_name};
-use crate::engine::facts::{FactKey, NoValue};
+use super::format::{FileRecord, HostRecord, Recorded, Recording, UserRecord, fact_name, user_name};
 use crate::engine::files::NodeCache;
+use crate::engine::pending::{PendingFact, PendingReads};
+use crate::engine::session::{FactScope, FactSource, Fetch, HostSession, Reading};
 use crate::event::HostName;
-use crate::shell::{Account, Detail, Identity, Node, PathQuery};
-use crate::value::{Digest, Value};
+use crate::model::NoValue;
+use crate::script::api::Script;
+use crate::shell::{Detail, PathQuery, Record};
 
-/// A recording, ready to answer. The default one knows nothing of any host.
+/// The default one knows nothing of any host.
 #[derive(Default)]
 pub struct Replay(HashMap<HostName, Arc<HostReplay>>);
 
 #[derive(Default)]
-pub struct HostReplay {
-    users: HashMap<String, (UserRecord, NodeCache)>,
-    pub owed: Vec<String>,
+struct HostReplay {
+    users: HashMap<String, (UserRecord, Arc<NodeCache>)>,
+    records: Vec<Record>,
 }
 
 impl From<Recording> for Replay {
     fn from(recording: Recording) -> Self {
-        let records: Vec<_> = recording.records.into_iter().map(|record| Arc::new(HostReplay::new(record))).collect();
-        Self(
-            recording.hosts.into_iter().filter_map(|(host, place)| Some((host, records.get(place)?.clone()))).collect(),
-        )
+        let replays: Vec<_> = recording.records.into_iter().map(|record| Arc::new(host_replay(record))).collect();
+        let hosts = recording.hosts.into_iter().filter_map(|(host, place)| Some((host, replays.get(place)?.clone())));
+        Self(hosts.collect())
     }
 }
 
-impl Replay {
-    pub fn host(&self, name: &str) -> Arc<HostReplay> {
-        self.0.get(name).cloned().unwrap_or_default()
-    }
-}
-
-impl HostReplay {
-    fn new(record: HostRecord) -> Self {
-        let users = record.users.into_iter().map(|(name, mut user)| {
-            let trees = user.trees.iter().map(|path| PathQuery { path: path.into(), detail: Detail::Stat, tree: true });
-            let trees: Vec<_> = trees.collect();
-            let nodes = std::mem::take(&mut user.files).into_iter().map(|(path, answer)| match answer {
-                Answer::Value(file) => (path.into(), Ok(file.map(FileRecord::node))),
-                Answer::Missing(why) | Answer::Error(why) => (path.into(), Err(why)),
-            });
-            let mut cache = NodeCache::default();
-            cache.absorb(&trees, nodes.collect());
-            (name, (user, cache))
+fn host_replay(record: HostRecord) -> HostReplay {
+    let users = record.users.into_iter().map(|(name, mut user)| {
+        let trees = user.trees.iter().map(|path| PathQuery { path: path.into(), detail: Detail::Stat, tree: true });
+        let nodes = std::mem::take(&mut user.files).into_iter().map(|(path, answer)| match answer {
+            Recorded::Value(file) => (path.into(), Ok(file.map(FileRecord::node))),
+            Recorded::Missing(why) | Recorded::Error(why) => (path.into(), Err(why)),
         });
-        Self { users: users.collect(), owed: record.owed }
-    }
-
-    pub fn account(&self, identity: &Identity) -> Option<Account> {
-        self.users.get(&user_name(identity))?.0.account.clone()
-    }
-
-    pub fn nodes(&self, identity: &Identity) -> Option<&NodeCache> {
-        Some(&self.users.get(&user_name(identity))?.1)
-    }
-
-    pub fn fact(&self, key: &FactKey) -> Result<Value, NoValue> {
-        match self.users.get(&user_name(&key.context.identity)).and_then(|(user, _)| user.facts.get(&fact_name(key))) {
-            Some(Answer::Value(value)) => Ok(value.clone()),
-            Some(Answer::Missing(why)) => Err(NoValue::Missing(why.clone())),
-            Some(Answer::Error(why)) => Err(NoValue::Unreadable(why.clone())),
-            None => Err(NoValue::Pending),
-        }
-    }
+        let mut cache = NodeCache::default();
+        cache.absorb(&Vec::from_iter(trees), nodes.collect());
+        (name, (user, Arc::new(cache)))
+    });
+    let records = record.owed.iter().filter_map(|name| Record::from_format_1(name)).chain(record.records).collect();
+    HostReplay { users: users.collect(), records }
 }
 
-impl FileRecord {
-    fn node(self) -> Node {
-        let Self { kind, uid, gid, user, group, mode, size, mtime, device, inode, links, .. } = self;
-        let (target, content) = (self.target.map(PathBuf::from), self.content.map(Into::into));
-        let sha256 = self.sha256.and_then(Digest::from_hex);
-        Node {
-            kind,
-            uid,
-            gid,
-            user,
-            group,
-            mode,
-            size,
-            mtime,
-            device,
-            inode,
-            links,
-            target,
-            sha256,
-            content,
-            unreadable: None,
+impl FactSource for Replay {
+    fn read<'a>(&'a self, session: &'a mut HostSession, _: &'a Script, pending: PendingReads) -> Fetch<'a> {
+        let host = self.0.get(&session.host.name).cloned().unwrap_or_default();
+        let mut has_news = !pending.facts.is_empty();
+        session.records.get_or_insert_with(|| host.records.clone());
+        for identity in pending.paths.into_keys() {
+            let Some((user, nodes)) = host.users.get(&user_name(&identity)) else { continue };
+            session.cache.accounts.extend(user.account.clone().map(|account| (identity.clone(), account)));
+            has_news |= session.cache.nodes.insert(identity, nodes.clone()).is_none_or(|old| !Arc::ptr_eq(&old, nodes));
         }
+        for (key, PendingFact { fact, .. }) in pending.facts {
+            let user = host.users.get(&user_name(&key.context.identity));
+            let value = match user.and_then(|(user, _)| user.facts.get(&fact_name(&key))) {
+                Some(Recorded::Value(value)) => Ok(value.clone()),
+                Some(Recorded::Missing(why)) => Err(NoValue::Missing(why.clone())),
+                Some(Recorded::Error(why)) => Err(NoValue::Unreadable(why.clone())),
+                None => Err(NoValue::Pending),
+            };
+            session.cache.readings.insert(key, Reading { fact, value, stale: false, scope: FactScope::default() });
+        }
+        Box::pin(async move { Ok(has_news) })
+    }
+
+    fn has_round_trips(&self) -> bool {
+        false
     }
 }

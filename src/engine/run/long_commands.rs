@@ -2,20 +2,16 @@
 
 use std::time::{Duration, Instant};
 
-use super::debts::take_lock;
-use super::jobs::{self, LeftOver};
-use super::outcome::Outcome;
-use super::reply::{Trouble, note_error, note_reply, unsent};
-use super::step::{Acting, Worker};
-use crate::engine::Stop;
-use crate::engine::command::{self, Pace, output_value};
-use crate::engine::planned_state::PlannedState;
+use super::reply::{note_error, note_reply};
+use super::result::{CallResult, StepResult, Trouble, add_output};
+use super::worker::{ReadyStep, Worker};
+use crate::engine::command::failure;
+use crate::engine::observe::{Action, ChangeSet};
+use crate::engine::records::jobs;
 use crate::engine::session::Lock;
-use crate::engine::task::Task;
-use crate::engine::work::Action;
-use crate::lua::timed;
-use crate::shell::{self, Command, Reply, Request};
-use crate::value::Value;
+use crate::engine::stop::Stop;
+use crate::model::{Call, CommandSpec, Pace, output_value};
+use crate::shell::{Command, Error, Job, Record, Reply, Request};
 
 /// How long a host with a running job may stay away before the next run is left to attach.
 const LONGEST_ABSENCE: Duration = Duration::from_secs(120);
@@ -23,163 +19,140 @@ const LONGEST_ABSENCE: Duration = Duration::from_secs(120);
 const SHORTEST_RETURN: Duration = Duration::from_secs(10);
 const RECONNECT_INTERVAL: Duration = Duration::from_secs(1);
 /// A host that goes down may never answer, nor close the connection.
-const LONGEST_FAREWELL: Duration = Duration::from_secs(15);
+const LONGEST_SHUTDOWN: Duration = Duration::from_secs(15);
 /// A shell reports a command that a signal ended with a code above this.
 const SIGNALLED: i32 = 128;
 
-type Answer = Result<Reply, shell::Error>;
-
-fn has_ended(job: &Answer) -> bool {
-    matches!(job, Ok(Reply::Output(_) | Reply::Refused(_)) | Err(shell::Error::Host(_)))
+fn has_ended(job: &Result<Reply, Error>) -> bool {
+    matches!(job, Ok(Reply::Output(_) | Reply::Refused(_)) | Err(Error::Host(_)))
 }
 
-fn left_running(why: &str) -> shell::Error {
-    shell::Error::Lost(format!("{why}; its job goes on, and the next run attaches to it"))
+pub fn is_long(call: &Call, set: &ChangeSet, spec: &CommandSpec) -> bool {
+    spec.retry.is_some() || spec.reconnect.is_some() || jobs::detaches(call, set, spec)
 }
 
-impl Worker<'_> {
-    async fn run_alone(&mut self, task: &Task, command: Command) -> Answer {
-        let request = (task.options.context.identity.clone(), Request::Run(command));
-        self.observer.session.exchange(vec![request]).await.pop().unwrap_or(Ok(Reply::NotRun))
+/// `index` is the command's place among the actions of `set`.
+pub async fn run_long(
+    worker: &mut Worker<'_>,
+    step: &ReadyStep,
+    set: &ChangeSet,
+    index: usize,
+    said: &mut StepResult,
+) -> Result<(), Trouble> {
+    let (call, run) = (&*step.call, worker.observer.run);
+    let Some(action @ Action::Run(spec, command)) = set.actions.get(index) else { return Ok(()) };
+    if let Some(pace) = spec.reconnect {
+        match tokio::time::timeout(LONGEST_SHUTDOWN, send(worker, call, command.clone())).await {
+            Ok(Ok(Reply::Output(output))) if output.exit_code > SIGNALLED => {}
+            Ok(Ok(Reply::Refused(_)) | Err(Error::Lost(_))) | Err(_) => {}
+            Ok(reply) => note_reply(action, reply, said)?,
+        }
+        (said.executed, said.may_have_changed) = (true, true);
+        // Taking the lock is no part of a look at a host that may be going down.
+        let lock = std::mem::replace(&mut worker.observer.session.lock, Lock::Unavailable);
+        let returned = await_return(worker, step, pace).await;
+        worker.observer.session.relock(lock);
+        return Ok(returned?);
     }
+    let job = jobs::detaches(call, set, spec).then(|| jobs::new_job(run, call, set, step.index, index));
+    let started = Instant::now();
+    loop {
+        let reply = send(worker, call, Command { job: job.clone(), ..command.clone() }).await;
+        let mut awaited = None;
+        if let (Some((when, pace)), Ok(Reply::Output(output))) = (&spec.retry, &reply) {
+            let named = worker.observer.script.apply(when, [output_value(output)]);
+            let named = named.map_err(|why| worker.observer.explain(why, call.source()))?;
+            awaited = named.is_truthy().then(|| (named, pace, output.clone()));
+        }
+        if let Some(job) = job.clone().filter(|_| has_ended(&reply)) {
+            let succeeded =
+                matches!(&reply, Ok(Reply::Output(output)) if command.success_codes.contains(&output.exit_code));
+            match succeeded && awaited.is_none() && (call.settings.detach == Some(true) || !spec.detach) {
+                true => worker.jobs.ended.push(job),
+                false => worker.observer.session.forget([Record::Job(job)]),
+            }
+        }
+        let Some((what, pace, output)) = awaited else { return note_reply(action, reply, said) };
+        if started.elapsed() >= pace.timeout {
+            (said.executed, said.failure) = (true, Some(failure(spec.shown(), &output)));
+            let seconds = pace.timeout.as_secs_f64();
+            return Err(Stop::Failed(format!("gave up after {seconds} s of waiting for {what}")).into());
+        }
+        worker.announce(call, format!("waiting for {what}"));
+        run.pause(pace.interval.min(pace.timeout.saturating_sub(started.elapsed()))).await?;
+    }
+}
 
-    pub async fn run_patiently(
-        &mut self,
-        acting: &Acting<'_>,
-        index: usize,
-        action: &Action,
-        outcome: &mut Outcome,
-    ) -> Result<(), Stop> {
-        let (task, Action::Run(spec, command)) = (acting.ahead.task, action) else { return Ok(()) };
-        let finish = |reply, outcome: &mut Outcome| match note_reply(action, reply, outcome) {
-            Err(Trouble::Stop(stop)) => Err(stop),
-            _ => Ok(()),
+/// Sending a job again only attaches to it, so for one of those a lost connection is made anew.
+async fn send(worker: &mut Worker<'_>, call: &Call, command: Command) -> Result<Reply, Error> {
+    let left_running = |why: &str| Error::Lost(format!("{why}; its job goes on, and the next run attaches to it"));
+    let mut lost = None;
+    loop {
+        let (sent, request) = (Instant::now(), (call.settings.context.identity.clone(), Request::Run(command.clone())));
+        let (why, since) = match (worker.observer.session.ask(request).await, lost.take()) {
+            (Err(Error::Lost(why)), Some((_, since))) if sent.elapsed() < SHORTEST_RETURN => (why, since),
+            (Err(Error::Lost(why)), _) if command.job.is_some() => (why, Instant::now()),
+            (Err(Error::Unreachable(_)), Some(earlier)) => earlier,
+            (Err(Error::Aborted), _) if command.job.is_some() => return Err(left_running("interrupted")),
+            (reply, _) => return reply,
         };
-        if let Some(pace) = spec.reconnect {
-            match tokio::time::timeout(LONGEST_FAREWELL, self.run_alone(task, command.clone())).await {
-                Ok(Ok(Reply::Output(output))) if output.exit_code <= SIGNALLED => {
-                    finish(Ok(Reply::Output(output)), outcome)?
-                }
-                Ok(Ok(Reply::NotRun)) => return Err(unsent()),
-                Ok(Err(error)) if !matches!(error, shell::Error::Lost(_)) => finish(Err(error), outcome)?,
-                _ => outcome.executed = true,
-            }
-            outcome.may_have_changed = true;
-            // Taking the lock is no part of a look at a host that may be going down.
-            let lock = std::mem::replace(&mut self.observer.session.lock, Lock::Unavailable);
-            let returned = self.await_return(acting, pace).await;
-            self.observer.session.relock(lock);
-            return returned;
+        worker.announce(call, "the connection was lost; the job goes on, reconnecting".to_owned());
+        if since.elapsed() > LONGEST_ABSENCE || worker.observer.run.pause(RECONNECT_INTERVAL).await.is_err() {
+            return Err(left_running(&why));
         }
-        let job =
-            jobs::detaches(task, spec, acting.work).then(|| self.jobs.job(task, acting.index, index, acting.work));
-        let started = Instant::now();
-        loop {
-            let reply = self.run_as_job(task, Command { job: job.clone(), ..command.clone() }).await;
-            let awaited = match (&spec.retry, &reply) {
-                (Some((when, pace)), Ok(Reply::Output(output))) => {
-                    let named = timed(&self.observer.script.lua, || when.call::<Value>(output_value(output)));
-                    let named = named.map_err(|error| self.observer.explain(error.into(), &task.call.source))?;
-                    named.is_truthy().then(|| (named.to_string(), pace, output.clone()))
-                }
-                _ => None,
-            };
-            if let Some(job) = job.as_ref().filter(|_| has_ended(&reply)) {
-                let succeeded =
-                    matches!(&reply, Ok(Reply::Output(output)) if command.success_codes.contains(&output.exit_code));
-                match succeeded && awaited.is_none() && (task.options.detach == Some(true) || !spec.detach) {
-                    true => self.jobs.keep(&job.key),
-                    false => jobs::forget_now(self.observer.session, &job.key),
-                }
-            }
-            let Some((what, pace, output)) = awaited else { return finish(reply, outcome) };
-            if started.elapsed() >= pace.timeout {
-                outcome.executed = true;
-                outcome.failure = Some(command::failure(spec.shown(), &output));
-                return Err(Stop::Failed(format!(
-                    "gave up after {} s of waiting for {what}",
-                    pace.timeout.as_secs_f64()
-                )));
-            }
-            self.announce(format!("waiting for {what}"));
-            self.run.pause(pace.interval.min(pace.timeout.saturating_sub(started.elapsed()))).await?;
+        lost = Some((why, since));
+    }
+}
+
+/// Sees the jobs of an earlier run to their end, and reports what they were to do.
+pub async fn attach(worker: &mut Worker<'_>, call: &Call, left: &[Job], result: &mut CallResult) -> Result<(), Stop> {
+    worker.observer.session.take_lock(worker.observer.script).await?;
+    worker.announce(call, format!("{}: waiting for the job of an earlier run", call.label));
+    for job in left {
+        let (reply, mut said) = (send(worker, call, jobs::attachment(job)).await, StepResult::default());
+        worker.observer.session.forget(has_ended(&reply).then(|| Record::Job(job.clone())));
+        worker.observer.session.cache.expire_all();
+        let reply = reply.map_err(|error| note_error(error, "the job", &mut said));
+        let has_run = said.executed || matches!(reply, Ok(Reply::Output(_)));
+        (result.executed, result.may_have_changed) = (result.executed || has_run, result.may_have_changed || has_run);
+        result.failure = said.failure;
+        let Reply::Output(output) = reply? else { return Err(Stop::unsent()) };
+        result.is_opaque = true;
+        add_output(&mut result.output, Some(output.clone()));
+        if !call.settings.success_codes.as_deref().unwrap_or(&[0]).contains(&output.exit_code) {
+            result.failure = Some(failure("the job of an earlier run".to_owned(), &output));
+            return Err(Stop::Failed(format!("the job of an earlier run exited with {}", output.exit_code)));
         }
     }
+    let changes = left.iter().take(1).flat_map(|job| job.changes.clone());
+    result.changed = true;
+    result.intended.extend(changes.clone());
+    result.changes.extend(changes);
+    Ok(())
+}
 
-    /// Sending a job again only attaches to it, so a lost connection is made anew.
-    async fn run_as_job(&mut self, task: &Task, command: Command) -> Answer {
-        let mut lost = None;
-        loop {
-            let sent = Instant::now();
-            let reply = self.run_alone(task, command.clone()).await;
-            let (why, since) = match (reply, lost.take()) {
-                (Err(shell::Error::Lost(why)), Some((_, since))) if sent.elapsed() < SHORTEST_RETURN => (why, since),
-                (Err(shell::Error::Lost(why)), _) if command.job.is_some() => (why, Instant::now()),
-                (Err(shell::Error::Unreachable(_)), Some(earlier)) => earlier,
-                (Err(shell::Error::Aborted), _) if command.job.is_some() => return Err(left_running("interrupted")),
-                (reply, _) => return reply,
-            };
-            self.announce("the connection was lost; the job goes on, reconnecting".to_owned());
-            if since.elapsed() > LONGEST_ABSENCE || self.run.pause(RECONNECT_INTERVAL).await.is_err() {
-                return Err(left_running(&why));
-            }
-            lost = Some((why, since));
+/// Only a whole, different observation ends the wait: a host that is going down may still answer.
+async fn await_return(worker: &mut Worker<'_>, step: &ReadyStep, pace: Pace) -> Result<(), Stop> {
+    let (facts, before): (Vec<_>, Vec<_>) = step.before.read.iter().cloned().unzip();
+    let (call, started) = (&step.call, Instant::now());
+    let time_left = || pace.delay.saturating_add(pace.timeout).saturating_sub(started.elapsed());
+    worker.announce(call, "waiting for the host to come back".to_owned());
+    let (mut pause, mut last) = (pace.delay, "it did not go down".to_owned());
+    loop {
+        worker.observer.session.shell.close().await;
+        worker.observer.run.pause(pause).await?;
+        worker.observer.session.cache.expire_all();
+        let limit = time_left().clamp(Duration::from_secs(5), Duration::from_secs(30));
+        match tokio::time::timeout(limit, worker.observer.read(&call.settings.context, &facts, call.source())).await {
+            Ok(Ok(Ok(after))) if after != before => return Ok(()),
+            Ok(Ok(Ok(_))) => "it did not go down".clone_into(&mut last),
+            Ok(Ok(Err(stop)) | Err(stop)) => stop.message().clone_into(&mut last),
+            Err(_) => {}
         }
-    }
-
-    /// Sees the jobs of an earlier run to their end, and reports what they were to do.
-    pub async fn attach(&mut self, task: &Task, left: LeftOver, outcome: &mut Outcome) -> Result<(), Stop> {
-        take_lock(&mut self.observer).await?;
-        self.announce(format!("{}: waiting for the job of an earlier run", task.call.label));
-        outcome.reasons.push(jobs::REASON.to_owned());
-        for key in left.keys {
-            let reply = self.run_as_job(task, jobs::attachment(&key)).await;
-            if has_ended(&reply) {
-                jobs::forget_now(self.observer.session, &key);
-            }
-            self.observer.session.expire_all();
-            let Reply::Output(output) = reply.map_err(|error| note_error(error, "the job", outcome))? else {
-                return Err(unsent());
-            };
-            (outcome.executed, outcome.supplied, outcome.may_have_changed) = (true, true, true);
-            outcome.add_output(output.clone());
-            if !task.options.success_codes.as_deref().unwrap_or(&[0]).contains(&output.exit_code) {
-                outcome.failure = Some(command::failure("the job of an earlier run".to_owned(), &output));
-                return Err(Stop::Failed(format!("the job of an earlier run exited with {}", output.exit_code)));
-            }
+        if time_left().is_zero() {
+            let seconds = pace.timeout.as_secs_f64();
+            return Err(Stop::Fatal(format!("the host did not come back within {seconds} s: {last}")));
         }
-        outcome.changed = true;
-        outcome.intended.extend(left.changes.iter().cloned());
-        outcome.changes.extend(left.changes);
-        Ok(())
-    }
-
-    /// Only a whole, different observation ends the wait: a host that is going down may still answer.
-    async fn await_return(&mut self, acting: &Acting<'_>, pace: Pace) -> Result<(), Stop> {
-        let (facts, before): (Vec<_>, Vec<_>) = acting.before.read.iter().cloned().unzip();
-        let (context, started) = (&acting.ahead.task.options.context, Instant::now());
-        let time_left = || pace.delay.saturating_add(pace.timeout).saturating_sub(started.elapsed());
-        self.announce("waiting for the host to come back".to_owned());
-        let (mut pause, mut last) = (pace.delay, "it did not go down".to_owned());
-        loop {
-            self.observer.session.shell.close().await;
-            self.run.pause(pause).await?;
-            self.observer.session.expire_all();
-            let limit = time_left().clamp(Duration::from_secs(5), Duration::from_secs(30));
-            match tokio::time::timeout(limit, self.observer.read(&PlannedState::default(), context, &facts)).await {
-                Ok(Ok((Ok(after), _))) if after != before => return Ok(()),
-                Ok(Ok((Ok(_), _))) => "it did not go down".clone_into(&mut last),
-                Ok(Ok((Err(no_value), _))) => self.observer.explain(no_value, "").message().clone_into(&mut last),
-                Ok(Err(stop)) => stop.message().clone_into(&mut last),
-                Err(_) => {}
-            }
-            if time_left().is_zero() {
-                return Err(Stop::Fatal(format!(
-                    "the host did not come back within {} s: {last}",
-                    pace.timeout.as_secs_f64()
-                )));
-            }
-            pause = pace.interval;
-        }
+        pause = pace.interval;
     }
 }

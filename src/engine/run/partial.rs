@@ -1,19 +1,20 @@
 //! What a step that failed had changed by then.
 
-use super::step::Acting;
-use crate::engine::decide::Verdict;
 use crate::engine::files::{self, PlannedFileAction};
+use crate::engine::observe::{ChangeSet, Decision};
+use crate::engine::shared::Run;
 use crate::event::{Change, ChangeKind};
+use crate::model::{Call, Verdict};
 use crate::value::Value;
 
 /// The planned changes, as far as the verdict after the failure no longer wants them.
-pub fn achieved(acting: &Acting, after: &Verdict) -> Vec<Change> {
-    let wanted: Vec<_> = match after {
-        Verdict::Act(work) => work.state_changes().map(|change| &change.shown).collect(),
-        Verdict::Right(_) => Vec::new(),
-        Verdict::Steps(_) => return Vec::new(),
+pub fn achieved(set: &ChangeSet, after: &Decision) -> Vec<Change> {
+    let wanted: Vec<_> = match &after.verdict {
+        Ok(Verdict::Act(still)) => still.state_changes().map(|change| &change.shown).collect(),
+        Ok(Verdict::Right(_)) => Vec::new(),
+        _ => return Vec::new(),
     };
-    let planned = acting.work.state_changes().map(|change| &change.shown);
+    let planned = set.state_changes().map(|change| &change.shown);
     let done = planned.filter_map(|change| match wanted.iter().find(|rest| rest.target == change.target) {
         Some(rest) => done_part(change, rest),
         None => Some(change.clone()),
@@ -25,8 +26,7 @@ fn done_part(planned: &Change, rest: &Change) -> Option<Change> {
     let diff = planned.diff.clone().filter(|_| rest.diff.is_none());
     let attributes = |value: &Value, keep: &dyn Fn(&str) -> bool| {
         let kept = value.as_map().into_iter().flatten().filter(|(key, _)| keep(key));
-        let kept: Vec<_> = kept.map(|(key, value)| (key.clone(), value.clone())).collect();
-        if kept.is_empty() { Value::Nil } else { Value::map(kept) }
+        files::or_nil(kept.map(|(key, value)| (key.clone(), value.clone())).collect())
     };
     let is_done = |key: &str| rest.before.get(key).is_nil() && rest.after.get(key).is_nil();
     let (before, after) = (attributes(&planned.before, &is_done), attributes(&planned.after, &is_done));
@@ -45,18 +45,16 @@ fn done_part(planned: &Change, rest: &Change) -> Option<Change> {
 }
 
 /// The first `count` file actions, which the host confirmed, such as the folders above a file that it then refused.
-pub fn file_actions(acting: &Acting, count: usize) -> Vec<Change> {
-    let task = acting.ahead.task;
+pub fn file_actions(run: &Run, call: &Call, set: &ChangeSet, count: usize) -> Vec<Change> {
     let shown = |done: &PlannedFileAction| {
         let action = match (&done.before, &done.effects.first()?.node) {
             (None, _) => ChangeKind::Create,
             (_, None) => ChangeKind::Delete,
             _ => ChangeKind::Update,
         };
-        let (target, (before, after, diff, hidden)) = (done.named.display().to_string(), Default::default());
-        let mut change = Change { action, target, before, after, diff, hidden };
-        files::show(&mut change, done, task.options.diff, task.secret, &task.run.diffs);
+        let mut change = Change::new(action, done.named.display().to_string());
+        files::show(&mut change, done, call, &run.diffs);
         Some(change)
     };
-    acting.work.file_actions().take(count).filter_map(shown).collect()
+    set.file_actions().take(count).filter_map(shown).collect()
 }

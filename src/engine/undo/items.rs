@@ -7,13 +7,13 @@ use crate::shell::journal::{After, Before, Entry, Journal};
 
 /// Several changes to one path count as one: from what the first found to what the last left.
 #[derive(Clone)]
-pub struct Item {
+pub struct UndoItem {
     pub entry: Entry,
     /// Of all the entries that it stands for.
     pub numbers: Vec<u64>,
 }
 
-impl Item {
+impl UndoItem {
     fn absorb(&mut self, later: &Entry) {
         let entry = &mut self.entry;
         if entry.before == Before::Same {
@@ -52,11 +52,11 @@ impl Item {
 }
 
 /// What is still to undo, latest first.
-pub fn items(journal: &Journal) -> Vec<Item> {
+pub fn items(journal: &Journal) -> Vec<UndoItem> {
     let undone: HashSet<_> = journal.undone.iter().collect();
-    let (mut items, mut open) = (Vec::<Item>::new(), BTreeMap::<PathBuf, usize>::new());
+    let (mut items, mut open) = (Vec::<UndoItem>::new(), BTreeMap::<PathBuf, usize>::new());
     for entry in journal.entries.iter().filter(|entry| !undone.contains(&entry.number)) {
-        let item = Item { entry: entry.clone(), numbers: vec![entry.number] };
+        let item = UndoItem { entry: entry.clone(), numbers: vec![entry.number] };
         let is_move = item.moved_to().is_some();
         // What a removal or a move took along must be back before its own changes are undone.
         if is_move || entry.after == After::Absent {
@@ -85,11 +85,11 @@ pub fn items(journal: &Journal) -> Vec<Item> {
 pub struct Unsettled(BTreeSet<PathBuf>);
 
 impl Unsettled {
-    pub fn add(&mut self, item: &Item) {
+    pub fn add(&mut self, item: &UndoItem) {
         self.0.extend(item.paths());
     }
 
-    pub fn holds_up(&self, item: &Item) -> bool {
+    pub fn holds_up(&self, item: &UndoItem) -> bool {
         item.paths().any(|path| self.is_at_or_above(&path) || self.is_below(&path))
     }
 

@@ -3,14 +3,14 @@
 use std::collections::HashSet;
 use std::path::PathBuf;
 
-use super::items::{Item, Unsettled};
+use super::items::{UndoItem, Unsettled};
 use super::shown;
 use super::survey::Survey;
 use crate::event::Change;
 use crate::shell::journal::{After, Before};
 use crate::shell::{Attributes, FileActionKind, Kind, Node, Reversal};
 
-pub enum Verdict {
+pub enum UndoVerdict {
     /// It is as it was before the run.
     Restored,
     Restore(Vec<(PathBuf, Reversal)>, Box<Change>),
@@ -21,16 +21,16 @@ pub enum Verdict {
     Refused(String),
 }
 
-pub fn judge_all(items: &[Item], survey: &Survey) -> Vec<Verdict> {
+pub fn judge_all(items: &[UndoItem], survey: &Survey) -> Vec<UndoVerdict> {
     let (mut unsettled, mut going) = (Unsettled::default(), HashSet::new());
-    let judge_next = |item: &Item| {
+    let judge_next = |item: &UndoItem| {
         // What was moved aside can return only once what took its place has gone.
         if unsettled.holds_up(item) || (item.moved_to().is_some() && going.contains(&item.entry.path)) {
             unsettled.add(item);
-            return Verdict::Waits;
+            return UndoVerdict::Waits;
         }
-        let verdict = judge(item, survey, &going).unwrap_or_else(Verdict::Refused);
-        if matches!(verdict, Verdict::Restore(..)) {
+        let verdict = judge(item, survey, &going).unwrap_or_else(UndoVerdict::Refused);
+        if matches!(verdict, UndoVerdict::Restore(..)) {
             if item.entry.before == Before::Absent {
                 going.insert(item.entry.path.clone());
             } else if item.moved_to().is_some() || brings_back_a_folder(item, survey) {
@@ -43,12 +43,12 @@ pub fn judge_all(items: &[Item], survey: &Survey) -> Vec<Verdict> {
 }
 
 /// For each item, whether a later reversal replaces what is above it, so that its own cannot be seen.
-pub fn overtaken(items: &[Item], verdicts: &[Verdict]) -> Vec<bool> {
+pub fn overtaken(items: &[UndoItem], verdicts: &[UndoVerdict]) -> Vec<bool> {
     let (mut replaced, mut overtaken) = (Unsettled::default(), vec![false; items.len()]);
     for ((item, verdict), is_overtaken) in items.iter().zip(verdicts).zip(&mut overtaken).rev() {
         *is_overtaken = replaced.is_at_or_above(&item.entry.path);
         let replaces = item.moved_to().is_some() || matches!(item.entry.before, Before::Kept(_));
-        if replaces && matches!(verdict, Verdict::Restore(..)) {
+        if replaces && matches!(verdict, UndoVerdict::Restore(..)) {
             replaced.add(item);
         }
     }
@@ -56,28 +56,28 @@ pub fn overtaken(items: &[Item], verdicts: &[Verdict]) -> Vec<bool> {
 }
 
 /// Whether the path is as it was, after its reversal has run. A folder is only seen to be there.
-pub fn is_restored(item: &Item, survey: &Survey) -> bool {
+pub fn is_restored(item: &UndoItem, survey: &Survey) -> bool {
     let is_folder = matches!(survey.node(&item.entry.path), Ok(Some(node)) if node.kind == Kind::Directory);
     (is_folder && brings_back_a_folder(item, survey))
-        || matches!(judge(item, survey, &HashSet::new()), Ok(Verdict::Restored))
+        || matches!(judge(item, survey, &HashSet::new()), Ok(UndoVerdict::Restored))
 }
 
-fn brings_back_a_folder(item: &Item, survey: &Survey) -> bool {
+fn brings_back_a_folder(item: &UndoItem, survey: &Survey) -> bool {
     let Before::Kept(backup) = &item.entry.before else { return false };
     matches!(survey.node(backup), Ok(Some(node)) if node.kind == Kind::Directory)
 }
 
 /// `going` holds the paths that earlier items remove.
-fn judge(item: &Item, survey: &Survey, going: &HashSet<PathBuf>) -> Result<Verdict, String> {
+fn judge(item: &UndoItem, survey: &Survey, going: &HashSet<PathBuf>) -> Result<UndoVerdict, String> {
     let (entry, path) = (&item.entry, &item.entry.path);
     let now = survey.node(path)?;
     let changed_since = || format!("{} has changed since that run, so it is left as it is", path.display());
     if let Some(to) = item.moved_to() {
         return match (now, survey.node(&to)?) {
-            (Some(_), None) => Ok(Verdict::Restored),
+            (Some(_), None) => Ok(UndoVerdict::Restored),
             (None, Some(_)) => {
                 let change = shown::moved(&to, path);
-                Ok(Verdict::Restore(
+                Ok(UndoVerdict::Restore(
                     vec![(to, Reversal::Plain(FileActionKind::Move { to: path.clone() }))],
                     change.into(),
                 ))
@@ -86,7 +86,7 @@ fn judge(item: &Item, survey: &Survey, going: &HashSet<PathBuf>) -> Result<Verdi
         };
     }
     let old = match &entry.before {
-        Before::Lost(why) => return Ok(Verdict::Impossible(why)),
+        Before::Lost(why) => return Ok(UndoVerdict::Impossible(why)),
         Before::Absent => None,
         Before::Same => Some(now.ok_or_else(changed_since)?),
         Before::Kept(backup) => {
@@ -95,7 +95,7 @@ fn judge(item: &Item, survey: &Survey, going: &HashSet<PathBuf>) -> Result<Verdi
     };
     let old = old.map(|node| with_attributes(node, entry.old_attributes));
     if is_same(now, old.as_ref()) && !brings_back_a_folder(item, survey) {
-        return Ok(Verdict::Restored);
+        return Ok(UndoVerdict::Restored);
     }
     let mut left = now
         .filter(|node| node.kind == Kind::Directory && entry.before != Before::Same)
@@ -107,7 +107,7 @@ fn judge(item: &Item, survey: &Survey, going: &HashSet<PathBuf>) -> Result<Verdi
         return Err(format!("{} is left in place, because it holds {}", path.display(), foreign.display()));
     }
     let reversals = reversals(item, now, old.as_ref()).into_iter().map(|reversal| (path.clone(), reversal));
-    Ok(Verdict::Restore(reversals.collect(), shown::change(path, now, old.as_ref()).into()))
+    Ok(UndoVerdict::Restore(reversals.collect(), shown::change(path, now, old.as_ref()).into()))
 }
 
 fn with_attributes(node: &Node, attributes: Attributes) -> Node {
@@ -121,7 +121,7 @@ fn is_same(one: Option<&Node>, other: Option<&Node>) -> bool {
     one.map(essence) == other.map(essence)
 }
 
-fn is_as_left(item: &Item, now: Option<&Node>, survey: &Survey) -> bool {
+fn is_as_left(item: &UndoItem, now: Option<&Node>, survey: &Survey) -> bool {
     let Some(node) = now else { return item.entry.after == After::Absent };
     let has_its_body = match &item.entry.after {
         After::File { sha256, .. } => node.sha256.is_some_and(|digest| digest.to_string() == *sha256),
@@ -136,7 +136,7 @@ fn is_as_left(item: &Item, now: Option<&Node>, survey: &Survey) -> bool {
     has_its_body && is_same(now, Some(&with_attributes(node, item.entry.new_attributes)))
 }
 
-fn reversals(item: &Item, now: Option<&Node>, old: Option<&Node>) -> Vec<Reversal> {
+fn reversals(item: &UndoItem, now: Option<&Node>, old: Option<&Node>) -> Vec<Reversal> {
     let is_link = old.is_some_and(|node| node.kind == Kind::Link);
     let attributes =
         Attributes { mode: item.entry.old_attributes.mode.filter(|_| !is_link), ..item.entry.old_attributes };

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use crate::engine::files::{self, unified};
+use crate::engine::files::{self, or_nil, unified};
 use crate::event::{Change, ChangeKind};
 use crate::shell::{Kind, Node};
 use crate::value::{Content, Map, Value};
@@ -31,20 +31,12 @@ pub fn change(path: &Path, now: Option<&Node>, old: Option<&Node>) -> Change {
             }
         }
     };
-    let or_nil = |map: Map| if map.is_empty() { Value::Nil } else { map.into() };
-    Change { action, target, before: or_nil(before), after: or_nil(after), diff, hidden: Value::Nil }
+    Change { before: or_nil(before), after: or_nil(after), diff, ..Change::new(action, target) }
 }
 
 pub fn moved(from: &Path, to: &Path) -> Change {
     let [before, after] = [from, to].map(|path| Value::map([("path", path.display().to_string().into())]));
-    Change {
-        action: ChangeKind::Update,
-        target: to.display().to_string(),
-        before,
-        after,
-        diff: None,
-        hidden: Value::Nil,
-    }
+    Change { before, after, ..Change::new(ChangeKind::Update, to.display().to_string()) }
 }
 
 fn attributes(node: Option<&Node>) -> Map {

@@ -3,8 +3,8 @@
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::path::{Path, PathBuf};
 
-use super::items::Item;
-use crate::engine::Stop;
+use super::items::UndoItem;
+use crate::engine::stop::Stop;
 use crate::shell::journal::{After, Before, LARGEST_SHOWN};
 use crate::shell::{Detail, Identity, Kind, Node, PathQuery, Reply, Request, ShellSession};
 
@@ -12,12 +12,12 @@ use crate::shell::{Detail, Identity, Kind, Node, PathQuery, Reply, Request, Shel
 pub struct Survey(BTreeMap<PathBuf, Result<Option<Node>, String>>);
 
 impl Survey {
-    pub async fn of(shell: &mut ShellSession, items: &[Item]) -> Result<Self, Stop> {
-        let is_new_folder = |item: &&Item| item.entry.after == After::Directory;
+    pub async fn of(shell: &mut ShellSession, items: &[UndoItem]) -> Result<Self, Stop> {
+        let is_new_folder = |item: &&UndoItem| item.entry.after == After::Directory;
         let folders: BTreeSet<_> = items.iter().filter(is_new_folder).map(|item| item.entry.path.as_path()).collect();
         let mut queries = Vec::new();
         for item in items {
-            let Item { entry, .. } = item;
+            let UndoItem { entry, .. } = item;
             let mut ask = |path, detail, tree| queries.push((entry.identity.clone(), PathQuery { path, detail, tree }));
             let has_content = matches!(entry.after, After::File { .. }) || matches!(entry.before, Before::Kept(_));
             item.paths().for_each(|path| ask(path, if has_content { Detail::Hash } else { Detail::Stat }, false));
@@ -37,7 +37,7 @@ impl Survey {
     }
 
     /// Reads both sides of each diff that may be shown.
-    pub async fn add_texts(&mut self, shell: &mut ShellSession, items: &[Item]) -> Result<(), Stop> {
+    pub async fn add_texts(&mut self, shell: &mut ShellSession, items: &[UndoItem]) -> Result<(), Stop> {
         let mut queries = Vec::new();
         for item in items.iter().filter(|item| !item.is_secret()) {
             let Before::Kept(backup) = &item.entry.before else { continue };

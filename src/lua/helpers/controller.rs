@@ -108,7 +108,7 @@ impl ProgramCall {
 
     fn capture(&self, lua: &Lua) -> Result<Captured> {
         let (controller, program) = (state::controller(lua)?, &self.program);
-        if state::is_scouting(lua) && controller.outputs.get(program).is_none() {
+        if state::is_guessing(lua) && controller.outputs.get(program).is_none() {
             return Err(Error::runtime(format!("`{}` has not run yet", program.label())));
         }
         let captured = limits::untimed(lua, || controller.outputs.get_or_wait(program, || program.run()));

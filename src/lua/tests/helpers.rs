@@ -6,7 +6,7 @@ fn a_program_runs_once_for_all_hosts() {
     let script = "return (controller.output { 'sh', '-c', 'echo x >> runs; echo \"$A\"', env = { A = 'a b' } })";
     project.write("a.lua", script);
     let scout = new_state(&project.1).unwrap();
-    set_scouting(&scout, true);
+    set_guessing(&scout, true);
     assert!(project.run_in(&scout, "a.lua").unwrap_err().contains("has not run yet"));
     std::thread::scope(|hosts| {
         for _ in 0..8 {

@@ -22,14 +22,7 @@ pub fn record(line: u32, name: &str, status: Status) -> Operation {
 }
 
 pub fn change(target: &str) -> Change {
-    Change {
-        action: ChangeKind::Update,
-        target: target.into(),
-        before: Value::Nil,
-        after: Value::Nil,
-        diff: None,
-        hidden: Value::Nil,
-    }
+    Change::new(ChangeKind::Update, target.into())
 }
 
 /// An edit of /etc/motd that leaves `text` in it.

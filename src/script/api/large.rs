@@ -18,7 +18,7 @@ impl<T> Default for Latest<T> {
 }
 
 impl<T: Clone> Latest<T> {
-    pub fn get_or_make(&self, key: &Arc<str>, input: Value, make: impl FnOnce() -> mlua::Result<T>) -> mlua::Result<T> {
+    pub fn get_or_make<E>(&self, key: &Arc<str>, input: Value, make: impl FnOnce() -> Result<T, E>) -> Result<T, E> {
         if let Some((_, known)) = self.0.lock().get(key).filter(|(earlier, _)| *earlier == input) {
             return Ok(known.clone());
         }

@@ -1,33 +1,24 @@
 //! The Rust functions behind the Lua half of the API.
 
-use std::fmt;
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use mlua::{AnyUserData, Error, FromLua, Lua, Result, Table, Variadic};
+use mlua::{AnyUserData, Error, FromLua, Lua, Result, Table, UserData, UserDataFields, UserDataMethods, Variadic};
 
-use super::{Fact, Folder, Project, Setting};
+use super::callback::Refusal;
+use super::catalog::{Catalog, Folder};
+use super::decode::{self, CHANGE_FIELDS, Fields, LuaSettings};
+use super::mode::ScriptMode;
+use super::project::Project;
 use crate::event::Event;
 use crate::lua::{caller, callers};
+use crate::model::{Fact, ResultFields};
 use crate::script::template::{self, FactRead, Rendered, Scope};
-use crate::value::{Content, Digest, Secret, Unknown, Value};
+use crate::value::{Content, Secret, Unknown, Value};
 use crate::{shell, text};
 
-/// What `refuse` and `missing` raise.
-#[derive(Clone, Debug)]
-pub struct Refusal {
-    pub message: String,
-    /// An earlier command might supply what is lacking.
-    pub missing: bool,
-}
-
-impl fmt::Display for Refusal {
-    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
-        out.write_str(&self.message)
-    }
-}
-
-impl std::error::Error for Refusal {}
+/// A call in a deep recursion keeps only the nearest of the lines that lead to it.
+const MOST_CALLERS: usize = 32;
 
 impl FromLua for Folder {
     fn from_lua(value: mlua::Value, lua: &Lua) -> Result<Self> {
@@ -35,33 +26,67 @@ impl FromLua for Folder {
     }
 }
 
-/// Text that is equal for equal values. It is for keys in memory: a secret's hash is in it.
-pub fn fingerprint(value: &Value) -> String {
-    match value {
-        Value::Text(bytes) => format!("\"{}\"", bytes.escape_ascii()),
-        Value::Secret(secret) => format!("secret {}", Digest::of(secret.expose())),
-        Value::Content(content) => format!("content {}", content.sha256()),
-        Value::List(items) => format!("[{}]", items.iter().map(fingerprint).collect::<Vec<_>>().join(",")),
-        Value::Map(map) => map.iter().map(|(key, item)| format!("{key:?}:{},", fingerprint(item))).collect(),
-        Value::Null => fingerprint(&Value::Nil),
-        other => format!("{other:?}"),
+impl UserData for LuaSettings {
+    fn add_fields<F: UserDataFields<Self>>(fields: &mut F) {
+        fields.add_field_method_get("on", |_, this| Ok(this.0.on.clone()));
+        fields.add_field_method_get("create_only", |_, this| Ok(this.0.create_only.clone()));
+    }
+
+    fn add_methods<M: UserDataMethods<Self>>(methods: &mut M) {
+        methods.add_method("with", |_, this, (owner, common): (String, Table)| {
+            Ok(Self(Arc::new(this.0.with(decode::layer(&owner, &common)?))))
+        });
+        methods.add_method("without_notify", |_, this, ()| Ok(Self(Arc::new(this.0.without_notify()))));
+        methods.add_method("notifies", |_, this, name: String| Ok(this.0.notify.iter().any(|id| *id.name == name)));
     }
 }
 
-pub fn table(lua: &Lua, project: &Arc<Project>, setting: &Setting) -> Result<Table> {
+pub fn table(lua: &Lua, project: &Arc<Project>, mode: &ScriptMode, settings: LuaSettings) -> Result<Table> {
     let native = lua.create_table()?;
     native.set("folder", project.controller.folder())?;
     native.set("coroutine", lua.named_registry_value::<Table>("deploy.coroutine")?)?;
-    native.set("host_name", &*setting.host.name)?;
-    native.set("planning", setting.planning)?;
-    native.set("only_tags", project.tags.only.clone())?;
-    native.set("skipped_tags", project.tags.skipped.clone())?;
+    native.set("host_name", &*mode.host.name)?;
+    native.set("planning", mode.planning)?;
+    native.set("host_settings", settings)?;
+    native.set("skipped_result", ResultFields::skipped().to_value())?;
+    native.set("result_fields", ResultFields::skipped().common().map(|(name, _)| name))?;
+    let shared = project.clone();
+    let is_selected = move |_: &Lua, settings: LuaSettings| Ok(shared.tags.select(&settings.0.tags));
+    native.set("is_selected", lua.create_function(is_selected)?)?;
+    add_field_checks(lua, &native)?;
     add_values(lua, &native)?;
-    add_messages(lua, &native, setting)?;
+    add_messages(lua, &native, mode)?;
     add_catalog(lua, &native, project)?;
-    add_inventory(lua, &native, project, setting)?;
-    add_templates(lua, &native, project, setting)?;
+    add_inventory(lua, &native, project, mode)?;
+    add_templates(lua, &native, project, mode)?;
     Ok(native)
+}
+
+/// The decoder would refuse these too, but only once the line that made the table is no longer known.
+fn add_field_checks(lua: &Lua, native: &Table) -> Result<()> {
+    fn check(owner: &str, fields: &mlua::Value, known: &[&str], has_items: bool) -> Result<()> {
+        let table = fields.as_table().ok_or_else(|| Error::runtime(format!("{owner} takes one table")))?;
+        Fields::of_table(owner, table, known, has_items).map(drop)
+    }
+    let any = |_: &Lua, (owner, fields, known): (String, mlua::Value, Vec<String>)| {
+        check(&owner, &fields, &known.iter().map(String::as_str).collect::<Vec<_>>(), false)
+    };
+    native.set("check_fields", lua.create_function(any)?)?;
+    let change = |_: &Lua, (kind, fields): (String, mlua::Value)| {
+        check(&format!("change.{kind}"), &fields, CHANGE_FIELDS, false)
+    };
+    native.set("check_change_fields", lua.create_function(change)?)?;
+    let file_action = |_: &Lua, (verb, fields): (String, mlua::Value)| {
+        check(&format!("fs.{verb}"), &fields, &decode::file_action_fields(&verb)?, false)
+    };
+    native.set("check_file_action_fields", lua.create_function(file_action)?)?;
+    let arguments = |_: &Lua, specs: Option<Table>| {
+        let specs = specs.iter().flat_map(Table::pairs::<Value, mlua::Value>).flatten();
+        specs.filter(|(_, spec)| spec.is_table()).try_for_each(|(name, spec)| {
+            check(&format!("the argument `{name}`"), &spec, &["name", "required", "default", "choices", "doc"], true)
+        })
+    };
+    native.set("check_argument_fields", lua.create_function(arguments)?)
 }
 
 fn add_values(lua: &Lua, native: &Table) -> Result<()> {
@@ -77,23 +102,22 @@ fn add_values(lua: &Lua, native: &Table) -> Result<()> {
     };
     native.set("kind", lua.create_function(kind)?)?;
     native.set("unknown", lua.create_function(|_, ()| Ok(Unknown::fresh()))?)?;
-    let print = |lua: &Lua, value| Ok(Value::from_lua(value, lua).map(|value| fingerprint(&value)).unwrap_or_default());
-    native.set("fingerprint", lua.create_function(print)?)?;
     let quote = |lua: &Lua, word: mlua::LuaString| lua.create_string(shell::quote(&word.as_bytes()));
     native.set("quote", lua.create_function(quote)?)?;
     let content = |_: &Lua, value: Value| value.to_content().ok_or_else(|| Error::runtime("content must be text"));
     native.set("content", lua.create_function(content)?)?;
     let fact = |_: &Lua, (name, args): (String, Variadic<Value>)| Ok(Fact::named(&name, args.into()));
     native.set("fact", lua.create_function(fact)?)?;
-    let lookup = |_: &Lua, (path, options): (mlua::LuaString, Value)| {
-        Fact::file(&path.as_bytes(), &options).map_err(Error::runtime)
+    let lookup = |lua: &Lua, (path, options): (mlua::LuaString, Option<Table>)| {
+        decode::lookup(&path.as_bytes(), &options.map_or_else(|| lua.create_table(), Ok)?)
     };
     native.set("lookup", lua.create_function(lookup)?)
 }
 
-fn add_messages(lua: &Lua, native: &Table, setting: &Setting) -> Result<()> {
+fn add_messages(lua: &Lua, native: &Table, mode: &ScriptMode) -> Result<()> {
     native.set("caller", lua.create_function(|lua, ()| Ok(caller(lua).map(|source| source.to_string())))?)?;
-    let lines = |lua: &Lua, ()| Ok(callers(lua).map(|source| source.to_string()).collect::<Vec<_>>());
+    let lines =
+        |lua: &Lua, ()| Ok(callers(lua).take(MOST_CALLERS).map(|source| source.to_string()).collect::<Vec<_>>());
     native.set("callers", lua.create_function(lines)?)?;
     let suggest = |_: &Lua, (name, known): (Value, Vec<String>)| Ok(text::suggestion(&name.to_string(), known));
     native.set("suggestion", lua.create_function(suggest)?)?;
@@ -103,13 +127,13 @@ fn add_messages(lua: &Lua, native: &Table, setting: &Setting) -> Result<()> {
         };
         native.set(name, lua.create_function(raise)?)?;
     }
-    let (sink, host) = (setting.prints.clone(), setting.host.name.clone());
+    let (sink, host) = (mode.prints.clone(), mode.host.name.clone());
     let print = move |_: &Lua, text: Value| {
         sink.iter().for_each(|sink| sink(Event::Printed { host: host.clone(), text: text.to_string() }));
         Ok(())
     };
     native.set("print", lua.create_function(print)?)?;
-    let sink = setting.warnings.clone();
+    let sink = mode.warnings.clone();
     let warn = move |_: &Lua, text: Value| {
         sink.iter().for_each(|sink| sink(Event::Warning(text.to_string())));
         Ok(())
@@ -140,23 +164,17 @@ fn add_catalog(lua: &Lua, native: &Table, project: &Arc<Project>) -> Result<()> 
     };
     native.set("load", lua.create_function(load)?)?;
     let load_library = move |lua: &Lua, (name, environment): (String, Table)| {
-        super::Catalog::load_library(lua, &name)?.map(within(environment)).transpose()
+        Catalog::load_library(lua, &name)?.map(within(environment)).transpose()
     };
     native.set("load_library", lua.create_function(load_library)?)?;
-    let library_names = |lua: &Lua, ()| lua.create_sequence_from(super::Catalog::library_names());
+    let library_names = |lua: &Lua, ()| lua.create_sequence_from(Catalog::library_names());
     native.set("library_names", lua.create_function(library_names)?)?;
     let has_module = |lua: &Lua, name: String| Ok(crate::lua::helpers::find_module(lua, name).is_ok());
-    native.set("has_own_module", lua.create_function(has_module)?)?;
-    let shared = project.clone();
-    let saw_tag = move |_: &Lua, tag: String| {
-        shared.tags.seen.lock().insert(tag);
-        Ok(())
-    };
-    native.set("saw_tag", lua.create_function(saw_tag)?)
+    native.set("has_own_module", lua.create_function(has_module)?)
 }
 
-fn add_inventory(lua: &Lua, native: &Table, project: &Arc<Project>, setting: &Setting) -> Result<()> {
-    let (shared, own) = (project.clone(), setting.host.clone());
+fn add_inventory(lua: &Lua, native: &Table, project: &Arc<Project>, mode: &ScriptMode) -> Result<()> {
+    let (shared, own) = (project.clone(), mode.host.clone());
     let find = move |name: &str| match name == &*own.name {
         true => Some(own.clone()),
         false => shared.inventory().host(name).cloned(),
@@ -183,8 +201,8 @@ fn add_inventory(lua: &Lua, native: &Table, project: &Arc<Project>, setting: &Se
     )
 }
 
-fn add_templates(lua: &Lua, native: &Table, project: &Arc<Project>, setting: &Setting) -> Result<()> {
-    let (project, host) = (project.clone(), setting.host.clone());
+fn add_templates(lua: &Lua, native: &Table, project: &Arc<Project>, mode: &ScriptMode) -> Result<()> {
+    let (project, host) = (project.clone(), mode.host.clone());
     let render = move |_: &Lua, (path, data, options, reads): (PathBuf, Value, Value, Value)| {
         let scope = Scope {
             host: host.clone(),

@@ -9,7 +9,7 @@ use super::tokens::{ListItem, Token, TokenKind, items};
 use super::{ANY_GLOBAL, Checker};
 use crate::lua::errors::at_line;
 use crate::lua::helpers::find_module;
-use crate::lua::{describe, state, timed};
+use crate::lua::{describe, state};
 use crate::script::api::Folder;
 use crate::script::role_files;
 use crate::source::Source;
@@ -141,7 +141,7 @@ impl Checker<'_> {
 
     /// Calls a function of the API's Lua half. What that raises is an error at `source`.
     fn ask<R: FromLuaMulti>(&mut self, source: &Source, function: &str, args: impl IntoLuaMulti) -> Option<R> {
-        let answer = timed(&self.script.lua, || self.script.call(function, args));
+        let answer = self.script.call(function, args);
         answer.map_err(|error| self.error(describe(self.controller, &error, Some(source)))).ok()
     }
 }

@@ -1,12 +1,12 @@
-# Debts to handlers, and the list of jobs.
+# The records in owed/, and the list of jobs.
 
 _print_record() {
-	printf %s "$2"
+	printf %s "$1"
 	_mark name
-	if [ -f "$2" ]; then
-		while IFS= read -r _line || [ "$_line" ]; do printf '%s\n' "$_line"; done <"$2"
+	if [ -f "$1" ]; then
+		while IFS= read -r _line || [ "$_line" ]; do printf '%s\n' "$_line"; done <"$1"
 	fi
-	_mark "$1"
+	_mark record
 }
 
 # A dead run's guarded block is about to be reverted, so nothing read before that would hold.
@@ -38,19 +38,19 @@ _read_state() {
 	_trust_state && _listable "$_state" && _listable "$_state/owed" && _listable "$_state/jobs" || return
 	_check_journals && _await_watchdogs || return
 	for _file in "$_state"/owed/*; do
-		! _exists "$_file" || _print_record debt "$_file"
+		! _exists "$_file" || _print_record "$_file"
 	done
 	for _file in "$_state"/jobs/*; do
 		_listable "$_file" || return
 		if _exists "$_file/job" || _exists "$_file/started"; then
-			_print_record job "$_file/job"
+			_print_record "$_file/job"
 			_job_progress "${_file##*/}" || return
 		fi
 	done
 }
 
-# _owe NAME RECORD ...
-_owe() {
+# _write_records NAME RECORD ...
+_write_records() {
 	_make_state owed || return 1
 	while [ $# -gt 0 ]; do
 		[ -s "$_state/owed/$1" ] || _store "$_state/owed/$1" "$2" || return 1
@@ -58,7 +58,7 @@ _owe() {
 	done
 }
 
-_settle() (
+_delete_records() (
 	[ -d "$_state/owed" ] || exit 0
 	cd "$_state/owed" && rm -f "$@"
 )

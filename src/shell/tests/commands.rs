@@ -13,7 +13,7 @@ fn many_reads_take_one_round_trip_and_cannot_disturb_each_other() {
         assert_eq!(session.round_trips(), 1);
         let seen = output(&mut session, read("printf %s \"${X-}$LC_ALL\"; umask; printf oops >&2")).await;
         assert_eq!((&seen.stdout[..], &seen.stderr[..]), (&b"C0022\n"[..], &b"oops"[..]));
-        let account = session.account(&Identity::Login).unwrap();
+        let account = session.accounts()[&Identity::Login].clone();
         assert_eq!(
             (account.uid, account.umask, account.cwd),
             (rustix::process::getuid().as_raw(), 0o22, host.path(""))

@@ -58,6 +58,6 @@ async fn the_next_run_reads_only_after_a_dead_runs_block_is_reverted() {
     let guard = host.state().join("guards").join(names_in(&host.state().join("guards")).remove(0));
     host.write("../pid", fs::read_link(guard.join("run")).unwrap().to_str().unwrap().split(' ').nth(1).unwrap());
     eventually(|| !host.is_running("../pid")).await;
-    assert!(try_one(&mut host.session_of("two"), Request::ReadState).await.is_ok());
+    assert!(try_one(&mut host.session_of("two"), Request::ReadRecords).await.is_ok());
     assert_reverted(&host);
 }

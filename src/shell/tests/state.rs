@@ -1,14 +1,22 @@
 use super::*;
 
-async fn state(session: &mut ShellSession) -> HostState {
-    match try_one(session, Request::ReadState).await {
-        Ok(Reply::State(state)) => state,
+async fn records(session: &mut ShellSession) -> Vec<Record> {
+    match try_one(session, Request::ReadRecords).await {
+        Ok(Reply::Records(records)) => records,
         other => panic!("{other:?}"),
     }
 }
 
+fn owed(handler: &str) -> Record {
+    Record::Handler(OwedHandler { handler: handler.to_owned(), notifier: None })
+}
+
+fn listed_job() -> Job {
+    Job { key: "a key".to_owned(), label: "a note".to_owned(), ..Job::default() }
+}
+
 fn job(text: &str) -> Command {
-    Command { job: Some(Job { key: "a key".to_owned(), note: "a note".to_owned() }), ..command(text) }
+    Command { job: Some(listed_job()), ..command(text) }
 }
 
 async fn kill_claimant(claim: &Path) {
@@ -20,17 +28,18 @@ async fn kill_claimant(claim: &Path) {
 }
 
 #[test]
-fn debts_outlive_the_run_and_reading_writes_nothing() {
+fn records_outlive_the_run_and_reading_writes_nothing() {
     on_each_shell(async |host| {
-        assert_eq!(state(&mut host.session()).await, HostState::default());
+        assert_eq!(records(&mut host.session()).await, []);
         assert!(!host.state().exists());
-        let names = vec!["../reload\n'it'".to_owned(), "restart".to_owned()];
-        let requests = [Request::Owe(names.clone()), Request::Owe(names.clone())];
+        let mut names = vec![owed("../reload\n'it'"), owed("restart")];
+        names.sort_by_key(Record::name);
+        let requests = [Request::WriteRecords(names.clone()), Request::WriteRecords(names.clone())];
         assert_eq!(verdicts(&mut host.session(), requests).await, ["Done"; 2]);
         let mut session = host.session_of("two");
-        assert_eq!(state(&mut session).await.owed, names);
-        assert_eq!(verdict(&mut session, Request::Settle(names[..1].into())).await, "Done");
-        assert_eq!(state(&mut session).await.owed, names[1..]);
+        assert_eq!(records(&mut session).await, names);
+        assert_eq!(verdict(&mut session, Request::DeleteRecords(names[..1].into())).await, "Done");
+        assert_eq!(records(&mut session).await, names[1..]);
         assert_eq!(fs::metadata(host.state()).unwrap().mode() & 0o777, 0o700);
     });
 }
@@ -39,11 +48,11 @@ fn debts_outlive_the_run_and_reading_writes_nothing() {
 fn damaged_or_newer_state_is_reported_with_its_path() {
     on_each_shell(async |host| {
         let mut session = host.session();
-        verdict(&mut session, Request::Owe(vec!["restart".to_owned()])).await;
+        verdict(&mut session, Request::WriteRecords(vec![owed("restart")])).await;
         let file = host.state().join("owed").join(names_in(&host.state().join("owed")).remove(0));
-        for (content, word) in [("", "damaged"), ("junk", "damaged"), (r#"{"format":2}"#, "newer")] {
+        for (content, word) in [("", "damaged"), ("junk", "damaged"), (r#"{"format":3}"#, "newer")] {
             fs::write(&file, content).unwrap();
-            let said = verdict(&mut session, Request::ReadState).await;
+            let said = verdict(&mut session, Request::ReadRecords).await;
             assert!(said.contains(file.to_str().unwrap()) && said.contains(word), "{said}");
         }
         fs::write(host.state().join("lock"), "junk").unwrap();
@@ -101,17 +110,14 @@ fn a_job_outlives_its_session_frees_the_lock_and_runs_once() {
         let files = walkdir::WalkDir::new(host.state()).into_iter().flatten();
         assert!(files.filter_map(|file| fs::read_to_string(file.path()).ok()).all(|text| !text.contains("hunter2")));
         let mut second = host.session_of("two");
-        assert_eq!(
-            state(&mut second).await.jobs,
-            [JobState { key: "a key".into(), note: "a note".into(), finished: false, doubt: None }]
-        );
+        assert_eq!(records(&mut second).await, [Record::Job(listed_job())]);
         host.write("go", "");
         for _ in 0..2 {
             let seen = output(&mut second, Request::Run(job("echo again >>runs"))).await;
             assert_eq!((seen.stdout, seen.stderr, seen.exit_code), ("input".into(), "hunter2".into(), 3));
         }
         assert_eq!(host.read("runs"), "run\n");
-        assert_eq!(verdict(&mut second, Request::ForgetJobs(vec!["a key".to_owned()])).await, "Done");
+        assert_eq!(verdict(&mut second, Request::DeleteRecords(vec![Record::Job(listed_job())])).await, "Done");
         assert!(names_in(&host.state().join("jobs")).is_empty());
     });
 }

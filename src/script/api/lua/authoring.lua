@@ -4,33 +4,27 @@
 local runtime = ...
 local native, authoring, raise = runtime.native, runtime.authoring, runtime.raise
 
----@param what string
----@param fields string
----@param declared any
-local function check_fields(what, fields, declared)
-  if type(declared) ~= "table" then
-    raise(what .. " takes one table")
-  end
-  for name in next, declared do
-    if not fields:find(" " .. tostring(name) .. " ", 1, true) then
-      local known = {}
-      for field in fields:gmatch("%S+") do
-        known[#known + 1] = field
-      end
-      raise(("%s has no field `%s`%s"):format(what, name, native.suggestion(tostring(name), known)))
-    end
-  end
-end
+local OPERATION_FIELDS =
+  { "summary", "details", "example", "args", "subject", "prepare", "observe", "exists", "plan", "steps", "compare", "results" }
+local FACT_FIELDS = {
+  "summary", "details", "example", "returns", "args", "requires", "command", "success_codes", "batch", "preview", "from", "parse",
+  "paths", "foresee", "stable", "volatile", "fickle", "large", "per_user",
+}
 
 local operation_marker, fact_marker = { kind = "operation" }, { kind = "fact definition" }
 
 ---@param definition Operation
 ---@return Operation
 function authoring.operation(definition)
-  local fields = " summary details example args subject prepare observe exists plan steps compare "
-  check_fields("operation", fields, definition)
+  native.check_fields("operation", definition, OPERATION_FIELDS)
+  native.check_argument_fields(definition.args)
   if (definition.plan == nil) == (definition.steps == nil) then
     raise("an operation needs either `plan` or `steps`")
+  end
+  for name, field in next, definition.results or {} do
+    if type(field) ~= "function" or runtime.contains(runtime.result_fields, name) then
+      raise(("`%s` in `results` must be a function, under a name that not every result has"):format(name))
+    end
   end
   return setmetatable(definition, operation_marker)
 end
@@ -38,9 +32,8 @@ end
 ---@param definition FactDefinition
 ---@return FactDefinition
 function authoring.fact(definition)
-  local fields = " summary details example returns args requires command success_codes batch preview from parse"
-    .. " paths foresee stable volatile fickle large per_user "
-  check_fields("fact", fields, definition)
+  native.check_fields("fact", definition, FACT_FIELDS)
+  native.check_argument_fields(definition.args)
   if (definition.command == nil) == (definition.from == nil) or not definition.parse then
     raise("a fact needs `parse`, and either `command` or `from`")
   end
@@ -50,8 +43,7 @@ end
 authoring.change = {}
 for _, action in ipairs { "create", "update", "replace", "delete", "run" } do
   authoring.change[action] = function(fields)
-    local known = " target before after reason run expect leaves stale maybe surely watch changed_if verify login "
-    check_fields("change." .. action, known, fields)
+    native.check_change_fields(action, fields)
     fields.action = action
     return fields
   end
@@ -106,6 +98,7 @@ end
 ---@param options table?
 ---@return Content
 function authoring.render_template(path, data, options)
+  native.check_fields("render_template", options or {}, { "trim_blocks", "lstrip_blocks" })
   local role_args = runtime.scope.role_args
   if role_args then
     data = runtime.extend(runtime.extend({ args = role_args }, role_args), data)
@@ -116,7 +109,7 @@ function authoring.render_template(path, data, options)
     if content then
       return content
     elseif not needs then
-      runtime.ask("end_plan", native.caller(), "its template uses a value that only execution gives")
+      runtime.ask("end_plan", runtime.source(), "its template uses a value that only execution gives")
     end
     runtime.read_needs(needs)
     table.move(needs, 1, #needs, #reads + 1, reads)

@@ -30,19 +30,11 @@ end
 ---@param body function
 ---@return Result
 local function block(owner, common, changes, body, ...)
-  runtime.check_common(owner, common)
-  changes.conditions = { table.unpack(runtime.scope.conditions) }
-  if common._if then
-    local holds = common._if()
-    changes.conditions[#changes.conditions + 1] = function()
-      return holds
-    end
-  end
-  common.name, common._if = nil, nil
-  changes.common = runtime.nest_common(runtime.scope.common, common)
+  changes.settings = runtime.inner_settings(owner, common)
+  changes.is_skipped = common._if and not common._if() or nil
   local first = #runtime.calls + 1
   runtime.within(changes, body, ...)
-  return runtime.block_result(first, #runtime.calls)
+  return runtime.block_result(first)
 end
 
 ---@param given table
@@ -51,7 +43,7 @@ end
 function globals.with(given, body)
   need_function("with({ _sudo = true }, function() ... end)", body)
   local _, common = runtime.check_call("with", {}, given, runtime.common_arguments)
-  return block("with", common, {}, body)
+  return block("with", common, { block = runtime.inner_block { kind = "with" } }, body)
 end
 
 local ROLE_FIELDS = {
@@ -76,6 +68,7 @@ function globals.role(declared)
   -- `roles/web.lua` may keep its files in `roles/web/`.
   local own_folder = controller.stat(role.folder .. "/" .. stem)
   role.other_folder = own_folder and own_folder.type == "directory" and role.folder .. "/" .. stem or nil
+  native.check_argument_fields(role.args)
   role.args = role.args or {}
   local owner = "role " .. role.name
   return setmetatable({}, {
@@ -89,16 +82,18 @@ function globals.role(declared)
       end
       local place = { folder = role.folder, other_folder = role.other_folder or false, role_args = args }
       runtime.within(place, runtime.complete, owner, role.args, args)
+      place.block = runtime.inner_block { kind = "role", name = role.name }
       return block(owner, common, place, role.run, args)
     end,
   })
 end
 
 --- Runs `body` in a coroutine of its own, which is dropped if the host fails.
----@param changes table
+---@param inner Block
 ---@param body function
 ---@return string? failure
-function runtime.attempt(changes, body, ...)
+function runtime.attempt(inner, body, ...)
+  local changes = { block = runtime.inner_block(inner) }
   local threads, scope = native.coroutine, runtime.scope
   local thread = threads.create(function(...)
     runtime.within(changes, body, ...)
@@ -137,18 +132,18 @@ function globals.try(body, clauses)
   clauses = runtime.check_call("try", TRY_FIELDS, clauses, {})
   runtime.ask("settle")
   local first = #runtime.calls + 1
-  local failure = runtime.attempt({ in_try = true, rescued = clauses.rescue and true or nil }, body)
+  local failure = runtime.attempt({ kind = "try", is_rescued = clauses.rescue ~= nil }, body)
   if failure and clauses.rescue then
-    failure = runtime.attempt({ in_try = true }, clauses.rescue, failure)
+    failure = runtime.attempt({ kind = "try" }, clauses.rescue, failure)
   end
   if clauses.always then
-    local later = runtime.attempt({ in_try = true }, clauses.always)
+    local later = runtime.attempt({ kind = "try" }, clauses.always)
     failure = failure or later
   end
   if failure then
     runtime.ask("fail", failure)
   end
-  return runtime.block_result(first, #runtime.calls)
+  return runtime.block_result(first)
 end
 
 local STAGE_FIELDS = {
@@ -171,20 +166,20 @@ function globals.stage(name, options, body)
   need_function('stage("name", { hosts = "web" }, function() ... end)', type(name) == "string" and body)
   runtime.forbid_under_pcall("stage")
   count_waiting_block()
-  if runtime.scope.stage or runtime.scope.handler or runtime.scope.in_try then
+  if runtime.is_inside("stage", "handler", "try", "guarded") then
     raise("a stage cannot be inside a stage, a handler, try or guarded")
   end
   options = runtime.check_call("stage", STAGE_FIELDS, options, {})
   local first = #runtime.calls + 1
-  local entry = runtime.ask("stage", name, options, native.caller() or "?")
-  runtime.joining = entry == "before joining"
-  if entry == "inside" then
-    runtime.within({ stage = name }, function()
+  local entry = runtime.ask("stage", name, options, runtime.source())
+  runtime.joining = entry.is_before_joining
+  if entry.is_inside then
+    runtime.within({ block = runtime.inner_block { kind = "stage", name = name } }, function()
       assert(body)()
       runtime.flush_notified(1)
     end)
   end
   runtime.ask("end_of_stage")
   runtime.below_reload = runtime.below_reload or (options.reload_inventory and native.planning and not runtime.joining)
-  return runtime.block_result(first, #runtime.calls)
+  return runtime.block_result(first)
 end

@@ -4,10 +4,21 @@
 local runtime = ...
 local native, raise = runtime.native, runtime.raise
 
+--- The engine decodes it, and sets `outcome` or `same_as`.
+---@class QueuedCall
+---@field operation string
+---@field label string
+---@field sources string[] Its line, and those that lead to it.
+---@field block Block?
+---@field settings Settings
+---@field step { definition: Operation, args: table, lasting: table? }
+---@field no_step "not selected"|"skipped"|"unknown arguments"|nil
+---@field waits_on string?
+---@field outcome table?
+---@field same_as QueuedCall? The equal call of another declaration of its handler, which stands for both.
+
 local MOST_CALLS = 100000
 local MOST_MEGABYTES = 256
-local FIELDS = { "status", "changed", "executed", "failed", "stdout", "stderr", "exit_code", "error" }
-local NOT_SELECTED = { status = "skipped", changed = false, executed = false, failed = false, stdout = "", stderr = "" }
 
 local bytes_given = 0
 
@@ -20,94 +31,6 @@ local function count_text(values)
   if bytes_given > MOST_MEGABYTES << 20 then
     raise(("operations were given over %d MB of text; give large files as `src`"):format(MOST_MEGABYTES))
   end
-end
-
---- A field of a settled call. A plan follows a guess at a yes-or-no, and stops at anything else unknown.
----@param call table
----@param field string
----@return any
-local function outcome_field(call, field)
-  if not call.outcome then
-    runtime.ask("settle")
-  end
-  local outcome = call.outcome or NOT_SELECTED
-  local value = outcome[field]
-  if runtime.kind(value) ~= "unknown" then
-    return value
-  elseif field == "status" then
-    return outcome_field(call, "failed") and "failed"
-      or outcome_field(call, "changed") and "executed-changed"
-      or outcome_field(call, "executed") and "executed-unchanged"
-      or "skipped"
-  elseif field == "changed" or field == "executed" or field == "failed" then
-    return runtime.ask("assume", call.source, value)
-  end
-  runtime.ask(
-    "end_plan",
-    native.caller(),
-    ("it reads the `%s` of %s, which only execution gives"):format(field, call.source)
-  )
-end
-
----@param read fun(field: string): any
----@return Result
-local function result(read)
-  return setmetatable({}, {
-    kind = "result",
-    not_data = "a result is not data; use one of its fields, such as `.changed` or `.stdout`",
-    __index = function(_, field)
-      if not runtime.contains(FIELDS, field) then
-        local hint = native.suggestion(tostring(field), FIELDS)
-        raise(
-          ("a result has no field `%s`%s"):format(
-            field,
-            hint ~= "" and hint or "; it has " .. table.concat(FIELDS, ", ")
-          )
-        )
-      end
-      return read(field)
-    end,
-    __newindex = function()
-      raise("a result cannot be changed")
-    end,
-  })
-end
-
---- One result for the calls from `first` to `last`.
----@param first integer
----@param last integer
----@return Result
-function runtime.block_result(first, last)
-  ---@param field string
-  ---@return boolean
-  local function any(field)
-    if last >= first and not runtime.calls[last].outcome then
-      runtime.ask("settle")
-    end
-    -- What is known comes first, so that a plan guesses only when it must.
-    for index = first, last do
-      if (runtime.calls[index].outcome or NOT_SELECTED)[field] == true then
-        return true
-      end
-    end
-    for index = first, last do
-      if outcome_field(runtime.calls[index], field) then
-        return true
-      end
-    end
-    return false
-  end
-  return result(function(field)
-    if field == "status" then
-      return any "failed" and "failed"
-        or any "changed" and "executed-changed"
-        or any "executed" and "executed-unchanged"
-        or "skipped"
-    elseif field == "changed" or field == "executed" or field == "failed" then
-      return any(field)
-    end
-    return outcome_field(last >= first and runtime.calls[last] or { outcome = NOT_SELECTED }, field)
-  end)
 end
 
 ---@param name string
@@ -148,55 +71,69 @@ local function lasting_arguments(name, definition, args, attributes)
   return lasting
 end
 
----@param own function?
----@return boolean
-local function conditions_hold(own)
-  for _, condition in ipairs(runtime.scope.conditions) do
-    if not condition() then
-      return false
-    end
-  end
-  return own == nil or own() and true or false
-end
-
 ---@param name string
 ---@param definition Operation
 ---@param given table?
+---@param lacks_arguments boolean? Some of them only execution gives.
 ---@return Result
-function runtime.declare(name, definition, given)
+function runtime.declare(name, definition, given, lacks_arguments)
   runtime.forbid_under_pcall(name)
   local scope, specs = runtime.scope, definition.args or {}
-  local args, own = runtime.check_call(name, specs, given, runtime.common_arguments)
-  runtime.check_common(name, own)
+  local args, common = runtime.check_call(name, specs, given, runtime.common_arguments)
+  local settings = runtime.inner_settings(name, common)
   count_text(args)
-  count_text(own)
-  runtime.complete(name, specs, args)
-  local common = runtime.nest_common(scope.common, own)
-  local call = { operation = name, source = native.caller() or "?", scope = scope, common = common }
-  -- Hosts may flush a handler at different lines, and still mean the same call.
-  call.callers = common._run_once and not scope.handler and native.callers() or nil
-  call.label = own.name or default_label(name, definition, args)
-
-  if runtime.joining or not (runtime.is_selected(common._tags) or scope.handler) then
-    call.outcome = NOT_SELECTED
-  elseif not conditions_hold(own._if) then
-    call.skipped = "`_if` said no"
+  count_text(common)
+  if not lacks_arguments then
+    runtime.complete(name, specs, args)
+  end
+  ---@type QueuedCall
+  local call = {
+    operation = name,
+    label = common.name or default_label(name, definition, args),
+    sources = scope.sources or native.callers(),
+    block = scope.block,
+    settings = settings,
+    step = { definition = definition, args = args },
+    waits_on = scope.waits_on,
+  }
+  if runtime.joining or not (native.is_selected(settings) or runtime.is_inside "handler") then
+    call.no_step, call.outcome = "not selected", native.skipped_result
+  elseif scope.is_skipped or common._if and not common._if() then
+    call.no_step = "skipped"
+  elseif lacks_arguments then
+    call.no_step = "unknown arguments"
   else
-    args = runtime.prepare(name, definition, args)
-    call.step = { definition = definition, args = args }
-    if own._create_only or (common._create_only and definition.exists) then
-      call.step.lasting = lasting_arguments(name, definition, args, common._create_only)
+    call.step.args = runtime.prepare(name, definition, args)
+    if common._create_only or (definition.exists and settings.create_only) then
+      call.step.lasting = lasting_arguments(name, definition, call.step.args, settings.create_only)
     end
   end
-  call = runtime.repeated_in_handler(call) or call
-  if not call.outcome and not call.queued then
-    if #runtime.calls == MOST_CALLS then
-      raise(("more than %d operations; to wait for something, use server.wait"):format(MOST_CALLS))
-    end
-    call.queued = true
-    runtime.calls[#runtime.calls + 1] = call
+  if #runtime.calls == MOST_CALLS then
+    raise(("more than %d operations; to wait for something, use server.wait"):format(MOST_CALLS))
   end
-  return result(function(field)
-    return outcome_field(call, field)
+  runtime.calls[#runtime.calls + 1] = call
+  return runtime.call_result(call)
+end
+
+---@class CallData
+---@field operation string
+---@field args table? Its own and the common ones.
+---@field source string As "file:line". It need not be a Lua file.
+---@field callers string[]? The lines that lead to it, innermost first.
+---@field waits_on string? In a plan, the line whose unknown result decides whether it runs, or with what.
+---@field lacks_arguments boolean? `args` has only those that do not come from that result.
+
+--- For a front end that reads its calls from a document.
+---@param data CallData
+---@return Result
+function runtime.authoring.call_from_data(data)
+  native.check_fields("call_from_data", data, { "operation", "args", "source", "callers", "waits_on", "lacks_arguments" })
+  if not (data.operation and data.source) or data.lacks_arguments and not data.waits_on then
+    raise("call_from_data needs `operation` and `source`, and with `lacks_arguments` also `waits_on`")
+  end
+  local changes = { sources = { data.source, table.unpack(data.callers or {}) }, waits_on = data.waits_on }
+  return runtime.within(changes, function()
+    local definition = runtime.definition("operations", data.operation)
+    return runtime.declare(data.operation, definition, data.args, data.lacks_arguments)
   end)
 end

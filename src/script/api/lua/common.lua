@@ -37,73 +37,12 @@ runtime.common_arguments = {
   _detach = { "boolean", doc = "Run its commands as jobs on the host that outlive the connection." },
 }
 
---- The checks that a type alone does not make.
+--- The scope's settings with one more layer. `name` and `_if` act at the call, and are no part of them.
 ---@param owner string
 ---@param common table
-function runtime.check_common(owner, common)
-  for name, value in pairs(common._env or {}) do
-    if type(name) ~= "string" or not name:match("^[%a_][%w_]*$") then
-      runtime.raise(("%s: `%s` in `_env` is not a variable name; write _env = { NAME = value }"):format(owner, name))
-    end
-    runtime.check_value(owner, "_env." .. name, { "string|secret|number|boolean" }, value)
-  end
-  for _, code in ipairs(common._success_exit_codes or {}) do
-    runtime.check_value(owner, "_success_exit_codes", { "integer" }, code)
-  end
-  if (common._retries or 0) < 0 then
-    runtime.raise(owner .. ": `_retries` must be 0 or more")
-  end
-end
-
---- Inner values win, except that variables, tags and handlers add up.
----@param outer table
----@param inner table
----@return table
-function runtime.nest_common(outer, inner)
-  local common = runtime.extend(outer, inner)
-  if outer._env and inner._env then
-    common._env = runtime.extend(outer._env, inner._env)
-  end
-  for _, name in ipairs { "_tags", "_notify" } do
-    if outer[name] and inner[name] then
-      common[name] = table.move(inner[name], 1, #inner[name], #outer[name] + 1, { table.unpack(outer[name]) })
-    end
-  end
-  return common
-end
-
---- Checks the host's data keys that are defaults for common arguments.
----@param defaults table
-function runtime.check_host_defaults(defaults)
-  local owner = "the inventory's data for " .. runtime.native.host_name
-  local known = {}
-  for name, value in pairs(defaults) do
-    local spec = runtime.common_arguments[name]
-    local hint = spec and "" or runtime.native.suggestion(name, runtime.keys(runtime.common_arguments))
-    if spec then
-      known[name] = runtime.check_value(owner, name, spec, value)
-    elseif hint ~= "" then
-      runtime.raise(("%s has the key `%s`, which is no common argument%s"):format(owner, name, hint))
-    end
-  end
-  runtime.check_common(owner, known)
-  runtime.scope.common._tags = known._tags
-end
-
---- Whether `--tags` and `--skip-tags` select a call with these tags.
----@param tags string[]?
----@return boolean
-function runtime.is_selected(tags)
-  local only, skipped = runtime.native.only_tags, runtime.native.skipped_tags
-  local selected = #only == 0
-  for _, tag in ipairs(tags or {}) do
-    runtime.native.saw_tag(tag)
-  end
-  for _, tag in ipairs(tags or {}) do
-    if runtime.contains(skipped, tostring(tag)) then
-      return false
-    end
-    selected = selected or tag == "always" or runtime.contains(only, tostring(tag))
-  end
-  return selected
+---@return Settings
+function runtime.inner_settings(owner, common)
+  local layer = runtime.extend(common)
+  layer.name, layer._if = nil, nil
+  return next(layer) and runtime.scope.settings:with(owner, layer) or runtime.scope.settings
 end

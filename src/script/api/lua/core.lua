@@ -1,17 +1,29 @@
 -- What every part of the script API shares: the queue, the scope, errors and the way to the engine.
 
+---@class Settings
+---@field on string?
+---@field create_only string[]?
+---@field with fun(self: Settings, owner: string, common: table): Settings
+---@field without_notify fun(self: Settings): Settings
+---@field notifies fun(self: Settings, handler: string): boolean
+
+---@class Block
+---@field kind "with"|"role"|"stage"|"handler"|"try"|"guarded"
+---@field name string?
+---@field declaration integer? Of a handler.
+---@field is_rescued boolean? Of a `try`.
+---@field outer Block?
+---@field depth integer?
+
 ---@class Scope
----@field common table<string, any> Common arguments from enclosing blocks.
----@field conditions function[] Their `_if` functions.
+---@field settings Settings The common arguments of the host's data and the enclosing blocks.
+---@field block Block? The innermost.
+---@field is_skipped boolean? The `_if` of one of those said no.
+---@field sources string[]? For a call that is made from data, its line and those that lead to it.
 ---@field folder string Where relative `src` paths start.
 ---@field other_folder string|false|nil A role's folder of the same name as its file, tried first.
 ---@field role_args table?
----@field handler string?
----@field waits_on string? The line whose unknown result decides whether this handler runs.
----@field stage string?
----@field rescued boolean? A failure here is handled by a `rescue`.
----@field in_try boolean?
----@field guarded boolean?
+---@field waits_on string? The line whose unknown result decides whether the calls here run.
 ---@field in_pcall boolean?
 
 ---@class Runtime
@@ -21,20 +33,29 @@
 local runtime = ...
 local native = runtime.native
 
---- Every call declared so far, in order. The engine takes those that it has not seen.
+local DEEPEST_BLOCK = 200
+
+--- Every call made so far, in order. The engine takes those that it has not seen.
+---@type QueuedCall[]
 runtime.calls = {}
 
 ---@type Scope
-runtime.scope = { common = {}, conditions = {}, folder = native.folder }
+runtime.scope = { settings = native.host_settings, folder = native.folder }
 
 --- Hands a request to the engine, which first settles every call above it.
 runtime.ask = native.coroutine.yield
+
+--- The user's line, as "file:line".
+---@return string
+function runtime.source()
+  return runtime.scope.sources and runtime.scope.sources[1] or native.caller() or "?:0"
+end
 
 --- Stops with an error at the user's line.
 ---@param message string
 ---@return any never
 function runtime.raise(message)
-  local source = native.caller()
+  local source = runtime.scope.sources and runtime.source() or native.caller()
   error(source and source .. ": " .. message or message, 0)
 end
 
@@ -91,12 +112,35 @@ function runtime.within(changes, body, ...)
   return body(...)
 end
 
+--- Makes `block` one inside the present one, for a scope.
+---@param block Block
+---@return Block
+function runtime.inner_block(block)
+  block.outer = runtime.scope.block
+  block.depth = block.outer and block.outer.depth + 1 or 1
+  if block.depth > DEEPEST_BLOCK then
+    runtime.raise(("blocks are nested more than %d deep; look for a role that calls itself"):format(DEEPEST_BLOCK))
+  end
+  return block
+end
+
+--- Whether an enclosing block is of one of these kinds.
+---@param ... string
+---@return boolean
+function runtime.is_inside(...)
+  local block = runtime.scope.block
+  while block and not runtime.contains({ ... }, block.kind) do
+    block = block.outer
+  end
+  return block ~= nil
+end
+
 --- Refuses what would let `pcall` seem to catch a failure on the host.
 ---@param what string
 function runtime.forbid_under_pcall(what)
   if runtime.scope.in_pcall then
     local advice = " cannot run under pcall, which never sees a host's failure; use try(body, { rescue = f })"
-    runtime.misuse = (native.caller() or "?") .. ": " .. what .. advice
+    runtime.misuse = runtime.source() .. ": " .. what .. advice
     error(runtime.misuse, 0)
   end
 end
@@ -128,7 +172,7 @@ end
 
 ---@param message string
 function runtime.globals.warn(message)
-  native.warn((native.caller() or "?") .. ": " .. message_text(message))
+  native.warn(runtime.source() .. ": " .. message_text(message))
 end
 -- Lua has a `warn` of its own, which would hide this one.
 _G.warn = runtime.globals.warn
@@ -137,7 +181,7 @@ _G.warn = runtime.globals.warn
 function runtime.globals.fail(message)
   runtime.forbid_under_pcall("fail")
   if not runtime.joining then
-    runtime.ask("fail", (native.caller() or "?") .. ": " .. message_text(message or "the script called fail"))
+    runtime.ask("fail", runtime.source() .. ": " .. message_text(message or "the script called fail"))
   end
 end
 

@@ -8,6 +8,7 @@ runtime.authoring.fs = fs
 
 for _, name in ipairs { "write", "directory", "link", "hard_link", "attributes", "touch", "remove", "move", "fetch" } do
   fs[name] = function(fields)
+    runtime.native.check_file_action_fields(name, fields)
     return runtime.extend(fields, { fs = name })
   end
 end

@@ -18,15 +18,14 @@ local LONGEST_WAIT = 86400
 ---@return table common
 local function check(given)
   local terms, common = runtime.check_call("guarded", FIELDS, given, runtime.common_arguments)
-  runtime.check_common("guarded", common)
   runtime.complete("guarded", FIELDS, terms)
   if terms.within < 1 or terms.within > LONGEST_WAIT then
     raise(("guarded: `within` must be from 1 to %d seconds"):format(LONGEST_WAIT))
   elseif terms.ssh_port and (terms.ssh_port < 1 or terms.ssh_port > 65535) then
     raise("guarded: `ssh_port` must be a port from 1 to 65535")
-  elseif runtime.scope.guarded or runtime.scope.handler then
+  elseif runtime.is_inside("guarded", "handler") then
     raise("guarded cannot be inside guarded or a handler")
-  elseif common._on or runtime.scope.common._on then
+  elseif runtime.inner_settings("guarded", common).on then
     raise("guarded watches the host that runs the script, so it cannot be used with `_on`")
   end
   return terms, common
@@ -41,9 +40,9 @@ function runtime.globals.guarded(given, body)
   end
   runtime.forbid_under_pcall("guarded")
   local terms, common = check(given)
-  local source, first = native.caller() or "?", #runtime.calls + 1
-  runtime.ask("guard", terms, runtime.nest_common(runtime.scope.common, common))
-  local failure = runtime.attempt({ in_try = true, guarded = true }, function()
+  local source, first = runtime.source(), #runtime.calls + 1
+  runtime.ask("guard", terms, runtime.inner_settings("guarded", common))
+  local failure = runtime.attempt({ kind = "guarded" }, function()
     runtime.globals.with(common, body)
     runtime.flush_notified(first)
   end)
@@ -56,5 +55,5 @@ function runtime.globals.guarded(given, body)
   elseif trouble then
     runtime.ask("fail", source .. ": " .. trouble)
   end
-  return runtime.block_result(first, #runtime.calls)
+  return runtime.block_result(first)
 end

@@ -1,11 +1,13 @@
--- Handlers: declared once, owed by changes, run at a flush.
+-- Handlers: declared by the script, owed by changes, run at a flush.
 
 ---@class Runtime
 local runtime = ...
-local native, globals, raise = runtime.native, runtime.globals, runtime.raise
+local globals, raise = runtime.globals, runtime.raise
 
-local declared, by_name = {}, {}
+--- Each is a list of the declarations of one name.
+local handlers, by_name = {}, {}
 
+--- A role that is called twice declares its handler twice. Each declaration is owed by the calls that notify it.
 ---@param name string
 ---@param body function
 ---@return Handler
@@ -13,18 +15,16 @@ function globals.handler(name, body)
   if type(name) ~= "string" or name == "" or name:find("%c") or type(body) ~= "function" then
     raise('write handler("reload nginx", function() ... end)')
   end
-  local source, known = native.caller(), by_name[name]
-  if known and known.source ~= source then
-    raise(
-      ("the handler %q is already declared at %s; a debt is kept by name, so choose another"):format(name, known.source)
-    )
-  elseif not known then
-    known = setmetatable({ name = name, source = source, bodies = {} }, { kind = "handler" })
-    declared[#declared + 1], by_name[name] = known, known
+  local source, handler = runtime.source(), by_name[name]
+  if handler and handler.source ~= source then
+    local advice = "a host remembers it by name, so choose another"
+    raise(("the handler %q is already declared at %s; %s"):format(name, handler.source, advice))
+  elseif not handler then
+    handler = { name = name, source = source }
+    handlers[#handlers + 1], by_name[name] = handler, handler
   end
-  -- A role that is called twice declares its handler twice, perhaps over different arguments.
-  known.bodies[#known.bodies + 1] = { run = body, scope = runtime.scope }
-  return known
+  handler[#handler + 1] = { body = body, scope = runtime.scope }
+  return setmetatable({ name = name, declaration = #handler - 1 }, { kind = "handler" })
 end
 
 ---@return string[]
@@ -32,60 +32,42 @@ function runtime.handler_names()
   return runtime.keys(by_name)
 end
 
---- The equal call that another declaration of the running handler made, if any.
----@param call table
----@return table?
-function runtime.repeated_in_handler(call)
-  local repeats = call.step and call.scope.repeats
-  if not repeats then
-    return nil
-  end
-  local key = call.source .. native.fingerprint(call.step.args) .. native.fingerprint(call.common._on)
-  if repeats[key] and repeats[key].scope.body ~= call.scope.body then
-    return repeats[key]
-  end
-  repeats[key] = call
-  return nil
-end
-
+--- Runs those of a handler's declarations that are owed.
 ---@param handler table
----@param waits_on string|false
-local function run(handler, waits_on)
-  local repeats = #handler.bodies > 1 and {} or false
-  for index, body in ipairs(handler.bodies) do
-    local common = runtime.extend(body.scope.common)
-    common._notify = nil
+---@return boolean ran
+local function run_due(handler)
+  local declarations = {}
+  for index, due in ipairs(runtime.ask("handler_due", handler.name, #handler)) do
+    local declared = handler[due.declaration + 1]
+    declarations[index] = due.declaration
     runtime.within({
-      common = common,
-      conditions = {},
-      folder = body.scope.folder,
-      other_folder = body.scope.other_folder or false,
-      role_args = body.scope.role_args or false,
-      handler = handler.name,
-      waits_on = waits_on,
-      repeats = repeats,
-      body = index,
-    }, body.run)
+      block = runtime.inner_block { kind = "handler", name = handler.name, declaration = due.declaration },
+      settings = declared.scope.settings:without_notify(),
+      is_skipped = false,
+      folder = declared.scope.folder,
+      other_folder = declared.scope.other_folder or false,
+      role_args = declared.scope.role_args or false,
+      waits_on = due.waits_on,
+    }, declared.body)
   end
-  runtime.ask("paid", handler.name)
+  if declarations[1] then
+    runtime.ask("handler_done", handler.name, declarations)
+  end
+  return declarations[1] ~= nil
 end
 
 --- Runs the handlers that are owed, of those that `wanted` accepts.
----@param wanted fun(handler: table): boolean
+---@param wanted fun(name: string): boolean
 local function flush(wanted)
-  if runtime.joining or runtime.scope.handler then
+  if runtime.joining or runtime.is_inside "handler" then
     return
   end
   runtime.forbid_under_pcall("flush_handlers")
   -- A handler may notify one that was declared before it.
-  for _ = 0, #declared do
+  for _ = 0, #handlers do
     local ran = false
-    for _, handler in ipairs(declared) do
-      local debt = wanted(handler) and runtime.ask("owed", handler.name)
-      if debt then
-        run(handler, debt ~= true and debt)
-        ran = true
-      end
+    for _, handler in ipairs(handlers) do
+      ran = wanted(handler.name) and run_due(handler) or ran
     end
     if not ran then
       return
@@ -94,13 +76,14 @@ local function flush(wanted)
   raise("handlers notify each other in a circle")
 end
 
---- Runs the owed handlers that a call from `first` on notifies. An earlier run's debt thus waits for
---- the stage that it belongs to, and keeps to its batches.
+--- Runs the owed handlers that a call from `first` on notifies. One that an earlier run left owed thus
+--- waits for the stage that it belongs to, and keeps to its batches.
 ---@param first integer
 function runtime.flush_notified(first)
-  flush(function(handler)
+  flush(function(name)
     for index = first, #runtime.calls do
-      if runtime.contains(runtime.calls[index].common._notify or {}, handler) then
+      local call = runtime.calls[index]
+      if call.no_step ~= "not selected" and call.settings:notifies(name) then
         return true
       end
     end

@@ -10,9 +10,9 @@ local reads = {}
 --- Takes what only execution gives out of a fact's value, so that reading it ends the plan.
 ---@param value any
 ---@return any
-local function conceal(value)
+function runtime.conceal(value)
   local function stop()
-    runtime.ask("end_plan", native.caller(), "it reads a value that only execution gives")
+    runtime.ask("end_plan", runtime.source(), "it reads a value that only execution gives")
   end
   if runtime.kind(value) == "unknown" then
     stop()
@@ -24,7 +24,7 @@ local function conceal(value)
     if runtime.kind(item) == "unknown" then
       concealed = true
     else
-      known[key] = conceal(item)
+      known[key] = runtime.conceal(item)
     end
   end
   if not concealed then
@@ -40,12 +40,19 @@ local function conceal(value)
   })
 end
 
+---@param host_name string
+---@param facts table[] Facts, or for a refresh also families.
+---@return table
+local function fact_request(host_name, facts)
+  return { host = host_name, facts = facts, settings = runtime.scope.settings, source = runtime.source() }
+end
+
 --- The facts' values, unknown parts included.
 ---@param host_name string
 ---@param facts Fact[]
 ---@return any[]
 function runtime.read_facts(host_name, facts)
-  local source = native.caller() or "?"
+  local source = runtime.source()
   for _, fact in ipairs(facts) do
     local key = source .. host_name .. tostring(fact)
     reads[key] = (reads[key] or 0) + 1
@@ -55,7 +62,7 @@ function runtime.read_facts(host_name, facts)
       )
     end
   end
-  return runtime.ask("get", host_name, facts, runtime.scope.common, source)
+  return runtime.ask("get", fact_request(host_name, facts))
 end
 
 --- Gives each of a template's needs its `value`. Each host is asked once, and other hosts all at the same time.
@@ -65,7 +72,8 @@ function runtime.read_needs(needs)
   for _, need in ipairs(needs) do
     local reading = by_host[need.host]
     if not reading then
-      reading = { host = need.host, facts = {}, needs = {} }
+      reading = fact_request(need.host, {})
+      reading.needs = {}
       readings[#readings + 1], by_host[need.host] = reading, reading
       elsewhere[#elsewhere + 1] = need.host ~= native.host_name and reading or nil
     end
@@ -73,7 +81,7 @@ function runtime.read_needs(needs)
     table.insert(reading.needs, need)
   end
   if #elsewhere > 1 then
-    runtime.ask("read_ahead", elsewhere, native.caller() or "?")
+    runtime.ask("read_ahead", elsewhere)
   end
   for _, reading in ipairs(readings) do
     local values = runtime.read_facts(reading.host, reading.facts)
@@ -107,7 +115,7 @@ function methods.get(self, ...)
   end
   local values = runtime.read_facts(self.name, { ... })
   for index = 1, facts.n do
-    values[index] = conceal(values[index])
+    values[index] = runtime.conceal(values[index])
   end
   return table.unpack(values, 1, facts.n)
 end
@@ -116,13 +124,7 @@ end
 ---@param ... Fact|table
 function methods.refresh(self, ...)
   local selectors = runtime.check_value("host:refresh", "facts", { "families" }, { ... })
-  runtime.ask(
-    "refresh",
-    self.name,
-    #selectors > 0 and selectors or { globals.facts },
-    runtime.scope.common,
-    native.caller() or "?"
-  )
+  runtime.ask("refresh", fact_request(self.name, #selectors > 0 and selectors or { globals.facts }))
 end
 
 ---@param self Host
@@ -186,7 +188,7 @@ end
 ---@return any never
 local function unknown_member(noun, name, known)
   if runtime.below_reload then
-    runtime.ask("end_plan", native.caller(), ("the %s %s may come with the reloaded inventory"):format(noun, name))
+    runtime.ask("end_plan", runtime.source(), ("the %s %s may come with the reloaded inventory"):format(noun, name))
   end
   return raise(("the inventory has no %s `%s`%s"):format(noun, name, native.suggestion(name, known)))
 end

@@ -1,0 +1,142 @@
+//! One step against a view of the host: what it observes, and the change set that its plan comes to.
+
+use super::change_set::{Action, ChangeSet};
+use super::inputs::change_inputs;
+use super::view::{View, is_stable};
+use crate::connect::Target;
+use crate::engine::command::input;
+use crate::engine::files::{self, PlannedFileAction};
+use crate::engine::session::ChangedPath;
+use crate::event::{Change, ChangeKind};
+use crate::model::{ActionSpec, Call, ChangeSpec, CommandSpec, Fact, FileActionSpec, NoValue, Selector, Step, Verdict};
+use crate::script::api::Observation;
+use crate::shell::{Command, Detail, FileAction, Request, is_read_at_login};
+use crate::value::Value;
+
+const NO_REBOOT: &str = "only a host that is reached by SSH can be rebooted; this one shares the controller's kernel";
+
+pub struct Decision {
+    pub verdict: Result<Verdict<Box<ChangeSet>>, NoValue>,
+    /// If observing succeeded.
+    pub observation: Option<Observation>,
+    pub read: Vec<(Fact, Value)>,
+}
+
+impl Decision {
+    pub fn change_set(&self) -> Option<&ChangeSet> {
+        if let Ok(Verdict::Act(set)) = &self.verdict { Some(set) } else { None }
+    }
+}
+
+pub fn decide(view: &mut View, call: &Call, step: &Step) -> Decision {
+    let mut read = Vec::new();
+    let observation = view.observe(step, &mut read);
+    let verdict = observation.as_ref().map_err(Clone::clone).and_then(|observation| {
+        Ok(match observation.plan(view.script)? {
+            Verdict::Right(reason) => Verdict::Right(reason),
+            Verdict::Steps(steps) => Verdict::Steps(steps),
+            Verdict::Act(changes) => Verdict::Act(change_set(view, call, changes, &read)?),
+        })
+    });
+    Decision { verdict, observation: observation.ok(), read }
+}
+
+fn change_set(
+    view: &mut View,
+    call: &Call,
+    changes: Vec<ChangeSpec>,
+    read: &[(Fact, Value)],
+) -> Result<Box<ChangeSet>, NoValue> {
+    let (mut set, settings) = (Box::<ChangeSet>::default(), &call.settings);
+    for mut change in changes {
+        let first_action = set.actions.len();
+        for action in std::mem::take(&mut change.run) {
+            let action = match action {
+                ActionSpec::File(spec) => Action::File(foresee(&mut set, view, call, &spec)?),
+                ActionSpec::Run(spec) => command(view, call, &spec).map(|command| Action::Run(spec, command))?,
+            };
+            set.actions.push(action);
+        }
+        let says_what_it_leaves = !change.expect.is_empty() || !change.leaves.is_empty();
+        for left in std::mem::take(&mut change.leaves) {
+            match foresee(&mut set, view, call, &left) {
+                Ok(left) => set.rechecked.paths.extend(left.effects.iter().map(|at| ChangedPath::tree(&at.path))),
+                Err(why @ (NoValue::Pending | NoValue::Script(_))) => return Err(why),
+                // The command may cope with what the plan cannot model.
+                Err(_) => {}
+            }
+        }
+        describe(view, call, &mut change.shown, &set.actions[first_action..]);
+        if set.actions[first_action..].iter().any(|action| action.as_command().is_some()) {
+            let own = read.iter().filter(|(fact, _)| !is_stable(view.script, fact));
+            let own: Vec<_> = own.map(|(fact, _)| Selector::One(fact.clone())).collect();
+            let unsaid = if says_what_it_leaves { &[] } else { &own[..] };
+            view.select(change.stale.as_deref().unwrap_or(unsaid), &mut set.unforeseen);
+            view.select(&own, &mut set.rechecked);
+            set.rechecked.everything |= change.stale.is_none() && settings.refresh.is_none();
+            set.is_opaque |= change.stale.is_none() || set.unforeseen.everything;
+        }
+        view.select(change.expect.iter().map(|(selector, _)| selector), &mut set.rechecked);
+        set.needs_login |= change.login;
+        set.changes.push(change);
+    }
+    view.select(settings.refresh.iter().flatten(), &mut set.unforeseen);
+    view.select(&Vec::from_iter(settings.watch.iter().cloned().map(Selector::One)), &mut set.rechecked);
+    set.rechecked.volatile = settings.refresh.is_none();
+    set.needs_login |= !set.runs_commands() && set.changed_paths().any(|changed| is_read_at_login(&changed.path));
+    Ok(set)
+}
+
+fn command(view: &View, call: &Call, spec: &CommandSpec) -> Result<Command, NoValue> {
+    if spec.reconnect.is_some() && !matches!(view.session.host.target, Target::Ssh(_)) {
+        return Err(NoValue::Unreadable(NO_REBOOT.to_owned()));
+    }
+    let stdin = input(if spec.stdin.is_nil() { &call.settings.stdin } else { &spec.stdin })?;
+    Ok(Command { stdin, ..spec.for_call(call) })
+}
+
+fn foresee(
+    set: &mut ChangeSet,
+    view: &mut View,
+    call: &Call,
+    spec: &FileActionSpec,
+) -> Result<PlannedFileAction, NoValue> {
+    let action = files::foresee(&mut view.files(Some(&set.overlay)), spec)?;
+    for effect in &action.effects {
+        set.overlay.apply(effect, &call.origin);
+        set.foreseen.push(ChangedPath { path: effect.path.clone(), tree: effect.replaces_tree });
+        set.unforeseen.paths.extend(effect.unknown_below.then(|| ChangedPath::tree(&effect.path)));
+    }
+    if let Some(effect) = action.effects.first().filter(|effect| effect.path != action.named) {
+        set.foreseen.push(ChangedPath { path: action.named.clone(), tree: effect.replaces_tree });
+    }
+    Ok(action)
+}
+
+/// Fills in what the operation left to the engine: the target, a file's attributes and its diff.
+fn describe(view: &mut View, call: &Call, change: &mut Change, actions: &[Action]) {
+    let file_actions = || actions.iter().filter_map(Action::as_file);
+    let main = file_actions().rfind(|action| action.written().is_some()).or(file_actions().next_back());
+    if change.target.is_empty() {
+        let command = actions.first().and_then(Action::as_command).map(CommandSpec::shown);
+        change.target =
+            main.map(|action| action.named.display().to_string()).or(command).unwrap_or(call.label.to_string());
+    }
+    // A diff needs the old content. Where that cannot be read, there is only no diff.
+    if let Some(action @ PlannedFileAction { request: Request::File(FileAction { path, .. }), .. }) = main
+        && files::show(change, action, call, &view.run.diffs)
+        && let Ok(old) = view.files(None).locate(path, false, Detail::Content)
+    {
+        (change.before, change.after) = (Value::Nil, Value::Nil);
+        files::show(change, &PlannedFileAction { before: old.node, ..action.clone() }, call, &view.run.diffs);
+    }
+    // The old entry is gone by the time of the action that makes the new one.
+    if change.action == ChangeKind::Replace && change.before.is_nil() {
+        let mut at_target = file_actions().filter(|action| main.is_some_and(|main| main.named == action.named));
+        change.before = files::or_nil(files::attributes(at_target.find_map(|action| action.before.as_deref())));
+    }
+    if view.run.keeps_inputs {
+        // A diff says all that happens to its file, whatever else the file holds by then.
+        change.inputs = change_inputs(&view.session.host, call, actions, main.filter(|_| change.diff.is_some()));
+    }
+}

@@ -1,0 +1,17 @@
+//! The first half of the one rule: observe, then plan. Nothing here changes a host.
+
+mod change_set;
+mod decide;
+mod inputs;
+mod observer;
+mod other_hosts;
+mod planned_state;
+mod view;
+
+pub use change_set::{Action, ChangeSet};
+pub use decide::{Decision, decide};
+pub use inputs::call_inputs;
+pub use observer::{Ahead, MOST_STEPS, NOT_RECORDED, Observer, endless_steps};
+pub use other_hosts::{read_ahead, read_other, refresh};
+pub use planned_state::PlannedState;
+pub use view::{View, is_stable};

@@ -1,0 +1,175 @@
+//! A script at work on one host: fresh decisions, with reads batched for all that lies ahead.
+
+use std::sync::Arc;
+
+use super::decide::{Decision, decide};
+use super::planned_state::PlannedState;
+use super::view::View;
+use crate::engine::pending::PendingReads;
+use crate::engine::session::{HostSession, Stale};
+use crate::engine::shared::Run;
+use crate::engine::stop::Stop;
+use crate::event::Event;
+use crate::model::{Call, Context, Fact, NoValue, Origin, Selector, Step, Verdict};
+use crate::script::api::Script;
+use crate::source::Source;
+use crate::value::Value;
+
+/// Each symlink on a path, and each round of `observe`, can cost one.
+const MOST_FETCHES: usize = 64;
+/// How many steps one call may come to, so that an operation that is its own step ends.
+pub const MOST_STEPS: usize = 10_000;
+
+pub const NOT_RECORDED: &str = "it reads a fact that was not recorded";
+
+pub type Answered<T> = Result<Result<T, Stop>, Stop>;
+
+pub fn endless_steps(call: &Call) -> Stop {
+    Stop::Script(format!("{}: {} is one of its own steps", call.source(), call.operation))
+}
+
+pub struct Observer<'a> {
+    pub run: &'a Run,
+    pub script: &'a Script,
+    pub session: &'a mut HostSession,
+}
+
+/// What follows the step in hand.
+#[derive(Clone, Copy)]
+pub struct Ahead<'a> {
+    pub call: &'a Call,
+    /// The call's further steps, the next one last.
+    pub steps: &'a [Step],
+    pub calls: &'a [Arc<Call>],
+    /// Stop at the next command, which would make it all stale again. A plan runs none.
+    pub until_command: bool,
+}
+
+/// Something that was worked out from a view, with the view's `doubt` and `volatile`.
+pub struct Observed<T> {
+    pub value: T,
+    pub doubt: Option<Origin>,
+    pub volatile: bool,
+}
+
+impl<'a> Observer<'a> {
+    /// All but the session, which other hosts' futures cannot share.
+    pub fn parts(&self) -> (&'a Run, &'a Script) {
+        (self.run, self.script)
+    }
+
+    /// The same script on another host.
+    pub fn on(&self, session: &'a mut HostSession) -> Self {
+        Self { session, ..*self }
+    }
+
+    pub fn view<'b>(&'b self, state: &'b PlannedState, context: &'b Arc<Context>) -> View<'b> {
+        View::new((self.run, self.script, self.session), state, context)
+    }
+
+    /// Works something out, reading and trying again until nothing is pending, or the source has no more.
+    /// With `ahead`, it is the first look at a step, which needs the host's records and any lock too.
+    pub async fn fresh<T>(
+        &mut self,
+        state: &PlannedState,
+        context: &Arc<Context>,
+        ahead: Option<Ahead<'_>>,
+        work_out: impl Fn(&mut View) -> T,
+    ) -> Result<Observed<T>, Stop> {
+        let mut has_more = true;
+        for _ in 0..MOST_FETCHES {
+            let mut pending = {
+                let mut view = self.view(state, context);
+                let value = work_out(&mut view);
+                if (view.pending.is_empty() || !has_more) && !(ahead.is_some() && self.session.needs_contact()) {
+                    view.warnings.into_iter().for_each(|warning| self.session.tell(Event::Warning(warning)));
+                    return Ok(Observed { value, doubt: view.doubt, volatile: view.volatile });
+                }
+                view.pending
+            };
+            let ahead = ahead.filter(|_| self.session.source.has_round_trips());
+            pending.add(ahead.map(|ahead| self.survey(state, ahead)).unwrap_or_default());
+            has_more = self.session.fetch(self.script, pending).await?;
+        }
+        Err(Stop::Failed("what it reads keeps changing".to_owned()))
+    }
+
+    pub async fn decide(
+        &mut self,
+        state: &PlannedState,
+        step: &Step,
+        ahead: Ahead<'_>,
+    ) -> Result<Observed<Decision>, Stop> {
+        // What its own parts read travels with the rest, too.
+        let steps: Vec<Step> = ahead.steps.iter().chain(step.has_steps.then_some(step)).cloned().collect();
+        let work_out = |view: &mut View| decide_watched(view, ahead.call, step);
+        self.fresh(state, &ahead.call.settings.context, Some(Ahead { steps: &steps, ..ahead }), work_out).await
+    }
+
+    /// The facts as the host stands. The inner error is that of a host that answered.
+    pub async fn read(&mut self, context: &Arc<Context>, facts: &[Fact], source: &Source) -> Answered<Vec<Value>> {
+        let read = self.fresh(&PlannedState::default(), context, None, |view| view.read_all(facts)).await?;
+        Ok(read.value.map_err(|why| self.explain(why, source)))
+    }
+
+    pub(super) async fn refresh(&mut self, context: &Arc<Context>, selectors: &[Selector]) -> Result<(), Stop> {
+        let select = |view: &mut View| {
+            let mut stale = Stale::default();
+            view.select(selectors, &mut stale);
+            stale
+        };
+        let stale = self.fresh(&PlannedState::default(), context, None, select).await?.value;
+        self.session.cache.expire(&stale, &stale);
+        Ok(())
+    }
+
+    /// The fields that the call's operation adds to its result.
+    pub async fn results(&mut self, state: &PlannedState, call: &Call) -> Result<Value, Stop> {
+        let Some(step) = call.step.as_ref().ok().filter(|step| step.has_results) else { return Ok(Value::Nil) };
+        let work_out = |view: &mut View| view.observe(step, &mut Vec::new())?.results(view.script);
+        let results = self.fresh(state, &call.settings.context, None, work_out).await?;
+        results.value.map_err(|why| self.explain(why, call.source()))
+    }
+
+    /// What the steps ahead will want read, judging by what is known now.
+    pub fn survey(&self, state: &PlannedState, ahead: Ahead) -> PendingReads {
+        let mut pending = PendingReads::default();
+        let reachable = ahead.calls.iter().take_while(|call| call.is_local() || !ahead.until_command);
+        let later = reachable.filter(|call| call.is_local()).map(|call| (&**call, Vec::from_iter(call.step.clone())));
+        for (call, mut steps) in [(ahead.call, ahead.steps.to_vec())].into_iter().chain(later) {
+            for _ in 0..MOST_STEPS {
+                let Some(step) = steps.pop() else { break };
+                let mut view = self.view(state, &call.settings.context);
+                let verdict = decide_watched(&mut view, call, &step).verdict;
+                pending.add(view.pending);
+                match verdict {
+                    Ok(Verdict::Steps(parts)) => steps.extend(parts.into_iter().rev()),
+                    Ok(Verdict::Act(set)) if ahead.until_command && set.runs_commands() => return pending,
+                    _ => {}
+                }
+            }
+        }
+        pending
+    }
+
+    /// The lack of a value as the reason for which an operation, or a read by the script, fails.
+    pub fn explain(&self, why: NoValue, source: &Source) -> Stop {
+        match why {
+            NoValue::Missing(why)
+            | NoValue::NotYet(why)
+            | NoValue::NoShell(why)
+            | NoValue::Unreadable(why)
+            | NoValue::Refused(why) => Stop::Failed(why),
+            NoValue::Script(error) => Stop::Script(self.script.describe(&*error, Some(source))),
+            // Only a recording leaves a read pending.
+            NoValue::Pending => Stop::PlanEnded(format!("{source}: {NOT_RECORDED}")),
+        }
+    }
+}
+
+/// Has `_watch`'s facts travel with the operation's own, without their casting doubt on it.
+fn decide_watched(view: &mut View, call: &Call, step: &Step) -> Decision {
+    let _ = view.read_all(&call.settings.watch);
+    (view.doubt, view.author) = (None, None);
+    decide(view, call, step)
+}

@@ -1,0 +1,340 @@
+//! One evaluation of the script against the planned state, under one guess at every unknown result.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+use std::time::Instant;
+
+use super::call_plan::{CallPlan, could_supply};
+use super::conflicts;
+use super::findings::{Findings, PlannedCall};
+use super::prefetch::{is_own_error, prefetch};
+use crate::engine::driver::{Evaluator, drive};
+use crate::engine::observe::{self, Observer, PlannedState, View, is_stable};
+use crate::engine::peers::{Awaited, Peers, RunOnceResult};
+use crate::engine::records::{DelegatedJobs, jobs};
+use crate::engine::session::HostSession;
+use crate::engine::shared::Run;
+use crate::engine::stop::Stop;
+use crate::event::{Event, HostName, Operation, Status};
+use crate::model::{Call, Fact, FactRequest, NoStep, PendingHandlers, ScriptRequest, Stage, Step};
+use crate::script::api::{Script, ScriptMode};
+use crate::source::Source;
+use crate::value::Value;
+
+/// More refreshes than this from one line are a loop that waits for a change.
+const MOST_REFRESHES: usize = 20;
+
+struct Evaluation<'a> {
+    observer: Observer<'a>,
+    peers: &'a dyn Peers,
+    guess: bool,
+    has_prefetched: bool,
+    state: PlannedState,
+    elsewhere: HashMap<HostName, PlannedState>,
+    handlers: PendingHandlers,
+    last_guess: Option<Source>,
+    refreshes: HashMap<Source, usize>,
+    sure_steps: Vec<(Arc<Call>, Step)>,
+    /// Of the guarded block that the script is in.
+    guard_terms: Value,
+    /// The lines that read an absent fact, each with what may yet supply it.
+    absent_for_now: Vec<(Source, String)>,
+    has_raised: bool,
+    found: Findings,
+}
+
+pub async fn evaluate(run: &Run, session: &mut HostSession, peers: &dyn Peers, guess: bool) -> Result<Findings, Stop> {
+    let (prints, warnings) = (guess.then(|| run.sink.clone()), Some(run.sink.clone()));
+    let mode =
+        ScriptMode { joining: peers.joins_at().is_some(), prints, warnings, ..ScriptMode::quiet(session.host.clone()) };
+    let script = Script::new(&run.project, &mode).map_err(Stop::Script)?;
+    let (state, elsewhere, handlers, last_guess, refreshes, sure_steps, guard_terms, absent_for_now) =
+        Default::default();
+    let mut evaluation = Evaluation {
+        has_prefetched: !guess || !session.source.has_round_trips(),
+        observer: Observer { run, script: &script, session },
+        peers,
+        guess,
+        state,
+        elsewhere,
+        handlers,
+        last_guess,
+        refreshes,
+        sure_steps,
+        guard_terms,
+        absent_for_now,
+        has_raised: false,
+        found: Findings::default(),
+    };
+    let mut stop = drive(&script, &mut evaluation).await.err();
+    let Evaluation { absent_for_now, has_raised, mut found, .. } = evaluation;
+    // A script that uses a file which a command above will make is not wrong, and must be able to run.
+    if let (Some(Stop::Script(error)), Some((read, cause)), true) = (&stop, absent_for_now.last(), has_raised)
+        && !is_own_error(run, session, peers, guess, &absent_for_now, error).await
+    {
+        found.error_while_absent = error.lines().next().map(str::to_owned);
+        stop = Some(waits_on(read, cause, "it does not exist yet"));
+    }
+    match stop {
+        Some(stop @ (Stop::Script(_) | Stop::Interrupted)) => Err(stop),
+        stop => Ok(Findings { stop, ..found }),
+    }
+}
+
+fn waits_on(source: &Source, cause: &str, why: &str) -> Stop {
+    Stop::PlanEnded(format!("{source}: what it reads waits on {cause}: {why}"))
+}
+
+impl Evaluation<'_> {
+    /// Enters one call in the plan: here, on its `_on` targets, or as another host's `_run_once`.
+    async fn enter(&mut self, call: &Arc<Call>, later: &[Arc<Call>]) -> Result<(), Stop> {
+        let states = self.elsewhere.values().chain([&self.state]);
+        let mut above = states.filter_map(|state| state.last_opaque_change.clone()).max();
+        let (runs_once, mut shared) = (call.settings.run_once && call.step.is_ok(), None);
+        if runs_once {
+            self.found.involves_others = true;
+            self.peers.need_whole_fleet(call.source())?;
+            shared = self.peers.run_once(call.run_once_key, None).await;
+        }
+        let (record, fields, stop) = if let Some(shared) = shared {
+            (shared.as_seen_by(call), shared.fields.clone(), shared.stop())
+        } else {
+            let mut plan = self.plan_call(call, later).await;
+            above = above.or(plan.change_above_check.clone());
+            self.sure_steps
+                .extend(plan.sure_steps.drain(..).filter(|_| call.is_local()).map(|step| (call.clone(), step)));
+            let (stop, (record, fields)) = (plan.stop.clone(), plan.finish(call));
+            // A host that is not there leaves it to the next.
+            if runs_once && !stop.as_ref().is_some_and(Stop::is_absence) {
+                let (host, now) = (call.owner.clone(), Instant::now());
+                let result =
+                    RunOnceResult { host, started: now, ended: now, record: record.clone(), fields: fields.clone() };
+                self.peers.share(call.run_once_key, result);
+            }
+            (record, fields, stop)
+        };
+        if let Some(above) = above.filter(|_| record.status == Status::NoChange && call.step.is_ok()) {
+            self.found.checked_again.get_or_insert((above.source, 0)).1 += 1;
+        }
+        self.handlers.note_call(call);
+        if matches!(record.status, Status::WillChange | Status::MayChange) {
+            self.handlers.notify(call, record.status == Status::WillChange);
+            if call.is_rescued() && !call.settings.ignore_errors {
+                self.found.rescued.get_or_insert(call.source().clone());
+            }
+        }
+        self.note(call, if stop.as_ref().is_some_and(Stop::is_absence) { call.not_run() } else { record });
+        match stop.filter(|stop| !(call.settings.ignore_errors && matches!(stop, Stop::Failed(_)))) {
+            Some(stop) => Err(stop.at(call.source())),
+            None => self.observer.script.set_result(call, &fields).map_err(Stop::Script),
+        }
+    }
+
+    async fn plan_call(&mut self, call: &Call, later: &[Arc<Call>]) -> CallPlan {
+        let mut plan = CallPlan::default();
+        match (&call.step, call.target()) {
+            (Err(NoStep::UnknownArguments), _) => plan.lack_arguments(&self.observer, &mut self.state, call),
+            (Err(_), _) => plan.right.push(NoStep::SKIPPED.into()),
+            (_, None) => {
+                plan.is_notified_anew = call.handler().is_some_and(|id| self.handlers.has_notified(&id.name));
+                plan.stop = plan
+                    .add(&mut self.observer, &mut self.state, call, later, &mut self.found.secret_files)
+                    .await
+                    .err();
+            }
+            (_, Some(target)) => plan.stop = self.plan_elsewhere(&mut plan, call, target).await.err(),
+        }
+        plan
+    }
+
+    async fn plan_elsewhere(&mut self, plan: &mut CallPlan, call: &Call, target: &str) -> Result<(), Stop> {
+        self.found.involves_others = true;
+        let sessions = self.peers.sessions(target);
+        if sessions.is_err() && self.await_reload(call.source(), target, false) {
+            plan.possible.push(format!("{target} may come with the reloaded inventory").into());
+            return Ok(());
+        }
+        for shared in sessions.map_err(|why| Stop::Script(format!("{}: `_on`: {why}", call.source())))? {
+            let mut session = shared.lock().await;
+            let (name, call) = (session.host.name.clone(), call.on_host(&session.defaults));
+            let state = self.elsewhere.entry(name.clone()).or_default();
+            plan.on.push(name.clone());
+            let planned =
+                plan.add(&mut self.observer.on(&mut session), state, &call, &[], &mut self.found.secret_files).await;
+            self.peers.release(&mut session).await;
+            planned.map_err(|stop| stop.elsewhere(&name))?;
+        }
+        Ok(())
+    }
+
+    fn note(&mut self, call: &Call, mut record: Operation) {
+        if record.handler.as_ref().is_some_and(|name| self.found.owed_earlier.contains(name)) {
+            (record.reason, record.is_unconditional) =
+                (format!("owed since an earlier run; {}", record.reason).into(), false);
+        }
+        // Whoever approves a change in a canary's stage or a guarded block has not approved it without them.
+        if self.observer.run.keeps_inputs {
+            let stage = self.found.stages.last().filter(|_| call.stage().is_some());
+            let safeguards = [
+                ("stage's `serial`", stage.map(|stage| stage.serial.clone()).unwrap_or_default()),
+                ("stage's `max_fail`", stage.map(|stage| stage.max_fail.clone()).unwrap_or_default()),
+                ("guarded block", self.guard_terms.clone()),
+            ];
+            let inputs = record.inputs.as_map().into_iter().flatten().map(|(name, input)| (&**name, input.clone()));
+            record.inputs = Value::map(inputs.chain(safeguards));
+        }
+        self.found.operations.push(PlannedCall { key: call.plan_key, record, after_guess: self.last_guess.clone() });
+    }
+
+    /// Leaves an unknown name to be checked after the reload above it. False if there is none.
+    fn await_reload(&mut self, source: &Source, name: &str, is_pattern: bool) -> bool {
+        let reload = self.found.stages.iter().rposition(|stage| stage.reloads);
+        let reload = reload.filter(|index| *index >= self.peers.joins_at().unwrap_or(0));
+        self.found.awaited.extend(reload.map(|reload| Awaited {
+            reload,
+            source: source.clone(),
+            name: name.into(),
+            is_pattern,
+        }));
+        reload.is_some()
+    }
+
+    fn stage(&mut self, stage: Stage) -> Result<Value, Stop> {
+        let takes_part = self.peers.takes_part(&stage).and_then(|known| match known {
+            Err(_) if self.await_reload(&stage.source, &stage.hosts, true) => Ok(false),
+            known => known,
+        });
+        let takes_part = takes_part.map_err(|why| Stop::Script(format!("{}: {why}", stage.source)))?;
+        self.found.involves_others = true;
+        if stage.orders_hosts(self.found.stages.is_empty() && self.found.operations.is_empty()) {
+            self.peers.need_whole_fleet(&stage.source)?;
+        }
+        self.found.stages.push(stage);
+        Ok(self.peers.stage_entry(self.found.stages.len() - 1, takes_part))
+    }
+
+    /// The script gets today's values, which a step above may yet alter.
+    async fn get(&mut self, request: FactRequest<Fact>) -> Result<Value, Stop> {
+        let (source, facts) = (&request.source, &request.facts);
+        let (values, change, cause) = if request.host == *self.observer.session.host.name {
+            let read = self
+                .observer
+                .fresh(&self.state, &request.context, None, |view: &mut View| view.read_all(facts))
+                .await?;
+            // The user's own command may read anything.
+            let doubt = read.doubt.or(self.state.latest.clone().filter(|_| read.volatile));
+            let are_stable = facts.iter().all(|fact| is_stable(self.observer.script, fact));
+            let change = doubt.clone().or(self.state.last_opaque_change.clone().filter(|_| !are_stable));
+            let cause =
+                read.value.as_ref().map_or_else(|why| could_supply(&self.state, why, doubt), |_| change.clone());
+            let values = read.value.map(Value::list).map_err(|why| self.observer.explain(why, source));
+            let values = values.map_err(|stop| if cause.is_some() { stop } else { stop.at(source) });
+            (values, change, cause.map(|cause| cause.source.to_string()))
+        } else {
+            self.found.involves_others = true;
+            let change = self.elsewhere.get(&*request.host).and_then(|state| state.latest.clone());
+            // By a stage's start the other host has run its own script, of which this plan knows nothing.
+            let stage =
+                self.found.stages.last().map(|stage| format!("what {} does above {}", request.host, stage.source));
+            let cause = change.as_ref().map(|change| change.source.to_string()).or(stage);
+            (observe::read_other(self.observer.parts(), self.peers, &request, false).await?, change, cause)
+        };
+        if let Some(change) = change {
+            self.found.read_below_command.get_or_insert((source.clone(), change.source));
+        }
+        match (values, cause) {
+            (Ok(values), Some(cause)) if values.items().contains(&false.into()) => {
+                self.absent_for_now.push((source.clone(), cause));
+                Ok(values)
+            }
+            (Err(Stop::Failed(why)), Some(cause)) => Err(waits_on(source, &cause, &why)),
+            (values, _) => values,
+        }
+    }
+
+    async fn load_handlers(&mut self) -> Result<(), Stop> {
+        self.observer.session.make_contact(self.observer.script).await?;
+        self.handlers.load(self.observer.session.records.as_deref());
+        Ok(())
+    }
+
+    async fn finish(&mut self, declared: Vec<String>) -> Result<(), Stop> {
+        self.load_handlers().await?;
+        let (run, session) = (self.observer.run, &*self.observer.session);
+        let (host, warn) = (&session.host.name, |text| (run.sink)(Event::Warning(text)));
+        for name in self.handlers.names().into_iter().filter(|name| !declared.iter().any(|known| known == name)) {
+            warn(format!("{host} owes the handler \"{name}\", which this script does not declare; the debt is kept"));
+        }
+        let ended = jobs::of_earlier_runs(run, session, host).into_iter().filter(|job| job.is_finished);
+        self.found.old_jobs = ended.count() + DelegatedJobs::default().of_earlier_runs(run, session).len();
+        if self.guess {
+            conflicts::find(&mut self.observer, &self.state, &self.sure_steps).await?.into_iter().for_each(warn);
+        }
+        Ok(())
+    }
+}
+
+impl Evaluator for Evaluation<'_> {
+    async fn settle(&mut self, calls: &[Arc<Call>], next: Option<&ScriptRequest>) -> Result<(), Stop> {
+        self.has_raised = next.is_none();
+        let (Some(next), mut result) = (next, Ok(())) else { return Ok(()) };
+        let reads_now = !calls.is_empty() || matches!(next, ScriptRequest::Get(_) | ScriptRequest::ReadAhead(_));
+        if reads_now
+            && !std::mem::replace(&mut self.has_prefetched, true)
+            && !matches!(next, ScriptRequest::EndOfScript)
+        {
+            result = prefetch(self.observer.run, self.observer.session, self.peers).await;
+        }
+        for (index, call) in calls.iter().enumerate() {
+            match result {
+                Ok(()) => result = self.enter(call, &calls[index + 1..]).await,
+                Err(_) => self.note(call, call.not_run()),
+            }
+        }
+        result
+    }
+
+    async fn answer(&mut self, request: ScriptRequest) -> Result<Value, Stop> {
+        match request {
+            ScriptRequest::Get(request) => return self.get(request).await,
+            ScriptRequest::Stage(stage) => return self.stage(stage),
+            ScriptRequest::HandlerDue { name, count } => {
+                self.load_handlers().await?;
+                let is_old = self.handlers.earlier().any(|owed| *owed.handler == *name);
+                self.found
+                    .owed_earlier
+                    .extend((is_old && !self.found.owed_earlier.contains(&name)).then(|| name.clone()));
+                return Ok(self.handlers.due(&name, count));
+            }
+            ScriptRequest::Assume { source, unknown } => {
+                self.last_guess = Some(source.clone());
+                if !self.found.assumptions.iter().any(|(earlier, _)| *earlier == unknown) {
+                    self.found.assumptions.push((unknown, source));
+                }
+                return Ok(self.guess.into());
+            }
+            ScriptRequest::EndPlan { source, why } => return Err(Stop::PlanEnded(format!("{source}: {why}"))),
+            ScriptRequest::Fail(message) => return Err(Stop::Failed(message)),
+            ScriptRequest::ReadAhead(requests) => {
+                self.found.involves_others = true;
+                observe::read_ahead(self.observer.parts(), self.peers, &requests).await?;
+            }
+            ScriptRequest::Refresh(request) => {
+                if *self.refreshes.entry(request.source.clone()).and_modify(|count| *count += 1).or_insert(1)
+                    > MOST_REFRESHES
+                {
+                    let why = "it loops until the host changes; server.wait does that better";
+                    return Err(Stop::PlanEnded(format!("{}: {why}", request.source)));
+                }
+                observe::refresh(&mut self.observer, self.peers, &request).await?;
+            }
+            ScriptRequest::HandlerDone { name, declarations } => drop(self.handlers.complete(&name, &declarations)),
+            ScriptRequest::EndOfScript => self.handlers.is_last_flush = true,
+            ScriptRequest::Finish(handlers) => self.finish(handlers).await?,
+            ScriptRequest::Guard(guard) => self.guard_terms = guard.terms,
+            ScriptRequest::EndOfGuard { .. } => self.guard_terms = Value::Nil,
+            ScriptRequest::Settle | ScriptRequest::Reconnect | ScriptRequest::EndOfStage => {}
+        }
+        Ok(Value::Nil)
+    }
+}

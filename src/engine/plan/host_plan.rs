@@ -1,0 +1,117 @@
+//! One host's plan, from one or two evaluations of the script.
+
+use std::sync::Arc;
+
+use super::evaluation::evaluate;
+use super::findings::Findings;
+use super::merge::join;
+use crate::engine::peers::{Awaited, Peers};
+use crate::engine::secrecy::SecretFiles;
+use crate::engine::session::HostSession;
+use crate::engine::shared::Run;
+use crate::engine::stop::Stop;
+use crate::event::{HostOutcome, Operation, Status};
+use crate::model::{CallKey, Stage};
+use crate::text::count;
+
+pub struct HostPlan {
+    pub operations: Vec<(CallKey, Arc<Operation>)>,
+    pub outcome: HostOutcome,
+    pub stages: Vec<Stage>,
+    /// The script was followed to its end.
+    pub whole: bool,
+    /// The host took part in the plan, so it can be executed.
+    pub alive: bool,
+    /// It could not be reached for a reason that may pass.
+    pub may_come_up: bool,
+    /// It owes a handler, or something else is left for execution although no operation changes.
+    pub unfinished: bool,
+    /// What it does depends on other hosts, or theirs on it.
+    pub involves_others: bool,
+    pub awaited: Vec<Awaited>,
+    pub(in crate::engine) secret_files: SecretFiles,
+}
+
+impl HostPlan {
+    pub fn has_work(&self) -> bool {
+        let pending = |record: &Operation| matches!(record.status, Status::WillChange | Status::MayChange);
+        self.alive && (self.unfinished || self.operations.iter().any(|(_, record)| pending(record)))
+    }
+
+    /// Most hosts of a fleet give the same record for the same line, so one copy serves them all.
+    pub fn share_records(&mut self, other: &Self) {
+        for ((_, own), (_, theirs)) in self.operations.iter_mut().zip(&other.operations) {
+            // Equal contents may differ in being secret, so what changes is kept apart.
+            if own.changes.is_empty() && own == theirs {
+                *own = theirs.clone();
+            }
+        }
+        self.operations.shrink_to_fit();
+    }
+}
+
+/// The script is evaluated twice at most: with every unknown result true, then false.
+/// The only errors are the script's own, and an interruption.
+pub async fn plan_host(run: &Run, session: &mut HostSession, peers: &dyn Peers) -> Result<HostPlan, Stop> {
+    let first = evaluate(run, session, peers, true).await?;
+    let has_guessed = !first.assumptions.is_empty() && first.is_alive();
+    let second = if has_guessed { Some(evaluate(run, session, peers, false).await?) } else { None };
+    let plan = host_plan(first, second, session.shell.round_trips());
+    run.source.end_plan(session, &plan.secret_files).await;
+    session.end_pass();
+    Ok(plan)
+}
+
+fn host_plan(mut found: Findings, second: Option<Findings>, round_trips: u32) -> HostPlan {
+    let mut notes = Vec::new();
+    let mut lines: Vec<_> = found.assumptions.iter().map(|(_, source)| source.clone()).collect();
+    let mut may_be_incomplete = lines.len() > 1;
+    if let Some(second) = second {
+        may_be_incomplete |= second.assumptions.len() > 1;
+        lines.extend(second.assumptions.iter().map(|(_, source)| source.clone()));
+        notes.extend(join(&mut found, second));
+    }
+    if let Some(first) = lines.first().filter(|_| may_be_incomplete) {
+        notes.push(format!("the plan may be incomplete from {first}: the script branches on several unknown results"));
+    }
+    if let Some((read, command)) = &found.read_below_command {
+        may_be_incomplete = true;
+        notes.push(format!("the plan may be incomplete from {read}: it reads a fact that {command} may change"));
+    }
+    if let Some(line) = &found.rescued {
+        may_be_incomplete = true;
+        notes.push(format!("the plan does not show the `rescue` that runs if {line} fails"));
+    }
+    if let Some((command, right)) = &found.checked_again {
+        notes.push(format!("{} will be checked again after {command}", count(*right, "no-change operation")));
+    }
+    notes.extend(found.owed_earlier.iter().map(|name| format!("the handler \"{name}\" is owed since an earlier run")));
+    if found.old_jobs > 0 {
+        notes.push(format!("a run will collect {} that an earlier one left", count(found.old_jobs, "job")));
+    }
+    let plan_end = if let Some(Stop::PlanEnded(end)) = &found.stop { Some(end.clone()) } else { None };
+    notes.extend(plan_end.iter().map(|end| format!("the plan ends at {end}")));
+    notes.extend(
+        found.error_while_absent.iter().map(|error| format!("if it stays absent, the host fails with {error}")),
+    );
+
+    let (whole, alive, ended_early) = (found.stop.is_none(), found.is_alive(), plan_end.is_some());
+    let may_come_up = matches!(found.stop, Some(Stop::Unreachable { transient: true, .. }));
+    let outcome = Stop::outcome(&found.stop.map_or(Ok(()), Err), round_trips);
+    let operations = found.operations.into_iter().map(|mut planned| {
+        found.secret_files.conceal(&mut planned.record.changes);
+        (planned.key, Arc::new(planned.record))
+    });
+    HostPlan {
+        operations: operations.collect(),
+        outcome: HostOutcome { notes, ended_early, plan_end, may_be_incomplete, ..outcome },
+        stages: found.stages,
+        whole,
+        alive,
+        may_come_up,
+        unfinished: ended_early || !found.owed_earlier.is_empty() || found.old_jobs > 0,
+        involves_others: found.involves_others,
+        awaited: found.awaited,
+        secret_files: found.secret_files,
+    }
+}

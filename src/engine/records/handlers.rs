@@ -1,0 +1,107 @@
+//! That a handler is owed is written on the host before the change that causes it, and deleted
+//! when the handler has succeeded or it is certain that nothing changed.
+
+use std::collections::{BTreeMap, HashMap};
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use crate::engine::command::tail;
+use crate::engine::session::HostSession;
+use crate::engine::shared::Run;
+use crate::engine::stop::Stop;
+use crate::event::Event;
+use crate::model::{Call, HandlerId, PendingHandlers, handler_digest};
+use crate::shell::{self, Job, OwedHandler, Record, Reply, Request};
+
+const POLL_INTERVAL: Duration = Duration::from_millis(500);
+
+#[derive(Default)]
+pub struct HandlerLedger {
+    pub pending: PendingHandlers,
+    /// By this run. One that is not notified yet is for a change whose outcome is not in.
+    written: BTreeMap<HandlerId, OwedHandler>,
+    /// When this run last made a change for each, or ended a `_run_once` step of it. What another
+    /// host began before then does not count for this one.
+    pub due_since: HashMap<Arc<str>, Instant>,
+}
+
+impl HandlerLedger {
+    /// The request that must precede the call's change, if one must.
+    pub fn request(&mut self, session: &mut HostSession, call: &Call) -> Option<Request> {
+        self.pending.load(session.records.as_deref());
+        forget_old_runs(session, &names(call));
+        let mut new = Vec::new();
+        for (id, owed) in call.owed_handlers() {
+            if !(self.pending.is_notified(id) && self.written.contains_key(id)) {
+                new.push(Record::Handler(self.written.entry(id.clone()).or_insert(owed).clone()));
+            }
+        }
+        (!new.is_empty()).then_some(Request::WriteRecords(new))
+    }
+
+    pub fn notify(&mut self, call: &Call) {
+        self.pending.notify(call, true);
+        self.due_since.extend(call.settings.notify.iter().map(|id| (id.name.clone(), Instant::now())));
+    }
+
+    /// Takes the records that were written for changes that did not happen.
+    pub fn take_needless(&mut self) -> Vec<Record> {
+        let needless = self.written.extract_if(.., |id, _| !self.pending.is_notified(id)).map(|(_, owed)| owed);
+        needless.filter(|owed| self.pending.earlier().all(|earlier| earlier != owed)).map(Record::Handler).collect()
+    }
+
+    /// These declarations have run. With none, it only deletes the records that stand for nothing more.
+    pub fn complete(&mut self, session: &mut HostSession, name: &Arc<str>, ran: &[usize]) {
+        let earlier = self.pending.complete(name, ran).into_iter().map(Record::Handler);
+        session.forget(earlier.chain(self.take_needless()));
+        if !ran.is_empty() {
+            forget_old_runs(session, &[name]);
+        }
+    }
+}
+
+pub fn names(call: &Call) -> Vec<&str> {
+    call.settings.notify.iter().map(|id| &*id.name).collect()
+}
+
+pub fn is_job_of(job: &Job, handler: &str) -> bool {
+    job.handler.as_ref().is_some_and(|digest| *digest == handler_digest(handler))
+}
+
+/// No change may follow a record that the host has not confirmed.
+pub fn check_written(reply: Result<Reply, shell::Error>) -> Result<(), Stop> {
+    let (what, advice) = ("its handler's debt cannot be recorded", "set `state_dir` to a folder that can be written");
+    match reply? {
+        Reply::NotRun => Err(Stop::unsent()),
+        Reply::Refused(output) => {
+            Err(Stop::Failed(format!("{what}, so nothing was changed; {advice} ({})", tail(&output.stderr))))
+        }
+        _ => Ok(()),
+    }
+}
+
+/// What a handler did for an earlier change does not count for the next one.
+pub fn forget_old_runs(session: &mut HostSession, handlers: &[&str]) {
+    session.forget_if(|record| match record {
+        Record::Reboot { handler, .. } => handlers.contains(&handler.as_str()),
+        Record::Job(job) => handlers.iter().any(|handler| is_job_of(job, handler)),
+        _ => false,
+    });
+}
+
+/// A restart that an earlier run left running began too early to count for this change, so it must end first.
+pub async fn await_old_runs(run: &Run, session: &mut HostSession, handlers: &[&str]) -> Result<(), Stop> {
+    let under_way = |session: &HostSession, handler: &str| {
+        session.records().filter_map(Record::as_job).find(|job| !job.is_finished && is_job_of(job, handler)).cloned()
+    };
+    while let Some((handler, job)) = handlers.iter().find_map(|handler| Some((handler, under_way(session, handler)?))) {
+        let which = format!("the handler \"{handler}\" of an earlier run");
+        if let Some(why) = job.doubt {
+            return Err(Stop::Failed(format!("cannot tell whether {which} has ended: {why}")));
+        }
+        session.tell(Event::Activity { host: session.host.name.clone(), text: format!("waiting for {which} to end") });
+        run.pause(POLL_INTERVAL).await?;
+        session.read_records().await?;
+    }
+    Ok(())
+}

@@ -1,0 +1,8 @@
+//! What a host remembers between runs, and when each kind of record is written and deleted.
+
+mod delegated_jobs;
+pub mod handlers;
+pub mod jobs;
+pub mod reboots;
+
+pub use delegated_jobs::DelegatedJobs;

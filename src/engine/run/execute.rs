@@ -1,0 +1,237 @@
+//! The one way to change a host. Steps travel together, each with the reads for its second look right
+//! behind it. The host starts no change after one that failed, and each step is verified on its own.
+
+use std::collections::BTreeMap;
+
+use super::long_commands::{is_long, run_long};
+use super::reply::note_reply;
+use super::result::{CallResult, StepResult, Trouble};
+use super::verify::{looks_again, verify};
+use super::worker::{ReadyStep, Worker};
+use crate::engine::observe::{Action, Ahead, ChangeSet, Observer, PlannedState};
+use crate::engine::pending::PendingReads;
+use crate::engine::records::{handlers, reboots};
+use crate::engine::session::{Read, ReadResult, Replies, Stale, reads_for};
+use crate::engine::stop::Stop;
+use crate::model::{Fact, Selector, Verdict};
+use crate::shell::{Detail, FileActionKind, Identity, PathQuery, Request};
+
+/// How many calls ahead a change reads for. Further ones read for themselves.
+const FURTHEST_AHEAD: usize = 200;
+
+/// What a request is for.
+enum RequestUse<'a> {
+    Record,
+    Action(&'a Action),
+    /// A look at the paths of the file actions.
+    ReadBack(Read),
+    Read(Read),
+}
+
+type RequestBatch<'a> = Vec<(RequestUse<'a>, (Identity, Request))>;
+
+/// Adds what came of each step to its call's result, and gives its trouble. `None` is a step that
+/// was not started because of one before it. `ahead` is what follows the last.
+pub async fn execute(
+    worker: &mut Worker<'_>,
+    steps: &[ReadyStep],
+    results: &mut [CallResult],
+    ahead: Ahead<'_>,
+) -> Vec<Option<Result<(), Trouble>>> {
+    let (mut facts, mut files) = (Stale::default(), Stale::default());
+    for (own_facts, own_files) in steps.iter().filter_map(|step| Some(step.before.change_set()?.stale())) {
+        facts.add(&own_facts);
+        files.add(&own_files);
+    }
+    worker.observer.session.cache.expire(&facts, &files);
+    let (mut requests, mut packed) = (Vec::new(), Vec::new());
+    for (number, step) in steps.iter().enumerate() {
+        let mut said = StepResult::default();
+        let batch = pack(worker, step, (number + 1 == steps.len()).then_some(ahead), &mut said).await;
+        let (purposes, own): (Vec<_>, Vec<_>) = batch.into_iter().unzip();
+        requests.extend(own);
+        packed.push((purposes, said));
+    }
+    let mut replies = worker.observer.session.exchange(requests).await.into_iter();
+    let (mut endings, mut is_halted) = (Vec::new(), false);
+    for ((step, (purposes, mut said)), result) in steps.iter().zip(packed).zip(results) {
+        // What was read for the steps before it was read before it ran.
+        if let Some((facts, files)) = step.before.change_set().filter(|_| !endings.is_empty()).map(ChangeSet::stale) {
+            worker.observer.session.cache.expire(&facts, &files);
+        }
+        let own_replies = replies.by_ref().take(purposes.len()).collect();
+        receive(&mut worker.observer, step, purposes, own_replies, &mut said);
+        let was_started = !is_halted || said.executed;
+        is_halted |= said.trouble.is_some();
+        endings.push(match &step.before.verdict {
+            Ok(Verdict::Act(set)) if was_started => Some(verify(&mut worker.observer, step, set, said, result).await),
+            Ok(Verdict::Right(reason)) if was_started => {
+                result.idle_reasons.push(reason.into());
+                Some(Ok(()))
+            }
+            _ => None,
+        });
+    }
+    endings
+}
+
+/// A command that takes several exchanges is run here, after all that comes before it.
+async fn pack<'a>(
+    worker: &mut Worker<'_>,
+    step: &'a ReadyStep,
+    ahead: Option<Ahead<'_>>,
+    said: &mut StepResult,
+) -> RequestBatch<'a> {
+    let (call, session, mut batch) = (&*step.call, &mut *worker.observer.session, Vec::new());
+    let (Some(set), identity) = (step.before.change_set(), &call.settings.context.identity) else { return batch };
+    if set.needs_login && set.runs_commands() {
+        session.shell.dismiss_guests(identity).await;
+    }
+    let owed = worker.handlers.as_mut().and_then(|handlers| handlers.request(session, call));
+    let reboot = reboots::record(call, &step.before);
+    session.records.iter_mut().for_each(|records| records.extend(reboot.clone()));
+    let records = owed.into_iter().chain(reboot.map(|record| Request::WriteRecords(vec![record])));
+    batch.extend(records.map(|request| (RequestUse::Record, session.as_own_user(request))));
+    let handlers = Vec::from_iter(call.owed_handlers().map(|(_, owed)| owed));
+    for (index, action) in set.actions.iter().enumerate() {
+        let mut request = match action {
+            Action::Run(spec, _) if is_long(call, set, spec) => {
+                let (purposes, requests) = std::mem::take(&mut batch).into_iter().unzip();
+                let replies = worker.observer.session.exchange(requests).await;
+                receive(&mut worker.observer, step, purposes, replies, said);
+                if said.trouble.is_none() {
+                    let ran = run_long(worker, step, set, index, said).await;
+                    said.note(ran);
+                }
+                match &said.trouble {
+                    None => continue,
+                    Some(Trouble::Conflict(_) | Trouble::Stop(Stop::Failed(_))) => break,
+                    Some(_) => return batch,
+                }
+            }
+            Action::Run(_, command) => Request::Run(command.clone()),
+            Action::File(action) => action.request.clone(),
+        };
+        if let Request::File(action) = &mut request {
+            action.handlers.clone_from(&handlers);
+            // The journal says so, for undo to show no diff.
+            let is_secret = call.has_secret || worker.secret_files.holds(&action.path.to_string_lossy());
+            if let (FileActionKind::Write { content, .. }, true) =
+                (&mut action.kind, is_secret || call.settings.diff == Some(false))
+            {
+                *content = content.clone().into_secret();
+            }
+        }
+        batch.push((RequestUse::Action(action), (identity.clone(), request)));
+    }
+    let written = BTreeMap::from_iter(set.file_actions().flat_map(|action| &action.effects).map(|effect| {
+        let is_hashed = effect.node.as_ref().is_some_and(|node| node.body.sha256.is_some());
+        (effect.path.clone(), if is_hashed { Detail::Hash } else { Detail::Stat })
+    }));
+    said.refreshed.extend(PendingReads::names_for(written.values().copied()));
+    let queries = Vec::from_iter(written.into_iter().map(|(path, detail)| PathQuery { path, detail, tree: false }));
+    if !queries.is_empty() {
+        let read = Read::Paths(identity.clone(), queries.clone());
+        batch.push((RequestUse::ReadBack(read), (identity.clone(), Request::Inspect(queries))));
+    }
+    let pending = stale_reads(&worker.observer, step, set, ahead, said);
+    let reads = reads_for(worker.observer.script, &mut worker.observer.session.cache, pending);
+    batch.extend(reads.into_iter().map(|(read, request)| (RequestUse::Read(read), request)));
+    batch
+}
+
+/// The stale facts that the step itself, `_watch`, `_refresh` and the steps ahead need.
+fn stale_reads(
+    observer: &Observer,
+    step: &ReadyStep,
+    set: &ChangeSet,
+    ahead: Option<Ahead>,
+    said: &mut StepResult,
+) -> PendingReads {
+    let (settings, nothing_planned) = (&step.call.settings, PlannedState::default());
+    let own = step.before.read.iter().map(|(fact, _)| fact).filter(|_| looks_again(set));
+    let refreshed = settings.refresh.iter().flatten().flat_map(|selector| match selector {
+        Selector::One(fact) => vec![fact.clone()],
+        Selector::Family { name, .. } => observer.session.cache.read_in(name, &settings.context),
+        Selector::Everything => Vec::new(),
+    });
+    let (mut view, mut pending) = (observer.view(&nothing_planned, &settings.context), PendingReads::default());
+    for fact in own.chain(&settings.watch).cloned().chain(refreshed) {
+        let _ = view.read(&fact);
+        // A derived fact is read again through its sources.
+        if let (Fact::Named(named), false) = (fact, view.pending.facts.is_empty()) {
+            said.refreshed.insert(named.name.clone());
+        }
+        pending.add(std::mem::take(&mut view.pending));
+    }
+    if let Some(ahead) = ahead {
+        let calls = ahead.calls.get(..FURTHEST_AHEAD).unwrap_or(ahead.calls);
+        pending.add(observer.survey(&nothing_planned, Ahead { calls, ..ahead }));
+    }
+    said.refreshed.extend(pending.names());
+    pending
+}
+
+fn receive(
+    observer: &mut Observer,
+    step: &ReadyStep,
+    purposes: Vec<RequestUse>,
+    replies: Replies,
+    said: &mut StepResult,
+) {
+    let Some(set) = step.before.change_set() else { return };
+    for (purpose, reply) in purposes.into_iter().zip(replies) {
+        match purpose {
+            RequestUse::Record => said.note(handlers::check_written(reply)),
+            RequestUse::Action(action) => {
+                // The answer to what came before was lost too, which does not mean that the host got neither.
+                said.trouble
+                    .take_if(|first| reply.is_err() && matches!(first, Trouble::Stop(stop) if stop.is_absence()));
+                let noted = if said.trouble.is_none() { note_reply(action, reply, said) } else { Ok(()) };
+                said.note(noted);
+            }
+            RequestUse::ReadBack(read) => {
+                let read = read.result(observer.script, reply);
+                let is_done = said.trouble.is_none() && matches!(read, Ok(ReadResult::Nodes(..)));
+                said.note(read_back(observer, &step.call.settings.context.identity, set, read, is_done));
+            }
+            RequestUse::Read(read) => {
+                said.note(read.result(observer.script, reply).map(|read| observer.session.cache.store(read)))
+            }
+        }
+    }
+    if set.needs_login && said.executed {
+        observer.session.shell.login_again();
+    }
+    // Those reads were still made in the old login.
+    if set.needs_login {
+        observer.session.cache.expire_failures();
+    }
+}
+
+/// What the writer has read back is fresh, and what anyone else knew of those paths is stale.
+fn read_back(
+    observer: &mut Observer,
+    writer: &Identity,
+    set: &ChangeSet,
+    read: Result<ReadResult, Stop>,
+    is_done: bool,
+) -> Result<(), Stop> {
+    let effects = || set.file_actions().flat_map(|action| action.effects.iter().map(move |effect| (action, effect)));
+    for (reader, cache) in observer.session.cache.node_caches() {
+        for (action, effect) in effects() {
+            effect.shared_inode().into_iter().for_each(|inode| cache.expire_inode(inode));
+            if reader != writer || !is_done || effect.unknown_below {
+                cache.expire(&effect.path, effect.replaces_tree);
+            } else if matches!(action.kind(), Some(FileActionKind::MakeDirectory(_))) && !set.runs_commands() {
+                cache.learn_empty(&effect.path);
+            }
+        }
+    }
+    observer.session.cache.store(read?);
+    for (_, cache) in observer.session.cache.node_caches().filter(|(reader, _)| *reader == writer) {
+        let contents = effects().filter_map(|(_, effect)| Some((effect, effect.node.as_ref()?.body.content.as_ref()?)));
+        contents.for_each(|(effect, content)| cache.learn_content(&effect.path, content));
+    }
+    Ok(())
+}

@@ -1,0 +1,393 @@
+//! One host's script, from its first call to what is left to tidy at its end.
+
+use std::collections::{HashMap, HashSet, VecDeque};
+use std::sync::Arc;
+use std::time::Instant;
+
+use super::call::{Later, StartedCall, run_call};
+use super::guard;
+use super::plan_check::PlanCheck;
+use super::result::CallResult;
+use super::worker::Worker;
+use crate::engine::driver::{Evaluator, drive};
+use crate::engine::observe::{self, Observer};
+use crate::engine::peers::{Peers, RunOnceResult};
+use crate::engine::plan::HostPlan;
+use crate::engine::records::DelegatedJobs;
+use crate::engine::records::handlers::{self, HandlerLedger};
+use crate::engine::records::jobs::JobLedger;
+use crate::engine::secrecy::SecretFiles;
+use crate::engine::session::{HostSession, Lock, SharedSession};
+use crate::engine::shared::Run;
+use crate::engine::stop::Stop;
+use crate::event::{Event, HostName, HostOutcome, Operation, Status};
+use crate::model::{Call, CallKey, Known, NoStep, ScriptRequest, Stage};
+use crate::script::api::{Script, ScriptMode};
+use crate::value::Value;
+
+pub async fn execute_host(run: &Run, session: &mut HostSession, peers: &dyn Peers, plan: &HostPlan) -> HostOutcome {
+    let (host, joining, sink) = (session.host.clone(), peers.joins_at().is_some(), Some(run.sink.clone()));
+    if plan.has_work() {
+        session.lock = Lock::Needed;
+    }
+    let ending = match Script::new(
+        &run.project,
+        &ScriptMode { host, planning: false, joining, prints: sink.clone(), warnings: sink },
+    ) {
+        Ok(script) => {
+            let (observer, plan_check) = (Observer { run, script: &script, session }, PlanCheck::new(plan, run.strict));
+            let ledgers = Ledgers { secret_files: plan.secret_files.clone(), ..Ledgers::default() };
+            let mut execution = Execution { observer, peers, plan_check, ledgers, stages: 0, reported: HashSet::new() };
+            let ending = drive(&script, &mut execution).await;
+            // It would count as a success, which only a plan may be that stops short.
+            let ending = ending.map_err(|stop| if let Stop::PlanEnded(why) = stop { Stop::Script(why) } else { stop });
+            Box::pin(execution.wind_up(plan, &ending)).await;
+            ending
+        }
+        Err(error) => Err(Stop::Script(error)),
+    };
+    guard::end(session, false).await.into_iter().for_each(|trouble| session.warn(trouble));
+    session.close().await;
+    Stop::outcome(&ending, session.shell.round_trips())
+}
+
+struct Execution<'a> {
+    observer: Observer<'a>,
+    peers: &'a dyn Peers,
+    plan_check: PlanCheck<'a>,
+    ledgers: Ledgers,
+    stages: usize,
+    reported: HashSet<CallKey>,
+}
+
+#[derive(Default)]
+struct Ledgers {
+    handlers: HandlerLedger,
+    jobs: JobLedger,
+    /// The jobs of its `_on` targets.
+    jobs_elsewhere: HashMap<HostName, (SharedSession, JobLedger)>,
+    delegated_jobs: DelegatedJobs,
+    secret_files: SecretFiles,
+}
+
+impl Execution<'_> {
+    /// Gives another host's result too, if that ran the call for all.
+    async fn run(
+        &mut self,
+        call: &Arc<Call>,
+        later: Later<'_>,
+        mut result: CallResult,
+    ) -> (CallResult, Option<Arc<RunOnceResult>>) {
+        self.observer.session.tell(Event::Activity { host: call.owner.clone(), text: call.label.to_string() });
+        match call.step {
+            Ok(_) if call.is_local() => return (self.run_here(call, later, result).await, None),
+            Ok(_) => result.stop = self.owe_for_work_elsewhere(call).await.err(),
+            Err(NoStep::UnknownArguments) => {
+                result.stop =
+                    Some(Stop::Script(format!("{}: only in a plan can a call lack arguments", call.source())));
+            }
+            Err(_) => result.idle_reasons.push(NoStep::SKIPPED.into()),
+        }
+        if call.step.is_err() || result.stop.is_some() {
+            return (result, None);
+        }
+        let handler = call.handler().map(|handler| handler.name.clone());
+        let since = handler.as_ref().and_then(|name| self.ledgers.handlers.due_since.get(name)).copied();
+        let shared = if call.settings.run_once { self.peers.run_once(call.run_once_key, since).await } else { None };
+        let started = Instant::now();
+        match (&shared, call.target()) {
+            (Some(shared), _) => {
+                (result.changed, result.stop) = (shared.fields.changed == Known::Is(true), shared.stop())
+            }
+            (None, Some(target)) => result = self.delegate(call, target).await,
+            (None, None) => result = self.run_here(call, Later { calls: &[], ..later }, result).await,
+        }
+        if call.settings.run_once {
+            // A handler's later steps must follow this one, whichever hosts run them.
+            let ended = shared.as_ref().map_or_else(Instant::now, |shared| shared.ended);
+            self.ledgers.handlers.due_since.extend(handler.map(|name| (name, ended)));
+            let (host, (record, fields)) = (call.owner.clone(), result.finish(call));
+            // A host that has gone before it could start leaves it to the next.
+            if shared.is_none() && record.status != Status::NotRun {
+                self.peers.share(call.run_once_key, RunOnceResult { host, started, ended, record, fields });
+            }
+        }
+        // What another host ran may have been for all of them, such as a database's migration.
+        if result.executed || shared.as_ref().is_some_and(|shared| shared.fields.executed == Known::Is(true)) {
+            self.observer.session.cache.expire_all();
+        }
+        (result, shared)
+    }
+
+    async fn run_here(&mut self, call: &Arc<Call>, later: Later<'_>, result: CallResult) -> CallResult {
+        let Ledgers { handlers, jobs, secret_files, .. } = &mut self.ledgers;
+        let observer = Observer { session: &mut *self.observer.session, ..self.observer };
+        let mut worker =
+            Worker { observer, plan_check: &self.plan_check, handlers: Some(handlers), jobs, secret_files };
+        run_call(&mut worker, call, later, result).await
+    }
+
+    /// The change is made by or on another host, so the handlers' records cannot travel with it.
+    async fn owe_for_work_elsewhere(&mut self, call: &Call) -> Result<(), Stop> {
+        let Observer { run, script, ref mut session } = self.observer;
+        if call.settings.run_once {
+            self.peers.need_whole_fleet(call.source())?;
+        }
+        if call.settings.notify.is_empty() {
+            return Ok(());
+        }
+        session.take_lock(script).await?;
+        handlers::await_old_runs(run, session, &handlers::names(call)).await?;
+        let Some(request) = self.ledgers.handlers.request(session, call) else { return Ok(()) };
+        handlers::check_written(session.ask(session.as_own_user(request)).await)
+    }
+
+    async fn delegate(&mut self, call: &Call, target: &str) -> CallResult {
+        let (sessions, mut result) = (self.peers.sessions(target), CallResult::default());
+        result.stop = sessions.as_ref().err().map(|why| Stop::Failed(format!("`_on`: {why}")));
+        let Ledgers { jobs_elsewhere, delegated_jobs, secret_files, .. } = &mut self.ledgers;
+        for shared in sessions.into_iter().flatten() {
+            let name = shared.lock().await.host.name.clone();
+            if call.settings.detach == Some(true) {
+                if let Err(stop) = self.observer.session.take_lock(self.observer.script).await {
+                    result.add(CallResult { stop: Some(stop), ..CallResult::default() }, &name);
+                    break;
+                }
+                delegated_jobs.add(self.observer.run, self.observer.session, &name).await;
+            }
+            let mut session = shared.lock().await;
+            // Its own script, or another host's, may have changed it since.
+            session.cache.expire_all();
+            let (call, (_, mut jobs)) = (call.on_host(&session.defaults), jobs_elsewhere.remove(&name).unzip());
+            let (observer, plan_check) = (self.observer.on(&mut session), &self.plan_check);
+            let mut worker =
+                Worker { observer, plan_check, handlers: None, jobs: jobs.get_or_insert_default(), secret_files };
+            let (call, later) = (Arc::new(call), Later { calls: &[], started: &mut VecDeque::new() });
+            result.add(run_call(&mut worker, &call, later, CallResult::default()).await, &name);
+            // The target owes no handler, so a later run could not tell there that this one had ended.
+            if call.handler().is_some() {
+                worker.jobs.forget_call(worker.observer.session, &call);
+            }
+            session.send_deferred().await;
+            jobs_elsewhere
+                .extend(jobs.filter(|jobs| !jobs.ended.is_empty()).map(|jobs| (name, (shared.clone(), jobs))));
+            self.peers.release(&mut session).await;
+            if result.stop.is_some() {
+                break;
+            }
+        }
+        result
+    }
+
+    /// Reports a call, and gives the script its result.
+    fn conclude(
+        &mut self,
+        call: &Arc<Call>,
+        mut result: CallResult,
+        shared: Option<&RunOnceResult>,
+        seconds: f64,
+    ) -> Result<(), Stop> {
+        let Ledgers { handlers, secret_files, .. } = &mut self.ledgers;
+        handlers.pending.note_call(call);
+        if result.changed || result.may_have_changed {
+            handlers.notify(call);
+        }
+        let (mut record, fields) =
+            shared.map_or_else(|| result.finish(call), |it| (it.as_seen_by(call), it.fields.clone()));
+        secret_files.conceal(&mut result.intended);
+        secret_files.conceal(&mut record.changes);
+        self.plan_check.judge(call, &mut record, &result);
+        self.report(call.plan_key, Operation { seconds, ..record });
+        self.observer.script.set_result(call, &fields).map_err(Stop::Script)?;
+        let stop = result.stop.filter(|stop| !(call.settings.ignore_errors && matches!(stop, Stop::Failed(_))));
+        stop.map_or(Ok(()), |stop| Err(stop.at(call.source())))
+    }
+
+    fn report(&mut self, key: CallKey, record: Operation) {
+        self.reported.insert(key);
+        let session = &self.observer.session;
+        session.tell(Event::Operation { host: session.host.name.clone(), record: Arc::new(record) });
+    }
+
+    async fn stage(&mut self, stage: Stage) -> Result<Value, Stop> {
+        if stage.orders_hosts(self.stages == 0 && self.reported.is_empty()) {
+            self.peers.need_whole_fleet(&stage.source)?;
+        }
+        self.stages += 1;
+        let joined = self.peers.joins_at().is_none_or(|first| self.stages > first);
+        let takes_part = joined && self.peers.enter_stage(stage, self.observer.session).await?;
+        if joined {
+            self.observer.session.cache.expire_all();
+        }
+        Ok(self.peers.stage_entry(self.stages - 1, takes_part))
+    }
+
+    async fn wind_up(&mut self, plan: &HostPlan, ending: &Result<(), Stop>) {
+        let (run, host) = (self.observer.run, self.observer.session.host.name.clone());
+        let mut is_cut_short = ending.as_ref().is_err_and(|stop| stop.is_absence() || matches!(stop, Stop::Fatal(_)));
+        if ending.is_ok() {
+            self.ledgers.jobs.collect_strays(run, self.observer.session, &host).await;
+            self.collect_strays_elsewhere(&host).await;
+            if self.ledgers.handlers.pending.names().is_empty() {
+                self.observer.session.forget_if(|record| record.as_job().is_some_and(|job| job.handler.is_some()));
+            }
+        }
+        let (Ledgers { handlers, jobs, jobs_elsewhere, delegated_jobs, .. }, session) =
+            (&mut self.ledgers, &mut *self.observer.session);
+        // A run may be interrupted long after this host is through, so one that has jobs waits to see.
+        if ending.is_ok() && !(jobs.ended.is_empty() && jobs_elsewhere.is_empty()) {
+            session.send_deferred().await;
+            self.peers.await_others(session).await;
+            is_cut_short = run.check_stop().is_err();
+        }
+        // After an interruption the next run must find the jobs, so as not to start them again.
+        if !is_cut_short {
+            jobs.forget_if(session, |_| true);
+            delegated_jobs.clear(run, session);
+            for (shared, mut jobs) in std::mem::take(jobs_elsewhere).into_values() {
+                let mut target = shared.lock().await;
+                jobs.forget_if(&mut target, |_| true);
+                target.send_deferred().await;
+                self.peers.release(&mut target).await;
+            }
+        }
+        let owed = handlers.pending.names().into_iter().filter(|_| ending.is_err());
+        let owed = Vec::from_iter(
+            owed.map(|name| format!("{host} still owes the handler \"{name}\"; the next run will pay it")),
+        );
+        if let Err(stop @ (Stop::Halted(_) | Stop::Interrupted)) = ending {
+            let done = plan.operations.iter().rposition(|(key, _)| self.reported.contains(key));
+            for (key, planned) in &plan.operations[done.map_or(0, |last| last + 1)..] {
+                let (status, reason, changes, error) = (Status::NotRun, stop.message().into(), Vec::new(), None);
+                self.report(
+                    *key,
+                    Operation { status, reason, changes, error, is_unconditional: false, ..(**planned).clone() },
+                );
+            }
+        }
+        owed.into_iter().for_each(|text| (run.sink)(Event::Warning(text)));
+    }
+
+    /// The jobs that earlier runs left on `_on` targets, and that this one did not come to.
+    async fn collect_strays_elsewhere(&mut self, owner: &str) {
+        for target in self.ledgers.delegated_jobs.of_earlier_runs(self.observer.run, self.observer.session) {
+            let collected = match self.peers.sessions(&target).map(|mut sessions| sessions.pop()) {
+                // Through a group, it was its own target, and those have been collected.
+                _ if target == owner => Ok(true),
+                Ok(Some(shared)) => {
+                    let (mut session, none) = (shared.lock().await, JobLedger::default());
+                    let jobs = self.ledgers.jobs_elsewhere.get(&session.host.name).map_or(&none, |(_, jobs)| jobs);
+                    let locked = session.take_lock(self.observer.script).await;
+                    let is_collected =
+                        locked.is_ok() && jobs.collect_strays(self.observer.run, &mut session, owner).await;
+                    session.send_deferred().await;
+                    self.peers.release(&mut session).await;
+                    locked.map(|()| is_collected)
+                }
+                // No later run could look either.
+                _ => {
+                    self.observer
+                        .session
+                        .warn(format!("an earlier run left a job on {target}, which the inventory lacks"));
+                    Ok(true)
+                }
+            };
+            match collected {
+                Ok(is_collected) => self.ledgers.delegated_jobs.own.extend(is_collected.then_some(target)),
+                Err(stop) => {
+                    let why = stop.message();
+                    self.observer
+                        .session
+                        .warn(format!("could not collect the job that an earlier run left on {target}: {why}"));
+                }
+            }
+        }
+    }
+}
+
+impl Evaluator for Execution<'_> {
+    async fn settle(&mut self, calls: &[Arc<Call>], _: Option<&ScriptRequest>) -> Result<(), Stop> {
+        let (mut ending, mut started, mut seconds) = (Ok(()), VecDeque::<StartedCall>::new(), 0.0);
+        let mut is_lock_sure = true;
+        for (place, call) in calls.iter().enumerate() {
+            let begun = started.pop_front_if(|next| next.index == call.origin.index);
+            ending = ending.and_then(|()| self.observer.run.check_stop());
+            let (result, shared) = match (begun, &ending) {
+                (Some(StartedCall { result, has_ended: true, .. }), _) => (result, None),
+                (Some(StartedCall { result, .. }), Err(stop)) => {
+                    (CallResult { stop: Some(stop.clone()), ..result }, None)
+                }
+                (None, Err(_)) => {
+                    self.report(call.plan_key, call.not_run());
+                    continue;
+                }
+                (begun, Ok(())) => {
+                    let (clock, later) = (Instant::now(), Later { calls: &calls[place + 1..], started: &mut started });
+                    let ran =
+                        Box::pin(self.run(call, later, begun.map(|begun| begun.result).unwrap_or_default())).await;
+                    seconds = clock.elapsed().as_secs_f64() / (started.len() + 1) as f64;
+                    ran
+                }
+            };
+            // The lock may have gone with the connection, and a record that is there now may be another run's.
+            is_lock_sure &= !matches!(result.stop, Some(Stop::Fatal(_) | Stop::Unreachable { .. }));
+            self.ledgers.handlers.pending.load(self.observer.session.records.as_deref());
+            let concluded = self.conclude(call, result, shared.as_deref(), seconds);
+            ending = ending.and(concluded);
+            // A later call of the same batch may yet owe what this one did not.
+            if started.is_empty() && is_lock_sure {
+                self.observer.session.forget(self.ledgers.handlers.take_needless());
+            }
+        }
+        ending
+    }
+
+    async fn answer(&mut self, request: ScriptRequest) -> Result<Value, Stop> {
+        if !matches!(request, ScriptRequest::HandlerDone { .. } | ScriptRequest::Finish(_)) {
+            self.observer.run.check_stop()?;
+        }
+        let (observer, handlers) = (&mut self.observer, &mut self.ledgers.handlers);
+        match request {
+            ScriptRequest::Get(request) if request.host == *observer.session.host.name => {
+                let values = observer.read(&request.context, &request.facts, &request.source).await?;
+                return values.map(Value::list).map_err(|stop| stop.at(&request.source));
+            }
+            ScriptRequest::Get(request) => {
+                return observe::read_other(observer.parts(), self.peers, &request, false).await?;
+            }
+            ScriptRequest::ReadAhead(requests) => observe::read_ahead(observer.parts(), self.peers, &requests).await?,
+            ScriptRequest::Refresh(request) => observe::refresh(observer, self.peers, &request).await?,
+            ScriptRequest::Stage(stage) => return self.stage(stage).await,
+            ScriptRequest::EndOfStage => self.peers.leave_stage(observer.session).await?,
+            ScriptRequest::HandlerDue { name, count } => {
+                if observer.session.records.is_none() {
+                    observer.session.make_contact(observer.script).await?;
+                }
+                handlers.pending.load(observer.session.records.as_deref());
+                let due = handlers.pending.due(&name, count);
+                if due.items().is_empty() {
+                    handlers.complete(observer.session, &name, &[]);
+                }
+                return Ok(due);
+            }
+            // At once, so that a run that dies next does not repeat the handler.
+            ScriptRequest::HandlerDone { name, declarations } => {
+                handlers.complete(observer.session, &name, &declarations);
+                self.ledgers.jobs.forget_if(observer.session, |job| handlers::is_job_of(job, &name));
+                observer.session.send_deferred().await;
+            }
+            ScriptRequest::Guard(terms) => guard::begin(observer.session, terms),
+            ScriptRequest::EndOfGuard { has_succeeded } => {
+                return Ok(guard::end(observer.session, has_succeeded).await.into());
+            }
+            ScriptRequest::Reconnect => observer.session.shell.login_again(),
+            ScriptRequest::Fail(message) => return Err(Stop::Failed(message)),
+            ScriptRequest::Assume { source, .. } | ScriptRequest::EndPlan { source, .. } => {
+                return Err(Stop::Script(format!("{source}: a fact gave `unknown`, which only a plan can hold")));
+            }
+            ScriptRequest::EndOfScript => handlers.pending.is_last_flush = true,
+            ScriptRequest::Settle | ScriptRequest::Finish(_) => {}
+        }
+        Ok(Value::Nil)
+    }
+}

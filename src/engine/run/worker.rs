@@ -1,0 +1,35 @@
+//! What the work on one call on one host has at hand.
+
+use std::sync::Arc;
+
+use super::plan_check::PlanCheck;
+use crate::engine::observe::{Decision, Observer};
+use crate::engine::records::handlers::HandlerLedger;
+use crate::engine::records::jobs::JobLedger;
+use crate::engine::secrecy::SecretFiles;
+use crate::event::Event;
+use crate::model::{Call, Step};
+
+pub struct Worker<'a> {
+    pub observer: Observer<'a>,
+    pub plan_check: &'a PlanCheck<'a>,
+    /// `None` on an `_on` target, since it is the script's own host that owes a handler.
+    pub handlers: Option<&'a mut HandlerLedger>,
+    pub jobs: &'a mut JobLedger,
+    pub secret_files: &'a mut SecretFiles,
+}
+
+impl Worker<'_> {
+    pub fn announce(&self, call: &Call, text: String) {
+        self.observer.session.tell(Event::Activity { host: call.owner.clone(), text });
+    }
+}
+
+/// A step that has been observed and planned, and is about to be executed.
+pub struct ReadyStep {
+    pub call: Arc<Call>,
+    pub step: Step,
+    /// Its place among the call's steps.
+    pub index: usize,
+    pub before: Decision,
+}

@@ -1,0 +1,286 @@
+//! A host's shells, lock and records, and where its facts come from.
+
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use futures_util::future::BoxFuture;
+
+use super::cache::{FactCache, ReadResult};
+use super::reads::reads_for;
+use crate::connect::ConnectError;
+use crate::engine::command::tail;
+use crate::engine::pending::PendingReads;
+use crate::engine::secrecy::SecretFiles;
+use crate::engine::stop::Stop;
+use crate::event::{Event, Sink};
+use crate::inventory::Host;
+use crate::model::Settings;
+use crate::script::api::Script;
+use crate::shell::{self, Identity, Record, Reply, Request, ShellSession};
+
+const SHORTEST_OUTAGE: Duration = Duration::from_secs(1);
+
+pub type Replies = Vec<Result<Reply, shell::Error>>;
+
+/// A second connection to a host, shared by all that work on it from afar, one at a time.
+pub type SharedSession = Arc<tokio::sync::Mutex<HostSession>>;
+
+pub trait FactSource: Send + Sync {
+    /// Puts what it has of `pending` into the session's cache. False if it has nothing new.
+    fn read<'a>(&'a self, session: &'a mut HostSession, script: &'a Script, pending: PendingReads) -> Fetch<'a>;
+
+    /// Whether it pays to ask for much at once.
+    fn has_round_trips(&self) -> bool {
+        true
+    }
+
+    fn end_plan<'a>(&'a self, _: &'a mut HostSession, _: &'a SecretFiles) -> BoxFuture<'a, ()> {
+        Box::pin(async {})
+    }
+}
+
+pub type Fetch<'a> = BoxFuture<'a, Result<bool, Stop>>;
+
+/// The host itself.
+pub struct Live;
+
+impl FactSource for Live {
+    fn read<'a>(&'a self, session: &'a mut HostSession, script: &'a Script, pending: PendingReads) -> Fetch<'a> {
+        Box::pin(session.read_host(script, pending, |_| {}))
+    }
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Lock {
+    NotNeeded,
+    Needed,
+    Held,
+    /// The state folder cannot be written, which has been reported.
+    Unavailable,
+}
+
+pub struct HostSession {
+    pub host: Arc<Host>,
+    /// From the host's data. Their user keeps its state.
+    pub defaults: Settings,
+    pub shell: ShellSession,
+    pub source: Arc<dyn FactSource>,
+    pub cache: FactCache,
+    /// What the host remembers, once read in this pass.
+    pub records: Option<Vec<Record>>,
+    pub lock: Lock,
+    /// Changes to records, which travel with the next exchange.
+    pub deferred_requests: Vec<Request>,
+    sink: Sink,
+    /// What the plan read, for the execution pass to ask for at once.
+    history: Arc<PendingReads>,
+    is_shared: bool,
+    /// A dead host that many others need costs them one wait, and not one each: a failure to connect
+    /// stands for as long again as it took.
+    outage: Option<(ConnectError, Instant)>,
+}
+
+impl HostSession {
+    pub fn new(
+        host: Arc<Host>,
+        defaults: Settings,
+        shell: ShellSession,
+        sink: Sink,
+        source: Arc<dyn FactSource>,
+    ) -> Self {
+        let (cache, records, deferred_requests, history, is_shared, outage) = Default::default();
+        let lock = Lock::NotNeeded;
+        Self {
+            host,
+            defaults,
+            shell,
+            source,
+            cache,
+            records,
+            lock,
+            deferred_requests,
+            sink,
+            history,
+            is_shared,
+            outage,
+        }
+    }
+
+    pub fn shared(self) -> SharedSession {
+        Arc::new(Self { is_shared: true, ..self }.into())
+    }
+
+    pub fn tell(&self, event: Event) {
+        (self.sink)(event);
+    }
+
+    pub fn warn(&self, text: impl std::fmt::Display) {
+        self.tell(Event::Warning(format!("{}: {text}", self.host.name)));
+    }
+
+    pub fn as_own_user(&self, request: Request) -> (Identity, Request) {
+        (self.defaults.context.identity.clone(), request)
+    }
+
+    /// Frees what was read, so that nothing of it reaches the next pass.
+    pub fn end_pass(&mut self) {
+        self.cache = FactCache { accounts: std::mem::take(&mut self.cache.accounts), ..FactCache::default() };
+        self.records = None;
+    }
+
+    /// Hosts that read alike keep one list of it between the passes.
+    pub fn share_history(&mut self, other: &Self) {
+        if self.history.names_the_same(&other.history) {
+            self.history = other.history.clone();
+        }
+    }
+
+    /// Whether the lock or the records are still to be fetched.
+    pub fn needs_contact(&self) -> bool {
+        self.records.is_none() || self.lock == Lock::Needed
+    }
+
+    pub async fn fetch(&mut self, script: &Script, pending: PendingReads) -> Result<bool, Stop> {
+        self.source.clone().read(self, script, pending).await
+    }
+
+    pub async fn make_contact(&mut self, script: &Script) -> Result<(), Stop> {
+        if self.needs_contact() { self.fetch(script, PendingReads::default()).await.map(drop) } else { Ok(()) }
+    }
+
+    /// No change is sent without the lock.
+    pub async fn take_lock(&mut self, script: &Script) -> Result<(), Stop> {
+        self.lock = if self.lock == Lock::NotNeeded { Lock::Needed } else { self.lock };
+        self.make_contact(script).await
+    }
+
+    /// One round trip, with the lock and the records where those are due. `note` sees each result first.
+    pub async fn read_host(
+        &mut self,
+        script: &Script,
+        mut pending: PendingReads,
+        note: impl Fn(&ReadResult),
+    ) -> Result<bool, Stop> {
+        if self.lock == Lock::NotNeeded {
+            Arc::make_mut(&mut self.history).add(pending.clone().harmless());
+        } else {
+            pending.add(Arc::unwrap_or_clone(std::mem::take(&mut self.history)));
+        }
+        let (reads, requests): (Vec<_>, Vec<_>) = reads_for(script, &mut self.cache, pending).into_iter().unzip();
+        let (locks, lists) = (self.lock == Lock::Needed, self.records.is_none());
+        let due = [locks.then_some(Request::Lock), lists.then_some(Request::ReadRecords)];
+        let requests = due.into_iter().flatten().map(|request| self.as_own_user(request)).chain(requests).collect();
+        if self.lock != Lock::Held {
+            script.shed_memory();
+        }
+        let mut replies = self.exchange(requests).await.into_iter();
+        replies.by_ref().take(locks.into()).try_for_each(|reply| self.note_lock(reply))?;
+        replies.by_ref().take(lists.into()).try_for_each(|reply| reply.map(|reply| self.note_records(reply)))?;
+        for (read, reply) in reads.into_iter().zip(replies) {
+            self.cache.store(read.result(script, reply).inspect(&note)?);
+        }
+        Ok(true)
+    }
+
+    pub async fn ask(&mut self, request: (Identity, Request)) -> Result<Reply, shell::Error> {
+        self.exchange(vec![request]).await.pop().unwrap_or(Ok(Reply::NotRun))
+    }
+
+    pub async fn exchange(&mut self, requests: Vec<(Identity, Request)>) -> Replies {
+        if let Some((error, _)) = self.outage.as_ref().filter(|(_, until)| Instant::now() < *until) {
+            return requests.iter().map(|_| Err(shell::Error::Unreachable(error.clone()))).collect();
+        } else if requests.is_empty() {
+            return Vec::new();
+        }
+        let (deferred, sent) = (self.take_deferred(), Instant::now());
+        let count = deferred.len();
+        let mut replies = self.shell.exchange(deferred.into_iter().chain(requests).collect()).await;
+        if let (true, Some(Err(shell::Error::Unreachable(error)))) = (self.is_shared, replies.first()) {
+            self.outage = Some((error.clone(), Instant::now() + sent.elapsed().max(SHORTEST_OUTAGE)));
+        }
+        replies.drain(..count.min(replies.len())).for_each(|reply| self.note_deferred(reply));
+        self.cache.accounts.clone_from(self.shell.accounts());
+        self.shell.take_warnings().into_iter().for_each(|warning| self.warn(warning));
+        if !self.shell.is_open() {
+            self.relock(self.lock);
+        }
+        replies
+    }
+
+    pub async fn read_records(&mut self) -> Result<(), Stop> {
+        Ok(self.ask(self.as_own_user(Request::ReadRecords)).await.map(|reply| self.note_records(reply))?)
+    }
+
+    fn note_records(&mut self, reply: Reply) {
+        self.records = Some(if let Reply::Records(records) = reply { records } else { Vec::new() });
+    }
+
+    pub fn records(&self) -> impl Iterator<Item = &Record> {
+        self.records.iter().flatten()
+    }
+
+    /// Deletes the records with the next exchange.
+    pub fn forget(&mut self, records: impl IntoIterator<Item = Record>) {
+        let records: Vec<_> = records.into_iter().collect();
+        self.records.iter_mut().for_each(|known| known.retain(|one| records.iter().all(|it| it.name() != one.name())));
+        self.deferred_requests.extend((!records.is_empty()).then_some(Request::DeleteRecords(records)));
+    }
+
+    pub fn forget_if(&mut self, test: impl Fn(&Record) -> bool) {
+        self.forget(self.records().filter(|record| test(record)).cloned().collect::<Vec<_>>());
+    }
+
+    fn note_lock(&mut self, reply: Result<Reply, shell::Error>) -> Result<(), Stop> {
+        let why = match reply {
+            Ok(Reply::Held(by)) => {
+                return Err(Stop::Fatal(format!(
+                    "another run is changing this host: {by}; try again when it has ended"
+                )));
+            }
+            Ok(Reply::Refused(output)) => Some(tail(&output.stderr)),
+            Err(shell::Error::Privilege { message, .. }) => Some(message),
+            reply => reply.map(|_| None)?,
+        };
+        self.lock = if why.is_none() { Lock::Held } else { Lock::Unavailable };
+        let advice = "going on without a lock; set `state_dir` to a folder that can be written";
+        why.into_iter().for_each(|why| self.warn(format!("{advice} ({why})")));
+        Ok(())
+    }
+
+    fn take_deferred(&mut self) -> Vec<(Identity, Request)> {
+        std::mem::take(&mut self.deferred_requests).into_iter().map(|request| self.as_own_user(request)).collect()
+    }
+
+    /// They are safe to repeat, and the next run would misread what they leave undone.
+    pub async fn send_deferred(&mut self) {
+        let requests = self.take_deferred();
+        if requests.is_empty() {
+            return;
+        }
+        let mut replies = self.shell.exchange(requests.clone()).await;
+        if replies.iter().any(|reply| matches!(reply, Err(shell::Error::Lost(_)))) {
+            replies = self.shell.exchange(requests).await;
+        }
+        replies.into_iter().for_each(|reply| self.note_deferred(reply));
+    }
+
+    fn note_deferred(&self, reply: Result<Reply, shell::Error>) {
+        match reply {
+            Ok(Reply::Refused(output)) => self.warn(format!("could not update its state: {}", tail(&output.stderr))),
+            Err(error) => self.warn(format!("could not update its state: {error}")),
+            Ok(_) => {}
+        }
+    }
+
+    /// Ends the connection, and with it the lock. The next exchange opens another.
+    pub async fn close(&mut self) {
+        self.send_deferred().await;
+        self.shell.close().await;
+        self.relock(self.lock);
+    }
+
+    /// After a new connection, a lock that was held must be taken again.
+    pub fn relock(&mut self, before: Lock) {
+        self.lock = if before == Lock::Held { Lock::Needed } else { before };
+    }
+}

@@ -1,0 +1,61 @@
+//! What all hosts share in a run.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use tokio::sync::watch;
+
+use super::files::Diffs;
+use super::session::{FactSource, HostSession};
+use super::stop::Stop;
+use crate::connect::Connector;
+use crate::event::Sink;
+use crate::inventory::Host;
+use crate::script::api::{Project, host_settings};
+use crate::shell::{ShellSession, StatePlace};
+
+pub struct Run {
+    pub id: String,
+    pub project: Arc<Project>,
+    pub connector: Arc<Connector>,
+    pub sink: Sink,
+    /// Start nothing new.
+    pub stop: watch::Receiver<bool>,
+    /// End what is running.
+    pub abort: watch::Receiver<bool>,
+    /// The plan was saved, so an operation that it does not list fails.
+    pub strict: bool,
+    /// Changes keep what they send, for a saved plan.
+    pub keeps_inputs: bool,
+    pub source: Arc<dyn FactSource>,
+    pub diffs: Diffs,
+}
+
+impl Run {
+    /// It connects when it is first used. A host whose defaults are wrong is never contacted.
+    pub fn session(&self, host: Arc<Host>) -> HostSession {
+        let (defaults, target) = match host_settings(&host) {
+            Ok(defaults) => (defaults, host.target.clone()),
+            Err(why) => (crate::model::Settings::of_host(Default::default()), crate::connect::Target::Unusable(why)),
+        };
+        let dir = host.data.get("state_dir").as_path().map(Into::into);
+        let place = StatePlace { identity: defaults.context.identity.clone(), dir, run_id: self.id.clone() };
+        let mut shell = ShellSession::new(self.connector.clone(), target, place, self.abort.clone());
+        shell.sudo_password = defaults.sudo_password.clone();
+        HostSession::new(host, defaults, shell, self.sink.clone(), self.source.clone())
+    }
+
+    pub fn check_stop(&self) -> Result<(), Stop> {
+        if *self.stop.borrow() { Err(Stop::Interrupted) } else { Ok(()) }
+    }
+
+    pub async fn stopped(&self) {
+        if self.stop.clone().wait_for(|stop| *stop).await.is_err() {
+            std::future::pending::<()>().await;
+        }
+    }
+
+    pub async fn pause(&self, duration: Duration) -> Result<(), Stop> {
+        tokio::time::timeout(duration, self.stopped()).await.map_or(Ok(()), |()| Err(Stop::Interrupted))
+    }
+}

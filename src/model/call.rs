@@ -1,0 +1,211 @@
+//! One call of an operation, and the keys that say whether another is the same call.
+
+use std::hash::{DefaultHasher, Hash, Hasher};
+use std::sync::Arc;
+
+use super::fact::fingerprint;
+use super::handle::Handle;
+use super::settings::{HandlerId, Settings};
+use crate::event::{HostName, Operation, Status};
+use crate::shell::{Notifier, OwedHandler};
+use crate::source::Source;
+use crate::value::{Digest, Value};
+
+/// Where a call was made. Later calls are greater.
+#[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Origin {
+    /// Among the calls of one evaluation, from 1.
+    pub index: usize,
+    pub source: Source,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Block {
+    With,
+    Role(Arc<str>),
+    Stage(Arc<str>),
+    Handler(HandlerId),
+    /// A part of a `try`, and whether a `rescue` answers a failure there.
+    Try {
+        is_rescued: bool,
+    },
+    Guarded,
+}
+
+/// An operation's definition with its arguments: a whole call, or one part of it.
+#[derive(Clone)]
+pub struct Step {
+    pub handle: Handle,
+    /// It has `steps` in place of `plan`.
+    pub has_steps: bool,
+    /// Its operation adds fields to the result.
+    pub has_results: bool,
+}
+
+/// Why a call has nothing to observe.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum NoStep {
+    /// Tags leave it out, or it is above the stage at which its host joins. It is not reported.
+    NotSelected,
+    /// `_if` said no.
+    Skipped,
+    /// In a plan, its arguments come from a result that only execution gives.
+    UnknownArguments,
+}
+
+impl NoStep {
+    pub const SKIPPED: &str = "`_if` said no";
+}
+
+#[derive(Clone, PartialEq)]
+pub enum Reason {
+    /// An action that gives no reason of its own.
+    EveryTime,
+    Text(String),
+}
+
+impl Reason {
+    pub fn into_text(self) -> String {
+        if let Self::Text(text) = self { text } else { "it runs every time".to_owned() }
+    }
+}
+
+impl<T: Into<String>> From<T> for Reason {
+    fn from(text: T) -> Self {
+        Self::Text(text.into())
+    }
+}
+
+/// The same for the same call in each evaluation of the script, although its arguments may differ.
+pub type CallKey = u64;
+
+/// Two hosts mean the same `_run_once` call if either half agrees: the lines that lead to it, or
+/// its own line with its arguments. The line alone would mix up two calls of one role.
+pub type RunOnceKey = [CallKey; 2];
+
+#[derive(Clone)]
+pub struct Call {
+    pub operation: Arc<str>,
+    pub label: Arc<str>,
+    pub origin: Origin,
+    /// The lines that lead to its own, innermost first.
+    pub callers: Vec<Source>,
+    /// Outermost first.
+    pub blocks: Vec<Block>,
+    /// The host whose script made it.
+    pub owner: HostName,
+    /// Those that are data. A path on the controller starts at the project, which may move between runs.
+    pub args: Value,
+    /// For a handler's call, text that is equal if the arguments that are not data are the same.
+    pub other_args: String,
+    /// Its arguments hold a secret, so no file that it writes shows a diff or a hash.
+    pub has_secret: bool,
+    pub settings: Arc<Settings>,
+    pub step: Result<Step, NoStep>,
+    /// In a plan, the line whose unknown result decides whether it runs, or with what.
+    pub waits_on: Option<Source>,
+    // `Numbering` sets the rest.
+    pub plan_key: CallKey,
+    pub run_once_key: RunOnceKey,
+    /// How many calls before it would have had the same job.
+    pub job_number: u32,
+}
+
+impl Call {
+    pub fn source(&self) -> &Source {
+        &self.origin.source
+    }
+
+    pub fn handler(&self) -> Option<&HandlerId> {
+        self.blocks.iter().find_map(|block| if let Block::Handler(id) = block { Some(id) } else { None })
+    }
+
+    pub fn stage(&self) -> Option<&Arc<str>> {
+        self.blocks.iter().find_map(|block| if let Block::Stage(name) = block { Some(name) } else { None })
+    }
+
+    pub fn is_rescued(&self) -> bool {
+        self.blocks.contains(&Block::Try { is_rescued: true })
+    }
+
+    /// Whether the host goes on if it fails.
+    pub fn may_fail(&self) -> bool {
+        self.settings.ignore_errors || self.is_rescued()
+    }
+
+    /// Its `_on`, unless that names the script's own host.
+    pub fn target(&self) -> Option<&str> {
+        self.settings.on.as_deref().filter(|target| *target != &*self.owner)
+    }
+
+    /// Whether it is simply the next thing to do on the script's own host.
+    pub fn is_local(&self) -> bool {
+        self.target().is_none() && !self.settings.run_once
+    }
+
+    /// The same call with another host's login and defaults.
+    pub fn on_host(&self, defaults: &Settings) -> Self {
+        Self { settings: Arc::new(self.settings.on_host(defaults)), ..self.clone() }
+    }
+
+    /// Equal for calls of one handler that would do the same, down to their secrets.
+    pub(super) fn repeat_key(&self) -> Digest {
+        let what = Value::list([self.args.clone(), self.settings.description(), self.other_args.as_str().into()]);
+        Digest::of(format!("{} {} {}", self.source(), self.operation, fingerprint(&what)))
+    }
+
+    /// Lasts from one run to the next, even if lines move, and holds no secret. Hosts keep it, so
+    /// what goes into it must never change.
+    pub fn job_key(&self) -> String {
+        let Settings { env, stdin, context, .. } = &*self.settings;
+        let what = Value::list([(&*self.operation).into(), self.args.clone(), env.clone().into(), stdin.clone()]);
+        let folder = context.chdir.as_ref().map_or("None".into(), |folder| folder.to_string_lossy());
+        let digest = Digest::of(format!("{} {} {what} {folder}", self.owner, self.job_number)).to_string();
+        let handler = self.handler().map(|handler| format!("handler-{}-", handler_digest(&handler.name)));
+        format!("{}{digest:.20}", handler.unwrap_or_default())
+    }
+
+    /// By this a later run finds the call that left a handler owed, and so which declaration it meant.
+    pub(super) fn notifier_key(&self) -> String {
+        let digest = Digest::of(format!("{} {} {}", self.operation, self.args, self.settings.description()));
+        format!("{:.20}", digest.to_string())
+    }
+
+    /// What the host must remember before this call changes anything, for each handler that it notifies.
+    pub fn owed_handlers(&self) -> impl Iterator<Item = (&HandlerId, OwedHandler)> {
+        self.settings.notify.iter().map(|id| {
+            let notifier = Notifier { declaration: id.declaration, call: self.notifier_key() };
+            (id, OwedHandler { handler: id.name.to_string(), notifier: Some(notifier) })
+        })
+    }
+
+    pub fn not_run(&self) -> Operation {
+        self.report(Status::NotRun, vec!["the host had stopped".into()])
+    }
+
+    pub fn report(&self, status: Status, mut reasons: Vec<Reason>) -> Operation {
+        reasons.dedup();
+        Operation {
+            name: self.label.clone(),
+            operation: self.operation.clone(),
+            source: self.source().to_string().into(),
+            status,
+            is_unconditional: reasons == [Reason::EveryTime],
+            reason: Vec::from_iter(reasons.into_iter().map(Reason::into_text)).join("; ").into(),
+            handler: self.handler().map(|handler| handler.name.clone()),
+            stage: self.stage().cloned(),
+            ..Operation::default()
+        }
+    }
+}
+
+/// How a job's record names its handler.
+pub fn handler_digest(name: &str) -> String {
+    format!("{:.12}", Digest::of(name).to_string())
+}
+
+pub(super) fn hash(of: impl Hash) -> CallKey {
+    let mut hasher = DefaultHasher::new();
+    of.hash(&mut hasher);
+    hasher.finish()
+}

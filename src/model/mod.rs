@@ -1,0 +1,29 @@
+//! What scripts ask for and what operations propose, as plain Rust types.
+//!
+//! `script` decodes Lua tables into these, and `engine` works on them. Nothing here knows Lua, or
+//! touches a host or a file, so each rule has a table test.
+
+mod call;
+mod change;
+mod fact;
+mod handle;
+mod handlers;
+mod numbering;
+mod request;
+mod result;
+mod settings;
+#[cfg(test)]
+mod tests;
+
+pub use call::{Block, Call, CallKey, NoStep, Origin, Reason, RunOnceKey, Step, handler_digest};
+pub use change::{
+    ActionSpec, ChangeSpec, CommandSpec, Expected, FileActionSpec, FileVerb, Ownership, Pace, Tense, Verdict,
+    WriteSource, default_reason, is_part_of, same_changes,
+};
+pub use fact::{ExpectedEntry, Fact, FileQuery, NamedFact, NoValue, Selector, fingerprint};
+pub use handle::Handle;
+pub use handlers::PendingHandlers;
+pub use numbering::Numbering;
+pub use request::{FactRequest, GuardSpec, ScriptRequest, Stage};
+pub use result::{Known, ResultFields, output_value};
+pub use settings::{Context, HandlerId, Layer, Settings, plain_bytes};

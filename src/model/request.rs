@@ -1,0 +1,90 @@
+//! What a script waits for. Each request is answered once the calls above it are settled.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use bytes::Bytes;
+
+use super::fact::{Fact, Selector};
+use super::settings::Context;
+use crate::source::Source;
+use crate::value::Value;
+
+pub enum ScriptRequest {
+    /// A result is being read.
+    Settle,
+    Get(FactRequest<Fact>),
+    /// Other hosts' facts that the script is about to get, one by one.
+    ReadAhead(Vec<FactRequest<Fact>>),
+    Refresh(FactRequest<Selector>),
+    Reconnect,
+    /// A plan is asked for a yes-or-no that only execution gives.
+    Assume {
+        source: Source,
+        unknown: Value,
+    },
+    EndPlan {
+        source: Source,
+        why: String,
+    },
+    Fail(String),
+    /// Which of the handler's declarations must run?
+    HandlerDue {
+        name: Arc<str>,
+        count: usize,
+    },
+    HandlerDone {
+        name: Arc<str>,
+        declarations: Vec<usize>,
+    },
+    Stage(Stage),
+    EndOfStage,
+    Guard(GuardSpec),
+    EndOfGuard {
+        has_succeeded: bool,
+    },
+    /// Only handlers follow.
+    EndOfScript,
+    /// With the names of all handlers.
+    Finish(Vec<String>),
+}
+
+pub struct FactRequest<T> {
+    pub host: String,
+    pub facts: Vec<T>,
+    /// For the script's own host. Another is read with its own defaults.
+    pub context: Arc<Context>,
+    pub source: Source,
+}
+
+#[derive(Clone)]
+pub struct Stage {
+    pub name: String,
+    pub source: Source,
+    /// As for `--limit`.
+    pub hosts: String,
+    pub serial: Value,
+    pub max_fail: Value,
+    pub reloads: bool,
+}
+
+impl Stage {
+    pub fn is_same(&self, other: &Self) -> bool {
+        let options = |it: &Self| (it.hosts.clone(), it.serial.clone(), it.max_fail.clone(), it.reloads);
+        self.name == other.name && options(self) == options(other)
+    }
+
+    /// Whether it makes a host wait for others, or depend on how they fare.
+    pub fn orders_hosts(&self, is_at_top: bool) -> bool {
+        !is_at_top || self.reloads || !self.serial.is_nil() || !self.max_fail.is_nil()
+    }
+}
+
+pub struct GuardSpec {
+    pub within: Duration,
+    pub revert: Bytes,
+    pub ssh_port: Option<u16>,
+    pub context: Arc<Context>,
+    /// As the script gave them, which saved plans have a digest of.
+    pub terms: Value,
+}

@@ -1,0 +1,98 @@
+//! One change, as `plan` returned it.
+
+use mlua::{Error, FromLua, Lua, Result, Table};
+
+use super::command::command;
+use super::fact::selector;
+use super::fields::{Fields, listed};
+use super::file_action::file_action;
+use crate::event::{Change, ChangeKind};
+use crate::model::{ActionSpec, ChangeSpec, Expected, Handle, Selector};
+use crate::value::Value;
+
+/// Besides `action`, which `change.create` and its like set.
+pub const CHANGE_FIELDS: &[&str] = &[
+    "target",
+    "before",
+    "after",
+    "reason",
+    "run",
+    "expect",
+    "leaves",
+    "stale",
+    "maybe",
+    "surely",
+    "watch",
+    "changed_if",
+    "verify",
+    "login",
+];
+
+/// `observed` has the operation's facts by key, for `expect` to name.
+pub fn change(lua: &Lua, table: &Table, observed: &Table) -> Result<ChangeSpec> {
+    let shown = shown_change(table)?;
+    let fields = Fields::of_table("a change", table, &[CHANGE_FIELDS, &["action"]].concat(), false)?;
+    let action = |table: &Table| match table.contains_key("fs")? {
+        true => file_action(table, false).map(ActionSpec::File),
+        false => command(table).map(|command| ActionSpec::Run(Box::new(command))),
+    };
+    let run = listed("`run`", fields.lua("run", "a command, a file action or a list of them")?)?;
+    let leaves = listed("`leaves`", fields.lua("leaves", "a file action or a list of them")?)?;
+    let stale = fields.lua::<mlua::Value>("stale", "facts")?.map(|stale| match stale.as_table() {
+        Some(list) if list.metatable().is_none() => {
+            Fields::of_table("`stale`", list, &[], true)?;
+            list.sequence_values().map(|item| selector(&item?)).collect()
+        }
+        _ => selector(&stale).map(|one| vec![one]),
+    });
+    Ok(ChangeSpec {
+        shown,
+        reason: fields.shown("reason")?,
+        run: run.iter().map(action).collect::<Result<_>>()?,
+        leaves: leaves.iter().map(|table| file_action(table, true)).collect::<Result<_>>()?,
+        expect: expectations(lua, fields.lua("expect", "a table")?, observed)?,
+        stale: stale.transpose()?,
+        maybe: fields.shown("maybe")?,
+        surely: fields.is_true("surely")?,
+        watch: fields.is_true("watch")?,
+        changed_if: fields.function("changed_if")?,
+        verify: fields.function("verify")?,
+        login: fields.is_true("login")?,
+    })
+}
+
+fn expectations(lua: &Lua, expect: Option<Table>, observed: &Table) -> Result<Vec<(Selector, Expected)>> {
+    let mut expectations = Vec::new();
+    for pair in expect.iter().flat_map(Table::pairs::<mlua::Value, mlua::Value>) {
+        let (key, expected) = pair?;
+        let facts = if key.is_string() { observed.get(&key)? } else { key.clone() };
+        if facts.is_nil() {
+            return Err(Error::runtime(format!("`expect` has the key `{}`, and `observe` has not", key.to_string()?)));
+        }
+        let expected = match expected {
+            mlua::Value::Function(update) => Expected::Function(Handle::new(update)),
+            value => Expected::Value(Value::from_lua(value, lua)?),
+        };
+        expectations.push((selector(&facts)?, expected));
+    }
+    expectations.sort_by_key(|(selector, _)| matches!(selector, Selector::One(_)));
+    Ok(expectations)
+}
+
+/// The part of a change that people see.
+pub fn shown_change(table: &Table) -> Result<Change> {
+    let kind = match table.get::<Value>("action")?.as_str() {
+        Some("create") => ChangeKind::Create,
+        Some("update") => ChangeKind::Update,
+        Some("replace") => ChangeKind::Replace,
+        Some("delete") => ChangeKind::Delete,
+        Some("run") => ChangeKind::Run,
+        _ => return Err(Error::runtime("expected nothing, a change such as change.create { ... }, or a list of them")),
+    };
+    let target = Some(table.get::<Value>("target")?).filter(Value::is_truthy).map(|target| target.to_string());
+    Ok(Change {
+        before: table.get("before")?,
+        after: table.get("after")?,
+        ..Change::new(kind, target.unwrap_or_default())
+    })
+}

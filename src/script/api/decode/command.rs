@@ -1,0 +1,81 @@
+//! A command, as an operation or a fact writes it.
+
+use std::time::Duration;
+
+use bytes::Bytes;
+use mlua::{Error, Result, Table};
+
+use super::fields::Fields;
+use crate::model::{CommandSpec, Pace, plain_bytes};
+use crate::shell::{Body, Command, quote};
+use crate::value::Value;
+
+const FIELDS: &[&str] = &[
+    "script",
+    "label",
+    "env",
+    "stdin",
+    "chdir",
+    "success_codes",
+    "conflict_code",
+    "timeout",
+    "detach",
+    "retry",
+    "reconnect",
+];
+
+pub fn command(table: &Table) -> Result<CommandSpec> {
+    let fields = Fields::of_table("a command", table, FIELDS, true)?;
+    let words = table.sequence_values::<Value>().map(|item| word(&item?)).collect::<Result<Vec<_>>>()?;
+    let script = Some(fields.data("script")?).filter(|script| !script.is_nil()).as_ref().map(word).transpose()?;
+    let has_arguments = script.is_some() && !words.is_empty();
+    let mut command = Command::new(match script {
+        None if words.is_empty() => return Err(Error::runtime("a command is a list of words, or sh(text)")),
+        None => Body::Argv(words),
+        Some(script) if has_arguments => {
+            let quoted: Vec<_> = words.iter().map(|word| quote(word)).collect();
+            Body::Script([&b"set -- "[..], &quoted.join(&b' '), b"; ", &script[..]].concat().into())
+        }
+        Some(script) => Body::Script(script),
+    });
+    let env = fields.variables("env")?;
+    command.env = env.as_map().into_iter().flatten().map(|(name, value)| (name.clone(), plain_bytes(value))).collect();
+    command.label = fields.shown("label")?;
+    command.chdir = fields.path("chdir")?;
+    command.timeout = fields.seconds("timeout")?;
+    if let Some(codes) = fields.exit_codes("success_codes")?.filter(|codes| !codes.is_empty()) {
+        command.success_codes = codes;
+    }
+    let retry = |table: Table| {
+        let fields = Fields::of_table("`retry`", &table, &["when", "interval", "timeout"], false)?;
+        Ok::<_, Error>((fields.required("when", fields.function("when")?)?, pace(&fields)?))
+    };
+    let reconnect =
+        |table: Table| pace(&Fields::of_table("`reconnect`", &table, &["delay", "interval", "timeout"], false)?);
+    Ok(CommandSpec {
+        command,
+        has_arguments,
+        env,
+        stdin: fields.content("stdin")?.unwrap_or_default(),
+        conflict_code: fields.integer("conflict_code", "an exit code")?,
+        detach: fields.is_true("detach")?,
+        retry: fields.lua("retry", "a table")?.map(retry).transpose()?,
+        reconnect: fields.lua("reconnect", "a table")?.map(reconnect).transpose()?,
+    })
+}
+
+fn pace(fields: &Fields) -> Result<Pace> {
+    let seconds = |name, default| fields.seconds(name).map(|given| given.unwrap_or(Duration::from_secs(default)));
+    Ok(Pace { delay: seconds("delay", 0)?, interval: seconds("interval", 1)?, timeout: seconds("timeout", 300)? })
+}
+
+fn word(word: &Value) -> Result<Bytes> {
+    match word {
+        Value::Text(text) if text.contains(&0) => Err(Error::runtime("a command cannot hold a NUL byte")),
+        Value::Text(_) | Value::Int(_) | Value::Float(_) | Value::Unknown(_) => Ok(plain_bytes(word)),
+        Value::Secret(_) => {
+            Err(Error::runtime("a secret in a command would show in the process list; pass it in `_env` or `_stdin`"))
+        }
+        other => Err(Error::runtime(format!("a command's words are text or numbers, not {other}"))),
+    }
+}

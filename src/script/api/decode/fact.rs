@@ -1,0 +1,81 @@
+//! Facts, families of them, and `fs.lookup`.
+
+use std::ffi::OsStr;
+use std::os::unix::ffi::OsStrExt;
+use std::path::{Component, Path};
+use std::sync::Arc;
+
+use mlua::{Error, FromLua, Lua, Result, Table};
+
+use super::fields::Fields;
+use crate::model::{ExpectedEntry, Fact, FileQuery, Selector};
+use crate::shell::{Detail, Kind};
+
+impl FromLua for Fact {
+    fn from_lua(value: mlua::Value, _: &Lua) -> Result<Self> {
+        fact(&value)
+    }
+}
+
+fn fact(value: &mlua::Value) -> Result<Fact> {
+    let fact = value.as_userdata().and_then(|data| data.borrow::<Fact>().ok());
+    let expected = || format!("expected a fact, such as facts.server.os(), not a {}", value.type_name());
+    fact.map(|fact| fact.clone()).ok_or_else(|| Error::runtime(expected()))
+}
+
+pub fn selector(value: &mlua::Value) -> Result<Selector> {
+    if value.as_string().is_some_and(|text| *text == "everything") {
+        return Ok(Selector::Everything);
+    }
+    let family = value.as_table().and_then(Table::metatable).map(|meta| meta.raw_get::<Option<String>>("family"));
+    Ok(match family.transpose()?.flatten() {
+        // To a script, `facts.files` is all that can be read of files.
+        Some(name) => {
+            Selector::Family { has_files: matches!(name.split('.').next(), Some("" | "files")), name: name.into() }
+        }
+        None => Selector::One(fact(value)?),
+    })
+}
+
+pub fn lookup(path: &[u8], options: &Table) -> Result<Fact> {
+    if path.is_empty() || path.contains(&0) {
+        return Err(Error::runtime("a path must not be empty or hold a NUL byte"));
+    }
+    let fields = Fields::of_table("fs.lookup", options, &["follow", "detail", "tree", "like"], false)?;
+    let detail = fields.get("detail", "stat, sha256 or content", |detail| match detail.as_str()? {
+        "stat" => Some(Detail::Stat),
+        "sha256" => Some(Detail::Hash),
+        "content" => Some(Detail::Content),
+        _ => None,
+    })?;
+    let like = fields.lua::<Vec<Table>>("like", "a list of entries")?;
+    Ok(Fact::File(Arc::new(FileQuery {
+        path: OsStr::from_bytes(path).into(),
+        follow: fields.is_true("follow")?,
+        detail: detail.unwrap_or(Detail::Stat),
+        tree: fields.is_true("tree")?,
+        like: like.map(|like| like.iter().map(expected_entry).collect()).transpose()?,
+    })))
+}
+
+fn expected_entry(entry: &Table) -> Result<ExpectedEntry> {
+    // The last three come with an entry of `controller.tree`.
+    let known = ["name", "type", "mode", "content", "target", "path", "size", "mtime"];
+    let fields = Fields::of_table("an entry of `like`", entry, &known, false)?;
+    let is_below = |name: &&Path| name.components().all(|part| matches!(part, Component::Normal(_)));
+    let name =
+        fields.get("name", "a path below the folder", |name| name.as_path().filter(is_below).map(Path::to_owned))?;
+    let kind = fields.get("type", "file, directory or link", |kind| match kind.as_str()? {
+        "file" => Some(Kind::File),
+        "directory" => Some(Kind::Directory),
+        "link" => Some(Kind::Link),
+        _ => None,
+    })?;
+    Ok(ExpectedEntry {
+        name: fields.required("name", name)?,
+        kind: fields.required("type", kind)?,
+        mode: fields.text("mode")?.and_then(|mode| u32::from_str_radix(&mode, 8).ok()),
+        sha256: fields.content("content")?.and_then(|content| content.to_content()).map(|content| content.sha256()),
+        target: fields.path("target")?,
+    })
+}

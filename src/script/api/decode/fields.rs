@@ -1,0 +1,187 @@
+//! The named fields of one table, each read as its type.
+
+use std::path::PathBuf;
+use std::time::Duration;
+
+use mlua::{Error, FromLua, Result, Table};
+
+use crate::model::Handle;
+use crate::text::suggestion;
+use crate::value::Value;
+
+enum Entries<'a> {
+    Table(&'a Table),
+    Data(&'a Value),
+}
+
+pub struct Fields<'a> {
+    /// What errors call the table, such as "fs.write".
+    pub owner: &'a str,
+    entries: Entries<'a>,
+}
+
+impl<'a> Fields<'a> {
+    /// Refuses a field that is not `known`. With `has_items`, the table is a list as well.
+    pub fn of_table(owner: &'a str, table: &'a Table, known: &[&str], has_items: bool) -> Result<Self> {
+        let length = if has_items { table.sequence_values::<mlua::Value>().count() } else { 0 };
+        table.for_each(|key: mlua::Value, _: mlua::Value| match key {
+            mlua::Value::String(name) if known.iter().any(|known| name == *known) => Ok(()),
+            mlua::Value::Integer(index) if (1..=length as i64).contains(&index) => Ok(()),
+            mlua::Value::Integer(index) if has_items => {
+                Err(Error::runtime(format!("{owner} has a nil before item {index}")))
+            }
+            key => {
+                let name = key.to_string()?;
+                let advice = match suggestion(&name, known) {
+                    none if none.is_empty() && !known.is_empty() => format!("; it takes {}", known.join(", ")),
+                    near => near,
+                };
+                Err(Error::runtime(format!("{owner} has no field `{name}`{advice}")))
+            }
+        })?;
+        Ok(Self { owner, entries: Entries::Table(table) })
+    }
+
+    /// For a map that has other uses too.
+    pub fn of_data(owner: &'a str, data: &'a Value) -> Self {
+        Self { owner, entries: Entries::Data(data) }
+    }
+
+    pub fn data(&self, name: &str) -> Result<Value> {
+        match self.entries {
+            Entries::Table(table) => table.get(name),
+            Entries::Data(data) => data.get(name).resolve().map_err(Error::runtime),
+        }
+    }
+
+    /// What `convert` makes of a field that is not nil. `wanted` says what it accepts.
+    pub fn get<T>(&self, name: &str, wanted: &str, convert: impl FnOnce(&Value) -> Option<T>) -> Result<Option<T>> {
+        let value = self.data(name)?;
+        match convert(&value) {
+            _ if value.is_nil() => Ok(None),
+            Some(converted) => Ok(Some(converted)),
+            // `condition and value` is how Lua leaves a field out.
+            None if value == Value::Bool(false) && matches!(self.entries, Entries::Table(_)) => Ok(None),
+            None => Err(self.wrong(name, wanted, &value)),
+        }
+    }
+
+    pub fn wrong(&self, name: &str, wanted: &str, value: &Value) -> Error {
+        let found = match value {
+            Value::Text(_) => format!("the string \"{value}\""),
+            Value::Int(_) | Value::Float(_) => format!("the number {value}"),
+            Value::Bool(_) => format!("the boolean {value}"),
+            Value::Secret(_) => "a secret".to_owned(),
+            Value::Content(_) => "a file's content".to_owned(),
+            Value::Unknown(_) => "a value that only execution gives".to_owned(),
+            _ => "this table".to_owned(),
+        };
+        Error::runtime(format!("{}: `{name}` must be {wanted}, not {found}", self.owner))
+    }
+
+    pub fn required<T>(&self, name: &str, value: Option<T>) -> Result<T> {
+        value.ok_or_else(|| Error::runtime(format!("{} needs `{name}`", self.owner)))
+    }
+
+    /// A field that stays in Lua, such as a function or a fact.
+    pub fn lua<T: FromLua>(&self, name: &str, wanted: &str) -> Result<Option<T>> {
+        match self.entries {
+            Entries::Table(table) if table.get(name)? => {
+                table.get(name).map_err(|_| Error::runtime(format!("{}: `{name}` must be {wanted}", self.owner)))
+            }
+            Entries::Table(_) => Ok(None),
+            Entries::Data(_) => self.get(name, wanted, |_| None),
+        }
+    }
+
+    pub fn function(&self, name: &str) -> Result<Option<Handle>> {
+        Ok(self.lua::<mlua::Function>(name, "a function")?.map(Handle::new))
+    }
+
+    pub fn flag(&self, name: &str) -> Result<Option<bool>> {
+        self.get(name, "true or false", Value::as_bool)
+    }
+
+    /// By Lua's rule, under which all but nil and false is true.
+    pub fn is_true(&self, name: &str) -> Result<bool> {
+        Ok(self.lua::<mlua::Value>(name, "true or false")?.is_some())
+    }
+
+    pub fn text(&self, name: &str) -> Result<Option<String>> {
+        self.get(name, "a string", |value| value.as_str().map(str::to_owned))
+    }
+
+    /// Any value, as people see it.
+    pub fn shown(&self, name: &str) -> Result<Option<String>> {
+        self.get(name, "a string", |value| value.is_truthy().then(|| value.to_string()))
+    }
+
+    pub fn path(&self, name: &str) -> Result<Option<PathBuf>> {
+        let is_path = |value: &&Value| value.as_bytes().is_some_and(|bytes| !bytes.is_empty() && !bytes.contains(&0));
+        self.get(name, "a path", |value| Some(value).filter(is_path)?.as_path().map(PathBuf::from))
+    }
+
+    pub fn integer<T: TryFrom<i64>>(&self, name: &str, wanted: &str) -> Result<Option<T>> {
+        self.get(name, wanted, integer)
+    }
+
+    pub fn seconds(&self, name: &str) -> Result<Option<Duration>> {
+        self.get(name, "a number of seconds, 0 or more", |value| {
+            Duration::try_from_secs_f64(value.as_float().filter(|seconds| *seconds < 1e9)?).ok()
+        })
+    }
+
+    pub fn words(&self, name: &str) -> Result<Option<Vec<String>>> {
+        let word = |item: &Value| (item.as_bytes().is_some() || item.as_float().is_some()).then(|| item.to_string());
+        self.get(name, "a string or a list of strings", |value| value.items().iter().map(word).collect())
+    }
+
+    pub fn exit_codes(&self, name: &str) -> Result<Option<Vec<i32>>> {
+        self.get(name, "a whole number or a list of them", |value| value.items().iter().map(integer).collect())
+    }
+
+    /// Text, a secret or a file's content.
+    pub fn content(&self, name: &str) -> Result<Option<Value>> {
+        let is_content = |value: &Value| matches!(value, Value::Text(_) | Value::Secret(_) | Value::Content(_));
+        self.get(name, "a string or a secret", |value| is_content(value).then(|| value.clone()))
+    }
+
+    /// A table of variables, with its secrets still marked.
+    pub fn variables(&self, name: &str) -> Result<Value> {
+        let is_table = |value: &Value| value.as_map().is_some() || value.items().is_empty();
+        let table =
+            self.get(name, "a table such as { NAME = value }", |value| is_table(value).then(|| value.clone()))?;
+        let variables = table.iter().filter_map(Value::as_map).flatten().map(|(variable, value)| {
+            let is_name = variable.starts_with(|letter: char| !letter.is_ascii_digit())
+                && variable.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_');
+            match value.resolve().map_err(Error::runtime)? {
+                _ if !is_name => Err(Error::runtime(format!(
+                    "{}: `{variable}` in `{name}` is not a variable name; write {name} = {{ NAME = value }}",
+                    self.owner
+                ))),
+                value @ (Value::List(_) | Value::Map(_) | Value::Content(_)) => {
+                    Err(self.wrong(&format!("{name}.{variable}"), "a string, a secret or a number", &value))
+                }
+                value => Ok((variable, value)),
+            }
+        });
+        Ok(Value::map(variables.collect::<Result<Vec<_>>>()?))
+    }
+}
+
+fn integer<T: TryFrom<i64>>(value: &Value) -> Option<T> {
+    let whole = || value.as_float().filter(|number| number.fract() == 0.0).map(|number| number as i64);
+    value.as_int().or_else(whole)?.try_into().ok()
+}
+
+/// One table, such as a change or a command, or a list of them.
+pub fn listed(owner: &str, value: Option<Table>) -> Result<Vec<Table>> {
+    match value {
+        Some(list) if list.raw_get::<mlua::Value>(1)?.is_table() => {
+            Fields::of_table(owner, &list, &[], true)?;
+            list.sequence_values().collect()
+        }
+        Some(one) if !one.is_empty() => Ok(vec![one]),
+        _ => Ok(Vec::new()),
+    }
+}

@@ -1,0 +1,103 @@
+//! The calls to an operation's functions: `observe`, `plan` and the others.
+
+use mlua::{FromLua, Function, Table};
+
+use super::callback::{invoke, target};
+use super::decode::{self, LuaStep, listed};
+use super::fact::{Reader, read_all};
+use super::script::Script;
+use crate::event::Change;
+use crate::lua::stack::definition_of;
+use crate::model::{ChangeSpec, Handle, NoValue, Step, Verdict};
+use crate::value::Value;
+
+/// How often `observe` may name further facts, having seen the last.
+const MOST_ROUNDS: usize = 16;
+
+/// What a step has seen of a host.
+pub struct Observation {
+    step: Handle,
+    /// The facts by key, and their values by the same keys.
+    facts: Table,
+    seen: Table,
+}
+
+impl Observation {
+    pub fn new(script: &Script, step: &Step, read: Reader) -> Result<Self, NoValue> {
+        let (lua, LuaStep { definition, args, .. }) = (&script.lua, target(&step.handle)?);
+        let observation = Self { step: step.handle.clone(), facts: lua.create_table()?, seen: lua.create_table()? };
+        let Some(observe) = definition.raw_get::<Option<Function>>("observe")? else { return Ok(observation) };
+        for _ in 0..MOST_ROUNDS {
+            let new = lua.create_table()?;
+            for pair in invoke::<Option<Table>>(lua, &observe, (args, &observation.seen))?.iter().flat_map(Table::pairs)
+            {
+                let (key, facts): (mlua::Value, mlua::Value) = pair?;
+                if facts != mlua::Value::Boolean(false) && !observation.facts.contains_key(&key)? {
+                    observation.facts.raw_set(&key, &facts)?;
+                    new.raw_set(key, facts)?;
+                }
+            }
+            if new.is_empty() {
+                return Ok(observation);
+            }
+            let values = Table::from_lua(read_all(script, mlua::Value::Table(new), read)?, lua)?;
+            values.for_each(|key: mlua::Value, value: mlua::Value| observation.seen.raw_set(key, value))?;
+        }
+        Err(NoValue::script("`observe` keeps naming new facts"))
+    }
+
+    pub fn plan(&self, script: &Script) -> Result<Verdict<Vec<ChangeSpec>>, NoValue> {
+        let (lua, LuaStep { definition, args, lasting }) = (&script.lua, target(&self.step)?);
+        let args = match (lasting, definition.raw_get::<Option<Function>>("exists")?) {
+            (Some(lasting), Some(exists)) if invoke(lua, &exists, (args, &self.seen))? => lasting,
+            _ => args,
+        };
+        let steps = definition.raw_get::<Option<Function>>("steps")?;
+        let planner = steps.clone().map_or_else(|| definition.raw_get("plan"), Ok)?;
+        let (returned, reason): (mlua::Value, Value) = invoke(lua, &planner, (args, &self.seen))?;
+        let decode = || {
+            let returned = Some(returned).filter(|value| !matches!(value, mlua::Nil | mlua::Value::Boolean(false)));
+            let tables =
+                listed("the list that it returns", returned.map(|table| Table::from_lua(table, lua)).transpose()?)?;
+            Ok(if tables.is_empty() {
+                Verdict::Right(if reason.is_nil() { "already right".to_owned() } else { reason.to_string() })
+            } else if steps.is_some() {
+                Verdict::Steps(tables.iter().map(decode::step).collect::<mlua::Result<_>>()?)
+            } else {
+                Verdict::Act(
+                    tables.iter().map(|table| decode::change(lua, table, &self.facts)).collect::<mlua::Result<_>>()?,
+                )
+            })
+        };
+        // The function has returned by now, so the stack no longer says whose mistake it is.
+        decode().map_err(|error: mlua::Error| match definition_of(&planner) {
+            Some(source) => NoValue::script(format!("{source}: {}", crate::lua::errors::message(&error))),
+            None => error.into(),
+        })
+    }
+
+    /// Runs a change's `verify`.
+    pub fn verify(&self, script: &Script, verify: &Handle, out: &Value) -> Result<(), NoValue> {
+        invoke(&script.lua, target(verify)?, (&self.seen, out))
+    }
+
+    /// What the operation's `compare` makes of this observation and a later one, if it has one.
+    pub fn compare(&self, script: &Script, after: &Self) -> Result<Option<Vec<Change>>, NoValue> {
+        let LuaStep { definition, args, .. } = target(&self.step)?;
+        let Some(compare) = definition.raw_get::<Option<Function>>("compare")? else { return Ok(None) };
+        let Some(changes) = invoke(&script.lua, &compare, (args, &self.seen, &after.seen))? else { return Ok(None) };
+        let changes = listed("the list that `compare` returns", Some(changes))?;
+        Ok(Some(changes.iter().map(decode::shown_change).collect::<mlua::Result<_>>()?))
+    }
+
+    /// The fields that the operation adds to its result.
+    pub fn results(&self, script: &Script) -> Result<Value, NoValue> {
+        let LuaStep { definition, args, .. } = target(&self.step)?;
+        let results = definition.raw_get::<Table>("results")?;
+        let fields = results.pairs::<String, Function>().map(|pair| {
+            let (name, field) = pair?;
+            Ok((name, invoke(&script.lua, &field, (args, &self.seen))?))
+        });
+        Ok(Value::map(fields.collect::<Result<Vec<_>, NoValue>>()?))
+    }
+}

@@ -1,0 +1,75 @@
+//! A script with its folder, its inventory and the tags that select from it.
+
+use std::collections::BTreeSet;
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use parking_lot::{Mutex, RwLock};
+
+use super::catalog::Catalog;
+use crate::inventory::Inventory;
+use crate::lua::{Controller, describe, load_file, new_state};
+use crate::template::Templates;
+
+/// What every host's script shares in a run.
+pub struct Project {
+    pub controller: Arc<Controller>,
+    pub catalog: Catalog,
+    pub templates: Templates,
+    pub script: PathBuf,
+    pub tags: Tags,
+    inventory: RwLock<Arc<Inventory>>,
+}
+
+#[derive(Default)]
+pub struct Tags {
+    only: Vec<String>,
+    skipped: Vec<String>,
+    seen: Mutex<BTreeSet<String>>,
+}
+
+impl Tags {
+    pub fn new(only: Vec<String>, skipped: Vec<String>) -> Self {
+        Self { only, skipped, seen: Mutex::default() }
+    }
+
+    /// Whether `--tags` and `--skip-tags` select a call with these tags.
+    pub(super) fn select(&self, tags: &[String]) -> bool {
+        self.seen.lock().extend(tags.iter().cloned());
+        let is_wanted = self.only.is_empty() || tags.iter().any(|tag| tag == "always" || self.only.contains(tag));
+        is_wanted && !tags.iter().any(|tag| self.skipped.contains(tag))
+    }
+
+    pub fn select_all(&self) -> bool {
+        self.only.is_empty() && self.skipped.is_empty()
+    }
+
+    /// A warning for each tag on the command line that no operation had.
+    pub fn unused(&self) -> Vec<String> {
+        let seen = self.seen.lock();
+        let unused = self.only.iter().chain(&self.skipped).filter(|tag| !seen.contains(*tag));
+        unused.map(|tag| format!("no operation has the tag `{tag}`{}", crate::text::suggestion(tag, &*seen))).collect()
+    }
+}
+
+impl Project {
+    pub fn new(controller: Arc<Controller>, script: PathBuf, tags: Tags, inventory: Arc<Inventory>) -> Arc<Self> {
+        let catalog = Catalog::new(controller.folder());
+        let templates = Templates::new(controller.clone());
+        Arc::new(Self { controller, catalog, templates, script, tags, inventory: RwLock::new(inventory) })
+    }
+
+    pub fn inventory(&self) -> Arc<Inventory> {
+        self.inventory.read().clone()
+    }
+
+    pub fn replace_inventory(&self, inventory: Arc<Inventory>) {
+        *self.inventory.write() = inventory;
+    }
+
+    /// Finds a missing file or a syntax error without evaluating anything.
+    pub fn compile(&self) -> Result<(), String> {
+        let compiled = new_state(&self.controller).and_then(|lua| load_file(&lua, &self.script).map(drop));
+        compiled.map_err(|error| describe(&self.controller, &error, None))
+    }
+}

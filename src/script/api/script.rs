@@ -1,0 +1,203 @@
+//! One Lua state, for one evaluation of the script on one host.
+
+use std::collections::HashMap;
+use std::error::Error;
+use std::sync::Arc;
+
+use mlua::{FromLuaMulti, Function, IntoLuaMulti, Lua, Table, Thread, Variadic};
+use parking_lot::Mutex;
+
+use super::callback::{invoke, target};
+use super::catalog::Folder;
+use super::decode::{self, LuaSettings};
+use super::fact::FactDefinition;
+use super::large::LargeFacts;
+use super::mode::ScriptMode;
+use super::native;
+use super::project::Project;
+use crate::event::HostName;
+use crate::inventory::Inventory;
+use crate::lua::limits::line_of_growth;
+use crate::lua::state::script_globals;
+use crate::lua::{describe, load_builtin, load_file, new_state, set_global_resolver, set_guessing};
+use crate::model::{Call, Handle, NoValue, Numbering, ResultFields, ScriptRequest};
+use crate::source::Source;
+use crate::value::Value;
+
+macro_rules! lua_parts {
+    ($($name:literal),*) => { [$((concat!($name, ".lua"), include_str!(concat!("lua/", $name, ".lua")))),*] };
+}
+
+/// In the order in which they need each other.
+const PARTS: &[(&str, &str)] = &lua_parts!(
+    "core",
+    "hints",
+    "arguments",
+    "common",
+    "authoring",
+    "fs",
+    "modules",
+    "results",
+    "calls",
+    "blocks",
+    "handlers",
+    "guarded",
+    "hosts"
+);
+
+pub struct Script {
+    pub(in crate::script) lua: Lua,
+    pub project: Arc<Project>,
+    pub(super) large_facts: LargeFacts,
+    host: HostName,
+    runtime: Table,
+    definitions: Mutex<HashMap<Arc<str>, Arc<FactDefinition>>>,
+}
+
+impl Script {
+    pub fn new(project: &Arc<Project>, mode: &ScriptMode) -> Result<Self, String> {
+        let settings = LuaSettings(Arc::new(decode::host_settings(&mode.host)?));
+        let build = || {
+            let lua = new_state(&project.controller)?;
+            let runtime = lua.create_table()?;
+            runtime.set("native", native::table(&lua, project, mode, settings)?)?;
+            runtime.set("globals", lua.create_table()?)?;
+            runtime.set("authoring", lua.create_table()?)?;
+            runtime.set("joining", mode.joining)?;
+            for (name, source) in PARTS {
+                load_builtin(&lua, name, source.as_bytes())?.call::<()>(&runtime)?;
+            }
+            set_global_resolver(&lua, runtime.get("resolve_global")?, runtime.get("global_names")?)?;
+            let (large_facts, definitions) = Default::default();
+            Ok(Self { lua, project: project.clone(), large_facts, host: mode.host.name.clone(), runtime, definitions })
+        };
+        build().map_err(|error| describe(&project.controller, &error, None))
+    }
+
+    /// A state that can describe declarations and check calls. Its host has no data.
+    pub fn inspecting(project: &Arc<Project>) -> Result<Self, String> {
+        let inventory = Inventory::load("@local", &Default::default(), &project.controller)?;
+        let host = inventory.hosts().first().ok_or("@local names no host")?;
+        Self::new(project, &ScriptMode::quiet(host.clone()))?
+            .with_part("inspect.lua", include_bytes!("lua/inspect.lua"))
+    }
+
+    /// A state in which an unknown fact is a placeholder, any use of which is an error.
+    pub fn with_placeholders(self) -> Result<Self, String> {
+        self.with_part("placeholders.lua", include_bytes!("lua/placeholders.lua"))
+    }
+
+    fn with_part(self, name: &str, source: &[u8]) -> Result<Self, String> {
+        let load = || load_builtin(&self.lua, name, source)?.call::<()>((&self.runtime, script_globals(&self.lua)?));
+        load().map_err(|error| self.describe(&error, None))?;
+        Ok(self)
+    }
+
+    /// Calls a function of the API's Lua half.
+    pub fn call<R: FromLuaMulti>(&self, function: &str, args: impl IntoLuaMulti) -> mlua::Result<R> {
+        crate::lua::timed(&self.lua, || self.runtime.get::<Function>(function)?.call(args))
+    }
+
+    /// Calls a function that a script or an operation gave.
+    pub fn apply(&self, function: &Handle, args: impl IntoIterator<Item = Value>) -> Result<Value, NoValue> {
+        invoke(&self.lua, target(function)?, Variadic::from_iter(args))
+    }
+
+    /// The same for one whose answer is a yes or a no, by Lua's rule.
+    pub fn test(&self, function: &Handle, out: &Value) -> Result<bool, NoValue> {
+        invoke(&self.lua, target(function)?, out)
+    }
+
+    pub fn start(&self) -> Result<Coroutine<'_>, String> {
+        let start = || {
+            let first = Some(load_file(&self.lua, &self.project.script)?);
+            let thread = self.lua.create_thread(self.runtime.get("main")?)?;
+            Ok(Coroutine { script: self, thread, first, taken: 0, numbering: Numbering::default() })
+        };
+        start().map_err(|error: mlua::Error| self.describe(&error, None))
+    }
+
+    pub fn definition(&self, name: &Arc<str>) -> Result<Arc<FactDefinition>, NoValue> {
+        if let Some(known) = self.definitions.lock().get(name) {
+            return Ok(known.clone());
+        }
+        let definition = Arc::new(FactDefinition::new(&self.call("definition", (Folder::Facts.name(), &**name))?)?);
+        self.definitions.lock().insert(name.clone(), definition.clone());
+        Ok(definition)
+    }
+
+    pub fn set_result(&self, call: &Call, fields: &ResultFields) -> Result<(), String> {
+        let set = || self.queued(call.origin.index)?.set("outcome", fields.to_value());
+        set().map_err(|error| self.describe(&error, Some(call.source())))
+    }
+
+    fn queued(&self, index: usize) -> mlua::Result<Table> {
+        self.runtime.get::<Table>("calls")?.raw_get(index)
+    }
+
+    /// From here on the script may be on a path that it never really takes, so none of its programs may run.
+    pub fn start_guessing(&self) {
+        set_guessing(&self.lua, true);
+    }
+
+    /// Before a wait, since every host at work has a state of its own.
+    pub fn shed_memory(&self) {
+        self.large_facts.forget_tables();
+        // It fails only with an error that the next call into Lua meets too.
+        let _ = self.lua.gc_collect();
+    }
+
+    /// `source` is the line to name if the error has none of the user's.
+    pub fn describe(&self, error: &(dyn Error + 'static), source: Option<&Source>) -> String {
+        let error = error.downcast_ref().cloned().unwrap_or_else(|| mlua::Error::runtime(error));
+        describe(
+            &self.project.controller,
+            &error,
+            source.cloned().or_else(|| line_of_growth(&self.lua, &error)).as_ref(),
+        )
+    }
+}
+
+/// A script under way.
+pub struct Coroutine<'a> {
+    script: &'a Script,
+    thread: Thread,
+    first: Option<Function>,
+    taken: usize,
+    numbering: Numbering,
+}
+
+impl Coroutine<'_> {
+    /// Answers the last request, and runs to the next or to an error. The calls are those made on the way.
+    pub fn resume(&mut self, answer: Value) -> (Vec<Call>, Result<ScriptRequest, String>) {
+        let yielded = match self.first.take() {
+            Some(chunk) => self.thread.resume(chunk),
+            None => self.thread.resume(answer),
+        };
+        let mut calls = Vec::new();
+        let taken = self.take_calls(&mut calls);
+        let request = yielded.and_then(|values| taken.and(decode::request(&self.script.lua, values)));
+        request.iter().for_each(|request| self.numbering.pass(request));
+        (calls, request.map_err(|error| self.script.describe(&error, None)))
+    }
+
+    fn take_calls(&mut self, calls: &mut Vec<Call>) -> mlua::Result<()> {
+        let Script { lua, project, host, runtime, .. } = self.script;
+        let queued = runtime.get::<Table>("calls")?.raw_len();
+        for index in std::mem::replace(&mut self.taken, queued) + 1..=queued {
+            let table = self.script.queued(index)?;
+            let call = decode::call(lua, &table, host, project.controller.folder())?;
+            if let Some(earlier) = self.numbering.add(call, calls) {
+                table.set("same_as", self.script.queued(earlier)?)?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Offers a host's failure to an enclosing `try`. If one takes it, the script can be resumed.
+    pub fn offer_failure(&self, message: &str) -> bool {
+        let runtime = &self.script.runtime;
+        let is_in_try = runtime.get::<Option<i64>>("attempts").is_ok_and(|attempts| attempts > Some(0));
+        is_in_try && runtime.set("failure", message).is_ok()
+    }
+}

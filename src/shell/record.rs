@@ -1,0 +1,185 @@
+//! What a host remembers between runs. `docs/host-state.md` has the formats.
+//!
+//! A new kind of record needs a variant and a name here, and nothing else of the shell.
+
+use serde::{Deserialize, Serialize};
+
+use super::call::short_hash;
+use super::stored::{damaged, decode, encode, format_of};
+use super::{Error, Identity};
+use crate::event::Change;
+
+const FORMAT: u32 = 2;
+/// Joins the parts of a name. No handler's name holds a control character.
+const SEPARATOR: char = '\u{1f}';
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(tag = "kind", rename_all = "kebab-case")]
+pub enum Record {
+    Handler(OwedHandler),
+    /// A handler's call has ended this boot, so no later run reboots for it again.
+    Reboot {
+        handler: String,
+        label: String,
+        boot: String,
+    },
+    /// A script of this host's has a job on one of its `_on` targets.
+    DelegatedJob {
+        script: String,
+        target: String,
+    },
+    /// The request that runs the job writes it.
+    Job(Job),
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct OwedHandler {
+    pub handler: String,
+    /// Without it, every declaration of the handler is owed.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub notifier: Option<Notifier>,
+}
+
+/// The call whose change left a handler owed, and which of the handler's declarations it notified.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct Notifier {
+    pub declaration: usize,
+    pub call: String,
+}
+
+/// A detached command. If one with this key exists, running or finished, a request to run it
+/// attaches to it and starts nothing.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Job {
+    pub key: String,
+    /// A digest of the name of the handler that started it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub handler: Option<String>,
+    /// The script, and the host for which it was evaluated.
+    pub script: String,
+    pub label: String,
+    /// So that whoever sees it end can report what it did.
+    pub changes: Vec<Change>,
+    /// Whose folder holds it, if not the state folder.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub guest: Option<Identity>,
+    #[serde(skip)]
+    pub is_finished: bool,
+    /// Why its user could not be asked, in which case it counts as running.
+    #[serde(skip)]
+    pub doubt: Option<String>,
+}
+
+impl Record {
+    /// Of its file. Equal records have equal names, whichever format they were written in.
+    pub fn name(&self) -> String {
+        let parts = match self {
+            Self::Handler(OwedHandler { handler, notifier: None }) => vec![handler.clone()],
+            Self::Handler(OwedHandler { handler, notifier: Some(Notifier { declaration, call }) }) => {
+                vec![handler.clone(), format!("{declaration} {call}")]
+            }
+            Self::Reboot { handler, label, boot } => vec![handler.clone(), label.clone(), boot.clone()],
+            Self::DelegatedJob { script, target } => vec![String::new(), script.clone(), target.clone()],
+            Self::Job(job) => vec![job.key.clone()],
+        };
+        short_hash(parts.join(&SEPARATOR.to_string()))
+    }
+
+    pub fn as_handler(&self) -> Option<&OwedHandler> {
+        if let Self::Handler(owed) = self { Some(owed) } else { None }
+    }
+
+    pub fn as_job(&self) -> Option<&Job> {
+        if let Self::Job(job) = self { Some(job) } else { None }
+    }
+
+    pub(super) fn encode(&self) -> String {
+        encode(FORMAT, self)
+    }
+
+    /// `file` is for the error.
+    pub(super) fn decode(line: &[u8], file: &str) -> Result<Self, Error> {
+        if format_of(line) != Some(1) {
+            return decode(FORMAT, line, file);
+        }
+        Ok(match decode(1, line, file)? {
+            Format1::Owed { handler } => Self::from_format_1(&handler).ok_or_else(|| damaged(file))?,
+            Format1::Job { key, note, guest } => {
+                let Format1Note { origin, label, changes } = serde_json::from_str(&note).unwrap_or_default();
+                let handler = key.strip_prefix("handler-").and_then(|rest| rest.split('-').next()).map(str::to_owned);
+                Self::Job(Job { key, handler, script: origin, label, changes, guest, ..Job::default() })
+            }
+        })
+    }
+
+    /// Format 1 wrote every kind but a job as the name of a handler.
+    pub fn from_format_1(name: &str) -> Option<Self> {
+        let Some((first, rest)) = name.split_once(SEPARATOR) else {
+            return Some(Self::Handler(OwedHandler { handler: name.to_owned(), notifier: None }));
+        };
+        let (second, third) = rest.rsplit_once(SEPARATOR).map(|(one, other)| (one.to_owned(), other.to_owned()))?;
+        Some(match first {
+            "" => Self::DelegatedJob { script: second, target: third },
+            handler => Self::Reboot { handler: handler.to_owned(), label: second, boot: third },
+        })
+    }
+}
+
+#[derive(Deserialize)]
+#[serde(untagged)]
+enum Format1 {
+    Owed { handler: String },
+    Job { key: String, note: String, guest: Option<Identity> },
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Format1Note {
+    origin: String,
+    label: String,
+    changes: Vec<Change>,
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn each_record_of_format_1_opens_as_its_kind_and_keeps_its_name() {
+        let text = str::to_owned;
+        let owed = |name: &str| serde_json::json!({ "format": 1, "handler": name });
+        let job = Job {
+            key: text("handler-0123456789ab-4567-0-0"),
+            handler: Some(text("0123456789ab")),
+            script: text("deploy.lua on web1"),
+            label: text("restart"),
+            guest: Some(Identity::Su { user: text("app") }),
+            ..Job::default()
+        };
+        let note = r#"{"format":1,"changes":[],"origin":"deploy.lua on web1","label":"restart"}"#;
+        let (reboot, delegated) = ("kernel\u{1f}server.reboot\u{1f}abc", "\u{1f}deploy.lua on web1\u{1f}lb");
+        let cases = [
+            (owed("reload"), "reload", Record::Handler(OwedHandler { handler: text("reload"), notifier: None })),
+            (
+                owed(reboot),
+                reboot,
+                Record::Reboot { handler: text("kernel"), label: text("server.reboot"), boot: text("abc") },
+            ),
+            (
+                owed(delegated),
+                delegated,
+                Record::DelegatedJob { script: text("deploy.lua on web1"), target: text("lb") },
+            ),
+            (
+                serde_json::json!({ "format": 1, "key": job.key, "note": note, "guest": { "by": "su", "user": "app" } }),
+                "handler-0123456789ab-4567-0-0",
+                Record::Job(job.clone()),
+            ),
+        ];
+        for (stored, named_after, record) in cases {
+            assert_eq!(Record::decode(stored.to_string().as_bytes(), "file").unwrap(), record);
+            assert_eq!(record.name(), short_hash(named_after));
+            assert_eq!(Record::decode(record.encode().as_bytes(), "file").unwrap(), record);
+        }
+    }
+}
