@@ -17,7 +17,7 @@ pub struct Case {
 impl Case {
     /// Also adds its starting state to `world`, as what another random script leaves.
     pub fn draw(seed: u64, world: &mut World) -> Self {
-        let mut dice = Dice { seed, state: seed, with_accounts: false };
+        let mut dice = Dice::new(seed);
         dice.with_accounts = dice.one_in(3);
         world.add(&folder(seed), Node { body: Body::Directory, uid: 0, gid: 0, mode: 0o755 });
         for _ in 0..dice.below(12) {
@@ -53,30 +53,34 @@ pub fn account_names(seed: u64) -> [String; 2] {
     ["x", "y"].map(|name| format!("{name}{seed}"))
 }
 
-struct Dice {
+pub struct Dice {
     seed: u64,
     state: u64,
     with_accounts: bool,
 }
 
 impl Dice {
+    pub fn new(seed: u64) -> Self {
+        Self { seed, state: seed, with_accounts: false }
+    }
+
     /// SplitMix64, so that a seed means the same case with any toolchain.
-    fn below(&mut self, limit: usize) -> usize {
+    pub fn below(&mut self, limit: usize) -> usize {
         self.state = self.state.wrapping_add(0x9e37_79b9_7f4a_7c15);
         let mixed = (self.state ^ self.state >> 30).wrapping_mul(0xbf58_476d_1ce4_e5b9);
         let mixed = (mixed ^ mixed >> 27).wrapping_mul(0x94d0_49bb_1331_11eb);
         ((mixed ^ mixed >> 31) % limit as u64) as usize
     }
 
-    fn one_in(&mut self, count: usize) -> bool {
+    pub fn one_in(&mut self, count: usize) -> bool {
         self.below(count) == 0
     }
 
-    fn pick<T: Clone>(&mut self, items: &[T]) -> T {
+    pub fn pick<T: Clone>(&mut self, items: &[T]) -> T {
         items[self.below(items.len())].clone()
     }
 
-    fn sometimes<T>(&mut self, one_in: usize, draw: impl FnOnce(&mut Self) -> T) -> Option<T> {
+    pub fn sometimes<T>(&mut self, one_in: usize, draw: impl FnOnce(&mut Self) -> T) -> Option<T> {
         self.one_in(one_in).then(|| draw(self))
     }
 

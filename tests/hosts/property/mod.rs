@@ -3,6 +3,7 @@
 //! Many cases share a call of the binary: each has its own folder, account names and explicit ids.
 
 mod accounts;
+mod apps;
 mod draw;
 mod files;
 mod script;
@@ -19,31 +20,44 @@ use verdict::Record;
 use crate::support::lab::{Host, Lab};
 use crate::support::{Project, Run};
 
-crate::host_tests![random_scripts_keep_the_plans_word, random_scripts_keep_the_plans_word_on_busybox];
+crate::host_tests![
+    random_scripts_keep_the_plans_word,
+    random_scripts_keep_the_plans_word_on_busybox,
+    random_roles_restart_each_app_that_changed
+];
 
 const CASES_IN_A_CALL: usize = 20;
 const MOST_SHOWN: usize = 8;
 
 fn random_scripts_keep_the_plans_word(lab: &Lab) {
-    try_cases(lab, &lab.debian(), 0, 60);
+    try_scripts(lab, &lab.debian(), 0, 60);
 }
 
 fn random_scripts_keep_the_plans_word_on_busybox(lab: &Lab) {
-    try_cases(lab, &lab.busybox(), 1_000_000, 20);
+    try_scripts(lab, &lab.busybox(), 1_000_000, 20);
+}
+
+fn random_roles_restart_each_app_that_changed(lab: &Lab) {
+    let host = lab.debian();
+    try_seeds(0, 20, |seeds| apps::try_together(lab, &host, seeds));
 }
 
 fn setting(name: &str, default: u64) -> u64 {
     env::var(name).map_or(default, |text| text.parse().unwrap_or_else(|_| panic!("{name} must be a number")))
 }
 
-fn try_cases(lab: &Lab, host: &Host, first_seed: u64, count: u64) {
-    let (first_seed, count) = (setting("DEPLOY_TEST_SEED", first_seed), setting("DEPLOY_TEST_CASES", count));
+fn try_scripts(lab: &Lab, host: &Host, first_seed: u64, count: u64) {
     let (stage, project) = (Stage::new(host), lab.project(&[host]));
     project.write("operations/own/file.lua", include_str!("own_file.lua"));
+    try_seeds(first_seed, count, |seeds| try_together(&stage, &project, seeds));
+}
+
+fn try_seeds(first_seed: u64, count: u64, faults_of: impl Fn(&[u64]) -> Vec<String>) {
+    let (first_seed, count) = (setting("DEPLOY_TEST_SEED", first_seed), setting("DEPLOY_TEST_CASES", count));
     let seeds: Vec<u64> = (first_seed..first_seed + count).collect();
     let mut faults = Vec::new();
     for seeds in seeds.chunks(CASES_IN_A_CALL) {
-        let found = try_together(&stage, &project, seeds);
+        let found = faults_of(seeds);
         println!("seeds {} to {}: {} failed", seeds[0], seeds[seeds.len() - 1], found.len());
         faults.extend(found);
         assert!(faults.len() < MOST_SHOWN, "{}", faults.join("\n"));

@@ -5,6 +5,7 @@ return operation {
   args = {
     path = { "path", required = true, doc = "The file." },
     content = { "string", required = true, doc = "What it holds." },
+    mode = { "string", doc = "Its mode, whenever it is written." },
   },
   observe = function(args)
     return { file = fs.lookup(args.path, { follow = true, detail = "content" }) }
@@ -17,7 +18,7 @@ return operation {
       missing(args.path .. " has no folder")
     elseif file.content ~= args.content then
       local kind = file.type and change.update or change.create
-      return kind { target = args.path, run = fs.write { path = args.path, content = args.content } }
+      return kind { target = args.path, run = fs.write { path = args.path, content = args.content, mode = args.mode } }
     end
   end,
 }
