@@ -13,6 +13,7 @@ mod harness;
 mod init;
 mod inventory;
 mod jobs;
+mod layers;
 mod library;
 mod manual;
 mod plans;
