@@ -7,7 +7,7 @@ use mlua::Error;
 
 use super::controller::Controller;
 use super::stack::BUILTIN;
-use super::{habits, lexer, limits};
+use super::{hints, lexer, limits};
 use crate::source::Source;
 use crate::text::suggestion;
 use crate::value::redact;
@@ -29,15 +29,15 @@ pub fn describe(controller: &Controller, error: &Error, fallback: Option<&Source
     let mut frames = tracebacks.iter().rev().flat_map(|traceback| traceback.lines());
     let place = own_place.or_else(|| frames.find_map(|frame| Some(user_place(frame.trim_start(), &files)?.0)));
     let Some(place) = place.or_else(|| fallback.cloned()) else {
-        return for_terminal(&habits::explain_runtime(message, ""), LONGEST_MESSAGE);
+        return for_terminal(&hints::explain_runtime(message, ""), LONGEST_MESSAGE);
     };
 
     let text = controller.text(Path::new(&*place.file)).unwrap_or_default();
     let (line, message) = if is_syntax(error) {
-        habits::explain_syntax(message, &text, place.line)
+        hints::explain_syntax(message, &text, place.line)
     } else {
         let message = suggest_locals(message, &text).unwrap_or_else(|| message.to_owned());
-        (place.line, habits::explain_runtime(&message, line_of(&text, place.line)))
+        (place.line, hints::explain_runtime(&message, line_of(&text, place.line)))
     };
     at_line(&place.file, line, &message, &text)
 }

@@ -21,7 +21,7 @@ use bytes::Bytes;
 use mlua::{Error, FromLua, FromLuaMulti, Function, IntoLua, IntoLuaMulti, Lua, MultiValue, Result, Table, Variadic};
 
 use super::chunk::load_builtin;
-use super::{habits, limits, pattern, state};
+use super::{hints, limits, pattern, state};
 use crate::text::suggestion;
 use crate::value::{Value, redact};
 
@@ -109,7 +109,7 @@ fn refuse_unknown_fields(lua: &Lua, table: &Table, name: String) -> Result<()> {
         let field = field.to_string()?;
         let mut fields: Vec<String> = table.pairs::<String, mlua::Value>().flatten().map(|(key, _)| key).collect();
         fields.sort();
-        let advice = habits::for_field(&name, &field).unwrap_or_else(|| match suggestion(&field, &fields) {
+        let advice = hints::for_field(&name, &field).unwrap_or_else(|| match suggestion(&field, &fields) {
             none if none.is_empty() => format!("; it has {}", fields.join(", ")),
             near => near,
         });
@@ -123,7 +123,7 @@ fn refuse_unknown_fields(lua: &Lua, table: &Table, name: String) -> Result<()> {
 fn undefined(_: &Lua, (name, mut known): (String, Vec<String>)) -> Result<String> {
     known.extend(NAMES.map(String::from));
     known.sort();
-    let advice = habits::for_global(&name).unwrap_or_else(|| suggestion(&name, &known));
+    let advice = hints::for_global(&name).unwrap_or_else(|| suggestion(&name, &known));
     Ok(format!("`{name}` is not defined{advice}"))
 }
 
