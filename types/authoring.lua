@@ -21,6 +21,7 @@
 ---@field plan (fun(args: table, seen: table): Change|Change[]|nil, string?)?
 ---@field steps (fun(args: table, seen: table): Step|Step[]|nil, string?)?
 ---@field compare (fun(args: table, before: table, after: table): Change[]?)?
+---@field results table<string, fun(args: table, seen: table): any>? The fields that it adds to its result.
 
 ---@class FactDefinition
 ---@field summary string?
@@ -148,6 +149,11 @@ function missing(message) end
 ---@param options { trim_blocks: boolean?, lstrip_blocks: boolean? }?
 ---@return Content
 function render_template(path, data, options) end
+
+--- For a front end that reads its calls from a document. It may change in any release.
+---@param data { operation: string, args: table?, source: string, callers: string[]?, waits_on: string?, lacks_arguments: boolean? }
+---@return Result
+function call_from_data(data) end
 
 everything = "everything"
 

@@ -189,12 +189,8 @@ fn identity(layers: &[&Layer], password: Option<Secret>) -> Identity {
             continue;
         }
         let named = layer.doas_user.iter().filter(|_| by_doas).chain(&layer.su_user).chain(&layer.sudo_user).next();
-        let named = named.map_or("root", String::as_str);
-        // su works only from root, so under an outer layer that becomes root it goes that layer's way.
-        if su_user.is_some() && named != "root" {
-            break;
-        }
-        let user = su_user.unwrap_or_else(|| named.to_owned());
+        // su works only from root, so under an outer method it goes that way.
+        let user = su_user.or(named.cloned()).unwrap_or_else(|| "root".to_owned());
         return if by_doas { Identity::Doas { user } } else { Identity::Sudo { user, password } };
     }
     su_user.map_or(Identity::Login, |user| Identity::Su { user })

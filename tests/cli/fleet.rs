@@ -335,3 +335,34 @@ fn a_signal_while_the_inventory_loads_still_gives_a_report() {
     running.signal(Signal::TERM);
     assert_eq!(running.wait().expect_code(130).report["interrupted"], true);
 }
+
+#[test]
+fn a_common_argument_in_a_hosts_data_is_honoured_or_refused() {
+    let run = |data: &str, script: &str| {
+        let project = fleet();
+        project
+            .write("group_data/web.lua", format!("return {{ {data} }}"))
+            .write("out/conf", "")
+            .sh("chmod 600 out/conf");
+        let run = project.run_with(&format!("{LOG}{script}"), &["--limit", "web"]);
+        (project, run)
+    };
+    let (project, once) = run("_run_once = true", "log 'ran'");
+    once.expect_ok().expect_text("it runs once, on web1");
+    assert_eq!(log(&project), ["ran"]);
+
+    let (_, elsewhere) = run("_on = 'lb'", "log 'ran'");
+    assert_eq!(elsewhere.expect_ok().operation(0)["on"][0], "lb");
+
+    let (project, kept) = run("_create_only = 'mode'", "files.file { path = 'out/conf', mode = '644' }");
+    kept.expect_ok().expect_statuses(&["skipped"]);
+    assert_eq!(project.sh("stat -c %a out/conf"), "600\n");
+
+    for (data, name) in
+        [("_if = false", "`_if`"), ("_run_onc = true", "`_run_once`"), ("_run_once = 'yes'", "`_run_once`")]
+    {
+        let (project, refused) = run(data, "log 'ran'");
+        refused.expect_code(2).expect_text(name);
+        assert!(!project.exists("out/log"));
+    }
+}

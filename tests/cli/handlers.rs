@@ -139,3 +139,73 @@ fn a_damaged_lock_watchdog_or_list_of_backups_fails_the_host_with_its_path() {
         assert!(!project.exists("out/conf"));
     }
 }
+
+/// A role that is called for each of `apps`, and whose handler does `body`.
+fn for_apps(apps: &[&str], body: &str) -> String {
+    let role = format!(
+        r#"local app = role {{ args = {{ dir = {{ "string" }} }}, run = function(args)
+          local restart = handler("restart", function() {body} end)
+          files.put {{ dest = args.dir .. "/conf", content = "new", _notify = restart }}
+        end }}"#
+    );
+    apps.iter().fold(role, |script, app| format!("{script}\napp {{ dir = 'out/{app}' }}"))
+}
+
+const RESTART_THERE: &str = r#"server.shell { commands = "basename $PWD >> ../log", _chdir = args.dir }"#;
+
+fn take_log(project: &Project) -> String {
+    project.sh("cat out/log 2>/dev/null | xargs; rm -f out/log").trim().to_owned()
+}
+
+#[test]
+fn a_roles_handler_runs_for_each_app_that_changed_and_no_other() {
+    let (project, script) = (Project::local(), for_apps(&["a", "b", "c"], RESTART_THERE));
+    project.run(&script).expect_ok();
+    assert_eq!(take_log(&project), "a b c");
+    project.write("out/b/conf", "drifted");
+    project.plan(&script).expect_statuses(&["no-change", "will-change", "no-change", "will-change"]);
+    project.run(&script).expect_ok();
+    assert_eq!(take_log(&project), "b");
+    project.run(&script).expect_statuses(&["skipped"; 3]);
+}
+
+#[test]
+fn calls_of_a_roles_handler_count_as_one_only_if_they_do_the_same() {
+    let project = Project::local();
+    project.write("site/index.html", "hello");
+    let body =
+        r#"files.sync { src = "site", dest = args.dir .. "/www" } server.shell { commands = "echo proxy >> out/log" }"#;
+    project.run(&for_apps(&["a", "b"], body)).expect_ok();
+    assert_eq!([project.read("out/a/www/index.html"), project.read("out/b/www/index.html")], ["hello"; 2]);
+    assert_eq!(take_log(&project), "proxy");
+}
+
+#[test]
+fn the_next_run_restarts_the_app_that_was_owed_wherever_it_has_moved() {
+    for (apps, restarted) in [(&["a", "b"][..], "b"), (&["b", "a"], "b"), (&["c", "a", "b"], "c b"), (&["a"], "a")] {
+        let project = Project::local();
+        project.write("out/a/conf", "new");
+        let failing = for_apps(&["a", "b"], RESTART_THERE) + "\nserver.shell { commands = 'false' }";
+        project.run(&failing).expect_code(1).expect_text("still owes");
+        project.run(&for_apps(apps, RESTART_THERE)).expect_ok();
+        assert_eq!(take_log(&project), restarted, "{apps:?}");
+        assert_eq!(project.sh("ls ../state/owed"), "");
+    }
+}
+
+#[test]
+fn an_undo_owes_only_the_apps_whose_files_it_put_back() {
+    let (project, script) = (Project::local(), for_apps(&["a", "b"], RESTART_THERE));
+    project.write("out/a/conf", "new").write("out/b/conf", "old").run(&script).expect_ok();
+    project.deploy(&["undo", "inventory.lua", "--yes"]).expect_ok().expect_text("owed again");
+    project.write("out/b/conf", "new").run(&script).expect_ok();
+    assert_eq!(take_log(&project), "b b");
+}
+
+#[test]
+fn a_handler_that_was_owed_runs_once_at_a_flush_above_its_change() {
+    let project = Project::local();
+    project.run(&format!("{HANDLER}\n{CHANGE}\nserver.shell {{ commands = 'false' }}")).expect_code(1);
+    project.run(&format!("{HANDLER}\nflush_handlers()\n{CHANGE}")).expect_ok();
+    assert_eq!((restarts(&project), project.sh("ls ../state/owed")), (1, String::new()));
+}

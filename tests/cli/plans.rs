@@ -236,3 +236,38 @@ fn a_key_that_a_command_makes_can_be_used_in_the_first_run() {
         format!("{make}\nhost:get(facts.files.content 'out/key')\nfiles.file {{ path = 'x', present = 'no' }}");
     Project::local().run(&mistake).expect_code(2);
 }
+
+#[test]
+fn a_script_error_below_an_absent_fact_refuses_the_run() {
+    let project = Project::local();
+    let script = r#"server.shell { commands = "touch out/stopped" }
+      local legacy = host:get(facts.files.stat "out/legacy.conf")
+      if legacy then warn "an old configuration is left" end
+      local tls = true
+      files.put { dest = "out/conf", content = "tls=" .. tls }"#;
+    project.run(script).expect_code(2).expect_text("deploy.lua:5").expect_text("concatenate a boolean");
+    assert!(!project.exists("out/stopped"));
+}
+
+#[test]
+fn a_script_may_use_a_file_that_a_command_above_makes() {
+    for usage in [
+        "tostring(version(made))",
+        "assert(made)",
+        "made .. ''",
+        "made:match '.*'",
+        "made or error 'nothing was made'",
+        "type(made) == 'string' and made or nil .. ''",
+        "made == '1.2.3' and made or error 'another version'",
+    ] {
+        let project = Project::local();
+        let script = format!(
+            r#"server.shell {{ commands = "printf 1.2.3 > out/made", creates = "out/made" }}
+            local made = host:get(facts.files.content "out/made")
+            files.put {{ dest = "out/copy", content = ({usage}) }}"#
+        );
+        project.plan(&script).expect_ok().expect_text("the plan ends at deploy.lua:2").expect_text("deploy.lua:3");
+        project.run(&script).expect_ok();
+        assert_eq!(project.read("out/copy"), "1.2.3", "{usage}");
+    }
+}

@@ -7,6 +7,8 @@ use crate::support::lab::{Host, Lab, PASSWORD};
 
 crate::host_tests![
     sudo_doas_and_su_act_as_their_user,
+    the_innermost_layer_that_names_a_user_decides,
+    a_roles_handler_runs_as_each_user_whose_file_changed,
     busybox_has_sudo_doas_and_su_too,
     a_sudo_password_serves_several_users_on_both_back_ends,
     a_wrong_sudo_password_is_tried_once,
@@ -217,4 +219,33 @@ fn a_timeout_and_a_second_interrupt_end_a_command_behind_sudo(lab: &Lab) {
         }
         assert_eq!(host.sh("cat /proc/[0-9]*/cmdline 2>/dev/null | tr -d '\\0' | grep -c 'sleep60[0]' || :"), "0");
     }
+}
+
+fn the_innermost_layer_that_names_a_user_decides(lab: &Lab) {
+    let host = lab.host().setup("useradd -m app; useradd -m db; install -m 666 /dev/null /srv/who").boot();
+    let who = |common: &str| format!(r#"server.shell {{ commands = "id -un >> /srv/who", {common} }}"#);
+    let within = |outer: &str, inner: &str| format!("with({{ {outer} }}, function() {} end)\n", who(inner));
+    let script = within("_su_user = 'app'", "_sudo_user = 'db'")
+        + &within("_sudo_user = 'db'", "_su_user = 'app'")
+        + &within("_sudo_user = 'db'", "_sudo = true");
+    lab.project(&[&host]).run(&script).expect_ok();
+    lab.project_with(&[&host], "_su_user = 'app'").run(&who("_sudo_user = 'db'")).expect_ok();
+    lab.project_with(&[&host], "ssh_user = 'ops', _sudo = true").run(&who("_su_user = 'app'")).expect_ok();
+    assert_eq!(host.read("/srv/who"), "db\napp\nroot\ndb\napp\n");
+}
+
+fn a_roles_handler_runs_as_each_user_whose_file_changed(lab: &Lab) {
+    let host = lab.host().setup("useradd -m a; useradd -m b; install -m 666 /dev/null /srv/restarts").boot();
+    let project = lab.project_with(&[&host], "ssh_user = 'ops'");
+    let script = r#"local app = role { run = function()
+        local restart = handler("restart", function() server.shell { commands = "id -un >> /srv/restarts" } end)
+        files.put { dest = "~/conf", content = "new", _notify = restart }
+      end }
+      app { _sudo_user = "a" }
+      app { _sudo_user = "b" }"#;
+    project.run(script).expect_ok();
+    host.write("/home/b/conf", "drifted");
+    project.run(script).expect_ok();
+    project.run(script).expect_statuses(&["skipped"; 2]);
+    assert_eq!(host.read("/srv/restarts"), "a\nb\nb\n");
 }
