@@ -54,7 +54,8 @@ function home.from_skeleton(path, ids, seen)
   leaves[#leaves + 1] = fs.directory(merge(ids, { path = path, mode = seen.tools.home_mode }))
   for _, entry in ipairs(seen.skeleton.entries or {}) do
     local make = ({ directory = fs.directory, file = fs.write, link = fs.link })[entry.type]
-    local copy = { path = path .. "/" .. entry.path, mode = entry.mode, content = entry.content, target = entry.target }
+    local copy = { path = path .. "/" .. entry.path, content = entry.content, target = entry.target }
+    copy.mode = entry.type ~= "link" and entry.mode or nil
     leaves[#leaves + 1] = make and make(merge(ids, copy))
   end
   return leaves

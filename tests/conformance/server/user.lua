@@ -68,7 +68,8 @@ return {
   {
     name = "foresees a home made from the skeleton",
     hosts = BOTH,
-    setup = "mkdir -p /etc/skel/.config; echo one >/etc/skel/.config/rc; chmod 640 /etc/skel/.config/rc",
+    setup = [[mkdir -p /etc/skel/.config; echo one >/etc/skel/.config/rc; chmod 640 /etc/skel/.config/rc
+      ln -s .config/rc /etc/skel/.rc]],
     script = [[
       server.user { user = "dev", create_home = true, uid = 3300 }
       files.line { path = "/home/dev/.config/rc", line = "one", user = "dev", group = 3300, mode = "640" }

@@ -37,7 +37,7 @@ fn podman_runs_in_the_container(lab: &Lab, _: Client) {
              tar -C /image -c . | podman import - demo; podman run -d --name app demo /bin/sleep 600");
     // A debug build reads its Lua from the source tree.
     let (repository, root) = (quote(cache::repository()), quote(host.root()));
-    sh(&format!("cp -R --parents {repository}/operations {repository}/facts {root}"));
+    sh(&format!("cp -R --parents {repository}/operations {repository}/facts {repository}/lib {root}"));
     for engine in ["podman", "docker"] {
         host.write("/root/deploy.lua", format!("files.put {{ content = 'inside', dest = '/{engine}' }}"));
         let run = format!("cd /root; deploy run @{engine}/app deploy.lua --yes");
