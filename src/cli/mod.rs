@@ -25,11 +25,11 @@ use clap::{CommandFactory, Parser, Subcommand};
 #[command(name = "deploy", version, about, max_term_width = 80, after_help = examples::DEPLOY)]
 struct Cli {
     #[command(subcommand)]
-    command: Command,
+    command: TopCommand,
 }
 
 #[derive(Subcommand)]
-enum Command {
+enum TopCommand {
     /// Start a project, with editor set-up
     #[command(after_help = examples::INIT)]
     Init(init::InitArgs),
@@ -74,19 +74,19 @@ enum Command {
 /// Runs the command line of this process.
 pub fn main() -> ExitCode {
     let outcome = match Cli::parse().command {
-        Command::Init(args) => init::run(&args).map(|()| 0),
-        Command::Check(args) => check::run(&args),
-        Command::Doc(args) => doc::run(&args).map(|()| 0),
-        Command::Completions(args) => manual::completions(&args, Cli::command()).map(|()| 0),
-        Command::Man(args) => manual::man(&args, Cli::command()).map(|()| 0),
-        Command::Run(args) => run::run(args),
-        Command::Plan(args) => run::plan(args),
-        Command::Undo(args) => undo::run(&args),
-        Command::Exec(args) => exec::run(args),
-        Command::Fact(args) => fact::run(args),
-        Command::Hosts(args) => hosts::run(&args).map(|()| 0),
-        Command::Secret(args) => secret::run(&args).map(|()| 0),
-        Command::Report(args) => report::run(args),
+        TopCommand::Init(args) => init::run(&args).map(|()| 0),
+        TopCommand::Check(args) => check::run(&args),
+        TopCommand::Doc(args) => doc::run(&args).map(|()| 0),
+        TopCommand::Completions(args) => manual::completions(&args, Cli::command()).map(|()| 0),
+        TopCommand::Man(args) => manual::man(&args, Cli::command()).map(|()| 0),
+        TopCommand::Run(args) => run::run(args),
+        TopCommand::Plan(args) => run::plan(args),
+        TopCommand::Undo(args) => undo::run(&args),
+        TopCommand::Exec(args) => exec::run(args),
+        TopCommand::Fact(args) => fact::run(args),
+        TopCommand::Hosts(args) => hosts::run(&args).map(|()| 0),
+        TopCommand::Secret(args) => secret::run(&args).map(|()| 0),
+        TopCommand::Report(args) => report::run(args),
     };
     ExitCode::from(outcome.unwrap_or_else(|why| {
         crate::report::print_error(&why);

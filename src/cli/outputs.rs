@@ -6,7 +6,7 @@ use std::sync::Arc;
 use super::selection::Selection;
 use crate::engine::Stop;
 use crate::event::{Event, Pass};
-use crate::report::{Gate, Reporter, Settings, check_distinct};
+use crate::report::{Gate, ReportOptions, Reporter, check_distinct};
 
 /// A file that may have been given, with what users call it.
 pub type Named<'a> = (&'a str, Option<&'a Path>);
@@ -46,7 +46,7 @@ impl OutputArgs {
     ) -> Result<u8, String> {
         let Self { report, junit, markdown } = self.clone();
         let shard = selection.shard();
-        let reporter = Reporter::new(Settings { mode, verbosity, json: report, junit, markdown, shard })?;
+        let reporter = Reporter::new(ReportOptions { mode, verbosity, json: report, junit, markdown, shard })?;
         match work(&reporter) {
             Ok(()) | Err(Stop::Interrupted) => {}
             Err(stop) => reporter.sink()(Event::Refused(stop.message().to_owned())),

@@ -8,11 +8,11 @@ use crate::report::{Destinations, merge_reports};
 #[derive(clap::Args)]
 pub struct ReportArgs {
     #[command(subcommand)]
-    command: Command,
+    command: ReportCommand,
 }
 
 #[derive(clap::Subcommand)]
-enum Command {
+enum ReportCommand {
     /// Join the JSON reports of a run's shards, with one exit code
     #[command(after_help = super::examples::MERGE)]
     Merge {
@@ -26,7 +26,7 @@ enum Command {
 
 /// Returns the exit code, or why the reports were refused.
 pub fn run(args: ReportArgs) -> Result<u8, String> {
-    let Command::Merge { files, outputs: OutputArgs { report, junit, markdown } } = args.command;
+    let ReportCommand::Merge { files, outputs: OutputArgs { report, junit, markdown } } = args.command;
     let stdout = Path::new("-");
     let stdout_is_free = ![&junit, &markdown].into_iter().flatten().any(|path| path == stdout);
     let json = report.or_else(|| stdout_is_free.then(|| stdout.to_owned()));

@@ -13,7 +13,7 @@ const STANDARD_STREAM: &str = "-";
 #[derive(clap::Args)]
 pub struct SecretArgs {
     #[command(subcommand)]
-    action: Action,
+    action: SecretCommand,
 
     /// A private age or SSH key [default: $DEPLOY_AGE_KEY, $DEPLOY_AGE_KEY_FILE, ~/.config/age/keys.txt, ~/.ssh/id_*]
     #[arg(long, short, value_name = "FILE", global = true)]
@@ -21,7 +21,7 @@ pub struct SecretArgs {
 }
 
 #[derive(clap::Subcommand)]
-enum Action {
+enum SecretCommand {
     /// Encrypt a file in the age format
     Encrypt {
         /// The plaintext, which is left in place; `-` is standard input
@@ -82,12 +82,12 @@ impl Readers {
 
 pub fn run(args: &SecretArgs) -> Result<(), String> {
     match &args.action {
-        Action::Encrypt { file, output, readers } => {
+        SecretCommand::Encrypt { file, output, readers } => {
             let output = output.clone().unwrap_or_else(|| beside(file));
             encrypt(file, &output, &readers.for_new_file(&output, &args.identity)?)
         }
-        Action::Edit { file, readers } => edit(file, readers, &args.identity),
-        Action::Decrypt { file, output } => write(output, &open(file, &args.identity)?.plaintext, 0o600),
+        SecretCommand::Edit { file, readers } => edit(file, readers, &args.identity),
+        SecretCommand::Decrypt { file, output } => write(output, &open(file, &args.identity)?.plaintext, 0o600),
     }
 }
 

@@ -63,8 +63,8 @@ impl Selection {
         data.chain([("the inventory", Some(Path::new(&self.inventory))), ("the key", self.key.as_deref())]).collect()
     }
 
-    pub fn shard(&self) -> Option<(u32, u32)> {
-        self.shard.map(|shard| (shard.index, shard.count))
+    pub fn shard(&self) -> Option<Shard> {
+        self.shard
     }
 
     /// Reads the data files and asks for the sudo password, so that a reload does neither again.

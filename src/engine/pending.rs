@@ -11,7 +11,7 @@ use crate::shell::{Detail, Identity};
 pub struct FactKey {
     pub context: Arc<Context>,
     pub fact: Arc<str>,
-    /// The read-only forecast of a value that a planned change makes stale.
+    /// The read-only preview of a value that a planned change makes stale.
     pub preview: bool,
 }
 

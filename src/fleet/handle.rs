@@ -18,13 +18,13 @@ use crate::model::{CallKey, RunOnceKey, Stage};
 use crate::source::Source;
 
 #[derive(Default)]
-pub struct Progress {
+pub struct HostProgress {
     /// How many stage boundaries the host has reached; the greatest number once it has finished.
     position: usize,
     ran_once: HashMap<CallKey, Arc<RunOnceResult>>,
 }
 
-impl Progress {
+impl HostProgress {
     fn result_at(&self, key: RunOnceKey) -> Option<&Arc<RunOnceResult>> {
         key.iter().find_map(|half| self.ran_once.get(half))
     }
@@ -36,7 +36,7 @@ pub struct HostHandle {
     pub number: usize,
     host: Arc<Host>,
     joins_at: Option<usize>,
-    progress: watch::Sender<Progress>,
+    progress: watch::Sender<HostProgress>,
     slot: Mutex<Slot>,
     inside: Mutex<bool>,
     awaits_reload: Mutex<bool>,
@@ -49,7 +49,7 @@ impl HostHandle {
     pub async fn take(pass: &Arc<PassState>, host: Arc<Host>, joins_at: Option<usize>) -> Self {
         let slot = Mutex::new(pass.slots.take().await);
         let passed = joins_at.filter(|_| pass.signals.is_some()).unwrap_or(0);
-        let (progress, watcher) = watch::channel(Progress { position: 2 * passed, ..Progress::default() });
+        let (progress, watcher) = watch::channel(HostProgress { position: 2 * passed, ..HostProgress::default() });
         let mut handles = pass.handles.lock();
         handles.push(watcher);
         Self {
@@ -182,7 +182,8 @@ impl Peers for HostHandle {
     fn run_once(&self, key: RunOnceKey, since: Option<Instant>) -> BoxFuture<'_, Option<Arc<RunOnceResult>>> {
         Box::pin(async move {
             let position = self.progress.borrow().position;
-            let has_answered = |progress: &Progress| progress.position > position || progress.result_at(key).is_some();
+            let has_answered =
+                |progress: &HostProgress| progress.position > position || progress.result_at(key).is_some();
             let counts = |shared: &&Arc<RunOnceResult>| {
                 shared.record.status == Status::Failed || since.is_none_or(|since| shared.started >= since)
             };

@@ -7,7 +7,7 @@ use parking_lot::Mutex;
 use tokio::sync::{mpsc, oneshot, watch};
 
 use super::Fleet;
-use super::handle::Progress;
+use super::handle::HostProgress;
 use super::slots::{Parked, Slots};
 use crate::engine::{Awaited, Run, SharedSession, Stop};
 use crate::event::HostName;
@@ -31,7 +31,7 @@ pub struct PassState {
     pub stages_done: watch::Sender<(usize, Option<Stop>)>,
     /// Every host has come to the end of its script, or has stopped.
     pub all_ended: watch::Sender<bool>,
-    pub handles: Mutex<Vec<watch::Receiver<Progress>>>,
+    pub handles: Mutex<Vec<watch::Receiver<HostProgress>>>,
     sessions: Mutex<HashMap<HostName, (Arc<Host>, SharedSession)>>,
     pub parked: Mutex<HashMap<HostName, Parked>>,
     stage_hosts: Mutex<HashMap<String, Arc<HashSet<HostName>>>>,

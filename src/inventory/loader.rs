@@ -3,6 +3,7 @@
 use std::str::FromStr;
 use std::sync::Arc;
 
+use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
 use super::{Host, Inventory, Overrides};
@@ -48,7 +49,7 @@ fn limited(inventory: &Inventory, pattern: &str) -> Result<Vec<Arc<Host>>, Strin
 }
 
 /// Part `index`, counted from 1, of `count`.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Shard {
     pub index: u32,
     pub count: u32,

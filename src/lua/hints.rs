@@ -51,7 +51,7 @@ const SYNTAX: &[(&str, &str)] = &[
     (r"\b0o[0-7]+", "Lua has no octal; write a mode as text: `mode = \"644\"`"),
 ];
 
-/// Patterns for Lua's own message, for when the line shows no habit.
+/// Patterns for Lua's own message, for when the line gives no hint.
 const SYNTAX_MESSAGES: &[(&str, &str)] = &[
     (r"^'\)' expected.* near '='", "named arguments go in braces: `files.directory { path = \"/srv\" }`"),
     ("^invalid escape sequence", r"write a backslash twice, or put the text between `[[` and `]]`: `[[\d+]]`"),
@@ -155,13 +155,11 @@ pub fn explain_syntax(message: &str, source: &str, line: u32) -> (u32, String) {
     let code = code_only(source);
     let above = code.lines().zip(1..line).filter(|(text, _)| !text.trim().is_empty()).last();
     let suspects = above.map(|(_, number)| number).into_iter().chain([line]);
-    let mut habits = suspects.filter_map(|number| Some((number, advice(SYNTAX, line_of(&code, number))?)));
+    let mut hints = suspects.filter_map(|number| Some((number, advice(SYNTAX, line_of(&code, number))?)));
     // Past an open quote, what is code and what is text cannot be told.
-    match habits
-        .next()
-        .filter(|_| !message.starts_with("invalid escape") && !is_plain_open_quote(message, source, line))
+    match hints.next().filter(|_| !message.starts_with("invalid escape") && !is_plain_open_quote(message, source, line))
     {
-        Some((number, habit)) => (number, format!("syntax error: {habit}")),
+        Some((number, hint)) => (number, format!("syntax error: {hint}")),
         None => {
             let message = with_advice(message.trim_start_matches("syntax error "), SYNTAX_MESSAGES);
             (line, format!("syntax error: {message}"))

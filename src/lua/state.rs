@@ -36,7 +36,7 @@ pub fn set_global_resolver(lua: &Lua, resolve: Function, names: Function) -> Res
     resolver.raw_set("names", names)
 }
 
-/// While scouting, a program that has not run yet is an error and does not run.
+/// While the script is followed on guesses, a program that has not run yet is an error and does not run.
 pub fn set_guessing(lua: &Lua, guessing: bool) {
     lua.set_app_data(Guessing(guessing));
 }

@@ -6,7 +6,7 @@ use super::groups::{digest, group_by, names, same_results, shown_part};
 use super::host_list::{MOST_ITEMS, host_list};
 use super::model::{HostReport, host_label, is_quiet};
 use super::page::{Look, Page, Tone};
-use super::result::{Detail, heading, host_failure, own_error, padded_label, result};
+use super::result::{ShownDetail, heading, host_failure, own_error, padded_label, result};
 use crate::event::{Operation, Status};
 use crate::text::count;
 use crate::value::Digest;
@@ -83,7 +83,7 @@ fn entry<'a>(page: &mut Page, group: &[&'a HostReport], shown: &mut HashMap<Dige
     for record in host.operations.iter().filter(|record| is_shown(record)) {
         let first = *shown.entry(digest(&shown_part(record))).or_insert(&host.name);
         if first == &*host.name || record.changes.is_empty() || record.error.is_some() {
-            result(page, 2, "", record, Detail::Diffs);
+            result(page, 2, "", record, ShownDetail::Diffs);
         } else {
             heading(page, 2, "", record, &format!("as on {first}"));
         }

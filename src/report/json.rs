@@ -9,15 +9,16 @@ use serde::{Serialize, Serializer};
 
 use super::clean::is_unsafe;
 use super::files::Format;
-use super::model::{Gate, HostReport, Report, Shard, status_counts};
+use super::model::{Gate, HostReport, Report, status_counts};
 use crate::event::{HostOutcome, Operation, Pass, Status};
+use crate::inventory::Shard;
 use crate::value::redact;
 
 pub const FORMAT: Format =
     Format { noun: "report", kind: None, version: 1, cure: "give a file that `--report FILE` wrote" };
 
 #[derive(Serialize)]
-struct Document<'a> {
+struct JsonReport<'a> {
     format: u64,
     mode: Pass,
     exit_code: u8,
@@ -32,7 +33,7 @@ struct Document<'a> {
 }
 
 #[derive(Serialize)]
-struct Host<'a> {
+struct JsonHost<'a> {
     name: Cow<'a, str>,
     #[serde(flatten)]
     outcome: HostOutcome,
@@ -41,7 +42,7 @@ struct Host<'a> {
 }
 
 pub fn write(report: &Report, out: &mut dyn Write) -> io::Result<()> {
-    let document = Document {
+    let document = JsonReport {
         format: FORMAT.version,
         mode: report.mode,
         exit_code: report.exit_code(),
@@ -91,7 +92,7 @@ fn hosts<S: Serializer>(hosts: &[HostReport], serializer: S) -> Result<S::Ok, S:
     serializer.collect_seq(hosts.iter().map(|host| {
         let mut outcome = host.outcome.clone();
         outcome.error.iter_mut().chain(&mut outcome.notes).for_each(mask);
-        Host { name: redact(&host.name), outcome, operations: &host.operations }
+        JsonHost { name: redact(&host.name), outcome, operations: &host.operations }
     }))
 }
 

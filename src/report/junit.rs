@@ -8,7 +8,7 @@ use quick_junit::{NonSuccessKind, TestCase, TestCaseStatus, TestSuite};
 use super::clean::{sanitize, sanitize_line};
 use super::model::{Gate, HostReport, Report, host_label, is_quiet};
 use super::page::{Look, Page};
-use super::result::{Detail, fatal_operation, result};
+use super::result::{ShownDetail, fatal_operation, result};
 use crate::event::{HostStatus, Operation, Status};
 
 /// Above this many operations those that did nothing are left out: no CI server would show them.
@@ -48,7 +48,7 @@ fn suite(host: &HostReport, gate: Gate, with_quiet: bool) -> TestSuite {
 
 fn operation_case(host: &str, record: &Operation, gate: Gate) -> TestCase {
     let mut page = Page::new(Look::default());
-    result(&mut page, 0, "", record, Detail::Diffs);
+    result(&mut page, 0, "", record, ShownDetail::Diffs);
     let failed = (record.status == Status::Failed && !record.ignored) || gate.rejects(record);
     let mut status = match record.status {
         _ if failed => {

@@ -39,7 +39,7 @@ where
         if event.metadata().target().split("::").next() != Some(env!("CARGO_CRATE_NAME")) {
             return Ok(());
         }
-        let mut fields = Fields::default();
+        let mut fields = LogFields::default();
         event.record(&mut fields);
         let mut look = Stream::Stderr.look(true);
         look.width = None;
@@ -52,13 +52,13 @@ where
 }
 
 #[derive(Default)]
-struct Fields {
+struct LogFields {
     host: String,
     message: String,
     rest: String,
 }
 
-impl Visit for Fields {
+impl Visit for LogFields {
     /// Unescaped, since an escaped secret would not be recognised.
     fn record_str(&mut self, field: &Field, value: &str) {
         self.record_debug(field, &format_args!("{value}"));

@@ -6,6 +6,7 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 
 use crate::event::{HostName, HostOutcome, HostStatus, Operation, Pass, Status};
+use crate::inventory::Shard;
 
 pub const EXIT_FAILED: u8 = 1;
 pub const EXIT_REFUSED: u8 = 2;
@@ -36,12 +37,6 @@ impl Gate {
     pub(super) fn rejects_outcome(self, outcome: &HostOutcome) -> bool {
         self == Self::PlanExitCode && outcome.ended_early
     }
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Shard {
-    pub index: u32,
-    pub count: u32,
 }
 
 #[derive(Clone, Debug, Deserialize)]

@@ -11,7 +11,7 @@ use super::ledger::Ledger;
 use super::model::{HostReport, is_quiet};
 use super::page::{Page, Tone};
 use super::progress::without_numbers;
-use super::result::{Detail, host_failure, result};
+use super::result::{ShownDetail, host_failure, result};
 use crate::event::{Event, HostName, HostStatus, Operation, Pass, Status};
 use crate::value::Digest;
 
@@ -120,7 +120,7 @@ impl Narrator {
                 return;
             }
         }
-        let detail = if surprising { Detail::Diffs } else { Detail::Changes };
+        let detail = if surprising { ShownDetail::Diffs } else { ShownDetail::Changes };
         let lead = if self.many_hosts { self.lead(host) } else { String::new() };
         result(page, 2, &lead, record, detail);
     }

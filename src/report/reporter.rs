@@ -9,27 +9,28 @@ use parking_lot::Mutex;
 use super::destinations::Destinations;
 use super::entries::{by_operation, entries};
 use super::ledger::Ledger;
-use super::model::{Gate, HostReport, Report, Shard};
+use super::model::{Gate, HostReport, Report};
 use super::narrator::Narrator;
 use super::page::{Look, Page, Tone};
 use super::progress::Progress;
 use super::screen::{self, Stream};
 use super::{print_error, print_warning, start_logging, summary};
 use crate::event::{Event, Pass, Sink};
+use crate::inventory::Shard;
 use crate::prompt;
 
 const FRAME: Duration = Duration::from_millis(125);
 /// The rest are in the reports.
 const MOST_WARNINGS: usize = 50;
 
-pub struct Settings {
+pub struct ReportOptions {
     pub mode: Pass,
     pub verbosity: u8,
     pub json: Option<PathBuf>,
     pub junit: Option<PathBuf>,
     pub markdown: Option<PathBuf>,
     /// Index from 1, and count.
-    pub shard: Option<(u32, u32)>,
+    pub shard: Option<Shard>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -56,7 +57,7 @@ struct State {
 
 impl Reporter {
     /// Refuses a report path that cannot be written.
-    pub fn new(settings: Settings) -> Result<Arc<Self>, String> {
+    pub fn new(settings: ReportOptions) -> Result<Arc<Self>, String> {
         let destinations = Destinations::new(settings.json, settings.junit, settings.markdown)?;
         start_logging(settings.verbosity);
         prompt::on_prompt(screen::step_aside);
@@ -66,9 +67,8 @@ impl Reporter {
         let live = stream.is_terminal()
             && Stream::Stderr.is_terminal()
             && std::env::var("TERM").is_ok_and(|term| term != "dumb");
-        let shard = settings.shard.map(|(index, count)| Shard { index, count });
         let state = State {
-            ledger: Ledger::new(Report::new(settings.mode, shard)),
+            ledger: Ledger::new(Report::new(settings.mode, settings.shard)),
             narrator: Narrator::new(look.verbose, live),
             progress: live.then(Progress::default),
             plan_shown: false,

@@ -17,13 +17,13 @@ const MOST_OUTPUT_LINES: usize = 15;
 const MOST_COMMAND_LINES: usize = 8;
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Detail {
+pub enum ShownDetail {
     Changes,
     Diffs,
 }
 
 /// `status  name (file:line): reason`, after `lead`, and the details below it.
-pub fn result(page: &mut Page, indent: usize, lead: &str, record: &Operation, detail: Detail) {
+pub fn result(page: &mut Page, indent: usize, lead: &str, record: &Operation, detail: ShownDetail) {
     heading(page, indent, lead, record, &remark(record));
     details(page, indent + 4, record, detail);
 }
@@ -83,7 +83,7 @@ fn place(record: &Operation) -> String {
     place
 }
 
-fn details(page: &mut Page, indent: usize, record: &Operation, detail: Detail) {
+fn details(page: &mut Page, indent: usize, record: &Operation, detail: ShownDetail) {
     match (&record.departure, record.unplanned) {
         (Some(why), true) => page.message(indent, (Tone::Changed, "unplanned: "), why),
         (None, true) => page.message(indent, (Tone::Changed, "unplanned: "), "the plan did not show this"),
@@ -123,10 +123,10 @@ fn action_label(action: ChangeKind) -> Span<'static> {
     }
 }
 
-fn change(page: &mut Page, indent: usize, change: &Change, is_named_above: bool, detail: Detail) {
+fn change(page: &mut Page, indent: usize, change: &Change, is_named_above: bool, detail: ShownDetail) {
     if change.action == ChangeKind::Run && change.target.trim().contains('\n') {
         page.line(indent, &[action_label(change.action)]);
-        let most = if detail == Detail::Diffs { MOST_DIFF_LINES } else { MOST_COMMAND_LINES };
+        let most = if detail == ShownDetail::Diffs { MOST_DIFF_LINES } else { MOST_COMMAND_LINES };
         return first_lines(page, indent + 2, ["| "; 2], change.target.trim_matches('\n'), most);
     }
     let mut spans = vec![action_label(change.action)];
@@ -150,7 +150,7 @@ fn change(page: &mut Page, indent: usize, change: &Change, is_named_above: bool,
             page.line(indent + 2, &[(Tone::Plain, difference)]);
         }
     }
-    if let Some(text) = change.diff.as_ref().filter(|_| detail == Detail::Diffs) {
+    if let Some(text) = change.diff.as_ref().filter(|_| detail == ShownDetail::Diffs) {
         diff(page, if page.look.diffs_at_margin { 0 } else { indent + 2 }, text);
     }
 }

@@ -2,13 +2,13 @@
 
 use std::collections::{BTreeMap, HashMap, HashSet};
 
-use super::steps::{HostPlan, Step, StepChange};
+use super::steps::{SavedHost, SavedStep, StepChange};
 use crate::report::{action_name, shorten};
 
 const LONGEST_VALUE: usize = 120;
 
 /// Each host that differs, with its first difference.
-pub fn differences<'a>(saved: &'a [HostPlan], fresh: &'a [HostPlan]) -> Vec<(&'a str, String)> {
+pub fn differences<'a>(saved: &'a [SavedHost], fresh: &'a [SavedHost]) -> Vec<(&'a str, String)> {
     let saved_by_name: HashMap<_, _> = saved.iter().map(|host| (&host.name, host)).collect();
     let fresh_names: HashSet<_> = fresh.iter().map(|host| &host.name).collect();
     let mut found = Vec::new();
@@ -28,20 +28,21 @@ pub fn differences<'a>(saved: &'a [HostPlan], fresh: &'a [HostPlan]) -> Vec<(&'a
 }
 
 /// In a stage, the order of hosts decides which is the canary.
-fn order_difference<'a>(saved: &[HostPlan], fresh: &'a [HostPlan]) -> Option<(&'a str, String)> {
-    let is_staged = |host: &&HostPlan| host.steps.iter().any(|step| step.stage.is_some());
+fn order_difference<'a>(saved: &[SavedHost], fresh: &'a [SavedHost]) -> Option<(&'a str, String)> {
+    let is_staged = |host: &&SavedHost| host.steps.iter().any(|step| step.stage.is_some());
     let mut pairs = saved.iter().filter(is_staged).zip(fresh.iter().filter(is_staged));
     let (saved, fresh) = pairs.find(|(saved, fresh)| saved.name != fresh.name)?;
     Some((&fresh.name, format!("now comes before {} in the inventory, and so in a stage", saved.name)))
 }
 
-fn steps_difference(saved: &[Step], fresh: &[Step]) -> Option<String> {
+fn steps_difference(saved: &[SavedStep], fresh: &[SavedStep]) -> Option<String> {
     let same = saved
         .iter()
         .zip(fresh)
         .take_while(|(saved, fresh)| is_same_step(saved, fresh) && step_difference(saved, fresh).is_none());
     let start = same.count();
-    let is_later_in = |step: &Step, others: &[Step]| others.iter().skip(start).any(|other| is_same_step(step, other));
+    let is_later_in =
+        |step: &SavedStep, others: &[SavedStep]| others.iter().skip(start).any(|other| is_same_step(step, other));
     match (saved.get(start), fresh.get(start)) {
         (Some(old), Some(new)) if is_same_step(old, new) => {
             Some(format!("{}: {}", title(new), step_difference(old, new)?))
@@ -57,15 +58,15 @@ fn steps_difference(saved: &[Step], fresh: &[Step]) -> Option<String> {
     }
 }
 
-fn is_same_step(a: &Step, b: &Step) -> bool {
+fn is_same_step(a: &SavedStep, b: &SavedStep) -> bool {
     a.operation == b.operation && a.name == b.name
 }
 
-fn title(step: &Step) -> String {
+fn title(step: &SavedStep) -> String {
     format!("`{}` ({})", step.name, step.source)
 }
 
-fn step_difference(old: &Step, new: &Step) -> Option<String> {
+fn step_difference(old: &SavedStep, new: &SavedStep) -> Option<String> {
     let optional = |name: &Option<String>| name.clone().unwrap_or_default();
     was_now("its status", old.status.label(), new.status.label())
         .or_else(|| was_now("its `_on` target", &old.on.join(", "), &new.on.join(", ")))

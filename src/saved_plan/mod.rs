@@ -14,7 +14,7 @@ use serde::{Deserialize, Serialize};
 use crate::report::{Format, HostReport, Reporter, group_by, host_label, host_list, write_file, write_json};
 use crate::value::Digest;
 use digests::{Digester, Salt};
-use steps::HostPlan;
+use steps::SavedHost;
 
 const KIND: &str = "deploy-plan";
 const CURE: &str = "make a new one with `deploy plan --save FILE`";
@@ -24,11 +24,11 @@ const MOST_NAMES: usize = 5;
 
 #[derive(Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
-struct Document {
+struct PlanFile {
     kind: String,
     format: u64,
     salt: String,
-    hosts: Vec<HostPlan>,
+    hosts: Vec<SavedHost>,
     /// Finds accidents and edits by hand. It is no signature.
     checksum: String,
 }
@@ -37,12 +37,12 @@ struct Document {
 pub struct SavedPlan {
     path: PathBuf,
     salt: Salt,
-    hosts: Vec<HostPlan>,
+    hosts: Vec<SavedHost>,
 }
 
 impl SavedPlan {
     pub fn load(path: &Path) -> Result<Self, String> {
-        let document: Document = FORMAT.read(path)?;
+        let document: PlanFile = FORMAT.read(path)?;
         let mut salt = Salt::default();
         if document.checksum != checksum(&document.salt, &document.hosts)?
             || hex::decode_to_slice(&document.salt, &mut salt).is_err()
@@ -65,7 +65,7 @@ impl SavedPlan {
         let hosts = host_plans(hosts, salt)?;
         let salt = hex::encode(salt);
         let document =
-            Document { kind: KIND.to_owned(), format: FORMAT.version, checksum: checksum(&salt, &hosts)?, salt, hosts };
+            PlanFile { kind: KIND.to_owned(), format: FORMAT.version, checksum: checksum(&salt, &hosts)?, salt, hosts };
         write_file(path, |out| write_json(&document, out))
     }
 
@@ -109,12 +109,12 @@ impl Reporter {
     }
 }
 
-fn host_plans(hosts: &[&HostReport], salt: Salt) -> Result<Vec<HostPlan>, String> {
+fn host_plans(hosts: &[&HostReport], salt: Salt) -> Result<Vec<SavedHost>, String> {
     let mut digester = Digester::new(salt);
-    hosts.iter().map(|host| HostPlan::new(host, &mut digester)).collect()
+    hosts.iter().map(|host| SavedHost::new(host, &mut digester)).collect()
 }
 
-fn checksum(salt: &str, hosts: &[HostPlan]) -> Result<String, String> {
+fn checksum(salt: &str, hosts: &[SavedHost]) -> Result<String, String> {
     let body = serde_json::to_vec(&(salt, hosts)).map_err(|error| error.to_string())?;
     Ok(Digest::of(body).to_string())
 }

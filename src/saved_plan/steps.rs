@@ -11,14 +11,14 @@ use crate::value::{Value, quotes_secret, redact};
 
 #[derive(Debug, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
-pub struct HostPlan {
+pub struct SavedHost {
     pub name: String,
-    pub steps: Vec<Step>,
+    pub steps: Vec<SavedStep>,
 }
 
 #[derive(Debug, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
-pub struct Step {
+pub struct SavedStep {
     pub name: String,
     pub operation: String,
     /// For messages only: a line that moved is the same plan.
@@ -44,16 +44,16 @@ pub struct StepChange {
     pub digests: BTreeMap<String, String>,
 }
 
-impl HostPlan {
+impl SavedHost {
     pub fn new(host: &HostReport, digester: &mut Digester) -> Result<Self, String> {
         let pending =
             host.operations.iter().filter(|record| matches!(record.status, Status::WillChange | Status::MayChange));
-        let steps = pending.map(|record| Step::new(record, digester)).collect::<Result<_, _>>()?;
+        let steps = pending.map(|record| SavedStep::new(record, digester)).collect::<Result<_, _>>()?;
         Ok(Self { name: plain(&host.name), steps })
     }
 }
 
-impl Step {
+impl SavedStep {
     fn new(record: &Operation, digester: &mut Digester) -> Result<Self, String> {
         Ok(Self {
             name: plain(&record.name),

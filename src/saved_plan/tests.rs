@@ -107,7 +107,7 @@ fn a_secret_that_hosts_share_costs_one_slow_digest() {
     let mut digester = Digester::new(Salt::default());
     for address in 0..200 {
         let hidden = Value::list([Value::Int(address), Value::Secret(Secret::derived("hunter2"))]);
-        HostPlan::new(&host("a", [sending("input", hidden)]), &mut digester).unwrap();
+        SavedHost::new(&host("a", [sending("input", hidden)]), &mut digester).unwrap();
     }
     assert_eq!(digester.slow_digests(), 1);
 }

@@ -103,7 +103,7 @@ pub enum Break {
     Aborted,
 }
 
-pub struct Stream {
+pub struct ReplyReader {
     reader: Box<dyn AsyncRead + Send + Unpin>,
     buffer: BytesMut,
     /// No marker starts before here.
@@ -111,7 +111,7 @@ pub struct Stream {
     is_closed: bool,
 }
 
-impl Stream {
+impl ReplyReader {
     pub fn new(reader: Box<dyn AsyncRead + Send + Unpin>) -> Self {
         Self { reader, buffer: BytesMut::new(), searched: 0, is_closed: false }
     }
@@ -149,8 +149,8 @@ impl Stream {
 }
 
 pub struct Streams {
-    pub stdout: Stream,
-    pub stderr: Stream,
+    pub stdout: ReplyReader,
+    pub stderr: ReplyReader,
     /// The process group of the command that is running.
     pub running: Option<u32>,
     /// The host has listed a job, and is starting it or waiting for it.

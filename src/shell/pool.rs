@@ -22,7 +22,7 @@ pub struct Pool {
     shells: HashMap<Identity, Shell>,
     /// The shell that holds the lock. It is idle, so it ends as soon as its connection does.
     lock_shell: Option<Shell>,
-    /// An earlier login, open for the keeper's sake.
+    /// An earlier login, open for the lock shell's sake.
     lock_connection: Option<Connection>,
 }
 

@@ -8,7 +8,7 @@ use std::time::Duration;
 use tokio::io::{AsyncWrite, AsyncWriteExt};
 
 use super::Account;
-use super::answer::{Answer, Break, LONGEST_SILENCE, Stream, Streams};
+use super::answer::{Answer, Break, LONGEST_SILENCE, ReplyReader, Streams};
 use super::call::{ShellCall, nonce};
 use super::identity::parse_greeting;
 use super::library::{Loaded, Module};
@@ -36,8 +36,8 @@ pub struct Shell {
 impl Shell {
     pub fn new(channel: Channel) -> Self {
         let streams = Streams {
-            stdout: Stream::new(channel.stdout),
-            stderr: Stream::new(channel.stderr),
+            stdout: ReplyReader::new(channel.stdout),
+            stderr: ReplyReader::new(channel.stderr),
             running: None,
             is_in_job: false,
         };

@@ -83,7 +83,7 @@ fn what_was_done_before_a_conflict_counts_as_a_change() {
 }
 
 #[test]
-fn a_change_that_cannot_be_looked_at_again_keeps_its_debt() {
+fn a_change_that_cannot_be_looked_at_again_leaves_its_handler_owed() {
     let project = Project::local();
     project.write(
         "operations/acme/touch.lua",

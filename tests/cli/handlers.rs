@@ -28,7 +28,7 @@ fn handlers_run_once_in_the_order_of_declaration() {
 }
 
 #[test]
-fn a_debt_outlives_a_failed_run_and_is_paid_once() {
+fn an_owed_handler_outlives_a_failed_run_and_runs_once() {
     let project = Project::local();
     project
         .run(&format!("{HANDLER}\n{CHANGE}\nserver.shell {{ commands = 'false' }}"))
@@ -43,7 +43,7 @@ fn a_debt_outlives_a_failed_run_and_is_paid_once() {
 }
 
 #[test]
-fn a_debt_outlives_a_killed_run() {
+fn an_owed_handler_outlives_a_killed_run() {
     let project = Project::local();
     let hang = "server.shell { commands = 'touch out/started; while ! test -e out/go; do sleep 0.05; done' }";
     let mut running = project.start_run(&format!("{HANDLER}\n{CHANGE}\n{hang}"), &[]);
@@ -114,7 +114,7 @@ fn a_restart_that_began_before_a_change_does_not_pay_for_it() {
 }
 
 #[test]
-fn an_old_debt_waits_for_the_stage_that_notifies_it() {
+fn a_handler_owed_from_before_waits_for_the_stage_that_notifies_it() {
     let project = Project::local();
     let script = format!(
         "{HANDLER}\nstage('prepare', function() end)\nstage('roll', {{ serial = 1 }}, function()\n\

@@ -20,7 +20,7 @@ fn after_a_killed_run() -> Project {
 }
 
 #[test]
-fn a_format_1_debt_is_paid_and_its_job_is_not_started_again() {
+fn a_format_1_handler_is_run_and_its_job_is_not_started_again() {
     let project = after_a_killed_run();
     project.deploy(&["run", "inventory.lua", "--yes"]).expect_ok();
     assert_eq!(project.read("out/log"), "restart\n");

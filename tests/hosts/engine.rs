@@ -12,8 +12,8 @@ crate::host_tests![
     a_reboot_owed_as_a_handler_happens_once_although_the_run_dies_meanwhile,
     an_unreachable_or_hanging_host_does_not_stop_the_others,
     a_command_cut_off_has_an_unknown_outcome_and_is_not_sent_again,
-    file_changes_cut_off_together_each_keep_their_own_outcome_and_debt,
-    a_debt_stays_when_neither_it_nor_its_change_was_answered,
+    file_changes_cut_off_together_each_keep_their_own_outcome_and_handler,
+    a_handler_stays_owed_when_neither_its_record_nor_its_change_was_answered,
     another_hosts_facts_are_read_outside_the_limit_and_never_left_out,
     a_template_logs_in_to_other_hosts_at_the_same_time,
 ];
@@ -120,7 +120,7 @@ fn a_command_cut_off_has_an_unknown_outcome_and_is_not_sent_again(lab: &Lab) {
     assert_eq!(host.read("/starts"), "\n");
 }
 
-fn file_changes_cut_off_together_each_keep_their_own_outcome_and_debt(lab: &Lab) {
+fn file_changes_cut_off_together_each_keep_their_own_outcome_and_handler(lab: &Lab) {
     let host = lab.debian();
     let link = lab.link(&host);
     let project = lab.project(&[&link]);
@@ -141,18 +141,18 @@ fn file_changes_cut_off_together_each_keep_their_own_outcome_and_debt(lab: &Lab)
     assert_eq!(host.read("/restarts"), "\n");
 }
 
-fn a_debt_stays_when_neither_it_nor_its_change_was_answered(lab: &Lab) {
+fn a_handler_stays_owed_when_neither_its_record_nor_its_change_was_answered(lab: &Lab) {
     let host = lab.debian();
     let link = lab.link(&host);
     let project = lab.project(&[&link]);
     let script = r#"
       local restart = handler("restart", function() server.shell { commands = "echo >> /restarts" } end)
       server.shell { commands = "touch /changed", creates = "/changed", _notify = restart }"#;
-    // Recording a debt starts with its folder, so this holds the host before its first answer.
+    // Recording an owed handler starts with its folder, so this holds the host before its first answer.
     let slow = "#!/bin/sh\ncase $* in *owed*) touch /waiting; until test -e /go; do sleep 0.05; done; esac\nexec /bin/mkdir \"$@\"\n";
     host.write_with_mode("/usr/local/bin/mkdir", slow, 0o755);
     let mut running = project.start_run(script, &[]);
-    running.wait_until("the debt is being recorded", |_| host.exists("/waiting"));
+    running.wait_until("the handler is being recorded", |_| host.exists("/waiting"));
     link.go_silent();
     host.write("/go", "");
     running.wait_until("the host has made the change", |_| host.exists("/changed"));

@@ -98,7 +98,7 @@ fn running_again_finishes_what_a_fault_interrupted(lab: &Lab) {
             );
         }
         let mut logs = ["a", "d", "job"].map(|name| host.read(&format!("/log/{name}")));
-        // A debt is written before its change, and the flush above that change cannot know that it never came.
+        // A handler is recorded before its change, and the flush above that change cannot know that it never came.
         if owes_in_vain {
             logs[1] = logs[1].replacen(&content(seed - 1, 1), "", 1);
         }

@@ -15,7 +15,7 @@ use crate::engine::Stop;
 use crate::reference::terminal::wrap;
 use crate::report::{EXIT_INTERRUPTED, EXIT_REFUSED, print, print_error, print_warning};
 use crate::script::api::Script;
-use crate::script::check::{Findings, check};
+use crate::script::check::{CheckReport, check};
 use crate::text::count;
 use trace::Trace;
 
@@ -92,7 +92,7 @@ fn launch(args: &CheckArgs, trace: Arc<Mutex<Trace>>) -> Result<Launch, String> 
     .map_err(|stop| stop.message().to_owned())
 }
 
-fn gaps(found: &Findings, trace: &Trace, hosts: usize) -> Vec<String> {
+fn gaps(found: &CheckReport, trace: &Trace, hosts: usize) -> Vec<String> {
     let mut gaps = Vec::new();
     if trace.hosts < hosts {
         let others = count(hosts - trace.hosts, "host");
@@ -102,7 +102,7 @@ fn gaps(found: &Findings, trace: &Trace, hosts: usize) -> Vec<String> {
     gaps
 }
 
-fn summary(found: &Findings, hosts: usize, mut gaps: Vec<String>, has_recording: bool) -> String {
+fn summary(found: &CheckReport, hosts: usize, mut gaps: Vec<String>, has_recording: bool) -> String {
     let (files, templates) = (count(found.lua_files, "Lua file"), count(found.templates.len(), "template"));
     gaps.push(match has_recording {
         true => "Secrets, and how hosts have changed since the recording.".to_owned(),

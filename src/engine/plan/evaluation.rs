@@ -263,7 +263,7 @@ impl Evaluation<'_> {
         let (run, session) = (self.observer.run, &*self.observer.session);
         let (host, warn) = (&session.host.name, |text| (run.sink)(Event::Warning(text)));
         for name in self.handlers.names().into_iter().filter(|name| !declared.iter().any(|known| known == name)) {
-            warn(format!("{host} owes the handler \"{name}\", which this script does not declare; the debt is kept"));
+            warn(format!("{host} owes the handler \"{name}\", which this script does not declare; it stays owed"));
         }
         let ended = jobs::of_earlier_runs(run, session, host).into_iter().filter(|job| job.is_finished);
         self.found.old_jobs = ended.count() + DelegatedJobs::default().of_earlier_runs(run, session).len();

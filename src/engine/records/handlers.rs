@@ -70,7 +70,8 @@ pub fn is_job_of(job: &Job, handler: &str) -> bool {
 
 /// No change may follow a record that the host has not confirmed.
 pub fn check_written(reply: Result<Reply, shell::Error>) -> Result<(), Stop> {
-    let (what, advice) = ("its handler's debt cannot be recorded", "set `state_dir` to a folder that can be written");
+    let (what, advice) =
+        ("the handler that it notifies cannot be recorded", "set `state_dir` to a folder that can be written");
     match reply? {
         Reply::NotRun => Err(Stop::unsent()),
         Reply::Refused(output) => {

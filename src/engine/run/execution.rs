@@ -253,7 +253,7 @@ impl Execution<'_> {
         }
         let owed = handlers.pending.names().into_iter().filter(|_| ending.is_err());
         let owed = Vec::from_iter(
-            owed.map(|name| format!("{host} still owes the handler \"{name}\"; the next run will pay it")),
+            owed.map(|name| format!("{host} still owes the handler \"{name}\"; the next deploy will run it")),
         );
         if let Err(stop @ (Stop::Halted(_) | Stop::Interrupted)) = ending {
             let done = plan.operations.iter().rposition(|(key, _)| self.reported.contains(key));

@@ -17,11 +17,11 @@ use crate::value::Value;
 const MOST_IN_A_BATCH: usize = 400;
 
 /// Facts that one command gives. It is never empty.
-type Group = Vec<(FactKey, Arc<NamedFact>)>;
+type FactBatch = Vec<(FactKey, Arc<NamedFact>)>;
 
 /// What one request is for.
 pub enum Read {
-    Facts(Group),
+    Facts(FactBatch),
     Paths(Identity, Vec<PathQuery>),
 }
 
@@ -34,7 +34,7 @@ pub fn reads_for(script: &Script, cache: &mut FactCache, pending: PendingReads) 
     }
     let mut facts: Vec<_> = pending.facts.into_iter().collect();
     facts.sort_by(|a, b| a.0.fact.cmp(&b.0.fact));
-    let (mut groups, mut open_batches) = (Vec::<Group>::new(), HashMap::new());
+    let (mut groups, mut open_batches) = (Vec::<FactBatch>::new(), HashMap::new());
     for (key, PendingFact { fact, .. }) in facts {
         let batched = !key.preview && script.definition(&fact.name).is_ok_and(|definition| definition.batch);
         let batch = (key.context.clone(), fact.name.clone());
@@ -56,7 +56,7 @@ pub fn reads_for(script: &Script, cache: &mut FactCache, pending: PendingReads) 
     reads
 }
 
-fn request(script: &Script, group: &Group) -> Result<(Identity, Request), NoValue> {
+fn request(script: &Script, group: &FactBatch) -> Result<(Identity, Request), NoValue> {
     let (FactKey { context, preview, .. }, fact) = &group[0];
     let definition = script.definition(&fact.name)?;
     let spec = definition.command(script, &Vec::from_iter(group.iter().map(|(_, fact)| &**fact)), *preview)?;
@@ -90,7 +90,7 @@ impl Read {
     }
 }
 
-fn readings(script: &Script, group: &Group, values: Result<Vec<Value>, NoValue>) -> ReadResult {
+fn readings(script: &Script, group: &FactBatch, values: Result<Vec<Value>, NoValue>) -> ReadResult {
     let readings = group.iter().cloned().enumerate().map(|(index, (key, fact))| {
         let lacking = || NoValue::Unreadable(format!("could not read {fact}: its parser gave no value"));
         let value = values.as_ref().map_err(Clone::clone).and_then(|all| all.get(index).cloned().ok_or_else(lacking));
@@ -99,7 +99,7 @@ fn readings(script: &Script, group: &Group, values: Result<Vec<Value>, NoValue>)
     ReadResult::Facts(readings.collect())
 }
 
-fn parse(script: &Script, group: &Group, output: &Output) -> Result<Vec<Value>, NoValue> {
+fn parse(script: &Script, group: &FactBatch, output: &Output) -> Result<Vec<Value>, NoValue> {
     let (key, fact) = &group[0];
     let definition = script.definition(&fact.name)?;
     let unreadable = |why: &str| NoValue::Unreadable(format!("could not read {fact}: {why}"));

@@ -152,7 +152,7 @@ impl Undoing<'_> {
         requests.insert(0, self.session.as_own_user(Request::WriteRecords(records)));
         let mut replies = self.session.exchange(requests).await.into_iter();
         if let Some(Reply::Refused(output)) = replies.next().transpose()? {
-            return Err(Stop::Fatal(format!("cannot record the handlers' debts: {}", tail(&output.stderr))));
+            return Err(Stop::Fatal(format!("cannot record the owed handlers: {}", tail(&output.stderr))));
         }
         self.owed.extend(names.into_iter().map(str::to_owned));
         Ok(replies.collect::<Result<_, _>>()?)

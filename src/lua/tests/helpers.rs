@@ -5,15 +5,15 @@ fn a_program_runs_once_for_all_hosts() {
     let project = Project::new();
     let script = "return (controller.output { 'sh', '-c', 'echo x >> runs; echo \"$A\"', env = { A = 'a b' } })";
     project.write("a.lua", script);
-    let scout = new_state(&project.1).unwrap();
-    set_guessing(&scout, true);
-    assert!(project.run_in(&scout, "a.lua").unwrap_err().contains("has not run yet"));
+    let prefetch = new_state(&project.1).unwrap();
+    set_guessing(&prefetch, true);
+    assert!(project.run_in(&prefetch, "a.lua").unwrap_err().contains("has not run yet"));
     std::thread::scope(|hosts| {
         for _ in 0..8 {
             hosts.spawn(|| assert_eq!(project.run_in(&new_state(&project.1).unwrap(), "a.lua").unwrap(), "a b"));
         }
     });
-    assert_eq!(project.run_in(&scout, "a.lua").unwrap(), "a b");
+    assert_eq!(project.run_in(&prefetch, "a.lua").unwrap(), "a b");
     assert_eq!(fs::read_to_string(project.0.path().join("runs")).unwrap(), "x\n");
 }
 

@@ -21,7 +21,7 @@ use globals::Use;
 const DEEPEST_TEMPLATE: usize = 6;
 
 #[derive(Default)]
-pub struct Findings {
+pub struct CheckReport {
     pub errors: Vec<String>,
     pub warnings: Vec<String>,
     pub lua_files: usize,
@@ -39,18 +39,18 @@ struct Checker<'a> {
     assigned: BTreeSet<String>,
     /// The project looks at the controller's files or makes some, so one that is missing may be no mistake.
     probes_files: bool,
-    found: Findings,
+    found: CheckReport,
 }
 
 /// `script` must have been made by `Script::inspecting`.
-pub fn check(script: &Script) -> Findings {
+pub fn check(script: &Script) -> CheckReport {
     let mut checker = Checker {
         script,
         controller: &script.project.controller,
         files: BTreeMap::new(),
         assigned: BTreeSet::new(),
         probes_files: false,
-        found: Findings::default(),
+        found: CheckReport::default(),
     };
     checker.read_files();
     for (file, text) in std::mem::take(&mut checker.files) {

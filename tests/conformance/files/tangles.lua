@@ -17,7 +17,7 @@ return {
     check = 'test -L /srv/a\ntest "$(cat /srv/a.backup-*)" = old',
   },
   {
-    name = "warns of a fight over an owner who does not exist yet",
+    name = "warns of a conflict over an owner who does not exist yet",
     script = [[
       server.group { group = "team" }
       files.file { path = "/srv/a", group = "team" }
@@ -28,7 +28,7 @@ return {
     check = [[test "$(stat -c %g /srv/a)" = 4500]],
   },
   {
-    name = "warns of fights through links and trees",
+    name = "warns of conflicts through links and trees",
     setup = "mkdir /srv/d; touch /srv/other",
     script = [[
       files.put { dest = "/srv/a", content = "a" }

@@ -50,9 +50,9 @@ fn waits_for_its_lock(lab: &Lab, scene: &Scene, other: &str, named: [&str; 2]) {
     let interrupted = waiting();
     interrupted.interrupt();
     interrupted.wait().expect_code(130);
-    let patient = waiting();
+    let waiter = waiting();
     host.write("/run/go", "");
-    patient.wait().expect_ok().expect_statuses(&["executed-changed"]);
+    waiter.wait().expect_ok().expect_statuses(&["executed-changed"]);
     assert_eq!(host.read("/opt/demo.version"), OLD);
 }
 
