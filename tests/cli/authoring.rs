@@ -23,7 +23,7 @@ fn a_file_actions_mode_may_be_octal_text() {
     let project =
         with_change(r#"change.update { run = fs.write { path = "out/file", content = "new", mode = "600" } }"#);
     project.run("my.text {}").expect_ok();
-    assert_eq!(project.sh("stat -c %a out/file"), "600\n");
+    assert_eq!(project.sh("stat -c %a out/file"), "600");
 }
 
 #[test]

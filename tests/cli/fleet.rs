@@ -340,10 +340,8 @@ fn a_signal_while_the_inventory_loads_still_gives_a_report() {
 fn a_common_argument_in_a_hosts_data_is_honoured_or_refused() {
     let run = |data: &str, script: &str| {
         let project = fleet();
-        project
-            .write("group_data/web.lua", format!("return {{ {data} }}"))
-            .write("out/conf", "")
-            .sh("chmod 600 out/conf");
+        let inventory = project.read("inventory.lua").replace("return {", &format!("return {{ all = {{ {data} }},"));
+        project.write("inventory.lua", inventory).write("out/conf", "").sh("chmod 600 out/conf");
         let run = project.run_with(&format!("{LOG}{script}"), &["--limit", "web"]);
         (project, run)
     };
@@ -356,7 +354,7 @@ fn a_common_argument_in_a_hosts_data_is_honoured_or_refused() {
 
     let (project, kept) = run("_create_only = 'mode'", "files.file { path = 'out/conf', mode = '644' }");
     kept.expect_ok().expect_statuses(&["skipped"]);
-    assert_eq!(project.sh("stat -c %a out/conf"), "600\n");
+    assert_eq!(project.sh("stat -c %a out/conf"), "600");
 
     for (data, name) in
         [("_if = false", "`_if`"), ("_run_onc = true", "`_run_once`"), ("_run_once = 'yes'", "`_run_once`")]

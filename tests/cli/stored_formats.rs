@@ -4,15 +4,15 @@ use crate::support::Project;
 
 fn with_sample(name: &str) -> Project {
     let project = Project::local();
-    project.copy_from(&format!("tests/fixtures/format-1/{name}"));
+    project.copy_from(&format!("tests/fixtures/{name}"));
     project
 }
 
-/// A run was killed in its guarded block, after its job had ended and before its handler.
-fn after_a_killed_run() -> Project {
-    let project = with_sample("host-state");
-    project.write("out/conf", "new\n").write("out/go", "").sh(r#"chmod 644 out/conf
-           for file in state/undo/*/log state/guards/*/1.path; do
+/// The state of a run that was killed after it had written `changed` and its job had ended, and before its handler.
+fn after_a_killed_run(format: u32, changed: &str) -> Project {
+    let project = with_sample(&format!("format-{format}/host-state"));
+    project.write(changed, "new\n").write("out/go", "").sh(r#"chmod 644 out/*
+           for file in $(find state -name log -o -name 1.path); do
              text=$(sed "s|@SITE@|$PWD|; s|@OWNER@|$(id -u):$(id -g)|g" "$file") && printf '%s\n' "$text" > "$file"
            done
            chmod -R go= state && mv state .."#);
@@ -21,7 +21,7 @@ fn after_a_killed_run() -> Project {
 
 #[test]
 fn a_format_1_handler_is_run_and_its_job_is_not_started_again() {
-    let project = after_a_killed_run();
+    let project = after_a_killed_run(1, "out/conf");
     project.deploy(&["run", "inventory.lua", "--yes"]).expect_ok();
     assert_eq!(project.read("out/log"), "restart\n");
     assert_eq!(project.read("out/guarded"), "migrated\n");
@@ -30,7 +30,7 @@ fn a_format_1_handler_is_run_and_its_job_is_not_started_again() {
 
 #[test]
 fn a_format_1_journal_is_undone() {
-    let project = after_a_killed_run();
+    let project = after_a_killed_run(1, "out/conf");
     project
         .deploy(&["undo", "inventory.lua", "--yes"])
         .expect_ok()
@@ -39,8 +39,25 @@ fn a_format_1_journal_is_undone() {
 }
 
 #[test]
+fn a_format_2_handler_runs_for_the_declaration_that_was_notified_and_its_job_is_not_started_again() {
+    let project = after_a_killed_run(2, "out/b");
+    project.write("out/a", "new\n").deploy(&["run", "inventory.lua", "--yes"]).expect_ok();
+    assert_eq!(project.read("out/log"), "restart b\n");
+    assert_eq!(project.sh("find ../state/owed ../state/jobs -mindepth 1"), "");
+}
+
+#[test]
+fn undoing_a_journal_leaves_the_declaration_that_it_names_owed() {
+    let project = after_a_killed_run(2, "out/b");
+    let owed = project.sh("cat ../state/owed/* && rm ../state/owed/*");
+    project.deploy(&["undo", "inventory.lua", "--yes"]).expect_ok();
+    assert!(!project.exists("out/b"));
+    assert_eq!(project.sh("cat ../state/owed/*"), owed);
+}
+
+#[test]
 fn a_format_1_recording_is_replayed() {
-    let plan = with_sample("recording").deploy(&["plan", "inventory.lua", "--replay", "facts.json"]);
+    let plan = with_sample("format-1/recording").deploy(&["plan", "inventory.lua", "--replay", "facts.json"]);
     plan.expect_ok().expect_statuses(&["will-change"]).expect_text(" kept").expect_text("+name=web1");
 }
 
@@ -55,7 +72,7 @@ fn a_format_1_list_of_hosts_is_an_inventory() {
 
 #[test]
 fn a_format_1_secret_opens_and_names_its_recipients() {
-    let project = with_sample("secret").env("DEPLOY_AGE_KEY_FILE", "key.txt").env("EDITOR", "echo more >>");
+    let project = with_sample("format-1/secret").env("DEPLOY_AGE_KEY_FILE", "key.txt").env("EDITOR", "echo more >>");
     project.deploy(&["secret", "edit", "token.age"]).expect_ok().expect_text("2 recipients");
     assert_eq!(project.deploy(&["secret", "decrypt", "token.age"]).expect_ok().stdout, "sample\nmore\n");
 }

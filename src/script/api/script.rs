@@ -140,8 +140,11 @@ impl Script {
         set_guessing(&self.lua, true);
     }
 
-    /// Before a wait, since every host at work has a state of its own.
+    /// Before a wait, since every host at work has a state of its own. A single host has nobody to make room for.
     pub fn shed_memory(&self) {
+        if self.project.inventory().hosts().len() == 1 {
+            return;
+        }
         self.large_facts.forget_tables();
         // It fails only with an error that the next call into Lua meets too.
         let _ = self.lua.gc_collect();
