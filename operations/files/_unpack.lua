@@ -148,7 +148,8 @@ local function outcome(seen, archive, layout, ids)
     if archive.is_zip then
       stale[#stale + 1] = not entry.path:find("/") and fs.lookup(path, { follow = true, tree = true }) or nil
     elseif entry.type ~= "directory" or node.type ~= "directory" then
-      local fields = merge(ids, { path = path }, entry.type == "link" and { target = entry.target } or { mode = entry.mode })
+      local fields =
+        merge(ids, { path = path }, entry.type == "link" and { target = entry.target } or { mode = entry.mode })
       leaves[#leaves + 1] = node.type and fs.remove { path = path } or nil
       leaves[#leaves + 1] = fs[MAKERS[entry.type]](fields)
     end

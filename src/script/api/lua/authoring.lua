@@ -4,11 +4,40 @@
 local runtime = ...
 local native, authoring, raise = runtime.native, runtime.authoring, runtime.raise
 
-local OPERATION_FIELDS =
-  { "summary", "details", "example", "args", "subject", "prepare", "observe", "exists", "plan", "steps", "compare", "results" }
+local OPERATION_FIELDS = {
+  "summary",
+  "details",
+  "example",
+  "args",
+  "subject",
+  "prepare",
+  "observe",
+  "exists",
+  "plan",
+  "steps",
+  "compare",
+  "results",
+}
 local FACT_FIELDS = {
-  "summary", "details", "example", "returns", "args", "requires", "command", "success_codes", "batch", "preview", "from", "parse",
-  "paths", "foresee", "stable", "volatile", "fickle", "large", "per_user",
+  "summary",
+  "details",
+  "example",
+  "returns",
+  "args",
+  "requires",
+  "command",
+  "success_codes",
+  "batch",
+  "preview",
+  "from",
+  "parse",
+  "paths",
+  "foresee",
+  "stable",
+  "volatile",
+  "fickle",
+  "large",
+  "per_user",
 }
 
 local operation_marker, fact_marker = { kind = "operation" }, { kind = "fact definition" }

@@ -127,7 +127,11 @@ end
 ---@param data CallData
 ---@return Result
 function runtime.authoring.call_from_data(data)
-  native.check_fields("call_from_data", data, { "operation", "args", "source", "callers", "waits_on", "lacks_arguments" })
+  native.check_fields(
+    "call_from_data",
+    data,
+    { "operation", "args", "source", "callers", "waits_on", "lacks_arguments" }
+  )
   if not (data.operation and data.source) or data.lacks_arguments and not data.waits_on then
     raise("call_from_data needs `operation` and `source`, and with `lacks_arguments` also `waits_on`")
   end

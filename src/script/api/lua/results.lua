@@ -51,7 +51,9 @@ local function result(read, own)
       local fields = runtime.keys(own or {})
       fields = table.move(fields, 1, #fields, #runtime.result_fields + 1, { table.unpack(runtime.result_fields) })
       local hint = native.suggestion(tostring(field), fields)
-      raise(("a result has no field `%s`%s"):format(field, hint ~= "" and hint or "; it has " .. table.concat(fields, ", ")))
+      raise(
+        ("a result has no field `%s`%s"):format(field, hint ~= "" and hint or "; it has " .. table.concat(fields, ", "))
+      )
     end,
     __newindex = function()
       raise("a result cannot be changed")
