@@ -49,7 +49,7 @@ pub enum Expected {
 
 pub enum ActionSpec {
     Run(Box<CommandSpec>),
-    File(FileActionSpec),
+    File(Box<FileActionSpec>),
 }
 
 pub struct CommandSpec {

@@ -172,8 +172,8 @@ fn hosts_mean_the_same_run_once_call_if_its_path_or_its_arguments_agree() {
 #[test]
 fn a_job_key_is_that_of_format_1_and_holds_neither_line_nor_secret() {
     let key = |call| numbered([call])[0].job_key();
-    assert_eq!(key(call(1, "migrate", "")), "KEY1");
-    assert_eq!(key(in_handler(0, call(1, "migrate", "| chdir=/srv A=1"))), "KEY2");
+    assert_eq!(key(call(1, "migrate", "")), "6eae0a32d07d6017ace1");
+    assert_eq!(key(in_handler(0, call(1, "migrate", "| chdir=/srv A=1"))), "handler-3ace60b0a0c1-0c78c9f4ed8d34fc31e0");
     assert_eq!(key(call(1, "migrate", "| stdin=one")), key(call(9, "migrate", "| stdin=two")));
     let repeated = numbered([call(1, "migrate", ""), call(2, "migrate", "")]);
     assert_ne!(repeated[0].job_key(), repeated[1].job_key());

@@ -81,7 +81,7 @@ pub struct Command {
     pub timeout: Option<Duration>,
     pub success_codes: Vec<i32>,
     /// It runs detached, and stays on the host until its record is deleted.
-    pub job: Option<Job>,
+    pub job: Option<Box<Job>>,
 }
 
 impl Command {

@@ -24,7 +24,7 @@ pub fn of_earlier_runs(run: &Run, session: &HostSession, owner: &str) -> Vec<Job
 
 /// Waits for a job that exists. The text runs only if it has gone.
 pub fn attachment(job: &Job) -> Command {
-    Command { job: Some(job.clone()), ..Command::new(Body::Script("exit 1".into())) }
+    Command { job: Some(job.clone().into()), ..Command::new(Body::Script("exit 1".into())) }
 }
 
 /// Whether a command runs as a job. A handler's action does, so that a run which dies during a

@@ -57,7 +57,7 @@ pub async fn run_long(
     let job = jobs::detaches(call, set, spec).then(|| jobs::new_job(run, call, set, step.index, index));
     let started = Instant::now();
     loop {
-        let reply = send(worker, call, Command { job: job.clone(), ..command.clone() }).await;
+        let reply = send(worker, call, Command { job: job.clone().map(Box::new), ..command.clone() }).await;
         let mut awaited = None;
         if let (Some((when, pace)), Ok(Reply::Output(output))) = (&spec.retry, &reply) {
             let named = worker.observer.script.apply(when, [output_value(output)]);

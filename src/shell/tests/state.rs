@@ -16,7 +16,7 @@ fn listed_job() -> Job {
 }
 
 fn job(text: &str) -> Command {
-    Command { job: Some(listed_job()), ..command(text) }
+    Command { job: Some(listed_job().into()), ..command(text) }
 }
 
 async fn kill_claimant(claim: &Path) {

@@ -33,7 +33,7 @@ pub fn change(lua: &Lua, table: &Table, observed: &Table) -> Result<ChangeSpec> 
     let shown = shown_change(table)?;
     let fields = Fields::of_table("a change", table, &[CHANGE_FIELDS, &["action"]].concat(), false)?;
     let action = |table: &Table| match table.contains_key("fs")? {
-        true => file_action(table, false).map(ActionSpec::File),
+        true => file_action(table, false).map(Box::new).map(ActionSpec::File),
         false => command(table).map(|command| ActionSpec::Run(Box::new(command))),
     };
     let run = listed("`run`", fields.lua("run", "a command, a file action or a list of them")?)?;
