@@ -22,8 +22,13 @@ pub enum Event {
         name: String,
         hosts: Vec<HostName>,
     },
-    /// What the host is busy with or waiting for. It replaces the host's last activity.
+    /// What the host is busy with. It replaces the host's last activity.
     Activity {
+        host: HostName,
+        text: String,
+    },
+    /// An activity that may be long, and so is told even where there is no live display.
+    Waiting {
         host: HostName,
         text: String,
     },

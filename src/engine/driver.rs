@@ -15,6 +15,9 @@ pub trait Evaluator: Send {
         next: Option<&ScriptRequest>,
     ) -> impl Future<Output = Result<(), Stop>> + Send;
 
+    /// For a call that tags leave out. It is not settled.
+    fn pass_over(&mut self, _call: &Call) {}
+
     fn answer(&mut self, request: ScriptRequest) -> impl Future<Output = Result<Value, Stop>> + Send;
 }
 
@@ -25,8 +28,10 @@ pub async fn drive(script: &Script, pass: &mut impl Evaluator) -> Result<(), Sto
         // A loop on what has been read never waits, and would not let an interrupted plan be dropped.
         tokio::task::coop::consume_budget().await;
         let (calls, request) = coroutine.resume(answer);
-        let selected = calls.into_iter().filter(|call| !matches!(call.step, Err(NoStep::NotSelected)));
-        let settled = pass.settle(&Vec::from_iter(selected.map(Arc::new)), request.as_ref().ok()).await;
+        let (left_out, selected): (Vec<_>, _) =
+            calls.into_iter().map(Arc::new).partition(|call| matches!(call.step, Err(NoStep::NotSelected)));
+        left_out.iter().for_each(|call| pass.pass_over(call));
+        let settled = pass.settle(&selected, request.as_ref().ok()).await;
         let is_finished = matches!(request, Ok(ScriptRequest::Finish(_)));
         let answered = match (settled, request) {
             (Ok(()), Ok(request)) => pass.answer(request).await,

@@ -99,7 +99,7 @@ async fn plan_one(
     let plan: HostPlan = loop {
         match Box::pin(plan_host(run, &mut session, &handle)).await {
             Ok(plan) if plan.may_come_up && joins_at.is_some() && Instant::now() < deadline => {
-                (run.sink)(Event::Activity { host: host.clone(), text: "waiting for SSH".to_owned() });
+                (run.sink)(Event::Waiting { host: host.clone(), text: "waiting for SSH".to_owned() });
                 run.pause(BOOT_INTERVAL).await?;
             }
             Ok(plan) => break plan,

@@ -12,12 +12,21 @@ use super::once::OnceMap;
 use super::stack::BUILTIN;
 use super::{lexer, state};
 
+struct WatchedOperands;
+
+/// From here on, users' files are loaded through `lexer::with_watched_operands`.
+pub fn watch_operands(lua: &Lua) {
+    lua.set_app_data(WatchedOperands);
+}
+
 /// A user's file. A relative `path` starts at the working directory, as on the command line.
 pub fn load_file(lua: &Lua, path: &Path) -> Result<Function> {
     let controller = state::controller(lua)?;
     let path = absolute(path);
     let name: Arc<str> = controller.name(&path).into();
-    let bytecode = controller.bytecode.get_or_make(&name, || compile_file(lua, &controller, &path, &name))?;
+    let is_watched = lua.app_data_ref::<WatchedOperands>().is_some();
+    let compile = || compile_file(lua, &controller, &path, &name, is_watched);
+    let bytecode = if is_watched { compile() } else { controller.bytecode.get_or_make(&name, compile) }?;
     lua.load(&*bytecode).set_mode(ChunkMode::Binary).set_environment(state::script_globals(lua)?).into_function()
 }
 
@@ -29,13 +38,15 @@ pub fn load_builtin(lua: &Lua, name: &str, source: &[u8]) -> Result<Function> {
     lua.load(&*bytecode).set_mode(ChunkMode::Binary).into_function()
 }
 
-fn compile_file(lua: &Lua, controller: &Controller, path: &Path, name: &str) -> Result<Bytes> {
+fn compile_file(lua: &Lua, controller: &Controller, path: &Path, name: &str, is_watched: bool) -> Result<Bytes> {
     let mut source = controller.text(path).map_err(Error::runtime)?;
     if source.starts_with("#!") {
         source.replace_range(..2, "--");
     }
+    let rewritten = lexer::without_tail_calls(&source);
+    let rewritten = if is_watched { lexer::with_watched_operands(&rewritten) } else { rewritten };
     // The file as written gives the syntax errors.
-    compile(lua, name, lexer::without_tail_calls(&source).as_bytes()).or_else(|_| compile(lua, name, source.as_bytes()))
+    compile(lua, name, rewritten.as_bytes()).or_else(|_| compile(lua, name, source.as_bytes()))
 }
 
 fn compile(lua: &Lua, name: &str, source: &[u8]) -> Result<Bytes> {

@@ -1,5 +1,9 @@
 //! Just enough of Lua's syntax to tell code from strings and comments.
 
+use std::sync::LazyLock;
+
+use regex::Regex;
+
 const KEYWORDS: [&str; 22] = [
     "and", "break", "do", "else", "elseif", "end", "false", "for", "function", "goto", "if", "in", "local", "nil",
     "not", "or", "repeat", "return", "then", "true", "until", "while",
@@ -79,6 +83,25 @@ pub fn without_tail_calls(source: &str) -> String {
             rewritten.push_str("local __frame <close> = nil ");
             copied = start;
         }
+    }
+    rewritten + &source[copied..]
+}
+
+/// `source` with each key and each side of `==` and `~=` passed through `| __operand`, on the same lines. Lua calls
+/// no metamethod for those uses of a value, and `|` is the operator that binds just tighter than a comparison.
+pub fn with_watched_operands(source: &str) -> String {
+    // A comparison with `nil` or `false` only asks whether there is a value. Errors name a constant key.
+    static USES: LazyLock<Regex> =
+        LazyLock::new(|| Regex::new(r#"[=~]=(\s*(nil|false)\b)?|\[(\s*["0-9])?"#).expect("a constant pattern"));
+    let (code, mut rewritten, mut copied) = (code_only(source), String::new(), 0);
+    for found in USES.find_iter(&code) {
+        rewritten += &source[copied..found.start()];
+        rewritten += &match &source[found.range()] {
+            "[" => "[__operand | ".to_owned(),
+            sign @ ("==" | "~=") => format!(" | __operand {sign} __operand | "),
+            other => other.to_owned(),
+        };
+        copied = found.end();
     }
     rewritten + &source[copied..]
 }

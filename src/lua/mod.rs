@@ -17,10 +17,9 @@ pub mod state;
 mod tests;
 mod values;
 
-pub use chunk::{load_builtin, load_file};
+pub use chunk::{load_builtin, load_file, watch_operands};
 pub use controller::Controller;
 pub use errors::describe;
-#[cfg(test)]
 pub use helpers::NAMES as HELPER_NAMES;
 pub use hints::for_ansible_module;
 pub use lexer::is_name;

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use super::fact::fingerprint;
 use super::handle::Handle;
-use super::settings::{HandlerId, Settings};
+use super::settings::{Context, HandlerId, Settings};
 use crate::event::{HostName, Operation, Status};
 use crate::shell::{Notifier, OwedHandler};
 use crate::source::Source;
@@ -24,7 +24,11 @@ pub enum Block {
     With,
     Role(Arc<str>),
     Stage(Arc<str>),
-    Handler(HandlerId),
+    /// With whether the handler has no other declaration.
+    Handler {
+        id: HandlerId,
+        is_only: bool,
+    },
     /// A part of a `try`, and whether a `rescue` answers a failure there.
     Try {
         is_rescued: bool,
@@ -87,6 +91,8 @@ pub type RunOnceKey = [CallKey; 2];
 pub struct Call {
     pub operation: Arc<str>,
     pub label: Arc<str>,
+    /// The label that it has without a `name`: the operation, and what it acts on.
+    pub subject: Arc<str>,
     pub origin: Origin,
     /// The lines that lead to its own, innermost first.
     pub callers: Vec<Source>,
@@ -117,7 +123,7 @@ impl Call {
     }
 
     pub fn handler(&self) -> Option<&HandlerId> {
-        self.blocks.iter().find_map(|block| if let Block::Handler(id) = block { Some(id) } else { None })
+        self.blocks.iter().find_map(|block| if let Block::Handler { id, .. } = block { Some(id) } else { None })
     }
 
     pub fn stage(&self) -> Option<&Arc<str>> {
@@ -148,7 +154,7 @@ impl Call {
         Self { settings: Arc::new(self.settings.on_host(defaults)), ..self.clone() }
     }
 
-    /// Equal for calls of one handler that would do the same, down to their secrets.
+    /// Equal for calls from one line that would do the same, down to their secrets.
     pub(super) fn repeat_key(&self) -> Digest {
         let what = Value::list([self.args.clone(), self.settings.description(), self.other_args.as_str().into()]);
         Digest::of(format!("{} {} {}", self.source(), self.operation, fingerprint(&what)))
@@ -166,8 +172,11 @@ impl Call {
     }
 
     /// By this a later run finds the call that left a handler owed, and so which declaration it meant.
+    /// The other arguments are no part of it, since whoever mends a failed run often changes them.
     pub(super) fn notifier_key(&self) -> String {
-        let digest = Digest::of(format!("{} {} {}", self.operation, self.args, self.settings.description()));
+        let Context { identity, chdir, .. } = &*self.settings.context;
+        let place = Value::list([chdir.as_deref().map(Value::path).into(), self.settings.on.clone().into()]);
+        let digest = Digest::of(format!("{} {identity} {place}", self.subject));
         format!("{:.20}", digest.to_string())
     }
 

@@ -57,6 +57,8 @@ pub struct CommandSpec {
     pub command: Command,
     /// It is shell text that takes arguments, which would mean nothing to the operation's user.
     pub has_arguments: bool,
+    /// So it can be planned, but not run.
+    pub has_unknown_word: bool,
     /// Its variables with their secrets still marked.
     pub env: Value,
     pub stdin: Value,

@@ -9,6 +9,7 @@ mod fact;
 mod handle;
 mod handlers;
 mod numbering;
+mod repeats;
 mod request;
 mod result;
 mod settings;
@@ -22,7 +23,7 @@ pub use change::{
 };
 pub use fact::{ExpectedEntry, Fact, FileQuery, NamedFact, NoValue, Selector, fingerprint};
 pub use handle::Handle;
-pub use handlers::PendingHandlers;
+pub use handlers::{Notifiers, PendingHandlers};
 pub use numbering::Numbering;
 pub use request::{FactRequest, GuardSpec, ScriptRequest, Stage};
 pub use result::{Known, ResultFields, output_value};

@@ -3,12 +3,12 @@
 use std::collections::HashMap;
 use std::fmt::Write;
 use std::hash::Hash;
-use std::sync::Arc;
 
-use super::call::{Call, CallKey, NoStep, hash};
+use super::call::{Block, Call, CallKey, NoStep, hash};
+use super::fact::fingerprint;
+use super::repeats::{Repeat, Repeats};
 use super::request::ScriptRequest;
-use super::settings::Layer;
-use crate::value::Digest;
+use crate::value::Value;
 
 #[derive(Default)]
 pub struct Numbering {
@@ -18,23 +18,21 @@ pub struct Numbering {
     stages: usize,
     /// Each run of a handler counts anew for jobs, since the next deploy makes only the one that is still owed.
     handlers_run: usize,
-    /// The calls of the handler that is running, each with its declaration and its index.
-    handler_calls: HashMap<Digest, (usize, usize)>,
+    repeats: Repeats,
 }
 
 impl Numbering {
-    /// Adds the call to `queue`. If another declaration of its handler has made the same call, it
-    /// is not made again, and the answer is that call's index.
-    pub fn add(&mut self, mut call: Call, queue: &mut Vec<Call>) -> Option<usize> {
-        self.calls += 1;
-        call.origin.index = self.calls;
-        if let Some(earlier) = self.repeated(&call, queue) {
-            return Some(earlier);
-        } else if !matches!(call.step, Err(NoStep::NotSelected)) {
-            self.set_keys(&mut call);
+    /// Numbers the calls that the script has made since it last waited, and takes out a handler's repeats.
+    pub fn add(&mut self, calls: &mut Vec<Call>) -> Vec<Repeat> {
+        for call in &mut *calls {
+            self.calls += 1;
+            call.origin.index = self.calls;
         }
-        queue.push(call);
-        None
+        let repeats = self.repeats.remove_from(calls);
+        for call in calls.iter_mut().filter(|call| !matches!(call.step, Err(NoStep::NotSelected))) {
+            self.set_keys(call);
+        }
+        repeats
     }
 
     /// Takes note of what the script asks after its last call.
@@ -43,24 +41,10 @@ impl Numbering {
             ScriptRequest::Stage(_) | ScriptRequest::EndOfStage => self.stages += 1,
             ScriptRequest::HandlerDone { .. } => {
                 self.handlers_run += 1;
-                self.handler_calls.clear();
+                self.repeats = Repeats::default();
             }
             _ => {}
         }
-    }
-
-    fn repeated(&mut self, call: &Call, queue: &mut [Call]) -> Option<usize> {
-        let own = (call.handler().filter(|_| call.step.is_ok())?.declaration, call.origin.index);
-        let (declaration, index) = *self.handler_calls.entry(call.repeat_key()).or_insert(own);
-        if declaration == own.0 {
-            return None;
-        } else if !call.settings.notify.is_empty() {
-            // The earlier call notifies for both, unless it has run already.
-            let earlier = queue.iter_mut().find(|earlier| earlier.origin.index == index)?;
-            let notify = call.settings.notify.iter().filter(|id| !earlier.settings.notify.contains(id)).cloned();
-            earlier.settings = Arc::new(earlier.settings.with(Layer { notify: notify.collect(), ..Layer::default() }));
-        }
-        Some(index)
     }
 
     fn set_keys(&mut self, call: &mut Call) {
@@ -73,11 +57,17 @@ impl Numbering {
         call.job_number = self.count((&call.operation, &args.0, declaration.map(|_| self.handlers_run)));
         if call.settings.run_once {
             let line = (&call.operation, call.source(), self.stages);
-            // Hosts may flush a handler at different lines, and still mean the same call.
-            let path = declaration.ok_or(&call.callers);
             // Their own defaults differ, and make no other call of it.
-            let settings = call.settings.without_host_layer().description().to_string();
-            call.run_once_key = [self.next_key((line, path)), self.next_key((line, &args.0, &settings))];
+            let what = Value::list([call.args.clone(), call.settings.without_host_layer().description()]);
+            let by_arguments = self.next_key((line, &fingerprint(&what)));
+            let by_path = match call.blocks.iter().find(|block| matches!(block, Block::Handler { .. })) {
+                // Which app a declaration's number stands for may differ from host to host.
+                Some(Block::Handler { is_only: false, .. }) => by_arguments,
+                // Hosts may flush a handler at different lines, and still mean the same call.
+                Some(_) => self.next_key((line, ())),
+                None => self.next_key((line, &call.callers)),
+            };
+            call.run_once_key = [by_path, by_arguments];
         }
     }
 

@@ -44,6 +44,7 @@ fn call(line: u32, command: &str, layers: &str) -> Call {
     Call {
         operation: "server.shell".into(),
         label: "server.shell".into(),
+        subject: format!("server.shell {command}").into(),
         origin: Origin { index: 0, source: Source { file: "deploy.lua".into(), line } },
         callers: Vec::new(),
         blocks: Vec::new(),
@@ -61,15 +62,13 @@ fn call(line: u32, command: &str, layers: &str) -> Call {
 }
 
 fn in_handler(declaration: usize, call: Call) -> Call {
-    Call { blocks: vec![Block::Handler(restart(declaration))], ..call }
+    Call { blocks: vec![Block::Handler { id: restart(declaration), is_only: false }], ..call }
 }
 
 fn numbered(calls: impl IntoIterator<Item = Call>) -> Vec<Call> {
-    let (mut numbering, mut queue) = (Numbering::default(), Vec::new());
-    for call in calls {
-        numbering.add(call, &mut queue);
-    }
-    queue
+    let mut calls = Vec::from_iter(calls);
+    Numbering::default().add(&mut calls);
+    calls
 }
 
 #[test]
@@ -143,6 +142,33 @@ fn a_handlers_call_is_made_once_unless_it_differs_in_anything() {
 }
 
 #[test]
+fn a_repeat_is_left_out_only_where_each_declaration_keeps_its_order() {
+    // A letter is a command, and a space begins the next declaration.
+    for (declared, made) in [
+        ("x x x", "x"),
+        ("ax bx", "abx"),
+        ("xa xb", "xab"),
+        ("axy bxy cxy", "abcxy"),
+        ("xay xby", "xaby"),
+        ("axb cxd", "axbcxd"),
+        ("axy byx", "axbyx"),
+        ("xa bx xc", "xabxc"),
+        ("x xb cx", "xbcx"),
+    ] {
+        let calls = declared.split(' ').enumerate().flat_map(|(declaration, commands)| {
+            commands.chars().map(move |command| in_handler(declaration, call(2, &command.to_string(), "")))
+        });
+        let commands: String = numbered(calls).iter().filter_map(|call| call.subject.chars().last()).collect();
+        let is_in_order = |own: &str| {
+            let mut rest = commands.chars();
+            own.chars().all(|command| rest.any(|other| other == command))
+        };
+        assert_eq!(commands, made);
+        assert!(declared.split(' ').all(is_in_order), "{declared}");
+    }
+}
+
+#[test]
 fn a_plan_key_survives_other_arguments_and_tells_a_loops_calls_apart() {
     let keys = |calls: [Call; 2]| Vec::from_iter(numbered(calls).iter().map(|call| call.plan_key));
     let planned = keys([call(1, "a", ""), call(1, "a", "")]);
@@ -211,8 +237,8 @@ fn an_earlier_runs_record_stands_for_the_declaration_that_its_call_notifies_now(
         let mut pending = PendingHandlers::default();
         pending.load(Some(&[Record::Handler(record.clone())]));
         pending.is_last_flush = is_last_flush;
-        pending.note_call(&Arc::new(call(3, "a", "| notify=0")));
-        pending.note_call(&Arc::new(call(9, "b", notified)));
+        pending.note_call(&call(3, "a", "| notify=0"));
+        pending.note_call(&call(9, "b", notified));
         assert_eq!(due(&pending, 3), expected, "{record:?} {notified}");
         let ran = Vec::from_iter(expected.iter().map(|number| *number as usize));
         assert_eq!(pending.complete(&"restart".into(), &ran).contains(record), is_done);

@@ -45,7 +45,7 @@ impl Ledger {
             }
             Event::Refused(why) => drop(self.report.error.get_or_insert(why)),
             Event::Interrupted => self.report.interrupted = true,
-            Event::StageStarted { .. } | Event::Activity { .. } | Event::Printed { .. } => {}
+            Event::StageStarted { .. } | Event::Activity { .. } | Event::Waiting { .. } | Event::Printed { .. } => {}
         }
     }
 

@@ -63,7 +63,7 @@ impl Narrator {
                     &[(Tone::Strong, &format!("Stage {name}: ")), (Tone::Plain, &host_list(hosts, MOST_ITEMS))],
                 );
             }
-            Event::Activity { host, text } if !self.live => self.wait(page, host, text, ledger.report.hosts.len()),
+            Event::Waiting { host, text } if !self.live => self.wait(page, host, text, ledger.report.hosts.len()),
             Event::Operation { host, record } => {
                 self.waits.remove(host);
                 if self.running && self.working.contains(host) {
@@ -132,9 +132,6 @@ impl Narrator {
     }
 
     fn wait(&mut self, page: &mut Page, host: &HostName, text: &str, fleet: usize) {
-        if !is_wait(text) {
-            return;
-        }
         let wait = without_numbers(text);
         let is_new = self.waits.insert(host.clone(), wait.clone()).is_none_or(|last| last != wait);
         if is_new && (self.verbose || fleet <= SMALL_FLEET || self.is_news(digest(&wait), digest(&()))) {
@@ -165,8 +162,4 @@ impl Narrator {
     fn lead(&self, host: &str) -> String {
         format!("{}  ", pad_str(&sanitize_line(host), self.name_width, Alignment::Left, None))
     }
-}
-
-fn is_wait(activity: &str) -> bool {
-    ["waiting", "retrying", "reconnecting"].iter().any(|word| activity.contains(word))
 }

@@ -39,7 +39,7 @@ impl Progress {
                 (self.finished, self.failed) = (0, 0);
             }
             Event::StageStarted { name, .. } => self.stage = Some(name.clone()),
-            Event::Activity { host, text } => {
+            Event::Activity { host, text } | Event::Waiting { host, text } => {
                 let (activity, since) =
                     self.busy.entry(host.clone()).or_insert_with(|| (String::new(), Instant::now()));
                 if without_numbers(activity) != without_numbers(text) {

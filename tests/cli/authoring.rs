@@ -34,6 +34,8 @@ fn a_field_that_is_unknown_or_of_the_wrong_type_is_refused_by_name() {
         (r#"run = fs.write { path = "out/file", content = "new", mode = "u=rw" }"#, "`mode`"),
         (r#"run = fs.write { path = "out/file", content = "new", uid = "root" }"#, "`uid`"),
         (r#"run = fs.write { path = "out/file", content = "new", user = "root" }"#, "`uid`"),
+        (r#"run = fs.write { path = "out/file", content = "new", mode = 644 }"#, r#"write mode = "644""#),
+        (r#"run = { "rm", "out/file", detach = "no" }"#, "`detach` must be true or false"),
         (r#"run = fs.remove { path = "out/file", recursive = false }"#, "`recursive`"),
         (r#"run = { "rm", "out/file", timeuot = 5 }"#, "did you mean `timeout`"),
         (r#"run = { "rm", "out/file", retry = { when = print, intervall = 1 } }"#, "did you mean `interval`"),
@@ -125,4 +127,43 @@ fn any_call_can_wait_on_an_unknown_result() {
         let plan = with_front_end().plan(&format!("my.task {{ data = {{ {data} }} }}"));
         plan.expect_ok().expect_statuses(&["may-change", "no-change"]).expect_text("waits on tasks.yml:1");
     }
+}
+
+#[test]
+fn a_change_that_runs_nothing_fails() {
+    for below in ["", "files.file { path = 'out/other' }"] {
+        let project = with_change("change.create { target = 'out/file' }");
+        project.run(&format!("my.text {{}} {below}")).expect_code(1).expect_text("the host is still wrong");
+        assert!(!project.exists("out/other"));
+    }
+}
+
+#[test]
+fn changes_that_are_not_in_one_list_are_refused() {
+    with_change(&format!("{WRITE}, {WRITE}")).run("my.text {}").expect_code(2).expect_text("go in one list");
+}
+
+#[test]
+fn a_command_with_an_unknown_word_is_not_sent() {
+    let project = with_change(r#"change.update { run = sh('echo "$1" > out/file', unknown()) }"#);
+    project.run("my.text {}").expect_code(1).expect_text("`unknown()`");
+    assert!(!project.exists("out/file"));
+}
+
+#[test]
+fn a_file_action_takes_what_a_lookup_gives_in_a_plan() {
+    let project = Project::local();
+    project.write("out/copy", "").sh("touch -d 2001-01-01 out/copy");
+    project.write(
+        "operations/my/stamp.lua",
+        r#"return operation {
+          observe = function() return { from = fs.lookup "out/file", to = fs.lookup "out/copy" } end,
+          plan = function(_, seen)
+            return seen.to.mtime ~= seen.from.mtime
+              and change.update { run = fs.touch { path = "out/copy", mtime = seen.from.mtime } }
+          end,
+        }"#,
+    );
+    project.run("files.put { dest = 'out/file', content = 'new' } my.stamp {}").expect_ok();
+    assert_eq!(project.sh("stat -c %Y out/copy"), project.sh("stat -c %Y out/file"));
 }

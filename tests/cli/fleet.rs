@@ -364,3 +364,26 @@ fn a_common_argument_in_a_hosts_data_is_honoured_or_refused() {
         assert!(!project.exists("out/log"));
     }
 }
+
+#[test]
+fn run_once_in_a_handler_does_not_take_one_apps_call_for_anothers() {
+    let project = fleet();
+    let script = format!(
+        "{LOG}for _, app in ipairs(({{ web1 = {{ 'a', 'b' }}, web2 = {{ 'b', 'c' }} }})[host.name] or {{}}) do\n\
+           local purge = handler('purge', function() log(app, {{ _run_once = true }}) end)\n\
+           files.file {{ path = 'out/' .. host.name .. app, _notify = purge }}\n\
+         end\n\
+         stage('last', function() flush_handlers() end)"
+    );
+    project.write("out/web1b", "").write("out/web2c", "").run(&script).expect_ok();
+    assert_eq!(project.sh("sort out/log"), "a\nb");
+}
+
+#[test]
+fn run_once_passes_over_a_host_whose_if_says_no() {
+    let project = fleet();
+    let script =
+        format!("{LOG}log(host.name, {{ _run_once = true, _if = function() return host.name ~= 'web1' end }})");
+    project.run(&script).expect_ok();
+    assert_eq!(log(&project), ["web2"]);
+}

@@ -209,3 +209,103 @@ fn a_handler_that_was_owed_runs_once_at_a_flush_above_its_change() {
     project.run(&format!("{HANDLER}\nflush_handlers()\n{CHANGE}")).expect_ok();
     assert_eq!((restarts(&project), project.sh("ls ../state/owed")), (1, String::new()));
 }
+
+const FAIL_IF_TOLD: &str = r#"server.shell { commands = "test ! -e out/stop" }"#;
+
+#[test]
+fn a_shared_call_of_a_handler_follows_what_each_declaration_does_before_it() {
+    let log = |word: &str| format!(r#"server.shell {{ commands = "echo " .. {word} .. " >> out/log" }} "#);
+    let (own, proxy) = (log("args.dir:sub(-1)"), log("'proxy'"));
+    let check = r#"server.shell { commands = "test -e " .. args.dir .. "/good" }"#;
+    for (body, expected) in [
+        (format!("{own}{proxy}"), "a b proxy"),
+        (format!("{own}{proxy}{own}"), "a proxy a b proxy b"),
+        (format!("{own}local _ = {proxy}.changed"), "a proxy b proxy"),
+        (format!("try(function() {check} {proxy} end, {{ rescue = function() end }})"), "proxy"),
+    ] {
+        let project = Project::local();
+        project.write("out/b/good", "").run(&for_apps(&["a", "b"], &body)).expect_ok();
+        assert_eq!(take_log(&project), expected, "{body}");
+    }
+}
+
+#[test]
+fn each_declaration_makes_a_call_that_has_its_own_test() {
+    let body = r#"server.shell { commands = "echo out/a", _retries = 0,
+      _until = function(out) return out.stdout:find(args.dir) end }"#;
+    Project::local().run(&for_apps(&["a", "b"], body)).expect_code(1).expect_text("`_until` did not come true");
+}
+
+/// Each app also has `out/shared`, and `rest` ends the role.
+fn with_shared_file(content: &str, rest: &str) -> String {
+    let shared =
+        format!("files.put {{ dest = 'out/shared', content = '{content}', _notify = restart }} {rest}\nend }}");
+    for_apps(&["a", "b"], RESTART_THERE).replace("end }", &shared)
+}
+
+#[test]
+fn a_change_that_apps_share_restarts_each_of_them() {
+    for rest in ["", "flush_handlers()"] {
+        let project = Project::local();
+        project.run(&with_shared_file("1", rest)).expect_ok();
+        take_log(&project);
+        let planned = project.plan(&with_shared_file("2", rest));
+        assert_eq!(planned.statuses().iter().filter(|status| **status == "will-change").count(), 3);
+        project.run(&with_shared_file("2", rest)).expect_ok();
+        assert_eq!((take_log(&project), project.sh("ls ../state/owed")), ("a b".into(), String::new()));
+        project.run(&with_shared_file("2", rest)).expect_statuses(&["skipped"; 4]);
+    }
+}
+
+#[test]
+fn a_shared_change_stays_owed_to_the_app_that_a_failed_run_did_not_reach() {
+    let (project, rest) = (Project::local(), format!("flush_handlers() {FAIL_IF_TOLD}"));
+    project.run(&with_shared_file("1", &rest)).expect_ok();
+    take_log(&project);
+    project.write("out/stop", "").run(&with_shared_file("2", &rest)).expect_code(1);
+    assert_eq!(take_log(&project), "a");
+    project.sh("rm out/stop");
+    project.run(&with_shared_file("2", &rest)).expect_ok();
+    assert!(take_log(&project).ends_with('b'));
+    assert_eq!(project.sh("ls ../state/owed"), "");
+}
+
+#[test]
+fn mending_one_apps_file_or_choosing_tags_restarts_no_other_app() {
+    let script = |content: &str| {
+        let own = format!("content = args.dir == 'out/b' and '{content}' or 'new', _tags = args.dir:sub(-1)");
+        for_apps(&["a", "b", "c"], &format!("{FAIL_IF_TOLD} {RESTART_THERE}")).replace(r#"content = "new""#, &own)
+    };
+    for flags in [&[][..], &["--tags", "a"]] {
+        let project = Project::local();
+        project.write("out/a/conf", "new").write("out/c/conf", "new").write("out/stop", "");
+        project.run(&script("bad")).expect_code(1);
+        project.sh("rm out/stop");
+        project.run_with(&script("good"), flags).expect_ok();
+        assert_eq!((take_log(&project), project.sh("ls ../state/owed")), ("b".into(), String::new()));
+    }
+}
+
+#[test]
+fn a_format_1_record_is_owed_to_every_app_although_each_has_its_own_flush() {
+    let project = Project::local();
+    project.write("out/a/conf", "new").write("out/b/conf", "new").sh(r#"umask 77 && mkdir -p ../state/owed
+      echo '{"format":1,"handler":"restart"}' > ../state/owed/$(printf restart | sha256sum | cut -c1-32)"#);
+    project.run(&for_apps(&["a", "b"], RESTART_THERE).replace("end }", "flush_handlers() end }")).expect_ok();
+    assert_eq!((take_log(&project), project.sh("ls ../state/owed")), ("a b".into(), String::new()));
+}
+
+#[test]
+fn a_declaration_may_notify_an_earlier_one_of_the_same_handler() {
+    let project = Project::local();
+    let script = r#"local last
+      for _, app in ipairs { "a", "b", "c" } do
+        local before = last
+        last = handler("restart", function()
+          server.shell { commands = "echo " .. app .. " >> out/log", _notify = before }
+        end)
+      end
+      files.file { path = "out/conf", _notify = last }"#;
+    project.run(script).expect_ok();
+    assert_eq!(take_log(&project), "c b a");
+}

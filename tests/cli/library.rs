@@ -98,3 +98,10 @@ fn the_manuals_operations_on_the_library_converge() {
     project.run(r#"acme.banner { path = "out/new/banner", present = false }"#).expect_ok();
     assert!(!project.exists("out/new/banner"));
 }
+
+#[test]
+fn a_projects_operations_hide_a_helper_of_the_same_name() {
+    let project = Project::local();
+    project.write("operations/semver/bump.lua", r#"return operation { plan = function() return nil, "our own" end }"#);
+    project.run(r#"semver.bump {} assert(semver.is_range "^1")"#).expect_ok().expect_statuses(&["skipped"]);
+}

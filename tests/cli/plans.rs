@@ -250,6 +250,25 @@ fn a_script_error_below_an_absent_fact_refuses_the_run() {
 }
 
 #[test]
+fn an_error_that_does_not_come_from_the_absent_fact_refuses_the_run_wherever_it_is() {
+    for mistake in [
+        "assert(host.data.port, 'set a port')",
+        "if legacy ~= false or host.name == 'other' then warn 'left' end error 'stop'",
+        "files.file { path = 'out/x', _notify = handler('h', function() files.put { dst = 'x' } end) }",
+        "print(files.directory { path = 'out' }.stdout) undefined()",
+        "files.file { path = 'out/x' } print(host:get(facts.files.stat 'out/x').size) undefined()",
+    ] {
+        let project = Project::local();
+        let script = format!(
+            "files.file {{ path = 'out/first' }} server.shell {{ commands = 'true' }}\n\
+             local legacy = host:get(facts.files.stat 'out/legacy.conf')\n{mistake}"
+        );
+        project.run(&script).expect_code(2).expect_text("deploy.lua:3");
+        assert!(!project.exists("out/first"), "{mistake}");
+    }
+}
+
+#[test]
 fn a_script_may_use_a_file_that_a_command_above_makes() {
     for usage in [
         "tostring(version(made))",
@@ -259,6 +278,9 @@ fn a_script_may_use_a_file_that_a_command_above_makes() {
         "made or error 'nothing was made'",
         "type(made) == 'string' and made or nil .. ''",
         "made == '1.2.3' and made or error 'another version'",
+        "assert('1.2.3' == made) and made",
+        "({ ['1.2.3'] = '1.2.' })[made] .. 3",
+        "(pcall(version, made) and {} or nil).none or made",
     ] {
         let project = Project::local();
         let script = format!(

@@ -7,7 +7,7 @@ use std::time::Instant;
 use super::call_plan::{CallPlan, could_supply};
 use super::conflicts;
 use super::findings::{Findings, PlannedCall};
-use super::prefetch::{is_own_error, prefetch};
+use super::prefetch::prefetch;
 use crate::engine::driver::{Evaluator, drive};
 use crate::engine::observe::{self, Observer, PlannedState, View, is_stable};
 use crate::engine::peers::{Awaited, Peers, RunOnceResult};
@@ -19,7 +19,7 @@ use crate::event::{Event, HostName, Operation, Status};
 use crate::model::{Call, Fact, FactRequest, NoStep, PendingHandlers, ScriptRequest, Stage, Step};
 use crate::script::api::{Script, ScriptMode};
 use crate::source::Source;
-use crate::value::Value;
+use crate::value::{Unknown, Value};
 
 /// More refreshes than this from one line are a loop that waits for a change.
 const MOST_REFRESHES: usize = 20;
@@ -37,21 +37,46 @@ struct Evaluation<'a> {
     sure_steps: Vec<(Arc<Call>, Step)>,
     /// Of the guarded block that the script is in.
     guard_terms: Value,
-    /// The lines that read an absent fact, each with what may yet supply it.
-    absent_for_now: Vec<(Source, String)>,
+    /// The last line that read an absent fact, with what may yet supply it.
+    absent_for_now: Option<(Source, String)>,
+    /// Such a fact is given as a placeholder, which any use of is an error.
+    has_placeholders: bool,
     has_raised: bool,
     found: Findings,
 }
 
 pub async fn evaluate(run: &Run, session: &mut HostSession, peers: &dyn Peers, guess: bool) -> Result<Findings, Stop> {
-    let (prints, warnings) = (guess.then(|| run.sink.clone()), Some(run.sink.clone()));
+    let (mut found, absent_at_error) = follow(run, session, peers, guess, false).await?;
+    // A script that uses a file which a command above will make is not wrong, and must be able to run.
+    if let (Some(Stop::Script(error)), Some((read, cause))) = (&found.stop, absent_at_error) {
+        let (with_placeholders, _) = Box::pin(follow(run, session, peers, guess, true)).await?;
+        if !matches!(with_placeholders.stop, Some(Stop::Script(again)) if again == *error) {
+            found.error_while_absent = error.lines().next().map(str::to_owned);
+            found.stop = Some(waits_on(&read, &cause, "it does not exist yet"));
+        }
+    }
+    found.stop.take_if(|stop| matches!(stop, Stop::Script(_) | Stop::Interrupted)).map_or(Ok(found), Err)
+}
+
+/// Gives `absent_for_now` too, if the script itself raised an error.
+async fn follow(
+    run: &Run,
+    session: &mut HostSession,
+    peers: &dyn Peers,
+    guess: bool,
+    has_placeholders: bool,
+) -> Result<(Findings, Option<(Source, String)>), Stop> {
+    let warnings = (!has_placeholders).then(|| run.sink.clone());
+    let prints = warnings.clone().filter(|_| guess);
     let mode =
         ScriptMode { joining: peers.joins_at().is_some(), prints, warnings, ..ScriptMode::quiet(session.host.clone()) };
-    let script = Script::new(&run.project, &mode).map_err(Stop::Script)?;
+    let script = Script::new(&run.project, &mode);
+    let script = if has_placeholders { script.and_then(Script::with_placeholders) } else { script };
+    let script = script.map_err(Stop::Script)?;
     let (state, elsewhere, handlers, last_guess, refreshes, sure_steps, guard_terms, absent_for_now) =
         Default::default();
     let mut evaluation = Evaluation {
-        has_prefetched: !guess || !session.source.has_round_trips(),
+        has_prefetched: !guess || has_placeholders || !session.source.has_round_trips(),
         observer: Observer { run, script: &script, session },
         peers,
         guess,
@@ -63,22 +88,13 @@ pub async fn evaluate(run: &Run, session: &mut HostSession, peers: &dyn Peers, g
         sure_steps,
         guard_terms,
         absent_for_now,
+        has_placeholders,
         has_raised: false,
         found: Findings::default(),
     };
-    let mut stop = drive(&script, &mut evaluation).await.err();
-    let Evaluation { absent_for_now, has_raised, mut found, .. } = evaluation;
-    // A script that uses a file which a command above will make is not wrong, and must be able to run.
-    if let (Some(Stop::Script(error)), Some((read, cause)), true) = (&stop, absent_for_now.last(), has_raised)
-        && !is_own_error(run, session, peers, guess, &absent_for_now, error).await
-    {
-        found.error_while_absent = error.lines().next().map(str::to_owned);
-        stop = Some(waits_on(read, cause, "it does not exist yet"));
-    }
-    match stop {
-        Some(stop @ (Stop::Script(_) | Stop::Interrupted)) => Err(stop),
-        stop => Ok(Findings { stop, ..found }),
-    }
+    let stop = drive(&script, &mut evaluation).await.err();
+    let Evaluation { absent_for_now, has_raised, found, handlers, .. } = evaluation;
+    Ok((Findings { stop, notifiers: handlers.notifiers, ..found }, absent_for_now.filter(|_| has_raised)))
 }
 
 fn waits_on(source: &Source, cause: &str, why: &str) -> Stop {
@@ -122,6 +138,8 @@ impl Evaluation<'_> {
             if call.is_rescued() && !call.settings.ignore_errors {
                 self.found.rescued.get_or_insert(call.source().clone());
             }
+        } else if record.status == Status::NoChange && call.step.is_ok() {
+            self.handlers.notify_if_shared(call);
         }
         self.note(call, if stop.as_ref().is_some_and(Stop::is_absence) { call.not_run() } else { record });
         match stop.filter(|stop| !(call.settings.ignore_errors && matches!(stop, Stop::Failed(_)))) {
@@ -244,8 +262,14 @@ impl Evaluation<'_> {
         }
         match (values, cause) {
             (Ok(values), Some(cause)) if values.items().contains(&false.into()) => {
-                self.absent_for_now.push((source.clone(), cause));
-                Ok(values)
+                self.absent_for_now = Some((source.clone(), cause));
+                if !self.has_placeholders {
+                    return Ok(values);
+                }
+                self.observer.script.start_guessing();
+                let given =
+                    |value: &Value| if value.is_truthy() { value.clone() } else { Value::Unknown(Unknown::fresh()) };
+                Ok(Value::list(values.items().iter().map(given)))
             }
             (Err(Stop::Failed(why)), Some(cause)) => Err(waits_on(source, &cause, &why)),
             (values, _) => values,
@@ -294,6 +318,10 @@ impl Evaluator for Evaluation<'_> {
         result
     }
 
+    fn pass_over(&mut self, call: &Call) {
+        self.handlers.note_call(call);
+    }
+
     async fn answer(&mut self, request: ScriptRequest) -> Result<Value, Stop> {
         match request {
             ScriptRequest::Get(request) => return self.get(request).await,
@@ -330,6 +358,7 @@ impl Evaluator for Evaluation<'_> {
             }
             ScriptRequest::HandlerDone { name, declarations } => drop(self.handlers.complete(&name, &declarations)),
             ScriptRequest::EndOfScript => self.handlers.is_last_flush = true,
+            ScriptRequest::Finish(_) if self.has_placeholders => {}
             ScriptRequest::Finish(handlers) => self.finish(handlers).await?,
             ScriptRequest::Guard(guard) => self.guard_terms = guard.terms,
             ScriptRequest::EndOfGuard { .. } => self.guard_terms = Value::Nil,

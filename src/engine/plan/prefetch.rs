@@ -1,4 +1,4 @@
-//! Evaluations that follow the script to its end on guesses alone, and plan nothing.
+//! An evaluation that follows the script to its end on guesses alone, and plans nothing.
 
 use std::sync::Arc;
 
@@ -11,8 +11,7 @@ use crate::engine::shared::Run;
 use crate::engine::stop::Stop;
 use crate::model::{Call, Fact, FactRequest, ResultFields, ScriptRequest};
 use crate::script::api::{Script, ScriptMode};
-use crate::source::Source;
-use crate::value::{Unknown, Value};
+use crate::value::Value;
 
 /// What is still pending after these is left to the evaluation that counts.
 const MOST_FETCHES: usize = 4;
@@ -29,16 +28,7 @@ struct Prefetch<'a> {
     guess: bool,
     guesses: usize,
     stages: usize,
-    /// The lines that get a placeholder for an absent fact.
-    absent: &'a [(Source, String)],
     sightings: Vec<Sighting>,
-}
-
-fn quiet_script(run: &Run, session: &HostSession, peers: &dyn Peers) -> Result<Script, String> {
-    Script::new(
-        &run.project,
-        &ScriptMode { joining: peers.joins_at().is_some(), ..ScriptMode::quiet(session.host.clone()) },
-    )
 }
 
 /// Each result that a script reads would cost a round trip. So all that it might observe is read at once.
@@ -46,8 +36,10 @@ fn quiet_script(run: &Run, session: &HostSession, peers: &dyn Peers) -> Result<S
 pub async fn prefetch(run: &Run, session: &mut HostSession, peers: &dyn Peers) -> Result<(), Stop> {
     let mut paths = Vec::new();
     for guess in [true, false] {
-        let script = quiet_script(run, session, peers).map_err(Stop::Script)?;
-        let mut prefetch = Prefetch::new(Observer { run, script: &script, session }, peers, guess, &[]);
+        let mode = ScriptMode { joining: peers.joins_at().is_some(), ..ScriptMode::quiet(session.host.clone()) };
+        let script = Script::new(&run.project, &mode).map_err(Stop::Script)?;
+        let observer = Observer { run, script: &script, session };
+        let mut prefetch = Prefetch { observer, peers, guess, guesses: 0, stages: 0, sightings: Vec::new() };
         drive(&script, &mut prefetch).await.err().filter(Stop::is_absence).map_or(Ok(()), Err)?;
         let Prefetch { guesses, sightings, .. } = prefetch;
         paths.push((script, sightings));
@@ -64,21 +56,6 @@ pub async fn prefetch(run: &Run, session: &mut HostSession, peers: &dyn Peers) -
     Ok(())
 }
 
-/// Whether the script meets the same error where the absent facts exist, and without having used one.
-pub async fn is_own_error(
-    run: &Run,
-    session: &mut HostSession,
-    peers: &dyn Peers,
-    guess: bool,
-    absent: &[(Source, String)],
-    error: &str,
-) -> bool {
-    let Ok(script) = quiet_script(run, session, peers).and_then(Script::with_placeholders) else { return false };
-    let ending =
-        drive(&script, &mut Prefetch::new(Observer { run, script: &script, session }, peers, guess, absent)).await;
-    matches!(ending, Err(Stop::Script(again)) if again == error)
-}
-
 fn survey(observer: &Observer, sightings: &[Sighting]) -> PendingReads {
     let (mut pending, state) = (PendingReads::default(), PlannedState::default());
     for (call, by_guess) in sightings.iter().filter(|(call, _)| call.is_local()) {
@@ -89,11 +66,7 @@ fn survey(observer: &Observer, sightings: &[Sighting]) -> PendingReads {
     pending
 }
 
-impl<'a> Prefetch<'a> {
-    fn new(observer: Observer<'a>, peers: &'a dyn Peers, guess: bool, absent: &'a [(Source, String)]) -> Self {
-        Self { observer, peers, guess, guesses: 0, stages: 0, absent, sightings: Vec::new() }
-    }
-
+impl Prefetch<'_> {
     /// From here on, nothing of the user's may run, since the script may never really come here.
     fn make_guess(&mut self, guess: Value) -> Value {
         self.guesses += 1;
@@ -142,13 +115,6 @@ impl Evaluator for Prefetch<'_> {
 
     async fn answer(&mut self, request: ScriptRequest) -> Result<Value, Stop> {
         match request {
-            ScriptRequest::Get(request) if self.absent.iter().any(|(line, _)| *line == request.source) => {
-                let present = |value: &Value| {
-                    if *value == false.into() { Value::Unknown(Unknown::fresh()) } else { value.clone() }
-                };
-                let values = Value::list(self.get(&request).await?.items().iter().map(present));
-                Ok(self.make_guess(values))
-            }
             ScriptRequest::Get(request) => self.get(&request).await,
             ScriptRequest::ReadAhead(requests) if self.guesses == 0 => {
                 observe::read_ahead(self.observer.parts(), self.peers, &requests).await.map(|()| Value::Nil)

@@ -20,6 +20,8 @@ pub struct HandlerLedger {
     pub pending: PendingHandlers,
     /// By this run. One that is not notified yet is for a change whose outcome is not in.
     written: BTreeMap<HandlerId, OwedHandler>,
+    /// Those of declarations that have run, and that may stand for one further down too.
+    kept: Vec<OwedHandler>,
     /// When this run last made a change for each, or ended a `_run_once` step of it. What another
     /// host began before then does not count for this one.
     pub due_since: HashMap<Arc<str>, Instant>,
@@ -44,16 +46,32 @@ impl HandlerLedger {
         self.due_since.extend(call.settings.notify.iter().map(|id| (id.name.clone(), Instant::now())));
     }
 
+    /// For a call that found the host right, perhaps because it was made for another declaration above.
+    pub fn notify_if_shared(&mut self, session: &mut HostSession, call: &Call) {
+        let notified = self.pending.notify_if_shared(call);
+        for (id, owed) in call.owed_handlers().filter(|(id, _)| notified.contains(id)) {
+            let record = Record::Handler(self.written.entry(id.clone()).or_insert(owed).clone());
+            session.deferred_requests.push(Request::WriteRecords(vec![record]));
+        }
+    }
+
     /// Takes the records that were written for changes that did not happen.
     pub fn take_needless(&mut self) -> Vec<Record> {
         let needless = self.written.extract_if(.., |id, _| !self.pending.is_notified(id)).map(|(_, owed)| owed);
-        needless.filter(|owed| self.pending.earlier().all(|earlier| earlier != owed)).map(Record::Handler).collect()
+        needless
+            .filter(|owed| self.pending.earlier().chain(&self.kept).all(|other| other != owed))
+            .map(Record::Handler)
+            .collect()
     }
 
     /// These declarations have run. With none, it only deletes the records that stand for nothing more.
     pub fn complete(&mut self, session: &mut HostSession, name: &Arc<str>, ran: &[usize]) {
-        let earlier = self.pending.complete(name, ran).into_iter().map(Record::Handler);
-        session.forget(earlier.chain(self.take_needless()));
+        self.kept.extend(self.pending.complete(name, ran));
+        let has_run = |id: &HandlerId| id.name == *name && ran.contains(&id.declaration);
+        self.kept.extend(self.written.extract_if(.., |id, _| has_run(id)).map(|(_, owed)| owed));
+        let is_done = |owed: &mut OwedHandler| owed.handler == **name && !self.pending.may_stand_for_more(owed);
+        let done = self.kept.extract_if(.., is_done).filter(|owed| self.written.values().all(|new| new != owed));
+        session.forget(done.map(Record::Handler));
         if !ran.is_empty() {
             forget_old_runs(session, &[name]);
         }
@@ -100,7 +118,7 @@ pub async fn await_old_runs(run: &Run, session: &mut HostSession, handlers: &[&s
         if let Some(why) = job.doubt {
             return Err(Stop::Failed(format!("cannot tell whether {which} has ended: {why}")));
         }
-        session.tell(Event::Activity { host: session.host.name.clone(), text: format!("waiting for {which} to end") });
+        session.tell(Event::Waiting { host: session.host.name.clone(), text: format!("waiting for {which} to end") });
         run.pause(POLL_INTERVAL).await?;
         session.read_records().await?;
     }

@@ -9,7 +9,7 @@ use super::execute::execute;
 use super::long_commands::attach;
 use super::result::{CallResult, Trouble};
 use super::worker::{ReadyStep, Worker};
-use crate::engine::observe::{Ahead, MOST_STEPS, PlannedState, endless_steps};
+use crate::engine::observe::{Action, Ahead, MOST_STEPS, PlannedState, endless_steps};
 use crate::engine::records::{handlers, jobs, reboots};
 use crate::engine::stop::Stop;
 use crate::model::{Call, Handle, Reason, Step, Verdict, output_value};
@@ -190,6 +190,10 @@ async fn run_step(
         if let Some(reason) = idle_reason {
             result.idle_reasons.push(reason.into());
             return Ok(Vec::new());
+        }
+        let actions = before.change_set().map_or(&[][..], |set| &set.actions);
+        if actions.iter().any(|action| matches!(action, Action::Run(spec, _) if spec.has_unknown_word)) {
+            return Err(Stop::Script(format!("{}: a word of its command is `unknown()`", call.source())));
         }
         worker.plan_check.permit(call, result.is_volatile)?;
         worker.observer.session.take_lock(worker.observer.script).await?;

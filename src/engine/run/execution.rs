@@ -36,7 +36,8 @@ pub async fn execute_host(run: &Run, session: &mut HostSession, peers: &dyn Peer
     ) {
         Ok(script) => {
             let (observer, plan_check) = (Observer { run, script: &script, session }, PlanCheck::new(plan, run.strict));
-            let ledgers = Ledgers { secret_files: plan.secret_files.clone(), ..Ledgers::default() };
+            let mut ledgers = Ledgers { secret_files: plan.secret_files.clone(), ..Ledgers::default() };
+            ledgers.handlers.pending.notifiers_ahead.clone_from(&plan.notifiers);
             let mut execution = Execution { observer, peers, plan_check, ledgers, stages: 0, reported: HashSet::new() };
             let ending = drive(&script, &mut execution).await;
             // It would count as a success, which only a plan may be that stops short.
@@ -191,6 +192,8 @@ impl Execution<'_> {
         handlers.pending.note_call(call);
         if result.changed || result.may_have_changed {
             handlers.notify(call);
+        } else if call.step.is_ok() && !result.executed && result.stop.is_none() {
+            handlers.notify_if_shared(self.observer.session, call);
         }
         let (mut record, fields) =
             shared.map_or_else(|| result.finish(call), |it| (it.as_seen_by(call), it.fields.clone()));
@@ -340,6 +343,10 @@ impl Evaluator for Execution<'_> {
             }
         }
         ending
+    }
+
+    fn pass_over(&mut self, call: &Call) {
+        self.ledgers.handlers.pending.note_call(call);
     }
 
     async fn answer(&mut self, request: ScriptRequest) -> Result<Value, Stop> {

@@ -48,6 +48,8 @@ pub async fn verify(
     result: &mut CallResult,
 ) -> Result<(), Trouble> {
     let (call, mut second) = (&step.call, None);
+    // A change that has nothing to run must still be found made.
+    said.executed |= set.actions.is_empty() && said.trouble.is_none() && looks_again(set);
     if matches!(said.trouble, None | Some(Trouble::Stop(Stop::Failed(_)))) && said.executed && looks_again(set) {
         let look = |view: &mut View| look_again(view, step, set);
         let looked = observer.fresh(&PlannedState::default(), &call.settings.context, None, look).await;

@@ -21,7 +21,7 @@ pub struct Worker<'a> {
 
 impl Worker<'_> {
     pub fn announce(&self, call: &Call, text: String) {
-        self.observer.session.tell(Event::Activity { host: call.owner.clone(), text });
+        self.observer.session.tell(Event::Waiting { host: call.owner.clone(), text });
     }
 }
 

@@ -48,7 +48,7 @@ fn departures_from_the_plan_are_called_out() {
 #[test]
 fn a_wait_is_one_line_however_often_it_polls() {
     let mut run = events(Pass::Run, &[host("web1", [])]);
-    let poll = |seconds| Event::Activity { host: "web1".into(), text: format!("waiting for the lock ({seconds}s)") };
+    let poll = |seconds| Event::Waiting { host: "web1".into(), text: format!("waiting for the lock ({seconds}s)") };
     run.splice(1..1, (0..30).map(poll));
     assert_eq!(told(&fleet(1), run).matches("waiting for the lock").count(), 1);
 }

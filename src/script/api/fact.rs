@@ -7,7 +7,7 @@ use mlua::{
 };
 
 use super::callback::invoke;
-use super::decode;
+use super::decode::{self, Fields};
 use super::script::Script;
 use crate::model::{CommandSpec, Fact, Handle, NamedFact, NoValue, output_value};
 use crate::shell::Output;
@@ -45,17 +45,22 @@ pub struct FactDefinition {
 
 impl FactDefinition {
     pub(super) fn new(table: &Table) -> mlua::Result<Self> {
-        let requires: Value = table.raw_get("requires")?;
+        let fields = Fields::of_checked("fact", table);
+        if !table.raw_get::<mlua::Value>("paths")?.is_function() {
+            fields.get("paths", "a path, a list of them or a function", |paths| {
+                paths.items().iter().all(|path| path.as_path().is_some()).then_some(())
+            })?;
+        }
         Ok(Self {
-            requires: requires.items().iter().filter_map(Value::as_str).map(str::to_owned).collect(),
-            foresee: table.raw_get::<Option<Function>>("foresee")?.map(Handle::new),
-            success_codes: table.raw_get::<Option<_>>("success_codes")?.unwrap_or_else(|| vec![0]),
-            batch: table.raw_get("batch")?,
-            stable: table.raw_get("stable")?,
-            volatile: table.raw_get("volatile")?,
-            fickle: table.raw_get("fickle")?,
-            per_user: table.raw_get("per_user")?,
-            large: table.raw_get("large")?,
+            requires: fields.words("requires")?.unwrap_or_default(),
+            foresee: fields.function("foresee")?,
+            success_codes: fields.exit_codes("success_codes")?.unwrap_or_else(|| vec![0]),
+            batch: fields.is_true("batch")?,
+            stable: fields.is_true("stable")?,
+            volatile: fields.is_true("volatile")?,
+            fickle: fields.is_true("fickle")?,
+            per_user: fields.is_true("per_user")?,
+            large: fields.is_true("large")?,
             command: table.raw_get("command")?,
             preview: table.raw_get("preview")?,
             from: table.raw_get("from")?,

@@ -48,6 +48,7 @@ pub fn table(lua: &Lua, project: &Arc<Project>, mode: &ScriptMode, settings: Lua
     native.set("host_name", &*mode.host.name)?;
     native.set("planning", mode.planning)?;
     native.set("host_settings", settings)?;
+    native.set("helper_names", crate::lua::HELPER_NAMES)?;
     native.set("skipped_result", ResultFields::skipped().to_value())?;
     native.set("result_fields", ResultFields::skipped().common().map(|(name, _)| name))?;
     let shared = project.clone();

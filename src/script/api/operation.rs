@@ -54,8 +54,12 @@ impl Observation {
         };
         let steps = definition.raw_get::<Option<Function>>("steps")?;
         let planner = steps.clone().map_or_else(|| definition.raw_get("plan"), Ok)?;
-        let (returned, reason): (mlua::Value, Value) = invoke(lua, &planner, (args, &self.seen))?;
+        let (returned, reason): (mlua::Value, mlua::Value) = invoke(lua, &planner, (args, &self.seen))?;
         let decode = || {
+            if reason.is_table() {
+                return Err(mlua::Error::runtime("several changes or steps go in one list: return { first, second }"));
+            }
+            let reason = Value::from_lua(reason, lua)?;
             let returned = Some(returned).filter(|value| !matches!(value, mlua::Nil | mlua::Value::Boolean(false)));
             let tables =
                 listed("the list that it returns", returned.map(|table| Table::from_lua(table, lua)).transpose()?)?;

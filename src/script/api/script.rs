@@ -19,7 +19,7 @@ use crate::event::HostName;
 use crate::inventory::Inventory;
 use crate::lua::limits::line_of_growth;
 use crate::lua::state::script_globals;
-use crate::lua::{describe, load_builtin, load_file, new_state, set_global_resolver, set_guessing};
+use crate::lua::{describe, load_builtin, load_file, new_state, set_global_resolver, set_guessing, watch_operands};
 use crate::model::{Call, Handle, NoValue, Numbering, ResultFields, ScriptRequest};
 use crate::source::Source;
 use crate::value::Value;
@@ -65,7 +65,7 @@ impl Script {
             runtime.set("authoring", lua.create_table()?)?;
             runtime.set("joining", mode.joining)?;
             for (name, source) in PARTS {
-                load_builtin(&lua, name, source.as_bytes())?.call::<()>(&runtime)?;
+                load_builtin(&lua, name, source.as_bytes())?.call::<()>((&runtime, script_globals(&lua)?))?;
             }
             set_global_resolver(&lua, runtime.get("resolve_global")?, runtime.get("global_names")?)?;
             let (large_facts, definitions) = Default::default();
@@ -84,6 +84,7 @@ impl Script {
 
     /// A state in which an unknown fact is a placeholder, any use of which is an error.
     pub fn with_placeholders(self) -> Result<Self, String> {
+        watch_operands(&self.lua);
         self.with_part("placeholders.lua", include_bytes!("lua/placeholders.lua"))
     }
 
@@ -187,14 +188,14 @@ impl Coroutine<'_> {
     fn take_calls(&mut self, calls: &mut Vec<Call>) -> mlua::Result<()> {
         let Script { lua, project, host, runtime, .. } = self.script;
         let queued = runtime.get::<Table>("calls")?.raw_len();
-        for index in std::mem::replace(&mut self.taken, queued) + 1..=queued {
-            let table = self.script.queued(index)?;
-            let call = decode::call(lua, &table, host, project.controller.folder())?;
-            if let Some(earlier) = self.numbering.add(call, calls) {
-                table.set("same_as", self.script.queued(earlier)?)?;
-            }
+        let decoded = (std::mem::replace(&mut self.taken, queued) + 1..=queued).try_for_each(|index| {
+            decode::call(lua, &self.script.queued(index)?, host, project.controller.folder())
+                .map(|call| calls.push(call))
+        });
+        for (index, by) in self.numbering.add(calls) {
+            self.script.queued(index)?.set("same_as", self.script.queued(by)?)?;
         }
-        Ok(())
+        decoded
     }
 
     /// Offers a host's failure to an enclosing `try`. If one takes it, the script can be resumed.

@@ -1,6 +1,7 @@
 //! A queued call, and its steps.
 
 use std::path::Path;
+use std::sync::Arc;
 
 use mlua::{Error, FromLua, Lua, Result, Table};
 
@@ -55,7 +56,7 @@ pub fn call(lua: &Lua, table: &Table, owner: &HostName, project: &Path) -> Resul
         Some(_) => Err(NoStep::UnknownArguments),
     };
     let blocks = blocks(table.get("block")?)?;
-    let is_in_handler = blocks.iter().any(|block| matches!(block, Block::Handler(_)));
+    let is_in_handler = blocks.iter().any(|block| matches!(block, Block::Handler { .. }));
     let (mut args, mut other_args) = (Map::new(), Vec::new());
     given.for_each(|name: Value, value: mlua::Value| {
         let name = name.to_string();
@@ -70,10 +71,12 @@ pub fn call(lua: &Lua, table: &Table, owner: &HostName, project: &Path) -> Resul
         Ok(())
     })?;
     other_args.sort();
-    let args = Value::from(args);
+    let (args, name): (_, Value) = (Value::from(args), table.get("name")?);
+    let subject: Arc<str> = table.get::<Value>("subject")?.to_string().into();
     Ok(Call {
         operation: table.get::<String>("operation")?.into(),
-        label: table.get::<Value>("label")?.to_string().into(),
+        label: if name.is_nil() { subject.clone() } else { name.to_string().into() },
+        subject,
         origin: Origin { index: 0, source },
         callers,
         blocks,
@@ -100,7 +103,8 @@ fn blocks(mut innermost: Option<Table>) -> Result<Vec<Block>> {
             "stage" => Block::Stage(name()?),
             "handler" => {
                 let name = block.get::<String>("name")?.into();
-                Block::Handler(HandlerId { name, declaration: block.get("declaration")? })
+                let id = HandlerId { name, declaration: block.get("declaration")? };
+                Block::Handler { id, is_only: block.get("is_only")? }
             }
             "try" => Block::Try { is_rescued: block.get("is_rescued")? },
             "guarded" => Block::Guarded,

@@ -31,7 +31,7 @@ pub const CHANGE_FIELDS: &[&str] = &[
 /// `observed` has the operation's facts by key, for `expect` to name.
 pub fn change(lua: &Lua, table: &Table, observed: &Table) -> Result<ChangeSpec> {
     let shown = shown_change(table)?;
-    let fields = Fields::of_table("a change", table, &[CHANGE_FIELDS, &["action"]].concat(), false)?;
+    let fields = fields(table)?;
     let action = |table: &Table| match table.contains_key("fs")? {
         true => file_action(table, false).map(Box::new).map(ActionSpec::File),
         false => command(table).map(|command| ActionSpec::Run(Box::new(command))),
@@ -59,6 +59,10 @@ pub fn change(lua: &Lua, table: &Table, observed: &Table) -> Result<ChangeSpec> 
         verify: fields.function("verify")?,
         login: fields.is_true("login")?,
     })
+}
+
+fn fields(table: &Table) -> Result<Fields<'_>> {
+    Fields::of_table("a change", table, &[CHANGE_FIELDS, &["action"]].concat(), false)
 }
 
 fn expectations(lua: &Lua, expect: Option<Table>, observed: &Table) -> Result<Vec<(Selector, Expected)>> {
@@ -89,10 +93,10 @@ pub fn shown_change(table: &Table) -> Result<Change> {
         Some("run") => ChangeKind::Run,
         _ => return Err(Error::runtime("expected nothing, a change such as change.create { ... }, or a list of them")),
     };
-    let target = Some(table.get::<Value>("target")?).filter(Value::is_truthy).map(|target| target.to_string());
+    let fields = fields(table)?;
     Ok(Change {
-        before: table.get("before")?,
-        after: table.get("after")?,
-        ..Change::new(kind, target.unwrap_or_default())
+        before: fields.data("before")?,
+        after: fields.data("after")?,
+        ..Change::new(kind, fields.shown("target")?.unwrap_or_default())
     })
 }

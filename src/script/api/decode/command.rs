@@ -55,6 +55,7 @@ pub fn command(table: &Table) -> Result<CommandSpec> {
     Ok(CommandSpec {
         command,
         has_arguments,
+        has_unknown_word: table.sequence_values().any(|word| matches!(word, Ok(Value::Unknown(_)))),
         env,
         stdin: fields.content("stdin")?.unwrap_or_default(),
         conflict_code: fields.integer("conflict_code", "an exit code")?,

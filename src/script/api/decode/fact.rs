@@ -71,10 +71,15 @@ fn expected_entry(entry: &Table) -> Result<ExpectedEntry> {
         "link" => Some(Kind::Link),
         _ => None,
     })?;
+    // A symbolic mode has no bits of its own to compare.
+    let mode = fields.get("mode", "a number or text", |mode| match mode.as_str() {
+        Some(text) => Some(u32::from_str_radix(text, 8).ok()),
+        None => mode.as_int()?.try_into().ok().map(Some),
+    })?;
     Ok(ExpectedEntry {
         name: fields.required("name", name)?,
         kind: fields.required("type", kind)?,
-        mode: fields.text("mode")?.and_then(|mode| u32::from_str_radix(&mode, 8).ok()),
+        mode: mode.flatten(),
         sha256: fields.content("content")?.and_then(|content| content.to_content()).map(|content| content.sha256()),
         target: fields.path("target")?,
     })

@@ -42,6 +42,11 @@ impl<'a> Fields<'a> {
         Ok(Self { owner, entries: Entries::Table(table) })
     }
 
+    /// For a table whose names were checked where it was written.
+    pub fn of_checked(owner: &'a str, table: &'a Table) -> Self {
+        Self { owner, entries: Entries::Table(table) }
+    }
+
     /// For a map that has other uses too.
     pub fn of_data(owner: &'a str, data: &'a Value) -> Self {
         Self { owner, entries: Entries::Data(data) }
@@ -69,7 +74,8 @@ impl<'a> Fields<'a> {
     pub fn wrong(&self, name: &str, wanted: &str, value: &Value) -> Error {
         let found = match value {
             Value::Text(_) => format!("the string \"{value}\""),
-            Value::Int(_) | Value::Float(_) => format!("the number {value}"),
+            Value::Int(number) => format!("the number {number}"),
+            Value::Float(number) => format!("the number {number}"),
             Value::Bool(_) => format!("the boolean {value}"),
             Value::Secret(_) => "a secret".to_owned(),
             Value::Content(_) => "a file's content".to_owned(),
@@ -102,9 +108,19 @@ impl<'a> Fields<'a> {
         self.get(name, "true or false", Value::as_bool)
     }
 
-    /// By Lua's rule, under which all but nil and false is true.
+    /// By Lua's rule, under which all but nil and false is true. What is surely meant as false is refused.
     pub fn is_true(&self, name: &str) -> Result<bool> {
-        Ok(self.lua::<mlua::Value>(name, "true or false")?.is_some())
+        let given = self.lua::<mlua::Value>(name, "true or false")?;
+        let is_word_for_no = |text: mlua::BorrowedStr| ["no", "false", "off"].contains(&&*text.to_lowercase());
+        match given.as_ref().and_then(|given| given.as_string()?.to_str().ok()).is_some_and(is_word_for_no) {
+            true => Err(self.wrong(name, "true or false", &self.data(name)?)),
+            false => Ok(given.is_some()),
+        }
+    }
+
+    /// In a plan, a value that comes from what an earlier change will make.
+    pub fn is_unknown(&self, name: &str) -> Result<bool> {
+        Ok(matches!(self.data(name)?, Value::Unknown(_)))
     }
 
     pub fn text(&self, name: &str) -> Result<Option<String>> {

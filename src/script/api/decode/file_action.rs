@@ -36,6 +36,7 @@ pub fn file_action(table: &Table, is_left: bool) -> Result<FileActionSpec> {
         "attributes" => FileVerb::Attributes,
         "link" => FileVerb::Link(path("target")?),
         "hard_link" => FileVerb::HardLink(path("target")?),
+        "touch" if fields.is_unknown("mtime")? => FileVerb::Touch(None),
         "touch" => FileVerb::Touch(fields.integer("mtime", "a whole number of seconds")?),
         "move" => FileVerb::Move(path("to")?),
         "fetch" => FileVerb::Fetch(path("to")?),
@@ -49,20 +50,25 @@ pub fn file_action(table: &Table, is_left: bool) -> Result<FileActionSpec> {
         follow: fields.flag("follow")?.unwrap_or(follows),
         user: ownership(&fields, "uid", "user")?,
         group: ownership(&fields, "gid", "group")?,
-        mode: fields.get("mode", MODE, mode)?,
+        mode: if is_left && fields.is_unknown("mode")? { None } else { mode(&fields)? },
     })
 }
 
-fn mode(value: &Value) -> Option<u32> {
+fn mode(fields: &Fields) -> Result<Option<u32>> {
     let is_octal = |text: &&str| text.len() >= 3 && text.bytes().all(|digit| digit.is_ascii_digit());
-    let bits = match value.as_str() {
-        Some(text) => u32::from_str_radix(Some(text).filter(is_octal)?, 8).ok(),
-        None => value.as_int()?.try_into().ok(),
-    };
-    bits.filter(|bits| *bits <= 0o7777)
+    fields.get("mode", MODE, |value| {
+        let bits = match value.as_str() {
+            Some(text) => u32::from_str_radix(Some(text).filter(is_octal)?, 8).ok(),
+            None => value.as_int()?.try_into().ok(),
+        };
+        bits.filter(|bits| *bits <= 0o7777)
+    })
 }
 
 fn write_source(fields: &Fields, is_left: bool) -> Result<WriteSource> {
+    if is_left && (fields.is_unknown("content")? || fields.is_unknown("sha256")?) {
+        return Ok(WriteSource::Command(None));
+    }
     let content = fields.content("content")?.and_then(|content| content.to_content());
     let sha256 = fields.get("sha256", "64 hexadecimal digits", |digest| Digest::from_hex(digest.as_bytes()?))?;
     match (content, fields.path("from")?, sha256) {

@@ -7,7 +7,8 @@ local native, raise = runtime.native, runtime.raise
 --- The engine decodes it, and sets `outcome` or `same_as`.
 ---@class QueuedCall
 ---@field operation string
----@field label string
+---@field name string?
+---@field subject string
 ---@field sources string[] Its line, and those that lead to it.
 ---@field block Block?
 ---@field settings Settings
@@ -89,7 +90,8 @@ function runtime.declare(name, definition, given, lacks_arguments)
   ---@type QueuedCall
   local call = {
     operation = name,
-    label = common.name or default_label(name, definition, args),
+    name = common.name,
+    subject = default_label(name, definition, args),
     sources = scope.sources or native.callers(),
     block = scope.block,
     settings = settings,

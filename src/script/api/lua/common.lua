@@ -8,7 +8,7 @@ runtime.common_arguments = {
   name = { "string", doc = "The label in output." },
   _tags = { "list", doc = "Names for `--tags` and `--skip-tags`. `always` is selected by any `--tags`." },
   _sudo = { "boolean", doc = "Run it, and read its facts, through sudo." },
-  _sudo_user = { "string", doc = "The user for sudo; implies `_sudo` unless that is false." },
+  _sudo_user = { "string", doc = "The user for sudo; implies `_sudo`, unless that is false here or further in." },
   _sudo_password = { "secret", doc = "The password that sudo asks for." },
   _doas = { "boolean", doc = "Run it through doas, which must not ask for a password." },
   _doas_user = { "string", doc = "The user for doas." },

@@ -11,6 +11,7 @@
 ---@field kind "with"|"role"|"stage"|"handler"|"try"|"guarded"
 ---@field name string?
 ---@field declaration integer? Of a handler.
+---@field is_only boolean? The handler has no other declaration.
 ---@field is_rescued boolean? Of a `try`.
 ---@field outer Block?
 ---@field depth integer?

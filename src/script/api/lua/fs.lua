@@ -4,12 +4,33 @@
 local runtime = ...
 
 local fs = { lookup = runtime.native.lookup, content = runtime.native.content }
-runtime.authoring.fs = fs
+-- A built-in passes on the modes that hosts really have, however odd.
+runtime.builtin_fs, runtime.authoring.fs = fs, setmetatable({}, { __index = fs })
+
+local STICKY, OWNER_READS_AND_WRITES = tonumber("1000", 8), tonumber("600", 8)
+
+--- Lua reads 644 as decimal, which as a mode is a sticky file that its owner cannot use.
+---@param mode any
+---@return boolean
+local function lacks_quotes(mode)
+  return math.type(mode) == "integer"
+    and mode & (STICKY | OWNER_READS_AND_WRITES) ~= STICKY | OWNER_READS_AND_WRITES
+    and mode & STICKY ~= 0
+    and not tostring(mode):find("[89]")
+end
 
 for _, name in ipairs { "write", "directory", "link", "hard_link", "attributes", "touch", "remove", "move", "fetch" } do
   fs[name] = function(fields)
     runtime.native.check_file_action_fields(name, fields)
     return runtime.extend(fields, { fs = name })
+  end
+  runtime.authoring.fs[name] = function(fields)
+    local action = fs[name](fields)
+    if lacks_quotes(action.mode) then
+      local message = 'fs.%s: the number %d is the mode %o; write mode = "%d"'
+      runtime.raise(message:format(name, action.mode, action.mode, action.mode))
+    end
+    return action
   end
 end
 

@@ -41,7 +41,12 @@ local function run_due(handler)
     local declared = handler[due.declaration + 1]
     declarations[index] = due.declaration
     runtime.within({
-      block = runtime.inner_block { kind = "handler", name = handler.name, declaration = due.declaration },
+      block = runtime.inner_block {
+        kind = "handler",
+        name = handler.name,
+        declaration = due.declaration,
+        is_only = #handler == 1,
+      },
       settings = declared.scope.settings:without_notify(),
       is_skipped = false,
       folder = declared.scope.folder,
@@ -63,8 +68,12 @@ local function flush(wanted)
     return
   end
   runtime.forbid_under_pcall("flush_handlers")
+  local declarations = 0
+  for _, handler in ipairs(handlers) do
+    declarations = declarations + #handler
+  end
   -- A handler may notify one that was declared before it.
-  for _ = 0, #handlers do
+  for _ = 0, declarations do
     local ran = false
     for _, handler in ipairs(handlers) do
       ran = wanted(handler.name) and run_due(handler) or ran

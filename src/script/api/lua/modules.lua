@@ -2,6 +2,7 @@
 
 ---@class Runtime
 local runtime = ...
+local script_globals = select(2, ...)
 local native, raise = runtime.native, runtime.raise
 
 local loaded = {}
@@ -11,7 +12,7 @@ local own_environment = setmetatable({}, {
   end,
 })
 -- It gets a `require`, a `step` and a `facts` that never lead to a project's file.
-local builtin_environment = setmetatable({}, getmetatable(own_environment))
+local builtin_environment = setmetatable({ fs = runtime.builtin_fs }, getmetatable(own_environment))
 
 --- The names that start or end with `name`, as when a module is called or its name left out, or else the nearest.
 ---@param folder "operations"|"facts"
@@ -189,8 +190,9 @@ builtin_environment.facts = fact_family("", true)
 
 --- `files` or `files.put`.
 ---@param name string
+---@param helper table? One of the same name, whose functions stay within reach.
 ---@return table
-local function operation_module(name)
+local function operation_module(name, helper)
   return setmetatable({}, {
     kind = "operation module",
     __call = function(module, given, extra)
@@ -202,12 +204,22 @@ local function operation_module(name)
     __index = function(module, key)
       local member = member_name(name, key)
       if not native.has("operations", member) then
+        if helper then
+          return helper[key]
+        end
         raise(("there is no operation `%s`%s"):format(member, native.suggestion(member, native.names("operations"))))
       end
       module[key] = operation_module(member)
       return module[key]
     end,
   })
+end
+
+-- A release that adds a helper must not take the place of a project's operations.
+for _, name in ipairs(native.helper_names) do
+  if native.has("operations", name) then
+    rawset(script_globals, name, operation_module(name, type(_G[name]) == "table" and _G[name] or nil))
+  end
 end
 
 ---@param name string

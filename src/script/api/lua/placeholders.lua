@@ -25,8 +25,23 @@ for name, inspect in next, { type = type, tonumber = tonumber } do
   end
 end
 
--- A comparison cannot be seen, so any check of the script's own may have been about a placeholder.
-script_globals.error = used
-script_globals.assert = function(holds, ...)
-  return holds or used(), ...
+-- An error that the script catches may have been such a use.
+for name, protected_call in next, { pcall = pcall, xpcall = xpcall } do
+  script_globals[name] = function(...)
+    local results = table.pack(protected_call(...))
+    return results[1] or used(), table.unpack(results, 2, results.n)
+  end
 end
+
+-- The script's files are loaded so that each key, and each side of a comparison, meets this first.
+local operand = {}
+rawset(_G, "__operand", operand)
+setmetatable(operand, {
+  __bor = function(left, right)
+    local value = right
+    if rawequal(right, operand) then
+      value = left
+    end
+    return getmetatable(value) == metatable and used() or value
+  end,
+})
