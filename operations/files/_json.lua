@@ -1,4 +1,6 @@
 -- Edits JSON as text, so that order, spacing, escapes and long numbers elsewhere survive.
+-- The jsonc-parser crate would reflow a one-line object, and edit the first of two equal keys, where readers take
+-- the last.
 local document = {}
 
 local START = "%S"
