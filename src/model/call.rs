@@ -171,21 +171,22 @@ impl Call {
         format!("{}{digest:.20}", handler.unwrap_or_default())
     }
 
-    /// By this a later run finds the call that left a handler owed, and so which declaration it meant.
-    /// The other arguments are no part of it, since whoever mends a failed run often changes them.
-    pub(super) fn notifier_key(&self) -> String {
+    /// By this a later run finds the call that left a handler owed, and so which declaration it meant. The subject
+    /// serves where the arguments have changed, as they often have when a failed run is mended.
+    pub(super) fn notifier(&self, id: &HandlerId) -> Notifier {
+        let digest = |text: String| format!("{:.20}", Digest::of(text).to_string());
         let Context { identity, chdir, .. } = &*self.settings.context;
         let place = Value::list([chdir.as_deref().map(Value::path).into(), self.settings.on.clone().into()]);
-        let digest = Digest::of(format!("{} {identity} {place}", self.subject));
-        format!("{:.20}", digest.to_string())
+        Notifier {
+            declaration: id.declaration,
+            call: digest(format!("{} {} {}", self.operation, self.args, self.settings.description())),
+            subject: digest(format!("{} {identity} {place}", self.subject)),
+        }
     }
 
-    /// What the host must remember before this call changes anything, for each handler that it notifies.
-    pub fn owed_handlers(&self) -> impl Iterator<Item = (&HandlerId, OwedHandler)> {
-        self.settings.notify.iter().map(|id| {
-            let notifier = Notifier { declaration: id.declaration, call: self.notifier_key() };
-            (id, OwedHandler { handler: id.name.to_string(), notifier: Some(notifier) })
-        })
+    /// What the host must remember before this call changes anything, for a declaration that it concerns.
+    pub fn owed_handler(&self, id: &HandlerId) -> OwedHandler {
+        OwedHandler { handler: id.name.to_string(), notifier: Some(self.notifier(id)) }
     }
 
     pub fn not_run(&self) -> Operation {

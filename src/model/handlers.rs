@@ -4,17 +4,49 @@
 //! such a call notifies now, wherever those have moved. If the script no longer has that call, every
 //! declaration of the handler runs, so that no restart is lost.
 
-use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::sync::Arc;
 
 use super::call::Call;
 use super::settings::HandlerId;
-use crate::shell::{OwedHandler, Record};
+use crate::shell::{Notifier, OwedHandler, Record};
 use crate::source::Source;
 use crate::value::{Digest, Value};
 
-/// Each declaration that a call has in its `_notify`, with that call's `notifier_key`.
-pub type Notifiers = BTreeSet<(HandlerId, String)>;
+/// The handlers of a script, as far as an evaluation has come.
+#[derive(Clone, Default)]
+pub struct HandlerOutline(BTreeMap<Arc<str>, Declarations>);
+
+#[derive(Clone, Default)]
+struct Declarations {
+    count: usize,
+    /// The calls that have one in their `_notify`, whether or not they changed anything.
+    notifiers: BTreeSet<Notifier>,
+}
+
+impl HandlerOutline {
+    /// A handler that is declared once needs no outline, and the plans of a whole fleet are held at once.
+    pub fn of_repeated(mut self) -> Self {
+        self.0.retain(|_, declared| declared.count > 1 || declared.notifiers.iter().any(|it| it.declaration > 0));
+        self
+    }
+
+    pub fn add(&mut self, other: Self) {
+        for (name, theirs) in other.0 {
+            let own = self.0.entry(name).or_default();
+            own.count = own.count.max(theirs.count);
+            own.notifiers.extend(theirs.notifiers);
+        }
+    }
+
+    fn notifiers(&self, name: &str) -> impl Iterator<Item = &Notifier> + Clone {
+        self.0.get(name).into_iter().flat_map(|declared| &declared.notifiers)
+    }
+
+    fn count(&self, name: &str) -> usize {
+        self.0.get(name).map_or(0, |declared| declared.count)
+    }
+}
 
 #[derive(Default)]
 pub struct PendingHandlers {
@@ -24,10 +56,11 @@ pub struct PendingHandlers {
     notified: BTreeMap<HandlerId, Option<Source>>,
     /// By `repeat_key`, the calls that changed the host: whether surely, and what they notified.
     changes: HashMap<Digest, (bool, BTreeSet<HandlerId>)>,
-    /// The calls so far, whether or not they changed anything.
-    pub notifiers: Notifiers,
-    /// Those that the plan found, and that the run has yet to reach.
-    pub notifiers_ahead: Notifiers,
+    /// The same calls, as records name them.
+    changed: HashSet<String>,
+    pub outline: HandlerOutline,
+    /// In a run, what the plan found.
+    pub planned: HandlerOutline,
     have_run: BTreeSet<HandlerId>,
     /// The script has ended, so no further call can explain a record.
     pub is_last_flush: bool,
@@ -50,10 +83,10 @@ impl PendingHandlers {
         self.notified.keys().map(|id| &*id.name).chain(self.earlier().map(|record| &*record.handler)).collect()
     }
 
+    /// A handler's calls do not count: the one that left a record is not made again, and another may look like it.
     pub fn note_call(&mut self, call: &Call) {
-        for notifier in call.settings.notify.iter().map(|id| (id.clone(), call.notifier_key())) {
-            self.notifiers_ahead.remove(&notifier);
-            self.notifiers.insert(notifier);
+        for id in call.settings.notify.iter().filter(|_| call.handler().is_none()) {
+            self.outline.0.entry(id.name.clone()).or_default().notifiers.insert(call.notifier(id));
         }
     }
 
@@ -64,6 +97,7 @@ impl PendingHandlers {
             let (was_sure, ids) = self.changes.entry(call.repeat_key()).or_default();
             *was_sure |= is_sure;
             ids.insert(id.clone());
+            self.changed.insert(call.notifier(id).call);
         }
     }
 
@@ -77,6 +111,28 @@ impl PendingHandlers {
         ids.extend(new.clone());
         new.iter().for_each(|id| self.owe(id, call, is_sure));
         new
+    }
+
+    /// The declarations for which the plan has the same call further down.
+    pub fn sharers(&self, call: &Call) -> Vec<HandlerId> {
+        let of_one = |id: &HandlerId| {
+            let own = self.planned.0.contains_key(&id.name).then(|| call.notifier(id));
+            let is_same = |other: &&Notifier| own.as_ref().is_some_and(|own| own.call == other.call && own != *other);
+            let others = self.planned.notifiers(&id.name).filter(is_same).filter(|it| self.is_ahead(&id.name, it));
+            Vec::from_iter(others.map(|other| HandlerId { name: id.name.clone(), declaration: other.declaration }))
+        };
+        call.settings.notify.iter().flat_map(of_one).collect()
+    }
+
+    /// Whether the record is for such a declaration, and the change was made.
+    pub fn awaits_sharer(&self, record: &OwedHandler) -> bool {
+        let is_awaited = |it: &Notifier| self.changed.contains(&it.call) && self.is_ahead(&record.handler, it);
+        !self.is_last_flush && record.notifier.as_ref().is_some_and(is_awaited)
+    }
+
+    fn is_ahead(&self, name: &str, notifier: &Notifier) -> bool {
+        let has = |outline: &HandlerOutline| outline.0.get(name).is_some_and(|it| it.notifiers.contains(notifier));
+        has(&self.planned) && !has(&self.outline)
     }
 
     fn owe(&mut self, id: &HandlerId, call: &Call, is_sure: bool) {
@@ -93,9 +149,10 @@ impl PendingHandlers {
     }
 
     /// Those of a handler's `count` declarations that must run now, as `declaration` and `waits_on`.
-    pub fn due(&self, name: &Arc<str>, count: usize) -> Value {
+    pub fn due(&mut self, name: &Arc<str>, count: usize) -> Value {
+        self.outline.0.entry(name.clone()).or_default().count = count;
         let records = self.earlier().filter(|record| record.handler == **name);
-        let owed: BTreeSet<usize> = records.flat_map(|record| self.declarations(record, count)).collect();
+        let owed: BTreeSet<usize> = records.flat_map(|record| self.due_for(record)).collect();
         let due = (0..count).filter_map(|declaration| {
             let id = HandlerId { name: name.clone(), declaration };
             let is_owed = owed.contains(&declaration) && !self.have_run.contains(&id);
@@ -112,36 +169,44 @@ impl PendingHandlers {
             self.notified.remove(&id);
             self.have_run.insert(id);
         }
-        let is_done = |record: &&OwedHandler| record.handler == **name && !self.may_stand_for_more(record);
+        let is_done =
+            |record: &&OwedHandler| record.handler == **name && (self.is_last_flush || self.is_met(name, record));
         let done: Vec<_> = self.earlier().filter(is_done).cloned().collect();
         self.earlier.iter_mut().for_each(|earlier| earlier.retain(|record| !done.contains(record)));
         done
     }
 
-    /// Whether a call further down could show that the record also stands for another declaration.
-    pub fn may_stand_for_more(&self, record: &OwedHandler) -> bool {
-        let is_explained = record.notifier.as_ref().is_none_or(|notifier| {
-            // Where the plan ended early, nothing else says that the recorded declaration is yet to come.
-            let is_reached =
-                |(id, _): &(HandlerId, _)| *id.name == record.handler && id.declaration >= notifier.declaration;
-            named_by(record, &self.notifiers).next().is_some() && self.notifiers.iter().any(is_reached)
-        });
-        let is_awaited = named_by(record, &self.notifiers_ahead).any(|id| !self.have_run.contains(id));
-        !self.is_last_flush && (is_awaited || !is_explained)
+    /// Until the script has ended its call may yet come, so a record without one stands only for what it says.
+    fn due_for(&self, record: &OwedHandler) -> Vec<usize> {
+        let (name, mut notifiers) = (&record.handler, self.outline.notifiers(&record.handler));
+        match &record.notifier {
+            Some(own) if !self.is_last_flush && notifiers.all(|other| other.call != own.call) => vec![own.declaration],
+            _ => declarations(record, self.outline.notifiers(name), self.outline.count(name)),
+        }
     }
 
-    /// Those that a record stands for, as far as the script has come.
-    fn declarations(&self, record: &OwedHandler, count: usize) -> Vec<usize> {
-        let named = Vec::from_iter(named_by(record, &self.notifiers).map(|id| id.declaration));
-        match &record.notifier {
-            Some(_) if !named.is_empty() => named,
-            Some(notifier) if !self.is_last_flush => vec![notifier.declaration],
-            _ => (0..count).collect(),
-        }
+    /// Whether all has run that the record stands for, in the whole script.
+    fn is_met(&self, name: &Arc<str>, record: &OwedHandler) -> bool {
+        let count = self.outline.count(name).max(self.planned.count(name));
+        let all = declarations(record, self.outline.notifiers(name).chain(self.planned.notifiers(name)), count);
+        // Where the plan ended early, nothing else says that the recorded declaration is yet to come.
+        record.notifier.as_ref().is_none_or(|own| own.declaration < count)
+            && all.into_iter().all(|declaration| self.have_run.contains(&HandlerId { name: name.clone(), declaration }))
     }
 }
 
-fn named_by<'a>(record: &'a OwedHandler, notifiers: &'a Notifiers) -> impl Iterator<Item = &'a HandlerId> {
-    let is_its_call = |key: &String| record.notifier.as_ref().is_none_or(|notifier| notifier.call == *key);
-    notifiers.iter().filter(move |(id, key)| *id.name == record.handler && is_its_call(key)).map(|(id, _)| id)
+/// Those that a record stands for, given the calls that notify its handler's `count` declarations.
+fn declarations<'a>(
+    record: &OwedHandler,
+    notifiers: impl Iterator<Item = &'a Notifier> + Clone,
+    count: usize,
+) -> Vec<usize> {
+    let Some(own) = &record.notifier else { return (0..count).collect() };
+    let same = Vec::from_iter(notifiers.clone().filter(|other| other.call == own.call).map(|it| it.declaration));
+    let like = Vec::from_iter(notifiers.filter(|other| other.subject == own.subject).map(|it| it.declaration));
+    match (same.is_empty(), like.is_empty()) {
+        (false, _) => same,
+        (true, false) => [like, vec![own.declaration]].concat(),
+        (true, true) => (0..count).collect(),
+    }
 }

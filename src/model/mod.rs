@@ -23,7 +23,7 @@ pub use change::{
 };
 pub use fact::{ExpectedEntry, Fact, FileQuery, NamedFact, NoValue, Selector, fingerprint};
 pub use handle::Handle;
-pub use handlers::{Notifiers, PendingHandlers};
+pub use handlers::{HandlerOutline, PendingHandlers};
 pub use numbering::Numbering;
 pub use request::{FactRequest, GuardSpec, ScriptRequest, Stage};
 pub use result::{Known, ResultFields, output_value};

@@ -11,6 +11,9 @@ use crate::value::Digest;
 /// The index of a call that is not made, and that of the call which stands for it.
 pub type Repeat = (usize, usize);
 
+/// A call with its declaration and its `key`.
+type Keyed<'a> = (usize, &'a Call, Option<Digest>);
+
 /// Of the handler that is running.
 #[derive(Default)]
 pub struct Repeats {
@@ -25,28 +28,18 @@ impl Repeats {
     pub fn remove_from(&mut self, calls: &mut Vec<Call>) -> Vec<Repeat> {
         let keys = Vec::from_iter(calls.iter().map(key));
         let mut repeats = trailing(calls, &keys);
-        let involved: HashSet<usize> = repeats.iter().flat_map(|(index, by)| [*index, *by]).collect();
-        let mut removed: HashSet<usize> = repeats.iter().map(|(index, _)| *index).collect();
+        let (removed, stand_ins): (HashSet<usize>, HashSet<usize>) = repeats.iter().copied().unzip();
         let first = calls.first().map_or(0, |call| call.origin.index);
-        for (call, key) in calls.iter().zip(keys) {
-            let (Some(declaration), index) = (declaration(call), call.origin.index) else { continue };
-            if removed.contains(&index) {
-                continue;
-            }
-            let position = self.positions.entry(declaration).or_default();
-            let earlier = key.and_then(|key| self.made.get(&key)).filter(|(other, by)| {
-                // One that has run already can no longer notify for this one.
-                *other != declaration && *by > *position && (*by >= first || call.settings.notify.is_empty())
-            });
-            match earlier.filter(|_| !involved.contains(&index)) {
-                Some(&(_, by)) => {
-                    *position = by;
-                    repeats.push((index, by));
-                    removed.insert(index);
-                }
-                None => {
-                    *position = index;
-                    self.made.extend(key.map(|key| (key, (declaration, index))));
+        let rest = calls.iter().zip(keys).filter(|(call, _)| !removed.contains(&call.origin.index));
+        let rest = Vec::from_iter(rest.filter_map(|(call, key)| Some((declaration(call)?, call, key))));
+        for own in rest.chunk_by(|one, next| one.0 == next.0) {
+            let leading = self.leading(own, first, &stand_ins);
+            for (place, &(declaration, call, key)) in own.iter().enumerate() {
+                let (index, by) = (call.origin.index, leading.get(place).copied());
+                self.positions.insert(declaration, by.unwrap_or(index));
+                match by {
+                    Some(by) => repeats.push((index, by)),
+                    None => self.made.extend(key.map(|key| (key, (declaration, index)))),
                 }
             }
         }
@@ -57,8 +50,30 @@ impl Repeats {
                 *kept = Arc::new(kept.with(Layer { notify, ..Layer::default() }));
             }
         }
+        let removed: HashSet<usize> = repeats.iter().map(|(index, _)| *index).collect();
         calls.retain(|call| !removed.contains(&call.origin.index));
         repeats
+    }
+
+    /// The earlier calls that stand for the first of one declaration's. Those before `first` have run.
+    fn leading(&self, own: &[Keyed], first: usize, stand_ins: &HashSet<usize>) -> Vec<usize> {
+        let earlier = |(declaration, _, key): &Keyed| {
+            self.made.get(key.as_ref()?).filter(|(other, _)| other != declaration).map(|(_, by)| *by)
+        };
+        let mut leading = Vec::new();
+        for keyed @ (declaration, call, _) in own {
+            let position = leading.last().or(self.positions.get(declaration));
+            // One that has run can no longer notify for this one.
+            let can_stand = |by: &usize| Some(by) > position && (*by >= first || call.settings.notify.is_empty());
+            match earlier(keyed).filter(|by| can_stand(by) && !stand_ins.contains(&call.origin.index)) {
+                Some(by) => leading.push(by),
+                None => break,
+            }
+        }
+        // A shared call further down may have undone them, as `start` undoes `stop`. A wait hides what is further down.
+        let rest = &own[leading.len()..];
+        let may_be_undone = rest.iter().any(|keyed| earlier(keyed).is_some() || leading.iter().any(|by| *by < first));
+        if may_be_undone { Vec::new() } else { leading }
     }
 }
 

@@ -2,7 +2,7 @@ use std::sync::Arc;
 
 use super::*;
 use crate::event::{Change, ChangeKind};
-use crate::shell::{Identity, Notifier, OwedHandler, Record};
+use crate::shell::{Identity, OwedHandler, Record};
 use crate::source::Source;
 use crate::value::{Secret, Unknown, Value};
 
@@ -154,6 +154,7 @@ fn a_repeat_is_left_out_only_where_each_declaration_keeps_its_order() {
         ("axy byx", "axbyx"),
         ("xa bx xc", "xabxc"),
         ("x xb cx", "xbcx"),
+        ("xayb xcyd", "xaybxcyd"),
     ] {
         let calls = declared.split(' ').enumerate().flat_map(|(declaration, commands)| {
             commands.chars().map(move |command| in_handler(declaration, call(2, &command.to_string(), "")))
@@ -205,32 +206,35 @@ fn a_job_key_is_that_of_format_1_and_holds_neither_line_nor_secret() {
     assert_ne!(repeated[0].job_key(), repeated[1].job_key());
 }
 
-fn due(pending: &PendingHandlers, count: usize) -> Vec<i64> {
+fn due(pending: &mut PendingHandlers, count: usize) -> Vec<i64> {
     pending.due(&"restart".into(), count).items().iter().filter_map(|due| due.get("declaration").as_int()).collect()
 }
 
 #[test]
 fn a_declaration_is_due_once_and_waits_only_if_no_change_is_sure() {
     let mut pending = PendingHandlers::default();
-    let waits_on = |pending: &PendingHandlers| pending.due(&"restart".into(), 3).items()[0].get("waits_on").clone();
+    let waits_on = |pending: &mut PendingHandlers| pending.due(&"restart".into(), 3).items()[0].get("waits_on").clone();
     pending.notify(&call(4, "b", "| notify=1"), false);
-    assert_eq!((due(&pending, 3), waits_on(&pending)), (vec![1], "deploy.lua:4".into()));
+    assert_eq!((due(&mut pending, 3), waits_on(&mut pending)), (vec![1], "deploy.lua:4".into()));
     pending.notify(&call(5, "b", "| notify=1"), true);
     pending.notify(&call(6, "b", "| notify=1"), false);
-    assert_eq!((due(&pending, 3), waits_on(&pending)), (vec![1], Value::Nil));
+    assert_eq!((due(&mut pending, 3), waits_on(&mut pending)), (vec![1], Value::Nil));
     pending.complete(&"restart".into(), &[1]);
-    assert!(due(&pending, 3).is_empty() && pending.names().is_empty());
+    assert!(due(&mut pending, 3).is_empty() && pending.names().is_empty());
 }
 
 #[test]
 fn an_earlier_runs_record_stands_for_the_declaration_that_its_call_notifies_now() {
-    let left = call(4, "b", "| notify=1").owed_handlers().next().unwrap().1;
+    let left = call(4, "b", "| notify=1").owed_handler(&restart(1));
     let unnamed = OwedHandler { notifier: None, ..left.clone() };
-    let gone = OwedHandler { notifier: Some(Notifier { declaration: 1, call: "gone".into() }), ..left.clone() };
+    let gone = call(4, "gone", "| notify=1").owed_handler(&restart(1));
+    let mended = call(4, "b", "| notify=1 A=1").owed_handler(&restart(1));
     for (record, notified, is_last_flush, expected, is_done) in [
         (&left, "| notify=1", false, vec![1], true),
         (&left, "| notify=2", false, vec![2], true),
         (&unnamed, "| notify=1", false, vec![0, 1, 2], true),
+        (&mended, "| notify=1", true, vec![1], true),
+        (&mended, "| notify=2", true, vec![1, 2], true),
         (&gone, "| notify=2", false, vec![1], false),
         (&gone, "| notify=2", true, vec![0, 1, 2], true),
     ] {
@@ -239,10 +243,10 @@ fn an_earlier_runs_record_stands_for_the_declaration_that_its_call_notifies_now(
         pending.is_last_flush = is_last_flush;
         pending.note_call(&call(3, "a", "| notify=0"));
         pending.note_call(&call(9, "b", notified));
-        assert_eq!(due(&pending, 3), expected, "{record:?} {notified}");
+        assert_eq!(due(&mut pending, 3), expected, "{record:?} {notified}");
         let ran = Vec::from_iter(expected.iter().map(|number| *number as usize));
         assert_eq!(pending.complete(&"restart".into(), &ran).contains(record), is_done);
-        assert!(due(&pending, 3).is_empty());
+        assert!(due(&mut pending, 3).is_empty());
     }
 }
 

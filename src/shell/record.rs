@@ -44,7 +44,9 @@ pub struct OwedHandler {
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct Notifier {
     pub declaration: usize,
+    /// Digests of the whole call, and of what it acts on.
     pub call: String,
+    pub subject: String,
 }
 
 /// A detached command. If one with this key exists, running or finished, a request to run it
@@ -75,7 +77,7 @@ impl Record {
     pub fn name(&self) -> String {
         let parts = match self {
             Self::Handler(OwedHandler { handler, notifier: None }) => vec![handler.clone()],
-            Self::Handler(OwedHandler { handler, notifier: Some(Notifier { declaration, call }) }) => {
+            Self::Handler(OwedHandler { handler, notifier: Some(Notifier { declaration, call, .. }) }) => {
                 vec![handler.clone(), format!("{declaration} {call}")]
             }
             Self::Reboot { handler, label, boot } => vec![handler.clone(), label.clone(), boot.clone()],

@@ -387,3 +387,15 @@ fn run_once_passes_over_a_host_whose_if_says_no() {
     project.run(&script).expect_ok();
     assert_eq!(log(&project), ["web2"]);
 }
+
+#[test]
+fn a_run_once_call_that_a_host_never_reaches_is_planned_for_the_one_that_does() {
+    let project = fleet();
+    let script = r#"if host.name == "web1" then server.shell { commands = "touch out/done" } end
+      if host:get(facts.files.stat("out/legacy-" .. host.name)) then
+        files.file { path = "out/" .. host.name, _run_once = true }
+      end
+      if host.name == "web1" then local _ = host:get(facts.files.stat "out/done").size end"#;
+    let plan = project.write("out/legacy-web2", "").write("out/web1", "").plan(script);
+    plan.expect_ok().expect_text("files.file out/web2").expect_no_text("it runs once, on web1");
+}

@@ -215,11 +215,14 @@ const FAIL_IF_TOLD: &str = r#"server.shell { commands = "test ! -e out/stop" }"#
 #[test]
 fn a_shared_call_of_a_handler_follows_what_each_declaration_does_before_it() {
     let log = |word: &str| format!(r#"server.shell {{ commands = "echo " .. {word} .. " >> out/log" }} "#);
-    let (own, proxy) = (log("args.dir:sub(-1)"), log("'proxy'"));
+    let (own, proxy, stop) = (log("args.dir:sub(-1)"), log("'proxy'"), log("'stop'"));
     let check = r#"server.shell { commands = "test -e " .. args.dir .. "/good" }"#;
     for (body, expected) in [
         (format!("{own}{proxy}"), "a b proxy"),
         (format!("{own}{proxy}{own}"), "a proxy a b proxy b"),
+        (format!("{stop}{own}{proxy}{own}"), "stop a proxy a stop b proxy b"),
+        (format!("{stop}local _ = {own}.changed {proxy}"), "stop a proxy stop b proxy"),
+        (format!("local _ = {stop}.changed {proxy}"), "stop proxy"),
         (format!("{own}local _ = {proxy}.changed"), "a proxy b proxy"),
         (format!("try(function() {check} {proxy} end, {{ rescue = function() end }})"), "proxy"),
     ] {
@@ -259,15 +262,46 @@ fn a_change_that_apps_share_restarts_each_of_them() {
 
 #[test]
 fn a_shared_change_stays_owed_to_the_app_that_a_failed_run_did_not_reach() {
-    let (project, rest) = (Project::local(), format!("flush_handlers() {FAIL_IF_TOLD}"));
-    project.run(&with_shared_file("1", &rest)).expect_ok();
-    take_log(&project);
-    project.write("out/stop", "").run(&with_shared_file("2", &rest)).expect_code(1);
-    assert_eq!(take_log(&project), "a");
+    for (flush, early) in [("flush_handlers()", "a"), ("", "")] {
+        let (project, rest) = (Project::local(), format!("{flush} {FAIL_IF_TOLD}"));
+        project.run(&with_shared_file("1", &rest)).expect_ok();
+        take_log(&project);
+        project.write("out/stop", "").write("out/a/conf", "drifted").run(&with_shared_file("2", &rest)).expect_code(1);
+        assert_eq!(take_log(&project), early);
+        project.sh("rm out/stop");
+        project.run(&with_shared_file("2", &rest)).expect_ok();
+        assert_eq!((take_log(&project), project.sh("ls ../state/owed")), ("a b".into(), String::new()));
+    }
+}
+
+#[test]
+fn apps_that_edit_one_file_each_in_their_own_way_owe_nothing_for_each_other() {
+    let rest = format!(
+        "files.line {{ path = 'out/list', line = args.dir, _notify = restart }} flush_handlers() {FAIL_IF_TOLD} end }}"
+    );
+    let (project, script) = (Project::local(), for_apps(&["a", "b"], RESTART_THERE).replace("end }", &rest));
+    project.write("out/a/conf", "new").write("out/b/conf", "new").write("out/list", "out/b\n").write("out/stop", "");
+    project.run(&script).expect_code(1);
     project.sh("rm out/stop");
-    project.run(&with_shared_file("2", &rest)).expect_ok();
-    assert!(take_log(&project).ends_with('b'));
-    assert_eq!(project.sh("ls ../state/owed"), "");
+    project.run(&script).expect_ok();
+    assert_eq!(take_log(&project), "a");
+}
+
+#[test]
+fn a_restart_that_a_handler_left_owed_is_not_taken_by_another_apps_call() {
+    let script = format!(
+        r#"for _, dir in ipairs {{ "out/a", "out/b" }} do
+          local args, restart = {{ dir = dir }}, nil
+          local build = handler("build", function() server.shell {{ commands = "true", _notify = restart }} end)
+          restart = handler("restart", function() {FAIL_IF_TOLD} {RESTART_THERE} end)
+          files.put {{ dest = dir .. "/conf", content = "new", _notify = build }}
+        end"#
+    );
+    let project = Project::local();
+    project.write("out/a/conf", "new").write("out/stop", "").run(&script).expect_code(1);
+    project.sh("rm out/stop out/a/conf");
+    project.run(&script).expect_ok();
+    assert_eq!((take_log(&project), project.sh("ls ../state/owed")), ("a b".into(), String::new()));
 }
 
 #[test]

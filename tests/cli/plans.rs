@@ -260,12 +260,20 @@ fn an_error_that_does_not_come_from_the_absent_fact_refuses_the_run_wherever_it_
     ] {
         let project = Project::local();
         let script = format!(
-            "files.file {{ path = 'out/first' }} server.shell {{ commands = 'true' }}\n\
+            "pcall(require, 'optional') files.file {{ path = 'out/first' }} server.shell {{ commands = 'true' }}\n\
              local legacy = host:get(facts.files.stat 'out/legacy.conf')\n{mistake}"
         );
         project.run(&script).expect_code(2).expect_text("deploy.lua:3");
         assert!(!project.exists("out/first"), "{mistake}");
     }
+}
+
+#[test]
+fn a_script_may_expect_a_command_to_make_one_file_and_not_another() {
+    let script = r#"server.shell { commands = "touch out/done" }
+      local done, failed = host:get(facts.files.stat "out/done"), host:get(facts.files.stat "out/failed")
+      assert(done and not failed, "the installer failed")"#;
+    Project::local().run(script).expect_ok().expect_statuses(&["executed-changed"]);
 }
 
 #[test]
@@ -280,6 +288,7 @@ fn a_script_may_use_a_file_that_a_command_above_makes() {
         "made == '1.2.3' and made or error 'another version'",
         "assert('1.2.3' == made) and made",
         "({ ['1.2.3'] = '1.2.' })[made] .. 3",
+        "assert(rawequal('1.2.3', made)) and made",
         "(pcall(version, made) and {} or nil).none or made",
     ] {
         let project = Project::local();

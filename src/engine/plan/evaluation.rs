@@ -23,6 +23,11 @@ use crate::value::{Unknown, Value};
 
 /// More refreshes than this from one line are a loop that waits for a change.
 const MOST_REFRESHES: usize = 20;
+/// Each mix of these many absent facts is tried. Any further ones go with the last.
+const MOST_MIXED: usize = 4;
+
+/// The lines that read an absent fact, each with what may yet supply it.
+type AbsentForNow = Vec<(Source, String)>;
 
 struct Evaluation<'a> {
     observer: Observer<'a>,
@@ -37,22 +42,24 @@ struct Evaluation<'a> {
     sure_steps: Vec<(Arc<Call>, Step)>,
     /// Of the guarded block that the script is in.
     guard_terms: Value,
-    /// The last line that read an absent fact, with what may yet supply it.
-    absent_for_now: Option<(Source, String)>,
-    /// Such a fact is given as a placeholder, which any use of is an error.
-    has_placeholders: bool,
+    absent_for_now: AbsentForNow,
+    /// A bit for each of those that gets a placeholder instead. With any, the evaluation is only a trial.
+    placeholders: u32,
     has_raised: bool,
     found: Findings,
 }
 
 pub async fn evaluate(run: &Run, session: &mut HostSession, peers: &dyn Peers, guess: bool) -> Result<Findings, Stop> {
-    let (mut found, absent_at_error) = follow(run, session, peers, guess, false).await?;
+    let (mut found, absent) = follow(run, session, peers, guess, 0).await?;
     // A script that uses a file which a command above will make is not wrong, and must be able to run.
-    if let (Some(Stop::Script(error)), Some((read, cause))) = (&found.stop, absent_at_error) {
-        let (with_placeholders, _) = Box::pin(follow(run, session, peers, guess, true)).await?;
-        if !matches!(with_placeholders.stop, Some(Stop::Script(again)) if again == *error) {
-            found.error_while_absent = error.lines().next().map(str::to_owned);
-            found.stop = Some(waits_on(&read, &cause, "it does not exist yet"));
+    if let (Some(Stop::Script(error)), Some((read, cause))) = (found.stop.clone(), absent.last()) {
+        for placeholders in (1..1 << absent.len().min(MOST_MIXED)).rev() {
+            let (trial, _) = Box::pin(follow(run, session, peers, guess, placeholders)).await?;
+            if !matches!(trial.stop, Some(Stop::Script(again)) if again == error) {
+                found.error_while_absent = error.lines().next().map(str::to_owned);
+                found.stop = Some(waits_on(read, cause, "it does not exist yet"));
+                break;
+            }
         }
     }
     found.stop.take_if(|stop| matches!(stop, Stop::Script(_) | Stop::Interrupted)).map_or(Ok(found), Err)
@@ -64,8 +71,9 @@ async fn follow(
     session: &mut HostSession,
     peers: &dyn Peers,
     guess: bool,
-    has_placeholders: bool,
-) -> Result<(Findings, Option<(Source, String)>), Stop> {
+    placeholders: u32,
+) -> Result<(Findings, AbsentForNow), Stop> {
+    let has_placeholders = placeholders != 0;
     let warnings = (!has_placeholders).then(|| run.sink.clone());
     let prints = warnings.clone().filter(|_| guess);
     let mode =
@@ -88,13 +96,13 @@ async fn follow(
         sure_steps,
         guard_terms,
         absent_for_now,
-        has_placeholders,
+        placeholders,
         has_raised: false,
         found: Findings::default(),
     };
     let stop = drive(&script, &mut evaluation).await.err();
     let Evaluation { absent_for_now, has_raised, found, handlers, .. } = evaluation;
-    Ok((Findings { stop, notifiers: handlers.notifiers, ..found }, absent_for_now.filter(|_| has_raised)))
+    Ok((Findings { stop, handlers: handlers.outline, ..found }, if has_raised { absent_for_now } else { Vec::new() }))
 }
 
 fn waits_on(source: &Source, cause: &str, why: &str) -> Stop {
@@ -106,7 +114,8 @@ impl Evaluation<'_> {
     async fn enter(&mut self, call: &Arc<Call>, later: &[Arc<Call>]) -> Result<(), Stop> {
         let states = self.elsewhere.values().chain([&self.state]);
         let mut above = states.filter_map(|state| state.last_opaque_change.clone()).max();
-        let (runs_once, mut shared) = (call.settings.run_once && call.step.is_ok(), None);
+        // Other hosts must not take a trial's results for real ones.
+        let (runs_once, mut shared) = (call.settings.run_once && call.step.is_ok() && self.placeholders == 0, None);
         if runs_once {
             self.found.involves_others = true;
             self.peers.need_whole_fleet(call.source())?;
@@ -261,19 +270,26 @@ impl Evaluation<'_> {
             self.found.read_below_command.get_or_insert((source.clone(), change.source));
         }
         match (values, cause) {
-            (Ok(values), Some(cause)) if values.items().contains(&false.into()) => {
-                self.absent_for_now = Some((source.clone(), cause));
-                if !self.has_placeholders {
-                    return Ok(values);
-                }
-                self.observer.script.start_guessing();
-                let given =
-                    |value: &Value| if value.is_truthy() { value.clone() } else { Value::Unknown(Unknown::fresh()) };
-                Ok(Value::list(values.items().iter().map(given)))
+            (Ok(values), Some(cause)) => {
+                Ok(Value::list(values.items().iter().map(|value| self.for_now(value, source, &cause))))
             }
             (Err(Stop::Failed(why)), Some(cause)) => Err(waits_on(source, &cause, &why)),
             (values, _) => values,
         }
+    }
+
+    /// What the script gets for a fact that `cause` may yet change.
+    fn for_now(&mut self, value: &Value, source: &Source, cause: &str) -> Value {
+        if *value != false.into() {
+            return value.clone();
+        }
+        let bit = 1 << self.absent_for_now.len().min(MOST_MIXED - 1);
+        self.absent_for_now.push((source.clone(), cause.to_owned()));
+        if self.placeholders & bit == 0 {
+            return value.clone();
+        }
+        self.observer.script.start_guessing();
+        Value::Unknown(Unknown::fresh())
     }
 
     async fn load_handlers(&mut self) -> Result<(), Stop> {
@@ -358,7 +374,7 @@ impl Evaluator for Evaluation<'_> {
             }
             ScriptRequest::HandlerDone { name, declarations } => drop(self.handlers.complete(&name, &declarations)),
             ScriptRequest::EndOfScript => self.handlers.is_last_flush = true,
-            ScriptRequest::Finish(_) if self.has_placeholders => {}
+            ScriptRequest::Finish(_) if self.placeholders != 0 => {}
             ScriptRequest::Finish(handlers) => self.finish(handlers).await?,
             ScriptRequest::Guard(guard) => self.guard_terms = guard.terms,
             ScriptRequest::EndOfGuard { .. } => self.guard_terms = Value::Nil,

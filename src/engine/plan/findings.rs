@@ -6,7 +6,7 @@ use crate::engine::peers::Awaited;
 use crate::engine::secrecy::SecretFiles;
 use crate::engine::stop::Stop;
 use crate::event::Operation;
-use crate::model::{CallKey, Notifiers, Stage};
+use crate::model::{CallKey, HandlerOutline, Stage};
 use crate::source::Source;
 use crate::value::Value;
 
@@ -34,7 +34,7 @@ pub struct Findings {
     pub error_while_absent: Option<String>,
     /// The handlers that earlier runs left owed.
     pub owed_earlier: Vec<Arc<str>>,
-    pub notifiers: Notifiers,
+    pub handlers: HandlerOutline,
     pub involves_others: bool,
     pub awaited: Vec<Awaited>,
     /// How many jobs of earlier runs have ended, and are still to be reported.

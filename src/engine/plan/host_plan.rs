@@ -11,7 +11,7 @@ use crate::engine::session::HostSession;
 use crate::engine::shared::Run;
 use crate::engine::stop::Stop;
 use crate::event::{HostOutcome, Operation, Status};
-use crate::model::{CallKey, Notifiers, Stage};
+use crate::model::{CallKey, HandlerOutline, Stage};
 use crate::text::count;
 
 pub struct HostPlan {
@@ -29,7 +29,7 @@ pub struct HostPlan {
     /// What it does depends on other hosts, or theirs on it.
     pub involves_others: bool,
     pub awaited: Vec<Awaited>,
-    pub(in crate::engine) notifiers: Notifiers,
+    pub(in crate::engine) handlers: HandlerOutline,
     pub(in crate::engine) secret_files: SecretFiles,
 }
 
@@ -113,8 +113,7 @@ fn host_plan(mut found: Findings, second: Option<Findings>, round_trips: u32) ->
         unfinished: ended_early || !found.owed_earlier.is_empty() || found.old_jobs > 0,
         involves_others: found.involves_others,
         awaited: found.awaited,
-        // A handler that is declared once needs none, and the plans of a whole fleet are held at once.
-        notifiers: found.notifiers.into_iter().filter(|(id, _)| id.declaration > 0).collect(),
+        handlers: found.handlers.of_repeated(),
         secret_files: found.secret_files,
     }
 }

@@ -25,7 +25,7 @@ pub fn join(found: &mut Findings, second: Findings) -> Option<String> {
         found.stages = second.stages;
     }
     found.involves_others |= second.involves_others;
-    found.notifiers.extend(second.notifiers);
+    found.handlers.add(second.handlers);
     found.awaited.extend(second.awaited);
     found.read_below_command = found.read_below_command.take().or(second.read_below_command);
     found.error_while_absent = found.error_while_absent.take().or(second.error_while_absent);

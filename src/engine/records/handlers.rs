@@ -20,8 +20,6 @@ pub struct HandlerLedger {
     pub pending: PendingHandlers,
     /// By this run. One that is not notified yet is for a change whose outcome is not in.
     written: BTreeMap<HandlerId, OwedHandler>,
-    /// Those of declarations that have run, and that may stand for one further down too.
-    kept: Vec<OwedHandler>,
     /// When this run last made a change for each, or ended a `_run_once` step of it. What another
     /// host began before then does not count for this one.
     pub due_since: HashMap<Arc<str>, Instant>,
@@ -33,12 +31,16 @@ impl HandlerLedger {
         self.pending.load(session.records.as_deref());
         forget_old_runs(session, &names(call));
         let mut new = Vec::new();
-        for (id, owed) in call.owed_handlers() {
+        for id in call.settings.notify.iter().chain(&self.pending.sharers(call)) {
             if !(self.pending.is_notified(id) && self.written.contains_key(id)) {
-                new.push(Record::Handler(self.written.entry(id.clone()).or_insert(owed).clone()));
+                new.push(self.record(call, id));
             }
         }
         (!new.is_empty()).then_some(Request::WriteRecords(new))
+    }
+
+    fn record(&mut self, call: &Call, id: &HandlerId) -> Record {
+        Record::Handler(self.written.entry(id.clone()).or_insert_with(|| call.owed_handler(id)).clone())
     }
 
     pub fn notify(&mut self, call: &Call) {
@@ -48,30 +50,24 @@ impl HandlerLedger {
 
     /// For a call that found the host right, perhaps because it was made for another declaration above.
     pub fn notify_if_shared(&mut self, session: &mut HostSession, call: &Call) {
-        let notified = self.pending.notify_if_shared(call);
-        for (id, owed) in call.owed_handlers().filter(|(id, _)| notified.contains(id)) {
-            let record = Record::Handler(self.written.entry(id.clone()).or_insert(owed).clone());
-            session.deferred_requests.push(Request::WriteRecords(vec![record]));
+        for id in self.pending.notify_if_shared(call) {
+            session.deferred_requests.push(Request::WriteRecords(vec![self.record(call, &id)]));
         }
     }
 
     /// Takes the records that were written for changes that did not happen.
     pub fn take_needless(&mut self) -> Vec<Record> {
-        let needless = self.written.extract_if(.., |id, _| !self.pending.is_notified(id)).map(|(_, owed)| owed);
-        needless
-            .filter(|owed| self.pending.earlier().chain(&self.kept).all(|other| other != owed))
-            .map(Record::Handler)
-            .collect()
+        let is_needless =
+            |id: &HandlerId, owed: &mut OwedHandler| !self.pending.is_notified(id) && !self.pending.awaits_sharer(owed);
+        let needless = self.written.extract_if(.., is_needless).map(|(_, owed)| owed);
+        needless.filter(|owed| self.pending.earlier().all(|earlier| earlier != owed)).map(Record::Handler).collect()
     }
 
     /// These declarations have run. With none, it only deletes the records that stand for nothing more.
     pub fn complete(&mut self, session: &mut HostSession, name: &Arc<str>, ran: &[usize]) {
-        self.kept.extend(self.pending.complete(name, ran));
-        let has_run = |id: &HandlerId| id.name == *name && ran.contains(&id.declaration);
-        self.kept.extend(self.written.extract_if(.., |id, _| has_run(id)).map(|(_, owed)| owed));
-        let is_done = |owed: &mut OwedHandler| owed.handler == **name && !self.pending.may_stand_for_more(owed);
-        let done = self.kept.extract_if(.., is_done).filter(|owed| self.written.values().all(|new| new != owed));
-        session.forget(done.map(Record::Handler));
+        let (earlier, needless) = (self.pending.complete(name, ran), self.take_needless());
+        let earlier = earlier.into_iter().filter(|owed| self.written.values().all(|own| own != owed));
+        session.forget(earlier.map(Record::Handler).chain(needless));
         if !ran.is_empty() {
             forget_old_runs(session, &[name]);
         }

@@ -37,7 +37,7 @@ pub async fn execute_host(run: &Run, session: &mut HostSession, peers: &dyn Peer
         Ok(script) => {
             let (observer, plan_check) = (Observer { run, script: &script, session }, PlanCheck::new(plan, run.strict));
             let mut ledgers = Ledgers { secret_files: plan.secret_files.clone(), ..Ledgers::default() };
-            ledgers.handlers.pending.notifiers_ahead.clone_from(&plan.notifiers);
+            ledgers.handlers.pending.planned = plan.handlers.clone();
             let mut execution = Execution { observer, peers, plan_check, ledgers, stages: 0, reported: HashSet::new() };
             let ending = drive(&script, &mut execution).await;
             // It would count as a success, which only a plan may be that stops short.

@@ -10,18 +10,27 @@ local function used()
 end
 
 local metatable = { __index = used, __len = used, __pairs = used, __tostring = used, not_data = "it is a placeholder" }
-local reveal = runtime.conceal
+local reveal, has_given_one = runtime.conceal, false
 
 ---@param value any
 ---@return any
 function runtime.conceal(value)
-  return runtime.kind(value) == "unknown" and setmetatable({}, metatable) or reveal(value)
+  if runtime.kind(value) ~= "unknown" then
+    return reveal(value)
+  end
+  has_given_one = true
+  return setmetatable({}, metatable)
 end
 
--- These two take any value without an error.
-for name, inspect in next, { type = type, tonumber = tonumber } do
-  script_globals[name] = function(value, ...)
-    return getmetatable(value) == metatable and used() or inspect(value, ...)
+-- These take a table without an error, and ask no metamethod.
+for _, name in ipairs { "type", "tonumber", "next", "rawequal", "rawget", "rawlen" } do
+  local inspect = _G[name]
+  script_globals[name] = function(...)
+    local first, second = ...
+    if getmetatable(first) == metatable or getmetatable(second) == metatable then
+      used()
+    end
+    return inspect(...)
   end
 end
 
@@ -29,7 +38,10 @@ end
 for name, protected_call in next, { pcall = pcall, xpcall = xpcall } do
   script_globals[name] = function(...)
     local results = table.pack(protected_call(...))
-    return results[1] or used(), table.unpack(results, 2, results.n)
+    if has_given_one and not results[1] then
+      used()
+    end
+    return table.unpack(results, 1, results.n)
   end
 end
 
