@@ -18,14 +18,20 @@ pub struct Fields<'a> {
     /// What errors call the table, such as "fs.write".
     pub owner: &'a str,
     entries: Entries<'a>,
+    /// The names that it has, where they are known. Most fields are left out, and asking Lua for each is slow.
+    given: Option<Vec<&'a str>>,
 }
 
 impl<'a> Fields<'a> {
     /// Refuses a field that is not `known`. With `has_items`, the table is a list as well.
-    pub fn of_table(owner: &'a str, table: &'a Table, known: &[&str], has_items: bool) -> Result<Self> {
+    pub fn of_table(owner: &'a str, table: &'a Table, known: &[&'a str], has_items: bool) -> Result<Self> {
         let length = if has_items { table.sequence_values::<mlua::Value>().count() } else { 0 };
+        let mut given = Vec::new();
         table.for_each(|key: mlua::Value, _: mlua::Value| match key {
-            mlua::Value::String(name) if known.iter().any(|known| name == *known) => Ok(()),
+            mlua::Value::String(name) if let Some(name) = find(known, &name.as_bytes()) => {
+                given.push(name);
+                Ok(())
+            }
             mlua::Value::Integer(index) if (1..=length as i64).contains(&index) => Ok(()),
             mlua::Value::Integer(index) if has_items => {
                 Err(Error::runtime(format!("{owner} has a nil before item {index}")))
@@ -39,21 +45,26 @@ impl<'a> Fields<'a> {
                 Err(Error::runtime(format!("{owner} has no field `{name}`{advice}")))
             }
         })?;
-        Ok(Self { owner, entries: Entries::Table(table) })
+        Ok(Self { owner, entries: Entries::Table(table), given: table.metatable().is_none().then_some(given) })
     }
 
     /// For a table whose names were checked where it was written.
     pub fn of_checked(owner: &'a str, table: &'a Table) -> Self {
-        Self { owner, entries: Entries::Table(table) }
+        Self { owner, entries: Entries::Table(table), given: None }
     }
 
     /// For a map that has other uses too.
     pub fn of_data(owner: &'a str, data: &'a Value) -> Self {
-        Self { owner, entries: Entries::Data(data) }
+        Self { owner, entries: Entries::Data(data), given: None }
+    }
+
+    fn lacks(&self, name: &str) -> bool {
+        self.given.as_ref().is_some_and(|given| !given.contains(&name))
     }
 
     pub fn data(&self, name: &str) -> Result<Value> {
         match self.entries {
+            _ if self.lacks(name) => Ok(Value::Nil),
             Entries::Table(table) => table.get(name),
             Entries::Data(data) => data.get(name).resolve().map_err(Error::runtime),
         }
@@ -92,7 +103,7 @@ impl<'a> Fields<'a> {
     /// A field that stays in Lua, such as a function or a fact.
     pub fn lua<T: FromLua>(&self, name: &str, wanted: &str) -> Result<Option<T>> {
         match self.entries {
-            Entries::Table(table) if table.get(name)? => {
+            Entries::Table(table) if !self.lacks(name) && table.get(name)? => {
                 table.get(name).map_err(|_| Error::runtime(format!("{}: `{name}` must be {wanted}", self.owner)))
             }
             Entries::Table(_) => Ok(None),
@@ -183,6 +194,10 @@ impl<'a> Fields<'a> {
         });
         Ok(Value::map(variables.collect::<Result<Vec<_>>>()?))
     }
+}
+
+fn find<'a>(known: &[&'a str], name: &[u8]) -> Option<&'a str> {
+    known.iter().copied().find(|known| known.as_bytes() == name)
 }
 
 fn integer<T: TryFrom<i64>>(value: &Value) -> Option<T> {
