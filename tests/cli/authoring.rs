@@ -167,3 +167,24 @@ fn a_file_action_takes_what_a_lookup_gives_in_a_plan() {
     project.run("files.put { dest = 'out/file', content = 'new' } my.stamp {}").expect_ok();
     assert_eq!(project.sh("stat -c %Y out/copy"), project.sh("stat -c %Y out/file"));
 }
+
+#[test]
+fn a_change_is_made_from_what_the_host_gave_the_file_above() {
+    for (fact, field, format) in
+        [("fs.lookup", "mtime", "%Y"), ("fs.lookup", "inode", "%d:%i"), ("facts.files.stat", "mtime", "%Y")]
+    {
+        let project = Project::local();
+        let operation = format!(
+            r#"return operation {{
+                  observe = function() return {{ from = {fact} "out/file", to = fs.lookup("out/note", {{ detail = "content" }}) }} end,
+                  plan = function(_, seen)
+                    local text = tostring(seen.from.{field})
+                    return seen.to.content ~= text and change.update {{ run = fs.write {{ path = "out/note", content = text }} }}
+                  end,
+                }}"#
+        );
+        project.write("operations/my/note.lua", operation);
+        project.run("files.put { dest = 'out/file', content = 'new' } my.note {}").expect_ok();
+        assert_eq!(project.read("out/note"), project.sh(&format!("stat -c {format} out/file")));
+    }
+}

@@ -40,6 +40,8 @@ pub struct View<'a> {
     /// It read a user's own command.
     pub volatile: bool,
     pub warnings: Vec<String>,
+    /// What an operation gets for a fact's value.
+    pub present: fn(Value) -> Value,
     depth: usize,
 }
 
@@ -50,7 +52,8 @@ impl<'a> View<'a> {
         context: &'a Arc<Context>,
     ) -> Self {
         let (pending, doubt, author, volatile, warnings, depth) = Default::default();
-        Self { run, script, session, state, context, pending, doubt, author, volatile, warnings, depth }
+        let present = std::convert::identity;
+        Self { run, script, session, state, context, pending, doubt, author, volatile, warnings, present, depth }
     }
 
     /// `own` holds the changes of the step that is being planned.
@@ -81,7 +84,7 @@ impl<'a> View<'a> {
         Observation::new(self.script, step, &mut |fact| {
             let value = self.read(fact);
             read.push((fact.clone(), value.clone().unwrap_or_default()));
-            value
+            value.map(self.present)
         })
     }
 

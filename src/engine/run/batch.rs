@@ -6,6 +6,7 @@ use super::worker::{ReadyStep, Worker};
 use crate::engine::observe::{Action, ChangeSet, Decision, PlannedState, decide};
 use crate::model::{Call, Step, Verdict};
 use crate::shell::Record;
+use crate::value::Value;
 
 /// These bound how much is under way when the user interrupts.
 const MOST_CALLS: usize = 128;
@@ -20,6 +21,7 @@ pub fn add_followers(worker: &mut Worker, steps: &mut Vec<ReadyStep>, later: &[A
     let (mut state, mut bytes) = (PlannedState::default(), 0);
     let foresee = |state: &PlannedState, call: &Call, step: &Step| {
         let mut view = worker.observer.view(state, &call.settings.context);
+        view.present = without_guesses;
         let decision = decide(&mut view, call, step);
         (view.pending.is_empty() && view.doubt.is_none() && !view.volatile).then_some(decision)
     };
@@ -45,6 +47,21 @@ pub fn add_followers(worker: &mut Worker, steps: &mut Vec<ReadyStep>, later: &[A
         steps.push(ReadyStep { call: call.clone(), step: step.clone(), index: 0, before });
     }
     steps.truncate(steps.iter().rposition(|step| step.before.change_set().is_some()).map_or(0, |last| last + 1));
+}
+
+/// Only the host can give a written file its time, or a new one its inode. An operation that reads one fails
+/// here, and so is decided once the steps above have run.
+fn without_guesses(value: Value) -> Value {
+    let unusable = || Value::unusable("a step above has yet to run");
+    match &value {
+        Value::Unknown(_) => unusable(),
+        Value::List(items) => Value::list(items.iter().cloned().map(without_guesses)),
+        Value::Map(map) => Value::map(map.iter().map(|(name, field)| {
+            let is_made_up = name == "inode" && value.get("is_new").is_truthy();
+            (name, if is_made_up { unusable() } else { without_guesses(field.clone()) })
+        })),
+        _ => value,
+    }
 }
 
 /// Its result needs no more than the one rule.
