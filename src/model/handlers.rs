@@ -92,13 +92,13 @@ impl PendingHandlers {
 
     /// The call has changed the host, or in a plan it will. Unless `is_sure`, it only may.
     pub fn notify(&mut self, call: &Call, is_sure: bool) {
-        for id in &call.settings.notify {
-            self.owe(id, call, is_sure);
-            let (was_sure, ids) = self.changes.entry(call.repeat_key()).or_default();
-            *was_sure |= is_sure;
-            ids.insert(id.clone());
-            self.changed.insert(call.notifier(id).call);
-        }
+        let notify = &call.settings.notify;
+        let Some(first) = notify.first() else { return };
+        self.changed.insert(call.notifier(first).call);
+        let (was_sure, ids) = self.changes.entry(call.repeat_key()).or_default();
+        *was_sure |= is_sure;
+        ids.extend(notify.iter().cloned());
+        notify.iter().for_each(|id| self.owe(id, call, is_sure));
     }
 
     /// The call found the host right. If the same call put it right for another declaration of a handler,
@@ -116,12 +116,12 @@ impl PendingHandlers {
     /// The declarations for which the plan has the same call further down.
     pub fn sharers(&self, call: &Call) -> Vec<HandlerId> {
         let of_one = |id: &HandlerId| {
-            let own = self.planned.0.contains_key(&id.name).then(|| call.notifier(id));
-            let is_same = |other: &&Notifier| own.as_ref().is_some_and(|own| own.call == other.call && own != *other);
+            let own = call.notifier(id);
+            let is_same = |other: &&Notifier| own.call == other.call && own != **other;
             let others = self.planned.notifiers(&id.name).filter(is_same).filter(|it| self.is_ahead(&id.name, it));
             Vec::from_iter(others.map(|other| HandlerId { name: id.name.clone(), declaration: other.declaration }))
         };
-        call.settings.notify.iter().flat_map(of_one).collect()
+        call.settings.notify.iter().filter(|id| self.planned.0.contains_key(&id.name)).flat_map(of_one).collect()
     }
 
     /// Whether the record is for such a declaration, and the change was made.
@@ -178,10 +178,11 @@ impl PendingHandlers {
 
     /// Until the script has ended its call may yet come, so a record without one stands only for what it says.
     fn due_for(&self, record: &OwedHandler) -> Vec<usize> {
-        let (name, mut notifiers) = (&record.handler, self.outline.notifiers(&record.handler));
+        let notifiers = self.outline.notifiers(&record.handler);
+        let has_come = |own: &Notifier| notifiers.clone().any(|other| other.call == own.call);
         match &record.notifier {
-            Some(own) if !self.is_last_flush && notifiers.all(|other| other.call != own.call) => vec![own.declaration],
-            _ => declarations(record, self.outline.notifiers(name), self.outline.count(name)),
+            Some(own) if !self.is_last_flush && !has_come(own) => vec![own.declaration],
+            _ => declarations(record, notifiers, self.outline.count(&record.handler)),
         }
     }
 

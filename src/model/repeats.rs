@@ -72,7 +72,8 @@ impl Repeats {
         }
         // A shared call further down may have undone them, as `start` undoes `stop`. A wait hides what is further down.
         let rest = &own[leading.len()..];
-        let may_be_undone = rest.iter().any(|keyed| earlier(keyed).is_some() || leading.iter().any(|by| *by < first));
+        let is_past_wait = !rest.is_empty() && leading.iter().any(|by| *by < first);
+        let may_be_undone = is_past_wait || rest.iter().any(|keyed| earlier(keyed).is_some());
         if may_be_undone { Vec::new() } else { leading }
     }
 }
