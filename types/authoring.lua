@@ -22,6 +22,7 @@
 ---@field steps (fun(args: table, seen: table): Step|Step[]|nil, string?)?
 ---@field compare (fun(args: table, before: table, after: table): Change[]?)?
 ---@field results table<string, fun(args: table, seen: table): any>? The fields that it adds to its result.
+---@field fetches (fun(args: table): string, string)? The file on the host that it fetches, and the copy's path.
 
 ---@class FactDefinition
 ---@field summary string?
@@ -59,6 +60,7 @@
 ---@field conflict_code integer?
 ---@field timeout number?
 ---@field detach boolean?
+---@field shares_stdin boolean? The call's `_stdin` follows its own `stdin`.
 ---@field retry { when: (fun(out: Output): string|false|nil), timeout: number?, interval: number? }?
 ---@field reconnect { delay: number?, interval: number?, timeout: number? }?
 

@@ -2,8 +2,9 @@ local paths = require "deploy.files.paths"
 
 return operation {
   summary = "Keep a file on the controller equal to one on the host.",
-  details = "Only the script names the path on the controller. Put `host.name` in it, or hosts overwrite each other. "
-    .. "The copy appears whole, and is private if the original is. `deploy undo` does not remove it.",
+  details = "Only the script names the path on the controller. Two hosts or files with one `dest` are refused, "
+    .. "so put `host.name` in it. The copy appears whole, and is private if the original is. "
+    .. "`deploy undo` does not remove it.",
   example = [[files.get { src = "/etc/os-release", dest = "fetched/" .. host.name .. "/" }]],
   subject = "src",
   args = {
@@ -22,6 +23,9 @@ return operation {
     elseif not args.create_local_dir and not controller.stat(args.dest:match("^.*/")) then
       refuse(("the folder %s does not exist, and `create_local_dir` is false"):format(args.dest:match("^.*/")))
     end
+  end,
+  fetches = function(args)
+    return args.src, args.dest
   end,
   observe = function(args)
     return {

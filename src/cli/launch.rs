@@ -143,6 +143,7 @@ impl Launch {
             keeps_inputs,
             source,
             diffs: Default::default(),
+            controller_files: Default::default(),
         });
         let fleet = Fleet::new(run.clone(), loader, hosts, connecting.parallel as usize);
         drop(inside);

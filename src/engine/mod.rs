@@ -4,6 +4,7 @@
 //! describes; statuses, diffs and verification are all derived here. The engine prints nothing.
 
 mod command;
+mod controller_files;
 mod driver;
 mod files;
 mod observe;

@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use tokio::sync::watch;
 
+use super::controller_files::ControllerFiles;
 use super::files::Diffs;
 use super::session::{FactSource, HostSession};
 use super::stop::Stop;
@@ -29,6 +30,7 @@ pub struct Run {
     pub keeps_inputs: bool,
     pub source: Arc<dyn FactSource>,
     pub diffs: Diffs,
+    pub controller_files: ControllerFiles,
 }
 
 impl Run {

@@ -62,6 +62,8 @@ pub struct CommandSpec {
     /// Its variables with their secrets still marked.
     pub env: Value,
     pub stdin: Value,
+    /// The call's input follows its own.
+    pub shares_stdin: bool,
     /// The exit code by which it says that what was read has changed since, and that it did nothing.
     pub conflict_code: Option<i32>,
     pub detach: bool,

@@ -71,20 +71,26 @@ pub async fn download(shell: &mut Shell, call: &ShellCall, to: &Path) -> Result<
     answer.stdout.push(Part { tag: end.tag, bytes: Default::default() });
     shell.streams.read_until(&nonce, Some(LONGEST_SILENCE), &mut answer, None).await?;
     if answer.status() == 0
-        && let Err(error) = file.and_then(|file| file.persist(to).map_err(|failure| failure.error))
+        && let Err(error) = file.and_then(|file| keep(file, to))
     {
         return Ok(Answer::refusal(format!("cannot write {}: {error}", to.display())));
     }
     Ok(answer)
 }
 
-/// It has the mode of the file that it replaces, or else is as private as its source.
+/// The script may delete the original next, so the copy must be on the disk first.
+fn keep(file: NamedTempFile, to: &Path) -> io::Result<()> {
+    file.as_file().sync_all()?;
+    file.persist(to).map(drop).map_err(|failure| failure.error)
+}
+
+/// It has the mode of the file that it replaces, unless that would open a private source to all.
 fn draft(to: &Path, is_public: bool) -> io::Result<NamedTempFile> {
     let folder = to.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
     fs::create_dir_all(folder)?;
     let permissions = Permissions::from_mode(if is_public { 0o666 } else { 0o600 });
     let file = tempfile::Builder::new().prefix(".deploy-").permissions(permissions).tempfile_in(folder)?;
-    if let Ok(old) = fs::metadata(to) {
+    if let Some(old) = fs::metadata(to).ok().filter(|old| is_public || old.permissions().mode() & 0o004 == 0) {
         file.as_file().set_permissions(old.permissions())?;
     }
     Ok(file)

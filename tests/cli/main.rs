@@ -5,6 +5,7 @@ mod support;
 
 mod authoring;
 mod check;
+mod controller_files;
 mod demo;
 mod doc;
 mod fleet;

@@ -14,6 +14,8 @@ use crate::shell::{Command, Detail, FileAction, Request, is_read_at_login};
 use crate::value::Value;
 
 const NO_REBOOT: &str = "only a host that is reached by SSH can be rebooted; this one shares the controller's kernel";
+/// What Linux takes as `NAME=value` with its closing NUL.
+const LARGEST_VARIABLE: usize = 128 << 10;
 
 pub struct Decision {
     pub verdict: Result<Verdict<Box<ChangeSet>>, NoValue>,
@@ -91,8 +93,18 @@ fn command(view: &View, call: &Call, spec: &CommandSpec) -> Result<Command, NoVa
     if spec.reconnect.is_some() && !matches!(view.session.host.target, Target::Ssh(_)) {
         return Err(NoValue::Unreadable(NO_REBOOT.to_owned()));
     }
-    let stdin = input(if spec.stdin.is_nil() { &call.settings.stdin } else { &spec.stdin })?;
-    Ok(Command { stdin, ..spec.for_call(call) })
+    let stdin = match input(&spec.stdin)? {
+        None => input(&call.settings.stdin)?,
+        Some(own) if spec.shares_stdin => Some([own, input(&call.settings.stdin)?.unwrap_or_default()].concat().into()),
+        own => own,
+    };
+    let command = Command { stdin, ..spec.for_call(call) };
+    match command.env.iter().find(|(name, value)| name.len() + value.len() + 2 > LARGEST_VARIABLE) {
+        Some((name, _)) => Err(NoValue::Unreadable(format!(
+            "the variable {name} is over 128 KiB, which no program can be started with; pass it in `_stdin`"
+        ))),
+        None => Ok(command),
+    }
 }
 
 fn foresee(

@@ -1,6 +1,7 @@
 //! The first half of the one rule: observe, then plan. Nothing here changes a host.
 
 mod change_set;
+mod claims;
 mod decide;
 mod inputs;
 mod observer;
@@ -9,6 +10,7 @@ mod planned_state;
 mod view;
 
 pub use change_set::{Action, ChangeSet};
+pub use claims::claims;
 pub use decide::{Decision, decide};
 pub use inputs::call_inputs;
 pub use observer::{Ahead, MOST_STEPS, NOT_RECORDED, Observer, endless_steps};

@@ -2,8 +2,9 @@
 
 use std::sync::Arc;
 
+use crate::engine::controller_files::Claim;
 use crate::engine::observe::{
-    Ahead, ChangeSet, MOST_STEPS, NOT_RECORDED, Observer, PlannedState, call_inputs, endless_steps,
+    Ahead, ChangeSet, MOST_STEPS, NOT_RECORDED, Observer, PlannedState, call_inputs, claims, endless_steps,
 };
 use crate::engine::records::{jobs, reboots};
 use crate::engine::secrecy::SecretFiles;
@@ -31,6 +32,7 @@ pub struct CallPlan {
     pub stop: Option<Stop>,
     /// The steps whose verdict is sure, for finding operations that undo each other.
     pub sure_steps: Vec<Step>,
+    pub claims: Vec<Claim>,
 }
 
 impl CallPlan {
@@ -56,6 +58,7 @@ impl CallPlan {
                 observer.decide(state, &step, Ahead { call, steps: &steps, calls, until_command: false }).await?;
             let (decision, doubt) = (seen.value, seen.doubt.max(inherited.clone()));
             secrets.note(call, &decision.read);
+            self.claims.extend(claims(observer, call, &step, &decision)?);
             if seen.volatile && self.change_above_check.is_none() {
                 self.change_above_check = state.latest.clone().filter(|latest| *latest < call.origin);
             }

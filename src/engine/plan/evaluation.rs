@@ -8,6 +8,7 @@ use super::call_plan::{CallPlan, could_supply};
 use super::conflicts;
 use super::findings::{Findings, PlannedCall};
 use super::prefetch::prefetch;
+use crate::engine::controller_files::Turn;
 use crate::engine::driver::{Evaluator, drive};
 use crate::engine::observe::{self, Observer, PlannedState, View, is_stable};
 use crate::engine::peers::{Awaited, Peers, RunOnceResult};
@@ -125,6 +126,10 @@ impl Evaluation<'_> {
             (shared.as_seen_by(call), shared.fields.clone(), shared.stop())
         } else {
             let mut plan = self.plan_call(call, later).await;
+            for claim in plan.claims.iter().filter(|_| self.placeholders == 0) {
+                let taken = self.observer.run.controller_files.take(claim, Turn::Plan { guess: self.guess });
+                taken.map_err(|why| Stop::Script(format!("{}: {why}", call.source())))?;
+            }
             above = above.or(plan.change_above_check.clone());
             self.sure_steps
                 .extend(plan.sure_steps.drain(..).filter(|_| call.is_local()).map(|step| (call.clone(), step)));

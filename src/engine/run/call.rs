@@ -9,7 +9,8 @@ use super::execute::execute;
 use super::long_commands::attach;
 use super::result::{CallResult, Trouble};
 use super::worker::{ReadyStep, Worker};
-use crate::engine::observe::{Action, Ahead, MOST_STEPS, PlannedState, endless_steps};
+use crate::engine::controller_files::{Claim, Turn};
+use crate::engine::observe::{Action, Ahead, MOST_STEPS, PlannedState, claims, endless_steps};
 use crate::engine::records::{handlers, jobs, reboots};
 use crate::engine::stop::Stop;
 use crate::model::{Call, Handle, Reason, Step, Verdict, output_value};
@@ -164,6 +165,8 @@ async fn run_step(
         let before = seen.value;
         result.is_volatile |= seen.volatile;
         worker.secret_files.note(call, &before.read);
+        let claims = claims(&worker.observer, call, &step, &before)?;
+        claims.iter().try_for_each(|claim| run.controller_files.take(claim, Turn::Execution)).map_err(Stop::Failed)?;
         let left = jobs::left_over(worker.observer.session, call, index);
         // The block's files had to be changed again, so the host has reverted what those jobs followed.
         if !left.is_empty() && worker.observer.session.shell.guard_has_changed_files() {
@@ -200,7 +203,10 @@ async fn run_step(
         handlers::await_old_runs(run, worker.observer.session, &handlers::names(call)).await?;
         let ready = ReadyStep { call: call.clone(), step: step.clone(), index, before };
         let path = match execute_with_followers(worker, ready, ahead, later, result).await {
-            Ok(()) => return Ok(Vec::new()),
+            Ok(()) => {
+                claims.iter().for_each(Claim::mark_copy);
+                return Ok(Vec::new());
+            }
             Err(Trouble::Stop(stop)) => return Err(stop),
             Err(Trouble::Conflict(path)) => path.display().to_string(),
         };

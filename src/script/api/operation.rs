@@ -1,5 +1,7 @@
 //! The calls to an operation's functions: `observe`, `plan` and the others.
 
+use std::path::PathBuf;
+
 use mlua::{FromLua, Function, Table};
 
 use super::callback::{invoke, target};
@@ -20,6 +22,16 @@ pub struct Observation {
     /// The facts by key, and their values by the same keys.
     facts: Table,
     seen: Table,
+}
+
+impl Script {
+    /// The file on the host and the one on the controller, by the operation's `fetches`.
+    pub fn fetches(&self, step: &Step) -> Result<Option<(PathBuf, PathBuf)>, NoValue> {
+        let LuaStep { definition, args, .. } = target(&step.handle)?;
+        let Some(fetches) = definition.raw_get::<Option<Function>>("fetches")? else { return Ok(None) };
+        let (path, to): (Value, Value) = invoke(&self.lua, &fetches, args)?;
+        Ok(path.as_path().map(Into::into).zip(to.as_path().map(Into::into)))
+    }
 }
 
 impl Observation {

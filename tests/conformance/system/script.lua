@@ -36,4 +36,36 @@ return {
     check = [[test "$(cat /srv/token)" = hunter2-token
       test -e /srv/large]],
   },
+  {
+    name = "large scripts and commands get their input, as jobs too",
+    hosts = { "debian", "busybox" },
+    data = [[ssh_user = "ops", _sudo = true]],
+    controller = [[{ echo 'cat >"$1"'; yes '# padding' | head -n 30000; echo 'echo end >>"$1"'; } >large.sh
+      printf 'cat >"$1"; exit\n\0' >binary.sh]],
+    script = [[local input = ("yes\n"):rep(50000)
+      for _, detach in ipairs { false, true } do
+        with({ _stdin = input, _detach = detach }, function()
+          for _, name in ipairs { "large", "binary" } do
+            local out = ("/srv/%s-%s"):format(name, detach)
+            server.script { src = name .. ".sh", args = out, creates = out }
+          end
+          local out = ("/srv/command-%s"):format(detach)
+          server.shell { name = "large", commands = ("# padding\n"):rep(20000) .. "cat >" .. out, creates = out }
+        end)
+      end]],
+    check = [[yes yes | head -n 50000 >/tmp/input
+      for detach in false true; do
+        cmp /tmp/input /srv/binary-$detach
+        cmp /tmp/input /srv/command-$detach
+        { cat /tmp/input; echo end; } | cmp - /srv/large-$detach
+      done]],
+    steps = {
+      {
+        script = [[server.shell { commands = "touch /srv/ran", _env = { TEXT = ("x"):rep(140000) } }]],
+        plan = false,
+        fails = "the variable TEXT is over 128 KiB",
+        check = "test ! -e /srv/ran",
+      },
+    },
+  },
 }

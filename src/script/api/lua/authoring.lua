@@ -17,6 +17,7 @@ local OPERATION_FIELDS = {
   "steps",
   "compare",
   "results",
+  "fetches",
 }
 local FACT_FIELDS = {
   "summary",
