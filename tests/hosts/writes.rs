@@ -7,6 +7,8 @@ crate::host_tests![
     a_cut_upload_leaves_the_old_file_and_no_litter,
     a_full_disk_leaves_the_target_whole,
     acls_and_extended_attributes_are_kept,
+    acls_and_extended_attributes_are_kept_with_busybox_alone,
+    busybox_leaves_the_content_of_a_file_in_use_to_its_user,
     a_bind_mount_is_written_in_place,
     another_users_writable_file_keeps_its_owner,
     an_owner_that_does_not_take_stops_later_changes,
@@ -60,6 +62,38 @@ fn acls_and_extended_attributes_are_kept(lab: &Lab) {
     project.run(r#"files.put { content = "private", dest = "/srv/file", mode = "640" }"#).expect_ok();
     assert!(acls().contains("user:nobody:r--") && host.sh("stat -c %U:%G:%a /srv/file") == "ops:pw:640");
     assert_eq!(host.sh(r#"python3 -c 'import os; print(os.getxattr("/srv/file", "trusted.note").decode())'"#), "kept");
+}
+
+fn acls_and_extended_attributes_are_kept_with_busybox_alone(lab: &Lab) {
+    let host = lab.debian();
+    host.sh(r#"cd /srv; echo old | tee file own >plain; chmod 600 file; setfacl -m u:ops:rw file; setfacl -m u:pw:- own
+               chown ops:ops . own; chmod 444 own; setfacl -dm u:pw:rw .
+               python3 -c 'import os; os.setxattr("file", "trusted.note", b"kept")'
+               mv /usr/bin/[gs]etfacl /opt; for applet in cp ls mv ln; do busybox ln -sf busybox /usr/bin/$applet; done"#);
+    let acls = || host.sh("/opt/getfacl -p /srv/file /srv/plain /srv/own");
+    let (before, project) = (acls(), lab.project(&[&host]));
+    let script = put(5, "/srv/file")
+        + &put(5, "/srv/plain")
+        + r#"files.put { content = "own", dest = "/srv/own", _sudo_user = "ops" }"#;
+    project.run(&script).expect_ok().expect_statuses(&["executed-changed"; 3]);
+    assert_eq!(
+        (acls(), host.sh("cd /srv; ls -A; cat file plain own")),
+        (before.clone(), "file\nown\nplain\nxxxxxxxxxxown".into())
+    );
+    project.deploy(&["undo", "inventory.lua", "--yes"]).expect_ok();
+    assert_eq!((acls(), host.read("/srv/file")), (before, "old\n".into()));
+    assert_eq!(host.sh(r#"python3 -c 'import os; print(os.getxattr("/srv/file", "trusted.note").decode())'"#), "kept");
+}
+
+fn busybox_leaves_the_content_of_a_file_in_use_to_its_user(lab: &Lab) {
+    let host = lab.busybox();
+    host.sh("mkdir -p /srv; cd /srv; echo old | tee public >shared; chmod 644 public; chmod 660 shared
+             sleep 600 3<public 4<shared >/dev/null 2>&1 & echo $! >/tmp/reader");
+    let project = lab.project(&[&host]);
+    project.run(&put(1, "/srv/public")).expect_ok();
+    assert_eq!(host.sh("cat /proc/$(cat /tmp/reader)/fd/3 /srv/public"), "old\nx");
+    project.run(&put(1, "/srv/shared")).expect_code(1).expect_text("may have an ACL");
+    assert_eq!(host.sh("ls -A /srv; cat /srv/shared"), "public\nshared\nold");
 }
 
 fn a_bind_mount_is_written_in_place(lab: &Lab) {

@@ -16,16 +16,24 @@ _is_as_planned() {
 	if [ "$old" ]; then [ -f "$path" ] && [ ! -L "$path" ]; else ! _exists "$path"; fi
 }
 
-# Gives $1 the old file's owner, mode, ACL, extended attributes and security label, where it can.
+# Gives $1 the old file's owner, mode, ACL, extended attributes and security label. Sets lacks to
+# acl if no program here can copy that, or else to attributes if none can copy the rest.
 _inherit() {
 	cp --attributes-only --preserve=all --no-preserve=timestamps,links "$path" "$1" && return
+	capabilities=$(getcap "$path") && capabilities=${capabilities#"$path "}
 	_apply "$1" "$was_uid" "$was_gid" ''
 	_apply "$1" '' '' "$was_mode"
-	if _has setfacl; then getfacl -cnE "$path" | setfacl --set-file=- "$1"; fi
-	if _has getfattr; then
-		{ printf '# file: %s\n' "$1" && getfattr -d -m - -e hex "$path" | tail -n +2; } | setfattr --restore=-
-	fi
+	acl=$(getfacl -cnE "$path") && printf '%s\n' "$acl" | setfacl --set-file=- "$1" || lacks=acl
+	extended=$(getfattr -d -m - -e hex "$path") &&
+		{ printf '# file: %s\n' "$1" && printf '%s\n' "$extended" | tail -n +2; } | setfattr --restore=- ||
+		lacks=${lacks:-attributes}
+	_inherit_capabilities "$1"
 } 2>/dev/null
+
+# A write clears them, so they are set anew even on the old inode.
+_inherit_capabilities() {
+	[ -z "$capabilities" ] || setcap "$capabilities" "$1" || :
+}
 
 _dress() {
 	if [ -z "$old" ]; then
@@ -76,9 +84,9 @@ _create() {
 	_record absent
 }
 
-# Puts the old file back, with whatever was appended to ours while that stood in its place.
+# Puts the old file $1 back, with whatever was appended to ours while that stood in its place.
 _back_out() {
-	mv -f "$kept" "$path" || return
+	mv -f "$1" "$path" || return
 	case $(head -c "$now_size" <&8 | $_sha256) in "$sum"*) tail -c +$((now_size + 1)) <&9 >>"$path" ;; esac
 }
 
@@ -93,9 +101,62 @@ _rename_over() {
 	mv -f "$staged" "$path" || exit 1
 	# The old file has a name still, so a write that slipped in before the rename is not lost.
 	if ! _hashes_to "$kept" "$old"; then
-		_back_out 8<"$path" 9<"$path"
+		_back_out "$kept" 8<"$path" 9<"$path"
 		exit $_CONFLICT
 	fi
+	_record kept "$kept"
+}
+
+# Whether a process has the file $1 open or runs it. Without /proc, a BSD host is taken to.
+_is_open() {
+	[ -z "$_bsd" ] || return 0
+	for each in /proc/[0-9]*/exe /proc/[0-9]*/fd/*; do
+		[ ! "$each" -ef "$1" ] || return 0
+	done
+	grep -qsF -e " $path" /proc/[0-9]*/maps </dev/null
+}
+
+_stays_open() {
+	for _ in 1 2 3 4 5; do
+		_is_open "$1" || return 1
+		_nap
+	done
+}
+
+# BusyBox's ls does not mark an ACL. One that grants anything makes the group's bits wider than those of others.
+_may_have_acl() {
+	case $(ls -ld "$path") in ??????????+*) return 0 ;; esac
+	case $(ls --help 2>&1) in *BusyBox*) [ $((0$was_mode >> 3 & ~0$was_mode & 7)) != 0 ] ;; *) return 1 ;; esac
+}
+
+# What cannot be copied stays with the old inode, so that gets the new content. The staged file stands in for it
+# meanwhile, and no reader sees a part. An inode that is in use must keep its content.
+_refill_old_inode() {
+	inode=$staged.d/old stand_in=$staged.d/new
+	if _stays_open "$path"; then
+		[ "$lacks" != acl ] || ! _may_have_acl ||
+			_refuse "$path is in use and may have an ACL, which a new file would lack; install getfacl and setfacl" || exit
+		_rename_over
+		return
+	elif ! { mkdir -p "$staged.d" && chmod 700 "$staged.d" && ln "$path" "$inode" && ln "$staged" "$stand_in"; } 2>/dev/null; then
+		_overwrite
+		return
+	fi
+	(umask 077 && cat "$inode" >"$kept") || exit 1
+	_is_as_planned && _hashes_to "$kept" "$old" && _hashes_to "$path" "$old" || exit $_CONFLICT
+	trap '' HUP PIPE TERM
+	mv -f "$staged" "$path" || exit 1
+	if _stays_open "$inode" || ! _hashes_to "$inode" "$old"; then
+		_back_out "$inode" 8<"$path" 9<"$path"
+		exit $_CONFLICT
+	fi
+	[ -w "$inode" ] || chmod u+w "$inode"
+	if ! { head -c "$now_size" "$stand_in" >|"$inode" && _hashes_to "$inode" "$sum" &&
+		_apply "$inode" "$uid" "$gid" "$final_mode" && _inherit_capabilities "$inode"; }; then
+		cat "$kept" >|"$inode" && _apply "$inode" "$was_uid" "$was_gid" "$was_mode" && mv -f "$inode" "$path"
+		_refuse "cannot write $path: its disk is full, or another program is writing it" || exit
+	fi
+	_back_out "$inode" 8<"$stand_in" 9<"$stand_in" || exit 1
 	_record kept "$kept"
 }
 
@@ -130,7 +191,7 @@ _put_old_back() {
 
 # _write SUM OLD UID GID MODE VALIDATE SOURCE...: OLD is the hash that the file must still have.
 _write() {
-	sum=$1 old=$2 uid=$3 gid=$4 mode=$5 check=$6 was_uid= was_gid= was_mode= links=1 in_place=
+	sum=$1 old=$2 uid=$3 gid=$4 mode=$5 check=$6 was_uid= was_gid= was_mode= links=1 in_place= lacks= capabilities=
 	shift 6
 	if [ "$old" ] && [ ! -w "$folder" ] && [ -w "$path" ]; then
 		_find_scratch
@@ -155,6 +216,8 @@ _write() {
 		_create
 	elif [ "$in_place" ] || [ "$links" != 1 ]; then
 		_overwrite
+	elif [ "$lacks" ]; then
+		_refill_old_inode
 	else
 		_rename_over
 	fi
