@@ -60,6 +60,7 @@
 ---@field conflict_code integer?
 ---@field timeout number?
 ---@field detach boolean?
+---@field writes string[]?
 ---@field shares_stdin boolean? The call's `_stdin` follows its own `stdin`.
 ---@field retry { when: (fun(out: Output): string|false|nil), timeout: number?, interval: number? }?
 ---@field reconnect { delay: number?, interval: number?, timeout: number? }?

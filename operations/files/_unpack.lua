@@ -185,7 +185,10 @@ local function unpacking(args, seen, archive, layout, moves)
     ("%o"):format(tonumber("777", 8) & ~dest.umask)
   )
   command.stdin, command.conflict_code = table.concat(moves, "\n") .. (#moves > 0 and "\n" or ""), CHANGED_MEANWHILE
-  command.label = "unpack " .. args.src
+  command.label, command.writes = "unpack " .. args.src, {}
+  for index, name in ipairs(moves) do
+    command.writes[index] = paths.join(base, name)
+  end
   local leaves, stale = outcome(seen, archive, layout, ids)
   leaves[#leaves + 1] = upload and fs.remove { path = upload } or nil
   local run = upload and { fs.write { path = upload, content = args.content, mode = tonumber("600", 8) }, command }

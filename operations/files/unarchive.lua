@@ -16,7 +16,7 @@ local function unseen(args, seen)
     reason = ("%s is still to be unpacked"):format(args.src),
     maybe = dest.type and not args.creates and ("what %s holds is known once it is there"):format(args.src),
     -- Never run: execution finds the archive, and plans again.
-    run = { "test", "-f", seen.source.path },
+    run = { "test", "-f", seen.source.path, writes = { dest.path } },
     leaves = paths.folders(dest, not dest.type and owner.ids(args, seen.owner) or {}),
     stale = fs.lookup(args.dest, { follow = true, tree = true }),
   }

@@ -6,10 +6,21 @@ local shadow, busybox = {}, {}
 -- doas and su may keep a PATH without the administrator's folders.
 local SBIN = "PATH=$PATH:/usr/sbin:/sbin\n"
 
+local ACCOUNT_FILES = { "/etc/passwd", "/etc/shadow", "/etc/group", "/etc/gshadow", "/etc/subuid", "/etc/subgid" }
+
+--- As `sh`, for a command that changes only the files of accounts.
+---@param text string
+---@return Command
+local function editing(text, ...)
+  local command = sh(text, ...)
+  command.writes = { table.unpack(ACCOUNT_FILES) }
+  return command
+end
+
 ---@param words any[]
 ---@return Command
 local function tool(words)
-  local command, shown = sh(SBIN .. 'exec "$@"', table.unpack(words)), {}
+  local command, shown = editing(SBIN .. 'exec "$@"', table.unpack(words)), {}
   for index, word in ipairs(words) do
     shown[index] = word == "" and "''" or tostring(word)
   end
@@ -46,7 +57,9 @@ function shadow.add_user(user, how)
   }
   local home = how.skeleton and "-m" or "-M"
   local words = { "useradd", home, "-d", user.home, "-s", user.shell, "-c", user.comment }
-  return { with_options(words, options, user.name) }
+  local add = with_options(words, options, user.name)
+  add.writes[#add.writes + 1] = how.skeleton and user.home or nil
+  return { add }
 end
 
 ---@param name string
@@ -61,7 +74,10 @@ function shadow.change_user(name, fields)
     { "-s", fields.shell },
     { "-c", fields.comment },
   }
-  return { with_options({ "usermod" }, options, name) }
+  local modify = with_options({ "usermod" }, options, name)
+  -- With a new id it also changes the owners of files in the home.
+  modify.writes = not (fields.uid or fields.gid) and modify.writes or nil
+  return { modify }
 end
 
 ---@param name string
@@ -145,7 +161,7 @@ function busybox.change_user(name, fields, old)
   local run = {}
   for number, field in ipairs { false, false, "uid", "gid", "comment", "home", "shell" } do
     if fields[field] then
-      run[#run + 1] = sh(REWRITE .. SET_FIELD, name, number, is_unknown(fields[field]) and "?" or fields[field])
+      run[#run + 1] = editing(REWRITE .. SET_FIELD, name, number, is_unknown(fields[field]) and "?" or fields[field])
     end
   end
   if old and not is_unknown(old.uid) then
@@ -170,10 +186,12 @@ function busybox.add_user(user, how)
   local words = { "adduser", "-D", "-H", "-h", user.home, "-s", user.shell, "-g", user.comment }
   run[#run + 1] = with_options(words, options, user.name)
   -- adduser also lists the user as a member of its primary group.
-  run[#run + 1] = group and not how.is_member and sh(REWRITE .. LEAVE, group, user.name) or nil
+  run[#run + 1] = group and not how.is_member and editing(REWRITE .. LEAVE, group, user.name) or nil
   run[#run + 1] = is_refused and busybox.change_user(user.name, { uid = user.uid })[1] or nil
-  run[#run + 1] = how.skeleton and sh(COPY_SKELETON, user.name, user.home, how.skeleton, ("%o"):format(how.home_mode))
-    or nil
+  if how.skeleton then
+    run[#run + 1] = sh(COPY_SKELETON, user.name, user.home, how.skeleton, ("%o"):format(how.home_mode))
+    run[#run].writes = { user.home }
+  end
   return run
 end
 
@@ -181,7 +199,7 @@ end
 ---@param with_group boolean
 ---@return Command[]
 function busybox.remove_user(name, with_group)
-  return { sh(REWRITE .. REMOVE_USER .. "\n" .. (with_group and REMOVE_GROUP or ""), name) }
+  return { editing(REWRITE .. REMOVE_USER .. "\n" .. (with_group and REMOVE_GROUP or ""), name) }
 end
 
 ---@param name string
@@ -191,20 +209,20 @@ end
 function busybox.add_group(name, gid, system)
   local is_high = gid and gid > HIGHEST_ID
   local add = with_options({ "addgroup" }, { { "-S", system }, { "-g", not is_high and gid } }, name)
-  return { add, is_high and sh(REWRITE .. SET_GID, name, gid) or nil }
+  return { add, is_high and editing(REWRITE .. SET_GID, name, gid) or nil }
 end
 
 ---@param group table
 ---@param gid integer
 ---@return Command[]
 function busybox.renumber_group(group, gid)
-  return { sh(REWRITE .. RENUMBER, group.name, is_unknown(group.gid) and "?" or group.gid, gid) }
+  return { editing(REWRITE .. RENUMBER, group.name, is_unknown(group.gid) and "?" or group.gid, gid) }
 end
 
 ---@param name string
 ---@return Command[]
 function busybox.remove_group(name)
-  return { sh(REWRITE .. REMOVE_GROUP, name) }
+  return { editing(REWRITE .. REMOVE_GROUP, name) }
 end
 
 ---@param group string
@@ -212,14 +230,14 @@ end
 ---@param present boolean
 ---@return Command[]
 function busybox.set_member(group, user, present)
-  return { present and tool { "addgroup", "--", user, group } or sh(REWRITE .. LEAVE, group, user) }
+  return { present and tool { "addgroup", "--", user, group } or editing(REWRITE .. LEAVE, group, user) }
 end
 
 ---@param name string
 ---@param hash any
 ---@return Command[]
 function shadow.set_password(name, hash)
-  local command = sh(SBIN .. [[{ printf '%s:' "$1"; cat; echo; } | chpasswd -e]], name)
+  local command = editing(SBIN .. [[{ printf '%s:' "$1"; cat; echo; } | chpasswd -e]], name)
   command.stdin = hash
   return { command }
 end

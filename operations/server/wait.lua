@@ -55,7 +55,7 @@ return operation {
       return nil, "no need to wait for " .. args.awaited
     end
     local poll = sh(args.test)
-    poll.timeout = math.max(args.timeout, 1)
+    poll.timeout, poll.writes = math.max(args.timeout, 1), {}
     poll.retry = {
       timeout = args.timeout,
       interval = args.interval,

@@ -33,7 +33,9 @@ pub enum Block {
     Try {
         is_rescued: bool,
     },
-    Guarded,
+    Guarded {
+        has_revert: bool,
+    },
 }
 
 /// An operation's definition with its arguments: a whole call, or one part of it.

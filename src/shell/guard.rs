@@ -30,6 +30,15 @@ pub struct GuardTerms {
     pub ssh_port: Option<u16>,
 }
 
+impl Identity {
+    /// Who restores a block that is declared as this user, and whose first change is `changer`'s.
+    /// `_sudo` may be on the block's operations and not on the block.
+    pub fn as_watchdog_for(&self, changer: &Self) -> Self {
+        let is_root = matches!(changer, Self::Sudo { user, .. } | Self::Doas { user } if user == "root");
+        if *self == Self::Login && is_root { changer.clone() } else { self.clone() }
+    }
+}
+
 pub struct Guard {
     terms: GuardTerms,
     name: String,
@@ -82,10 +91,21 @@ impl Guard {
         ShellCall::new(Module::Guard, function).arg(&self.name)
     }
 
+    /// A call that may start the watchdog.
+    fn call_with_watchdog(&self, function: &str) -> ShellCall {
+        let watchdog = ShellCall::new(Module::Watchdog, "_watch_over").arg(self.terms.within.as_secs().to_string());
+        let watchdog = command::with_command(watchdog, &self.terms.revert);
+        self.call(function).arg(watchdog.standalone()).refused(watchdog.problem())
+    }
+
     /// What must succeed before `request` starts, and as whom.
     pub fn precautions(&mut self, request: &Request) -> Vec<(Identity, ShellCall)> {
         let calls = match request {
-            Request::Run(_) => vec![self.call("_still_guarded")],
+            Request::Run(command) => {
+                let mut calls = vec![self.call("_still_guarded")];
+                calls.extend(command.writes.iter().flatten().map(|path| self.snapshot(path, "deep")));
+                calls
+            }
             Request::File(action) => match &action.kind {
                 FileActionKind::Move { to } => vec![self.snapshot(&action.path, "deep"), self.snapshot(to, "deep")],
                 FileActionKind::Remove => vec![self.snapshot(&action.path, "deep")],
@@ -117,16 +137,8 @@ impl ShellSession {
         let change = requests.iter().find(|(_, request)| matches!(request, Request::Run(_) | Request::File(_)));
         let unarmed = self.guard.as_mut().filter(|guard| guard.heartbeat.is_none());
         let (Some(guard), Some((changer, _))) = (unarmed, change) else { return Ok(()) };
-        // `_sudo` may be on the block's operations and not on the block.
-        if guard.terms.identity == Identity::Login
-            && matches!(changer, Identity::Sudo { user, .. } | Identity::Doas { user } if user == "root")
-        {
-            guard.terms.identity = changer.clone();
-        }
-        let within = guard.terms.within;
-        let watchdog = ShellCall::new(Module::Watchdog, "_watch_over").arg(within.as_secs().to_string());
-        let watchdog = command::with_command(watchdog, &guard.terms.revert);
-        let arm = guard.call("_arm").arg(watchdog.standalone()).refused(watchdog.problem());
+        guard.terms.identity = guard.terms.identity.as_watchdog_for(changer);
+        let (within, arm) = (guard.terms.within, guard.call_with_watchdog("_arm"));
         let (login, answer) = Login::ask(self.pool.link.another(None), &guard.terms.identity, &arm).await?;
         self.pool.link.count(1);
         if answer.status() != 0 {
@@ -222,7 +234,7 @@ async fn confirm(link: &Link, guard: &Guard) -> Result<(), String> {
 
 /// Through the old login if that still works, or else a new one once the host lets us in again.
 async fn see_reverted(link: &Link, guard: &Guard, old_login: JoinHandle<Option<Login>>) -> Answer {
-    let call = guard.call("_revert");
+    let call = guard.call_with_watchdog("_revert");
     let through_old = async {
         let mut login = old_login.await.ok().flatten().ok_or_else(lost)?;
         let answer = login.shell.ask(&call).await.map_err(|_| lost())?;

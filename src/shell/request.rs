@@ -80,6 +80,8 @@ pub struct Command {
     pub stdin: Option<Bytes>,
     pub timeout: Option<Duration>,
     pub success_codes: Vec<i32>,
+    /// All the paths that it changes, if that is known. A guarded block copies them first.
+    pub writes: Option<Vec<PathBuf>>,
     /// It runs detached, and stays on the host until its record is deleted.
     pub job: Option<Box<Job>>,
 }
@@ -94,6 +96,7 @@ impl Command {
             stdin: None,
             timeout: None,
             success_codes: vec![0],
+            writes: None,
             job: None,
         }
     }

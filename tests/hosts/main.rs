@@ -11,6 +11,7 @@ mod engine;
 mod examples;
 mod faults;
 mod files;
+mod guards;
 mod harness;
 mod host_state;
 mod inventory;
@@ -35,6 +36,7 @@ fn main() -> std::process::ExitCode {
         examples::tests(),
         faults::tests(),
         files::tests(),
+        guards::tests(),
         harness::tests(),
         host_state::tests(),
         inventory::tests(),

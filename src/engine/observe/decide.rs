@@ -1,6 +1,7 @@
 //! One step against a view of the host: what it observes, and the change set that its plan comes to.
 
 use super::change_set::{Action, ChangeSet};
+use super::guarded;
 use super::inputs::change_inputs;
 use super::view::{View, is_stable};
 use crate::connect::Target;
@@ -86,6 +87,7 @@ fn change_set(
     view.select(&Vec::from_iter(settings.watch.iter().cloned().map(Selector::One)), &mut set.rechecked);
     set.rechecked.volatile = settings.refresh.is_none();
     set.needs_login |= !set.runs_commands() && set.changed_paths().any(|changed| is_read_at_login(&changed.path));
+    guarded::check(call, &set)?;
     Ok(set)
 }
 

@@ -3,6 +3,7 @@
 mod change_set;
 mod claims;
 mod decide;
+mod guarded;
 mod inputs;
 mod observer;
 mod other_hosts;
@@ -12,6 +13,7 @@ mod view;
 pub use change_set::{Action, ChangeSet};
 pub use claims::claims;
 pub use decide::{Decision, decide};
+pub use guarded::writes_files;
 pub use inputs::call_inputs;
 pub use observer::{Ahead, MOST_STEPS, NOT_RECORDED, Observer, endless_steps};
 pub use other_hosts::{read_ahead, read_other, refresh};

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use crate::engine::controller_files::Claim;
 use crate::engine::observe::{
     Ahead, ChangeSet, MOST_STEPS, NOT_RECORDED, Observer, PlannedState, call_inputs, claims, endless_steps,
+    writes_files,
 };
 use crate::engine::records::{jobs, reboots};
 use crate::engine::secrecy::SecretFiles;
@@ -21,7 +22,8 @@ pub struct CallPlan {
     pub right: Vec<Reason>,
     /// Commands will surely run, whatever comes of them.
     executes: bool,
-    changes: Vec<Change>,
+    pub changes: Vec<Change>,
+    pub writes_files: bool,
     inputs: Value,
     own_fields: Value,
     /// This plan notifies its handler, so what an earlier run did for that does not count.
@@ -113,6 +115,7 @@ impl CallPlan {
             || set.changes.iter().all(|change| change.watch || change.changed_if.is_some());
         self.executes |= doubt.is_none() && maybe.is_none();
         self.changes.extend(set.shown());
+        self.writes_files |= writes_files(set);
         let later =
             is_judged_later.then(|| format!("only running {} tells whether it changes anything", call.source()));
         match doubt.or(maybe).or(later) {

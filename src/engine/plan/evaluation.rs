@@ -7,6 +7,7 @@ use std::time::Instant;
 use super::call_plan::{CallPlan, could_supply};
 use super::conflicts;
 use super::findings::{Findings, PlannedCall};
+use super::guard::PlannedGuard;
 use super::prefetch::prefetch;
 use crate::engine::controller_files::Turn;
 use crate::engine::driver::{Evaluator, drive};
@@ -41,8 +42,8 @@ struct Evaluation<'a> {
     last_guess: Option<Source>,
     refreshes: HashMap<Source, usize>,
     sure_steps: Vec<(Arc<Call>, Step)>,
-    /// Of the guarded block that the script is in.
-    guard_terms: Value,
+    /// The guarded block that the script is in.
+    guard: Option<PlannedGuard>,
     absent_for_now: AbsentForNow,
     /// A bit for each of those that gets a placeholder instead. With any, the evaluation is only a trial.
     placeholders: u32,
@@ -82,8 +83,7 @@ async fn follow(
     let script = Script::new(&run.project, &mode);
     let script = if has_placeholders { script.and_then(Script::with_placeholders) } else { script };
     let script = script.map_err(Stop::Script)?;
-    let (state, elsewhere, handlers, last_guess, refreshes, sure_steps, guard_terms, absent_for_now) =
-        Default::default();
+    let (state, elsewhere, handlers, last_guess, refreshes, sure_steps, guard, absent_for_now) = Default::default();
     let mut evaluation = Evaluation {
         has_prefetched: !guess || has_placeholders || !session.source.has_round_trips(),
         observer: Observer { run, script: &script, session },
@@ -95,7 +95,7 @@ async fn follow(
         last_guess,
         refreshes,
         sure_steps,
-        guard_terms,
+        guard,
         absent_for_now,
         placeholders,
         has_raised: false,
@@ -173,6 +173,9 @@ impl Evaluation<'_> {
                     .add(&mut self.observer, &mut self.state, call, later, &mut self.found.secret_files)
                     .await
                     .err();
+                if let (Some(guard), None, false) = (&mut self.guard, &plan.stop, plan.changes.is_empty()) {
+                    plan.stop = guard.add(self.observer.session, call, plan.writes_files).err();
+                }
             }
             (_, Some(target)) => plan.stop = self.plan_elsewhere(&mut plan, call, target).await.err(),
         }
@@ -210,7 +213,7 @@ impl Evaluation<'_> {
             let safeguards = [
                 ("stage's `serial`", stage.map(|stage| stage.serial.clone()).unwrap_or_default()),
                 ("stage's `max_fail`", stage.map(|stage| stage.max_fail.clone()).unwrap_or_default()),
-                ("guarded block", self.guard_terms.clone()),
+                ("guarded block", self.guard.as_ref().map(|guard| guard.terms.clone()).unwrap_or_default()),
             ];
             let inputs = record.inputs.as_map().into_iter().flatten().map(|(name, input)| (&**name, input.clone()));
             record.inputs = Value::map(inputs.chain(safeguards));
@@ -381,8 +384,8 @@ impl Evaluator for Evaluation<'_> {
             ScriptRequest::EndOfScript => self.handlers.is_last_flush = true,
             ScriptRequest::Finish(_) if self.placeholders != 0 => {}
             ScriptRequest::Finish(handlers) => self.finish(handlers).await?,
-            ScriptRequest::Guard(guard) => self.guard_terms = guard.terms,
-            ScriptRequest::EndOfGuard { .. } => self.guard_terms = Value::Nil,
+            ScriptRequest::Guard(guard) => self.guard = Some(PlannedGuard::new(guard)),
+            ScriptRequest::EndOfGuard { .. } => self.guard = None,
             ScriptRequest::Settle | ScriptRequest::Reconnect | ScriptRequest::EndOfStage => {}
         }
         Ok(Value::Nil)

@@ -4,6 +4,7 @@ mod call_plan;
 mod conflicts;
 mod evaluation;
 mod findings;
+mod guard;
 mod host_plan;
 mod merge;
 mod prefetch;

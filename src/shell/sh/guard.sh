@@ -10,15 +10,11 @@ _clear_old_guards() {
 	done 2>/dev/null
 }
 
-# _arm NAME WATCHDOG
-_arm() {
-	_find_guard "$1"
-	_clear_old_guards
-	_make_state "guards/$1" && ln -sn "$_me $_run_id" "$_guard/run" || return 1
+_start_watchdog() {
 	(
 		exec >/dev/null 2>&1
 		export _guard
-		_apart "$2"
+		_apart "$1"
 	) &
 	_naps=0
 	until [ -L "$_guard/watchdog" ]; do
@@ -26,6 +22,14 @@ _arm() {
 		[ $_naps -lt 300 ] || _refuse "the watchdog did not start in $_guard" || return
 		_nap
 	done
+}
+
+# _arm NAME WATCHDOG
+_arm() {
+	_find_guard "$1"
+	_clear_old_guards
+	_make_state "guards/$1" && ln -sn "$_me $_run_id" "$_guard/run" || return 1
+	_start_watchdog "$2"
 }
 
 _beat() { umask 077 && echo "$_n" >"$_guard/beat"; }
@@ -65,14 +69,19 @@ _confirm() {
 	mv "$_guard" "$_guard.old" && rm -rf "$_guard.old"
 }
 
-# Has the watchdog revert now, and tells how that went.
+_await_result() {
+	_parse_claim "$(readlink "$_guard/watchdog")" || return
+	while [ ! -L "$_guard/result" ] && _claimant_lives; do _nap; done
+	[ -L "$_guard/result" ]
+}
+
+# _revert NAME WATCHDOG: has the watchdog revert now, and tells how that went. One that was killed is replaced.
 _revert() {
 	_find_guard "$1"
 	[ -d "$_guard" ] || _refuse "a login confirmed the block, but its answer was lost" || return
 	ln -sn reverted "$_guard/verdict" 2>/dev/null
-	_parse_claim "$(readlink "$_guard/watchdog")" || return
-	while [ ! -L "$_guard/result" ] && _claimant_lives; do _nap; done
-	[ -L "$_guard/result" ] || _refuse "its watchdog is gone, as after a reboot; the old files are in $_guard" || return
+	_await_result || { rm -f "$_guard/watchdog" && _start_watchdog "$2" && _await_result; } ||
+		_refuse "its watchdog is gone; the old files are in $_guard" || return
 	tail -c 2000 "$_guard/output" >&2
 	_mark "result $(readlink "$_guard/result")"
 	[ ! -e "$_guard/unrestored" ] || _refuse "some files could not be restored; the old ones are in $_guard" || return

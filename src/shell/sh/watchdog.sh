@@ -46,6 +46,8 @@ _watch_over() {
 	unset _guard
 	_guard=$1
 	trap : HUP
+	# A host that is shutting down would come back with settings that no login has confirmed.
+	trap 'ln -sn reverted "$_guard/verdict"' TERM
 	ln -sn "$_me watchdog" "$_guard/watchdog" || exit
 	_await_silence "$2"
 	shift 2

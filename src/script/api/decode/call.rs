@@ -107,7 +107,7 @@ fn blocks(mut innermost: Option<Table>) -> Result<Vec<Block>> {
                 Block::Handler { id, is_only: block.get("is_only")? }
             }
             "try" => Block::Try { is_rescued: block.get("is_rescued")? },
-            "guarded" => Block::Guarded,
+            "guarded" => Block::Guarded { has_revert: block.get("has_revert")? },
             _ => Block::With,
         });
         innermost = block.get("outer")?;

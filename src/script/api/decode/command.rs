@@ -23,6 +23,7 @@ const FIELDS: &[&str] = &[
     "detach",
     "retry",
     "reconnect",
+    "writes",
 ];
 
 pub fn command(table: &Table) -> Result<CommandSpec> {
@@ -43,6 +44,7 @@ pub fn command(table: &Table) -> Result<CommandSpec> {
     command.env = env.as_map().into_iter().flatten().map(|(name, value)| (name.clone(), plain_bytes(value))).collect();
     command.label = fields.shown("label")?;
     command.chdir = fields.path("chdir")?;
+    command.writes = fields.paths("writes")?;
     command.timeout = fields.seconds("timeout")?;
     if let Some(codes) = fields.exit_codes("success_codes")?.filter(|codes| !codes.is_empty()) {
         command.success_codes = codes;

@@ -148,6 +148,12 @@ impl<'a> Fields<'a> {
         self.get(name, "a path", |value| Some(value).filter(is_path)?.as_path().map(PathBuf::from))
     }
 
+    /// On the host, and absolute.
+    pub fn paths(&self, name: &str) -> Result<Option<Vec<PathBuf>>> {
+        let path = |item: &Value| item.as_path().filter(|path| path.is_absolute()).map(PathBuf::from);
+        self.get(name, "a list of absolute paths", |value| value.items().iter().map(path).collect())
+    }
+
     pub fn integer<T: TryFrom<i64>>(&self, name: &str, wanted: &str) -> Result<Option<T>> {
         self.get(name, wanted, integer)
     }

@@ -13,6 +13,7 @@
 ---@field declaration integer? Of a handler.
 ---@field is_only boolean? The handler has no other declaration.
 ---@field is_rescued boolean? Of a `try`.
+---@field has_revert boolean? Of `guarded`.
 ---@field outer Block?
 ---@field depth integer?
 

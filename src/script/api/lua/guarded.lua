@@ -42,7 +42,7 @@ function runtime.globals.guarded(given, body)
   local terms, common = check(given)
   local source, first = runtime.source(), #runtime.calls + 1
   runtime.ask("guard", terms, runtime.inner_settings("guarded", common))
-  local failure = runtime.attempt({ kind = "guarded" }, function()
+  local failure = runtime.attempt({ kind = "guarded", has_revert = (terms.revert or "") ~= "" }, function()
     runtime.globals.with(common, body)
     runtime.flush_notified(first)
   end)
