@@ -63,7 +63,14 @@ pub trait Peers: Sync {
     fn enter_stage<'a>(&'a self, stage: Stage, session: &'a mut HostSession) -> BoxFuture<'a, Result<bool, Stop>>;
 
     /// After a stage that reloads the inventory, waits until that is done.
-    fn leave_stage<'a>(&'a self, session: &'a mut HostSession) -> BoxFuture<'a, Result<(), Stop>>;
+    fn leave_stage<'a>(&'a self, had_operations: bool, session: &'a mut HostSession)
+    -> BoxFuture<'a, Result<(), Stop>>;
+
+    /// For a line below a stage: waits until all batches are through, and fails if the stage stopped.
+    fn await_end_of_stage<'a>(&'a self, session: &'a mut HostSession) -> BoxFuture<'a, Result<(), Stop>>;
+
+    /// For a handler's `_run_once` call: waits until the other hosts at work have made their changes.
+    fn await_changes<'a>(&'a self, session: &'a mut HostSession) -> BoxFuture<'a, ()>;
 
     /// For a host that has come to the end of its script: lets the others go on, and waits for their end.
     fn await_others<'a>(&'a self, session: &'a mut HostSession) -> BoxFuture<'a, ()>;
@@ -79,8 +86,8 @@ pub trait Peers: Sync {
 
     /// The answer to the script's `stage`.
     fn stage_entry(&self, index: usize, takes_part: bool) -> Value {
-        let is_before_joining = self.joins_at().is_some_and(|first| index < first);
-        let is_inside = takes_part && !is_before_joining;
-        Value::map([("is_inside", is_inside.into()), ("is_before_joining", is_before_joining.into())])
+        let first = self.joins_at().unwrap_or(0);
+        let (is_inside, joins_below) = (takes_part && index >= first, index + 1 == first);
+        Value::map([("is_inside", is_inside.into()), ("joins_below", joins_below.into())])
     }
 }

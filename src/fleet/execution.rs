@@ -8,14 +8,14 @@ use tokio::task::JoinSet;
 
 use super::handle::HostHandle;
 use super::pass::{PassState, Signal};
-use super::stage::Rollout;
+use super::rendezvous::Rendezvous;
+use super::stage::{Rollout, Tally};
 use super::{Fleet, Member, Plan, Reviewer};
 use crate::engine::{Awaited, Stop, execute_host};
 use crate::event::{Event, HostName, HostOutcome, HostStatus, Operation, Pass, Status};
 use crate::inventory::Host;
 use crate::model::Stage;
 use crate::source::Source;
-use crate::text::count;
 
 type Turn = oneshot::Sender<Result<bool, Stop>>;
 
@@ -32,7 +32,12 @@ struct FleetExecution<'a> {
     alive: usize,
     waiting: BTreeMap<usize, (Stage, Turn)>,
     inside: HashSet<usize>,
-    failed_inside: usize,
+    tally: Tally,
+    /// The selected hosts that have failed or cannot be reached.
+    lost: HashSet<HostName>,
+    rendezvous: Rendezvous,
+    /// The line of a `_run_once` call whose failure nothing took.
+    failed_run_once: Option<Arc<str>>,
     halted: Option<Stop>,
 }
 
@@ -51,7 +56,10 @@ impl Fleet {
             alive: 0,
             waiting: BTreeMap::new(),
             inside: HashSet::new(),
-            failed_inside: 0,
+            tally: Tally::default(),
+            lost: HashSet::new(),
+            rendezvous: Rendezvous::default(),
+            failed_run_once: None,
             halted: None,
         };
         execution.start(members).await;
@@ -79,6 +87,8 @@ impl FleetExecution<'_> {
             if !(member.plan.has_work() || together && member.plan.alive) {
                 member.session.close().await;
                 self.report_idle(&member);
+                let is_lost = member.plan.outcome.status != HostStatus::Ok;
+                self.lost.extend(is_lost.then(|| member.session.host.name.clone()));
                 continue;
             }
             let handle = HostHandle::take(&self.pass, member.session.host.clone(), member.joins_at).await;
@@ -119,36 +129,39 @@ impl FleetExecution<'_> {
         while !done(self) {
             match self.signals.recv().await {
                 Some(Signal::Arrived(handle, stage, turn)) => drop(self.waiting.insert(handle, (stage, turn))),
-                Some(Signal::Left(handle)) => _ = self.inside.remove(&handle),
+                Some(Signal::Left { handle, had_operations }) => {
+                    self.inside.remove(&handle);
+                    self.tally.succeeded += usize::from(had_operations);
+                }
+                Some(Signal::Met(handle, release)) => self.rendezvous.meet(handle, release),
+                Some(Signal::Blocked(handle, is_blocked)) => self.rendezvous.block(handle, is_blocked),
+                Some(Signal::RunOnceFailed(source)) => self.failed_run_once = Some(source),
                 Some(Signal::Finished { handle, failed }) => {
                     self.alive -= 1;
-                    self.failed_inside += usize::from(self.inside.remove(&handle) && failed);
+                    self.tally.failed += usize::from(self.inside.remove(&handle) && failed);
+                    self.lost.extend(failed.then(|| self.names[handle].clone()));
                 }
                 None => return,
             }
+            // While a batch is at work, no other host is.
+            let running =
+                if self.inside.is_empty() { self.alive.saturating_sub(self.waiting.len()) } else { self.inside.len() };
+            self.rendezvous.release_if_complete(running);
         }
     }
 
     async fn run_stages(&mut self) {
-        let mut newcomers: Option<(Source, _)> = None;
         for number in 0.. {
             self.until(|execution| execution.waiting.len() == execution.alive).await;
-            if let Some((source, hosts)) = newcomers.take().filter(|_| self.halted.is_none()) {
-                self.halted = self.admit(&source, hosts, number).await.err().map(|stop| after(&source, stop));
-                self.until(|execution| execution.waiting.len() == execution.alive).await;
-            }
             let Some((_, (stage, _))) = self.waiting.first_key_value() else { return };
             let stage = stage.clone();
             self.pass.expire_facts().await;
             self.roll_out(&stage).await;
-            let mut trouble = None;
+            self.pass.expire_facts().await;
             if stage.reloads && self.halted.is_none() && self.alive > 0 {
-                match self.reload(number) {
-                    Ok(hosts) => newcomers = Some((stage.source, hosts)),
-                    Err(stop) => trouble = Some(after(&stage.source, stop)),
-                }
+                self.halted = self.admit_new_hosts(number).await.err().map(|stop| after(&stage.source, stop));
             }
-            self.pass.stages_done.send_replace((number + 1, trouble));
+            self.pass.stages_done.send_replace((number + 1, self.halted.clone()));
         }
     }
 
@@ -156,6 +169,7 @@ impl FleetExecution<'_> {
     async fn roll_out(&mut self, stage: &Stage) {
         let checked = Rollout::parse(stage).and_then(|rollout| Ok((self.pass.stage_hosts(&stage.hosts)?, rollout)));
         let mut queue = Vec::new();
+        self.halt_for_run_once();
         for (handle, (declared, turn)) in std::mem::take(&mut self.waiting) {
             let answer = match (&self.halted, &checked) {
                 (Some(stop), _) => Err(stop.clone()),
@@ -172,10 +186,15 @@ impl FleetExecution<'_> {
             };
             let _ = turn.send(answer);
         }
-        let Ok((_, rollout)) = checked else { return };
+        let Ok((hosts, rollout)) = checked else { return };
         let (total, mut queue) = (queue.len(), queue.into_iter());
-        self.failed_inside = 0;
+        self.tally = Tally { total, absent: self.lost.intersection(&hosts).count(), ..Tally::default() };
         for number in 0.. {
+            if let Some(why) = rollout.reason_to_stop(&self.tally) {
+                self.halted.get_or_insert(Stop::Halted(format!("the stage \"{}\" stopped: {why}", stage.name)));
+            }
+            self.failed_run_once.take_if(|_| rollout.has_limit());
+            self.halt_for_run_once();
             let batch: Vec<_> = queue.by_ref().take(rollout.batch(number, total)).collect();
             if batch.is_empty() {
                 return;
@@ -190,13 +209,13 @@ impl FleetExecution<'_> {
                 let _ = turn.send(self.halted.clone().map_or(Ok(true), Err));
             }
             self.until(|execution| execution.inside.is_empty()).await;
-            if self.halted.is_none() && rollout.must_stop(self.failed_inside, total) {
-                let failed = count(self.failed_inside, "host");
-                self.halted = Some(Stop::Halted(format!(
-                    "the stage \"{}\" stopped: {failed} failed, more than `max_fail`",
-                    stage.name
-                )));
-            }
+        }
+    }
+
+    /// Such a call works for all hosts, also for those that do not come to it.
+    fn halt_for_run_once(&mut self) {
+        if let Some(source) = self.failed_run_once.take() {
+            self.halted.get_or_insert(Stop::Halted(format!("the `_run_once` call at {source} failed")));
         }
     }
 
@@ -212,23 +231,19 @@ impl FleetExecution<'_> {
         Ok(selected.into_iter().filter(|host| self.known.insert(host.name.clone())).collect())
     }
 
-    /// Hosts that are new get their own plan and prompt, and join at stage `next`.
-    async fn admit(&mut self, source: &Source, new: Vec<Arc<Host>>, next: usize) -> Result<(), Stop> {
-        let run = &self.fleet.run;
+    /// The hosts that stage `number` made get their own plan and prompt, and join below it.
+    async fn admit_new_hosts(&mut self, number: usize) -> Result<(), Stop> {
+        let new = self.reload(number)?;
         if new.is_empty() {
             return Ok(());
-        } else if self.waiting.is_empty() {
-            (run.sink)(Event::Warning(format!(
-                "{source}: the run came to no stage below this one, so it left alone {} of the reloaded inventory",
-                count(new.len(), "new host")
-            )));
-            return Ok(());
         }
-        let members = self.fleet.plan_hosts(&new, Some(next), true).await?;
-        let reviewer = self.reviewer.clone();
-        tokio::select! {
-            reviewed = tokio::task::spawn_blocking(move || reviewer()) => reviewed.unwrap_or_else(|error| Err(error.to_string())).map_err(Stop::Fatal)?,
-            () = run.stopped() => return Err(Stop::Interrupted),
+        let members = self.fleet.plan_hosts(&new, Some(number + 1), true).await?;
+        if members.iter().any(|member| member.plan.has_work()) {
+            let reviewer = self.reviewer.clone();
+            tokio::select! {
+                reviewed = tokio::task::spawn_blocking(move || reviewer()) => reviewed.unwrap_or_else(|error| Err(error.to_string())).map_err(Stop::Fatal)?,
+                () = self.fleet.run.stopped() => return Err(Stop::Interrupted),
+            }
         }
         self.start(members).await;
         Ok(())

@@ -30,6 +30,12 @@ impl HostProgress {
     }
 }
 
+#[derive(Clone, Copy)]
+struct Visit {
+    is_member: bool,
+    reloads: bool,
+}
+
 /// One host's place in a pass. Dropping it, however that comes about, frees all who wait on it.
 pub struct HostHandle {
     pass: Arc<PassState>,
@@ -38,8 +44,8 @@ pub struct HostHandle {
     joins_at: Option<usize>,
     progress: watch::Sender<HostProgress>,
     slot: Mutex<Slot>,
-    inside: Mutex<bool>,
-    awaits_reload: Mutex<bool>,
+    /// The last stage that it came to, until it has seen that end.
+    visit: Mutex<Option<Visit>>,
     has_left: Mutex<bool>,
     failed: bool,
 }
@@ -59,8 +65,7 @@ impl HostHandle {
             joins_at,
             progress,
             slot,
-            inside: Mutex::new(false),
-            awaits_reload: Mutex::new(false),
+            visit: Mutex::new(None),
             has_left: Mutex::new(false),
             failed: true,
         }
@@ -138,29 +143,54 @@ impl Peers for HostHandle {
         Box::pin(async move {
             let _parked = self.pass.slots.park(session).await;
             self.progress.send_modify(|progress| progress.position += 1);
-            *self.awaits_reload.lock() = stage.reloads;
+            let reloads = stage.reloads;
             let (reply, turn) = oneshot::channel();
             self.signal(Signal::Arrived(self.number, stage, reply));
-            let inside = self.without_slot(turn).await.unwrap_or(Err(Stop::Interrupted))?;
-            *self.inside.lock() = inside;
-            Ok(inside)
+            let is_member = self.without_slot(turn).await.unwrap_or(Err(Stop::Interrupted))?;
+            *self.visit.lock() = Some(Visit { is_member, reloads });
+            Ok(is_member)
         })
     }
 
-    fn leave_stage<'a>(&'a self, session: &'a mut HostSession) -> BoxFuture<'a, Result<(), Stop>> {
-        // A host that is still passing over the stages above its first has entered none.
-        self.progress.send_modify(|progress| progress.position += progress.position % 2);
-        if std::mem::take(&mut *self.inside.lock()) {
-            self.signal(Signal::Left(self.number));
-        }
+    fn leave_stage<'a>(
+        &'a self,
+        had_operations: bool,
+        session: &'a mut HostSession,
+    ) -> BoxFuture<'a, Result<(), Stop>> {
         Box::pin(async move {
-            if !std::mem::take(&mut *self.awaits_reload.lock()) {
+            // A host that is still passing over the stages above its first has entered none.
+            let Some(visit) = *self.visit.lock() else { return Ok(()) };
+            self.progress.send_modify(|progress| progress.position += 1);
+            if visit.is_member {
+                self.signal(Signal::Left { handle: self.number, had_operations });
+            }
+            if visit.reloads {
+                self.await_end_of_stage(session).await?;
+                self.check_address()?;
+            }
+            Ok(())
+        })
+    }
+
+    fn await_end_of_stage<'a>(&'a self, session: &'a mut HostSession) -> BoxFuture<'a, Result<(), Stop>> {
+        Box::pin(async move {
+            let position = self.progress.borrow().position;
+            if !position.is_multiple_of(2) || self.visit.lock().take().is_none() {
                 return Ok(());
             }
             let _parked = self.pass.slots.park(session).await;
-            let (passed, mut done) = (self.progress.borrow().position / 2, self.pass.stages_done.subscribe());
-            let reloaded = async { done.wait_for(|(stages, _)| *stages >= passed).await.ok()?.1.clone() };
-            self.without_slot(reloaded).await.map_or_else(|| self.check_address(), Err)
+            let mut done = self.pass.stages_done.subscribe();
+            let ended = async { done.wait_for(|(stages, _)| *stages >= position / 2).await.ok()?.1.clone() };
+            self.without_slot(ended).await.map_or(Ok(()), Err)
+        })
+    }
+
+    fn await_changes<'a>(&'a self, session: &'a mut HostSession) -> BoxFuture<'a, ()> {
+        Box::pin(async move {
+            let _parked = self.pass.slots.park(session).await;
+            let (release, released) = oneshot::channel();
+            self.signal(Signal::Met(self.number, release));
+            let _ = self.without_slot(released).await;
         })
     }
 
@@ -183,13 +213,15 @@ impl Peers for HostHandle {
         Box::pin(async move {
             let position = self.progress.borrow().position;
             let has_answered =
-                |progress: &HostProgress| progress.position > position || progress.result_at(key).is_some();
+                move |progress: &HostProgress| progress.position > position || progress.result_at(key).is_some();
             let counts = |shared: &&Arc<RunOnceResult>| {
                 shared.record.status == Status::Failed || since.is_none_or(|since| shared.started >= since)
             };
             for number in 0..self.number {
                 let mut earlier = self.pass.handles.lock().get(number)?.clone();
                 if !has_answered(&earlier.borrow()) {
+                    let watched = earlier.clone();
+                    self.signal(Signal::Blocked(self.number, Box::new(move || !has_answered(&watched.borrow()))));
                     self.without_slot(async { earlier.wait_for(has_answered).await.is_ok() }).await;
                 }
                 if let Some(shared) = earlier.borrow().result_at(key).filter(counts) {
@@ -201,6 +233,9 @@ impl Peers for HostHandle {
     }
 
     fn share(&self, key: RunOnceKey, shared: RunOnceResult) {
+        if shared.record.status == Status::Failed && !shared.record.ignored {
+            self.signal(Signal::RunOnceFailed(shared.record.source.clone()));
+        }
         let shared = Arc::new(shared);
         self.progress.send_modify(|progress| {
             for half in key {

@@ -4,6 +4,7 @@ mod execution;
 mod handle;
 mod pass;
 mod planning;
+mod rendezvous;
 mod slots;
 mod stage;
 mod undo;

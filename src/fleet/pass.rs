@@ -8,6 +8,7 @@ use tokio::sync::{mpsc, oneshot, watch};
 
 use super::Fleet;
 use super::handle::HostProgress;
+use super::rendezvous::IsBlocked;
 use super::slots::{Parked, Slots};
 use crate::engine::{Awaited, Run, SharedSession, Stop};
 use crate::event::HostName;
@@ -17,8 +18,19 @@ use crate::model::Stage;
 /// What hosts tell the execution pass, by the number of their handle.
 pub enum Signal {
     Arrived(usize, Stage, oneshot::Sender<Result<bool, Stop>>),
-    Left(usize),
-    Finished { handle: usize, failed: bool },
+    Left {
+        handle: usize,
+        had_operations: bool,
+    },
+    /// It has come to a handler's `_run_once` call, and waits for the others' changes.
+    Met(usize, oneshot::Sender<()>),
+    /// It waits for an earlier host's `_run_once` result.
+    Blocked(usize, IsBlocked),
+    RunOnceFailed(Arc<str>),
+    Finished {
+        handle: usize,
+        failed: bool,
+    },
 }
 
 pub struct PassState {
@@ -27,7 +39,7 @@ pub struct PassState {
     /// `None` in a plan, where no host waits at a stage.
     pub signals: Option<mpsc::UnboundedSender<Signal>>,
     pub is_shard: bool,
-    /// How many stages all hosts are through with, and why the inventory could not be reloaded.
+    /// How many stages all hosts are through with, and why nothing below them may run.
     pub stages_done: watch::Sender<(usize, Option<Stop>)>,
     /// Every host has come to the end of its script, or has stopped.
     pub all_ended: watch::Sender<bool>,

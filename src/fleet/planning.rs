@@ -8,7 +8,7 @@ use tokio::task::{JoinError, JoinSet};
 use super::handle::HostHandle;
 use super::pass::PassState;
 use super::{Fleet, Member, Plan, stage};
-use crate::engine::{HostPlan, HostSession, Stop, plan_host};
+use crate::engine::{HostPlan, HostSession, Peers, Stop, plan_host};
 use crate::event::{Event, Pass};
 use crate::inventory::Host;
 
@@ -109,6 +109,11 @@ async fn plan_one(
             Err(stop) => return Err(stop),
         }
     };
+    // What a host does below a stage that is not its own depends on how the others fare in it.
+    let goes_on = plan.outcome.ended_early || plan.operations.iter().any(|(_, record)| record.handler.is_none());
+    if let Some(stage) = plan.stages.first().filter(|stage| goes_on && handle.takes_part(stage) == Ok(Ok(false))) {
+        handle.need_whole_fleet(&stage.source)?;
+    }
     for (_, record) in &plan.operations {
         (run.sink)(Event::Operation { host: host.clone(), record: record.clone() });
     }

@@ -1,6 +1,7 @@
 //! A stage's options: who goes in which batch, and when to stop.
 
 use crate::model::Stage;
+use crate::text::count;
 use crate::value::Value;
 
 /// A number of hosts, or a share of the stage's.
@@ -26,6 +27,18 @@ impl Amount {
             Self::Percent(percent) => total * percent / 100,
         }
     }
+}
+
+/// How a stage's hosts have fared so far.
+#[derive(Default)]
+pub struct Tally {
+    /// Those that came to the stage.
+    pub total: usize,
+    /// Those that were unreachable, or failed above it.
+    pub absent: usize,
+    pub failed: usize,
+    /// A host for which the stage had no operation is not counted.
+    pub succeeded: usize,
 }
 
 pub struct Rollout {
@@ -54,8 +67,23 @@ impl Rollout {
         self.serial.get(number).or(self.serial.last()).map_or(total, |size| size.of(total)).max(1)
     }
 
-    pub fn must_stop(&self, failed: usize, total: usize) -> bool {
-        self.max_fail.is_some_and(|limit| failed > limit.of(total))
+    pub fn has_limit(&self) -> bool {
+        self.max_fail.is_some()
+    }
+
+    /// Why the run must not go on after a batch, or after a stage to which no host came.
+    pub fn reason_to_stop(&self, tally: &Tally) -> Option<String> {
+        let (failed, total, what) = match tally.total {
+            0 => (tally.absent, tally.absent, "could not come to it"),
+            total => (tally.failed, total, "failed"),
+        };
+        let (allowed, rule) = match self.max_fail {
+            Some(limit) => (limit.of(total), "more than `max_fail`"),
+            None if tally.succeeded == 0 => (0, "none succeeded, and it has no `max_fail`"),
+            None if self.serial.is_empty() => return None,
+            None => (0, "and it has no `max_fail`"),
+        };
+        (failed > allowed).then(|| format!("{} {what}, {rule}", count(failed, "host")))
     }
 }
 

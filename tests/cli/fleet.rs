@@ -4,7 +4,7 @@ use rustix::process::Signal;
 
 use crate::support::Project;
 
-const LOG: &str = r#"local function log(text, more)
+pub const LOG: &str = r#"local function log(text, more)
   return server.shell(merge({ commands = "echo " .. text .. " >> out/log" }, more or {}))
 end
 "#;
@@ -20,7 +20,7 @@ pub fn fleet() -> Project {
     project
 }
 
-fn log(project: &Project) -> Vec<String> {
+pub fn log(project: &Project) -> Vec<String> {
     project.read("out/log").lines().map(str::to_owned).collect()
 }
 
@@ -141,7 +141,7 @@ fn run_once_tells_apart_the_calls_of_one_function() {
 }
 
 #[test]
-fn a_handler_that_ran_once_before_a_later_hosts_change_runs_again() {
+fn run_once_in_a_handler_follows_the_changes_of_all_hosts_in_its_batch() {
     let start = format!(
         "{LOG}local reload = handler('reload', function()\n\
          log('$(ls out/on | wc -l)', {{ _run_once = true }})\nlog('reload', {{ _run_once = true }}) end)"
@@ -156,10 +156,10 @@ fn a_handler_that_ran_once_before_a_later_hosts_change_runs_again() {
     let batches = logged(format!("stage('roll', {{ hosts = 'web1,web2', serial = 1 }}, function() {change} end)"));
     assert_eq!(batches, ["1", "reload", "2", "reload"]);
     assert_eq!(logged(format!("{change}\nstage('reload', function() end)")), ["6", "reload"]);
-    let own_pace = logged(change.to_owned());
-    // Two hosts' turns may overlap, but a count of all six must have a reload after it.
-    let last_count = own_pace.iter().rfind(|line| *line != "reload");
-    assert!(last_count.unwrap() == "6" && own_pace.last().unwrap() == "reload", "{own_pace:?}");
+    let slow = "server.shell { commands = (host.name == 'web4' and 'sleep 1' or 'true') }";
+    assert_eq!(logged(format!("{slow}\n{change}")), ["6", "reload"]);
+    let pairs = format!("stage('roll', {{ hosts = 'web', serial = 2 }}, function() {slow} {change} end)");
+    assert_eq!(logged(pairs), ["2", "reload", "4", "reload", "5", "reload"]);
 }
 
 #[test]
@@ -223,7 +223,7 @@ fn names_below_a_reload_are_checked_and_usable_as_soon_as_its_stage_ends() {
     project.run(&script("stage('use', { hosts = 'nwe' }, function() end)")).expect_code(2).expect_text("deploy.lua:2");
 
     project.sh("rm out/made");
-    project.run(&script("files.file { path = 'out/x', _on = 'new' }")).expect_ok().expect_text("left alone 1 new host");
+    project.run(&script("files.file { path = 'out/x', _on = 'new' }")).expect_ok();
     assert!(project.exists("out/x"));
 }
 

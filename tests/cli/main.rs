@@ -22,6 +22,7 @@ mod plans;
 mod replay;
 mod report_merge;
 mod reports;
+mod rollouts;
 mod saved_plans;
 mod script_input;
 mod script_limits;

@@ -38,7 +38,15 @@ pub async fn execute_host(run: &Run, session: &mut HostSession, peers: &dyn Peer
             let (observer, plan_check) = (Observer { run, script: &script, session }, PlanCheck::new(plan, run.strict));
             let mut ledgers = Ledgers { secret_files: plan.secret_files.clone(), ..Ledgers::default() };
             ledgers.handlers.pending.planned = plan.handlers.clone();
-            let mut execution = Execution { observer, peers, plan_check, ledgers, stages: 0, reported: HashSet::new() };
+            let mut execution = Execution {
+                observer,
+                peers,
+                plan_check,
+                ledgers,
+                stages: 0,
+                stage_had_operations: false,
+                reported: HashSet::new(),
+            };
             let ending = drive(&script, &mut execution).await;
             // It would count as a success, which only a plan may be that stops short.
             let ending = ending.map_err(|stop| if let Stop::PlanEnded(why) = stop { Stop::Script(why) } else { stop });
@@ -58,6 +66,7 @@ struct Execution<'a> {
     plan_check: PlanCheck<'a>,
     ledgers: Ledgers,
     stages: usize,
+    stage_had_operations: bool,
     reported: HashSet<CallKey>,
 }
 
@@ -80,9 +89,10 @@ impl Execution<'_> {
         mut result: CallResult,
     ) -> (CallResult, Option<Arc<RunOnceResult>>) {
         self.observer.session.tell(Event::Activity { host: call.owner.clone(), text: call.label.to_string() });
+        self.stage_had_operations |= call.step.is_ok();
         match call.step {
             Ok(_) if call.is_local() => return (self.run_here(call, later, result).await, None),
-            Ok(_) => result.stop = self.owe_for_work_elsewhere(call).await.err(),
+            Ok(_) => result.stop = self.prepare_work_elsewhere(call).await.err(),
             Err(NoStep::UnknownArguments) => {
                 result.stop =
                     Some(Stop::Script(format!("{}: only in a plan can a call lack arguments", call.source())));
@@ -128,12 +138,20 @@ impl Execution<'_> {
         run_call(&mut worker, call, later, result).await
     }
 
+    async fn prepare_work_elsewhere(&mut self, call: &Call) -> Result<(), Stop> {
+        if call.settings.run_once {
+            self.peers.need_whole_fleet(call.source())?;
+            if call.handler().is_some() {
+                self.peers.await_changes(self.observer.session).await;
+                self.observer.run.check_stop()?;
+            }
+        }
+        self.owe_for_work_elsewhere(call).await
+    }
+
     /// The change is made by or on another host, so the handlers' records cannot travel with it.
     async fn owe_for_work_elsewhere(&mut self, call: &Call) -> Result<(), Stop> {
         let Observer { run, script, ref mut session } = self.observer;
-        if call.settings.run_once {
-            self.peers.need_whole_fleet(call.source())?;
-        }
         if call.settings.notify.is_empty() {
             return Ok(());
         }
@@ -217,6 +235,7 @@ impl Execution<'_> {
             self.peers.need_whole_fleet(&stage.source)?;
         }
         self.stages += 1;
+        self.stage_had_operations = false;
         let joined = self.peers.joins_at().is_none_or(|first| self.stages > first);
         let takes_part = joined && self.peers.enter_stage(stage, self.observer.session).await?;
         if joined {
@@ -312,6 +331,9 @@ impl Evaluator for Execution<'_> {
     async fn settle(&mut self, calls: &[Arc<Call>], _: Option<&ScriptRequest>) -> Result<(), Stop> {
         let (mut ending, mut started, mut seconds) = (Ok(()), VecDeque::<StartedCall>::new(), 0.0);
         let mut is_lock_sure = true;
+        if !calls.is_empty() {
+            ending = self.peers.await_end_of_stage(self.observer.session).await;
+        }
         for (place, call) in calls.iter().enumerate() {
             let begun = started.pop_front_if(|next| next.index == call.origin.index);
             ending = ending.and_then(|()| self.observer.run.check_stop());
@@ -353,6 +375,9 @@ impl Evaluator for Execution<'_> {
         if !matches!(request, ScriptRequest::HandlerDone { .. } | ScriptRequest::Finish(_)) {
             self.observer.run.check_stop()?;
         }
+        if matches!(request, ScriptRequest::Get(_) | ScriptRequest::ReadAhead(_) | ScriptRequest::Guard(_)) {
+            self.peers.await_end_of_stage(self.observer.session).await?;
+        }
         let (observer, handlers) = (&mut self.observer, &mut self.ledgers.handlers);
         match request {
             ScriptRequest::Get(request) if request.host == *observer.session.host.name => {
@@ -365,7 +390,7 @@ impl Evaluator for Execution<'_> {
             ScriptRequest::ReadAhead(requests) => observe::read_ahead(observer.parts(), self.peers, &requests).await?,
             ScriptRequest::Refresh(request) => observe::refresh(observer, self.peers, &request).await?,
             ScriptRequest::Stage(stage) => return self.stage(stage).await,
-            ScriptRequest::EndOfStage => self.peers.leave_stage(observer.session).await?,
+            ScriptRequest::EndOfStage => self.peers.leave_stage(self.stage_had_operations, observer.session).await?,
             ScriptRequest::HandlerDue { name, count } => {
                 if observer.session.records.is_none() {
                     observer.session.make_contact(observer.script).await?;

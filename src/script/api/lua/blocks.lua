@@ -172,7 +172,6 @@ function globals.stage(name, options, body)
   options = runtime.check_call("stage", STAGE_FIELDS, options, {})
   local first = #runtime.calls + 1
   local entry = runtime.ask("stage", name, options, runtime.source())
-  runtime.joining = entry.is_before_joining
   if entry.is_inside then
     runtime.within({ block = runtime.inner_block { kind = "stage", name = name } }, function()
       assert(body)()
@@ -181,5 +180,6 @@ function globals.stage(name, options, body)
   end
   runtime.ask("end_of_stage")
   runtime.below_reload = runtime.below_reload or (options.reload_inventory and native.planning and not runtime.joining)
+  runtime.joining = runtime.joining and not entry.joins_below
   return runtime.block_result(first)
 end
