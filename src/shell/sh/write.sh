@@ -84,11 +84,13 @@ _create() {
 	_record absent
 }
 
-# Puts the old file $1 back, with whatever was appended to ours while that stood in its place.
-_back_out() {
-	mv -f "$1" "$path" || return
+# Adds to the file whatever was appended to ours, which is on descriptors 8 and 9.
+_keep_appended() {
 	case $(head -c "$now_size" <&8 | $_sha256) in "$sum"*) tail -c +$((now_size + 1)) <&9 >>"$path" ;; esac
 }
+
+# Puts the old file $1 back in the place of ours.
+_back_out() { mv -f "$1" "$path" && _keep_appended; }
 
 _rename_over() {
 	if ! ln "$path" "$kept" 2>/dev/null; then
@@ -156,7 +158,8 @@ _refill_old_inode() {
 		cat "$kept" >|"$inode" && _apply "$inode" "$was_uid" "$was_gid" "$was_mode" && mv -f "$inode" "$path"
 		_refuse "cannot write $path: its disk is full, or another program is writing it" || exit
 	fi
-	_back_out "$inode" 8<"$stand_in" 9<"$stand_in" || exit 1
+	mv -f "$inode" "$path" || exit 1
+	_hashes_to "$stand_in" "$sum" || _keep_appended 8<"$stand_in" 9<"$stand_in"
 	_record kept "$kept"
 }
 
