@@ -39,7 +39,7 @@ pub struct Connecting {
     #[arg(long, help_heading = "Login")]
     accept_new_host_keys: bool,
 
-    /// Give up on a host that has not answered after this many seconds [default: 10]
+    /// Give up on a host that has not answered after this many seconds [default: ConnectTimeout, or 10]
     #[arg(long, value_name = "S", value_parser = parse_seconds, help_heading = "Login")]
     connect_timeout: Option<Duration>,
 
@@ -123,12 +123,11 @@ impl Launch {
         };
         inventory.warnings().iter().for_each(|warning| sink(Event::Warning(warning.clone())));
         let inside = runtime.enter();
-        let mut options = connect::Options {
+        let options = connect::Options {
             backend: connecting.ssh,
             accept_new_host_keys: connecting.accept_new_host_keys,
-            ..Default::default()
+            connect_timeout: connecting.connect_timeout,
         };
-        options.connect_timeout = connecting.connect_timeout.unwrap_or(options.connect_timeout);
         let run = Arc::new(Run {
             id: format!(
                 "{:016x}",

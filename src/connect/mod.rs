@@ -25,17 +25,14 @@ pub enum Backend {
     Openssh,
 }
 
-#[derive(Clone, Debug)]
+const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
+
+#[derive(Clone, Debug, Default)]
 pub struct Options {
     pub backend: Backend,
     pub accept_new_host_keys: bool,
-    pub connect_timeout: Duration,
-}
-
-impl Default for Options {
-    fn default() -> Self {
-        Self { backend: Backend::Auto, accept_new_host_keys: false, connect_timeout: Duration::from_secs(10) }
-    }
+    /// Wins over the ssh config's.
+    pub connect_timeout: Option<Duration>,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -69,6 +66,10 @@ pub struct SshTarget {
     pub password: Option<Secret>,
     /// As `ssh -J` takes it, or `none`.
     pub jump: Option<String>,
+    /// Keywords and values as `ssh -o` takes them, for this host and not for its jump hosts.
+    pub options: Vec<(String, String)>,
+    /// Read in place of the user's and the system's config, as with `ssh -F`.
+    pub config_file: Option<PathBuf>,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -119,7 +120,7 @@ impl Connector {
                 return Ok(Connection(Transport::Ssh(Box::pin(client.connect(target)).await?)));
             }
         };
-        launcher.probe(self.options.connect_timeout).await?;
+        launcher.probe(self.options.connect_timeout.unwrap_or(CONNECT_TIMEOUT)).await?;
         Ok(Connection(Transport::Process(launcher)))
     }
 }

@@ -4,7 +4,7 @@ use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 
 use super::address::{self, Address};
-use super::ansible::{ini, jump_in, literal, tree};
+use super::ansible::{SshArguments, ini, literal, tree};
 use super::draft::Draft;
 use super::{Inventory, Overrides, range, resolve};
 use crate::document::{self, Typing};
@@ -154,7 +154,8 @@ proptest! {
 
     #[test]
     fn a_jump_host_from_ssh_arguments_is_a_checked_name(text in soup("-J |-o |-|ProxyJump=|ProxyCommand=|'|ssh -W %h:%p |a|é|;| ")) {
-        let jump = jump_in("key", &text, &mut Vec::new()).unwrap_or_default();
+        let mut arguments = SshArguments::default();
+        let jump = arguments.read("key", &text).and_then(|()| arguments.take_jump()).unwrap_or_default();
         prop_assert!(jump.is_none_or(|jump| !jump.starts_with('-') && !jump.contains([';', ' ', '\''])));
     }
 }

@@ -103,9 +103,13 @@ fn merge(draft: &Draft, host: &DraftHost, inherited: &Inherited, overrides: &Map
 
 fn add_host(inventory: &mut Inventory, draft: &Draft, host: &DraftHost, merged: &Merged) -> Result<(), String> {
     let name = host.name.clone();
-    let settings =
-        target::TargetSettings { data: &merged.data, overrides: &inventory.overrides, folder: &draft.folder };
-    let target = match settings.target(&name, &mut inventory.warnings) {
+    let settings = target::TargetSettings {
+        data: &merged.data,
+        overrides: &inventory.overrides,
+        folder: &draft.folder,
+        is_ansible: draft.is_ansible,
+    };
+    let target = match settings.target(&name) {
         Ok(target) => target,
         Err(Fault::Invalid(why)) => return Err(format!("host `{name}`: {why}")),
         Err(Fault::Unusable(why)) => Target::Unusable(why),

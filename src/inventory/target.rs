@@ -2,8 +2,9 @@
 
 use std::path::{Path, PathBuf};
 
+use super::Overrides;
 use super::address::{self, Address};
-use super::{Overrides, ansible};
+use super::ansible::{self, SshArguments};
 use crate::connect::{SshTarget, Target};
 use crate::value::{Map, Secret, Value};
 
@@ -13,7 +14,16 @@ const USER: &[&str] = &["ssh_user", "ansible_ssh_user", "ansible_user"];
 const PORT: &[&str] = &["ssh_port", "ansible_ssh_port", "ansible_port"];
 const KEY: &[&str] = &["ssh_key", "ansible_ssh_private_key_file", "ansible_private_key_file"];
 const PASSWORD: &[&str] = &["ssh_password", "ansible_ssh_password", "ansible_ssh_pass", "ansible_password"];
-const PRIVILEGE: &[&str] = &["_sudo", "_sudo_user", "_sudo_password", "_doas", "_su_user"];
+const PRIVILEGE: &[&str] = &["_sudo", "_sudo_user", "_sudo_password", "_doas", "_doas_user", "_su_user"];
+const TIMEOUT: &[&str] = &["ansible_ssh_timeout"];
+const HOST_KEY_CHECKING: &[&str] = &["ansible_ssh_host_key_checking", "ansible_host_key_checking"];
+const SSH_ARGUMENTS: &[&str] = &["ansible_ssh_args", "ansible_ssh_common_args", "ansible_ssh_extra_args"];
+/// pyinfra's keys that bear on which host is reached and trusted, each with its line in an ssh config.
+const PYINFRA_KEYS: [(&str, &str); 3] = [
+    ("ssh_config_file", "Include"),
+    ("ssh_known_hosts_file", "UserKnownHostsFile"),
+    ("ssh_strict_host_key_checking", "StrictHostKeyChecking"),
+];
 
 pub fn is_password(key: &str) -> bool {
     let is_ansibles = key.starts_with("ansible_") && (key.ends_with("_pass") || key.ends_with("_password"));
@@ -23,7 +33,8 @@ pub fn is_password(key: &str) -> bool {
 /// Whether the key says where or as whom to connect, which output shows and so cannot be secret.
 pub fn is_shown(key: &str) -> bool {
     let others: &[&str] = &["ssh_jump", "ansible_connection", "ansible_become_user", "ansible_become_method"];
-    !is_password(key) && [HOSTNAME, USER, PORT, KEY, PRIVILEGE, others].iter().any(|keys| keys.contains(&key))
+    let lists = [HOSTNAME, USER, PORT, KEY, PRIVILEGE, TIMEOUT, HOST_KEY_CHECKING, SSH_ARGUMENTS, others];
+    !is_password(key) && lists.iter().any(|keys| keys.contains(&key))
 }
 
 /// Makes secrets of the passwords that were given as plain text.
@@ -50,11 +61,15 @@ pub struct TargetSettings<'a> {
     pub data: &'a Value,
     pub overrides: &'a Overrides,
     pub folder: &'a Path,
+    pub is_ansible: bool,
 }
 
 impl TargetSettings<'_> {
-    pub fn target(&self, name: &str, warnings: &mut Vec<String>) -> Result<Target, Fault> {
+    pub fn target(&self, name: &str) -> Result<Target, Fault> {
         PRIVILEGE.iter().try_for_each(|key| self.find(&[key]).map(drop))?;
+        if let Some((key, _)) = self.find(&["state_dir"])?.filter(|(_, folder)| folder.as_path().is_none()) {
+            return Err(Fault::Invalid(format!("`{key}` must be text")));
+        }
         let host = match address::parse(name).map_err(Fault::Invalid)? {
             Address::Local => return Ok(Target::Local),
             Address::Chroot(path) => return Ok(Target::Chroot(Path::new("/").join(path))),
@@ -64,9 +79,13 @@ impl TargetSettings<'_> {
         };
         let connection = self.text(&["ansible_connection"], |_| Ok(()))?.unwrap_or_default();
         let place = |check| Ok(self.text(HOSTNAME, check)?.unwrap_or_else(|| host.to_owned()));
-        match connection.rsplit('.').next().unwrap_or_default() {
+        let plugin = connection.rsplit('.').next().unwrap_or_default();
+        if let Some(key) = self.data.as_map().and_then(|data| ansible::unapplied_key(data, plugin)) {
+            return Err(Fault::Unusable(format!("`{key}` is not applied; remove it for this host")));
+        }
+        match plugin {
             "" | "ssh" | "smart" | "paramiko" | "paramiko_ssh" => {
-                self.ssh(place(address::check_hostname)?, warnings).map(Target::Ssh)
+                self.ssh(place(address::check_hostname)?).map(Target::Ssh)
             }
             "local" => Ok(Target::Local),
             "docker" | "docker_api" => place(address::check_container).map(Target::Docker),
@@ -79,17 +98,69 @@ impl TargetSettings<'_> {
         }
     }
 
-    fn ssh(&self, host: String, warnings: &mut Vec<String>) -> Result<SshTarget, Fault> {
-        let Overrides { user, port, key, .. } = self.overrides;
-        let user = user.clone().map_or_else(|| self.text(USER, address::check_user), |user| Ok(Some(user)))?;
-        let port = port.map_or_else(|| self.port(), |port| Ok(Some(port)))?;
-        let key = key.clone().map_or_else(|| self.key(), |key| Ok(Some(key)))?;
-        Ok(SshTarget { host, user, port, key, password: self.password()?, jump: self.jump(warnings)? })
+    fn ssh(&self, host: String) -> Result<SshTarget, Fault> {
+        for (key, keyword) in PYINFRA_KEYS.iter().filter(|_| !self.is_ansible) {
+            if self.find(&[key])?.is_some() {
+                return Err(Fault::Unusable(format!(
+                    "`{key}` is not applied; write `{keyword}` in ~/.ssh/config in its place"
+                )));
+            }
+        }
+        let mut arguments = self.ssh_arguments()?;
+        let (user, port) = (arguments.take("User"), arguments.take("Port"));
+        let invalid = |why| Fault::Invalid(format!("its ssh arguments cannot be used: {why}"));
+        let user = match &self.overrides.user {
+            Some(user) => Some(user.clone()),
+            None => self.text(&USER[..1], address::check_user)?.or(user),
+        };
+        user.as_deref().map_or(Ok(()), address::check_user).map_err(invalid)?;
+        let port = match self.overrides.port {
+            Some(port) => Some(port),
+            None => self
+                .text(&PORT[..1], check_port)?
+                .or(port)
+                .map(|port| address::parse_port(&port))
+                .transpose()
+                .map_err(invalid)?,
+        };
+        let key = self.overrides.key.clone().map_or_else(|| self.key(), |key| Ok(Some(key)))?;
+        let jump = arguments.take_jump().map_err(Fault::Unusable);
+        let jump = self.text(&["ssh_jump"], address::check_jump)?.map_or(jump, |jump| Ok(Some(jump)))?;
+        let SshArguments { options, config_file } = arguments;
+        Ok(SshTarget { host, user, port, key, password: self.password()?, jump, options, config_file })
     }
 
-    fn port(&self) -> Result<Option<u16>, Fault> {
-        let port = self.text(PORT, |text| address::parse_port(text).map(drop))?;
-        Ok(port.and_then(|text| address::parse_port(&text).ok()))
+    /// What Ansible would give `ssh`, in its order.
+    fn ssh_arguments(&self) -> Result<SshArguments, Fault> {
+        let mut arguments = SshArguments::default();
+        let read = |arguments: &mut SshArguments, key: &&str| match self.text(&[key], |_| Ok(()))? {
+            Some(text) => arguments.read(key, &text).map_err(Fault::Unusable),
+            None => Ok(()),
+        };
+        if let Some(library) = self.text(&["ansible_ssh_pkcs11_provider"], |_| Ok(()))?.filter(|path| !path.is_empty())
+        {
+            arguments.add_word("PKCS11Provider", &library);
+        }
+        read(&mut arguments, &SSH_ARGUMENTS[0])?;
+        if !self.checks_host_keys()? {
+            arguments.add("StrictHostKeyChecking", "no");
+        }
+        // Ansible's keys are not read where ours replace them, since they may hold Jinja.
+        if self.overrides.port.is_none() {
+            self.text(PORT, check_port)?.inspect(|port| arguments.add("Port", port));
+        }
+        if self.overrides.user.is_none() {
+            self.text(USER, address::check_user)?.inspect(|user| arguments.add("User", user));
+        }
+        self.text(TIMEOUT, |_| Ok(()))?.inspect(|seconds| arguments.add("ConnectTimeout", seconds));
+        SSH_ARGUMENTS[1..].iter().try_for_each(|key| read(&mut arguments, key))?;
+        Ok(arguments)
+    }
+
+    fn checks_host_keys(&self) -> Result<bool, Fault> {
+        let Some(key) = HOST_KEY_CHECKING.iter().find(|key| !self.data.get(key).is_nil()) else { return Ok(true) };
+        let value = self.data.get(key).resolve().map_err(Fault::Unusable)?;
+        ansible::as_switch(&value).ok_or_else(|| Fault::Unusable(format!("`{key}` must be true or false")))
     }
 
     fn key(&self) -> Result<Option<PathBuf>, Fault> {
@@ -106,19 +177,6 @@ impl TargetSettings<'_> {
             Some((_, Value::Secret(secret))) => Ok(Some(secret)),
             Some((key, _)) => Err(Fault::Invalid(format!("`{key}` must be text or a secret"))),
         }
-    }
-
-    fn jump(&self, warnings: &mut Vec<String>) -> Result<Option<String>, Fault> {
-        let mut jump = self.text(&["ssh_jump"], address::check_jump)?;
-        if jump.is_some() {
-            return Ok(jump);
-        }
-        for key in ["ansible_ssh_args", "ansible_ssh_common_args", "ansible_ssh_extra_args"] {
-            if let Some(arguments) = self.text(&[key], |_| Ok(()))? {
-                jump = jump.or(ansible::jump_in(key, &arguments, warnings).map_err(Fault::Unusable)?);
-            }
-        }
-        Ok(jump)
     }
 
     /// The first of `keys` that is set. `false` unsets what a group gave, since Lua cannot store nil.
@@ -143,6 +201,10 @@ impl TargetSettings<'_> {
         check(&text).map_err(|why| Fault::Invalid(format!("`{key}` cannot be used: {why}")))?;
         Ok(Some(text))
     }
+}
+
+fn check_port(text: &str) -> Result<(), String> {
+    address::parse_port(text).map(drop)
 }
 
 fn check_absolute(path: &str) -> Result<(), String> {

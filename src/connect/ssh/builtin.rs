@@ -23,6 +23,7 @@ pub struct BuiltinLink {
     pub handle: Handle<Handler>,
     pub ending: Ending,
     forwards_agent: bool,
+    variables: Vec<(String, String)>,
     _lifeline: Lifeline,
     _proxy: Option<Proxy>,
 }
@@ -32,7 +33,7 @@ impl BuiltinLink {
         let mut login = Authentication::prepare(client, host).await?;
         loop {
             let known = client.trust.entries(host).map_err(Failure::lasting)?;
-            let limit = client.options.connect_timeout;
+            let limit = client.connect_timeout(host);
             let greeted = tokio::time::timeout(limit, Self::greet(host, &known, jump)).await;
             let (mut link, shown) = greeted.map_err(|_| failure::timed_out(host, limit))??;
             client.trust.verify(host, &known, &shown).await.map_err(Failure::lasting)?;
@@ -74,7 +75,8 @@ impl BuiltinLink {
             Ok(handle) => {
                 let mut shown = shown;
                 let shown = shown.try_recv().map_err(|_| Failure::lasting("the server showed no host key"))?;
-                Ok((Self { handle, ending, forwards_agent, _lifeline: lifeline, _proxy: proxy }, shown))
+                let variables = host.variables();
+                Ok((Self { handle, ending, forwards_agent, variables, _lifeline: lifeline, _proxy: proxy }, shown))
             }
             Err(error) => Err(match (explain(host, error), proxy) {
                 (failure, Some(proxy)) if failure.kind == FailureKind::Dropped => {
@@ -103,6 +105,9 @@ impl BuiltinLink {
             let channel = self.handle.channel_open_session().await?;
             if self.forwards_agent {
                 channel.agent_forward(false).await?;
+            }
+            for (name, value) in &self.variables {
+                channel.set_env(false, name, value).await?;
             }
             channel.exec(true, command).await?;
             Ok(channel)

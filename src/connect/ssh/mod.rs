@@ -24,6 +24,7 @@ mod settings;
 mod tests;
 mod trust;
 mod wire;
+mod without_ssh;
 
 use std::io;
 use std::sync::Arc;
@@ -32,7 +33,7 @@ use std::time::Duration;
 use parking_lot::Mutex;
 use tokio::time::Instant;
 
-use super::{Backend, Channel, ConnectError, Options, SshTarget};
+use super::{Backend, CONNECT_TIMEOUT, Channel, ConnectError, Options, SshTarget};
 use crate::event::Sink;
 use failure::{Failure, FailureKind};
 use memo::Memo;
@@ -70,8 +71,8 @@ pub struct Client {
 impl Client {
     pub fn new(options: Options, warn: &Sink) -> Self {
         Self {
-            config: config::Config::load(warn.clone()),
-            trust: trust::Trust::new(options.accept_new_host_keys, warn.clone()),
+            config: config::Config::load(),
+            trust: trust::Trust::new(options.accept_new_host_keys),
             keys: keys::Keys::new(warn.clone()),
             passwords: password::Remembered::default(),
             lucky_key: Mutex::default(),
@@ -95,6 +96,11 @@ impl Client {
             linked => linked?,
         };
         Ok(SshConnection { client: self.clone(), route, way, links: vec![link].into() })
+    }
+
+    fn connect_timeout(&self, host: &SshSettings) -> Duration {
+        let configured = Duration::from_secs(host.number("connecttimeout", 0).into());
+        self.options.connect_timeout.unwrap_or(if configured.is_zero() { CONNECT_TIMEOUT } else { configured })
     }
 
     fn choose(&self, route: &[SshSettings]) -> Result<Way, ConnectError> {
@@ -127,7 +133,7 @@ impl Client {
             tokio::time::sleep(pause.mul_f64(0.5 + f64::from(getrandom::u32().unwrap_or(0)) / f64::from(u32::MAX)))
                 .await;
             pause = LONGEST_PAUSE.min(pause * 2);
-            may_retry = started.elapsed() + pause < self.options.connect_timeout;
+            may_retry = route.last().is_some_and(|host| started.elapsed() + pause < self.connect_timeout(host));
         }
     }
 
@@ -135,24 +141,25 @@ impl Client {
         let Some((target, jumps)) = route.split_last() else { return Err(Failure::lasting("no host to connect to")) };
         let (mut logins, mut through) = (Vec::new(), None::<Arc<SshLink>>);
         for jump in jumps {
-            logins.push(format!("{} {}", jump.alias, jump.login()));
+            logins.push(format!("{} {} {:?}", jump.alias, jump.login(), jump.config_file));
             let connect = async {
                 let link = self.log_in(way, jump, through.as_deref()).await;
                 link.map(Arc::new).map_err(|failure| (failure.at_jump_host(jump), Instant::now()))
             };
-            let link = self.jump_hosts.get_fresh((way, logins.clone()), |known| self.is_fresh(known), connect).await;
+            let link =
+                self.jump_hosts.get_fresh((way, logins.clone()), |known| self.is_fresh(jump, known), connect).await;
             through = Some(link.map_err(|(failure, _)| failure)?);
         }
         self.log_in(way, target, through.as_deref()).await
     }
 
     /// A jump host's failure stands for a while, so that it costs the hosts behind it one wait, or one question.
-    fn is_fresh(&self, jump: &JumpHost) -> bool {
+    fn is_fresh(&self, host: &SshSettings, jump: &JumpHost) -> bool {
         match jump {
             Ok(link) => !link.is_closed(),
             Err((failure, _)) if failure.kind == FailureKind::Dropped => false,
             Err((failure, when)) if failure.kind == FailureKind::Transient => when.elapsed() < LONGEST_PAUSE,
-            Err((_, when)) => when.elapsed() < self.options.connect_timeout,
+            Err((_, when)) => when.elapsed() < self.connect_timeout(host),
         }
     }
 

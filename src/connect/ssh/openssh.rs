@@ -13,7 +13,7 @@ use tempfile::TempDir;
 use tokio::io::{AsyncBufReadExt, BufReader};
 use tokio::process::{ChildStdin, Command};
 
-use super::config::quoted;
+use super::config::{own_arguments, quoted};
 use super::failure::{self, Failure};
 use super::settings::SshSettings;
 use super::{Client, KEEPALIVE, KEEPALIVES_MISSED, LOGIN_LIMIT, OpenError, address, openssh_log, user_shell};
@@ -66,7 +66,7 @@ impl OpensshLink {
                 key.display()
             )));
         }
-        client.trust.make_room_for_openssh(host);
+        let accepts_new_key = client.trust.lets_openssh_accept(host);
         // `ssh` offers the agent's keys before a file's, and a server hangs up after a few wrong ones.
         let has_agent = host.agent().is_some() && !host.is_on("identitiesonly");
         let mut plan = vec![Identities::AsConfigured];
@@ -74,12 +74,17 @@ impl OpensshLink {
         let mut logs = String::new();
         let mut is_split = !has_agent;
         while let Some(identities) = plan.pop() {
-            let log = match Self::start(client, host, jump, &identities).await? {
+            let log = match Self::start(client, host, jump, &identities, accepts_new_key == Ok(true)).await? {
                 Ok(link) => return Ok(link),
                 Err(log) => log,
             };
+            if let Err(why) = &accepts_new_key
+                && openssh_log::is_unknown_key(&log)
+            {
+                return Err(Failure::lasting(why));
+            }
             if !openssh_log::is_denial(&log) {
-                return Err(openssh_log::explain(&log, host, client.options.connect_timeout));
+                return Err(openssh_log::explain(&log, host, client.connect_timeout(host)));
             }
             if openssh_log::has_run_out_of_tries(&log) && !std::mem::replace(&mut is_split, true) {
                 plan = agent_batches(client, host).await;
@@ -96,10 +101,12 @@ impl OpensshLink {
         host: &SshSettings,
         jump: Option<&Self>,
         identities: &Identities,
+        accepts_new_key: bool,
     ) -> Result<Result<Self, String>, Failure> {
         let cannot_start = |error: io::Error| Failure::lasting(format!("cannot start ssh: {error}"));
         let folder = control_folder().map_err(cannot_start)?;
-        let arguments = arguments(client, host, jump, identities, folder.path()).map_err(cannot_start)?;
+        let arguments =
+            arguments(client, host, jump, identities, accepts_new_key, folder.path()).map_err(cannot_start)?;
         let mut keeper = Command::new("/bin/sh");
         keeper.args(["-c", KEEPER]).arg(folder.path()).args(arguments).env("SHELL", user_shell()).process_group(0);
         let mut child =
@@ -111,7 +118,7 @@ impl OpensshLink {
         let read_log =
             || String::from_utf8_lossy(&std::fs::read(folder.path().join("log")).unwrap_or_default()).into_owned();
         let mut ready = std::pin::pin!(is_ready(stdout));
-        let limit = client.options.connect_timeout;
+        let limit = client.connect_timeout(host);
         let is_ready = match tokio::time::timeout(limit, &mut ready).await {
             Ok(is_ready) => is_ready,
             Err(_) if !read_log().contains("Server host ") => return Err(failure::timed_out(host, limit)),
@@ -191,13 +198,14 @@ fn arguments(
     host: &SshSettings,
     jump: Option<&OpensshLink>,
     identities: &Identities,
+    accepts_new_key: bool,
     folder: &Path,
 ) -> io::Result<Vec<OsString>> {
     let mut arguments = vec!["-N".into(), "-T".into(), "-S".into(), folder.join("master").into()];
     if let Some(combined) = client.config.combined_file(folder)? {
         arguments.extend(["-F".into(), combined.into_temp_path().keep()?.into()]);
     }
-    let mut options = connection_options(client, host);
+    let mut options = connection_options(host, accepts_new_key);
     match jump {
         Some(jump) => options.push(format!("ProxyCommand={}", jump.proxy_command(host)?)),
         None if host.proxy_command().is_none() => options.push("ProxyCommand=none".to_owned()),
@@ -205,13 +213,15 @@ fn arguments(
     }
     options.extend(identity_options(host, identities, folder)?);
     arguments.extend(options.into_iter().flat_map(|option| ["-o".into(), option.into()]));
+    // After ours, since the first value of an option wins.
+    arguments.extend(own_arguments(&host.options, host.config_file.as_deref()));
     arguments.extend(["-l", &host.user, "-p", &host.port.to_string(), "--", &host.alias].map(OsString::from));
     Ok(arguments)
 }
 
-fn connection_options(client: &Client, host: &SshSettings) -> Vec<String> {
+fn connection_options(host: &SshSettings, accepts_new_key: bool) -> Vec<String> {
     // Never `no`, which would let a changed key pass.
-    let checking = if client.trust.accepts_new_keys(host) { "accept-new" } else { "yes" };
+    let checking = if accepts_new_key { "accept-new" } else { "yes" };
     let mut options = Vec::from(FIXED_OPTIONS.map(str::to_owned));
     options.extend([
         format!("LocalCommand=echo {READY}"),

@@ -11,6 +11,10 @@ pub fn is_denial(log: &str) -> bool {
     log.contains("Permission denied (") || has_run_out_of_tries(log)
 }
 
+pub fn is_unknown_key(log: &str) -> bool {
+    log.contains("you have requested strict checking") && !log.contains("Offending ")
+}
+
 /// OpenSSH says so; Dropbear just hangs up.
 pub fn has_run_out_of_tries(log: &str) -> bool {
     let was_cut_short = log.matches("Offering public key: ").count() > 2 && !log.contains("Permission denied (");
@@ -96,7 +100,7 @@ fn host_key_problem(log: &str, host: &SshSettings) -> Option<String> {
     } else if let Some((_, place)) = after(log, "Offending ").and_then(|rest| rest.split_once(" in ")) {
         let file = place.rsplit_once(':').map_or(place, |parts| parts.0);
         Some(trust::changed_key(&name, shown, place, Path::new(file)))
-    } else if log.contains("you have requested strict checking") {
+    } else if is_unknown_key(log) {
         let flaw = after(log, "Certificate invalid: ").map(|why| format!(", and its certificate is invalid: {why}"));
         Some(format!(
             "the host key of {name} is unknown ({shown}){}; {}",

@@ -1,14 +1,14 @@
 //! How to log in to one host: the inventory's values over those of the ssh config.
 
 use std::collections::HashMap;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::{Arc, LazyLock};
 
 use regex::{Captures, Regex};
 use sha1::{Digest, Sha1};
 
-use super::address;
 use super::home::Home;
+use super::{address, pattern};
 use crate::connect::SshTarget;
 use crate::value::Secret;
 
@@ -33,6 +33,10 @@ const OPENSSH_ONLY: [&str; 14] = [
     "VerifyHostKeyDNS",
 ];
 
+pub fn is_openssh_only(keyword: &str) -> bool {
+    OPENSSH_ONLY.iter().any(|name| name.eq_ignore_ascii_case(keyword))
+}
+
 /// What `ssh -G` printed. A keyword that is missing has OpenSSH's default.
 #[derive(Debug, Default)]
 pub struct Values(HashMap<Box<str>, Vec<Box<str>>>);
@@ -41,9 +45,13 @@ impl Values {
     pub fn parse(text: &str) -> Self {
         let mut values = Self::default();
         for (keyword, value) in text.lines().filter_map(|line| line.split_once(' ')) {
-            values.0.entry(keyword.to_lowercase().into()).or_default().push(value.into());
+            values.add(keyword, value);
         }
         values
+    }
+
+    pub fn add(&mut self, keyword: &str, value: &str) {
+        self.0.entry(keyword.to_lowercase().into()).or_default().push(value.into());
     }
 
     pub fn remove(&mut self, keyword: &str) {
@@ -54,7 +62,7 @@ impl Values {
         self.0.get(keyword).into_iter().flatten().map(AsRef::as_ref)
     }
 
-    fn get(&self, keyword: &str) -> Option<&str> {
+    pub fn get(&self, keyword: &str) -> Option<&str> {
         self.all(keyword).next()
     }
 }
@@ -71,6 +79,8 @@ pub struct SshSettings {
     pub spare_key: Option<PathBuf>,
     pub password: Option<Secret>,
     pub jump: Option<String>,
+    pub options: Vec<(String, String)>,
+    pub config_file: Option<PathBuf>,
     proxy_command: Option<String>,
     values: Arc<Values>,
     pub home: Arc<Home>,
@@ -91,6 +101,8 @@ impl SshSettings {
             spare_key: None,
             password: target.password.clone(),
             jump: target.jump.clone().or_else(|| text("proxyjump")).filter(is_set),
+            options: target.options.clone(),
+            config_file: target.config_file.clone(),
             proxy_command: text("proxycommand").filter(|command| target.jump.is_none() && is_set(command)),
             values,
             home,
@@ -109,9 +121,12 @@ impl SshSettings {
         self.get(keyword).is_some_and(|value| ["no", "false", "none", "0 0"].contains(&value))
     }
 
-    /// Whether a list of algorithms has `name`. Without a list, everything that we offer is allowed.
+    /// Whether each list of algorithms allows `name`. Without a list, everything that we offer is allowed, bar SHA-1.
     pub fn allows(&self, keyword: &str, name: &str) -> bool {
-        self.get(keyword).map_or(!name.starts_with("ssh-rsa"), |list| list.split(',').any(|entry| entry == name))
+        let has = |list: &str| list.split(',').any(|entry| entry == name || pattern::matches(entry, name));
+        let (removed, listed): (Vec<_>, Vec<_>) = self.values.all(keyword).partition(|list| list.starts_with('-'));
+        let is_listed = if listed.is_empty() { !name.starts_with("ssh-rsa") } else { listed.into_iter().all(has) };
+        is_listed && !removed.into_iter().any(|list| has(list.trim_start_matches('-')))
     }
 
     pub fn number(&self, keyword: &str, default: u32) -> u32 {
@@ -128,6 +143,12 @@ impl SshSettings {
 
     pub fn accepts_new_host_keys(&self) -> bool {
         self.is_off("stricthostkeychecking") || self.get("stricthostkeychecking") == Some("accept-new")
+    }
+
+    /// What `SetEnv` gives each command.
+    pub fn variables(&self) -> Vec<(String, String)> {
+        let pairs = self.values.all("setenv").filter_map(|pair| pair.split_once('='));
+        pairs.map(|(name, value)| (name.to_owned(), value.to_owned())).collect()
     }
 
     pub fn address(&self) -> String {
@@ -187,12 +208,18 @@ impl SshSettings {
         [self.user_known_hosts(), self.path_list(global)].concat()
     }
 
-    /// `ssh -G` joins paths with spaces and no quotes, so only a word that starts like a path starts one.
+    /// `ssh -G` joins paths with spaces and no quotes, so a word starts a path only if it looks like one,
+    /// or if it or what precedes it is a file.
     fn path_list(&self, list: &str) -> Vec<PathBuf> {
         let mut paths: Vec<String> = Vec::new();
         for word in list.split(' ').filter(|_| list != "none") {
+            let is_file = |path: &str| Path::new(path).is_file() || path == "/dev/null";
+            let continues = |path: &str| {
+                Path::new(&format!("{path} {word}")).exists()
+                    || !(word.starts_with(['/', '~', '.']) || is_file(word) || is_file(path))
+            };
             match paths.last_mut() {
-                Some(path) if !word.starts_with(['/', '~', '.']) => *path = format!("{path} {word}"),
+                Some(path) if continues(path) => *path = format!("{path} {word}"),
                 _ => paths.push(word.to_owned()),
             }
         }
@@ -206,7 +233,7 @@ impl SshSettings {
         }
     }
 
-    fn find(&self, path: &std::path::Path) -> PathBuf {
+    fn find(&self, path: &Path) -> PathBuf {
         let places = path.to_str().filter(|_| !path.exists()).map(|text| self.home.places(text));
         places.into_iter().flatten().find(|place| place.exists()).unwrap_or_else(|| path.to_owned())
     }

@@ -12,14 +12,12 @@ use russh::keys::{Certificate, HashAlg, PublicKey, PublicKeyOrCertificate};
 use super::known_hosts::{self, KnownHosts, KnownKey, Marker};
 use super::settings::SshSettings;
 use super::{ask, pattern};
-use crate::event::{Event, Sink};
 
 pub struct Trust {
     files: Mutex<HashMap<PathBuf, KnownHosts>>,
     /// Held while a new key is considered, so that two logins to one host ask and write once.
     deciding: tokio::sync::Mutex<()>,
     accept_new: bool,
-    warn: Sink,
 }
 
 enum KeyVerdict {
@@ -29,8 +27,8 @@ enum KeyVerdict {
 }
 
 impl Trust {
-    pub fn new(accept_new: bool, warn: Sink) -> Self {
-        Self { files: Mutex::default(), deciding: tokio::sync::Mutex::default(), accept_new, warn }
+    pub fn new(accept_new: bool) -> Self {
+        Self { files: Mutex::default(), deciding: tokio::sync::Mutex::default(), accept_new }
     }
 
     /// What is known about the host. Like OpenSSH, we fall back on lines without a port, but only to say yes.
@@ -68,30 +66,31 @@ impl Trust {
                 return Err(format!("{problem}, and you did not accept it"));
             }
         }
-        self.remember(host, &key);
-        Ok(())
+        self.remember(host, &key)
     }
 
-    pub fn accepts_new_keys(&self, host: &SshSettings) -> bool {
+    fn accepts_new_keys(&self, host: &SshSettings) -> bool {
         self.accept_new || host.accepts_new_host_keys()
     }
 
-    /// `ssh` may join a new key to an unfinished last line, and makes no folder outside the account's home.
-    pub fn make_room_for_openssh(&self, host: &SshSettings) {
-        let may_be_added = self.accepts_new_keys(host) && self.entries(host).is_ok_and(|known| known.exact.is_empty());
+    /// Whether `ssh` may accept a new key. The error says that it could not record one, after which it would log in.
+    ///
+    /// Also prepares the file: `ssh` may join a key to an unfinished last line, and makes no folder outside the account's home.
+    pub fn lets_openssh_accept(&self, host: &SshSettings) -> Result<bool, String> {
+        let accepts = self.accepts_new_keys(host);
+        let is_new = |known: KnownKeys| known.exact.iter().all(|entry| entry.marker != Marker::None);
+        let may_be_added = accepts && self.entries(host).is_ok_and(is_new);
         if let Some(path) = host.user_known_hosts().first().filter(|_| may_be_added) {
             let _alone = self.files.lock();
-            // If this fails so will `ssh`'s own write, and it logs in regardless.
-            known_hosts::append_line(path, "").ok();
+            check_recorded(host, path, known_hosts::append_line(path, ""))?;
         }
+        Ok(accepts)
     }
 
-    fn remember(&self, host: &SshSettings, key: &PublicKey) {
-        let Some(path) = host.user_known_hosts().into_iter().next() else { return };
+    fn remember(&self, host: &SshSettings, key: &PublicKey) -> Result<(), String> {
+        let Some(path) = host.user_known_hosts().into_iter().next() else { return Ok(()) };
         let appended = self.with_file(&path, |file| file.append(&name(host), key, host.is_on("hashknownhosts")));
-        if let Err(error) = appended.flatten() {
-            (self.warn)(Event::Warning(format!("cannot add host keys to {}: {error}", path.display())));
-        }
+        check_recorded(host, &path, appended.flatten())
     }
 
     fn find(&self, host: &SshSettings, name: &str) -> Result<Vec<Arc<KnownKey>>, String> {
@@ -110,6 +109,19 @@ impl Trust {
             Some(file) if file.is_current() => Ok(work(file)),
             _ => Ok(work(files.entry(path.to_owned()).insert_entry(KnownHosts::load(path)?).into_mut())),
         }
+    }
+}
+
+/// With a key that is never recorded, every run would trust whoever answers. Only `StrictHostKeyChecking no` asks for that.
+fn check_recorded(host: &SshSettings, path: &Path, written: std::io::Result<()>) -> Result<(), String> {
+    match written {
+        Err(error) if !host.is_off("stricthostkeychecking") => Err(format!(
+            "the new host key of {} cannot be recorded in {}: {error}; make that file writable, or name another \
+             with UserKnownHostsFile",
+            name(host),
+            path.display()
+        )),
+        _ => Ok(()),
     }
 }
 

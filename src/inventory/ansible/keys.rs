@@ -1,30 +1,46 @@
-//! Ansible's `become` keys and ssh arguments, in our terms.
+//! Ansible's `become` keys in our terms, and the keys for which we have none.
 
-use crate::inventory::address;
 use crate::value::{Map, Value};
 
-/// Options that change neither which machine is reached nor who logs in.
-const TUNING: &[&str] = &[
-    "batchmode",
-    "compression",
-    "connectionattempts",
-    "connecttimeout",
-    "controlmaster",
-    "controlpath",
-    "controlpersist",
-    "forwardagent",
-    "identitiesonly",
-    "loglevel",
-    "serveralivecountmax",
-    "serveraliveinterval",
-    "stricthostkeychecking",
-    "userknownhostsfile",
-];
+/// The flags that Ansible gives sudo by default, which are in effect ours too.
+const SUDO_FLAGS: [&str; 3] = ["-H", "-S", "-n"];
+
+/// What Ansible's `bool` makes of a value, if anything.
+pub fn as_switch(value: &Value) -> Option<bool> {
+    match value.as_str().map_or_else(|| value.to_string(), |text| text.trim().to_lowercase()).as_str() {
+        "false" | "no" | "n" | "off" | "f" | "0" => Some(false),
+        "true" | "yes" | "y" | "on" | "t" | "1" => Some(true),
+        _ => None,
+    }
+}
+
+/// A key with which Ansible's `connection` would reach another machine, or another account, than ours does.
+pub fn unapplied_key<'a>(data: &'a Map, connection: &str) -> Option<&'a str> {
+    let is_unapplied = |key: &str, value: &Value| {
+        let name = key.strip_prefix("ansible_").unwrap_or_default();
+        let is_of = |plugin: &str| name.strip_prefix(plugin).is_some_and(|rest| !rest.ends_with("timeout"));
+        match connection {
+            "local" => false,
+            "chroot" => is_of("chroot_"),
+            "docker" | "docker_api" | "podman" if name == "user" => value.as_str() != Some("root"),
+            "docker" | "docker_api" => is_of("docker_"),
+            "podman" => is_of("podman_"),
+            "paramiko" | "paramiko_ssh" => is_of("paramiko_"),
+            _ if name == "ssh_executable" => !matches!(value.as_str(), Some("ssh" | "/usr/bin/ssh")),
+            _ => ["private_key", "ssh_private_key"].contains(&name),
+        }
+    };
+    let is_set = |value: &Value| value.is_truthy() && value.as_str() != Some("");
+    data.iter().find(|(key, value)| is_set(value) && is_unapplied(key, value)).map(|(key, _)| key.as_str())
+}
 
 /// Adds the `_sudo`, `_doas` or `_su_user` defaults that the `ansible_become` keys stand for, and names them.
 pub fn add_privilege(data: &mut Map) -> Vec<&'static str> {
     let is_set = ["_sudo", "_doas", "_su_user"].iter().any(|key| data.contains_key(*key));
-    let mut derived = if is_set { Vec::new() } else { privilege(data) };
+    let mut derived = match is_set {
+        true => Vec::new(),
+        false => privilege(data).unwrap_or_else(|why| vec![("_sudo", Value::unusable(why))]),
+    };
     let passwords = ["ansible_sudo_pass", "ansible_become_pass", "ansible_become_password"];
     let password = passwords.iter().filter_map(|key| data.get(*key)).find(|value| value.is_truthy());
     derived.extend(password.map(|password| ("_sudo_password", password.clone())));
@@ -33,72 +49,35 @@ pub fn add_privilege(data: &mut Map) -> Vec<&'static str> {
     derived.into_iter().map(|(key, _)| key).collect()
 }
 
-fn privilege(data: &Map) -> Vec<(&'static str, Value)> {
-    let refuse = |why: &str| vec![("_sudo", Value::unusable(why))];
-    let [wanted, method, user] = ["ansible_become", "ansible_become_method", "ansible_become_user"]
-        .map(|key| data.get(key).unwrap_or(&Value::Nil));
-    let wanted = match wanted.resolve() {
-        Ok(wanted) => wanted,
-        Err(why) => return refuse(&why),
-    };
-    match wanted.as_str().map_or_else(|| wanted.to_string(), str::to_lowercase).as_str() {
-        _ if wanted.is_nil() => return Vec::new(),
-        "false" | "no" | "n" | "off" | "f" | "0" => return Vec::new(),
-        "true" | "yes" | "y" | "on" | "t" | "1" => {}
-        _ => return refuse("`ansible_become` must be true or false"),
+fn privilege(data: &Map) -> Result<Vec<(&'static str, Value)>, String> {
+    let get = |key: &str| data.get(key).unwrap_or(&Value::Nil).resolve();
+    let wanted = get("ansible_become")?;
+    if wanted.is_nil() || !as_switch(&wanted).ok_or("`ansible_become` must be true or false")? {
+        return Ok(Vec::new());
     }
-    let method = match method.resolve() {
-        Ok(method) => method,
-        Err(why) => return refuse(&why),
+    let method = get("ansible_become_method")?;
+    let method = method.as_str().and_then(|method| method.rsplit('.').next()).unwrap_or("sudo");
+    // The method's own key wins over the common one.
+    let setting = |name: &str| {
+        let keys = [format!("ansible_{method}_{name}"), format!("ansible_become_{name}")];
+        keys.into_iter().find_map(|key| Some((data.get(&key).filter(|value| !value.is_nil())?, key)))
     };
-    let is_root = user.is_nil() || user.as_str() == Some("root");
-    match method.as_str().and_then(|method| method.rsplit('.').next()).unwrap_or("sudo") {
-        "sudo" if is_root => vec![("_sudo", true.into())],
-        "sudo" => vec![("_sudo", true.into()), ("_sudo_user", user.clone())],
-        "su" => vec![("_su_user", if is_root { "root".into() } else { user.clone() })],
-        "doas" if is_root => vec![("_doas", true.into())],
-        _ => refuse("`ansible_become_method` must be sudo, su, or doas to root"),
-    }
-}
-
-/// The jump host in extra ssh arguments. Tuning is dropped with a warning; anything else is refused,
-/// since without it the connection might reach another machine.
-pub fn jump_in(key: &str, arguments: &str, warnings: &mut Vec<String>) -> Result<Option<String>, String> {
-    let refusal = || format!("`{key}` holds ssh options that cannot be applied; move them to ~/.ssh/config");
-    let mut words = shlex::split(arguments).ok_or_else(refusal)?.into_iter();
-    let mut jump = None;
-    while let Some(word) = words.next() {
-        let (flag, attached) = word.split_at_checked(2).ok_or_else(refusal)?;
-        if ["-C", "-q", "-A"].contains(&word.as_str()) {
-            continue;
-        }
-        let value = if attached.is_empty() { words.next().ok_or_else(refusal)? } else { attached.to_owned() };
-        let (option, setting) = match flag {
-            "-J" => ("ProxyJump", value.as_str()),
-            "-o" => value.split_once(['=', ' ']).ok_or_else(refusal)?,
-            _ => return Err(refusal()),
-        };
-        match option.to_lowercase().as_str() {
-            "proxyjump" => jump = Some(setting.to_owned()),
-            "proxycommand" => jump = Some(proxied_through(setting).ok_or_else(refusal)?),
-            tuning if TUNING.contains(&tuning) => {
-                let warning = format!("`{option}` in `{key}` is not applied; set it in ~/.ssh/config");
-                if !warnings.contains(&warning) {
-                    warnings.push(warning);
-                }
-            }
-            _ => return Err(refusal()),
+    for (value, key) in ["exe", "flags", "chdir"].into_iter().filter_map(setting) {
+        let is_default =
+            |word: &str| word.rsplit('/').next() == Some(method) || (method == "sudo" && SUDO_FLAGS.contains(&word));
+        if !value.resolve()?.as_str().is_some_and(|words| words.split_whitespace().all(is_default)) {
+            return Err(format!(
+                "`{key}` is not applied; remove it, or set `_sudo`, `_doas` or `_su_user` to go without it"
+            ));
         }
     }
-    jump.as_deref().map_or(Ok(()), address::check_jump).map_err(|why| format!("the jump host in `{key}`: {why}"))?;
-    Ok(jump)
-}
-
-/// The bastion in `ssh -W %h:%p bastion`, the older way to write `ProxyJump`.
-fn proxied_through(command: &str) -> Option<String> {
-    let words: Vec<_> = command.split_whitespace().filter(|word| *word != "-q").collect();
-    match words[..] {
-        ["ssh", "-W", "%h:%p", bastion] | ["ssh", bastion, "-W", "%h:%p"] => Some(bastion.to_owned()),
-        _ => None,
-    }
+    let user = setting("user").map(|(user, _)| user.clone()).filter(|user| user.as_str() != Some("root"));
+    Ok(match (method, user) {
+        ("sudo", None) => vec![("_sudo", true.into())],
+        ("sudo", Some(user)) => vec![("_sudo", true.into()), ("_sudo_user", user)],
+        ("doas", None) => vec![("_doas", true.into())],
+        ("doas", Some(user)) => vec![("_doas", true.into()), ("_doas_user", user)],
+        ("su", user) => vec![("_su_user", user.unwrap_or_else(|| "root".into()))],
+        _ => return Err("`ansible_become_method` must be sudo, su or doas".to_owned()),
+    })
 }

@@ -3,6 +3,7 @@
 pub mod ini;
 mod keys;
 pub mod literal;
+mod ssh_arguments;
 pub mod tree;
 mod unusable;
 pub mod vars;
@@ -13,7 +14,8 @@ use super::draft::{Draft, GroupId};
 use super::{address, range};
 use crate::value::{Map, Value};
 
-pub use keys::{add_privilege, jump_in};
+pub use keys::{add_privilege, as_switch, unapplied_key};
+pub use ssh_arguments::SshArguments;
 pub use unusable::Originals;
 
 pub const VAULT_HEADER: &str = "$ANSIBLE_VAULT;";

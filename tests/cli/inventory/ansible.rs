@@ -43,7 +43,41 @@ fn connection_keys_say_where_to_connect() {
     let run = hosts("hosts", text, &[]);
     run.expect_ok().expect_text("(ops@192.0.2.1:2200 via gate)").expect_text("(@local)");
     run.expect_text("(@docker/builder)").expect_text("(d via me@gate)").expect_text("cannot be reached as written");
-    run.expect_text("`ForwardAgent` in `ansible_ssh_common_args` is not applied");
+    run.expect_no_text("warning");
+}
+
+#[test]
+fn a_key_that_cannot_be_honoured_refuses_its_host() {
+    for (keys, message) in [
+        ("ansible_ssh_common_args='-R 80:localhost:80'", "holds `-R`, which deploy does not apply"),
+        ("ansible_ssh_extra_args='-o SendEnv=TOKEN'", "`ansible_ssh_extra_args` holds `SendEnv`"),
+        ("ansible_ssh_args='-o'", "`-o` with no value"),
+        ("ansible_ssh_args='-C other'", "a word that is no option"),
+        ("ansible_host_key_checking=perhaps", "must be true or false"),
+        ("ansible_ssh_executable=./wrapper", "`ansible_ssh_executable` is not applied"),
+        ("ansible_private_key=text", "`ansible_private_key` is not applied"),
+        ("ansible_connection=paramiko ansible_paramiko_host=b", "`ansible_paramiko_host` is not applied"),
+        ("ansible_connection=docker ansible_docker_extra_args=--context=b", "`ansible_docker_extra_args` is not"),
+        ("ansible_connection=podman ansible_user=app", "`ansible_user` is not applied"),
+        ("ansible_become=yes ansible_become_flags=-i", "`ansible_become_flags` is not applied"),
+        ("ansible_become=yes ansible_sudo_exe='sudo su -'", "`ansible_sudo_exe` is not applied"),
+        ("state_dir='{{ base }}/state'", "`state_dir` holds Jinja"),
+    ] {
+        hosts("hosts", format!("a {keys}\n"), &[]).expect_text("cannot be reached as written").expect_text(message);
+    }
+    let usual = "a ansible_become=yes ansible_become_flags='-H -S -n' ansible_become_exe=/usr/bin/sudo\n\
+                 b ansible_become=no ansible_become_flags=-i ansible_docker_extra_args=-D ansible_ssh_common_args=\n";
+    hosts("hosts", usual, &[]).expect_ok().expect_no_text("cannot be reached");
+    hosts("a.lua", "return { 'a', all = { ssh_known_hosts_file = 'pinned' } }", &[]).expect_text("UserKnownHostsFile");
+}
+
+#[test]
+fn the_first_user_port_and_proxy_on_ansibles_command_line_win() {
+    let text = "a ansible_user=ops ansible_port=1 ansible_ssh_common_args='-l other -p2 -J one -o ProxyJump=two'\n\
+                b ansible_user=ops ansible_port=1 ansible_ssh_args='-o User=first -o \"Port 2\"'\n\
+                c ssh_user=own ssh_jump=gate ansible_ssh_args='-l first -J one' ansible_ssh_extra_args=-Cp3\n";
+    let run = hosts("hosts", text, &[]);
+    run.expect_text("(ops@a:1 via one)").expect_text("(first@b:2)").expect_text("(own@c:3 via gate)");
 }
 
 #[test]

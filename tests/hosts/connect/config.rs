@@ -1,4 +1,5 @@
 use super::{AUTO, BOTH, BUILTIN, Client, Reached, authorize, forget_default_key};
+use crate::support::Project;
 use crate::support::lab::Lab;
 
 client_tests![
@@ -14,8 +15,10 @@ client_tests![
         keeps_to_the_configs_algorithms,
         forwards_the_agent_only_when_asked,
         a_broken_config_is_named,
+        a_config_that_cannot_be_read_stops_the_run,
+        sets_the_configs_variables,
     ],
-    BUILTIN: [works_without_ssh_installed, asks_ssh_once_for_hosts_that_are_alike, refuses_a_setting_it_cannot_honour],
+    BUILTIN: [works_without_ssh_installed, without_ssh_refuses_a_config_that_matters, asks_ssh_once_for_hosts_that_are_alike, refuses_a_setting_it_cannot_honour],
     AUTO: [hands_settings_it_cannot_honour_to_openssh, falls_back_for_an_algorithm_it_lacks],
 ];
 
@@ -127,12 +130,62 @@ fn a_broken_config_is_named(lab: &Lab, client: Client) {
     client.reach("'localhost'").expect_failure(&["cannot read the ssh config", ".ssh/config: line 2"]);
 }
 
-fn works_without_ssh_installed(lab: &Lab, client: Client) {
-    let host = lab.debian();
-    let client = client.env("PATH", "/nowhere");
-    client.reach("'host1'").expect_login("root", &host).expect_text("`ssh` is not on PATH");
+fn a_config_that_cannot_be_read_stops_the_run(lab: &Lab, client: Client) {
+    let _host = lab.debian();
     std::fs::remove_file("/etc/ssh/ssh_config").unwrap();
-    client.reach("'host1'").expect_login("root", &host).expect_no_text("not on PATH");
+    for (setup, reason) in [
+        (r"printf 'Host db\nUser ops\nHots host1\nHostName other\n' >config", "config: line 3"),
+        ("echo 'HostName other' >config; chmod 666 config", "Bad owner or permissions"),
+        ("echo 'Include more' >config; echo 'HostName other' >more; chmod 666 more", "Bad owner or permissions"),
+        ("ln -s gone config", "a link to nothing"),
+        ("ln -s loop loop; echo 'Include loop/*' >config", "symbolic links"),
+        ("mkdir config", "Is a directory"),
+    ] {
+        client.project.sh(&format!("cd ~/.ssh; rm -rf config; {setup}"));
+        client.reach("'host1'").expect_failure(&["cannot read the ssh config", reason]);
+    }
+    // Without these capabilities root obeys a file's mode, and `ssh` passes over a config that it may not open.
+    client.project.sh("cd ~/.ssh; rmdir config; echo 'HostName other' >config; chmod 0 config");
+    let mut deploy = client.project.program("setpriv");
+    deploy.args(["--bounding-set=-dac_override,-dac_read_search", Project::BINARY]).args(client.arguments("true", &[]));
+    let output = crate::support::output(&mut deploy);
+    assert!(output.code == Some(1) && format!("{output:?}").contains("config: Permission denied"), "{output:?}");
+}
+
+fn sets_the_configs_variables(lab: &Lab, client: Client) {
+    let _host = lab.host().sshd_config("AcceptEnv STAGE").boot();
+    lab.ssh_config("SetEnv STAGE=\"dry run\"");
+    client.inventory("'host1'").start("echo \"<$STAGE>\"", &[]).wait().expect_text("<dry run>");
+}
+
+fn without_ssh_refuses_a_config_that_matters(lab: &Lab, client: Client) {
+    let link = lab.link(&lab.debian());
+    let client = client.env("PATH", "/nowhere");
+    let (config, name) = (lab.home().join(".ssh/config"), &link.address);
+    client.project.write(lab.home().join(".ssh/more"), "Port 2200\n");
+    for (text, reason) in [
+        (format!("Host {name}\n HostName other\n"), "config:2: `hostname`"),
+        (format!("Host db\n User ops\nHots {name}\n HostName other\n"), "config:3: `hots`"),
+        ("Match user root\n ProxyJump gate\n".to_owned(), "config:2: `proxyjump`"),
+        ("UserKnownHostsFile /pinned\n".to_owned(), "config:1: `userknownhostsfile`"),
+        ("Include more\n".to_owned(), "more:1: `port`"),
+        ("Include \"more\"\n".to_owned(), "config:1: `include`"),
+    ] {
+        client.project.write(&config, text);
+        client.reach(&format!("'{name}'")).expect_failure(&[reason, "`ssh` is not on PATH"]);
+    }
+    assert_eq!(link.connections(), 0);
+}
+
+fn works_without_ssh_installed(lab: &Lab, client: Client) {
+    let host = lab.host().sshd_config("Ciphers aes128-ctr").boot();
+    let client = client.env("PATH", "/nowhere");
+    let stock = "Include /etc/ssh/ssh_config.d/*.conf\nHost *\n SendEnv LANG LC_*\n HashKnownHosts yes\n GSSAPIAuthentication yes\n";
+    std::fs::write("/etc/ssh/ssh_config", stock).unwrap();
+    lab.ssh_config("Host github.com\n User git\n IdentityFile ~/.ssh/github\nHost *\n Ciphers -aes256-*");
+    client.reach("'host1'").expect_login("root", &host).expect_no_text("warning");
+    lab.ssh_config("Ciphers -aes128-*");
+    client.reach("'host1'").expect_failure(&["offers no cipher"]);
     Client { mode: "openssh", ..client }.reach("'host1'").expect_failure(&["`ssh` is not on PATH"]);
 }
 

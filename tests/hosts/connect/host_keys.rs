@@ -8,6 +8,7 @@ client_tests![
         an_unknown_key_is_refused_with_its_fingerprint,
         a_new_key_is_appended_and_every_earlier_byte_is_kept,
         a_changed_key_is_always_refused,
+        a_new_key_that_cannot_be_recorded_is_refused,
         finds_hashed_names_ports_and_patterns,
         asks_for_the_type_of_key_that_is_known,
         a_revoked_key_is_refused,
@@ -48,6 +49,17 @@ fn a_new_key_is_appended_and_every_earlier_byte_is_kept(lab: &Lab, client: Clien
     client.reach_with("'host1'", ACCEPT).expect_ok();
     assert!(known(lab).lines().last().unwrap().starts_with("|1|"));
     client.project.sh("ssh -o BatchMode=yes host1 true");
+}
+
+fn a_new_key_that_cannot_be_recorded_is_refused(lab: &Lab, client: Client) {
+    let host = lab.debian();
+    lab.ssh_config(
+        "UserKnownHostsFile /proc/none/known_hosts\nHost careless\n HostName host1\n StrictHostKeyChecking no",
+    );
+    client.reach_with("'host1'", ACCEPT).expect_failure(&["cannot be recorded in /proc/none/known_hosts"]);
+    client.reach("'careless'").expect_login("root", &host);
+    fs::copy(lab.known_hosts(), "/etc/ssh/ssh_known_hosts").unwrap();
+    client.reach_with("'host1'", ACCEPT).expect_login("root", &host);
 }
 
 fn a_changed_key_is_always_refused(lab: &Lab, client: Client) {

@@ -24,6 +24,7 @@ macro_rules! client_tests {
     };
 }
 
+mod ansible;
 mod config;
 mod connectors;
 mod failures;
@@ -34,7 +35,7 @@ mod streams;
 
 pub fn tests() -> Vec<Test> {
     let areas = [config::tests, connectors::tests, failures::tests, host_keys::tests, logins::tests, prompts::tests];
-    areas.into_iter().flat_map(|tests| tests()).chain(streams::tests()).collect()
+    areas.into_iter().flat_map(|tests| tests()).chain(streams::tests()).chain(ansible::tests()).collect()
 }
 
 const BOTH: [&str; 2] = ["builtin", "openssh"];
