@@ -159,6 +159,9 @@ function accounts.foreseen(fields, effects)
     end
     return old
   end
+  fields.expect[facts.server.keys_barred] = function(old, name)
+    return old and not (effects.user and effects.user.name == name and (effects.password or not effects.user.becomes))
+  end
   fields.stale = fields.stale or {}
   for _, file in ipairs { "passwd", "group", "shadow", "gshadow" } do
     table.insert(fields.stale, fs.lookup("/etc/" .. file))

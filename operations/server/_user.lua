@@ -5,6 +5,10 @@ local home = require "operations.server._home"
 local owner = require "deploy.files.owner"
 local tools = require "operations.server._account_tools"
 
+-- No password matches it. The tools' own "!" would make an sshd without PAM refuse the user's keys too.
+local KEYS_ONLY = "*"
+local ADMINISTRATORS = { sudo = true, wheel = true, admin = true }
+
 ---@param list table[]
 ---@param more table[]
 local function append(list, more)
@@ -54,6 +58,9 @@ local function observe(args, seen)
   end
   local user, observed = seen.user, {}
   local path = home.path(args, user, seen.tools)
+  for _, name in ipairs(not args.append and seen.memberships or {}) do
+    observed.login = observed.login or ADMINISTRATORS[name] and not seen.groups[name] and facts.server.login_user()
+  end
   observed.home = path and fs.lookup(path, { follow = true })
   observed.present_primary = user and not (known_primary(seen) or is_unknown(user.gid)) and facts.server.group(user.gid)
   if path and args.create_home and not user then
@@ -86,6 +93,10 @@ local function membership_changes(args, seen, primary)
   local changes, names = {}, seen.memberships or {}
   for _, name in ipairs(args.groups and not args.append and seen.memberships or {}) do
     if name ~= primary and not seen.groups[name] then
+      if ADMINISTRATORS[name] and seen.login == args.user and args.user ~= "root" then
+        local advice = "name it in `groups` or set `append = true`; `server.group_member` removes it on purpose"
+        refuse(("this run logs in as %s, who would leave the group %s; %s"):format(args.user, name, advice))
+      end
       changes[name], names = false, accounts.toggle(names, name, false)
     end
   end
@@ -117,10 +128,11 @@ local function add_access(fields, effects, args, seen, primary)
     end
   end
   effects.member = { name = args.user, of = changes }
-  local digest = args.password and fs.content(secret.reveal(args.password)).sha256
+  local password = args.password or not seen.user and KEYS_ONLY
+  local digest = password and fs.content(secret.reveal(password)).sha256
   if digest and (digest ~= seen.password or not seen.user) then
-    append(fields.run, tools(seen.tools).set_password(args.user, args.password))
-    fields.before.password, fields.after.password, effects.password = "(old)", "(new)", digest
+    append(fields.run, tools(seen.tools).set_password(args.user, password))
+    fields.before.password, fields.after.password, effects.password = "(old)", args.password and "(new)", digest
   end
 end
 

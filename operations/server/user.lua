@@ -29,8 +29,7 @@ return operation {
     .. "which goes with it unless others use it; its files stay. With a new `uid` or `group`, "
     .. "the user's crontab and its files in its home follow; others do where an operation names their owner. "
     .. "A new user whose home belongs to an id that nobody has gets that id's files in it. "
-    .. "A new user's password is locked, and an sshd without PAM "
-    .. 'then refuses its keys too: `password = "*"` allows keys only. '
+    .. 'A new user without `password` gets "*", so that only keys let it in. '
     .. "After a change of groups, the next command runs in a new login.",
   example = [[server.user { user = "app", shell = "/bin/sh", comment = "Runs the app" }]],
   subject = "user",
@@ -73,7 +72,10 @@ return operation {
   steps = function(args)
     local own_keys = { user = args.user, public_keys = args.public_keys, delete_keys = args.delete_keys }
     local steps = { step(user.operation, args) }
-    steps[2] = args.present and args.public_keys and step("server.user_authorized_keys", own_keys) or nil
+    if args.present and args.public_keys then
+      own_keys.allow_locked = args.password ~= nil
+      steps[2] = step("server.user_authorized_keys", own_keys)
+    end
     return steps
   end,
 }

@@ -39,7 +39,9 @@ return operation {
   summary = "Keep public keys in a user's `authorized_keys`, or out of it, and leave the other lines.",
   details = "A key that is there with another comment counts as present; with other options, its line is replaced. "
     .. "The file gets mode 600 and its folder 700, both owned by the user. "
-    .. "A folder outside the home is left as it is, or made for all users to enter.",
+    .. "A folder outside the home is left as it is, or made for all users to enter. "
+    .. "No account is ever unlocked. Where sshd has no PAM and would refuse the keys of one that never had a "
+    .. "password, that is an error.",
   example = [[server.user_authorized_keys {
   user = "root",
   public_keys = "ssh-ed25519 AAAAC3NzaC1lZDI1NTE5AAAAIDkYp1zrM0VxIYzNqs6BpXCWVPSlM2RBxdfXsMbhLJq9 ci",
@@ -51,6 +53,7 @@ return operation {
     present = { "boolean", default = true, doc = "false removes these keys." },
     delete_keys = { "boolean", default = false, doc = "Remove every other line." },
     group = { "string|integer", doc = "The group of the file and its folder; by default the user's primary one." },
+    allow_locked = { "boolean", doc = "Keep the keys even if sshd would refuse them for that reason." },
     authorized_key_directory = { "path", doc = "The folder; by default `.ssh` in the user's home." },
     authorized_key_filename = { "string", default = "authorized_keys", doc = "The file's name in that folder." },
   },
@@ -65,6 +68,7 @@ return operation {
   end,
   observe = function(args, seen)
     local observed = { user = facts.server.user(args.user), owner = owner.observe { group = args.group } }
+    observed.barred = args.present and #args.keys > 0 and not args.allow_locked and facts.server.keys_barred(args.user)
     if seen.user then
       local folder, file = key_paths(args, seen.user)
       observed.folder, observed.at = fs.lookup(folder, { follow = true }), paths.look(file, "content")
@@ -76,6 +80,14 @@ return operation {
     if not seen.user then
       local why = ("the user %s does not exist"):format(args.user)
       return args.present and missing(why) or nil, why
+    elseif seen.barred then
+      local remedy = ('server.user { user = %q, password = "*" }'):format(args.user)
+      refuse(
+        ("%s is locked, and sshd has no PAM, so it would refuse the keys; %s allows keys only"):format(
+          args.user,
+          remedy
+        )
+      )
     end
     local node, path = seen.at.target, select(2, key_paths(args, seen.user))
     if node.type and node.type ~= "file" then

@@ -7,6 +7,8 @@ crate::host_tests![
     shared_lists_survive_a_concurrent_writer,
     a_password_is_in_no_command_line,
     a_user_with_its_home_is_one_round_trip,
+    keys_let_a_user_in_without_pam_and_unlock_nobody,
+    the_login_user_does_not_drop_out_of_sudo_by_omission,
 ];
 
 fn key(number: usize) -> String {
@@ -76,4 +78,42 @@ fn a_user_with_its_home_is_one_round_trip(lab: &Lab) {
     };
     assert_eq!(round_trips("many", 6) - round_trips("few", 2), 4);
     assert_eq!(host.sh("stat -c %U:%G /home/many6; id -Gn many6"), "many6:many6\nmany6 adm");
+}
+
+fn keys_let_a_user_in_without_pam_and_unlock_nobody(lab: &Lab) {
+    for (kind, add) in [("debian", "useradd -m"), ("busybox", "adduser -D")] {
+        let host = lab.host().kind(kind).sshd_config("UsePAM no").boot();
+        let project = lab.project(&[&host]);
+        let key = format!("public_keys = {:?}", host.read("/root/.ssh/authorized_keys").trim());
+        let user = |name: &str, more: &str| format!("server.user {{ user = '{name}', shell = '/bin/sh', {more} }}\n");
+        let authorize = |name: &str| format!("server.user_authorized_keys {{ user = '{name}', {key} }}\n");
+        let logs_in = |name| host.ssh(name, "true").code == Some(0);
+
+        let script = user("app", &key) + &user("git", "system = true") + &authorize("git");
+        project.plan(&script).expect_statuses(&["will-change"; 3]);
+        project.run(&script).expect_ok();
+        assert!(logs_in("app") && logs_in("git"), "{kind}");
+
+        host.sh("sed -i 's/^app:/app:!/' /etc/shadow");
+        project.run(&script).expect_statuses(&["skipped"; 3]);
+        assert!(!logs_in("app"), "{kind}");
+
+        host.sh(&format!("{add} old"));
+        project.run(&authorize("old")).expect_code(1).expect_text("password = \"*\"");
+        assert!(!host.exists("/home/old/.ssh"));
+        project.run(&(user("old", "password = '*'") + &authorize("old"))).expect_ok();
+        assert!(logs_in("old"), "{kind}");
+
+        project.run(&user("shut", &format!("password = '!', {key}"))).expect_ok();
+        assert!(!logs_in("shut"), "{kind}");
+    }
+}
+
+fn the_login_user_does_not_drop_out_of_sudo_by_omission(lab: &Lab) {
+    let host = lab.debian();
+    host.sh("gpasswd -M ops,pw sudo");
+    let project = lab.project_with(&[&host], r#"ssh_user = "ops", _sudo = true"#);
+    project.run("server.user { user = 'ops', groups = 'adm' }").expect_code(1).expect_text("`append = true`");
+    project.run("server.user { user = 'pw', groups = 'adm' }").expect_ok();
+    assert_eq!(host.sh("id -Gn ops; id -Gn pw"), "ops sudo\npw adm");
 }
