@@ -44,6 +44,7 @@ impl Run {
         let place = StatePlace { identity: defaults.context.identity.clone(), dir, run_id: self.id.clone() };
         let mut shell = ShellSession::new(self.connector.clone(), target, place, self.abort.clone());
         shell.sudo_password = defaults.sudo_password.clone();
+        shell.script = self.project.script_id.clone();
         HostSession::new(host, defaults, shell, self.sink.clone(), self.source.clone())
     }
 

@@ -7,7 +7,7 @@ use super::fact::fingerprint;
 use super::handle::Handle;
 use super::settings::{Context, HandlerId, Settings};
 use crate::event::{HostName, Operation, Status};
-use crate::shell::{Notifier, OwedHandler};
+use crate::shell::{Notifier, OwedHandler, ScriptId};
 use crate::source::Source;
 use crate::value::{Digest, Value};
 
@@ -187,8 +187,14 @@ impl Call {
     }
 
     /// What the host must remember before this call changes anything, for a declaration that it concerns.
-    pub fn owed_handler(&self, id: &HandlerId) -> OwedHandler {
-        OwedHandler { handler: id.name.to_string(), notifier: Some(self.notifier(id)) }
+    pub fn owed_handler(&self, id: &HandlerId, script: &ScriptId) -> OwedHandler {
+        OwedHandler {
+            handler: id.name.to_string(),
+            notifier: Some(self.notifier(id)),
+            script: Some(script.clone()),
+            is_chained: self.handler().is_some(),
+            run_by: Vec::new(),
+        }
     }
 
     pub fn not_run(&self) -> Operation {

@@ -3,13 +3,16 @@
 //! The record of an earlier run names the call that left it, and stands for the declarations that
 //! such a call notifies now, wherever those have moved. If the script no longer has that call, every
 //! declaration of the handler runs, so that no restart is lost.
+//!
+//! Another script's handler may have the same name. It runs for the record only if it has that call too,
+//! and a record is deleted only by a run that is surely the one that it meant.
 
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::sync::Arc;
 
 use super::call::Call;
 use super::settings::HandlerId;
-use crate::shell::{Notifier, OwedHandler, Record};
+use crate::shell::{Notifier, OwedHandler, Record, ScriptId};
 use crate::source::Source;
 use crate::value::{Digest, Value};
 
@@ -50,8 +53,11 @@ impl HandlerOutline {
 
 #[derive(Default)]
 pub struct PendingHandlers {
-    /// What earlier runs left owed, once the host has been asked.
-    earlier: Option<Vec<OwedHandler>>,
+    script: Arc<ScriptId>,
+    /// What earlier runs left owed, of any script.
+    earlier: Vec<OwedHandler>,
+    /// The names of the records that were loaded or written, since a later list may have them again.
+    known: HashSet<String>,
     /// By this run, each with the line whose unknown result it hangs on, unless it is sure.
     notified: BTreeMap<HandlerId, Option<Source>>,
     /// By `repeat_key`, the calls that changed the host: whether surely, and what they notified.
@@ -67,15 +73,51 @@ pub struct PendingHandlers {
 }
 
 impl PendingHandlers {
-    /// Only the first list counts, since a later one has this run's own records too.
-    pub fn load(&mut self, records: Option<&[Record]>) {
-        if let (None, Some(records)) = (&self.earlier, records) {
-            self.earlier = Some(records.iter().filter_map(Record::as_handler).cloned().collect());
-        }
+    pub fn new(script: Arc<ScriptId>) -> Self {
+        Self { script, ..Self::default() }
     }
 
+    pub fn load(&mut self, records: Option<&[Record]>) {
+        let owed = records.into_iter().flatten().filter(|record| record.as_handler().is_some());
+        let new = owed.filter(|record| self.known.insert(record.name()));
+        self.earlier.extend(new.filter_map(Record::as_handler).cloned());
+    }
+
+    /// This run writes the record, so it is not to be loaded as an earlier one's.
+    pub fn note_written(&mut self, record: &Record) {
+        self.known.insert(record.name());
+    }
+
+    /// The records that this script must run a handler for, as far as it has come.
     pub fn earlier(&self) -> impl Iterator<Item = &OwedHandler> {
-        self.earlier.iter().flatten()
+        self.earlier.iter().filter(|record| match (self.is_own(record), self.has_run_for(record)) {
+            (true, has_run) => !has_run || self.meets_notifier(record),
+            (false, has_run) => !has_run && self.meets_notifier(record),
+        })
+    }
+
+    /// The records that this script has nothing to do with.
+    pub fn of_other_scripts(&self) -> impl Iterator<Item = &OwedHandler> {
+        self.earlier.iter().filter(|it| !(self.is_own(it) || self.has_run_for(it) || self.meets_notifier(it)))
+    }
+
+    fn is_own(&self, record: &OwedHandler) -> bool {
+        record.script.as_ref().is_none_or(|script| script.is_same(&self.script))
+    }
+
+    fn has_run_for(&self, record: &OwedHandler) -> bool {
+        record.run_by.iter().any(|script| script.is_same(&self.script))
+    }
+
+    fn meets_notifier(&self, record: &OwedHandler) -> bool {
+        let mut notifiers = self.outline.notifiers(&record.handler).chain(self.planned.notifiers(&record.handler));
+        record.notifier.as_ref().is_some_and(|own| notifiers.any(|it| it.call == own.call || it.subject == own.subject))
+    }
+
+    /// A script that is unedited and yet lacks the call may be running with another app's data.
+    fn is_surely_meant(&self, record: &OwedHandler) -> bool {
+        let is_edited = record.script.as_ref().is_none_or(|script| script.text != self.script.text);
+        self.is_own(record) && (is_edited || record.is_chained || self.meets_notifier(record))
     }
 
     /// Of all handlers that are owed, by this run or an earlier one.
@@ -162,18 +204,26 @@ impl PendingHandlers {
         Value::list(due)
     }
 
-    /// These declarations have run. Gives the earlier records that the host can now forget.
-    pub fn complete(&mut self, name: &Arc<str>, ran: &[usize]) -> Vec<OwedHandler> {
+    /// These declarations have run. Gives the earlier records that the host can now forget,
+    /// each with the one that takes its place if another run may still have to act on it.
+    pub fn complete(&mut self, name: &Arc<str>, ran: &[usize]) -> Vec<(OwedHandler, Option<OwedHandler>)> {
         for &declaration in ran {
             let id = HandlerId { name: name.clone(), declaration };
             self.notified.remove(&id);
             self.have_run.insert(id);
         }
-        let is_done =
-            |record: &&OwedHandler| record.handler == **name && (self.is_last_flush || self.is_met(name, record));
+        let is_done = |record: &&OwedHandler| {
+            record.handler == **name
+                && (self.is_last_flush || self.is_surely_meant(record) && self.is_met(name, record))
+        };
         let done: Vec<_> = self.earlier().filter(is_done).cloned().collect();
-        self.earlier.iter_mut().for_each(|earlier| earlier.retain(|record| !done.contains(record)));
-        done
+        self.earlier.retain(|record| !done.contains(record));
+        let with_successor = |record: OwedHandler| {
+            let run_by = [&record.run_by[..], &[ScriptId::clone(&self.script)]].concat();
+            let successor = (!self.is_surely_meant(&record)).then(|| OwedHandler { run_by, ..record.clone() });
+            (record, successor)
+        };
+        done.into_iter().map(with_successor).collect()
     }
 
     /// Until the script has ended its call may yet come, so a record without one stands only for what it says.

@@ -225,10 +225,11 @@ fn a_declaration_is_due_once_and_waits_only_if_no_change_is_sure() {
 
 #[test]
 fn an_earlier_runs_record_stands_for_the_declaration_that_its_call_notifies_now() {
-    let left = call(4, "b", "| notify=1").owed_handler(&restart(1));
+    let before_edit = crate::shell::ScriptId { text: "other".into(), ..Default::default() };
+    let left = call(4, "b", "| notify=1").owed_handler(&restart(1), &before_edit);
     let unnamed = OwedHandler { notifier: None, ..left.clone() };
-    let gone = call(4, "gone", "| notify=1").owed_handler(&restart(1));
-    let mended = call(4, "b", "| notify=1 A=1").owed_handler(&restart(1));
+    let gone = call(4, "gone", "| notify=1").owed_handler(&restart(1), &before_edit);
+    let mended = call(4, "b", "| notify=1 A=1").owed_handler(&restart(1), &before_edit);
     for (record, notified, is_last_flush, expected, is_done) in [
         (&left, "| notify=1", false, vec![1], true),
         (&left, "| notify=2", false, vec![2], true),
@@ -245,7 +246,7 @@ fn an_earlier_runs_record_stands_for_the_declaration_that_its_call_notifies_now(
         pending.note_call(&call(9, "b", notified));
         assert_eq!(due(&mut pending, 3), expected, "{record:?} {notified}");
         let ran = Vec::from_iter(expected.iter().map(|number| *number as usize));
-        assert_eq!(pending.complete(&"restart".into(), &ran).contains(record), is_done);
+        assert_eq!(pending.complete(&"restart".into(), &ran).contains(&(record.clone(), None)), is_done);
         assert!(due(&mut pending, 3).is_empty());
     }
 }

@@ -66,6 +66,20 @@ impl ShellCall {
         Self { text: [b"(_hash_faster; ", &self.text[..], b")"].concat(), ..self }
     }
 
+    /// For a call on the state folder that this user has for itself, whether or not it is a guest in this run.
+    pub fn in_own_folder(self) -> Self {
+        self.in_folder("''")
+    }
+
+    pub fn in_guest_folder(self) -> Self {
+        self.in_folder("1")
+    }
+
+    fn in_folder(self, guest: &str) -> Self {
+        let text = [format!("(_use_folder {guest}; ").as_bytes(), &self.text[..], b")"].concat();
+        Self { text, ..self }.needing(Module::Place)
+    }
+
     pub fn content(self, content: Content) -> Self {
         Self { content: Some(content), ..self }
     }

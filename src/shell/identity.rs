@@ -36,6 +36,36 @@ impl Identity {
             other => other.clone(),
         }
     }
+
+    pub(super) fn is_same_user(&self, other: &Self) -> bool {
+        self.without_password() == other.without_password()
+    }
+
+    pub(super) fn user(&self) -> Option<&str> {
+        match self {
+            Self::Login => None,
+            Self::Sudo { user, .. } | Self::Doas { user } | Self::Su { user } => Some(user),
+        }
+    }
+
+    /// Another user, by the same method.
+    pub(super) fn with_user(&self, user: &str) -> Self {
+        let user = user.to_owned();
+        match self {
+            Self::Sudo { password, .. } => Self::Sudo { user, password: password.clone() },
+            Self::Doas { .. } => Self::Doas { user },
+            Self::Login | Self::Su { .. } => Self::Su { user },
+        }
+    }
+
+    /// How a login that becomes this user would become root. su works only for one that is root.
+    pub(super) fn as_root(&self) -> Option<Self> {
+        match self {
+            Self::Login => None,
+            Self::Su { .. } => Some(Self::Login),
+            _ => Some(self.with_user("root")),
+        }
+    }
 }
 
 impl fmt::Display for Identity {

@@ -11,7 +11,7 @@ use super::call::ShellCall;
 use super::inspect::{normal, path_of};
 use super::library::Module;
 use super::stored::{damaged, decode, encode};
-use super::{Attributes, Command, Error, Identity, Notifier, OwedHandler};
+use super::{Attributes, Command, Error, Identity, Notifier, OwedHandler, ScriptId};
 use crate::value::{Content, quotes_secret, redact};
 
 const FORMAT: u32 = 1;
@@ -95,6 +95,9 @@ struct Intent {
     /// One for each of those, or none.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     notifiers: Vec<Option<Notifier>>,
+    /// The script that declares them.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    script: Option<ScriptId>,
 }
 
 #[derive(Clone, Debug)]
@@ -134,7 +137,8 @@ pub struct Journal {
 pub(super) fn entry(path: &Path, after: After, owed: &[OwedHandler]) -> String {
     static NUMBER: AtomicU64 = AtomicU64::new(1);
     let (handlers, notifiers) = owed.iter().map(|owed| (owed.handler.clone(), owed.notifier.clone())).unzip();
-    let intent = Intent { path: normal(path).as_path().into(), after, handlers, notifiers };
+    let script = owed.first().and_then(|owed| owed.script.clone());
+    let intent = Intent { path: normal(path).as_path().into(), after, handlers, notifiers, script };
     format!("{} {}", NUMBER.fetch_add(1, Ordering::Relaxed), encode(FORMAT, intent))
 }
 
@@ -217,7 +221,7 @@ impl Journal {
 fn parse_entry(line: &str, identity: &Identity, folder: &Path, file: &str) -> Result<Entry, Error> {
     let words: Vec<_> = line.splitn(6, ' ').collect();
     let ["file", how, was, now, number, intent] = words.as_slice() else { return Err(damaged(file)) };
-    let Intent { path, after, handlers, notifiers } = decode(FORMAT, intent.as_bytes(), file)?;
+    let Intent { path, after, handlers, notifiers, script } = decode(FORMAT, intent.as_bytes(), file)?;
     let number: u64 = number.parse().map_err(|_| damaged(file))?;
     let before = match *how {
         "absent" => Before::Absent,
@@ -239,7 +243,14 @@ fn parse_entry(line: &str, identity: &Identity, folder: &Path, file: &str) -> Re
         after,
         old_attributes,
         new_attributes,
-        handlers: owed.map(|(handler, notifier)| OwedHandler { handler, notifier }).collect(),
+        handlers: owed
+            .map(|(handler, notifier)| OwedHandler {
+                handler,
+                notifier,
+                script: script.clone(),
+                ..OwedHandler::default()
+            })
+            .collect(),
     })
 }
 

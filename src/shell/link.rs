@@ -24,6 +24,8 @@ pub struct Link {
     pub connector: Arc<Connector>,
     pub target: Target,
     pub place: StatePlace,
+    /// The user in whose folder this run keeps its state.
+    pub keeper: Identity,
     pub connection: Option<Connection>,
     round_trips: AtomicU32,
     /// One password at a time, so that a wrong one is tried once.
@@ -38,6 +40,7 @@ impl Link {
         Self {
             connector,
             target,
+            keeper: place.identity.clone(),
             place,
             connection: None,
             round_trips: AtomicU32::new(0),
@@ -53,7 +56,8 @@ impl Link {
         if let Target::Ssh(target) = &mut target {
             target.port = port.or(target.port);
         }
-        let link = Self::new(self.connector.clone(), target, self.place.clone());
+        let link =
+            Self { keeper: self.keeper.clone(), ..Self::new(self.connector.clone(), target, self.place.clone()) };
         #[cfg(test)]
         let link = Self { before_start: self.before_start.clone(), ..link };
         link
@@ -104,10 +108,15 @@ impl Link {
         connection.open(&command).await.map(Shell::new).map_err(Error::Unreachable)
     }
 
+    /// A guest cannot count on access to the state folder, so its jobs and backups have another.
+    pub fn is_guest(&self, identity: &Identity) -> bool {
+        !identity.is_same_user(&self.keeper)
+    }
+
     /// The variables that `place.sh` reads.
     fn setup(&self, identity: &Identity) -> Vec<u8> {
         let given = self.place.dir.as_ref().map(|dir| dir.as_os_str().as_bytes()).unwrap_or_default();
-        let guest = if self.place.is_guest(identity) { "1" } else { "" };
+        let guest = if self.is_guest(identity) { "1" } else { "" };
         let start = format!("{{ _run_id={} _guest={guest} _given=", self.place.run_name());
         [start.as_bytes(), &quote(given), b"; }\n"].concat()
     }

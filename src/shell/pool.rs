@@ -20,10 +20,12 @@ pub struct Pool {
     /// The last wave was broken off while the host was at work on a job.
     pub broke_in_job: bool,
     shells: HashMap<Identity, Shell>,
-    /// The shell that holds the lock. It is idle, so it ends as soon as its connection does.
-    lock_shell: Option<Shell>,
-    /// An earlier login, open for the lock shell's sake.
-    lock_connection: Option<Connection>,
+    /// The shells that hold the locks. They are idle, so they end as soon as their connection does.
+    lock_shells: HashMap<Identity, Shell>,
+    /// Earlier logins, open for the lock shells' sake.
+    lock_connections: Vec<Connection>,
+    /// A lock shell runs on the present connection.
+    has_lock_here: bool,
 }
 
 /// What became of one shell's share of a wave.
@@ -44,19 +46,33 @@ impl Pool {
             accounts: HashMap::new(),
             broke_in_job: false,
             shells: HashMap::new(),
-            lock_shell: None,
-            lock_connection: None,
+            lock_shells: HashMap::new(),
+            lock_connections: Vec::new(),
+            has_lock_here: false,
         }
     }
 
-    pub fn holds_lock(&mut self) -> bool {
-        self.lock_shell.take_if(|lock_shell| lock_shell.streams.has_closed());
-        self.lock_shell.is_some()
+    pub fn holds_lock(&mut self, owner: &Identity) -> bool {
+        self.holds_any_lock() && self.lock_shells.contains_key(owner)
+    }
+
+    fn holds_any_lock(&mut self) -> bool {
+        self.lock_shells.retain(|_, lock_shell| !lock_shell.streams.has_closed());
+        !self.lock_shells.is_empty()
+    }
+
+    /// The shells that are open already learn whether they are guests now.
+    pub fn change_keeper(&mut self, keeper: Identity) {
+        self.link.keeper = keeper;
+        for (identity, shell) in &mut self.shells {
+            let guest = if self.link.is_guest(identity) { "1" } else { "" };
+            shell.prepare_line(&format!("{{ _guest={guest}; ! _has _use_folder || _use_folder \"$_guest\"; }}"));
+        }
     }
 
     /// Lets go of a connection that died while it was idle. Nothing was sent, so nothing is lost.
     pub async fn drop_dead(&mut self) {
-        let is_unwatched = self.shells.is_empty() && !(self.holds_lock() && self.lock_connection.is_none());
+        let is_unwatched = self.shells.is_empty() && !(self.holds_any_lock() && self.has_lock_here);
         if is_unwatched || self.shells.values_mut().any(|shell| shell.streams.has_closed()) {
             self.log_out().await;
         }
@@ -65,13 +81,17 @@ impl Pool {
     /// The next wave logs in again. The lock is kept.
     pub async fn log_out(&mut self) {
         self.shells.clear();
-        let mut connection = self.link.connection.take();
-        if !self.holds_lock() {
-            hang_up(self.lock_connection.take()).await;
-        } else if self.lock_connection.is_none() {
-            self.lock_connection = connection.take();
+        let (mut connection, has_lock_here) = (self.link.connection.take(), std::mem::take(&mut self.has_lock_here));
+        if !self.holds_any_lock() {
+            self.hang_up_earlier().await;
+        } else if has_lock_here {
+            self.lock_connections.extend(connection.take());
         }
         hang_up(connection).await;
+    }
+
+    async fn hang_up_earlier(&mut self) {
+        join_all(self.lock_connections.drain(..).map(Some).map(hang_up)).await;
     }
 
     /// Ends the shells that run as a user other than root, the login and `keep`'s, and waits until they are gone.
@@ -84,9 +104,7 @@ impl Pool {
 
     /// Waits for the lock's release, so that a run which starts at once finds it free.
     pub async fn close(&mut self) {
-        if let Some(lock_shell) = self.lock_shell.take() {
-            lock_shell.finish().await;
-        }
+        join_all(self.lock_shells.drain().map(|(_, shell)| shell.finish())).await;
         self.log_out().await;
     }
 
@@ -122,7 +140,7 @@ impl Pool {
             results.extend(batch.iter().copied().zip(send_batch.answers.into_iter().map(Ok).chain(unanswered)));
         }
         if is_lost {
-            self.lock_shell = None;
+            self.lock_shells.clear();
             self.log_out().await;
         }
         results
@@ -145,8 +163,11 @@ impl Pool {
         match step.lane {
             Lane::Shell | Lane::Download(_) => drop(self.shells.insert(step.identity.clone(), shell)),
             Lane::LockShell if answer.is_some_and(|answer| answer.status() == 0) => {
-                self.lock_shell = Some(shell);
-                hang_up(self.lock_connection.take()).await;
+                if self.lock_shells.is_empty() {
+                    self.hang_up_earlier().await;
+                }
+                self.lock_shells.insert(step.identity.clone(), shell);
+                self.has_lock_here = true;
             }
             // sshd counts a channel until it has closed.
             Lane::LockShell | Lane::Upload(_) => shell.finish().await,

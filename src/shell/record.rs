@@ -9,7 +9,7 @@ use super::stored::{damaged, decode, encode, format_of};
 use super::{Error, Identity};
 use crate::event::Change;
 
-const FORMAT: u32 = 2;
+const FORMAT: u32 = 3;
 /// Joins the parts of a name. No handler's name holds a control character.
 const SEPARATOR: char = '\u{1f}';
 
@@ -32,12 +32,50 @@ pub enum Record {
     Job(Job),
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct OwedHandler {
     pub handler: String,
     /// Without it, every declaration of the handler is owed.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub notifier: Option<Notifier>,
+    /// Without it, any script that declares the handler settles the debt.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub script: Option<ScriptId>,
+    /// The notifier is in a handler, so no later run meets it.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub is_chained: bool,
+    /// The scripts that have run a handler of this name for it, but cannot be sure that theirs was meant.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub run_by: Vec<ScriptId>,
+}
+
+impl OwedHandler {
+    pub fn name(&self) -> String {
+        let notifier = self.notifier.iter().map(|it| format!("{} {}", it.declaration, it.call));
+        let scripts = self.script.iter().chain(&self.run_by).map(|script| script.place.clone());
+        let parts = Vec::from_iter([self.handler.clone()].into_iter().chain(notifier).chain(scripts));
+        short_hash(parts.join(&SEPARATOR.to_string()))
+    }
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct ScriptId {
+    /// Its folder and file, for messages.
+    pub name: String,
+    /// Digests of its path, from its git repository if it has one, and of its text.
+    pub place: String,
+    pub text: String,
+}
+
+impl ScriptId {
+    /// An edit keeps the place, and a copy keeps the text.
+    pub fn is_same(&self, other: &Self) -> bool {
+        self.place == other.place || self.text == other.text
+    }
+
+    pub fn file_name(&self) -> &str {
+        self.name.rsplit('/').next().unwrap_or_default()
+    }
 }
 
 /// The call whose change left a handler owed, and which of the handler's declarations it notified.
@@ -76,10 +114,7 @@ impl Record {
     /// Of its file. Equal records have equal names, whichever format they were written in.
     pub fn name(&self) -> String {
         let parts = match self {
-            Self::Handler(OwedHandler { handler, notifier: None }) => vec![handler.clone()],
-            Self::Handler(OwedHandler { handler, notifier: Some(Notifier { declaration, call, .. }) }) => {
-                vec![handler.clone(), format!("{declaration} {call}")]
-            }
+            Self::Handler(owed) => return owed.name(),
             Self::Reboot { handler, label, boot } => vec![handler.clone(), label.clone(), boot.clone()],
             Self::DelegatedJob { script, target } => vec![String::new(), script.clone(), target.clone()],
             Self::Job(job) => vec![job.key.clone()],
@@ -117,7 +152,7 @@ impl Record {
     /// Format 1 wrote every kind but a job as the name of a handler.
     pub fn from_format_1(name: &str) -> Option<Self> {
         let Some((first, rest)) = name.split_once(SEPARATOR) else {
-            return Some(Self::Handler(OwedHandler { handler: name.to_owned(), notifier: None }));
+            return Some(Self::Handler(OwedHandler { handler: name.to_owned(), ..OwedHandler::default() }));
         };
         let (second, third) = rest.rsplit_once(SEPARATOR).map(|(one, other)| (one.to_owned(), other.to_owned()))?;
         Some(match first {
@@ -161,7 +196,11 @@ mod tests {
         let note = r#"{"format":1,"changes":[],"origin":"deploy.lua on web1","label":"restart"}"#;
         let (reboot, delegated) = ("kernel\u{1f}server.reboot\u{1f}abc", "\u{1f}deploy.lua on web1\u{1f}lb");
         let cases = [
-            (owed("reload"), "reload", Record::Handler(OwedHandler { handler: text("reload"), notifier: None })),
+            (
+                owed("reload"),
+                "reload",
+                Record::Handler(OwedHandler { handler: text("reload"), ..OwedHandler::default() }),
+            ),
             (
                 owed(reboot),
                 reboot,

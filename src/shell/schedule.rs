@@ -6,7 +6,7 @@ use super::Identity;
 use super::call::ShellCall;
 use crate::value::Content;
 
-/// sshd allows ten channels on a connection, and the lock and a transfer each need one.
+/// sshd allows ten channels on a connection, and two locks and a transfer each need one.
 pub const MOST_SHELLS: usize = 6;
 
 /// Where a call runs.
@@ -14,7 +14,7 @@ pub const MOST_SHELLS: usize = 6;
 pub enum Lane {
     /// The identity's persistent shell.
     Shell,
-    /// The shell that holds the lock.
+    /// A shell that holds a lock.
     LockShell,
     /// A shell of its own, whose input is this content.
     Upload(Content),
@@ -28,6 +28,8 @@ pub enum ReplyUse {
     Answer,
     /// If it fails, so does the request.
     Prerequisite,
+    /// It is one of several that are read together for the request's reply.
+    Part,
     /// Bookkeeping, whose failure is a warning.
     Aside,
 }

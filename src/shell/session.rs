@@ -6,13 +6,14 @@ use std::sync::Arc;
 use tokio::sync::watch;
 
 use super::answer::Answer;
+use super::folders::{self, Folders};
 use super::guard::Guard;
-use super::journal::{Journal, Notes};
+use super::journal::Notes;
 use super::link::{Link, lost};
 use super::pool::Pool;
 use super::schedule::{Lane, ReplyUse, ScheduledCall, next_wave};
-use super::state::{self, JobProgress};
-use super::{Account, Command, Error, Identity, Job, Record, Reply, Request, StatePlace, command, inspect, trace};
+use super::state;
+use super::{Account, Command, Error, Identity, Reply, Request, ScriptId, StatePlace, command, inspect, trace};
 use crate::connect::{Connector, Target};
 use crate::value::Secret;
 
@@ -20,6 +21,10 @@ use crate::value::Secret;
 pub struct ShellSession {
     pub(super) pool: Pool,
     pub(super) notes: Notes,
+    pub(super) folders: Folders,
+    pub script: Arc<ScriptId>,
+    /// Whose folder has the journal that was last read.
+    pub(super) journal_holder: Option<Identity>,
     /// Who runs each job that is not in the state folder, by key.
     pub(super) guest_jobs: HashMap<String, Identity>,
     /// The keys of those whose user has been deleted, so that only their listing can be forgotten.
@@ -38,9 +43,13 @@ pub struct ShellSession {
 impl ShellSession {
     /// When `abort` turns true, the running command is ended and every request gives `Aborted`.
     pub fn new(connector: Arc<Connector>, target: Target, place: StatePlace, abort: watch::Receiver<bool>) -> Self {
-        Self {
+        let default_user = place.identity.clone();
+        let mut session = Self {
             pool: Pool::new(Link::new(connector, target, place), abort),
             notes: Notes::default(),
+            folders: Folders::default(),
+            script: Arc::default(),
+            journal_holder: None,
             guest_jobs: HashMap::new(),
             orphaned_jobs: HashSet::new(),
             cut_job: None,
@@ -49,13 +58,15 @@ impl ShellSession {
             guard: None,
             is_login_stale: false,
             warnings: Vec::new(),
-        }
+        };
+        session.expect_user(&default_user);
+        session
     }
 
     /// One result for each request, in order. It takes one round trip, unless changes must keep
     /// their order across shells.
     pub async fn exchange(&mut self, requests: Vec<(Identity, Request)>) -> Vec<Result<Reply, Error>> {
-        if let Err(error) = self.arm_guard(&requests).await {
+        if let Err(error) = self.prepare_for(&requests).await {
             return requests.iter().map(|_| Err(error.clone())).collect();
         }
         requests.iter().for_each(|(identity, request)| trace::request(&self.pool.link.target, identity, request));
@@ -76,6 +87,7 @@ impl ShellSession {
         let steps = self.steps(&requests);
         let mut results: Vec<_> = requests.iter().map(|_| None).collect();
         let (mut rest, mut is_halted, mut fatal) = (steps.as_slice(), false, None);
+        let mut parts = Vec::new();
         while fatal.is_none() && !rest.is_empty() {
             let wave = next_wave(&mut rest, |step| is_halted && step.call.is_change);
             if wave.is_empty() {
@@ -97,9 +109,20 @@ impl ShellSession {
                         Err(_) => {}
                     }
                 }
-                let result = self.conclude(step, &requests[step.slot].1, answer).await;
-                results[step.slot] = results[step.slot].take().or(result);
+                if step.role == ReplyUse::Part {
+                    parts.push((step.identity.clone(), answer));
+                    continue;
+                }
+                let result = self.conclude(step, &requests[step.slot].1, answer);
+                // Of several locks, the first that was not taken decides.
+                let earlier = results[step.slot].take().filter(|it| !matches!(it, Ok(Reply::Done)) || result.is_none());
+                results[step.slot] = earlier.or(result);
             }
+        }
+        if let Some(slot) = requests.iter().position(|(_, request)| matches!(request, Request::ReadRecords))
+            && fatal.is_none()
+        {
+            results[slot] = Some(self.records(parts).await.map(Reply::Records));
         }
         if is_halted {
             self.notes.forget_guests();
@@ -115,6 +138,15 @@ impl ShellSession {
             .zip(&requests)
             .map(|(result, (_, request))| result.unwrap_or_else(|| unsent(request)))
             .collect()
+    }
+
+    /// The keeper must be known before a lock is taken, and a guard be armed before a change.
+    async fn prepare_for(&mut self, requests: &[(Identity, Request)]) -> Result<(), Error> {
+        let needs_lock = |request: &Request| matches!(request, Request::Lock) || self.wants_lock && request.is_change();
+        if requests.iter().any(|(_, request)| needs_lock(request)) {
+            self.admit_candidates(&folders::read_call(), &mut Vec::new()).await?;
+        }
+        self.arm_guard(requests).await
     }
 
     /// Each is known once a shell of that identity has answered, and kept across `close`.
@@ -149,44 +181,18 @@ impl ShellSession {
         if self.is_open()
             && let Some(call) = self.notes.take_commands()
         {
-            let _ = self.pool.ask(self.place().identity.clone(), call).await;
+            let _ = self.pool.ask(self.keeper().clone(), call).await;
         }
         self.wants_lock = false;
         self.pool.close().await;
-    }
-
-    /// The journal of the last run that changed files. It has no entries if there was none.
-    pub async fn last_journal(&mut self) -> Result<Journal, Error> {
-        let (mut journal, owner) = (Journal::default(), self.place().identity.clone());
-        journal.add(&owner, &self.pool.ask(owner.clone(), journal.read_call()).await?)?;
-        for guest in journal.guests.clone() {
-            let guest = self.with_password(guest);
-            journal.add(&guest, &self.pool.ask(guest.clone(), journal.read_call()).await?)?;
-        }
-        Ok(journal)
-    }
-
-    pub async fn mark_undone(&mut self, journal: &Journal, numbers: Vec<u64>) -> Result<(), Error> {
-        let answer = self.pool.ask(self.place().identity.clone(), journal.undone_call(numbers)).await?;
-        if answer.status() == 0 { Ok(()) } else { Err(Error::Host(answer.complaint())) }
     }
 
     pub(super) fn place(&self) -> &StatePlace {
         &self.pool.link.place
     }
 
-    /// For an identity that was read from the host. sudo asks for the login's password, whatever the user.
-    fn with_password(&self, identity: Identity) -> Identity {
-        let Identity::Sudo { user, .. } = identity else { return identity };
-        let known = self.pool.accounts.keys().chain([&self.place().identity]).find_map(|known| match known {
-            Identity::Sudo { password, .. } => password.clone(),
-            _ => None,
-        });
-        Identity::Sudo { user, password: known.or_else(|| self.sudo_password.clone()) }
-    }
-
     /// The request's result, if `step` decides it.
-    async fn conclude(
+    fn conclude(
         &mut self,
         step: &ScheduledCall,
         request: &Request,
@@ -196,9 +202,9 @@ impl ShellSession {
             self.warn_of_backups();
         }
         match (step.role, answer) {
-            (ReplyUse::Aside, _) => None,
+            (ReplyUse::Aside | ReplyUse::Part, _) => None,
             (_, Err(error)) => Some(Err(error)),
-            (ReplyUse::Answer, Ok(answer)) => Some(self.reply(request, &answer).await),
+            (ReplyUse::Answer, Ok(answer)) => Some(self.reply(request, &answer)),
             (ReplyUse::Prerequisite, Ok(answer)) => match state::lock_reply(&answer) {
                 Reply::Done | Reply::NotRun => None,
                 Reply::Held(holder) => Some(Err(Error::Displaced(format!(
@@ -209,14 +215,13 @@ impl ShellSession {
         }
     }
 
-    async fn reply(&mut self, request: &Request, answer: &Answer) -> Result<Reply, Error> {
+    fn reply(&mut self, request: &Request, answer: &Answer) -> Result<Reply, Error> {
         let reply = match request {
             Request::Read { is_users, timeout, .. } if !command::is_supervised(*is_users, *timeout) => {
                 Reply::Output(answer.output())
             }
             Request::Read { .. } | Request::Run(_) => command::reply(answer)?,
             Request::Inspect(queries) => inspect::reply(queries, answer)?,
-            Request::ReadRecords => Reply::Records(self.records(answer).await?),
             Request::Lock if answer.tagged("damaged").is_some() => return Err(Error::Host(answer.complaint())),
             Request::Lock => state::lock_reply(answer),
             _ => answer.verdict(),
@@ -230,38 +235,8 @@ impl ShellSession {
         Ok(reply)
     }
 
-    /// Without the jobs that were listed and never started.
-    async fn records(&mut self, answer: &Answer) -> Result<Vec<Record>, Error> {
-        let (listed, progress) = state::read_answer(answer)?;
-        let (mut records, mut progress) = (Vec::new(), progress.into_iter());
-        for mut record in listed {
-            if let Record::Job(job) = &mut record {
-                let here = progress.next().unwrap_or(JobProgress::New);
-                match self.progress_as_guest(job).await.unwrap_or(here) {
-                    JobProgress::New => continue,
-                    progress => job.is_finished = progress == JobProgress::Over,
-                }
-            }
-            records.push(record);
-        }
-        Ok(records)
-    }
-
-    async fn progress_as_guest(&mut self, job: &mut Job) -> Option<JobProgress> {
-        let guest = self.with_password(job.guest.clone()?);
-        self.guest_jobs.insert(job.key.clone(), guest.clone());
-        Some(match self.pool.ask(guest, state::job_progress_call(&job.key)).await {
-            Ok(answer) => answer.tagged("progress").map_or(JobProgress::Running, JobProgress::parse),
-            Err(Error::Privilege { is_user_missing: true, .. }) => {
-                self.orphaned_jobs.insert(job.key.clone());
-                JobProgress::Over
-            }
-            // If this run cannot become that user yet, attaching will tell.
-            Err(error) => {
-                job.doubt = Some(error.to_string());
-                JobProgress::Running
-            }
-        })
+    pub(super) fn warn(&mut self, warning: String) {
+        self.warnings.push(warning);
     }
 
     fn warn_of_backups(&mut self) {

@@ -10,6 +10,7 @@ use super::{Command, Error, Identity, Job, Record, Reply, command};
 
 #[derive(Clone, Debug)]
 pub struct StatePlace {
+    /// The host's default user.
     pub identity: Identity,
     /// `None` is `/var/lib/deploy` for root, else `~/.local/state/deploy`.
     pub dir: Option<PathBuf>,
@@ -17,11 +18,6 @@ pub struct StatePlace {
 }
 
 impl StatePlace {
-    /// A guest cannot count on access to the state folder, so its jobs and backups have another.
-    pub(super) fn is_guest(&self, identity: &Identity) -> bool {
-        identity.without_password() != self.identity.without_password()
-    }
-
     /// The run's id, as a file name.
     pub(super) fn run_name(&self) -> String {
         let is_plain = self.run_id.chars().all(|letter| letter.is_ascii_alphanumeric() || "-_".contains(letter));

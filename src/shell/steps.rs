@@ -3,13 +3,15 @@
 use super::call::ShellCall;
 use super::library::Module;
 use super::schedule::{Lane, ReplyUse, ScheduledCall};
-use super::{Command, FileAction, Identity, Job, Record, Request, ShellSession, command, files, inspect, state};
+use super::{
+    Command, FileAction, Identity, Job, Record, Request, ShellSession, command, files, folders, inspect, state,
+};
 
 /// The steps so far, and the request that new ones serve.
 struct Schedule {
     list: Vec<ScheduledCall>,
     slot: usize,
-    /// The identity whose shell can reach the state folder.
+    /// The user who keeps the state.
     owner: Identity,
 }
 
@@ -34,7 +36,7 @@ impl Schedule {
 
 impl ShellSession {
     pub(super) fn steps(&mut self, requests: &[(Identity, Request)]) -> Vec<ScheduledCall> {
-        let mut steps = Schedule { list: Vec::new(), slot: 0, owner: self.place().identity.clone() };
+        let mut steps = Schedule { list: Vec::new(), slot: 0, owner: self.keeper().clone() };
         self.add_lock(&mut steps, requests);
         for (slot, (identity, request)) in requests.iter().enumerate() {
             steps.slot = slot;
@@ -55,15 +57,27 @@ impl ShellSession {
 
     /// Ahead of all else, so that no change starts without it.
     fn add_lock(&mut self, steps: &mut Schedule, requests: &[(Identity, Request)]) {
-        if self.pool.holds_lock() {
-            return;
-        }
         let asked = requests.iter().position(|(_, request)| matches!(request, Request::Lock));
         let needed = requests.iter().position(|(_, request)| self.wants_lock && request.is_change());
-        if let Some(slot) = asked.or(needed) {
-            steps.slot = slot;
-            let role = if asked.is_some() { ReplyUse::Answer } else { ReplyUse::Prerequisite };
-            steps.add(role, &steps.owner.clone(), Lane::LockShell, state::lock_call());
+        let Some(slot) = asked.or(needed) else { return };
+        (steps.slot, self.folders.is_settled) = (slot, true);
+        let role = if asked.is_some() { ReplyUse::Answer } else { ReplyUse::Prerequisite };
+        for owner in self.lock_owners().iter().filter(|owner| !self.pool.holds_lock(owner)) {
+            steps.add(role, owner, Lane::LockShell, state::lock_call());
+        }
+        if let Some(call) = self.name_keeper_call() {
+            steps.add(ReplyUse::Aside, &self.place().identity, Lane::Shell, call);
+        }
+    }
+
+    /// The likeliest new keeper is asked at once.
+    fn add_record_reads(&self, steps: &mut Schedule) {
+        let own = &self.place().identity;
+        if self.place().dir.is_none() {
+            steps.add(ReplyUse::Part, own, Lane::Shell, folders::list_keepers_call());
+        }
+        for holder in [own].into_iter().chain(&self.folders.others).chain(self.folders.candidates.first()) {
+            steps.add(ReplyUse::Part, holder, Lane::Shell, folders::read_call());
         }
     }
 
@@ -84,45 +98,70 @@ impl ShellSession {
                 let call = ShellCall::new(Module::Inspect, "_fetch").path(&inspect::normal(path)).change();
                 steps.add(ReplyUse::Answer, identity, Lane::Download(to.clone()), call);
             }
-            Request::ReadRecords => steps.for_state(ReplyUse::Answer, state::read_call()),
+            Request::ReadRecords => self.add_record_reads(steps),
             Request::Lock => {}
             Request::WriteRecords(records) => steps.for_state(ReplyUse::Answer, state::write_call(records)),
             Request::DeleteRecords(records) => self.add_deletion(steps, records),
         }
     }
 
-    /// Jobs go last, since a handler that is still owed needs its own.
+    /// From each folder that has them. This run's own are in the keeper's, which answers last.
     fn add_deletion(&mut self, steps: &mut Schedule, records: &[Record]) {
-        let others: Vec<_> = records.iter().filter(|record| record.as_job().is_none()).collect();
-        let keys: Vec<_> = records.iter().filter_map(Record::as_job).map(|job| &job.key).collect();
+        let keeper = steps.owner.clone();
+        let holders = self.folders.others.iter().chain([&self.place().identity]).filter(|holder| **holder != keeper);
+        for holder in Vec::from_iter(holders.cloned()) {
+            let is_there = |record: &&Record| {
+                self.folders.holders.get(&record.name()).is_some_and(|holders| holders.contains(&holder))
+            };
+            let there = Vec::from_iter(records.iter().filter(is_there));
+            if !there.is_empty() {
+                self.add_deletion_from(steps, &holder, &there, ReplyUse::Prerequisite);
+            }
+        }
+        self.add_deletion_from(steps, &keeper, &Vec::from_iter(records), ReplyUse::Answer);
+        records.iter().for_each(|record| drop(self.folders.holders.remove(&record.name())));
+    }
+
+    /// Jobs go last, since a handler that is still owed needs its own.
+    fn add_deletion_from(&mut self, steps: &mut Schedule, holder: &Identity, records: &[&Record], last: ReplyUse) {
+        let others: Vec<_> = records.iter().copied().filter(|record| record.as_job().is_none()).collect();
+        let keys: Vec<_> = records.iter().filter_map(|record| record.as_job()).map(|job| &job.key).collect();
         if keys.is_empty() {
-            return steps.for_state(ReplyUse::Answer, state::delete_call(&others));
+            return steps.add(last, holder, Lane::Shell, state::delete_call(&others).in_own_folder());
         } else if !others.is_empty() {
-            steps.for_state(ReplyUse::Prerequisite, state::delete_call(&others));
+            steps.add(ReplyUse::Prerequisite, holder, Lane::Shell, state::delete_call(&others).in_own_folder());
         }
         for (key, guest) in keys.iter().filter_map(|key| self.guest_jobs.remove_entry(*key)) {
             if !self.orphaned_jobs.remove(&key) {
                 // Before the listing goes, so that no job is ever left unlisted.
-                steps.add(ReplyUse::Prerequisite, &guest, Lane::Shell, state::forget_jobs_call(&[&key]).ordered());
+                let call = state::forget_jobs_call(&[&key]).in_guest_folder().ordered();
+                steps.add(ReplyUse::Prerequisite, &guest, Lane::Shell, call);
             }
         }
-        steps.for_state(ReplyUse::Answer, state::forget_jobs_call(&keys));
+        steps.add(last, holder, Lane::Shell, state::forget_jobs_call(&keys).in_own_folder());
     }
 
+    /// A job that an earlier run started is joined where it is, whoever would run it now.
     fn add_job(&mut self, steps: &mut Schedule, identity: &Identity, command: &Command, job: &Job) {
-        let listed =
-            self.guest_jobs.get(&job.key).filter(|guest| guest.without_password() != identity.without_password());
-        let runner = listed.unwrap_or(identity).clone();
-        if self.place().is_guest(&runner) {
-            steps.for_state(ReplyUse::Prerequisite, state::list_job_call(job, &runner));
-            self.guest_jobs.insert(job.key.clone(), runner.clone());
+        let call = state::job_call(command, job, self.cut_job.as_ref() == Some(&job.key));
+        let holder = self.folders.holders.get(&Record::Job(job.clone()).name()).and_then(|holders| holders.first());
+        let guest = self.guest_jobs.get(&job.key).map(|it| if it.is_same_user(identity) { identity } else { it });
+        match (holder, guest) {
+            (Some(_), Some(guest)) => steps.answer(guest, call.in_guest_folder()),
+            (Some(holder), None) => steps.answer(holder, call.in_own_folder()),
+            (None, None) if !self.pool.link.is_guest(identity) => steps.answer(identity, call),
+            (None, guest) => {
+                let guest = guest.unwrap_or(identity).clone();
+                steps.for_state(ReplyUse::Prerequisite, state::list_job_call(job, &self.stored_guest(&guest)));
+                steps.answer(&guest, call.in_guest_folder());
+                self.guest_jobs.insert(job.key.clone(), guest);
+            }
         }
-        steps.answer(&runner, state::job_call(command, job, self.cut_job.as_ref() == Some(&job.key)));
     }
 
     fn add_file_action(&mut self, steps: &mut Schedule, identity: &Identity, action: &FileAction) {
-        if self.place().is_guest(identity)
-            && let Some(call) = self.notes.introduce(identity)
+        if self.pool.link.is_guest(identity)
+            && let Some(call) = self.notes.introduce(&self.stored_guest(identity))
         {
             steps.for_state(ReplyUse::Aside, call);
         }

@@ -10,6 +10,7 @@ mod demo;
 mod doc;
 mod fleet;
 mod half_done;
+mod handler_debts;
 mod handlers;
 mod harness;
 mod init;

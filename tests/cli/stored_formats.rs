@@ -52,7 +52,7 @@ fn undoing_a_journal_leaves_the_declaration_that_it_names_owed() {
     let owed = project.sh("cat ../state/owed/* && rm ../state/owed/*");
     project.deploy(&["undo", "inventory.lua", "--yes"]).expect_ok();
     assert!(!project.exists("out/b"));
-    assert_eq!(project.sh("cat ../state/owed/*"), owed);
+    assert_eq!(project.sh("cat ../state/owed/*"), owed.replace(r#""format":2"#, r#""format":3"#));
 }
 
 #[test]

@@ -16,6 +16,7 @@ mod harness;
 mod host_state;
 mod inventory;
 mod leaks;
+mod logins;
 mod packages;
 mod privilege;
 mod property;
@@ -41,6 +42,7 @@ fn main() -> std::process::ExitCode {
         host_state::tests(),
         inventory::tests(),
         leaks::tests(),
+        logins::tests(),
         packages::tests(),
         privilege::tests(),
         property::tests(),

@@ -20,6 +20,7 @@ use crate::engine::stop::Stop;
 use crate::event::{Event, HostName, Operation, Status};
 use crate::model::{Call, Fact, FactRequest, NoStep, PendingHandlers, ScriptRequest, Stage, Step};
 use crate::script::api::{Script, ScriptMode};
+use crate::shell::OwedHandler;
 use crate::source::Source;
 use crate::value::{Unknown, Value};
 
@@ -83,7 +84,7 @@ async fn follow(
     let script = Script::new(&run.project, &mode);
     let script = if has_placeholders { script.and_then(Script::with_placeholders) } else { script };
     let script = script.map_err(Stop::Script)?;
-    let (state, elsewhere, handlers, last_guess, refreshes, sure_steps, guard, absent_for_now) = Default::default();
+    let (state, elsewhere, last_guess, refreshes, sure_steps, guard, absent_for_now) = Default::default();
     let mut evaluation = Evaluation {
         has_prefetched: !guess || has_placeholders || !session.source.has_round_trips(),
         observer: Observer { run, script: &script, session },
@@ -91,7 +92,7 @@ async fn follow(
         guess,
         state,
         elsewhere,
-        handlers,
+        handlers: PendingHandlers::new(run.project.script_id.clone()),
         last_guess,
         refreshes,
         sure_steps,
@@ -192,6 +193,7 @@ impl Evaluation<'_> {
         for shared in sessions.map_err(|why| Stop::Script(format!("{}: `_on`: {why}", call.source())))? {
             let mut session = shared.lock().await;
             let (name, call) = (session.host.name.clone(), call.on_host(&session.defaults));
+            session.expect_call(&call);
             let state = self.elsewhere.entry(name.clone()).or_default();
             plan.on.push(name.clone());
             let planned =
@@ -313,6 +315,12 @@ impl Evaluation<'_> {
         for name in self.handlers.names().into_iter().filter(|name| !declared.iter().any(|known| known == name)) {
             warn(format!("{host} owes the handler \"{name}\", which this script does not declare; it stays owed"));
         }
+        for OwedHandler { handler, script, .. } in self.handlers.of_other_scripts() {
+            let script = script.as_ref().map_or("", |script| &script.name);
+            warn(format!(
+                "{host} owes the handler \"{handler}\" of another script, {script}; it stays owed until that runs"
+            ));
+        }
         let ended = jobs::of_earlier_runs(run, session, host).into_iter().filter(|job| job.is_finished);
         self.found.old_jobs = ended.count() + DelegatedJobs::default().of_earlier_runs(run, session).len();
         if self.guess {
@@ -326,6 +334,7 @@ impl Evaluator for Evaluation<'_> {
     async fn settle(&mut self, calls: &[Arc<Call>], next: Option<&ScriptRequest>) -> Result<(), Stop> {
         self.has_raised = next.is_none();
         let (Some(next), mut result) = (next, Ok(())) else { return Ok(()) };
+        calls.iter().filter(|call| call.target().is_none()).for_each(|call| self.observer.session.expect_call(call));
         let reads_now = !calls.is_empty() || matches!(next, ScriptRequest::Get(_) | ScriptRequest::ReadAhead(_));
         if reads_now
             && !std::mem::replace(&mut self.has_prefetched, true)

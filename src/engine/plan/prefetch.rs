@@ -106,6 +106,7 @@ impl Prefetch<'_> {
 
 impl Evaluator for Prefetch<'_> {
     async fn settle(&mut self, calls: &[Arc<Call>], _: Option<&ScriptRequest>) -> Result<(), Stop> {
+        calls.iter().filter(|call| call.target().is_none()).for_each(|call| self.observer.session.expect_call(call));
         self.sightings.extend(calls.iter().map(|call| (call.clone(), self.guesses > 0)));
         calls
             .iter()

@@ -33,14 +33,17 @@ impl HandlerLedger {
         let mut new = Vec::new();
         for id in call.settings.notify.iter().chain(&self.pending.sharers(call)) {
             if !(self.pending.is_notified(id) && self.written.contains_key(id)) {
-                new.push(self.record(call, id));
+                new.push(self.record(session, call, id));
             }
         }
         (!new.is_empty()).then_some(Request::WriteRecords(new))
     }
 
-    fn record(&mut self, call: &Call, id: &HandlerId) -> Record {
-        Record::Handler(self.written.entry(id.clone()).or_insert_with(|| call.owed_handler(id)).clone())
+    fn record(&mut self, session: &HostSession, call: &Call, id: &HandlerId) -> Record {
+        let owed = self.written.entry(id.clone()).or_insert_with(|| call.owed_handler(id, &session.shell.script));
+        let record = Record::Handler(owed.clone());
+        self.pending.note_written(&record);
+        record
     }
 
     pub fn notify(&mut self, call: &Call) {
@@ -51,7 +54,8 @@ impl HandlerLedger {
     /// For a call that found the host right, perhaps because it was made for another declaration above.
     pub fn notify_if_shared(&mut self, session: &mut HostSession, call: &Call) {
         for id in self.pending.notify_if_shared(call) {
-            session.deferred_requests.push(Request::WriteRecords(vec![self.record(call, &id)]));
+            let record = self.record(session, call, &id);
+            session.deferred_requests.push(Request::WriteRecords(vec![record]));
         }
     }
 
@@ -60,13 +64,18 @@ impl HandlerLedger {
         let is_needless =
             |id: &HandlerId, owed: &mut OwedHandler| !self.pending.is_notified(id) && !self.pending.awaits_sharer(owed);
         let needless = self.written.extract_if(.., is_needless).map(|(_, owed)| owed);
-        needless.filter(|owed| self.pending.earlier().all(|earlier| earlier != owed)).map(Record::Handler).collect()
+        let is_new = |record: &Record| self.pending.earlier().all(|earlier| earlier.name() != record.name());
+        needless.map(Record::Handler).filter(is_new).collect()
     }
 
     /// These declarations have run. With none, it only deletes the records that stand for nothing more.
     pub fn complete(&mut self, session: &mut HostSession, name: &Arc<str>, ran: &[usize]) {
         let (earlier, needless) = (self.pending.complete(name, ran), self.take_needless());
-        let earlier = earlier.into_iter().filter(|owed| self.written.values().all(|own| own != owed));
+        let (earlier, successors): (Vec<_>, Vec<_>) = earlier.into_iter().unzip();
+        let successors = Vec::from_iter(successors.into_iter().flatten().map(Record::Handler));
+        successors.iter().for_each(|record| self.pending.note_written(record));
+        session.deferred_requests.extend((!successors.is_empty()).then_some(Request::WriteRecords(successors)));
+        let earlier = earlier.into_iter().filter(|owed| self.written.values().all(|own| own.name() != owed.name()));
         session.forget(earlier.map(Record::Handler).chain(needless));
         if !ran.is_empty() {
             forget_old_runs(session, &[name]);

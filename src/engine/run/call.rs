@@ -53,6 +53,7 @@ pub async fn run_call(
     mut result: CallResult,
 ) -> CallResult {
     let (settings, mut earlier) = (&call.settings, EarlierTries::default());
+    worker.observer.session.expect_call(call);
     for retries_left in (0..=settings.retries).rev() {
         result.stop = run_try(worker, call, &mut later, &mut earlier, &mut result).await.err();
         if !matches!(result.stop, Some(Stop::Failed(_))) || retries_left == 0 {

@@ -92,7 +92,7 @@ async fn pack<'a>(
     session.records.iter_mut().for_each(|records| records.extend(reboot.clone()));
     let records = owed.into_iter().chain(reboot.map(|record| Request::WriteRecords(vec![record])));
     batch.extend(records.map(|request| (RequestUse::Record, session.as_own_user(request))));
-    let handlers = Vec::from_iter(call.settings.notify.iter().map(|id| call.owed_handler(id)));
+    let handlers = Vec::from_iter(call.settings.notify.iter().map(|id| call.owed_handler(id, &session.shell.script)));
     for (index, action) in set.actions.iter().enumerate() {
         let mut request = match action {
             Action::Run(spec, _) if is_long(call, set, spec) => {

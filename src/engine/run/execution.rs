@@ -21,7 +21,7 @@ use crate::engine::session::{HostSession, Lock, SharedSession};
 use crate::engine::shared::Run;
 use crate::engine::stop::Stop;
 use crate::event::{Event, HostName, HostOutcome, Operation, Status};
-use crate::model::{Call, CallKey, Known, NoStep, ScriptRequest, Stage};
+use crate::model::{Call, CallKey, Known, NoStep, PendingHandlers, ScriptRequest, Stage};
 use crate::script::api::{Script, ScriptMode};
 use crate::value::Value;
 
@@ -37,6 +37,7 @@ pub async fn execute_host(run: &Run, session: &mut HostSession, peers: &dyn Peer
         Ok(script) => {
             let (observer, plan_check) = (Observer { run, script: &script, session }, PlanCheck::new(plan, run.strict));
             let mut ledgers = Ledgers { secret_files: plan.secret_files.clone(), ..Ledgers::default() };
+            ledgers.handlers.pending = PendingHandlers::new(run.project.script_id.clone());
             ledgers.handlers.pending.planned = plan.handlers.clone();
             let mut execution = Execution {
                 observer,
@@ -250,7 +251,8 @@ impl Execution<'_> {
         if ending.is_ok() {
             self.ledgers.jobs.collect_strays(run, self.observer.session, &host).await;
             self.collect_strays_elsewhere(&host).await;
-            if self.ledgers.handlers.pending.names().is_empty() {
+            let pending = &self.ledgers.handlers.pending;
+            if pending.names().is_empty() && pending.of_other_scripts().next().is_none() {
                 self.observer.session.forget_if(|record| record.as_job().is_some_and(|job| job.handler.is_some()));
             }
         }

@@ -49,7 +49,7 @@ pub async fn run_long(
         }
         (said.executed, said.may_have_changed) = (true, true);
         // Taking the lock is no part of a look at a host that may be going down.
-        let lock = std::mem::replace(&mut worker.observer.session.lock, Lock::Unavailable);
+        let lock = std::mem::replace(&mut worker.observer.session.lock, Lock::Suspended);
         let returned = await_return(worker, step, pace).await;
         worker.observer.session.relock(lock);
         return Ok(returned?);

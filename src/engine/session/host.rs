@@ -14,7 +14,7 @@ use crate::engine::secrecy::SecretFiles;
 use crate::engine::stop::Stop;
 use crate::event::{Event, Sink};
 use crate::inventory::Host;
-use crate::model::Settings;
+use crate::model::{Call, Settings};
 use crate::script::api::Script;
 use crate::shell::{self, Identity, Record, Reply, Request, ShellSession};
 
@@ -55,13 +55,13 @@ pub enum Lock {
     NotNeeded,
     Needed,
     Held,
-    /// The state folder cannot be written, which has been reported.
-    Unavailable,
+    /// The host is going down, so it is read without the lock.
+    Suspended,
 }
 
 pub struct HostSession {
     pub host: Arc<Host>,
-    /// From the host's data. Their user keeps its state.
+    /// From the host's data.
     pub defaults: Settings,
     pub shell: ShellSession,
     pub source: Arc<dyn FactSource>,
@@ -120,6 +120,14 @@ impl HostSession {
 
     pub fn as_own_user(&self, request: Request) -> (Identity, Request) {
         (self.defaults.context.identity.clone(), request)
+    }
+
+    /// Another user whom the call becomes may keep records too.
+    pub fn expect_call(&mut self, call: &Call) {
+        if self.shell.expect_user(&call.settings.context.identity) {
+            self.records = None;
+            self.relock(self.lock);
+        }
     }
 
     /// Frees what was read, so that nothing of it reaches the next pass.
@@ -230,21 +238,18 @@ impl HostSession {
         self.forget(self.records().filter(|record| test(record)).cloned().collect::<Vec<_>>());
     }
 
-    fn note_lock(&mut self, reply: Result<Reply, shell::Error>) -> Result<(), Stop> {
+    pub fn note_lock(&mut self, reply: Result<Reply, shell::Error>) -> Result<(), Stop> {
         let why = match reply {
-            Ok(Reply::Held(by)) => {
-                return Err(Stop::Fatal(format!(
-                    "another run is changing this host: {by}; try again when it has ended"
-                )));
-            }
-            Ok(Reply::Refused(output)) => Some(tail(&output.stderr)),
-            Err(shell::Error::Privilege { message, .. }) => Some(message),
-            reply => reply.map(|_| None)?,
+            Ok(Reply::Held(by)) => format!("another run is changing this host: {by}; try again when it has ended"),
+            Ok(Reply::Refused(output)) => format!(
+                "cannot take the host's lock ({}); make room for it, or name a folder that can be written, \
+                 as with `--data state_dir=/run/deploy`",
+                tail(&output.stderr)
+            ),
+            Err(shell::Error::Privilege { message, .. }) => format!("cannot take the host's lock: {message}"),
+            reply => return Ok(reply.map(|_| self.lock = Lock::Held)?),
         };
-        self.lock = if why.is_none() { Lock::Held } else { Lock::Unavailable };
-        let advice = "going on without a lock; set `state_dir` to a folder that can be written";
-        why.into_iter().for_each(|why| self.warn(format!("{advice} ({why})")));
-        Ok(())
+        Err(Stop::Fatal(why))
     }
 
     fn take_deferred(&mut self) -> Vec<(Identity, Request)> {

@@ -61,11 +61,8 @@ pub async fn execute_undo(run: &Run, session: &mut HostSession, plan: &UndoPlan)
         }
         return plan.ending();
     }
-    match session.ask(session.as_own_user(Request::Lock)).await? {
-        Reply::Held(holder) => return Err(Stop::Fatal(format!("another run is changing this host: {holder}"))),
-        Reply::Refused(output) => return Err(Stop::Fatal(tail(&output.stderr))),
-        _ => {}
-    }
+    let lock = session.ask(session.as_own_user(Request::Lock)).await;
+    session.note_lock(lock)?;
     let journal = session.shell.last_journal().await?;
     if journal.run != plan.run {
         return Err(Stop::Fatal("another run has changed files since the plan; run `deploy undo` again".to_owned()));

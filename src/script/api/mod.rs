@@ -13,6 +13,7 @@ mod native;
 mod operation;
 mod project;
 mod script;
+mod script_id;
 
 pub use catalog::Folder;
 pub use decode::host_settings;

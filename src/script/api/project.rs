@@ -7,8 +7,10 @@ use std::sync::Arc;
 use parking_lot::{Mutex, RwLock};
 
 use super::catalog::Catalog;
+use super::script_id::identify;
 use crate::inventory::Inventory;
 use crate::lua::{Controller, describe, load_file, new_state};
+use crate::shell::ScriptId;
 use crate::template::Templates;
 
 /// What every host's script shares in a run.
@@ -17,6 +19,7 @@ pub struct Project {
     pub catalog: Catalog,
     pub templates: Templates,
     pub script: PathBuf,
+    pub script_id: Arc<ScriptId>,
     pub tags: Tags,
     inventory: RwLock<Arc<Inventory>>,
 }
@@ -56,7 +59,8 @@ impl Project {
     pub fn new(controller: Arc<Controller>, script: PathBuf, tags: Tags, inventory: Arc<Inventory>) -> Arc<Self> {
         let catalog = Catalog::new(controller.folder());
         let templates = Templates::new(controller.clone());
-        Arc::new(Self { controller, catalog, templates, script, tags, inventory: RwLock::new(inventory) })
+        let script_id = Arc::new(identify(&controller.locate(&script)));
+        Arc::new(Self { controller, catalog, templates, script, script_id, tags, inventory: RwLock::new(inventory) })
     }
 
     pub fn inventory(&self) -> Arc<Inventory> {

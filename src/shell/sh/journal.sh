@@ -1,6 +1,5 @@
 # Backups, and a log of what each was, for `deploy undo`. Nothing here may fail a change.
 
-_journal=$_state/undo/$_run_id
 _RUNS_KEPT=5
 _LARGEST_BACKUP=67108864
 _LARGEST_JOURNAL=268435456

@@ -37,6 +37,7 @@ _share_lock() {
 _lock() {
 	trap _release EXIT
 	trap exit HUP PIPE TERM
+	_use_folder ''
 	_make_state || return 1
 	for _attempt in 1 2 3; do
 		_claim "$_state/lock" "$_run_id $1"

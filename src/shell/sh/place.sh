@@ -1,5 +1,5 @@
 # Where state is kept. The controller sets _given to the host's state_dir, _run_id, and _guest in a
-# shell whose user is not the host's default one.
+# shell whose user does not keep the state.
 
 _find_scratch() {
 	for _scratch in /var/tmp /tmp /dev/shm; do
@@ -7,20 +7,26 @@ _find_scratch() {
 	done
 }
 
-_shared=
-case $_given in
-/* | '') _state=$_given ;;
-[~] | [~]/*) _state=${HOME-}${_given#?} ;;
-*) _state=$PWD/$_given ;;
-esac
-if [ "$_uid" = 0 ]; then
-	_state=${_state:-/var/lib/deploy}${_guest:+/guest}
-elif [ -z "$_guest$_state" ] && [ -d "${HOME-}" ] && [ -w "$HOME" ]; then
-	_state=$HOME/.local/state/deploy
-elif [ "$_guest" ] || [ -z "$_state" ]; then
-	_find_scratch
-	_state=$_scratch/deploy-$_uid${_guest:+-guest} _shared=1
-fi
+# _use_folder GUEST: with 1 this user's folder as a guest, and with nothing its own.
+_use_folder() {
+	_guest=$1 _shared=
+	case $_given in
+	/* | '') _state=$_given ;;
+	[~] | [~]/*) _state=${HOME-}${_given#?} ;;
+	*) _state=$PWD/$_given ;;
+	esac
+	if [ "$_uid" = 0 ]; then
+		_state=${_state:-/var/lib/deploy}${_guest:+/guest}
+	elif [ -z "$_guest$_state" ] && [ -d "${HOME-}" ] && [ -w "$HOME" ]; then
+		_state=$HOME/.local/state/deploy
+	elif [ "$_guest" ] || [ -z "$_state" ]; then
+		_find_scratch
+		_state=$_scratch/deploy-$_uid${_guest:+-guest} _shared=1
+	fi
+	_journal=$_state/undo/$_run_id
+}
+
+_use_folder "$_guest"
 
 # In a folder that everyone can write to, someone else may have made it first.
 _trust_state() {

@@ -8,7 +8,7 @@ async fn records(session: &mut ShellSession) -> Vec<Record> {
 }
 
 fn owed(handler: &str) -> Record {
-    Record::Handler(OwedHandler { handler: handler.to_owned(), notifier: None })
+    Record::Handler(OwedHandler { handler: handler.to_owned(), ..OwedHandler::default() })
 }
 
 fn listed_job() -> Job {
@@ -50,7 +50,7 @@ fn damaged_or_newer_state_is_reported_with_its_path() {
         let mut session = host.session();
         verdict(&mut session, Request::WriteRecords(vec![owed("restart")])).await;
         let file = host.state().join("owed").join(names_in(&host.state().join("owed")).remove(0));
-        for (content, word) in [("", "damaged"), ("junk", "damaged"), (r#"{"format":3}"#, "newer")] {
+        for (content, word) in [("", "damaged"), ("junk", "damaged"), (r#"{"format":4}"#, "newer")] {
             fs::write(&file, content).unwrap();
             let said = verdict(&mut session, Request::ReadRecords).await;
             assert!(said.contains(file.to_str().unwrap()) && said.contains(word), "{said}");
