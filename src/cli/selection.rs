@@ -107,7 +107,9 @@ fn parse_assignment(text: &str) -> Result<(&str, Value), String> {
     let (key, value) = assignment.ok_or("--data takes KEY=VALUE; for a file use --data-file")?;
     let number = value.parse::<i64>().ok().filter(|number| number.to_string() == value);
     let typed = number.map(Value::Int).or_else(|| value.parse().ok().map(Value::Bool));
-    Ok((key.trim(), typed.unwrap_or_else(|| value.into())))
+    let key = key.trim();
+    let advice = format!("write `{key}=false` to switch it off, or give the text in a --data-file");
+    Ok((key, typed.unwrap_or_else(|| inventory::guard_switch("--data", key, value.into(), &advice))))
 }
 
 fn ask_sudo_password() -> Result<Value, String> {

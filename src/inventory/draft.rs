@@ -146,9 +146,9 @@ impl Draft {
 
     pub fn set_host_data(&mut self, host: HostId, data: &Arc<Map>) {
         let own = &mut self.hosts[host].data;
-        if own.is_empty() {
+        if own.adds_nothing() {
             own.clone_from(data);
-        } else if !data.is_empty() {
+        } else if !data.adds_nothing() {
             Arc::make_mut(own).merge(data);
         }
     }

@@ -12,12 +12,8 @@ pub const FORMAT: i64 = 1;
 impl Inventory {
     /// A host's data with Jinja as it was written, and without keys derived from Ansible's.
     pub fn written_data(&self, host: &Host) -> Value {
-        let derived = self.places.get(&host.name).and_then(|place| self.derived_keys.get(*place));
-        let (Some(derived), Some(data)) = (derived.filter(|keys| !keys.is_empty()), host.data.as_map()) else {
-            return self.originals.restore(&host.data);
-        };
-        let written = data.iter().filter(|(key, _)| !derived.contains(&key.as_str()));
-        written.map(|(key, value)| (key.clone(), self.originals.restore(value))).collect::<Map>().into()
+        let written = self.places.get(&host.name).and_then(|place| self.written.get(*place));
+        self.originals.restore(written.unwrap_or(&host.data))
     }
 
     /// The `selected` hosts in the shape of `ansible-inventory --list`. For Ansible's own formats it

@@ -20,6 +20,7 @@ mod select;
 mod source;
 mod target;
 mod terraform;
+mod untyped;
 
 use std::collections::{BTreeMap, HashMap};
 use std::path::{Path, PathBuf};
@@ -34,6 +35,7 @@ pub use address::{parse_port, parse_user};
 pub use data_file::read as read_data_file;
 pub use loader::{Loader, Shard};
 pub use source::folder;
+pub use untyped::guard_switch;
 
 /// What the command line says about every host.
 #[derive(Clone, Default)]
@@ -73,8 +75,8 @@ pub struct Inventory {
     hosts: Vec<Arc<Host>>,
     places: HashMap<HostName, usize>,
     groups: BTreeMap<Arc<str>, Group>,
-    /// For each host, the keys of its data that were derived from Ansible's.
-    derived_keys: Vec<Vec<&'static str>>,
+    /// For each host, its data before any was derived from Ansible's keys or put in doubt by a vault.
+    written: Vec<Value>,
     originals: ansible::Originals,
     is_ansible: bool,
     warnings: Vec<String>,

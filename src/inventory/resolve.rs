@@ -53,7 +53,7 @@ fn gather_ungrouped(draft: &mut Draft) {
 /// The data of hosts that are in the same groups and have the same entry, held once.
 struct Merged {
     data: Value,
-    derived_keys: Vec<&'static str>,
+    written: Value,
     groups: Vec<Arc<str>>,
 }
 
@@ -63,7 +63,7 @@ fn add_hosts(inventory: &mut Inventory, draft: &Draft) -> Result<(), String> {
     let mut merged = HashMap::new();
     let mut memberships = 0;
     for host in &draft.hosts {
-        let entry = (!host.data.is_empty()).then_some(Arc::as_ptr(&host.data));
+        let entry = (!host.data.adds_nothing()).then_some(Arc::as_ptr(&host.data));
         let shared = match merged.entry((&host.groups, entry)) {
             Entry::Occupied(known) => known.into_mut(),
             Entry::Vacant(new) => {
@@ -95,10 +95,17 @@ fn merge(draft: &Draft, host: &DraftHost, inherited: &Inherited, overrides: &Map
     let mut data = inherited.data.clone();
     data.merge(&host.data);
     data.merge(overrides);
-    let derived_keys = ansible::add_privilege(&mut data);
+    let written = Value::from(data.clone());
+    ansible::add_privilege(&mut data);
+    let of_group = |group: &GroupId| vec![&draft.groups[*group].data, &draft.groups[*group].file_data];
+    let owners: Vec<_> = inherited.groups.iter().map(of_group).chain([vec![&*host.data], vec![overrides]]).collect();
+    ansible::vars::doubt_what_a_vault_may_replace(&mut data, &owners);
+    // Most hosts have nothing added or in doubt, and hold their data once.
+    let is_as_written = data.is_whole() && written.as_map().is_some_and(|written| written.len() == data.len());
+    let data = if is_as_written { written.clone() } else { data.into() };
     let mut groups: Vec<_> = inherited.groups.iter().filter(|group| **group != ALL_ID).map(name).collect();
     groups.sort();
-    Ok(Merged { data: data.into(), derived_keys, groups })
+    Ok(Merged { data, written, groups })
 }
 
 fn add_host(inventory: &mut Inventory, draft: &Draft, host: &DraftHost, merged: &Merged) -> Result<(), String> {
@@ -110,12 +117,18 @@ fn add_host(inventory: &mut Inventory, draft: &Draft, host: &DraftHost, merged: 
         is_ansible: draft.is_ansible,
     };
     let target = match settings.target(&name) {
+        Ok(Target::Ssh(_))
+            if host.data.is_empty()
+                && let Some(why) = host.data.doubt(Some("ansible_host")) =>
+        {
+            Target::Unusable(why)
+        }
         Ok(target) => target,
         Err(Fault::Invalid(why)) => return Err(format!("host `{name}`: {why}")),
         Err(Fault::Unusable(why)) => Target::Unusable(why),
     };
     inventory.places.insert(name.clone(), inventory.hosts.len());
-    inventory.derived_keys.push(merged.derived_keys.clone());
+    inventory.written.push(merged.written.clone());
     inventory.hosts.push(Arc::new(Host { name, groups: merged.groups.clone(), data: merged.data.clone(), target }));
     Ok(())
 }

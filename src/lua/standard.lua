@@ -21,14 +21,17 @@ end
 ---@param meta table?
 ---@return any[]
 local function sorted_keys(subject, meta)
-  if meta and type(rawget(meta, "data")) == "userdata" then
-    return native.guarded_keys(subject)
+  if meta and rawget(meta, "doubt") then
+    error(rawget(meta, "doubt"), 3)
   end
   local keys, count, only_text = {}, 0, true
   for key in next, subject do
     count = count + 1
     keys[count] = key
     only_text = only_text and type(key) == "string"
+  end
+  for _, key in next, meta and rawget(meta, "guarded_keys") or {} do
+    keys[#keys + 1] = rawget(subject, key) == nil and key or nil
   end
   sort(keys, not only_text and before or nil)
   return keys

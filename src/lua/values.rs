@@ -70,21 +70,18 @@ fn copy_table(table: &Table, depth: usize, copied: &mut usize) -> Result<Value> 
         let message = format!("this table holds itself, or is nested more than {DEEPEST} deep");
         return Err(Error::runtime(message));
     }
-    let mut marked_list = false;
+    let (mut marked_list, mut named) = (false, Map::new());
     if let Some(metatable) = table.metatable() {
         if let Some(message) = metatable.raw_get::<Option<String>>("not_data")? {
             return Err(Error::runtime(message));
         }
         match metatable.raw_get("data")? {
             mlua::Value::Nil => marked_list = metatable.raw_get("list")?,
-            mlua::Value::UserData(whole) if whole.is::<Guarded>() => {
-                return Ok(whole.borrow::<Guarded>()?.0.clone());
-            }
+            mlua::Value::UserData(held) if held.is::<Guarded>() => named = Map::clone(&held.borrow::<Guarded>()?.0),
             data => return copy(data, depth + 1, copied),
         }
     }
     let mut numbered = Vec::new();
-    let mut named = Map::new();
     table.for_each(|key: mlua::Value, item: mlua::Value| {
         let item = copy(item, depth + 1, copied)?;
         match key {
@@ -138,36 +135,46 @@ impl IntoLua for &Value {
             Value::Unknown(unknown) => (*unknown).into_lua(lua),
             Value::Secret(secret) => secret.clone().into_lua(lua),
             Value::Content(content) => content.clone().into_lua(lua),
-            Value::Deferred(deferred) => deferred.resolve().map_err(Error::runtime)?.into_lua(lua),
+            Value::Deferred(deferred) => deferred.resolve_for_lua().map_err(Error::runtime)?.into_lua(lua),
         }
     }
 }
 
-/// Keeps a map whole behind a table that leaves its deferred entries out until they are read.
-struct Guarded(Value);
+/// The entries that a table leaves out until they are read, since reading one may be an error.
+struct Guarded(Arc<Map>);
 
 impl UserData for Guarded {}
 
 fn map_into_lua(map: &Arc<Map>, lua: &Lua) -> Result<Table> {
     let is_deferred = |value: &Value| value.items().iter().any(|item| matches!(item, Value::Deferred(_)));
     let table = lua.create_table_with_capacity(0, map.len())?;
-    let mut guarded = false;
-    for (key, value) in map.iter() {
-        if is_deferred(value) {
-            guarded = true;
-        } else {
-            table.raw_set(key.as_str(), value)?;
-        }
+    for (key, value) in map.iter().filter(|(_, value)| !is_deferred(value)) {
+        table.raw_set(key.as_str(), value)?;
     }
-    if guarded {
-        let whole = Value::Map(map.clone());
+    if !map.is_whole() || map.values().any(is_deferred) {
+        let mut held = Map::clone(map);
+        held.retain(|_, value| is_deferred(value));
+        let held = Arc::new(held);
         let metatable = lua.create_table()?;
-        metatable.raw_set("data", Guarded(whole.clone()))?;
-        let read = move |_: &Lua, (_, key): (Table, mlua::Value)| Ok(whole.get(&key.to_string()?).clone());
+        metatable.raw_set("data", Guarded(held.clone()))?;
+        // For `pairs`.
+        metatable.raw_set("guarded_keys", lua.create_sequence_from(held.keys().map(String::as_str))?)?;
+        metatable.raw_set("doubt", held.doubt(None))?;
+        let read = move |_: &Lua, (_, key): (Table, mlua::Value)| {
+            let Some(key) = key.as_string().map(|key| key.to_string_lossy()) else { return Ok(Value::Nil) };
+            let missing = || held.doubt(Some(&key)).map_or(Value::Nil, Value::unusable);
+            Ok(held.get(&key).cloned().unwrap_or_else(missing))
+        };
         metatable.raw_set("__index", lua.create_function(read)?)?;
         table.set_metatable(Some(metatable))?;
     }
     Ok(table)
+}
+
+/// What a table that was made from a map holds out of sight.
+pub fn guarded_entries(table: &Table) -> Map {
+    let held = table.metatable().and_then(|metatable| metatable.raw_get::<AnyUserData>("data").ok());
+    held.and_then(|held| Some(Map::clone(&held.borrow::<Guarded>().ok()?.0))).unwrap_or_default()
 }
 
 impl UserData for Unknown {

@@ -20,7 +20,7 @@ pub fn wrap(value: &Value, rendering: &Arc<Rendering>) -> Jinja {
         Value::Secret(secret) => text(secret.expose(), true, rendering),
         Value::Content(content) => match content.bytes() {
             Ok(bytes) => text(&bytes, content.is_secret(), rendering),
-            Err(error) => unusable(&error.to_string(), rendering),
+            Err(error) => rendering.unusable(&error.to_string()),
         },
         Value::List(items) => Jinja::from_object(List(items.clone(), rendering.clone())),
         Value::Map(map) => Jinja::from_object(MapObject(map.clone(), rendering.clone())),
@@ -30,7 +30,7 @@ pub fn wrap(value: &Value, rendering: &Arc<Rendering>) -> Jinja {
         }
         Value::Deferred(deferred) => match deferred.resolve() {
             Ok(value) => wrap(&value, rendering),
-            Err(why) => unusable(&why, rendering),
+            Err(why) => rendering.unusable(&why),
         },
     }
 }
@@ -43,13 +43,8 @@ fn text(bytes: &Bytes, is_secret: bool, rendering: &Rendering) -> Jinja {
     if is_secret {
         rendering.trace().secrets.insert(bytes.clone());
     }
-    let not_text = |_| unusable("this value is not UTF-8; upload such bytes with `files.put`", rendering);
+    let not_text = |_| rendering.unusable("this value is not UTF-8; upload such bytes with `files.put`");
     std::str::from_utf8(bytes).map_or_else(not_text, Jinja::from)
-}
-
-/// Jinja raises the error when the value is used.
-fn unusable(why: &str, rendering: &Rendering) -> Jinja {
-    rendering.refuse(why).into()
 }
 
 #[derive(Debug)]
@@ -77,10 +72,14 @@ impl Object for MapObject {
         // Keys that were numbers in YAML are text here.
         let key = key.as_str().map_or_else(|| key.to_string(), String::from);
         let found = self.0.get(&key).map(|value| wrap(value, &self.1));
+        let found = found.or_else(|| Some(self.1.unusable(&self.0.doubt(Some(&key))?)));
         found.or_else(|| self.1.missed(&key, self.0.clone(), &[]))
     }
 
     fn enumerate(self: &Arc<Self>) -> Enumerator {
+        if let Some(why) = self.0.doubt(None) {
+            self.1.unusable(&why);
+        }
         Enumerator::Values(self.0.keys().map(|key| key.as_str().into()).collect())
     }
 }

@@ -64,10 +64,13 @@ impl Templates {
         let trace = rendering.trace();
         result.map_err(|error| errors::describe(&self.controller, &name, &error, &trace))?;
 
-        let text = String::from_utf8_lossy(&output.bytes);
-        if let Some(why) = trace.refusal.as_ref().filter(|_| text.contains("<invalid value")) {
+        // Jinja's own names, such as `range`, are looked for in the data first.
+        let mut misses = trace.misses.iter().filter(|miss| environment.globals().all(|(name, _)| name != miss.name));
+        if let Some(why) = trace.unusable.clone().or_else(|| misses.find_map(|miss| miss.among.doubt(Some(&miss.name))))
+        {
             return Err(format!("{name}: {why}"));
         }
+        let text = String::from_utf8_lossy(&output.bytes);
         let content = Content::from_bytes(if header.crlf {
             text.replace("\r\n", "\n").replace('\n', "\r\n")
         } else {

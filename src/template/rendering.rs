@@ -23,6 +23,8 @@ pub(super) struct RenderTrace {
     pub used_unknown: bool,
     /// The last error of ours that is safe to show, since it quotes no value.
     pub refusal: Option<String>,
+    /// Why the output may be wrong, whatever the template made of a value that could not be read.
+    pub unusable: Option<String>,
     pub misses: Vec<Miss>,
     pub advice: Option<Box<Advice>>,
 }
@@ -58,6 +60,12 @@ impl Rendering {
     pub fn refuse(&self, why: &str) -> Error {
         self.trace().refusal = Some(why.to_owned());
         invalid(why)
+    }
+
+    /// Stands for a value that cannot be read. It fails the rendering, also where a filter or a test passes over its error.
+    pub fn unusable(&self, why: &str) -> Jinja {
+        self.trace().unusable.get_or_insert_with(|| why.to_owned());
+        self.refuse(why).into()
     }
 
     pub fn missed(&self, name: &str, among: Arc<Map>, and: &'static [&'static str]) -> Option<Jinja> {

@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, HashSet, btree_map};
 use std::ops::{Deref, DerefMut};
+use std::sync::Arc;
 
 use super::Value;
 
@@ -11,6 +12,8 @@ pub struct Map {
     sorted: BTreeMap<String, Value>,
     /// Empty for a map that had no order, such as a Lua table. It may repeat a key, or hold one that was removed.
     written: Vec<String>,
+    /// A source of more entries that could not be read, with what to do about it.
+    unread: Option<Arc<str>>,
 }
 
 impl Map {
@@ -21,7 +24,30 @@ impl Map {
     /// Remembers the order of `entries`. A key that comes twice has its first place and its last value.
     pub fn ordered(entries: impl IntoIterator<Item = (String, Value)>) -> Self {
         let (written, sorted) = entries.into_iter().map(|(key, value)| (key.clone(), (key, value))).unzip();
-        Self { sorted, written }
+        Self { sorted, written, unread: None }
+    }
+
+    /// Stands for the entries of a `source` that could not be read. The text goes on from "`key` may be set in".
+    pub fn of_unread(source: String) -> Self {
+        Self { unread: Some(source.into()), ..Self::default() }
+    }
+
+    /// Why `key` cannot be taken as unset where the map lacks it. With no key, why the map cannot be used whole.
+    pub fn doubt(&self, key: Option<&str>) -> Option<String> {
+        let source = self.unread.as_ref()?;
+        Some(key.map_or_else(
+            || format!("more keys may be set in {source}"),
+            |key| format!("`{key}` may be set in {source}"),
+        ))
+    }
+
+    pub fn is_whole(&self) -> bool {
+        self.unread.is_none()
+    }
+
+    /// Whether merging it would change nothing.
+    pub fn adds_nothing(&self) -> bool {
+        self.is_empty() && self.is_whole()
     }
 
     /// The entries as they were written, then any others in key order.
@@ -31,8 +57,9 @@ impl Map {
         keys.filter_map(|key| self.sorted.get_key_value(key))
     }
 
-    /// Like `extend`, but keeps the written order of `other` too.
+    /// Like `extend`, but keeps the written order of `other` too, and what it could not read.
     pub fn merge(&mut self, other: &Self) {
+        self.unread = other.unread.clone().or(self.unread.take());
         self.written.extend_from_slice(&other.written);
         self.sorted.extend(other.iter().map(|(key, value)| (key.clone(), value.clone())));
     }
@@ -60,7 +87,7 @@ impl PartialEq for Map {
 
 impl FromIterator<(String, Value)> for Map {
     fn from_iter<I: IntoIterator<Item = (String, Value)>>(entries: I) -> Self {
-        Self { sorted: entries.into_iter().collect(), written: Vec::new() }
+        Self { sorted: entries.into_iter().collect(), ..Self::default() }
     }
 }
 

@@ -2,8 +2,10 @@
 
 use std::collections::BTreeSet;
 
-use super::{add_hosts, literal};
+use super::{add_hosts, as_switch, literal};
 use crate::inventory::draft::{ALL_ID, Draft, GroupId, UNGROUPED_ID};
+use crate::inventory::target::is_password;
+use crate::inventory::untyped::guard_switch;
 use crate::text;
 use crate::value::{Map, Value};
 
@@ -46,12 +48,15 @@ impl IniReader<'_> {
             Section::Vars => {
                 let (key, value) = line.split_once('=').ok_or("a line under [GROUP:vars] must be KEY=VALUE")?;
                 let (key, written) = (key.trim(), value.trim());
-                let value = self.value(key, written, place);
-                if value.as_str() == Some(written) && [" # ", " ; ", "\t#"].iter().any(|mark| written.contains(mark)) {
-                    self.draft.warn(format!(
+                let mut value = self.value(key, written, place);
+                if value.as_str() == Some(written) && seems_to_end_in_comment(written) {
+                    let why = format!(
                         "{place}: what looks like a comment is part of `{key}`, as in Ansible; move it to a line of its \
                          own, or quote the value"
-                    ));
+                    );
+                    self.draft.warn(why.clone());
+                    // A password has yet to become a secret, which it does only as plain text.
+                    value = if is_password(key) { value } else { value.refused_in_lua(why) };
                 }
                 self.draft.groups[self.group].data.merge(&Map::ordered([(key.to_owned(), value)]));
                 Ok(())
@@ -106,7 +111,7 @@ impl IniReader<'_> {
     }
 
     fn value(&mut self, key: &str, text: &str, place: &str) -> Value {
-        self.draft.originals.adopt(place, key, literal::parse(text))
+        guard_switches(place, key, self.draft.originals.adopt(place, key, literal::parse(text)))
     }
 
     fn check_mentions(&self) -> Result<(), String> {
@@ -117,6 +122,28 @@ impl IniReader<'_> {
         let suggestion = text::suggestion(name(group), self.declared.iter().map(name));
         Err(format!("{place}: there is no section [{0}] or [{0}:children]{suggestion}", name(group)))
     }
+}
+
+/// Quotes settle nothing, since a host's line loses them and Ansible's users write `"false"` for a switch too.
+fn guard_switches(place: &str, key: &str, value: Value) -> Value {
+    match &value {
+        Value::Map(map) => {
+            let entries =
+                map.in_written_order().map(|(key, item)| (key.clone(), guard_switches(place, key, item.clone())));
+            Map::ordered(entries).into()
+        }
+        _ => {
+            let advice =
+                format!("write `{key}=False` to switch it off, or give the text in quotes in group_vars or host_vars");
+            guard_switch(place, key, value, &advice)
+        }
+    }
+}
+
+fn seems_to_end_in_comment(value: &str) -> bool {
+    let before = without_comment(value);
+    [" # ", " ; ", "\t#"].iter().any(|mark| value.contains(mark))
+        || (before != value && as_switch(&before.into()) == Some(false))
 }
 
 fn without_comment(line: &str) -> &str {

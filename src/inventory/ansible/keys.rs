@@ -34,8 +34,8 @@ pub fn unapplied_key<'a>(data: &'a Map, connection: &str) -> Option<&'a str> {
     data.iter().find(|(key, value)| is_set(value) && is_unapplied(key, value)).map(|(key, _)| key.as_str())
 }
 
-/// Adds the `_sudo`, `_doas` or `_su_user` defaults that the `ansible_become` keys stand for, and names them.
-pub fn add_privilege(data: &mut Map) -> Vec<&'static str> {
+/// Adds the `_sudo`, `_doas` or `_su_user` defaults that the `ansible_become` keys stand for.
+pub fn add_privilege(data: &mut Map) {
     let is_set = ["_sudo", "_doas", "_su_user"].iter().any(|key| data.contains_key(*key));
     let mut derived = match is_set {
         true => Vec::new(),
@@ -45,8 +45,7 @@ pub fn add_privilege(data: &mut Map) -> Vec<&'static str> {
     let password = passwords.iter().filter_map(|key| data.get(*key)).find(|value| value.is_truthy());
     derived.extend(password.map(|password| ("_sudo_password", password.clone())));
     derived.retain(|(key, _)| !data.contains_key(*key));
-    data.extend(derived.iter().map(|(key, value)| ((*key).to_owned(), value.clone())));
-    derived.into_iter().map(|(key, _)| key).collect()
+    data.extend(derived.into_iter().map(|(key, value)| (key.to_owned(), value)));
 }
 
 fn privilege(data: &Map) -> Result<Vec<(&'static str, Value)>, String> {

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use crate::document::{self, Typing};
 use crate::inventory::draft::Draft;
 use crate::inventory::files;
-use crate::value::Map;
+use crate::value::{Map, Value};
 
 const ENDINGS: [&str; 4] = ["", ".yml", ".yaml", ".json"];
 
@@ -24,6 +24,24 @@ pub fn read(draft: &mut Draft, folder: &Path) -> Result<(), String> {
         }
     }
     Ok(())
+}
+
+/// Makes an error of each value that comes only from a weaker owner than one with a vault, such as a default in `all`.
+///
+/// `owners` are a host's groups, the host and the command line, weakest first, each with its sources of data.
+pub fn doubt_what_a_vault_may_replace(data: &mut Map, owners: &[Vec<&Map>]) {
+    let Some(place) = owners.iter().rposition(|sources| sources.iter().any(|source| !source.is_whole())) else {
+        return;
+    };
+    let is_settled = |key: &str| {
+        let is_for_the_login =
+            ["_", "ansible_", "ssh_"].iter().any(|start| key.starts_with(start)) || key == "state_dir";
+        is_for_the_login || owners[place..].iter().flatten().any(|source| source.contains_key(key))
+    };
+    let doubted = data.keys().filter(|key| !is_settled(key));
+    let doubted: Vec<_> =
+        doubted.filter_map(|key| Some((key.clone(), Value::unusable(data.doubt(Some(key))?)))).collect();
+    data.extend(doubted);
 }
 
 fn read_named(draft: &mut Draft, folder: &Path, name: &str) -> Result<Map, String> {
@@ -49,8 +67,13 @@ fn files_in(path: &Path) -> Result<Vec<PathBuf>, String> {
 fn read_file(draft: &mut Draft, path: &Path) -> Result<Map, String> {
     let (file, text) = (path.display().to_string(), files::read(path)?);
     if text.starts_with(super::VAULT_HEADER) {
-        draft.warn(format!("{file} is an Ansible vault, which deploy does not open; its variables are not set"));
-        return Ok(Map::new());
+        draft.warn(format!(
+            "{file} is an Ansible vault, which deploy does not open; no login or sudo setting in it applies"
+        ));
+        return Ok(Map::of_unread(format!(
+            "{file}, an Ansible vault, which deploy does not open; set the key outside the vault or with --data, or \
+             move the vault's values to files made by `deploy secret encrypt`"
+        )));
     }
     let root = document::parse(path, &text, Typing::Ansible)?;
     match root.entries() {

@@ -7,7 +7,6 @@ use mlua::{Error, FromLua, IntoLua, Lua, Result, Table};
 use crate::inventory::draft::{ALL, Draft};
 use crate::inventory::{Host, Overrides, dynamic, resolve, source, terraform};
 use crate::lua::Controller;
-use crate::value::{Map, Value};
 
 #[derive(Default)]
 struct Warnings(Vec<String>);
@@ -71,14 +70,6 @@ fn entry(lua: &Lua, host: &Host) -> Result<Table> {
     let entry = Table::from_lua((&host.data).into_lua(lua)?, lua)?;
     entry.raw_set(1, &*host.name)?;
     Ok(entry)
-}
-
-/// The Jinja and vault values of an imported host, which its table holds out of sight.
-pub fn deferred_data(entry: &Table, lua: &Lua) -> Map {
-    let whole = entry.metatable().and_then(|_| Value::from_lua(mlua::Value::Table(entry.clone()), lua).ok());
-    let mut data = whole.as_ref().and_then(Value::as_map).cloned().unwrap_or_default();
-    data.retain(|_, value| matches!(value, Value::Deferred(_)));
-    data
 }
 
 pub fn take_warnings(lua: &Lua) -> Vec<String> {

@@ -133,7 +133,7 @@ impl TableReader<'_> {
                     [] | [_] => return Err(misshapen("a table with no name")),
                     _ => return Err(misshapen("a table with several names")),
                 };
-                let mut data = super::helpers::deferred_data(table, self.lua);
+                let mut data = crate::lua::guarded_entries(table);
                 data.extend(self.data(named).map_err(near(&name))?);
                 (name, data)
             }

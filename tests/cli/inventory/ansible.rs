@@ -91,7 +91,7 @@ fn passwords_are_never_printed() {
 }
 
 #[test]
-fn a_vault_file_is_passed_over_with_a_warning() {
+fn a_listing_says_that_it_lacks_a_vaults_variables() {
     let project = project_with("hosts", "a\n");
     project.write("group_vars/all/vars.yml", "port: 80\n");
     project.write("group_vars/all/vault.yml", "$ANSIBLE_VAULT;1.1;AES256\n3138\n");

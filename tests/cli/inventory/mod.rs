@@ -6,6 +6,8 @@ mod limits;
 mod lua;
 mod runs;
 mod selection;
+mod switches;
+mod vaults;
 
 use serde_json::Value;
 

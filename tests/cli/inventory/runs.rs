@@ -25,7 +25,13 @@ fn jinja_and_vault_values_are_errors_only_when_used() {
 
     let script = format!("files.template {{ src = 'a.j2', dest = {:?} }}", project.path("out"));
     plan(project.write("a.j2", "{{ host.data.app.port }}"), &script, &[]).expect_ok();
-    plan(project.write("a.j2", "{{ host.data.url }}"), &script, &[]).expect_code(2).expect_text("`url` holds Jinja");
+    for text in [
+        "{{ host.data.url }}",
+        "{% if host.data.get('url') %}x{% endif %}",
+        "{{ inventory.hosts | selectattr('data.url') | list | length }}",
+    ] {
+        plan(project.write("a.j2", text), &script, &[]).expect_code(2).expect_text("`url` holds Jinja");
+    }
 }
 
 #[test]
