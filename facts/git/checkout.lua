@@ -25,7 +25,8 @@ local MODULES = { top = "--", all = "--recursive" }
 
 return fact {
   summary = "A working tree's `commit`, `branch`, `url`, `tags`, `modified` files and `own` commits, or false.",
-  details = "`branch` is absent for a detached head. `own` counts the commits that are on no remote branch "
+  details = "`branch` is absent for a detached head, and `url` has no login. "
+    .. "`own` counts the commits that are on no remote branch "
     .. "or tag. A folder with something else in it is `{ other = true }`.",
   returns = "table|false",
   args = {
@@ -66,7 +67,9 @@ return fact {
         table.insert(checkout.modified, value:match("^.*%x%x%x%x%x%x%x%x%x%x%x%x%x%x%x%x (.*)$"))
       elseif key == "own" or key == "behind" then
         checkout[key] = math.tointeger(tonumber(value)) or 0
-      elseif key == "url" or key == "fetched" then
+      elseif key == "url" then
+        checkout.url = git.address(value)
+      elseif key == "fetched" then
         checkout[key] = value
       elseif key == "oid" or key == "head" then
         checkout[key == "oid" and "commit" or "branch"] = not value:find("^%(%a+%)$") and value or nil

@@ -16,22 +16,25 @@ return fact {
     end
     return where == "system" and { "/etc/gitconfig" } or { where .. "/.git/config", where .. "/config" }
   end,
-  success_codes = { 0, 1, 9 },
-  command = function(key, where)
+  success_codes = {},
+  command = function(_, where)
+    -- A key may hold an address with a password, so all are read.
     if where == "global" or where == "system" then
-      return { "git", "config", "--" .. where, "--null", "--get-all", "--", key }
+      return { "git", "config", "--" .. where, "--null", "--list" }
     end
     local script = [[[ -d "$1" ] || exit 9; cd "$1" || exit 2; [ -e .git ] || [ -f HEAD ] || exit 9
-      config --null --get-all -- "$2"]]
-    return sh(git.LOCAL_CONFIG .. script, where, key)
+      config --null --list]]
+    return sh(git.LOCAL_CONFIG .. script, where)
   end,
-  parse = function(out)
-    if out.exit_code == 1 and out.stderr ~= "" then
+  parse = function(out, key)
+    local is_absent = out.exit_code == 9 or regex.test("unable to read config file.*No such file", out.stderr)
+    if out.exit_code ~= 0 and not is_absent then
       refuse(out.stderr:match("[^\n]*"))
     end
-    local values = json.list {}
-    for value in out.stdout:gmatch("([^\0]*)\0") do
-      values[#values + 1] = value
+    -- Only the middle of a key has a case.
+    local values, wanted = json.list {}, key:gsub("^[^.]*", string.lower):gsub("[^.]*$", string.lower, 1)
+    for name, value in out.stdout:gmatch("([^\0\n]*)\n?([^\0]*)\0") do
+      values[#values + 1] = name == wanted and value or nil
     end
     return out.exit_code ~= 9 and values
   end,

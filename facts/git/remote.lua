@@ -4,25 +4,29 @@ return fact {
   summary = "What a repository offers now: its `default` branch, and the commits of its `branches` and `tags` by name.",
   returns = "table",
   args = {
-    { "string", name = "url", required = true, doc = "Its address." },
+    { "secret", name = "url", required = true, doc = "Its address." },
     { "string", name = "name", doc = "One branch or tag to ask for; by default every branch and no tag." },
     { "boolean", name = "new_key", default = false, doc = "Take an SSH host key that is not known, for this call." },
   },
   requires = "git",
   success_codes = {},
   paths = function(url)
-    return { url:match("^file://(/.*)") or url:match("^/.*") }
+    local plain = git.address(url)
+    return { plain:match("^file://(/.*)") or plain:match("^/.*") }
   end,
   command = function(url, name, new_key)
     local refs = name and { "refs/heads/" .. name, "refs/tags/" .. name, "refs/tags/" .. name .. "^{}" }
       or { "refs/heads/*" }
     local prelude = git.FUNCTIONS .. "cd /\n" .. (new_key and git.TRY_NEW_KEYS or "")
-    return sh(prelude .. [[git ls-remote --symref -- "$@"]], url, "HEAD", table.unpack(refs))
+    local plain, env = git.address(url)
+    local command = sh(prelude .. [[git ls-remote --symref -- "$@"]], plain, "HEAD", table.unpack(refs))
+    command.env = env
+    return command
   end,
   parse = function(out, url)
     if out.exit_code ~= 0 then
       local said = out.stderr:gsub("Warning: Permanently added[^\n]*", ""):match("[^\r\n]*%w[^\r\n]*")
-      missing(("%s cannot be read: %s"):format(git.shown(url), said or "no reason is given"))
+      missing(("%s cannot be read: %s"):format(git.address(url), said or "no reason is given"))
     end
     local remote = { default = out.stdout:match("^ref: refs/heads/(%S+)\tHEAD"), branches = {}, tags = {} }
     -- An annotated tag's commit follows the tag itself.

@@ -4,7 +4,7 @@ return fact {
   args = { { "string", name = "line", required = true, doc = "Shell text." } },
   volatile = true,
   command = function(line)
-    return { "sh", "-c", line }
+    return sh(line)
   end,
   parse = function(out)
     local last = #out.stdout

@@ -6,7 +6,7 @@ return fact {
   args = { { "string", name = "url", required = true, doc = "An http or https address." } },
   success_codes = {},
   command = function(url)
-    return fetch.is_url(url) and sh(fetch.FUNCTION .. [[fetch "$1"]], url) or refuse(url .. " is no http or https URL")
+    return fetch.is_url(url) and fetch.command(url) or refuse(url .. " is no http or https URL")
   end,
   -- An earlier operation may yet supply curl, a certificate or the server.
   parse = function(out, url)

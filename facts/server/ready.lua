@@ -5,7 +5,10 @@ return fact {
   fickle = true,
   success_codes = {},
   command = function(line)
-    return sh([[if command -v timeout >/dev/null; then timeout 10 sh -c "$1"; else sh -c "$1"; fi]], line)
+    -- The text may hold a password, so it is no argument.
+    local script = [[set -- sh -c 'eval "$DEPLOY_LINE"'
+      if command -v timeout >/dev/null; then timeout 10 "$@"; else "$@"; fi]]
+    return { script = script, env = { DEPLOY_LINE = line } }
   end,
   parse = function(out)
     return out.exit_code == 0

@@ -5,7 +5,7 @@ return fact {
   volatile = true,
   success_codes = {},
   command = function(line)
-    return { "sh", "-c", line }
+    return sh(line)
   end,
   parse = function(out)
     return out.exit_code == 0

@@ -1,3 +1,4 @@
+local address = require "deploy.commands.address"
 local lines = require "deploy.packages.source_list"
 
 ---@param line string
@@ -27,7 +28,10 @@ return operation {
   steps = function(args)
     local wanted = (args.tag and "@" .. args.tag .. " " or "") .. args.src
     local function judge(line)
-      return normal(line) == normal(wanted) or nil
+      -- A line with another login is replaced.
+      if normal((address.split(line))) == normal((address.split(wanted))) then
+        return normal(line) == normal(wanted)
+      end
     end
     return step(lines, { path = "/etc/apk/repositories", line = args.present and wanted or nil, judge = judge })
   end,

@@ -1,3 +1,4 @@
+local address = require "deploy.commands.address"
 local lines = require "deploy.packages.source_list"
 local source = require "deploy.packages.source"
 
@@ -12,14 +13,15 @@ local function sorted_words(text)
   return table.concat(words, " ")
 end
 
---- Which source a line names, and its options; both whatever their spacing and order.
+--- Which source a line names, and its options with its login; both whatever their spacing and order.
 ---@param line string
 ---@return string? identity
 ---@return string? options
 local function parse(line)
   local found = regex.match(ENTRY, line)
   if found and (found[4]:sub(-1) == "/") == not found[5]:find("%S") then
-    return table.concat({ found[1], found[3], found[4], sorted_words(found[5]) }, " "), sorted_words(found[2] or "")
+    local identity = table.concat({ found[1], (address.split(found[3])), found[4], sorted_words(found[5]) }, " ")
+    return identity, sorted_words(found[2] or "") .. " " .. found[3]
   end
 end
 
@@ -45,8 +47,8 @@ end
 
 return operation {
   summary = "Keep a one-line source in apt's lists, or out of them.",
-  details = "A line for the same source in any `.list` file counts; if its options differ, it is replaced where it "
-    .. "stands. Other lines stay. The index is not refreshed.",
+  details = "A line for the same source in any `.list` file counts; if its options or login differ, it is replaced "
+    .. "where it stands. Other lines stay. The index is not refreshed.",
   example = [[apt.repo { src = "deb https://deb.debian.org/debian bookworm-backports main", filename = "backports" }]],
   subject = "src",
   args = {

@@ -50,12 +50,19 @@ end
 ---@return Change
 local function building(args, seen, digest)
   local words = { "build", "--file=" .. seen.recipe.path, ("--label=%s=%s"):format(INPUTS, tostring(digest)) }
+  -- The engine takes an argument that has no value from its environment, which keeps a proxy's password hidden.
+  local given, env = merge(args), {}
+  given.build_args = {}
+  for name, value in pairs(args.build_args or {}) do
+    env[name] = value:find("://[^/]*@") and value or nil
+    table.insert(given.build_args, env[name] and name or name .. "=" .. value)
+  end
   for name, flag in pairs(merge(SHAPING, MAKING, { tags = "--tag" })) do
-    shared.add_option(words, flag, args[name])
+    shared.add_option(words, flag, given[name])
   end
   words[#words + 1] = seen.context.path
   local run = engine.command(args.engine, words)
-  run.label = "build " .. args.tags[1]
+  run.label, run.env = "build " .. args.tags[1], env
   local image = { id = unknown(), tags = args.tags, labels = merge(args.labels, { [INPUTS] = digest }) }
   return { target = args.tags[1], run = run, expect = shared.naming(args, args.tags, image), stale = {} }
 end

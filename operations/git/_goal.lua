@@ -1,6 +1,4 @@
 -- Where a working tree's head should be, and whether going there would lose anything.
-local git = require "deploy.tools.git"
-
 local goal = {}
 
 ---@class GitGoal
@@ -36,7 +34,7 @@ local function offered(args, checkout, remote)
   elseif remote.tags[name] then
     return { commit = remote.tags[name], tag = name }
   end
-  return missing(("%s has no %s"):format(git.shown(args.src), name and "branch or tag " .. name or "default branch"))
+  return missing(("%s has no %s"):format(args.url, name and "branch or tag " .. name or "default branch"))
 end
 
 --- Where the head must go, or nil if it can stay.

@@ -93,7 +93,7 @@ return function(args, folder, goal, ids)
   local command = sh(
     args.ssh_keyscan and "cd /\n" .. git.ACCEPT_NEW_KEYS .. SCRIPT or SCRIPT,
     folder.path,
-    args.src,
+    args.url,
     goal and goal.branch or "",
     goal and goal.tag or "",
     goal and goal.commit or "",
@@ -102,6 +102,6 @@ return function(args, folder, goal, ids)
     paths.chown_word(ids),
     table.concat(flags, " ")
   )
-  command.label = "git: update " .. args.dest
+  command.label, command.env = "git: update " .. args.dest, args.login_env
   return command
 end

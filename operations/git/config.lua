@@ -20,7 +20,8 @@ end
 return operation {
   summary = "Keep one of git's settings, or keep it out.",
   details = "It is the acting user's own setting, unless `repo` or `system` says otherwise. "
-    .. "git takes a value as an argument, so it cannot be a secret.",
+    .. "git takes a value as an argument, so a secret or an address with a password is refused; "
+    .. "write those with `files.block`.",
   example = [[git.config { key = "pull.ff", value = "only", system = true }]],
   subject = "key",
   args = {

@@ -18,9 +18,7 @@ local function differences(args, seen, wanted, ids)
       before[name], after[name] = old, new
     end
   end
-  if checkout.url ~= args.src then
-    before.url, after.url = checkout.url and git.shown(checkout.url), git.shown(args.src)
-  end
+  note("url", checkout.url, args.url)
   note("commit", checkout.commit, wanted and wanted.commit)
   note("branch", checkout.branch or checkout.commit and "none", wanted and (wanted.branch or "none"))
   note("modified", #checkout.modified, wanted and 0)
@@ -39,7 +37,11 @@ return operation {
   example = [[git.repo { src = "https://example.org/app.git", dest = "/srv/app", branch = "main", user = "app" }]],
   subject = "dest",
   args = {
-    src = { "string", required = true, doc = "The repository's address, or its absolute path on the host." },
+    src = {
+      "secret",
+      required = true,
+      doc = "The repository's address, or its absolute path on the host. A login in it is not stored in the tree.",
+    },
     dest = { "path", required = true, doc = "The working tree's folder." },
     branch = { "string", doc = "A branch or tag. By default the present branch, or at first the remote's default." },
     commit = { "string", doc = "A commit's id, to stay at with a detached head. It wins over `branch`." },
@@ -55,7 +57,10 @@ return operation {
     group = { "string|integer", doc = "The group, likewise." },
   },
   prepare = function(args)
-    if args.src:find("^%-") or args.src:find("%c") or not (args.src:find("^/") or args.src:find(":")) then
+    args.url, args.login_env = git.address(args.src)
+    if secret.is(args.src) and not next(args.login_env) then
+      refuse("only a login, as in https://USER:PASSWORD@HOST/, can be secret in `src`; git takes the rest as an argument")
+    elseif args.url:find("^%-") or args.url:find("%c") or not (args.url:find("^/") or args.url:find(":")) then
       refuse("`src` must be an address or an absolute path")
     elseif args.branch and regex.test([[^$|^[-/.]|[\x00-\x20~^:?*\[\\]|\.\.|@\{|[/.]$|^HEAD$]], args.branch) then
       refuse("`branch` is not a name that git allows for a branch or tag")

@@ -1,3 +1,5 @@
+local address = require "deploy.commands.address"
+local git = require "deploy.tools.git"
 local npm = require "deploy.tools.npm"
 local spec = require "operations.npm._spec"
 
@@ -5,15 +7,20 @@ local spec = require "operations.npm._spec"
 ---@param seen table
 ---@return Change[]
 local function plan(args, seen)
-  local changes, later = {}, merge(seen.packages)
+  local changes, later, logins = {}, merge(seen.packages), {}
   local verb = args.present and "install" or "uninstall"
   local run = { "npm", table.unpack(npm.words(args.directory, verb, "--no-audit", "--no-fund", "--")) }
   for _, wanted in ipairs(args.wanted) do
     local name, have = wanted.name, seen.packages[wanted.name or ""]
     local due = name and spec.due(wanted, have, seen.offered[name])
     if not name then
-      changes[#changes + 1], run[#run + 1] =
-        change.run { target = "install " .. wanted.text, watch = true }, wanted.text
+      local plain, login = address.split(wanted.text)
+      if login and not plain:find("git%+https?://") then
+        refuse(("npm would show the login for %s in the process list; put it in `.npmrc`"):format(login.host))
+      elseif login then
+        address.add(logins, login.origin, login)
+      end
+      changes[#changes + 1], run[#run + 1] = change.run { target = "install " .. plain, watch = true }, plain
     elseif args.present and due then
       local maybe = is_unknown(have) and "an earlier step decides its version"
       changes[#changes + 1] =
@@ -27,6 +34,7 @@ local function plan(args, seen)
   if last and seen.folder and seen.folder.type ~= "directory" then
     missing(("the folder %s does not exist"):format(args.directory))
   elseif last then
+    run.env = git.login_env(logins)
     last.run, last.expect, last.stale = run, { packages = later }, { everything }
   end
   return changes

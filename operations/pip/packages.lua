@@ -35,7 +35,8 @@ return operation {
   summary = "Keep Python packages installed, or removed.",
   details = "Names with versions are judged from the installed list. Extras, markers and `requirements` are judged by "
     .. "pip 22.2 or later, without an index. Paths, URLs, files that include others, and any of these with `latest` "
-    .. "are installed on every run, and count as changed if a version differs. Put an index's password in `_env`.",
+    .. "are installed on every run, and count as changed if a version differs. "
+    .. "A login in an address reaches pip 21 or later in a private file.",
   example = [[pip.packages { packages = { "flask>=3,<4", "gunicorn" }, virtualenv = "/srv/app/venv" }]],
   subject = "packages",
   args = {

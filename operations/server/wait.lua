@@ -2,8 +2,11 @@
 local LISTENS = [[cat /proc/net/tcp /proc/net/tcp6 2>/dev/null | { while read -r _ address _ state _; do
   case $address/$state in *:%04X/0A) exit 0;; esac
 done; exit 1; }]]
-local ANSWERS = [[if command -v curl >/dev/null; then curl -gfsSL -m 10 -o /dev/null --url %s
-else wget -q -T 10 -O /dev/null -- %s; fi]]
+-- The address reaches the tool through a pipe, since it may hold a password. The wget of BusyBox has no way for that.
+local ANSWERS = [[if command -v curl >/dev/null; then printf '%%s\n' %s | curl -gfsSL -m 10 -o /dev/null -K -
+elif wget --version >/dev/null 2>&1; then printf '%%s\n' %s | wget -q -T 10 -O /dev/null -i -
+else %s; fi]]
+local NO_TOOL = "echo 'only curl and GNU wget keep the login of an address out of the process list' >&2; exit 1"
 
 --- Each gives the shell text that tests it, and what to call it.
 local CONDITIONS = {
@@ -14,7 +17,11 @@ local CONDITIONS = {
     return "test -e " .. quote(path), path
   end,
   url = function(url)
-    return ANSWERS:format(quote(url), quote(url)), url
+    if url:find("%c") then
+      refuse("`url` must be an address on one line")
+    end
+    local otherwise = url:find("://[^/]*@") and NO_TOOL or "wget -q -T 10 -O /dev/null -- " .. quote(url)
+    return ANSWERS:format(quote('url = "' .. url:gsub('[\\"]', "\\%0") .. '"'), quote(url), otherwise), url
   end,
   command = function(command)
     return command, "`" .. command .. "`"

@@ -1,12 +1,13 @@
 //! A file that any operation fills from a secret shows no diff or hash under any other operation
 //! either: the context lines of an innocent edit would hold the secret, or the one that it replaces.
 
+use std::borrow::Cow;
 use std::collections::HashSet;
 
-use crate::event::Change;
+use crate::event::{Change, ChangeKind};
 use crate::model::{Call, Fact};
 use crate::shell::Output;
-use crate::value::{Content, Secret, Value, without_quotes_from};
+use crate::value::{Author, redact_by, redact_diff, Content, Secret, Value, without_quotes_from};
 
 #[derive(Clone, Default)]
 pub struct SecretFiles {
@@ -58,6 +59,17 @@ impl SecretFiles {
                 }
             }
         }
+        changes.iter_mut().for_each(mask_short_secrets);
+    }
+}
+
+/// The reports mask what is safe to mask in any text. Only here is it known who wrote each part.
+fn mask_short_secrets(change: &mut Change) {
+    if change.action == ChangeKind::Run {
+        change.target = redact_by(Author::Script, &change.target).into_owned();
+    }
+    if let Some(Cow::Owned(masked)) = change.diff.as_deref().map(redact_diff) {
+        change.diff = Some(masked.into());
     }
 }
 

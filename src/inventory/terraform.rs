@@ -24,7 +24,8 @@ struct TerraformOutput {
 pub fn outputs(folder: &Path) -> Result<Value, String> {
     let entry = |output: TerraformOutput| {
         let value = output.value.to_value(&output.name);
-        (output.name, if output.is_sensitive { hidden(&value) } else { value })
+        let value = if output.is_sensitive { hidden(&output.name, &value) } else { value };
+        (output.name, value)
     };
     Ok(Value::map(fetch(folder)?.into_iter().map(entry)))
 }
@@ -52,18 +53,22 @@ fn read_output(draft: &mut Draft, folder: &Path, output: &TerraformOutput) -> Re
     let file = &format!("the output `{}` of {}", output.name, folder.display());
     let entry = |(key, node): &(String, DocumentNode)| {
         let is_hidden = output.is_sensitive && key != "name" && !target::is_shown(key);
-        (key.clone(), if is_hidden { hidden(&node.to_value(file)) } else { node.to_value(file) })
+        (key.clone(), if is_hidden { hidden(key, &node.to_value(file)) } else { node.to_value(file) })
     };
     let group = group_name(&output.name).map_or(Ok(ALL_ID), |name| draft.group(name))?;
     let mut tree = Tree { draft, file, convert: &|_, entries| entries.iter().map(entry).collect() };
     if output.name == WHOLE_INVENTORY { tree.read(&output.value) } else { tree.hosts(group, &output.value) }
 }
 
-fn hidden(value: &Value) -> Value {
+fn hidden(name: &str, value: &Value) -> Value {
     match value {
         Value::Text(text) => Value::Secret(Secret::new(text.clone())),
-        Value::List(items) => Value::list(items.iter().map(hidden)),
-        Value::Map(map) => map.iter().map(|(key, item)| (key.clone(), hidden(item))).collect::<Map>().into(),
+        Value::Int(_) | Value::Float(_) => {
+            value.to_string().parse().iter().for_each(|number| crate::value::learn_number(name, number));
+            value.clone()
+        }
+        Value::List(items) => Value::list(items.iter().map(|item| hidden(name, item))),
+        Value::Map(map) => map.iter().map(|(key, item)| (key.clone(), hidden(key, item))).collect::<Map>().into(),
         other => other.clone(),
     }
 }

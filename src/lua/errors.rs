@@ -10,7 +10,7 @@ use super::stack::BUILTIN;
 use super::{hints, lexer, limits};
 use crate::source::Source;
 use crate::text::suggestion;
-use crate::value::redact;
+use crate::value::{Author, redact, redact_by};
 
 const TRACEBACK: &str = "stack traceback:";
 const LONGEST_LINE: usize = 160;
@@ -26,6 +26,8 @@ pub fn describe(controller: &Controller, error: &Error, fallback: Option<&Source
 
     let files = controller.bytecode.keys();
     let (own_place, message) = strip_places(message.trim_end(), &files);
+    // A script may raise what a host printed.
+    let message = &*redact_by(Author::Host, message);
     let mut frames = tracebacks.iter().rev().flat_map(|traceback| traceback.lines());
     let place = own_place.or_else(|| frames.find_map(|frame| Some(user_place(frame.trim_start(), &files)?.0)));
     let Some(place) = place.or_else(|| fallback.cloned()) else {

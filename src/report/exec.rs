@@ -8,6 +8,7 @@ use super::host_list::host_list;
 use super::page::{Page, Tone};
 use super::screen::{self, Stream};
 use crate::event::HostName;
+use crate::value::{Author, redact_by};
 
 /// Enough for anyone reading, and few enough that the output is not lost among the names.
 const MOST_NAMES: usize = 100;
@@ -50,7 +51,8 @@ fn entry(page: &mut Page, group: &[&ExecResult]) {
                 &[(Tone::Strong, &names), (Tone::Plain, ": "), (tone, &format!("exit code {}", output.exit_code))],
             );
             for (gutter, bytes) in [("", &output.stdout), ("stderr | ", &output.stderr)] {
-                for line in sanitize(&String::from_utf8_lossy(bytes).replace("\r\n", "\n")).lines() {
+                let text = String::from_utf8_lossy(bytes).replace("\r\n", "\n");
+                for line in sanitize(&redact_by(Author::Host, &text)).lines() {
                     page.verbatim(2, gutter, (Tone::Plain, line));
                 }
             }

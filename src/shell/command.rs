@@ -8,6 +8,10 @@ use super::answer::{Answer, LARGEST_OUTPUT};
 use super::call::{NOT_RUN, ShellCall, printf_format};
 use super::library::Module;
 use super::{Command, Error, Output, Reply, quote};
+use crate::value::{Author, redact_by};
+
+/// Longer text is in no argument anyway, and would not fit in a variable.
+const LONGEST_ARGUMENT: usize = 100_000;
 
 /// Only a read that runs as a command does can be ended on time, or leave a daemon behind.
 pub fn is_supervised(is_users: bool, timeout: Option<Duration>) -> bool {
@@ -42,9 +46,16 @@ pub fn with_command(call: ShellCall, command: &Command) -> ShellCall {
     for (name, value) in &command.env {
         setup.extend([b"export ", name.as_bytes(), b"=", &quote(value), b"\n"].concat());
     }
+    let mut script = command.body.script().to_vec();
+    // A process list shows a shell's text for as long as it runs, and only its user sees its variables.
+    let text = String::from_utf8_lossy(&script);
+    if script.len() <= LONGEST_ARGUMENT && redact_by(Author::Script, &text) != text {
+        setup.extend([b"export _DEPLOY_TEXT=", &*quote(&script), b"\n"].concat());
+        script = br#"eval "unset _DEPLOY_TEXT; $_DEPLOY_TEXT""#.to_vec();
+    }
     let odd_name = command.env.iter().map(|(name, _)| name).find(|name| !is_variable(name));
     call.arg(setup)
-        .arg(command.body.script())
+        .arg(script)
         .arg(printf_format(command.stdin.as_deref().unwrap_or_default()))
         .arg(seconds(command.timeout))
         .refused(odd_name.map(|name| format!("{name:?} cannot name a variable; use letters, digits and `_`")))

@@ -110,15 +110,23 @@ fn write_yaml(json: &Json, options: Kwargs, default_indent: usize, default_flow_
     serde_saphyr::to_string_with_options(json, layout).map_err(|error| invalid(error.to_string()))
 }
 
+/// A host may repeat one field of a secret.
+fn decoded(text: &str, document: Json) -> Value {
+    if crate::value::is_known_secret(text.as_bytes()) {
+        crate::value::learn_document("", &document);
+    }
+    Serde(document).into()
+}
+
 fn from_json(text: String) -> Result<Value> {
     let json = serde_json::from_str::<Json>(&text);
-    json.map(|json| Serde(json).into()).map_err(|error| invalid(format!("this text is not JSON: {error}")))
+    json.map(|json| decoded(&text, json)).map_err(|error| invalid(format!("this text is not JSON: {error}")))
 }
 
 fn from_yaml(text: String) -> Result<Value> {
     const ORIGIN: &str = "from_yaml";
     let root = parse_yaml(ORIGIN, &text, Typing::Data).map_err(invalid)?;
-    to_json(&root.to_value(ORIGIN)).map(|json| Serde(json).into()).map_err(invalid)
+    to_json(&root.to_value(ORIGIN)).map(|json| decoded(&text, json)).map_err(invalid)
 }
 
 fn b64decode(text: String) -> Result<String> {

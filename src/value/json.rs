@@ -1,21 +1,44 @@
 //! Values as people and programs read them. No secret passes through here.
 
+use std::borrow::Cow;
 use std::fmt;
 
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
-use super::{Secret, Unknown, Value, redact};
+use super::mask::{redact, redact_for_key};
+use super::{Secret, Unknown, Value};
+
+/// A value, and how its text is masked.
+#[derive(Clone, Copy)]
+struct Masked<'a>(&'a Value, fn(&str) -> Cow<'_, str>);
+
+impl Value {
+    /// As it is displayed, but masked in the one way that never changes, for keys that hosts keep.
+    pub fn key_text(&self) -> String {
+        Masked(self, redact_for_key).to_string()
+    }
+}
 
 impl Serialize for Value {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        match self {
-            Self::Nil | Self::Null => serializer.serialize_unit(),
-            Self::Bool(flag) => serializer.serialize_bool(*flag),
-            Self::Int(number) => serializer.serialize_i64(*number),
-            Self::Float(number) => serializer.serialize_f64(*number),
-            Self::List(items) => items.serialize(serializer),
-            Self::Map(map) => serializer.collect_map(map.iter().map(|(key, item)| (redact(key), item))),
-            Self::Deferred(deferred) if let Ok(value) = deferred.resolve() => value.serialize(serializer),
+        Masked(self, redact).serialize(serializer)
+    }
+}
+
+impl Serialize for Masked<'_> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let Self(value, mask) = *self;
+        match value {
+            Value::Nil | Value::Null => serializer.serialize_unit(),
+            Value::Bool(flag) => serializer.serialize_bool(*flag),
+            Value::Int(_) | Value::Float(_) if mask(&self.to_string()) == Secret::LABEL => {
+                serializer.serialize_str(Secret::LABEL)
+            }
+            Value::Int(number) => serializer.serialize_i64(*number),
+            Value::Float(number) => serializer.serialize_f64(*number),
+            Value::List(items) => serializer.collect_seq(items.iter().map(|item| Masked(item, mask))),
+            Value::Map(map) => serializer.collect_map(map.iter().map(|(key, item)| (mask(key), Masked(item, mask)))),
+            Value::Deferred(deferred) if let Ok(value) = deferred.resolve() => Masked(&value, mask).serialize(serializer),
             _ => serializer.collect_str(self),
         }
     }
@@ -47,16 +70,25 @@ impl From<serde_json::Value> for Value {
     }
 }
 
-/// Text as it is, anything else as JSON.
+/// Text as it is, anything else as JSON. A number alone is not masked, since this is also how it becomes text for a host.
 impl fmt::Display for Value {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
-        match self {
-            Self::Text(bytes) => out.write_str(&redact(&String::from_utf8_lossy(bytes))),
-            Self::Unknown(_) => out.write_str(Unknown::LABEL),
-            Self::Secret(_) => out.write_str(Secret::LABEL),
-            Self::Content(content) => content.fmt(out),
-            Self::Deferred(deferred) => match deferred.resolve() {
-                Ok(value) => value.fmt(out),
+        Masked(self, redact).fmt(out)
+    }
+}
+
+impl fmt::Display for Masked<'_> {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        let Self(value, mask) = *self;
+        match value {
+            Value::Text(bytes) => out.write_str(&mask(&String::from_utf8_lossy(bytes))),
+            Value::Int(number) => number.fmt(out),
+            Value::Float(number) => serde_json::Value::from(*number).fmt(out),
+            Value::Unknown(_) => out.write_str(Unknown::LABEL),
+            Value::Secret(_) => out.write_str(Secret::LABEL),
+            Value::Content(content) => content.fmt(out),
+            Value::Deferred(deferred) => match deferred.resolve() {
+                Ok(value) => Masked(&value, mask).fmt(out),
                 Err(why) => write!(out, "({why})"),
             },
             _ => out.write_str(&serde_json::to_string(self).map_err(|_| fmt::Error)?),

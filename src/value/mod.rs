@@ -1,9 +1,11 @@
 //! The data that passes between inventories, scripts, facts and reports.
 
+mod address;
 mod content;
 mod deferred;
 mod json;
 mod map;
+mod mask;
 mod secret;
 #[cfg(test)]
 mod tests;
@@ -16,10 +18,15 @@ use std::sync::atomic::{AtomicU64, Ordering};
 
 use bytes::Bytes;
 
+pub use address::holds_login;
 pub use content::{Content, Digest};
 pub use deferred::Deferred;
 pub use map::Map;
-pub use secret::{Secret, quotes_secret, redact, without_quotes_from};
+pub use mask::{
+    Author, is_known_secret, learn_addresses, learn_document, learn_number, learn_revealed, quotes_private_number,
+    quotes_secret, redact, redact_by, redact_diff, without_quotes_from,
+};
+pub use secret::Secret;
 
 /// Immutable, and cheap to clone.
 #[derive(Clone, Debug, Default)]

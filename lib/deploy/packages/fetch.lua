@@ -2,9 +2,16 @@
 local fetch = {}
 
 --- Shell text that defines `fetch SOURCE`, which prints it. apt's helper is there when nothing else is yet.
+--- An address reaches the tool through a pipe, since it may hold a password.
 fetch.FUNCTION = [[fetch() {
   case $1 in http://* | https://*) ;; *) cat -- "$1"; return ;; esac
-  if command -v curl >/dev/null; then curl -fsSL --globoff --connect-timeout 30 --speed-time 60 -- "$1"
+  if command -v curl >/dev/null; then
+    printf '%s\n' "$1" | sed 's/[\\"]/\\&/g; s/.*/url = "&"/' |
+      curl -fsSL --globoff --connect-timeout 30 --speed-time 60 -K -
+  elif wget --version >/dev/null 2>&1; then
+    printf '%s\n' "$1" | wget -q -O - -i - || { echo "wget failed" >&2; return 1; }
+  elif server=${1#*://} && case ${server%%/*} in *@*) ;; *) false ;; esac; then
+    echo "only curl and GNU wget keep the login of an address out of the process list; install one" >&2; return 1
   elif command -v wget >/dev/null; then wget -q -O - -- "$1" || { echo "wget failed" >&2; return 1; }
   elif [ -x /usr/lib/apt/apt-helper ]; then (
     folder=$(mktemp -d) && trap 'rm -rf "$folder"' EXIT &&
@@ -17,6 +24,15 @@ fetch.FUNCTION = [[fetch() {
 ---@return boolean
 function fetch.is_url(source)
   return source:find("^https?://") ~= nil
+end
+
+--- The command that prints a source, or hands it to the shell text `reader`.
+---@param source string
+---@param reader string?
+---@return Command
+function fetch.command(source, reader)
+  local script = fetch.FUNCTION .. [[fetch "$DEPLOY_SOURCE"]] .. (reader and " | " .. reader or "")
+  return { script = script, env = { DEPLOY_SOURCE = source } }
 end
 
 --- The fact that says which package a file holds. `reader` prints its name, architecture and version.
@@ -35,7 +51,7 @@ function fetch.package_file(tool, reader)
     end,
     success_codes = {},
     command = function(source)
-      return sh(fetch.FUNCTION .. [[fetch "$1" | ]] .. reader, source)
+      return fetch.command(source, reader)
     end,
     parse = function(out, source)
       local name, arch, number = out.stdout:match("^(%S+) (%S+) (%S+)$")

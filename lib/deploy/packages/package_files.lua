@@ -9,10 +9,14 @@ local GATHER = fetch.FUNCTION
   .. [[folder=$(mktemp -d "${TMPDIR:-/var/tmp}/packages.XXXXXX") || exit
 trap 'rm -rf "$folder"' EXIT; chmod 755 "$folder"; umask 022
 ending=$1; count=$2; shift 2
-while [ "$count" -gt 0 ]; do fetch "$1" >"$folder/$count.$ending" || exit; count=$((count - 1)); shift; done
+while [ "$count" -gt 0 ]; do
+  eval "source=\$DEPLOY_FILE_$count; unset DEPLOY_FILE_$count"
+  fetch "$source" >"$folder/$count.$ending" || exit
+  count=$((count - 1))
+done
 "$@" "$folder"/*]]
 
---- The words of a command that runs `words` with the files as further arguments.
+--- The words of a command that runs `words` with the files as further arguments. `plan` names them in its variables.
 ---@param sources string[]?
 ---@param ending string
 ---@param words string[]
@@ -21,7 +25,7 @@ function package_files.around(sources, ending, words)
   if not sources then
     return words
   end
-  local all = { "sh", "-c", GATHER, "sh", ending, tostring(#sources), table.unpack(sources) }
+  local all = { "sh", "-c", GATHER, "sh", ending, tostring(#sources) }
   return table.move(words, 1, #words, #all + 1, all)
 end
 
@@ -76,6 +80,10 @@ function package_files.operation(format, definition)
     end
     local words = args.present and manager.install(args, {}) or manager.remove(args, specs)
     local run = manager.command(merge(args, { files = args.present and specs or nil }), words, seen)
+    -- An address may hold a password, so it is no argument.
+    for position, spec in ipairs(args.present and specs or {}) do
+      run.env["DEPLOY_FILE_" .. #specs + 1 - position] = spec
+    end
     return transaction.changes(moves, { run = run, expect = manager.expect(args, moves, wanted) })
   end
   return operation(definition)

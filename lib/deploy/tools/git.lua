@@ -1,4 +1,6 @@
 -- Shell text that every git command starts with.
+local address = require "deploy.commands.address"
+
 local git = {}
 
 git.FUNCTIONS = [[
@@ -54,11 +56,38 @@ git.TRY_NEW_KEYS = git.ACCEPT_NEW_KEYS
 GIT_SSH_COMMAND="$GIT_SSH_COMMAND -o 'UserKnownHostsFile=/dev/null ~/.ssh/known_hosts ~/.ssh/known_hosts2'"
 ]]
 
---- An address without the credentials in it.
----@param url string
+-- git would hand a login in an address on to other programs as an argument. Those that it starts inherit this.
+local HELPER = [[!f() { [ "$1" != get ] || printf "username=%s\npassword=%s\n" "$DEPLOY_USER_#" "$DEPLOY_PASSWORD_#"; }; f]]
+
+--- The variables that give git these logins.
+---@param logins table<string, Login> By origin.
+---@return table<string, Secret>
+function git.login_env(logins)
+  local env, settings, count = {}, {}, 0
+  ---@param origin string
+  ---@param setting string
+  local function add(origin, setting)
+    settings[#settings + 1] = "'" .. ("credential.%s.%s"):format(origin, setting):gsub("'", "'\\''") .. "'"
+  end
+  for origin, login in pairs(logins) do
+    count = count + 1
+    env["DEPLOY_USER_" .. count] = secret.wrap(login.user)
+    env["DEPLOY_PASSWORD_" .. count] = secret.wrap(login.password or "")
+    -- The host's own helpers may know a user's password, but must neither replace nor store one that is given.
+    add(origin, login.password and "helper=" or "username=" .. login.user)
+    add(origin, "helper=" .. HELPER:gsub("#", count))
+  end
+  env.GIT_CONFIG_PARAMETERS = count > 0 and secret.wrap(table.concat(settings, " ")) or nil
+  return env
+end
+
+--- An address without its login, and the variables that carry that.
+---@param url string|Secret
 ---@return string
-function git.shown(url)
-  return (url:gsub("^(https?://)[^/]*@", "%1"))
+---@return table<string, Secret>
+function git.address(url)
+  local plain, login = address.split(secret.reveal(url))
+  return plain, git.login_env(login and { [login.origin] = login } or {})
 end
 
 --- For the `foresee` of a fact about the tree at `path`. A file that is put in it does not move its head.

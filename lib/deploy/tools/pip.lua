@@ -1,5 +1,8 @@
 -- Running pip.
 
+local address = require "deploy.commands.address"
+local git = require "deploy.tools.git"
+
 local pip = {}
 
 local NOT_INSTALLED = 127
@@ -7,20 +10,53 @@ local RUN = [[
 program=$1; shift
 command -v "$program" >/dev/null || [ "$program" != pip ] || program=pip3
 command -v "$program" >/dev/null || exit 127
-exec "$program" "$@"]]
+[ -z "${DEPLOY_PROXY-}" ] || export PIP_PROXY="$DEPLOY_PROXY"
+[ -n "${DEPLOY_NETRC-}" ] || exec "$program" "$@"
+netrc=$(mktemp) || exit
+trap 'rm -f "$netrc"' EXIT
+trap 'exit 143' HUP INT TERM
+{ cat "${NETRC:-$HOME/.netrc}" 2>/dev/null; printf '\n\n%s\n' "$DEPLOY_NETRC"; } >"$netrc" &&
+  NETRC=$netrc "$program" "$@"]]
 
 pip.argument =
   { "string", name = "pip", default = "pip", doc = "The program, such as `/srv/venv/bin/pip`. `pip` may be `pip3`." }
 
+---@param logins table<string, Login> By host.
+---@return Secret?
+local function netrc(logins)
+  local lines = {}
+  for host, login in pairs(logins) do
+    local password = login.password ~= "" and login.password or '""'
+    if regex.test([[^$|^["#]|\s|\\]], login.user) or regex.test([[^["#]|\s|\\]], login.password or "") then
+      refuse(("pip can take the login for %s only in `_env`, as part of `PIP_INDEX_URL` or the like"):format(host))
+    end
+    lines[#lines + 1] = ("machine %s login %s password %s"):format(host, login.user, password)
+  end
+  return lines[1] and secret.wrap(table.concat(lines, "\n"))
+end
+
+--- Logins leave the words. pip gets them in a file, since it hands its indexes on to builds as arguments.
 ---@param program string
 ---@param ... string[] Lists of words.
 ---@return Command
 function pip.command(program, ...)
-  local command = sh(RUN, program)
+  local command, logins, git_logins, proxy = sh(RUN, program), {}, {}, nil
   for _, words in ipairs { ... } do
-    table.move(words, 1, #words, #command + 1, command)
+    for _, word in ipairs(words) do
+      local plain, login = address.split(tostring(word))
+      if tostring(word):find("@", 1, true) and (word:find("^%-%-proxy=") or command[#command] == "--proxy") then
+        proxy, plain = secret.wrap((word:gsub("^%-%-proxy=", ""))), nil
+        command[#command] = command[#command] ~= "--proxy" and command[#command] or nil
+      elseif login and word:find("git%+https?://") then
+        address.add(git_logins, login.origin, login)
+      elseif login then
+        address.add(logins, login.host, login)
+      end
+      command[#command + 1] = plain
+    end
   end
-  command.env = { PIP_DISABLE_PIP_VERSION_CHECK = "1", PIP_NO_INPUT = "1", PYTHONUTF8 = "1" }
+  local quiet = { PIP_DISABLE_PIP_VERSION_CHECK = "1", PIP_NO_INPUT = "1", PYTHONUTF8 = "1" }
+  command.env = merge(quiet, git.login_env(git_logins), { DEPLOY_NETRC = netrc(logins), DEPLOY_PROXY = proxy })
   return command
 end
 

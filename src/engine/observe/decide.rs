@@ -12,7 +12,7 @@ use crate::event::{Change, ChangeKind};
 use crate::model::{ActionSpec, Call, ChangeSpec, CommandSpec, Fact, FileActionSpec, NoValue, Selector, Step, Verdict};
 use crate::script::api::Observation;
 use crate::shell::{Command, Detail, FileAction, Request, is_read_at_login};
-use crate::value::Value;
+use crate::value::{Value, redact_diff};
 
 const NO_REBOOT: &str = "only a host that is reached by SSH can be rebooted; this one shares the controller's kernel";
 /// What Linux takes as `NAME=value` with its closing NUL.
@@ -151,6 +151,7 @@ fn describe(view: &mut View, call: &Call, change: &mut Change, actions: &[Action
     }
     if view.run.keeps_inputs {
         // A diff says all that happens to its file, whatever else the file holds by then.
-        change.inputs = change_inputs(&view.session.host, call, actions, main.filter(|_| change.diff.is_some()));
+        let is_whole = change.diff.as_deref().is_some_and(|diff| redact_diff(diff) == diff);
+        change.inputs = change_inputs(&view.session.host, call, actions, main.filter(|_| is_whole));
     }
 }

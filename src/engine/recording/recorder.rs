@@ -124,6 +124,7 @@ impl Recorder {
 fn is_plain(value: &Value) -> bool {
     !value.any(&|part| match part {
         Value::Text(text) => plain(text).is_none(),
+        Value::Int(_) | Value::Float(_) => plain(part.to_string().as_bytes()).is_none(),
         Value::Map(map) => map.keys().any(|key| plain(key.as_bytes()).is_none()),
         other => matches!(other, Value::Secret(_) | Value::Content(_) | Value::Unknown(_) | Value::Deferred(_)),
     })

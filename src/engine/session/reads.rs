@@ -1,5 +1,6 @@
 //! Pending reads to requests, and replies to values.
 
+use std::borrow::Cow;
 use std::collections::HashMap;
 use std::sync::Arc;
 
@@ -11,7 +12,7 @@ use crate::engine::stop::Stop;
 use crate::model::{NamedFact, NoValue};
 use crate::script::api::Script;
 use crate::shell::{self, Command, Identity, Output, PathQuery, Reply, Request};
-use crate::value::Value;
+use crate::value::{Author, Value, redact_by};
 
 /// Keeps a batch's command line well under the limit on one argument list.
 const MOST_IN_A_BATCH: usize = 400;
@@ -111,9 +112,16 @@ fn parse(script: &Script, group: &FactBatch, output: &Output) -> Result<Vec<Valu
         let why = format!("exit code {}: {}", output.exit_code, complaint(output));
         return Err(unreadable(why.trim_end_matches([':', ' '])));
     }
+    // A parser's message may quote the host, and is left whole where that has said no secret.
+    let says_secret = |stream: &[u8]| matches!(redact_by(Author::Host, &String::from_utf8_lossy(stream)), Cow::Owned(_));
+    let masked = |why: String| match says_secret(&output.stdout) || says_secret(&output.stderr) {
+        true => redact_by(Author::Host, &why).into_owned(),
+        false => why,
+    };
     // A parser that trips over a host's text is that host's failure, not an error in the script.
     definition.parse(script, &Vec::from_iter(group.iter().map(|(_, fact)| &**fact)), output).map_err(|why| match why {
-        NoValue::Refused(why) => unreadable(&why),
+        NoValue::Refused(why) => unreadable(&masked(why)),
+        NoValue::Missing(why) => NoValue::Missing(masked(why)),
         NoValue::Script(error) => unreadable(&script.describe(&*error, None)),
         other => other,
     })

@@ -9,7 +9,7 @@ use serde_json::ser::{PrettyFormatter, Serializer};
 use super::{check_options, define, plain_text};
 use crate::lua::state;
 use crate::lua::values::list_marker;
-use crate::value::{Secret, Unknown, Value};
+use crate::value::{Secret, Unknown, Value, is_known_secret, learn_document};
 
 const WIDEST_INDENT: i64 = 16;
 
@@ -81,6 +81,9 @@ fn decode(lua: &Lua, (text, options): (Value, Value)) -> Result<mlua::Value> {
     let json =
         crate::text::decode(&bytes).and_then(|text| serde_json::from_str(&text).map_err(|error| error.to_string()));
     let json: Json = json.map_err(|error| Error::runtime(format!("this text is not JSON: {error}")))?;
+    if secret || is_known_secret(&bytes) {
+        learn_document("", &json);
+    }
     Decoder { lua, secret, keep_null: options.get("keep_null").is_truthy() }.field(&json)
 }
 
@@ -100,7 +103,7 @@ impl Decoder<'_> {
         let lua = self.lua;
         match json {
             Json::Null => Ok(mlua::Value::NULL),
-            Json::String(text) if self.secret => Secret::new(text.clone()).into_lua(lua),
+            Json::String(text) if self.secret => Secret::derived(text.clone()).into_lua(lua),
             Json::Array(items) => {
                 let table = lua.create_table_with_capacity(items.len(), 0)?;
                 items.iter().try_for_each(|item| table.raw_push(self.item(item)?))?;

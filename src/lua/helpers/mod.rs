@@ -23,7 +23,7 @@ use mlua::{Error, FromLua, FromLuaMulti, Function, IntoLua, IntoLuaMulti, Lua, M
 use super::chunk::load_builtin;
 use super::{hints, limits, pattern, state};
 use crate::text::suggestion;
-use crate::value::{Value, redact};
+use crate::value::{Author, Value, redact_by};
 
 pub use modules::find as find_module;
 
@@ -131,7 +131,7 @@ fn undefined(_: &Lua, (name, mut known): (String, Vec<String>)) -> Result<String
 fn print(_: &Lua, values: Variadic<mlua::Value>) -> Result<()> {
     use std::io::Write;
     let words = values.iter().map(mlua::Value::to_string).collect::<Result<Vec<_>>>()?;
-    drop(writeln!(std::io::stderr(), "{}", redact(&words.join("\t"))));
+    drop(writeln!(std::io::stderr(), "{}", redact_by(Author::Host, &words.join("\t"))));
     Ok(())
 }
 

@@ -8,7 +8,7 @@ use super::controller::{ProgramCall, read};
 use super::{check_options, define, plain_text};
 use crate::lua::stack::is_called_by_user;
 use crate::lua::state;
-use crate::value::{Secret, Value};
+use crate::value::{Secret, Value, learn_revealed};
 
 pub fn build(lua: &Lua) -> Result<Table> {
     let table = lua.create_table()?;
@@ -27,6 +27,7 @@ pub fn build(lua: &Lua) -> Result<Table> {
         Value::Secret(secret) => {
             if is_called_by_user(lua) {
                 state::controller(lua)?.look_into_secret();
+                learn_revealed(secret.expose());
             }
             Ok(Value::Text(secret.expose().clone()))
         }

@@ -14,7 +14,7 @@ use crate::event::Event;
 use crate::lua::{caller, callers};
 use crate::model::{Fact, ResultFields};
 use crate::script::template::{self, FactRead, Rendered, Scope};
-use crate::value::{Content, Secret, Unknown, Value};
+use crate::value::{Author, Content, Secret, Unknown, Value, redact_by};
 use crate::{shell, text};
 
 /// A call in a deep recursion keeps only the nearest of the lines that lead to it.
@@ -130,7 +130,8 @@ fn add_messages(lua: &Lua, native: &Table, mode: &ScriptMode) -> Result<()> {
     }
     let (sink, host) = (mode.prints.clone(), mode.host.name.clone());
     let print = move |_: &Lua, text: Value| {
-        sink.iter().for_each(|sink| sink(Event::Printed { host: host.clone(), text: text.to_string() }));
+        let text = redact_by(Author::Host, &text.to_string()).into_owned();
+        sink.iter().for_each(|sink| sink(Event::Printed { host: host.clone(), text: text.clone() }));
         Ok(())
     };
     native.set("print", lua.create_function(print)?)?;

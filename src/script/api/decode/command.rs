@@ -8,7 +8,7 @@ use mlua::{Error, Result, Table};
 use super::fields::Fields;
 use crate::model::{CommandSpec, Pace, plain_bytes};
 use crate::shell::{Body, Command, quote};
-use crate::value::Value;
+use crate::value::{Value, holds_login, learn_addresses, quotes_private_number};
 
 const FIELDS: &[&str] = &[
     "script",
@@ -26,10 +26,20 @@ const FIELDS: &[&str] = &[
     "writes",
 ];
 
+const LOGIN_IN_ARGUMENT: &str = "an address with a password would show in the process list as an argument; \
+    pass it in a variable, as with `_env`, or put it in the program's file of settings";
+const NUMBER_IN_COMMAND: &str =
+    "a number from a secret in a command would show in the process list; pass it in `_env` or `_stdin`";
+
 pub fn command(table: &Table) -> Result<CommandSpec> {
     let fields = Fields::of_table("a command", table, FIELDS, true)?;
     let words = table.sequence_values::<Value>().map(|item| word(&item?)).collect::<Result<Vec<_>>>()?;
     let script = Some(fields.data("script")?).filter(|script| !script.is_nil()).as_ref().map(word).transpose()?;
+    if words.iter().any(|word| holds_login(&String::from_utf8_lossy(word))) {
+        return Err(Error::runtime(LOGIN_IN_ARGUMENT));
+    } else if words.is_empty() && script.as_deref().is_some_and(quotes_private_number) {
+        return Err(Error::runtime(NUMBER_IN_COMMAND));
+    }
     let has_arguments = script.is_some() && !words.is_empty();
     let mut command = Command::new(match script {
         None if words.is_empty() => return Err(Error::runtime("a command is a list of words, or sh(text)")),
@@ -42,6 +52,8 @@ pub fn command(table: &Table) -> Result<CommandSpec> {
     });
     let env = fields.variables("env")?;
     command.env = env.as_map().into_iter().flatten().map(|(name, value)| (name.clone(), plain_bytes(value))).collect();
+    learn_addresses(&command.body.script());
+    command.env.iter().for_each(|(_, value)| learn_addresses(value));
     command.label = fields.shown("label")?;
     command.chdir = fields.path("chdir")?;
     command.writes = fields.paths("writes")?;

@@ -8,7 +8,7 @@ use super::fact::selector;
 use super::fields::Fields;
 use super::layer::LuaSettings;
 use crate::model::{FactRequest, GuardSpec, ScriptRequest, Stage, plain_bytes};
-use crate::value::Value;
+use crate::value::{Author, Value, redact_by};
 
 pub fn request(lua: &Lua, mut values: MultiValue) -> Result<ScriptRequest> {
     let name = String::from_lua(values.pop_front().unwrap_or_default(), lua)?;
@@ -35,7 +35,7 @@ pub fn request(lua: &Lua, mut values: MultiValue) -> Result<ScriptRequest> {
             let (source, why) = parts!();
             ScriptRequest::EndPlan { source, why }
         }
-        "fail" => ScriptRequest::Fail(Value::from_lua_multi(values, lua)?.to_string()),
+        "fail" => ScriptRequest::Fail(redact_by(Author::Host, &Value::from_lua_multi(values, lua)?.to_string()).into()),
         "handler_due" => {
             let (name, count): (String, _) = parts!();
             ScriptRequest::HandlerDue { name: name.into(), count }
