@@ -7,7 +7,7 @@ use std::collections::HashSet;
 use crate::event::{Change, ChangeKind};
 use crate::model::{Call, Fact};
 use crate::shell::Output;
-use crate::value::{Author, redact_by, redact_diff, Content, Secret, Value, without_quotes_from};
+use crate::value::{Author, Content, Secret, Value, redact_by, redact_diff, without_quotes_from};
 
 #[derive(Clone, Default)]
 pub struct SecretFiles {

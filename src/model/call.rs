@@ -1,5 +1,6 @@
 //! One call of an operation, and the keys that say whether another is the same call.
 
+use std::borrow::Cow;
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::sync::Arc;
 
@@ -9,7 +10,7 @@ use super::settings::{Context, HandlerId, Settings};
 use crate::event::{HostName, Operation, Status};
 use crate::shell::{Notifier, OwedHandler, ScriptId};
 use crate::source::Source;
-use crate::value::{Digest, Value};
+use crate::value::{Author, Digest, Value, redact_by};
 
 /// Where a call was made. Later calls are greater.
 #[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
@@ -166,7 +167,8 @@ impl Call {
     /// what goes into it must never change.
     pub fn job_key(&self) -> String {
         let Settings { env, stdin, context, .. } = &*self.settings;
-        let what = Value::list([(&*self.operation).into(), self.args.clone(), env.clone().into(), stdin.clone()]);
+        let what =
+            Value::list([(&*self.operation).into(), self.args.clone(), env.clone().into(), stdin.clone()]).key_text();
         let folder = context.chdir.as_ref().map_or("None".into(), |folder| folder.to_string_lossy());
         let digest = Digest::of(format!("{} {} {what} {folder}", self.owner, self.job_number)).to_string();
         let handler = self.handler().map(|handler| format!("handler-{}-", handler_digest(&handler.name)));
@@ -204,7 +206,10 @@ impl Call {
     pub fn report(&self, status: Status, mut reasons: Vec<Reason>) -> Operation {
         reasons.dedup();
         Operation {
-            name: self.label.clone(),
+            name: match redact_by(Author::Script, &self.label) {
+                Cow::Borrowed(_) => self.label.clone(),
+                Cow::Owned(masked) => masked.into(),
+            },
             operation: self.operation.clone(),
             source: self.source().to_string().into(),
             status,

@@ -52,7 +52,9 @@ fn login(before: &str, address: &str) -> Option<Range<usize>> {
         None => user.len(),
         Some(after) if is_port(after) => return None,
         // A password may hold a slash that nobody escaped.
-        Some(_) => authority.rfind('@').or_else(|| address[..address.find("://").unwrap_or(address.len())].find('@'))?,
+        Some(_) => {
+            authority.rfind('@').or_else(|| address[..address.find("://").unwrap_or(address.len())].find('@'))?
+        }
     };
     // On the web a token often stands in the user's place. Elsewhere that is a name, such as `git`.
     let is_web = ["http", "https"].iter().any(|scheme| ends_with(before, scheme));
@@ -84,7 +86,10 @@ fn parameters(address: &str) -> impl Iterator<Item = Range<usize>> {
 }
 
 fn ends_with(text: &str, ending: &str) -> bool {
-    text.len().checked_sub(ending.len()).and_then(|start| text.get(start..)).is_some_and(|end| end.eq_ignore_ascii_case(ending))
+    text.len()
+        .checked_sub(ending.len())
+        .and_then(|start| text.get(start..))
+        .is_some_and(|end| end.eq_ignore_ascii_case(ending))
 }
 
 /// Nothing, a mask, or a variable that a shell or a program fills in.

@@ -38,7 +38,9 @@ impl Serialize for Masked<'_> {
             Value::Float(number) => serializer.serialize_f64(*number),
             Value::List(items) => serializer.collect_seq(items.iter().map(|item| Masked(item, mask))),
             Value::Map(map) => serializer.collect_map(map.iter().map(|(key, item)| (mask(key), Masked(item, mask)))),
-            Value::Deferred(deferred) if let Ok(value) = deferred.resolve() => Masked(&value, mask).serialize(serializer),
+            Value::Deferred(deferred) if let Ok(value) = deferred.resolve() => {
+                Masked(&value, mask).serialize(serializer)
+            }
             _ => serializer.collect_str(self),
         }
     }

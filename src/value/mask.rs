@@ -97,7 +97,9 @@ pub fn learn_revealed(bytes: &[u8]) {
         mask.add_word(text, Author::Script);
     }
     // `tonumber` drops leading zeros.
-    if let Ok(number) = text.parse::<i64>() && number.to_string() != text {
+    if let Ok(number) = text.parse::<i64>()
+        && number.to_string() != text
+    {
         mask.add_number(&number.to_string());
     }
 }
@@ -142,7 +144,11 @@ pub fn learn_addresses(text: &[u8]) {
 fn passwords(text: &str) -> Vec<String> {
     let password = |part: Range<usize>| match text[part.clone()].split_once(':') {
         Some((user, password)) if text[..part.start].ends_with("://") => {
-            if password.is_empty() { user } else { password }
+            if password.is_empty() {
+                user
+            } else {
+                password
+            }
         }
         _ => &text[part],
     };
@@ -236,7 +242,9 @@ impl Mask {
 
 /// Three characters that are neither all letters nor all digits are hardly ever met by chance.
 fn is_unlike_a_word(word: &str) -> bool {
-    word.len() == 3 && !word.chars().all(char::is_alphabetic) && !word.chars().all(|it| it.is_ascii_digit() || it == '.')
+    word.len() == 3
+        && !word.chars().all(char::is_alphabetic)
+        && !word.chars().all(|it| it.is_ascii_digit() || it == '.')
 }
 
 /// The likelier a word is to be part of another by chance, the more it takes to set it off.

@@ -19,6 +19,7 @@ mod jobs;
 mod layers;
 mod library;
 mod manual;
+mod masks;
 mod plans;
 mod replay;
 mod report_merge;

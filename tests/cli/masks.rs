@@ -64,7 +64,8 @@ fn a_field_that_a_template_took_from_a_secret_is_masked() {
 
 #[test]
 fn a_saved_plan_tells_masked_numbers_apart() {
-    let script = r#"files.put { dest = host.data.out .. "/a", content = "is " .. json.decode(secret.env "CARD").check }"#;
+    let script =
+        r#"files.put { dest = host.data.out .. "/a", content = "is " .. json.decode(secret.env "CARD").check }"#;
     let project = Project::local().env("CARD", r#"{"check": 862}"#);
     project.plan_with(script, &["--save", "saved.plan"]).expect_ok();
     let project = project.env("CARD", r#"{"check": 863}"#);

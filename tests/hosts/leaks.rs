@@ -121,7 +121,7 @@ fn a_secret_that_a_host_echoed_still_hides_the_file_it_goes_to(lab: &Lab) {
 }
 
 /// The hosts' processes are below this test's PID namespace, so one list has both machines.
-fn command_lines() -> String {
+pub fn command_lines() -> String {
     let processes = fs::read_dir("/proc").unwrap().flatten();
     let lines = processes.filter_map(|process| fs::read(process.path().join("cmdline")).ok());
     lines.map(|line| String::from_utf8_lossy(&line).replace('\0', " ") + "\n").collect()

@@ -4,6 +4,7 @@
 mod support;
 
 mod accounts;
+mod addresses;
 mod conformance;
 mod connect;
 mod editor;
@@ -30,6 +31,7 @@ fn main() -> std::process::ExitCode {
     #[rustfmt::skip]
     let areas = [
         accounts::tests(),
+        addresses::tests(),
         conformance::tests(),
         connect::tests(),
         editor::tests(),

@@ -113,7 +113,8 @@ fn parse(script: &Script, group: &FactBatch, output: &Output) -> Result<Vec<Valu
         return Err(unreadable(why.trim_end_matches([':', ' '])));
     }
     // A parser's message may quote the host, and is left whole where that has said no secret.
-    let says_secret = |stream: &[u8]| matches!(redact_by(Author::Host, &String::from_utf8_lossy(stream)), Cow::Owned(_));
+    let says_secret =
+        |stream: &[u8]| matches!(redact_by(Author::Host, &String::from_utf8_lossy(stream)), Cow::Owned(_));
     let masked = |why: String| match says_secret(&output.stdout) || says_secret(&output.stderr) {
         true => redact_by(Author::Host, &why).into_owned(),
         false => why,
