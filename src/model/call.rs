@@ -8,7 +8,7 @@ use super::fact::fingerprint;
 use super::handle::Handle;
 use super::settings::{Context, HandlerId, Settings};
 use crate::event::{HostName, Operation, Status};
-use crate::shell::{Notifier, OwedHandler, ScriptId};
+use crate::shell::{Identity, Notifier, OwedHandler, ScriptId};
 use crate::source::Source;
 use crate::value::{Author, Digest, Value, redact_by};
 
@@ -181,6 +181,11 @@ impl Call {
         let digest = |text: String| format!("{:.20}", Digest::of(text).to_string());
         let Context { identity, chdir, .. } = &*self.settings.context;
         let place = Value::list([chdir.as_deref().map(Value::path).into(), self.settings.on.clone().into()]);
+        // One login is root already where another needs sudo, and both mean the same call.
+        let identity = identity
+            .user()
+            .filter(|user| *user != "root")
+            .map_or(Identity::Login, |user| Identity::Sudo { user: user.to_owned(), password: None });
         Notifier {
             declaration: id.declaration,
             call: digest(format!("{} {} {}", self.operation, self.args, self.settings.description())),

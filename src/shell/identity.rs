@@ -41,7 +41,7 @@ impl Identity {
         self.without_password() == other.without_password()
     }
 
-    pub(super) fn user(&self) -> Option<&str> {
+    pub fn user(&self) -> Option<&str> {
         match self {
             Self::Login => None,
             Self::Sudo { user, .. } | Self::Doas { user } | Self::Su { user } => Some(user),
