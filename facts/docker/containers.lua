@@ -21,7 +21,9 @@ local function add_mounts(found, container)
     local is_anonymous = mount.Name and #mount.Name == 64 and not mount.Name:find("%X")
     local source = mount.Type == "volume" and mount.Name or mount.Source
     container.volumes[#container.volumes + 1] = mount.Type == "volume" and mount.Name or nil
-    if not is_anonymous and mount.Type ~= "tmpfs" then
+    if is_anonymous then
+      container.anonymous_volumes[mount.Destination] = mount.Name
+    elseif mount.Type ~= "tmpfs" then
       table.insert(container.settings.volumes, source .. ":" .. mount.Destination .. (mount.RW and "" or ":ro"))
     end
   end
@@ -64,6 +66,7 @@ local function describe(found)
     env = {},
     networks = {},
     volumes = json.list(),
+    anonymous_volumes = {},
   }
   labels[engine.RECORD] = nil
   for _, entry in ipairs(found.Config.Env or {}) do
@@ -81,7 +84,7 @@ end
 return fact {
   summary = "Containers by name: `id`, `state` (such as `running` or `exited`), `image`, `image_id`, `labels`, `env` "
     .. "with secret values, `networks` by name with `address` and `aliases`, the names of its `volumes`, its "
-    .. "`settings` as inspected, and `made_with` if `docker.container` made it.",
+    .. "`anonymous_volumes` by path, its `settings` as inspected, and `made_with` if `docker.container` made it.",
   args = { engine.argument },
   per_user = true,
   success_codes = {},

@@ -3,6 +3,7 @@
 local engine = require "deploy.tools.docker"
 local settings = require "operations.docker._settings"
 local shared = require "operations.docker._shared"
+local with_anonymous_volumes = require "operations.docker._anonymous_volumes"
 
 local container = {}
 
@@ -87,7 +88,8 @@ local function create_command(args, record, old)
   local parts = { connect = table.concat(connect, " && "), start = args.start and start or "true" }
   parts.create, parts.restore = CREATE:gsub("%$(%a+)", parts), old and old.state == "running" and start or ""
   local script = old and REPLACE:gsub("%$(%a+)", parts) or "new=$name\n" .. parts.create .. parts.start
-  local words, stdin, env = settings.create_words(args, record)
+  local wanted = with_anonymous_volumes(args.wanted, old and old.anonymous_volumes or {})
+  local words, stdin, env = settings.create_words(args, wanted, record)
   local command = engine.script(args.engine, "name=$1; shift\n" .. script, args.container, table.unpack(words))
   command.stdin, command.env = stdin, env
   return command

@@ -163,14 +163,15 @@ end
 
 --- What follows `create --name NAME`, and the input and environment that carry `env_vars` past the process list.
 ---@param args table
+---@param wanted table The settings to pass, in the form of `args.wanted`.
 ---@param record table
 ---@return string[] words
 ---@return Secret stdin
 ---@return table<string, Secret> env
-function settings.create_words(args, record)
+function settings.create_words(args, wanted, record)
   local words, lines, env = { "--label=" .. engine.RECORD .. "=" .. json.encode(record) }, {}, {}
   for key, flag in pairs(FLAGS) do
-    shared.add_option(words, flag, args.wanted[key])
+    shared.add_option(words, flag, wanted[key])
   end
   shared.add_option(words, "--network", args.networks and args.networks[1])
   for name, value in pairs(args.env_vars or {}) do

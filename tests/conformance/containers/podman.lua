@@ -217,4 +217,31 @@ it's \"hush\" \$x #|/nowhere|1"
     ]],
     check_removed = "! podman network exists back || exit 1\n! podman volume exists data",
   },
+  case {
+    name = "a replaced container keeps its anonymous volumes",
+    setup = [[
+      mkdir /srv/image; printf 'FROM localhost/demo:1\nVOLUME /data /moved\n' >/srv/image/Dockerfile
+      podman build -q -t localhost/db:1 /srv/image
+    ]],
+    script = [[docker.container { container = "db", image = "localhost/db:1",
+      volumes = "/cache", mounts = "type=volume,target=/logs" }]],
+    first = CHANGED,
+    steps = {
+      {
+        setup = [[podman exec db /bin/sh -c 'for at in data cache logs moved; do echo $at >/$at/file; done']],
+        script = [[docker.container { container = "db", image = "localhost/db:1", labels = "release=2",
+          volumes = { "/cache", "named:/moved/" }, mounts = "type=volume,target=/logs" }]],
+        check = [[test "$(podman exec db /bin/cat /data/file /cache/file /logs/file | xargs)" = 'data cache logs'
+          ! podman exec db /bin/cat /moved/file || exit 1]],
+      },
+      {
+        script = [[docker.container { container = "db", image = "localhost/db:1", auto_remove = true }]],
+        check = [[test "$(podman exec db /bin/cat /data/file)" = data]],
+      },
+      {
+        script = [[docker.container { container = "db", image = "localhost/db:1" }]],
+        check = [[test "$(podman exec db /bin/cat /data/file)" = data]],
+      },
+    },
+  },
 }
