@@ -7,6 +7,8 @@ local server = require "operations.mysql._server"
 local account = {}
 
 local NATIVE = "mysql_native_password"
+-- MariaDB's own word for a hash that no password has.
+local NO_LOGIN = "invalid"
 local CERTIFICATE = { require_cipher = "CIPHER", require_issuer = "ISSUER", require_subject = "SUBJECT" }
 account.LIMITS = {
   max_connections = "MAX_USER_CONNECTIONS",
@@ -86,8 +88,10 @@ function account.keep(args, current)
   local stored, given = user.password and secret.reveal(user.password), args.password and native_hash(args.password)
   local hashed = given ~= stored and given or nil
   local sql
-  if not current then
-    sql = ("CREATE USER %s IDENTIFIED BY PASSWORD '%s'%s;"):format(args.account_sql, hashed or "", clauses)
+  -- An empty password would let anyone in, unless a certificate is required.
+  local first = not current and (hashed or args.require == "X509" and "" or NO_LOGIN)
+  if first then
+    sql = ("CREATE USER %s IDENTIFIED BY PASSWORD '%s'%s;"):format(args.account_sql, first, clauses)
   else
     sql = (hashed and password_statement(args, user, hashed) or "")
       .. (clauses ~= "" and ("ALTER USER %s%s;"):format(args.account_sql, clauses) or "")
@@ -95,7 +99,7 @@ function account.keep(args, current)
   if sql == "" then
     return nil
   end
-  local edits = merge(after, { password = (hashed or not current) and secret.wrap(hashed or "") or nil })
+  local edits = merge(after, { password = (hashed or first) and secret.wrap(hashed or first) or nil })
   if hashed then
     before.password, after.password = (stored or "") == "" and "none" or "set", hashed == "" and "none" or "new"
   end

@@ -2,10 +2,16 @@ local client = require "deploy.tools.mysql"
 local server = require "operations.mysql._server"
 local sql = require "deploy.databases.operations"
 
+-- Events need a privilege, and locks stop writers, so each is asked for only where the dump needs it.
+local NEEDS = [[SELECT DISTINCT 'events' FROM information_schema.events WHERE %s UNION
+SELECT 'locks' FROM information_schema.tables JOIN information_schema.engines USING (engine)
+WHERE transactions <> 'YES' AND %s]]
+local NOT_THE_SERVERS = "table_schema NOT IN ('mysql', 'sys', 'information_schema', 'performance_schema')"
+
 return operation {
-  summary = "Write a dump of a MariaDB database, with its routines, to a file on the host.",
+  summary = "Write a dump of a MariaDB database, with its routines and events, to a file on the host.",
   details = "It runs every time. The file is the acting user's, with mode 600. If the dump fails, the old file stays. "
-    .. "It takes no locks, so only InnoDB tables are consistent with each other.",
+    .. "If a table has no transactions, as with MyISAM, writers wait until the dump ends.",
   example = [[mysql.dump { database = "app", dest = "/var/backups/app.sql" }]],
   subject = "dest",
   args = server.args {
@@ -14,10 +20,22 @@ return operation {
   },
   prepare = server.prepare,
   observe = function(args)
-    return { dest = fs.lookup(args.dest, { follow = true }) }
+    local query = args.database and NEEDS:format("event_schema = database()", "table_schema = database()")
+      or NEEDS:format("true", NOT_THE_SERVERS)
+    return {
+      dest = fs.lookup(args.dest, { follow = true }),
+      needs = facts.mysql.query(query, args.database, args.connection),
+    }
   end,
   plan = function(args, seen)
-    local words = { "--single-transaction", "--routines", args.database and "--" or "--all-databases", args.database }
+    local needs = table.concat(seen.needs, " ")
+    local words = {
+      not needs:find("locks") and "--single-transaction" or args.database and "--lock-tables" or "--lock-all-tables",
+      needs:find("events") and "--events" or "--skip-events",
+      "--routines",
+      args.database and "--" or "--all-databases",
+      args.database,
+    }
     return sql.dump(args.dest, seen.dest, client.program("mariadb-dump", "mysqldump", args.connection, words))
   end,
 }

@@ -30,7 +30,10 @@ return operation {
     user = { "string", required = true, doc = "Its exact name." },
     user_hostname = server.user_hostname,
     present = { "boolean", default = true, doc = "false drops it, with its grants." },
-    password = { "secret", doc = '"" means none, as does leaving it out for a new account.' },
+    password = {
+      "secret",
+      doc = '"" lets anyone in. A new account without one lets nobody in, except by `require = "X509"`.',
+    },
     privileges = { "list", doc = "Privileges to grant on `*.*`, as by `mysql.privileges`." },
     require = { "string", choices = { "NONE", "SSL", "X509" }, doc = "Whether it needs TLS, or also a certificate." },
     require_cipher = { "string", doc = 'With `require = "X509"`, the cipher that it must use.' },

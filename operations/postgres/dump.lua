@@ -2,9 +2,14 @@ local psql = require "deploy.tools.psql"
 local server = require "operations.postgres._server"
 local sql = require "deploy.databases.operations"
 
+-- Ids below 16384 are the system's own.
+local MEANT_INSTEAD = [[SELECT datname FROM pg_database WHERE NOT datistemplate AND datname <> 'postgres'
+AND current_database() = 'postgres' AND NOT EXISTS (SELECT FROM pg_class WHERE oid >= 16384) ORDER BY 1]]
+
 return operation {
   summary = "Write a dump of the PostgreSQL database `psql_database` to a file on the host.",
-  details = "It runs every time. The file is the acting user's, with mode 600. If the dump fails, the old file stays.",
+  details = "It runs every time. The file is the acting user's, with mode 600. If the dump fails, the old file stays. "
+    .. "Without `psql_database` it is an error if `postgres` is empty and there are other databases.",
   example = [[postgres.dump { psql_database = "app", dest = "/var/backups/app.sql", _sudo_user = "postgres" }]],
   subject = "dest",
   args = server.args {
@@ -13,9 +18,15 @@ return operation {
   },
   prepare = server.prepare,
   observe = function(args)
-    return { dest = fs.lookup(args.dest, { follow = true }) }
+    local others = not args.psql_database and facts.postgres.query(MEANT_INSTEAD, args.connection)
+    return { dest = fs.lookup(args.dest, { follow = true }), others = others }
   end,
   plan = function(args, seen)
+    if seen.others and seen.others[1] then
+      refuse(
+        ("this would dump only the empty database postgres; set `psql_database`, such as %q"):format(seen.others[1])
+      )
+    end
     local command = sh([[exec pg_dump --no-password --format="$1"]], args.format)
     command.env = psql.command(args.connection).env
     return sql.dump(args.dest, seen.dest, command)

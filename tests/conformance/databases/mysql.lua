@@ -22,7 +22,7 @@ end
 
 local APP = [[
 mysql.user { user = "app", password = "first" }
-mysql.user { user = "report", user_hostname = "%", privileges = "replication client, process" }
+mysql.user { user = "report", user_hostname = "%", password = "", privileges = "replication client, process" }
 mysql.database { database = "my_shop", charset = "utf8", user = "app" }
 mysql.privileges { user = "report", user_hostname = "%", database = "my_shop", privileges = "SELECT" }
 ]]
@@ -169,6 +169,38 @@ return {
         departs = true,
         fails = "ERROR",
         hides = "fïne",
+      },
+    },
+  },
+  case {
+    name = "a new account without a password lets nobody in until it has one",
+    setup = "start-server",
+    script = [[mysql.user { user = "app", user_hostname = "%" }]],
+    check = [[! mariadb -uapp -h@HOST@ -e '' || exit 1
+      ! mariadb -uapp -pinvalid -h@HOST@ -e '' || exit 1]],
+    steps = {
+      {
+        script = [[mysql.user { user = "app", user_hostname = "%", password = "first" }]],
+        check = "mariadb -uapp -pfirst -h@HOST@ -e ''",
+      },
+    },
+  },
+  case {
+    name = "a dump has the events, and locks only tables that have no transactions",
+    setup = [[start-server
+      mariadb -e 'CREATE DATABASE new; CREATE TABLE new.t (n int); CREATE DATABASE old;
+        CREATE TABLE old.t (n int) ENGINE=MyISAM; CREATE EVENT old.tidy ON SCHEDULE EVERY 1 DAY DO DELETE FROM old.t']],
+    script = [[mysql.dump { database = "new", dest = "/srv/new.sql" }]],
+    second = CHANGED,
+    check = "! grep -E 'LOCK TABLES .*READ|WITH READ LOCK' /run/mysqld/general.log || exit 1",
+    steps = {
+      {
+        script = [[mysql.dump { database = "old", dest = "/srv/old.sql" } mysql.dump { dest = "/srv/all.sql" }]],
+        second = CHANGED,
+        check = [[grep -q 'EVENT `tidy`' /srv/old.sql
+          grep -q 'EVENT `tidy`' /srv/all.sql
+          grep -q 'LOCK TABLES `t` READ' /run/mysqld/general.log
+          grep -q 'WITH READ LOCK' /run/mysqld/general.log]],
       },
     },
   },

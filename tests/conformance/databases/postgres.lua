@@ -259,4 +259,12 @@ return {
     remove = [[postgres.privileges { role = "app", database = "postgres", on = "all tables in schema public", privileges = "ALL", present = false }]],
     check_removed = [[is '{postgres=arwdDxt/postgres,other=r/postgres}' "SELECT relacl FROM pg_class WHERE relname = 'a'"]],
   },
+  case {
+    name = "an empty dump does not replace a backup for want of the database's name",
+    setup = "ask 'CREATE DATABASE shop'; install -d -o postgres /srv/dumps; echo backup >/srv/dumps/shop",
+    script = [[postgres.dump { dest = "/srv/dumps/shop", _sudo_user = "postgres" }]],
+    plan = false,
+    fails = 'set `psql_database`, such as "shop"',
+    check = "grep -qx backup /srv/dumps/shop",
+  },
 }
