@@ -2,8 +2,13 @@
 local paths = require "deploy.files.paths"
 
 local SITE = "include%-system%-site%-packages *= *(%a+)"
--- All that the tools make. The folder may hold a project too.
-local PARTS = '"$1/bin" "$1/include" "$1/lib" "$1/lib64" "$1/pyvenv.cfg"'
+-- Only what the tools and pip made. The folder may hold a project too, with programs of its own in `bin` and `lib`.
+local CLEAR = [[cd -- "$1" || exit
+cat lib*/python*/site-packages/*.dist-info/RECORD 2>/dev/null | while IFS=, read -r file _; do
+  case $file in ../../../bin/*) rm -f -- "bin/${file##*/}" || exit ;; esac
+done || exit
+rm -rf bin/python bin/python[0-9]* bin/pip bin/pip[0-9]* bin/[Aa]ctivate bin/[Aa]ctivate.* bin/activate_this.py \
+  lib/python[0-9]* lib64/python[0-9]* include/python[0-9]* include/site pyvenv.cfg]]
 
 ---@param args table
 ---@param packages table|false
@@ -49,7 +54,7 @@ local function make(args, seen, release)
   end
   local run = { make_command(merge(args, { site_packages = site }), python) }
   if is_other then
-    table.insert(run, 1, sh("rm -rf -- " .. PARTS, args.path))
+    table.insert(run, 1, sh(CLEAR, args.path))
   end
   local has_more = site or (release and not is_other) or nil
   local packages = { pip = unknown(), ["*"] = has_more and unknown() }
@@ -103,7 +108,7 @@ end
 ---@return Operation
 return function(definition)
   definition.details = "If `python` is of another release, or the environment's own is gone, it plans a `replace`, "
-    .. "which removes `bin`, `include` and `lib`. A folder that is no environment is never removed."
+    .. "which removes its packages and their programs. A folder that is no environment is never removed."
   definition.subject = "path"
   definition.args = merge({
     path = { "path", required = true, doc = "Its folder." },

@@ -104,11 +104,13 @@ return {
     setup = [[
       python3 -m venv --without-pip /srv/env
       sed -i 's/^version = .*/version = 3.4.1/' /srv/env/pyvenv.cfg
-      touch /srv/env/notes /srv/env/lib/old
+      old=/srv/env/lib/python3.4/site-packages/old-1.dist-info
+      mkdir -p $old; echo '../../../bin/old,,' >$old/RECORD
+      cd /srv/env; touch notes lib/own.py bin/own bin/old
     ]],
     script = [[pip.venv { path = "/srv/env", python = "python3" }]],
     plan_shows = "replace: ",
-    check = "test -e /srv/env/notes\ntest ! -e /srv/env/lib/old\ntest -x /srv/env/bin/pip",
+    check = "cd /srv/env; ls notes lib/own.py bin/own\ntest ! -e lib/python3.4\ntest ! -e bin/old\ntest -x bin/pip",
     steps = {
       {
         script = [[pip.venv { path = "/srv/env", site_packages = true }]],
