@@ -64,15 +64,33 @@ local function set(args, unit, verb, attribute)
   }
 end
 
+--- The files of the units that could start it, if it is the administrator's own and nothing is known to.
 ---@param args table
 ---@param unit table
+---@return Fact[]?
+function install.look_for_triggers(args, unit)
+  local stem = (unit.planned_file or unit.file or ""):match("^(/etc/systemd/system/.*)%.service$")
+  local may_be_static = unit.planned_file or unit.file_state == "static"
+  if args.enabled and stem and may_be_static and not unit.oneshot and not (unit.started_by or {})[1] then
+    return { fs.lookup(stem .. ".timer"), fs.lookup(stem .. ".socket"), fs.lookup(stem .. ".path") }
+  end
+end
+
+---@param args table
+---@param unit table
+---@param triggers Node[]?
 ---@return Change?
 ---@return string? why_not
-function install.enable(args, unit)
+function install.enable(args, unit, triggers)
   local obstacle = CANNOT_BE_ENABLED[unit.file_state]
   if args.enabled == nil or args.enabled == unit.enabled then
     return nil
   elseif args.enabled and obstacle then
+    local is_stranded = triggers and not (triggers[1].type or triggers[2].type or triggers[3].type or unit.oneshot)
+    if is_stranded and unit.file_state == "static" then
+      local advice = "add one with `WantedBy=multi-user.target`, or leave `enabled` out"
+      refuse(("%s would not start at boot, since it has no [Install] section; %s"):format(args.service, advice))
+    end
     return nil, ("%s cannot be enabled: %s"):format(args.service, obstacle)
   end
   return set(args, unit, args.enabled and "enable" or "disable", "enabled")

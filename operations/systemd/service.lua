@@ -12,6 +12,7 @@ local function observe(args, seen)
   return {
     unit = manager.unit(args),
     file = planned and fs.lookup(planned, { follow = true, detail = "content" }),
+    triggers = seen.unit and install.look_for_triggers(args, seen.unit),
     -- A linked unit's file may be anywhere, and only this fact follows changes outside systemd's folders.
     linked = seen.unit and seen.unit.linked_to and facts.systemd.unit_of(args.service, false),
   }
@@ -35,7 +36,7 @@ local converge = operation {
     elseif seen.file and seen.file.content then
       install.foresee(unit, seen.file.content)
     end
-    local enable, why_not = install.enable(args, unit)
+    local enable, why_not = install.enable(args, unit, seen.triggers)
     changes[#changes + 1] = unit.stale and manager.reload(args, unit.stale == true and args.service or unit.stale)
       or nil
     changes[#changes + 1] = activity.plan(args, unit)
@@ -54,7 +55,8 @@ return operation {
   summary = "Keep a systemd unit running or stopped, enabled or masked; or restart or reload it.",
   details = "It takes any kind of unit: `backup.timer`, `worker@1`. If its files changed, systemd is reloaded. "
     .. "A unit that is not up `settle` seconds after a start, restart or reload fails, with the end of its journal. "
-    .. "Stopping an absent unit is `skipped`, as is enabling one with no `[Install]` section. "
+    .. "Stopping an absent unit is `skipped`. So is enabling one with no `[Install]` section, "
+    .. "but for a lasting service in `/etc/systemd/system` that nothing else starts, that is an error. "
     .. "A oneshot service without `RemainAfterExit` is never running, so `running = true` runs it every time.",
   example = [[systemd.service { service = "nginx", enabled = true }]],
   subject = "service",

@@ -4,7 +4,7 @@ local units = {}
 units.FIELDS = "`id`, `exists`, `running`, `enabled`, `masked`, `stale` (its files changed since they were loaded), "
   .. "`state`, `sub_state`, `file_state`, `file`, `linked_to` (if that is a link), "
   .. "`oneshot` (it never stays running), `can_reload`, "
-  .. "and the lists `starts`, `stops` and `also` (for enabling) of the units that go with it"
+  .. "and the lists `starts`, `stops`, `started_by` and `also` (for enabling) of the units that go with it"
 
 units.SYSTEM_FOLDERS = {
   "/etc/systemd/system",
@@ -18,7 +18,7 @@ units.ANY_FOLDER = { "/" }
 
 local SUFFIXES = " service socket target device mount automount swap timer path slice scope "
 local PROPERTIES = "Id,Names,LoadState,ActiveState,SubState,UnitFileState,NeedDaemonReload,FragmentPath,SourcePath,"
-  .. "Type,RemainAfterExit,CanReload,Requires,Wants,BindsTo,RequiredBy,BoundBy,ConsistsOf"
+  .. "Type,RemainAfterExit,CanReload,Requires,Wants,BindsTo,RequiredBy,BoundBy,ConsistsOf,WantedBy,TriggeredBy"
 
 -- systemd looks for drop-ins in a listing of its folders, which it renews only when it loads a unit. So it is first
 -- asked about one that does not exist.
@@ -155,6 +155,7 @@ function units.unit(record)
     can_reload = record.CanReload == "yes",
     also = names(record.Also),
     starts = names(record.Requires, record.Wants, record.BindsTo),
+    started_by = names(record.WantedBy, record.RequiredBy, record.TriggeredBy),
     stops = names(record.RequiredBy, record.BoundBy, record.ConsistsOf),
   }
 end

@@ -159,6 +159,7 @@ return {
     hosts = "systemd",
     setup = installed("aliased.service", "[Service]\nExecStart=/bin/sleep infinity\n[Install]\nAlias=other.service\n")
       .. installed("plain.service", "[Service]\nExecStart=/bin/sleep infinity\n")
+      .. installed("plain.timer", "[Timer]\nOnCalendar=daily\n")
       .. installed("app.service", IDLE)
       .. "systemctl enable --now app",
     script = [[systemd.service { service = "aliased", enabled = true, running = "any" }
@@ -172,6 +173,13 @@ return {
       ! systemctl is-active app]],
     steps = {
       { script = [[systemd.service { service = "app" }]], fails = "set `masked = false`" },
+      {
+        script = [[files.put { dest = "/etc/systemd/system/new.service", content = "[Service]\nExecStart=/bin/sleep 99\n" }
+          systemd.service { service = "new", enabled = true }]],
+        plan = false,
+        fails = "would not start at boot",
+        check = "! systemctl is-active new",
+      },
       {
         script = [[systemd.service { service = "app", masked = false, enabled = true }
           systemd.service { service = "other", enabled = true }
