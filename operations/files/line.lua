@@ -4,14 +4,19 @@ local edit = require "deploy.files.edit"
 ---@param line string
 ---@param args table
 local function ensure(lines, line, args)
-  local last_match
+  local last_match, is_there, overrider
   for index, present in ipairs(lines) do
     if present == line then
-      return
+      is_there, overrider = true, nil
+    elseif args.match and regex.test(args.match, present) then
+      last_match, overrider = index, not present:find("^%s*[#;]") and index or overrider
     end
-    last_match = args.match and regex.test(args.match, present) and index or last_match
   end
-  if last_match then
+  if is_there and overrider then
+    lines[overrider] = line
+  elseif is_there then
+    return
+  elseif last_match then
     lines[last_match] = line
   else
     edit.insert(lines, edit.position(lines, args.before, args.after), line)
@@ -23,7 +28,11 @@ return edit.operation {
   example = [[files.line { path = "/etc/ssh/sshd_config", line = "UseDNS no", match = "^#?UseDNS " }]],
   args = {
     line = { "secret", doc = "The whole line, as literal text." },
-    match = { "string", doc = "A regex. The last line that matches is replaced, unless `line` is already there." },
+    match = {
+      "string",
+      doc = "A regex. The last line that matches is replaced. "
+        .. "If `line` is there, only one below it that is no comment is.",
+    },
     present = { "boolean", default = true, doc = "false removes every line that equals `line` or matches `match`." },
     before = { "string", doc = "A regex. A new line goes before the first line that matches." },
     after = { "string", doc = "A regex. A new line goes after the last line that matches; with no match, at the end." },

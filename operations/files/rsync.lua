@@ -2,7 +2,7 @@ local paths = require "deploy.files.paths"
 local sync = require "operations.files.sync"
 
 -- These ask for what `files.sync` does anyway, or only change how rsync talks.
-local WITHOUT_EFFECT = "^(-[arlpcvzqhPx]+|--(archive|recursive|links|perms|checksum|verbose|compress|quiet|progress))$"
+local WITHOUT_EFFECT = "^(-[arlpcvzqhP]+|--(archive|recursive|links|perms|checksum|verbose|compress|quiet|progress))$"
 
 --- To rsync, only a leading slash anchors a pattern, and a path starts with the name of a folder that is sent itself.
 ---@param globs string[]
@@ -29,6 +29,8 @@ local function from_flags(flags, top)
       add_exclusion(settings.exclude, tostring(pattern), top)
     elseif flag == "--delete" then
       settings.delete = true
+    elseif regex.test("^-[arlpcvzqhPx]*x[arlpcvzqhPx]*$", tostring(flag)) then
+      settings.spares_mounts = true
     elseif not (flag == "--exclude" and flags[index + 1] or regex.test(WITHOUT_EFFECT, tostring(flag))) then
       refuse(("`flags` cannot hold %s; see what files.sync takes"):format(flag))
     end
@@ -51,7 +53,8 @@ return operation {
     dest = { "path", required = true, doc = "The folder on the host to put that in." },
     flags = {
       "list",
-      doc = "`--delete` and `--exclude=PATTERN`. `-arlpcvzqhPx` are accepted, and make no difference.",
+      doc = "`--delete`, `--exclude=PATTERN`, and `-x` to delete nothing in a mount below `dest`. "
+        .. "`-arlpcvzqhP` are accepted, and make no difference.",
     },
   },
   prepare = function(args)
@@ -59,7 +62,7 @@ return operation {
     local top = not name:find("^%.?%.?$") and name or nil
     local settings = from_flags(args.flags or {}, top)
     args.dest = top and paths.join(args.dest, top) or args.dest
-    args.delete, args.exclude = settings.delete, settings.exclude
+    args.delete, args.exclude, args.spares_mounts = settings.delete, settings.exclude, settings.spares_mounts
     return assert(sync.prepare)(args)
   end,
   observe = sync.observe,

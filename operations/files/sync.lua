@@ -3,14 +3,24 @@ local owner = require "deploy.files.owner"
 local paths = require "deploy.files.paths"
 local tree = require "operations.files._tree"
 
+---@param root string
+---@param name string? A path from `root`.
+---@param mounts table
+---@return boolean
+local function is_mounted_below(root, name, mounts)
+  return name ~= nil and (mounts[paths.join(root, name)] ~= nil or is_mounted_below(root, name:match("^(.*)/"), mounts))
+end
+
 --- Removes what the source lacks. A folder that holds something excluded stays, with only that in it.
 ---@param changes Change[]
 ---@param args table
----@param extras Node[]
-local function delete_extras(changes, args, extras)
+---@param seen table
+local function delete_extras(changes, args, seen)
+  local extras, root = seen.compared.entries or {}, seen.at.target.path
   local is_excluded, kept, gone = exclusion(args), {}, {}
   for _, entry in ipairs(extras) do
-    local path = is_excluded(entry) and entry.path or nil
+    local path = (is_excluded(entry) or seen.mounts and is_mounted_below(root, entry.path, seen.mounts)) and entry.path
+      or nil
     while path and not kept[path] do
       kept[path], path = true, path:match("^(.*)/")
     end
@@ -76,7 +86,8 @@ return operation {
   end,
   observe = function(args, seen)
     if not seen.at then
-      return { at = paths.look(args.dest), owner = owner.observe(args), compared = args.compared }
+      local mounts = args.delete and args.spares_mounts and facts.server.mounts()
+      return { at = paths.look(args.dest), owner = owner.observe(args), compared = args.compared, mounts = mounts }
     elseif args.delete and seen.at.target.path == "/" then
       refuse("`delete` would empty the whole host")
     end
@@ -89,7 +100,7 @@ return operation {
     local changes = { not root.type and paths.create(args.dest, seen.at, actions) or nil }
     changes[1] = changes[1] or paths.adjust(args.dest, root, wanted, seen)
     tree.plan(changes, args.entries, args, seen)
-    delete_extras(changes, args, seen.compared.entries or {})
+    delete_extras(changes, args, seen)
     return changes
   end,
 }

@@ -1,11 +1,11 @@
 local paths = require "deploy.files.paths"
 
 local FOLDER = "/etc/sudoers.d"
-local ATTRIBUTES = { user = 0, group = 0, mode = "440", validate = "PATH=$PATH:/usr/sbin:/sbin; visudo -c -f %s" }
+local ATTRIBUTES = { user = 0, group = 0, mode = "440" }
 
 return operation {
   summary = "Keep a file of rules in `/etc/sudoers.d`, checked by `visudo` before it is swapped in, or absent.",
-  details = "The whole file is this operation's. `visudo` checks it alone, not together with the other files.",
+  details = "The whole file is this operation's. `visudo` checks it together with the other files.",
   example = [[server.sudoers { filename = "backup", rules = "backup ALL=(root) NOPASSWD: /usr/bin/rsync" }]],
   subject = "filename",
   args = {

@@ -1,5 +1,6 @@
 -- A path that an operation manages: what stands there, making room, and its owner and mode.
 local owner = require "deploy.files.owner"
+local validator_for = require "deploy.files.validators"
 
 local paths = {}
 
@@ -235,7 +236,7 @@ function paths.file(path, at, content, args, seen)
     local copy = { path = at.backup.path, from = path, uid = node.uid, gid = node.gid, mode = node.mode & PERMISSIONS }
     actions[#actions + 1] = fs.write(copy)
   end
-  wanted.path, wanted.content, wanted.validate = path, content or "", args.validate
+  wanted.path, wanted.content, wanted.validate = path, content or "", args.validate or validator_for(node.path or path)
   if content and (at.target or at.entry).type and not node.type then
     actions = table.move(actions, 1, #actions, 3, rehearse(wanted, node))
   end
@@ -245,8 +246,11 @@ function paths.file(path, at, content, args, seen)
 end
 
 ---@type Argument
-paths.validate =
-  { "string", doc = "A command that must accept the new file before it is swapped in; `%s` is its path." }
+paths.validate = {
+  "string",
+  doc = "A command that must accept the new file before it is swapped in; `%s` is its path. "
+    .. "The files of sudo and sshd have one by default.",
+}
 
 ---@param args table
 function paths.check_validate(args)
