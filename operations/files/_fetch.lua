@@ -151,7 +151,7 @@ function fetch.command(args, tool, file)
   )
   local lines = settings(args, tool)
   command.label = ("download %s with %s"):format(args.dest, tool == "curl" and tool or "wget")
-  command.writes = { file.path }
+  command.writes, command.undo = { file.path }, true
   command.env = {
     DEPLOY_URLS = secret.is(args.src) and secret.wrap(urls) or urls,
     DEPLOY_SETTINGS = lines ~= "" and secret.wrap(lines) or nil,

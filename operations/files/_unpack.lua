@@ -185,7 +185,7 @@ local function unpacking(args, seen, archive, layout, moves)
     ("%o"):format(tonumber("777", 8) & ~dest.umask)
   )
   command.stdin, command.conflict_code = table.concat(moves, "\n") .. (#moves > 0 and "\n" or ""), CHANGED_MEANWHILE
-  command.label, command.writes = "unpack " .. args.src, {}
+  command.label, command.writes, command.undo = "unpack " .. args.src, {}, true
   for index, name in ipairs(moves) do
     command.writes[index] = paths.join(base, name)
   end

@@ -60,7 +60,7 @@ return operation {
   summary = "Keep a file that the host downloads with curl or wget.",
   details = "With a checksum, a file that has it is left alone; without one, any file is, unless `force` or "
     .. "`cache_time` says otherwise. A failed download or a wrong checksum leaves the file as it was. Headers "
-    .. "stay out of process lists, so they need curl or GNU wget. `deploy undo` does not cover a download.",
+    .. "stay out of process lists, so they need curl or GNU wget.",
   example = [[files.download { src = "https://example.org/tool.tar.gz", dest = "/usr/local/bin/tool",
   extract = "tool", mode = "755" }]],
   subject = "dest",

@@ -28,7 +28,7 @@ return operation {
     .. "whatever else it holds stays. Set `creates` if the files are later edited or moved. An entry that leads "
     .. "out of the folder, by its name or through a link, is an error before anything is written, and a failure "
     .. "leaves the folder as it was. It needs `tar` with its decompressor, or `unzip`; for a local archive on "
-    .. "the controller too. `deploy undo` does not cover it.",
+    .. "the controller too. `deploy undo` puts back what it replaced, and removes what it added.",
   example = [[files.unarchive { src = "app-1.2.tar.gz", dest = "/opt/app", strip_components = 1, user = "app" }]],
   subject = "dest",
   args = {

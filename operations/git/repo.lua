@@ -33,7 +33,7 @@ return operation {
   details = "The plan asks the remote with `git ls-remote`, and fetches nothing. Changed files and local commits are "
     .. "never lost unless `force` says so, and untracked files stay. git runs as the acting user, with that "
     .. "user's keys. For a tree whose owner you do not trust, use `_sudo_user` in place of `user`. `deploy "
-    .. "undo` does not cover it.",
+    .. "undo` removes a new clone, but refuses a run that moved a tree to another commit.",
   example = [[git.repo { src = "https://example.org/app.git", dest = "/srv/app", branch = "main", user = "app" }]],
   subject = "dest",
   args = {
@@ -93,12 +93,18 @@ return operation {
       return nil, checkout and checkout.own > 0 and "it is up to date, with local commits on top" or nil
     end
     paths.check_links(folder)
+    local run = update(args, folder, wanted, ids)
+    if not checkout then
+      run.writes, run.undo = { folder.path }, true
+    elseif after.commit or after.branch or after.modified or after.submodules then
+      run.undo = false
+    end
     return change[checkout and "update" or "create"] {
       target = args.dest,
       before = checkout and before or nil,
       after = after,
       maybe = maybe,
-      run = update(args, folder, wanted, ids),
+      run = run,
       leaves = paths.folders(folder, ids),
       stale = fs.lookup(args.dest, { follow = true, tree = true }),
     }

@@ -37,7 +37,7 @@ local function add(args, seen)
     args.force and "--force" or "",
     args.pull and args.pulling or ""
   )
-  run.label = "git worktree add " .. args.worktree
+  run.label, run.writes, run.undo = "git worktree add " .. args.worktree, { seen.folder.path }, true
   local after = { branch = args.new_branch, from = args.commitish }
   return change.create { target = args.worktree, after = after, run = run, leaves = paths.folders(seen.folder, {}) }
 end
@@ -45,7 +45,7 @@ end
 return operation {
   summary = "Keep a further working tree of a git repository, up to date with its branch's upstream; or remove it.",
   details = "`new_branch`, `commitish` and `detached` count only when it is made. It belongs to the acting user, so "
-    .. "set `_sudo_user` for another. `deploy undo` does not cover it.",
+    .. "set `_sudo_user` for another. `deploy undo` removes a new tree, but refuses a run that pulled or removed one.",
   example = [[git.worktree { worktree = "/srv/next", repo = "/srv/app", new_branch = "next" }]],
   subject = "worktree",
   args = {
@@ -88,10 +88,11 @@ return operation {
       refuse(args.worktree .. " has local changes; set `force = true` to discard them")
     elseif not args.present then
       local run = sh(IN_FOLDER, tree.repository, "worktree", "remove", args.force and "--force" or "--", path)
+      run.label, run.undo = "git worktree remove " .. args.worktree, false
       return change.delete { target = args.worktree, run = run, leaves = fs.remove { path = path }, stale = stale }
     elseif tree.lacks then
       local run = sh(git.FUNCTIONS .. PULL .. 'cd "$1" && pull "$2"', path, args.pulling)
-      run.label = "git pull in " .. args.worktree
+      run.label, run.undo = "git pull in " .. args.worktree, false
       local reason = "its upstream is at " .. tree.lacks
       return change.update { target = args.worktree, reason = reason, run = run, stale = stale }
     end

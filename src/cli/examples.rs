@@ -32,7 +32,8 @@ Examples:
 pub const UNDO: &str = "\
 Examples:
   deploy undo inventory.lua --dry-run
-  deploy undo inventory.lua --limit web01 --yes";
+  deploy undo inventory.lua --limit web01 --yes
+  deploy undo inventory.lua site.lua";
 
 pub const EXEC: &str = "\
 Examples:

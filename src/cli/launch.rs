@@ -1,6 +1,6 @@
 //! What every command that connects needs: an inventory, a project, a runtime and signal handling.
 
-use std::path::PathBuf;
+use std::path::{Component, Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -10,7 +10,7 @@ use tokio::sync::watch;
 
 use super::selection::Selection;
 use crate::connect::{self, Backend, Connector};
-use crate::engine::{FactSource, Live, Run, Stop};
+use crate::engine::{FactSource, Live, Run, Stop, Undo};
 use crate::event::{Event, Sink};
 use crate::fleet::Fleet;
 use crate::inventory::{Host, Inventory, Loader};
@@ -70,6 +70,7 @@ pub struct Purpose {
     pub strict: bool,
     pub keeps_inputs: bool,
     pub source: Arc<dyn FactSource>,
+    pub undo: Option<Undo>,
 }
 
 impl Purpose {
@@ -84,12 +85,28 @@ impl Purpose {
     }
 
     pub fn new(script: PathBuf, sink: Sink) -> Self {
-        Self { script, tags: Tags::default(), sink, strict: false, keeps_inputs: false, source: Arc::new(Live) }
+        Self {
+            script,
+            tags: Tags::default(),
+            sink,
+            strict: false,
+            keeps_inputs: false,
+            source: Arc::new(Live),
+            undo: None,
+        }
     }
 }
 
 pub fn default_script(selection: &Selection) -> PathBuf {
     selection.folder().join("deploy.lua")
+}
+
+/// The way from a folder to a file, which is the same in every checkout of a project.
+fn path_from(folder: &Path, file: &Path) -> PathBuf {
+    let real = |folder: &Path| Path::new(".").join(folder).canonicalize().unwrap_or_else(|_| folder.to_owned());
+    let (from, to) = (real(folder), real(file.parent().unwrap_or(file)).join(file.file_name().unwrap_or_default()));
+    let shared = from.components().zip(to.components()).take_while(|(one, other)| one == other).count();
+    from.components().skip(shared).map(|_| Component::ParentDir).chain(to.components().skip(shared)).collect()
 }
 
 pub struct Launch {
@@ -100,7 +117,7 @@ pub struct Launch {
 
 impl Launch {
     pub fn new(selection: &Selection, connecting: &Connecting, purpose: Purpose) -> Result<Self, Stop> {
-        let Purpose { script, tags, sink, strict, keeps_inputs, source } = purpose;
+        let Purpose { script, tags, sink, strict, keeps_inputs, source, undo } = purpose;
         let script = std::path::absolute(&script)
             .map_err(|error| Stop::Script(format!("cannot find {}: {error}", script.display())))?;
         let controller = Controller::new(script.parent().unwrap_or(&script).to_owned());
@@ -133,6 +150,8 @@ impl Launch {
                 "{:016x}",
                 getrandom::u64().map_err(|error| Stop::Script(format!("no random numbers: {error}")))?
             ),
+            script_path: path_from(&selection.folder(), &script).to_string_lossy().into_owned(),
+            undo,
             project: Project::new(controller, script, tags, inventory),
             connector: Connector::new(options, sink.clone()),
             sink,

@@ -1,8 +1,10 @@
 //! What all hosts share in a run.
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 use std::time::Duration;
 
+use parking_lot::Mutex;
 use tokio::sync::watch;
 
 use super::controller_files::ControllerFiles;
@@ -30,7 +32,18 @@ pub struct Run {
     pub keeps_inputs: bool,
     pub source: Arc<dyn FactSource>,
     pub diffs: Diffs,
+    /// From the inventory's folder, as undo logs have it.
+    pub script_path: String,
+    pub undo: Option<Undo>,
     pub controller_files: ControllerFiles,
+}
+
+/// What makes a run an undo.
+pub struct Undo {
+    /// The command line has named the script, so those that the logs name do not count.
+    pub is_script_named: bool,
+    /// The scripts of the handlers that the plan has come upon.
+    pub wanted_scripts: Mutex<BTreeSet<String>>,
 }
 
 impl Run {

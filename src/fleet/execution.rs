@@ -188,7 +188,9 @@ impl FleetExecution<'_> {
         }
         let Ok((hosts, rollout)) = checked else { return };
         let (total, mut queue) = (queue.len(), queue.into_iter());
-        self.tally = Tally { total, absent: self.lost.intersection(&hosts).count(), ..Tally::default() };
+        // In an undo, a host that has nothing for a stage does not come to it.
+        let absent = self.lost.intersection(&hosts).filter(|_| self.fleet.run.undo.is_none()).count();
+        self.tally = Tally { total, absent, ..Tally::default() };
         for number in 0.. {
             if let Some(why) = rollout.reason_to_stop(&self.tally) {
                 self.halted.get_or_insert(Stop::Halted(format!("the stage \"{}\" stopped: {why}", stage.name)));

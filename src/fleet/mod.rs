@@ -7,7 +7,6 @@ mod planning;
 mod rendezvous;
 mod slots;
 mod stage;
-mod undo;
 
 use std::sync::Arc;
 

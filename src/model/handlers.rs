@@ -12,6 +12,7 @@ use std::sync::Arc;
 
 use super::call::Call;
 use super::settings::HandlerId;
+use super::undo::UndoHandlers;
 use crate::shell::{Notifier, OwedHandler, Record, ScriptId};
 use crate::source::Source;
 use crate::value::{Digest, Value};
@@ -42,6 +43,15 @@ impl HandlerOutline {
         }
     }
 
+    pub fn declares(&self, name: &str) -> bool {
+        self.count(name) > 0
+    }
+
+    /// Whether a call on the same subject notifies the handler, or without `like` any call.
+    pub fn has_notifier(&self, name: &str, like: Option<&Notifier>) -> bool {
+        self.notifiers(name).any(|own| like.is_none_or(|like| like.subject == own.subject))
+    }
+
     fn notifiers(&self, name: &str) -> impl Iterator<Item = &Notifier> + Clone {
         self.0.get(name).into_iter().flat_map(|declared| &declared.notifiers)
     }
@@ -70,6 +80,8 @@ pub struct PendingHandlers {
     have_run: BTreeSet<HandlerId>,
     /// The script has ended, so no further call can explain a record.
     pub is_last_flush: bool,
+    /// In an undo, what counts in place of the host's records.
+    pub undo: Option<UndoHandlers>,
 }
 
 impl PendingHandlers {
@@ -78,6 +90,8 @@ impl PendingHandlers {
     }
 
     pub fn load(&mut self, records: Option<&[Record]>) {
+        let chosen = self.undo.as_ref().map(|undo| Vec::from_iter(undo.owed.iter().cloned().map(Record::Handler)));
+        let records = chosen.as_deref().or(records);
         let owed = records.into_iter().flatten().filter(|record| record.as_handler().is_some());
         let new = owed.filter(|record| self.known.insert(record.name()));
         self.earlier.extend(new.filter_map(Record::as_handler).cloned());
@@ -102,7 +116,7 @@ impl PendingHandlers {
     }
 
     fn is_own(&self, record: &OwedHandler) -> bool {
-        record.script.as_ref().is_none_or(|script| script.is_same(&self.script))
+        self.undo.is_some() || record.script.as_ref().is_none_or(|script| script.is_same(&self.script))
     }
 
     fn has_run_for(&self, record: &OwedHandler) -> bool {
@@ -117,7 +131,7 @@ impl PendingHandlers {
     /// A script that is unedited and yet lacks the call may be running with another app's data.
     fn is_surely_meant(&self, record: &OwedHandler) -> bool {
         let is_edited = record.script.as_ref().is_none_or(|script| script.text != self.script.text);
-        self.is_own(record) && (is_edited || record.is_chained || self.meets_notifier(record))
+        self.is_own(record) && (self.undo.is_some() || is_edited || record.is_chained || self.meets_notifier(record))
     }
 
     /// Of all handlers that are owed, by this run or an earlier one.
@@ -193,7 +207,10 @@ impl PendingHandlers {
     /// Those of a handler's `count` declarations that must run now, as `declaration` and `waits_on`.
     pub fn due(&mut self, name: &Arc<str>, count: usize) -> Value {
         self.outline.0.entry(name.clone()).or_default().count = count;
-        let records = self.earlier().filter(|record| record.handler == **name);
+        if self.undo.as_ref().is_some_and(|undo| undo.withholds(name)) {
+            return Value::list([]);
+        }
+        let records = self.earlier().filter(|record| record.handler == **name && !self.awaits_its_stage(record));
         let owed: BTreeSet<usize> = records.flat_map(|record| self.due_for(record)).collect();
         let due = (0..count).filter_map(|declaration| {
             let id = HandlerId { name: name.clone(), declaration };
@@ -202,6 +219,13 @@ impl PendingHandlers {
             Some(Value::map([("declaration", Value::Int(declaration.try_into().ok()?)), ("waits_on", waits_on.into())]))
         });
         Value::list(due)
+    }
+
+    /// An undo runs a handler where the run did: not before the call that notified it.
+    fn awaits_its_stage(&self, record: &OwedHandler) -> bool {
+        let Some(undo) = self.undo.as_ref().filter(|_| !self.is_last_flush) else { return false };
+        let like = record.notifier.as_ref().filter(|_| !undo.unplaced.contains(&record.handler));
+        !self.outline.has_notifier(&record.handler, like)
     }
 
     /// These declarations have run. Gives the earlier records that the host can now forget,

@@ -15,6 +15,7 @@ mod result;
 mod settings;
 #[cfg(test)]
 mod tests;
+mod undo;
 
 pub use call::{Block, Call, CallKey, NoStep, Origin, Reason, RunOnceKey, Step, handler_digest};
 pub use change::{
@@ -28,3 +29,4 @@ pub use numbering::Numbering;
 pub use request::{FactRequest, GuardSpec, ScriptRequest, Stage};
 pub use result::{Known, ResultFields, output_value};
 pub use settings::{Context, HandlerId, Layer, Settings, plain_bytes};
+pub use undo::{NOT_IN_UNDO, UndoHandlers, barred_from_undo};

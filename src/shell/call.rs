@@ -80,6 +80,11 @@ impl ShellCall {
         Self { text, ..self }.needing(Module::Place)
     }
 
+    /// For a file action that is logged, but keeps nothing of what it replaces.
+    pub fn without_backup(self) -> Self {
+        Self { text: [b"_without_backup ", &self.text[..]].concat(), ..self }
+    }
+
     pub fn content(self, content: Content) -> Self {
         Self { content: Some(content), ..self }
     }

@@ -29,10 +29,14 @@ pub fn is_huge(content: &Content) -> bool {
 }
 
 pub fn call(action: &FileAction) -> ShellCall {
-    let entry = |path: &Path, after| {
-        if action.can_be_undone { journal::entry(path, after, &action.handlers) } else { String::new() }
-    };
+    let entry =
+        |path: &Path, after| action.undo.as_ref().map(|terms| journal::entry(path, after, terms)).unwrap_or_default();
     let path = &action.path;
+    let is_waived = action.undo.as_ref().is_some_and(|terms| !terms.keeps_backup);
+    let begin = |function, path, suffix: &str, entry: &str| {
+        let call = begin(function, path, suffix, entry);
+        if is_waived { call.without_backup() } else { call }
+    };
     let start = |function, after| begin(function, path, "", &entry(path, after));
     match &action.kind {
         FileActionKind::Write { content, attributes, validate, replaces } => {
@@ -92,9 +96,7 @@ pub fn reversal_call(path: &Path, reversal: &Reversal) -> ShellCall {
             begin("_put_back", path, "", "").path(backup).args(words(attributes))
         }
         Reversal::RemoveEmpty => begin("_remove_empty", path, "", ""),
-        Reversal::Plain(kind) => {
-            call(&FileAction { path: path.to_owned(), kind: kind.clone(), handlers: Vec::new(), can_be_undone: false })
-        }
+        Reversal::Plain(kind) => call(&FileAction { path: path.to_owned(), kind: kind.clone(), undo: None }),
     }
 }
 

@@ -16,6 +16,8 @@ use super::stored::{decode, encode};
 use super::{Error, Identity, Job, Record, ShellSession};
 
 const FORMAT: u32 = 1;
+/// As in `sh/journal.sh`.
+const RUNS_KEPT: usize = 5;
 
 #[derive(Default)]
 pub(super) struct Folders {
@@ -244,8 +246,20 @@ impl ShellSession {
 
     /// The journal of the last run that changed files, whichever login made it. It has no entries if there was none.
     pub async fn last_journal(&mut self) -> Result<Journal, Error> {
-        let mut journal = Journal::default();
-        for holder in self.journal_holders().await? {
+        let (holders, mut passed_over) = (self.journal_holders().await?, 0);
+        loop {
+            let journal = self.read_journal(&holders, passed_over).await?;
+            // Which of two folders has the run before is not known.
+            if journal.has_changes() || journal.run.is_empty() || holders.len() > 1 || passed_over == RUNS_KEPT {
+                return Ok(journal);
+            }
+            passed_over += 1;
+        }
+    }
+
+    async fn read_journal(&mut self, holders: &[Identity], passed_over: usize) -> Result<Journal, Error> {
+        let mut journal = Journal { passed_over, ..Journal::default() };
+        for holder in holders.iter().cloned() {
             let known = journal.guests.len();
             let answer = self.pool.ask(holder.clone(), journal.read_call().in_own_folder()).await?;
             journal.add(&holder, &answer)?;
@@ -281,6 +295,7 @@ impl ShellSession {
             dated.push((other.clone(), self.answer_of(&other, &call, &mut early).await?));
         }
         let date = |answer: &Answer| answer.stdout.iter().find(|part| part.tag == "date").map(|it| it.bytes.clone());
+        dated.retain(|(_, answer)| date(answer).is_some());
         dated.sort_by_key(|(_, answer)| std::cmp::Reverse(date(answer)));
         Ok(dated.into_iter().map(|(holder, _)| holder).collect())
     }

@@ -2,6 +2,7 @@
 
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use serde::{Deserialize, Serialize};
@@ -10,11 +11,17 @@ use super::answer::Answer;
 use super::call::ShellCall;
 use super::inspect::{normal, path_of};
 use super::library::Module;
-use super::stored::{damaged, decode, encode};
-use super::{Attributes, Command, Error, Identity, Notifier, OwedHandler, ScriptId};
+use super::stored::{damaged, decode, encode, format_of};
+use super::{
+    Attributes, Command, Error, FileAction, FileActionKind, Identity, Node, Notifier, OwedHandler, Request, ScriptId,
+    UndoTerms,
+};
 use crate::value::{Content, quotes_secret, redact};
 
-const FORMAT: u32 = 1;
+const FORMAT: u32 = 2;
+/// More than the files that one command can write.
+const NUMBERS_FOR_A_COMMAND: u64 = 1 << 32;
+static NUMBER: AtomicU64 = AtomicU64::new(1);
 /// Undo shows no diff of a larger file.
 pub const LARGEST_SHOWN: u64 = 512 << 10;
 const LONGEST_COMMAND: usize = 200;
@@ -87,17 +94,134 @@ pub enum Before {
     Lost(&'static str),
 }
 
-#[derive(Serialize, Deserialize)]
-struct Intent {
-    path: StoredPath,
-    after: After,
+/// The first word of an entry.
+#[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub(super) enum How {
+    Absent,
+    Same,
+    Moved,
+    Kept,
+    Large,
+    Lost,
+    Waived,
+}
+
+impl How {
+    fn before(self, backup: PathBuf) -> Before {
+        match self {
+            Self::Absent => Before::Absent,
+            Self::Same | Self::Moved => Before::Same,
+            Self::Kept => Before::Kept(backup),
+            Self::Large => Before::Lost("it was too large to back up"),
+            Self::Lost => Before::Lost("its backup could not be made"),
+            Self::Waived => Before::Lost("`_undo = false` waived its backup"),
+        }
+    }
+}
+
+/// The handlers that a change notified.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Cause {
     handlers: Vec<String>,
     /// One for each of those, or none.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     notifiers: Vec<Option<Notifier>>,
-    /// The script that declares them.
+    /// The script that declares them. Format 1 has none.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     script: Option<ScriptId>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub script_path: Option<String>,
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    is_chained: bool,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub owner: Option<String>,
+}
+
+impl From<&UndoTerms> for Cause {
+    fn from(terms: &UndoTerms) -> Self {
+        let (handlers, notifiers) = terms.handlers.iter().map(|it| (it.handler.clone(), it.notifier.clone())).unzip();
+        let if_needed = |text: &Option<String>| text.clone().filter(|_| !terms.handlers.is_empty());
+        let (script, is_chained) =
+            terms.handlers.first().map(|it| (it.script.clone(), it.is_chained)).unwrap_or_default();
+        let (script_path, owner) = (if_needed(&terms.script_path), if_needed(&terms.owner));
+        Self { handlers, notifiers, script, script_path, is_chained, owner }
+    }
+}
+
+impl Cause {
+    pub fn handlers(&self) -> impl Iterator<Item = OwedHandler> {
+        let notifiers = self.notifiers.iter().cloned().chain(std::iter::repeat(None));
+        self.handlers.iter().cloned().zip(notifiers).map(|(handler, notifier)| OwedHandler {
+            handler,
+            notifier,
+            script: self.script.clone(),
+            is_chained: self.is_chained,
+            run_by: Vec::new(),
+        })
+    }
+}
+
+#[derive(Serialize, Deserialize)]
+struct Intent {
+    path: StoredPath,
+    after: After,
+    #[serde(flatten)]
+    cause: Cause,
+}
+
+/// What one command did to files. Its entries are numbered from `number` on.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Written {
+    pub(super) number: u64,
+    pub(super) by: String,
+    pub(super) cause: Cause,
+    pub(super) paths: Vec<WrittenPath>,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+pub(super) struct WrittenPath {
+    pub path: StoredPath,
+    pub how: How,
+    pub was: String,
+    pub now: String,
+    pub after: After,
+    /// From the run's folder.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub backup: Option<StoredPath>,
+}
+
+impl Written {
+    pub(super) fn has_changes(&self) -> bool {
+        !self.paths.is_empty()
+    }
+
+    pub(super) fn log_call(&self) -> ShellCall {
+        match self.has_changes() {
+            true => note_call([Note::Written(self.clone())]),
+            false => ShellCall::new(Module::Journal, "_drop_backups").arg(self.number.to_string()),
+        }
+        .ordered()
+    }
+
+    pub(super) fn end_call(&self) -> ShellCall {
+        ShellCall::new(Module::Journal, "_end_writes").arg(self.number.to_string()).ordered()
+    }
+
+    fn into_entries(self, identity: &Identity, folder: &Path) -> impl Iterator<Item = Entry> {
+        let (cause, by) = (Arc::new(self.cause), Arc::<str>::from(self.by));
+        self.paths.into_iter().zip(0..).map(move |(written, index)| Entry {
+            number: self.number.saturating_add(index),
+            identity: identity.clone(),
+            path: written.path.to_path(),
+            before: written.how.before(folder.join(written.backup.map(|it| it.to_path()).unwrap_or_default())),
+            after: if written.how == How::Same { After::Same } else { written.after },
+            old_attributes: parse_attributes(&written.was),
+            new_attributes: parse_attributes(&written.now),
+            cause: cause.clone(),
+            written_by: Some(by.clone()),
+        })
+    }
 }
 
 #[derive(Clone, Debug)]
@@ -110,7 +234,9 @@ pub struct Entry {
     pub after: After,
     pub old_attributes: Attributes,
     pub new_attributes: Attributes,
-    pub handlers: Vec<OwedHandler>,
+    pub cause: Arc<Cause>,
+    /// The label of the command that made the change, if one did.
+    pub written_by: Option<Arc<str>>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -119,6 +245,8 @@ enum Note {
     /// Another user has a journal of this run.
     Guest(Identity),
     Command(String),
+    Written(Written),
+    Irreversible(String),
     Undone(Vec<u64>),
 }
 
@@ -129,17 +257,49 @@ pub struct Journal {
     pub(super) guests: Vec<Identity>,
     pub entries: Vec<Entry>,
     pub commands: Vec<String>,
+    /// The commands that wrote files of which nothing was kept.
+    pub irreversible: Vec<String>,
+    /// What the log lacks: the files of a command, by its label, or with no label any line.
+    pub gaps: Vec<String>,
+    /// How many later runs have a log without any change.
+    pub(super) passed_over: usize,
     /// The numbers of the entries that have been undone.
     pub undone: Vec<u64>,
 }
 
 /// The controller's half of a line of the log.
-pub(super) fn entry(path: &Path, after: After, owed: &[OwedHandler]) -> String {
-    static NUMBER: AtomicU64 = AtomicU64::new(1);
-    let (handlers, notifiers) = owed.iter().map(|owed| (owed.handler.clone(), owed.notifier.clone())).unzip();
-    let script = owed.first().and_then(|owed| owed.script.clone());
-    let intent = Intent { path: normal(path).as_path().into(), after, handlers, notifiers, script };
+pub(super) fn entry(path: &Path, after: After, terms: &UndoTerms) -> String {
+    let intent = Intent { path: normal(path).as_path().into(), after, cause: terms.into() };
     format!("{} {}", NUMBER.fetch_add(1, Ordering::Relaxed), encode(FORMAT, intent))
+}
+
+/// For the entries of a command, which come before those of all later changes.
+pub(super) fn reserve_numbers() -> u64 {
+    NUMBER.fetch_add(NUMBERS_FOR_A_COMMAND, Ordering::Relaxed)
+}
+
+pub(super) fn irreversible_call(label: &str) -> ShellCall {
+    note_call([Note::Irreversible(short(label))]).change()
+}
+
+/// A command's text or label as a log may hold it.
+pub(super) fn short(text: &str) -> String {
+    let text = redact(text).split_whitespace().collect::<Vec<_>>().join(" ");
+    let short: String = text.chars().take(LONGEST_COMMAND).collect();
+    if short.len() < text.len() { format!("{short}...") } else { short }
+}
+
+/// What the user must be told of a change that went ahead, although undo cannot take it back.
+pub(super) fn warning(request: &Request, answer: &Answer) -> Option<String> {
+    match request {
+        Request::File(FileAction { path, kind, .. }) if answer.tagged("unkept").is_some() && answer.status() == 0 => {
+            let what = if matches!(kind, FileActionKind::Remove) { "deletion of" } else { "change to" };
+            Some(format!("there was no room for a backup, so the {what} {} cannot be undone", path.display()))
+        }
+        _ => answer.tagged("unlogged").map(|_| {
+            "the undo log cannot be written, so this run cannot be undone; make room in the state folder".to_owned()
+        }),
+    }
 }
 
 fn note_call(notes: impl IntoIterator<Item = Note>) -> ShellCall {
@@ -157,11 +317,8 @@ pub(super) struct Notes {
 
 impl Notes {
     pub fn add_command(&mut self, command: &Command) {
-        let text = command.label.clone().unwrap_or_else(|| command.body.to_string());
-        let text = redact(&text).split_whitespace().collect::<Vec<_>>().join(" ");
-        let short: String = text.chars().take(LONGEST_COMMAND).collect();
-        let short = if short.len() < text.len() { format!("{short}...") } else { short };
-        if self.commands.len() < MOST_COMMANDS && self.commands.last() != Some(&short) {
+        let short = short(&command.label.clone().unwrap_or_else(|| command.body.to_string()));
+        if command.undo.is_none() && self.commands.len() < MOST_COMMANDS && self.commands.last() != Some(&short) {
             self.commands.push(short);
         }
     }
@@ -185,9 +342,13 @@ impl Notes {
 }
 
 impl Journal {
+    pub fn has_changes(&self) -> bool {
+        !(self.entries.is_empty() && self.irreversible.is_empty() && self.gaps.is_empty())
+    }
+
     /// For the last run, until that is known.
     pub(super) fn read_call(&self) -> ShellCall {
-        ShellCall::new(Module::Journal, "_read_journal").arg(&self.run)
+        ShellCall::new(Module::Journal, "_read_journal").arg(&self.run).arg(self.passed_over.to_string())
     }
 
     pub(super) fn undone_call(&self, numbers: Vec<u64>) -> ShellCall {
@@ -200,6 +361,8 @@ impl Journal {
         if answer.status() != 0 {
             return Err(Error::Host(answer.complaint()));
         }
+        let gaps = answer.stdout.iter().filter(|part| part.tag == "gap");
+        self.gaps.extend(gaps.map(|part| String::from_utf8_lossy(&part.bytes).trim().to_owned()));
         let Some((folder, log)) = answer.named().next() else { return Ok(()) };
         let folder = path_of(folder);
         let file = folder.join("log").display().to_string();
@@ -208,7 +371,10 @@ impl Journal {
             match line.strip_prefix("note ").map(|note| decode(FORMAT, note.as_bytes(), &file)).transpose()? {
                 Some(Note::Guest(guest)) if self.guests.contains(&guest) => {}
                 Some(Note::Guest(guest)) => self.guests.push(guest),
+                Some(Note::Command(command)) if wrote_unlogged_files(line, &command) => self.irreversible.push(command),
                 Some(Note::Command(command)) => self.commands.push(command),
+                Some(Note::Written(written)) => self.entries.extend(written.into_entries(identity, folder)),
+                Some(Note::Irreversible(label)) => self.irreversible.push(label),
                 Some(Note::Undone(numbers)) => self.undone.extend(numbers),
                 None => self.entries.push(parse_entry(line, identity, folder, &file)?),
             }
@@ -218,40 +384,37 @@ impl Journal {
     }
 }
 
+/// Format 1 has only the label of a command that unpacked, downloaded or checked out files.
+fn wrote_unlogged_files(line: &str, label: &str) -> bool {
+    let is_download =
+        label.starts_with("download ") && (label.ends_with(" with curl") || label.ends_with(" with wget"));
+    (is_download || ["unpack ", "git: update ", "git pull in "].iter().any(|start| label.starts_with(start)))
+        && format_of(line.trim_start_matches("note ").as_bytes()) == Some(1)
+}
+
 fn parse_entry(line: &str, identity: &Identity, folder: &Path, file: &str) -> Result<Entry, Error> {
     let words: Vec<_> = line.splitn(6, ' ').collect();
     let ["file", how, was, now, number, intent] = words.as_slice() else { return Err(damaged(file)) };
-    let Intent { path, after, handlers, notifiers, script } = decode(FORMAT, intent.as_bytes(), file)?;
+    let Intent { path, after, cause } = decode(FORMAT, intent.as_bytes(), file)?;
     let number: u64 = number.parse().map_err(|_| damaged(file))?;
-    let before = match *how {
-        "absent" => Before::Absent,
-        "same" | "moved" => Before::Same,
-        "kept" => Before::Kept(folder.join(number.to_string())),
-        "large" => Before::Lost("it was too large to back up"),
-        "lost" => Before::Lost("its backup could not be made"),
-        _ => return Err(damaged(file)),
-    };
-    // A directory that was there already only had its attributes set.
-    let after = if *how == "same" { After::Same } else { after };
-    let (old_attributes, new_attributes) = (parse_attributes(was), parse_attributes(now));
-    let owed = handlers.into_iter().zip(notifiers.into_iter().chain(std::iter::repeat(None)));
+    let how: How = serde_json::from_value((*how).into()).map_err(|_| damaged(file))?;
     Ok(Entry {
         number,
         identity: identity.clone(),
         path: path.to_path(),
-        before,
-        after,
-        old_attributes,
-        new_attributes,
-        handlers: owed
-            .map(|(handler, notifier)| OwedHandler {
-                handler,
-                notifier,
-                script: script.clone(),
-                ..OwedHandler::default()
-            })
-            .collect(),
+        before: how.before(folder.join(number.to_string())),
+        // A directory that was there already only had its attributes set.
+        after: if how == How::Same { After::Same } else { after },
+        old_attributes: parse_attributes(was),
+        new_attributes: parse_attributes(now),
+        cause: Arc::new(cause),
+        written_by: None,
     })
+}
+
+/// As the host writes them in an entry.
+pub(super) fn attributes_text(node: Option<&Node>) -> String {
+    node.map_or_else(|| "-".to_owned(), |node| format!("{}:{}:{:o}", node.uid, node.gid, node.mode))
 }
 
 fn parse_attributes(text: &str) -> Attributes {

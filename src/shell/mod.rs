@@ -28,13 +28,15 @@ mod stored;
 mod tests;
 mod trace;
 mod transfer;
+mod writes;
 
 pub use guard::GuardTerms;
 pub use identity::{Account, Identity, is_read_at_login};
-pub use path::{Attributes, Detail, FileAction, FileActionKind, Kind, Node, PathQuery, Reversal};
+pub use path::{Attributes, Detail, FileAction, FileActionKind, Kind, Node, PathQuery, Reversal, UndoTerms};
 pub use quote::quote;
 pub use read::{lacking, read_request};
 pub use record::{Job, Notifier, OwedHandler, Record, ScriptId};
 pub use request::{Body, Command, Error, FoundNode, Output, Reply, Request};
 pub use session::ShellSession;
 pub use state::StatePlace;
+pub use writes::Writes;

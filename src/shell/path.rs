@@ -66,10 +66,21 @@ pub struct FileAction {
     /// With symlinks already resolved.
     pub path: PathBuf,
     pub kind: FileActionKind,
-    /// Owed again if the action is undone.
+    /// Without them it is in no journal.
+    pub undo: Option<UndoTerms>,
+}
+
+/// What the journal needs to know of the call that makes a change.
+#[derive(Clone, Debug, Default)]
+pub struct UndoTerms {
+    /// Not with `_undo = false`.
+    pub keeps_backup: bool,
+    /// Owed again if the change is undone.
     pub handlers: Vec<OwedHandler>,
-    /// Not if a command completes it, since `undo` would take that for someone else's change.
-    pub can_be_undone: bool,
+    /// The script that declares them, as a path from the inventory's folder.
+    pub script_path: Option<String>,
+    /// The host that they run for, if the change came from another through `_on`.
+    pub owner: Option<String>,
 }
 
 #[derive(Clone, Debug)]

@@ -6,10 +6,11 @@ use std::time::Duration;
 
 use bytes::Bytes;
 
-use super::{FileAction, Job, Node, PathQuery, Record, Reversal, quote};
+use super::journal::Written;
+use super::{FileAction, Identity, Job, Node, PathQuery, Record, Reversal, Writes, quote};
 use crate::connect::ConnectError;
 
-/// `Run`, `File`, `Revert`, `Fetch` and `WriteRecords` are changes: once one fails, the host starts no
+/// `Run`, `File`, `Revert`, `Fetch`, `WriteRecords`, `BackUp` and `LogIrreversible` are changes: once one fails, the host starts no
 /// later change of the same exchange. Everything else always runs.
 #[derive(Clone)]
 pub enum Request {
@@ -24,6 +25,12 @@ pub enum Request {
     Run(Command),
     File(FileAction),
     Revert(PathBuf, Reversal),
+    /// Before a command that writes files. Until `LogWritten` follows, undo takes the run's log for incomplete.
+    BackUp(Writes),
+    /// With who ran the command, since the backups are that user's.
+    LogWritten(Identity, Written),
+    /// Before a command, by its label, that writes files which undo cannot put back.
+    LogIrreversible(String),
     /// Streams a host's file to a file on the controller.
     Fetch {
         path: PathBuf,
@@ -39,6 +46,7 @@ pub enum Request {
 impl Request {
     pub fn is_change(&self) -> bool {
         matches!(self, Self::Run(_) | Self::File(_) | Self::Revert(..) | Self::Fetch { .. } | Self::WriteRecords(_))
+            || matches!(self, Self::BackUp(_) | Self::LogIrreversible(_))
     }
 }
 
@@ -75,6 +83,8 @@ pub struct Command {
     pub body: Body,
     /// What `undo` lists it as, in place of its text.
     pub label: Option<String>,
+    /// Whether undo puts back what it `writes`, or must leave the host alone because of it. Without, it is only listed.
+    pub undo: Option<bool>,
     pub env: Vec<(String, Bytes)>,
     pub chdir: Option<PathBuf>,
     pub stdin: Option<Bytes>,
@@ -91,6 +101,7 @@ impl Command {
         Self {
             body,
             label: None,
+            undo: None,
             env: Vec::new(),
             chdir: None,
             stdin: None,

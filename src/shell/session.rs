@@ -8,7 +8,7 @@ use tokio::sync::watch;
 use super::answer::Answer;
 use super::folders::{self, Folders};
 use super::guard::Guard;
-use super::journal::Notes;
+use super::journal::{self, Notes};
 use super::link::{Link, lost};
 use super::pool::Pool;
 use super::schedule::{Lane, ReplyUse, ScheduledCall, next_wave};
@@ -198,8 +198,8 @@ impl ShellSession {
         request: &Request,
         answer: Result<Answer, Error>,
     ) -> Option<Result<Reply, Error>> {
-        if answer.as_ref().is_ok_and(|answer| answer.tagged("unsaved").is_some()) {
-            self.warn_of_backups();
+        if let Ok(answer) = &answer {
+            self.warnings.extend(journal::warning(request, answer));
         }
         match (step.role, answer) {
             (ReplyUse::Aside | ReplyUse::Part, _) => None,
@@ -228,7 +228,8 @@ impl ShellSession {
         };
         match (request, &reply) {
             (Request::Lock, Reply::Done) => self.wants_lock = true,
-            (Request::File(_), Reply::Done) => self.notes.has_journal = true,
+            (Request::File(action), Reply::Done) => self.notes.has_journal |= action.undo.is_some(),
+            (Request::LogWritten(_, written), Reply::Done) => self.notes.has_journal |= written.has_changes(),
             (Request::Run(command), Reply::Output(_)) => self.notes.add_command(command),
             _ => {}
         }
@@ -237,13 +238,5 @@ impl ShellSession {
 
     pub(super) fn warn(&mut self, warning: String) {
         self.warnings.push(warning);
-    }
-
-    fn warn_of_backups(&mut self) {
-        let warning = "a backup could not be kept, so `deploy undo` will not restore everything; \
-                       check the space and permissions of the host's state_dir";
-        if !self.warnings.iter().any(|known| known == warning) {
-            self.warnings.push(warning.to_owned());
-        }
     }
 }

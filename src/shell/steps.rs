@@ -4,7 +4,7 @@ use super::call::ShellCall;
 use super::library::Module;
 use super::schedule::{Lane, ReplyUse, ScheduledCall};
 use super::{
-    Command, FileAction, Identity, Job, Record, Request, ShellSession, command, files, folders, inspect, state,
+    Command, FileAction, Identity, Job, Record, Request, ShellSession, command, files, folders, inspect, journal, state,
 };
 
 /// The steps so far, and the request that new ones serve.
@@ -94,6 +94,18 @@ impl ShellSession {
             Request::Run(command) => steps.answer(identity, command::run_call(command)),
             Request::File(action) => self.add_file_action(steps, identity, action),
             Request::Revert(path, reversal) => steps.answer(identity, files::reversal_call(path, reversal)),
+            Request::BackUp(writes) => {
+                steps.for_state(ReplyUse::Prerequisite, writes.begin_call());
+                steps.answer(identity, writes.backup_call());
+            }
+            Request::LogWritten(writer, written) => {
+                if written.has_changes() {
+                    self.introduce(steps, writer);
+                }
+                steps.add(ReplyUse::Prerequisite, writer, Lane::Shell, written.log_call());
+                steps.for_state(ReplyUse::Answer, written.end_call());
+            }
+            Request::LogIrreversible(label) => steps.for_state(ReplyUse::Answer, journal::irreversible_call(label)),
             Request::Fetch { path, to } => {
                 let call = ShellCall::new(Module::Inspect, "_fetch").path(&inspect::normal(path)).change();
                 steps.add(ReplyUse::Answer, identity, Lane::Download(to.clone()), call);
@@ -159,11 +171,18 @@ impl ShellSession {
         }
     }
 
-    fn add_file_action(&mut self, steps: &mut Schedule, identity: &Identity, action: &FileAction) {
+    /// Tells the run's log of a guest that keeps one too.
+    fn introduce(&mut self, steps: &mut Schedule, identity: &Identity) {
         if self.pool.link.is_guest(identity)
             && let Some(call) = self.notes.introduce(&self.stored_guest(identity))
         {
             steps.for_state(ReplyUse::Aside, call);
+        }
+    }
+
+    fn add_file_action(&mut self, steps: &mut Schedule, identity: &Identity, action: &FileAction) {
+        if action.undo.is_some() {
+            self.introduce(steps, identity);
         }
         let lane = files::large_content(action).cloned().map_or(Lane::Shell, Lane::Upload);
         steps.add(ReplyUse::Answer, identity, lane, files::call(action));

@@ -28,6 +28,8 @@ fn describe(request: &Request) -> String {
         Request::Run(command) => format!("run {}", command.body),
         Request::File(action) => format!("{} {}", verb(&action.kind), action.path.display()),
         Request::Revert(path, _) => format!("restore {}", path.display()),
+        Request::BackUp(_) => "back up what a command will write".to_owned(),
+        Request::LogWritten(..) | Request::LogIrreversible(_) => "log what a command writes".to_owned(),
         Request::Fetch { path, .. } => format!("fetch {}", path.display()),
         Request::ReadRecords => "read its records".to_owned(),
         Request::Lock => "take the lock".to_owned(),

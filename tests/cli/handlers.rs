@@ -194,11 +194,10 @@ fn the_next_run_restarts_the_app_that_was_owed_wherever_it_has_moved() {
 }
 
 #[test]
-fn an_undo_owes_only_the_apps_whose_files_it_put_back() {
+fn an_undo_restarts_only_the_apps_whose_files_it_put_back() {
     let (project, script) = (Project::local(), for_apps(&["a", "b"], RESTART_THERE));
     project.write("out/a/conf", "new").write("out/b/conf", "old").run(&script).expect_ok();
-    project.deploy(&["undo", "inventory.lua", "--yes"]).expect_ok().expect_text("owed again");
-    project.write("out/b/conf", "new").run(&script).expect_ok();
+    project.deploy(&["undo", "inventory.lua", "--yes"]).expect_ok();
     assert_eq!(take_log(&project), "b b");
 }
 

@@ -33,5 +33,7 @@ mod secrets;
 mod statuses;
 mod stored_formats;
 mod undo;
+mod undo_handlers;
+mod undo_writes;
 mod wording;
 mod writers;

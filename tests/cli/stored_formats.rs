@@ -47,12 +47,21 @@ fn a_format_2_handler_runs_for_the_declaration_that_was_notified_and_its_job_is_
 }
 
 #[test]
-fn undoing_a_journal_leaves_the_declaration_that_it_names_owed() {
+fn undoing_a_journal_runs_the_declaration_that_it_names() {
     let project = after_a_killed_run(2, "out/b");
-    let owed = project.sh("cat ../state/owed/* && rm ../state/owed/*");
+    project.sh("rm ../state/owed/*");
     project.deploy(&["undo", "inventory.lua", "--yes"]).expect_ok();
     assert!(!project.exists("out/b"));
-    assert_eq!(project.sh("cat ../state/owed/*"), owed.replace(r#""format":2"#, r#""format":3"#));
+    assert_eq!(project.read("out/log"), "restart b\n");
+}
+
+#[test]
+fn a_format_1_journal_with_a_download_is_not_undone_by_half() {
+    let project = after_a_killed_run(1, "out/conf");
+    let note = r#"note {"format":1,"command":"download /srv/app with curl"}"#;
+    project.sh(&format!("for log in ../state/undo/*/log; do echo '{note}' >>$log; done"));
+    project.deploy(&["undo", "inventory.lua", "--yes"]).expect_code(1).expect_text("nothing is restored");
+    assert_eq!(project.read("out/conf"), "new\n");
 }
 
 #[test]

@@ -84,7 +84,7 @@ fn undo_refuses_what_changed_since_and_restores_the_rest() {
 }
 
 #[test]
-fn undo_takes_the_last_run_that_changed_files_and_owes_its_handlers() {
+fn undo_takes_the_last_run_that_changed_files_and_runs_its_handlers() {
     let project = Project::local();
     let version = |content: &str| {
         script(&format!(
@@ -97,8 +97,9 @@ fn undo_takes_the_last_run_that_changed_files_and_owes_its_handlers() {
     for run in [version("one"), version("two"), version("two"), r#"server.shell { commands = "true" }"#.to_owned()] {
         project.run(&run).expect_ok();
     }
-    undo(&project, "--yes").expect_ok().expect_text("\"reload\" is owed again");
-    project.run(&version("one")).expect_statuses(&["skipped", "executed-changed"]);
+    project.write("deploy.lua", version("two"));
+    undo(&project, "--yes").expect_ok();
+    project.run(&version("one")).expect_statuses(&["skipped"]);
     assert_eq!(project.read("out/reloads"), "\n\n\n");
 }
 
@@ -133,11 +134,13 @@ fn undo_shows_no_diff_that_the_script_hid() {
 }
 
 #[test]
-fn undo_lists_what_was_too_large_to_keep_and_names_a_damaged_journal() {
+fn undo_fails_for_what_was_too_large_to_keep_and_names_a_damaged_journal() {
     let project = Project::local();
-    project.sh("truncate -s 70M out/large");
-    project.run(&script(r#"files.file { path = at "large", present = false }"#)).expect_ok();
-    undo(&project, "--yes").expect_ok().expect_text("out/large: it was too large to back up");
+    project.sh("truncate -s 70M out/large; truncate -s 2G out/huge");
+    let changes = r#"files.put { content = "", dest = at "large" } files.file { path = at "huge", present = false }"#;
+    project.run(&script(changes)).expect_ok().expect_text("out/huge cannot be undone");
+    undo(&project, "--yes").expect_code(1).expect_text("it was too large to back up");
+    assert_eq!(project.sh("stat -c %s out/*"), (70 << 20).to_string());
     project.sh(&format!("for log in {}/undo/*/log; do echo junk >>$log; done", project.state_dir().display()));
     undo(&project, "--yes").expect_code(1).expect_text("/log is damaged");
 }

@@ -25,6 +25,7 @@ mod reports;
 mod rollouts;
 mod secrets;
 mod shard_examples;
+mod undo;
 mod writes;
 
 fn main() -> std::process::ExitCode {
@@ -52,6 +53,7 @@ fn main() -> std::process::ExitCode {
         rollouts::tests(),
         secrets::tests(),
         shard_examples::tests(),
+        undo::tests(),
         writes::tests(),
     ];
     support::lab::runner::main(areas.into_iter().flatten().collect())

@@ -53,8 +53,9 @@ pub fn foresee(files: &mut Files, action: &FileActionSpec) -> Result<PlannedFile
             return Ok(PlannedFileAction { request, before, named: at.named, effects: Vec::new() });
         }
     };
+    // A command completes such a file, which undo would take for someone else's change.
     let can_be_undone = !action.user.iter().chain(&action.group).any(|owner| owner.id.holds_unknown());
-    let request = Request::File(FileAction { path: at.path, kind, handlers: Vec::new(), can_be_undone });
+    let request = Request::File(FileAction { path: at.path, kind, undo: can_be_undone.then(Default::default) });
     Ok(PlannedFileAction { request, named: at.named, before: at.node, effects })
 }
 

@@ -9,7 +9,9 @@ use crate::engine::command::input;
 use crate::engine::files::{self, PlannedFileAction};
 use crate::engine::session::ChangedPath;
 use crate::event::{Change, ChangeKind};
-use crate::model::{ActionSpec, Call, ChangeSpec, CommandSpec, Fact, FileActionSpec, NoValue, Selector, Step, Verdict};
+use crate::model::{
+    ActionSpec, Call, ChangeSpec, CommandSpec, Fact, FileActionSpec, NoValue, Selector, Step, Verdict, barred_from_undo,
+};
 use crate::script::api::Observation;
 use crate::shell::{Command, Detail, FileAction, Request, is_read_at_login};
 use crate::value::{Value, redact_diff};
@@ -35,6 +37,7 @@ pub fn decide(view: &mut View, call: &Call, step: &Step) -> Decision {
     let mut read = Vec::new();
     let observation = view.observe(step, &mut read);
     let verdict = observation.as_ref().map_err(Clone::clone).and_then(|observation| {
+        check_for_undo(view, call, None)?;
         Ok(match observation.plan(view.script)? {
             Verdict::Right(reason) => Verdict::Right(reason),
             Verdict::Steps(steps) => Verdict::Steps(steps),
@@ -91,7 +94,13 @@ fn change_set(
     Ok(set)
 }
 
+fn check_for_undo(view: &View, call: &Call, command: Option<&CommandSpec>) -> Result<(), NoValue> {
+    let barred = view.run.undo.as_ref().and_then(|_| barred_from_undo(call, command));
+    barred.map_or(Ok(()), |why| Err(NoValue::Unreadable(why.to_owned())))
+}
+
 fn command(view: &View, call: &Call, spec: &CommandSpec) -> Result<Command, NoValue> {
+    check_for_undo(view, call, Some(spec))?;
     if spec.reconnect.is_some() && !matches!(view.session.host.target, Target::Ssh(_)) {
         return Err(NoValue::Unreadable(NO_REBOOT.to_owned()));
     }

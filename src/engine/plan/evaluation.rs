@@ -102,6 +102,7 @@ async fn follow(
         has_raised: false,
         found: Findings::default(),
     };
+    evaluation.handlers.undo = evaluation.observer.session.undo.clone();
     let stop = drive(&script, &mut evaluation).await.err();
     let Evaluation { absent_for_now, has_raised, found, handlers, .. } = evaluation;
     Ok((Findings { stop, handlers: handlers.outline, ..found }, if has_raised { absent_for_now } else { Vec::new() }))
@@ -312,7 +313,13 @@ impl Evaluation<'_> {
         self.load_handlers().await?;
         let (run, session) = (self.observer.run, &*self.observer.session);
         let (host, warn) = (&session.host.name, |text| (run.sink)(Event::Warning(text)));
-        for name in self.handlers.names().into_iter().filter(|name| !declared.iter().any(|known| known == name)) {
+        for name in self
+            .handlers
+            .names()
+            .into_iter()
+            .filter(|_| run.undo.is_none())
+            .filter(|name| !declared.iter().any(|known| known == name))
+        {
             warn(format!("{host} owes the handler \"{name}\", which this script does not declare; it stays owed"));
         }
         for OwedHandler { handler, script, .. } in self.handlers.of_other_scripts() {
@@ -361,7 +368,7 @@ impl Evaluator for Evaluation<'_> {
             ScriptRequest::Stage(stage) => return self.stage(stage),
             ScriptRequest::HandlerDue { name, count } => {
                 self.load_handlers().await?;
-                let is_old = self.handlers.earlier().any(|owed| *owed.handler == *name);
+                let is_old = self.handlers.undo.is_none() && self.handlers.earlier().any(|owed| *owed.handler == *name);
                 self.found
                     .owed_earlier
                     .extend((is_old && !self.found.owed_earlier.contains(&name)).then(|| name.clone()));

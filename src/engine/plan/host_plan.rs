@@ -14,6 +14,7 @@ use crate::event::{HostOutcome, Operation, Status};
 use crate::model::{CallKey, HandlerOutline, Stage};
 use crate::text::count;
 
+#[derive(Default)]
 pub struct HostPlan {
     pub operations: Vec<(CallKey, Arc<Operation>)>,
     pub outcome: HostOutcome,
@@ -53,11 +54,14 @@ impl HostPlan {
 
 /// The script is evaluated twice at most: with every unknown result true, then false.
 /// The only errors are the script's own, and an interruption.
-pub async fn plan_host(run: &Run, session: &mut HostSession, peers: &dyn Peers) -> Result<HostPlan, Stop> {
+pub async fn plan_script(run: &Run, session: &mut HostSession, peers: &dyn Peers) -> Result<HostPlan, Stop> {
     let first = evaluate(run, session, peers, true).await?;
     let has_guessed = !first.assumptions.is_empty() && first.is_alive();
     let second = if has_guessed { Some(evaluate(run, session, peers, false).await?) } else { None };
-    let plan = host_plan(first, second, session.shell.round_trips());
+    let mut plan = host_plan(first, second, session.shell.round_trips());
+    if session.undo.is_none() {
+        plan.handlers = plan.handlers.of_repeated();
+    }
     run.source.end_plan(session, &plan.secret_files).await;
     session.end_pass();
     Ok(plan)
@@ -113,7 +117,7 @@ fn host_plan(mut found: Findings, second: Option<Findings>, round_trips: u32) ->
         unfinished: ended_early || !found.owed_earlier.is_empty() || found.old_jobs > 0,
         involves_others: found.involves_others,
         awaited: found.awaited,
-        handlers: found.handlers.of_repeated(),
+        handlers: found.handlers,
         secret_files: found.secret_files,
     }
 }

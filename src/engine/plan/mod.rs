@@ -9,4 +9,4 @@ mod host_plan;
 mod merge;
 mod prefetch;
 
-pub use host_plan::{HostPlan, plan_host};
+pub use host_plan::{HostPlan, plan_script};

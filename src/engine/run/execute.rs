@@ -3,6 +3,7 @@
 
 use std::collections::BTreeMap;
 
+use super::journal::{self, JournalUse};
 use super::long_commands::{is_long, run_long};
 use super::reply::note_reply;
 use super::result::{CallResult, StepResult, Trouble};
@@ -23,6 +24,7 @@ const FURTHEST_AHEAD: usize = 200;
 enum RequestUse<'a> {
     Record,
     Action(&'a Action),
+    Journal(JournalUse),
     /// A look at the paths of the file actions.
     ReadBack(Read),
     Read(Read),
@@ -92,8 +94,13 @@ async fn pack<'a>(
     session.records.iter_mut().for_each(|records| records.extend(reboot.clone()));
     let records = owed.into_iter().chain(reboot.map(|record| Request::WriteRecords(vec![record])));
     batch.extend(records.map(|request| (RequestUse::Record, session.as_own_user(request))));
-    let handlers = Vec::from_iter(call.settings.notify.iter().map(|id| call.owed_handler(id, &session.shell.script)));
+    let terms = journal::terms(worker.observer.run, call);
+    let for_journal = |(purpose, request)| (RequestUse::Journal(purpose), (identity.clone(), request));
     for (index, action) in set.actions.iter().enumerate() {
+        let (before, after) = action.as_command().map(|spec| journal::around(spec, terms.as_ref())).unwrap_or_default();
+        let place = batch.len() - if journal::may_go_first(&set.actions[..index], action) { index } else { 0 };
+        batch.splice(place..place, before.into_iter().map(for_journal));
+        let after = after.into_iter().map(for_journal);
         let mut request = match action {
             Action::Run(spec, _) if is_long(call, set, spec) => {
                 let (purposes, requests) = std::mem::take(&mut batch).into_iter().unzip();
@@ -104,16 +111,16 @@ async fn pack<'a>(
                     said.note(ran);
                 }
                 match &said.trouble {
-                    None => continue,
-                    Some(Trouble::Conflict(_) | Trouble::Stop(Stop::Failed(_))) => break,
+                    None | Some(Trouble::Conflict(_) | Trouble::Stop(Stop::Failed(_))) => batch.extend(after),
                     Some(_) => return batch,
                 }
+                if said.trouble.is_some() { break } else { continue }
             }
             Action::Run(_, command) => Request::Run(command.clone()),
             Action::File(action) => action.request.clone(),
         };
         if let Request::File(action) = &mut request {
-            action.handlers.clone_from(&handlers);
+            action.undo = action.undo.take().and(terms.clone());
             // The journal says so, for undo to show no diff.
             let is_secret = call.has_secret || worker.secret_files.holds(&action.path.to_string_lossy());
             if let (FileActionKind::Write { content, .. }, true) =
@@ -123,6 +130,7 @@ async fn pack<'a>(
             }
         }
         batch.push((RequestUse::Action(action), (identity.clone(), request)));
+        batch.extend(after);
     }
     let written = BTreeMap::from_iter(set.file_actions().flat_map(|action| &action.effects).map(|effect| {
         let is_hashed = effect.node.as_ref().is_some_and(|node| node.body.sha256.is_some());
@@ -183,6 +191,11 @@ fn receive(
     for (purpose, reply) in purposes.into_iter().zip(replies) {
         match purpose {
             RequestUse::Record => said.note(handlers::check_written(reply)),
+            RequestUse::Journal(purpose) => {
+                let writer = &step.call.settings.context.identity;
+                let received = journal::receive(observer.session, writer, purpose, reply, said);
+                said.note(received);
+            }
             RequestUse::Action(action) => {
                 // The answer to what came before was lost too, which does not mean that the host got neither.
                 said.trouble

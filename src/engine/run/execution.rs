@@ -25,7 +25,7 @@ use crate::model::{Call, CallKey, Known, NoStep, PendingHandlers, ScriptRequest,
 use crate::script::api::{Script, ScriptMode};
 use crate::value::Value;
 
-pub async fn execute_host(run: &Run, session: &mut HostSession, peers: &dyn Peers, plan: &HostPlan) -> HostOutcome {
+pub async fn execute_script(run: &Run, session: &mut HostSession, peers: &dyn Peers, plan: &HostPlan) -> HostOutcome {
     let (host, joining, sink) = (session.host.clone(), peers.joins_at().is_some(), Some(run.sink.clone()));
     if plan.has_work() {
         session.lock = Lock::Needed;
@@ -35,10 +35,12 @@ pub async fn execute_host(run: &Run, session: &mut HostSession, peers: &dyn Peer
         &ScriptMode { host, planning: false, joining, prints: sink.clone(), warnings: sink },
     ) {
         Ok(script) => {
+            let undo = session.undo.clone();
             let (observer, plan_check) = (Observer { run, script: &script, session }, PlanCheck::new(plan, run.strict));
             let mut ledgers = Ledgers { secret_files: plan.secret_files.clone(), ..Ledgers::default() };
             ledgers.handlers.pending = PendingHandlers::new(run.project.script_id.clone());
             ledgers.handlers.pending.planned = plan.handlers.clone();
+            ledgers.handlers.pending.undo = undo;
             let mut execution = Execution {
                 observer,
                 peers,
@@ -252,7 +254,7 @@ impl Execution<'_> {
             self.ledgers.jobs.collect_strays(run, self.observer.session, &host).await;
             self.collect_strays_elsewhere(&host).await;
             let pending = &self.ledgers.handlers.pending;
-            if pending.names().is_empty() && pending.of_other_scripts().next().is_none() {
+            if run.undo.is_none() && pending.names().is_empty() && pending.of_other_scripts().next().is_none() {
                 self.observer.session.forget_if(|record| record.as_job().is_some_and(|job| job.handler.is_some()));
             }
         }
@@ -420,6 +422,9 @@ impl Evaluator for Execution<'_> {
                 return Err(Stop::Script(format!("{source}: a fact gave `unknown`, which only a plan can hold")));
             }
             ScriptRequest::EndOfScript => handlers.pending.is_last_flush = true,
+            ScriptRequest::Finish(_) if handlers.pending.undo.is_some() && !handlers.pending.names().is_empty() => {
+                return Err(Stop::Failed("not all the handlers of its files have run".to_owned()));
+            }
             ScriptRequest::Settle | ScriptRequest::Finish(_) => {}
         }
         Ok(Value::Nil)

@@ -5,6 +5,7 @@ mod call;
 mod execute;
 mod execution;
 mod guard;
+mod journal;
 mod long_commands;
 mod partial;
 mod plan_check;
@@ -13,4 +14,4 @@ mod result;
 mod verify;
 mod worker;
 
-pub use execution::execute_host;
+pub use execution::execute_script;

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use crate::engine::stop::Stop;
 use crate::event::{Change, CommandFailure, HostName, Operation, Status};
 use crate::model::{Call, Known, Reason, ResultFields};
-use crate::shell::Output;
+use crate::shell::{FoundNode, Output};
 use crate::value::Value;
 
 #[derive(Clone)]
@@ -35,6 +35,8 @@ pub struct StepResult {
     pub failure: Option<CommandFailure>,
     /// The facts that were read again with it.
     pub refreshed: BTreeSet<Arc<str>>,
+    /// What stood at the paths of a command that writes files, once they have been backed up.
+    pub backed_up: Option<Vec<FoundNode>>,
     /// The first, after which the host starts nothing more.
     pub trouble: Option<Trouble>,
 }

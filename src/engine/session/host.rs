@@ -12,9 +12,9 @@ use crate::engine::command::tail;
 use crate::engine::pending::PendingReads;
 use crate::engine::secrecy::SecretFiles;
 use crate::engine::stop::Stop;
-use crate::event::{Event, Sink};
+use crate::event::{Event, Operation, Sink};
 use crate::inventory::Host;
-use crate::model::{Call, Settings};
+use crate::model::{Call, Settings, UndoHandlers};
 use crate::script::api::Script;
 use crate::shell::{self, Identity, Record, Reply, Request, ShellSession};
 
@@ -71,6 +71,8 @@ pub struct HostSession {
     pub lock: Lock,
     /// Changes to records, which travel with the next exchange.
     pub deferred_requests: Vec<Request>,
+    /// Between the passes of an undo that has work, and while its script is evaluated.
+    pub undo: Option<UndoHandlers>,
     sink: Sink,
     /// What the plan read, for the execution pass to ask for at once.
     history: Arc<PendingReads>,
@@ -99,6 +101,7 @@ impl HostSession {
             records,
             lock,
             deferred_requests,
+            undo: None,
             sink,
             history,
             is_shared,
@@ -112,6 +115,10 @@ impl HostSession {
 
     pub fn tell(&self, event: Event) {
         (self.sink)(event);
+    }
+
+    pub fn report(&self, record: Operation) {
+        self.tell(Event::Operation { host: self.host.name.clone(), record: Arc::new(record) });
     }
 
     pub fn warn(&self, text: impl std::fmt::Display) {

@@ -2,8 +2,10 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
-use crate::shell::journal::{After, Before, Entry, Journal};
+use crate::shell::OwedHandler;
+use crate::shell::journal::{After, Before, Cause, Entry, Journal};
 
 /// Several changes to one path count as one: from what the first found to what the last left.
 #[derive(Clone)]
@@ -11,6 +13,7 @@ pub struct UndoItem {
     pub entry: Entry,
     /// Of all the entries that it stands for.
     pub numbers: Vec<u64>,
+    causes: Vec<Arc<Cause>>,
 }
 
 impl UndoItem {
@@ -30,8 +33,19 @@ impl UndoItem {
             *secret |= was_secret;
         }
         entry.new_attributes = later.new_attributes;
-        entry.handlers.extend(later.handlers.iter().cloned());
+        entry.written_by = entry.written_by.take().or(later.written_by.clone());
+        self.causes.push(later.cause.clone());
         self.numbers.push(later.number);
+    }
+
+    pub fn own_handlers(&self) -> impl Iterator<Item = OwedHandler> {
+        self.causes.iter().filter(|cause| cause.owner.is_none()).flat_map(|cause| cause.handlers())
+    }
+
+    /// The host and the name of each that another host's script notified.
+    pub fn handlers_elsewhere(&self) -> impl Iterator<Item = (&str, String)> {
+        let causes = self.causes.iter().filter_map(|cause| Some((cause.owner.as_deref()?, cause)));
+        causes.flat_map(|(owner, cause)| cause.handlers().map(move |owed| (owner, owed.handler)))
     }
 
     pub fn is_secret(&self) -> bool {
@@ -56,7 +70,7 @@ pub fn items(journal: &Journal) -> Vec<UndoItem> {
     let undone: HashSet<_> = journal.undone.iter().collect();
     let (mut items, mut open) = (Vec::<UndoItem>::new(), BTreeMap::<PathBuf, usize>::new());
     for entry in journal.entries.iter().filter(|entry| !undone.contains(&entry.number)) {
-        let item = UndoItem { entry: entry.clone(), numbers: vec![entry.number] };
+        let item = UndoItem { entry: entry.clone(), numbers: vec![entry.number], causes: vec![entry.cause.clone()] };
         let is_move = item.moved_to().is_some();
         // What a removal or a move took along must be back before its own changes are undone.
         if is_move || entry.after == After::Absent {

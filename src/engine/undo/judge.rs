@@ -16,9 +16,15 @@ pub enum UndoVerdict {
     Restore(Vec<(PathBuf, Reversal)>, Box<Change>),
     /// Another item must be put back first.
     Waits,
-    /// It has no backup, for this reason.
-    Impossible(&'static str),
     Refused(String),
+    /// A new folder that holds something else by now.
+    Occupied(String),
+}
+
+impl UndoVerdict {
+    pub fn may_restore(&self) -> bool {
+        matches!(self, Self::Restore(..) | Self::Waits)
+    }
 }
 
 pub fn judge_all(items: &[UndoItem], survey: &Survey) -> Vec<UndoVerdict> {
@@ -86,7 +92,7 @@ fn judge(item: &UndoItem, survey: &Survey, going: &HashSet<PathBuf>) -> Result<U
         };
     }
     let old = match &entry.before {
-        Before::Lost(why) => return Ok(UndoVerdict::Impossible(why)),
+        Before::Lost(why) => return Err(format!("the change to {} cannot be undone: {why}", path.display())),
         Before::Absent => None,
         Before::Same => Some(now.ok_or_else(changed_since)?),
         Before::Kept(backup) => {
@@ -104,7 +110,8 @@ fn judge(item: &UndoItem, survey: &Survey, going: &HashSet<PathBuf>) -> Result<U
     if !is_as_left(item, now, survey) {
         return Err(changed_since());
     } else if let Some(foreign) = left.find(|inside| !going.contains(*inside)) {
-        return Err(format!("{} is left in place, because it holds {}", path.display(), foreign.display()));
+        let why = format!("{} is left in place, because it holds {}", path.display(), foreign.display());
+        return Ok(UndoVerdict::Occupied(why));
     }
     let reversals = reversals(item, now, old.as_ref()).into_iter().map(|reversal| (path.clone(), reversal));
     Ok(UndoVerdict::Restore(reversals.collect(), shown::change(path, now, old.as_ref()).into()))

@@ -1,9 +1,13 @@
-//! `deploy undo` on one host: putting back the files that its last run changed.
+//! `deploy undo` on one host: putting back the files that its last run changed, and running their handlers.
 
+mod execute;
+mod handlers;
 mod items;
 mod judge;
-mod passes;
+mod outcome;
+mod plan;
 mod shown;
 mod survey;
 
-pub use passes::{UndoPlan, execute_undo, plan_undo};
+pub use execute::execute_undo;
+pub use plan::plan_undo;

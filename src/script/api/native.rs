@@ -53,6 +53,7 @@ pub fn table(lua: &Lua, project: &Arc<Project>, mode: &ScriptMode, settings: Lua
     native.set("result_fields", ResultFields::skipped().common().map(|(name, _)| name))?;
     let shared = project.clone();
     let is_selected = move |_: &Lua, settings: LuaSettings| Ok(shared.tags.select(&settings.0.tags));
+    native.set("only_handlers", project.tags.only_handlers)?;
     native.set("is_selected", lua.create_function(is_selected)?)?;
     add_field_checks(lua, &native)?;
     add_values(lua, &native)?;

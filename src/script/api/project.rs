@@ -28,23 +28,29 @@ pub struct Project {
 pub struct Tags {
     only: Vec<String>,
     skipped: Vec<String>,
+    /// In an undo, no call outside a handler is selected.
+    pub only_handlers: bool,
     seen: Mutex<BTreeSet<String>>,
 }
 
 impl Tags {
     pub fn new(only: Vec<String>, skipped: Vec<String>) -> Self {
-        Self { only, skipped, seen: Mutex::default() }
+        Self { only, skipped, ..Self::default() }
+    }
+
+    pub fn for_undo() -> Self {
+        Self { only_handlers: true, ..Self::default() }
     }
 
     /// Whether `--tags` and `--skip-tags` select a call with these tags.
     pub(super) fn select(&self, tags: &[String]) -> bool {
         self.seen.lock().extend(tags.iter().cloned());
         let is_wanted = self.only.is_empty() || tags.iter().any(|tag| tag == "always" || self.only.contains(tag));
-        is_wanted && !tags.iter().any(|tag| self.skipped.contains(tag))
+        is_wanted && !self.only_handlers && !tags.iter().any(|tag| self.skipped.contains(tag))
     }
 
     pub fn select_all(&self) -> bool {
-        self.only.is_empty() && self.skipped.is_empty()
+        self.only.is_empty() && self.skipped.is_empty() && !self.only_handlers
     }
 
     /// A warning for each tag on the command line that no operation had.

@@ -66,7 +66,7 @@ _take_turn() {
 		[ $waits -lt 100 ] || exit $_CONFLICT
 		_nap
 	done
-	trap 'rm -rf "$staged" "$staged.d" "$kept" "$turn"' EXIT
+	trap 'rm -rf "$staged" "$staged.d" "$kept" "$turn" ${copied:+"$copied"}' EXIT
 	trap 'exit 1' HUP PIPE TERM
 	_clear_litter "$turn"
 }
@@ -76,7 +76,7 @@ _take_turn() {
 _file() {
 	_sweep "${2%/*}/"
 	(
-		action=$1 path=$2 _name=$3 _token=$4 _suffix=$5 entry=$6 folder=${2%/*}/ was=- now=- size=0
+		action=$1 path=$2 _name=$3 _token=$4 _suffix=$5 entry=$6 folder=${2%/*}/ was=- now=- size=0 copied=
 		shift 6
 		"$action" "$@"
 	)
@@ -112,7 +112,12 @@ _set_aside() {
 	how=absent
 	_exists "$path" || return 0
 	_look_before "$path" || exit 1
-	if { [ ! -L "$path" ] && ln "$path" "$kept"; } || cp -Pp "$path" "$kept"; then how=kept; else how=lost; fi 2>/dev/null
+	if { { [ ! -L "$path" ] && ln "$path" "$kept"; } || cp -Pp "$path" "$kept"; } 2>/dev/null; then
+		_secure "$kept"
+	else
+		how=waived
+		[ -z "$entry" ] || [ "$_waived" ] || _no_backup "$path" "it cannot be copied"
+	fi || exit 1
 }
 
 # Puts $staged in the place of a link or file. A plain mv would go into a linked folder, and
@@ -201,9 +206,6 @@ _move() {
 	_look_before "$1" && now=$was
 	_record moved
 }
-
-# Given folders, since on an overlay a file has the device of its layer.
-_crosses_devices() { [ "$(stat $_itself %d "$1")" != "$(stat $_itself %d "$2")" ]; }
 
 # There mv is a copy, which a full disk would leave half done under the new name.
 _move_across() {

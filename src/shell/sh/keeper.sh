@@ -12,7 +12,11 @@ _name_keeper() { _make_state keepers && _store "$_state/keepers/$1" "$2"; }
 # When a run last began to change files, as text that sorts. A guest may see that root has a folder, but not into it.
 _date_journals() {
 	[ ! -d /var/lib/deploy ] || _mark root
-	[ -f "$_state/undo/runs" ] || return 0
-	if [ "$_bsd" ]; then stat -f %Fm "$_state/undo/runs"; else TZ=UTC0 stat -c %y "$_state/undo/runs"; fi
+	set --
+	for _file in "$_state/undo/runs" "$_state"/undo/*.*; do
+		[ ! -f "$_file" ] || set -- "$@" "$_file"
+	done
+	[ $# -gt 0 ] || return 0
+	if [ "$_bsd" ]; then stat -f %Fm "$@"; else TZ=UTC0 stat -c %y "$@"; fi | sort | tail -n 1
 	_mark date
 }

@@ -100,13 +100,13 @@ _rename_over() {
 	_hashes_to "$kept" "$old" && [ ! -L "$path" ] || exit $_CONFLICT
 	# On an overlay, as in a container, two names of a file from the image can have different inodes.
 	[ "$path" -ef "$kept" ] || _hashes_to "$path" "$old" || exit $_CONFLICT
-	mv -f "$staged" "$path" || exit 1
+	_secure "$kept" && mv -f "$staged" "$path" || exit 1
 	# The old file has a name still, so a write that slipped in before the rename is not lost.
 	if ! _hashes_to "$kept" "$old"; then
 		_back_out "$kept" 8<"$path" 9<"$path"
 		exit $_CONFLICT
 	fi
-	_record kept "$kept"
+	_record "$how" "$kept"
 }
 
 # Whether a process has the file $1 open or runs it. Without /proc, a BSD host is taken to.
@@ -144,7 +144,7 @@ _refill_old_inode() {
 		_overwrite
 		return
 	fi
-	(umask 077 && cat "$inode" >"$kept") || exit 1
+	(umask 077 && cat "$inode" >"$kept") && _secure "$kept" || exit 1
 	_is_as_planned && _hashes_to "$kept" "$old" && _hashes_to "$path" "$old" || exit $_CONFLICT
 	trap '' HUP PIPE TERM
 	mv -f "$staged" "$path" || exit 1
@@ -160,12 +160,12 @@ _refill_old_inode() {
 	fi
 	mv -f "$inode" "$path" || exit 1
 	_hashes_to "$stand_in" "$sum" || _keep_appended 8<"$stand_in" 9<"$stand_in"
-	_record kept "$kept"
+	_record "$how" "$kept"
 }
 
 # _overwrite [rename]: for a bind mount, a file with other names, or one that cannot be linked to.
 _overwrite() {
-	(umask 077 && cat "$path" >"$kept") || exit 1
+	(umask 077 && cat "$path" >"$kept") && _secure "$kept" || exit 1
 	_is_as_planned && _hashes_to "$kept" "$old" && _hashes_to "$path" "$old" || exit $_CONFLICT
 	if ! { [ "${1-}" ] && mv -f "$staged" "$path" 2>/dev/null; }; then
 		trap '' HUP PIPE TERM
@@ -180,7 +180,7 @@ _overwrite() {
 			exit 1
 		}
 	fi
-	_record kept "$kept"
+	_record "$how" "$kept"
 }
 
 _put_old_back() {

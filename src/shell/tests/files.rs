@@ -164,7 +164,7 @@ fn a_request_cut_at_any_byte_does_nothing() {
         host.write("file", "old");
         let Request::File(action) = host.put("file", "new\n} }\n", Some("old")) else { panic!() };
         let (call, mut loaded, mut library, mut request) = (
-            super::super::files::call(&FileAction { can_be_undone: false, ..action }),
+            super::super::files::call(&FileAction { undo: None, ..action }),
             Loaded::default(),
             Vec::new(),
             Vec::new(),

@@ -109,7 +109,11 @@ impl Host {
     }
 
     fn file(&self, name: impl AsRef<Path>, kind: FileActionKind) -> Request {
-        Request::File(FileAction { path: self.path(name), kind, handlers: Vec::new(), can_be_undone: true })
+        Request::File(FileAction {
+            path: self.path(name),
+            kind,
+            undo: Some(super::UndoTerms { keeps_backup: true, ..Default::default() }),
+        })
     }
 
     fn put(&self, name: impl AsRef<Path>, content: impl AsRef<[u8]>, old: Option<&str>) -> Request {

@@ -156,12 +156,13 @@ fn only_the_last_few_runs_keep_backups() {
 }
 
 #[test]
-fn a_backup_that_cannot_be_kept_is_only_a_warning() {
+fn a_backup_that_cannot_be_kept_stops_the_change() {
     on_each_shell(async |host| {
         let mut session = host.session();
         host.write("file", "old");
         fs::write(host.state(), "").unwrap();
-        assert_eq!(verdict(&mut session, host.put("file", "new", Some("old"))).await, "Done");
-        assert_eq!((session.take_warnings().len(), host.names().len()), (1, 1));
+        let said = verdict(&mut session, host.put("file", "new", Some("old"))).await;
+        assert!(said.contains("`_undo = false`"), "{said}");
+        assert_eq!((host.read("file"), host.names().len()), ("old".into(), 1));
     });
 }

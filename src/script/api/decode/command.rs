@@ -24,6 +24,7 @@ const FIELDS: &[&str] = &[
     "retry",
     "reconnect",
     "writes",
+    "undo",
 ];
 
 const LOGIN_IN_ARGUMENT: &str = "an address with a password would show in the process list as an argument; \
@@ -57,6 +58,10 @@ pub fn command(table: &Table) -> Result<CommandSpec> {
     command.label = fields.shown("label")?;
     command.chdir = fields.path("chdir")?;
     command.writes = fields.paths("writes")?;
+    command.undo = fields.flag("undo")?;
+    if command.undo == Some(true) && command.writes.is_none() {
+        return Err(Error::runtime("a command with `undo = true` needs `writes`, the paths to back up"));
+    }
     command.timeout = fields.seconds("timeout")?;
     if let Some(codes) = fields.exit_codes("success_codes")?.filter(|codes| !codes.is_empty()) {
         command.success_codes = codes;

@@ -37,6 +37,7 @@ const ARGUMENTS: &[&str] = &[
     "_sudo_user",
     "_tags",
     "_timeout",
+    "_undo",
     "_until",
     "_watch",
 ];
@@ -95,6 +96,7 @@ fn from_fields(fields: &Fields) -> Result<Layer> {
         retries: fields.integer::<u64>("_retries", "0 or more")?.map(|count| count.try_into().unwrap_or(u32::MAX)),
         retry_delay: fields.seconds("_retry_delay")?,
         diff: fields.flag("_diff")?,
+        undo: fields.flag("_undo")?,
         on: fields.text("_on")?,
         run_once: fields.flag("_run_once")?,
         detach: fields.flag("_detach")?,

@@ -170,6 +170,7 @@ function globals.stage(name, options, body)
     raise("a stage cannot be inside a stage, a handler, try or guarded")
   end
   options = runtime.check_call("stage", STAGE_FIELDS, options, {})
+  options.reload_inventory = not native.only_handlers and options.reload_inventory or nil
   local first = #runtime.calls + 1
   local entry = runtime.ask("stage", name, options, runtime.source())
   if entry.is_inside then

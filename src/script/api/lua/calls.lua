@@ -84,7 +84,7 @@ function runtime.declare(name, definition, given, lacks_arguments)
   local settings = runtime.inner_settings(name, common)
   count_text(args)
   count_text(common)
-  if not lacks_arguments then
+  if not (lacks_arguments or runtime.is_outside_undo()) then
     runtime.complete(name, specs, args)
   end
   ---@type QueuedCall

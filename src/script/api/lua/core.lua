@@ -137,6 +137,12 @@ function runtime.is_inside(...)
   return block ~= nil
 end
 
+--- Whether this is an undo, which does nothing that stands outside a handler.
+---@return boolean
+function runtime.is_outside_undo()
+  return native.only_handlers and not runtime.is_inside "handler"
+end
+
 --- Refuses what would let `pcall` seem to catch a failure on the host.
 ---@param what string
 function runtime.forbid_under_pcall(what)
@@ -182,7 +188,7 @@ _G.warn = runtime.globals.warn
 ---@param message string
 function runtime.globals.fail(message)
   runtime.forbid_under_pcall("fail")
-  if not runtime.joining then
+  if not (runtime.joining or runtime.is_outside_undo()) then
     runtime.ask("fail", runtime.source() .. ": " .. message_text(message or "the script called fail"))
   end
 end

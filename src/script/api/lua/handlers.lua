@@ -92,7 +92,7 @@ function runtime.flush_notified(first)
   flush(function(name)
     for index = first, #runtime.calls do
       local call = runtime.calls[index]
-      if call.no_step ~= "not selected" and call.settings:notifies(name) then
+      if (call.no_step ~= "not selected" or runtime.native.only_handlers) and call.settings:notifies(name) then
         return true
       end
     end

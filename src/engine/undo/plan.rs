@@ -1,0 +1,80 @@
+//! The plan of an undo on one host. It only reads.
+
+use std::sync::Arc;
+
+use super::handlers::{self, plan_handlers};
+use super::items::items;
+use super::judge::{UndoVerdict, judge_all};
+use super::outcome::{PLANNED, blockage, ending, record, withheld_record};
+use super::survey::Survey;
+use crate::engine::peers::Peers;
+use crate::engine::plan::HostPlan;
+use crate::engine::session::HostSession;
+use crate::engine::shared::Run;
+use crate::engine::stop::Stop;
+use crate::event::{Event, HostStatus, Operation, Status};
+use crate::model::UndoHandlers;
+use crate::shell::journal::Journal;
+
+pub async fn plan_undo(run: &Run, session: &mut HostSession, peers: &dyn Peers) -> Result<HostPlan, Stop> {
+    let plan = match plan(run, session, peers).await {
+        Err(Stop::Interrupted) => return Err(Stop::Interrupted),
+        Err(stop) => without_work(session, Vec::new(), &Err(stop)),
+        Ok(plan) => plan,
+    };
+    session.end_pass();
+    Ok(plan)
+}
+
+async fn plan(run: &Run, session: &mut HostSession, peers: &dyn Peers) -> Result<HostPlan, Stop> {
+    let journal = session.shell.last_journal().await?;
+    let items = items(&journal);
+    let mut survey = Survey::of(&mut session.shell, &items).await?;
+    survey.add_texts(&mut session.shell, &items).await?;
+    let verdicts = judge_all(&items, &survey);
+    if let Some((records, stop)) = blockage(&journal, &items, &verdicts) {
+        return Ok(without_work(session, records, &Err(stop)));
+    }
+    let (mut chosen, script) = handlers::choose(session, &journal, &items, &verdicts).await?;
+    let restores = verdicts.iter().any(UndoVerdict::may_restore);
+    let mut records = Vec::from_iter(items.iter().zip(verdicts).map(|(item, verdict)| record(item, verdict, PLANNED)));
+    let failures = records.iter().filter(|record| record.status == Status::Failed).count();
+    let handlers = plan_handlers(run, session, peers, &mut chosen, script.as_deref()).await?;
+    warn(session, &journal, !items.is_empty(), &chosen, handlers.as_ref());
+    records.extend(chosen.withheld.iter().map(withheld_record));
+    let ending = ending(failures, &chosen);
+    if handlers.is_none() && !restores {
+        return Ok(without_work(session, records, &ending));
+    }
+    records.into_iter().for_each(|record| session.report(record));
+    session.undo = Some(chosen);
+    let mut plan = handlers.unwrap_or_else(|| without_work(session, Vec::new(), &Ok(())));
+    if plan.outcome.status == HostStatus::Ok && ending.is_err() {
+        plan.outcome = Stop::outcome(&ending, session.shell.round_trips());
+    }
+    plan.unfinished = true;
+    Ok(plan)
+}
+
+fn warn(session: &HostSession, journal: &Journal, has_items: bool, chosen: &UndoHandlers, handlers: Option<&HostPlan>) {
+    let (host, warn) = (&session.host.name, |text| session.tell(Event::Warning(text)));
+    if journal.entries.is_empty() {
+        warn(format!("{host} has no record of a run that changed files"));
+    } else if has_items {
+        let planned = handlers.into_iter().flat_map(|plan| &plan.operations).flat_map(|(_, record)| &record.changes);
+        let run_again = Vec::from_iter(planned.map(|change| &change.target));
+        let lasting = journal.commands.iter().filter(|command| !run_again.contains(command));
+        lasting.for_each(|command| warn(format!("cannot undo the command: {command}")));
+    } else if chosen.owed.is_empty() && chosen.withheld.is_empty() {
+        warn(format!("the last run that changed files on {host} is undone already"));
+    }
+}
+
+fn without_work(session: &HostSession, records: Vec<Operation>, ending: &Result<(), Stop>) -> HostPlan {
+    HostPlan {
+        operations: records.into_iter().map(|record| (0, Arc::new(record))).collect(),
+        outcome: Stop::outcome(ending, session.shell.round_trips()),
+        alive: !matches!(ending, Err(Stop::Unreachable { .. } | Stop::Fatal(_))),
+        ..HostPlan::default()
+    }
+}

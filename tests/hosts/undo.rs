@@ -1,0 +1,116 @@
+//! `deploy undo` across a fleet, and backups on a disk with little room.
+
+use crate::support::lab::{Host, Lab};
+use crate::support::{Project, Run};
+
+crate::host_tests![
+    handlers_run_in_the_batches_of_their_own_stage,
+    an_archive_that_sudo_unpacked_goes_back,
+    a_replacement_needs_room_for_its_backup_and_a_deletion_does_not,
+    older_backups_make_room_and_a_tenth_of_the_disk_stays_free,
+    a_log_that_could_not_be_written_stops_undo,
+];
+
+fn undo(project: &Project) -> Run {
+    project.deploy(&["undo", "inventory.lua", "--yes"])
+}
+
+fn mount_small_state(host: &Host, size: &str) {
+    host.sh(&format!("mkdir -p /var/lib/deploy; mount -t tmpfs -o size={size},mode=700 small /var/lib/deploy"));
+}
+
+fn handlers_run_in_the_batches_of_their_own_stage(lab: &Lab) {
+    let hosts = [lab.debian(), lab.debian(), lab.debian()];
+    let project = lab.project(&[&hosts[0], &hosts[1], &hosts[2]]);
+    let script = |version: &str| {
+        format!(
+            r#"local restart = handler("restart", function()
+                 server.shell {{ commands = "date +%s%N > /srv/times; sleep 0.5; date +%s%N >> /srv/times" }}
+                 server.shell {{ commands = "test ! -e /srv/broken && cp /srv/conf /srv/live" }}
+               end)
+               stage("all at once", function()
+                 files.put {{ dest = "/srv/steady", content = "", _notify = restart }}
+                 flush_handlers()
+               end)
+               stage("roll", {{ serial = 1 }}, function()
+                 files.put {{ dest = "/srv/conf", content = "{version}", _notify = restart }}
+               end)"#
+        )
+    };
+    hosts.iter().for_each(|host| host.write("/srv/steady", ""));
+    let live = || hosts.iter().map(|host| host.read("/srv/live")).collect::<Vec<_>>();
+    for version in ["good", "bad"] {
+        project.run(&script(version)).expect_ok();
+    }
+    hosts[0].sh("touch /srv/broken");
+    undo(&project).expect_code(1);
+    assert_eq!(live(), ["bad"; 3]);
+    hosts[0].sh("rm /srv/broken");
+    undo(&project).expect_ok();
+    assert_eq!(live(), ["good"; 3]);
+    let times = hosts.iter().map(|host| host.read("/srv/times")).collect::<String>();
+    assert!(times.lines().is_sorted(), "{times}");
+}
+
+fn an_archive_that_sudo_unpacked_goes_back(lab: &Lab) {
+    for (host, user) in [(lab.debian(), "pw"), (lab.busybox(), "root")] {
+        host.sh("mkdir -p /srv; chmod 777 /srv");
+        let project = lab.project_with(&[&host], r#"ssh_user = "ops""#);
+        for version in ["1", "2"] {
+            project.sh(&format!("mkdir -p tree/v{version}; echo {version} > tree/code; tar cf app.tar -C tree ."));
+            let script = format!(r#"files.unarchive {{ src = "app.tar", dest = "/srv/app", _sudo_user = "{user}" }}"#);
+            project.run(&script).expect_ok();
+        }
+        undo(&project).expect_ok();
+        assert_eq!(host.sh("cd /srv/app; cat code; stat -c %U code; ls").trim(), format!("1\n{user}\ncode\nv1"));
+    }
+}
+
+fn a_replacement_needs_room_for_its_backup_and_a_deletion_does_not(lab: &Lab) {
+    for host in [lab.debian(), lab.busybox()] {
+        let project = lab.project(&[&host]);
+        mount_small_state(&host, "1m");
+        host.sh("mkdir -p /srv; cd /srv; head -c 2000000 /dev/zero | tee large code log >/dev/null; printf old >conf");
+        project.sh("echo new > code; tar cf app.tar code");
+        let changes = [
+            r#"files.put { dest = "/srv/large", content = "new" }"#,
+            r#"files.unarchive { src = "app.tar", dest = "/srv" }"#,
+        ];
+        for change in changes {
+            project.run(change).expect_code(1).expect_text("`_undo = false`");
+        }
+        assert_eq!(host.sh("cd /srv; cat large code | wc -c; ls -A | xargs").trim(), "4000000\ncode conf large log");
+        let script = r#"files.put { dest = "/srv/large", content = "new", _undo = false }
+                        files.put { dest = "/srv/conf", content = "new" }
+                        files.file { path = "/srv/log", present = false }"#;
+        project.run(script).expect_ok().expect_text("deletion of /srv/log cannot be undone");
+        undo(&project).expect_code(1).expect_text("/srv/log cannot be").expect_text("/srv/large cannot be");
+        assert_eq!(host.sh("cd /srv; cat large conf").trim(), "newold");
+    }
+}
+
+fn older_backups_make_room_and_a_tenth_of_the_disk_stays_free(lab: &Lab) {
+    let host = lab.debian();
+    let project = lab.project(&[&host]);
+    mount_small_state(&host, "10m");
+    for version in 1..=6 {
+        let script = format!(r#"files.put {{ dest = "/srv/program", content = ("{version}"):rep(3300000) }}"#);
+        project.run(&script).expect_ok();
+        host.sh("test $(stat -f -c '%f * 10 - %b' /var/lib/deploy | xargs -I@ sh -c 'echo $((@))') -ge 0");
+    }
+    undo(&project).expect_ok();
+    assert_eq!(host.read("/srv/program"), "5".repeat(3_300_000));
+}
+
+fn a_log_that_could_not_be_written_stops_undo(lab: &Lab) {
+    let host = lab.debian();
+    let project = lab.project(&[&host]);
+    mount_small_state(&host, "1m");
+    project.run(r#"files.put { dest = "/srv/first", content = "" }"#).expect_ok();
+    let script = r#"server.shell { commands = "cat /dev/zero > /var/lib/deploy/filler || :" }
+                    files.put { dest = "/srv/second", content = "" }"#;
+    project.run(script).expect_ok().expect_text("this run cannot be undone");
+    host.sh("rm /var/lib/deploy/filler");
+    undo(&project).expect_code(1).expect_text("no room to log");
+    assert!(host.exists("/srv/first"));
+}
