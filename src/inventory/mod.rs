@@ -85,7 +85,12 @@ pub struct Inventory {
 
 impl Inventory {
     pub fn load(spec: &str, overrides: &Overrides, controller: &Arc<Controller>) -> Result<Self, String> {
-        resolve::resolve(source::read(spec, Path::new(""), controller)?, overrides)
+        let inventory = resolve::resolve(source::read(spec, Path::new(""), controller)?, overrides)?;
+        match inventory.warnings.first() {
+            // What was passed over may be why there is no host, and a run on none would succeed.
+            Some(warning) if inventory.hosts.is_empty() => Err(format!("the inventory has no host: {warning}")),
+            _ => Ok(inventory),
+        }
     }
 
     pub fn hosts(&self) -> &[Arc<Host>] {

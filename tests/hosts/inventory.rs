@@ -10,6 +10,8 @@ crate::host_tests![
     listings_agree_with_ansible_inventory,
     terraform_outputs_are_empty_until_applied_and_then_hosts,
     a_terraform_output_can_be_the_whole_inventory,
+    terraform_outputs_that_name_no_host_are_refused,
+    words_for_off_are_listed_and_rendered_as_ansible_does,
 ];
 
 fn listings_agree_with_ansible_inventory(lab: &Lab) {
@@ -18,6 +20,34 @@ fn listings_agree_with_ansible_inventory(lab: &Lab) {
         let project = fixture(name);
         assert_same_listing(&project, &project.sh(&format!("{ansible} -i hosts --list")));
     }
+}
+
+fn words_for_off_are_listed_and_rendered_as_ansible_does(lab: &Lab) {
+    let project = Project::new();
+    let vars = "[all:vars]\nd=false\ne='no'\nf=off # later\ng={'h': 'no'}\nansible_connection=local\n";
+    project.write("hosts", format!("here a=FALSE b=\"no\" c=False\n{vars}"));
+    assert_same_listing(&project, &project.sh(&format!("{} -i hosts --list", quote(lab.tool("ansible-inventory")))));
+
+    project.write(
+        "a.j2",
+        "{{ a }} {{ b }} {{ c }} {{ d }} {{ e }} {{ f }} {{ g.h }} {{ d | bool }} {{ 1 if d else 0 }}\n",
+    );
+    let ansible = format!(
+        "{} -i hosts -e 'ansible_python_interpreter={{{{ansible_playbook_python}}}}'",
+        quote(lab.tool("ansible"))
+    );
+    project.sh(&format!("{ansible} here -m template -a \"src=a.j2 dest=$PWD/theirs\""));
+    let script = format!("files.template {{ src = 'a.j2', dest = {:?}, data = host.data }}", project.path("ours"));
+    let state = format!("state_dir={}", project.state_dir().display());
+    project.write("deploy.lua", script).deploy(&["run", "hosts", "--yes", "--data", &state]).expect_ok();
+    assert_eq!(project.read("ours"), project.read("theirs"));
+}
+
+fn terraform_outputs_that_name_no_host_are_refused(lab: &Lab) {
+    let project = terraform_project(lab, r#"output "web_addresses" { value = ["192.0.2.1"] }"#);
+    apply(&project);
+    project.deploy(&["hosts", "@terraform/infra"]).expect_code(2).expect_text("names hosts (web_addresses)");
+    project.deploy(&["hosts", "@local,@terraform/infra"]).expect_ok().expect_text("names hosts (web_addresses)");
 }
 
 fn terraform_project(lab: &Lab, configuration: &str) -> Project {

@@ -105,7 +105,7 @@ fn host_key_problem(log: &str, host: &SshSettings) -> Option<String> {
         Some(format!(
             "the host key of {name} is unknown ({shown}){}; {}",
             flaw.unwrap_or_default(),
-            trust::UNKNOWN_KEY_CURE
+            trust::unknown_key_cure(host)
         ))
     } else {
         None

@@ -145,6 +145,12 @@ impl SshSettings {
         self.is_off("stricthostkeychecking") || self.get("stricthostkeychecking") == Some("accept-new")
     }
 
+    /// Whether the inventory itself allows this host only the keys on file.
+    pub fn has_pinned_keys(&self) -> bool {
+        let is_in_inventory = self.options.iter().any(|option| option.0.eq_ignore_ascii_case("stricthostkeychecking"));
+        is_in_inventory && matches!(self.get("stricthostkeychecking"), Some("yes" | "true"))
+    }
+
     /// What `SetEnv` gives each command.
     pub fn variables(&self) -> Vec<(String, String)> {
         let pairs = self.values.all("setenv").filter_map(|pair| pair.split_once('='));

@@ -57,7 +57,7 @@ impl Trust {
         if !self.accepts_new_keys(host) {
             let may_ask = host.may_ask() && host.get("stricthostkeychecking").is_none_or(|mode| mode == "ask");
             if !may_ask {
-                return Err(format!("{problem}; {UNKNOWN_KEY_CURE}"));
+                return Err(format!("{problem}; {}", unknown_key_cure(host)));
             }
             let question = format!("Warning: {problem}.\nTrust it and add it to known_hosts? (yes/no/fingerprint) ");
             let answer = ask::line(question).await.unwrap_or_default();
@@ -70,7 +70,7 @@ impl Trust {
     }
 
     fn accepts_new_keys(&self, host: &SshSettings) -> bool {
-        self.accept_new || host.accepts_new_host_keys()
+        (self.accept_new && !host.has_pinned_keys()) || host.accepts_new_host_keys()
     }
 
     /// Whether `ssh` may accept a new key. The error says that it could not record one, after which it would log in.
@@ -125,7 +125,13 @@ fn check_recorded(host: &SshSettings, path: &Path, written: std::io::Result<()>)
     }
 }
 
-pub const UNKNOWN_KEY_CURE: &str = "check it and add it to known_hosts with `ssh`, or pass --accept-new-host-keys";
+pub fn unknown_key_cure(host: &SshSettings) -> &'static str {
+    if host.has_pinned_keys() {
+        "the inventory sets StrictHostKeyChecking=yes, so check the key and add it to the host's known_hosts file"
+    } else {
+        "check it and add it to known_hosts with `ssh`, or pass --accept-new-host-keys"
+    }
+}
 
 pub struct KnownKeys {
     exact: Vec<Arc<KnownKey>>,

@@ -38,7 +38,7 @@ pub fn unapplied_key<'a>(data: &'a Map, connection: &str) -> Option<&'a str> {
 pub fn add_privilege(data: &mut Map) {
     let is_set = ["_sudo", "_doas", "_su_user"].iter().any(|key| data.contains_key(*key));
     let mut derived = match is_set {
-        true => Vec::new(),
+        true => Vec::from_iter(sudo_user(data).map(|user| ("_sudo_user", user))),
         false => privilege(data).unwrap_or_else(|why| vec![("_sudo", Value::unusable(why))]),
     };
     let passwords = ["ansible_sudo_pass", "ansible_become_pass", "ansible_become_password"];
@@ -46,6 +46,18 @@ pub fn add_privilege(data: &mut Map) {
     derived.extend(password.map(|password| ("_sudo_password", password.clone())));
     derived.retain(|(key, _)| !data.contains_key(*key));
     data.extend(derived.into_iter().map(|(key, value)| (key.to_owned(), value)));
+}
+
+/// `--sudo` or `_sudo` switches sudo on as Ansible's `--become` does, for the user that Ansible's keys name.
+fn sudo_user(data: &Map) -> Option<Value> {
+    let is_sudo = data.get("_sudo").is_some_and(Value::is_truthy) && !data.contains_key("_su_user");
+    become_setting(data, "sudo", "user").map(|(user, _)| user.clone()).filter(|_| is_sudo)
+}
+
+/// The method's own key wins over the common one.
+fn become_setting<'a>(data: &'a Map, method: &str, name: &str) -> Option<(&'a Value, String)> {
+    let keys = [format!("ansible_{method}_{name}"), format!("ansible_become_{name}")];
+    keys.into_iter().find_map(|key| Some((data.get(&key).filter(|value| !value.is_nil())?, key)))
 }
 
 fn privilege(data: &Map) -> Result<Vec<(&'static str, Value)>, String> {
@@ -56,11 +68,7 @@ fn privilege(data: &Map) -> Result<Vec<(&'static str, Value)>, String> {
     }
     let method = get("ansible_become_method")?;
     let method = method.as_str().and_then(|method| method.rsplit('.').next()).unwrap_or("sudo");
-    // The method's own key wins over the common one.
-    let setting = |name: &str| {
-        let keys = [format!("ansible_{method}_{name}"), format!("ansible_become_{name}")];
-        keys.into_iter().find_map(|key| Some((data.get(&key).filter(|value| !value.is_nil())?, key)))
-    };
+    let setting = |name| become_setting(data, method, name);
     for (value, key) in ["exe", "flags", "chdir"].into_iter().filter_map(setting) {
         let is_default =
             |word: &str| word.rsplit('/').next() == Some(method) || (method == "sudo" && SUDO_FLAGS.contains(&word));

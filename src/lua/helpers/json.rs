@@ -63,6 +63,7 @@ pub fn to_json(value: &Value) -> std::result::Result<Json, String> {
         Value::Secret(secret) => text(secret.expose()),
         Value::Content(content) => text(&content.bytes().map_err(|error| error.to_string())?),
         Value::List(items) => items.iter().map(to_json).collect(),
+        Value::Map(map) if let Some(why) = map.doubt(None) => Err(why),
         Value::Map(map) => map.iter().map(|(key, item)| Ok((key.clone(), to_json(item)?))).collect(),
         Value::Deferred(deferred) => to_json(&deferred.resolve()?),
     }

@@ -72,9 +72,6 @@ fn native(lua: &Lua, name: &str) -> Result<Function> {
         "load_module" => lua.create_function(modules::load),
         "read_file" => lua.create_function(controller::read_file),
         "started" => lua.create_function(|lua, ()| Ok(state::controller(lua)?.started)),
-        "guarded_keys" => lua.create_function(|_, map: Value| {
-            Ok(map.as_map().map(|map| map.keys().cloned().collect::<Vec<_>>()).unwrap_or_default())
-        }),
         _ => Err(Error::runtime(format!("no native function `{name}`"))),
     }
 }

@@ -28,7 +28,7 @@ fn a_script_cannot_read_what_the_vault_may_set() {
         on("here", "local _ = host.data.token").expect_code(2).expect_text("`token` may be set in");
         on("here", "local _ = host.data.password").expect_code(2).expect_text("`password` may be set in");
         for script in ["for _ in pairs(host.data) do end", "json.encode(host.data)"] {
-            on("here", script).expect_code(2).expect_text("vault.yml, an Ansible vault");
+            on("here", script).expect_code(2).expect_text("more keys may be set in");
         }
     }
 }

@@ -50,6 +50,11 @@ fn host_keys_are_judged_as_ssh_judges_them(lab: &Lab, client: Client) {
         |name, file| format!("{name} ansible_host=host1 ansible_ssh_common_args=-oUserKnownHostsFile={file}\n");
     let run = reach(&client, &(pinned("a", "right") + &pinned("b", "wrong")));
     assert_eq!(run.expect_code(1).expect_text("has changed").text().matches("in-as-root").count(), 1, "{run}");
+
+    let strict = "host1 ansible_ssh_common_args='-o StrictHostKeyChecking=yes -o UserKnownHostsFile=empty'\n";
+    let accepting = ["exec", "hosts", "--ssh", client.mode, "--accept-new-host-keys", "--", WHO];
+    client.project.write("hosts", strict).deploy(&accepting).expect_failure(&["the inventory sets Strict"]);
+    assert_eq!(client.project.read("empty"), "");
 }
 
 fn host_key_checking_can_be_switched_off(lab: &Lab, client: Client) {
@@ -99,4 +104,6 @@ fn becomes_the_user_that_the_methods_own_key_names(lab: &Lab, client: Client) {
     for keys in ["ansible_become_user=root ansible_sudo_user=pw", "ansible_become_method=doas ansible_become_user=pw"] {
         reach(&client, &format!("host1 ansible_user=ops ansible_become=yes {keys}\n")).expect_login("pw", &host);
     }
+    client.project.write("hosts", "host1 ansible_user=ops ansible_become_user=pw\n");
+    client.project.deploy(&["exec", "hosts", "--sudo", "--", WHO]).expect_login("pw", &host);
 }
