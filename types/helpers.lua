@@ -209,8 +209,9 @@ function secret.wrap(text) end
 
 ---A secret's plain text, to compute with. Give the result to `secret.wrap`.
 ---@param value Secret|string
+---@param example string? What it gives where no secret is loaded, as in `check` and `--replay`.
 ---@return string
-function secret.reveal(value) end
+function secret.reveal(value, example) end
 
 ---@class ControllerStat
 ---@field type "file"|"directory"|"link"|"other"

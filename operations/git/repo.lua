@@ -58,9 +58,7 @@ return operation {
   },
   prepare = function(args)
     args.url, args.login_env = git.address(args.src)
-    if secret.is(args.src) and not next(args.login_env) then
-      refuse("only a login, as in https://USER:PASSWORD@HOST/, can be secret in `src`; git takes the rest as an argument")
-    elseif args.url:find("^%-") or args.url:find("%c") or not (args.url:find("^/") or args.url:find(":")) then
+    if args.url:find("^%-") or args.url:find("%c") or not (args.url:find("^/") or args.url:find(":")) then
       refuse("`src` must be an address or an absolute path")
     elseif args.branch and regex.test([[^$|^[-/.]|[\x00-\x20~^:?*\[\\]|\.\.|@\{|[/.]$|^HEAD$]], args.branch) then
       refuse("`branch` is not a name that git allows for a branch or tag")

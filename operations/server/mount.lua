@@ -27,8 +27,11 @@ return operation {
       refuse("`path` must be absolute, and `device` cannot be empty or start with -")
     elseif args.persist and not args.device then
       refuse("`persist = true` needs `device`")
-    elseif regex.test("(^|,)pass(word2?)?=", joined) then
-      refuse("a password in `options` would show in the process list; put it in a file, and give `credentials=FILE`")
+    elseif regex.test("(^|,)((pass(word)?2?|secret)=|user(name)?=[^,]*%)", joined) then
+      refuse(
+        "a password in `options` would show in the process list; put it in a file, "
+          .. "and give `credentials=FILE` or `secretfile=FILE`"
+      )
     end
   end,
   observe = function(args, seen)

@@ -9,6 +9,7 @@ use super::clean::sanitize_line;
 use super::page::{Look, Page, Tone};
 use crate::event::{Event, HostName, HostStatus, Pass};
 use crate::text::count;
+use crate::value::{Author, redact_by};
 
 const MOST_ROWS: usize = 8;
 const WIDEST_NAME: usize = 24;
@@ -40,6 +41,7 @@ impl Progress {
             }
             Event::StageStarted { name, .. } => self.stage = Some(name.clone()),
             Event::Activity { host, text } | Event::Waiting { host, text } => {
+                let text = &redact_by(Author::Script, text).into_owned();
                 let (activity, since) =
                     self.busy.entry(host.clone()).or_insert_with(|| (String::new(), Instant::now()));
                 if without_numbers(activity) != without_numbers(text) {

@@ -3,9 +3,10 @@
 use super::{FileActionKind, Identity, Request};
 use crate::connect::Target;
 use crate::text::count;
+use crate::value::{Author, redact_by};
 
 pub fn request(target: &Target, identity: &Identity, request: &Request) {
-    tracing::trace!("{} ({identity}): {}", name(target), describe(request));
+    tracing::trace!("{} ({identity}): {}", name(target), redact_by(Author::Script, &describe(request)));
 }
 
 fn name(target: &Target) -> String {

@@ -140,6 +140,12 @@ pub fn learn_addresses(text: &[u8]) {
     }
 }
 
+/// A proxy's address needs no scheme.
+pub fn learn_variable(name: &str, value: &[u8]) {
+    let lacks_scheme = name.to_lowercase().ends_with("proxy") && memchr::memmem::find(value, b"://").is_none();
+    if lacks_scheme { learn_addresses(&[b"http://", value].concat()) } else { learn_addresses(value) }
+}
+
 /// Those in its addresses, as written and as a server gets them.
 fn passwords(text: &str) -> Vec<String> {
     let password = |part: Range<usize>| match text[part.clone()].split_once(':') {

@@ -23,8 +23,8 @@ pub use content::{Content, Digest};
 pub use deferred::Deferred;
 pub use map::Map;
 pub use mask::{
-    Author, is_known_secret, learn_addresses, learn_document, learn_number, learn_revealed, quotes_private_number,
-    quotes_secret, redact, redact_by, redact_diff, without_quotes_from,
+    Author, is_known_secret, learn_addresses, learn_document, learn_number, learn_revealed, learn_variable,
+    quotes_private_number, quotes_secret, redact, redact_by, redact_diff, without_quotes_from,
 };
 pub use secret::Secret;
 

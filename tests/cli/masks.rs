@@ -10,11 +10,14 @@ fn a_short_secret_is_masked_wherever_a_host_repeats_it() {
             with({ _env = env }, function() print(host:get(facts.server.command 'echo "<$PIN>"')) end)
             local said = server.shell { commands = 'echo "<$PIN>"; false', _env = env, _ignore_errors = true }
             server.shell { commands = "true '<" .. secret.reveal(env.PIN) .. ">'" }
-            files.put { dest = host.data.out .. "/file", mode = "644", content = "<" .. secret.reveal(env.PIN) .. ">" }
-            if said.executed then fail(said.stdout) end"#;
+            files.put { dest = host.data.out .. "/file", mode = "644", content = "<" .. secret.reveal(env.PIN) .. ">" }"#;
         let shown = format!("<{pin}>");
         project.plan_with(script, &["--record", "facts.json", "--save", "saved.plan"]).expect_no_text(&shown);
-        project.run_with(script, &["-vv"]).expect_code(1).expect_no_text(&shown).expect_text("<(secret)>");
+        project
+            .run_with(&format!("{script}\nfail(said.stdout)"), &["-vv"])
+            .expect_code(1)
+            .expect_no_text(&shown)
+            .expect_text("<(secret)>");
         assert!(!(project.read("facts.json") + &project.read("saved.plan")).contains(&shown));
         assert_eq!(project.read("out/file"), shown);
     }
@@ -71,4 +74,16 @@ fn a_saved_plan_tells_masked_numbers_apart() {
     let project = project.env("CARD", r#"{"check": 863}"#);
     assert_ne!(project.run_with(script, &["--plan", "saved.plan"]).code, Some(0));
     assert!(!project.exists("out/a"));
+}
+
+#[test]
+fn a_secret_address_passes_a_check_and_only_its_login_may_be_secret() {
+    let project = Project::local().env("REPO", "https://127.0.0.1:9/private-path.git");
+    project.write("deploy.lua", r#"git.repo { src = secret.env "REPO", dest = host.data.out .. "/app" }"#);
+    project.deploy(&["check", "inventory.lua"]).expect_ok();
+    project
+        .deploy(&["plan", "inventory.lua"])
+        .expect_code(2)
+        .expect_text("only a login")
+        .expect_no_text("private-path");
 }

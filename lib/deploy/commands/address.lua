@@ -1,6 +1,9 @@
 -- The login in an address, which must reach a tool by another way than its arguments.
 local address = {}
 
+--- What a secret address is taken for where no secret is loaded, as in a replay.
+address.EXAMPLE = "https://user:password@secret.invalid/"
+
 local PARTS = [[(?is)^(.*?)((?:https?|ftps?)://)([^/\s]*)@([^/\s?#]+)(.*)$]]
 
 ---@class Login
@@ -44,7 +47,9 @@ end
 function address.add(logins, place, login)
   local other = logins[place] or login
   if other.user ~= login.user or other.password ~= login.password then
-    refuse(("two addresses have different logins for %s; give each a call of its own, or put one in `_env`"):format(place))
+    refuse(
+      ("two addresses have different logins for %s; give each a call of its own, or put one in `_env`"):format(place)
+    )
   end
   logins[place] = login
 end

@@ -57,7 +57,8 @@ GIT_SSH_COMMAND="$GIT_SSH_COMMAND -o 'UserKnownHostsFile=/dev/null ~/.ssh/known_
 ]]
 
 -- git would hand a login in an address on to other programs as an argument. Those that it starts inherit this.
-local HELPER = [[!f() { [ "$1" != get ] || printf "username=%s\npassword=%s\n" "$DEPLOY_USER_#" "$DEPLOY_PASSWORD_#"; }; f]]
+local HELPER =
+  [[!f() { [ "$1" != get ] || printf "username=%s\npassword=%s\n" "$DEPLOY_USER_#" "$DEPLOY_PASSWORD_#"; }; f]]
 
 --- The variables that give git these logins.
 ---@param logins table<string, Login> By origin.
@@ -86,7 +87,10 @@ end
 ---@return string
 ---@return table<string, Secret>
 function git.address(url)
-  local plain, login = address.split(secret.reveal(url))
+  local plain, login = address.split(secret.reveal(url, address.EXAMPLE))
+  if secret.is(url) and not login then
+    refuse("only a login, as in https://USER:PASSWORD@HOST/, can be secret; git takes the rest as an argument")
+  end
   return plain, git.login_env(login and { [login.origin] = login } or {})
 end
 

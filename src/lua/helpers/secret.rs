@@ -23,7 +23,8 @@ pub fn build(lua: &Lua) -> Result<Table> {
         Value::Secret(secret) => Ok(secret),
         other => Secret::made_in(lua, &[&plain_text(&other, "the argument of `secret.wrap`")?]),
     })?;
-    define(lua, &table, "reveal", |lua, value: Value| match value {
+    define(lua, &table, "reveal", |lua, (value, example): (Value, Value)| match value {
+        Value::Secret(secret) if secret.is_stand_in() && !example.is_nil() => Ok(example),
         Value::Secret(secret) => {
             if is_called_by_user(lua) {
                 state::controller(lua)?.look_into_secret();

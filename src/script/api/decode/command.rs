@@ -54,7 +54,6 @@ pub fn command(table: &Table) -> Result<CommandSpec> {
     let env = fields.variables("env")?;
     command.env = env.as_map().into_iter().flatten().map(|(name, value)| (name.clone(), plain_bytes(value))).collect();
     learn_addresses(&command.body.script());
-    command.env.iter().for_each(|(_, value)| learn_addresses(value));
     command.label = fields.shown("label")?;
     command.chdir = fields.path("chdir")?;
     command.writes = fields.paths("writes")?;

@@ -195,7 +195,10 @@ impl<'a> Fields<'a> {
                 value @ (Value::List(_) | Value::Map(_) | Value::Content(_)) => {
                     Err(self.wrong(&format!("{name}.{variable}"), "a string, a secret or a number", &value))
                 }
-                value => Ok((variable, value)),
+                value => {
+                    crate::value::learn_variable(variable, &crate::model::plain_bytes(&value));
+                    Ok((variable, value))
+                }
             }
         });
         Ok(Value::map(variables.collect::<Result<Vec<_>>>()?))
