@@ -78,6 +78,9 @@ pub struct HostOutcome {
     /// The plan reached the end, but execution may take another path.
     #[serde(default, skip_serializing_if = "is_false")]
     pub may_be_incomplete: bool,
+    /// What its `rescue` and `always` clauses would call, for comparing saved plans. Never reported.
+    #[serde(skip)]
+    pub recovery: Value,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]

@@ -11,10 +11,11 @@ use super::recording;
 use super::selection::Selection;
 use crate::engine::{Recorder, Stop};
 use crate::event::Pass;
-use crate::fleet::Reviewer;
+use crate::fleet::{Plan, Reviewer};
 use crate::report::{Confirmation, Gate, Reporter, check_writable, is_stdout};
 use crate::saved_plan::SavedPlan;
 use crate::script::api::Tags;
+use crate::script::check::check_tags;
 
 #[derive(clap::Args)]
 pub struct Deployment {
@@ -104,8 +105,7 @@ pub fn plan(args: PlanArgs) -> Result<u8, String> {
             None => {}
         }
         let launch = args.deployment.launch(purpose)?;
-        launch.block_on(launch.fleet.plan(false))?;
-        show_plan(&launch, reporter);
+        make_plan(&launch, reporter, false)?;
         if let Some(path) = &args.record {
             recording::save(path, recorder.finish()).map_err(Stop::Script)?;
         }
@@ -130,8 +130,7 @@ pub fn run(args: RunArgs) -> Result<u8, String> {
         let strict = saved.is_some();
         let launch =
             args.deployment.launch(Purpose { strict, keeps_inputs: strict, ..args.deployment.purpose(reporter)? })?;
-        let plan = launch.block_on(launch.fleet.plan(true))?;
-        show_plan(&launch, reporter);
+        let plan = make_plan(&launch, reporter, true)?;
         saved.iter().try_for_each(|saved| reporter.compare_plan(saved)).map_err(Stop::Script)?;
         launch.block_on(async {
             if plan.has_work() && !args.yes {
@@ -143,9 +142,11 @@ pub fn run(args: RunArgs) -> Result<u8, String> {
     })
 }
 
-fn show_plan(launch: &Launch, reporter: &Reporter) {
-    launch.run.project.tags.unused().into_iter().for_each(|warning| reporter.warn(warning));
+fn make_plan(launch: &Launch, reporter: &Reporter, executes: bool) -> Result<Plan, Stop> {
+    let plan = launch.block_on(launch.fleet.plan(executes))?;
+    check_tags(&launch.run.project).map_err(Stop::Script)?;
     reporter.show_plan();
+    Ok(plan)
 }
 
 /// Asks whether to execute the plan, unless an interruption comes first.

@@ -40,7 +40,12 @@ impl Inventory {
             } else if name.contains(['*', '?', '[']) {
                 let glob = Glob::new(name).map_err(|error| error.to_string())?.compile_matcher();
                 let known = self.group_names().chain(self.hosts.iter().map(|host| &*host.name));
-                hosts.extend(known.filter(|name| glob.is_match(name)).flat_map(|name| self.named(name)));
+                let mut matched = known.filter(|name| glob.is_match(name)).peekable();
+                // A misspelt one would skip a stage, or after `!` leave in what it should leave out.
+                if matched.peek().is_none() {
+                    return Err(format!("`{}` matches no host or group", name.escape_debug()));
+                }
+                hosts.extend(matched.flat_map(|name| self.named(name)));
             } else {
                 return Err(self.unknown(name));
             }

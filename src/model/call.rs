@@ -30,10 +30,12 @@ pub enum Block {
         id: HandlerId,
         is_only: bool,
     },
-    /// A part of a `try`, and whether a `rescue` answers a failure there.
+    /// The body of a `try`, and whether a `rescue` answers a failure there.
     Try {
         is_rescued: bool,
     },
+    /// A `rescue` or an `always`.
+    Recovery,
     Guarded {
         has_revert: bool,
     },

@@ -14,7 +14,7 @@ pub fn differences<'a>(saved: &'a [SavedHost], fresh: &'a [SavedHost]) -> Vec<(&
     let mut found = Vec::new();
     for host in fresh {
         let difference = match saved_by_name.get(&host.name) {
-            Some(saved) => steps_difference(&saved.steps, &host.steps),
+            Some(saved) => steps_difference(&saved.steps, &host.steps).or_else(|| recovery_difference(saved, host)),
             None => Some("selected now, but not in the saved plan".to_owned()),
         };
         found.extend(difference.map(|difference| (host.name.as_str(), difference)));
@@ -25,6 +25,11 @@ pub fn differences<'a>(saved: &'a [SavedHost], fresh: &'a [SavedHost]) -> Vec<(&
         found.extend(order_difference(saved, fresh));
     }
     found
+}
+
+fn recovery_difference(saved: &SavedHost, fresh: &SavedHost) -> Option<String> {
+    let differs = saved.recovery.is_some() && saved.recovery != fresh.recovery;
+    differs.then(|| "a `rescue` or an `always`, or a handler that one notifies, is different".to_owned())
 }
 
 /// In a stage, the order of hosts decides which is the canary.

@@ -18,7 +18,7 @@ use steps::SavedHost;
 
 const KIND: &str = "deploy-plan";
 const CURE: &str = "make a new one with `deploy plan --save FILE`";
-const FORMAT: Format = Format { noun: "saved plan", kind: Some(KIND), version: 1, cure: CURE };
+const FORMAT: Format = Format { noun: "saved plan", kind: Some(KIND), version: 2, cure: CURE };
 const MOST_DIFFERENCES: usize = 10;
 const MOST_NAMES: usize = 5;
 

@@ -14,6 +14,9 @@ use crate::value::{Value, quotes_secret, redact};
 pub struct SavedHost {
     pub name: String,
     pub steps: Vec<SavedStep>,
+    /// The digest of what its `rescue` and `always` clauses would call. Format 1 has none.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub recovery: Option<String>,
 }
 
 #[derive(Debug, Serialize, Deserialize)]
@@ -48,8 +51,9 @@ impl SavedHost {
     pub fn new(host: &HostReport, digester: &mut Digester) -> Result<Self, String> {
         let pending =
             host.operations.iter().filter(|record| matches!(record.status, Status::WillChange | Status::MayChange));
-        let steps = pending.map(|record| SavedStep::new(record, digester)).collect::<Result<_, _>>()?;
-        Ok(Self { name: plain(&host.name), steps })
+        let steps: Vec<_> = pending.map(|record| SavedStep::new(record, digester)).collect::<Result<_, _>>()?;
+        let recovery = (!steps.is_empty()).then(|| digester.digest(&host.outcome.recovery, true)).transpose()?;
+        Ok(Self { name: plain(&host.name), steps, recovery })
     }
 }
 

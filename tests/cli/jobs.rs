@@ -34,7 +34,7 @@ fn a_job_that_the_next_run_does_not_come_to_is_reported_and_stands_in_for_no_lat
     };
     kill_at(&project, &script(1), "1");
     crate::support::eventually("the job ends", || project.plan(&script(1)).text().contains("will collect 1 job"));
-    project.run_with(&script(1), &["--skip-tags", "other"]).expect_ok().expect_no_text("migrate");
+    project.run_with(&script(1), &["--skip-tags", "always"]).expect_ok().expect_no_text("migrate");
     project.run(&script(1)).expect_ok().expect_text("did not come to \"migrate\"").expect_text("exited with 0");
     project.run(&script(2)).expect_ok();
     assert_eq!(project.read("out/log"), "12");

@@ -32,6 +32,7 @@ mod scripts;
 mod secrets;
 mod statuses;
 mod stored_formats;
+mod tags;
 mod undo;
 mod undo_handlers;
 mod undo_writes;

@@ -102,7 +102,7 @@ fn a_bad_file_gets_a_clear_refusal() {
         (good[..good.len() / 2].to_owned(), "is truncated"),
         (good.replace("\"Mark\"", "\"Other\""), "was edited"),
         (good.replace("\"salt\"", "\"note\": 1, \"salt\""), "was edited"),
-        (good.replace("\"format\": 1", "\"format\": 2"), "newer"),
+        (good.replace("\"format\": 2", "\"format\": 3"), "newer"),
         (project.plan(SCRIPT).raw_report, "is not a saved plan"),
         ("PK\x03\x04".to_owned(), "is not a saved plan"),
     ];
@@ -167,16 +167,74 @@ fn a_change_without_its_safeguards_is_refused() {
     }
 }
 
+const RESCUED: &str = "local restart = handler('restart', function() files.file { path = 'out/restarted' } end)
+    local function roll_back() files.put { dest = 'out/db', content = 'whole', _notify = restart } end
+    local has_failed = false
+    try(function() server.shell { commands = 'echo half > out/db; false' } end, {
+      rescue = function(message) has_failed = true warn(message) roll_back() end,
+      always = function() files.file { path = has_failed and 'out/alarm' or 'out/tidied' } end })";
+
 #[test]
-fn a_rescue_is_said_to_be_outside_the_plan_and_always_runs_without_it() {
+fn rescue_always_and_their_handlers_run_under_a_saved_plan() {
     let project = Project::local();
-    let script = "try(function() server.shell { commands = 'false' } end, {
-        rescue = function() files.file { path = 'out/rescued' } end,
-        always = function() files.file { path = 'out/tidied' } end })";
-    let plan = project.plan_with(script, &["--save", "saved.plan"]);
-    plan.expect_ok().expect_text("does not show the `rescue`").expect_text("may be incomplete");
-    apply(&project, script).expect_code(1).expect_text("does not list this change");
-    assert!(project.exists("out/tidied") && !project.exists("out/rescued"));
+    let plan = project.plan_with(RESCUED, &["--save", "saved.plan"]);
+    plan.expect_ok().expect_text("out/tidied").expect_no_text("warning:");
+    apply(&project, &format!("-- Every line moves.\n{RESCUED}")).expect_ok();
+    assert_eq!(project.read("out/db"), "whole");
+    assert!(project.exists("out/alarm") && project.exists("out/restarted"));
+}
+
+#[test]
+fn a_rescue_that_changed_since_the_plan_is_refused() {
+    let project = Project::local();
+    project.plan_with(RESCUED, &["--save", "saved.plan"]).expect_ok();
+    for (old, new) in [("'whole'", "'other'"), ("out/restarted", "out/other"), ("warn(message)", "roll_back()")] {
+        apply(&project, &RESCUED.replace(old, new)).expect_code(2).expect_text("a `rescue` or an `always`");
+    }
+    assert!(!project.exists("out/db"));
+}
+
+#[test]
+fn a_rescue_that_needs_the_host_or_the_real_failure_can_be_saved() {
+    for start in [
+        "host:get(facts.server.command 'touch out/read')",
+        "local _ = #message:match 'exited'",
+        "repeat until server.shell { commands = 'printf up' }.stdout == 'up'",
+    ] {
+        let (project, script) = (Project::local(), RESCUED.replace("warn(message)", start));
+        project.plan_with(&script, &["--save", "saved.plan"]).expect_ok();
+        assert!(!project.exists("out/read"));
+        apply(&project, &script).expect_ok();
+        assert_eq!(project.read("out/db"), "whole");
+    }
+}
+
+#[test]
+fn an_unlisted_change_is_cleaned_up_after_and_still_fails_the_host() {
+    for (more, below) in [("", ""), ("", "files.file { path = 'out/below' }"), ("_ignore_errors = true", "")] {
+        let project = Project::local();
+        let script = format!(
+            "try(function()
+              server.shell {{ commands = 'touch out/flag' }}
+              if host:get(facts.files.stat 'out/flag') then files.file {{ path = 'out/unlisted', {more} }} end
+              files.file {{ path = 'out/rest' }}
+            end, {{
+              rescue = function() files.file {{ path = 'out/rescued' }} end,
+              always = function() files.file {{ path = 'out/tidied' }} end }})
+            {below}"
+        );
+        project.plan_with(&script, &["--save", "saved.plan"]).expect_ok();
+        apply(&project, &script).expect_code(1).expect_text("does not list this change");
+        assert_eq!(project.sh("ls out"), "flag\nrescued\ntidied");
+    }
+}
+
+#[test]
+fn a_format_2_plan_still_runs() {
+    let project = Project::local();
+    project.copy_from("tests/fixtures/format-2/saved-plan");
+    project.deploy(&["run", "inventory.lua", "--yes", "--plan", "saved.plan"]).expect_ok();
+    assert!(project.exists("out/rescued"));
 }
 
 #[test]

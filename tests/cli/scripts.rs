@@ -93,7 +93,7 @@ fn tags_select_operations_but_never_hold_back_a_handler() {
         files.file { path = "out/slow", _tags = "slow" }
       end)
       files.file { path = "out/untagged" }"#;
-    project.run_with(script, &["--tags", "web,wbe", "--skip-tags", "slow"]).expect_ok().expect_text("`wbe`");
+    project.run_with(script, &["--tags", "web", "--skip-tags", "slow"]).expect_ok();
     assert_eq!(project.sh("ls out").split_whitespace().collect::<Vec<_>>(), ["a", "handled"]);
 }
 

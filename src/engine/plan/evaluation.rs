@@ -11,7 +11,7 @@ use super::guard::PlannedGuard;
 use super::prefetch::prefetch;
 use crate::engine::controller_files::Turn;
 use crate::engine::driver::{Evaluator, drive};
-use crate::engine::observe::{self, Observer, PlannedState, View, is_stable};
+use crate::engine::observe::{self, Observer, PlannedState, View, call_inputs, is_stable};
 use crate::engine::peers::{Awaited, Peers, RunOnceResult};
 use crate::engine::records::{DelegatedJobs, jobs};
 use crate::engine::session::HostSession;
@@ -332,6 +332,14 @@ impl Evaluation<'_> {
         self.found.old_jobs = ended.count() + DelegatedJobs::default().of_earlier_runs(run, session).len();
         if self.guess {
             conflicts::find(&mut self.observer, &self.state, &self.sure_steps).await?.into_iter().for_each(warn);
+        }
+        if run.keeps_inputs {
+            let calls = self.observer.script.recovery_calls().map_err(Stop::Script)?;
+            let describe = |call: &Call| {
+                let inputs = call_inputs(&self.observer.session.host, call);
+                Value::list([(&*call.operation).into(), call.settings.on.clone().into(), inputs])
+            };
+            self.found.recovery = calls.iter().filter(|call| call.step.is_ok()).map(describe).collect();
         }
         Ok(())
     }

@@ -30,6 +30,8 @@ pub struct Findings {
     pub read_below_command: Option<(Source, Source)>,
     /// The first line that acts, and whose failure a `rescue` would answer.
     pub rescued: Option<Source>,
+    /// For a saved plan, the calls of the `rescue` and `always` clauses.
+    pub recovery: Vec<Value>,
     /// What the script raised where the plan ended for an absent fact.
     pub error_while_absent: Option<String>,
     /// The handlers that earlier runs left owed.

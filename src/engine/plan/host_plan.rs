@@ -13,6 +13,7 @@ use crate::engine::stop::Stop;
 use crate::event::{HostOutcome, Operation, Status};
 use crate::model::{CallKey, HandlerOutline, Stage};
 use crate::text::count;
+use crate::value::Value;
 
 #[derive(Default)]
 pub struct HostPlan {
@@ -84,7 +85,6 @@ fn host_plan(mut found: Findings, second: Option<Findings>, round_trips: u32) ->
         notes.push(format!("the plan may be incomplete from {read}: it reads a fact that {command} may change"));
     }
     if let Some(line) = &found.rescued {
-        may_be_incomplete = true;
         notes.push(format!("the plan does not show the `rescue` that runs if {line} fails"));
     }
     if let Some((command, right)) = &found.checked_again {
@@ -109,7 +109,14 @@ fn host_plan(mut found: Findings, second: Option<Findings>, round_trips: u32) ->
     });
     HostPlan {
         operations: operations.collect(),
-        outcome: HostOutcome { notes, ended_early, plan_end, may_be_incomplete, ..outcome },
+        outcome: HostOutcome {
+            notes,
+            ended_early,
+            plan_end,
+            may_be_incomplete,
+            recovery: Value::list(found.recovery),
+            ..outcome
+        },
         stages: found.stages,
         whole,
         alive,

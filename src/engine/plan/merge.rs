@@ -30,6 +30,7 @@ pub fn join(found: &mut Findings, second: Findings) -> Option<String> {
     found.read_below_command = found.read_below_command.take().or(second.read_below_command);
     found.error_while_absent = found.error_while_absent.take().or(second.error_while_absent);
     found.rescued = found.rescued.take().or(second.rescued);
+    found.recovery.extend(second.recovery);
     found.secret_files.add(second.secret_files);
     note
 }

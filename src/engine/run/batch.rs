@@ -40,7 +40,7 @@ pub fn add_followers(worker: &mut Worker, steps: &mut Vec<ReadyStep>, later: &[A
         let Some(before) = foresee(&state, call, step) else { break };
         match &before.verdict {
             Ok(Verdict::Right(_)) => {}
-            Ok(Verdict::Act(set)) if is_only_files(set) && worker.plan_check.permit(call, false).is_ok() => {}
+            Ok(Verdict::Act(set)) if is_only_files(set) && worker.plan_check.allows(call, false) => {}
             _ => break,
         }
         worker.secret_files.note(call, &before.read);

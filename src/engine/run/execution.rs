@@ -223,7 +223,8 @@ impl Execution<'_> {
         self.plan_check.judge(call, &mut record, &result);
         self.report(call.plan_key, Operation { seconds, ..record });
         self.observer.script.set_result(call, &fields).map_err(Stop::Script)?;
-        let stop = result.stop.filter(|stop| !(call.settings.ignore_errors && matches!(stop, Stop::Failed(_))));
+        let is_ignored = call.settings.ignore_errors && !self.plan_check.has_refused(call);
+        let stop = result.stop.filter(|stop| !(is_ignored && matches!(stop, Stop::Failed(_))));
         stop.map_or(Ok(()), |stop| Err(stop.at(call.source())))
     }
 
@@ -340,7 +341,8 @@ impl Evaluator for Execution<'_> {
         }
         for (place, call) in calls.iter().enumerate() {
             let begun = started.pop_front_if(|next| next.index == call.origin.index);
-            ending = ending.and_then(|()| self.observer.run.check_stop());
+            ending =
+                ending.and_then(|()| self.observer.run.check_stop().and(self.plan_check.check_refusal(Some(call))));
             let (result, shared) = match (begun, &ending) {
                 (Some(StartedCall { result, has_ended: true, .. }), _) => (result, None),
                 (Some(StartedCall { result, .. }), Err(stop)) => {
@@ -378,6 +380,9 @@ impl Evaluator for Execution<'_> {
     async fn answer(&mut self, request: ScriptRequest) -> Result<Value, Stop> {
         if !matches!(request, ScriptRequest::HandlerDone { .. } | ScriptRequest::Finish(_)) {
             self.observer.run.check_stop()?;
+        }
+        if matches!(request, ScriptRequest::Stage(_) | ScriptRequest::EndOfStage | ScriptRequest::Finish(_)) {
+            self.plan_check.check_refusal(None)?;
         }
         if matches!(request, ScriptRequest::Get(_) | ScriptRequest::ReadAhead(_) | ScriptRequest::Guard(_)) {
             self.peers.await_end_of_stage(self.observer.session).await?;

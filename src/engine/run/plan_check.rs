@@ -1,12 +1,13 @@
 //! Holds execution to the plan's word, and says where and why it departed.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
+use std::sync::{Arc, OnceLock};
 
 use super::result::CallResult;
 use crate::engine::plan::HostPlan;
 use crate::engine::stop::Stop;
 use crate::event::{Operation, Status};
-use crate::model::{Call, CallKey, is_part_of};
+use crate::model::{Block, Call, CallKey, Origin, is_part_of};
 use crate::source::Source;
 
 const UNLISTED: &str = "the saved plan does not list this change; make a new plan";
@@ -14,6 +15,10 @@ const UNLISTED: &str = "the saved plan does not list this change; make a new pla
 pub struct PlanCheck<'a> {
     planned: HashMap<CallKey, &'a Operation>,
     strict: bool,
+    /// The call that a saved plan did not allow. Its host fails, whatever takes that call's failure.
+    refused: OnceLock<Origin>,
+    /// The handlers that a `rescue` or an `always` has notified.
+    recovery_handlers: HashSet<Arc<str>>,
     /// The line of the last package or shell command that ran.
     last_command: Option<Source>,
     /// The line of the last operation of any kind that ran.
@@ -23,7 +28,8 @@ pub struct PlanCheck<'a> {
 impl<'a> PlanCheck<'a> {
     pub fn new(plan: &'a HostPlan, strict: bool) -> Self {
         let planned = plan.operations.iter().map(|(key, record)| (*key, &**record)).collect();
-        Self { planned, strict, last_command: None, last_executed: None }
+        let (refused, recovery_handlers) = Default::default();
+        Self { planned, strict, refused, recovery_handlers, last_command: None, last_executed: None }
     }
 
     fn status(&self, call: &Call) -> Option<Status> {
@@ -35,16 +41,37 @@ impl<'a> PlanCheck<'a> {
         if is_volatile { self.last_executed.as_ref() } else { self.last_command.as_ref() }
     }
 
-    /// Under a saved plan, only what it lists may act, and what it said would be checked again.
-    pub fn permit(&self, call: &Call, is_volatile: bool) -> Result<(), Stop> {
+    fn is_recovery(&self, call: &Call) -> bool {
+        call.blocks.contains(&Block::Recovery)
+            || call.handler().is_some_and(|handler| self.recovery_handlers.contains(&handler.name))
+    }
+
+    /// Under a saved plan, only what it lists may act, what it said would be checked again, and what cleans up.
+    pub fn allows(&self, call: &Call, is_volatile: bool) -> bool {
         match self.status(call) {
-            _ if !self.strict => Ok(()),
-            Some(Status::WillChange | Status::MayChange) => Ok(()),
-            Some(Status::NoChange) if self.cause(is_volatile).is_some() => Ok(()),
-            _ if call.may_fail() => Err(Stop::Fatal(UNLISTED.to_owned())),
-            // Nothing can take this failure, and `always` clauses still run on its way out.
-            _ => Err(Stop::Failed(UNLISTED.to_owned())),
+            _ if !self.strict || self.is_recovery(call) => true,
+            Some(Status::WillChange | Status::MayChange) => true,
+            Some(Status::NoChange) => self.cause(is_volatile).is_some(),
+            _ => false,
         }
+    }
+
+    pub fn permit(&self, call: &Call, is_volatile: bool) -> Result<(), Stop> {
+        if self.allows(call, is_volatile) {
+            return Ok(());
+        }
+        self.refused.get_or_init(|| call.origin.clone());
+        Err(Stop::Failed(UNLISTED.to_owned()))
+    }
+
+    pub fn has_refused(&self, call: &Call) -> bool {
+        self.refused.get() == Some(&call.origin)
+    }
+
+    /// After a refusal, the host only cleans up. `next` is `None` at the edge of a stage or the script's end.
+    pub fn check_refusal(&self, next: Option<&Call>) -> Result<(), Stop> {
+        let refused = self.refused.get().filter(|_| !next.is_some_and(|call| self.is_recovery(call)));
+        refused.map_or(Ok(()), |origin| Err(Stop::Failed(UNLISTED.to_owned()).at(&origin.source)))
     }
 
     pub fn judge(&mut self, call: &Call, record: &mut Operation, result: &CallResult) {
@@ -56,6 +83,7 @@ impl<'a> PlanCheck<'a> {
         };
         let planned = self.planned.get(&call.plan_key);
         record.unplanned = executed && !matches!(self.status(call), Some(Status::WillChange | Status::MayChange));
+        record.ignored &= !self.has_refused(call);
         let departure = match planned {
             None if executed => Some("the plan did not reach this line".to_owned()),
             Some(planned) if record.unplanned => Some(format!("planned as {}, but {why}", planned.status.label())),
@@ -69,6 +97,9 @@ impl<'a> PlanCheck<'a> {
             _ => None,
         };
         record.departure = departure.map(Into::into);
+        if self.is_recovery(call) {
+            self.recovery_handlers.extend(call.settings.notify.iter().map(|id| id.name.clone()));
+        }
         if executed {
             self.last_executed = Some(call.source().clone());
         }

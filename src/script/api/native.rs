@@ -52,7 +52,8 @@ pub fn table(lua: &Lua, project: &Arc<Project>, mode: &ScriptMode, settings: Lua
     native.set("skipped_result", ResultFields::skipped().to_value())?;
     native.set("result_fields", ResultFields::skipped().common().map(|(name, _)| name))?;
     let shared = project.clone();
-    let is_selected = move |_: &Lua, settings: LuaSettings| Ok(shared.tags.select(&settings.0.tags));
+    let is_selected =
+        move |_: &Lua, (settings, is_needed): (LuaSettings, bool)| Ok(shared.tags.select(&settings.0.tags, is_needed));
     native.set("only_handlers", project.tags.only_handlers)?;
     native.set("is_selected", lua.create_function(is_selected)?)?;
     add_field_checks(lua, &native)?;

@@ -42,10 +42,11 @@ impl Tags {
         Self { only_handlers: true, ..Self::default() }
     }
 
-    /// Whether `--tags` and `--skip-tags` select a call with these tags.
-    pub(super) fn select(&self, tags: &[String]) -> bool {
+    /// Whether `--tags` and `--skip-tags` select a call with these tags. One that `is_needed` has no need of a tag.
+    pub(super) fn select(&self, tags: &[String], is_needed: bool) -> bool {
         self.seen.lock().extend(tags.iter().cloned());
-        let is_wanted = self.only.is_empty() || tags.iter().any(|tag| tag == "always" || self.only.contains(tag));
+        let is_wanted =
+            is_needed || self.only.is_empty() || tags.iter().any(|tag| tag == "always" || self.only.contains(tag));
         is_wanted && !self.only_handlers && !tags.iter().any(|tag| self.skipped.contains(tag))
     }
 
@@ -53,11 +54,14 @@ impl Tags {
         self.only.is_empty() && self.skipped.is_empty() && !self.only_handlers
     }
 
-    /// A warning for each tag on the command line that no operation had.
-    pub fn unused(&self) -> Vec<String> {
-        let seen = self.seen.lock();
-        let unused = self.only.iter().chain(&self.skipped).filter(|tag| !seen.contains(*tag));
-        unused.map(|tag| format!("no operation has the tag `{tag}`{}", crate::text::suggestion(tag, &*seen))).collect()
+    /// Those on the command line.
+    pub fn given(&self) -> impl Iterator<Item = &String> {
+        self.only.iter().chain(&self.skipped)
+    }
+
+    /// Those of the calls that any evaluation has made.
+    pub fn seen(&self) -> BTreeSet<String> {
+        self.seen.lock().clone()
     }
 }
 

@@ -89,9 +89,30 @@ impl Script {
     }
 
     fn with_part(self, name: &str, source: &[u8]) -> Result<Self, String> {
-        let load = || load_builtin(&self.lua, name, source)?.call::<()>((&self.runtime, script_globals(&self.lua)?));
-        load().map_err(|error| self.describe(&error, None))?;
+        self.load_part(name, source).map_err(|error| self.describe(&error, None))?;
         Ok(self)
+    }
+
+    fn load_part(&self, name: &str, source: &[u8]) -> mlua::Result<()> {
+        load_builtin(&self.lua, name, source)?.call((&self.runtime, script_globals(&self.lua)?))
+    }
+
+    /// For a script that has ended: the calls of its `rescue` and `always` clauses, and of the handlers
+    /// that those notify, as far as they can be followed without a host.
+    pub fn recovery_calls(&self) -> Result<Vec<Call>, String> {
+        let list = || {
+            let calls: Table = self.runtime.get("calls")?;
+            let first = calls.raw_len() + 1;
+            self.start_guessing();
+            self.load_part("recoveries.lua", include_bytes!("lua/recoveries.lua"))?;
+            self.call::<()>("follow_recoveries", ())?;
+            let folder = self.project.controller.folder();
+            (first..=calls.raw_len())
+                .map(|index| decode::call(&self.lua, &self.queued(index)?, &self.host, folder))
+                .collect()
+        };
+        let calls: mlua::Result<Vec<Call>> = list();
+        calls.map_err(|error| self.describe(&error, None))
     }
 
     /// Calls a function of the API's Lua half.

@@ -4,6 +4,7 @@
 
 mod calls;
 mod globals;
+mod tags;
 mod tokens;
 
 use std::collections::{BTreeMap, BTreeSet};
@@ -17,6 +18,7 @@ use crate::lua::helpers::find_module;
 use crate::lua::{Controller, describe, load_file, timed};
 use crate::source::Source;
 use globals::Use;
+pub use tags::check_tags;
 
 const DEEPEST_TEMPLATE: usize = 6;
 
@@ -44,14 +46,7 @@ struct Checker<'a> {
 
 /// `script` must have been made by `Script::inspecting`.
 pub fn check(script: &Script) -> CheckReport {
-    let mut checker = Checker {
-        script,
-        controller: &script.project.controller,
-        files: BTreeMap::new(),
-        assigned: BTreeSet::new(),
-        probes_files: false,
-        found: CheckReport::default(),
-    };
+    let mut checker = Checker::new(script);
     checker.read_files();
     for (file, text) in std::mem::take(&mut checker.files) {
         globals::uses(&tokens::tokens(&text)).iter().for_each(|used| checker.check_use(&file, &text, used));
@@ -61,7 +56,12 @@ pub fn check(script: &Script) -> CheckReport {
     checker.found
 }
 
-impl Checker<'_> {
+impl<'a> Checker<'a> {
+    fn new(script: &'a Script) -> Self {
+        let (files, assigned, found) = Default::default();
+        Self { script, controller: &script.project.controller, files, assigned, probes_files: false, found }
+    }
+
     /// Other Lua files in the folder may be meant for hosts, and are left alone.
     fn read_files(&mut self) {
         let project = &self.script.project;

@@ -106,6 +106,7 @@ fn blocks(mut innermost: Option<Table>) -> Result<Vec<Block>> {
                 let id = HandlerId { name, declaration: block.get("declaration")? };
                 Block::Handler { id, is_only: block.get("is_only")? }
             }
+            "try" if block.get("is_recovery")? => Block::Recovery,
             "try" => Block::Try { is_rescued: block.get("is_rescued")? },
             "guarded" => Block::Guarded { has_revert: block.get("has_revert")? },
             _ => Block::With,

@@ -122,6 +122,21 @@ end
 local TRY_FIELDS = { rescue = { "function" }, always = { "function" } }
 runtime.try_fields = TRY_FIELDS
 
+--- The `rescue` and `always` clauses that the script has passed.
+---@type { body: function, scope: Scope }[]
+runtime.recoveries = {}
+
+---@param first integer
+---@return boolean
+local function has_selected_call(first)
+  for index = first, #runtime.calls do
+    if runtime.calls[index].no_step ~= "not selected" then
+      return true
+    end
+  end
+  return false
+end
+
 ---@param body function
 ---@param clauses { rescue: fun(message: string)?, always: function? }
 ---@return Result
@@ -133,13 +148,19 @@ function globals.try(body, clauses)
   runtime.ask("settle")
   local first = #runtime.calls + 1
   local failure = runtime.attempt({ kind = "try", is_rescued = clauses.rescue ~= nil }, body)
-  if failure and clauses.rescue then
-    failure = runtime.attempt({ kind = "try" }, clauses.rescue, failure)
-  end
-  if clauses.always then
-    local later = runtime.attempt({ kind = "try" }, clauses.always)
-    failure = failure or later
-  end
+  runtime.within({ is_needed = has_selected_call(first) or nil }, function()
+    for _, clause in ipairs { "rescue", "always" } do
+      runtime.recoveries[#runtime.recoveries + 1] = clauses[clause]
+        and { body = clauses[clause], scope = runtime.scope }
+    end
+    if failure and clauses.rescue then
+      failure = runtime.attempt({ kind = "try", is_recovery = true }, clauses.rescue, failure)
+    end
+    if clauses.always then
+      local later = runtime.attempt({ kind = "try", is_recovery = true }, clauses.always)
+      failure = failure or later
+    end
+  end)
   if failure then
     runtime.ask("fail", failure)
   end

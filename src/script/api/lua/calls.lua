@@ -98,7 +98,7 @@ function runtime.declare(name, definition, given, lacks_arguments)
     step = { definition = definition, args = args },
     waits_on = scope.waits_on,
   }
-  if runtime.joining or not (native.is_selected(settings) or runtime.is_inside "handler") then
+  if runtime.joining or not (native.is_selected(settings, scope.is_needed) or runtime.is_inside "handler") then
     call.no_step, call.outcome = "not selected", native.skipped_result
   elseif scope.is_skipped or common._if and not common._if() then
     call.no_step = "skipped"

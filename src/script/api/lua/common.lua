@@ -31,7 +31,10 @@ runtime.common_arguments = {
   _until = { "function", doc = "Try again until this returns true for `out`." },
   _notify = { "handlers", doc = "Owe these handlers a run if this changes something." },
   _diff = { "boolean", doc = "Show or hide its text diff. Hidden by default for a file that others cannot read." },
-  _undo = { "boolean", doc = "false keeps no backup of what it replaces or deletes, so `deploy undo` cannot restore it." },
+  _undo = {
+    "boolean",
+    doc = "false keeps no backup of what it replaces or deletes, so `deploy undo` cannot restore it.",
+  },
   _on = { "string", doc = "Run on this host, group or connector, with that target's login and defaults." },
   _run_once = { "boolean", doc = "The first live host that reaches it runs it; all share the result." },
   _create_only = { "list", doc = "Attributes to set at creation and then leave to others." },

@@ -13,6 +13,7 @@
 ---@field declaration integer? Of a handler.
 ---@field is_only boolean? The handler has no other declaration.
 ---@field is_rescued boolean? Of a `try`.
+---@field is_recovery boolean? It is the `rescue` or `always` of a `try`.
 ---@field has_revert boolean? Of `guarded`.
 ---@field outer Block?
 ---@field depth integer?
@@ -26,6 +27,7 @@
 ---@field other_folder string|false|nil A role's folder of the same name as its file, tried first.
 ---@field role_args table?
 ---@field waits_on string? The line whose unknown result decides whether the calls here run.
+---@field is_needed boolean? It cleans up after a call that `--tags` selected.
 ---@field in_pcall boolean?
 
 ---@class Runtime
