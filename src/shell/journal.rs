@@ -136,6 +136,8 @@ pub struct Cause {
     is_chained: bool,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub owner: Option<String>,
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub is_shared: bool,
 }
 
 impl From<&UndoTerms> for Cause {
@@ -145,7 +147,7 @@ impl From<&UndoTerms> for Cause {
         let (script, is_chained) =
             terms.handlers.first().map(|it| (it.script.clone(), it.is_chained)).unwrap_or_default();
         let (script_path, owner) = (if_needed(&terms.script_path), if_needed(&terms.owner));
-        Self { handlers, notifiers, script, script_path, is_chained, owner }
+        Self { handlers, notifiers, script, script_path, is_chained, owner, is_shared: terms.is_shared }
     }
 }
 

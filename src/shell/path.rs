@@ -81,6 +81,8 @@ pub struct UndoTerms {
     pub script_path: Option<String>,
     /// The host that they run for, if the change came from another through `_on`.
     pub owner: Option<String>,
+    /// Other hosts run them too, since the change was made with `_run_once` for all.
+    pub is_shared: bool,
 }
 
 #[derive(Clone, Debug)]

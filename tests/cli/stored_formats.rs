@@ -65,6 +65,16 @@ fn a_format_1_journal_with_a_download_is_not_undone_by_half() {
 }
 
 #[test]
+fn a_format_2_journal_is_undone_with_its_archive_and_its_handler() {
+    let project = with_sample("format-2/undo-log");
+    project.sh(r#"mkdir out/app; echo new | tee out/conf out/app/code out/app/added; chmod 644 out/conf out/app/*
+                  sed -i "s|@SITE@|$PWD|g; s|@OWNER@|$(id -u):$(id -g)|g" state/undo/*/log
+                  chmod -R go= state && mv state .."#);
+    project.deploy(&["undo", "inventory.lua", "--yes"]).expect_ok();
+    assert_eq!((project.read("out/live"), project.exists("out/app/added")), ("old\nold\n".into(), false));
+}
+
+#[test]
 fn a_format_1_recording_is_replayed() {
     let plan = with_sample("format-1/recording").deploy(&["plan", "inventory.lua", "--replay", "facts.json"]);
     plan.expect_ok().expect_statuses(&["will-change"]).expect_text(" kept").expect_text("+name=web1");

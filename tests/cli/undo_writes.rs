@@ -143,3 +143,22 @@ fn a_new_clone_is_removed_and_a_checkout_that_moved_leaves_the_host_alone() {
         assert_eq!(project.read("out/conf"), version);
     }
 }
+
+#[test]
+fn an_archive_that_a_handler_unpacked_as_a_job_goes_back() {
+    let (project, server) = (Project::local(), HttpServer::start());
+    let script = format!(
+        r#"local unpack = handler("unpack", function()
+             files.unarchive {{ src = "out/app.tar", dest = "out/app", remote_src = true }}
+           end)
+           files.download {{ src = "{}", dest = "out/app.tar", force = true, _notify = unpack, _detach = true }}"#,
+        server.url("/app.tar")
+    );
+    for version in ["1", "2"] {
+        project.sh(&format!("echo {version} | tee code v{version}; tar cf app.tar code v{version}"));
+        server.put("/app.tar", std::fs::read(project.path("app.tar")).unwrap());
+        release(&project, version, &script).expect_ok();
+    }
+    undo(&project).expect_ok();
+    assert_eq!(project.sh("cd out; cat conf app/code; ls app; tar tf app.tar"), "11\ncode\nv1\ncode\nv1");
+}

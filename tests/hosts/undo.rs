@@ -5,6 +5,8 @@ use crate::support::{Project, Run};
 
 crate::host_tests![
     handlers_run_in_the_batches_of_their_own_stage,
+    a_handler_of_another_host_is_named,
+    a_stage_whose_hosts_have_no_handler_stops_no_other,
     an_archive_that_sudo_unpacked_goes_back,
     a_replacement_needs_room_for_its_backup_and_a_deletion_does_not,
     older_backups_make_room_and_a_tenth_of_the_disk_stays_free,
@@ -50,6 +52,47 @@ fn handlers_run_in_the_batches_of_their_own_stage(lab: &Lab) {
     assert_eq!(live(), ["good"; 3]);
     let times = hosts.iter().map(|host| host.read("/srv/times")).collect::<String>();
     assert!(times.lines().is_sorted(), "{times}");
+}
+
+fn a_handler_of_another_host_is_named(lab: &Lab) {
+    let hosts = [lab.debian(), lab.debian()];
+    let project = lab.project(&[&hosts[0], &hosts[1]]);
+    let restart =
+        r#"local restart = handler("restart", function() server.shell { commands = "echo >> /srv/log" } end)"#;
+    let changes = [
+        (
+            r#"files.put { dest = "/srv/conf", content = "", _notify = restart, _run_once = true }"#.to_owned(),
+            "the other hosts".to_owned(),
+        ),
+        (
+            format!(
+                r#"if host.name == "{}" then files.put {{ dest = "/srv/conf", content = "", _notify = restart, _on = "{}" }} end"#,
+                hosts[1].address, hosts[0].address
+            ),
+            hosts[1].address.to_string(),
+        ),
+    ];
+    for (change, place) in changes {
+        project.run(&format!("{restart}\n{change}")).expect_ok();
+        undo(&project).expect_code(1).expect_text(&format!("handler restart on {place}"));
+        assert!(!hosts[0].exists("/srv/conf"));
+    }
+    assert_eq!(hosts[0].read("/srv/log"), "\n\n");
+}
+
+fn a_stage_whose_hosts_have_no_handler_stops_no_other(lab: &Lab) {
+    let hosts = [lab.debian(), lab.debian()];
+    let project = lab.project(&[&hosts[0], &hosts[1]]);
+    let script = format!(
+        r#"local restart = handler("restart", function() server.shell {{ commands = "echo >> /srv/log" }} end)
+           stage("first", {{ hosts = "{}" }}, function() files.put {{ dest = "/srv/conf", content = "" }} end)
+           stage("second", {{ hosts = "{}" }}, function() files.put {{ dest = "/srv/conf", content = "", _notify = restart }} end)"#,
+        hosts[0].address, hosts[1].address
+    );
+    project.run(&script).expect_ok();
+    hosts[0].write("/srv/conf", "edited");
+    undo(&project).expect_code(1).expect_text("has changed since");
+    assert_eq!(hosts[1].read("/srv/log"), "\n\n");
 }
 
 fn an_archive_that_sudo_unpacked_goes_back(lab: &Lab) {

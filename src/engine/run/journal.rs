@@ -27,6 +27,7 @@ pub fn terms(run: &Run, call: &Call) -> Option<UndoTerms> {
         handlers: call.settings.notify.iter().map(|id| call.owed_handler(id, &run.project.script_id)).collect(),
         script_path: Some(run.script_path.clone()),
         owner: call.target().map(|_| call.owner.to_string()),
+        is_shared: call.settings.run_once && run.project.inventory().hosts().len() > 1,
     })
 }
 

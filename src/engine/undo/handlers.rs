@@ -28,8 +28,8 @@ pub async fn choose(
         if verdict.may_restore() {
             owed.extend(item.own_handlers());
             for (owner, handler) in item.handlers_elsewhere() {
-                let why = format!("it is for {owner}, which changed this host through `_on`; run it there by hand");
-                chosen.withhold(&format!("{handler} on {owner}"), &why);
+                let why = "the change was made through `_on` or `_run_once`, so run it there by hand";
+                chosen.withhold(&format!("{handler} on {owner}"), why);
             }
         } else if matches!(verdict, UndoVerdict::Restored) {
             settled.extend(item.own_handlers());

@@ -42,9 +42,11 @@ impl UndoItem {
         self.causes.iter().filter(|cause| cause.owner.is_none()).flat_map(|cause| cause.handlers())
     }
 
-    /// The host and the name of each that another host's script notified.
+    /// Where it ran, and the name of each that the change notified on another host than this.
     pub fn handlers_elsewhere(&self) -> impl Iterator<Item = (&str, String)> {
-        let causes = self.causes.iter().filter_map(|cause| Some((cause.owner.as_deref()?, cause)));
+        let causes = self.causes.iter().filter_map(|cause| {
+            Some((cause.is_shared.then_some("the other hosts").or(cause.owner.as_deref())?, cause))
+        });
         causes.flat_map(|(owner, cause)| cause.handlers().map(move |owed| (owner, owed.handler)))
     }
 
