@@ -76,6 +76,7 @@
 ---@field leaves table?
 ---@field stale any
 ---@field maybe string|false|nil
+---@field if_undone string? Advice with which to refuse the run, if a later line would undo the change.
 ---@field surely boolean?
 ---@field watch boolean?
 ---@field changed_if (fun(out: Output): any)?

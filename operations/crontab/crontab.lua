@@ -33,7 +33,8 @@ end
 
 return operation {
   summary = "Keep one entry in a user's crontab, or out of it, and leave the rest.",
-  details = "An entry is known by its `cron_name`, or else by its command; so two schedules for one need names. "
+  details = "An entry is known by its `cron_name`, or else by its command; "
+    .. "two schedules for one are refused without names. "
     .. "A `%` in the command is escaped where cron would take it for a line break. "
     .. "If the crontab was changed since it was read, it is read again; crontab has no lock, so a write in the "
     .. "last moment can still be lost. On Debian, only root can keep the carriage returns of other lines.",
@@ -76,6 +77,7 @@ return operation {
     end
     local changed, old = entries.ensure(lines, args, command)
     local fields = { before = old, after = args.when .. " " .. command }
+    fields.if_undone = old and not args.cron_name and "give each schedule of the command its own `cron_name`" or nil
     -- cron passes over a file that belongs to a third id, as it does once its user is made again or renumbered.
     local owner, uid = seen.crontab.owner or 0, seen.user and seen.user.uid
     if not changed and uid and owner ~= 0 and owner ~= uid then

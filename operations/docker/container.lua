@@ -37,10 +37,10 @@ local converge = operation {
 return operation {
   summary = "Keep a container, running or stopped, with its image and settings; or remove it.",
   details = "A changed or dropped setting, or an image name that has a new id, plans a `replace`. The old container "
-    .. "comes back if the new one cannot start. It keeps its volumes, the anonymous ones too; "
-    .. "what it wrote elsewhere is lost. Settings are kept in the label `deploy.settings.v1`, so a later "
-    .. "`docker update` of limits goes unseen. A container made otherwise is kept if inspection shows the given settings. "
-    .. "One that has exited by the time it is observed fails."
+    .. "comes back if the new one cannot start. The new one gets its anonymous volumes, and no volume is removed; "
+    .. "what it wrote outside volumes and mounts is lost. Settings are kept in the label `deploy.settings.v1`, so a "
+    .. "later `docker update` of limits goes unseen. A container made otherwise is kept if inspection shows the given "
+    .. "settings. One that has exited by the time it is observed fails."
     .. shared.TESTED
     .. " `cpus` and `memory` are passed on, but untested.",
   example = [[docker.container {

@@ -3,7 +3,7 @@ local paths = require "deploy.files.paths"
 return operation {
   summary = "Keep a file on the controller equal to one on the host.",
   details = "Only the script names the path on the controller. Two hosts or files with one `dest` are refused, "
-    .. "so put `host.name` in it. The copy appears whole, and is private if the original is. "
+    .. "so put `host.name` in it. The copy appears whole, and is private if the original or its folder is. "
     .. "`deploy undo` does not remove it.",
   example = [[files.get { src = "/etc/os-release", dest = "fetched/" .. host.name .. "/" }]],
   subject = "src",

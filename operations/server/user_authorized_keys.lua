@@ -106,8 +106,10 @@ return operation {
     )
     local changes, wanted = { keep_folder(args, seen, ids) }, merge(ids, { mode = FILE_MODE })
     local write = fs.write(merge(wanted, { path = path, content = text }))
+    local loses_keys = args.delete_keys and keys.add(old, args.keys, false) ~= old
+    local advice = loses_keys and "with `delete_keys`, give all the keys in one call" or nil
     changes[#changes + 1] = text ~= old
-        and (node.type and change.update or change.create) { target = path, run = write }
+        and (node.type and change.update or change.create) { target = path, run = write, if_undone = advice }
       or paths.adjust(path, node, wanted, seen)
     return changes
   end,

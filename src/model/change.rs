@@ -32,6 +32,8 @@ pub struct ChangeSpec {
     pub maybe: Option<String>,
     /// It acts whatever the facts turn out to be.
     pub surely: bool,
+    /// With this advice, a later line that makes the change necessary again refuses the run.
+    pub if_undone: Option<String>,
     /// An action that counts as a change only if the observation differs afterwards.
     pub watch: bool,
     pub changed_if: Option<Handle>,

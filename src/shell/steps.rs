@@ -107,7 +107,8 @@ impl ShellSession {
             }
             Request::LogIrreversible(label) => steps.for_state(ReplyUse::Answer, journal::irreversible_call(label)),
             Request::Fetch { path, to } => {
-                let call = ShellCall::new(Module::Inspect, "_fetch").path(&inspect::normal(path)).change();
+                let call = ShellCall::new(Module::Inspect, "_fetch").change();
+                let call = inspect::normal(path).ancestors().fold(call, ShellCall::path);
                 steps.add(ReplyUse::Answer, identity, Lane::Download(to.clone()), call);
             }
             Request::ReadRecords => self.add_record_reads(steps),

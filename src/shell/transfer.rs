@@ -53,8 +53,7 @@ pub async fn download(shell: &mut Shell, call: &ShellCall, to: &Path) -> Result<
     if answer.tagged("go").is_none() {
         return Ok(answer);
     }
-    let source = answer.stdout.pop().and_then(|part| stat_records(&part.bytes).next());
-    let mut file = draft(to, source.is_some_and(|(_, node)| node.mode & 0o004 != 0));
+    let mut file = draft(to, answer.stdout.pop().is_some_and(|part| is_public(&part.bytes)));
     let mut append = |bytes: &[u8]| {
         if let Some(error) = file.as_mut().ok().and_then(|file| file.write_all(bytes).err()) {
             file = Err(error);
@@ -76,6 +75,12 @@ pub async fn download(shell: &mut Shell, call: &ShellCall, to: &Path) -> Result<
         return Ok(Answer::refusal(format!("cannot write {}: {error}", to.display())));
     }
     Ok(answer)
+}
+
+/// Whether anyone may read the file of the first record, through the folders of the others.
+fn is_public(records: &[u8]) -> bool {
+    let mut modes = stat_records(records).map(|(_, node)| node.mode);
+    modes.next().is_some_and(|file| file & 0o004 != 0) && modes.all(|folder| folder & 0o001 != 0)
 }
 
 /// The script may delete the original next, so the copy must be on the disk first.

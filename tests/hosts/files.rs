@@ -123,6 +123,12 @@ fn get_fetches_only_what_differs_to_where_the_script_says(lab: &Lab) {
             project.run(&format!(r#"files.get {{ src = "{src}", dest = "got/asked" }}"#)).expect_code(1);
         }
         assert_eq!(project.read("got/asked"), "new");
+
+        host.sh("cd /srv; mkdir -m 700 closed; echo a >closed/hidden; echo a >open; chmod 644 open closed/hidden");
+        let both =
+            "for _, src in ipairs { '/srv/open', '/srv/closed/hidden' } do files.get { src = src, dest = 'got' } end";
+        project.run(both).expect_ok();
+        assert_eq!(project.sh("find got -type f -perm -004").trim(), "got/open");
     }
 }
 

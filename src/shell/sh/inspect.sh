@@ -123,9 +123,10 @@ _walk_below() (
 	done
 )
 
+# _fetch FILE FOLDER...: the folders above it decide, with its mode, whether the copy is private.
 _fetch() {
 	[ -f "$1" ] || _refuse "$1 is not a regular file that this user can reach" || return
-	stat -L ${_stat#stat } "$1"
+	stat -L ${_stat#stat } "$@"
 	_mark go
 	cat "$1" || return 1
 }

@@ -48,4 +48,22 @@ return {
     script = [[files.rsync { src = "site/", dest = "/srv/www", flags = { "-ax", "--delete" } }]],
     check = "cd /srv/www; ls uploads/index uploads/2020/photo cache/page\ntest ! -e old",
   },
+  {
+    name = "a second call does not silently take away the job or the key of the first",
+    script = [[for _, hour in ipairs { 5, 18 } do crontab.crontab { command = "/bin/job", hour = hour } end]],
+    plan = false,
+    fails = "its own `cron_name`",
+    code = 2,
+    steps = {
+      {
+        script = [[for number = 1, 2 do
+          local key = ("ssh-ed25519 AAAAC3NzaC1lZDI1NTE5AAAAI%043d"):format(number)
+          server.user_authorized_keys { user = "pw", public_keys = key, delete_keys = true }
+        end]],
+        plan = false,
+        fails = "all the keys in one call",
+        code = 2,
+      },
+    },
+  },
 }
