@@ -89,6 +89,7 @@ function handler(name, body) end
 function flush_handlers() end
 
 --- A part that starts when all hosts have finished what is above it, and may take them a few at a time.
+--- Unless `max_fail` allows it, the run stops if a host fails under `serial`, or if all of them fail.
 ---@param name string
 ---@param options { hosts: string|string[]|nil, serial: any, max_fail: integer|string|nil, reload_inventory: boolean? }
 ---@param body function

@@ -70,7 +70,8 @@ pub trait Peers: Sync {
     fn await_end_of_stage<'a>(&'a self, session: &'a mut HostSession) -> BoxFuture<'a, Result<(), Stop>>;
 
     /// For a handler's `_run_once` call: waits until the other hosts at work have made their changes.
-    fn await_changes<'a>(&'a self, session: &'a mut HostSession) -> BoxFuture<'a, ()>;
+    /// The connection of `idle` may be closed meanwhile.
+    fn await_changes<'a>(&'a self, idle: Option<&'a mut HostSession>) -> BoxFuture<'a, ()>;
 
     /// For a host that has come to the end of its script: lets the others go on, and waits for their end.
     fn await_others<'a>(&'a self, session: &'a mut HostSession) -> BoxFuture<'a, ()>;

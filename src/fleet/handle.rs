@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::sync::Arc;
 use std::time::Instant;
 
-use futures_util::future::BoxFuture;
+use futures_util::future::{BoxFuture, OptionFuture};
 use parking_lot::Mutex;
 use tokio::sync::{oneshot, watch};
 
@@ -185,9 +185,9 @@ impl Peers for HostHandle {
         })
     }
 
-    fn await_changes<'a>(&'a self, session: &'a mut HostSession) -> BoxFuture<'a, ()> {
+    fn await_changes<'a>(&'a self, idle: Option<&'a mut HostSession>) -> BoxFuture<'a, ()> {
         Box::pin(async move {
-            let _parked = self.pass.slots.park(session).await;
+            let _parked = OptionFuture::from(idle.map(|session| self.pass.slots.park(session))).await;
             let (release, released) = oneshot::channel();
             self.signal(Signal::Met(self.number, release));
             let _ = self.without_slot(released).await;

@@ -5,6 +5,7 @@ use crate::support::{Project, sh};
 
 crate::host_tests![
     the_rolling_update_takes_one_host_out_at_a_time,
+    a_bad_release_stops_at_the_canary_and_a_good_one_reaches_all,
     the_provision_example_configures_the_hosts_that_it_made,
     terraform_plans_initialises_applies_and_destroys,
 ];
@@ -41,6 +42,23 @@ fn the_rolling_update_takes_one_host_out_at_a_time(lab: &Lab) {
         hosts[0].try_sh("for n in 1 2 3; do curl -s lb1.example; done").stdout == "release 2\n".repeat(3)
     });
     project.deploy(&["run", "inventory.lua", "--data", "release=2", "--expect-no-change"]).expect_ok();
+}
+
+fn a_bad_release_stops_at_the_canary_and_a_good_one_reaches_all(lab: &Lab) {
+    let hosts = [lab.debian(), lab.debian(), lab.debian()];
+    let project = lab.project(&[&hosts[0], &hosts[1], &hosts[2]]);
+    let script = r#"stage("roll", { serial = 1 }, function()
+        files.put { dest = "/srv/release", content = host.data.release }
+        server.shell { commands = "false", unless = "grep -q good /srv/release" }
+      end)
+      files.file { path = "/srv/announced" }"#;
+    let bad = project.run_with(script, &["--data", "release=bad"]);
+    assert_eq!(bad.expect_code(1).host_statuses(), ["failed", "not-run", "not-run"]);
+    assert_eq!(hosts.each_ref().map(|host| host.exists("/srv/release")), [true, false, false]);
+
+    project.run_with(script, &["--data", "release=good"]).expect_ok();
+    assert!(hosts.iter().all(|host| host.read("/srv/release") == "good" && host.exists("/srv/announced")));
+    project.run_with(script, &["--data", "release=good", "--expect-no-change"]).expect_ok();
 }
 
 fn the_provision_example_configures_the_hosts_that_it_made(lab: &Lab) {

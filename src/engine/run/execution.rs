@@ -21,7 +21,7 @@ use crate::engine::session::{HostSession, Lock, SharedSession};
 use crate::engine::shared::Run;
 use crate::engine::stop::Stop;
 use crate::event::{Event, HostName, HostOutcome, Operation, Status};
-use crate::model::{Call, CallKey, Known, NoStep, PendingHandlers, ScriptRequest, Stage};
+use crate::model::{Block, Call, CallKey, Known, NoStep, PendingHandlers, ScriptRequest, Stage};
 use crate::script::api::{Script, ScriptMode};
 use crate::value::Value;
 
@@ -145,7 +145,9 @@ impl Execution<'_> {
         if call.settings.run_once {
             self.peers.need_whole_fleet(call.source())?;
             if call.handler().is_some() {
-                self.peers.await_changes(self.observer.session).await;
+                // A watchdog would take a closed connection for a lockout.
+                let is_guarded = call.blocks.iter().any(|block| matches!(block, Block::Guarded { .. }));
+                self.peers.await_changes((!is_guarded).then_some(&mut *self.observer.session)).await;
                 self.observer.run.check_stop()?;
             }
         }
