@@ -105,6 +105,8 @@ pub struct Call {
     pub blocks: Vec<Block>,
     /// The host whose script made it.
     pub owner: HostName,
+    /// The host for which an earlier run started it as a `_run_once` job, if that is another.
+    pub job_owner: Option<HostName>,
     /// Those that are data. A path on the controller starts at the project, which may move between runs.
     pub args: Value,
     /// For a handler's call, text that is equal if the arguments that are not data are the same.
@@ -165,6 +167,10 @@ impl Call {
         Digest::of(format!("{} {} {}", self.source(), self.operation, fingerprint(&what)))
     }
 
+    pub fn job_owner(&self) -> &HostName {
+        self.job_owner.as_ref().unwrap_or(&self.owner)
+    }
+
     /// Lasts from one run to the next, even if lines move, and holds no secret. Hosts keep it, so
     /// what goes into it must never change.
     pub fn job_key(&self) -> String {
@@ -172,7 +178,7 @@ impl Call {
         let what =
             Value::list([(&*self.operation).into(), self.args.clone(), env.clone().into(), stdin.clone()]).key_text();
         let folder = context.chdir.as_ref().map_or("None".into(), |folder| folder.to_string_lossy());
-        let digest = Digest::of(format!("{} {} {what} {folder}", self.owner, self.job_number)).to_string();
+        let digest = Digest::of(format!("{} {} {what} {folder}", self.job_owner(), self.job_number)).to_string();
         let handler = self.handler().map(|handler| format!("handler-{}-", handler_digest(&handler.name)));
         format!("{}{digest:.20}", handler.unwrap_or_default())
     }

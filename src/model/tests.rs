@@ -57,6 +57,7 @@ fn call(line: u32, command: &str, layers: &str) -> Call {
         waits_on: None,
         plan_key: 0,
         run_once_key: [0; 2],
+        job_owner: None,
         job_number: 0,
     }
 }

@@ -187,7 +187,8 @@ impl ShellSession {
                 let here = progress.next().unwrap_or(JobProgress::New);
                 match self.progress_as_guest(holder, job).await.unwrap_or(here) {
                     JobProgress::New => continue,
-                    progress => job.is_finished = progress == JobProgress::Over,
+                    JobProgress::Running => {}
+                    JobProgress::Over(code) => (job.is_finished, job.exit_code) = (true, code),
                 }
             }
             records.push(record);
@@ -202,7 +203,7 @@ impl ShellSession {
             Ok(answer) => answer.tagged("progress").map_or(JobProgress::Running, JobProgress::parse),
             Err(Error::Privilege { is_user_missing: true, .. }) => {
                 self.orphaned_jobs.insert(job.key.clone());
-                JobProgress::Over
+                JobProgress::Over(None)
             }
             // If this run cannot become that user yet, attaching will tell.
             Err(error) => {

@@ -13,7 +13,7 @@ use super::inspect::normal;
 use super::library::Module;
 use super::link::{Link, hang_up, lost};
 use super::process::{Shell, aborted};
-use super::{Command, Error, FileActionKind, Identity, Request, ShellSession, command, files};
+use super::{Command, Error, FileActionKind, Identity, Request, ShellSession, command, files, logout};
 use crate::connect::Target;
 
 /// A reload is only a signal, and a login that beat it would confirm the old settings.
@@ -62,10 +62,14 @@ struct Login {
 impl Login {
     async fn ask(mut link: Link, identity: &Identity, call: &ShellCall) -> Result<(Self, Answer), Error> {
         link.connect().await?;
-        let mut shell = link.start(identity).await?;
-        match shell.ask(call).await {
-            Ok(answer) => Ok((Self { link, shell }, answer)),
-            Err(why) => Err(link.diagnose(identity, shell, why).await),
+        let shell = link.start(identity).await?;
+        Self { link, shell }.ask_again(identity, call).await
+    }
+
+    async fn ask_again(mut self, identity: &Identity, call: &ShellCall) -> Result<(Self, Answer), Error> {
+        match self.shell.ask(call).await {
+            Ok(answer) => Ok((self, answer)),
+            Err(why) => Err(self.link.diagnose(identity, self.shell, why).await),
         }
     }
 
@@ -139,13 +143,24 @@ impl ShellSession {
         let (Some(guard), Some((changer, _))) = (unarmed, change) else { return Ok(()) };
         guard.terms.identity = guard.terms.identity.as_watchdog_for(changer);
         let (within, arm) = (guard.terms.within, guard.call_with_watchdog("_arm"));
-        let (login, answer) = Login::ask(self.pool.link.another(None), &guard.terms.identity, &arm).await?;
+        let identity = guard.terms.identity.clone();
+        let (link, helper) = (self.pool.link.another(None), self.logout_helper(&identity));
+        let (login, answer) = match helper {
+            None => Login::ask(link, &identity, &arm).await?,
+            Some(root) => {
+                let (login, shell) = Login::ask(link, &identity, &logout::pid_call()).await?;
+                logout::move_out(&login.link, &root, &shell).await;
+                login.ask_again(&identity, &arm).await?
+            }
+        };
         self.pool.link.count(1);
         if answer.status() != 0 {
             return Err(Error::Host(format!("guarded cannot start its watchdog: {}", answer.complaint())));
         }
         let (stop, stopped) = oneshot::channel();
-        guard.heartbeat = Some(Heartbeat { stop, task: tokio::spawn(login.beat_until(stopped, within)) });
+        if let Some(guard) = &mut self.guard {
+            guard.heartbeat = Some(Heartbeat { stop, task: tokio::spawn(login.beat_until(stopped, within)) });
+        }
         Ok(())
     }
 

@@ -11,6 +11,7 @@ mod inspect;
 pub mod journal;
 mod library;
 mod link;
+mod logout;
 mod path;
 mod pool;
 mod privilege;

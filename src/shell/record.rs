@@ -103,11 +103,40 @@ pub struct Job {
     /// Whose folder holds it, if not the state folder.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub guest: Option<Identity>,
+    /// The id of the run that started it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub run: Option<String>,
+    /// Equal for the hosts that mean the same `_run_once` call, whatever its arguments.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub run_once: Option<u64>,
+    /// Without them, only 0 is a success.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub success_codes: Option<Vec<i32>>,
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub ignores_errors: bool,
     #[serde(skip)]
     pub is_finished: bool,
+    #[serde(skip)]
+    pub exit_code: Option<i32>,
     /// Why its user could not be asked, in which case it counts as running.
     #[serde(skip)]
     pub doubt: Option<String>,
+}
+
+impl Job {
+    /// Whether its script would have gone on after this exit code, or after an end without one.
+    pub fn accepts(&self, exit_code: Option<i32>) -> bool {
+        self.ignores_errors
+            || exit_code.is_some_and(|code| self.success_codes.as_deref().unwrap_or(&[0]).contains(&code))
+    }
+
+    /// How it has failed, as of when the host listed it.
+    pub fn failure(&self) -> Option<String> {
+        (self.is_finished && !self.accepts(self.exit_code)).then(|| match self.exit_code {
+            Some(code) => format!("exited with {code}"),
+            None => "was ended, as in a reboot".to_owned(),
+        })
+    }
 }
 
 impl Record {

@@ -10,6 +10,7 @@ use super::folders::{self, Folders};
 use super::guard::Guard;
 use super::journal::{self, Notes};
 use super::link::{Link, lost};
+use super::logout::Logout;
 use super::pool::Pool;
 use super::schedule::{Lane, ReplyUse, ScheduledCall, next_wave};
 use super::state;
@@ -36,6 +37,7 @@ pub struct ShellSession {
     /// For jobs and backups that belong to a sudo user, on a host whose default is not sudo.
     pub sudo_password: Option<Secret>,
     pub(super) guard: Option<Guard>,
+    pub(super) logout: Logout,
     is_login_stale: bool,
     warnings: Vec<String>,
 }
@@ -56,6 +58,7 @@ impl ShellSession {
             wants_lock: false,
             sudo_password: None,
             guard: None,
+            logout: Logout::default(),
             is_login_stale: false,
             warnings: Vec::new(),
         };
@@ -84,6 +87,9 @@ impl ShellSession {
         }
         self.pool.drop_dead().await;
         self.is_login_stale &= self.is_open();
+        if let Err(error) = self.prepare_for_jobs(&requests).await {
+            return requests.iter().map(|_| Err(error.clone())).collect();
+        }
         let steps = self.steps(&requests);
         let mut results: Vec<_> = requests.iter().map(|_| None).collect();
         let (mut rest, mut is_halted, mut fatal) = (steps.as_slice(), false, None);
@@ -201,6 +207,7 @@ impl ShellSession {
         if let Ok(answer) = &answer {
             self.warnings.extend(journal::warning(request, answer));
         }
+        answer.iter().for_each(|answer| self.logout.note(answer));
         match (step.role, answer) {
             (ReplyUse::Aside | ReplyUse::Part, _) => None,
             (_, Err(error)) => Some(Err(error)),

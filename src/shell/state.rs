@@ -33,14 +33,15 @@ impl StatePlace {
 pub enum JobProgress {
     New,
     Running,
-    Over,
+    /// With its exit code, if it came to one.
+    Over(Option<i32>),
 }
 
 impl JobProgress {
     pub fn parse(word: &str) -> Self {
-        match word {
-            "running" => Self::Running,
-            "over" => Self::Over,
+        match word.strip_prefix("over") {
+            Some(outcome) => Self::Over(outcome.trim().parse().ok()),
+            None if word == "running" => Self::Running,
             _ => Self::New,
         }
     }

@@ -2,6 +2,7 @@
 
 use super::call::ShellCall;
 use super::library::Module;
+use super::logout::Logout;
 use super::schedule::{Lane, ReplyUse, ScheduledCall};
 use super::{
     Command, FileAction, Identity, Job, Record, Request, ShellSession, command, files, folders, inspect, journal, state,
@@ -73,6 +74,7 @@ impl ShellSession {
     /// The likeliest new keeper is asked at once.
     fn add_record_reads(&self, steps: &mut Schedule) {
         let own = &self.place().identity;
+        steps.add(ReplyUse::Aside, own, Lane::Shell, Logout::report_call());
         if self.place().dir.is_none() {
             steps.add(ReplyUse::Part, own, Lane::Shell, folders::list_keepers_call());
         }

@@ -15,6 +15,7 @@ mod handlers;
 mod harness;
 mod init;
 mod inventory;
+mod job_ends;
 mod jobs;
 mod layers;
 mod library;

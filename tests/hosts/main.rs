@@ -18,6 +18,7 @@ mod host_state;
 mod inventory;
 mod leaks;
 mod logins;
+mod logouts;
 mod packages;
 mod privilege;
 mod property;
@@ -46,6 +47,7 @@ fn main() -> std::process::ExitCode {
         inventory::tests(),
         leaks::tests(),
         logins::tests(),
+        logouts::tests(),
         packages::tests(),
         privilege::tests(),
         property::tests(),

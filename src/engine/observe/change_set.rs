@@ -96,6 +96,14 @@ impl ChangeSet {
         self.state_changes().next().is_none()
     }
 
+    /// Whether a command runs as a job. A handler's action does, so that a run which dies during a
+    /// restart is followed by one that knows whether it happened.
+    pub fn detaches(&self, call: &Call, spec: &CommandSpec) -> bool {
+        let is_at_home = call.settings.on.is_none() || call.job_owner.is_some();
+        let is_handlers_action = call.handler().is_some() && is_at_home && self.is_only_actions();
+        call.settings.detach.unwrap_or(spec.detach || (is_handlers_action && spec.retry.is_none()))
+    }
+
     pub fn expectations(&self) -> impl Iterator<Item = &(Selector, Expected)> {
         self.changes.iter().flat_map(|change| &change.expect)
     }

@@ -91,12 +91,25 @@ fn change_set(
     set.rechecked.volatile = settings.refresh.is_none();
     set.needs_login |= !set.runs_commands() && set.changed_paths().any(|changed| is_read_at_login(&changed.path));
     guarded::check(call, &set)?;
+    check_jobs(view, call, &set)?;
     Ok(set)
 }
 
 fn check_for_undo(view: &View, call: &Call, command: Option<&CommandSpec>) -> Result<(), NoValue> {
     let barred = view.run.undo.as_ref().and_then(|_| barred_from_undo(call, command));
     barred.map_or(Ok(()), |why| Err(NoValue::Unreadable(why.to_owned())))
+}
+
+fn check_jobs(view: &View, call: &Call, set: &ChangeSet) -> Result<(), NoValue> {
+    let mut commands = set.actions.iter().filter_map(Action::as_command);
+    let has_job = commands.any(|spec| spec.reconnect.is_none() && set.detaches(call, spec));
+    match has_job.then(|| view.session.shell.logout_problem(&call.settings.context.identity)).flatten() {
+        Some(why) => Err(NoValue::script(format!(
+            "\"{}\" is a job, and could not outlive the connection to {}: {why}, or `_detach = false`",
+            call.label, view.session.host.name
+        ))),
+        None => Ok(()),
+    }
 }
 
 fn command(view: &View, call: &Call, spec: &CommandSpec) -> Result<Command, NoValue> {

@@ -13,7 +13,7 @@ use crate::engine::controller_files::Turn;
 use crate::engine::driver::{Evaluator, drive};
 use crate::engine::observe::{self, Observer, PlannedState, View, call_inputs, is_stable};
 use crate::engine::peers::{Awaited, Peers, RunOnceResult};
-use crate::engine::records::{DelegatedJobs, jobs};
+use crate::engine::records::{DelegatedJobs, run_once, strays};
 use crate::engine::session::HostSession;
 use crate::engine::shared::Run;
 use crate::engine::stop::Stop;
@@ -43,6 +43,8 @@ struct Evaluation<'a> {
     last_guess: Option<Source>,
     refreshes: HashMap<Source, usize>,
     sure_steps: Vec<(Arc<Call>, Step)>,
+    /// The calls that a run would make, and so attach to their jobs.
+    reached: Vec<Arc<Call>>,
     /// The guarded block that the script is in.
     guard: Option<PlannedGuard>,
     absent_for_now: AbsentForNow,
@@ -96,6 +98,7 @@ async fn follow(
         last_guess,
         refreshes,
         sure_steps,
+        reached: Vec::new(),
         guard,
         absent_for_now,
         placeholders,
@@ -149,6 +152,7 @@ impl Evaluation<'_> {
             self.found.checked_again.get_or_insert((above.source, 0)).1 += 1;
         }
         self.handlers.note_call(call);
+        self.reached.extend(call.step.is_ok().then(|| call.clone()));
         if matches!(record.status, Status::WillChange | Status::MayChange) {
             self.handlers.notify(call, record.status == Status::WillChange);
             if call.is_rescued() && !call.settings.ignore_errors {
@@ -166,11 +170,19 @@ impl Evaluation<'_> {
 
     async fn plan_call(&mut self, call: &Call, later: &[Arc<Call>]) -> CallPlan {
         let mut plan = CallPlan::default();
+        plan.is_notified_anew = call.handler().is_some_and(|id| self.handlers.has_notified(&id.name));
+        let taken_over = run_once::take_over(&mut self.observer, self.peers, call, plan.is_notified_anew).await;
+        let call = match &taken_over {
+            Ok(taken_over) => taken_over.as_deref().unwrap_or(call),
+            Err(stop) => {
+                plan.stop = Some(stop.clone());
+                return plan;
+            }
+        };
         match (&call.step, call.target()) {
             (Err(NoStep::UnknownArguments), _) => plan.lack_arguments(&self.observer, &mut self.state, call),
             (Err(_), _) => plan.right.push(NoStep::SKIPPED.into()),
             (_, None) => {
-                plan.is_notified_anew = call.handler().is_some_and(|id| self.handlers.has_notified(&id.name));
                 plan.stop = plan
                     .add(&mut self.observer, &mut self.state, call, later, &mut self.found.secret_files)
                     .await
@@ -328,8 +340,8 @@ impl Evaluation<'_> {
                 "{host} owes the handler \"{handler}\" of another script, {script}; it stays owed until that runs"
             ));
         }
-        let ended = jobs::of_earlier_runs(run, session, host).into_iter().filter(|job| job.is_finished);
-        self.found.old_jobs = ended.count() + DelegatedJobs::default().of_earlier_runs(run, session).len();
+        self.found.has_jobs_elsewhere = !DelegatedJobs::to_clear(run, session).is_empty();
+        self.found.strays = strays::find(&mut self.observer, self.peers, &self.reached).await?;
         if self.guess {
             conflicts::find(&mut self.observer, &self.state, &self.sure_steps).await?.into_iter().for_each(warn);
         }

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use crate::engine::peers::Awaited;
+use crate::engine::records::strays::Stray;
 use crate::engine::secrecy::SecretFiles;
 use crate::engine::stop::Stop;
 use crate::event::Operation;
@@ -39,8 +40,10 @@ pub struct Findings {
     pub handlers: HandlerOutline,
     pub involves_others: bool,
     pub awaited: Vec<Awaited>,
-    /// How many jobs of earlier runs have ended, and are still to be reported.
-    pub old_jobs: usize,
+    /// The jobs of earlier runs that the script does not come to.
+    pub strays: Vec<Stray>,
+    /// Earlier runs may have left jobs on `_on` targets.
+    pub has_jobs_elsewhere: bool,
     pub secret_files: SecretFiles,
 }
 

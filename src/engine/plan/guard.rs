@@ -29,7 +29,10 @@ impl PlannedGuard {
                 "it writes as {}, and the watchdog runs as {}; give `guarded` itself `_sudo = true`",
                 changer.user, watchdog.user
             ),
-            _ => return Ok(()),
+            _ => match session.shell.logout_problem(&self.watchdog) {
+                Some(why) => format!("its watchdog could not outlive the connection to {}: {why}", call.owner),
+                None => return Ok(()),
+            },
         };
         Err(Stop::Script(format!("{}: guarded could not take back \"{}\": {why}", call.source(), call.label)))
     }

@@ -6,6 +6,7 @@ use super::evaluation::evaluate;
 use super::findings::Findings;
 use super::merge::join;
 use crate::engine::peers::{Awaited, Peers};
+use crate::engine::records::strays::Stray;
 use crate::engine::secrecy::SecretFiles;
 use crate::engine::session::HostSession;
 use crate::engine::shared::Run;
@@ -31,6 +32,7 @@ pub struct HostPlan {
     /// What it does depends on other hosts, or theirs on it.
     pub involves_others: bool,
     pub awaited: Vec<Awaited>,
+    pub(in crate::engine) strays: Vec<Stray>,
     pub(in crate::engine) handlers: HandlerOutline,
     pub(in crate::engine) secret_files: SecretFiles,
 }
@@ -91,8 +93,11 @@ fn host_plan(mut found: Findings, second: Option<Findings>, round_trips: u32) ->
         notes.push(format!("{} will be checked again after {command}", count(*right, "no-change operation")));
     }
     notes.extend(found.owed_earlier.iter().map(|name| format!("the handler \"{name}\" is owed since an earlier run")));
-    if found.old_jobs > 0 {
-        notes.push(format!("a run will collect {} that an earlier one left", count(found.old_jobs, "job")));
+    let failures =
+        found.strays.iter().filter_map(|stray| Some(format!("a run will fail: {stray}, {}", stray.job.failure()?)));
+    notes.extend(failures);
+    if !found.strays.is_empty() {
+        notes.push(format!("a run will collect {} that an earlier one left", count(found.strays.len(), "job")));
     }
     let plan_end = if let Some(Stop::PlanEnded(end)) = &found.stop { Some(end.clone()) } else { None };
     notes.extend(plan_end.iter().map(|end| format!("the plan ends at {end}")));
@@ -121,9 +126,13 @@ fn host_plan(mut found: Findings, second: Option<Findings>, round_trips: u32) ->
         whole,
         alive,
         may_come_up,
-        unfinished: ended_early || !found.owed_earlier.is_empty() || found.old_jobs > 0,
+        unfinished: ended_early
+            || !found.owed_earlier.is_empty()
+            || !found.strays.is_empty()
+            || found.has_jobs_elsewhere,
         involves_others: found.involves_others,
         awaited: found.awaited,
+        strays: found.strays,
         handlers: found.handlers,
         secret_files: found.secret_files,
     }

@@ -24,6 +24,7 @@ pub fn join(found: &mut Findings, second: Findings) -> Option<String> {
     if second.stages.len() > found.stages.len() {
         found.stages = second.stages;
     }
+    found.strays.retain(|stray| second.strays.iter().any(|other| other.job.key == stray.job.key));
     found.involves_others |= second.involves_others;
     found.handlers.add(second.handlers);
     found.awaited.extend(second.awaited);

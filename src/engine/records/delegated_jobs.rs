@@ -19,13 +19,18 @@ fn record(run: &Run, session: &HostSession, target: &str) -> Record {
 }
 
 impl DelegatedJobs {
-    /// The targets on which earlier runs of this script left jobs.
-    pub fn of_earlier_runs(&self, run: &Run, session: &HostSession) -> Vec<String> {
-        let targets = session.records().filter(|_| run.project.tags.select_all()).filter_map(|found| match found {
+    /// The targets on which runs of this script have left jobs.
+    pub fn targets(run: &Run, session: &HostSession) -> Vec<String> {
+        let targets = session.records().filter_map(|found| match found {
             Record::DelegatedJob { target, .. } if *found == record(run, session, target) => Some(target.clone()),
             _ => None,
         });
-        targets.filter(|target| !self.own.contains(target)).collect()
+        targets.collect()
+    }
+
+    /// Those that this run leaves with no job. A run of a part of the script leaves the others' jobs alone.
+    pub fn to_clear(run: &Run, session: &HostSession) -> Vec<String> {
+        if run.undo.is_none() && run.project.tags.select_all() { Self::targets(run, session) } else { Vec::new() }
     }
 
     /// Must precede the job, and needs the lock.

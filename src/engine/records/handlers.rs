@@ -5,7 +5,9 @@ use std::collections::{BTreeMap, HashMap};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
+use super::jobs;
 use crate::engine::command::tail;
+use crate::engine::observe::Observer;
 use crate::engine::session::HostSession;
 use crate::engine::shared::Run;
 use crate::engine::stop::Stop;
@@ -111,6 +113,20 @@ pub fn forget_old_runs(session: &mut HostSession, handlers: &[&str]) {
         Record::Job(job) => handlers.iter().any(|handler| is_job_of(job, handler)),
         _ => false,
     });
+}
+
+/// An `_on` target has no record that the handler is owed, so there its old jobs go only when it runs again.
+pub async fn end_old_runs_elsewhere(observer: &mut Observer<'_>, call: &Call) -> Result<(), Stop> {
+    let Observer { run, script, ref mut session } = *observer;
+    session.expect_call(call);
+    session.take_lock(script).await?;
+    let mut old = jobs::of_earlier_runs(run, session, &call.owner);
+    old.retain(|job| job.key.starts_with(&call.job_key()));
+    for job in old {
+        let _ = jobs::await_end(session, &job).await?;
+        session.forget([Record::Job(job)]);
+    }
+    Ok(())
 }
 
 /// A restart that an earlier run left running began too early to count for this change, so it must end first.

@@ -1,11 +1,12 @@
 //! Detached commands, which a later run finds by their keys instead of starting them again.
 
-use crate::engine::observe::ChangeSet;
+use crate::engine::observe::{Action, ChangeSet};
 use crate::engine::session::HostSession;
 use crate::engine::shared::Run;
+use crate::engine::stop::Stop;
 use crate::event::Change;
-use crate::model::{Call, CommandSpec, handler_digest};
-use crate::shell::{Body, Command, Job, Record, Reply, Request};
+use crate::model::{Call, handler_digest};
+use crate::shell::{Body, Command, Error, Job, Output, Record, Reply, Request};
 use crate::value::redact;
 
 pub const REASON: &str = "an earlier run started this as a job, and did not see it end";
@@ -15,11 +16,14 @@ pub fn script_name(run: &Run, host: &str) -> String {
     format!("{} on {host}", run.project.script.file_name().unwrap_or_default().display())
 }
 
-/// The jobs that earlier runs of `owner`'s script left, apart from handlers'. Under `--tags` there
-/// are none, since a job that the run does not come to may still belong to the script.
+pub fn is_of_run(job: &Job, run: &Run) -> bool {
+    job.run.as_ref() == Some(&run.id)
+}
+
+/// The jobs that earlier runs of `owner`'s script left.
 pub fn of_earlier_runs(run: &Run, session: &HostSession, owner: &str) -> Vec<Job> {
-    let jobs = session.records().filter_map(Record::as_job).filter(|_| run.project.tags.select_all());
-    jobs.filter(|job| job.handler.is_none() && job.script == script_name(run, owner)).cloned().collect()
+    let jobs = session.records().filter_map(Record::as_job);
+    jobs.filter(|job| !is_of_run(job, run) && job.script == script_name(run, owner)).cloned().collect()
 }
 
 /// Waits for a job that exists. The text runs only if it has gone.
@@ -27,11 +31,14 @@ pub fn attachment(job: &Job) -> Command {
     Command { job: Some(job.clone().into()), ..Command::new(Body::Script("exit 1".into())) }
 }
 
-/// Whether a command runs as a job. A handler's action does, so that a run which dies during a
-/// restart is followed by one that knows whether it happened.
-pub fn detaches(call: &Call, set: &ChangeSet, spec: &CommandSpec) -> bool {
-    let is_handlers_action = call.handler().is_some() && call.settings.on.is_none() && set.is_only_actions();
-    call.settings.detach.unwrap_or(spec.detach || (is_handlers_action && spec.retry.is_none()))
+/// The inner error says why the job has no result.
+pub async fn await_end(session: &mut HostSession, job: &Job) -> Result<Result<Output, String>, Stop> {
+    match session.ask(session.as_own_user(Request::Run(attachment(job)))).await {
+        Ok(Reply::Output(output)) => Ok(Ok(output)),
+        Err(Error::Host(why) | Error::Privilege { message: why, is_user_missing: true }) => Ok(Err(why)),
+        Err(error) => Err(error.into()),
+        Ok(_) => Err(Stop::unsent()),
+    }
 }
 
 pub fn new_job(run: &Run, call: &Call, set: &ChangeSet, step: usize, action: usize) -> Job {
@@ -39,9 +46,16 @@ pub fn new_job(run: &Run, call: &Call, set: &ChangeSet, step: usize, action: usi
     Job {
         key: format!("{}-{step}-{action}", call.job_key()),
         handler: call.handler().map(|handler| handler_digest(&handler.name)),
-        script: script_name(run, &call.owner),
+        script: script_name(run, call.job_owner()),
         label: redact(&call.label).into_owned(),
         changes: set.shown().map(stored).collect(),
+        run: Some(run.id.clone()),
+        run_once: call.settings.run_once.then_some(call.run_once_key[0]),
+        success_codes: match set.actions.get(action) {
+            Some(Action::Run(_, command)) if command.success_codes != [0] => Some(command.success_codes.clone()),
+            _ => None,
+        },
+        ignores_errors: call.settings.ignore_errors,
         ..Job::default()
     }
 }
@@ -63,28 +77,6 @@ pub struct JobLedger {
 }
 
 impl JobLedger {
-    /// At the script's end, reports and forgets the jobs that it did not come to, as below an
-    /// `if result.changed`. A later run would take their outcome for its own, and start nothing.
-    /// False if one is still running.
-    pub async fn collect_strays(&self, run: &Run, session: &mut HostSession, owner: &str) -> bool {
-        let mut strays = of_earlier_runs(run, session, owner);
-        strays.retain(|job| self.ended.iter().all(|ended| ended.key != job.key));
-        for job in &strays {
-            let mut ending = "it is still running".to_owned();
-            if job.is_finished {
-                ending = match session.ask(session.as_own_user(Request::Run(attachment(job)))).await {
-                    Ok(Reply::Output(output)) => format!("it exited with {}", output.exit_code),
-                    _ => "its outcome is unknown".to_owned(),
-                };
-                session.forget([Record::Job(job.clone())]);
-            }
-            let label = &job.label;
-            session
-                .warn(format!("this run did not come to \"{label}\", which an earlier run started as a job; {ending}"));
-        }
-        strays.iter().all(|job| job.is_finished)
-    }
-
     pub fn forget_if(&mut self, session: &mut HostSession, test: impl Fn(&Job) -> bool) {
         session.forget(self.ended.extract_if(.., |job| test(job)).map(Record::Job));
     }

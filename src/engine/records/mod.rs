@@ -4,5 +4,7 @@ mod delegated_jobs;
 pub mod handlers;
 pub mod jobs;
 pub mod reboots;
+pub mod run_once;
+pub mod strays;
 
 pub use delegated_jobs::DelegatedJobs;

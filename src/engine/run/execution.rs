@@ -13,9 +13,9 @@ use crate::engine::driver::{Evaluator, drive};
 use crate::engine::observe::{self, Observer};
 use crate::engine::peers::{Peers, RunOnceResult};
 use crate::engine::plan::HostPlan;
-use crate::engine::records::DelegatedJobs;
 use crate::engine::records::handlers::{self, HandlerLedger};
 use crate::engine::records::jobs::JobLedger;
+use crate::engine::records::{DelegatedJobs, run_once, strays};
 use crate::engine::secrecy::SecretFiles;
 use crate::engine::session::{HostSession, Lock, SharedSession};
 use crate::engine::shared::Run;
@@ -50,7 +50,7 @@ pub async fn execute_script(run: &Run, session: &mut HostSession, peers: &dyn Pe
                 stage_had_operations: false,
                 reported: HashSet::new(),
             };
-            let ending = drive(&script, &mut execution).await;
+            let ending = execution.follow(&script, plan).await;
             // It would count as a success, which only a plan may be that stops short.
             let ending = ending.map_err(|stop| if let Stop::PlanEnded(why) = stop { Stop::Script(why) } else { stop });
             Box::pin(execution.wind_up(plan, &ending)).await;
@@ -80,10 +80,19 @@ struct Ledgers {
     /// The jobs of its `_on` targets.
     jobs_elsewhere: HashMap<HostName, (SharedSession, JobLedger)>,
     delegated_jobs: DelegatedJobs,
+    /// The `_run_once` calls that another host ran, which saw to their jobs.
+    shared_calls: Vec<Arc<Call>>,
     secret_files: SecretFiles,
 }
 
 impl Execution<'_> {
+    async fn follow(&mut self, script: &Script, plan: &HostPlan) -> Result<(), Stop> {
+        // The lines below a job may count on it, so its failure is seen before any of them.
+        Box::pin(strays::collect(&mut self.observer, self.peers, &plan.strays, false)).await?;
+        drive(script, self).await?;
+        Box::pin(self.collect_strays()).await
+    }
+
     /// Gives another host's result too, if that ran the call for all.
     async fn run(
         &mut self,
@@ -109,12 +118,21 @@ impl Execution<'_> {
         let since = handler.as_ref().and_then(|name| self.ledgers.handlers.due_since.get(name)).copied();
         let shared = if call.settings.run_once { self.peers.run_once(call.run_once_key, since).await } else { None };
         let started = Instant::now();
-        match (&shared, call.target()) {
-            (Some(shared), _) => {
-                (result.changed, result.stop) = (shared.fields.changed == Known::Is(true), shared.stop())
+        if let Some(shared) = &shared {
+            (result.changed, result.stop) = (shared.fields.changed == Known::Is(true), shared.stop());
+            self.ledgers.shared_calls.push(call.clone());
+        } else {
+            let is_anew = self.is_notified_anew(call);
+            match Box::pin(run_once::take_over(&mut self.observer, self.peers, call, is_anew)).await {
+                Ok(taken_over) => {
+                    let call = taken_over.as_ref().unwrap_or(call);
+                    result = match call.target() {
+                        Some(target) => self.delegate(call, target).await,
+                        None => self.run_here(call, Later { calls: &[], ..later }, result).await,
+                    };
+                }
+                Err(stop) => result.stop = Some(stop),
             }
-            (None, Some(target)) => result = self.delegate(call, target).await,
-            (None, None) => result = self.run_here(call, Later { calls: &[], ..later }, result).await,
         }
         if call.settings.run_once {
             // A handler's later steps must follow this one, whichever hosts run them.
@@ -131,6 +149,10 @@ impl Execution<'_> {
             self.observer.session.cache.expire_all();
         }
         (result, shared)
+    }
+
+    fn is_notified_anew(&self, call: &Call) -> bool {
+        call.handler().is_some_and(|id| self.ledgers.handlers.pending.has_notified(&id.name))
     }
 
     async fn run_here(&mut self, call: &Arc<Call>, later: Later<'_>, result: CallResult) -> CallResult {
@@ -169,6 +191,7 @@ impl Execution<'_> {
     async fn delegate(&mut self, call: &Call, target: &str) -> CallResult {
         let (sessions, mut result) = (self.peers.sessions(target), CallResult::default());
         result.stop = sessions.as_ref().err().map(|why| Stop::Failed(format!("`_on`: {why}")));
+        let has_outdated_jobs = call.settings.detach == Some(true) && self.is_notified_anew(call);
         let Ledgers { jobs_elsewhere, delegated_jobs, secret_files, .. } = &mut self.ledgers;
         for shared in sessions.into_iter().flatten() {
             let name = shared.lock().await.host.name.clone();
@@ -187,10 +210,22 @@ impl Execution<'_> {
             let mut worker =
                 Worker { observer, plan_check, handlers: None, jobs: jobs.get_or_insert_default(), secret_files };
             let (call, later) = (Arc::new(call), Later { calls: &[], started: &mut VecDeque::new() });
-            result.add(run_call(&mut worker, &call, later, CallResult::default()).await, &name);
-            // The target owes no handler, so a later run could not tell there that this one had ended.
-            if call.handler().is_some() {
-                worker.jobs.forget_call(worker.observer.session, &call);
+            let mut ran = CallResult::default();
+            if has_outdated_jobs {
+                ran.stop = handlers::end_old_runs_elsewhere(&mut worker.observer, &call).await.err();
+            }
+            if ran.stop.is_none() {
+                ran = run_call(&mut worker, &call, later, ran).await;
+            }
+            result.add(ran, &name);
+            match call.handler() {
+                // The target started it for its own debt, and settles that by attaching too.
+                Some(_) if call.job_owner.as_ref() == Some(&name) => {
+                    worker.jobs.ended.retain(|job| job.handler.is_none())
+                }
+                // The target owes no handler, so a later run could not tell there that this one had ended.
+                Some(_) => worker.jobs.forget_call(worker.observer.session, &call),
+                None => {}
             }
             session.send_deferred().await;
             jobs_elsewhere
@@ -254,8 +289,6 @@ impl Execution<'_> {
         let (run, host) = (self.observer.run, self.observer.session.host.name.clone());
         let mut is_cut_short = ending.as_ref().is_err_and(|stop| stop.is_absence() || matches!(stop, Stop::Fatal(_)));
         if ending.is_ok() {
-            self.ledgers.jobs.collect_strays(run, self.observer.session, &host).await;
-            self.collect_strays_elsewhere(&host).await;
             let pending = &self.ledgers.handlers.pending;
             if run.undo.is_none() && pending.names().is_empty() && pending.of_other_scripts().next().is_none() {
                 self.observer.session.forget_if(|record| record.as_job().is_some_and(|job| job.handler.is_some()));
@@ -297,40 +330,21 @@ impl Execution<'_> {
         owed.into_iter().for_each(|text| (run.sink)(Event::Warning(text)));
     }
 
-    /// The jobs that earlier runs left on `_on` targets, and that this one did not come to.
-    async fn collect_strays_elsewhere(&mut self, owner: &str) {
-        for target in self.ledgers.delegated_jobs.of_earlier_runs(self.observer.run, self.observer.session) {
-            let collected = match self.peers.sessions(&target).map(|mut sessions| sessions.pop()) {
-                // Through a group, it was its own target, and those have been collected.
-                _ if target == owner => Ok(true),
-                Ok(Some(shared)) => {
-                    let (mut session, none) = (shared.lock().await, JobLedger::default());
-                    let jobs = self.ledgers.jobs_elsewhere.get(&session.host.name).map_or(&none, |(_, jobs)| jobs);
-                    let locked = session.take_lock(self.observer.script).await;
-                    let is_collected =
-                        locked.is_ok() && jobs.collect_strays(self.observer.run, &mut session, owner).await;
-                    session.send_deferred().await;
-                    self.peers.release(&mut session).await;
-                    locked.map(|()| is_collected)
-                }
-                // No later run could look either.
-                _ => {
-                    self.observer
-                        .session
-                        .warn(format!("an earlier run left a job on {target}, which the inventory lacks"));
-                    Ok(true)
-                }
-            };
-            match collected {
-                Ok(is_collected) => self.ledgers.delegated_jobs.own.extend(is_collected.then_some(target)),
-                Err(stop) => {
-                    let why = stop.message();
-                    self.observer
-                        .session
-                        .warn(format!("could not collect the job that an earlier run left on {target}: {why}"));
-                }
-            }
-        }
+    async fn collect_strays(&mut self) -> Result<(), Stop> {
+        let Ledgers { jobs, jobs_elsewhere, delegated_jobs, shared_calls, .. } = &mut self.ledgers;
+        let mut strays = strays::find(&mut self.observer, self.peers, shared_calls).await?;
+        let ledgers = || jobs_elsewhere.values().map(|(_, jobs)| jobs).chain([&*jobs]);
+        strays.retain(|stray| ledgers().flat_map(|jobs| &jobs.ended).all(|ended| ended.key != stray.job.key));
+        strays::collect(&mut self.observer, self.peers, &strays, true).await?;
+        let targets = DelegatedJobs::to_clear(self.observer.run, self.observer.session);
+        let lost = targets.iter().find(|target| self.peers.sessions(target).is_err()).cloned();
+        delegated_jobs.own.extend(targets);
+        // No later run could look either, so it fails this one only.
+        lost.map_or(Ok(()), |target| {
+            Err(Stop::Failed(format!(
+                "an earlier run left a job on {target}, which the inventory lacks, so its outcome is unknown"
+            )))
+        })
     }
 }
 

@@ -28,7 +28,7 @@ fn has_ended(job: &Result<Reply, Error>) -> bool {
 }
 
 pub fn is_long(call: &Call, set: &ChangeSet, spec: &CommandSpec) -> bool {
-    spec.retry.is_some() || spec.reconnect.is_some() || jobs::detaches(call, set, spec)
+    spec.retry.is_some() || spec.reconnect.is_some() || set.detaches(call, spec)
 }
 
 /// `index` is the command's place among the actions of `set`.
@@ -54,7 +54,7 @@ pub async fn run_long(
         worker.observer.session.relock(lock);
         return Ok(returned?);
     }
-    let job = jobs::detaches(call, set, spec).then(|| jobs::new_job(run, call, set, step.index, index));
+    let job = set.detaches(call, spec).then(|| jobs::new_job(run, call, set, step.index, index));
     let started = Instant::now();
     loop {
         let reply = send(worker, call, Command { job: job.clone().map(Box::new), ..command.clone() }).await;

@@ -11,6 +11,7 @@ _clear_old_guards() {
 }
 
 _start_watchdog() {
+	_find_scope || return
 	(
 		exec >/dev/null 2>&1
 		export _guard

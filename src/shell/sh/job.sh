@@ -10,7 +10,10 @@ _list_job() {
 _job() {
 	_outcome=
 	_list_job "$1" "$2" && _mark listed || return
-	_exists "$_job/started" || (export _job && _apart "$3")
+	if ! _exists "$_job/started"; then
+		_find_scope || return
+		(export _job && _apart "$3")
+	fi
 	_naps=0
 	while _find_progress "$_job" || return; [ $_progress = running ]; do
 		_naps=$((_naps + 1))

@@ -128,11 +128,3 @@ _run() {
 _succeeded() {
 	case ,$1, in *,"$_outcome",*) ;; *) return 1 ;; esac
 }
-
-# Runs shell text in a session of its own. It travels by pipe, so no process list or disk holds it.
-_apart() {
-	printf '%s\n' "$1" | {
-		_user_locale
-		exec $_setsid "$_sh"
-	}
-} >/dev/null 2>&1

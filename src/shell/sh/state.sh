@@ -73,7 +73,9 @@ _find_progress() {
 }
 
 _job_progress() {
-	_find_progress "$_state/jobs/$1" && _mark "progress $_progress"
+	_find_progress "$_state/jobs/$1" || return
+	[ $_progress != over ] || _progress="over $(readlink "$_state/jobs/$1/exit")"
+	_mark "progress $_progress"
 }
 
 # Renamed first, so that no half of a job is ever found.

@@ -89,6 +89,7 @@ pub fn call(lua: &Lua, table: &Table, owner: &HostName, project: &Path) -> Resul
         waits_on: table.get("waits_on")?,
         plan_key: 0,
         run_once_key: [0; 2],
+        job_owner: None,
         job_number: 0,
     })
 }
