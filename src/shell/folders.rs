@@ -181,6 +181,7 @@ impl ShellSession {
     /// Without the jobs that were listed and never started.
     async fn records_of(&mut self, holder: &Identity, answer: &Answer) -> Result<Vec<Record>, Error> {
         let (listed, progress) = state::read_answer(answer)?;
+        self.has_awaited_watchdog |= answer.tagged("waiting").is_some();
         let (mut records, mut progress) = (Vec::new(), progress.into_iter());
         for mut record in listed {
             if let Record::Job(job) = &mut record {

@@ -143,7 +143,7 @@ impl ShellSession {
         let (Some(guard), Some((changer, _))) = (unarmed, change) else { return Ok(()) };
         guard.terms.identity = guard.terms.identity.as_watchdog_for(changer);
         let (within, arm) = (guard.terms.within, guard.call_with_watchdog("_arm"));
-        let identity = guard.terms.identity.clone();
+        let (identity, list) = (guard.terms.identity.clone(), guard.call("_list_guard"));
         let (link, helper) = (self.pool.link.another(None), self.logout_helper(&identity));
         let (login, answer) = match helper {
             None => Login::ask(link, &identity, &arm).await?,
@@ -160,6 +160,13 @@ impl ShellSession {
         let (stop, stopped) = oneshot::channel();
         if let Some(guard) = &mut self.guard {
             guard.heartbeat = Some(Heartbeat { stop, task: tokio::spawn(login.beat_until(stopped, within)) });
+        }
+        if self.pool.link.is_guest(&identity) {
+            let claims = ["run", "watchdog"].map(|tag| answer.tagged(tag).unwrap_or_default());
+            let listed = self.pool.ask(self.keeper().clone(), list.args(claims)).await?;
+            if listed.status() != 0 {
+                return Err(Error::Host(format!("guarded cannot record its watchdog: {}", listed.complaint())));
+            }
         }
         Ok(())
     }

@@ -37,6 +37,8 @@ pub struct ShellSession {
     /// For jobs and backups that belong to a sudo user, on a host whose default is not sudo.
     pub sudo_password: Option<Secret>,
     pub(super) guard: Option<Guard>,
+    /// Reading the records had to wait until the guarded block of a dead run was reverted.
+    pub(super) has_awaited_watchdog: bool,
     pub(super) logout: Logout,
     is_login_stale: bool,
     warnings: Vec<String>,
@@ -58,6 +60,7 @@ impl ShellSession {
             wants_lock: false,
             sudo_password: None,
             guard: None,
+            has_awaited_watchdog: false,
             logout: Logout::default(),
             is_login_stale: false,
             warnings: Vec::new(),
@@ -129,6 +132,10 @@ impl ShellSession {
             && fatal.is_none()
         {
             results[slot] = Some(self.records(parts).await.map(Reply::Records));
+            // Other users' shells did not wait, so what they read is out of date.
+            if std::mem::take(&mut self.has_awaited_watchdog) {
+                return Box::pin(self.exchange(requests)).await;
+            }
         }
         if is_halted {
             self.notes.forget_guests();

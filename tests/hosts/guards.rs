@@ -10,6 +10,7 @@ crate::host_tests![
     accounts_downloads_and_archives_of_a_failed_block_are_restored,
     a_host_that_shuts_down_in_a_block_restores_it_first,
     a_block_whose_watchdog_was_killed_is_restored_by_the_run,
+    the_next_run_waits_for_the_watchdog_of_another_user,
 ];
 
 const OPS: &str = r#"ssh_user = "ops", _sudo = true"#;
@@ -120,4 +121,18 @@ fn a_block_whose_watchdog_was_killed_is_restored_by_the_run(lab: &Lab) {
                     end)"#;
     lab.project(&[&host]).run(script).expect_code(1).expect_text("restored the block's files and ran `revert`");
     assert_eq!(host.sh("ls /srv"), "reverted");
+}
+
+fn the_next_run_waits_for_the_watchdog_of_another_user(lab: &Lab) {
+    let host = lab.debian();
+    let project = lab.project_with(&[&host], OPS);
+    let script = r#"guarded({ within = 4, revert = "touch /tmp/reverted", _sudo_user = "pw" }, function()
+                      files.file { path = "/tmp/conf" }
+                      server.shell { commands = "touch /tmp/begun; sleep 60", creates = "/tmp/begun" }
+                    end)"#;
+    let mut run = project.start_run(script, &[]);
+    run.wait_until("the block has begun", |_| host.exists("/tmp/begun"));
+    run.kill();
+    project.run(script).expect_ok().expect_statuses(&["executed-changed", "skipped"]);
+    assert!(host.exists("/tmp/reverted") && host.exists("/tmp/conf"));
 }

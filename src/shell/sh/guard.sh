@@ -30,7 +30,16 @@ _arm() {
 	_find_guard "$1"
 	_clear_old_guards
 	_make_state "guards/$1" && ln -sn "$_me $_run_id" "$_guard/run" || return 1
-	_start_watchdog "$2"
+	_start_watchdog "$2" || return
+	_mark "run $_me $_run_id"
+	_mark "watchdog $(readlink "$_guard/watchdog")"
+}
+
+# _list_guard NAME RUN WATCHDOG: tells the state folder of a guest's guard, so that the next run waits for it too.
+_list_guard() {
+	_find_guard "$1"
+	_clear_old_guards
+	_make_state "guards/$1" && ln -sn "$3" "$_guard/watchdog" && ln -sn "$2" "$_guard/run"
 }
 
 _beat() { umask 077 && echo "$_n" >"$_guard/beat"; }
