@@ -187,12 +187,15 @@ pub struct Change {
     /// `after` shows the hash of a file's content, so that is no secret.
     #[serde(skip)]
     pub shows_hash: bool,
+    /// `diff` leaves out lines that change.
+    #[serde(skip)]
+    pub is_diff_partial: bool,
 }
 
 impl Change {
     pub fn new(action: ChangeKind, target: String) -> Self {
-        let (before, after, diff, inputs, shows_hash) = Default::default();
-        Self { action, target, before, after, diff, inputs, shows_hash }
+        let (before, after, diff, inputs, shows_hash, is_diff_partial) = Default::default();
+        Self { action, target, before, after, diff, inputs, shows_hash, is_diff_partial }
     }
 }
 

@@ -12,6 +12,7 @@ return fact {
   returns = "{ value: string?, sha256: string? }|false",
   args = { { "string", name = "question", required = true, doc = "Such as `tzdata/Areas`." } },
   requires = "debconf-set-selections",
+  private = true,
   command = function(question)
     return { script = READ, env = { QUESTION = question } }
   end,

@@ -13,6 +13,7 @@ return fact {
     .. "`owner` is the id that its file belongs to, where that can be seen.",
   args = { { "string", name = "user", doc = "Whose; by default the acting user's." } },
   paths = { "/var/spool/cron", "/etc/crontabs" },
+  private = true,
   command = function(user)
     return sh(READ, user or "")
   end,

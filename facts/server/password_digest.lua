@@ -12,6 +12,7 @@ return fact {
   args = { { "string", name = "user", required = true, doc = "The user's name." } },
   paths = { "/etc/shadow", "/etc/passwd" },
   batch = true,
+  private = true,
   command = batch(READ),
   parse = function(out, calls)
     local digests, values = {}, {}

@@ -4,6 +4,8 @@ local paths = require "deploy.files.paths"
 
 local tree = {}
 
+local READABLE_BY_OTHERS = 4
+
 ---@class TreeEntry
 ---@field path string Where it is to be on the host.
 ---@field type string
@@ -51,7 +53,16 @@ local function converge(entry, at, args, seen)
   if entry.type ~= "link" then
     wanted.mode = fs.mode(entry.mode, node.mode or tonumber(is_folder and "777" or "666", 8) & ~node.umask, is_folder)
   end
-  if node.type and node.sha256 == entry.sha256 and node.target == entry.target then
+  local is_equal = node.type and node.sha256 == entry.sha256 and node.target == entry.target
+  -- A source's mode is no one's choice for a secret: git gives 644 to all that it checks out.
+  if entry.type == "file" and not args.mode then
+    if not is_equal then
+      wanted.mode, wanted.default_mode = nil, wanted.mode
+    elseif wanted.mode & ~node.mode & READABLE_BY_OTHERS ~= 0 and (entry.content or node).private then
+      wanted.mode = nil
+    end
+  end
+  if is_equal then
     return paths.adjust(entry.path, node, wanted, seen)
   elseif node.type and args.overwrite == false then
     refuse(entry.path .. " exists and differs; set `overwrite = true` to replace it")

@@ -223,6 +223,7 @@ impl UserData for Content {
         fields.add_field_method_get("size", |_, content| Ok(content.size()));
         fields.add_field_method_get("sha256", |_, content| Ok(content.sha256().to_string()));
         fields.add_field_method_get("secret", |_, content| Ok(content.is_secret()));
+        fields.add_field_method_get("private", |_, content| Ok(content.is_private()));
     }
 
     fn add_methods<M: UserDataMethods<Self>>(methods: &mut M) {

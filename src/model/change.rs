@@ -108,6 +108,10 @@ pub struct FileActionSpec {
     pub user: Option<Ownership>,
     pub group: Option<Ownership>,
     pub mode: Option<u32>,
+    /// Of a write with no `mode`: the one that it sets, unless that would open a secret to all.
+    pub default_mode: Option<u32>,
+    /// It only describes what a command leaves.
+    pub is_left: bool,
 }
 
 pub enum FileVerb {

@@ -89,7 +89,7 @@ impl StepChange {
             shown.into_iter().filter(|(_, value)| is_masked(value)).map(|(name, value)| (name.to_owned(), value)),
         );
         // A binary or large file has no diff either, but the plan shows its hash to anyone.
-        let private = change.diff.is_none() && !change.shows_hash;
+        let private = change.is_diff_partial || (change.diff.is_none() && !change.shows_hash);
         Ok(Self {
             action: change.action,
             target: plain(&change.target),

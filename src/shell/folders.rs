@@ -87,7 +87,7 @@ impl ShellSession {
         self.folders.others.iter().chain([&self.place().identity]).any(|known| known.is_same_user(identity))
     }
 
-    pub(super) fn keeper(&self) -> &Identity {
+    pub fn keeper(&self) -> &Identity {
         &self.pool.link.keeper
     }
 

@@ -16,7 +16,7 @@ use super::{
     Attributes, Command, Error, FileAction, FileActionKind, Identity, Node, Notifier, OwedHandler, Request, ScriptId,
     UndoTerms,
 };
-use crate::value::{Content, quotes_secret, redact};
+use crate::value::{Content, Digest, quotes_secret, redact};
 
 const FORMAT: u32 = 2;
 /// More than the files that one command can write.
@@ -392,6 +392,17 @@ fn wrote_unlogged_files(line: &str, label: &str) -> bool {
         label.starts_with("download ") && (label.ends_with(" with curl") || label.ends_with(" with wget"));
     (is_download || ["unpack ", "git: update ", "git pull in "].iter().any(|start| label.starts_with(start)))
         && format_of(line.trim_start_matches("note ").as_bytes()) == Some(1)
+}
+
+/// The path and new content of a log's line, if that is a write with no diff.
+pub(super) fn secret_file(line: &[u8]) -> Option<(PathBuf, Digest)> {
+    let intent = &line[line.iter().position(|byte| *byte == b'{')?..];
+    match decode(FORMAT, intent, "").ok()? {
+        Intent { path, after: After::File { sha256, secret: true }, .. } => {
+            Some((path.to_path(), Digest::from_hex(sha256)?))
+        }
+        _ => None,
+    }
 }
 
 fn parse_entry(line: &str, identity: &Identity, folder: &Path, file: &str) -> Result<Entry, Error> {

@@ -23,6 +23,7 @@ pub enum Module {
     Write,
     Guard,
     Watchdog,
+    SecretFiles,
 }
 
 /// In the order of `Module`.
@@ -44,6 +45,7 @@ const SOURCES: &[&str] = &[
     include_str!("sh/write.sh"),
     include_str!("sh/guard.sh"),
     include_str!("sh/watchdog.sh"),
+    include_str!("sh/secret_files.sh"),
 ];
 
 /// bash reads its input a byte at a time, so comments and indentation stay here.
@@ -66,6 +68,7 @@ impl Module {
             Self::Apart => &[Self::Logout, Self::Run],
             Self::Job => &[Self::State, Self::Apart],
             Self::Runner => &[Self::Claim, Self::Run],
+            Self::SecretFiles => &[Self::Place],
             Self::Journal => &[Self::Place],
             Self::Files => &[Self::Claim, Self::Journal],
             Self::Write => &[Self::Files],

@@ -153,7 +153,7 @@ impl Pool {
     }
 
     fn take_shell(&mut self, step: &ScheduledCall) -> Option<Shell> {
-        matches!(step.lane, Lane::Shell | Lane::Download(_)).then(|| self.shells.remove(&step.identity)).flatten()
+        matches!(step.lane, Lane::Shell | Lane::Download { .. }).then(|| self.shells.remove(&step.identity)).flatten()
     }
 
     async fn put_shell(&mut self, step: &ScheduledCall, shell: Shell, answer: Option<&Answer>) {
@@ -161,7 +161,7 @@ impl Pool {
             self.accounts.insert(step.identity.clone(), account.clone());
         }
         match step.lane {
-            Lane::Shell | Lane::Download(_) => drop(self.shells.insert(step.identity.clone(), shell)),
+            Lane::Shell | Lane::Download { .. } => drop(self.shells.insert(step.identity.clone(), shell)),
             Lane::LockShell if answer.is_some_and(|answer| answer.status() == 0) => {
                 if self.lock_shells.is_empty() {
                     self.hang_up_earlier().await;
@@ -219,7 +219,9 @@ async fn exchange_calls(
             link.count(1);
             answers.push(transfer::upload(shell, &first.call, content).await?);
         }
-        Lane::Download(to) => answers.push(transfer::download(shell, &first.call, to).await?),
+        Lane::Download { to, is_private } => {
+            answers.push(transfer::download(shell, &first.call, to, *is_private).await?)
+        }
         Lane::Shell | Lane::LockShell => {
             shell.exchange_calls(&batch.iter().map(|step| &step.call).collect::<Vec<_>>(), answers).await?;
         }

@@ -7,11 +7,11 @@ use std::time::Duration;
 use bytes::Bytes;
 
 use super::journal::Written;
-use super::{FileAction, Identity, Job, Node, PathQuery, Record, Reversal, Writes, quote};
+use super::{FileAction, FileVersion, Identity, Job, Node, PathQuery, Record, Reversal, SecretVersions, Writes, quote};
 use crate::connect::ConnectError;
 
-/// `Run`, `File`, `Revert`, `Fetch`, `WriteRecords`, `BackUp` and `LogIrreversible` are changes: once one fails, the host starts no
-/// later change of the same exchange. Everything else always runs.
+/// `Run`, `File`, `Revert`, `Fetch`, `WriteRecords`, `ListSecretFiles`, `BackUp` and `LogIrreversible` are changes:
+/// once one fails, the host starts no later change of the same exchange. Everything else always runs.
 #[derive(Clone)]
 pub enum Request {
     /// Read-only shell text.
@@ -35,18 +35,29 @@ pub enum Request {
     Fetch {
         path: PathBuf,
         to: PathBuf,
+        /// Although its mode may let others read it.
+        is_private: bool,
     },
     ReadRecords,
     /// Held until the session closes.
     Lock,
     WriteRecords(Vec<Record>),
     DeleteRecords(Vec<Record>),
+    ReadSecretFiles,
+    ListSecretFiles(Vec<FileVersion>),
 }
 
 impl Request {
     pub fn is_change(&self) -> bool {
-        matches!(self, Self::Run(_) | Self::File(_) | Self::Revert(..) | Self::Fetch { .. } | Self::WriteRecords(_))
-            || matches!(self, Self::BackUp(_) | Self::LogIrreversible(_))
+        matches!(
+            self,
+            Self::Run(_)
+                | Self::File(_)
+                | Self::Revert(..)
+                | Self::Fetch { .. }
+                | Self::WriteRecords(_)
+                | Self::ListSecretFiles(_)
+        ) || matches!(self, Self::BackUp(_) | Self::LogIrreversible(_))
     }
 }
 
@@ -65,6 +76,7 @@ pub enum Reply {
     /// An earlier change of the exchange failed.
     NotRun,
     Records(Vec<Record>),
+    SecretFiles(SecretVersions),
     /// Who holds the lock, and since when.
     Held(String),
 }

@@ -19,7 +19,7 @@ pub enum Lane {
     /// A shell of its own, whose input is this content.
     Upload(Content),
     /// The persistent shell, with its output going to this file.
-    Download(PathBuf),
+    Download { to: PathBuf, is_private: bool },
 }
 
 #[derive(Clone, Copy, PartialEq)]

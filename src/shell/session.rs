@@ -14,7 +14,9 @@ use super::logout::Logout;
 use super::pool::Pool;
 use super::schedule::{Lane, ReplyUse, ScheduledCall, next_wave};
 use super::state;
-use super::{Account, Command, Error, Identity, Reply, Request, ScriptId, StatePlace, command, inspect, trace};
+use super::{
+    Account, Command, Error, Identity, Reply, Request, ScriptId, StatePlace, command, inspect, secret_files, trace,
+};
 use crate::connect::{Connector, Target};
 use crate::value::Secret;
 
@@ -236,6 +238,7 @@ impl ShellSession {
             }
             Request::Read { .. } | Request::Run(_) => command::reply(answer)?,
             Request::Inspect(queries) => inspect::reply(queries, answer)?,
+            Request::ReadSecretFiles => Reply::SecretFiles(secret_files::read_answer(answer)?),
             Request::Lock if answer.tagged("damaged").is_some() => return Err(Error::Host(answer.complaint())),
             Request::Lock => state::lock_reply(answer),
             _ => answer.verdict(),

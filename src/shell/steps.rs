@@ -5,7 +5,8 @@ use super::library::Module;
 use super::logout::Logout;
 use super::schedule::{Lane, ReplyUse, ScheduledCall};
 use super::{
-    Command, FileAction, Identity, Job, Record, Request, ShellSession, command, files, folders, inspect, journal, state,
+    Command, FileAction, Identity, Job, Record, Request, ShellSession, command, files, folders, inspect, journal,
+    secret_files, state,
 };
 
 /// The steps so far, and the request that new ones serve.
@@ -108,12 +109,20 @@ impl ShellSession {
                 steps.for_state(ReplyUse::Answer, written.end_call());
             }
             Request::LogIrreversible(label) => steps.for_state(ReplyUse::Answer, journal::irreversible_call(label)),
-            Request::Fetch { path, to } => {
+            Request::Fetch { path, to, is_private } => {
                 let call = ShellCall::new(Module::Inspect, "_fetch").change();
                 let call = inspect::normal(path).ancestors().fold(call, ShellCall::path);
-                steps.add(ReplyUse::Answer, identity, Lane::Download(to.clone()), call);
+                steps.add(ReplyUse::Answer, identity, Lane::Download { to: to.clone(), is_private: *is_private }, call);
             }
             Request::ReadRecords => self.add_record_reads(steps),
+            Request::ReadSecretFiles => steps.answer(identity, secret_files::read_call()),
+            Request::ListSecretFiles(versions) => {
+                // A later script may act as this user alone.
+                if self.pool.link.is_guest(identity) {
+                    steps.add(ReplyUse::Aside, identity, Lane::Shell, secret_files::write_call(versions).ordered());
+                }
+                steps.for_state(ReplyUse::Answer, secret_files::write_call(versions).change());
+            }
             Request::Lock => {}
             Request::WriteRecords(records) => steps.for_state(ReplyUse::Answer, state::write_call(records)),
             Request::DeleteRecords(records) => self.add_deletion(steps, records),

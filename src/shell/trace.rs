@@ -33,6 +33,8 @@ fn describe(request: &Request) -> String {
         Request::LogWritten(..) | Request::LogIrreversible(_) => "log what a command writes".to_owned(),
         Request::Fetch { path, .. } => format!("fetch {}", path.display()),
         Request::ReadRecords => "read its records".to_owned(),
+        Request::ReadSecretFiles => "read its list of secret files".to_owned(),
+        Request::ListSecretFiles(_) => "add to its list of secret files".to_owned(),
         Request::Lock => "take the lock".to_owned(),
         Request::WriteRecords(records) => format!("write {}", count(records.len(), "record")),
         Request::DeleteRecords(records) => format!("delete {}", count(records.len(), "record")),

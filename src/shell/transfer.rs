@@ -12,9 +12,10 @@ use super::answer::{Answer, Break, LONGEST_SILENCE, Part};
 use super::call::ShellCall;
 use super::inspect::stat_records;
 use super::process::Shell;
-use crate::value::Content;
+use crate::value::{Content, LARGEST_SEARCHED};
 
 const CHUNK: usize = 256 << 10;
+const READABLE_BY_OTHERS: u32 = 0o004;
 
 /// Uses up `shell`: the content is the rest of its input. Nothing is sent before the host says
 /// `go`, since a shell reads ahead and would run it.
@@ -48,12 +49,13 @@ async fn copy(content: &Content, to: &mut (impl AsyncWriteExt + Unpin)) -> io::R
 }
 
 /// `to` is replaced only by a whole file.
-pub async fn download(shell: &mut Shell, call: &ShellCall, to: &Path) -> Result<Answer, Break> {
+pub async fn download(shell: &mut Shell, call: &ShellCall, to: &Path, is_private: bool) -> Result<Answer, Break> {
     let (nonce, mut answer) = shell.begin(call).await?;
     if answer.tagged("go").is_none() {
         return Ok(answer);
     }
-    let mut file = draft(to, answer.stdout.pop().is_some_and(|part| is_public(&part.bytes)));
+    let is_public = answer.stdout.pop().is_some_and(|part| is_public(&part.bytes)) && !is_private;
+    let mut file = draft(to, 0o600);
     let mut append = |bytes: &[u8]| {
         if let Some(error) = file.as_mut().ok().and_then(|file| file.write_all(bytes).err()) {
             file = Err(error);
@@ -70,7 +72,7 @@ pub async fn download(shell: &mut Shell, call: &ShellCall, to: &Path) -> Result<
     answer.stdout.push(Part { tag: end.tag, bytes: Default::default() });
     shell.streams.read_until(&nonce, Some(LONGEST_SILENCE), &mut answer, None).await?;
     if answer.status() == 0
-        && let Err(error) = file.and_then(|file| keep(file, to))
+        && let Err(error) = file.and_then(|file| keep(file, to, is_public))
     {
         return Ok(Answer::refusal(format!("cannot write {}: {error}", to.display())));
     }
@@ -80,23 +82,27 @@ pub async fn download(shell: &mut Shell, call: &ShellCall, to: &Path) -> Result<
 /// Whether anyone may read the file of the first record, through the folders of the others.
 fn is_public(records: &[u8]) -> bool {
     let mut modes = stat_records(records).map(|(_, node)| node.mode);
-    modes.next().is_some_and(|file| file & 0o004 != 0) && modes.all(|folder| folder & 0o001 != 0)
+    modes.next().is_some_and(|file| file & READABLE_BY_OTHERS != 0) && modes.all(|folder| folder & 0o001 != 0)
 }
 
-/// The script may delete the original next, so the copy must be on the disk first.
-fn keep(file: NamedTempFile, to: &Path) -> io::Result<()> {
+/// It gets the mode of the file that it replaces, unless that would open a private source or a key to all.
+fn keep(file: NamedTempFile, to: &Path, is_public: bool) -> io::Result<()> {
+    let is_public = is_public
+        && (file.as_file().metadata()?.len() > LARGEST_SEARCHED || !Content::from_file(file.path())?.is_private());
+    let old = fs::metadata(to).map(|old| old.permissions()).ok();
+    match old.filter(|old| is_public || old.mode() & READABLE_BY_OTHERS == 0) {
+        Some(old) => file.as_file().set_permissions(old)?,
+        // Another new file shows what the umask allows.
+        None if is_public => file.as_file().set_permissions(draft(to, 0o666)?.as_file().metadata()?.permissions())?,
+        None => {}
+    }
+    // The script may delete the original next, so the copy must be on the disk first.
     file.as_file().sync_all()?;
     file.persist(to).map(drop).map_err(|failure| failure.error)
 }
 
-/// It has the mode of the file that it replaces, unless that would open a private source to all.
-fn draft(to: &Path, is_public: bool) -> io::Result<NamedTempFile> {
+fn draft(to: &Path, mode: u32) -> io::Result<NamedTempFile> {
     let folder = to.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
     fs::create_dir_all(folder)?;
-    let permissions = Permissions::from_mode(if is_public { 0o666 } else { 0o600 });
-    let file = tempfile::Builder::new().prefix(".deploy-").permissions(permissions).tempfile_in(folder)?;
-    if let Some(old) = fs::metadata(to).ok().filter(|old| is_public || old.permissions().mode() & 0o004 == 0) {
-        file.as_file().set_permissions(old.permissions())?;
-    }
-    Ok(file)
+    tempfile::Builder::new().prefix(".deploy-").permissions(Permissions::from_mode(mode)).tempfile_in(folder)
 }

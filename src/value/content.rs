@@ -3,14 +3,17 @@
 use std::fs::File;
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 use std::{fmt, fs};
 
 use bytes::Bytes;
 use sha2::{Digest as _, Sha256};
 
+use super::holds_private_key;
+use super::mask::surely_quotes_secret;
+
 /// No larger file is ever shown.
-const LARGEST_SEARCHED: u64 = 1 << 20;
+pub const LARGEST_SEARCHED: u64 = 1 << 20;
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord, Debug)]
 pub struct Digest([u8; 32]);
@@ -44,6 +47,8 @@ struct Data {
     sha256: Digest,
     size: u64,
     storage: Storage,
+    /// Searched once, however many hosts get it.
+    is_private: OnceLock<bool>,
 }
 
 enum Storage {
@@ -55,7 +60,7 @@ enum Storage {
 
 impl Content {
     fn new(sha256: Digest, size: u64, storage: Storage) -> Self {
-        Self { data: Arc::new(Data { sha256, size, storage }), secret: false }
+        Self { data: Arc::new(Data { sha256, size, storage, is_private: OnceLock::new() }), secret: false }
     }
 
     pub fn from_bytes(bytes: impl Into<Bytes>) -> Self {
@@ -106,8 +111,18 @@ impl Content {
 
     /// Whether it was made from a secret, or holds one that reached it as plain text.
     pub fn shows_secret(&self) -> bool {
+        self.secret || self.searched().is_some_and(|bytes| super::quotes_secret(&bytes))
+    }
+
+    /// Whether a file of it must be kept from others: it has a secret or a private key.
+    pub fn is_private(&self) -> bool {
+        let is_private = |bytes: Bytes| holds_private_key(&bytes) || surely_quotes_secret(&bytes);
+        self.secret || *self.data.is_private.get_or_init(|| self.searched().is_some_and(is_private))
+    }
+
+    fn searched(&self) -> Option<Bytes> {
         let is_at_hand = matches!(self.data.storage, Storage::Memory(_)) || self.data.size <= LARGEST_SEARCHED;
-        self.secret || (is_at_hand && self.bytes().is_ok_and(|bytes| super::quotes_secret(&bytes)))
+        is_at_hand.then(|| self.bytes().ok()).flatten()
     }
 
     /// For streaming. The file may have changed since it was hashed, so the receiver checks.

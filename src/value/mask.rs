@@ -14,11 +14,15 @@ use super::{Secret, address};
 
 /// Shorter text is in other words by chance, so it is masked only as a word, and not everywhere.
 const SHORTEST_TEXT: usize = 4;
+const SHORTEST_DISTINCT: usize = 8;
 const URL_ESCAPED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'.').remove(b'_').remove(b'~');
 /// What the name holds of a setting that is a credential, in a secret of many settings.
 const CREDENTIAL_NAMES: &[&str] = &["pass", "pwd", "secret", "token", "key", "pin"];
 
 static MASK: LazyLock<RwLock<Mask>> = LazyLock::new(RwLock::default);
+
+/// The secrets that plain text is unlikely to hold by chance: none is short, or one line of several.
+static DISTINCT: LazyLock<RwLock<Mask>> = LazyLock::new(RwLock::default);
 
 /// Who wrote a text. Each has all the masks of those above it.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -68,6 +72,11 @@ pub fn quotes_secret(text: &[u8]) -> bool {
     matches!(redact(&String::from_utf8_lossy(text)), Cow::Owned(_))
 }
 
+/// Whether it quotes one beyond doubt, so that more than its display may depend on that.
+pub(super) fn surely_quotes_secret(text: &[u8]) -> bool {
+    !DISTINCT.read().texts_in(&String::from_utf8_lossy(text)).is_empty() || quotes_private_number(text)
+}
+
 /// Whether it has a number from a secret that is too long to be there by chance, and is no port.
 pub fn quotes_private_number(text: &[u8]) -> bool {
     let mask = MASK.read();
@@ -87,6 +96,10 @@ pub fn without_quotes_from(file: &[u8], said: &[u8]) -> Bytes {
 
 pub(super) fn learn_secret(bytes: &[u8]) {
     MASK.write().add_secret(bytes);
+    let text = String::from_utf8_lossy(bytes);
+    if text.trim().len() >= SHORTEST_DISTINCT {
+        DISTINCT.write().add_text(text.trim());
+    }
 }
 
 /// The script has it as plain text from now on.

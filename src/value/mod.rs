@@ -6,6 +6,7 @@ mod deferred;
 mod json;
 mod map;
 mod mask;
+mod private_key;
 mod secret;
 #[cfg(test)]
 mod tests;
@@ -19,13 +20,14 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use bytes::Bytes;
 
 pub use address::holds_login;
-pub use content::{Content, Digest};
+pub use content::{Content, Digest, LARGEST_SEARCHED};
 pub use deferred::Deferred;
 pub use map::Map;
 pub use mask::{
     Author, is_known_secret, learn_addresses, learn_document, learn_number, learn_revealed, learn_variable,
     quotes_private_number, quotes_secret, redact, redact_by, redact_diff, without_quotes_from,
 };
+pub use private_key::{holds_private_key, sets_password, without_private_keys};
 pub use secret::Secret;
 
 /// Immutable, and cheap to clone.

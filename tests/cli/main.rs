@@ -22,6 +22,7 @@ mod library;
 mod manual;
 mod masks;
 mod plans;
+mod private_files;
 mod replay;
 mod report_merge;
 mod reports;

@@ -119,7 +119,7 @@ fn undo_shows_no_diff_of_a_plain_edit_in_a_file_that_holds_a_secret() {
     let project = Project::local().env("TOKEN", "new-token");
     project.write("token.j2", "{{ token | upper }}");
     let secret = r#"files.template { src = "token.j2", dest = at "conf", data = { token = secret.env "TOKEN" },
-                                     _create_only = "content" }"#;
+                                     mode = "644", _create_only = "content" }"#;
     project.run(&script(secret)).expect_ok();
     project.run(&script(&format!("{secret}\nfiles.line {{ path = at 'conf', line = 'plain' }}"))).expect_ok();
     undo(&project, "--yes").expect_ok().expect_no_text("NEW-TOKEN");

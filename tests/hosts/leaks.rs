@@ -11,6 +11,8 @@ crate::host_tests![
     secrets_reach_the_host_and_no_output,
     failures_that_echo_a_secret_are_masked,
     a_secret_that_a_host_echoed_still_hides_the_file_it_goes_to,
+    a_secret_that_one_user_wrote_is_not_shown_as_another_replaces_it,
+    a_crontab_is_not_recorded,
     no_process_on_either_machine_lists_a_secret,
     no_process_lists_the_secret_of_a_guard,
     an_ansible_inventory_logs_in_and_uses_sudo_with_its_passwords,
@@ -118,6 +120,32 @@ fn a_secret_that_a_host_echoed_still_hides_the_file_it_goes_to(lab: &Lab) {
     "#;
     assert_nothing_shown(&project, project.run_with(script, &VERBOSE).expect_ok());
     assert_eq!(host.read("/etc/put"), NEW);
+}
+
+fn a_secret_that_one_user_wrote_is_not_shown_as_another_replaces_it(lab: &Lab) {
+    for host in [lab.debian(), lab.busybox()] {
+        host.sh("mkdir -p /srv; chmod 777 /srv");
+        let project = lab.project_with(&[&host], r#"ssh_user = "ops""#).env("TOKEN", OLD);
+        let (root, other) = ("_sudo = true", "_sudo_user = 'pw'");
+        for (number, (writer, replacer)) in [("", root), (root, root), (other, other), (other, root)].iter().enumerate()
+        {
+            let put = |content: &str, user: &str| {
+                format!("files.put {{ dest = '/srv/{number}', mode = '644', content = {content}, {user} }}")
+            };
+            project.run(&put(&format!("secret.env 'TOKEN' .. {number}"), writer)).expect_ok();
+            host.sh("rm -rf /var/lib/deploy/undo /home/ops/.local/state/deploy/undo /var/tmp/deploy-*/undo");
+            project.run(&put("'plain'", replacer)).expect_ok().expect_text("+plain").expect_no_text(OLD);
+            project.deploy(&["undo", "inventory.lua", "--dry-run"]).expect_ok().expect_no_text(OLD);
+        }
+    }
+}
+
+fn a_crontab_is_not_recorded(lab: &Lab) {
+    let host = lab.debian();
+    host.sh(&format!("echo '@daily backup --with {OLD}' | crontab -"));
+    let project = lab.project(&[&host]);
+    project.plan_with("crontab.crontab { command = 'true' }", &["--record", "facts.json"]).expect_ok();
+    assert!(!project.read("facts.json").contains(OLD));
 }
 
 /// The hosts' processes are below this test's PID namespace, so one list has both machines.

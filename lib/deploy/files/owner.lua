@@ -6,7 +6,10 @@ local owner = {}
 owner.args = {
   user = { "string|integer", doc = "The owner, by name or id. Left as it is if not given." },
   group = { "string|integer", doc = "The group, by name or id. Left as it is if not given." },
-  mode = { "mode", doc = 'Such as "644" or "u=rw,go=r". A new file without one follows the umask.' },
+  mode = {
+    "mode",
+    doc = 'Such as "644" or "u=rw,go=r". A new file without one follows the umask, unless it holds a secret or a key.',
+  },
 }
 
 local KINDS = { { "user", "uid" }, { "group", "gid" } }

@@ -222,6 +222,10 @@ end
 ---@return Change?
 function paths.file(path, at, content, args, seen)
   local actions, node = paths.make_room(path, at, "file", args, owner.ids(args, seen.owner))
+  if args.mode and not node.type and content and content.private then
+    -- A mode such as "u+x" says nothing of others.
+    node = merge(node, { umask = tonumber(args.group and "027" or "077", 8) })
+  end
   local wanted = owner.wanted(args, seen.owner, node, false)
   local touch = args.mtime and fs.touch { path = path, mtime = args.mtime }
   if node.type and (content == nil or content.sha256 == node.sha256) then

@@ -3,20 +3,24 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use super::node::{FileBody, FileNode, LARGEST_DIFF, whole};
+use super::node::{FileBody, FileNode, LARGEST_DIFF, READABLE_BY_OTHERS, whole};
 use super::overlay::Effect;
+use super::privacy::{Privacy, mode_for_secret};
 use super::walk::{Files, Located};
 use crate::model::{FileActionSpec, FileVerb, NoValue, Ownership, WriteSource};
-use crate::shell::{Attributes, Detail, FileAction, FileActionKind, Kind, Request};
-use crate::value::{Content, Unknown, Value};
+use crate::shell::{Attributes, Detail, FileAction, FileActionKind, Kind, Request, Secrecy};
+use crate::value::{Content, Digest, Unknown, Value};
 
 const SETGID: u32 = 0o2000;
+/// A file on the host is read to see whether it is a private key, if it is no larger.
+const LARGEST_KEY: i64 = 16 << 10;
 
 #[derive(Clone)]
 pub struct PlannedFileAction {
     pub request: Request,
     pub named: PathBuf,
     pub before: Option<Arc<FileNode>>,
+    pub privacy: Privacy,
     /// The action's own path first. Empty if it changes nothing on the host.
     pub effects: Vec<Effect>,
 }
@@ -30,16 +34,26 @@ impl PlannedFileAction {
         if let FileActionKind::Write { validate, .. } = self.kind()? { validate.as_deref() } else { None }
     }
 
+    /// The content that a write replaces.
+    pub fn replaced(&self) -> Option<(Digest, Secrecy)> {
+        self.written().and(self.before.as_ref()?.body.sha256).map(|sha256| (sha256, self.privacy.old))
+    }
+
     pub fn written(&self) -> Option<&Content> {
         if let FileActionKind::Write { content, .. } = self.kind()? { Some(content) } else { None }
     }
 }
 
-pub fn foresee(files: &mut Files, action: &FileActionSpec) -> Result<PlannedFileAction, NoValue> {
+/// `has_secret` says that its call has one, which it may have put into a file in any form.
+pub fn foresee(files: &mut Files, action: &FileActionSpec, has_secret: bool) -> Result<PlannedFileAction, NoValue> {
     let detail = if matches!(action.verb, FileVerb::Write { .. }) { Detail::Hash } else { Detail::Stat };
     let at = locate(files, &action.path, action.follow, detail)?;
+    let has_content = matches!(action.verb, FileVerb::Write { .. } | FileVerb::Fetch(_));
+    let privacy = if has_content { Privacy::at(files, &at) } else { Privacy::default() };
     let (kind, effects) = match &action.verb {
-        FileVerb::Write { source, validate } => write(files, action, source, validate.clone(), &at)?,
+        FileVerb::Write { source, validate } => {
+            write(files, action, (source, has_secret), validate.clone(), (&at, privacy))?
+        }
         FileVerb::Directory => directory(files, action, &at)?,
         FileVerb::Link(target) => symlink(files, action, target.clone(), &at)?,
         FileVerb::HardLink(target) => hard_link(files, target, &at)?,
@@ -49,14 +63,16 @@ pub fn foresee(files: &mut Files, action: &FileActionSpec) -> Result<PlannedFile
         FileVerb::Remove => (FileActionKind::Remove, vec![Effect::new(&at.path, None, true)]),
         FileVerb::Move(to) => rename(files, to, &at)?,
         FileVerb::Fetch(to) => {
-            let (before, request) = (Some(existing(&at)?), Request::Fetch { path: at.path, to: to.clone() });
-            return Ok(PlannedFileAction { request, before, named: at.named, effects: Vec::new() });
+            let is_private = privacy.old != Secrecy::Public;
+            let (before, request) =
+                (Some(existing(&at)?), Request::Fetch { path: at.path, to: to.clone(), is_private });
+            return Ok(PlannedFileAction { request, before, named: at.named, privacy, effects: Vec::new() });
         }
     };
     // A command completes such a file, which undo would take for someone else's change.
     let can_be_undone = !action.user.iter().chain(&action.group).any(|owner| owner.id.holds_unknown());
     let request = Request::File(FileAction { path: at.path, kind, undo: can_be_undone.then(Default::default) });
-    Ok(PlannedFileAction { request, named: at.named, before: at.node, effects })
+    Ok(PlannedFileAction { request, named: at.named, before: at.node, privacy, effects })
 }
 
 type Foreseen = Result<(FileActionKind, Vec<Effect>), NoValue>;
@@ -109,6 +125,7 @@ fn set_attributes(node: &mut FileNode, action: &FileActionSpec) -> Attributes {
     }
     let mode = action.mode.filter(|_| node.kind != Kind::Link);
     node.mode = mode.unwrap_or(node.mode);
+    node.lacks_chosen_mode &= mode.is_none();
     let id = |owner: &Option<Ownership>| owner.as_ref()?.id.as_int()?.try_into().ok();
     Attributes { uid: id(&action.user), gid: id(&action.group), mode }
 }
@@ -116,38 +133,61 @@ fn set_attributes(node: &mut FileNode, action: &FileActionSpec) -> Attributes {
 fn write(
     files: &mut Files,
     spec: &FileActionSpec,
-    from: &WriteSource,
+    (from, has_secret): (&WriteSource, bool),
     validate: Option<String>,
-    at: &Located,
+    (at, privacy): (&Located, Privacy),
 ) -> Foreseen {
-    make_room(at, Kind::File)?;
     let mut node = at.node.as_deref().cloned().map_or_else(|| new_node(files, at, Kind::File), Ok)?;
-    let attributes = set_attributes(&mut node, spec);
-    let (content, sha256) = match from {
-        WriteSource::Content(content) => (Some(content.clone()), None),
-        WriteSource::HostFile(path) => (Some(content_on_host(files, path)?), None),
-        WriteSource::Command(sha256) => (None, *sha256),
+    let mut attributes = set_attributes(&mut node, spec);
+    let (content, sha256, secrecy) = match from {
+        WriteSource::Content(content) if content.size() == 0 => (Some(content.clone()), None, Secrecy::Public),
+        WriteSource::Content(content) if (has_secret && !spec.is_left) || content.is_private() => {
+            (Some(content.clone()), None, Secrecy::Secret)
+        }
+        WriteSource::Content(content) => {
+            (Some(content.clone()), None, if privacy.was_read { privacy.old } else { Secrecy::Public })
+        }
+        WriteSource::HostFile(path) => {
+            let (content, secrecy) = content_on_host(files, path, spec)?;
+            (Some(content), None, secrecy)
+        }
+        WriteSource::Command(sha256) => (None, *sha256, Secrecy::Public),
     };
+    // Ahead of what an earlier command might mend, so that the plan refuses it and not the run.
+    if spec.mode.is_none() {
+        let (usual, old) =
+            (spec.default_mode.unwrap_or(node.mode), at.node.as_deref().filter(|old| old.kind == Kind::File));
+        let is_secret = secrecy == Secrecy::Secret && !spec.is_left;
+        node.mode = if is_secret { mode_for_secret(spec, &at.path, old, usual)? } else { usual };
+        node.lacks_chosen_mode &= spec.default_mode.is_none();
+        attributes.mode = (old.is_none() || spec.default_mode.is_some()).then_some(node.mode);
+    }
+    make_room(at, Kind::File)?;
     node.size = content.as_ref().map_or(Value::Unknown(Unknown::fresh()), |content| whole(content.size()));
     node.mtime = Value::Unknown(Unknown::fresh());
     let sha256 = content.as_ref().map(Content::sha256).or(sha256);
     let at_hand = content.clone().filter(|_| matches!(from, WriteSource::Content(_)));
-    node.body = FileBody { sha256, content: at_hand, unreadable: None, planned: true };
+    node.body = FileBody { sha256, content: at_hand, unreadable: None, planned: true, secrecy };
     let kind = FileActionKind::Write {
         content: content.unwrap_or_else(|| Content::from_bytes("")),
-        attributes: Attributes { mode: attributes.mode.or(at.node.is_none().then_some(node.mode)), ..attributes },
+        attributes,
         validate,
         replaces: at.node.as_ref().and_then(|old| old.body.sha256),
     };
     Ok((kind, vec![Effect::new(&at.path, Some(node), false)]))
 }
 
-fn content_on_host(files: &mut Files, path: &Path) -> Result<Content, NoValue> {
+fn content_on_host(files: &mut Files, path: &Path, copy: &FileActionSpec) -> Result<(Content, Secrecy), NoValue> {
     let from = locate(files, path, true, Detail::Hash)?;
     let node = existing(&from)?;
     let size = node.size.as_int().and_then(|size| u64::try_from(size).ok()).unwrap_or_default();
     let not_a_file = || NoValue::Refused(format!("{} is a {}, not a file", from.path.display(), node.type_name()));
-    Ok(Content::on_host(&from.path, node.body.sha256.ok_or_else(not_a_file)?, size))
+    let content = Content::on_host(&from.path, node.body.sha256.ok_or_else(not_a_file)?, size);
+    let may_open = copy.mode.is_none() && copy.default_mode.is_none_or(|mode| mode & READABLE_BY_OTHERS != 0);
+    let is_searched = may_open && node.size.as_int().is_some_and(|size| (1..=LARGEST_KEY).contains(&size));
+    let read = is_searched.then(|| files.locate(&from.path, false, Detail::Content).ok()?.node).flatten();
+    let is_private = read.is_some_and(|read| read.body.content.as_ref().is_some_and(Content::is_private));
+    Ok((content, if is_private { Secrecy::Secret } else { files.secrecy(&from) }))
 }
 
 fn directory(files: &Files, action: &FileActionSpec, at: &Located) -> Foreseen {
@@ -183,9 +223,10 @@ fn hard_link(files: &mut Files, target: &Path, at: &Located) -> Foreseen {
 /// A file's bytes cannot be read under a name that it does not have yet, so small ones are read now.
 fn known_body(files: &mut Files, at: &Located) -> FileBody {
     let small = at.node.as_ref().and_then(|node| node.size.as_int()).is_some_and(|size| size <= LARGEST_DIFF);
-    let read = files.locate(&at.path, false, if small { Detail::Content } else { Detail::Hash });
-    let node = read.ok().and_then(|read| read.node).or_else(|| at.node.clone());
-    FileBody { planned: true, ..node.map(|node| node.body.clone()).unwrap_or_default() }
+    let read = files.locate(&at.path, false, if small { Detail::Content } else { Detail::Hash }).ok();
+    let at = read.as_ref().filter(|read| read.node.is_some()).unwrap_or(at);
+    let body = at.node.as_ref().map(|node| node.body.clone()).unwrap_or_default();
+    FileBody { planned: true, secrecy: files.secrecy(at), ..body }
 }
 
 fn attributes(action: &FileActionSpec, at: &Located) -> Foreseen {

@@ -5,7 +5,7 @@ use std::ops::Bound;
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicU64, Ordering};
 
-use crate::shell::{Detail, Kind, Node};
+use crate::shell::{Detail, Kind, Node, Secrecy};
 use crate::value::{Content, Digest, Unknown, Value};
 
 /// Device and inode.
@@ -14,6 +14,7 @@ pub type Inode = (u64, u64);
 /// Larger files are shown by size and hash.
 pub const LARGEST_DIFF: i64 = 512 << 10;
 pub const READABLE_BY_OTHERS: u32 = 0o004;
+pub const SEARCHABLE_BY_OTHERS: u32 = 0o001;
 const NO_DEVICE: u64 = u64::MAX;
 
 #[derive(Clone, Debug)]
@@ -25,6 +26,8 @@ pub struct FileNode {
     pub user: Option<String>,
     pub group: Option<String>,
     pub mode: u32,
+    /// The plan makes it, and has only the umask for its mode.
+    pub lacks_chosen_mode: bool,
     pub size: Value,
     pub mtime: Value,
     pub inode: Inode,
@@ -41,6 +44,8 @@ pub struct FileBody {
     pub unreadable: Option<String>,
     /// The bytes are not on the host yet, so what is not known here cannot be read.
     pub planned: bool,
+    /// Of planned bytes. The host's history has that of the others.
+    pub secrecy: Secrecy,
 }
 
 impl FileBody {
@@ -62,6 +67,7 @@ impl From<Node> for FileNode {
             user: node.user,
             group: node.group,
             mode: node.mode,
+            lacks_chosen_mode: false,
             size: whole(node.size),
             mtime: node.mtime.into(),
             inode: (node.device, node.inode),
@@ -71,7 +77,7 @@ impl From<Node> for FileNode {
                 sha256: node.sha256,
                 content: node.content.map(Content::from_bytes),
                 unreadable: node.unreadable,
-                planned: false,
+                ..FileBody::default()
             },
         }
     }
@@ -92,6 +98,7 @@ impl FileNode {
             user: None,
             group: None,
             mode,
+            lacks_chosen_mode: true,
             size: Value::Unknown(Unknown::fresh()),
             mtime: Value::Unknown(Unknown::fresh()),
             inode: (NO_DEVICE, NEXT_INODE.fetch_add(1, Ordering::Relaxed)),

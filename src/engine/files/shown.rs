@@ -1,45 +1,12 @@
 //! A change to a file as people see it: the attributes that differ, and a diff where that is safe.
 
-use std::collections::HashMap;
-use std::sync::Arc;
-use std::time::Duration;
-
-use parking_lot::Mutex;
-use similar::TextDiff;
-
 use super::action::PlannedFileAction;
+use super::diff::{Diffs, HIDDEN, added_lines};
 use super::node::{FileNode, LARGEST_DIFF, READABLE_BY_OTHERS};
 use crate::event::Change;
 use crate::model::Call;
-use crate::shell::Kind;
-use crate::value::{Content, Digest, Map, Secret, Value, redact};
-
-const HIDDEN: &str = "(hidden)";
-
-/// Hosts with the same files share one diff, made once.
-#[derive(Default)]
-pub struct Diffs(Mutex<HashMap<Edit, Option<Arc<str>>>>);
-
-/// A path, with its content before and after.
-type Edit = (String, Option<Digest>, Digest);
-
-impl Diffs {
-    fn between(&self, target: &str, old: Option<&Content>, new: &Content) -> Option<Arc<str>> {
-        let key = (target.to_owned(), old.map(Content::sha256), new.sha256());
-        let mut known = self.0.lock();
-        known.entry(key).or_insert_with(|| unified(target, old, new)).clone()
-    }
-}
-
-pub fn unified(target: &str, old: Option<&Content>, new: &Content) -> Option<Arc<str>> {
-    let text =
-        |content: &Content| String::from_utf8(content.bytes().ok()?.into()).ok().filter(|text| !text.contains('\0'));
-    let (before, after) = (old.map_or(Some(String::new()), text)?, text(new)?);
-    let diff = TextDiff::configure().timeout(Duration::from_secs(5)).diff_lines(&before, &after);
-    let target = target.replace('\n', "\\n");
-    let diff = diff.unified_diff().header(if old.is_some() { &target } else { "/dev/null" }, &target).to_string();
-    Some(redact(&diff).into())
-}
+use crate::shell::{Kind, Secrecy};
+use crate::value::{Content, Map, Secret, Value, holds_private_key, sets_password};
 
 /// Fills in what the operation left out of `change`. True if a diff lacks only the old content.
 pub fn show(change: &mut Change, action: &PlannedFileAction, call: &Call, diffs: &Diffs) -> bool {
@@ -65,18 +32,28 @@ pub fn show(change: &mut Change, action: &PlannedFileAction, call: &Call, diffs:
     let (mut lacks_content, mut shows_hash) = (false, false);
     if let Some((old, new)) = new.filter(|_| action.written().is_some()).map(|new| (old, new)) {
         let nodes = || old.into_iter().chain([new]);
-        let secret =
-            call.has_secret || nodes().any(|node| node.body.content.as_ref().is_some_and(Content::shows_secret));
+        let (old_content, new_content) = (old.and_then(|old| old.body.content.as_ref()), new.body.content.as_ref());
+        let (privacy, shows_all) = (action.privacy, call.settings.diff == Some(true));
+        let is_secret_copy = new_content.is_none() && new.body.secrecy == Secrecy::Secret && !shows_all;
+        let secret = call.has_secret || is_secret_copy || new_content.is_some_and(Content::shows_secret);
         let visible = call.settings.diff.unwrap_or_else(|| nodes().all(|node| node.mode & READABLE_BY_OTHERS != 0));
         let small = nodes().all(|node| node.size.as_int().is_some_and(|size| size <= LARGEST_DIFF));
+        let is_old_private = old.is_some() && (privacy.old != Secrecy::Public || privacy.is_in_private_folder);
+        let has_key = || [old_content, new_content].into_iter().flatten().any(is_key);
+        let mut hides_lines = !secret
+            && visible
+            && (old_content.is_some_and(Content::shows_secret) || (!shows_all && (is_old_private || has_key())));
         if !secret && visible && small {
-            let old_content = old.map(|old| old.body.content.as_ref());
-            lacks_content = old_content.is_some_and(|content| content.is_none());
-            if let Some(content) = new.body.content.as_ref().filter(|_| !lacks_content) {
-                change.diff =
-                    diffs.between(&change.target, old_content.flatten(), content).filter(|diff| !diff.is_empty());
+            lacks_content = old.is_some() && old_content.is_none();
+            if let Some(content) = new_content.filter(|_| !lacks_content) {
+                let whole = (!hides_lines).then(|| diffs.between(&change.target, old_content, content)).flatten();
+                hides_lines |= !shows_all && whole.as_ref().is_some_and(|diff| shows_password(diff, privacy.was_read));
+                let edit = privacy.was_read.then_some(&call.args);
+                change.diff = if hides_lines { added_lines(&change.target, old_content, content, edit) } else { whole };
+                change.is_diff_partial = hides_lines && change.diff.is_some();
             }
         }
+        let visible = visible && !hides_lines;
         let summary = |node: &FileNode| match node.body.sha256 {
             _ if secret => Secret::LABEL.into(),
             _ if !visible => HIDDEN.into(),
@@ -94,6 +71,16 @@ pub fn show(change: &mut Change, action: &PlannedFileAction, call: &Call, diffs:
         (change.before, change.after, change.shows_hash) = (or_nil(before), or_nil(after), shows_hash);
     }
     lacks_content
+}
+
+fn is_key(content: &Content) -> bool {
+    content.is_private() && content.bytes().is_ok_and(|bytes| holds_private_key(&bytes))
+}
+
+/// On a line of the host's. Unless it is an edit, the lines that stay are the script's.
+fn shows_password(diff: &str, is_edit: bool) -> bool {
+    let marks: &[char] = if is_edit { &['-', ' '] } else { &['-'] };
+    diff.lines().skip(2).filter_map(|line| line.strip_prefix(marks)).any(|line| sets_password(line.as_bytes()))
 }
 
 pub fn or_nil(map: Map) -> Value {

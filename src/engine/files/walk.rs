@@ -5,12 +5,15 @@ use std::ffi::OsString;
 use std::path::{Component, Path, PathBuf};
 use std::sync::Arc;
 
+use parking_lot::Mutex;
+
 use super::cache::NodeCache;
+use super::history::SecretHistory;
 use super::node::{FileNode, below, remove_below};
 use super::overlay::Overlay;
 use crate::engine::pending::PendingReads;
 use crate::model::{Context, ExpectedEntry, FileQuery, NoValue, Origin};
-use crate::shell::{Account, Detail, Kind};
+use crate::shell::{Account, Detail, Kind, Secrecy};
 use crate::value::Value;
 
 /// Linux's own limit.
@@ -23,6 +26,9 @@ pub struct Files<'a> {
     /// The latest first.
     pub layers: Vec<&'a Overlay>,
     pub account: Option<&'a Account>,
+    pub history: &'a SecretHistory,
+    /// The files and trees whose text Lua has had.
+    pub texts_read: &'a Mutex<HashSet<PathBuf>>,
     pub context: &'a Context,
     pub pending: &'a mut PendingReads,
     /// The latest planned change to a link that was followed, or to an entry of a tree that was listed.
@@ -77,6 +83,14 @@ impl Files<'_> {
             }
         }
         Ok(at)
+    }
+
+    pub(super) fn secrecy(&self, at: &Located) -> Secrecy {
+        match at.node.as_deref().filter(|node| node.kind == Kind::File) {
+            Some(node) if node.body.planned => node.body.secrecy,
+            Some(node) => self.history.of(&at.path, node.body.sha256),
+            None => Secrecy::Public,
+        }
     }
 
     /// Whoever can plant a link could otherwise steer root's write to any file.
@@ -271,6 +285,12 @@ impl Files<'_> {
         ];
         if let Err(NoValue::Refused(why) | NoValue::Unreadable(why)) = self.refuse_foreign_links(&at) {
             fields.push(("foreign_link", why.into()));
+        }
+        if query.detail >= Detail::Hash && self.secrecy(&at) == Secrecy::Secret {
+            fields.push(("private", true.into()));
+        }
+        if query.detail == Detail::Content {
+            self.texts_read.lock().insert(at.path.clone());
         }
         if let Some(node) = &at.node {
             fields.extend(node.fields(query.detail).map_err(NoValue::Unreadable)?);

@@ -35,6 +35,7 @@ impl Decision {
 
 pub fn decide(view: &mut View, call: &Call, step: &Step) -> Decision {
     let mut read = Vec::new();
+    view.session.source.note_call(call);
     let observation = view.observe(step, &mut read);
     let verdict = observation.as_ref().map_err(Clone::clone).and_then(|observation| {
         check_for_undo(view, call, None)?;
@@ -137,7 +138,7 @@ fn foresee(
     call: &Call,
     spec: &FileActionSpec,
 ) -> Result<PlannedFileAction, NoValue> {
-    let action = files::foresee(&mut view.files(Some(&set.overlay)), spec)?;
+    let action = files::foresee(&mut view.files(Some(&set.overlay)), spec, call.has_secret)?;
     for effect in &action.effects {
         set.overlay.apply(effect, &call.origin);
         set.foreseen.push(ChangedPath { path: effect.path.clone(), tree: effect.replaces_tree });
@@ -173,7 +174,7 @@ fn describe(view: &mut View, call: &Call, change: &mut Change, actions: &[Action
     }
     if view.run.keeps_inputs {
         // A diff says all that happens to its file, whatever else the file holds by then.
-        let is_whole = change.diff.as_deref().is_some_and(|diff| redact_diff(diff) == diff);
+        let is_whole = !change.is_diff_partial && change.diff.as_deref().is_some_and(|diff| redact_diff(diff) == diff);
         change.inputs = change_inputs(&view.session.host, call, actions, main.filter(|_| is_whole));
     }
 }

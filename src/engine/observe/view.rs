@@ -62,6 +62,8 @@ impl<'a> View<'a> {
             cache: self.session.cache.nodes.get(&self.context.identity).map(Arc::as_ref),
             layers: own.into_iter().chain([&self.state.files]).collect(),
             account: self.session.cache.accounts.get(&self.context.identity),
+            history: &self.session.cache.secret_history,
+            texts_read: &self.session.cache.texts_read,
             context: self.context,
             pending: &mut self.pending,
             author: None,

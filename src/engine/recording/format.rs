@@ -8,7 +8,7 @@ use crate::engine::files::READABLE_BY_OTHERS;
 use crate::engine::pending::FactKey;
 use crate::event::HostName;
 use crate::shell::{Account, Detail, Identity, Kind, Node, Record};
-use crate::value::{Digest, Value, redact};
+use crate::value::{Digest, Value, holds_private_key, redact};
 
 /// What one user read on one host.
 #[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
@@ -30,12 +30,12 @@ pub enum Recorded<T> {
 
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
 pub struct FileRecord {
-    kind: Kind,
+    pub kind: Kind,
     uid: u32,
     gid: u32,
     user: Option<String>,
     group: Option<String>,
-    mode: u32,
+    pub mode: u32,
     pub size: u64,
     mtime: i64,
     device: u64,
@@ -84,9 +84,9 @@ pub fn fact_name(key: &FactKey) -> String {
     variables.chain(folder).chain(preview).fold(key.fact.to_string(), |name, part| name + &part)
 }
 
-/// Text that JSON holds exactly and that has no known secret in it.
+/// Text that JSON holds exactly and that has no known secret or private key in it.
 pub fn plain(bytes: &[u8]) -> Option<String> {
-    std::str::from_utf8(bytes).ok().filter(|text| redact(text) == *text).map(str::to_owned)
+    std::str::from_utf8(bytes).ok().filter(|text| redact(text) == *text && !holds_private_key(bytes)).map(str::to_owned)
 }
 
 impl Recorded<Option<FileRecord>> {
@@ -104,6 +104,7 @@ impl FileRecord {
     pub fn new(node: &Node) -> Self {
         let Node { kind, uid, gid, user, group, mode, size, mtime, device, inode, links, .. } = node.clone();
         let holds_secret = |text: &[u8]| matches!(redact(&String::from_utf8_lossy(text)), std::borrow::Cow::Owned(_));
+        let holds_secret = |text: &[u8]| holds_secret(text) || holds_private_key(text);
         let public = mode & READABLE_BY_OTHERS != 0 && !node.content.as_deref().is_some_and(holds_secret);
         let target = node.target.as_ref().map(|target| redact(&target.to_string_lossy()).into_owned());
         let sha256 = node.sha256.filter(|_| public).map(|digest| digest.to_string());

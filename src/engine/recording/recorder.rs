@@ -1,26 +1,32 @@
 //! A source that reads the host, and takes down what it reads.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::path::Path;
 
 use futures_util::future::BoxFuture;
 use parking_lot::Mutex;
 
 use super::format::{FileRecord, HostRecord, Recorded, Recording, UserRecord, fact_name, plain, user_name};
-use crate::engine::files::LARGEST_DIFF;
+use crate::engine::files::{LARGEST_DIFF, READABLE_BY_OTHERS, SEARCHABLE_BY_OTHERS, SecretHistory};
 use crate::engine::pending::{FactKey, PendingReads};
 use crate::engine::secrecy::SecretFiles;
 use crate::engine::session::{FactSource, Fetch, HostSession, ReadResult, Reading};
 use crate::event::HostName;
-use crate::model::NoValue;
+use crate::model::{Call, NoValue};
 use crate::script::api::Script;
-use crate::shell::{Detail, FoundNode, Identity, Node, PathQuery, Record, Reply, Request};
-use crate::value::{Digest, Value, redact};
+use crate::shell::{Detail, FoundNode, Identity, Kind, Node, PathQuery, Record, Reply, Request, Secrecy};
+use crate::value::{Digest, Value, redact, sets_password};
 
 #[derive(Default)]
 pub struct Recorder {
     hosts: Mutex<BTreeMap<HostName, HostRecord>>,
     secret_files: Mutex<SecretFiles>,
+    /// The files that their hosts list as secret.
+    listed: Mutex<HashSet<(HostName, String)>>,
+    /// Of the content that scripts hold as plain text, which is no host's to hide.
+    script_contents: Mutex<HashSet<String>>,
+    /// By a fact's name, the one file that it reads.
+    sources: Mutex<HashMap<String, String>>,
 }
 
 impl FactSource for Recorder {
@@ -28,7 +34,11 @@ impl FactSource for Recorder {
         Box::pin(async move {
             let host = session.host.name.clone();
             let note = |result: &ReadResult| match result {
-                ReadResult::Facts(facts) => facts.iter().for_each(|(key, reading)| self.fact(&host, key, reading)),
+                ReadResult::Facts(facts) => {
+                    let is_public = |name| script.definition(name).is_ok_and(|definition| !definition.private);
+                    let public = facts.iter().filter(|(_, reading)| is_public(&reading.fact.name));
+                    public.for_each(|(key, reading)| self.fact(&host, key, reading));
+                }
                 ReadResult::Nodes(identity, queries, nodes) => self.files(&host, identity, queries, nodes),
                 ReadResult::NoShell(..) => {}
             };
@@ -36,11 +46,21 @@ impl FactSource for Recorder {
             for identity in session.cache.nodes.keys() {
                 self.with_user(&host, identity, |user| user.account = session.cache.accounts.get(identity).cloned());
             }
+            self.note_listed(&host, &session.cache.secret_history);
             // A job is over by the time of a replay.
             let records = session.records().filter(|record| !matches!(record, Record::Job(_)));
             self.hosts.lock().entry(host).or_default().records = records.cloned().collect();
             Ok(true)
         })
+    }
+
+    fn note_call(&self, call: &Call) {
+        call.args.any(&|value| {
+            if let (Value::Content(content), false) = (value, call.has_secret) {
+                self.script_contents.lock().insert(content.sha256().to_string());
+            }
+            false
+        });
     }
 
     /// A hash shows that a file is right, but the diff of a later script needs its text.
@@ -74,6 +94,9 @@ impl Recorder {
             Err(NoValue::Unreadable(why)) => Recorded::Error(redact(why).into_owned()),
             _ => return,
         };
+        if let [source] = &reading.scope.paths[..] {
+            self.sources.lock().insert(fact_name(key), source.to_string_lossy().into_owned());
+        }
         self.with_user(host, &key.context.identity, |user| user.facts.insert(fact_name(key), answer));
     }
 
@@ -98,18 +121,50 @@ impl Recorder {
         });
     }
 
+    fn note_listed(&self, host: &HostName, history: &SecretHistory) {
+        let hosts = self.hosts.lock();
+        for (path, answer) in hosts.get(host).iter().flat_map(|host| host.users.values()).flat_map(|user| &user.files) {
+            if let Recorded::Value(Some(FileRecord { sha256: Some(sha256), .. })) = answer
+                && history.of(Path::new(path), Digest::from_hex(sha256)) != Secrecy::Public
+            {
+                self.listed.lock().insert((host.clone(), path.clone()));
+            }
+        }
+    }
+
+    /// Takes out the text and hash of each file that is not for all to read, and the facts that were made from one.
+    fn withhold(&self, host: &HostName, user: &mut UserRecord) {
+        let (secret_files, listed, scripts) =
+            (self.secret_files.lock(), self.listed.lock(), self.script_contents.lock());
+        let is_open = |file: &FileRecord| file.kind == Kind::Directory && file.mode & SEARCHABLE_BY_OTHERS != 0;
+        let open =
+            user.files.iter().filter(|(_, answer)| matches!(answer, Recorded::Value(Some(file)) if is_open(file)));
+        let open: HashSet<_> = open.map(|(path, _)| Path::new(path).to_owned()).collect();
+        let mut withheld = HashSet::new();
+        for (path, answer) in &mut user.files {
+            let Recorded::Value(Some(file @ FileRecord { kind: Kind::File, .. })) = answer else { continue };
+            let is_scripts = file.sha256.as_ref().is_some_and(|sha256| scripts.contains(sha256));
+            let is_private = file.mode & READABLE_BY_OTHERS == 0
+                || !Path::new(path).ancestors().skip(1).all(|folder| open.contains(folder))
+                || file.content.as_ref().is_some_and(|text| sets_password(text.as_bytes()));
+            if secret_files.holds(path) || (!is_scripts && listed.contains(&(host.clone(), path.clone()))) {
+                (file.size, file.sha256, file.content) = (0, None, None);
+                withheld.insert(path);
+            } else if is_private && !is_scripts {
+                (file.sha256, file.content) = (None, None);
+                withheld.insert(path);
+            } else if secret_files.is_unshown(path) {
+                file.content = None;
+            }
+        }
+        let sources = self.sources.lock();
+        user.facts.retain(|name, _| sources.get(name).is_none_or(|source| !withheld.contains(source)));
+    }
+
     pub fn finish(&self) -> Recording {
         let (mut recording, mut places) = (Recording::default(), HashMap::new());
-        let secret_files = self.secret_files.lock();
         for (host, mut record) in std::mem::take(&mut *self.hosts.lock()) {
-            for (path, answer) in record.users.values_mut().flat_map(|user| &mut user.files) {
-                let Recorded::Value(Some(file)) = answer else { continue };
-                if secret_files.holds(path) {
-                    (file.size, file.sha256, file.content) = (0, None, None);
-                } else if secret_files.is_unshown(path) {
-                    file.content = None;
-                }
-            }
+            record.users.values_mut().for_each(|user| self.withhold(&host, user));
             let place =
                 *places.entry(Digest::of(serde_json::to_vec(&record).unwrap_or_default())).or_insert_with(|| {
                     recording.records.push(record);

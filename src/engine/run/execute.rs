@@ -94,6 +94,12 @@ async fn pack<'a>(
     session.records.iter_mut().for_each(|records| records.extend(reboot.clone()));
     let records = owed.into_iter().chain(reboot.map(|record| Request::WriteRecords(vec![record])));
     batch.extend(records.map(|request| (RequestUse::Record, session.as_own_user(request))));
+    let history = &mut session.cache.secret_history;
+    let versions =
+        Vec::from_iter(set.file_actions().flat_map(|action| history.note(&action.effects, action.replaced())));
+    if !versions.is_empty() {
+        batch.push((RequestUse::Record, (identity.clone(), Request::ListSecretFiles(versions))));
+    }
     let terms = journal::terms(worker.observer.run, call);
     let for_journal = |(purpose, request)| (RequestUse::Journal(purpose), (identity.clone(), request));
     for (index, action) in set.actions.iter().enumerate() {

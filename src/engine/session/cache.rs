@@ -1,13 +1,13 @@
 //! What has been read from a host, and how much of it is stale.
 
-use std::collections::{BTreeMap, HashMap};
-use std::path::Path;
+use std::collections::{BTreeMap, HashMap, HashSet};
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use parking_lot::Mutex;
 
 use super::stale::{FactScope, Stale};
-use crate::engine::files::NodeCache;
+use crate::engine::files::{NodeCache, SecretHistory};
 use crate::engine::pending::FactKey;
 use crate::model::{Context, Fact, NamedFact, NoValue};
 use crate::shell::{Account, FoundNode, Identity, PathQuery};
@@ -37,6 +37,9 @@ pub struct FactCache {
     pub shell_failures: HashMap<Identity, String>,
     /// The facts that were made from others, by key.
     pub derived: Mutex<BTreeMap<Arc<str>, Arc<NamedFact>>>,
+    pub secret_history: SecretHistory,
+    /// The files and trees whose text Lua has had.
+    pub texts_read: Mutex<HashSet<PathBuf>>,
 }
 
 impl FactCache {

@@ -34,6 +34,8 @@ pub trait FactSource: Send + Sync {
         true
     }
 
+    fn note_call(&self, _: &Call) {}
+
     fn end_plan<'a>(&'a self, _: &'a mut HostSession, _: &'a SecretFiles) -> BoxFuture<'a, ()> {
         Box::pin(async {})
     }
@@ -184,17 +186,48 @@ impl HostSession {
         let (reads, requests): (Vec<_>, Vec<_>) = reads_for(script, &mut self.cache, pending).into_iter().unzip();
         let (locks, lists) = (self.lock == Lock::Needed, self.records.is_none());
         let due = [locks.then_some(Request::Lock), lists.then_some(Request::ReadRecords)];
-        let requests = due.into_iter().flatten().map(|request| self.as_own_user(request)).chain(requests).collect();
+        let histories =
+            self.history_requests(requests.iter().filter(|it| matches!(it.1, Request::Inspect(_))).map(|it| &it.0));
+        let due = due.into_iter().flatten().map(|request| self.as_own_user(request));
+        let requests = due.chain(requests).chain(histories.clone()).collect();
         if self.lock != Lock::Held {
             script.shed_memory();
         }
         let mut replies = self.exchange(requests).await.into_iter();
         replies.by_ref().take(locks.into()).try_for_each(|reply| self.note_lock(reply))?;
         replies.by_ref().take(lists.into()).try_for_each(|reply| reply.map(|reply| self.note_records(reply)))?;
-        for (read, reply) in reads.into_iter().zip(replies) {
+        for (read, reply) in reads.into_iter().zip(replies.by_ref()) {
             self.cache.store(read.result(script, reply).inspect(&note)?);
         }
+        self.note_histories(histories, replies)?;
         Ok(true)
+    }
+
+    /// Asks which files hold secrets, once for each of `users` and for those who keep the state.
+    pub fn history_requests<'a>(&self, users: impl Iterator<Item = &'a Identity>) -> Vec<(Identity, Request)> {
+        let mut users = Vec::from_iter(users.cloned());
+        if !users.is_empty() {
+            users.extend([self.defaults.context.identity.clone(), self.shell.keeper().clone()]);
+        }
+        let mut asked = self.cache.secret_history.readers.clone();
+        users.retain(|user| asked.insert(user.clone()));
+        users.into_iter().map(|user| (user, Request::ReadSecretFiles)).collect()
+    }
+
+    pub fn note_histories(
+        &mut self,
+        requests: Vec<(Identity, Request)>,
+        replies: impl Iterator<Item = Result<Reply, shell::Error>>,
+    ) -> Result<(), Stop> {
+        for ((user, _), reply) in requests.into_iter().zip(replies) {
+            match reply {
+                Ok(Reply::SecretFiles(versions)) => self.cache.secret_history.add(user, versions),
+                // A user who has no shell yet is asked again with the first file that it reads.
+                Ok(_) | Err(shell::Error::Privilege { .. }) => {}
+                Err(error) => return Err(error.into()),
+            }
+        }
+        Ok(())
     }
 
     pub async fn ask(&mut self, request: (Identity, Request)) -> Result<Reply, shell::Error> {

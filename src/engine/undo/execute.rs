@@ -75,7 +75,7 @@ impl Undoing<'_> {
     async fn round(&mut self, pending: &mut Vec<UndoItem>, is_first: bool) -> Result<(), Stop> {
         let items = std::mem::take(pending);
         let mut before = Survey::of(&mut self.session.shell, &items).await?;
-        before.add_texts(&mut self.session.shell, &items).await?;
+        before.add_texts(self.session, &items).await?;
         let verdicts = judge_all(&items, &before);
         if let Some((records, stop)) = blockage(self.journal, &items, &verdicts).filter(|_| is_first) {
             records.into_iter().for_each(|record| self.session.report(record));

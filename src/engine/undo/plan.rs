@@ -30,7 +30,7 @@ async fn plan(run: &Run, session: &mut HostSession, peers: &dyn Peers) -> Result
     let journal = session.shell.last_journal().await?;
     let items = items(&journal);
     let mut survey = Survey::of(&mut session.shell, &items).await?;
-    survey.add_texts(&mut session.shell, &items).await?;
+    survey.add_texts(session, &items).await?;
     let verdicts = judge_all(&items, &survey);
     if let Some((records, stop)) = blockage(&journal, &items, &verdicts) {
         return Ok(without_work(session, records, &Err(stop)));

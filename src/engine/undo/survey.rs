@@ -4,9 +4,12 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::path::{Path, PathBuf};
 
 use super::items::UndoItem;
+use crate::engine::files::{READABLE_BY_OTHERS, SEARCHABLE_BY_OTHERS, SecretHistory};
+use crate::engine::session::HostSession;
 use crate::engine::stop::Stop;
 use crate::shell::journal::{After, Before, LARGEST_SHOWN};
-use crate::shell::{Detail, Identity, Kind, Node, PathQuery, Reply, Request, ShellSession};
+use crate::shell::{Detail, Identity, Kind, Node, PathQuery, Reply, Request, Secrecy, ShellSession};
+use crate::value::{holds_private_key, sets_password};
 
 #[derive(Default)]
 pub struct Survey(BTreeMap<PathBuf, Result<Option<Node>, String>>);
@@ -37,21 +40,46 @@ impl Survey {
     }
 
     /// Reads both sides of each diff that may be shown.
-    pub async fn add_texts(&mut self, shell: &mut ShellSession, items: &[UndoItem]) -> Result<(), Stop> {
-        let mut queries = Vec::new();
+    pub async fn add_texts(&mut self, session: &mut HostSession, items: &[UndoItem]) -> Result<(), Stop> {
+        let (mut queries, mut pairs) = (Vec::new(), Vec::new());
         for item in items.iter().filter(|item| !item.is_secret()) {
             let Before::Kept(backup) = &item.entry.before else { continue };
-            let is_public = |mode: u32| mode & 0o004 != 0;
+            let is_public = |mode: u32| mode & READABLE_BY_OTHERS != 0;
             let is_small = |node: &Node| node.kind == Kind::File && node.size <= LARGEST_SHOWN;
             if matches!(self.node(&item.entry.path), Ok(Some(node)) if is_small(node) && is_public(node.mode))
                 && matches!(self.node(backup), Ok(Some(node)) if is_small(node))
                 && item.entry.old_attributes.mode.is_some_and(is_public)
             {
-                let query = |path: &PathBuf| PathQuery { path: path.clone(), detail: Detail::Content, tree: false };
-                queries.extend([&item.entry.path, backup].map(|path| (item.entry.identity.clone(), query(path))));
+                let texts = [&item.entry.path, backup].map(|path| (path.as_path(), Detail::Content));
+                let folders = item.entry.path.ancestors().skip(1).map(|folder| (folder, Detail::Stat));
+                queries.extend(texts.into_iter().chain(folders).map(|(path, detail)| {
+                    (item.entry.identity.clone(), PathQuery { path: path.to_owned(), detail, tree: false })
+                }));
+                pairs.push([&item.entry.path, backup]);
             }
         }
-        self.read(shell, queries).await
+        let histories = session.history_requests(queries.iter().map(|(reader, _)| reader));
+        let replies = session.exchange(histories.clone()).await;
+        session.note_histories(histories, replies.into_iter())?;
+        self.read(&mut session.shell, queries).await?;
+        for [path, backup] in pairs {
+            if !self.may_show(path, backup, &session.cache.secret_history)
+                && let Some(Ok(Some(node))) = self.0.get_mut(backup)
+            {
+                node.content = None;
+            }
+        }
+        Ok(())
+    }
+
+    /// Undo cannot tell the script's lines from the host's, so it shows all or none.
+    fn may_show(&self, path: &Path, backup: &Path, history: &SecretHistory) -> bool {
+        let is_open = |folder| matches!(self.node(folder), Ok(Some(node)) if node.mode & SEARCHABLE_BY_OTHERS != 0);
+        let is_public = |side| {
+            let Ok(Some(Node { sha256, content: Some(text), .. })) = self.node(side) else { return false };
+            history.of(path, *sha256) == Secrecy::Public && !holds_private_key(text) && !sets_password(text)
+        };
+        path.ancestors().skip(1).all(is_open) && [path, backup].into_iter().all(is_public)
     }
 
     async fn read(&mut self, shell: &mut ShellSession, queries: Vec<(Identity, PathQuery)>) -> Result<(), Stop> {

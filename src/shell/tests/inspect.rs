@@ -85,7 +85,7 @@ fn a_fetched_file_arrives_whole_or_not_at_all() {
     on_each_shell(async |host| {
         let (mut session, content) = (host.session(), every_byte().repeat(4000));
         host.write("source", &content);
-        let fetch = |name| Request::Fetch { path: host.path(name), to: host.path("copies/copy") };
+        let fetch = |name| Request::Fetch { path: host.path(name), to: host.path("copies/copy"), is_private: false };
         assert_eq!(verdicts(&mut session, [fetch("source"), read(":")]).await, ["Done", "exit 0"]);
         assert!(verdict(&mut session, fetch("absent")).await.starts_with("refused"));
         assert_eq!(fs::read(host.path("copies/copy")).unwrap(), content);

@@ -77,7 +77,7 @@ files.line { path = "/srv/latin", match = "^b=.*1$", line = "b=2" }]],
       files.ini { path = "/srv/f", section = "b", key = "list", value = { "", "q" } }
       files.ini { path = "/srv/f", section = "c d", key = "flag", bare = true }
       files.ini { path = "/srv/f", key = "root", value = "yes", separator = " = " }
-      files.ini { path = "/srv/new", section = "s", key = "token", value = secret.env "TOKEN" }]],
+      files.ini { path = "/srv/new", section = "s", key = "token", value = secret.env "TOKEN", user = "ops" }]],
     hides = "s3cr3t-value",
     check = [[
       printf '%s\n' '; top' 'root = yes' '[a]' '  port  =  2' '  #x = 0' '  long = $short' '  x = false' '' '# about b' '[b] ; note' 'port=1' 'list =' 'list =q' 'z=1' '' '[c d]' flag | diff - /srv/f
@@ -106,7 +106,7 @@ files.line { path = "/srv/latin", match = "^b=.*1$", line = "b=2" }]],
       files.json { path = "/srv/f", key = "o.p.q", value = json.null }
       files.json { path = "/srv/f", key = "new", value = { "é" } }
       files.json { path = "/srv/flat", key = "b.d", value = { e = 1 } }
-      files.json { path = "/srv/new", key = "auth", value = { token = secret.env "TOKEN" } }]],
+      files.json { path = "/srv/new", key = "auth", value = { token = secret.env "TOKEN" }, mode = "600" }]],
     hides = "s3cr3t-value",
     check = [[cd /srv
       printf '%s\n' '{' '	"z": 12345678901234567890123,' '	"s\u0041": false,' '	"n": 1.0,' '	"l": [ {"a":1,"a.b":[]} ],' '	"o": {' '		"p": {' '			"q": null' '		}' '	},' '	"new": [' '		"é"' '	]' '}' | diff - f

@@ -12,7 +12,7 @@ const MODE: &str = "a number from `fs.mode` or `fs.lookup`, or octal text such a
 pub fn file_action_fields(verb: &str) -> Result<Vec<&'static str>> {
     let owner: &[&str] = &["uid", "gid", "user", "group"];
     let own: &[&[&str]] = match verb {
-        "write" => &[&["content", "from", "sha256", "validate", "mode"], owner],
+        "write" => &[&["content", "from", "sha256", "validate", "mode", "default_mode"], owner],
         "directory" | "attributes" => &[&["mode"], owner],
         "link" => &[&["target"], owner],
         "hard_link" => &[&["target"]],
@@ -50,13 +50,15 @@ pub fn file_action(table: &Table, is_left: bool) -> Result<FileActionSpec> {
         follow: fields.flag("follow")?.unwrap_or(follows),
         user: ownership(&fields, "uid", "user")?,
         group: ownership(&fields, "gid", "group")?,
-        mode: if is_left && fields.is_unknown("mode")? { None } else { mode(&fields)? },
+        mode: if is_left && fields.is_unknown("mode")? { None } else { mode(&fields, "mode")? },
+        default_mode: mode(&fields, "default_mode")?,
+        is_left,
     })
 }
 
-fn mode(fields: &Fields) -> Result<Option<u32>> {
+fn mode(fields: &Fields, name: &str) -> Result<Option<u32>> {
     let is_octal = |text: &&str| text.len() >= 3 && text.bytes().all(|digit| digit.is_ascii_digit());
-    fields.get("mode", MODE, |value| {
+    fields.get(name, MODE, |value| {
         let bits = match value.as_str() {
             Some(text) => u32::from_str_radix(Some(text).filter(is_octal)?, 8).ok(),
             None => value.as_int()?.try_into().ok(),

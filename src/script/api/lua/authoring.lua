@@ -37,6 +37,7 @@ local FACT_FIELDS = {
   "stable",
   "volatile",
   "fickle",
+  "private",
   "large",
   "per_user",
 }
