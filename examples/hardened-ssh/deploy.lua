@@ -24,7 +24,7 @@ guarded({ within = 30, revert = "systemctl reload ssh" }, function()
   }
 end)
 
--- Last, because a guard restores files and not accounts.
+-- Last, so that no account goes before the new ones are known to work.
 for _, user in ipairs(host.data.former_admins) do
   server.user { user = user, present = false }
 end

@@ -49,7 +49,7 @@ end
 
 return operation {
   summary = "Keep an iptables chain present or absent, or set a built-in chain's policy.",
-  details = "It changes the running kernel only. Allow SSH before a `DROP` policy, and consider `guarded`.",
+  details = "It changes the running kernel only. Allow SSH before a `DROP` policy, and use `guarded` with a `revert`.",
   example = [[iptables.chain { chain = "FORWARD", policy = "DROP" }]],
   subject = "chain",
   args = chains.args {
