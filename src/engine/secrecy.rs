@@ -4,6 +4,7 @@
 use std::borrow::Cow;
 use std::collections::HashSet;
 
+use crate::engine::files::PlannedFileAction;
 use crate::event::{Change, ChangeKind};
 use crate::model::{Call, Fact};
 use crate::shell::Output;
@@ -73,9 +74,10 @@ fn mask_short_secrets(change: &mut Change) {
     }
 }
 
-/// Masks what a validator quoted from a secret file that it rejected.
-pub fn conceal_quotes(content: &Content, output: &mut Output) {
-    if let Some(file) = content.shows_secret().then(|| content.bytes().ok()).flatten() {
+/// Masks what a validator quoted from a file that it rejected, if that holds a secret or a key.
+pub fn conceal_quotes(action: &PlannedFileAction, output: &mut Output) {
+    let is_hidden = |content: &&Content| content.shows_secret() || content.is_private() || action.privacy.hides_edit();
+    if let Some(file) = action.validation().and(action.written()).filter(is_hidden).and_then(|it| it.bytes().ok()) {
         for stream in [&mut output.stdout, &mut output.stderr] {
             *stream = without_quotes_from(&file, stream);
         }

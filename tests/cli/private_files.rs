@@ -198,3 +198,28 @@ fn a_recording_has_no_checksum_of_a_private_file_and_no_private_fact() {
     project.plan_with(script, &["--record", "facts.json"]).expect_ok();
     assert!(!project.read("facts.json").contains(&sum) && !project.read("facts.json").contains(TOKEN));
 }
+
+#[test]
+fn an_open_file_is_closed_as_a_secret_first_enters_it_if_the_script_names_its_owner() {
+    let project = project();
+    project.write("out/packaged", "a=1\n").sh("chmod 644 out/packaged");
+    project.run(SECRET_PUT).expect_ok();
+    let script = format!(
+        "{OWNERS}for _, path in ipairs {{ 'out/packaged', 'out/conf' }} do
+           files.ini {{ path = path, key = 'token', value = secret.env 'TOKEN', group = gid }}
+         end"
+    );
+    project.run(&script).expect_ok().expect_text("mode 644 -> 640");
+    assert_eq!(project.sh("stat -c %a out/packaged out/conf"), "640\n644");
+    project.run(&script).expect_statuses(&["skipped"; 2]);
+}
+
+#[test]
+fn a_validator_does_not_show_a_key_or_a_secret_that_an_earlier_script_wrote() {
+    let project = project();
+    project.run(SECRET_PUT).expect_ok();
+    for path in ["out/conf", "out/key"] {
+        let run = project.run(&format!("files.line {{ path = '{path}', line = 'd', validate = 'cat %s >&2; false' }}"));
+        run.expect_code(1).expect_text("(secret)").expect_no_text(TOKEN);
+    }
+}

@@ -158,9 +158,10 @@ fn write(
         let (usual, old) =
             (spec.default_mode.unwrap_or(node.mode), at.node.as_deref().filter(|old| old.kind == Kind::File));
         let is_secret = secrecy == Secrecy::Secret && !spec.is_left;
-        node.mode = if is_secret { mode_for_secret(spec, &at.path, old, usual)? } else { usual };
+        node.mode = if is_secret { mode_for_secret(spec, &at.path, (old, privacy), usual)? } else { usual };
         node.lacks_chosen_mode &= spec.default_mode.is_none();
-        attributes.mode = (old.is_none() || spec.default_mode.is_some()).then_some(node.mode);
+        let is_kept = spec.default_mode.is_none() && old.is_some_and(|old| old.mode == node.mode);
+        attributes.mode = (!is_kept).then_some(node.mode);
     }
     make_room(at, Kind::File)?;
     node.size = content.as_ref().map_or(Value::Unknown(Unknown::fresh()), |content| whole(content.size()));

@@ -22,6 +22,11 @@ pub struct Privacy {
 }
 
 impl Privacy {
+    /// Whether the new text may repeat a secret that the old one was written with.
+    pub fn hides_edit(self) -> bool {
+        self.was_read && self.old != Secrecy::Public
+    }
+
     pub(super) fn at(files: &mut Files, at: &Located) -> Self {
         let is_private = |folder: &Path| {
             let folder = files.locate(folder, false, Detail::Stat).ok().and_then(|folder| folder.node);
@@ -38,7 +43,7 @@ impl Privacy {
 pub(super) fn mode_for_secret(
     spec: &FileActionSpec,
     path: &Path,
-    old: Option<&FileNode>,
+    (old, privacy): (Option<&FileNode>, Privacy),
     usual: u32,
 ) -> Result<u32, NoValue> {
     let is_public = |mode: u32| mode & READABLE_BY_OTHERS != 0;
@@ -48,14 +53,21 @@ pub(super) fn mode_for_secret(
             "{path} is new and would hold a secret or a private key, so say who may read it: {cure}"
         )))
     };
-    match old {
-        Some(old) if old.lacks_chosen_mode && is_public(old.mode) => ask(r#"give it a `mode`, such as "600" or "640""#),
-        Some(old) if is_public(usual) && !is_public(old.mode) => Ok(old.mode),
-        Some(_) => Ok(usual),
-        None if spec.default_mode.is_some_and(|mode| !is_public(mode)) => Ok(usual),
-        None if spec.group.is_some() => Ok(usual & OWNER_AND_GROUP | READABLE_BY_GROUP),
-        None if spec.user.is_some() => Ok(usual & OWNER),
+    let for_owner = match (&spec.user, &spec.group) {
+        (_, Some(_)) => Some(usual & OWNER_AND_GROUP | READABLE_BY_GROUP),
+        (Some(_), None) => Some(usual & OWNER),
+        (None, None) => None,
+    };
+    match (old, for_owner) {
+        (Some(old), _) if is_public(usual) && !is_public(old.mode) => Ok(old.mode),
+        (Some(_), _) if !is_public(usual) || privacy.old != Secrecy::Public => Ok(usual),
+        (None, _) if spec.default_mode.is_some_and(|mode| !is_public(mode)) => Ok(usual),
+        // Also where a secret first enters an open file, such as a package's, which the plan took for a new one.
+        (_, Some(mode)) => Ok(mode),
+        (Some(old), None) if old.lacks_chosen_mode => ask(r#"give it a `mode`, such as "600" or "640""#),
+        // Nothing says who else reads it.
+        (Some(_), None) => Ok(usual),
         // A silent 600 would lock a service out of its own settings.
-        None => ask(r#"give `user` for mode 600, `group` for mode 640, or a `mode` such as "600""#),
+        (None, None) => ask(r#"give `user` for mode 600, `group` for mode 640, or a `mode` such as "600""#),
     }
 }

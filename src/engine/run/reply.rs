@@ -17,9 +17,7 @@ pub fn note_reply(action: &Action, reply: Result<Reply, Error>, result: &mut Ste
         (_, Reply::NotRun) => return Err(Stop::unsent().into()),
         (Action::File(action), Reply::Conflict) => return Err(Trouble::Conflict(action.named.clone())),
         (Action::File(action), Reply::Refused(mut output)) => {
-            if let Some(content) = action.validation().and(action.written()) {
-                conceal_quotes(content, &mut output);
-            }
+            conceal_quotes(action, &mut output);
             let said = tail(&output.stderr);
             let why = match action.validation() {
                 None => said.lines().last().unwrap_or("the host refused"),

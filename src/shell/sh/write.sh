@@ -1,5 +1,8 @@
 # Replacing a file's content. The new file is made whole beside the old one, and then renamed in.
 
+# Another cp may take GNU's options, and copy less.
+case $(cp --version 2>&1) in 'cp (GNU'*) _gnu_cp=1 ;; *) _gnu_cp= ;; esac
+
 # These write the content to descriptor 7 and print its hash.
 _from_text() { printf "$1" >&7 && $_sha256 <"$handle"; }
 _from_file() { cat "$1" >&7 && $_sha256 <"$handle"; }
@@ -19,7 +22,7 @@ _is_as_planned() {
 # Gives $1 the old file's owner, mode, ACL, extended attributes and security label. Sets lacks to
 # acl if no program here can copy that, or else to attributes if none can copy the rest.
 _inherit() {
-	cp --attributes-only --preserve=all --no-preserve=timestamps,links "$path" "$1" && return
+	[ "$_gnu_cp" ] && cp --attributes-only --preserve=all --no-preserve=timestamps,links "$path" "$1" && return
 	capabilities=$(getcap "$path") && capabilities=${capabilities#"$path "}
 	_apply "$1" "$was_uid" "$was_gid" ''
 	_apply "$1" '' '' "$was_mode"

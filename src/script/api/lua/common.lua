@@ -30,7 +30,7 @@ runtime.common_arguments = {
   _retry_delay = { "seconds", doc = "The pause between tries; 5 by default." },
   _until = { "function", doc = "Try again until this returns true for `out`." },
   _notify = { "handlers", doc = "Owe these handlers a run if this changes something." },
-  _diff = { "boolean", doc = "Show or hide its text diff. Hidden by default for a file that others cannot read." },
+  _diff = { "boolean", doc = "Show all of its text diff, or none. By default private lines are hidden." },
   _undo = {
     "boolean",
     doc = "false keeps no backup of what it replaces or deletes, so `deploy undo` cannot restore it.",
