@@ -7,7 +7,7 @@ use futures_util::future::BoxFuture;
 
 use super::session::{HostSession, SharedSession};
 use super::stop::Stop;
-use crate::event::{HostName, Operation};
+use crate::event::{HostName, Operation, Status};
 use crate::model::{Call, ResultFields, RunOnceKey, Stage};
 use crate::source::Source;
 use crate::value::Value;
@@ -36,7 +36,12 @@ impl RunOnceResult {
     /// The record of a host that did not run the operation itself.
     pub fn as_seen_by(&self, call: &Call) -> Operation {
         let Operation { status, error, ignored, failure, .. } = self.record.clone();
-        let reason = format!("it runs once, on {}", self.host);
+        let reason = match status {
+            Status::WillChange | Status::MayChange if call.runs_once_per_batch() => {
+                format!("it runs once for each batch, first on {}", self.host)
+            }
+            _ => format!("it runs once, on {}", self.host),
+        };
         Operation { error, ignored, failure, on: vec![self.host.clone()], ..call.report(status, vec![reason.into()]) }
     }
 

@@ -141,6 +141,11 @@ impl Call {
         self.blocks.contains(&Block::Try { is_rescued: true })
     }
 
+    /// Each batch of a stage runs its own handlers.
+    pub fn runs_once_per_batch(&self) -> bool {
+        self.settings.run_once && self.handler().is_some() && self.stage().is_some()
+    }
+
     /// Whether the host goes on if it fails.
     pub fn may_fail(&self) -> bool {
         self.settings.ignore_errors || self.is_rescued()

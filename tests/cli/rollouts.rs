@@ -149,3 +149,17 @@ fn a_shard_refuses_a_line_that_waits_for_other_hosts_stage() {
     assert_eq!(codes(&script), [Some(0); 2]);
     assert_eq!(log(&project), ["migrate"]);
 }
+
+#[test]
+fn the_plan_says_that_a_handlers_run_once_is_for_each_batch() {
+    let project = fleet();
+    let script = format!(
+        "{LOG}local purge = handler('purge', function() log('purge', {{ _run_once = true }}) end)
+        stage('roll', {{ hosts = 'web', serial = 3 }}, function()
+          files.file {{ path = 'out/' .. host.name, _notify = purge }}
+        end)"
+    );
+    project.plan_with(&script, &["--save", "saved.plan"]).expect_ok().expect_text("once for each batch, first on web1");
+    project.run_with(&script, &["--plan", "saved.plan"]).expect_ok().expect_no_text("as planned");
+    assert_eq!(log(&project), ["purge"; 2]);
+}
