@@ -46,7 +46,11 @@ pub fn run(args: &UndoArgs) -> Result<u8, String> {
 
 fn undo(args: &UndoArgs, script: PathBuf, reporter: &Arc<Reporter>) -> Result<(), Stop> {
     let plan_with = |script| {
-        let undo = Some(Undo { is_script_named: args.script.is_some(), wanted_scripts: Default::default() });
+        let undo = Some(Undo {
+            is_dry_run: args.dry_run,
+            is_script_named: args.script.is_some(),
+            wanted_scripts: Default::default(),
+        });
         let purpose = Purpose { undo, tags: Tags::for_undo(), ..Purpose::new(script, reporter.sink()) };
         let launch = Launch::new(&args.selection, &args.connecting, purpose)?;
         if args.script.is_some() {

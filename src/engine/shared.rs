@@ -40,6 +40,7 @@ pub struct Run {
 
 /// What makes a run an undo.
 pub struct Undo {
+    pub is_dry_run: bool,
     /// The command line has named the script, so those that the logs name do not count.
     pub is_script_named: bool,
     /// The scripts of the handlers that the plan has come upon.

@@ -71,7 +71,10 @@ fn without_its_script_a_handler_stays_owed_until_another_undo_has_one() {
         let project = after_a_run(&format!("{RESTART}\n{CHANGE}"));
         project.sh(&format!("cp deploy.lua copy.lua; {spoil}"));
         undo(&project, &["--dry-run"]).expect_code(1).expect_text("handler restart");
-        undo(&project, &["--yes"]).expect_code(1).expect_text("handler restart");
+        undo(&project, &["--yes"])
+            .expect_code(1)
+            .expect_text("handler restart")
+            .expect_text("executed-changed    restore");
         assert_eq!(project.sh("cd out; cat conf log"), "oldnew");
         assert!(owed(&project).contains("restart"));
         undo(&project, &["misspelt.lua", "--yes"]).expect_code(2);

@@ -49,7 +49,10 @@ async fn plan(run: &Run, session: &mut HostSession, peers: &dyn Peers) -> Result
     records.into_iter().for_each(|record| session.report(record));
     session.undo = Some(chosen);
     let mut plan = handlers.unwrap_or_else(|| without_work(session, Vec::new(), &Ok(())));
-    if plan.outcome.status == HostStatus::Ok && ending.is_err() {
+    if run.undo.as_ref().is_some_and(|undo| !undo.is_dry_run) {
+        // The rest is restored all the same, so the host has not failed yet.
+        (plan.outcome.status, plan.outcome.error) = (HostStatus::Ok, None);
+    } else if plan.outcome.status == HostStatus::Ok && ending.is_err() {
         plan.outcome = Stop::outcome(&ending, session.shell.round_trips());
     }
     plan.unfinished = true;
