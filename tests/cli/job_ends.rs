@@ -136,3 +136,37 @@ fn a_handlers_old_job_on_another_host_does_not_count_for_a_new_change() {
     project.run(&script(2)).expect_ok();
     assert_eq!(project.read("out/log"), "12");
 }
+
+#[test]
+fn a_run_once_job_that_failed_unseen_fails_the_hosts_that_shared_it() {
+    let script = release(7, "_on = 'lb', _run_once = true").replace("~= 'web1'", "== 'lb'");
+    let script = script.replace("'out/version'", "'out/' .. host.name");
+    for limit in ["web2", "web1,web2"] {
+        let project = fleet();
+        let mut running = project.start_run(&script, &["--limit", "web1,web2"]);
+        let has_record =
+            || std::fs::read_dir(project.state_dir().join("web2/owed")).is_ok_and(|mut it| it.any(|_| true));
+        running.wait_until("both have come to the job", |_| project.exists("out/log") && has_record());
+        running.kill();
+        project.write("out/go", "");
+        eventually("the plan says so", || project.plan(&script).text().contains("a run will fail"));
+        project.run_with(&script, &["--limit", limit]).expect_code(1).expect_text("exited with 7");
+        assert!(!project.exists("out/live"));
+        project.run_with(&script, &["--limit", "web1,web2"]).expect_ok();
+        assert_eq!(project.read("out/log"), "j");
+    }
+}
+
+#[test]
+fn a_converged_run_once_job_asks_no_other_host() {
+    let project = fleet();
+    let script = once("_detach = true, creates = 'out'");
+    project.write_executable("bin/ssh", "#!/bin/sh\ntouch asked; exit 255");
+    project.write("inventory.lua", "return { web = { '@local', 'other.invalid' } }");
+    let path = format!("{}:/usr/bin:/bin", project.path("bin").display());
+    let (project, flags) = (project.env("PATH", &path), ["--limit", "@local", "--ssh", "openssh"]);
+    project.plan_with(&script, &flags).expect_ok();
+    assert!(!project.exists("asked"));
+    project.plan_with(&once("_detach = true"), &flags).expect_ok();
+    assert!(project.exists("asked"));
+}

@@ -143,7 +143,7 @@ impl CallPlan {
         self.possible.push(why.into());
     }
 
-    fn status(&self) -> Status {
+    pub fn status(&self) -> Status {
         match self {
             Self { stop: Some(_), .. } => Status::Failed,
             Self { certain, .. } if !certain.is_empty() => Status::WillChange,

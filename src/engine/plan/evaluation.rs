@@ -152,7 +152,7 @@ impl Evaluation<'_> {
             self.found.checked_again.get_or_insert((above.source, 0)).1 += 1;
         }
         self.handlers.note_call(call);
-        self.reached.extend(call.step.is_ok().then(|| call.clone()));
+        self.reached.extend((record.status != Status::NoChange).then(|| call.clone()));
         if matches!(record.status, Status::WillChange | Status::MayChange) {
             self.handlers.notify(call, record.status == Status::WillChange);
             if call.is_rescued() && !call.settings.ignore_errors {
@@ -168,17 +168,21 @@ impl Evaluation<'_> {
         }
     }
 
+    /// Other hosts are asked for a `_run_once` job only if the call has work, so that a converged run asks none.
     async fn plan_call(&mut self, call: &Call, later: &[Arc<Call>]) -> CallPlan {
+        let mut plan = self.plan_in_place(call, later).await;
+        if matches!(plan.status(), Status::WillChange | Status::MayChange) {
+            match run_once::take_over(&mut self.observer, self.peers, call, plan.is_notified_anew).await {
+                Ok(Some(taken_over)) => return Box::pin(self.plan_in_place(&taken_over, later)).await,
+                taken_over => plan.stop = taken_over.err(),
+            }
+        }
+        plan
+    }
+
+    async fn plan_in_place(&mut self, call: &Call, later: &[Arc<Call>]) -> CallPlan {
         let mut plan = CallPlan::default();
         plan.is_notified_anew = call.handler().is_some_and(|id| self.handlers.has_notified(&id.name));
-        let taken_over = run_once::take_over(&mut self.observer, self.peers, call, plan.is_notified_anew).await;
-        let call = match &taken_over {
-            Ok(taken_over) => taken_over.as_deref().unwrap_or(call),
-            Err(stop) => {
-                plan.stop = Some(stop.clone());
-                return plan;
-            }
-        };
         match (&call.step, call.target()) {
             (Err(NoStep::UnknownArguments), _) => plan.lack_arguments(&self.observer, &mut self.state, call),
             (Err(_), _) => plan.right.push(NoStep::SKIPPED.into()),

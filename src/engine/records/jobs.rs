@@ -16,6 +16,11 @@ pub fn script_name(run: &Run, host: &str) -> String {
     format!("{} on {host}", run.project.script.file_name().unwrap_or_default().display())
 }
 
+/// The host for which the job was started, if it is of this script.
+pub fn owner_of<'a>(job: &'a Job, run: &Run) -> Option<&'a str> {
+    job.script.strip_prefix(&script_name(run, ""))
+}
+
 pub fn is_of_run(job: &Job, run: &Run) -> bool {
     job.run.as_ref() == Some(&run.id)
 }

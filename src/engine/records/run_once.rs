@@ -89,7 +89,7 @@ async fn ask((run, script): (&Run, &Script), peers: &dyn Peers, host: &SharedSes
 fn earlier_jobs(run: &Run, session: &HostSession, call: &Call) -> Vec<EarlierJob> {
     let earlier = session.records().filter_map(Record::as_job).filter(|job| !jobs::is_of_run(job, run));
     let found = earlier.filter_map(|job| {
-        let owner = job.script.strip_prefix(&jobs::script_name(run, ""))?;
+        let owner = jobs::owner_of(job, run)?;
         // Without `_on`, what another host has delegated to this one is a different call.
         let is_in_place = call.settings.on.is_some() || *owner == *session.host.name;
         let call = Call { job_owner: Some(owner.into()), ..call.clone() };

@@ -42,7 +42,8 @@ fn cannot_collect(target: &str, stop: Stop) -> Stop {
 }
 
 /// Those of the script on its own host and its `_on` targets that belong to none of `calls`.
-/// Under `--tags` a job may belong to a line that is left out, so only one that has failed counts.
+/// Under `--tags` a job may belong to a line that is left out, and a `_run_once` job to another host.
+/// Of those only one that has failed counts.
 pub async fn find(observer: &mut Observer<'_>, peers: &dyn Peers, calls: &[Arc<Call>]) -> Result<Vec<Stray>, Stop> {
     let ((run, script), owner) = (observer.parts(), observer.session.host.name.clone());
     // An undo is the answer to a failure, and must not be stopped by it.
@@ -50,10 +51,21 @@ pub async fn find(observer: &mut Observer<'_>, peers: &dyn Peers, calls: &[Arc<C
         return Ok(Vec::new());
     }
     let on = |session: &HostSession, target: Option<&String>| {
-        let mut found = jobs::of_earlier_runs(run, session, &owner);
-        found.retain(|job| job.handler.is_none() && (run.project.tags.select_all() || job.failure().is_some()));
-        found.retain(|job| !calls.iter().any(|call| job.key.starts_with(&call.on_host(&session.defaults).job_key())));
-        Vec::from_iter(found.into_iter().map(|job| Stray { job, target: target.cloned() }))
+        let is_stray = |job: &&Job| {
+            let Some(its_owner) = jobs::owner_of(job, run) else { return false };
+            let is_shared = job.run_once.is_some() && target.is_some();
+            let counts = match its_owner == &*owner {
+                true => run.project.tags.select_all() || job.failure().is_some(),
+                false => is_shared && job.failure().is_some(),
+            };
+            let belongs_to = |call: &Arc<Call>| {
+                let call = Call { job_owner: Some(its_owner.into()), ..call.on_host(&session.defaults) };
+                job.key.starts_with(&call.job_key())
+            };
+            counts && job.handler.is_none() && !jobs::is_of_run(job, run) && !calls.iter().any(belongs_to)
+        };
+        let found = session.records().filter_map(Record::as_job).filter(is_stray);
+        Vec::from_iter(found.map(|job| Stray { job: job.clone(), target: target.cloned() }))
     };
     let mut strays = on(observer.session, None);
     // Through a group, a host may have been its own target.
@@ -113,7 +125,8 @@ async fn see_end(
     run.check_stop()?;
     session.take_lock(script).await?;
     if session.records().filter_map(Record::as_job).all(|known| known.key != job.key) {
-        return Ok(Ok("another run has seen it end".to_owned()));
+        let failure = job.failure().map(|how| format!("it {how}"));
+        return Ok(failure.map_or_else(|| Ok("another run has seen it end".to_owned()), Err));
     }
     let ending = match jobs::await_end(session, job).await? {
         Ok(output) if job.accepts(Some(output.exit_code)) => Ok(format!("it exited with {}", output.exit_code)),

@@ -173,7 +173,19 @@ impl Execution<'_> {
                 self.observer.run.check_stop()?;
             }
         }
+        self.record_job_targets(call).await?;
         self.owe_for_work_elsewhere(call).await
+    }
+
+    /// Each host that shares a `_run_once` job does this too, since the next run may be limited to any of them.
+    async fn record_job_targets(&mut self, call: &Call) -> Result<(), Stop> {
+        let Some(target) = call.target().filter(|_| call.settings.detach == Some(true)) else { return Ok(()) };
+        let Observer { run, script, ref mut session } = self.observer;
+        for host in run.project.inventory().resolve(target).unwrap_or_default() {
+            session.take_lock(script).await?;
+            self.ledgers.delegated_jobs.add(run, session, &host.name).await;
+        }
+        Ok(())
     }
 
     /// The change is made by or on another host, so the handlers' records cannot travel with it.
@@ -192,16 +204,9 @@ impl Execution<'_> {
         let (sessions, mut result) = (self.peers.sessions(target), CallResult::default());
         result.stop = sessions.as_ref().err().map(|why| Stop::Failed(format!("`_on`: {why}")));
         let has_outdated_jobs = call.settings.detach == Some(true) && self.is_notified_anew(call);
-        let Ledgers { jobs_elsewhere, delegated_jobs, secret_files, .. } = &mut self.ledgers;
+        let Ledgers { jobs_elsewhere, secret_files, .. } = &mut self.ledgers;
         for shared in sessions.into_iter().flatten() {
             let name = shared.lock().await.host.name.clone();
-            if call.settings.detach == Some(true) {
-                if let Err(stop) = self.observer.session.take_lock(self.observer.script).await {
-                    result.add(CallResult { stop: Some(stop), ..CallResult::default() }, &name);
-                    break;
-                }
-                delegated_jobs.add(self.observer.run, self.observer.session, &name).await;
-            }
             let mut session = shared.lock().await;
             // Its own script, or another host's, may have changed it since.
             session.cache.expire_all();
