@@ -7,7 +7,7 @@ use crate::support::Project;
 fn with_dumps() -> Project {
     let project = fleet();
     for host in ["web1", "web2"] {
-        project.write(&format!("out/{host}/dump"), host);
+        project.write(format!("out/{host}/dump"), host);
     }
     project
 }
@@ -39,7 +39,7 @@ fn a_copy_that_is_equal_for_one_host_is_not_replaced_by_another() {
 fn two_files_of_one_host_are_refused() {
     let project = with_dumps();
     let call =
-        |host| format!("files.get {{ src = {:?}, dest = 'backups/' }}\n", project.path(&format!("out/{host}/dump")));
+        |host| format!("files.get {{ src = {:?}, dest = 'backups/' }}\n", project.path(format!("out/{host}/dump")));
     project.run_with(&(call("web1") + &call("web2")), &["--limit", "lb"]).expect_code(2).expect_text("its own `dest`");
     let either = format!(
         "if server.shell {{ commands = 'true', _changed_if = function() return true end }}.changed then {} else {} end",

@@ -72,7 +72,7 @@ return {
           mysql.dump(merge(login, { database = "my_shop", dest = "/srv/a dump" }))
           mysql.load(merge(login, { database = "-copy", src = "/srv/a dump", unless = "SHOW TABLES" }))
         ]],
-        plan = { "will-change", "may-change", "will-change", "may-change" },
+        plan = { "will-change", "may-change", "may-change", "may-change" },
         second = { SKIPPED, SKIPPED, CHANGED, SKIPPED },
         check = [[is 7 'SELECT n FROM `-copy`.t']],
       },
@@ -201,6 +201,11 @@ return {
           grep -q 'EVENT `tidy`' /srv/all.sql
           grep -q 'LOCK TABLES `t` READ' /run/mysqld/general.log
           grep -q 'WITH READ LOCK' /run/mysqld/general.log]],
+      },
+      {
+        script = [[mysql.database { database = "later" } mysql.dump { database = "later", dest = "/srv/later.sql" }]],
+        second = { SKIPPED, CHANGED },
+        check = "grep -q later /srv/later.sql",
       },
     },
   },
