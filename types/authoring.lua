@@ -21,6 +21,7 @@
 ---@field plan (fun(args: table, seen: table): Change|Change[]|nil, string?)?
 ---@field steps (fun(args: table, seen: table): Step|Step[]|nil, string?)?
 ---@field compare (fun(args: table, before: table, after: table): Change[]?)?
+---@field remember (fun(args: table, seen: table, before: table?): any)? What the `fs.memo` that it observes is to hold.
 ---@field results table<string, fun(args: table, seen: table): any>? The fields that it adds to its result.
 ---@field fetches (fun(args: table): string, string)? The file on the host that it fetches, and the copy's path.
 
@@ -165,6 +166,7 @@ function call_from_data(data) end
 everything = "everything"
 
 ---@class Files
+---@field memo fun(key: string): Fact
 ---@field lookup fun(path: string, options: { follow: boolean?, detail: string?, tree: boolean?, like: table[]? }?): Fact
 ---@field local_path fun(path: string): string
 ---@field content fun(text: any): Content

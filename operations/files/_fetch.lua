@@ -1,4 +1,5 @@
 -- The command behind `files.download`. The file is made whole beside its target, checked, and renamed in.
+local address = require "deploy.commands.address"
 local archives = require "deploy.files.archives"
 local paths = require "deploy.files.paths"
 
@@ -15,8 +16,8 @@ local TOOLS = {
 }
 
 local SCRIPT = [[
-path=$1 temp=$2 member=$3 sums=$4 owner=$5 mode=$6
-shift 6
+path=$1 temp=$2 member=$3 sums=$4 owner=$5 mode=$6 ages=$7
+shift 7
 stage= work=
 trap 'rm -rf "$stage" "$work"' EXIT
 trap 'exit 1' HUP INT PIPE TERM
@@ -45,7 +46,7 @@ printf '%s\n' "$DEPLOY_URLS" | (
   exit 1
 ) || exit
 if [ -f "$path" ] && [ "$(sha256sum <"$new")" = "$(sha256sum <"$path")" ]; then
-  touch "$path"
+  [ -z "$ages" ] || touch "$path"
   exit
 fi
 [ ! -d "$path" ] || { echo "$path has become a folder" >&2; exit 1; }
@@ -92,13 +93,26 @@ end
 function fetch.urls(args)
   local urls = {}
   for index, given in ipairs(type(args.src) == "table" and args.src or { args.src }) do
-    local url = secret.is(given) and secret.reveal(given) or tostring(given)
+    local url = secret.is(given) and secret.reveal(given, address.EXAMPLE) or tostring(given)
     if not regex.test([[(?i)^(https?|ftps?|file)://[^\x00-\x1f]+\z]], url) then
       refuse("`src` must be an address on one line that starts with http://, https://, ftp:// or file://")
     end
     urls[index] = url:gsub('[ "\\]', { [" "] = "%20", ['"'] = "%22", ["\\"] = "%5C" })
   end
   return #urls > 0 and table.concat(urls, "\n") or refuse("`src` is an empty list")
+end
+
+--- Tells one source from another, and gives neither away.
+---@param args table
+---@return string
+function fetch.source_digest(args)
+  local source = fetch.urls(args) .. "\n" .. (args.extract or "")
+  -- Wherever a password may be, the digest is slow, so that guesses are too.
+  if secret.is(args.src) or source:find("[@?]") then
+    local salt = base64.encode(hash.sha256(args.dest):sub(1, 15))
+    source = secret.reveal(hash.scram(source, "SCRAM-SHA-256$4096:" .. salt .. "$"))
+  end
+  return hash.sha256(source)
 end
 
 --- Refuses what could not be passed on as it is.
@@ -147,6 +161,7 @@ function fetch.command(args, tool, file)
     table.concat(sums, " "),
     paths.chown_word(file),
     ("%o"):format(file.mode),
+    args.cache_time and "yes" or "",
     table.unpack(options(args, tool))
   )
   local lines = settings(args, tool)

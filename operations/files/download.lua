@@ -56,10 +56,27 @@ local function download(args, seen, node)
   }
 end
 
+--- Why a file with no checksum may not be what `src` gives now. One with no memo is taken to be.
+---@param args table
+---@param seen table
+---@return string?
+local function outdated(args, seen)
+  local memo = seen.memo
+  if not memo then
+    return nil
+  elseif memo.source ~= args.source then
+    return "it came from another address"
+  end
+  local is_back = memo.replaced and seen.hashed and seen.hashed.sha256 == memo.replaced.sha256
+  return is_back and "the file that it replaced is back" or nil
+end
+
 return operation {
   summary = "Keep a file that the host downloads with curl or wget.",
-  details = "With a checksum, a file that has it is left alone; without one, any file is, unless `force` or "
-    .. "`cache_time` says otherwise. A failed download or a wrong checksum leaves the file as it was. Headers "
+  details = "With a checksum, a file that has it is left alone. Without one, the host remembers a digest of the "
+    .. "address, and downloads again when that changes; only different bytes are a change. A file that was there "
+    .. "before is taken to be from the present address. "
+    .. "A failed download or a wrong checksum leaves the file as it was. Headers "
     .. "stay out of process lists, so they need curl or GNU wget.",
   example = [[files.download { src = "https://example.org/tool.tar.gz", dest = "/usr/local/bin/tool",
   extract = "tool", mode = "755" }]],
@@ -75,6 +92,7 @@ return operation {
       args.sums[algorithm] = sum and sum:lower()
     end
     fetch.check(args)
+    args.source = fetch.source_digest(args)
   end,
   observe = function(args, seen)
     local observed = paths.observe(args.dest, args, seen, args.sums.sha256 and "sha256")
@@ -87,6 +105,12 @@ return operation {
       and args.cache_time
       and not next(args.sums)
       and facts.files.older_than(path, args.cache_time)
+    observed.memo = seen.at and fs.memo("download " .. seen.at.target.path)
+    -- Undo or a guard may have put the older file back, which only its hash tells.
+    local memo = is_file and not next(args.sums) and seen.memo
+    local may_be_back = memo and memo.replaced and memo.replaced.size == seen.at.target.size
+    observed.hashed = (may_be_back or memo and memo.source ~= args.source)
+      and fs.lookup(args.dest, { follow = true, detail = "sha256" })
     observed.tool = facts.files.downloader()
     return observed
   end,
@@ -105,14 +129,34 @@ return operation {
       end
     end
     local changes = { paths.adjust(args.dest, node, owner.wanted(args, seen.owner, node, false), seen) }
-    if not next(args.sums) and (args.always or seen.expired) then
+    local reason = args.always and "`force` is set"
+      or seen.expired and "it is older than `cache_time`"
+      or outdated(args, seen)
+    if reason and not next(args.sums) then
       local again = download(args, seen, node)
-      again.reason = args.always and "`force` is set" or "it is older than `cache_time`"
+      again.reason = reason
+      again.verify = function(after)
+        local _ = after.at.target.type == "file" or refuse(args.dest .. " is not a file after the download")
+      end
       again.changed_if = function(out)
         return out.stdout:find("changed\n$")
       end
       changes[#changes + 1] = change.run(again)
     end
     return changes
+  end,
+  remember = function(args, seen, before)
+    -- A checksum says all that a run needs, so only a download is worth a write.
+    if next(args.sums) and not before then
+      return nil
+    end
+    local replaced, old = seen.memo and seen.memo.replaced or nil, before and before.hashed
+    local now = seen.hashed and seen.hashed.sha256
+    if old and old.sha256 ~= now then
+      replaced = { size = old.size, sha256 = old.sha256 }
+    elseif before and replaced and replaced.sha256 == now then
+      replaced = nil
+    end
+    return { source = args.source, replaced = replaced }
   end,
 }

@@ -85,7 +85,6 @@ impl CommandSpec {
         let (mut command, context) = (self.command.clone(), &call.settings.context);
         command.label = command.label.or_else(|| self.has_arguments.then(|| format!("a step of {}", call.label)));
         command.env.extend(context.env.iter().cloned());
-        context.env.iter().for_each(|(_, value)| crate::value::learn_addresses(value));
         command.chdir = command.chdir.or_else(|| context.chdir.clone());
         command.timeout = context.timeout.or(command.timeout);
         command.success_codes = call.settings.success_codes.clone().unwrap_or(command.success_codes);

@@ -12,6 +12,8 @@ use crate::value::{Digest, Value};
 pub enum Fact {
     Named(Arc<NamedFact>),
     File(Arc<FileQuery>),
+    /// What an operation has had the host remember under this key.
+    Memo(Arc<str>),
 }
 
 pub struct NamedFact {
@@ -65,6 +67,7 @@ impl fmt::Display for Fact {
         match self {
             Self::Named(named) => named.fmt(out),
             Self::File(query) => query.path.display().fmt(out),
+            Self::Memo(key) => write!(out, "fs.memo({key})"),
         }
     }
 }

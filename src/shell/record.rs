@@ -28,6 +28,11 @@ pub enum Record {
         script: String,
         target: String,
     },
+    /// What an operation remembers. It stays until the operation writes another under its key.
+    Memo {
+        key: String,
+        value: serde_json::Value,
+    },
     /// The request that runs the job writes it.
     Job(Job),
 }
@@ -146,9 +151,23 @@ impl Record {
             Self::Handler(owed) => return owed.name(),
             Self::Reboot { handler, label, boot } => vec![handler.clone(), label.clone(), boot.clone()],
             Self::DelegatedJob { script, target } => vec![String::new(), script.clone(), target.clone()],
+            Self::Memo { key, .. } => vec![String::new(), key.clone()],
             Self::Job(job) => vec![job.key.clone()],
         };
         short_hash(parts.join(&SEPARATOR.to_string()))
+    }
+
+    /// Only the key's digest is stored, since a recording holds the records.
+    pub fn memo(key: &str, value: serde_json::Value) -> Self {
+        Self::Memo { key: short_hash(key), value }
+    }
+
+    pub fn find_memo<'a>(records: &'a [Self], key: &str) -> Option<&'a serde_json::Value> {
+        let wanted = short_hash(key);
+        records.iter().find_map(|record| match record {
+            Self::Memo { key, value } if *key == wanted => Some(value),
+            _ => None,
+        })
     }
 
     pub fn as_handler(&self) -> Option<&OwedHandler> {

@@ -68,7 +68,8 @@ pub fn read_answer(answer: &Answer) -> Result<(Vec<Record>, Vec<JobProgress>), E
 }
 
 pub fn write_call(records: &[Record]) -> ShellCall {
-    let words = records.iter().flat_map(|record| [record.name(), record.encode()]);
+    let folder = |record: &Record| if matches!(record, Record::Memo { .. }) { "memos" } else { "owed" };
+    let words = records.iter().flat_map(|record| [format!("{}/{}", folder(record), record.name()), record.encode()]);
     ShellCall::new(Module::State, if records.is_empty() { ":" } else { "_write_records" }).args(words).change()
 }
 

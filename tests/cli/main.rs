@@ -8,6 +8,7 @@ mod check;
 mod controller_files;
 mod demo;
 mod doc;
+mod downloads;
 mod fleet;
 mod half_done;
 mod handler_debts;

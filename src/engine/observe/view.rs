@@ -14,7 +14,7 @@ use crate::engine::session::{ChangedPath, FactScope, HostSession, Stale};
 use crate::engine::shared::Run;
 use crate::model::{Context, Expected, Fact, FileQuery, Handle, NamedFact, NoValue, Origin, Selector, Step};
 use crate::script::api::{FactDefinition, Observation, Script};
-use crate::shell::Detail;
+use crate::shell::{Detail, Record};
 use crate::value::Value;
 
 const DEEPEST_DERIVATION: usize = 8;
@@ -100,7 +100,13 @@ impl<'a> View<'a> {
         match fact {
             Fact::Named(named) => self.read_named(named),
             Fact::File(query) => self.read_file(query),
+            Fact::Memo(key) => self.read_memo(key),
         }
+    }
+
+    fn read_memo(&self, key: &str) -> FactValue {
+        let records = self.session.records.as_ref().ok_or(NoValue::Pending)?;
+        Ok(Record::find_memo(records, key).map_or(false.into(), |value| value.clone().into()))
     }
 
     fn note(&mut self, author: Option<Origin>, doubt: Option<Origin>) {
@@ -250,6 +256,7 @@ impl<'a> View<'a> {
                     stale.paths.extend(paths.into_iter().map(|path| ChangedPath { path, tree: true }));
                 }
             }
+            Fact::Memo(_) => {}
             Fact::Named(fact) => {
                 stale.keys.push(fact.key.clone());
                 let Ok(definition) = self.script.definition(&fact.name) else { return };

@@ -7,7 +7,7 @@ use crate::engine::observe::{
     Ahead, ChangeSet, MOST_STEPS, NOT_RECORDED, Observer, PlannedState, call_inputs, claims, endless_steps,
     writes_files,
 };
-use crate::engine::records::{jobs, reboots};
+use crate::engine::records::{jobs, memos, reboots};
 use crate::engine::secrecy::SecretFiles;
 use crate::engine::session::Stale;
 use crate::engine::stop::Stop;
@@ -30,6 +30,8 @@ pub struct CallPlan {
     pub is_notified_anew: bool,
     /// The latest planned change above a user's own check, such as `unless`, which ran without it.
     pub change_above_check: Option<Origin>,
+    /// It changes nothing, but a run has a memo to write for it.
+    pub lacks_memo: bool,
     pub on: Vec<HostName>,
     pub stop: Option<Stop>,
     /// The steps whose verdict is sure, for finding operations that undo each other.
@@ -79,7 +81,11 @@ impl CallPlan {
                 (Ok(Verdict::Right(_)), Some(origin)) => {
                     self.wait(observer, state, call, &decision.read, waits_on(origin))
                 }
-                (Ok(Verdict::Right(reason)), None) => self.right.push(reason.into()),
+                (Ok(Verdict::Right(reason)), None) => {
+                    self.right.push(reason.into());
+                    let memo = memos::wanted(observer.script, observer.session, &decision, None);
+                    self.lacks_memo |= memo.map_err(|why| observer.explain(why, call.source()))?.is_some();
+                }
                 (Ok(_), _) if !self.is_notified_anew && reboots::is_done(observer.session, call, &decision) => {
                     self.right.push(reboots::REASON.into());
                 }

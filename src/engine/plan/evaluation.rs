@@ -136,6 +136,7 @@ impl Evaluation<'_> {
                 taken.map_err(|why| Stop::Script(format!("{}: {why}", call.source())))?;
             }
             above = above.or(plan.change_above_check.clone());
+            self.found.lacks_memo |= plan.lacks_memo;
             self.sure_steps
                 .extend(plan.sure_steps.drain(..).filter(|_| call.is_local()).map(|step| (call.clone(), step)));
             let (stop, (record, fields)) = (plan.stop.clone(), plan.finish(call));

@@ -44,6 +44,8 @@ pub struct Findings {
     pub strays: Vec<Stray>,
     /// Earlier runs may have left jobs on `_on` targets.
     pub has_jobs_elsewhere: bool,
+    /// An operation that changes nothing has a memo to write.
+    pub lacks_memo: bool,
     pub secret_files: SecretFiles,
 }
 

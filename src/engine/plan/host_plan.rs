@@ -127,6 +127,7 @@ fn host_plan(mut found: Findings, second: Option<Findings>, round_trips: u32) ->
         alive,
         may_come_up,
         unfinished: ended_early
+            || found.lacks_memo
             || !found.owed_earlier.is_empty()
             || !found.strays.is_empty()
             || found.has_jobs_elsewhere,

@@ -15,7 +15,7 @@ use crate::event::HostName;
 use crate::model::{Call, NoValue};
 use crate::script::api::Script;
 use crate::shell::{Detail, FoundNode, Identity, Kind, Node, PathQuery, Record, Reply, Request, Secrecy};
-use crate::value::{Digest, Value, redact, sets_password};
+use crate::value::{Author, Digest, Value, redact, redact_by, sets_password};
 
 #[derive(Default)]
 pub struct Recorder {
@@ -89,6 +89,12 @@ impl Recorder {
     fn fact(&self, host: &HostName, key: &FactKey, reading: &Reading) {
         let answer = match &reading.value {
             _ if !reading.fact.args.iter().all(is_plain) => return,
+            // A user's own command may print a short secret, which the structured facts hold only by chance.
+            Ok(Value::Text(text))
+                if text.len() != redact_by(Author::HostFile, &String::from_utf8_lossy(text)).len() =>
+            {
+                return;
+            }
             Ok(value) if is_plain(value) => Recorded::Value(value.clone()),
             Err(NoValue::Missing(why)) => Recorded::Missing(redact(why).into_owned()),
             Err(NoValue::Unreadable(why)) => Recorded::Error(redact(why).into_owned()),

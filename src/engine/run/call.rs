@@ -11,7 +11,7 @@ use super::result::{CallResult, Trouble};
 use super::worker::{ReadyStep, Worker};
 use crate::engine::controller_files::{Claim, Turn};
 use crate::engine::observe::{Action, Ahead, MOST_STEPS, PlannedState, claims, endless_steps};
-use crate::engine::records::{handlers, jobs, reboots};
+use crate::engine::records::{handlers, jobs, memos, reboots};
 use crate::engine::stop::Stop;
 use crate::model::{Call, Handle, Reason, Step, Verdict, output_value};
 use crate::shell::Record;
@@ -193,6 +193,11 @@ async fn run_step(
         };
         if let Some(reason) = idle_reason {
             result.idle_reasons.push(reason.into());
+            let observer = &mut worker.observer;
+            let memo = memos::wanted(observer.script, observer.session, &before, None);
+            if let Some(memo) = memo.map_err(|why| observer.explain(why, call.source()))? {
+                memos::write(observer.session, memo);
+            }
             return Ok(Vec::new());
         }
         let actions = before.change_set().map_or(&[][..], |set| &set.actions);

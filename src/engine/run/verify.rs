@@ -5,6 +5,7 @@ use super::result::{CallResult, StepResult, Trouble, add_output};
 use super::worker::ReadyStep;
 use crate::engine::command::tail;
 use crate::engine::observe::{ChangeSet, Decision, Observer, PlannedState, View, decide};
+use crate::engine::records::memos;
 use crate::engine::stop::Stop;
 use crate::event::{Change, ChangeKind};
 use crate::model::{Expected, NoValue, Reason, Selector, Tense, default_reason, output_value};
@@ -97,7 +98,13 @@ pub async fn verify(
         done.iter_mut().for_each(|change| change.after = resolve(&change.after, learnt));
         result.changes.extend(compared.transpose().map_err(explain)?.flatten().unwrap_or(done));
     }
-    judged.map(drop)
+    judged?;
+    let Some(second) = second else { return Ok(()) };
+    let memo = memos::wanted(observer.script, observer.session, &second.decision, step.before.observation.as_ref());
+    if let Some(memo) = memo.map_err(explain)? {
+        memos::write(observer.session, memo);
+    }
+    Ok(())
 }
 
 /// An action that watches for a difference says what it found, in place of why it ran.

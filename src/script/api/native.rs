@@ -109,6 +109,7 @@ fn add_values(lua: &Lua, native: &Table) -> Result<()> {
     native.set("quote", lua.create_function(quote)?)?;
     let content = |_: &Lua, value: Value| value.to_content().ok_or_else(|| Error::runtime("content must be text"));
     native.set("content", lua.create_function(content)?)?;
+    native.set("memo", lua.create_function(|_, key: String| Ok(Fact::Memo(key.into())))?)?;
     let fact = |_: &Lua, (name, args): (String, Variadic<Value>)| Ok(Fact::named(&name, args.into()));
     native.set("fact", lua.create_function(fact)?)?;
     let lookup = |lua: &Lua, (path, options): (mlua::LuaString, Option<Table>)| {

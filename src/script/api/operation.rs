@@ -106,6 +106,17 @@ impl Observation {
         Ok(Some(changes.iter().map(decode::shown_change).collect::<mlua::Result<_>>()?))
     }
 
+    /// What the operation's `remember` wants in its memo, if anything.
+    pub fn remember(&self, script: &Script, before: Option<&Self>) -> Result<Option<serde_json::Value>, NoValue> {
+        let LuaStep { definition, args, .. } = target(&self.step)?;
+        let Some(remember) = definition.raw_get::<Option<Function>>("remember")? else { return Ok(None) };
+        let value: Value = invoke(&script.lua, &remember, (args, &self.seen, before.map(|before| &before.seen)))?;
+        if value.holds_secret() {
+            return Err(NoValue::script("`remember` cannot return a secret"));
+        }
+        value.is_truthy().then(|| crate::lua::helpers::json::to_json(&value).map_err(NoValue::script)).transpose()
+    }
+
     /// The fields that the operation adds to its result.
     pub fn results(&self, script: &Script) -> Result<Value, NoValue> {
         let LuaStep { definition, args, .. } = target(&self.step)?;

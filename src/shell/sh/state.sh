@@ -1,4 +1,4 @@
-# The records in owed/, and the list of jobs.
+# The records in owed/ and memos/, and the list of jobs.
 
 _print_record() {
 	printf %s "$1"
@@ -36,8 +36,8 @@ _check_journals() {
 
 _read_state() {
 	_trust_state && _listable "$_state" && _listable "$_state/owed" && _listable "$_state/jobs" || return
-	_check_journals && _await_watchdogs || return
-	for _file in "$_state"/owed/*; do
+	_listable "$_state/memos" && _check_journals && _await_watchdogs || return
+	for _file in "$_state"/owed/* "$_state"/memos/*; do
 		! _exists "$_file" || _print_record "$_file"
 	done
 	for _file in "$_state"/jobs/*; do
@@ -49,11 +49,11 @@ _read_state() {
 	done
 }
 
-# _write_records NAME RECORD ...
+# _write_records FOLDER/NAME RECORD ...: only a memo takes the place of one that is there.
 _write_records() {
-	_make_state owed || return 1
 	while [ $# -gt 0 ]; do
-		[ -s "$_state/owed/$1" ] || _store "$_state/owed/$1" "$2" || return 1
+		_make_state "${1%/*}" || return 1
+		{ [ "${1%/*}" = owed ] && [ -s "$_state/$1" ]; } || _store "$_state/$1" "$2" || return 1
 		shift 2
 	done
 }

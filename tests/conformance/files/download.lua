@@ -58,10 +58,47 @@ local function checksums(name, hosts, setup)
   }
 end
 
+---@param page string
+---@param more string?
+---@return string
+local function from(page, more)
+  return ('files.download { src = "@HTTP@/%s", dest = "/srv/tool"%s }'):format(page, more or "")
+end
+
 return {
   checksums("curl", "debian"),
   checksums("GNU wget", "debian", "rm /usr/bin/curl"),
   checksums("the wget of BusyBox", "busybox"),
+  {
+    name = "a new address is followed",
+    hosts = { "debian", "busybox" },
+    http = { ["/1.0"] = "1.0", ["/2.0"] = "2.0", ["/2.0?signature=5ec7"] = "2.0", ["/3.0"] = "3.0 and more" },
+    setup = "printf own > /srv/tool",
+    script = from("1.0"),
+    plan = "no-change",
+    first = "skipped",
+    check = [[test "$(cat /srv/tool)" = own]],
+    steps = {
+      { script = from("2.0"), plan = "may-change", first = "executed-changed", check = "grep -x 2.0 /srv/tool" },
+      {
+        setup = "touch -d 2001-01-01 /srv/tool",
+        script = from("2.0?signature=5ec7"),
+        first = "executed-unchanged",
+        check = [[test "$(date -r /srv/tool +%Y)" = 2001
+          ! grep -rq -e signature -e http /var/lib/deploy/memos || exit 1]],
+      },
+      { setup = "printf own > /srv/tool", first = "executed-changed", check = "grep -x 2.0 /srv/tool" },
+      { setup = "printf edited > /srv/tool", first = "skipped" },
+      { script = from("absent"), fails = "404", check = "grep -x edited /srv/tool" },
+      { setup = "rm /srv/tool", script = from("3.0"), plan = "will-change", check = "grep more /srv/tool" },
+      {
+        setup = "printf two > /srv/tool",
+        script = from("absent", ', sha1sum = "' .. TWO_SHA1 .. '"'),
+        plan = "no-change",
+        first = "skipped",
+      },
+    },
+  },
   {
     name = "bad input is refused",
     hosts = "busybox",

@@ -16,6 +16,7 @@ local OPERATION_FIELDS = {
   "plan",
   "steps",
   "compare",
+  "remember",
   "results",
   "fetches",
 }
