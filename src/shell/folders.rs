@@ -261,13 +261,13 @@ impl ShellSession {
 
     async fn read_journal(&mut self, holders: &[Identity], passed_over: usize) -> Result<Journal, Error> {
         let mut journal = Journal { passed_over, ..Journal::default() };
-        for holder in holders.iter().cloned() {
+        for holder in holders {
             let known = journal.guests.len();
             let answer = self.pool.ask(holder.clone(), journal.read_call().in_own_folder()).await?;
-            journal.add(&holder, &answer)?;
+            journal.add(holder, &answer)?;
             self.journal_holder.get_or_insert(holder.clone());
             for guest in journal.guests.clone().into_iter().skip(known) {
-                let guest = self.reach(&holder, guest);
+                let guest = self.reach(holder, guest);
                 journal.add(&guest, &self.pool.ask(guest.clone(), journal.read_call().in_guest_folder()).await?)?;
             }
         }

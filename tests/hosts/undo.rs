@@ -151,7 +151,8 @@ fn a_log_that_could_not_be_written_stops_undo(lab: &Lab) {
     mount_small_state(&host, "1m");
     project.run(r#"files.put { dest = "/srv/first", content = "" }"#).expect_ok();
     let script = r#"server.shell { commands = "cat /dev/zero > /var/lib/deploy/filler || :" }
-                    files.put { dest = "/srv/second", content = "" }"#;
+                    files.unarchive { src = "app.tar", dest = "/srv", _undo = false }"#;
+    project.sh("echo new > first; tar cf app.tar first");
     project.run(script).expect_ok().expect_text("this run cannot be undone");
     host.sh("rm /var/lib/deploy/filler");
     undo(&project).expect_code(1).expect_text("no room to log");

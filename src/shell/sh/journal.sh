@@ -173,7 +173,10 @@ _keep_removed() {
 }
 
 # _begin_writes NUMBER LABEL: a command is about to write files, which are logged once it has ended.
-_begin_writes() { _make_state undo && (umask 077 && printf '%s\n' "$2" >"$_journal.$1"); }
+_begin_writes() {
+	_make_state undo && (umask 077 && printf '%s\n' "$2" >"$_journal.$1") 2>/dev/null || [ -f "$_journal.$1" ] ||
+		_refuse "cannot write in $_state/undo; make room there"
+}
 
 _end_writes() { rm -f "$_journal.$1"; }
 
