@@ -94,7 +94,7 @@ fn sound_but_unusual_lua_is_no_error() {
       first, second = 1, 2
       for _, git in ipairs {} do print(git.nope, first, second, helper) end
       print(host.in_group(host, "web"), host.data.port)
-      guarded({ within = 5, _sudo = true }, function() server.shell { commands = "true" } end)
+      guarded({ within = 5, revert = "true", _sudo = true }, function() server.shell { commands = "true" } end)
     "#;
     check(&project(), script).expect_ok();
 }
