@@ -99,6 +99,11 @@ fn host_plan(mut found: Findings, second: Option<Findings>, round_trips: u32) ->
     if !found.strays.is_empty() {
         notes.push(format!("a run will collect {} that an earlier one left", count(found.strays.len(), "job")));
     }
+    if found.lacks_memo {
+        notes.push(
+            "a run will record what it found, such as the address of a download, and change nothing by that".into(),
+        );
+    }
     let plan_end = if let Some(Stop::PlanEnded(end)) = &found.stop { Some(end.clone()) } else { None };
     notes.extend(plan_end.iter().map(|end| format!("the plan ends at {end}")));
     notes.extend(

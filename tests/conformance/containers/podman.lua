@@ -38,9 +38,10 @@ end
 
 local ENV = [[env_vars = { TOKEN = secret.env "TOKEN", KEY = "a\n" .. secret.env "TOKEN", HOME = "/nowhere", N = 1 }]]
 local BUILD = [[
-  files.put { dest = "/srv/app/Dockerfile", content = "FROM localhost/demo:1\nARG N\nLABEL mark=$N\nCOPY page /\n" }
+  files.put { dest = "/srv/app/Dockerfile", content = "FROM localhost/demo:1\nARG N\nARG INDEX\nLABEL mark=$N index=$INDEX\nCOPY page /\n" }
   files.put { dest = "/srv/app/page", content = %q }
-  docker.build { path = "/srv/app", tags = { "localhost/app:1", "localhost/app:also" }, build_args = { N = 7 } }
+  docker.build { path = "/srv/app", tags = { "localhost/app:1", "localhost/app:also" },
+    build_args = { N = 7, INDEX = "http://ci:hush@index" } }
   docker.container { container = "web", image = "localhost/app:1", networks = "podman", dns = "127.0.0.9" }
 ]]
 local NOTE_ID = "field web .Id >/run/id"
@@ -128,6 +129,7 @@ it's \"hush\" \$x #|/nowhere|1"
 
       test "$(podman exec web /bin/cat /page)" = one
       test "$(field web .Config.Labels.mark) $(field web .HostConfig.Dns)" = "7 [127.0.0.9]"
+      test "$(field web .Config.Labels.index)" = http://ci:hush@index
       podman image exists localhost/app:also]],
     steps = {
       {
