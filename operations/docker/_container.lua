@@ -164,7 +164,8 @@ end
 ---@return Change
 function container.restart(args)
   local run = engine.command(args.engine, { "restart", args.container })
-  return change.run { target = "restart " .. args.container, run = run, stale = { everything }, surely = true }
+  local target, reason = "restart " .. args.container, "a restart was asked for"
+  return change.run { target = target, reason = reason, run = run, stale = { everything }, surely = true }
 end
 
 return container

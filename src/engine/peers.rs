@@ -7,7 +7,7 @@ use futures_util::future::BoxFuture;
 
 use super::session::{HostSession, SharedSession};
 use super::stop::Stop;
-use crate::event::{HostName, Operation, Status};
+use crate::event::{HostName, Operation};
 use crate::model::{Call, ResultFields, RunOnceKey, Stage};
 use crate::source::Source;
 use crate::value::Value;
@@ -30,18 +30,15 @@ pub struct RunOnceResult {
     pub ended: Instant,
     pub record: Operation,
     pub fields: ResultFields,
+    /// In a plan: it acts whenever it is called, since nothing on the host tells whether it is needed.
+    pub acts_every_time: bool,
 }
 
 impl RunOnceResult {
     /// The record of a host that did not run the operation itself.
     pub fn as_seen_by(&self, call: &Call) -> Operation {
         let Operation { status, error, ignored, failure, .. } = self.record.clone();
-        let reason = match status {
-            Status::WillChange | Status::MayChange if call.runs_once_per_batch() => {
-                format!("it runs once for each batch, first on {}", self.host)
-            }
-            _ => format!("it runs once, on {}", self.host),
-        };
+        let reason = format!("it runs once, on {}", self.host);
         Operation { error, ignored, failure, on: vec![self.host.clone()], ..call.report(status, vec![reason.into()]) }
     }
 
@@ -63,6 +60,9 @@ pub trait Peers: Sync {
     /// Whether this host is one of the stage's. The outer error is in its options; the inner one is
     /// an unknown group, which a reloaded inventory may yet bring.
     fn takes_part(&self, stage: &Stage) -> Result<Result<bool, String>, String>;
+
+    /// Whether the stage's `serial` splits its hosts, as the inventory has them.
+    fn has_batches(&self, stage: &Stage) -> bool;
 
     /// Waits until the hosts are through with what is above, and this host's batch is due.
     fn enter_stage<'a>(&'a self, stage: Stage, session: &'a mut HostSession) -> BoxFuture<'a, Result<bool, Stop>>;

@@ -139,6 +139,11 @@ impl Peers for HostHandle {
         Ok(hosts.map(|hosts| hosts.contains(&self.host.name)))
     }
 
+    fn has_batches(&self, stage: &Stage) -> bool {
+        let total = self.pass.stage_hosts(&stage.hosts).map_or(usize::from(u16::MAX), |hosts| hosts.len());
+        Rollout::parse(stage).is_ok_and(|rollout| rollout.batch(0, total) < total)
+    }
+
     fn enter_stage<'a>(&'a self, stage: Stage, session: &'a mut HostSession) -> BoxFuture<'a, Result<bool, Stop>> {
         Box::pin(async move {
             let _parked = self.pass.slots.park(session).await;

@@ -26,6 +26,8 @@ pub enum Record {
     /// A script of this host's has a job on one of its `_on` targets.
     DelegatedJob {
         script: String,
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        script_id: Option<ScriptId>,
         target: String,
     },
     /// What an operation remembers. It stays until the operation writes another under its key.
@@ -102,6 +104,9 @@ pub struct Job {
     pub handler: Option<String>,
     /// The script, and the host for which it was evaluated.
     pub script: String,
+    /// Without it, the job is of any script with that file name.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub script_id: Option<ScriptId>,
     pub label: String,
     /// So that whoever sees it end can report what it did.
     pub changes: Vec<Change>,
@@ -150,7 +155,10 @@ impl Record {
         let parts = match self {
             Self::Handler(owed) => return owed.name(),
             Self::Reboot { handler, label, boot } => vec![handler.clone(), label.clone(), boot.clone()],
-            Self::DelegatedJob { script, target } => vec![String::new(), script.clone(), target.clone()],
+            Self::DelegatedJob { script, script_id, target } => {
+                let place = script_id.iter().map(|id| id.place.clone());
+                [String::new(), script.clone(), target.clone()].into_iter().chain(place).collect()
+            }
             Self::Memo { key, .. } => vec![String::new(), key.clone()],
             Self::Job(job) => vec![job.key.clone()],
         };
@@ -204,7 +212,7 @@ impl Record {
         };
         let (second, third) = rest.rsplit_once(SEPARATOR).map(|(one, other)| (one.to_owned(), other.to_owned()))?;
         Some(match first {
-            "" => Self::DelegatedJob { script: second, target: third },
+            "" => Self::DelegatedJob { script: second, script_id: None, target: third },
             handler => Self::Reboot { handler: handler.to_owned(), label: second, boot: third },
         })
     }
@@ -257,7 +265,7 @@ mod tests {
             (
                 owed(delegated),
                 delegated,
-                Record::DelegatedJob { script: text("deploy.lua on web1"), target: text("lb") },
+                Record::DelegatedJob { script: text("deploy.lua on web1"), script_id: None, target: text("lb") },
             ),
             (
                 serde_json::json!({ "format": 1, "key": job.key, "note": note, "guest": { "by": "su", "user": "app" } }),

@@ -170,3 +170,33 @@ fn a_converged_run_once_job_asks_no_other_host() {
     project.plan_with(&once("_detach = true"), &flags).expect_ok();
     assert!(project.exists("asked"));
 }
+
+/// Runs blog/deploy.lua, which has the file name of the project's own script.
+fn run_blog(project: &Project, script: &str) -> crate::support::Run {
+    project.write("blog/deploy.lua", script).deploy(&["run", "inventory.lua", "blog/deploy.lua", "--yes"])
+}
+
+#[test]
+fn another_script_of_the_same_file_name_leaves_a_failed_job_to_its_own() {
+    for arguments in ["", "_on = 'lb'"] {
+        let (project, script) = (fleet(), release(7, arguments));
+        kill_in_job(&project, &script, &[]);
+        project.write("out/go", "");
+        eventually("the plan says so", || project.plan(&script).text().contains("a run will fail"));
+        let blog = run_blog(&project, "server.shell { commands = 'true', _on = 'lb', _detach = true }");
+        blog.expect_ok().expect_text("of another script");
+        project.run(&format!("{script} -- mended")).expect_code(1).expect_text("exited with 7");
+        project.run(&script).expect_ok();
+        assert_eq!(project.sh("find ../state -path '*/owed/*' -o -path '*/jobs/*'"), "");
+    }
+}
+
+#[test]
+fn another_script_of_the_same_file_name_does_not_make_a_job_run_again() {
+    let (project, script) = (fleet(), once("_detach = true"));
+    kill_in_job(&project, &script, &["--limit", "web2"]);
+    project.write("out/go", "");
+    run_blog(&project, "server.shell { commands = 'true', _run_once = true, _detach = true }").expect_ok();
+    project.run_with(&script, &["--limit", "web2"]).expect_ok();
+    assert_eq!(project.read("out/log"), "j");
+}

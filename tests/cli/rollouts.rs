@@ -150,16 +150,35 @@ fn a_shard_refuses_a_line_that_waits_for_other_hosts_stage() {
     assert_eq!(log(&project), ["migrate"]);
 }
 
-#[test]
-fn the_plan_says_that_a_handlers_run_once_is_for_each_batch() {
-    let project = fleet();
-    let script = format!(
-        "{LOG}local purge = handler('purge', function() log('purge', {{ _run_once = true }}) end)
-        stage('roll', {{ hosts = 'web', serial = 3 }}, function()
-          files.file {{ path = 'out/' .. host.name, _notify = purge }}
+/// Each web host notifies a handler that holds `call`.
+fn notifying_rollout(serial: usize, call: &str) -> String {
+    format!(
+        "{LOG}local once = handler('once', function() {call} end)
+        stage('roll', {{ hosts = 'web', serial = {serial} }}, function()
+          files.file {{ path = 'out/' .. host.name, _notify = once }}
         end)"
-    );
-    project.plan_with(&script, &["--save", "saved.plan"]).expect_ok().expect_text("once for each batch, first on web1");
-    project.run_with(&script, &["--plan", "saved.plan"]).expect_ok().expect_no_text("as planned");
-    assert_eq!(log(&project), ["purge"; 2]);
+    )
+}
+
+#[test]
+fn a_run_once_command_that_each_batch_would_repeat_is_refused() {
+    for more in ["", "_on = 'lb'", "_changed_if = function() return true end"] {
+        let (project, call) = (fleet(), format!("log('migrate', {{ _run_once = true, {more} }})"));
+        project.run(&notifying_rollout(1, &call)).expect_code(2).expect_text("each batch of the stage");
+        assert!(!project.exists("out/web1") && !project.exists("out/log"));
+        project.run(&notifying_rollout(5, &call)).expect_ok().expect_no_text("each batch");
+        assert_eq!(log(&project), ["migrate"]);
+    }
+}
+
+#[test]
+fn a_handlers_run_once_call_that_looks_first_is_made_for_each_batch_as_planned() {
+    for (unless, runs) in [("false", 2), ("test -e out/log", 1)] {
+        let project = fleet();
+        let script = notifying_rollout(3, &format!("log('purge', {{ _run_once = true, unless = '{unless}' }})"));
+        let plan = project.plan_with(&script, &["--save", "saved.plan"]);
+        plan.expect_ok().expect_text("once for each batch, first on web1");
+        project.run_with(&script, &["--plan", "saved.plan"]).expect_ok().expect_no_text("as planned");
+        assert_eq!(log(&project), vec!["purge"; runs]);
+    }
 }

@@ -24,6 +24,7 @@ pub struct CallPlan {
     executes: bool,
     pub changes: Vec<Change>,
     pub writes_files: bool,
+    pub acts_every_time: bool,
     inputs: Value,
     own_fields: Value,
     /// This plan notifies its handler, so what an earlier run did for that does not count.
@@ -122,6 +123,7 @@ impl CallPlan {
         self.executes |= doubt.is_none() && maybe.is_none();
         self.changes.extend(set.shown());
         self.writes_files |= writes_files(set);
+        self.acts_every_time |= set.reason(Tense::Present) == Reason::EveryTime;
         let later =
             is_judged_later.then(|| format!("only running {} tells whether it changes anything", call.source()));
         match doubt.or(maybe).or(later) {

@@ -13,7 +13,7 @@ use crate::engine::controller_files::Turn;
 use crate::engine::driver::{Evaluator, drive};
 use crate::engine::observe::{self, Observer, PlannedState, View, call_inputs, is_stable};
 use crate::engine::peers::{Awaited, Peers, RunOnceResult};
-use crate::engine::records::{DelegatedJobs, run_once, strays};
+use crate::engine::records::{DelegatedJobs, jobs, run_once, strays};
 use crate::engine::session::HostSession;
 use crate::engine::shared::Run;
 use crate::engine::stop::Stop;
@@ -128,7 +128,7 @@ impl Evaluation<'_> {
             shared = self.peers.run_once(call.run_once_key, None).await;
         }
         let (record, fields, stop) = if let Some(shared) = shared {
-            (shared.as_seen_by(call), shared.fields.clone(), shared.stop())
+            (self.shared_record(call, &shared)?, shared.fields.clone(), shared.stop())
         } else {
             let mut plan = self.plan_call(call, later).await;
             for claim in plan.claims.iter().filter(|_| self.placeholders == 0) {
@@ -139,12 +139,13 @@ impl Evaluation<'_> {
             self.found.lacks_memo |= plan.lacks_memo;
             self.sure_steps
                 .extend(plan.sure_steps.drain(..).filter(|_| call.is_local()).map(|step| (call.clone(), step)));
-            let (stop, (record, fields)) = (plan.stop.clone(), plan.finish(call));
+            let (stop, acts_every_time) = (plan.stop.clone(), plan.acts_every_time);
+            let (record, fields) = plan.finish(call);
             // A host that is not there leaves it to the next.
             if runs_once && !stop.as_ref().is_some_and(Stop::is_absence) {
                 let (host, now) = (call.owner.clone(), Instant::now());
-                let result =
-                    RunOnceResult { host, started: now, ended: now, record: record.clone(), fields: fields.clone() };
+                let (record, fields) = (record.clone(), fields.clone());
+                let result = RunOnceResult { host, started: now, ended: now, record, fields, acts_every_time };
                 self.peers.share(call.run_once_key, result);
             }
             (record, fields, stop)
@@ -166,6 +167,28 @@ impl Evaluation<'_> {
         match stop.filter(|stop| !(call.settings.ignore_errors && matches!(stop, Stop::Failed(_)))) {
             Some(stop) => Err(stop.at(call.source())),
             None => self.observer.script.set_result(call, &fields).map_err(Stop::Script),
+        }
+    }
+
+    /// For a call that another host makes. In a rollout, each batch makes a handler's call anew. That is right for a
+    /// reload and wrong for a migration, and a plain command may be either.
+    fn shared_record(&self, call: &Call, shared: &RunOnceResult) -> Result<Operation, Stop> {
+        let record = shared.as_seen_by(call);
+        let has_work = matches!(record.status, Status::WillChange | Status::MayChange);
+        let stage = self.found.stages.last().filter(|_| has_work && call.runs_once_per_batch());
+        match stage.filter(|stage| self.peers.has_batches(stage)) {
+            None => Ok(record),
+            Some(stage) if shared.acts_every_time => Err(Stop::Script(format!(
+                "{}: this command has `_run_once`, but each batch of the stage \"{}\" would run its handler again; \
+                 for one run, move it into the stage's body or below the stage, or give it an `unless`; \
+                 for a run after each host's change, remove `_run_once`",
+                call.source(),
+                stage.name
+            ))),
+            Some(_) => {
+                let reason = format!("it runs once for each batch, first on {}", shared.host).into();
+                Ok(Operation { reason, ..record })
+            }
         }
     }
 
@@ -344,6 +367,11 @@ impl Evaluation<'_> {
             warn(format!(
                 "{host} owes the handler \"{handler}\" of another script, {script}; it stays owed until that runs"
             ));
+        }
+        for job in jobs::of_other_scripts(run, session) {
+            let (label, script) = (&job.label, job.script_id.as_ref().map_or("", |script| &script.name));
+            let how = job.failure().map(|how| format!(", which {how}")).unwrap_or_default();
+            warn(format!("{host} has the job \"{label}\" of another script, {script}{how}; it stays until that runs"));
         }
         self.found.has_jobs_elsewhere = !DelegatedJobs::to_clear(run, session).is_empty();
         self.found.strays = strays::find(&mut self.observer, self.peers, &self.reached).await?;

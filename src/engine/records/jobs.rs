@@ -6,7 +6,7 @@ use crate::engine::shared::Run;
 use crate::engine::stop::Stop;
 use crate::event::Change;
 use crate::model::{Call, handler_digest};
-use crate::shell::{Body, Command, Error, Job, Output, Record, Reply, Request};
+use crate::shell::{Body, Command, Error, Job, Output, Record, Reply, Request, ScriptId};
 use crate::value::redact;
 
 pub const REASON: &str = "an earlier run started this as a job, and did not see it end";
@@ -16,7 +16,18 @@ pub fn script_name(run: &Run, host: &str) -> String {
     format!("{} on {host}", run.project.script.file_name().unwrap_or_default().display())
 }
 
-/// The host for which the job was started, if it is of this script.
+/// Scripts in different folders often share a file name. A record that names none is of any of them.
+pub fn is_this_script(id: Option<&ScriptId>, run: &Run) -> bool {
+    id.is_none_or(|id| id.is_same(&run.project.script_id))
+}
+
+/// Those that only their own script can collect. A handler's job goes with the handler's record.
+pub fn of_other_scripts<'a>(run: &Run, session: &'a HostSession) -> impl Iterator<Item = &'a Job> {
+    let jobs = session.records().filter_map(Record::as_job);
+    jobs.filter(|job| job.handler.is_none() && !is_this_script(job.script_id.as_ref(), run))
+}
+
+/// The host for which the job was started, if its script has this one's file name.
 pub fn owner_of<'a>(job: &'a Job, run: &Run) -> Option<&'a str> {
     job.script.strip_prefix(&script_name(run, ""))
 }
@@ -25,7 +36,7 @@ pub fn is_of_run(job: &Job, run: &Run) -> bool {
     job.run.as_ref() == Some(&run.id)
 }
 
-/// The jobs that earlier runs of `owner`'s script left.
+/// The jobs that earlier runs of a script with this file name left for `owner`.
 pub fn of_earlier_runs(run: &Run, session: &HostSession, owner: &str) -> Vec<Job> {
     let jobs = session.records().filter_map(Record::as_job);
     jobs.filter(|job| !is_of_run(job, run) && job.script == script_name(run, owner)).cloned().collect()
@@ -52,6 +63,7 @@ pub fn new_job(run: &Run, call: &Call, set: &ChangeSet, step: usize, action: usi
         key: format!("{}-{step}-{action}", call.job_key()),
         handler: call.handler().map(|handler| handler_digest(&handler.name)),
         script: script_name(run, call.job_owner()),
+        script_id: Some(ScriptId::clone(&run.project.script_id)),
         label: redact(&call.label).into_owned(),
         changes: set.shown().map(stored).collect(),
         run: Some(run.id.clone()),

@@ -94,7 +94,9 @@ fn earlier_jobs(run: &Run, session: &HostSession, call: &Call) -> Vec<EarlierJob
         let is_in_place = call.settings.on.is_some() || *owner == *session.host.name;
         let call = Call { job_owner: Some(owner.into()), ..call.clone() };
         let has_same_arguments = job.key.starts_with(&call.job_key());
-        (is_in_place && (has_same_arguments || job.run_once == Some(call.run_once_key[0]))).then(|| EarlierJob {
+        let has_same_lines =
+            job.run_once == Some(call.run_once_key[0]) && jobs::is_this_script(job.script_id.as_ref(), run);
+        (is_in_place && (has_same_arguments || has_same_lines)).then(|| EarlierJob {
             holder: session.host.clone(),
             call,
             has_same_arguments,

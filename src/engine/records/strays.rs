@@ -52,7 +52,8 @@ pub async fn find(observer: &mut Observer<'_>, peers: &dyn Peers, calls: &[Arc<C
     }
     let on = |session: &HostSession, target: Option<&String>| {
         let is_stray = |job: &&Job| {
-            let Some(its_owner) = jobs::owner_of(job, run) else { return false };
+            let its_owner = jobs::owner_of(job, run).filter(|_| jobs::is_this_script(job.script_id.as_ref(), run));
+            let Some(its_owner) = its_owner else { return false };
             let is_shared = job.run_once.is_some() && target.is_some();
             let counts = match its_owner == &*owner {
                 true => run.project.tags.select_all() || job.failure().is_some(),

@@ -141,7 +141,8 @@ impl Execution<'_> {
             let (host, (record, fields)) = (call.owner.clone(), result.finish(call));
             // A host that has gone before it could start leaves it to the next.
             if shared.is_none() && record.status != Status::NotRun {
-                self.peers.share(call.run_once_key, RunOnceResult { host, started, ended, record, fields });
+                let result = RunOnceResult { host, started, ended, record, fields, acts_every_time: false };
+                self.peers.share(call.run_once_key, result);
             }
         }
         // What another host ran may have been for all of them, such as a database's migration.

@@ -88,9 +88,9 @@ impl<'a> PlanCheck<'a> {
             None if executed => Some("the plan did not reach this line".to_owned()),
             Some(planned) if record.unplanned => Some(format!("planned as {}, but {why}", planned.status.label())),
             Some(planned) if planned.status == Status::WillChange => match record.status {
-                Status::Skipped | Status::ExecutedUnchanged => Some(format!("planned as will-change, but {why}")),
                 // The plan has its changes only for the first batch.
-                Status::ExecutedChanged if call.runs_once_per_batch() && planned.changes.is_empty() => None,
+                _ if call.runs_once_per_batch() && planned.changes.is_empty() => None,
+                Status::Skipped | Status::ExecutedUnchanged => Some(format!("planned as will-change, but {why}")),
                 Status::ExecutedChanged if executed && !is_part_of(intended, &planned.changes) => {
                     Some(format!("its changes differ from the plan's: {why}"))
                 }
