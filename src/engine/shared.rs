@@ -15,6 +15,7 @@ use crate::connect::Connector;
 use crate::event::Sink;
 use crate::inventory::Host;
 use crate::script::api::{Project, host_settings};
+use crate::script::check::ways_to_root;
 use crate::shell::{ShellSession, StatePlace};
 
 pub struct Run {
@@ -59,6 +60,9 @@ impl Run {
         let mut shell = ShellSession::new(self.connector.clone(), target, place, self.abort.clone());
         shell.sudo_password = defaults.sudo_password.clone();
         shell.script = self.project.script_id.clone();
+        let project = self.project.clone();
+        shell.ways_to_root =
+            Some(Box::new(move || project.ways_to_root.get_or_init(|| ways_to_root(&project)).clone()));
         HostSession::new(host, defaults, shell, self.sink.clone(), self.source.clone())
     }
 

@@ -146,10 +146,16 @@ impl ShellSession {
     /// The records of all folders. `early` starts with the default user's keepers, and then its records.
     pub(super) async fn records(&mut self, mut early: Vec<Early>) -> Result<Vec<Record>, Error> {
         let own = self.place().identity.clone();
-        let mut named = None;
+        let (mut named, mut has_root_state) = (None, false);
         if self.place().dir.is_none() {
-            let listed = keepers(&self.answer_of(&own, &list_keepers_call(), &mut early).await?)?;
-            named = listed.into_iter().find(|it| it.script == self.script.file_name()).map(|it| it.keeper);
+            let answer = self.answer_of(&own, &list_keepers_call(), &mut early).await?;
+            named = keepers(&answer)?.into_iter().find(|it| it.script == self.script.file_name()).map(|it| it.keeper);
+            has_root_state = answer.tagged("root").is_some();
+        }
+        // Another login may have left a debt with root, by a line that this run never comes to.
+        if has_root_state && named.is_none() && self.may_have_keeper() && self.folders.candidates.is_empty() {
+            let ways = self.ways_to_root.take().map(|find| find()).unwrap_or_default();
+            self.folders.candidates = ways.into_iter().map(|way| self.with_password(way)).collect();
         }
         if let Some(keeper) = named.clone().filter(|_| self.folders.named.is_none()) {
             self.folders.candidates.insert(0, self.with_password(keeper));

@@ -26,6 +26,8 @@ pub struct ShellSession {
     pub(super) notes: Notes,
     pub(super) folders: Folders,
     pub script: Arc<ScriptId>,
+    /// How the script's text becomes root. It is asked at most once.
+    pub ways_to_root: Option<Box<dyn FnOnce() -> Vec<Identity> + Send + Sync>>,
     /// Whose folder has the journal that was last read.
     pub(super) journal_holder: Option<Identity>,
     /// Who runs each job that is not in the state folder, by key.
@@ -55,6 +57,7 @@ impl ShellSession {
             notes: Notes::default(),
             folders: Folders::default(),
             script: Arc::default(),
+            ways_to_root: None,
             journal_holder: None,
             guest_jobs: HashMap::new(),
             orphaned_jobs: HashSet::new(),

@@ -6,6 +6,7 @@ use crate::support::{Project, eventually};
 crate::host_tests![
     a_restart_that_one_login_owes_is_run_by_another,
     a_restart_is_not_lost_if_only_the_handler_uses_sudo,
+    a_login_that_comes_to_no_line_with_sudo_finds_what_another_owes,
     logins_that_may_only_become_one_user_share_its_state,
     logins_share_the_lock,
     a_login_undoes_the_last_run_of_any,
@@ -70,6 +71,12 @@ fn a_restart_is_not_lost_if_only_the_handler_uses_sudo(lab: &Lab) {
     expect_paid_once(&host, &ops, &ops, &script);
     host.sh("sed -i /^ops/d /etc/sudoers /etc/sudoers.d/*");
     ops.run(&script).expect_ok().expect_text("kept their state by sudo to root");
+}
+
+fn a_login_that_comes_to_no_line_with_sudo_finds_what_another_owes(lab: &Lab) {
+    let host = host_with_ci(lab);
+    let [ops, ci] = ["ops", "ci"].map(|user| login(lab, &host, user, ""));
+    expect_paid_once(&host, &ops, &ci, &OWING.replace("restarts\"", "restarts\", _sudo = true"));
 }
 
 fn logins_that_may_only_become_one_user_share_its_state(lab: &Lab) {

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 use std::path::PathBuf;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use parking_lot::{Mutex, RwLock};
 
@@ -10,7 +10,7 @@ use super::catalog::Catalog;
 use super::script_id::identify;
 use crate::inventory::Inventory;
 use crate::lua::{Controller, describe, load_file, new_state};
-use crate::shell::ScriptId;
+use crate::shell::{Identity, ScriptId};
 use crate::template::Templates;
 
 /// What every host's script shares in a run.
@@ -21,6 +21,8 @@ pub struct Project {
     pub script: PathBuf,
     pub script_id: Arc<ScriptId>,
     pub tags: Tags,
+    /// Few runs need it, and it takes reading all of the project's text.
+    pub ways_to_root: OnceLock<Vec<Identity>>,
     inventory: RwLock<Arc<Inventory>>,
 }
 
@@ -70,7 +72,8 @@ impl Project {
         let catalog = Catalog::new(controller.folder());
         let templates = Templates::new(controller.clone());
         let script_id = Arc::new(identify(&controller.locate(&script)));
-        Arc::new(Self { controller, catalog, templates, script, script_id, tags, inventory: RwLock::new(inventory) })
+        let (ways_to_root, inventory) = (OnceLock::new(), RwLock::new(inventory));
+        Arc::new(Self { controller, catalog, templates, script, script_id, tags, ways_to_root, inventory })
     }
 
     pub fn inventory(&self) -> Arc<Inventory> {

@@ -4,6 +4,7 @@
 
 mod calls;
 mod globals;
+mod privilege;
 mod tags;
 mod tokens;
 
@@ -18,6 +19,7 @@ use crate::lua::helpers::find_module;
 use crate::lua::{Controller, describe, load_file, timed};
 use crate::source::Source;
 use globals::Use;
+pub use privilege::ways_to_root;
 pub use tags::check_tags;
 
 const DEEPEST_TEMPLATE: usize = 6;
