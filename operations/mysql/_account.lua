@@ -99,7 +99,8 @@ function account.keep(args, current)
   if sql == "" then
     return nil
   end
-  local edits = merge(after, { password = (hashed or first) and secret.wrap(hashed or first) or nil })
+  local password = hashed or first
+  local edits = merge(after, { password = password and secret.wrap(password) or nil })
   if hashed then
     before.password, after.password = (stored or "") == "" and "none" or "set", hashed == "" and "none" or "new"
   end

@@ -39,11 +39,13 @@ fn a_format_1_journal_is_undone() {
 }
 
 #[test]
-fn a_format_2_handler_runs_for_the_declaration_that_was_notified_and_its_job_is_not_started_again() {
-    let project = after_a_killed_run(2, "out/b");
-    project.write("out/a", "new\n").deploy(&["run", "inventory.lua", "--yes"]).expect_ok();
-    assert_eq!(project.read("out/log"), "restart b\n");
-    assert_eq!(project.sh("find ../state/owed ../state/jobs -mindepth 1"), "");
+fn a_later_formats_handler_runs_for_the_declaration_that_was_notified_and_its_job_is_not_started_again() {
+    for format in [2, 3] {
+        let project = after_a_killed_run(format, "out/b");
+        project.write("out/a", "new\n").deploy(&["run", "inventory.lua", "--yes"]).expect_ok();
+        assert_eq!(project.read("out/log"), "restart b\n");
+        assert_eq!(project.sh("find ../state/owed ../state/jobs -mindepth 1"), "");
+    }
 }
 
 #[test]

@@ -43,6 +43,7 @@ function pip.command(program, ...)
   local command, logins, git_logins, proxy = sh(RUN, program), {}, {}, nil
   for _, words in ipairs { ... } do
     for _, word in ipairs(words) do
+      ---@type string?
       local plain, login = address.split(tostring(word))
       if tostring(word):find("@", 1, true) and (word:find("^%-%-proxy=") or command[#command] == "--proxy") then
         proxy, plain = secret.wrap((word:gsub("^%-%-proxy=", ""))), nil
