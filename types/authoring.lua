@@ -43,7 +43,7 @@
 ---@field stable boolean?
 ---@field volatile boolean?
 ---@field fickle boolean?
----@field public private boolean?
+---@field ["private"] boolean?
 ---@field large boolean?
 ---@field per_user boolean?
 
@@ -101,7 +101,7 @@
 ---@field size any
 ---@field mtime any
 ---@field inode string?
----@field public private boolean? A secret was written to it. It needs `detail`.
+---@field ["private"] boolean? A secret was written to it. It needs `detail`.
 ---@field is_new boolean? It exists only in the plan.
 ---@field target string?
 ---@field sha256 string?

@@ -11,7 +11,7 @@
 ---@field size integer
 ---@field sha256 string
 ---@field secret boolean
----@field public private boolean It holds a secret or a private key.
+---@field ["private"] boolean It holds a secret or a private key.
 ---@field text fun(self: Content): string|Secret
 
 ---@class JsonLibrary
