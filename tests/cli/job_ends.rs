@@ -200,3 +200,26 @@ fn another_script_of_the_same_file_name_does_not_make_a_job_run_again() {
     project.run_with(&script, &["--limit", "web2"]).expect_ok();
     assert_eq!(project.read("out/log"), "j");
 }
+
+#[test]
+fn another_scripts_handler_of_the_same_name_neither_drops_a_run_once_job_nor_takes_it_for_its_own() {
+    let script = |app: &str, call: &str| {
+        format!(
+            "if host.name ~= 'web1' then return end
+             local migrate = handler('migrate', function() {call} end)
+             files.file {{ path = 'out/{app}', _notify = migrate }}"
+        )
+    };
+    let project = fleet();
+    kill_in_job(&project, &script("shop", &once("")), &[]);
+    project.write("out/go", "");
+    run_blog(&project, &script("blog", "server.shell { commands = 'true', _run_once = true }")).expect_ok();
+    project.run(&script("shop", &once(""))).expect_ok();
+    assert_eq!(project.read("out/log"), "j");
+
+    let project = fleet();
+    kill_in_job(&project, &script("shop", &once("")), &[]);
+    project.write("out/go", "");
+    run_blog(&project, &script("blog", &once(""))).expect_ok();
+    assert_eq!(project.read("out/log"), "jj");
+}

@@ -106,23 +106,25 @@ pub fn check_written(reply: Result<Reply, shell::Error>) -> Result<(), Stop> {
     }
 }
 
-/// What a handler did for an earlier change does not count for the next one.
+/// What a handler did for an earlier change does not count for the next one. Another script's `_run_once` job
+/// stays, or that script would start it again.
 pub fn forget_old_runs(session: &mut HostSession, handlers: &[&str]) {
+    let script = session.shell.script.clone();
+    let is_kept = |job: &Job| job.run_once.is_some() && job.script_id.as_ref().is_some_and(|id| !id.is_same(&script));
     session.forget_if(|record| match record {
         Record::Reboot { handler, .. } => handlers.contains(&handler.as_str()),
-        Record::Job(job) => handlers.iter().any(|handler| is_job_of(job, handler)),
+        Record::Job(job) => !is_kept(job) && handlers.iter().any(|handler| is_job_of(job, handler)),
         _ => false,
     });
 }
 
-/// An `_on` target has no record that the handler is owed, so there its old jobs go only when it runs again.
-pub async fn end_old_runs_elsewhere(observer: &mut Observer<'_>, call: &Call) -> Result<(), Stop> {
+/// For the old jobs that go only when the same call is made for a new change: those on an `_on` target, which has
+/// no record that the handler is owed, and another script's.
+pub async fn end_old_jobs(observer: &mut Observer<'_>, call: &Call) -> Result<(), Stop> {
     let Observer { run, script, ref mut session } = *observer;
     session.expect_call(call);
     session.take_lock(script).await?;
-    let mut old = jobs::of_earlier_runs(run, session, &call.owner);
-    old.retain(|job| job.key.starts_with(&call.job_key()));
-    for job in old {
+    for job in jobs::of_earlier_runs(run, session, call) {
         let _ = jobs::await_end(session, &job).await?;
         session.forget([Record::Job(job)]);
     }

@@ -36,10 +36,10 @@ pub fn is_of_run(job: &Job, run: &Run) -> bool {
     job.run.as_ref() == Some(&run.id)
 }
 
-/// The jobs that earlier runs of a script with this file name left for `owner`.
-pub fn of_earlier_runs(run: &Run, session: &HostSession, owner: &str) -> Vec<Job> {
+/// The jobs that earlier runs left for the call, of whichever script.
+pub fn of_earlier_runs(run: &Run, session: &HostSession, call: &Call) -> Vec<Job> {
     let jobs = session.records().filter_map(Record::as_job);
-    jobs.filter(|job| !is_of_run(job, run) && job.script == script_name(run, owner)).cloned().collect()
+    jobs.filter(|job| !is_of_run(job, run) && job.key.starts_with(&call.job_key())).cloned().collect()
 }
 
 /// Waits for a job that exists. The text runs only if it has gone.

@@ -123,7 +123,11 @@ impl Execution<'_> {
             self.ledgers.shared_calls.push(call.clone());
         } else {
             let is_anew = self.is_notified_anew(call);
-            match Box::pin(run_once::take_over(&mut self.observer, self.peers, call, is_anew)).await {
+            let taken_over = match is_anew && call.target().is_none() {
+                true => Box::pin(handlers::end_old_jobs(&mut self.observer, call)).await.map(|()| None),
+                false => Box::pin(run_once::take_over(&mut self.observer, self.peers, call, is_anew)).await,
+            };
+            match taken_over {
                 Ok(taken_over) => {
                     let call = taken_over.as_ref().unwrap_or(call);
                     result = match call.target() {
@@ -218,7 +222,7 @@ impl Execution<'_> {
             let (call, later) = (Arc::new(call), Later { calls: &[], started: &mut VecDeque::new() });
             let mut ran = CallResult::default();
             if has_outdated_jobs {
-                ran.stop = handlers::end_old_runs_elsewhere(&mut worker.observer, &call).await.err();
+                ran.stop = handlers::end_old_jobs(&mut worker.observer, &call).await.err();
             }
             if ran.stop.is_none() {
                 ran = run_call(&mut worker, &call, later, ran).await;
