@@ -144,7 +144,8 @@ fn run_once_tells_apart_the_calls_of_one_function() {
 fn run_once_in_a_handler_follows_the_changes_of_all_hosts_in_its_batch() {
     let start = format!(
         "{LOG}local reload = handler('reload', function()\n\
-         log('$(ls out/on | wc -l)', {{ _run_once = true }})\nlog('reload', {{ _run_once = true }}) end)"
+         local once = {{ _run_once = true, unless = 'false' }}\n\
+         log('$(ls out/on | wc -l)', once)\nlog('reload', once) end)"
     );
     let change = "files.file { path = 'out/on/' .. host.name, _notify = reload }";
     let logged = |rest: String| {
