@@ -8,6 +8,8 @@ use super::Secret;
 const PARAMETERS: &[&str] =
     &["password", "passwd", "pwd", "token", "secret", "signature", "apikey", "api_key", "api-key", "access_key"];
 const WHOLE_PARAMETERS: &[&str] = &["pass", "sig"];
+/// In the place of a user, shorter text is a name.
+pub const SHORTEST_TOKEN: usize = 16;
 
 /// The places may overlap, and are in no order.
 pub fn credentials(text: &str) -> Vec<Range<usize>> {
@@ -28,7 +30,6 @@ pub fn credentials(text: &str) -> Vec<Range<usize>> {
 
 /// Whether an address in it has a password, or in the user's place what is too long for a name.
 pub fn holds_login(text: &str) -> bool {
-    const SHORTEST_TOKEN: usize = 16;
     credentials(text).into_iter().any(|part| {
         let is_name_alone = text[..part.start].ends_with("://") && !text[part.clone()].contains(':');
         text[part.end..].starts_with('@') && (!is_name_alone || part.len() >= SHORTEST_TOKEN)
@@ -78,11 +79,17 @@ fn is_port(after_colon: &str) -> bool {
 fn parameters(address: &str) -> impl Iterator<Item = Range<usize>> {
     address.match_indices(['?', '&', ';']).filter_map(|(mark, _)| {
         let pair = address[mark + 1..].split(['?', '&', ';', '#', '\'']).next()?;
-        let (name, _) = pair.split_once('=')?;
+        let (name, value) = pair.split_once('=')?;
         let is_credential = PARAMETERS.iter().any(|ending| ends_with(name, ending))
             || WHOLE_PARAMETERS.iter().any(|whole| name.eq_ignore_ascii_case(whole));
-        is_credential.then(|| mark + name.len() + 2..mark + 1 + pair.len())
+        // As nginx's `$arg_token` and a rewrite's `$1`. An address would have a literal `$` escaped.
+        let is_variable = value.strip_prefix('$').is_some_and(|name| name.chars().all(is_in_variable));
+        (is_credential && !is_variable).then(|| mark + name.len() + 2..mark + 1 + pair.len())
     })
+}
+
+fn is_in_variable(letter: char) -> bool {
+    letter.is_ascii_lowercase() || letter.is_ascii_digit() || letter == '_'
 }
 
 fn ends_with(text: &str, ending: &str) -> bool {
@@ -119,6 +126,7 @@ mod tests {
             ("ssh://git@host:22/a http://host:4873/@scope/a http://host/a@b file:///a@b", &[]),
             ("http://[::1]:80/@a http://host:80?mail=a@b http://host:$PORT/@a docker://app:v1", &[]),
             ("https://ci:${TOKEN}@host mysql://a:$PASS@db https://(secret)@host?token=(secret)", &[]),
+            ("https://host/?token=$1&password=$arg_password", &[]),
             ("http:// :// http://@ ://:@ http://é", &[]),
         ];
         for (text, expected) in cases {

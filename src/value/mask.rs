@@ -15,13 +15,15 @@ use super::{Secret, address};
 /// Shorter text is in other words by chance, so it is masked only as a word, and not everywhere.
 const SHORTEST_TEXT: usize = 4;
 const SHORTEST_DISTINCT: usize = 8;
+/// Longer text is no name, unless it has dots as a host's has.
+const LONGEST_NAME: usize = 11;
 const URL_ESCAPED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'.').remove(b'_').remove(b'~');
 /// What the name holds of a setting that is a credential, in a secret of many settings.
 const CREDENTIAL_NAMES: &[&str] = &["pass", "pwd", "secret", "token", "key", "pin"];
 
 static MASK: LazyLock<RwLock<Mask>> = LazyLock::new(RwLock::default);
 
-/// The secrets that plain text is unlikely to hold by chance: none is short, or one line of several.
+/// The secrets that plain text is unlikely to hold by chance: none is short, a name, or one line of several.
 static DISTINCT: LazyLock<RwLock<Mask>> = LazyLock::new(RwLock::default);
 
 /// Who wrote a text. Each has all the masks of those above it.
@@ -74,14 +76,13 @@ pub fn quotes_secret(text: &[u8]) -> bool {
 
 /// Whether it quotes one beyond doubt, so that more than its display may depend on that.
 pub(super) fn surely_quotes_secret(text: &[u8]) -> bool {
-    !DISTINCT.read().texts_in(&String::from_utf8_lossy(text)).is_empty() || quotes_private_number(text)
+    let distinct = DISTINCT.read();
+    !distinct.texts_in(&String::from_utf8_lossy(text)).is_empty() || distinct.has_private_number(text)
 }
 
 /// Whether it has a number from a secret that is too long to be there by chance, and is no port.
 pub fn quotes_private_number(text: &[u8]) -> bool {
-    let mask = MASK.read();
-    let mut words = text.split(|byte| !byte.is_ascii_alphanumeric()).filter_map(|word| str::from_utf8(word).ok());
-    !mask.private_numbers.is_empty() && words.any(|word| mask.private_numbers.contains(word))
+    MASK.read().has_private_number(text)
 }
 
 /// `said` without the lines and long words of `file`. A program that rejects a file quotes from it,
@@ -97,9 +98,23 @@ pub fn without_quotes_from(file: &[u8], said: &[u8]) -> Bytes {
 pub(super) fn learn_secret(bytes: &[u8]) {
     MASK.write().add_secret(bytes);
     let text = String::from_utf8_lossy(bytes);
-    if text.trim().len() >= SHORTEST_DISTINCT {
+    if text.trim().len() >= SHORTEST_DISTINCT && !is_like_a_name(text.trim()) {
         DISTINCT.write().add_text(text.trim());
     }
+}
+
+/// As `localhost`, `Production`, `10.0.0.12` and `db1.example.org` are, which innocent files hold too.
+fn is_like_a_name(text: &str) -> bool {
+    let is_word = |part: &str| {
+        let is_lower = |(index, letter): (usize, char)| letter.is_lowercase() || index == 0 && letter.is_uppercase();
+        part.char_indices().all(is_lower) || part.len() <= 5 && part.chars().all(char::is_alphanumeric)
+    };
+    (text.len() <= LONGEST_NAME || text.contains('.')) && text.split(['.', '-', '_', '/', ':']).all(is_word)
+}
+
+fn names_credential(name: &str) -> bool {
+    let name = name.to_lowercase();
+    CREDENTIAL_NAMES.iter().any(|word| name.contains(word))
 }
 
 /// The script has it as plain text from now on.
@@ -125,6 +140,9 @@ pub fn learn_number(name: &str, number: &serde_json::Number) {
     mask.add_number(digits);
     if digits.len() >= SHORTEST_TEXT && !name.to_lowercase().contains("port") {
         mask.private_numbers.insert(digits.to_owned());
+        if digits.len() >= SHORTEST_DISTINCT || names_credential(name) {
+            DISTINCT.write().private_numbers.insert(digits.to_owned());
+        }
     }
 }
 
@@ -132,7 +150,11 @@ pub fn learn_number(name: &str, number: &serde_json::Number) {
 pub fn learn_document(name: &str, document: &serde_json::Value) {
     use serde_json::Value as Json;
     match document {
-        Json::String(text) => learn_secret(text.as_bytes()),
+        Json::String(text) if name.is_empty() || names_credential(name) || address::holds_login(text) => {
+            learn_secret(text.as_bytes())
+        }
+        // A host, a region or a database's name is in other files too.
+        Json::String(text) => MASK.write().add_secret(text.as_bytes()),
         Json::Number(number) => learn_number(name, number),
         Json::Array(items) => items.iter().for_each(|item| learn_document(name, item)),
         Json::Object(map) => map.iter().for_each(|(name, item)| learn_document(name, item)),
@@ -161,17 +183,16 @@ pub fn learn_variable(name: &str, value: &[u8]) {
 
 /// Those in its addresses, as written and as a server gets them.
 fn passwords(text: &str) -> Vec<String> {
-    let password = |part: Range<usize>| match text[part.clone()].split_once(':') {
-        Some((user, password)) if text[..part.start].ends_with("://") => {
-            if password.is_empty() {
-                user
-            } else {
-                password
-            }
+    let password = |part: Range<usize>| {
+        let whole = &text[part.clone()];
+        match whole.split_once(':') {
+            _ if !text[..part.start].ends_with("://") => Some(whole),
+            Some((user, "")) => Some(user),
+            Some((_, password)) => Some(password),
+            None => Some(whole).filter(|user| user.len() >= address::SHORTEST_TOKEN),
         }
-        _ => &text[part],
     };
-    let passwords = address::credentials(text).into_iter().map(password);
+    let passwords = address::credentials(text).into_iter().filter_map(password);
     passwords.flat_map(|it| [it.to_owned(), percent_decode_str(it).decode_utf8_lossy().into_owned()]).collect()
 }
 
@@ -207,7 +228,7 @@ impl Mask {
         // A program that reads a file of settings, or an address, repeats one value of it.
         let settings = text.lines().filter_map(|line| line.split_once(['=', ':']));
         for (name, value) in settings {
-            if CREDENTIAL_NAMES.iter().any(|word| name.to_lowercase().contains(word)) {
+            if names_credential(name) {
                 self.add_word(value.trim_matches([' ', '\t', '"', '\'', ',']), Author::Host);
             }
         }
@@ -231,6 +252,11 @@ impl Mask {
             let known = self.words.entry(word.to_owned()).or_insert(author);
             *known = author.min(*known);
         }
+    }
+
+    fn has_private_number(&self, text: &[u8]) -> bool {
+        let mut words = text.split(|byte| !byte.is_ascii_alphanumeric()).filter_map(|word| str::from_utf8(word).ok());
+        !self.private_numbers.is_empty() && words.any(|word| self.private_numbers.contains(word))
     }
 
     /// The longest one at each place.

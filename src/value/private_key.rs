@@ -5,9 +5,10 @@ use std::sync::LazyLock;
 
 use regex::bytes::{Captures, Regex};
 
-/// Each has one group, for the part to hide. Text that only mentions a key's first line has no body after it.
+/// Each has one group, for the part to hide. Text that only mentions a key's first line has no body after it,
+/// and a sample has words or dots.
 const TEXT_KEYS: [&str; 6] = [
-    r"BEGIN [A-Z0-9 ]*(?:PRIVATE KEY(?: BLOCK)?|OpenVPN Static key V1) ?-{4,5}(?:\s|\\[nr])+([A-Za-z0-9+/]{4}.*?)\s*(?:-{4,5} ?END |\z)",
+    r"BEGIN [A-Z0-9 ]*(?:PRIVATE KEY(?: BLOCK)?|OpenVPN Static key V1) ?-{4,5}(?:\s|\\[nr])+((?:[A-Za-z0-9+/]{16}|[A-Za-z0-9+/]{4,15}(?:[^ .A-Za-z0-9+/]|\z)).*?)\s*(?:-{4,5} ?END |\z)",
     r"(AGE-SECRET-KEY-[A-Z0-9-]{50,})",
     r"PuTTY-User-Key-File-\d: (.*?)\s*(?:Private-MAC:|\z)",
     r"Private-key-format: v\d(.*)",
@@ -60,6 +61,7 @@ mod tests {
             format!("-----BEGIN OPENSSH PRIVATE KEY-----\n{body}\n{body}\n-----END OPENSSH PRIVATE KEY-----"),
             format!("-----BEGIN PGP PRIVATE KEY BLOCK-----\r\n\r\n{body}\r\n-----END PGP PRIVATE KEY BLOCK-----"),
             format!(r#""key": "-----BEGIN PRIVATE KEY-----\n{body}\n-----END PRIVATE KEY-----\n""#),
+            format!("-----BEGIN RSA PRIVATE KEY-----\nProc-Type: 4,ENCRYPTED\n\n{body}\n-----END RSA PRIVATE KEY-----"),
             format!("AGE-SECRET-KEY-1{}", body.to_uppercase()),
             format!("PuTTY-User-Key-File-3: ssh-ed25519\nPrivate-Lines: 1\n{body}\nPrivate-MAC: 00"),
             format!("PrivateKey = {}=", &body[..43]),
@@ -75,6 +77,8 @@ mod tests {
         let public = [
             format!("-----BEGIN CERTIFICATE-----\n{body}\n-----END CERTIFICATE-----\n"),
             "if line == \"-----BEGIN PRIVATE KEY-----\" then".to_owned(),
+            "-----BEGIN PRIVATE KEY-----\nyour key here\n-----END PRIVATE KEY-----".to_owned(),
+            "-----BEGIN RSA PRIVATE KEY-----\nMIIEpAIB...\n-----END RSA PRIVATE KEY-----".to_owned(),
             format!("PublicKey = {}=", &body[..43]),
         ];
         assert!(!public.iter().any(|text| holds_private_key(text.as_bytes())));

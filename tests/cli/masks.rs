@@ -87,3 +87,10 @@ fn a_secret_address_passes_a_check_and_only_its_login_may_be_secret() {
         .expect_text("only a login")
         .expect_no_text("private-path");
 }
+
+#[test]
+fn the_name_of_a_user_in_an_address_is_not_masked_elsewhere() {
+    let script =
+        r#"server.shell { commands = "true https://builder@example.org/app.git; echo builder failed; false" }"#;
+    Project::local().run(script).expect_code(1).expect_text("stdout | builder failed");
+}

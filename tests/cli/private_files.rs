@@ -223,3 +223,18 @@ fn a_validator_does_not_show_a_key_or_a_secret_that_an_earlier_script_wrote() {
         run.expect_code(1).expect_text("(secret)").expect_no_text(TOKEN);
     }
 }
+
+#[test]
+fn a_file_that_shares_a_name_or_a_number_with_a_secret_keeps_its_mode() {
+    let document = format!(r#"{{"region": "eu-central-1", "timeout": 3600, "password": "{TOKEN}", "pin": 4821}}"#);
+    let project = project().env("DB", &document).env("HOST", "localhost").env("PEER", "10.0.0.12");
+    project.write("out/old", "").sh("chmod 644 out/old");
+    let start = format!("{OWNERS}local db = json.decode(secret.env 'DB'), secret.env 'HOST', secret.env 'PEER'\n");
+    let script = "local content = '10.0.0.12 localhost eu-central-1 3600'
+        files.put { dest = 'out/old', user = uid, content = content }
+        files.put { dest = 'out/new', content = content }
+        files.put { dest = 'out/password', user = uid, content = secret.reveal(db.password) }
+        files.put { dest = 'out/pin', user = uid, content = 'pin ' .. db.pin }";
+    project.run(&(start + script)).expect_ok();
+    assert_eq!(project.sh("cd out; stat -c %a old password pin"), "644\n600\n600");
+}
