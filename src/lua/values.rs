@@ -154,21 +154,32 @@ fn map_into_lua(map: &Arc<Map>, lua: &Lua) -> Result<Table> {
     if !map.is_whole() || map.values().any(is_deferred) {
         let mut held = Map::clone(map);
         held.retain(|_, value| is_deferred(value));
-        let held = Arc::new(held);
-        let metatable = lua.create_table()?;
-        metatable.raw_set("data", Guarded(held.clone()))?;
-        // For `pairs`.
-        metatable.raw_set("guarded_keys", lua.create_sequence_from(held.keys().map(String::as_str))?)?;
-        metatable.raw_set("doubt", held.doubt(None))?;
-        let read = move |_: &Lua, (_, key): (Table, mlua::Value)| {
-            let Some(key) = key.as_string().map(|key| key.to_string_lossy()) else { return Ok(Value::Nil) };
-            let missing = || held.doubt(Some(&key)).map_or(Value::Nil, Value::unusable);
-            Ok(held.get(&key).cloned().unwrap_or_else(missing))
-        };
-        metatable.raw_set("__index", lua.create_function(read)?)?;
-        table.set_metatable(Some(metatable))?;
+        guard(lua, &table, Arc::new(held))?;
     }
     Ok(table)
+}
+
+fn guard(lua: &Lua, table: &Table, held: Arc<Map>) -> Result<()> {
+    let metatable = lua.create_table()?;
+    metatable.raw_set("data", Guarded(held.clone()))?;
+    // For `pairs`.
+    metatable.raw_set("guarded_keys", lua.create_sequence_from(held.keys().map(String::as_str))?)?;
+    metatable.raw_set("doubt", held.doubt(None))?;
+    // For `merge`, which copies an entry without reading it.
+    let copy_unread = |lua: &Lua, (from, to, key): (Table, Table, String)| {
+        let mut held = guarded_entries(&to);
+        held.extend(guarded_entries(&from).remove_entry(&key));
+        to.raw_set(key, mlua::Nil)?;
+        guard(lua, &to, Arc::new(held))
+    };
+    metatable.raw_set("copy_unread", lua.create_function(copy_unread)?)?;
+    let read = move |_: &Lua, (_, key): (Table, mlua::Value)| {
+        let Some(key) = key.as_string().map(|key| key.to_string_lossy()) else { return Ok(Value::Nil) };
+        let missing = || held.doubt(Some(&key)).map_or(Value::Nil, Value::unusable);
+        Ok(held.get(&key).cloned().unwrap_or_else(missing))
+    };
+    metatable.raw_set("__index", lua.create_function(read)?)?;
+    table.set_metatable(Some(metatable))
 }
 
 /// What a table that was made from a map holds out of sight.

@@ -17,6 +17,30 @@ local function is_map(value)
   return is_data(value) and value[1] == nil and not (getmetatable(value) or {}).list
 end
 
+---The entries of `over` that can be read. `result` gets the others unread, to be an error only where one is used.
+---@param result table
+---@param over table
+---@return table
+local function readable(result, over)
+  local meta = getmetatable(over)
+  if type(meta) ~= "table" or not meta.guarded_keys or meta.doubt then
+    return over
+  end
+  local entries = {}
+  for key, value in next, over do
+    entries[key] = value
+  end
+  for _, key in ipairs(meta.guarded_keys) do
+    local is_read = pcall(function()
+      entries[key] = over[key]
+    end)
+    if not is_read then
+      meta.copy_unread(over, result, key)
+    end
+  end
+  return entries
+end
+
 ---@param result table
 ---@param over table
 ---@param depth integer
@@ -25,9 +49,9 @@ local function merge_into(result, over, depth)
   if depth > DEEPEST then
     error("merge: this table holds itself, or is nested more than " .. DEEPEST .. " deep", 0)
   end
-  for key, value in pairs(over) do
+  for key, value in pairs(readable(result, over)) do
     if is_map(value) then
-      value = merge_into(is_map(result[key]) and result[key] or {}, value, depth + 1)
+      value = merge_into(is_map(rawget(result, key)) and result[key] or {}, value, depth + 1)
     elseif is_data(value) then
       value = merge_into(json.list {}, value, depth + 1)
     end

@@ -70,3 +70,13 @@ fn templates_and_listings_keep_the_text() {
     let data = super::hostvars(&project.deploy(&["hosts", "hosts", "--json", "--data", "debug=Off"]));
     assert_eq!(["reset", "login", "debug"].map(|key| data["here"][key].as_str().unwrap()), ["false", "no", "Off"]);
 }
+
+#[test]
+fn merge_passes_it_on_unread() {
+    let project = Project::new();
+    project.write("a.j2", "{{ reset }} {{ login }} {{ debug.level }} {{ added }}");
+    let script = "local data = merge({ reset = 1, added = 2 }, host.data, { login = 'yes', debug = { level = 3 } })
+        files.template { src = 'a.j2', dest = data.out .. '/a', data = merge(data) }";
+    run(&project, "reset=false login=no debug=off", script, &[]).expect_ok();
+    assert_eq!(project.read("a"), "false yes 3 2");
+}
