@@ -31,14 +31,17 @@ return fact {
       default = false,
       doc = "Give as `lacks` its upstream's latest commit, if it lacks that.",
     },
+    { "secret", name = "url", doc = "The upstream's address, if it needs the login in that." },
   },
   requires = "git",
   paths = function(path)
     return { path }
   end,
   foresee = git.foresee,
-  command = function(path, ask)
-    return sh(SCRIPT, path, ask and "ask" or "")
+  command = function(path, ask, url)
+    local command = sh(SCRIPT, path, ask and "ask" or "")
+    command.env = url and select(2, git.address(url))
+    return command
   end,
   parse = function(out)
     local tree = {}

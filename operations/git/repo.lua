@@ -58,6 +58,7 @@ return operation {
   },
   prepare = function(args)
     args.url, args.login_env = git.address(args.src)
+    git.sources[args.dest:gsub("/+$", "")] = next(args.login_env) and secret.wrap(args.src) or nil
     if args.url:find("^%-") or args.url:find("%c") or not (args.url:find("^/") or args.url:find(":")) then
       refuse("`src` must be an address or an absolute path")
     elseif args.branch and regex.test([[^$|^[-/.]|[\x00-\x20~^:?*\[\\]|\.\.|@\{|[/.]$|^HEAD$]], args.branch) then

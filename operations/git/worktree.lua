@@ -38,6 +38,7 @@ local function add(args, seen)
     args.pull and args.pulling or ""
   )
   run.label, run.writes, run.undo = "git worktree add " .. args.worktree, { seen.folder.path }, true
+  run.env = args.login_env
   local after = { branch = args.new_branch, from = args.commitish }
   return change.create { target = args.worktree, after = after, run = run, leaves = paths.folders(seen.folder, {}) }
 end
@@ -45,7 +46,8 @@ end
 return operation {
   summary = "Keep a further working tree of a git repository, up to date with its branch's upstream; or remove it.",
   details = "`new_branch`, `commitish` and `detached` count only when it is made. It belongs to the acting user, so "
-    .. "set `_sudo_user` for another. `deploy undo` removes a new tree, but refuses a run that pulled or removed one.",
+    .. "set `_sudo_user` for another. It pulls with the login that a `git.repo` above it has for `repo`. "
+    .. "`deploy undo` removes a new tree, but refuses a run that pulled or removed one.",
   example = [[git.worktree { worktree = "/srv/next", repo = "/srv/app", new_branch = "next" }]],
   subject = "worktree",
   args = {
@@ -68,13 +70,15 @@ return operation {
       refuse("`commitish` and `new_branch` must name a commit and a branch")
     end
     args.pulling = args.rebase and "rebase" or "forward"
+    args.source = args.repo and git.sources[args.repo:gsub("/+$", "")]
+    args.login_env = args.source and select(2, git.address(args.source))
   end,
   observe = function(args, seen)
     local path = paths.absolute(args.worktree, seen.folder)
     return {
       folder = fs.lookup(args.worktree, { follow = true }),
       repo = args.present and fs.lookup(args.repo, { follow = true }),
-      tree = path and facts.git.worktree(path, args.present and args.pull),
+      tree = path and facts.git.worktree(path, args.present and args.pull, args.source),
     }
   end,
   plan = function(args, seen)
@@ -92,7 +96,7 @@ return operation {
       return change.delete { target = args.worktree, run = run, leaves = fs.remove { path = path }, stale = stale }
     elseif tree.lacks then
       local run = sh(git.FUNCTIONS .. PULL .. 'cd "$1" && pull "$2"', path, args.pulling)
-      run.label, run.undo = "git pull in " .. args.worktree, false
+      run.label, run.undo, run.env = "git pull in " .. args.worktree, false, args.login_env
       local reason = "its upstream is at " .. tree.lacks
       return change.update { target = args.worktree, reason = reason, run = run, stale = stale }
     end

@@ -13,6 +13,8 @@ use crate::support::lab::{Host, Lab, Package};
 crate::host_tests![
     git_logs_in_and_stores_no_password,
     a_tree_that_has_the_password_in_its_settings_stays_converged,
+    a_worktree_pulls_with_the_login_of_its_repository,
+    a_new_source_that_holds_a_secret_is_private,
     files_keys_packages_and_waits_log_in,
     pip_and_npm_log_in,
     sources_and_commands_show_no_password,
@@ -110,6 +112,33 @@ fn a_tree_that_has_the_password_in_its_settings_stays_converged(lab: &Lab) {
     server.deploy(&project, LOGIN, script).expect_statuses(&["executed-changed", "skipped"]);
     let proxy = r#"git.config { key = "http.proxy", value = url }"#;
     server.deploy(&project, LOGIN, proxy).expect_code(2).expect_text("process list");
+}
+
+fn a_worktree_pulls_with_the_login_of_its_repository(lab: &Lab) {
+    let host = lab.debian();
+    let (server, project) = (Server::start(&host), lab.project(&[&host]));
+    let script = r#"git.repo { src = url .. "/app.git", dest = "/srv/app" }
+        git.worktree { worktree = "/srv/next", repo = "/srv/app/", new_branch = "next", commitish = "origin/main" }"#;
+    for _ in 0..2 {
+        host.sh(COMMIT);
+        server.deploy(&project, LOGIN, script).expect_ok().expect_statuses(&["executed-changed"; 2]);
+        server.deploy(&project, LOGIN, script).expect_statuses(&["skipped"; 2]);
+        assert_eq!(host.read("/srv/next/file"), host.read("/srv/work/file"));
+    }
+}
+
+fn a_new_source_that_holds_a_secret_is_private(lab: &Lab) {
+    let host = lab.debian();
+    let project = lab.project(&[&host]).env("TOKEN", "hush-Zq9xKv7Tm");
+    let script = r#"local url = "http://ci:" .. secret.reveal(secret.env "TOKEN") .. "@127.0.0.1:9"
+        apt.repo { src = "deb " .. url .. " ./", filename = "own" }
+        apt.sources_file { filename = "own", uris = url, suites = "./" }
+        dnf.repo { src = "own", baseurl = url }"#;
+    let files = "/etc/apt/sources.list.d/own.* /etc/yum.repos.d/own.repo";
+    project.run(script).expect_ok().expect_no_text("hush");
+    assert_eq!(host.sh(&format!("stat -c %a {files}")), "600\n600\n600");
+    host.sh(&format!("chmod 644 {files}"));
+    project.run(script).expect_statuses(&["skipped"; 3]);
 }
 
 fn files_keys_packages_and_waits_log_in(lab: &Lab) {

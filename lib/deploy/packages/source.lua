@@ -37,12 +37,13 @@ function source.check_one_line(args)
   end
 end
 
---- The step that makes a file that all may read hold `content`, or with false removes it.
+--- The step that makes a file hold `content`, or with false removes it. All may read it, unless it has a secret.
 ---@param path string
 ---@param content string|false|nil
 ---@return Step
 function source.file(path, content)
-  return content and step("files.put", { dest = path, content = content, mode = "644" })
+  local access = content and fs.content(content).private and { user = 0 } or { mode = "644" }
+  return content and step("files.put", merge(access, { dest = path, content = content }))
     or step("files.file", { path = path, present = false })
 end
 

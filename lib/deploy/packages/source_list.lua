@@ -24,7 +24,8 @@ return operation {
     elseif position and #lines == 0 and args.prune and seen.at.entry.type == "file" then
       return change.delete { target = args.path, run = fs.remove { path = args.path } }
     end
-    return edit.plan(args.path, { mode = not seen.at.target.type and "644" or nil }, seen, function()
+    local mode = args.line and fs.content(args.line).private and "600" or "644"
+    return edit.plan(args.path, { mode = not seen.at.target.type and mode or nil }, seen, function()
       return edit.join(lines)
     end)
   end,

@@ -82,6 +82,10 @@ function git.login_env(logins)
   return env
 end
 
+--- The addresses with a login that `git.repo` was given so far, by tree. A tree does not store its login.
+---@type table<string, Secret>
+git.sources = {}
+
 --- An address without its login, and the variables that carry that.
 ---@param url string|Secret
 ---@return string
