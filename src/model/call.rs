@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use super::fact::fingerprint;
 use super::handle::Handle;
-use super::settings::{Context, HandlerId, Settings};
+use super::settings::{HandlerId, Settings};
 use crate::event::{HostName, Operation, Status};
 use crate::shell::{Identity, Notifier, OwedHandler, ScriptId};
 use crate::source::Source;
@@ -191,14 +191,17 @@ impl Call {
     /// By this a later run finds the call that left a handler owed, and so which declaration it meant. The subject
     /// serves where the arguments have changed, as they often have when a failed run is mended.
     pub(super) fn notifier(&self, id: &HandlerId) -> Notifier {
-        let digest = |text: String| format!("{:.20}", Digest::of(text).to_string());
-        let Context { identity, chdir, .. } = &*self.settings.context;
-        let place = Value::list([chdir.as_deref().map(Value::path).into(), self.settings.on.clone().into()]);
         // One login is root already where another needs sudo, and both mean the same call.
-        let identity = identity
-            .user()
-            .filter(|user| *user != "root")
-            .map_or(Identity::Login, |user| Identity::Sudo { user: user.to_owned(), password: None });
+        let user = self.settings.context.identity.user().filter(|user| *user != "root");
+        let identity = user.map_or(Identity::Login, |user| Identity::Sudo { user: user.to_owned(), password: None });
+        self.notifier_as(id, &identity)
+    }
+
+    /// In the records and logs of earlier versions, the subject also depends on how the call became its user.
+    pub(super) fn notifier_as(&self, id: &HandlerId, identity: &Identity) -> Notifier {
+        let digest = |text: String| format!("{:.20}", Digest::of(text).to_string());
+        let chdir = self.settings.context.chdir.as_deref();
+        let place = Value::list([chdir.map(Value::path).into(), self.settings.on.clone().into()]);
         Notifier {
             declaration: id.declaration,
             call: digest(format!("{} {} {}", self.operation, self.args, self.settings.description())),

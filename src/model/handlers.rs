@@ -142,7 +142,11 @@ impl PendingHandlers {
     /// A handler's calls do not count: the one that left a record is not made again, and another may look like it.
     pub fn note_call(&mut self, call: &Call) {
         for id in call.settings.notify.iter().filter(|_| call.handler().is_none()) {
-            self.outline.0.entry(id.name.clone()).or_default().notifiers.insert(call.notifier(id));
+            let (own, as_stored) = (call.notifier(id), call.notifier_as(id, &call.settings.context.identity));
+            let notifiers = &mut self.outline.0.entry(id.name.clone()).or_default().notifiers;
+            // It has no `call`, or it would count as a second call that shares the change.
+            notifiers.extend((as_stored != own).then(|| Notifier { call: String::new(), ..as_stored }));
+            notifiers.insert(own);
         }
     }
 

@@ -29,4 +29,4 @@ pub use numbering::Numbering;
 pub use request::{FactRequest, GuardSpec, ScriptRequest, Stage};
 pub use result::{Known, ResultFields, output_value};
 pub use settings::{Context, HandlerId, Layer, Settings, plain_bytes};
-pub use undo::{NOT_IN_UNDO, UndoHandlers, barred_from_undo};
+pub use undo::{NOT_IN_UNDO, UndoHandlers, barred_from_undo, reboots};

@@ -1,6 +1,7 @@
 //! The handlers that an undo runs on one host, in place of all that the host owes.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
 
 use regex::Regex;
@@ -8,6 +9,7 @@ use regex::Regex;
 use super::call::Call;
 use super::change::CommandSpec;
 use crate::shell::OwedHandler;
+use crate::value::Content;
 
 const REBOOTS: &str = "it reboots the host, which undo never does; it stays owed";
 const RUNS_ONCE: &str = "it has `_run_once`, as a migration does, which undo never repeats; it stays owed";
@@ -19,11 +21,13 @@ static REBOOT_COMMAND: LazyLock<Result<Regex, regex::Error>> = LazyLock::new(|| 
     Regex::new(&format!(r#"(?m)({alone}|{by_tool})([\s;&|)'"]|$)"#))
 });
 
+/// Whether a command reboots its host, as `server.reboot` does or by its own text.
+pub fn reboots(spec: &CommandSpec) -> bool {
+    spec.reconnect.is_some() || REBOOT_COMMAND.as_ref().is_ok_and(|it| it.is_match(&spec.shown()))
+}
+
 /// Why an undo must not make this call of a handler, or run this command of it.
 pub fn barred_from_undo(call: &Call, command: Option<&CommandSpec>) -> Option<&'static str> {
-    let reboots = |spec: &CommandSpec| {
-        spec.reconnect.is_some() || REBOOT_COMMAND.as_ref().is_ok_and(|it| it.is_match(&spec.shown()))
-    };
     call.settings.run_once.then_some(RUNS_ONCE).or(command.is_some_and(reboots).then_some(REBOOTS))
 }
 
@@ -36,6 +40,8 @@ pub struct UndoHandlers {
     pub withheld: Vec<(String, String)>,
     /// The script no longer has the call that notified these, so any call that notifies them tells their stage.
     pub unplaced: BTreeSet<String>,
+    /// The files that the run made, each with the SHA-256 of what it left there, or none if it removed it again.
+    pub made_files: BTreeMap<PathBuf, Option<String>>,
 }
 
 impl UndoHandlers {
@@ -48,6 +54,12 @@ impl UndoHandlers {
 
     pub fn withhold_all(&mut self, why: &str) {
         std::mem::take(&mut self.owed).iter().for_each(|owed| self.withhold(&owed.handler, why));
+    }
+
+    /// A temporary file, or a new one whose content follows what has been restored, is no part of the run's release.
+    pub fn may_change(&self, path: &Path, content: Option<&Content>) -> bool {
+        let differs = |left: &String| content.is_some_and(|content| content.sha256().to_string() != *left);
+        self.made_files.get(path).is_some_and(|left| left.as_ref().is_none_or(differs))
     }
 
     pub fn withholds(&self, name: &str) -> bool {

@@ -154,3 +154,45 @@ fn the_handler_of_another_app_is_not_run_for_want_of_the_runs_data() {
     undo(&project, &["--yes", "--data", "app=blog"]).expect_ok();
     assert_eq!(project.read("out/log"), "out/blog\nout/blog\n");
 }
+
+#[test]
+fn a_handler_does_not_bring_back_the_files_of_the_release_that_is_undone() {
+    let script = |version: u32, old: u32, more: &str| {
+        format!(
+            r#"local switch = handler("switch", function()
+                 files.link {{ path = "out/current", target = "v{version}" }}
+                 files.unarchive {{ src = "app.tar", dest = "out/app" }}
+                 files.directory {{ path = "out/v{old}", present = false }}
+                 server.shell {{ commands = "cat out/current/conf out/app/code > out/live" }}
+               end)
+               files.put {{ dest = "out/v{version}/conf", content = "{version}", _notify = switch }}
+               {more}"#
+        )
+    };
+    for (more, code) in [("", 0), (r#"server.shell { commands = "false" }"#, 1)] {
+        let project = Project::local();
+        project.sh("printf 1 > code; tar cf app.tar code");
+        project.run(&script(1, 0, "")).expect_ok();
+        project.sh("printf 2 > code; tar cf app.tar code");
+        project.run(&script(2, 1, more)).expect_code(code);
+        project.sh("rm out/live");
+        undo(&project, &["--yes"]).expect_ok().expect_no_text("unplanned");
+        assert_eq!(project.sh("cd out; readlink current; cat live"), "v1\n11");
+    }
+}
+
+#[test]
+fn a_handler_still_touches_files_and_makes_its_temporary_ones() {
+    let restart = r#"local restart = handler("restart", function()
+                       files.put { dest = "out/request", content = "reload " }
+                       server.shell { commands = "cat out/request out/conf > out/live" }
+                       files.file { path = "out/request", present = false }
+                       files.file { path = "out/restart.txt", touch = true }
+                     end)"#;
+    let project = Project::local();
+    project.write("out/conf", "old").write("out/restart.txt", "").run(&format!("{restart}\n{CHANGE}")).expect_ok();
+    project.sh("touch -t 200001010000 out/restart.txt");
+    undo(&project, &["--yes"]).expect_ok();
+    assert_eq!((project.read("out/live"), project.exists("out/request")), ("reload old".into(), false));
+    assert_eq!(project.sh("find out/restart.txt -mtime -1"), "out/restart.txt");
+}

@@ -145,6 +145,18 @@ fn a_new_clone_is_removed_and_a_checkout_that_moved_leaves_the_host_alone() {
 }
 
 #[test]
+fn a_new_clone_that_has_been_used_since_is_left_whole() {
+    let project = Project::local();
+    project
+        .sh("git init -q origin; git -C origin -c user.name=t -c user.email=t@example.org commit -qm 1 --allow-empty");
+    release(&project, "1", &format!("git.repo {{ src = {:?}, dest = 'out/app' }}", project.path("origin"))).expect_ok();
+    project.sh("git -C out/app branch mine");
+    let before = project.sh("find out | sort");
+    undo(&project).expect_code(1).expect_text("nothing is restored").expect_text("refs/heads/mine");
+    assert_eq!(project.sh("find out | sort"), before);
+}
+
+#[test]
 fn an_archive_that_a_handler_unpacked_as_a_job_goes_back() {
     let (project, server) = (Project::local(), HttpServer::start());
     let script = format!(

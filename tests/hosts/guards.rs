@@ -27,6 +27,7 @@ fn what_a_guard_cannot_take_back_is_refused_before_any_change(lab: &Lab) {
         ("", r#"if first.executed then server.shell { commands = "true" } end"#.to_owned(), "has no `revert`"),
         ("", r#"server.user { user = "pw", uid = 4000, _sudo = true }"#.to_owned(), "has no `revert`"),
         (revert, "server.reboot { _sudo = true }".to_owned(), "a reboot ends the watchdog"),
+        (revert, r#"server.shell { commands = "sync; reboot" }"#.to_owned(), "a reboot ends the watchdog"),
         (revert, format!(r#"files.file {{ path = "/tmp/conf", {on} }}"#), "and the watchdog is on"),
         (revert, format!(r#"server.shell {{ commands = "true", {on} }}"#), "and the watchdog is on"),
         (
@@ -107,7 +108,7 @@ fn a_host_that_shuts_down_in_a_block_restores_it_first(lab: &Lab) {
     let host = lab.systemd();
     let script = r#"guarded({ within = 60, revert = "true" }, function()
                       files.line { path = "/etc/ssh/sshd_config", line = "AllowUsers nobody" }
-                      server.shell { commands = "reboot; sleep 60" }
+                      server.shell { commands = "systemctl start reboot.target; sleep 60" }
                     end)"#;
     lab.project(&[&host]).run(script).expect_text("restored the block's files");
     eventually("the host is back", || host.boots() == 2 && host.ssh("root", "true").succeeded());

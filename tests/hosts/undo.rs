@@ -11,6 +11,7 @@ crate::host_tests![
     a_replacement_needs_room_for_its_backup_and_a_deletion_does_not,
     older_backups_make_room_and_a_tenth_of_the_disk_stays_free,
     a_log_that_could_not_be_written_stops_undo,
+    a_format_1_log_of_a_call_with_sudo_has_its_handler_run,
 ];
 
 fn undo(project: &Project) -> Run {
@@ -157,4 +158,26 @@ fn a_log_that_could_not_be_written_stops_undo(lab: &Lab) {
     host.sh("rm /var/lib/deploy/filler");
     undo(&project).expect_code(1).expect_text("no room to log");
     assert!(host.exists("/srv/first"));
+}
+
+fn a_format_1_log_of_a_call_with_sudo_has_its_handler_run(lab: &Lab) {
+    let host = lab.debian();
+    let project = lab.project_with(&[&host], r#"ssh_user = "ops", _sudo = true"#);
+    project.write(
+        "deploy.lua",
+        r#"local restart = handler("restart", function() server.shell { commands = "cp /srv/conf /srv/live" } end)
+           files.put { dest = "/srv/conf", content = "new", _notify = restart }"#,
+    );
+    let entry = concat!(
+        r#"file kept 0:0:644 0:0:644 1 {"format":1,"path":"/srv/conf","after":{"kind":"file","#,
+        r#""sha256":"11507a0e2f5e69d5dfa40a62a1bd7b6ee57e6bcd85c67c9b8431b36fff21c437","secret":false},"#,
+        r#""handlers":["restart"],"#,
+        r#""notifiers":[{"declaration":0,"call":"beb19eea651557b00666","subject":"76a068f16743aa1a0e82"}]}"#
+    );
+    host.sh(&format!(
+        "printf new > /srv/conf; chmod 644 /srv/conf; umask 077; mkdir -p /var/lib/deploy/undo/run-1
+         cd /var/lib/deploy/undo; echo run-1 > runs; printf old > run-1/1; echo '{entry}' > run-1/log"
+    ));
+    undo(&project).expect_ok();
+    assert_eq!(host.read("/srv/live"), "old");
 }

@@ -13,10 +13,11 @@ use crate::model::{
     ActionSpec, Call, ChangeSpec, CommandSpec, Fact, FileActionSpec, NoValue, Selector, Step, Verdict, barred_from_undo,
 };
 use crate::script::api::Observation;
-use crate::shell::{Command, Detail, FileAction, Request, is_read_at_login};
+use crate::shell::{Command, Detail, FileAction, FileActionKind, Request, is_read_at_login};
 use crate::value::{Value, redact_diff};
 
 const NO_REBOOT: &str = "only a host that is reached by SSH can be rebooted; this one shares the controller's kernel";
+const LEFT_BY_UNDO: &str = "undo leaves files as they were before the run";
 /// What Linux takes as `NAME=value` with its closing NUL.
 const LARGEST_VARIABLE: usize = 128 << 10;
 
@@ -42,7 +43,10 @@ pub fn decide(view: &mut View, call: &Call, step: &Step) -> Decision {
         Ok(match observation.plan(view.script)? {
             Verdict::Right(reason) => Verdict::Right(reason),
             Verdict::Steps(steps) => Verdict::Steps(steps),
-            Verdict::Act(changes) => Verdict::Act(change_set(view, call, changes, &read)?),
+            Verdict::Act(changes) => match change_set(view, call, changes, &read)? {
+                set if would_redo_the_run(view, call, &set) => Verdict::Right(LEFT_BY_UNDO.to_owned()),
+                set => Verdict::Act(set),
+            },
         })
     });
     Decision { verdict, observation: observation.ok(), read }
@@ -99,6 +103,20 @@ fn change_set(
 fn check_for_undo(view: &View, call: &Call, command: Option<&CommandSpec>) -> Result<(), NoValue> {
     let barred = view.run.undo.as_ref().and_then(|_| barred_from_undo(call, command));
     barred.map_or(Ok(()), |why| Err(NoValue::Unreadable(why.to_owned())))
+}
+
+/// An undo's handlers come from the script of the release that it takes back, so their files are that release's.
+fn would_redo_the_run(view: &View, call: &Call, set: &ChangeSet) -> bool {
+    let Some(undo) = view.session.undo.as_ref().filter(|_| call.target().is_none()) else { return false };
+    let is_logged = |action: &Action| action.as_command().is_none_or(|spec| spec.command.undo.is_some());
+    let lasts = |action: &Action| match action {
+        Action::Run(..) => true,
+        Action::File(file) => {
+            !matches!(file.kind(), None | Some(FileActionKind::Touch { .. }))
+                && file.effects.iter().any(|effect| !undo.may_change(&effect.path, file.written()))
+        }
+    };
+    set.actions.iter().all(is_logged) && set.actions.iter().any(lasts)
 }
 
 fn check_jobs(view: &View, call: &Call, set: &ChangeSet) -> Result<(), NoValue> {

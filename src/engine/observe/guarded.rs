@@ -1,7 +1,7 @@
 //! What a guarded block may hold: only changes that its watchdog can take back.
 
 use super::change_set::{Action, ChangeSet};
-use crate::model::{Block, Call, NoValue};
+use crate::model::{Block, Call, NoValue, reboots};
 use crate::shell::Request;
 
 /// It is part of deciding a step, so it holds in the plan and for what only the execution meets.
@@ -18,7 +18,7 @@ pub fn check(call: &Call, set: &ChangeSet) -> Result<(), NoValue> {
         Some(target) if has_unknown_effect || writes_files(set) => {
             format!("it changes {target}, and the watchdog is on {}; {way_out}", call.owner)
         }
-        _ if commands().any(|spec| spec.reconnect.is_some()) => format!("a reboot ends the watchdog; {way_out}"),
+        _ if commands().any(reboots) => format!("a reboot ends the watchdog; {way_out}"),
         _ if has_unknown_effect && !has_revert => format!(
             "it runs a command, and the block has no `revert`; give `guarded` the shell text to run once the files \
              are restored, such as revert = \"systemctl reload ssh\" (or \"true\" if none is needed), or {way_out}"

@@ -1,6 +1,7 @@
 //! Which handlers an undo runs, and their plan. The script is evaluated with all its other calls left out.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use super::items::UndoItem;
@@ -12,7 +13,7 @@ use crate::engine::shared::Run;
 use crate::engine::stop::Stop;
 use crate::event::{Operation, Status};
 use crate::model::{NOT_IN_UNDO, UndoHandlers};
-use crate::shell::journal::Journal;
+use crate::shell::journal::{After, Before, Journal};
 use crate::shell::{OwedHandler, Record, ScriptId};
 
 /// Those of the files that go back, and those that an earlier undo of the same run left owed. With their script.
@@ -22,7 +23,8 @@ pub async fn choose(
     items: &[UndoItem],
     verdicts: &[UndoVerdict],
 ) -> Result<(UndoHandlers, Option<String>), Stop> {
-    let mut chosen = UndoHandlers { run: journal.run.clone(), ..UndoHandlers::default() };
+    let mut chosen =
+        UndoHandlers { run: journal.run.clone(), made_files: made_files(journal), ..UndoHandlers::default() };
     let (mut owed, mut settled) = (BTreeSet::new(), BTreeSet::new());
     for (item, verdict) in items.iter().zip(verdicts) {
         if verdict.may_restore() {
@@ -45,6 +47,19 @@ pub async fn choose(
     }
     chosen.owed = owed.into_iter().collect();
     Ok((chosen, journal.entries.iter().find_map(|entry| entry.cause.script_path.clone())))
+}
+
+fn made_files(journal: &Journal) -> BTreeMap<PathBuf, Option<String>> {
+    let mut ends = BTreeMap::new();
+    for entry in &journal.entries {
+        ends.entry(&entry.path).or_insert((&entry.before, &entry.after)).1 = &entry.after;
+    }
+    let made = ends.into_iter().filter_map(|(path, ends)| match ends {
+        (Before::Absent, After::Absent) => Some((path.clone(), None)),
+        (Before::Absent, After::File { sha256, .. }) => Some((path.clone(), Some(sha256.clone()))),
+        _ => None,
+    });
+    made.collect()
 }
 
 /// `None` if none of them can run. Those that cannot are withheld.

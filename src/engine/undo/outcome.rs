@@ -50,6 +50,10 @@ pub fn blockage(journal: &Journal, items: &[UndoItem], verdicts: &[UndoVerdict])
     let irreversible = irreversible.map(|command| failure(format!("undo {command}"), "it has no backup".to_owned()));
     let stuck = items.iter().zip(verdicts).filter_map(|(item, verdict)| match (verdict, &item.entry.written_by) {
         (UndoVerdict::Refused(why), Some(command)) => Some(failure(name(item), format!("{why} ({command})"))),
+        // Git has been used there since, and without its other files the repository could not be read.
+        (UndoVerdict::Occupied(why), Some(command)) if item.entry.path.iter().any(|name| name == ".git") => {
+            Some(failure(name(item), format!("{why} ({command})")))
+        }
         _ => None,
     });
     let records = Vec::from_iter(gaps.chain(irreversible).chain(stuck));
