@@ -174,3 +174,21 @@ fn an_archive_that_a_handler_unpacked_as_a_job_goes_back() {
     undo(&project).expect_ok();
     assert_eq!(project.sh("cd out; cat conf app/code; ls app; tar tf app.tar"), "11\ncode\nv1\ncode\nv1");
 }
+
+#[test]
+fn a_handler_whose_archive_undo_has_removed_goes_on() {
+    let project = Project::local();
+    for version in ["1", "2"] {
+        project.sh(&format!("echo {version} > code; tar cf app.tar code"));
+        let script = format!(
+            r#"local install = handler("install", function()
+                 files.unarchive {{ src = "out/{version}.tar", dest = "out/app", remote_src = true }}
+                 server.shell {{ commands = "cat out/conf out/app/code > live" }}
+               end)
+               files.put {{ src = "app.tar", dest = "out/{version}.tar", _notify = install }}"#
+        );
+        release(&project, version, &script).expect_ok();
+    }
+    undo(&project).expect_ok();
+    assert_eq!((project.read("live"), project.exists("out/2.tar")), ("11\n".into(), false));
+}

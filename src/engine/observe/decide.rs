@@ -10,7 +10,8 @@ use crate::engine::files::{self, PlannedFileAction};
 use crate::engine::session::ChangedPath;
 use crate::event::{Change, ChangeKind};
 use crate::model::{
-    ActionSpec, Call, ChangeSpec, CommandSpec, Fact, FileActionSpec, NoValue, Selector, Step, Verdict, barred_from_undo,
+    ActionSpec, Call, ChangeSpec, CommandSpec, Fact, FileActionSpec, NoValue, Selector, Step, UndoHandlers, Verdict,
+    barred_from_undo,
 };
 use crate::script::api::Observation;
 use crate::shell::{Command, Detail, FileAction, FileActionKind, Request, is_read_at_login};
@@ -48,6 +49,13 @@ pub fn decide(view: &mut View, call: &Call, step: &Step) -> Decision {
                 set => Verdict::Act(set),
             },
         })
+    });
+    // Undo may have removed its source, as it does the download that a handler unpacked.
+    let verdict = verdict.or_else(|why| match why {
+        NoValue::Missing(_) if undo_of(view, call).is_some() && call.operation.starts_with("files.") => {
+            Ok(Verdict::Right(LEFT_BY_UNDO.to_owned()))
+        }
+        why => Err(why),
     });
     Decision { verdict, observation: observation.ok(), read }
 }
@@ -105,9 +113,14 @@ fn check_for_undo(view: &View, call: &Call, command: Option<&CommandSpec>) -> Re
     barred.map_or(Ok(()), |why| Err(NoValue::Unreadable(why.to_owned())))
 }
 
+/// The undo that restores the files of the host that this call acts on.
+fn undo_of<'a>(view: &'a View, call: &Call) -> Option<&'a UndoHandlers> {
+    view.session.undo.as_ref().filter(|_| call.target().is_none())
+}
+
 /// An undo's handlers come from the script of the release that it takes back, so their files are that release's.
 fn would_redo_the_run(view: &View, call: &Call, set: &ChangeSet) -> bool {
-    let Some(undo) = view.session.undo.as_ref().filter(|_| call.target().is_none()) else { return false };
+    let Some(undo) = undo_of(view, call) else { return false };
     let is_logged = |action: &Action| action.as_command().is_none_or(|spec| spec.command.undo.is_some());
     let lasts = |action: &Action| match action {
         Action::Run(..) => true,
