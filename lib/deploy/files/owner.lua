@@ -37,7 +37,8 @@ end
 ---@param kind string[]
 ---@return string|integer|nil
 local function holder_key(node, kind)
-  return is_unknown(node[kind[2]]) and node[kind[1]] or not is_unknown(node[kind[2]]) and node[kind[2]] or nil
+  local field = is_unknown(node[kind[2]]) and kind[1] or kind[2]
+  return node[field] or nil
 end
 
 --- Who holds the node's present ids, where they or the wanted ones are only planned. Keep them under `seen.holders`.
