@@ -38,7 +38,7 @@ end
 ---@return string|integer|nil
 local function holder_key(node, kind)
   local field = is_unknown(node[kind[2]]) and kind[1] or kind[2]
-  return node[field] or nil
+  return node[field] --[[@as string|integer|nil]] or nil
 end
 
 --- Who holds the node's present ids, where they or the wanted ones are only planned. Keep them under `seen.holders`.
