@@ -3,7 +3,8 @@ local address = require "deploy.commands.address"
 local archives = require "deploy.files.archives"
 local paths = require "deploy.files.paths"
 local placing = require "deploy.files.placing"
-local redirects = require "operations.files._redirects"
+local redirects = require "deploy.http.redirects"
+local settings = require "deploy.http.settings"
 local RESPONSE = require "operations.files._response"
 
 local fetch = {}
@@ -26,7 +27,7 @@ local TOOLS = {
 -- wget2 decodes a body by itself, and prints a head in another way.
 TOOLS.wget2 = TOOLS.wget:gsub(" %-S ", " ")
 
--- One request that follows no redirect, for `redirects.FUNCTIONS`.
+-- One request that follows no redirect, for `redirects.functions`.
 local REQUESTS = {
   curl = [[run_tool "$@" --no-location]],
   wget = [[: >>"$work/cookies"
@@ -77,24 +78,6 @@ if [ -f "$path" ] && [ "$(sha256sum <"$new")" = "$(sha256sum <"$path")" ]; then
 fi
 touch "$new" && put_file "$new" "$path" "$owner" "$mode" && echo changed]]
 
----@param text string
----@return string
-local function quoted(text)
-  return '"' .. text:gsub('[\\"]', "\\%0") .. '"'
-end
-
----@param args table
----@param tool string
----@return string
-local function header_settings(args, tool)
-  local lines = {}
-  for name, value in pairs(args.headers or {}) do
-    local header = name .. ": " .. secret.reveal(value)
-    lines[#lines + 1] = "header = " .. (tool == "curl" and quoted(header) or header)
-  end
-  return table.concat(lines, "\n")
-end
-
 ---@param args table
 ---@param tool string
 ---@return string[]
@@ -133,7 +116,7 @@ local function private_download(tool, words)
     '  [ -z "$has_body" ] || set -- "$@"' .. shell_words(words.body),
     "  " .. REQUESTS[tool],
     ")",
-    redirects.FUNCTIONS,
+    redirects.functions("src"),
   }, "\n")
 end
 
@@ -147,7 +130,7 @@ function fetch.urls(args)
     if not regex.test([[(?i)^(https?|ftps?|file)://[^\x00-\x1f]+\z]], url) then
       refuse("`src` must be an address on one line that starts with http://, https://, ftp:// or file://")
     end
-    urls[index] = url:gsub('[ "\\]', { [" "] = "%20", ['"'] = "%22", ["\\"] = "%5C" })
+    urls[index] = settings.url(url)
   end
   return #urls > 0 and table.concat(urls, "\n") or refuse("`src` is an empty list")
 end
@@ -169,13 +152,7 @@ end
 ---@param args table
 function fetch.check(args)
   fetch.urls(args)
-  for name, value in pairs(args.headers or {}) do
-    if type(name) ~= "string" or not name:find("^[%w_.-]+$") or not (type(value) == "string" or secret.is(value)) then
-      refuse('`headers` is a table of names and text: headers = { Accept = "text/plain" }')
-    elseif secret.reveal(value):find("[\0\r\n]") then
-      refuse(("the header %s holds a line break"):format(name))
-    end
-  end
+  settings.check_headers(args.headers)
   for _, word in ipairs(args.extra_curl_args or {}) do
     if tostring(word):find("^%-%-location%-") then
       refuse("`--location-trusted` hands credentials to any server; name the one that needs them in `src`")
@@ -201,7 +178,7 @@ function fetch.command(args, tool, file)
     return missing("neither curl nor wget is installed")
   end
   local words = redirects.sort_words(options(args, tool), tool == "curl" and tool or "wget")
-  local headers = header_settings(args, tool)
+  local headers = settings.headers(args.headers, tool)
   -- curl and GNU wget keep the login of an address to its server by themselves.
   local is_private, has_login = headers ~= "" or words.private[1] ~= nil, urls:find("://[^/\n]*@")
   if tool == "busybox" and (is_private or has_login or secret.is(args.src)) then
@@ -228,7 +205,7 @@ function fetch.command(args, tool, file)
     shell_words(words.public):find("%-%-compress") and "yes" or "",
     table.unpack(is_private and words.public or options(args, tool))
   )
-  local proxy = tool == "curl" and args.proxy and "proxy = " .. quoted(secret.reveal(args.proxy))
+  local proxy = tool == "curl" and args.proxy and settings.for_curl("proxy", secret.reveal(args.proxy))
   command.label = ("download %s with %s"):format(args.dest, tool == "curl" and tool or "wget")
   command.writes, command.undo = { file.path }, true
   command.work = { stage = file.path:match("^.*/"), work = args.temp_dir }

@@ -1,10 +1,8 @@
--- Keeps a download's headers and credentials from the server that it is redirected to. curl and wget would hand
+-- Keeps a request's headers and credentials from the server that it is redirected to. curl and wget would hand
 -- them on, so they follow no redirect while they have any.
 local redirects = {}
 
---- Shell text that defines `download`, for `$url`. It needs `request`, which asks for `$url` once with all that is
---- private and leaves the answer's head in `$work/head`, and `run_tool`, which has nothing private.
-redirects.FUNCTIONS = [=[
+local FUNCTIONS = [=[
 origin() {
   printf '%s\n' "$1" | LC_ALL=C tr A-Z a-z |
     LC_ALL=C sed 's|^\([a-z]*://[^/?#]*\).*|\1|; s|//.*@|//|; s|^\(http://.*\):80$|\1|; s|^\(https://.*\):443$|\1|'
@@ -49,7 +47,8 @@ download() {
         echo "it redirects to an address that is neither HTTP nor FTP" >&2; return 1 ;;
       esac
       run_tool "$@" && return
-      echo "it redirects to $next, which gets no headers or credentials; if that needs them, name it in \`src\`" >&2
+      echo "it redirects to $next, which gets no headers or credentials;" \
+        "if that needs them, name it in \`@ARGUMENT@\`" >&2
       return 1
     fi
     after_host "$url"
@@ -59,6 +58,14 @@ download() {
   return 1
 }
 ]=]
+
+--- Shell text that defines `download`, for `$url`. It needs `request`, which asks for `$url` once with all that is
+--- private and leaves the answer's head in `$work/head`, and `run_tool`, which has nothing private.
+---@param argument string The name under which the user gave the address.
+---@return string
+function redirects.functions(argument)
+  return (FUNCTIONS:gsub("@ARGUMENT@", argument))
+end
 
 -- The options that carry headers or credentials, and those that carry a body. Each takes a value. A long one may be
 -- cut short, and a short one may follow others in one word.
