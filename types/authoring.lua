@@ -23,7 +23,7 @@
 ---@field compare (fun(args: table, before: table, after: table): Change[]?)?
 ---@field recheck (fun(args: table, seen: table, earlier: LaterCall[]): Recheck?)? For a step that is right after commands.
 ---@field remember (fun(args: table, seen: table, before: table?): any)? What the `fs.memo` that it observes is to hold.
----@field results table<string, fun(args: table, seen: table): any>? The fields that it adds to its result.
+---@field results table<string, fun(args: table, seen: table, out: Output?): any>? The fields that it adds to its result.
 ---@field fetches (fun(args: table): string, string)? The file on the host that it fetches, and the copy's path.
 
 ---@class FactDefinition

@@ -128,6 +128,7 @@ pub fn for_ansible_module(name: &str) -> Option<String> {
         "slurp" => "facts.files.content",
         "synchronize" => "files.sync",
         "template" => "files.template",
+        "uri" => "http.request",
         "wait_for" => "server.wait",
         _ => return None,
     };

@@ -42,9 +42,15 @@ fn declarations(reference: &Reference, kind: EntryKind) -> String {
 fn operation(entry: &ReferenceEntry) -> String {
     let (name, fields, comment) = (&entry.name, fields(&entry.args), comment(entry));
     let optional = if entry.args.iter().any(|argument| argument.required) { "" } else { "?" };
+    let own = entry.results.iter().filter(|field| is_name(field));
+    let own: String = own.map(|field| format!("---@field public {field} any\n")).collect();
+    let (result, class) = match own.is_empty() {
+        true => ("Result".to_owned(), own),
+        false => (format!("deploy.{name}.result"), format!("\n---@class deploy.{name}.result: Result\n{own}")),
+    };
     format!(
-        "\n---@class deploy.{name}.args: CommonArguments\n{fields}\n{comment}\
-         ---@param args{optional} deploy.{name}.args\n---@return Result\nfunction {name}(args) end\n"
+        "{class}\n---@class deploy.{name}.args: CommonArguments\n{fields}\n{comment}\
+         ---@param args{optional} deploy.{name}.args\n---@return {result}\nfunction {name}(args) end\n"
     )
 }
 

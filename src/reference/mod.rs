@@ -47,6 +47,8 @@ pub struct ReferenceEntry {
     pub example: String,
     /// The LuaCATS type of a fact's value.
     pub returns: String,
+    /// The fields that an operation adds to its result.
+    pub results: Vec<String>,
     pub create_only: bool,
     /// A fact's are in order. Otherwise the required ones come first.
     pub args: Vec<Argument>,
@@ -110,7 +112,8 @@ impl ReferenceEntry {
         let [name, summary, details, example, returns] =
             ["name", "summary", "details", "example", "returns"].map(|key| text(described, key));
         let create_only = described.get("create_only").is_truthy();
-        Self { kind, name, own, summary, details, example: dedent(&example), returns, create_only, args }
+        let results = texts(described, "results");
+        Self { kind, name, own, summary, details, example: dedent(&example), returns, results, create_only, args }
     }
 
     /// Without `facts.`.
@@ -163,13 +166,17 @@ fn text(described: &Value, key: &str) -> String {
     described.get(key).as_str().unwrap_or_default().to_owned()
 }
 
+fn texts(described: &Value, key: &str) -> Vec<String> {
+    described.get(key).items().iter().filter_map(Value::as_str).map(str::to_owned).collect()
+}
+
 fn arguments(described: &Value) -> Vec<Argument> {
     let argument = |argument: &Value| Argument {
         name: text(argument, "name"),
         kind: text(argument, "type"),
         required: argument.get("required").is_truthy(),
         default: argument.get("default").as_str().map(str::to_owned),
-        choices: argument.get("choices").items().iter().filter_map(Value::as_str).map(str::to_owned).collect(),
+        choices: texts(argument, "choices"),
         doc: text(argument, "doc"),
     };
     described.get("args").items().iter().map(argument).collect()

@@ -49,6 +49,7 @@ fn mistakes_are_flagged_at_their_lines(lab: &Lab) {
         (r#"guarded({ within = "1m" }, print)"#, "assign-type-mismatch"),
         ("alternatives.choice { link = true, path = '/a' }", "assign-type-mismatch"),
         (r#"require("deploy.files.edit").split(1)"#, "param-type-mismatch"),
+        (r#"print(http.request({ url = "http://a/" }).status_code)"#, ""),
         (r#"guarded({ within = 5, _sudo = true }, function() warn(host.name) end)"#, ""),
         (r#"docker.container { container = "a", image = "b", env_vars = { A = secret.env "A" } }"#, ""),
     ];

@@ -123,10 +123,10 @@ impl<'a> Observer<'a> {
         Ok(())
     }
 
-    /// The fields that the call's operation adds to its result.
-    pub async fn results(&mut self, state: &PlannedState, call: &Call) -> Result<Value, Stop> {
+    /// The fields that the call's operation adds to its result. `out` is nil if no command ran.
+    pub async fn results(&mut self, state: &PlannedState, call: &Call, out: &Value) -> Result<Value, Stop> {
         let Some(step) = call.step.as_ref().ok().filter(|step| step.has_results) else { return Ok(Value::Nil) };
-        let work_out = |view: &mut View| view.observe(step, &mut Vec::new())?.results(view.script);
+        let work_out = |view: &mut View| view.observe(step, &mut Vec::new())?.results(view.script, out);
         let results = self.fresh(state, &call.settings.context, None, work_out).await?;
         results.value.map_err(|why| self.explain(why, call.source()))
     }

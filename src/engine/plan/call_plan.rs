@@ -56,7 +56,7 @@ impl CallPlan {
         for index in 0..MOST_STEPS {
             let Some(step) = steps.pop() else {
                 if self.status() == Status::NoChange {
-                    self.own_fields = observer.results(state, call).await?;
+                    self.own_fields = observer.results(state, call, &Value::Nil).await?;
                 }
                 return Ok(());
             };

@@ -73,7 +73,8 @@ pub async fn run_call(
         worker.jobs.forget_call(worker.observer.session, call);
     }
     if result.stop.is_none() {
-        let fields = worker.observer.results(&PlannedState::default(), call).await;
+        let out = result.output.as_ref().map(output_value).unwrap_or_default();
+        let fields = worker.observer.results(&PlannedState::default(), call, &out).await;
         result.stop = fields.map(|fields| result.own_fields = fields).err();
     }
     result.changes.dedup();

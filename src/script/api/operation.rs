@@ -136,12 +136,12 @@ impl Observation {
     }
 
     /// The fields that the operation adds to its result.
-    pub fn results(&self, script: &Script) -> Result<Value, NoValue> {
+    pub fn results(&self, script: &Script, out: &Value) -> Result<Value, NoValue> {
         let LuaStep { definition, args, .. } = target(&self.step)?;
         let results = definition.raw_get::<Table>("results")?;
         let fields = results.pairs::<String, Function>().map(|pair| {
             let (name, field) = pair?;
-            Ok((name, invoke(&script.lua, &field, (args, &self.seen))?))
+            Ok((name, invoke(&script.lua, &field, (args, &self.seen, out))?))
         });
         Ok(Value::map(fields.collect::<Result<Vec<_>, NoValue>>()?))
     }

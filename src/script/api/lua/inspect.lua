@@ -61,6 +61,7 @@ local function describe(owner, declared, in_order)
     details = declared.details,
     example = declared.example,
     returns = declared.returns,
+    results = runtime.keys(declared.results or {}),
     create_only = declared.exists ~= nil,
     args = args,
   }
