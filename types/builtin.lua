@@ -3,3 +3,7 @@
 
 ---@class Facts
 ---@field [string] table<string, fun(...: any): Fact>
+
+--- Whether the call is in a `guarded` block, so that the host takes back a change that locks the login out. Only for `prepare`.
+---@return boolean
+function is_guarded() end

@@ -1,3 +1,5 @@
+local ip = require "deploy.network.ip"
+
 -- /proc needs neither ss nor netstat. State 0A is a listening TCP socket, and 07 an unconnected UDP one.
 local PROBE = [[uname -m
 cd /proc/net || exit
@@ -7,30 +9,6 @@ cd /proc
 grep -s '' [0-9]*/comm /dev/null
 ls -l [0-9]*/fd /dev/null 2>/dev/null | grep -e '^[0-9]*/fd:' -e ' socket:\['
 true]]
-
----@param bytes string
----@return string
-local function ipv6_text(bytes)
-  local text = (":%x:%x:%x:%x:%x:%x:%x:%x:"):format(string.unpack(">I2I2I2I2I2I2I2I2", bytes))
-  for zeros = 8, 2, -1 do
-    local from, to = text:find(":" .. ("0:"):rep(zeros), 1, true)
-    if from then
-      return text:sub(2, from - 1) .. "::" .. text:sub(to + 1, -2)
-    end
-  end
-  return text:sub(2, -2)
-end
-
---- The kernel prints an address as 32-bit words in the processor's byte order.
----@param hex string
----@param order string
----@return string
-local function address_text(hex, order)
-  local bytes = hex:gsub("%x%x%x%x%x%x%x%x", function(word)
-    return string.pack(order .. "I4", tonumber(word, 16))
-  end)
-  return #bytes == 4 and ("%d.%d.%d.%d"):format(bytes:byte(1, 4)) or ipv6_text(bytes)
-end
 
 --- The process that holds each socket. Of several it is the lowest pid, which is usually their parent.
 ---@param text string
@@ -54,7 +32,7 @@ return fact {
     return sh(PROBE)
   end,
   parse = function(out)
-    local order = regex.test([[\A(s390|sparc|ppc(64)?\n)]], out.stdout) and ">" or "<"
+    local machine = out.stdout:match("[^\n]*")
     local holders, names, ports = holders_of(out.stdout), {}, json.list {}
     for pid, name in out.stdout:gmatch("\n(%d+)/comm:([^\n]*)") do
       names[tonumber(pid)] = name
@@ -65,7 +43,7 @@ return fact {
       ports[#ports + 1] = state == (protocol == "tcp" and "0A" or "07")
           and {
             protocol = protocol,
-            address = address_text(address, order),
+            address = ip.text(ip.from_proc(address, machine)),
             port = tonumber(port, 16),
             pid = pid,
             process = names[pid] or false,

@@ -101,8 +101,13 @@ _watch_over() {
 	_parse_claim "$(readlink "$_guard/run")" && [ "$_claim_boot" = "${_boot:--}" ] && [ ! -e "$_guard/late" ] || is_late=1
 	[ -z "$is_late" ] || rm -rf "$_guard/rules"
 	_restore_files
-	# A block without `revert` has run no command, so it has touched no service.
-	if [ "$2$is_late" ]; then _revert_and_revive "$@"; else _outcome=0; fi
+	if [ "$2$is_late" ]; then
+		_revert_and_revive "$@"
+	else
+		# A block without `revert` has changed only files and packet rules, so it has touched no service.
+		_restore_firewall >>"$_guard/report"
+		_outcome=0
+	fi
 	_flush_disks
 	ln -sn "${_outcome:-137}" "$_guard/result"
 	_flush "$_guard"

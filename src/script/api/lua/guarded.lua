@@ -31,6 +31,12 @@ local function check(given)
   return terms, common
 end
 
+--- Only for `prepare`.
+---@return boolean
+function runtime.authoring.is_guarded()
+  return runtime.is_inside "guarded"
+end
+
 ---@param given table
 ---@param body function
 ---@return Result
