@@ -2,7 +2,7 @@ local ip = require "deploy.network.ip"
 
 -- sudo and doas drop SSH_CONNECTION, and may take the place of the only process that had it. So the command's
 -- ancestors are searched for the variable, and then for the SSH server's own socket.
-local PROBE = [[uname -m
+local PROBE = [=[uname -m
 ip -o address 2>/dev/null | sed 's/^/address /'
 connection=${SSH_CONNECTION-} pid=$$
 while [ -z "$connection" ] && [ "${pid:-0}" -gt 1 ]; do
@@ -14,7 +14,7 @@ while [ -z "$connection" ] && [ "${pid:-0}" -gt 1 ]; do
   esac
   pid=$(sed -n 's/^PPid:[[:space:]]*//p' "/proc/$pid/status")
 done 2>/dev/null
-echo "connection $connection"]]
+echo "connection $connection"]=]
 
 local SOCKET = "\n%s*%d+: (%x+):(%x+) (%x+):(%x+) (%x+) %S+ %S+ %S+%s+%d+%s+%d+ (%d+)"
 
