@@ -101,6 +101,7 @@ print(release.json.id)]],
     return change.run {
       target = target,
       reason = method .. " only reads",
+      maybe = method .. " only reads, and a plan sends no request",
       run = command,
       stale = {},
       changed_if = function()
