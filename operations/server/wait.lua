@@ -1,17 +1,39 @@
 -- /proc needs no tool; state 0A is LISTEN.
-local LISTENS = [[cat /proc/net/tcp /proc/net/tcp6 2>/dev/null | { while read -r _ address _ state _; do
-  case $address/$state in *:%04X/0A) exit 0;; esac
-done; exit 1; }]]
+local LISTENS = [[listening=%d other=%d
+[ -r /proc/net/tcp ] || { echo "cannot read /proc/net/tcp" >&2; exit 2; }
+cat /proc/net/tcp /proc/net/tcp6 2>/dev/null | { while read -r _ address _ state _; do
+  case $address/$state in *:%04X/0A) exit $listening;; esac
+done; exit $other; }]]
+-- A name that does not resolve, at once or in time, says nothing about the port. Some builds of nc fail without a word.
+local CONNECTS = [[open=%d closed=%d host=%s port=%d
+if command -v bash >/dev/null; then said=$(LC_ALL=C timeout 4 bash -c ': <>"/dev/tcp/$0/$1"' "$host" "$port" 2>&1)
+else said=$(timeout 4 busybox nc "$host" "$port" -e true 2>&1); fi
+code=$?
+[ $code != 0 ] || exit $open
+[ -z "$said" ] || printf '%%s\n' "$said" | head -n 1 >&2
+case $code/$said in
+  *"Connection refused"* | *"is unreachable"* | *"No route to"* | 1/) exit $closed ;;
+  124/* | 143/*) case $host in
+    *:*) exit $closed ;;
+    *[!0-9.]*) timeout 4 getent ahosts "$host" >/dev/null && exit $closed ;;
+    *) exit $closed ;;
+  esac
+esac
+exit 2]]
 -- The address reaches the tool through a pipe, since it may hold a password. The wget of BusyBox has no way for that.
 local ANSWERS = [[if command -v curl >/dev/null; then printf '%%s\n' %s | curl -gfsSL -m 10 -o /dev/null -K -
 elif wget --version >/dev/null 2>&1; then printf '%%s\n' %s | wget -q -T 10 -O /dev/null -i -
 else %s; fi]]
 local NO_TOOL = "echo 'only curl and GNU wget keep the login of an address out of the process list' >&2; exit 1"
+local HOST = [=[^(\w[\w.-]*|[[:xdigit:]]*:[[:xdigit:].]*:[[:xdigit:]:.]*(%[\w.-]+)?)\z]=]
 
 --- Each gives the shell text that tests it, and what to call it.
 local CONDITIONS = {
-  port = function(port)
-    return LISTENS:format(port), "port " .. port
+  port = function(port, args)
+    local if_open, if_closed = args.closed and 1 or 0, args.closed and 0 or 1
+    local test = args.host and CONNECTS:format(if_open, if_closed, quote(args.host), port)
+      or LISTENS:format(if_open, if_closed, port)
+    return test, "port " .. port .. (args.host and " of " .. args.host or "") .. (args.closed and " to close" or "")
   end,
   path = function(path)
     return "test -e " .. quote(path), path
@@ -29,12 +51,21 @@ local CONDITIONS = {
 }
 
 return operation {
-  summary = "Wait until a port is listened on, a path exists, a URL answers or a command succeeds.",
+  summary = "Wait until a port is open or closed, a path exists, a URL answers or a command succeeds.",
   details = "It is `skipped` if that holds at once, and otherwise `executed-unchanged`. "
     .. "A plan looks once and never waits.",
   example = [[server.wait { port = 8080, timeout = 60 }]],
   args = {
-    port = { "integer", doc = "A TCP port on the host." },
+    port = { "integer", doc = "A TCP port that is listened on, at any address of the host." },
+    host = {
+      "string",
+      doc = "With `port`: the name or address that must take a connection from the host. It needs bash or BusyBox.",
+    },
+    closed = {
+      "boolean",
+      default = false,
+      doc = "With `port`: wait until nothing listens there, or until `host` refuses or does not answer in 4 seconds.",
+    },
     path = { "path", doc = "A path on the host." },
     url = { "string", doc = "A URL that the host must get without an HTTP error, with curl or wget." },
     command = { "string", doc = "Shell text that only reads." },
@@ -45,21 +76,31 @@ return operation {
     local given = 0
     for name, condition in pairs(CONDITIONS) do
       if args[name] then
-        given, args.test, args.awaited = given + 1, condition(args[name])
+        given, args.test, args.awaited = given + 1, condition(args[name], args)
       end
     end
     if given ~= 1 then
       refuse("server.wait needs exactly one of `port`, `path`, `url` and `command`")
     elseif args.port and (args.port < 1 or args.port > 65535) then
       refuse("`port` must be between 1 and 65535")
+    elseif not args.port and (args.host or args.closed) then
+      refuse("`host` and `closed` go with `port`")
+    elseif args.host and not regex.test(HOST, args.host) then
+      refuse("`host` is a name or an address alone, such as db1 or 2001:db8::1, without a port or brackets")
     end
   end,
   observe = function(args)
-    return { holds = facts.server.ready(args.test) }
+    return {
+      holds = facts.server.ready(args.test),
+      bash = args.host and facts.server.which("bash"),
+      busybox = args.host and facts.server.which("busybox"),
+    }
   end,
   plan = function(args, seen)
     if seen.holds then
       return nil, "no need to wait for " .. args.awaited
+    elseif args.host and not (seen.bash or seen.busybox) then
+      missing("to connect to `host` takes bash or BusyBox, and neither is installed")
     end
     local poll = sh(args.test)
     poll.timeout, poll.writes = math.max(args.timeout, 1), {}
