@@ -1,12 +1,15 @@
 -- A new release on three web hosts, one at a time, each out of the load balancer meanwhile:
 --   deploy run inventory.lua --data release=2
 
+--- It waits until the host's last session has ended, or until the load balancer's checks find it up again.
 ---@param state "ready"|"maint"
 local function set_state(state)
-  server.shell {
+  haproxy.server {
     name = ("Set %s to %s"):format(host.name, state),
-    commands = "socat - /run/haproxy-admin.sock",
-    _stdin = ("set server web/%s state %s\n"):format(host.name, state),
+    backend = "web",
+    server = host.name,
+    state = state,
+    wait = true,
     _on = "lb",
   }
 end
