@@ -1,3 +1,4 @@
+local backrefs = require "operations.files._backrefs"
 local check_literal = require "operations.files._literal_line"
 local edit = require "deploy.files.edit"
 local patterns = require "operations.files._patterns"
@@ -20,40 +21,90 @@ local function matching(lines, args)
   return found
 end
 
---- Gives the number of the line.
+---@class Candidate
+---@field index integer
+---@field wanted string What the line should be.
+
+--- The lines that the call is about, in order, and where a new line goes.
 ---@param lines Lines
 ---@param line string
 ---@param args table
----@return integer
-local function ensure(lines, line, args)
-  local matches, equal = matching(lines, args), {}
+---@return Candidate[] candidates
+---@return integer position
+---@return boolean is_for_sshd
+local function candidates(lines, line, args)
+  local matches, found, placed = matching(lines, args), {}, {}
   for index, present in ipairs(lines) do
-    equal[#equal + 1] = present == line and index or nil
-  end
-  local is_in_scope, position =
-    sshd.scope(lines, args, { line }, patterns.position(lines, args.before, args.after), equal)
-  local setting, comment
-  for index, present in ipairs(lines) do
-    if (present == line or matches[index]) and (not is_in_scope or is_in_scope(index)) then
-      if present ~= line and present:find("^%s*[#;]") then
-        comment = index
-      else
-        setting = index
-      end
-      -- A later value has no effect, and may be the one that this line was moved above.
-      if present == line and is_in_scope and not assert(sshd_config.setting(line)).is_repeated then
-        break
-      end
+    if args.backrefs and matches[index] then
+      found[#found + 1], placed[#placed + 1] = { index = index, wanted = backrefs.expand(present, args) }, index
+    elseif not args.backrefs and (present == line or matches[index]) then
+      found[#found + 1], placed[#placed + 1] = { index = index, wanted = line }, present == line and index or nil
     end
   end
-  local index = setting or comment
-  if index then
-    lines[index] = line
-  else
-    index = position or #lines + 1
-    edit.insert(lines, index, line)
+  local new = args.backrefs and { found[1] and found[1].wanted } or { line }
+  local is_in_scope, position = sshd.scope(lines, args, new, patterns.position(lines, args.before, args.after), placed)
+  local within = {}
+  for _, candidate in ipairs(found) do
+    within[#within + 1] = (not is_in_scope or is_in_scope(candidate.index)) and candidate or nil
   end
-  return index
+  return within, position or #lines + 1, is_in_scope ~= nil
+end
+
+--- The last of the candidates, but a comment only if there is no other.
+---@param lines Lines
+---@param found Candidate[]
+---@param is_for_sshd boolean
+---@param args table
+---@return Candidate?
+local function choose(lines, found, is_for_sshd, args)
+  local setting, comment
+  for _, candidate in ipairs(found) do
+    local present = lines[candidate.index]
+    if (args.backrefs or present ~= candidate.wanted) and present:find("^%s*[#;]") then
+      comment = candidate
+    else
+      setting = candidate
+    end
+    -- A later value has no effect, and may be the one that this line was moved above.
+    local right = is_for_sshd and present == candidate.wanted and sshd_config.setting(present)
+    if right and not right.is_repeated then
+      break
+    end
+  end
+  return setting or comment
+end
+
+--- Gives the lines that it wrote, as a set.
+---@param lines Lines
+---@param line string
+---@param args table
+---@param seen table
+---@return table<string, true>
+local function ensure(lines, line, args, seen)
+  local found, position, is_for_sshd = candidates(lines, line, args)
+  local kept = args.multiple and found or { choose(lines, found, is_for_sshd, args) }
+  if not kept[1] and not args.backrefs then
+    edit.insert(lines, position, line)
+    kept[1] = { index = position, wanted = line }
+  elseif kept[1] and args.exclusive then
+    local others, own = {}, kept[1].index
+    for _, candidate in ipairs(found) do
+      others[candidate.index] = candidate ~= kept[1]
+      own = candidate.index < kept[1].index and own - 1 or own
+    end
+    edit.remove_all(lines, function(_, index)
+      return others[index]
+    end)
+    kept[1].index = own
+  end
+  local written = {}
+  for _, own in ipairs(kept) do
+    lines[own.index], written[own.wanted] = own.wanted, true
+  end
+  for _, own in ipairs(kept) do
+    sshd.give_effect(lines, { first = own.index, last = own.index }, args.path, seen)
+  end
+  return written
 end
 
 return edit.operation {
@@ -68,6 +119,14 @@ return edit.operation {
       "string",
       doc = "A regex. The last line that matches or equals `line` is replaced; a comment only if there is no other.",
     },
+    backrefs = {
+      "boolean",
+      default = false,
+      doc = "`\\1` and `\\g<name>` in `line` are groups of `match`. The file must exist, and with no match nothing is "
+        .. "added. A result that the next run would change again is an error.",
+    },
+    multiple = { "boolean", default = false, doc = "Replace every line that matches, each in its place." },
+    exclusive = { "boolean", default = false, doc = "Remove every other line that matches or equals `line`." },
     present = { "boolean", default = true, doc = "false removes every line that equals `line` or matches `match`." },
     before = { "string", doc = 'A regex. A new line goes before the first line that matches. "BOF" is the top.' },
     after = {
@@ -89,9 +148,14 @@ return edit.operation {
       refuse("files.line takes `before` or `after`, not both")
     elseif args.match == "" then
       refuse('an empty `match` matches every line; write "^" if that is meant')
+    elseif args.multiple and (args.exclusive or not args.match) then
+      refuse("`multiple` replaces every line that `match` finds, so it needs `match` and cannot go with `exclusive`")
     end
     for _, name in ipairs { "match", "before", "after" } do
       regex.test(args[name] or "", "")
+    end
+    if args.backrefs then
+      backrefs.check(args)
     end
     sshd.prepare(args, { args.line and secret.reveal(args.line) })
   end,
@@ -101,9 +165,16 @@ return edit.operation {
     if not args.match and not args.escape_regex_characters and not secret.is(args.line) then
       check_literal(lines, line, args)
     end
-    if args.present then
-      local index = ensure(lines, line, args)
-      sshd.give_effect(lines, { first = index, last = index }, args.path, seen)
+    if args.backrefs then
+      if not seen.at.target.type then
+        missing(args.path .. " does not exist")
+      end
+      local written = ensure(lines, line, args, seen)
+      local twice = edit.split(edit.join(lines))
+      ensure(twice, line, args, seen)
+      backrefs.check_settled(lines, twice, written, args.path)
+    elseif args.present then
+      ensure(lines, line, args, seen)
     else
       local matches = matching(lines, args)
       edit.remove_all(lines, function(present, index)

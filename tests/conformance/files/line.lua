@@ -52,6 +52,72 @@ assert(host:get(facts.files.lines "/srv/absent") == false)]],
     },
   },
   {
+    name = "back-references keep part of a line, and what would not settle is refused",
+    setup = [[cd /srv; printf '\357\273\277A="quiet"\r\nport=1 # old\r\n#port=9\r\n#x=1\r\n#x=2' >f; cp f f.old]],
+    script = [=[
+      files.line { path = "/srv/f", match = [[^A="(.*?)(?: audit=1)?"$]], line = [[A="\1 audit=1"]], backrefs = true }
+      files.line { path = "/srv/f", match = [[^(?<key>#?port)=]], line = [[\g<key>=9]], backrefs = true }
+      files.line { path = "/srv/f", match = "^(absent)", line = [[\1=1]], backrefs = true }]=],
+    plan = { "will-change", "will-change", "no-change" },
+    check = [[cd /srv; printf '\357\273\277A="quiet audit=1"\r\nport=9\r\n#port=9\r\n#x=1\r\n#x=2' | cmp - f]],
+    steps = {
+      {
+        setup = "cp /srv/f.old /srv/f",
+        script = [=[files.line { path = "/srv/f", match = '^A="(.*)"', line = [[A="\1 b"]], backrefs = true }]=],
+        fails = "line 1 of /srv/f would change on every run",
+      },
+      {
+        script = [=[files.line { path = "/srv/f", match = "^#(x=.*)", line = [[\1]], backrefs = true }]=],
+        fails = "also finds line 4",
+        check = "cmp /srv/f /srv/f.old",
+      },
+      {
+        script = [=[files.line { path = "/srv/f", match = "^#(x=.*)", line = [[\1]], backrefs = true, multiple = true }]=],
+        check = [[test "$(tail -n 2 /srv/f)" = "$(printf 'x=1\r\nx=2')"]],
+      },
+      {
+        script = [=[files.line { path = "/srv/absent", match = "(a)", line = [[\1]], backrefs = true }]=],
+        fails = "does not exist",
+      },
+      {
+        script = [=[files.line { path = "/srv/f", match = "(a)", line = [[\2]], backrefs = true }]=],
+        fails = "group 2",
+        code = 2,
+      },
+      {
+        script = [[files.line { path = "/srv/f", match = "(a)", line = "\1", backrefs = true }]],
+        fails = "control character",
+        code = 2,
+      },
+    },
+  },
+  {
+    name = "every match is replaced, or all but one are removed",
+    setup = [[cd /srv; printf '%s\n' 'ns 1' a 'ns 2' 'ns 9' b 'ns 3' | tee one >each
+      printf '%s\n' 'Port 1' 'MaxSessions 4' 'Port 2' 'MaxAuthTries 9' 'MaxSessions 5' 'Match User ops' \
+        '  MaxSessions 6' '  MaxAuthTries 8' >sshd_config]],
+    script = [=[
+      files.line { path = "/srv/one", match = "^ns ", line = "ns 9", exclusive = true }
+      files.line { path = "/srv/each", match = "^ns ", line = "ns 9", multiple = true }
+      files.line { path = "/srv/new", match = "^ns ", line = "ns 9", multiple = true }
+      local path = "/srv/sshd_config"
+      files.line { path = path, match = "^Port ", line = "Port 3", exclusive = true }
+      files.line { path = path, match = "MaxSessions", line = "MaxSessions 2", exclusive = true }
+      files.line { path = path, match = [[^(\s*MaxAuthTries) ]], line = [[\1 3]], backrefs = true }]=],
+    check = [[cd /srv; test "$(xargs <one)" = 'a b ns 9'
+      test "$(xargs <each)" = 'ns 9 a ns 9 ns 9 b ns 9'
+      test "$(cat new)" = 'ns 9'
+      effect() { sshd -T -f sshd_config -C user="$1" | grep -E '^(port|maxsessions|maxauthtries) ' | sort | xargs; }
+      test "$(effect root)" = 'maxauthtries 3 maxsessions 2 port 3'
+      test "$(effect ops)" = 'maxauthtries 8 maxsessions 6 port 3']],
+    steps = {
+      {
+        setup = "echo 'ns 9' >>/srv/one; echo 'ns 4' >>/srv/each",
+        check = [[test "$(xargs </srv/one)" = 'a b ns 9'; ! grep 4 /srv/each]],
+      },
+    },
+  },
+  {
     name = "a call from another tool does what its writer meant, or is refused",
     setup = [[cd /srv; printf 'cat <<EOF\nEOF\nz\n' >ends; printf 'a\r\nb\r\nc\r\nd\r\nc\r\n' >crlf
       printf '%s\n' 'Port 22' '#Port 23' '/swap none swap sw' '1 2 3 4 5 job' '[main]' 'kern.* /a' 'kern.err /a' | tee fstab >conf
