@@ -1,6 +1,6 @@
 local config = require "operations.server._config"
 local edit = require "deploy.files.edit"
-local ip = require "operations.server._ip"
+local ip = require "deploy.network.ip"
 
 --- Takes names off a line, keeping its spacing and its comment. A line with no name left goes.
 ---@param lines Lines

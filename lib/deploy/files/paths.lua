@@ -105,10 +105,11 @@ function paths.exists(_, seen)
   return (seen.at.target or seen.at.entry).type ~= nil
 end
 
+--- The action with which `force` makes room.
 ---@param entry Node
 ---@param args table
 ---@return table
-local function move_aside(entry, args)
+function paths.move_aside(entry, args)
   if not args.force_backup and args.force_backup_dir then
     refuse(
       ("`force_backup = false` would delete %s, and not move it to `force_backup_dir`; leave one out"):format(
@@ -172,7 +173,7 @@ function paths.make_room(path, at, kind, args, ids)
       local what = at.entry.type == "link" and node.type ~= "link" and "a link to a " or "a "
       refuse(("%s is %s%s, not a %s; set `force = true` to replace it"):format(path, what, node.type, kind))
     end
-    return { move_aside(at.entry, args) }, { path = at.entry.path, umask = node.umask }
+    return { paths.move_aside(at.entry, args) }, { path = at.entry.path, umask = node.umask }
   end
   return args.create_remote_dir ~= false and paths.parents(node, ids, kind ~= "directory") or {}, node
 end
@@ -233,7 +234,7 @@ function paths.remove(path, entry, kind, args)
   elseif not args.force then
     refuse(("%s is a %s, not a %s; set `force = true` to remove it"):format(path, entry.type, kind))
   end
-  return change.delete { target = path, run = move_aside(entry, args) }
+  return change.delete { target = path, run = paths.move_aside(entry, args) }
 end
 
 --- Writes the file beside its path and removes it again, so that a failed `validate` or a full disk is found

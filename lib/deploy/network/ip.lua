@@ -39,7 +39,9 @@ end
 local function ipv6_bytes(text)
   local before, after = text:match("^(.-)::(.*)$")
   local head, tail = group_bytes(before or text), group_bytes(after or "")
-  if head and tail and (before and #head + #tail < 16 or not before and #head == 16) then
+  if text:find("%..*:") then
+    return nil
+  elseif head and tail and (before and #head + #tail < 16 or not before and #head == 16) then
     return head .. ("\0"):rep(16 - #head - #tail) .. tail
   end
 end
@@ -99,6 +101,15 @@ function ip.text(bytes)
     end
   end
   return text:sub(2, -2)
+end
+
+--- The one spelling that all spellings of an address share, or nil if it is no address.
+---@param text string
+---@return string?
+function ip.canonical(text)
+  local bytes = ipv4_bytes(text) or ipv6_bytes(text)
+  -- The resolver gives a mapped address to those who ask for IPv4.
+  return bytes and ip.text(bytes:match("^" .. ("\0"):rep(10) .. "\255\255(....)$") or bytes)
 end
 
 --- /proc/net prints an address as 32-bit words in the processor's byte order.
