@@ -14,9 +14,13 @@ owner.args = {
 
 local KINDS = { { "user", "uid" }, { "group", "gid" } }
 
----@param name string|integer|nil
----@return integer?
+--- The id that is given in place of a name. That of an account which is only planned is unknown.
+---@param name any
+---@return any
 local function numeric(name)
+  if is_unknown(name) then
+    return name
+  end
   return math.tointeger(type(name) == "string" and tonumber(name:match("^%d+$") or "") or name)
 end
 
