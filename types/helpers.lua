@@ -36,6 +36,21 @@ function json.decode(text, options) end
 ---@return T
 function json.list(items) end
 
+---@class YamlLibrary
+yaml = {}
+
+---YAML in block style, with its keys in order. A value that holds a secret gives a secret.
+---@param value any
+---@param options? { indent?: integer }
+---@return string
+function yaml.encode(value, options) end
+
+---One YAML document, read as a data file is. null is as for `json.decode`.
+---@param text string|Secret
+---@param options? { keep_null?: boolean }
+---@return any
+function yaml.decode(text, options) end
+
 ---The whole match at 0, then the groups by number and by name. A group that took no part is false.
 ---@alias RegexMatch table<integer|string, string>
 
@@ -159,6 +174,13 @@ function hash.md5(subject) end
 ---@param like? string|Secret A verifier whose salt and iterations to use. Otherwise the salt is random.
 ---@return Secret
 function hash.scram(password, like) end
+
+---A password's SHA-512 crypt hash, for `server.user`. It is the same in every run, and a secret if the password is.
+---@param password string|Secret
+---@param salt string|Secret Any text that is yours alone and differs by account.
+---@param options? { rounds?: integer } From 1,000 to 1,000,000. The default is crypt's, 5,000.
+---@return string
+function hash.crypt(password, salt, options) end
 
 ---@class Base64Library
 base64 = {}

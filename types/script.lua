@@ -114,6 +114,13 @@ function guarded(terms, body) end
 ---@return Result
 function try(body, clauses) end
 
+--- Renders Jinja text, which sees what a template's file does. If it reads a secret, it gives a secret.
+---@param text string
+---@param data table? Further names for the template.
+---@param options { trim_blocks: boolean?, lstrip_blocks: boolean? }?
+---@return string
+function render_string(text, data, options) end
+
 --- Shows a warning with its file and line, and goes on.
 ---@param message string
 function warn(message) end

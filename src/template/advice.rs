@@ -16,10 +16,7 @@ pub fn for_name(name: &str) -> Option<&'static str> {
 /// What ends "there is no filter `name`". Ansible also writes a filter with its collection in front.
 pub fn for_filter(name: &str) -> Option<&'static str> {
     Some(match name.rsplit('.').next().unwrap_or(name) {
-        "password_hash" => {
-            "make the hash once, with `openssl passwd -6`, and pass it in `data` as a secret; a new salt in each run \
-             would change the file each time"
-        }
+        "password_hash" => "call `hash.crypt(password, salt)` in the script, and pass the result in `data`",
         "random" | "shuffle" | "to_uuid" => {
             "for a value that differs by host and is the same in each run, start from `host.name | hash`"
         }

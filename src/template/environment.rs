@@ -59,10 +59,14 @@ fn find_templates(environment: &mut Environment, controller: Arc<Controller>) {
         if !controller.is_file(Path::new(name)) {
             return Ok(None);
         }
-        let source = controller.text(Path::new(name)).map_err(invalid)?;
-        rewrite::check_chains(&source).map_err(|why| invalid(format!("in {name}, {why}")))?;
-        Ok(Some(rewrite::prepare(&source)))
+        prepared(name, &controller.text(Path::new(name)).map_err(invalid)?).map(Some)
     });
+}
+
+/// A template's text as Jinja is to compile it.
+pub fn prepared(name: &str, source: &str) -> Result<String, Error> {
+    rewrite::check_chains(source).map_err(|why| invalid(format!("in {name}, {why}")))?;
+    Ok(rewrite::prepare(source))
 }
 
 fn format(out: &mut Output, state: &mut State, value: &Value) -> Result<(), Error> {

@@ -20,11 +20,19 @@ const FILTERS: &str = "abs attr b64decode b64encode basename batch bool capitali
 const TESTS: &str = "boolean contains defined divisibleby eq even false float ge gt in integer iterable le lower lt \
     mapping match ne none number odd search sequence string true undefined upper version";
 
-pub(super) fn describe(controller: &Controller, template: &str, error: &Error, trace: &RenderTrace) -> String {
+/// `own_text` is that of a template which is no file.
+pub(super) fn describe(
+    controller: &Controller,
+    template: &str,
+    own_text: Option<&str>,
+    error: &Error,
+    trace: &RenderTrace,
+) -> String {
     let placed = chain(error).filter(|error| error.line().is_some()).last().unwrap_or(error);
     let cause = cause(error);
     let file = placed.name().unwrap_or(template);
-    let text = controller.text(Path::new(file)).unwrap_or_default();
+    let own_text = own_text.filter(|_| file == template);
+    let text = own_text.map_or_else(|| controller.text(Path::new(file)).unwrap_or_default(), Into::into);
     let message = explain(cause, trace, &text).unwrap_or_else(|| match cause.kind() {
         ErrorKind::TemplateNotFound if trace.secrets.is_empty() => not_found(controller, file, cause),
         _ => plain(cause, trace),

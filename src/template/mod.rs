@@ -30,6 +30,14 @@ const LARGEST_OUTPUT: usize = 64 << 20;
 const MOST_ITEMS: usize = 2_000_000;
 const TOO_LARGE: &str = "this value is too large; look at the loop or the `*` that builds it";
 
+/// A template's file, or its text.
+#[derive(Clone, Copy)]
+pub struct TemplateSource<'a> {
+    /// With `text` there is no such file, but errors name it, and `include` looks beside it.
+    pub path: &'a Path,
+    pub text: Option<&'a str>,
+}
+
 /// A project's templates, each compiled once. A relative path starts at the script's folder.
 pub struct Templates {
     controller: Arc<Controller>,
@@ -45,19 +53,22 @@ impl Templates {
     /// `names` must note what it gives out in `rendering`. The result is secret if the template touched a secret.
     pub fn render(
         &self,
-        path: &Path,
+        source: TemplateSource,
         whitespace: Whitespace,
         names: minijinja::Value,
         rendering: &Rendering,
     ) -> Result<Content, String> {
-        let (name, header) = self.header(path)?;
-        let environment = self.environment(Whitespace {
+        let (name, header) = self.header(source)?;
+        let mut environment = self.environment(Whitespace {
             trim_blocks: header.trim_blocks.unwrap_or(whitespace.trim_blocks),
             lstrip_blocks: header.lstrip_blocks.unwrap_or(whitespace.lstrip_blocks),
         });
         let mut output = Capped::default();
-        let result = environment
-            .get_template(&name)
+        let added = source.text.map_or(Ok(()), |text| {
+            Arc::make_mut(&mut environment).add_template_owned(name.clone(), environment::prepared(&name, text)?)
+        });
+        let result = added
+            .and_then(|()| environment.get_template(&name))
             .and_then(|template| template.render_captured_to(names, &mut output).map(drop));
         if output.overflowed {
             return Err(format!("{name}: the template gives more than {} MB; look at its loops", LARGEST_OUTPUT >> 20));
@@ -66,7 +77,7 @@ impl Templates {
         // A stand-in is no number and no JSON. The file is secret, so no plan shows that it ends there.
         let is_excused = |error: &_| self.controller.has_stand_ins() && errors::may_come_from_secret(error, &trace);
         if let Some(error) = result.err().filter(|error| !is_excused(error)) {
-            return Err(errors::describe(&self.controller, &name, &error, &trace));
+            return Err(errors::describe(&self.controller, &name, source.text, &error, &trace));
         }
 
         // Jinja's own names, such as `range`, are looked for in the data first.
@@ -86,17 +97,19 @@ impl Templates {
 
     /// Finds a syntax error without rendering anything.
     pub fn compile(&self, path: &Path) -> Result<(), String> {
-        let (name, _) = self.header(path)?;
+        let (name, _) = self.header(TemplateSource { path, text: None })?;
         let compiled = self.environment(Whitespace::default()).get_template(&name).map(drop);
-        compiled.map_err(|error| errors::describe(&self.controller, &name, &error, &Default::default()))
+        compiled.map_err(|error| errors::describe(&self.controller, &name, None, &error, &Default::default()))
     }
 
     /// The name that errors use, and what the template's first line sets.
-    fn header(&self, path: &Path) -> Result<(String, JinjaHeader), String> {
-        let name = self.controller.name(&self.controller.locate(path));
-        let header = self.headers.get_or_make(&name, || {
-            JinjaHeader::parse(&self.controller.text(Path::new(&name))?).map_err(|why| format!("{name}:1: {why}"))
-        })?;
+    fn header(&self, source: TemplateSource) -> Result<(String, JinjaHeader), String> {
+        let name = self.controller.name(&self.controller.locate(source.path));
+        let parse = |text: &str| JinjaHeader::parse(text).map_err(|why| format!("{name}:1: {why}"));
+        let header = match source.text {
+            Some(text) => parse(text),
+            None => self.headers.get_or_make(&name, || parse(&self.controller.text(Path::new(&name))?)),
+        }?;
         Ok((name, header))
     }
 

@@ -13,11 +13,13 @@ function render.args(src)
   }
 end
 
---- Sets `args.content`.
+--- Sets `args.content` to what the file `args.src` gives, or else the text `args.content`.
 ---@param args table
 function render.prepare(args)
   local options = { trim_blocks = args.trim_blocks, lstrip_blocks = args.lstrip_blocks }
-  args.content, args.data = render_template(args.src, args.data, options), nil
+  args.content = args.src and render_template(args.src, args.data, options)
+    or fs.content(render_string(args.content, args.data, options))
+  args.data = nil
 end
 
 return render

@@ -1,16 +1,16 @@
-//! `hash`: digests, and the password verifiers that databases store.
+//! `hash`: digests, and the password verifiers that databases and accounts store.
 
 use std::borrow::Cow;
 
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
-use bytes::Bytes;
 use hmac::{Hmac, KeyInit, Mac};
 use mlua::{Error, Lua, Result, Table};
 use sha1::Sha1;
 use sha2::{Digest, Sha256};
 
-use super::{define, plain_text};
+use super::crypt::crypt;
+use super::{define, exposed, plain_text};
 use crate::lua::stack::is_builtin_at;
 use crate::value::{Secret, Unknown, Value, learn_wrapped, quotes_secret};
 
@@ -34,6 +34,7 @@ pub fn build(lua: &Lua) -> Result<Table> {
         digest(lua, &subject, "md5", |bytes| hex::encode(md5::compute(bytes).0))
     })?;
     define(lua, &table, "scram", scram)?;
+    define(lua, &table, "crypt", crypt)?;
     Ok(table)
 }
 
@@ -54,7 +55,8 @@ fn digest(lua: &Lua, subject: &Value, name: &str, of: fn(&[u8]) -> String) -> Re
 }
 
 fn scram(_: &Lua, (password, like): (Value, Value)) -> Result<Secret> {
-    let like = if like.is_truthy() { scram_parameters(&exposed(&like)?) } else { None };
+    const WHAT: &str = "an argument of `hash.scram`";
+    let like = if like.is_truthy() { scram_parameters(&exposed(&like, WHAT)?) } else { None };
     let (iterations, salt) = match like {
         Some(parameters) => parameters,
         None => {
@@ -63,14 +65,7 @@ fn scram(_: &Lua, (password, like): (Value, Value)) -> Result<Secret> {
             (SCRAM_ITERATIONS, salt)
         }
     };
-    scram_verifier(&exposed(&password)?, iterations, &salt).map(Secret::computed)
-}
-
-fn exposed(value: &Value) -> Result<Bytes> {
-    match value {
-        Value::Secret(secret) => Ok(secret.expose().clone()),
-        other => plain_text(other, "an argument of `hash.scram`"),
-    }
+    scram_verifier(&exposed(&password, WHAT)?, iterations, &salt).map(Secret::computed)
 }
 
 fn scram_parameters(verifier: &[u8]) -> Option<(u32, Vec<u8>)> {

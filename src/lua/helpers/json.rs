@@ -6,12 +6,12 @@ use serde::Serialize;
 use serde_json::Value as Json;
 use serde_json::ser::{PrettyFormatter, Serializer};
 
-use super::{check_options, define, plain_text};
+use super::{check_options, define, exposed};
 use crate::lua::state;
 use crate::lua::values::list_marker;
 use crate::value::{Derivation, Secret, Unknown, Value, is_known_secret, knows_secrets, learn_document};
 
-const WIDEST_INDENT: i64 = 16;
+const WIDEST_INDENT: usize = 16;
 
 pub fn build(lua: &Lua) -> Result<Table> {
     let table = lua.create_table()?;
@@ -27,18 +27,32 @@ pub fn build(lua: &Lua) -> Result<Table> {
 }
 
 fn encode(lua: &Lua, (value, options): (Value, Value)) -> Result<Value> {
-    check_options(&options, "json.encode", &["indent"])?;
-    let indent = match options.get("indent") {
-        Value::Nil => None,
-        Value::Int(width @ 0..=WIDEST_INDENT) => usize::try_from(*width).ok(),
-        _ => return Err(Error::runtime(format!("`indent` is a number of spaces, up to {WIDEST_INDENT}"))),
-    };
+    let indent = indent_option(&options, "json.encode", 0)?;
+    encode_with(lua, &value, |json| {
+        indent.map_or_else(|| Ok(json.to_string()), |width| indented(json, width)).map_err(Error::external)
+    })
+}
+
+/// The one option of the encoder `function`.
+pub(super) fn indent_option(options: &Value, function: &str, least: usize) -> Result<Option<usize>> {
+    check_options(options, function, &["indent"])?;
+    let given = options.get("indent");
+    let width = given.as_int().and_then(|width| usize::try_from(width).ok());
+    match width.filter(|width| (least..=WIDEST_INDENT).contains(width)) {
+        None if !given.is_nil() => {
+            Err(Error::runtime(format!("`indent` is a number of spaces, from {least} up to {WIDEST_INDENT}")))
+        }
+        width => Ok(width),
+    }
+}
+
+/// The text that `write` makes of a value, as a secret if that holds one.
+pub(super) fn encode_with(lua: &Lua, value: &Value, write: impl Fn(&Json) -> Result<String>) -> Result<Value> {
     if value.holds_unknown() {
         return Ok(Value::Unknown(Unknown::fresh()));
     }
-    let mut json = to_json(&value).map_err(Error::runtime)?;
-    let write = |json: &Json| indent.map_or_else(|| Ok(json.to_string()), |width| indented(json, width));
-    let text = write(&json).map_err(Error::external)?;
+    let mut json = to_json(value).map_err(Error::runtime)?;
+    let text = write(&json)?;
     if knows_secrets() {
         let mut derivation = Derivation::default();
         fill(&mut json, &mut derivation);
@@ -85,18 +99,29 @@ pub fn to_json(value: &Value) -> std::result::Result<Json, String> {
 }
 
 fn decode(lua: &Lua, (text, options): (Value, Value)) -> Result<mlua::Value> {
-    check_options(&options, "json.decode", &["keep_null"])?;
-    let (bytes, secret) = match &text {
-        Value::Secret(secret) => (secret.expose().clone(), true),
-        other => (plain_text(other, "the argument of `json.decode`")?, false),
-    };
-    let json =
-        crate::text::decode(&bytes).and_then(|text| serde_json::from_str(&text).map_err(|error| error.to_string()));
-    if secret && json.is_err() && state::controller(lua)?.has_stand_ins() {
+    decode_with(lua, &text, &options, "json.decode", |text| {
+        serde_json::from_str(text).map_err(|error| format!("this text is not JSON: {error}"))
+    })
+}
+
+/// What `parse` finds in a text, for the decoder `function`. All text from a secret is secret.
+pub(super) fn decode_with(
+    lua: &Lua,
+    text: &Value,
+    options: &Value,
+    function: &str,
+    parse: impl FnOnce(&str) -> std::result::Result<Json, String>,
+) -> Result<mlua::Value> {
+    check_options(options, function, &["keep_null"])?;
+    let (bytes, secret) = (exposed(text, &format!("the argument of `{function}`"))?, text.holds_secret());
+    let text = crate::text::decode(&bytes).map_err(|why| format!("`{function}` cannot read this text: {why}"));
+    let json = text.and_then(|text| parse(&text));
+    // A stand-in is no JSON, and to YAML it is a single word.
+    if secret && matches!(json, Err(_) | Ok(Json::String(_))) && state::controller(lua)?.has_stand_ins() {
         state::controller(lua)?.look_into_secret();
         return Secret::decoded_stand_in().into_lua(lua);
     }
-    let json: Json = json.map_err(|error| Error::runtime(format!("this text is not JSON: {error}")))?;
+    let json = json.map_err(Error::runtime)?;
     if secret || is_known_secret(&bytes) {
         learn_document("", &json);
     }

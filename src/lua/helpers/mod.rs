@@ -2,6 +2,7 @@
 
 mod base64;
 mod controller;
+mod crypt;
 pub mod derived;
 mod hash;
 pub mod haystack;
@@ -13,6 +14,7 @@ mod secret;
 mod semver;
 mod shlex;
 pub mod version;
+mod yaml;
 
 use std::ffi::OsStr;
 use std::os::unix::ffi::OsStrExt;
@@ -28,7 +30,7 @@ use crate::value::{Author, Value, redact_by};
 
 pub use modules::find as find_module;
 
-pub const NAMES: [&str; 16] = [
+pub const NAMES: [&str; 17] = [
     "base64",
     "controller",
     "hash",
@@ -45,6 +47,7 @@ pub const NAMES: [&str; 16] = [
     "semver",
     "shlex",
     "version",
+    "yaml",
 ];
 
 /// The Rust functions that the Lua halves of the helpers call.
@@ -96,6 +99,7 @@ fn helper(lua: &Lua, (name, context): (String, MultiValue)) -> Result<mlua::Valu
         "semver" => semver::build(lua)?,
         "shlex" => shlex::build(lua)?,
         "version" => version::build(lua)?,
+        "yaml" => yaml::build(lua)?,
         _ => return Ok(mlua::Nil),
     };
     refuse_unknown_fields(lua, &table, name)?;
@@ -166,6 +170,14 @@ fn plain_text(value: &Value, what: &str) -> Result<Bytes> {
         Value::Content(_) => "a file's content; use `:text()`",
     };
     Err(Error::runtime(format!("{what} must be text, not {found}")))
+}
+
+/// As `plain_text`, or what a secret holds.
+fn exposed(value: &Value, what: &str) -> Result<Bytes> {
+    match value {
+        Value::Secret(secret) => Ok(secret.expose().clone()),
+        other => plain_text(other, what),
+    }
 }
 
 fn path_from(value: &Value, what: &str) -> Result<PathBuf> {

@@ -15,6 +15,7 @@ use crate::lua::stack::definition_of;
 use crate::lua::{caller, callers};
 use crate::model::{Fact, ResultFields};
 use crate::script::template::{self, FactRead, Rendered, Scope};
+use crate::template::TemplateSource;
 use crate::value::{Author, Content, Secret, Unknown, Value, redact_by};
 use crate::{shell, text};
 
@@ -211,7 +212,8 @@ fn add_inventory(lua: &Lua, native: &Table, project: &Arc<Project>, mode: &Scrip
 
 fn add_templates(lua: &Lua, native: &Table, project: &Arc<Project>, mode: &ScriptMode) -> Result<()> {
     let (project, host) = (project.clone(), mode.host.clone());
-    let render = move |_: &Lua, (path, data, options, reads): (PathBuf, Value, Value, Value)| {
+    let render = move |_: &Lua, (path, text, data, options, reads): (PathBuf, Option<String>, Value, Value, Value)| {
+        let source = TemplateSource { path: &path, text: text.as_deref() };
         let scope = Scope {
             host: host.clone(),
             inventory: project.inventory(),
@@ -220,7 +222,7 @@ fn add_templates(lua: &Lua, native: &Table, project: &Arc<Project>, mode: &Scrip
             trim_blocks: options.get("trim_blocks").is_truthy(),
             lstrip_blocks: options.get("lstrip_blocks").is_truthy(),
         };
-        Ok(match template::render(&project.templates, &path, scope).map_err(Error::runtime)? {
+        Ok(match template::render(&project.templates, source, scope).map_err(Error::runtime)? {
             Rendered::Done(content) => (Some(content), Value::Nil),
             Rendered::NeedsUnknown => (None, Value::Nil),
             Rendered::Needs(reads) => (None, Value::list(reads.into_iter().map(needed_read))),

@@ -4,12 +4,11 @@ mod scope;
 #[cfg(test)]
 mod tests;
 
-use std::path::Path;
 use std::sync::Arc;
 
 use crate::event::HostName;
 use crate::inventory::{Host, Inventory};
-use crate::template::{Rendering, Templates, Whitespace};
+use crate::template::{Rendering, TemplateSource, Templates, Whitespace};
 use crate::value::{Content, Value};
 use scope::Names;
 
@@ -42,13 +41,13 @@ pub enum Rendered {
     NeedsUnknown,
 }
 
-/// A relative `path` starts at the script's folder.
-pub fn render(templates: &Templates, path: &Path, scope: Scope) -> Result<Rendered, String> {
+/// A relative path starts at the script's folder.
+pub fn render(templates: &Templates, source: TemplateSource, scope: Scope) -> Result<Rendered, String> {
     let whitespace = Whitespace { trim_blocks: scope.trim_blocks, lstrip_blocks: scope.lstrip_blocks };
     let host = scope.host.clone();
     let rendering = Rendering::new(move |name| in_place_of(name, &host).map(|instead| format!("write `{instead}`")));
     let names = Names::new(scope, rendering.clone());
-    let content = templates.render(path, whitespace, names.root(), &rendering);
+    let content = templates.render(source, whitespace, names.root(), &rendering);
 
     // With a stand-in for a value, neither the output nor an error means anything.
     match names.take_needs() {

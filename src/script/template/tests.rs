@@ -1,4 +1,5 @@
 use std::fs;
+use std::path::Path;
 
 use tempfile::TempDir;
 
@@ -41,7 +42,7 @@ impl Project {
     }
 
     fn render(&self, name: &str) -> Result<Rendered, String> {
-        render(&self.1, Path::new(name), self.2.clone())
+        render(&self.1, TemplateSource { path: Path::new(name), text: None }, self.2.clone())
     }
 
     fn source(&self, source: &str) -> Result<Rendered, String> {
@@ -142,7 +143,7 @@ fn undefined_names_pass_only_under_default_and_is_defined() {
         ("{{ '%s' % x }}", "| format(name, port)"),
         ("{{ x | int }}", "`int(0)`"),
         ("{{ lookup('env', 'HOME') }}", "`os.getenv`"),
-        ("{{ x | password_hash('sha512') }}", "`openssl passwd -6`"),
+        ("{{ x | password_hash('sha512') }}", "`hash.crypt(password, salt)`"),
         ("{{ x | to_nice_jsno }}", "did you mean `to_nice_json`?"),
         ("{{ inventory.group('wbe') }}", "did you mean `web`?"),
         ("{{ facts.server.os().id }}", "host.get("),

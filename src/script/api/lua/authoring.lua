@@ -125,20 +125,21 @@ function authoring.step(operation, given)
   }
 end
 
---- Renders a template on the controller, reading the facts that it asks for. Only for `prepare`.
+--- Renders a template on the controller, reading the facts that it asks for.
 ---@param path string
+---@param text string? In place of the file's.
 ---@param data table?
 ---@param options table?
 ---@return Content
-function authoring.render_template(path, data, options)
-  native.check_fields("render_template", options or {}, { "trim_blocks", "lstrip_blocks" })
+local function render(path, text, data, options)
+  native.check_fields(text and "render_string" or "render_template", options or {}, { "trim_blocks", "lstrip_blocks" })
   local role_args = runtime.scope.role_args
   if role_args then
     data = runtime.extend(runtime.extend({ args = role_args }, role_args), data)
   end
   local reads = {}
   while true do
-    local content, needs = native.render(path, data or {}, options or {}, reads)
+    local content, needs = native.render(path, text, data or {}, options or {}, reads)
     if content then
       return content
     elseif not needs then
@@ -147,4 +148,27 @@ function authoring.render_template(path, data, options)
     runtime.read_needs(needs)
     table.move(needs, 1, #needs, #reads + 1, reads)
   end
+end
+
+--- Only for `prepare`.
+---@param path string
+---@param data table?
+---@param options table?
+---@return Content
+function authoring.render_template(path, data, options)
+  return render(path, nil, data, options)
+end
+
+---@param text string
+---@param data table?
+---@param options table?
+---@return string|Secret
+function runtime.globals.render_string(text, data, options)
+  if runtime.kind(text) == "secret" then
+    raise("a template's text cannot be a secret, since errors quote it; pass the secret in `data`")
+  elseif not utf8.len(runtime.check_value("render_string", "text", { "string", required = true }, text)) then
+    raise("a template's text must be UTF-8")
+  end
+  runtime.check_value("render_string", "data", { "table" }, data or {})
+  return render(authoring.fs.local_path("(template text)"), text, data, options):text()
 end
