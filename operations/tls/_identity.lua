@@ -95,4 +95,22 @@ function identity.difference(args, found, public_key)
     or nil
 end
 
+--- Shows in a change what a certificate or a request becomes: all of a new one, and of another what differs.
+---@param made Change
+---@param found table|false|nil
+---@param wanted table
+function identity.show(made, found, wanted)
+  local before = {}
+  for _, field in ipairs { "names", "subject", "issuer" } do
+    local old, new = found and found[field] or nil, wanted[field]
+    if field == "names" then
+      old, new = old and sorted(old), sorted(new)
+    end
+    if (old or "") ~= (new or "") then
+      before[field], made.after[field] = old, new
+    end
+  end
+  made.before = next(before) and before or nil
+end
+
 return identity

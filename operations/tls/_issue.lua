@@ -71,16 +71,6 @@ local function command(args, seen, ca)
   return sign
 end
 
----@param certificate table
----@return table
-local function shown(certificate)
-  return {
-    names = certificate.names[1] and certificate.names,
-    subject = certificate.subject,
-    issuer = certificate.issuer,
-  }
-end
-
 ---@param args table
 ---@param seen table
 ---@param key table
@@ -103,8 +93,8 @@ return function(args, seen, key, ca)
   for _, field in ipairs { "pem", "starts", "expires", "read_at", "days_left" } do
     certificate[field] = unknown()
   end
-  made.before = seen.found and not seen.found.problem and shown(seen.found) or nil
-  made.after = merge(made.after, shown(certificate), { days = args.days })
+  identity.show(made, seen.found, certificate)
+  made.after.days = args.days
   made.expect = { [facts.tls.certificate(seen.at.target.path)] = certificate }
   return made
 end

@@ -70,6 +70,18 @@ function renewal.reason(args, seen, key, ca)
   end
 end
 
+--- `openssl req -x509` marks a server's certificate as an authority's too, but gives it the server's name.
+---@param args table
+---@param found table
+---@return boolean
+local function is_authority(args, found)
+  local is_servers = found.names[1] ~= nil
+  for _, name in ipairs(args.names) do
+    is_servers = is_servers or found.subject:lower():match("cn=([^,]*)") == name
+  end
+  return found.authority and (args.authority or not is_servers)
+end
+
 --- Refuses to replace what the script could not make again, or what other certificates depend on.
 ---@param args table
 ---@param found table
@@ -83,13 +95,14 @@ function renewal.check(args, found, key, ca)
   local mismatch = ("%s does not match the certificate %s"):format(args.key or "`csr`", args.path)
   local advice = "put the right key back, or set `force = true` to replace the certificate"
   local lost = "what that authority has signed would no longer be trusted"
-  if found.authority and is_other_key then
+  if is_authority(args, found) and is_other_key then
     refuse(("%s, and %s; %s"):format(mismatch, lost, advice))
   elseif is_other_key and found.issuer ~= found.subject and found.issuer ~= (ca or {}).subject then
     refuse(("%s, which another authority (%s) has signed; %s"):format(mismatch, found.issuer, advice))
-  elseif found.authority and args.authority and found.subject ~= args.subject then
-    local message = "%s is the authority %s, and under the name %s %s; set `force = true` to replace it"
-    refuse(message:format(args.path, found.subject, args.subject, lost))
+  elseif is_authority(args, found) and not (args.authority and found.subject == args.subject) then
+    local message = "%s is the authority %s; without that subject and `authority = true`, %s; "
+      .. "set `force = true` to replace it"
+    refuse(message:format(args.path, found.subject, lost))
   end
 end
 

@@ -123,7 +123,11 @@ return operation {
     ca = { "content", doc = "The authority's certificate: a path on the host, PEM text, or `controller.file(PATH)`." },
     ca_key = { "content", doc = "The authority's key: a path on the host, or a secret, which no host gets." },
     authority = { "boolean", default = false, doc = "It may sign other certificates." },
-    force = { "boolean", default = false, doc = "Replace a certificate that does not match `key`, whoever's it is." },
+    force = {
+      "boolean",
+      default = false,
+      doc = "Replace the certificate even if it is someone else's, or an authority's.",
+    },
   },
   prepare = prepare,
   observe = observe,

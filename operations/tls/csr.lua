@@ -46,9 +46,8 @@ return operation {
     command.label = "openssl req -new"
     local made = generated.change(args.path, seen.at, args, seen, command)
     made.reason, made.surely = reason, not node.type
-    made.before = found and found.names and { names = found.names, subject = found.subject } or nil
-    made.after.names, made.after.subject = args.names, args.subject
     local request = { names = args.names, subject = args.subject, public_key = key.public_key, pem = unknown() }
+    identity.show(made, found, request)
     made.expect = { [facts.tls.csr(node.path)] = request }
     return (node.type and change.update or change.create)(made)
   end,

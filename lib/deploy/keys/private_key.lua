@@ -4,7 +4,7 @@ local paths = require "deploy.files.paths"
 
 local private_key = {}
 
-local FOR_OTHERS = tonumber("007", 8)
+local OWNER_ONLY, FOR_OTHERS = tonumber("600", 8), tonumber("007", 8)
 local USUAL_BITS = { rsa = 3072, ecdsa = 256 }
 
 ---@class KeyTool
@@ -43,7 +43,7 @@ function private_key.check(args)
     refuse("`bits` of an rsa key is a multiple of 8 from 2048 to 16384, such as 3072")
   elseif bits and args.type == "ecdsa" and bits ~= 256 and bits ~= 384 and bits ~= 521 then
     refuse("`bits` of an ecdsa key is 256, 384 or 521")
-  elseif args.mode and fs.mode(args.mode, tonumber("600", 8), false) & FOR_OTHERS ~= 0 then
+  elseif args.mode and fs.mode(args.mode, OWNER_ONLY, false) & FOR_OTHERS ~= 0 then
     refuse("`mode` would open a private key to all users; name those who need it with `user` or `group`")
   end
 end
@@ -65,8 +65,8 @@ end
 ---@return table
 local function with_mode(args, node)
   local is_closed = node.mode and node.mode & FOR_OTHERS == 0
-  local mode = is_closed and node.mode or tonumber("600", 8)
-  mode = fs.mode(args.mode or args.group and "g+r" or "o=", mode --[[@as integer]], false)
+  local start = is_closed and node.mode or OWNER_ONLY
+  local mode = assert(fs.mode(args.mode or args.group and "g+r" or "o=", start, false))
   return merge(args, { mode = ("%03o"):format(mode & ~FOR_OTHERS) })
 end
 
@@ -120,7 +120,7 @@ function private_key.plan(tool, args, seen)
   if not fault then
     return change.create(made)
   end
-  table.insert(made.run, 1, paths.move_aside(node, args))
+  made.run = { paths.move_aside(node, args), table.unpack(made.run or {}) }
   made.reason, made.before =
     "it " .. fault, { key = seen.key.type and describe(seen.key.type, seen.key.bits) or "unusable" }
   return change.replace(made)

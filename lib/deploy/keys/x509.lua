@@ -7,6 +7,8 @@ local x509 = {}
 local BOOLEAN, UTC_TIME, EXPLICIT_0, EXPLICIT_3, CONSTRUCTED, DNS_NAME, IP_ADDRESS =
   0x01, 0x17, 0xa0, 0xa3, 0x20, 0x82, 0x87
 
+local DAYS_TO_1970 = 719469
+
 -- Object identifiers, as they are encoded.
 local ALTERNATIVE_NAMES, BASIC_CONSTRAINTS = "\x55\x1d\x11", "\x55\x1d\x13"
 local EXTENSION_REQUEST = "\x2a\x86\x48\x86\xf7\x0d\x01\x09\x0e"
@@ -98,7 +100,7 @@ local function epoch(item)
   local months = tonumber(year) * 12 + tonumber(month) - 3
   local years = months // 12
   local days = years * 365 + years // 4 - years // 100 + years // 400 + (months % 12 * 153 + 2) // 5 + tonumber(day)
-  return (((days - 719469) * 24 + tonumber(hour)) * 60 + tonumber(minute)) * 60 + tonumber(second) --[[@as integer]]
+  return math.floor((((days - DAYS_TO_1970) * 24 + tonumber(hour)) * 60 + tonumber(minute)) * 60 + tonumber(second))
 end
 
 ---@param extensions DerItem[]?

@@ -14,6 +14,7 @@ serves() {
   return $code
 }
 ]]
+local NEEDS = { "openssl", "curl" }
 local NOTE = "cd /srv/tls; stat -c '%n %a %i' $(ls -A) >/tmp/before; sha256sum $(ls -A) >>/tmp/before"
 local UNCHANGED = "cd /srv/tls; { stat -c '%n %a %i' $(ls -A); sha256sum $(ls -A); } | diff /tmp/before -"
 
@@ -50,6 +51,16 @@ files.put { src = "ca.crt", dest = "/srv/tls/ca.crt" }
 tls.certificate { path = "/srv/tls/site.crt", key = "/srv/tls/site.key", names = "example.org",
   ca = CA, ca_key = secret.command { "cat", "ca.key" } }]]
 
+local REQUEST = [[
+tls.key { path = "/srv/tls/site.key" }
+local request = tls.csr { path = "/srv/tls/site.csr", key = "/srv/tls/site.key",
+  names = { "example.org", "other.example.org", "192.0.2.10" } }
+]]
+local ELSEWHERE = [[
+local signed = tls.certificate { _on = host.name, path = "/srv/issued/site.crt", csr = request.pem, names = "example.org",
+  ca = "/srv/tls/ca.crt", ca_key = "/srv/tls/ca.key" }
+files.put { dest = "/srv/tls/site.crt", content = signed.pem }]]
+
 ---@param script string
 ---@param message string
 ---@param code integer?
@@ -66,12 +77,12 @@ local function site(arguments)
 end
 
 return {
-  needs = { "openssl", "curl" },
   {
     name = "a self-signed certificate follows its names and key and is renewed",
+    needs = NEEDS,
     script = SELF_SIGNED:gsub("NAMES", NAMES),
     plan = "will-change",
-    hides = "PRIVATE KEY",
+    hides = { "PRIVATE KEY", "not as planned" },
     check = SERVES .. [[
       test "$(stat -c %a site.key site.crt | xargs) $(ls -A | wc -l)" = "600 644 2"
       openssl x509 -in site.crt -noout -checkend $((89 * 86400))
@@ -137,10 +148,12 @@ return {
   },
   {
     name = "an authority on the host signs through an intermediate",
+    needs = NEEDS,
     hosts = { "debian", "debian13" },
     data = [[ssh_user = "ops", _sudo = true]],
     script = AUTHORITY .. SIGNED,
     plan = "will-change",
+    hides = "not as planned",
     check = TRUSTED
       .. [[
       test "$(grep -c BEGIN site.crt) $(stat -c %G%a site.key)" = "2 ops640"
@@ -148,6 +161,13 @@ return {
     steps = {
       { setup = "cd /srv/tls; openssl x509 -in site.crt >/tmp/alone; cp /tmp/alone site.crt", check = TRUSTED },
       { setup = "cd /srv/tls; rm mid.key mid.crt", check = TRUSTED },
+      {
+        setup = "cd /srv/tls; sha256sum mid.crt site.crt >/tmp/sums",
+        script = AUTHORITY:gsub("organization =", "days = 4000, %0") .. SIGNED,
+        shows = "it was made for 3650 days",
+        check = TRUSTED .. "sha256sum -c /tmp/sums",
+      },
+      refused(AUTHORITY:gsub("authority = true, ", "", 1), "is the authority O=Café"),
       refused(SIGNED, "is not the key of the certificate", 1, "cd /srv/tls; cp ca.key mid.key"),
       refused(AUTHORITY:gsub(', type = "ecdsa", bits = 384', ""), "does not match the certificate /srv/tls/mid.crt"),
       refused(
@@ -160,9 +180,11 @@ return {
   },
   {
     name = "an authority on the controller signs and keeps its key",
+    needs = NEEDS,
     controller = NEW_AUTHORITY .. "-keyout ca.key -out ca.crt",
     script = FROM_CONTROLLER:gsub("CA", [["/srv/tls/ca.crt"]]),
     plan = "will-change",
+    hides = { "PRIVATE KEY", "not as planned" },
     check = TRUSTED .. [[test "$(grep -rls 'PRIVATE KEY' /srv /tmp /var/tmp /var/lib/deploy)" = /srv/tls/site.key]],
     steps = {
       {
@@ -176,6 +198,61 @@ return {
         controller = NEW_AUTHORITY .. "-keyout ca.key -out other.crt",
         fails = "is not the key of the certificate",
         code = 2,
+      },
+    },
+  },
+  {
+    name = "a request is signed where the authority is, with the names that the script gives there",
+    needs = NEEDS,
+    setup = "mkdir /srv/tls; cd /srv/tls; "
+      .. NEW_AUTHORITY
+      .. "-addext 'nameConstraints=permitted;DNS:example.org' -keyout ca.key -out ca.crt",
+    script = REQUEST,
+    plan = "will-change",
+    hides = "not as planned",
+    check = [[cd /srv/tls; openssl req -in site.csr -noout -verify -text >/tmp/text
+      grep -q 'DNS:example.org, DNS:other.example.org, IP Address:192.0.2.10$' /tmp/text
+      test "$(openssl req -in site.csr -noout -pubkey)" = "$(openssl pkey -in site.key -pubout)"]],
+    steps = {
+      {
+        script = REQUEST .. ELSEWHERE,
+        departs = true,
+        check = TRUSTED .. "! serves site.crt site.key ca.crt other.example.org",
+      },
+      { setup = "rm /srv/tls/site.key", departs = true, check = TRUSTED },
+      { setup = "sed -i 3d /srv/tls/site.csr", script = REQUEST, shows = "damaged" },
+      refused(
+        site [[names = "example.net", ca = "/srv/tls/ca.crt", ca_key = "/srv/tls/ca.key"]],
+        "permitted subtree violation"
+      ),
+    },
+  },
+  {
+    name = "a guard takes back a new key and its certificate",
+    needs = NEEDS,
+    setup = "mkdir /srv/tls",
+    script = [[guarded({}, function()
+      tls.key { path = "/srv/tls/site.key" }
+      ]] .. site [[names = "example.org"]] .. [[
+      files.put { dest = "/srv/tls/conf", content = "x", validate = "false %s" }
+    end)]],
+    fails = "the host restored the block's files",
+    check = [[test -z "$(ls -A /srv/tls)"]],
+  },
+  {
+    name = "a host without openssl is told so, and its certificates can be read",
+    hosts = "busybox",
+    controller = NEW_AUTHORITY .. "-addext subjectAltName=IP:::1 -keyout ca.key -out ca.crt; cat ca.key ca.crt >both",
+    script = [[files.put { src = "both", dest = "/srv/both", mode = "600" }]],
+    check = "! command -v openssl",
+    steps = {
+      {
+        script = [[local found = host:get(facts.tls.certificate "/srv/both")
+          assert(found.names[1] == "::1" and found.holds_key and found.days_left >= 29 and found.subject == "CN=Fleet")
+          assert(host:get(facts.tls.certificate "/srv/absent") == false)
+          tls.key { path = "/srv/tls/site.key" }]],
+        fails = "openssl is not installed",
+        check = "test ! -e /srv/tls",
       },
     },
   },
