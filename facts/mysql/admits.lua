@@ -1,7 +1,7 @@
 local client = require "deploy.tools.mysql"
 
 return fact {
-  summary = "Whether MariaDB is up and accepts a login.",
+  summary = "Whether MySQL or MariaDB is up and accepts a login.",
   returns = "boolean",
   args = { client.login_argument },
   success_codes = {},

@@ -5,7 +5,7 @@ SELECT JSON_ARRAY(schema_name, default_character_set_name, default_collation_nam
 ]]
 
 return fact {
-  summary = "MariaDB databases by name, each with `charset` and `collate`.",
+  summary = "MySQL or MariaDB databases by name, each with `charset` and `collate`.",
   args = { client.login_argument },
   success_codes = {},
   command = function(login)

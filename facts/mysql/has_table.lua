@@ -3,7 +3,7 @@ local client = require "deploy.tools.mysql"
 local QUERY = "SELECT 1 FROM information_schema.tables WHERE table_schema = %s AND table_name = %s;"
 
 return fact {
-  summary = "Whether a MariaDB table or view exists.",
+  summary = "Whether a MySQL or MariaDB table or view exists.",
   args = {
     { "string", name = "database", required = true, doc = "Its database." },
     { "string", name = "table", required = true, doc = "Its name." },

@@ -1,7 +1,7 @@
 local client = require "deploy.tools.mysql"
 
 return fact {
-  summary = "Whether MariaDB keeps the names of databases and tables in lower case, by `lower_case_table_names`.",
+  summary = "Whether the server keeps the names of databases and tables in lower case, by `lower_case_table_names`.",
   returns = "boolean",
   args = { client.login_argument },
   success_codes = {},

@@ -3,7 +3,7 @@ local client = require "deploy.tools.mysql"
 local NOT_IN_ALL = { ["GRANT OPTION"] = true, PROXY = true, USAGE = true }
 
 return fact {
-  summary = "The privileges that ALL stands for on `*.*`, which depend on MariaDB's version.",
+  summary = "The privileges that ALL stands for on `*.*`, which depend on the server's version and plugins.",
   args = { client.login_argument },
   success_codes = {},
   command = function(login)

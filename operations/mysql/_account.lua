@@ -1,14 +1,13 @@
--- The changes that `mysql.user` makes.
+-- The changes that `mysql.user` and `mysql.role` make.
 
 local client = require "deploy.tools.mysql"
 local differences = require "deploy.databases.differences"
+local password = require "operations.mysql._password"
 local server = require "operations.mysql._server"
 
 local account = {}
 
-local NATIVE = "mysql_native_password"
--- MariaDB's own word for a hash that no password has.
-local NO_LOGIN = "invalid"
+local LONGEST_IN_MYSQL = 32
 local CERTIFICATE = { require_cipher = "CIPHER", require_issuer = "ISSUER", require_subject = "SUBJECT" }
 account.LIMITS = {
   max_connections = "MAX_USER_CONNECTIONS",
@@ -18,23 +17,17 @@ account.LIMITS = {
 }
 
 ---@type table<string, any>
-local NEW = { require = "NONE", plugins = { NATIVE }, grants = {} }
+local NEW = { require = "NONE", locked = false, grants = {}, restrictions = {}, roles = {}, default_roles = {} }
 for name in pairs(account.LIMITS) do
   NEW[name] = 0
 end
 
----@param password string|Secret
----@return string
-local function native_hash(password)
-  local text = secret.reveal(password)
-  -- The hash of a secret is masked as well.
-  local function sha1(bytes)
-    return secret.reveal(hash.sha1(secret.is(password) and secret.wrap(bytes) or bytes))
-  end
-  local once = sha1(text):gsub("..", function(digits)
-    return string.char(tonumber(digits, 16))
-  end)
-  return text == "" and "" or "*" .. sha1(once):upper()
+---@param args table
+---@param seen table
+---@return table
+function account.observe(args, seen)
+  local login = args.connection
+  return server.observe(args, seen, { users = facts.mysql.users(login), server = facts.mysql.server(login) })
 end
 
 --- Adds what differs of the TLS requirement, which is set as a whole.
@@ -54,66 +47,74 @@ local function requirement(args, user, before, after)
   return differs and " REQUIRE " .. (#parts > 0 and table.concat(parts, " AND ") or args.require) or ""
 end
 
---- It keeps the account's other ways to log in, such as root's socket.
----@param args table
----@param user table
----@param hashed string
----@return string
-local function password_statement(args, user, hashed)
-  local plugins = table.concat(user.plugins, ", ")
-  if plugins == NATIVE then
-    return ("ALTER USER %s IDENTIFIED BY PASSWORD '%s';"):format(args.account_sql, hashed)
-  elseif plugins:gsub(NATIVE, ""):gsub("unix_socket", ""):find("%w") then
-    refuse(("%s logs in by %s, whose password only mysql.sql can set"):format(args.account, plugins))
-  end
-  return ("ALTER USER %s IDENTIFIED VIA %s USING '%s' OR unix_socket;"):format(args.account_sql, NATIVE, hashed)
-end
-
 ---@param args table
 ---@return Change
 function account.drop(args)
   local run = client.own(args.connection, ("DROP USER %s;"):format(args.account_sql))
   return change.delete(server.foreseen(args, { target = args.account, run = run }, facts.mysql.users, function(users)
     users[args.account] = nil
+    for _, user in pairs(users) do
+      user.roles[args.account], user.default_roles[args.account] = nil, nil
+    end
+  end))
+end
+
+---@param args table
+---@param settings table The value of `facts.mysql.server`.
+---@return Change
+function account.create_role(args, settings)
+  local run = client.own(args.connection, ("CREATE ROLE %s;"):format(args.account_sql))
+  return change.create(server.foreseen(args, { target = args.account, run = run }, facts.mysql.users, function(users)
+    users[args.account] = merge(NEW, { locked = true, is_role = true, plugins = { settings.plugin } })
   end))
 end
 
 ---@param args table
 ---@param current table?
+---@param settings table The value of `facts.mysql.server`.
 ---@return Change?
-function account.keep(args, current)
-  local user, limits, names = current or NEW, "", {}
+function account.keep(args, current, settings)
+  if current and current.is_role then
+    refuse(("%s is a role, which nobody can log in as; use mysql.role, or another name"):format(args.account))
+  elseif not settings.is_mariadb and utf8.len(args.user) > LONGEST_IN_MYSQL then
+    refuse(("MySQL takes no `user` of more than %d characters"):format(LONGEST_IN_MYSQL))
+  end
+  local user, limits, names = current or NEW, "", { "locked" }
   for name, keyword in pairs(account.LIMITS) do
     names[#names + 1] = name
     limits = limits .. (args[name] and args[name] ~= user[name] and (" %s %d"):format(keyword, args[name]) or "")
   end
   local before, after = differences(names, user, args)
-  local clauses = requirement(args, user, before, after) .. (limits ~= "" and " WITH" .. limits or "")
-  local stored, given = user.password and secret.reveal(user.password), args.password and native_hash(args.password)
-  local hashed = given ~= stored and given or nil
-  local sql
-  -- An empty password would let anyone in, unless a certificate is required.
-  local first = not current and (hashed or args.require == "X509" and "" or NO_LOGIN)
-  if first then
-    sql = ("CREATE USER %s IDENTIFIED BY PASSWORD '%s'%s;"):format(args.account_sql, first, clauses)
-  else
-    sql = (hashed and password_statement(args, user, hashed) or "")
-      .. (clauses ~= "" and ("ALTER USER %s%s;"):format(args.account_sql, clauses) or "")
-  end
-  if sql == "" then
+  local new = args.password and password.wanted(args, current, settings)
+  local credential = new or not current and password.none(args, settings) or nil
+  local clauses = (credential and password.clause(args, credential, current, settings) or "")
+    .. requirement(args, user, before, after)
+    .. (limits ~= "" and " WITH" .. limits or "")
+    .. (after.locked == nil and "" or after.locked and " ACCOUNT LOCK" or " ACCOUNT UNLOCK")
+  if clauses == "" then
     return nil
   end
-  local password = hashed or first
-  local edits = merge(after, { password = password and secret.wrap(password) or nil })
-  if hashed then
-    before.password, after.password = (stored or "") == "" and "none" or "set", hashed == "" and "none" or "new"
+  local sql, edits = ("%s USER %s%s;"):format(current and "ALTER" or "CREATE", args.account_sql, clauses), merge(after)
+  if credential then
+    edits.password = secret.wrap(credential.hash)
+    edits.plugins = not (current and settings.is_mariadb) and { credential.plugin } or nil
   end
-  local run = client.own(args.connection, hashed and secret.wrap(server.UNLOGGED .. sql) or sql)
+  if new then
+    before.password = secret.reveal(user.password or "") == "" and "none" or "set"
+    after.password = new.hash == "" and "none" or "new"
+    if current and edits.plugins and current.plugins[1] ~= new.plugin then
+      before.plugin, after.plugin = current.plugins[1], new.plugin
+    end
+  end
+  local run = client.own(args.connection, new and secret.wrap(server.UNLOGGED .. sql) or sql)
   local fields = { target = args.account, before = current and before, after = after, run = run }
   return change[current and "update" or "create"](server.foreseen(args, fields, facts.mysql.users, function(users)
     users[args.account] = users[args.account] or merge(NEW)
     for name, value in pairs(edits) do
-      users[args.account][name] = value or nil
+      users[args.account][name] = value
+    end
+    for name in pairs(CERTIFICATE) do
+      users[args.account][name] = users[args.account][name] or nil
     end
   end))
 end

@@ -1,4 +1,4 @@
--- MariaDB's privileges, and the change to one row of them.
+-- The privileges of MySQL and MariaDB, and the change to one row of them.
 
 local client = require "deploy.tools.mysql"
 local grants = require "deploy.databases.grants"
@@ -36,10 +36,11 @@ end
 --- In a grant on a whole database, `_` and `%` are wildcards, which would open other databases too.
 ---@param args table
 ---@param held table
+---@param is_literal boolean The server has no wildcards, as with MySQL's partial_revokes.
 ---@return string[]
-function grant.rows(args, held)
+function grant.rows(args, held, is_literal)
   local plain = args.database
-  local escaped = (args.table ~= "*" or args.wildcards) and plain or plain:gsub("[\\_%%]", "\\%0")
+  local escaped = (args.table ~= "*" or args.wildcards or is_literal) and plain or plain:gsub("[\\_%%]", "\\%0")
   if escaped == plain or not (held[plain] and held[plain]["*"]) then
     return { escaped }
   end
@@ -47,48 +48,88 @@ function grant.rows(args, held)
   return held[escaped] and { escaped, plain } or { plain }
 end
 
----@param from Privileges
----@param without Privileges
----@return string
-local function listed(from, without)
-  local names = {}
-  for name in pairs(from) do
-    names[#names + 1] = not without[name] and name or nil
-  end
-  return table.concat(names, ", ")
+--- MySQL's dynamic privileges, such as BACKUP_ADMIN, each have a grant option of their own.
+---@param name string
+---@return boolean
+local function is_dynamic(name)
+  return name:find("^%w+_[%w_]+$") ~= nil
 end
 
---- The grant option belongs to a row, so here it is one more privilege.
+--- The grant option of all other privileges belongs to the row, so here it is one more privilege.
 ---@param row Privileges
 ---@return Privileges
 local function flat(row)
   local held = {}
   for name, level in pairs(row) do
-    held[OPTION] = held[OPTION] or level == "grantable" and "granted" or nil
-    held[name] = "granted"
+    held[OPTION] = held[OPTION] or level == "grantable" and not is_dynamic(name) and "granted" or nil
+    held[name] = is_dynamic(name) and level or "granted"
   end
   return held
 end
 
+--- What is held afterwards.
 ---@param args table
----@param database string As the server holds it.
----@param row Privileges
+---@param held Privileges
 ---@param wanted table<string, true>
----@return Change?
-function grant.change(args, database, row, wanted)
-  local held = flat(row)
+---@return Privileges
+local function outcome(args, held, wanted)
   local after = grants.outcome(held, wanted, { present = args.present, exclusive = args.exclusive })
   if args.with_grant_option ~= nil then
     after[OPTION] = args.present and args.with_grant_option and "granted" or nil
-  elseif not args.present and listed(after, {}) == OPTION then
+  elseif not args.present and grants.shown(after) == OPTION then
     after[OPTION] = nil
   end
+  for name in pairs((args.exclusive or args.with_grant_option ~= nil) and merge(after) or {}) do
+    after[name] = after[OPTION] and is_dynamic(name) and "grantable" or "granted"
+  end
+  return after
+end
+
+--- MySQL takes a dynamic privilege's option away only with the privilege. A statement that names GRANT OPTION
+--- duplicates the dynamic privileges whose option differs, so none is held by then.
+---@param held Privileges
+---@param after Privileges
+---@param on string
+---@param account string
+---@param duplicates integer How many more times a dynamic privilege may be held.
+---@return string
+local function statements(held, after, on, account, duplicates)
+  local added, grantable, dropped, regranted, removed = {}, {}, {}, {}, {}
+  for name in pairs(merge(held, after)) do
+    local list = after[name] == "grantable" and grantable
+      or not held[name] and added
+      or is_dynamic(name) and dropped
+      or removed
+    list[#list + 1] = held[name] ~= after[name] and (name ~= OPTION or held[name]) and name or nil
+    regranted[#regranted + 1] = held[name] == "grantable" and after[name] == "granted" and name or nil
+  end
+  ---@param form string
+  ---@param names string[]
+  ---@return string
+  local function statement(form, names)
+    return names[1] and form:format(table.concat(names, ", "), on, account) or ""
+  end
+  local option = { after[OPTION] and not held[OPTION] and "USAGE" or nil }
+  return statement("GRANT %s ON %s TO %s;\n", added)
+    .. statement("GRANT %s ON %s TO %s WITH GRANT OPTION;\n", grantable)
+    .. statement("GRANT %s ON %s TO %s WITH GRANT OPTION;\n", option)
+    .. statement("REVOKE %s ON %s FROM %s;\n", dropped):rep(1 + duplicates)
+    .. statement("REVOKE %s ON %s FROM %s;\n", removed)
+    .. statement("GRANT %s ON %s TO %s;\n", regranted)
+end
+
+---@param args table
+---@param user table
+---@param database string As the server holds it.
+---@param wanted table<string, true>
+---@return Change?
+function grant.change(args, user, database, wanted)
+  local held = flat((user.grants[database] or {})[args.table] or {})
+  local after = outcome(args, held, wanted)
   local on = (database == "*" and "*" or client.name(database))
     .. "."
     .. (args.table == "*" and "*" or client.name(args.table))
-  local added, removed = listed(after, held), listed(held, after)
-  local sql = (added ~= "" and ("GRANT %s ON %s TO %s;\n"):format(added, on, args.account_sql) or "")
-    .. (removed ~= "" and ("REVOKE %s ON %s FROM %s;\n"):format(removed, on, args.account_sql) or "")
+  local sql = statements(held, after, on, args.account_sql, user.duplicates or 0)
   if sql == "" then
     return nil
   end
@@ -104,6 +145,12 @@ function grant.change(args, database, row, wanted)
     its[database] = merge(its[database])
     its[database][args.table] = next(after) and after or nil
     its[database] = next(its[database]) and its[database] or nil
+    -- A partial revoke goes with the privilege that it limits.
+    for _, names in pairs(database == "*" and users[args.account] and users[args.account].restrictions or {}) do
+      for name in pairs(merge(names)) do
+        names[name] = after[name] and true or nil
+      end
+    end
   end))
 end
 

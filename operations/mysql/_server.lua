@@ -1,11 +1,11 @@
--- What the MariaDB operations share: the login arguments, and what a change does to the facts.
+-- What the MySQL and MariaDB operations share: the login arguments, and what a change does to the facts.
 
 local client = require "deploy.tools.mysql"
 local sql = require "deploy.databases.operations"
 
 local server = {}
 
-local LONGEST_NAME = { user = 128, user_hostname = 255, database = 64, table = 64 }
+local LONGEST_NAME = { user = 128, role = 32, user_hostname = 255, database = 64, table = 64 }
 
 --- Keeps the statements that follow out of the general log, if the login may do that.
 server.UNLOGGED = [[
@@ -32,6 +32,22 @@ function server.args(own)
   }, own)
 end
 
+--- An account as `facts.mysql.users` names it, and as SQL does.
+---@param name string
+---@param from string
+---@return string
+---@return string
+function server.account(name, from)
+  return name .. "@" .. from, client.name(name) .. "@" .. client.name(from)
+end
+
+---@param settings table The value of `facts.mysql.server`.
+function server.check_roles(settings)
+  if settings.is_mariadb then
+    refuse("roles are managed only on MySQL; on MariaDB, use mysql.sql")
+  end
+end
+
 --- Checks the arguments that hold names, and adds `connection` and, with a user, `account` and `account_sql`.
 ---@param args table
 function server.prepare(args)
@@ -46,8 +62,7 @@ function server.prepare(args)
     end
   end
   if args.user then
-    local from = args.user_hostname:lower()
-    args.account, args.account_sql = args.user .. "@" .. from, client.name(args.user) .. "@" .. client.name(from)
+    args.account, args.account_sql = server.account(args.user, args.user_hostname:lower())
   end
   args.connection = {
     user = args.mysql_user,

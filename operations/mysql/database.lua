@@ -69,7 +69,7 @@ local converge = operation {
 }
 
 return operation {
-  summary = "Keep a MariaDB database, with its character set and collation, or drop it.",
+  summary = "Keep a MySQL or MariaDB database, with its character set and collation, or drop it.",
   details = "These are defaults for new tables: changing them converts nothing. Grants outlive a dropped database.",
   example = [[mysql.database { database = "app", charset = "utf8mb4", user = "app" }]],
   subject = "database",

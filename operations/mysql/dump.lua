@@ -9,7 +9,7 @@ WHERE transactions <> 'YES' AND %s]]
 local NOT_THE_SERVERS = "table_schema NOT IN ('mysql', 'sys', 'information_schema', 'performance_schema')"
 
 return operation {
-  summary = "Write a dump of a MariaDB database, with its routines and events, to a file on the host.",
+  summary = "Write a dump of a MySQL or MariaDB database, with its routines and events, to a file on the host.",
   details = "It runs every time. The file is the acting user's, with mode 600. If the dump fails, the old file stays. "
     .. "If a table has no transactions, as with MyISAM, writers wait until the dump ends.",
   example = [[mysql.dump { database = "app", dest = "/var/backups/app.sql" }]],

@@ -1,16 +1,19 @@
 local grant = require "operations.mysql._grant"
 local grants = require "deploy.databases.grants"
+local restriction = require "operations.mysql._restriction"
 local server = require "operations.mysql._server"
 
 return operation {
-  summary = "Grant privileges to a MariaDB account, or revoke them, and leave all others.",
-  details = "It needs MariaDB 10.4 or later. It looks at the account's own grants at exactly this level, not at its "
-    .. "roles, columns or routines. `_` and `%` in a database's name are escaped, so that they open no other "
-    .. "database, unless the account already has a grant under the unescaped name.",
+  summary = "Grant privileges to a MySQL or MariaDB account, or revoke them, and leave all others.",
+  details = "It needs MySQL 8 or MariaDB 10.4, or later. It looks at the account's own grants at exactly this level, "
+    .. "not at its roles, columns or routines. `_` and `%` in a database's name are escaped, so that they open no "
+    .. "other database, unless the account already has a grant under the unescaped name. On MySQL, `ALL` on `*.*` "
+    .. "takes in the dynamic privileges. With its `partial_revokes`, revoking in a database what the account has on "
+    .. "`*.*` makes a partial revoke, and granting it there lifts that; without, revoking it by name is refused.",
   example = [[mysql.privileges { user = "report", database = "app", privileges = { "SELECT", "SHOW VIEW" } }]],
   subject = "user",
   args = server.args {
-    user = { "string", required = true, doc = "The account's name." },
+    user = { "string", required = true, doc = [[The account's name, or that of a MySQL role, whose host is "%".]] },
     user_hostname = server.user_hostname,
     privileges = { "list", required = true, doc = "Such as `SELECT` or `ALL`." },
     database = { "string", default = "*", doc = "The database; `*` is the whole server." },
@@ -37,6 +40,7 @@ return operation {
   observe = function(args, seen)
     return server.observe(args, seen, {
       users = facts.mysql.users(args.connection),
+      server = facts.mysql.server(args.connection),
       all = facts.mysql.privileges(args.connection),
       databases = args.database ~= "*" and not args.wildcards and facts.mysql.databases(args.connection),
       ignores_case = (args.database .. args.table):find("%u") and facts.mysql.ignores_case(args.connection),
@@ -54,9 +58,15 @@ return operation {
     elseif not user then
       return nil, absent .. " does not exist"
     end
+    local is_literal, is_database = seen.server.partial_revokes, args.database ~= "*" and args.table == "*"
+    if is_literal and args.wildcards and args.present then
+      refuse("with partial_revokes on, MySQL has no wildcards in grants; name each database")
+    elseif is_database and not is_literal and not seen.server.is_mariadb then
+      restriction.check_not_needed(args, user)
+    end
     local changes = {}
     local asks_nothing = not (next(wanted) or args.exclusive) and args.with_grant_option == nil
-    for index, database in ipairs(grant.rows(args, user.grants)) do
+    for index, database in ipairs(grant.rows(args, user.grants, is_literal)) do
       local row = (user.grants[database] or {})[args.table] or {}
       if asks_nothing and next(row) then
         refuse(
@@ -64,8 +74,12 @@ return operation {
             .. "to revoke that, use mysql.privileges with `exclusive = true`"
         )
       elseif index == 1 or not args.present then
-        changes[#changes + 1] = grant.change(args, database, row, wanted)
+        changes[#changes + 1] = grant.change(args, user, database, wanted)
       end
+    end
+    local partial = is_literal and is_database and restriction.change(args, user, wanted)
+    if partial then
+      table.insert(changes, args.present and 1 or #changes + 1, partial)
     end
     return changes
   end,

@@ -1,11 +1,29 @@
 local account = require "operations.mysql._account"
 local server = require "operations.mysql._server"
 
+--- The arguments with the login that works. A call that sets its own login's password needs the new one afterwards.
+---@param args table
+---@param seen table
+---@return table
+local function logged_in(args, seen)
+  if seen.admits_given ~= false then
+    return args
+  end
+  local login = { user = args.user, password = secret.wrap(args.password) }
+  return merge(args, { mysql_user = login.user, mysql_password = login.password, connection = login })
+end
+
 ---@param args table
 ---@param seen table
 ---@return table
 local function observe(args, seen)
-  return server.observe(args, seen, { users = facts.mysql.users(args.connection) })
+  local admits = args.is_login and args.password and facts.mysql.admits(args.connection)
+  if admits and seen.admits_given == nil then
+    return { admits_given = admits }
+  end
+  local wanted = account.observe(logged_in(args, seen), seen)
+  wanted.admits_given = admits or nil
+  return wanted
 end
 
 local converge = operation {
@@ -15,15 +33,17 @@ local converge = operation {
     if not args.present then
       return user and account.drop(args)
     end
-    return account.keep(args, user)
+    return account.keep(logged_in(args, seen), user, seen.server)
   end,
 }
 
 return operation {
-  summary = "Keep a MariaDB account, with its password, TLS requirement and limits, or drop it.",
-  details = "It needs MariaDB 10.4 or later. An attribute that is not given is left as it is. The password is hashed "
-    .. "on the controller, for `mysql_native_password`, and an equal one is `skipped`; a login by socket is kept. "
-    .. "A server with a password validation plugin refuses a hash unless `strict_password_validation` is off.",
+  summary = "Keep a MySQL or MariaDB account, with its password, TLS requirement and limits, or drop it.",
+  details = "It needs MySQL 8 or MariaDB 10.4, or later. An attribute that is not given is left as it is. The password "
+    .. "is hashed on the controller, and an equal one is `skipped`. A call for the user that logs in, or for root, "
+    .. "tries `password` if the login fails, so it can change its own. On MariaDB a login by socket is kept, and a "
+    .. "password validation plugin refuses a hash unless `strict_password_validation` is off. MySQL does not "
+    .. "validate a hash, and keeps a second password that RETAIN CURRENT PASSWORD has left.",
   example = [[mysql.user { user = "app", user_hostname = "10.0.0.%", password = secret.env "DB_PASSWORD" }]],
   subject = "user",
   args = server.args {
@@ -38,6 +58,12 @@ return operation {
       "secret",
       doc = '"" lets anyone in. A new account without one lets nobody in, except by `require = "X509"`.',
     },
+    plugin = {
+      "string",
+      choices = { "caching_sha2_password", "mysql_native_password" },
+      doc = "What checks `password` on MySQL. By default an account keeps its own, and a new one has the server's.",
+    },
+    locked = { "boolean", doc = "Whether every login is refused." },
     privileges = { "list", doc = "Privileges to grant on `*.*`, as by `mysql.privileges`." },
     require = { "string", choices = { "NONE", "SSL", "X509" }, doc = "Whether it needs TLS, or also a certificate." },
     require_cipher = { "string", doc = 'With `require = "X509"`, the cipher that it must use.' },
@@ -50,6 +76,10 @@ return operation {
   },
   prepare = function(args)
     server.prepare(args)
+    args.is_login = args.present and args.user == (args.mysql_user or "root")
+    if args.plugin and not args.password then
+      refuse("`plugin` needs `password`, since MySQL cannot convert a hash")
+    end
     for _, name in ipairs { "require_cipher", "require_issuer", "require_subject" } do
       if args[name] and (args.require ~= "X509" or args[name] == "") then
         refuse(('`%s` needs a value, and `require = "X509"`'):format(name))
@@ -65,8 +95,13 @@ return operation {
   exists = function(args, seen)
     return seen.users[args.account]
   end,
-  steps = function(args)
-    local grant = args.present and args.privileges and server.grant(args, { privileges = args.privileges })
-    return { step(converge, args), grant or nil }
+  steps = function(args, seen)
+    local own = { privileges = args.privileges }
+    local grant = args.present and args.privileges and server.grant(logged_in(args, seen), own) or nil
+    -- The grant's login would not outlast a new password.
+    if grant and args.is_login and seen.users[args.account] then
+      return { grant, step(converge, args) }
+    end
+    return { step(converge, args), grant }
   end,
 }

@@ -1,4 +1,4 @@
--- Talking to MariaDB. SQL goes through stdin and the password through the environment.
+-- Talking to MySQL or MariaDB. SQL goes through stdin and the password through the environment.
 
 local client = {}
 
@@ -12,9 +12,11 @@ local client = {}
 local NOT_INSTALLED = 127
 
 -- An option file's password would win over MYSQL_PWD, so with a password given only the system's file is read.
+-- MySQL reads ~/.mylogin.cnf even then, unless the variable names another file.
 local CLIENT = [[
 program=$(command -v %s || command -v %s) || { echo "neither %s nor %s is installed" >&2; exit 127; }
 [ -n "${MYSQL_PWD-}" ] || exec "$program" "$@"
+export MYSQL_TEST_LOGIN_FILE=/nonexistent
 for file in /etc/mysql/my.cnf /etc/my.cnf; do
   if [ -r "$file" ]; then exec "$program" --defaults-file="$file" "$@"; fi
 done
@@ -88,9 +90,9 @@ function client.rows(out)
   if out.exit_code == NOT_INSTALLED then
     missing("neither mariadb nor mysql is installed")
   elseif out.exit_code ~= 0 and why:find(" at line %d") then
-    refuse("MariaDB answered: " .. why)
+    refuse("the database server answered: " .. why)
   elseif out.exit_code ~= 0 then
-    missing("cannot reach MariaDB: " .. why)
+    missing("cannot reach MySQL or MariaDB: " .. why)
   end
   local rows = json.list()
   for row in out.stdout:gmatch("([^\n]*)\n") do

@@ -56,8 +56,12 @@ pub fn is_left_out(test: &str, kind: &str) -> bool {
         && !chosen_names().iter().any(|name| name == "all" || name == "guest")
 }
 
-/// Ends the test as ignored on a host that lacks something. A case must work on the hosts that it names.
+/// Ends the test as ignored on a host that lacks something. A case must work on the hosts that it names,
+/// unless one of its layers says in `/not-run` why this machine could not build it.
 pub fn leave_unless_suited(case: &Case, kind: &str, host: &Host) {
+    if host.exists("/not-run") {
+        runner::not_run(host.read("/not-run").trim());
+    }
     if is_named(case, kind) {
         return;
     }
