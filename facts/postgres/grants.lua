@@ -46,7 +46,7 @@ return fact {
     return psql.read(login, query, named.kind ~= "database" and database or nil)
   end,
   parse = function(out, database)
-    if out.exit_code ~= 0 and out.stderr:find('database "' .. database .. '" does not exist', 1, true) then
+    if psql.lacks_database(out, database) then
       return false
     end
     local answer = psql.answer(out)

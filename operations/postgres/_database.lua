@@ -1,5 +1,6 @@
 -- The changes that `postgres.database` makes.
 
+local contents = require "operations.postgres._contents"
 local differences = require "deploy.databases.differences"
 local psql = require "deploy.tools.psql"
 local server = require "operations.postgres._server"
@@ -117,11 +118,15 @@ end
 ---@return Change
 function database.drop(args)
   local run = psql.read(args.connection, ("DROP DATABASE %s;"):format(psql.name(args.database)))
+  ---@param found table|false
+  ---@param name string
+  ---@return table|false
+  local function without(found, name)
+    return name ~= args.database and found
+  end
   return change.delete(server.foreseen(args, { target = args.database, run = run }, function(state)
     forget(state, args.database)
-  end, function(found, name)
-    return name ~= args.database and found
-  end))
+  end, without, without))
 end
 
 ---@param name string
@@ -167,7 +172,8 @@ function database.create(args, state, old)
     fields.reason = "it is made anew, and all its data is lost"
   end
   fields.run = psql.read(args.connection, sql)
-  fields.stale = { args.template and not args.template:find("^template[01]$") and facts.postgres.grants or nil }
+  local is_custom = args.template and not args.template:find("^template[01]$")
+  fields.stale = is_custom and { facts.postgres.grants, facts.postgres.contents } or {}
   return change[old and "replace" or "create"](server.foreseen(args, fields, function(later)
     forget(later, args.database)
     later.databases[args.database] = made
@@ -176,6 +182,8 @@ function database.create(args, state, old)
       return fresh_grants(named, made.owner, state.version)
     end
     return found
+  end, function(found, name)
+    return name == args.database and contents.fresh(state.version) or found
   end))
 end
 

@@ -75,6 +75,11 @@ return function(args, state)
         object.grants[name] = nil
       end
       return found
+    end, function(found)
+      for _, schema in pairs(found and found.schemas or {}) do
+        schema.owner = schema.owner == name and heir or schema.owner
+      end
+      return found
     end)
   )
 end

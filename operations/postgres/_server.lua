@@ -97,8 +97,9 @@ end
 ---@param fields Change
 ---@param on_server (fun(state: table))? Edits the value of `facts.postgres.server`.
 ---@param on_grants (fun(found: table|false, database: string, named: PostgresObjects): table|false)?
+---@param on_contents (fun(found: table|false, database: string): table|false)?
 ---@return Change
-function server.foreseen(args, fields, on_server, on_grants)
+function server.foreseen(args, fields, on_server, on_grants, on_contents)
   fields.stale = fields.stale or {}
   table.insert(fields.stale, facts.postgres.query)
   fields.expect = {
@@ -112,6 +113,12 @@ function server.foreseen(args, fields, on_server, on_grants)
     [facts.postgres.grants] = function(found, database, on, login)
       if on_grants and psql.same_server(login, args.connection) then
         return on_grants(found, database, objects.parse(on, database))
+      end
+      return found
+    end,
+    [facts.postgres.contents] = function(found, database, login)
+      if on_contents and psql.same_server(login, args.connection) then
+        return on_contents(found, database)
       end
       return found
     end,

@@ -30,7 +30,7 @@ return operation {
     local client = psql.command(args.connection)
     local run = sh(LOAD, args.transaction and "--single-transaction" or "", table.unpack(client))
     run.env = client.env
-    local stale = { everything, facts.postgres.grants, facts.postgres.query }
+    local stale = { everything, facts.postgres.contents, facts.postgres.grants, facts.postgres.query }
     return change.run { target = "load " .. args.src, run = dump_file.read(args.src, seen.src, run), stale = stale }
   end,
 }

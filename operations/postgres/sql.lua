@@ -7,8 +7,8 @@ return operation {
     .. "columns. SQL that holds a secret is not shown, and a superuser's is kept out of the server's statement log.",
   example = [[postgres.sql {
   psql_database = "app",
-  sql = "CREATE EXTENSION pgcrypto",
-  unless = "SELECT 1 FROM pg_extension WHERE extname = 'pgcrypto'",
+  sql = "INSERT INTO plans VALUES ('free')",
+  unless = "SELECT count(*) FROM plans",
 }]],
   subject = "sql",
   args = server.args {
@@ -29,7 +29,7 @@ return operation {
     return change.run {
       target = is_secret and "SQL with a secret" or args.sql,
       run = psql.command(args.connection, is_secret and server.UNLOGGED .. args.sql or args.sql),
-      stale = { everything, facts.postgres.grants, facts.postgres.query },
+      stale = { everything, facts.postgres.contents, facts.postgres.grants, facts.postgres.query },
     }
   end,
 }

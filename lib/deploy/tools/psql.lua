@@ -69,6 +69,14 @@ function psql.read(login, sql, database)
   return psql.command(login, "SET search_path = pg_catalog, pg_temp;\n" .. sql, database)
 end
 
+--- Whether a read failed because there is no such database.
+---@param out Output
+---@param database string
+---@return boolean
+function psql.lacks_database(out, database)
+  return out.exit_code ~= 0 and out.stderr:find('database "' .. database .. '" does not exist', 1, true) ~= nil
+end
+
 --- What a read printed.
 ---@param out Output
 ---@return string

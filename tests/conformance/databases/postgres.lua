@@ -320,4 +320,73 @@ return {
     fails = 'set `psql_database`, such as "shop"',
     check = "grep -qx backup /srv/dumps/shop",
   },
+  case {
+    name = "schemas and extensions are kept, and data goes only when that is asked for",
+    setup = [[cd /usr/share/postgresql/*/extension
+      echo "default_version = '1'" >notes.control
+      echo 'CREATE TABLE notes (n int);' >notes--1.sql]],
+    script = [[
+      local odd = "-a'b\"c\\;é"
+      postgres.role { role = "app" }
+      postgres.database { database = "shop" }
+      postgres.schema { schema = "billing", database = "shop", owner = "app" }
+      postgres.schema { schema = odd, database = "shop" }
+      postgres.privileges { role = "public", database = "shop", on = "schema billing", privileges = "USAGE" }
+      postgres.extension { extension = "citext", database = "shop", version = "1.4" }
+      postgres.extension { extension = "uuid-ossp", database = "shop", schema = odd }
+      postgres.extension { extension = "notes", database = "shop" }
+      postgres.extension { extension = "earthdistance", database = "shop", cascade = true }]],
+    plan = "will-change",
+    check = [[
+      ask "SET ROLE app; CREATE TABLE billing.t (name citext); INSERT INTO billing.t VALUES ('A')" shop
+      is 1 "SELECT count(*) FROM billing.t WHERE name = 'a' AND earth() > 0" shop
+      is 1.4 "SELECT extversion FROM pg_extension WHERE extname = 'citext'" shop
+      is 9 "SELECT length(nspname) FROM pg_proc JOIN pg_namespace n ON n.oid = pronamespace WHERE proname = 'uuid_nil'" shop]],
+    steps = {
+      {
+        setup = [[ask "ALTER SCHEMA billing OWNER TO postgres; DROP EXTENSION earthdistance" shop]],
+        plan = false,
+        check = [[ask "SET ROLE app; CREATE TABLE billing.u AS SELECT earth()" shop]],
+      },
+      {
+        script = [[postgres.extension { extension = "citext", database = "shop", version = "latest", schema = "billing" }]],
+        check = [[is t "SELECT installed_version = default_version AND 'a'::billing.citext IS NOT NULL
+          FROM pg_available_extensions WHERE name = 'citext'" shop]],
+      },
+      {
+        script = [[postgres.extension { extension = "citext", database = "shop", version = "1.4" }]],
+        fails = "no update of citext",
+      },
+      { script = [[postgres.extension { extension = "absent", database = "shop" }]], fails = "install its package" },
+      {
+        script = [[postgres.extension { extension = "earthdistance", database = "postgres" }]],
+        fails = "requires cube",
+      },
+      {
+        script = [[postgres.extension { extension = "citext", database = "shop", present = false, cascade = true }]],
+        fails = "would take with it column name of table billing.t;",
+      },
+      {
+        script = [[postgres.extension { extension = "notes", database = "shop", present = false }]],
+        fails = "its table public.notes",
+      },
+      {
+        script = [[postgres.schema { schema = "billing", database = "shop", present = false }]],
+        fails = "table billing.t",
+        check = [[is A "SELECT name FROM billing.t" shop]],
+      },
+    },
+    remove = [[
+      for _, name in ipairs { "earthdistance", "cube", "uuid-ossp" } do
+        postgres.extension { extension = name, database = "shop", present = false }
+      end
+      postgres.schema { schema = "-a'b\"c\\;é", database = "shop", present = false }
+      postgres.schema { schema = "billing", database = "shop", present = false, drop_data = true }
+      postgres.extension { extension = "notes", database = "shop", present = false, drop_data = true }
+      postgres.schema { schema = "billing", database = "absent", present = false }
+      postgres.role { role = "app", present = false }]],
+    check_removed = [[
+      is plpgsql "SELECT extname FROM pg_extension" shop
+      is public "SELECT nspname FROM pg_namespace WHERE nspname !~ '^pg_|^information'" shop]],
+  },
 }
