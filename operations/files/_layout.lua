@@ -4,6 +4,8 @@
 ---@field [integer] ArchiveEntry With their `path`, each folder before what it holds.
 ---@field stripped string The folders that `strip_components` takes off.
 ---@field files string The paths of the files, in the archive's order, each on a line.
+---@field dropped string[]? The topmost paths that `include` or `exclude` leaves out.
+---@field runs string? Then which bytes of the archive's files are those of `files`, as `facts.files.archive` takes it.
 
 local layouts = {}
 

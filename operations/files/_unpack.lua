@@ -1,5 +1,6 @@
 -- Compares a folder with an archive, and makes the change that unpacks it.
 local archives = require "deploy.files.archives"
+local modes = require "operations.files._entry_modes"
 local owner = require "deploy.files.owner"
 local paths = require "deploy.files.paths"
 local placing = require "deploy.files.placing"
@@ -9,21 +10,22 @@ local unpack = {}
 local EXECUTABLE, SETGID, CHANGED_MEANWHILE = tonumber("100", 8), tonumber("2000", 8), 75
 local MAKERS = { file = "write", ["hard link"] = "write", directory = "directory", link = "link" }
 
--- All is unpacked in a private folder first, where a full disk or a damaged archive does no harm. The paths on the
--- input are then put in place, all or none.
+-- All is unpacked in a private folder first, where a full disk or a damaged archive does no harm. The input has a path
+-- on each line. Those after a `!` are removed there, and the others are then put in place, all or none.
 local SCRIPT = archives.FUNCTIONS
   .. placing.FUNCTIONS
   .. [[
-archive=$1 upload=$2 sum=$3 base=${4%/} below=$5 stripped=$6 owner=$7 mode=$8 owned=$9
+archive=$1 upload=$2 sum=$3 base=${4%/} below=$5 stripped=$6 owner=$7 mode=$8 owned=$9 file_mode=${10} dir_mode=${11}
+discard() { rm -rf "$1" 2>/dev/null || { find "$1" -type d -exec chmod u+rwx {} \; ; rm -rf "$1"; }; }
 finish() {
   [ -z "$upload" ] || rm -f "$archive"
-  rm -rf "$work" 2>/dev/null || { find "$work" -type d -exec chmod u+rwx {} \; ; rm -rf "$work"; }
+  discard "$work"
 }
 trap finish EXIT
 trap 'exit 1' HUP INT PIPE TERM
 unset TAR_OPTIONS UNZIP UNZIPOPT
 case $(sha256sum <"$archive") in "$sum"*) ;; *) echo "$archive"; exit 75 ;; esac
-cat >"$work/moves" && mkdir "$work/all" || exit
+cat >"$work/input" && mkdir "$work/all" || exit
 if is_zip "$archive"; then
   unzip -qo "$archive" -d "$work/all"
 else
@@ -32,6 +34,17 @@ fi </dev/null || exit
 new=$work/new$below
 top=$work/all${stripped:+/$stripped}
 mkdir -p "${new%/*}" && chmod u+w "${top%/*}" "$top" && mv "$top" "$new" && chmod "$mode" "$new" || exit
+while IFS= read -r line; do
+  case $line in '!'*) path=$new/${line#?} ;; *) printf '%s\n' "$line" || exit; continue ;; esac
+  [ -e "$path" ] || [ -L "$path" ] || { echo "${line#?} was listed, but not unpacked under that name" >&2; exit 1; }
+  if [ -w "${path%/*}" ]; then
+    discard "$path"
+  else
+    chmod u+w "${path%/*}" && discard "$path" && chmod u-w "${path%/*}"
+  fi || exit
+done <"$work/input" >"$work/moves"
+[ -z "$file_mode" ] || find "$new" -type f -exec chmod "$file_mode" {} + || exit
+[ -z "$dir_mode" ] || find "$new" -mindepth 1 -type d -exec chmod "$dir_mode" {} + || exit
 [ -z "$owner" ] || give_tree "$owner" "$work/new$owned" || exit
 put_entries "$work/new" "$base/" "$owner" <"$work/moves"]]
 
@@ -72,7 +85,7 @@ local function fits(entry, node, archive)
   return node.type == kind or (archive.is_zip == true and kind == "file" and node.type == "link")
 end
 
---- The paths to rename into place, why they must be, and the changes of owner that would do otherwise.
+--- The paths to rename into place, why they must be, and the changes of owner or mode that would do otherwise.
 ---@param args table
 ---@param seen table
 ---@param archive Archive
@@ -97,10 +110,12 @@ local function compare(args, seen, archive, layout)
     local differs = not fits(entry, node, archive)
       or entry.type == "link" and node.target ~= entry.target
       or entry.type == "hard link" and node.inode ~= nodes[entry.target].inode
-      or entry.type == "file" and (entry.mode or 0) & EXECUTABLE & ~node.mode ~= 0
+      or entry.type == "file"
+        and (modes.of(args, "file", entry.mode) or 0) & EXECUTABLE & ~modes.of(args, "file", node.mode) ~= 0
     reason = reason or differs and path .. (node.type and " differs" or " does not exist") or nil
-    if not differs and next(ids) then
-      local adjustment = paths.adjust(node.path, node, ids, seen)
+    if not differs and (next(ids) or args.mode or args.dir_mode) then
+      local mode = modes.of(args, node.type, node.mode)
+      local adjustment = paths.adjust(node.path, node, merge(ids, { mode = mode ~= node.mode and mode or nil }), seen)
       adjustments[#adjustments + 1] = adjustment and { change = adjustment, moved = moved[entry.path] }
     end
   end
@@ -108,13 +123,14 @@ local function compare(args, seen, archive, layout)
 end
 
 --- What unpacking leaves. A zip's listing has no modes or links, so its entries are only stale.
+---@param args table
 ---@param seen table
 ---@param archive Archive
 ---@param layout Layout
 ---@param ids table
 ---@return table[] leaves
 ---@return Fact[] stale
-local function outcome(seen, archive, layout, ids)
+local function outcome(args, seen, archive, layout, ids)
   local dest = seen.at.target
   local leaves, stale = paths.folders(dest, not dest.type and ids or {}, ids), {}
   local setgid = { [""] = (dest.type and dest or dest.above).mode & SETGID }
@@ -125,11 +141,12 @@ local function outcome(seen, archive, layout, ids)
     elseif entry.type == "directory" and node.type == "directory" then
       setgid[entry.path] = node.mode & SETGID
     else
-      local fields =
-        merge(ids, { path = path }, entry.type == "link" and { target = entry.target } or { mode = entry.mode })
+      -- A folder that the archive does not list is made by the umask.
+      local mode = modes.of(args, entry.type, entry.mode or args.dir_mode and tonumber("777", 8) & ~dest.umask)
+      local fields = merge(ids, { path = path }, entry.type == "link" and { target = entry.target } or { mode = mode })
       if entry.type == "directory" then
         setgid[entry.path] = setgid[entry.path:match("^(.*)/") or ""]
-        fields.mode = entry.mode and entry.mode | setgid[entry.path]
+        fields.mode = mode and mode | setgid[entry.path]
       end
       local is_rewritten = node.type == "file" and MAKERS[entry.type] == "write"
       if node.type and (not is_rewritten or node.links > 1) then
@@ -142,7 +159,7 @@ local function outcome(seen, archive, layout, ids)
   return leaves, stale
 end
 
---- The input of `put_entries`. Entries that are one file on the host must part, or each would overwrite the other.
+--- The input of the command. Entries that are one file on the host must part, or each would overwrite the other.
 ---@param seen table
 ---@param layout Layout
 ---@param moves string[]
@@ -155,6 +172,9 @@ local function listing(seen, layout, moves)
   end
   for index, name in ipairs(moves) do
     lines[index] = ((names[inodes[name]] or 0) > 1 and "-" or "+") .. name .. "\n"
+  end
+  for _, name in ipairs(layout.dropped or {}) do
+    lines[#lines + 1] = "!" .. name .. "\n"
   end
   return table.concat(lines)
 end
@@ -185,7 +205,9 @@ local function unpacking(args, seen, archive, layout, moves)
     layout.stripped,
     paths.chown_word(ids),
     ("%o"):format(tonumber("777", 8) & ~dest.umask),
-    not dest.type and paths.is_in_own_folder(dest, ids) and "/" .. moves[1] or below
+    not dest.type and paths.is_in_own_folder(dest, ids) and "/" .. moves[1] or below,
+    modes.word(args.mode),
+    modes.word(args.dir_mode)
   )
   command.stdin, command.conflict_code = listing(seen, layout, moves), CHANGED_MEANWHILE
   command.work = { work = base .. "/" }
@@ -193,7 +215,7 @@ local function unpacking(args, seen, archive, layout, moves)
   for index, name in ipairs(moves) do
     command.writes[index] = paths.join(base, name)
   end
-  local leaves, stale = outcome(seen, archive, layout, ids)
+  local leaves, stale = outcome(args, seen, archive, layout, ids)
   leaves[#leaves + 1] = upload and fs.remove { path = upload } or nil
   local run = upload and { fs.write { path = upload, content = args.content, mode = tonumber("600", 8) }, command }
   return { run = run or command, leaves = leaves, stale = stale }

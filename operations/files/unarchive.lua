@@ -1,17 +1,41 @@
 local archives = require "deploy.files.archives"
 local layouts = require "operations.files._layout"
+local modes = require "operations.files._entry_modes"
 local owner = require "deploy.files.owner"
 local paths = require "deploy.files.paths"
+local selection = require "operations.files._selection"
 local unpack = require "operations.files._unpack"
 
 --- `facts.files.archive`, on the controller.
 ---@param path string
 ---@param folder string?
+---@param runs string?
 ---@return Archive|false
-local function survey(path, folder)
-  local stdout, code, stderr =
-    controller.output { "sh", "-c", archives.SURVEY, "sh", path, folder or "", check = false }
+local function survey(path, folder, runs)
+  local command = { "sh", "-c", archives.SURVEY, "sh", table.unpack(archives.survey_words(path, folder, runs)) }
+  command.check = false
+  local stdout, code, stderr = controller.output(command)
   return archives.parse(stdout, stderr, code)
+end
+
+---@param args table
+---@param archive Archive
+---@return Layout
+local function layout_of(args, archive)
+  return selection.of(layouts.of(archive, args.strip_components, args.src), archive, args)
+end
+
+--- The further arguments for a survey of only the files that are unpacked, or none if those are all.
+---@param args table
+---@param archive Archive|false|nil
+---@return string? folder
+---@return string? runs
+local function part_of(args, archive)
+  if not archive or archive.problem then
+    return nil, nil
+  end
+  local runs = (args.include or args.exclude) and layout_of(args, archive).runs or nil
+  return not runs and layouts.wanted_folder(archive, args.strip_components) or nil, runs
 end
 
 --- For an archive that an earlier operation is still to write: all that is known is where it goes.
@@ -51,6 +75,18 @@ return operation {
       default = 0,
       doc = "How many leading folders to take off every name. What macOS puts beside them is left out.",
     },
+    include = {
+      "list",
+      doc = "Glob patterns, as for `exclude` of `files.sync`, with or without the folders that are stripped. Only what "
+        .. "they match is unpacked, a folder with all that it holds. One that matches nothing is an error.",
+    },
+    exclude = { "list", doc = "The same, for what is neither unpacked nor compared. It wins over `include`." },
+    mode = {
+      "mode",
+      doc = "The mode of files; by default each has that of its entry. Folders get it too if their owner could still "
+        .. 'enter them, as with "750" or "u=rwX,go=rX".',
+    },
+    dir_mode = { "mode", doc = "The mode of the archive's folders, but not of `dest`. Setgid stays." },
     extra_opts = {
       "list",
       doc = "Only `--strip-components=N` and `--no-same-owner`: others would make the comparison untrue.",
@@ -70,14 +106,16 @@ return operation {
         refuse(("`extra_opts` cannot hold %s, only --strip-components=N and --no-same-owner"):format(option))
       end
     end
+    modes.prepare(args)
+    selection.check(args)
     if args.strip_components < 0 or args.dest:find("\n") then
       refuse("`strip_components` cannot be negative, and `dest` cannot hold a line break")
     elseif not args.remote_src then
       local path = fs.local_path(args.src)
       args.content = controller.file(path)
       args.archive = survey(path)
-      local folder = args.archive and layouts.wanted_folder(args.archive, args.strip_components)
-      args.archive = folder and survey(path, folder) or args.archive
+      local folder, runs = part_of(args, args.archive)
+      args.archive = (folder or runs) and survey(path, folder, runs) or args.archive
     end
   end,
   observe = function(args, seen)
@@ -87,16 +125,14 @@ return operation {
     local archive, folder = args.archive or seen.archive, paths.absolute(args.dest, seen.at and seen.at.target)
     local source = args.remote_src and paths.absolute(args.src, seen.source)
     local is_ready = archive and not archive.problem and not seen.inside
-    local part = seen.archive and layouts.wanted_folder(seen.archive, args.strip_components)
+    local inner, runs = part_of(args, seen.archive)
     return {
-      part = part and facts.files.archive(source, part),
+      part = (inner or runs) and facts.files.archive(source, inner, runs),
       at = paths.look(args.dest),
       owner = owner.observe(args),
       source = args.remote_src and fs.lookup(args.src, { follow = true }),
       archive = source and facts.files.archive(source),
-      inside = is_ready
-        and folder
-        and unpack.observe(args, archive, layouts.of(archive, args.strip_components, args.src), folder),
+      inside = is_ready and folder and unpack.observe(args, archive, layout_of(args, archive), folder),
     }
   end,
   plan = function(args, seen)
@@ -112,6 +148,6 @@ return operation {
     elseif not archive then
       return unseen(args, seen)
     end
-    return unpack.plan(args, seen, archive, layouts.of(archive, args.strip_components, args.src))
+    return unpack.plan(args, seen, archive, layout_of(args, archive))
   end,
 }

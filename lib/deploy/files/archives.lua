@@ -23,14 +23,28 @@ unzip() { LC_ALL=C.UTF-8 command unzip "$@"; }
 ]]
 
 -- Prints the archive's hash, its kind, the hash of all its files one after another, and its listing.
--- With a folder of the archive as `$2`, the second hash is of the files in that.
+-- With a folder of the archive as `$2`, the second hash is of the files in that. Further arguments narrow it to some
+-- of those bytes: they are in turn how many to skip and how many to keep.
 archives.SURVEY = archives.FUNCTIONS
-  .. [[
+  .. [=[
 export LC_ALL=C
 unset TAR_OPTIONS UNZIP UNZIPOPT
 sum() { if command -v sha256sum >/dev/null; then sha256sum; else shasum -a 256; fi; }
+take() {
+  [ "$1" -lt 65536 ] || dd bs=65536 count=$(($1 / 65536)) iflag=fullblock status=none || return
+  [ $(($1 % 65536)) = 0 ] || dd bs=$(($1 % 65536)) count=1 iflag=fullblock status=none
+}
+take_runs() {
+  while [ $# -gt 0 ]; do
+    take "$1" >/dev/null && take "$2" || return
+    shift 2
+  done
+  cat >/dev/null
+}
+runs=$(shift 2; echo "$*")
+sum_runs() { if [ -z "$runs" ]; then sum; else { take_runs $runs || echo 1 >&4; } | sum; fi; }
 # sh has no pipefail, so the command's exit code comes back on a descriptor of its own.
-sum_output() { { unpacked=$({ { "$@"; echo $? >&4; } | sum >&3; } 4>&1); } 3>&1; }
+sum_output() { { unpacked=$({ { "$@"; echo $? >&4; } | sum_runs >&3; } 4>&1); } 3>&1; }
 [ -f "$1" ] || exit 0
 sum <"$1" || exit
 if is_zip "$1"; then
@@ -39,6 +53,12 @@ if is_zip "$1"; then
   sum_output unzip -p "$1" ${2:+"$2/*"} </dev/null
   listing=$(unzip -l "$1") || exit
   printf '%s\n' "$listing"
+  # BusyBox lists a link with a size, and prints nothing for it.
+  if [ "$runs" ] && [ $kind = minizip ]; then
+    listed=$(printf '%s\n' "$listing" | awk 'END { print $1 }')
+    [ "$(unzip -p "$1" </dev/null | wc -c)" -eq "$listed" ] ||
+      { echo "the unzip of BusyBox cannot compare a part of a zip that holds links; install unzip" >&2; exit 1; }
+  fi
   # The central directory is a few times as long as its listing, and a comment may follow it.
   case $kind$listing in minizip*'?'*)
     echo directory
@@ -49,7 +69,7 @@ else
   sum_output untar "$1" -xO ${2:+-- "$2"}
   untar "$1" -tv || exit
 fi
-exit "$unpacked"]]
+[ "$unpacked" = 0 ]]=]
 
 local TAR_LINE = [[(?s-u)^(.)([-rwxsStT]{9})[+@]? .*? (\d+|\d+, *\d+) ]]
   .. [[(?:-?\d+-\d\d-\d\d \d\d:\d\d(?::\d\d)?|\w{3} [ \d]\d +[\d:]+) (.*)$]]
@@ -60,6 +80,7 @@ local TYPES = { ["-"] = "file", C = "file", d = "directory", l = "link", h = "ha
 ---@field name string As the archive has it.
 ---@field type string "file", "directory", "link", "hard link" or "special file". A link in a zip is a "file".
 ---@field mode integer? Not known for a zip.
+---@field size integer? Of a file.
 ---@field target string?
 ---@field path string? Where it goes, from the folder that it is unpacked in.
 
@@ -71,6 +92,19 @@ local TYPES = { ["-"] = "file", C = "file", d = "directory", l = "link", h = "ha
 ---@field entries ArchiveEntry[]
 ---@field problem string? Why it cannot be unpacked.
 ---@field escapes string? What the tool said of a name that leads out of the folder.
+
+--- The arguments of `archives.SURVEY`.
+---@param path string
+---@param folder string?
+---@param runs string?
+---@return string[]
+function archives.survey_words(path, folder, runs)
+  local words = { path, folder or "" }
+  for count in (runs or ""):gmatch("%d+") do
+    words[#words + 1] = count
+  end
+  return words
+end
 
 ---@param text string
 ---@return string
@@ -104,6 +138,7 @@ local function tar_entry(line, escaped)
     return nil
   end
   local entry = { type = TYPES[found[1]] or "special file", mode = mode_bits(found[2]), name = found[4] }
+  entry.size = math.tointeger(tonumber(found[3]))
   -- BusyBox shows a hard link as an empty file with an arrow.
   if not escaped and entry.type == "file" and found[3] == "0" and entry.name:find(" -> ", 1, true) then
     entry.type = "hard link"
@@ -122,8 +157,9 @@ end
 ---@param line string
 ---@return ArchiveEntry?
 local function zip_entry(line)
-  local name = line:match("^ *%d+  [%d-]+ %d+:%d+   (.+)$")
-  return name and { name = name, type = name:sub(-1) == "/" and "directory" or "file" } or nil
+  local size, name = line:match("^ *(%d+)  [%d-]+ %d+:%d+   (.+)$")
+  local kind = name and (name:sub(-1) == "/" and "directory" or "file")
+  return name and { name = name, type = kind, size = math.tointeger(tonumber(size)) } or nil
 end
 
 --- What `archives.SURVEY` printed, or false if there is no such file.

@@ -151,4 +151,44 @@ end)]],
       },
     },
   },
+  {
+    name = "only what is chosen is unpacked and compared, with the modes that are asked for",
+    hosts = BOTH,
+    data = [[ssh_user = "ops"]],
+    controller = [[umask 022; mkdir -p app-1/bin app-1/doc app-1/etc; cd app-1; seq 30000 >doc/long; seq 20000 >bin/tool
+      chmod 755 bin/tool; echo log >'bin/[a]*.log'; echo new >etc/conf; echo more >etc/more; cd ..; zip -qr app.zip app-1
+      ln app-1/doc/long app-1/twin; ln app-1/doc/long app-1/twin2; ln -s bin/tool app-1/link; zip -qry links.zip app-1
+      tar --sort=name -czf app.tgz app-1]],
+    http = { ["/app.tgz"] = { file = "app.tgz" }, ["/app.zip"] = { file = "app.zip" } },
+    setup = [[cd /srv; for name in app.tgz app.zip; do busybox wget -q @HTTP@/$name; done
+      mkdir -p tar/etc; echo mine >tar/etc/conf; chown -R ops .]],
+    script = [[
+      files.unarchive { src = "/srv/app.tgz", dest = "/srv/tar", remote_src = true, strip_components = 1,
+                        exclude = { "*.log", "doc", "app-1/etc/conf" }, mode = "u=rwX,g=rX,o=" }
+      files.file { path = "/srv/tar/bin/tool", mode = "750" }
+      files.unarchive { src = "/srv/app.zip", dest = "/srv/zip", remote_src = true, include = { "bin", "more" },
+                        exclude = "*.log", mode = "600" }
+      files.unarchive { src = "links.zip", dest = "/srv/one", strip_components = 1, include = { "bin/tool", "link" },
+                        mode = "-w", dir_mode = "700" }]],
+    plan = { "will-change", "no-change", "will-change", "will-change" },
+    check = [[cd /srv; listed() { find "$1" -mindepth 1 ! -type l -exec stat -c '%n:%a' {} + | sort | xargs; }
+      test "$(listed tar)" = 'tar/bin/tool:750 tar/bin:750 tar/etc/conf:644 tar/etc/more:640 tar/etc:750 tar/twin2:640 tar/twin:640'
+      test "$(listed zip)" = 'zip/app-1/bin/tool:600 zip/app-1/bin:755 zip/app-1/etc/more:600 zip/app-1/etc:755 zip/app-1:755'
+      test "$(listed one)" = 'one/bin/tool:555 one/bin:700'
+      test "$(cat tar/etc/conf zip/app-1/etc/more | xargs)" = 'mine more'
+      seq 30000 | cmp - tar/twin; seq 20000 | cmp - one/link]],
+    steps = {
+      {
+        setup = "cd /srv; echo x >>tar/twin; chmod 777 tar/etc one/bin/tool; echo MORE >zip/app-1/etc/more",
+        plan = { "will-change", "no-change", "will-change", "will-change" },
+        check = [[cd /srv; seq 30000 | cmp - tar/twin; test "$(cat tar/etc/conf zip/app-1/etc/more | xargs)" = 'mine more'
+          test "$(stat -c %a tar/etc one/bin/tool | xargs)" = '750 555']],
+      },
+      {
+        script = [[files.unarchive { src = "app.tgz", dest = "/srv/none", include = "bin/tol" }]],
+        fails = "nothing in it matches bin/tol",
+        code = 2,
+      },
+    },
+  },
 }
