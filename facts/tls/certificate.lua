@@ -6,7 +6,7 @@ date +%s
 ! grep -q 'PRIVATE KEY-----' "$1" || echo with key
 ]] .. reading.blocks "CERTIFICATE"
 
-return fact {
+return reading.fact {
   summary = "The first certificate in a PEM file: `names`, `expires`, `days_left`, `subject`, `issuer` and more; "
     .. "or false.",
   details = "`starts` and `expires` are seconds since 1970, and `read_at` is the host's clock. `days_left` is rounded "
@@ -15,20 +15,12 @@ return fact {
     .. "is the certificate alone, and `chain` lists those that follow it. `holds_key` is true if the file has a "
     .. "private key too, which stays on the host. A damaged file has only that and `problem`.",
   example = [[local certificate = host:get(facts.tls.certificate "/etc/ssl/site.crt")]],
-  returns = "table|false",
-  args = { reading.path },
-  paths = reading.paths,
-  command = function(path)
-    return sh(reading.OPEN .. READ, path)
-  end,
-  parse = function(out)
-    if out.stdout == "" then
-      return false
-    end
-    local certificate = x509.certificate(out.stdout) or { problem = "is damaged, or is no certificate in PEM" }
-    certificate.holds_key = out.stdout:find("^found\n%d+\nwith key\n") ~= nil
+  script = READ,
+  parse = function(printed)
+    local certificate = x509.certificate(printed) or { problem = "is damaged, or is no certificate in PEM" }
+    certificate.holds_key = printed:find("^%d+\nwith key\n") ~= nil
     if not certificate.problem then
-      certificate.read_at = tonumber(out.stdout:match("%d+")) or refuse("date gave no time")
+      certificate.read_at = tonumber(printed:match("%d+")) or refuse("date gave no time")
       certificate.days_left = (certificate.expires - certificate.read_at) // 86400
     end
     return certificate

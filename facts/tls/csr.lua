@@ -6,17 +6,12 @@ local READ = [[
 case $(openssl req -config /dev/null -in "$1" -noout -verify 2>&1) in *"verify OK"*) ;; *) exit 0 ;; esac
 ]] .. reading.blocks [[\(NEW \)*CERTIFICATE REQUEST]]
 
-return fact {
+return reading.fact {
   summary = "A signing request in a PEM file: `names`, `subject`, `public_key` and `pem`; or false.",
   details = "A damaged file has only `problem`.",
-  returns = "table|false",
-  args = { reading.path },
-  paths = reading.paths,
-  command = function(path)
-    return sh(reading.OPEN .. reading.needs "openssl" .. READ, path)
-  end,
-  parse = function(out)
-    reading.check_program(out)
-    return out.stdout ~= "" and (x509.request(out.stdout) or { problem = "is damaged, or is no signing request" })
+  program = "openssl",
+  script = READ,
+  parse = function(printed)
+    return x509.request(printed) or { problem = "is damaged, or is no signing request" }
   end,
 }

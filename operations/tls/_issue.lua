@@ -94,7 +94,10 @@ return function(args, seen, key, ca)
     certificate[field] = unknown()
   end
   identity.show(made, seen.found, certificate)
-  made.after.days = args.days
+  made.after.expires = ("in %d days"):format(args.days)
+  if seen.found and type(seen.found.expires) == "number" then
+    made.before = merge(made.before, { expires = os.date("!%F", seen.found.expires) })
+  end
   made.expect = { [facts.tls.certificate(seen.at.target.path)] = certificate }
   return made
 end

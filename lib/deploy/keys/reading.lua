@@ -10,8 +10,8 @@ function reading.paths(path)
   return { path }
 end
 
---- Shell text that ends with no output if "$1" is absent, fails if it cannot be read, and else prints a first line.
-reading.OPEN = [[
+-- Shell text that ends with no output if "$1" is absent, fails if it cannot be read, and else prints a first line.
+local OPEN = [[
 [ ! -e "$1" ] || [ -f "$1" ] || { printf '%s is not a file\n' "$1" >&2; exit 1; }
 why=$(head -c 1 -- "$1" 2>&1 >/dev/null) ||
   case $why in *"No such file"* | *"Not a directory"*) exit 0 ;; *) printf '%s\n' "$why" >&2; exit 1 ;; esac
@@ -26,19 +26,30 @@ function reading.blocks(label)
   return ([=[sed -n '/^[^-]\{0,3\}-----BEGIN %s-----[[:space:]]*$/,/-----/p' <"$1"]=]):format(label)
 end
 
---- Shell text after which the program exists. `reading.check_program` goes with it.
----@param program string
----@return string
-function reading.needs(program)
-  return ("command -v %s >/dev/null || { echo lacks %s; exit 0; }\n"):format(program, program)
-end
-
----@param out Output
-function reading.check_program(out)
-  local program = out.stdout:match("^found\nlacks (%S+)")
-  if program then
-    missing(program .. " is not installed")
-  end
+--- A fact that is false if the file is absent, whether or not `program` is installed.
+---@param definition table With `script`, `parse` for what that prints, and the `program` that it needs, if any.
+---@return FactDefinition
+function reading.fact(definition)
+  local program = definition.program
+  local check = program and ("command -v %s >/dev/null || { echo no program; exit 0; }\n"):format(program) or ""
+  return fact {
+    summary = definition.summary,
+    details = definition.details,
+    example = definition.example,
+    returns = "table|false",
+    args = { reading.path },
+    paths = reading.paths,
+    command = function(path)
+      return sh(OPEN .. check .. definition.script, path)
+    end,
+    parse = function(out)
+      local printed = out.stdout:match("^found\n(.*)")
+      if printed == "no program\n" then
+        missing(program .. " is not installed")
+      end
+      return printed ~= nil and definition.parse(printed)
+    end,
+  }
 end
 
 return reading

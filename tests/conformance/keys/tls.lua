@@ -14,7 +14,7 @@ serves() {
   return $code
 }
 ]]
-local NEEDS = { "openssl", "curl" }
+local NEEDS = { "openssl", "curl", "python3" }
 local NOTE = "cd /srv/tls; stat -c '%n %a %i' $(ls -A) >/tmp/before; sha256sum $(ls -A) >>/tmp/before"
 local UNCHANGED = "cd /srv/tls; { stat -c '%n %a %i' $(ls -A); sha256sum $(ls -A); } | diff /tmp/before -"
 
@@ -115,8 +115,8 @@ return {
       {
         setup = [[cd /srv/tls; openssl req -x509 -key site.key -subj /CN=old -days 20 -out site.crt \
             -addext subjectAltName=DNS:b.example,DNS:a.example -addext basicConstraints=CA:FALSE
-          date -d "$(openssl x509 -in site.crt -noout -enddate | cut -d= -f2)" +%s >/tmp/expires
-          sed -i 's/$/\r/; 1s/^/\xef\xbb\xbf/' site.crt]],
+          date -ud "$(openssl x509 -in site.crt -noout -enddate -dateopt iso_8601 | tr -d 'a-zA-Z=')" +%s >/tmp/expires
+          { printf '\357\273\277'; sed 's/$/\r/' site.crt; } >/tmp/saved; cp /tmp/saved site.crt]],
         script = site [[names = { "a.example", "b.example" }, renew_within = 19]]
           .. [[
           local found, expires = host:get(facts.tls.certificate "/srv/tls/site.crt", facts.files.content "/tmp/expires")
