@@ -5,6 +5,7 @@ fn main() {
     if std::env::var("PROFILE").as_deref() == Ok("release") {
         println!("cargo::rerun-if-changed=operations");
         println!("cargo::rerun-if-changed=facts");
+        println!("cargo::rerun-if-changed=owned");
         println!("cargo::rerun-if-changed=lib");
     }
 }

@@ -25,6 +25,17 @@
 ---@field remember (fun(args: table, seen: table, before: table?): any)? What the `fs.memo` that it observes is to hold.
 ---@field results table<string, fun(args: table, seen: table, out: Output?): any>? The fields that it adds to its result.
 ---@field fetches (fun(args: table): string, string)? The file on the host that it fetches, and the copy's path.
+---@field owns (fun(args: table, seen: table): Resource|Resource[]|false|nil)|"steps"|nil What an `owned` block may remove later.
+
+---@class Resource
+---@field kind string Names the file in `owned/` that removes it.
+---@field id string|Secret Tells it from others of its kind.
+---@field label string? What people see; by default the id.
+---@field exists any Whether the host has it now.
+---@field implied boolean? The call only needs it, as a file does its folder.
+---@field args table? What its removal needs to know.
+---@field found table|false|nil Further `args` that come from the host.
+---@field replaces string|false|nil The id of one that the call turns into this.
 
 ---@class FactDefinition
 ---@field summary string?

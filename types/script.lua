@@ -108,6 +108,14 @@ function stage(name, options, body) end
 ---@return Result
 function guarded(terms, body) end
 
+--- Has the host remember what the body makes, and removes what it no longer declares.
+---@param name string
+---@param options { adopt: boolean? }|table `adopt` takes over what was there already. It takes common arguments too.
+---@param body function
+---@return Result
+---@overload fun(name: string, body: function): Result
+function owned(name, options, body) end
+
 --- Handles a failure on the host.
 ---@param body function
 ---@param clauses { rescue: fun(message: string)?, always: function? }

@@ -1,6 +1,7 @@
 -- Makes paths on the host equal to a list of entries, from the controller or from the host itself.
 local owner = require "deploy.files.owner"
 local paths = require "deploy.files.paths"
+local resources = require "deploy.files.resources"
 
 local tree = {}
 
@@ -8,6 +9,7 @@ local READABLE_BY_OTHERS, SETGID = 4, tonumber("2000", 8)
 
 ---@class TreeEntry
 ---@field path string Where it is to be on the host.
+---@field name string? Its path from the top.
 ---@field type string
 ---@field mode string
 ---@field target string?
@@ -99,6 +101,21 @@ function tree.plan(changes, entries, args, seen)
     local node = nodes[index]
     changes[#changes + 1] = node and converge(entry, node.entry and node or { entry = node }, args, seen, contents)
   end
+end
+
+--- Adds a resource for each entry, for an operation's `owns`.
+---@param list Resource[]
+---@param entries TreeEntry[]
+---@param seen table
+---@param root string? The folder that holds the entries which were not observed, since they are right.
+---@return Resource[]
+function tree.resources(list, entries, seen, root)
+  for index, entry in ipairs(entries) do
+    local at = seen.nodes[index] or { path = paths.join(assert(root), assert(entry.name)), type = entry.type }
+    local left = { type = entry.type, sha256 = (entry.content or entry).sha256, target = entry.target }
+    list[#list + 1] = resources.at(at.entry and at.target or at, left)
+  end
+  return list
 end
 
 --- The change that makes the missing folders above a node, if there are any.

@@ -1,5 +1,6 @@
 -- What `files.put` and `files.template` share: content from the controller, to `dest`.
 local paths = require "deploy.files.paths"
+local resources = require "deploy.files.resources"
 
 --- `dest` may be a folder, in which the file takes its source's name. In pyinfra and Ansible `force` leaves it at
 --- that, so it replaces a folder only if the call says what becomes of it.
@@ -56,6 +57,13 @@ return function(definition)
       refuse(("%s differs, and `force = false` may or may not be meant to keep it; %s"):format(path, advice))
     end
     return paths.file(path, at, args.content, args, seen)
+  end
+  definition.owns = function(args, seen)
+    local list =
+      resources.path((seen.inside or seen.at).target, { type = "file", sha256 = (args.content or {}).sha256 })
+    -- Under `_create_only` the content is someone else's by now.
+    list[#list].found = nil
+    return list
   end
   return operation(definition)
 end

@@ -1,5 +1,5 @@
 local edit = require "deploy.files.edit"
-local markers = require "operations.files._markers"
+local markers = require "deploy.files.markers"
 local patterns = require "operations.files._patterns"
 local sshd = require "operations.files._sshd"
 
@@ -96,6 +96,20 @@ return edit.operation {
     sshd.prepare(args, markers.block(args))
   end,
   observe = sshd.observe,
+  owns = function(text, args)
+    local block = markers.block(args)
+    local first, last, digest = block[1], block[#block], markers.digest(block, { first = 1, last = #block })
+    return args.present
+      and {
+        {
+          kind = "files.block",
+          id = first,
+          label = ("the block %q"):format(first),
+          exists = markers.find(edit.split(text), first, last, args.path)[1] ~= nil,
+          args = { first = first, last = last, digest = digest },
+        },
+      }
+  end,
   edit = function(text, args, seen)
     local lines, block = edit.split(text), markers.block(args)
     local spans = markers.find(lines, block[1], block[#block], args.path)

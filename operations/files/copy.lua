@@ -1,5 +1,6 @@
 local owner = require "deploy.files.owner"
 local paths = require "deploy.files.paths"
+local resources = require "deploy.files.resources"
 local tree = require "operations.files._tree"
 
 --- The source and all that it holds, as they are to be at `path`.
@@ -51,6 +52,10 @@ return operation {
       inside = seen.dest and fs.lookup(tree.destination(args, seen.dest)),
       nodes = ready and tree.observe(entries_of(args, seen.source, tree.destination(args, seen.dest))),
     }
+  end,
+  owns = function(args, seen)
+    local entries = entries_of(args, seen.source, tree.destination(args, seen.dest))
+    return tree.resources(resources.folders(seen.to or seen.inside), entries, seen)
   end,
   plan = function(args, seen)
     if not seen.source.type then

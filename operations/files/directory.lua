@@ -1,5 +1,6 @@
 local owner = require "deploy.files.owner"
 local paths = require "deploy.files.paths"
+local resources = require "deploy.files.resources"
 
 --- The changes that give everything below the folder its owner and mode. Links are not followed.
 ---@param args table
@@ -35,6 +36,9 @@ return operation {
     return observed
   end,
   exists = paths.exists,
+  owns = function(args, seen)
+    return args.present and resources.path(seen.at.target, { type = "directory" })
+  end,
   plan = function(args, seen)
     if not args.present then
       return paths.remove(args.path, seen.at.entry, "directory", args)

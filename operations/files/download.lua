@@ -1,6 +1,7 @@
 local fetch = require "operations.files._fetch"
 local owner = require "deploy.files.owner"
 local paths = require "deploy.files.paths"
+local resources = require "deploy.files.resources"
 
 local DIGITS = { md5 = 32, sha1 = 40, sha256 = 64, sha384 = 96, sha512 = 128 }
 
@@ -169,6 +170,9 @@ return operation {
       changes[#changes + 1] = change.run(again)
     end
     return changes
+  end,
+  owns = function(args, seen)
+    return resources.path(seen.at.target, { type = "file", sha256 = args.sums.sha256 })
   end,
   remember = function(args, seen, before)
     -- A checksum says all that a run needs, so only a download is worth a write.

@@ -1,4 +1,5 @@
 local paths = require "deploy.files.paths"
+local resources = require "deploy.files.resources"
 
 return operation {
   summary = "Keep a file present, with its owner and mode, or absent.",
@@ -14,6 +15,9 @@ return operation {
     return paths.observe(args.path, args, seen)
   end,
   exists = paths.exists,
+  owns = function(args, seen)
+    return args.present and resources.empty_file(seen.at.target)
+  end,
   plan = function(args, seen)
     if not args.present then
       return paths.remove(args.path, seen.at.entry, "file", args)

@@ -1,5 +1,5 @@
 local edit = require "deploy.files.edit"
-local ini = require "operations.files._ini"
+local ini = require "deploy.files.ini"
 
 ---@param args table
 ---@return string[]
@@ -66,6 +66,40 @@ return edit.operation {
       ini.remove(file, args, args.value ~= nil and values_of(args) or nil)
     end
     return edit.join(file.lines)
+  end,
+  owns = function(text, args)
+    if not args.present then
+      return nil
+    end
+    local file, parts, digests = ini.open(text, args), {}, {}
+    local section = args.section and (file.dialect.section or tostring)(args.section) or ""
+    parts[1] = args.section
+      and {
+        kind = "files.ini_section",
+        id = section,
+        label = ("the section [%s]"):format(args.section),
+        exists = ini.section(file, args)[1] ~= nil,
+        implied = true,
+        args = { section = args.section, dialect = args.dialect },
+      }
+    for index, value in ipairs(args.bare and { false } or values_of(args)) do
+      digests[index] = ini.digest(value)
+    end
+    parts[#parts + 1] = digests[1]
+      and {
+        kind = "files.ini_key",
+        id = section .. "\0" .. (file.dialect.key or tostring)(args.key),
+        label = "the key " .. args.key,
+        exists = ini.entries(file, args)[1] ~= nil,
+        args = {
+          section = args.section,
+          key = args.key,
+          separator = args.separator,
+          dialect = args.dialect,
+          digests = digests,
+        },
+      }
+    return parts
   end,
   if_undone = function(text, args)
     local file = ini.open(text, args)

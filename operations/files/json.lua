@@ -1,4 +1,4 @@
-local document = require "operations.files._json"
+local document = require "deploy.files.json"
 local edit = require "deploy.files.edit"
 
 return edit.operation {
@@ -28,6 +28,24 @@ return edit.operation {
       refuse("removing an item by its number would remove the next on every run; set the whole list")
     end
     json.encode { args.names, args.value }
+  end,
+  owns = function(text, args)
+    local parts = {}
+    for depth = 1, args.present and #args.names or 0 do
+      local names, is_last = { table.unpack(args.names, 1, depth) }, depth == #args.names
+      -- An item of a list is never made here, and its number would soon be another's.
+      parts[#parts + 1] = type(names[depth]) == "string"
+          and {
+            kind = "files.json_key",
+            id = json.encode(names),
+            label = "the key " .. table.concat(names, "."),
+            exists = document.digest_at(text, names, args.path) ~= nil,
+            implied = not is_last,
+            args = { names = names, digest = is_last and document.digest(args.value) or document.digest {} },
+          }
+        or nil
+    end
+    return parts
   end,
   edit = function(text, args)
     if not utf8.len(text) then

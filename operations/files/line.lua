@@ -160,6 +160,26 @@ return edit.operation {
     sshd.prepare(args, { args.line and secret.reveal(args.line) })
   end,
   observe = sshd.observe,
+  owns = function(text, args)
+    if not args.present or args.backrefs then
+      return nil
+    end
+    local lines, line = edit.split(text), secret.reveal(args.line)
+    local found, _, is_for_sshd = candidates(lines, line, args)
+    local old = lines[(choose(lines, found, is_for_sshd, args) or {}).index]
+    local exists = old == line or old and not old:find("^%s*[#;]")
+    local digest, replaces = hash.sha256(line), old ~= line and old
+    return {
+      {
+        kind = "files.line",
+        id = line,
+        label = "a line",
+        exists = exists,
+        replaces = replaces,
+        args = { digest = digest },
+      },
+    }
+  end,
   edit = function(text, args, seen)
     local lines, line = edit.split(text), args.line and secret.reveal(args.line)
     if not args.match and not args.escape_regex_characters and not secret.is(args.line) then

@@ -1,5 +1,14 @@
 local owner = require "deploy.files.owner"
 local paths = require "deploy.files.paths"
+local resources = require "deploy.files.resources"
+
+--- The kernel knows no `~`.
+---@param args table
+---@param seen table
+---@return string?
+local function target_of(args, seen)
+  return args.target and seen.home and seen.home.path:gsub("/$", "") .. args.target:sub(2) or args.target
+end
 
 ---@param args table
 ---@param seen table
@@ -7,8 +16,7 @@ local paths = require "deploy.files.paths"
 local function symbolic(args, seen)
   local ids = owner.ids(args, seen.owner)
   local actions, node = paths.make_room(args.path, seen.at, "link", args, ids)
-  -- The kernel knows no `~`.
-  local target = seen.home and seen.home.path:gsub("/$", "") .. args.target:sub(2) or args.target
+  local target = target_of(args, seen)
   if node.type and node.target == target then
     return paths.adjust(args.path, node, ids, seen)
   end
@@ -65,6 +73,12 @@ return operation {
   end,
   exists = function(args, seen)
     return seen.at.entry.type == (args.symbolic and "link" or "file")
+  end,
+  owns = function(args, seen)
+    if args.present and args.symbolic then
+      return resources.path(seen.at.entry, { type = "link", target = target_of(args, seen) })
+    end
+    return args.present and resources.path(seen.at.entry, { type = "file", inode = seen.original.inode })
   end,
   plan = function(args, seen)
     if not args.present then

@@ -1,6 +1,7 @@
 local exclusion = require "operations.files._exclude"
 local owner = require "deploy.files.owner"
 local paths = require "deploy.files.paths"
+local resources = require "deploy.files.resources"
 local tree = require "operations.files._tree"
 
 local PERMISSIONS, OWNER_ENTERS = tonumber("777", 8), tonumber("100", 8)
@@ -146,6 +147,10 @@ return operation {
       nodes = not seen.nodes and tree.observe(suspects(args, seen)),
       all_nodes = has_other_names and tree.observe(suspects(args, seen, true)),
     }
+  end,
+  owns = function(args, seen)
+    local root = seen.at.target
+    return tree.resources(resources.path(root, { type = "directory" }), args.entries, seen, root.path)
   end,
   plan = function(args, seen)
     check_folder_modes(args, seen)

@@ -88,7 +88,7 @@ fn undo(args: &UndoArgs, script: PathBuf, reporter: &Arc<Reporter>) -> Result<()
 
 /// Reads the hosts' histories, and names the run to take back.
 fn choose(args: &UndoArgs, launch: &Launch) -> Result<UndoTarget, Stop> {
-    let (history, sink) = (history::read(launch)?, &launch.run.sink);
+    let (history, sink) = (history::read(launch, false)?, &launch.run.sink);
     let run = choice::choose_run(&history, args.run.as_deref(), args.selection.shard()).map_err(Stop::Script)?;
     if let Some(run) = run {
         let hosts = run.hosts.iter().map(|(host, _)| host.clone()).collect();

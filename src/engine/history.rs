@@ -1,6 +1,6 @@
 //! The runs that a fleet remembers, joined from each host's own history.
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 
 use jiff::Timestamp;
 
@@ -8,22 +8,62 @@ use super::session::HostSession;
 use super::shared::Run;
 use super::stop::Stop;
 use crate::event::HostName;
+use crate::shell::Record;
 use crate::shell::history::{Ending, Files, HostRun, RUNS_KEPT, RunInfo, oldest_first};
 
-pub async fn read_history(run: &Run, session: &mut HostSession) -> Result<Vec<HostRun>, Stop> {
+pub async fn read_history(run: &Run, session: &mut HostSession, with_blocks: bool) -> Result<HostHistory, Stop> {
+    let read = async {
+        let runs = session.shell.history().await?;
+        Ok((runs, if with_blocks { session.shell.list_resources().await? } else { Vec::new() }))
+    };
     let history = tokio::select! {
-        history = session.shell.history() => history.map_err(Stop::from),
+        history = read => history,
         () = run.stopped() => Err(Stop::Interrupted),
     };
     session.close().await;
     history
 }
 
+/// A host's runs, oldest first, and its records of ownership.
+pub type HostHistory = (Vec<HostRun>, Vec<Record>);
+
 pub struct History {
     /// Newest first.
     pub runs: Vec<PastRun>,
+    /// By host, in inventory order.
+    pub blocks: Vec<OwnedBlock>,
+    /// Why a host's record of ownership is not among them.
+    pub damaged: Vec<(HostName, String)>,
     /// The hosts that could not be read.
     pub unread: Vec<(HostName, Stop)>,
+}
+
+pub struct OwnedBlock {
+    pub host: HostName,
+    pub script: String,
+    pub name: String,
+    /// The kind and the label of each, oldest first.
+    pub resources: Vec<(String, String)>,
+}
+
+fn blocks_of(host: &HostName, records: &[Record]) -> Vec<OwnedBlock> {
+    let mut resources =
+        Vec::from_iter(records.iter().filter_map(|it| if let Record::Resource(it) = it { Some(it) } else { None }));
+    resources.sort_by_key(|resource| resource.order);
+    let mut blocks = BTreeMap::<_, Vec<_>>::new();
+    for resource in resources {
+        for owner in &resource.owners {
+            let block = blocks.entry((&owner.script, &owner.block, &owner.place, &owner.host)).or_default();
+            block.push((resource.kind.clone(), resource.label.clone()));
+        }
+    }
+    let blocks = blocks.into_iter().map(|((script, name, ..), resources)| OwnedBlock {
+        host: host.clone(),
+        script: script.clone(),
+        name: name.clone(),
+        resources,
+    });
+    blocks.collect()
 }
 
 pub struct PastRun {
@@ -35,14 +75,18 @@ pub struct PastRun {
 }
 
 impl History {
-    /// Each host's runs are oldest first.
-    pub fn join(hosts: Vec<(HostName, Result<Vec<HostRun>, Stop>)>) -> Self {
+    pub fn join(hosts: Vec<(HostName, Result<HostHistory, Stop>)>) -> Self {
         let (mut by_id, mut orders, mut unread) = (HashMap::<String, PastRun>::new(), Vec::new(), Vec::new());
-        for (host, runs) in hosts {
-            let runs = runs.unwrap_or_else(|stop| {
+        let (mut blocks, mut damaged) = (Vec::new(), Vec::new());
+        for (host, history) in hosts {
+            let (runs, records) = history.unwrap_or_else(|stop| {
                 unread.push((host.clone(), stop));
-                Vec::new()
+                Default::default()
             });
+            blocks.extend(blocks_of(&host, &records));
+            damaged.extend(
+                records.iter().filter_map(Record::damage_to_resource).map(|why| (host.clone(), why.to_owned())),
+            );
             orders.push(Vec::from_iter(runs.iter().map(|run| run.id().to_owned())));
             for (place, run) in runs.iter().enumerate() {
                 let id = run.id().to_owned();
@@ -58,7 +102,7 @@ impl History {
             let finished = order.iter().rev().filter(|id| run.finishes.iter().any(|it| it == *id));
             run.finishes = finished.map(|id| (*id).to_owned()).collect();
         }
-        Self { runs, unread }
+        Self { runs, blocks, damaged, unread }
     }
 
     /// Those that came before `run`, newest first.

@@ -23,7 +23,7 @@ mod single;
 mod stop;
 mod undo;
 
-pub use history::{History, PastRun, read_history};
+pub use history::{History, OwnedBlock, PastRun, read_history};
 pub use passes::{execute_host, plan_host};
 pub use peers::{Awaited, Peers, RunOnceResult};
 pub use plan::HostPlan;

@@ -42,6 +42,12 @@ pub enum Block {
     Guarded {
         has_revert: bool,
     },
+    Owned {
+        name: Arc<str>,
+        adopts: bool,
+    },
+    /// Around the call that removes the resource with this key.
+    Removal(Arc<str>),
 }
 
 /// An operation's definition with its arguments: a whole call, or one part of it.
@@ -116,6 +122,10 @@ pub struct Call {
     pub other_args: String,
     /// Its arguments hold a secret, so no file that it writes shows a diff or a hash.
     pub has_secret: bool,
+    /// Its operation has `owns`.
+    pub may_own: bool,
+    /// If so, how many facts and results the script had read when it came here.
+    pub answers: usize,
     pub settings: Arc<Settings>,
     pub step: Result<Step, NoStep>,
     /// In a plan, the line whose unknown result decides whether it runs, or with what.
@@ -138,6 +148,30 @@ impl Call {
 
     pub fn stage(&self) -> Option<&Arc<str>> {
         self.blocks.iter().find_map(|block| if let Block::Stage(name) = block { Some(name) } else { None })
+    }
+
+    /// The innermost one's name, and whether it adopts. What runs only now and then belongs to no block around it.
+    pub fn owned_block(&self) -> Option<(&Arc<str>, bool)> {
+        let is_regular =
+            |block: &&Block| !matches!(block, Block::Handler { .. } | Block::Rescue { .. } | Block::Removal(_));
+        self.blocks.iter().rev().take_while(is_regular).find_map(|block| match block {
+            Block::Owned { name, adopts } => Some((name, *adopts)),
+            _ => None,
+        })
+    }
+
+    /// Of the resource that it removes.
+    pub fn pruned_key(&self) -> Option<&str> {
+        if let Some(Block::Removal(key)) = self.blocks.last() { Some(key) } else { None }
+    }
+
+    /// Whether the next run makes this call too, although its change has been made.
+    pub fn is_met_again(&self) -> bool {
+        self.handler().is_none() && self.pruned_key().is_none()
+    }
+
+    pub fn is_guarded(&self) -> bool {
+        self.blocks.iter().any(|block| matches!(block, Block::Guarded { .. }))
     }
 
     pub fn is_rescued(&self) -> bool {
@@ -228,7 +262,7 @@ impl Call {
             handler: id.name.to_string(),
             notifier: Some(self.notifier(id)),
             script: Some(script.clone()),
-            is_chained: self.handler().is_some(),
+            is_chained: !self.is_met_again(),
             run_by: Vec::new(),
         }
     }

@@ -19,6 +19,9 @@ pub enum Verdict<C> {
     Act(C),
 }
 
+/// The reason of an operation that gives none.
+pub const ALREADY_RIGHT: &str = "already right";
+
 pub struct ChangeSpec {
     pub shown: Change,
     pub reason: Option<String>,

@@ -12,6 +12,10 @@ impl Handle {
         Self(Arc::new(target))
     }
 
+    pub fn is(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.0, &other.0)
+    }
+
     pub fn target<T: Any>(&self) -> Option<&T> {
         self.0.downcast_ref()
     }

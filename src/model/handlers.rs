@@ -10,7 +10,7 @@
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::sync::Arc;
 
-use super::call::{Block, Call};
+use super::call::Call;
 use super::settings::HandlerId;
 use super::undo::UndoHandlers;
 use crate::shell::{Notifier, OwedHandler, Record, ScriptId};
@@ -56,7 +56,7 @@ impl HandlerOutline {
         self.0.get(name).into_iter().flat_map(|declared| &declared.notifiers)
     }
 
-    fn count(&self, name: &str) -> usize {
+    pub(super) fn count(&self, name: &str) -> usize {
         self.0.get(name).map_or(0, |declared| declared.count)
     }
 }
@@ -173,9 +173,9 @@ impl PendingHandlers {
         self.notified.keys().map(|id| &*id.name).chain(self.earlier().map(|record| &*record.handler)).collect()
     }
 
-    /// A handler's calls do not count: the one that left a record is not made again, and another may look like it.
+    /// A handler's calls and removals do not count: the one that left a record is not made again, and another may look like it.
     pub fn note_call(&mut self, call: &Call) {
-        for id in call.settings.notify.iter().filter(|_| call.handler().is_none()) {
+        for id in call.settings.notify.iter().filter(|_| call.is_met_again()) {
             let (own, as_stored) = (call.notifier(id), call.notifier_as(id, &call.settings.context.identity));
             let notifiers = &mut self.outline.0.entry(id.name.clone()).or_default().notifiers;
             // It has no `call`, or it would count as a second call that shares the change.
@@ -233,7 +233,7 @@ impl PendingHandlers {
     fn owe(&mut self, id: &HandlerId, call: &Call, is_sure: bool) {
         self.notified.entry(id.clone()).or_insert_with(|| Some(call.source().clone())).take_if(|_| is_sure);
         // What a stopped script has changed in a guarded block is reverted.
-        let is_guarded = call.blocks.iter().any(|block| matches!(block, Block::Guarded { .. }));
+        let is_guarded = call.is_guarded();
         *self.is_for_always.entry(id.name.clone()).or_insert(true) &= call.is_in_always() && !is_guarded;
     }
 

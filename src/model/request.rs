@@ -7,6 +7,7 @@ use bytes::Bytes;
 
 use super::fact::{Fact, Selector};
 use super::handle::Handle;
+use super::owned::EndedBlock;
 use super::recheck::RecheckScope;
 use super::settings::Context;
 use crate::source::Source;
@@ -56,7 +57,9 @@ pub enum ScriptRequest {
     EndOfGuard {
         has_succeeded: bool,
     },
-    /// Only handlers follow.
+    /// An `owned` block has run whole. What is it to remove?
+    EndOfOwned(EndedBlock),
+    /// Only handlers follow, and the removals that the plan could not place.
     EndOfScript,
     /// With the names of all handlers.
     Finish(Vec<String>),

@@ -1,10 +1,12 @@
 //! The common arguments: as each layer gives them, and as they apply to a call.
 
+use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
 use bytes::Bytes;
+use serde_json::json;
 
 use super::fact::{Fact, Selector};
 use super::handle::Handle;
@@ -161,6 +163,21 @@ impl Settings {
             host_layer,
             layers,
         }
+    }
+
+    /// What the script's layers say of who runs a call. The host's data is left out, since the login may change.
+    pub(super) fn privilege(&self) -> Vec<BTreeMap<String, serde_json::Value>> {
+        let of_layer = |Layer { sudo, sudo_user, doas, doas_user, su_user, .. }: &Layer| {
+            let given = [
+                ("_sudo", json!(sudo)),
+                ("_sudo_user", json!(sudo_user)),
+                ("_doas", json!(doas)),
+                ("_doas_user", json!(doas_user)),
+                ("_su_user", json!(su_user)),
+            ];
+            BTreeMap::from_iter(given.into_iter().filter(|it| !it.1.is_null()).map(|it| (it.0.to_owned(), it.1)))
+        };
+        self.layers.iter().map(|layer| of_layer(layer)).filter(|given| !given.is_empty()).collect()
     }
 
     /// Whether the user's own test, and not the operation, says if the call changed the host.

@@ -53,6 +53,8 @@ fn call(line: u32, command: &str, layers: &str) -> Call {
         other_args: String::new(),
         has_secret: false,
         settings: Arc::new(settings(layers)),
+        may_own: false,
+        answers: 0,
         step: Ok(Step { handle: Handle::new(()), has_steps: false, has_results: false }),
         waits_on: None,
         plan_key: 0,

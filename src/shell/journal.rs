@@ -377,7 +377,9 @@ impl Journal {
     }
 
     pub(super) fn undone_call(&self, numbers: Vec<u64>) -> ShellCall {
-        ShellCall::new(Module::Journal, "_amend")
+        ShellCall::new(Module::Journal, "_own_again")
+            .arg(&self.run)
+            .syntax(" && _amend")
             .arg(&self.run)
             .arg(format!("note {}", encode(FORMAT, Note::Undone(numbers))))
     }

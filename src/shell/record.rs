@@ -7,12 +7,10 @@ use serde::{Deserialize, Serialize};
 use super::call::short_hash;
 use super::journal::StoredPath;
 use super::stored::{damaged, decode, encode, format_of};
-use super::{Error, Identity};
+use super::{Error, Identity, Resource};
 use crate::event::Change;
 
-pub(super) const FORMAT: u32 = 4;
-/// Format 4 only adds a kind. The others keep their number, so that a controller that lags behind still reads them.
-const FORMAT_WITHOUT_WORK: u32 = 3;
+pub(super) const FORMAT: u32 = 5;
 /// Joins the parts of a name. No handler's name holds a control character.
 const SEPARATOR: char = '\u{1f}';
 
@@ -43,6 +41,8 @@ pub enum Record {
         user: Identity,
         paths: Vec<StoredPath>,
     },
+    /// Something that an `owned` block has made.
+    Resource(Resource),
     /// The request that runs the job writes it.
     Job(Job),
     /// A file that no longer says what it stood for. It is only ever read.
@@ -50,6 +50,11 @@ pub enum Record {
         name: String,
         /// For the user, unless the script shows by the name which handler it stood for.
         warning: String,
+    },
+    /// The same for a resource's file, which fails any script that has an `owned` block.
+    DamagedResource {
+        name: String,
+        error: String,
     },
 }
 
@@ -62,7 +67,7 @@ pub struct OwedHandler {
     /// Without it, any script that declares the handler settles the debt.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub script: Option<ScriptId>,
-    /// The notifier is in a handler, so no later run meets it.
+    /// The notifier is in a handler or is a removal, so no later run meets it.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub is_chained: bool,
     /// The scripts that have run a handler of this name for it, but cannot be sure that theirs was meant.
@@ -168,7 +173,8 @@ impl Record {
     pub fn name(&self) -> String {
         let parts = match self {
             Self::Handler(owed) => return owed.name(),
-            Self::Damaged { name, .. } => return name.clone(),
+            Self::Damaged { name, .. } | Self::DamagedResource { name, .. } => return name.clone(),
+            Self::Resource(resource) => return resource.key.clone(),
             Self::Reboot { handler, label, boot } => vec![handler.clone(), label.clone(), boot.clone()],
             Self::DelegatedJob { script, script_id, target } => {
                 let place = script_id.iter().map(|id| id.place.clone());
@@ -198,12 +204,22 @@ impl Record {
         matches!(self, Self::Work { .. })
     }
 
+    pub fn damage_to_resource(&self) -> Option<&str> {
+        if let Self::DamagedResource { error, .. } = self { Some(error) } else { None }
+    }
+
     pub fn as_job(&self) -> Option<&Job> {
         if let Self::Job(job) = self { Some(job) } else { None }
     }
 
+    /// Formats 4 and 5 only add a kind. The others keep their number, so that a controller that lags behind reads them.
     pub(super) fn encode(&self) -> String {
-        encode(if self.is_work() { FORMAT } else { FORMAT_WITHOUT_WORK }, self)
+        let format = match self {
+            Self::Resource(_) => FORMAT,
+            Self::Work { .. } => 4,
+            _ => 3,
+        };
+        encode(format, self)
     }
 
     /// `file` is for the error.

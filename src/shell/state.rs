@@ -65,7 +65,9 @@ pub fn read_answer(answer: &Answer) -> Result<(Vec<Record>, Vec<JobProgress>), E
         let progress = job.map(|_| progress.next().unwrap_or(JobProgress::New));
         // Anywhere else it could never be deleted.
         let is_in_place = |record: &Record| {
-            record.as_job().is_some() == job.is_some() && job.unwrap_or(&file).ends_with(&record.name())
+            record.as_job().is_some() == job.is_some()
+                && matches!(record, Record::Resource(it) if !it.owners.is_empty()) == parent_is(&file, "owned")
+                && job.unwrap_or(&file).rsplit('/').next() == Some(&record.name())
         };
         match Record::decode(&part.bytes, &file) {
             Err(newer) if is_newer(record::FORMAT, &part.bytes) => return Err(newer),
@@ -77,6 +79,7 @@ pub fn read_answer(answer: &Answer) -> Result<(Vec<Record>, Vec<JobProgress>), E
                 Some((folder, progress)) => damaged_job(folder, progress, part),
                 // An operation writes a memo that is lacking.
                 None if parent_is(&file, "memos") => None,
+                None if parent_is(&file, "owned") => Some(damaged_resource(&file, part)),
                 None => Some(damaged_debt(&file, part, answer)),
             }),
         }
@@ -103,6 +106,17 @@ fn damaged_debt(file: &str, part: &Part, answer: &Answer) -> Record {
     })
 }
 
+fn damaged_resource(file: &str, part: &Part) -> Record {
+    Record::DamagedResource {
+        name: file.rsplit('/').next().unwrap_or_default().to_owned(),
+        error: format!(
+            "{file} is damaged, so it is not known what the `owned` blocks have made, and nothing was changed; \
+             to forget the one thing that it stood for, run this on the host: {}",
+            removal(part, file)
+        ),
+    }
+}
+
 /// If its call comes, the host decides whether it may start again.
 fn damaged_job(folder: &str, progress: JobProgress, part: &Part) -> Option<Record> {
     let how = match progress {
@@ -119,7 +133,11 @@ fn damaged_job(folder: &str, progress: JobProgress, part: &Part) -> Option<Recor
 }
 
 pub fn write_call(records: &[Record]) -> ShellCall {
-    let folder = |record: &Record| if matches!(record, Record::Memo { .. }) { "memos" } else { "owed" };
+    let folder = |record: &Record| match record {
+        Record::Memo { .. } => "memos",
+        Record::Resource(_) => "owned",
+        _ => "owed",
+    };
     let words = |record: &Record| [format!("{}/{}", folder(record), record.name()), record.encode()];
     let (work, needed): (Vec<&Record>, Vec<&Record>) = records.iter().partition(|record| record.is_work());
     let call = ShellCall::new(Module::State, if needed.is_empty() { ":" } else { "_write_records" });
@@ -129,8 +147,10 @@ pub fn write_call(records: &[Record]) -> ShellCall {
 
 /// Of records that are not jobs.
 pub fn delete_call(records: &[&Record]) -> ShellCall {
-    let names = records.iter().map(|record| record.name());
-    ShellCall::new(Module::State, if records.is_empty() { ":" } else { "_delete_records" }).args(names)
+    let (resources, debts): (Vec<&Record>, Vec<_>) = records.iter().partition(|it| matches!(it, Record::Resource(_)));
+    let call = ShellCall::new(Module::State, if debts.is_empty() { ":" } else { "_delete_records" });
+    let call = call.args(debts.into_iter().map(Record::name));
+    resources.into_iter().fold(call, |call, record| call.syntax(" && _disown").arg(record.name()))
 }
 
 pub fn job_call(command: &Command, job: &Job, was_listed: bool) -> ShellCall {

@@ -27,6 +27,7 @@ mod layers;
 mod library;
 mod manual;
 mod masks;
+mod owned;
 mod plans;
 mod private_files;
 mod rechecks;

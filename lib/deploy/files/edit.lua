@@ -3,6 +3,7 @@
 local encoding = require "deploy.files.encoding"
 local owner = require "deploy.files.owner"
 local paths = require "deploy.files.paths"
+local resources = require "deploy.files.resources"
 
 local edit = {}
 
@@ -122,7 +123,8 @@ function edit.plan(path, args, seen, transform)
 end
 
 --- An operation on `path` whose `edit(text, args, seen)` gives the new text. Its `observe` names further facts, and
---- its `if_undone(text, args)` gives that field of the change.
+--- its `if_undone(text, args)` gives that field of the change. Its `owns(text, args, seen)` lists its parts of the
+--- file, each with a `label`.
 ---@param definition table
 ---@return Operation
 function edit.operation(definition)
@@ -148,6 +150,18 @@ function edit.operation(definition)
     end
     return observed
   end
+  local owns = definition.owns
+  definition.owns = owns
+    and function(args, seen)
+      local file = seen.at.target
+      local parts = owns((file.content or ""):gsub("^\xEF\xBB\xBF", ""), args, seen) or {}
+      for _, part in ipairs(parts) do
+        part.id, part.label = file.path .. "\0" .. part.id, ("%s in %s"):format(part.label, file.path)
+        part.replaces = part.replaces and file.path .. "\0" .. part.replaces
+        part.args = merge(part.args or {}, { path = file.path, validate = args.validate })
+      end
+      return parts[1] and resources.parts(file, parts)
+    end
   definition.plan = function(args, seen)
     local old
     local planned, reason = edit.plan(args.path, args, seen, function(bytes)

@@ -8,12 +8,14 @@ use crate::engine::observe::{
     Ahead, ChangeSet, MOST_STEPS, NOT_RECORDED, Observer, PlannedState, call_inputs, claims, endless_steps,
     writes_files,
 };
-use crate::engine::records::{jobs, memos, reboots};
+use crate::engine::records::{jobs, memos, owned, reboots};
 use crate::engine::secrecy::SecretFiles;
 use crate::engine::session::Stale;
 use crate::engine::stop::Stop;
 use crate::event::{Change, HostName, Operation, Status};
-use crate::model::{Call, Fact, Known, NoValue, Origin, Reason, ResultFields, Selector, Step, Tense, Verdict};
+use crate::model::{
+    Call, Declared, Fact, Known, NoValue, Origin, Reason, ResultFields, Selector, Step, Tense, Verdict,
+};
 use crate::value::Value;
 
 #[derive(Default)]
@@ -39,6 +41,10 @@ pub struct CallPlan {
     /// The steps whose verdict is sure, for finding operations that undo each other.
     pub sure_steps: Vec<Step>,
     pub claims: Vec<Claim>,
+    /// What it owns, if all of its steps could be planned.
+    pub declared: Option<Vec<Declared>>,
+    /// The warning of a removal that leaves its resource.
+    pub let_go: Option<String>,
 }
 
 impl CallPlan {
@@ -53,8 +59,10 @@ impl CallPlan {
     ) -> Result<(), Stop> {
         // A step's parts are as doubtful as what it chose them by.
         let (mut steps, mut inherited) = (Vec::from_iter(call.step.clone()), None);
+        let mut declared = Vec::new();
         for index in 0..MOST_STEPS {
             let Some(step) = steps.pop() else {
+                self.declared = call.target().is_none().then_some(declared);
                 if self.status() == Status::NoChange {
                     self.own_fields = observer.results(state, call, &Value::Nil).await?;
                 }
@@ -64,6 +72,8 @@ impl CallPlan {
                 observer.decide(state, &step, Ahead { call, steps: &steps, calls, until_command: false }).await?;
             let (decision, doubt) = (seen.value, seen.doubt.max(inherited.clone()));
             secrets.note(call, &decision.read);
+            declared.extend(owned::declared_by(observer, call, &decision)?);
+            self.let_go = self.let_go.take().or_else(|| owned::let_go(observer.session, call, &step, &decision));
             self.claims.extend(claims(observer, call, &step, &decision)?);
             if seen.volatile && self.change_above_check.is_none() {
                 self.change_above_check = state.latest.clone().filter(|latest| *latest < call.origin);

@@ -5,36 +5,48 @@ use std::sync::Arc;
 use crate::engine::observe::{Observer, PlannedState, decide};
 use crate::engine::pending::PendingReads;
 use crate::engine::stop::Stop;
-use crate::model::{Call, ChangeSpec, NoValue, Step, Verdict};
+use crate::model::{Call, ChangeSpec, NoValue, Origin, Step, Verdict};
 
 /// A link that a later operation makes can lead an earlier one to files that nothing has read.
 const MOST_FETCHES: usize = 4;
 
-enum Conflict {
-    /// The later line wins, on every run.
-    Wasteful(String),
-    /// The operation says that its user meant both lines to hold.
-    Harmful(String),
+struct Conflict {
+    text: String,
+    /// The later line.
+    rival: Origin,
+    is_sure: bool,
+    /// The operation says that its user meant both lines to hold. Otherwise the later wins, on every run.
+    is_harmful: bool,
 }
 
-pub async fn find(
+type Steps = [(Arc<Call>, Step)];
+
+/// Gives the warnings.
+pub async fn find(observer: &mut Observer<'_>, state: &PlannedState, steps: &Steps) -> Result<Vec<String>, Stop> {
+    let conflicts = all(observer, state, steps).await?.into_iter();
+    conflicts.map(|it| if it.is_harmful { Err(Stop::Script(it.text)) } else { Ok(it.text) }).collect()
+}
+
+/// For a script whose removals are its last calls but for handlers.
+pub async fn is_undone_by_removal(
     observer: &mut Observer<'_>,
     state: &PlannedState,
-    steps: &[(Arc<Call>, Step)],
-) -> Result<Vec<String>, Stop> {
-    let may_be_undone = |call: &Call| call.handler().is_none() && Some(&call.origin) < state.latest.as_ref();
+    steps: &Steps,
+) -> Result<bool, Stop> {
+    let Some(first) = steps.iter().position(|(call, _)| call.pruned_key().is_some()) else { return Ok(false) };
+    let conflicts = all(observer, state, &steps[..first]).await?;
+    Ok(conflicts.iter().any(|conflict| conflict.is_sure && conflict.rival >= steps[first].0.origin))
+}
+
+async fn all(observer: &mut Observer<'_>, state: &PlannedState, steps: &Steps) -> Result<Vec<Conflict>, Stop> {
+    let may_be_undone = |call: &Call| call.is_met_again() && Some(&call.origin) < state.latest.as_ref();
     let mut open: Vec<_> = steps.iter().filter(|(call, _)| may_be_undone(call)).collect();
-    let mut warnings = Vec::new();
-    let mut refusal = None;
+    let mut conflicts = Vec::new();
     for _ in 0..MOST_FETCHES {
         let mut pending = PendingReads::default();
         open.retain(|(call, step)| match second_run(observer, state, call, step) {
             Ok(conflict) => {
-                match conflict {
-                    Some(Conflict::Wasteful(warning)) => warnings.push(warning),
-                    Some(Conflict::Harmful(why)) => drop(refusal.get_or_insert(why)),
-                    None => {}
-                }
+                conflicts.extend(conflict);
                 false
             }
             Err(wanted) => {
@@ -46,7 +58,7 @@ pub async fn find(
             break;
         }
     }
-    refusal.map_or(Ok(warnings), |why| Err(Stop::Script(why)))
+    Ok(conflicts)
 }
 
 /// How a later operation leaves this one wrong, or else what must be read to tell.
@@ -59,17 +71,19 @@ fn second_run(
     let mut view = observer.view(state, &call.settings.context);
     let verdict = decide(&mut view, call, step).verdict;
     let Some(rival) = view.author.filter(|author| *author > call.origin) else { return Ok(None) };
-    let (both, is_sure) = (format!("{} and {}", call.source(), rival.source), view.doubt.is_none());
+    let (both, mut is_sure) = (format!("{} and {}", call.source(), rival.source), view.doubt.is_none());
     let warning = match verdict {
         Ok(Verdict::Act(set)) => match set.state_changes().min_by_key(|change| change.maybe.is_some()) {
             Some(ChangeSpec { shown, maybe: None, if_undone: Some(advice), .. }) if is_sure => {
-                return Ok(Some(Conflict::Harmful(format!("{both} undo each other on {}; {advice}", shown.target))));
+                let text = format!("{both} undo each other on {}; {advice}", shown.target);
+                return Ok(Some(Conflict { text, rival, is_sure, is_harmful: true }));
             }
             Some(ChangeSpec { shown, maybe: None, .. }) if is_sure => {
                 Some(format!("{both} undo each other on {}, so the next run will change the host again", shown.target))
             }
             // A command in doubt is no sign of a conflict. A file action is, unless two ids match by chance.
             Some(ChangeSpec { shown, maybe, .. }) if maybe.is_none() || !set.runs_commands() => {
+                is_sure = false;
                 Some(format!("{both} may undo each other on {}; only execution can tell", shown.target))
             }
             _ => None,
@@ -80,5 +94,5 @@ fn second_run(
         Err(NoValue::Pending) => return Err(view.pending),
         _ => None,
     };
-    Ok(warning.map(Conflict::Wasteful))
+    Ok(warning.map(|text| Conflict { text, rival, is_sure, is_harmful: false }))
 }

@@ -14,12 +14,14 @@ use crate::engine::controller_files::Turn;
 use crate::engine::driver::{Evaluator, drive_handlers, drive_on};
 use crate::engine::observe::{self, Observer, PlannedState, View, call_inputs, is_stable};
 use crate::engine::peers::{Awaited, Peers, RunOnceResult};
-use crate::engine::records::{DelegatedJobs, jobs, run_once, strays};
+use crate::engine::records::{DelegatedJobs, jobs, owned, run_once, strays};
 use crate::engine::session::HostSession;
 use crate::engine::shared::Run;
 use crate::engine::stop::Stop;
-use crate::event::{Event, HostName, Operation, Status};
-use crate::model::{Call, Fact, FactRequest, NoStep, PendingHandlers, ScriptRequest, Stage, Step};
+use crate::event::{ChangeKind, Event, HostName, Operation, Status};
+use crate::model::{
+    Call, Fact, FactRequest, Moment, NoStep, PendingHandlers, Pruning, ScriptRequest, Stage, Step, Summaries,
+};
 use crate::script::api::{Script, ScriptMode};
 use crate::shell::{OwedHandler, Record};
 use crate::source::Source;
@@ -33,10 +35,31 @@ const MOST_MIXED: usize = 4;
 /// The lines that read an absent fact, each with what may yet supply it.
 type AbsentForNow = Vec<(Source, String)>;
 
+/// What an evaluation takes for granted.
+#[derive(Clone, Copy)]
+pub struct Premises<'a> {
+    /// For every result that only execution gives.
+    pub guess: bool,
+    /// What the `owned` blocks remove. It is known once the script has been evaluated without.
+    pub pruning: Option<&'a Pruning>,
+}
+
+/// How an evaluation departs from the host as it is, only to learn something of the script.
+pub enum Trial {
+    /// A bit for each fact that is absent for now, and gets a placeholder instead.
+    Placeholders(u32),
+    /// The script reads these answers in place of today's.
+    Recalled(Summaries),
+    /// They are all made at the script's end, where they can undo any call.
+    Removals(Pruning),
+}
+
 struct Evaluation<'a> {
     observer: Observer<'a>,
     peers: &'a dyn Peers,
     guess: bool,
+    pruning: Option<&'a Pruning>,
+    trial: Option<&'a Trial>,
     has_prefetched: bool,
     state: PlannedState,
     elsewhere: HashMap<HostName, PlannedState>,
@@ -49,18 +72,24 @@ struct Evaluation<'a> {
     /// The guarded block that the script is in.
     guard: Option<PlannedGuard>,
     absent_for_now: AbsentForNow,
-    /// A bit for each of those that gets a placeholder instead. With any, the evaluation is only a trial.
+    /// A bit for each of those that gets a placeholder instead.
     placeholders: u32,
     has_raised: bool,
     found: Findings,
 }
 
-pub async fn evaluate(run: &Run, session: &mut HostSession, peers: &dyn Peers, guess: bool) -> Result<Findings, Stop> {
-    let (mut found, absent) = follow(run, session, peers, guess, 0).await?;
+pub async fn evaluate(
+    run: &Run,
+    session: &mut HostSession,
+    peers: &dyn Peers,
+    premises: Premises<'_>,
+) -> Result<Findings, Stop> {
+    let (mut found, absent) = follow(run, session, peers, premises, None).await?;
     // A script that uses a file which a command above will make is not wrong, and must be able to run.
     if let (Some(Stop::Script(error)), Some((read, cause))) = (found.stop.clone(), absent.last()) {
         for placeholders in (1..1 << absent.len().min(MOST_MIXED)).rev() {
-            let (trial, _) = Box::pin(follow(run, session, peers, guess, placeholders)).await?;
+            let (trial, _) =
+                Box::pin(follow(run, session, peers, premises, Some(Trial::Placeholders(placeholders)))).await?;
             if !matches!(trial.stop, Some(Stop::Script(again)) if again == error) {
                 found.error_while_absent = error.lines().next().map(str::to_owned);
                 found.stop = Some(waits_on(read, cause, "it does not exist yet"));
@@ -72,28 +101,44 @@ pub async fn evaluate(run: &Run, session: &mut HostSession, peers: &dyn Peers, g
     found.stop.take_if(|stop| matches!(stop, Stop::Script(_) | Stop::Interrupted)).map_or(Ok(found), Err)
 }
 
+pub async fn trial(run: &Run, session: &mut HostSession, peers: &dyn Peers, trial: Trial) -> Result<Findings, Stop> {
+    let premises = Premises { guess: true, pruning: None };
+    let (mut found, _) = follow(run, session, peers, premises, Some(trial)).await?;
+    // With a host that has gone, the script would seem to declare nothing.
+    found
+        .stop
+        .take_if(|stop| stop.is_absence() || matches!(stop, Stop::Fatal(_) | Stop::Interrupted))
+        .map_or(Ok(found), Err)
+}
+
 /// Gives `absent_for_now` too, if the script itself raised an error.
 async fn follow(
     run: &Run,
     session: &mut HostSession,
     peers: &dyn Peers,
-    guess: bool,
-    placeholders: u32,
+    Premises { guess, pruning }: Premises<'_>,
+    trial: Option<Trial>,
 ) -> Result<(Findings, AbsentForNow), Stop> {
-    let has_placeholders = placeholders != 0;
-    let warnings = (!has_placeholders).then(|| run.sink.clone());
-    let prints = warnings.clone().filter(|_| guess);
+    let (is_trial, placeholders) =
+        (trial.is_some(), if let Some(Trial::Placeholders(bits)) = trial { bits } else { 0 });
+    let warnings = (!is_trial).then(|| run.sink.clone());
+    let prints = warnings.clone().filter(|_| guess && pruning.is_none());
     let mode =
         ScriptMode { joining: peers.joins_at().is_some(), prints, warnings, ..ScriptMode::quiet(session.host.clone()) };
     let script = Script::new(&run.project, &mode);
-    let script = if has_placeholders { script.and_then(Script::with_placeholders) } else { script };
+    let script = if placeholders != 0 { script.and_then(Script::with_placeholders) } else { script };
     let script = script.map_err(Stop::Script)?;
+    if let Some(Trial::Recalled(recalled)) = &trial {
+        script.answers(|answers| answers.recalled = recalled.clone());
+    }
     let (state, elsewhere, last_guess, refreshes, sure_steps, guard, absent_for_now) = Default::default();
     let mut evaluation = Evaluation {
-        has_prefetched: !guess || has_placeholders || !session.source.has_round_trips(),
+        has_prefetched: !guess || is_trial || !session.source.has_round_trips(),
         observer: Observer { run, script: &script, session },
         peers,
         guess,
+        pruning,
+        trial: trial.as_ref(),
         state,
         elsewhere,
         handlers: PendingHandlers::new(run.project.script_id.clone()),
@@ -110,7 +155,11 @@ async fn follow(
     evaluation.handlers.undo = evaluation.observer.session.undo.clone();
     let stop = evaluation.follow(&script).await.err();
     let Evaluation { absent_for_now, has_raised, found, handlers, .. } = evaluation;
-    Ok((Findings { stop, handlers: handlers.outline, ..found }, if has_raised { absent_for_now } else { Vec::new() }))
+    let answers = script.answers(|answers| std::mem::take(&mut answers.given));
+    Ok((
+        Findings { stop, answers, handlers: handlers.outline, ..found },
+        if has_raised { absent_for_now } else { Vec::new() },
+    ))
 }
 
 fn waits_on(source: &Source, cause: &str, why: &str) -> Stop {
@@ -135,22 +184,24 @@ impl Evaluation<'_> {
         let states = self.elsewhere.values().chain([&self.state]);
         let mut above = states.filter_map(|state| state.last_opaque_change.clone()).max();
         // Other hosts must not take a trial's results for real ones.
-        let (runs_once, mut shared) = (call.settings.run_once && call.step.is_ok() && self.placeholders == 0, None);
+        let (runs_once, mut shared) = (call.settings.run_once && call.step.is_ok() && self.trial.is_none(), None);
         if runs_once {
             self.found.involves_others = true;
             self.peers.need_whole_fleet(call.source())?;
             shared = self.peers.run_once(call.run_once_key, None).await;
         }
         let (record, fields, stop) = if let Some(shared) = shared {
+            self.found.declarations.note(call, None);
             (self.shared_record(call, &shared)?, shared.fields.clone(), shared.stop())
         } else {
             let mut plan = self.plan_call(call, later).await;
-            for claim in plan.claims.iter().filter(|_| self.placeholders == 0) {
+            for claim in plan.claims.iter().filter(|_| self.trial.is_none() && self.pruning.is_none()) {
                 let taken = self.observer.run.controller_files.take(claim, Turn::Plan { guess: self.guess });
                 taken.map_err(|why| Stop::Script(format!("{}: {why}", call.source())))?;
             }
             above = above.or(plan.change_above_check.clone());
             self.found.lacks_memo |= plan.lacks_memo;
+            self.note_ownership(call, &plan);
             self.sure_steps
                 .extend(plan.sure_steps.drain(..).filter(|_| call.is_local()).map(|step| (call.clone(), step)));
             let (stop, acts_every_time) = (plan.stop.clone(), plan.acts_every_time);
@@ -181,6 +232,28 @@ impl Evaluation<'_> {
         match stop.filter(|stop| !(call.settings.ignore_errors && matches!(stop, Stop::Failed(_)))) {
             Some(stop) => Err(stop.at(call.source())),
             None => self.observer.script.set_result(call, &fields).map_err(Stop::Script),
+        }
+    }
+
+    fn note_ownership(&mut self, call: &Call, plan: &CallPlan) {
+        let Findings { declarations, lacks_ownership, .. } = &mut self.found;
+        declarations.note(call, plan.declared.as_deref());
+        for declared in plan.declared.iter().flatten().filter(|_| plan.status() == Status::NoChange) {
+            *lacks_ownership |=
+                owned::wanted(&self.observer, declarations, (call, declared), Moment::AlreadyRight, false).is_some();
+        }
+        if self.trial.is_some() {
+            return;
+        }
+        let session = &self.observer.session;
+        plan.let_go.iter().filter(|_| plan.status() == Status::NoChange).for_each(|warning| session.warn(warning));
+        let creates = plan.changes.iter().any(|change| change.action == ChangeKind::Create);
+        if let Some((block, _)) = call.owned_block().filter(|_| creates && !(call.may_own && call.target().is_none())) {
+            let maker = call.target().map_or(call.operation.to_string(), |target| format!("a call on {target}"));
+            session.tell(Event::Warning(format!(
+                "{}: the block \"{block}\" cannot own what {maker} makes, and will never remove it",
+                call.source()
+            )));
         }
     }
 
@@ -427,7 +500,10 @@ impl Evaluator for Evaluation<'_> {
         for (index, call) in calls.iter().enumerate() {
             match result {
                 Ok(()) => result = self.enter(call, &calls[index + 1..]).await,
-                Err(_) => self.note(call, call.not_run()),
+                Err(_) => {
+                    self.found.declarations.note(call, None);
+                    self.note(call, call.not_run());
+                }
             }
         }
         result
@@ -435,6 +511,7 @@ impl Evaluator for Evaluation<'_> {
 
     fn pass_over(&mut self, call: &Call) {
         self.handlers.note_call(call);
+        self.found.declarations.note(call, None);
     }
 
     async fn answer(&mut self, request: ScriptRequest) -> Result<Value, Stop> {
@@ -472,8 +549,24 @@ impl Evaluator for Evaluation<'_> {
                 observe::refresh(&mut self.observer, self.peers, &request).await?;
             }
             ScriptRequest::HandlerDone { name, declarations } => drop(self.handlers.complete(&name, &declarations)),
-            ScriptRequest::EndOfScript => self.handlers.is_last_flush = true,
-            ScriptRequest::Finish(_) if self.placeholders != 0 => {}
+            ScriptRequest::EndOfOwned(block) => {
+                let (declarations, nothing) = (&mut self.found.declarations, Pruning::default());
+                return owned::end_block(&mut self.observer, declarations, self.pruning.unwrap_or(&nothing), block)
+                    .await;
+            }
+            ScriptRequest::EndOfScript => {
+                self.handlers.is_last_flush = true;
+                if let (Some(Trial::Removals(pruning)), session) = (self.trial, &*self.observer.session) {
+                    let due =
+                        pruning.due(None, &session.resources, owned::deployment(session), &self.found.declarations);
+                    return Ok(Value::map([("removals", due), ("is_trial", true.into())]));
+                }
+            }
+            ScriptRequest::Finish(_) if matches!(self.trial, Some(Trial::Removals(_))) => {
+                let is_undone = conflicts::is_undone_by_removal(&mut self.observer, &self.state, &self.sure_steps);
+                self.found.is_undone_by_removal = is_undone.await?;
+            }
+            ScriptRequest::Finish(_) if self.trial.is_some() => {}
             ScriptRequest::Finish(handlers) => self.finish(handlers).await?,
             ScriptRequest::Guard(guard) => self.guard = Some(PlannedGuard::new(guard)),
             ScriptRequest::EndOfGuard { .. } => self.guard = None,

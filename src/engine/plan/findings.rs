@@ -7,7 +7,7 @@ use crate::engine::records::strays::Stray;
 use crate::engine::secrecy::SecretFiles;
 use crate::engine::stop::Stop;
 use crate::event::Operation;
-use crate::model::{CallKey, HandlerOutline, Stage};
+use crate::model::{Answer, CallKey, Declarations, HandlerOutline, Stage};
 use crate::source::Source;
 use crate::value::Value;
 
@@ -46,6 +46,12 @@ pub struct Findings {
     pub has_jobs_elsewhere: bool,
     /// An operation that changes nothing has a memo to write.
     pub lacks_memo: bool,
+    /// The same for a record of ownership.
+    pub lacks_ownership: bool,
+    pub declarations: Declarations,
+    pub answers: Vec<Answer>,
+    /// In a trial of removals: they leave a call of the script wrong.
+    pub is_undone_by_removal: bool,
     pub secret_files: SecretFiles,
 }
 

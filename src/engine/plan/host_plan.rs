@@ -2,9 +2,10 @@
 
 use std::sync::Arc;
 
-use super::evaluation::evaluate;
-use super::findings::Findings;
+use super::evaluation::{Premises, evaluate};
+use super::findings::{Findings, PlannedCall};
 use super::merge::join;
+use super::pruning;
 use crate::engine::peers::{Awaited, Peers};
 use crate::engine::records::strays::Stray;
 use crate::engine::records::work;
@@ -13,7 +14,7 @@ use crate::engine::session::HostSession;
 use crate::engine::shared::Run;
 use crate::engine::stop::Stop;
 use crate::event::{HostOutcome, Operation, Status};
-use crate::model::{CallKey, HandlerOutline, Stage};
+use crate::model::{CallKey, HandlerOutline, Pruning, Stage};
 use crate::text::count;
 use crate::value::Value;
 
@@ -35,6 +36,7 @@ pub struct HostPlan {
     pub awaited: Vec<Awaited>,
     pub(in crate::engine) strays: Vec<Stray>,
     pub(in crate::engine) handlers: HandlerOutline,
+    pub(in crate::engine) pruning: Pruning,
     pub(in crate::engine) secret_files: SecretFiles,
 }
 
@@ -56,13 +58,38 @@ impl HostPlan {
     }
 }
 
-/// The script is evaluated twice at most: with every unknown result true, then false.
+/// With every unknown result true, and then false if the script read one.
+async fn evaluate_both_ways(
+    run: &Run,
+    session: &mut HostSession,
+    peers: &dyn Peers,
+    pruning: Option<&Pruning>,
+) -> Result<(Findings, Option<Findings>), Stop> {
+    let first = evaluate(run, session, peers, Premises { guess: true, pruning }).await?;
+    let has_guessed = !first.assumptions.is_empty() && first.is_alive();
+    let second =
+        if has_guessed { Some(evaluate(run, session, peers, Premises { guess: false, pruning }).await?) } else { None };
+    Ok((first, second))
+}
+
 /// The only errors are the script's own, and an interruption.
 pub async fn plan_script(run: &Run, session: &mut HostSession, peers: &dyn Peers) -> Result<HostPlan, Stop> {
-    let first = evaluate(run, session, peers, true).await?;
-    let has_guessed = !first.assumptions.is_empty() && first.is_alive();
-    let second = if has_guessed { Some(evaluate(run, session, peers, false).await?) } else { None };
-    let mut plan = host_plan(first, second, session.shell.round_trips());
+    let (mut first, mut second) = evaluate_both_ways(run, session, peers, None).await?;
+    let (mut pruning, mut notes) = (Pruning::default(), Vec::new());
+    if !session.resources.is_empty() && first.is_alive() && run.undo.is_none() {
+        let found = Vec::from_iter([&first].into_iter().chain(&second));
+        match Box::pin(pruning::decide(run, session, peers, &found)).await {
+            Ok(decided) => (pruning, notes) = decided,
+            Err(Stop::Interrupted) => return Err(Stop::Interrupted),
+            Err(stop) => (first.stop, second) = (Some(stop), None),
+        }
+    }
+    if !pruning.removed_keys().is_empty() {
+        (first, second) = Box::pin(evaluate_both_ways(run, session, peers, Some(&pruning))).await?;
+    }
+    first.lacks_ownership |= !pruning.is_empty();
+    let mut plan = HostPlan { pruning, ..host_plan(first, second, session.shell.round_trips()) };
+    plan.outcome.notes.extend(notes);
     if session.undo.is_none() && work::is_left(session) {
         plan.unfinished = true;
         plan.outcome.notes.push("a run will remove the work folder that an interrupted one left".to_owned());
@@ -116,6 +143,10 @@ fn host_plan(mut found: Findings, second: Option<Findings>, round_trips: u32) ->
             "a run will record what it found, such as the address of a download, and change nothing by that".into(),
         );
     }
+    let changes = |planned: &PlannedCall| matches!(planned.record.status, Status::WillChange | Status::MayChange);
+    if found.lacks_ownership && !found.operations.iter().any(changes) {
+        notes.push("a run will record what the `owned` blocks now own, and change nothing by that".into());
+    }
     let plan_end = if let Some(Stop::PlanEnded(end)) = &found.stop { Some(end.clone()) } else { None };
     notes.extend(plan_end.iter().map(|end| format!("the plan ends at {end}")));
     notes.extend(
@@ -145,6 +176,7 @@ fn host_plan(mut found: Findings, second: Option<Findings>, round_trips: u32) ->
         may_come_up,
         unfinished: ended_early
             || found.lacks_memo
+            || found.lacks_ownership
             || !found.owed_earlier.is_empty()
             || !found.strays.is_empty()
             || found.has_jobs_elsewhere,
@@ -152,6 +184,7 @@ fn host_plan(mut found: Findings, second: Option<Findings>, round_trips: u32) ->
         awaited: found.awaited,
         strays: found.strays,
         handlers: found.handlers,
+        pruning: Pruning::default(),
         secret_files: found.secret_files,
     }
 }

@@ -25,6 +25,7 @@ pub fn join(found: &mut Findings, second: Findings) -> Option<String> {
         found.stages = second.stages;
     }
     found.strays.retain(|stray| second.strays.iter().any(|other| other.job.key == stray.job.key));
+    found.lacks_ownership |= second.lacks_ownership;
     found.involves_others |= second.involves_others;
     found.handlers.add(second.handlers);
     found.awaited.extend(second.awaited);

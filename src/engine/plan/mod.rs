@@ -8,6 +8,7 @@ mod guard;
 mod host_plan;
 mod merge;
 mod prefetch;
+mod pruning;
 mod stand_ins;
 
 pub use host_plan::{HostPlan, plan_script};

@@ -12,6 +12,7 @@ use crate::engine::pending::{FactKey, PendingReads};
 use crate::engine::secrecy::SecretFiles;
 use crate::engine::session::{FactSource, Fetch, HostSession, ReadResult, Reading};
 use crate::event::HostName;
+use crate::model::without_private_digests;
 use crate::model::{Call, NoValue};
 use crate::script::api::Script;
 use crate::shell::{Detail, FoundNode, Identity, Kind, Node, PathQuery, Record, Reply, Request, Secrecy};
@@ -49,7 +50,11 @@ impl FactSource for Recorder {
             self.note_listed(&host, &session.cache.secret_history);
             // A job is over by the time of a replay.
             let records = session.records().filter(|record| !matches!(record, Record::Job(_)));
-            self.hosts.lock().entry(host).or_default().records = records.cloned().collect();
+            let resources = session.resources.values().filter(|it| !it.is_private).cloned().map(|mut resource| {
+                resource.owners.iter_mut().for_each(|owner| without_private_digests(&mut owner.answers));
+                Record::Resource(resource)
+            });
+            self.hosts.lock().entry(host).or_default().records = records.cloned().chain(resources).collect();
             Ok(true)
         })
     }

@@ -49,7 +49,9 @@ impl FactSource for Replay {
     fn read<'a>(&'a self, session: &'a mut HostSession, _: &'a Script, pending: PendingReads) -> Fetch<'a> {
         let host = self.0.get(&session.host.name).cloned().unwrap_or_default();
         let mut has_news = !pending.facts.is_empty();
-        session.records.get_or_insert_with(|| host.records.clone());
+        if session.records.is_none() {
+            session.set_records(host.records.clone());
+        }
         for identity in pending.paths.into_keys() {
             let Some((user, nodes)) = host.users.get(&user_name(&identity)) else { continue };
             session.cache.accounts.extend(user.account.clone().map(|account| (identity.clone(), account)));

@@ -110,15 +110,17 @@ pub fn is_job_of(job: &Job, handler: &str) -> bool {
     job.handler.as_ref().is_some_and(|digest| *digest == handler_digest(handler))
 }
 
+pub const OWED: &str = "the handler that it notifies";
+
 /// No change may follow a record that the host has not confirmed.
-pub fn check_written(reply: Result<Reply, shell::Error>) -> Result<(), Stop> {
-    let (what, advice) =
-        ("the handler that it notifies cannot be recorded", "set `state_dir` to a folder that can be written");
+pub fn check_written(what: &str, reply: Result<Reply, shell::Error>) -> Result<(), Stop> {
+    let advice = "set `state_dir` to a folder that can be written";
     match reply? {
         Reply::NotRun => Err(Stop::unsent()),
-        Reply::Refused(output) => {
-            Err(Stop::Failed(format!("{what}, so nothing was changed; {advice} ({})", tail(&output.stderr))))
-        }
+        Reply::Refused(output) => Err(Stop::Failed(format!(
+            "{what} cannot be recorded, so nothing was changed; {advice} ({})",
+            tail(&output.stderr)
+        ))),
         _ => Ok(()),
     }
 }

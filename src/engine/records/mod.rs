@@ -4,6 +4,7 @@ mod delegated_jobs;
 pub mod handlers;
 pub mod jobs;
 pub mod memos;
+pub mod owned;
 pub mod reboots;
 pub mod run_once;
 pub mod strays;

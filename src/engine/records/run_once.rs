@@ -11,7 +11,7 @@ use crate::engine::session::{HostSession, SharedSession};
 use crate::engine::shared::Run;
 use crate::engine::stop::Stop;
 use crate::inventory::Host;
-use crate::model::{Block, Call, Settings};
+use crate::model::{Call, Settings};
 use crate::script::api::Script;
 use crate::shell::Record;
 
@@ -34,7 +34,7 @@ pub async fn take_over(
     let (settings, parts) = (&call.settings, observer.parts());
     let is_job = settings.detach.unwrap_or(call.handler().is_some() && settings.on.is_none());
     // A guarded block that was interrupted has been reverted, so its jobs are due again.
-    let is_guarded = call.blocks.iter().any(|block| matches!(block, Block::Guarded { .. }));
+    let is_guarded = call.is_guarded();
     if !settings.run_once || call.step.is_err() || !is_job || is_notified_anew || is_guarded {
         return Ok(None);
     }

@@ -7,9 +7,9 @@ use std::time::Duration;
 use super::batch::add_followers;
 use super::execute::execute;
 use super::long_commands::attach;
-use super::recheck;
 use super::result::{CallResult, Trouble};
 use super::worker::{ReadyStep, Worker};
+use super::{ownership, recheck};
 use crate::engine::controller_files::{Claim, Turn};
 use crate::engine::observe::{Action, Ahead, MOST_STEPS, PlannedState, claims, endless_steps};
 use crate::engine::records::{handlers, jobs, memos, reboots};
@@ -172,6 +172,7 @@ async fn run_step(
         let before = seen.value;
         result.is_volatile |= seen.volatile;
         worker.secret_files.note(call, &before.read);
+        ownership::note_step(&worker.observer, (call, &step), &before, result)?;
         let claims = claims(&worker.observer, call, &step, &before)?;
         claims.iter().try_for_each(|claim| run.controller_files.take(claim, Turn::Execution)).map_err(Stop::Failed)?;
         let left = jobs::left_over(worker.observer.session, call, index);
@@ -249,7 +250,13 @@ async fn execute_with_followers(
         add_followers(worker, &mut steps, ahead.calls);
     }
     let mut results = vec![std::mem::take(result)];
-    results.resize_with(steps.len(), CallResult::default);
+    for ReadyStep { call, step, before, .. } in &steps[1..] {
+        let mut own = CallResult::default();
+        // It meets that error again when its own turn comes.
+        let Ok(()) = ownership::note_step(&worker.observer, (call, step), before, &mut own) else { break };
+        results.push(own);
+    }
+    steps.truncate(results.len());
     let endings =
         execute(worker, &steps, &mut results, Ahead { calls: &ahead.calls[steps.len() - 1..], ..ahead }).await;
     let mut ended = steps.iter().zip(results).zip(endings);

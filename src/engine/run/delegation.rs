@@ -12,7 +12,7 @@ use crate::engine::observe::Observer;
 use crate::engine::peers::Peers;
 use crate::engine::records::handlers;
 use crate::engine::stop::Stop;
-use crate::model::{Block, Call};
+use crate::model::Call;
 
 pub async fn prepare(
     observer: &mut Observer<'_>,
@@ -24,7 +24,7 @@ pub async fn prepare(
         peers.need_whole_fleet(call.source())?;
         if call.handler().is_some() {
             // A watchdog would take a closed connection for a lockout.
-            let is_guarded = call.blocks.iter().any(|block| matches!(block, Block::Guarded { .. }));
+            let is_guarded = call.is_guarded();
             peers.await_changes((!is_guarded).then_some(&mut *observer.session)).await;
             observer.run.interruption(call.is_in_always()).check()?;
         }
@@ -53,7 +53,7 @@ async fn record_handlers(observer: &mut Observer<'_>, ledgers: &mut Ledgers, cal
     session.take_lock(script).await?;
     handlers::await_old_runs(run.interruption(call.is_in_always()), session, &handlers::names(call)).await?;
     let Some(request) = ledgers.handlers.request(session, call) else { return Ok(()) };
-    handlers::check_written(session.ask(session.as_own_user(request)).await)
+    handlers::check_written(handlers::OWED, session.ask(session.as_own_user(request)).await)
 }
 
 /// Runs the call on each host that `target` names, until it fails on one.
@@ -76,8 +76,14 @@ pub async fn run(
         session.cache.expire_all();
         let (call, (_, mut jobs)) = (call.on_host(&session.defaults), jobs_elsewhere.remove(&name).unzip());
         let observer = observer.on(&mut session);
-        let mut worker =
-            Worker { observer, plan_check, handlers: None, jobs: jobs.get_or_insert_default(), secret_files };
+        let mut worker = Worker {
+            observer,
+            plan_check,
+            handlers: None,
+            ownership: None,
+            jobs: jobs.get_or_insert_default(),
+            secret_files,
+        };
         let (call, later) = (Arc::new(call), Later { calls: &[], started: &mut VecDeque::new() });
         let mut ran = CallResult::default();
         if has_outdated_jobs {

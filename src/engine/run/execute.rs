@@ -5,11 +5,11 @@ use std::collections::BTreeMap;
 
 use super::journal::{self, JournalUse};
 use super::long_commands::{is_long, run_long};
-use super::recheck;
 use super::reply::note_reply;
 use super::result::{CallResult, StepResult, Trouble};
 use super::verify::{looks_again, verify};
 use super::worker::{ReadyStep, Worker};
+use super::{ownership, recheck};
 use crate::engine::observe::{Action, Ahead, ChangeSet, Observer, PlannedState};
 use crate::engine::pending::PendingReads;
 use crate::engine::records::{handlers, reboots, work};
@@ -23,7 +23,8 @@ const FURTHEST_AHEAD: usize = 200;
 
 /// What a request is for.
 enum RequestUse<'a> {
-    Record,
+    /// With what it is of, for an error.
+    Record(&'static str),
     Action(&'a Action),
     Journal(JournalUse),
     /// A look at the paths of the file actions.
@@ -48,16 +49,16 @@ pub async fn execute(
     }
     worker.observer.session.cache.expire(&facts, &files);
     let (mut requests, mut packed) = (Vec::new(), Vec::new());
-    for (number, step) in steps.iter().enumerate() {
+    for (number, (step, result)) in steps.iter().zip(&mut *results).enumerate() {
         let mut said = StepResult::default();
-        let batch = pack(worker, step, (number + 1 == steps.len()).then_some(ahead), &mut said).await;
+        let batch = pack(worker, step, (number + 1 == steps.len()).then_some(ahead), &mut said, result).await;
         let (purposes, own): (Vec<_>, Vec<_>) = batch.into_iter().unzip();
         requests.extend(own);
         packed.push((purposes, said));
     }
     let mut replies = worker.observer.session.exchange(requests).await.into_iter();
     let (mut endings, mut is_halted) = (Vec::new(), false);
-    for ((step, (purposes, mut said)), result) in steps.iter().zip(packed).zip(results) {
+    for ((step, (purposes, mut said)), result) in steps.iter().zip(packed).zip(&mut *results) {
         // What was read for the steps before it was read before it ran.
         if let Some((facts, files)) = step.before.change_set().filter(|_| !endings.is_empty()).map(ChangeSet::stale) {
             worker.observer.session.cache.expire(&facts, &files);
@@ -82,6 +83,12 @@ pub async fn execute(
             _ => None,
         });
     }
+    let is_lost =
+        |ending: &Option<_>| matches!(ending, Some(Err(Trouble::Stop(stop))) if !matches!(stop, Stop::Failed(_)));
+    if !endings.iter().any(is_lost) {
+        let unmade = endings.iter().zip(results).filter(|(it, _)| matches!(it, None | Some(Err(Trouble::Conflict(_)))));
+        unmade.rev().for_each(|(_, result)| ownership::take_back(worker.observer.session, result));
+    }
     endings
 }
 
@@ -91,9 +98,13 @@ async fn pack<'a>(
     step: &'a ReadyStep,
     ahead: Option<Ahead<'_>>,
     said: &mut StepResult,
+    result: &mut CallResult,
 ) -> RequestBatch<'a> {
-    let (call, session, mut batch) = (&*step.call, &mut *worker.observer.session, Vec::new());
+    let (call, mut batch) = (&*step.call, Vec::new());
     let (Some(set), identity) = (step.before.change_set(), &call.settings.context.identity) else { return batch };
+    let owned = worker.ownership.as_mut().and_then(|ledger| ledger.request(&mut worker.observer, call, result));
+    let session = &mut *worker.observer.session;
+    batch.extend(owned.map(|request| (RequestUse::Record("what its block owns"), session.as_own_user(request))));
     if set.needs_login && set.runs_commands() {
         session.shell.dismiss_guests(identity).await;
     }
@@ -106,12 +117,15 @@ async fn pack<'a>(
     let own = Vec::from_iter(reboot.into_iter().chain(said.work.clone()));
     session.records.iter_mut().for_each(|records| records.extend(own.clone()));
     let records = owed.into_iter().chain((!own.is_empty()).then_some(Request::WriteRecords(own)));
-    batch.extend(records.map(|request| (RequestUse::Record, session.as_own_user(request))));
+    batch.extend(records.map(|request| (RequestUse::Record(handlers::OWED), session.as_own_user(request))));
     let history = &mut session.cache.secret_history;
     let versions =
         Vec::from_iter(set.file_actions().flat_map(|action| history.note(&action.effects, action.replaced())));
     if !versions.is_empty() {
-        batch.push((RequestUse::Record, (identity.clone(), Request::ListSecretFiles(versions))));
+        batch.push((
+            RequestUse::Record("that the file holds a secret"),
+            (identity.clone(), Request::ListSecretFiles(versions)),
+        ));
     }
     let terms = journal::terms(worker.observer.run, call);
     let for_journal = |(purpose, request)| (RequestUse::Journal(purpose), (identity.clone(), request));
@@ -210,7 +224,7 @@ fn receive(
     let Some(set) = step.before.change_set() else { return };
     for (purpose, reply) in purposes.into_iter().zip(replies) {
         match purpose {
-            RequestUse::Record => said.note(handlers::check_written(reply)),
+            RequestUse::Record(what) => said.note(handlers::check_written(what, reply)),
             RequestUse::Journal(purpose) => {
                 let writer = &step.call.settings.context.identity;
                 let received = journal::receive(observer.session, writer, purpose, reply, said);

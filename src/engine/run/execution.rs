@@ -6,6 +6,7 @@ use std::time::Instant;
 
 use super::call::{Later, StartedCall, run_call};
 use super::ledgers::Ledgers;
+use super::ownership::OwnershipLedger;
 use super::plan_check::PlanCheck;
 use super::result::CallResult;
 use super::worker::Worker;
@@ -15,7 +16,7 @@ use crate::engine::observe::{self, Observer};
 use crate::engine::peers::{Peers, RunOnceResult};
 use crate::engine::plan::HostPlan;
 use crate::engine::records::handlers;
-use crate::engine::records::{DelegatedJobs, run_once, strays, work};
+use crate::engine::records::{DelegatedJobs, owned, run_once, strays, work};
 use crate::engine::session::{HostSession, Lock};
 use crate::engine::shared::{Interruption, Run};
 use crate::engine::stop::Stop;
@@ -41,6 +42,7 @@ pub async fn execute_script(run: &Run, session: &mut HostSession, peers: &dyn Pe
             ledgers.handlers.pending = PendingHandlers::new(run.project.script_id.clone());
             ledgers.handlers.pending.planned = plan.handlers.clone();
             ledgers.handlers.pending.undo = undo;
+            ledgers.ownership.pruning = plan.pruning.clone();
             let mut execution = Execution {
                 observer,
                 peers,
@@ -196,6 +198,7 @@ impl<'a> Execution<'a> {
         let shared = if call.settings.run_once { self.peers.run_once(call.run_once_key, since).await } else { None };
         let started = Instant::now();
         if let Some(shared) = &shared {
+            result.is_shared = true;
             (result.changed, result.stop) = (shared.fields.changed == Known::Is(true), shared.stop());
             self.ledgers.shared_calls.push(call.clone());
         } else {
@@ -241,10 +244,10 @@ impl<'a> Execution<'a> {
     }
 
     async fn run_here(&mut self, call: &Arc<Call>, later: Later<'_>, result: CallResult) -> CallResult {
-        let Ledgers { handlers, jobs, secret_files, .. } = &mut self.ledgers;
+        let Ledgers { handlers, ownership, jobs, secret_files, .. } = &mut self.ledgers;
+        let (handlers, ownership) = (Some(handlers), Some(ownership));
         let observer = Observer { session: &mut *self.observer.session, ..self.observer };
-        let mut worker =
-            Worker { observer, plan_check: &self.plan_check, handlers: Some(handlers), jobs, secret_files };
+        let mut worker = Worker { observer, plan_check: &self.plan_check, handlers, ownership, jobs, secret_files };
         run_call(&mut worker, call, later, result).await
     }
 
@@ -376,12 +379,13 @@ impl Evaluator for Execution<'_> {
             let begun = started.pop_front_if(|next| next.index == call.origin.index);
             let interruption = self.observer.run.interruption(call.is_in_always());
             ending = ending.and_then(|()| interruption.check().and(self.plan_check.check_refusal(Some(call))));
-            let (result, shared) = match (begun, &ending) {
+            let (mut result, shared) = match (begun, &ending) {
                 (Some(StartedCall { result, has_ended: true, .. }), _) => (result, None),
                 (Some(StartedCall { result, .. }), Err(stop)) => {
                     (CallResult { stop: Some(stop.clone()), ..result }, None)
                 }
                 (None, Err(_)) => {
+                    self.ledgers.ownership.declarations.note(call, None);
                     self.report(call.plan_key, call.not_run());
                     continue;
                 }
@@ -393,6 +397,7 @@ impl Evaluator for Execution<'_> {
                     ran
                 }
             };
+            Box::pin(self.ledgers.ownership.settle(&mut self.observer, call, &mut result)).await;
             // The lock may have gone with the connection, and a record that is there now may be another run's.
             is_lock_sure &= !matches!(result.stop, Some(Stop::Fatal(_) | Stop::Unreachable { .. }));
             self.ledgers.handlers.pending.load(self.observer.session.records.as_deref());
@@ -408,6 +413,7 @@ impl Evaluator for Execution<'_> {
 
     fn pass_over(&mut self, call: &Call) {
         self.ledgers.handlers.pending.note_call(call);
+        self.ledgers.ownership.declarations.note(call, None);
     }
 
     async fn answer(&mut self, request: ScriptRequest) -> Result<Value, Stop> {
@@ -460,7 +466,13 @@ impl Evaluator for Execution<'_> {
             }
             ScriptRequest::Guard(terms) => guard::begin(observer.session, terms),
             ScriptRequest::EndOfGuard { has_succeeded } => {
-                return Ok(guard::end(observer.session, has_succeeded).await.into());
+                let trouble = guard::end(observer.session, has_succeeded).await;
+                self.ledgers.ownership.end_guard(observer.session, has_succeeded && trouble.is_none());
+                return Ok(trouble.into());
+            }
+            ScriptRequest::EndOfOwned(block) => {
+                let OwnershipLedger { declarations, pruning, .. } = &mut self.ledgers.ownership;
+                return owned::end_block(observer, declarations, pruning, block).await;
             }
             ScriptRequest::Try(clause) => self.ledgers.always.owe(clause),
             ScriptRequest::Always => drop(self.ledgers.always.start()),
@@ -470,7 +482,10 @@ impl Evaluator for Execution<'_> {
             ScriptRequest::Assume { source, .. } | ScriptRequest::EndPlan { source, .. } => {
                 return Err(Stop::Script(format!("{source}: a fact gave `unknown`, which only a plan can hold")));
             }
-            ScriptRequest::EndOfScript => handlers.pending.is_last_flush = true,
+            ScriptRequest::EndOfScript => {
+                handlers.pending.is_last_flush = true;
+                return Ok(self.ledgers.ownership.end_script(observer));
+            }
             ScriptRequest::Finish(_) if handlers.pending.undo.is_some() && !handlers.pending.names().is_empty() => {
                 return Err(Stop::Failed("not all the handlers of its files have run".to_owned()));
             }

@@ -4,6 +4,7 @@ use std::collections::HashMap;
 use std::sync::Arc;
 
 use super::always::AlwaysLedger;
+use super::ownership::OwnershipLedger;
 use super::recheck::Rechecks;
 use crate::engine::records::DelegatedJobs;
 use crate::engine::records::handlers::HandlerLedger;
@@ -25,6 +26,7 @@ pub struct Ledgers {
     pub shared_calls: Vec<Arc<Call>>,
     pub secret_files: SecretFiles,
     pub rechecks: Rechecks,
+    pub ownership: OwnershipLedger,
 }
 
 impl Ledgers {

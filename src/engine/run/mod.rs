@@ -10,6 +10,7 @@ mod guard;
 mod journal;
 mod ledgers;
 mod long_commands;
+mod ownership;
 mod partial;
 mod plan_check;
 mod recheck;

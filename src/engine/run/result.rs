@@ -7,8 +7,8 @@ use std::time::Instant;
 
 use crate::engine::stop::Stop;
 use crate::event::{Change, CommandFailure, HostName, Operation, Status};
-use crate::model::{Call, Known, Reason, RecheckSpec, ResultFields};
-use crate::shell::{FoundNode, Output, Record};
+use crate::model::{Call, Declared, Known, Reason, RecheckSpec, ResultFields, Step};
+use crate::shell::{FoundNode, Output, Record, Resource};
 use crate::value::Value;
 
 #[derive(Clone)]
@@ -80,6 +80,19 @@ pub struct CallResult {
     pub has_rebooted: bool,
     /// A command may reboot the host or shut it down, and nothing waits for that.
     pub may_go_down: bool,
+    /// Another host made the call for all.
+    pub is_shared: bool,
+    /// The warning of a removal that leaves its resource.
+    pub let_go: Option<String>,
+    pub owning: Vec<OwningStep>,
+    /// The records of ownership as they were before this call's. One that there was not has no owners.
+    pub replaced_records: Vec<Resource>,
+}
+
+/// A step with what it declared before it acted.
+pub struct OwningStep {
+    pub step: Step,
+    pub declared: Vec<Declared>,
 }
 
 /// A change that asked to be checked again.

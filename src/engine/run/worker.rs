@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use super::ownership::OwnershipLedger;
 use super::plan_check::PlanCheck;
 use crate::engine::observe::{Decision, Observer};
 use crate::engine::records::handlers::HandlerLedger;
@@ -16,6 +17,8 @@ pub struct Worker<'a> {
     pub plan_check: &'a PlanCheck<'a>,
     /// `None` on an `_on` target, since it is the script's own host that owes a handler.
     pub handlers: Option<&'a mut HandlerLedger>,
+    /// The same for what the script's blocks own.
+    pub ownership: Option<&'a mut OwnershipLedger>,
     pub jobs: &'a mut JobLedger,
     pub secret_files: &'a mut SecretFiles,
 }

@@ -14,7 +14,7 @@ use crate::engine::secrecy::SecretFiles;
 use crate::engine::stop::Stop;
 use crate::event::{Event, Operation, Sink};
 use crate::inventory::Host;
-use crate::model::{Call, Settings, UndoHandlers};
+use crate::model::{Call, Resources, Settings, UndoHandlers};
 use crate::script::api::Script;
 use crate::shell::{self, Identity, Record, Reply, Request, ShellSession};
 use crate::value::Value;
@@ -71,6 +71,8 @@ pub struct HostSession {
     pub cache: FactCache,
     /// What the host remembers, once read in this pass.
     pub records: Option<Vec<Record>>,
+    /// Those of them that say what `owned` blocks have made.
+    pub resources: Resources,
     pub lock: Lock,
     /// Changes to records, which travel with the next exchange.
     pub deferred_requests: Vec<Request>,
@@ -104,6 +106,7 @@ impl HostSession {
             source,
             cache,
             records,
+            resources: Resources::new(),
             lock,
             deferred_requests,
             undo: None,
@@ -147,7 +150,7 @@ impl HostSession {
     /// Frees what was read, so that nothing of it reaches the next pass.
     pub fn end_pass(&mut self) {
         self.cache = FactCache { accounts: std::mem::take(&mut self.cache.accounts), ..FactCache::default() };
-        self.records = None;
+        (self.records, self.resources) = Default::default();
     }
 
     /// Hosts that read alike keep one list of it between the passes.
@@ -265,7 +268,18 @@ impl HostSession {
     }
 
     fn note_records(&mut self, reply: Reply) {
-        self.records = Some(if let Reply::Records(records) = reply { records } else { Vec::new() });
+        self.set_records(if let Reply::Records(records) = reply { records } else { Vec::new() });
+    }
+
+    pub fn set_records(&mut self, all: Vec<Record>) {
+        let (records, resources) = (self.records.insert(Vec::new()), &mut self.resources);
+        resources.clear();
+        for record in all {
+            match record {
+                Record::Resource(resource) => drop(resources.insert(resource.key.clone(), resource)),
+                other => records.push(other),
+            }
+        }
     }
 
     pub fn records(&self) -> impl Iterator<Item = &Record> {

@@ -1,4 +1,4 @@
-//! Where each operation, fact and library module is defined.
+//! Where each operation, fact, removal and library module is defined.
 //!
 //! A project's own file hides a built-in one of the same name, so that a later release never changes what a script
 //! means. It hides it only from the project: built-in code goes on using the built-in one.
@@ -22,6 +22,10 @@ struct Operations;
 struct Facts;
 
 #[derive(Embed)]
+#[folder = "owned/"]
+struct Removals;
+
+#[derive(Embed)]
 #[folder = "lib/"]
 struct Library;
 
@@ -29,13 +33,18 @@ struct Library;
 pub enum Folder {
     Operations,
     Facts,
+    /// How each kind of resource is removed.
+    Owned,
 }
 
 impl Folder {
+    pub const ALL: [Self; 3] = [Self::Operations, Self::Facts, Self::Owned];
+
     pub fn name(self) -> &'static str {
         match self {
             Self::Operations => "operations",
             Self::Facts => "facts",
+            Self::Owned => "owned",
         }
     }
 
@@ -43,6 +52,7 @@ impl Folder {
         match self {
             Self::Operations => Operations::get(file),
             Self::Facts => Facts::get(file),
+            Self::Owned => Removals::get(file),
         }
         .map(|file| file.data)
     }
@@ -80,6 +90,7 @@ impl Listing {
 pub struct Catalog {
     operations: Listing,
     facts: Listing,
+    owned: Listing,
 }
 
 impl Catalog {
@@ -87,6 +98,7 @@ impl Catalog {
         Self {
             operations: Listing::new(Operations::iter(), &project.join(Folder::Operations.name())),
             facts: Listing::new(Facts::iter(), &project.join(Folder::Facts.name())),
+            owned: Listing::new(Removals::iter(), &project.join(Folder::Owned.name())),
         }
     }
 
@@ -94,6 +106,7 @@ impl Catalog {
         match folder {
             Folder::Operations => &self.operations,
             Folder::Facts => &self.facts,
+            Folder::Owned => &self.owned,
         }
     }
 

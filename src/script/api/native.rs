@@ -13,7 +13,7 @@ use super::project::Project;
 use crate::event::Event;
 use crate::lua::stack::definition_of;
 use crate::lua::{caller, callers};
-use crate::model::{Fact, ResultFields};
+use crate::model::{Answers, Fact, ResultFields};
 use crate::script::template::{self, FactRead, Rendered, Scope};
 use crate::template::TemplateSource;
 use crate::value::{Author, Content, Secret, Unknown, Value, redact_by};
@@ -24,7 +24,8 @@ const MOST_CALLERS: usize = 32;
 
 impl FromLua for Folder {
     fn from_lua(value: mlua::Value, lua: &Lua) -> Result<Self> {
-        Ok(if String::from_lua(value, lua)? == Self::Facts.name() { Self::Facts } else { Self::Operations })
+        let name = String::from_lua(value, lua)?;
+        Ok(Self::ALL.into_iter().find(|folder| folder.name() == name).unwrap_or(Self::Operations))
     }
 }
 
@@ -62,6 +63,7 @@ pub fn table(lua: &Lua, project: &Arc<Project>, mode: &ScriptMode, settings: Lua
     native.set("is_selected", lua.create_function(is_selected)?)?;
     add_field_checks(lua, &native)?;
     add_values(lua, &native)?;
+    add_answers(lua, &native)?;
     add_messages(lua, &native, mode)?;
     add_catalog(lua, &native, project)?;
     add_inventory(lua, &native, project, mode)?;
@@ -120,6 +122,17 @@ fn add_values(lua: &Lua, native: &Table) -> Result<()> {
         decode::lookup(&path.as_bytes(), &options.map_or_else(|| lua.create_table(), Ok)?)
     };
     native.set("lookup", lua.create_function(lookup)?)
+}
+
+fn add_answers(lua: &Lua, native: &Table) -> Result<()> {
+    lua.set_app_data(Answers::default());
+    let answer = |lua: &Lua, (question, is_public, source, value): (Value, bool, _, Value)| {
+        let answers = lua.app_data_mut::<Answers>();
+        Ok(answers.and_then(|mut answers| answers.give(&question.to_string(), is_public, source, &value)))
+    };
+    native.set("answer", lua.create_function(answer)?)?;
+    let count = |lua: &Lua, ()| Ok(lua.app_data_ref::<Answers>().map(|answers| answers.given.len()));
+    native.set("count_answers", lua.create_function(count)?)
 }
 
 fn add_messages(lua: &Lua, native: &Table, mode: &ScriptMode) -> Result<()> {

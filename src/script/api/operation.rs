@@ -5,12 +5,13 @@ use std::path::PathBuf;
 use mlua::{FromLua, Function, Table};
 
 use super::callback::{invoke, target};
+use super::catalog::Folder;
 use super::decode::{self, LuaStep, listed};
 use super::fact::{Reader, read_all};
 use super::script::Script;
 use crate::event::Change;
 use crate::lua::stack::definition_of;
-use crate::model::{ChangeSpec, Finding, Handle, NoValue, RecheckSpec, Step, Verdict};
+use crate::model::{ALREADY_RIGHT, ChangeSpec, Declared, Finding, Handle, NoValue, RecheckSpec, Step, Verdict};
 use crate::value::Value;
 
 /// How often `observe` may name further facts, having seen the last.
@@ -63,12 +64,19 @@ impl Observation {
         Err(NoValue::script("`observe` keeps naming new facts"))
     }
 
-    pub fn plan(&self, script: &Script) -> Result<Verdict<Vec<ChangeSpec>>, NoValue> {
-        let (lua, LuaStep { definition, args, lasting }) = (&script.lua, target(&self.step)?);
-        let args = match (lasting, definition.raw_get::<Option<Function>>("exists")?) {
-            (Some(lasting), Some(exists)) if invoke(lua, &exists, (args, &self.seen))? => lasting,
+    /// Without those that `_create_only` leaves to others, if the thing exists.
+    fn arguments_in_force(&self, script: &Script) -> Result<&Table, NoValue> {
+        let LuaStep { definition, args, lasting, .. } = target(&self.step)?;
+        Ok(match (lasting, definition.raw_get::<Option<Function>>("exists")?) {
+            (Some(lasting), Some(exists)) if invoke(&script.lua, &exists, (args, &self.seen))? => lasting,
             _ => args,
-        };
+        })
+    }
+
+    pub fn plan(&self, script: &Script) -> Result<Verdict<Vec<ChangeSpec>>, NoValue> {
+        let (lua, LuaStep { definition, may_own, .. }) = (&script.lua, target(&self.step)?);
+        let args = self.arguments_in_force(script)?;
+        let steps_own = *may_own && definition.raw_get::<mlua::Value>("owns")?.is_string();
         let steps = definition.raw_get::<Option<Function>>("steps")?;
         let planner = steps.clone().map_or_else(|| definition.raw_get("plan"), Ok)?;
         let (returned, reason): (mlua::Value, mlua::Value) = invoke(lua, &planner, (args, &self.seen))?;
@@ -81,9 +89,9 @@ impl Observation {
             let tables =
                 listed("the list that it returns", returned.map(|table| Table::from_lua(table, lua)).transpose()?)?;
             Ok(if tables.is_empty() {
-                Verdict::Right(if reason.is_nil() { "already right".to_owned() } else { reason.to_string() })
+                Verdict::Right(if reason.is_nil() { ALREADY_RIGHT.to_owned() } else { reason.to_string() })
             } else if steps.is_some() {
-                Verdict::Steps(tables.iter().map(decode::step).collect::<mlua::Result<_>>()?)
+                Verdict::Steps(tables.iter().map(|table| decode::step(table, steps_own)).collect::<mlua::Result<_>>()?)
             } else {
                 Verdict::Act(
                     tables.iter().map(|table| decode::change(lua, table, &self.facts)).collect::<mlua::Result<_>>()?,
@@ -120,6 +128,25 @@ impl Observation {
             return Err(NoValue::script("`remember` cannot return a secret"));
         }
         value.is_truthy().then(|| crate::lua::helpers::json::to_json(&value).map_err(NoValue::script)).transpose()
+    }
+
+    /// What the operation's `owns` names. Unless that `is_stored`, only which things they are.
+    pub fn owns(&self, script: &Script, is_stored: bool) -> Result<Vec<Declared>, NoValue> {
+        let LuaStep { definition, may_own, .. } = target(&self.step)?;
+        let (mlua::Value::Function(owns), true) = (definition.raw_get("owns")?, may_own) else { return Ok(Vec::new()) };
+        let returned: mlua::Value = invoke(&script.lua, &owns, (self.arguments_in_force(script)?, &self.seen))?;
+        let tables = listed("the list that `owns` returns", returned.as_table().cloned())?;
+        let declared =
+            tables.iter().map(|table| decode::resource(table, is_stored)).collect::<mlua::Result<Vec<_>>>()?;
+        match declared.iter().find(|it| !script.project.catalog.has(Folder::Owned, &it.kind)) {
+            Some(Declared { kind, .. }) => {
+                let file = kind.replace('.', "/");
+                Err(NoValue::script(format!(
+                    "`owns` names the kind `{kind}`, but there is no owned/{file}.lua to remove it"
+                )))
+            }
+            None => Ok(declared),
+        }
     }
 
     pub fn has_recheck(&self) -> bool {

@@ -20,7 +20,7 @@ use crate::inventory::Inventory;
 use crate::lua::limits::{self, exempt, line_of_growth};
 use crate::lua::state::script_globals;
 use crate::lua::{describe, load_builtin, load_file, new_state, set_global_resolver, set_guessing, watch_operands};
-use crate::model::{AlwaysClause, Call, Handle, NoValue, Numbering, ResultFields, ScriptRequest};
+use crate::model::{AlwaysClause, Answers, Call, Handle, NoValue, Numbering, ResultFields, ScriptRequest};
 use crate::source::Source;
 use crate::value::Value;
 
@@ -42,6 +42,7 @@ const PARTS: &[(&str, &str)] = &lua_parts!(
     "blocks",
     "handlers",
     "guarded",
+    "owned",
     "hosts"
 );
 
@@ -156,6 +157,11 @@ impl Script {
 
     fn queued(&self, index: usize) -> mlua::Result<Table> {
         self.runtime.get::<Table>("calls")?.raw_get(index)
+    }
+
+    /// Of the facts and results that the script has read.
+    pub fn answers<T: Default>(&self, read: impl FnOnce(&mut Answers) -> T) -> T {
+        self.lua.app_data_mut::<Answers>().map(|mut answers| read(&mut answers)).unwrap_or_default()
     }
 
     /// From here on the script may be on a path that it never really takes, so none of its programs may run.

@@ -33,7 +33,7 @@ impl Checker<'_> {
             _ if used.is_method => {}
             (Some("operations"), path) => self.check_operation(&source, text, &path.join("."), used.after),
             (Some("facts"), [_, path @ ..]) => self.check_fact(&source, text, &path.join("."), used.after),
-            (_, [block @ ("with" | "guarded" | "role" | "stage" | "try")]) => {
+            (_, [block @ ("with" | "guarded" | "owned" | "role" | "stage" | "try")]) => {
                 for item in block_options(used.after) {
                     self.check_argument(&source.file, text, block, &item);
                 }

@@ -337,6 +337,15 @@ _read_journal() {
 	_mark log
 }
 
+# _own_again RUN: what that run removed is its block's again, as it was before.
+_own_again() {
+	for _file in "$_state/undo/$1"/owned/*; do
+		if [ -f "$_file" ] && ! _exists "$_state/owned/${_file##*/}"; then
+			_make_state owned && mv "$_file" "$_state/owned/" && _flush "$_state/owned" || return
+		fi
+	done
+}
+
 # _amend RUN LINE: the first line end closes a line that was cut short.
 _amend() {
 	[ -z "$(tail -c 1 "$_state/undo/$1/log" | tr '\000' 0)" ] || echo >>"$_state/undo/$1/log"

@@ -1,4 +1,4 @@
-# The records in owed/ and memos/, and the list of jobs.
+# The records in owed/, memos/ and owned/, and the list of jobs.
 
 _is_whole_record() {
 	{ IFS= read -r _line <"$1"; } 2>/dev/null && case $_line in '{'*'}') ;; *) return 1 ;; esac
@@ -51,9 +51,16 @@ _list_past_guards() {
 	done
 }
 
+_read_owned() {
+	_trust_state && _listable "$_state" && _listable "$_state/owned" || return
+	for _file in "$_state"/owned/*; do
+		! _exists "$_file" || _print_record "$_file"
+	done
+}
+
 _read_state() {
 	_trust_state && _listable "$_state" && _listable "$_state/owed" && _listable "$_state/jobs" || return
-	_listable "$_state/memos" && _await_watchdogs || return
+	_listable "$_state/memos" && _await_watchdogs && _read_owned || return
 	_list_past_guards
 	for _file in "$_state"/owed/* "$_state"/memos/*; do
 		! _exists "$_file" || _print_record "$_file"
@@ -68,7 +75,7 @@ _read_state() {
 	done
 }
 
-# _write_records FOLDER/NAME RECORD ...: only a memo takes the place of one that is there.
+# _write_records FOLDER/NAME RECORD ...: a debt never takes the place of one that is there.
 _write_records() {
 	_find_sync
 	while [ $# -gt 0 ]; do
@@ -85,6 +92,15 @@ _delete_records() (
 	[ -d "$_state/owed" ] || exit 0
 	cd "$_state/owed" && rm -f "$@" && _flush "$_state/owed"
 )
+
+# The record goes beside the run's backups, so that an undo can bring it back with its file.
+_disown() {
+	_exists "$_state/owned/$1" || return 0
+	if [ -d "$_journal" ] && (umask 077 && mkdir -p "$_journal/owned") 2>/dev/null; then
+		mv -f "$_state/owned/$1" "$_journal/owned/$1" 2>/dev/null
+	fi
+	rm -f "$_state/owned/$1" && _flush "$_state/owned"
+}
 
 # Sets _progress to new, running or over.
 _find_progress() {

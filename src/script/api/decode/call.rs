@@ -21,6 +21,8 @@ pub struct LuaStep {
     pub args: Table,
     /// The arguments without those that `_create_only` names.
     pub lasting: Option<Table>,
+    /// Its `owns` counts. A step that its operation returns only now and then would seem to be deleted in between.
+    pub may_own: bool,
 }
 
 impl FromLua for Source {
@@ -32,14 +34,14 @@ impl FromLua for Source {
     }
 }
 
-pub fn step(table: &Table) -> Result<Step> {
+pub fn step(table: &Table, may_own: bool) -> Result<Step> {
     let fields = Fields::of_table("a step", table, &["definition", "args", "lasting"], false);
     let expected =
         || Error::runtime("expected nothing, a step such as step(\"files.put\", { ... }), or a list of them");
     let definition: Table =
         fields.and_then(|fields| fields.lua("definition", "")).ok().flatten().ok_or_else(expected)?;
     let (has_steps, has_results) = (definition.contains_key("steps")?, definition.contains_key("results")?);
-    let handle = Handle::new(LuaStep { definition, args: table.get("args")?, lasting: table.get("lasting")? });
+    let handle = Handle::new(LuaStep { definition, args: table.get("args")?, lasting: table.get("lasting")?, may_own });
     Ok(Step { handle, has_steps, has_results })
 }
 
@@ -50,7 +52,7 @@ pub fn call(lua: &Lua, table: &Table, owner: &HostName, project: &Path) -> Resul
     let step_table: Table = table.get("step")?;
     let (definition, given): (Table, Table) = (step_table.get("definition")?, step_table.get("args")?);
     let step = match table.get::<Option<String>>("no_step")?.as_deref() {
-        None => Ok(step(&step_table)?),
+        None => Ok(step(&step_table, true)?),
         Some("not selected") => Err(NoStep::NotSelected),
         Some("skipped") => Err(NoStep::Skipped),
         Some(_) => Err(NoStep::UnknownArguments),
@@ -82,6 +84,8 @@ pub fn call(lua: &Lua, table: &Table, owner: &HostName, project: &Path) -> Resul
         blocks,
         owner: owner.clone(),
         has_secret: args.holds_secret(),
+        may_own: definition.contains_key("owns")?,
+        answers: table.get::<Option<usize>>("answers")?.unwrap_or(0),
         args,
         other_args: other_args.join(","),
         settings: table.get::<LuaSettings>("settings")?.0,
@@ -113,6 +117,8 @@ fn blocks(mut innermost: Option<Table>) -> Result<Vec<Block>> {
                 Some(_) => Block::Always,
             },
             "guarded" => Block::Guarded { has_revert: block.get("has_revert")? },
+            "owned" => Block::Owned { name: name()?, adopts: block.get("adopts")? },
+            "removal" => Block::Removal(name()?),
             _ => Block::With,
         });
         innermost = block.get("outer")?;

@@ -9,6 +9,7 @@ mod file_action;
 mod layer;
 mod recheck;
 mod request;
+mod resource;
 
 pub use call::{LuaStep, call, step};
 pub use change::{CHANGE_FIELDS, change, shown_change};
@@ -19,3 +20,4 @@ pub use file_action::file_action_fields;
 pub use layer::{LuaSettings, host_settings, layer};
 pub use recheck::{finding, recheck};
 pub use request::request;
+pub use resource::resource;

@@ -7,7 +7,9 @@ use mlua::{Error, FromLua, FromLuaMulti, Function, Lua, MultiValue, Result, Tabl
 use super::fact::selector;
 use super::fields::Fields;
 use super::layer::LuaSettings;
-use crate::model::{AlwaysClause, FactRequest, GuardSpec, Handle, RecheckScope, ScriptRequest, Stage, plain_bytes};
+use crate::model::{
+    AlwaysClause, EndedBlock, FactRequest, GuardSpec, Handle, RecheckScope, ScriptRequest, Stage, plain_bytes,
+};
 use crate::value::{Author, Value, redact_by};
 
 pub fn request(lua: &Lua, mut values: MultiValue) -> Result<ScriptRequest> {
@@ -81,6 +83,10 @@ pub fn request(lua: &Lua, mut values: MultiValue) -> Result<ScriptRequest> {
             })
         }
         "end_of_guard" => ScriptRequest::EndOfGuard { has_succeeded: parts!() },
+        "end_of_owned" => {
+            let (name, answers): (String, _) = parts!();
+            ScriptRequest::EndOfOwned(EndedBlock { name: name.into(), answers })
+        }
         "end_of_script" => ScriptRequest::EndOfScript,
         "finish" => ScriptRequest::Finish(parts!()),
         other => return Err(Error::runtime(format!("the engine has no request `{other}`"))),

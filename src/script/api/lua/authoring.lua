@@ -20,6 +20,7 @@ local OPERATION_FIELDS = {
   "recheck",
   "results",
   "fetches",
+  "owns",
 }
 local FACT_FIELDS = {
   "summary",
@@ -53,6 +54,10 @@ function authoring.operation(definition)
   native.check_argument_fields(definition.args)
   if (definition.plan == nil) == (definition.steps == nil) then
     raise("an operation needs either `plan` or `steps`")
+  end
+  local owns = definition.owns
+  if owns ~= nil and type(owns) ~= "function" and not (owns == "steps" and definition.steps) then
+    raise('`owns` must be a function, or "steps" in an operation that has steps')
   end
   for name, field in next, definition.results or {} do
     if type(field) ~= "function" or runtime.contains(runtime.result_fields, name) then

@@ -113,6 +113,10 @@ function runtime.attempt(inner, body, ...)
     if runtime.failure and is_innermost then
       local failure = runtime.failure
       runtime.scope, runtime.failure = scope, nil
+      local around = scope.block
+      while around do
+        around.is_cut_short, around = true, around.outer
+      end
       return failure
     end
   end

@@ -15,6 +15,7 @@ local native, raise = runtime.native, runtime.raise
 ---@field step { definition: Operation, args: table, lasting: table? }
 ---@field no_step "not selected"|"skipped"|"unknown arguments"|nil
 ---@field waits_on string?
+---@field answers integer? How many facts and results the script had read by then.
 ---@field outcome table?
 ---@field same_as QueuedCall? The equal call of another declaration of its handler, which stands for both.
 
@@ -96,6 +97,7 @@ function runtime.declare(name, definition, given, lacks_arguments)
     settings = settings,
     step = { definition = definition, args = args },
     waits_on = scope.waits_on,
+    answers = definition.owns and native.count_answers(),
   }
   if runtime.joining or not (native.is_selected(settings, scope.is_needed) or runtime.is_inside "handler") then
     call.no_step, call.outcome = "not selected", native.skipped_result

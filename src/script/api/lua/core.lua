@@ -8,7 +8,7 @@
 ---@field notifies fun(self: Settings, handler: string): boolean
 
 ---@class Block
----@field kind "with"|"role"|"stage"|"handler"|"try"|"guarded"
+---@field kind "with"|"role"|"stage"|"handler"|"try"|"guarded"|"owned"|"removal"
 ---@field name string?
 ---@field declaration integer? Of a handler.
 ---@field is_only boolean? The handler has no other declaration.
@@ -16,6 +16,8 @@
 ---@field has_always boolean? Of a `try`.
 ---@field clause "rescue"|"always"|nil Of a `try`, unless it is the body.
 ---@field has_revert boolean? Of `guarded`.
+---@field adopts boolean? Of `owned`.
+---@field is_cut_short boolean? A failure has ended a part of it.
 ---@field outer Block?
 ---@field depth integer?
 
@@ -204,7 +206,7 @@ end
 ---@param script function
 function runtime.main(script)
   script()
-  runtime.ask("end_of_script")
+  runtime.prune_at_end(runtime.ask("end_of_script") or {})
   runtime.globals.flush_handlers()
   runtime.ask("finish", runtime.handler_names())
 end

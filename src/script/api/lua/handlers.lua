@@ -24,7 +24,20 @@ function globals.handler(name, body)
     handlers[#handlers + 1], by_name[name] = handler, handler
   end
   handler[#handler + 1] = { body = body, scope = runtime.scope }
-  return setmetatable({ name = name, declaration = #handler - 1 }, { kind = "handler" })
+  return runtime.handler_of(name, #handler - 1)
+end
+
+---@param name string
+---@param declaration integer From 0.
+---@return Handler
+function runtime.handler_of(name, declaration)
+  return setmetatable({ name = name, declaration = declaration }, { kind = "handler" })
+end
+
+---@param name string
+---@return integer
+function runtime.count_declarations(name)
+  return #(by_name[name] or {})
 end
 
 ---@return string[]

@@ -115,7 +115,10 @@ function methods.get(self, ...)
   end
   local values = runtime.read_facts(self.name, { ... })
   for index = 1, facts.n do
-    values[index] = runtime.conceal(values[index])
+    local fact, value = tostring(facts[index]), values[index]
+    local name = fact:match("^([%w_.]+)%(")
+    local is_public = name and native.has("facts", name) and runtime.definition("facts", name).stable
+    values[index] = runtime.conceal(runtime.answer(self.name .. " " .. fact, value, is_public))
   end
   return table.unpack(values, 1, facts.n)
 end

@@ -107,6 +107,7 @@ end
 local BLOCKS = {
   with = { fields = {} },
   guarded = { fields = runtime.guard_fields },
+  owned = { fields = runtime.owned_fields },
   role = { fields = runtime.role_fields, common = {} },
   stage = { fields = runtime.stage_fields, common = {} },
   try = { fields = runtime.try_fields, common = {} },

@@ -5,6 +5,10 @@ local runtime = ...
 local script_globals = select(2, ...)
 local native, raise = runtime.native, runtime.raise
 
+---@alias Folder "operations"|"facts"|"owned"
+
+local NOUNS = { operations = "operation", facts = "fact", owned = "kind of resource" }
+
 local loaded = {}
 local own_environment = setmetatable({}, {
   __index = function(_, name)
@@ -15,7 +19,7 @@ local own_environment = setmetatable({}, {
 local builtin_environment = setmetatable({ fs = runtime.builtin_fs }, getmetatable(own_environment))
 
 --- The names that start or end with `name`, as when a module is called or its name left out, or else the nearest.
----@param folder "operations"|"facts"
+---@param folder Folder
 ---@param name string
 ---@return string
 local function advice(folder, name)
@@ -40,7 +44,7 @@ local function run_module(id, chunk)
   return loaded[id]
 end
 
----@param folder "operations"|"facts"
+---@param folder Folder
 ---@param name string
 ---@return any
 local function load_module(folder, name)
@@ -50,7 +54,7 @@ local function load_module(folder, name)
   end
   local chunk = native.load(folder, name, native.is_own(folder, name) and own_environment or builtin_environment)
   if not chunk then
-    raise(("there is no %s `%s`%s"):format(folder == "facts" and "fact" or "operation", name, advice(folder, name)))
+    raise(("there is no %s `%s`%s"):format(NOUNS[folder], name, advice(folder, name)))
   end
   return run_module(id, chunk)
 end
@@ -103,7 +107,7 @@ function builtin_environment.step(operation, given)
   return runtime.authoring.step(builtin or operation, given)
 end
 
----@param folder "operations"|"facts"
+---@param folder Folder
 ---@param name string
 ---@return any
 function runtime.definition(folder, name)

@@ -16,6 +16,7 @@ local NEED_NO_ANSWER = {
   "handler_done",
   "guard",
   "end_of_guard",
+  "end_of_owned",
   "refresh",
   "reconnect",
 }

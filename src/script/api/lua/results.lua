@@ -32,10 +32,29 @@ local function known(call, field, value)
   runtime.ask("end_plan", runtime.source(), why)
 end
 
----@param read fun(field: string): any
+--- Notes what the script reads, since a branch on it may leave out a call. A trial gets an earlier run's value.
+---@param question string
+---@param value any
+---@param is_public boolean? No secret can be in it.
+---@return any
+function runtime.answer(question, value, is_public)
+  local recalled = native.answer(question, is_public or false, runtime.source(), value)
+  if recalled == nil then
+    return value
+  end
+  return recalled
+end
+
+---@param subject string
+---@param outcome fun(field: string): any
 ---@param own table<string, function>? The fields that its operation adds.
 ---@return Result
-local function result(read, own)
+local function result(subject, outcome, own)
+  ---@param field string
+  ---@return any
+  local function read(field)
+    return runtime.conceal(runtime.answer(subject .. " " .. field, outcome(field)))
+  end
   return setmetatable({}, {
     kind = "result",
     not_data = "a result is not data; use one of its fields, such as `.changed` or `.stdout`",
@@ -65,9 +84,9 @@ end
 ---@return Result
 function runtime.call_result(call)
   local own = call.step.definition.results
-  return result(function(field)
+  return result(call.subject, function(field)
     if own and own[field] then
-      return runtime.conceal((known(call, field, outcome_of(call).own) or {})[field])
+      return (known(call, field, outcome_of(call).own) or {})[field]
     end
     return known(call, field, outcome_of(call)[field])
   end, own)
@@ -78,7 +97,7 @@ end
 ---@return Result
 function runtime.block_result(first)
   local last = #runtime.calls
-  return result(function(field)
+  return result("from " .. (last >= first and runtime.calls[first].subject or ""), function(field)
     local calls = {}
     for index = first, last do
       calls[#calls + 1] = runtime.calls[index].no_step ~= "not selected" and runtime.calls[index] or nil

@@ -1,7 +1,7 @@
 -- Edits the entries of an INI file by line, so that all others stay as they are.
-local dialects = require "operations.files._ini_dialects"
+local dialects = require "deploy.files.ini_dialects"
 local edit = require "deploy.files.edit"
-local parse = require "operations.files._ini_parse"
+local parse = require "deploy.files.ini_parse"
 
 local ini = {}
 
@@ -82,6 +82,25 @@ function ini.entries(file, args)
     )
   end
   return own, elsewhere
+end
+
+--- The headings and entries of `args.section`.
+---@param file IniFile
+---@param args table
+---@return IniItem[]
+function ini.section(file, args)
+  local items = {}
+  for _, item in ipairs(file.items) do
+    items[#items + 1] = is_same(file.dialect.section, item.section, args.section) and item or nil
+  end
+  return items
+end
+
+--- Of a value, whether or not it had to be put in quotes.
+---@param value string|false|nil
+---@return string
+function ini.digest(value)
+  return hash.sha256(value and "=" .. (value:match('^"(.*)"$') or value) or "")
 end
 
 --- The comments after a section's last entry stay, since they may introduce the next. So does MySQL's `!include`.

@@ -59,4 +59,12 @@ function markers.find(lines, first, last, path)
   return open and refuse(problem:format(open, path)) or spans
 end
 
+--- Of the lines between a block's markers.
+---@param lines string[]
+---@param span { first: integer, last: integer }
+---@return string
+function markers.digest(lines, span)
+  return hash.sha256(table.concat(lines, "\n", span.first + 1, span.last - 1))
+end
+
 return markers

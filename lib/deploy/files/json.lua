@@ -158,6 +158,28 @@ local function holds(text, member, value)
   return equal(json.decode(text:sub(member.first, member.last), exact), json.decode(laid_out(value, text, ""), exact))
 end
 
+--- Equal for values that are equal, however they are written. Lua has one empty table for both kinds.
+---@param value any
+---@return string
+function document.digest(value)
+  local text = secret.reveal(json.encode(json.decode(secret.reveal(json.encode(value)), { keep_null = true })))
+  return hash.sha256(text == "[]" and "{}" or text)
+end
+
+--- The same for the value under `names`, if there is one.
+---@param text string
+---@param names (string|integer)[]
+---@param path string
+---@return string?
+function document.digest_at(text, names, path)
+  if not text:find(START) then
+    return nil
+  end
+  local _, _, siblings, index = descend(text, names, path)
+  local member = siblings[index]
+  return member and document.digest(json.decode(text:sub(member.first, member.last), { keep_null = true }))
+end
+
 --- Adds a member to the object at `open`.
 ---@param text string
 ---@param open integer

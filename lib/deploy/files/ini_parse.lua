@@ -1,5 +1,5 @@
 -- Reads an INI file into headings and entries, each with the lines that it takes.
-local dialects = require "operations.files._ini_dialects"
+local dialects = require "deploy.files.ini_dialects"
 
 ---@class IniItem
 ---@field first integer

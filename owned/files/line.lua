@@ -1,0 +1,22 @@
+local edit = require "deploy.files.edit"
+local removal = require "deploy.files.removal"
+
+return removal {
+  summary = "A line of a file. It stays if the file now has it twice, since either may be someone else's.",
+  args = { digest = { "string", required = true } },
+  edit = function(text, args)
+    local lines, own = edit.split(text), nil
+    for index, line in ipairs(lines) do
+      if hash.sha256(line) == args.digest then
+        if own then
+          return nil, ("lines %d and %d are the same, and one is not the block's"):format(own, index)
+        end
+        own = index
+      end
+    end
+    if own then
+      edit.remove(lines, own)
+    end
+    return edit.join(lines)
+  end,
+}

@@ -1,0 +1,176 @@
+-- `owned`: a block whose host remembers what it made, and removes what it no longer declares.
+
+---@class Runtime
+local runtime = ...
+local native, raise = runtime.native, runtime.raise
+
+local FIELDS = { adopt = { "boolean" } }
+runtime.owned_fields = FIELDS
+
+---@class OwnedBlock
+---@field source string
+---@field scope Scope? Inside it, once it has ended.
+
+---@type table<string, OwnedBlock>
+local blocks = {}
+
+--- What the engine says of a resource that is to be removed.
+---@class Removal
+---@field block string
+---@field key string
+---@field kind string
+---@field label string
+---@field args table
+---@field pending table?
+---@field privilege table[]
+---@field handlers { name: string, count: integer, notified: integer[] }[]
+
+--- The declarations that the block still notifies, or else all, so that no reload is lost.
+---@param removal Removal
+---@return Handler[]
+local function handlers_of(removal)
+  local handlers = {}
+  for _, handler in ipairs(removal.handlers) do
+    local declarations = handler.notified
+    for number = 1, declarations[1] and 0 or math.max(handler.count, runtime.count_declarations(handler.name)) do
+      declarations[number] = number - 1
+    end
+    if not declarations[1] then
+      local message = "%s: removing %s would notify the handler %q, which the script no longer declares"
+      native.warn(message:format(runtime.source(), removal.label, handler.name))
+    end
+    for _, declaration in ipairs(declarations) do
+      handlers[#handlers + 1] = runtime.handler_of(handler.name, declaration)
+    end
+  end
+  return handlers
+end
+
+--- The record comes from the host, so it chooses only among the definitions that remove things.
+---@param removal Removal
+---@return Operation definition
+---@return table args
+---@return Settings
+local function check_record(removal)
+  local definition, settings = runtime.definition("owned", removal.kind), runtime.scope.settings
+  local args = runtime.check_call(removal.kind, definition.args or {}, removal.args, {})
+  runtime.complete(removal.kind, definition.args or {}, runtime.extend(args))
+  for _, layer in ipairs(removal.privilege) do
+    local specs = {}
+    for _, name in ipairs { "_sudo", "_sudo_user", "_doas", "_doas_user", "_su_user" } do
+      specs[name] = runtime.common_arguments[name]
+    end
+    settings = settings:with("owned", (runtime.check_call("owned", specs, layer, {})))
+  end
+  return definition, args, settings
+end
+
+---@param removal Removal
+---@param alike table[] The `args` of all of its kind that are removed here.
+local function remove(removal, alike)
+  local is_usable, definition, args, settings = pcall(check_record, removal)
+  if not is_usable then
+    local message =
+      "the record of %s on %s cannot be used (%s); to let it go, remove owned/%s from the host's state folder"
+    local why = tostring(definition):gsub("^.-:%d+: ", "")
+    raise(message:format(removal.label, native.host_name, why, removal.key))
+  end
+  local specs, handlers = definition.args or {}, handlers_of(removal)
+  args.pending, args.alike = specs.pending and removal.pending, specs.alike and alike
+  args.name, args._notify, args._run_once = "remove " .. removal.label, handlers[1] and handlers, false
+  local changes = { block = runtime.inner_block { kind = "removal", name = removal.key }, settings = settings }
+  runtime.within(changes, runtime.declare, "owned." .. removal.kind, definition, args)
+end
+
+---@param removals Removal[]
+local function prune(removals)
+  local by_kind = {}
+  for _, removal in ipairs(removals) do
+    by_kind[removal.kind] = by_kind[removal.kind] or {}
+    table.insert(by_kind[removal.kind], removal.args)
+  end
+  for _, removal in ipairs(removals) do
+    runtime.within(assert(blocks[removal.block].scope), remove, removal, by_kind[removal.kind])
+  end
+end
+
+--- For a script whose plan ended early. A rollout or a guard is over by now, so nothing of theirs is removed.
+---@param due { removals: Removal[]?, is_trial: boolean? }
+function runtime.prune_at_end(due)
+  local unprotected = {}
+  for _, removal in ipairs(due.removals or {}) do
+    local block = blocks[removal.block]
+    if not due.is_trial and runtime.within(assert(block.scope), runtime.is_inside, "stage", "guarded") then
+      local message = "%s: %s is no longer declared, but stays on %s: a block in a stage or in `guarded` removes "
+        .. "things only if the plan can follow the script to its end"
+      native.warn(message:format(block.source, removal.label, native.host_name))
+    else
+      unprotected[#unprotected + 1] = removal
+    end
+  end
+  prune(unprotected)
+end
+
+--- Whether all of a block's calls were selected and none has failed, and in a plan the line that may yet fail.
+---@param first integer
+---@return boolean is_whole
+---@return string? waits_on
+local function judge(first)
+  local waits_on
+  for index = first, #runtime.calls do
+    local call = runtime.calls[index]
+    local failed = ((call.same_as or call).outcome or {}).failed
+    if call.no_step == "not selected" or failed == true then
+      return false
+    end
+    waits_on = runtime.kind(failed) == "unknown" and call.sources[1] or waits_on
+  end
+  return true, waits_on
+end
+
+---@param name string
+---@param first integer
+---@param block Block
+local function finish(name, first, block)
+  local scope = runtime.scope
+  if scope.is_skipped or runtime.joining or not native.is_selected(scope.settings, false) then
+    return
+  end
+  runtime.ask("settle")
+  local is_whole, waits_on = judge(first)
+  if is_whole and not block.is_cut_short then
+    blocks[name].scope = runtime.extend(scope, { sources = scope.sources or native.callers(), waits_on = waits_on })
+    prune(runtime.ask("end_of_owned", name, native.count_answers()) or {})
+  end
+end
+
+---@param name string
+---@param options table|function
+---@param body function?
+---@return Result
+function runtime.globals.owned(name, options, body)
+  if body == nil and type(options) == "function" then
+    body = options
+    options = {}
+  end
+  if type(name) ~= "string" or name == "" or name:find("%c") or type(body) ~= "function" then
+    raise('write owned("shop sites", function() ... end)')
+  end
+  runtime.forbid_under_pcall("owned")
+  local terms, common = runtime.check_call("owned", FIELDS, options, runtime.common_arguments)
+  if blocks[name] then
+    local advice = "a host remembers it by name, so choose another, as by adding the name of the app"
+    raise(("the block %q is already declared at %s; %s"):format(name, blocks[name].source, advice))
+  elseif runtime.is_inside "handler" then
+    raise("owned cannot be inside a handler")
+  elseif runtime.inner_settings("owned", common).on then
+    raise("owned is about the host that runs the script, so it cannot be used with `_on`")
+  end
+  blocks[name] = { source = runtime.source() }
+  local first = #runtime.calls + 1
+  return runtime.globals.with(common, function()
+    local block = runtime.inner_block { kind = "owned", name = name, adopts = terms.adopt }
+    runtime.within({ block = block }, body)
+    finish(name, first, block)
+  end)
+end
