@@ -247,6 +247,52 @@ end
 
 busybox.set_password = shadow.set_password
 
+---@param name string
+---@param day integer|false Counted from 1970, since usermod would read a date in the host's time zone.
+---@return Command[]
+function shadow.set_expiry(name, day)
+  return { tool { "usermod", "-e", day or "", "--", name } }
+end
+
+---@param name string
+---@return Command[]
+function shadow.lock(name)
+  return { tool { "usermod", "-L", "--", name } }
+end
+
+---@param name string
+---@param locks integer Red Hat's passwd writes two, and usermod takes one away at a time.
+---@return Command[]
+function shadow.unlock(name, locks)
+  local run = {}
+  for index = 1, locks do
+    run[index] = tool { "usermod", "-U", "--", name }
+  end
+  return run
+end
+
+-- BusyBox has no chage, and its passwd is not always built.
+local EDIT_SHADOW = [[rewrite /etc/shadow "$is_it { $2 }"]]
+
+---@param name string
+---@param day integer|false
+---@return Command[]
+function busybox.set_expiry(name, day)
+  return { editing(REWRITE .. EDIT_SHADOW, name, ('$8 = "%s"; $9 = $9'):format(day or "")) }
+end
+
+---@param name string
+---@return Command[]
+function busybox.lock(name)
+  return { editing(REWRITE .. EDIT_SHADOW, name, '$2 = "!" $2') }
+end
+
+---@param name string
+---@return Command[]
+function busybox.unlock(name)
+  return { editing(REWRITE .. EDIT_SHADOW, name, 'sub(/^!+/, "", $2)') }
+end
+
 --- The commands for a host.
 ---@param found table The value of `facts.server.account_tools`.
 ---@return table

@@ -56,7 +56,7 @@ end
 ---@field group { name: string, becomes: table|false }?
 ---@field member { name: string, of: table<string, boolean> }? The groups that a user joins and leaves.
 ---@field moved_gid { from: any, to: any }? A primary group's new id.
----@field password string? The digest of the user's new password.
+---@field shadow table? The user's new value of `facts.server.shadow`.
 
 --- What a lookup by name or id gives once `changed` has its new record.
 ---@param old table|false
@@ -156,14 +156,15 @@ function accounts.foreseen(fields, effects)
   fields.expect[facts.server.group], fields.expect[facts.server.groups] = group, all_after(group, effects.group)
   fields.expect[facts.server.user_groups] = memberships_after(effects)
   fields.expect[facts.server.primary_members] = primary_members_after(effects)
-  fields.expect[facts.server.password_digest] = function(old, name)
+  fields.expect[facts.server.shadow] = function(old, name)
     if effects.user and effects.user.name == name then
-      return effects.user.becomes and (effects.password or old)
+      return effects.user.becomes and (effects.shadow or old)
     end
     return old
   end
   fields.expect[facts.server.keys_barred] = function(old, name)
-    return old and not (effects.user and effects.user.name == name and (effects.password or not effects.user.becomes))
+    local has_password = effects.shadow and effects.shadow.bare_digest ~= fs.content("").sha256
+    return old and not (effects.user and effects.user.name == name and (has_password or not effects.user.becomes))
   end
   fields.stale = fields.stale or {}
   for _, file in ipairs { "passwd", "group", "shadow", "gshadow" } do

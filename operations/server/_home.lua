@@ -25,11 +25,18 @@ local function could_match(one, other)
   return one ~= other and one ~= 0 and other ~= 0 and (is_unknown(one) or is_unknown(other))
 end
 
+--- Whether a home's path can be that of a user's own folder.
+---@param path string
+---@return boolean
+function home.is_folder(path)
+  return path:find("^/") ~= nil and not PLACEHOLDERS[path]
+end
+
 --- The folder whose files follow the user's ids.
 ---@param path string
 ---@return Fact?
 function home.tree(path)
-  return path:find("^/") and not PLACEHOLDERS[path] and fs.lookup(path, { follow = true, tree = true }) or nil
+  return home.is_folder(path) and fs.lookup(path, { follow = true, tree = true }) or nil
 end
 
 --- The folder to manage, if any. System users often have homes such as /bin, which are not theirs.

@@ -2,11 +2,11 @@
 local accounts = require "operations.server._accounts"
 local cron = require "deploy.tools.crontab"
 local home = require "operations.server._home"
+local home_removal = require "operations.server._home_removal"
 local owner = require "deploy.files.owner"
+local shadow = require "operations.server._shadow"
 local tools = require "operations.server._account_tools"
 
--- No password matches it. The tools' own "!" would make an sshd without PAM refuse the user's keys too.
-local KEYS_ONLY = "*"
 local ADMINISTRATORS = { sudo = true, wheel = true, admin = true }
 
 ---@param list table[]
@@ -28,7 +28,7 @@ local function first_facts(args)
   observed.primary = args.group and facts.server.group(args.group)
   observed.uid_holder = args.uid and facts.server.user(args.uid)
   observed.gid_holder = args.uid and facts.server.group(args.uid)
-  observed.password = args.password and facts.server.password_digest(args.user)
+  observed.shadow, observed.expiry = shadow.observe(args), shadow.memo(args)
   observed.memberships, observed.groups = args.groups and facts.server.user_groups(args.user), {}
   for _, name in ipairs(args.groups or {}) do
     observed.groups[name] = facts.server.group(name)
@@ -54,7 +54,7 @@ local function observe(args, seen)
   if not seen.tools then
     return first_facts(args)
   elseif not args.present then
-    return {}
+    return args.remove_home and home_removal.observe(args, seen) or {}
   end
   local user, observed = seen.user, {}
   local path = home.path(args, user, seen.tools)
@@ -119,7 +119,7 @@ local function membership_changes(args, seen, primary)
   return changes, names
 end
 
---- Adds the memberships and the password to a change of the account.
+--- Adds the memberships, the password, the lock and the expiry to a change of the account.
 ---@param fields table
 ---@param effects AccountEffects
 ---@param args table
@@ -137,12 +137,7 @@ local function add_access(fields, effects, args, seen, primary)
     end
   end
   effects.member = { name = args.user, of = changes }
-  local password = args.password or not seen.user and KEYS_ONLY
-  local digest = password and fs.content(secret.reveal(password)).sha256
-  if digest and (digest ~= seen.password or not seen.user) then
-    append(fields.run, tools(seen.tools).set_password(args.user, password))
-    fields.before.password, fields.after.password, effects.password = "(old)", args.password and "(new)", digest
-  end
+  shadow.add(fields, effects, args, seen)
 end
 
 ---@param args table
@@ -339,9 +334,14 @@ return {
     observe = observe,
     plan = function(args, seen)
       if not args.present then
-        return seen.user and remove(args, seen) or nil, "it does not exist"
+        local changes, why_not = { seen.user and remove(args, seen) or nil }, nil
+        if args.remove_home then
+          changes[#changes + 1], why_not = home_removal.plan(args, seen)
+        end
+        return changes[1] and changes or nil, why_not or "it does not exist"
       end
       return (seen.user and update or create)(args, seen)
     end,
+    remember = shadow.remember,
   },
 }

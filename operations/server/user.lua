@@ -1,5 +1,6 @@
 local accounts = require "operations.server._accounts"
 local keys = require "operations.server._keys"
+local shadow = require "operations.server._shadow"
 local user = require "operations.server._user"
 
 -- A lock, a hash in crypt's modular form or one in its oldest. An empty one would let anybody in.
@@ -14,7 +15,7 @@ local function check_fields(args)
   end
   -- A password that is taken for its hash would lie in /etc/shadow as it is, and open nothing.
   if args.password and not regex.test(HASH, secret.reveal(args.password, "*")) then
-    refuse('`password` is a hash, as `openssl passwd -6` prints it, or "*" for none; never the password itself')
+    refuse('`password` is a hash, as `hash.crypt(password, salt)` gives it, or "*" for none; never the password itself')
   end
   for _, field in ipairs { "home", "shell" } do
     if args[field] and args[field]:sub(1, 1) ~= "/" then
@@ -62,7 +63,25 @@ return operation {
     uid = { "integer", doc = "Its id. Without one, the host picks it for a new user." },
     unique = { "boolean", default = true, doc = "false lets `uid` be another user's too." },
     comment = { "string", doc = "The full name, or GECOS field." },
-    password = { "secret", doc = "The password's hash, as `openssl passwd -6` prints it." },
+    password = { "secret", doc = 'The password\'s hash, as `hash.crypt` gives it. With "*", only keys let it in.' },
+    expires = {
+      "string|boolean",
+      doc = 'The day, such as "2030-12-31", from which neither its password nor its keys let it in; false for never. '
+        .. "An sshd without PAM still lets it in on that day.",
+    },
+    locked = {
+      "boolean",
+      doc = "true locks the password and has the account expire, since a locked password alone does not stop keys. "
+        .. "Where cron asks PAM, its jobs stop too; what is running goes on. "
+        .. "false takes both back, and the account expires when it did before.",
+    },
+    remove_home = {
+      "boolean",
+      default = false,
+      doc = "With `present = false`, remove its home too, which must be a folder of this user alone. "
+        .. "Once the user is gone, that is `home` or `/home/USER`, if it belongs to an id that nobody has. "
+        .. "Its mail and crontab stay, and the state folder keeps the files for `deploy undo`.",
+    },
   },
   prepare = function(args)
     accounts.check_name("user", args.user)
@@ -72,6 +91,10 @@ return operation {
       accounts.check_name("groups", name)
     end
     check_fields(args)
+    shadow.prepare(args)
+    if args.remove_home and args.present then
+      refuse("`remove_home` goes with `present = false`")
+    end
     if args.public_keys then
       keys.read(args)
     elseif args.delete_keys and args.present then
@@ -91,7 +114,7 @@ return operation {
     local own_keys = { user = args.user, public_keys = args.public_keys, delete_keys = args.delete_keys }
     local steps = { step(user.operation, args) }
     if args.present and args.public_keys then
-      own_keys.allow_locked = args.password ~= nil
+      own_keys.allow_locked = args.password ~= nil or args.locked
       steps[2] = step("server.user_authorized_keys", own_keys)
     end
     return steps
