@@ -16,7 +16,8 @@ end
 ---@class CronJob
 ---@field present boolean
 ---@field name string?
----@field when string
+---@field when string With the user, in /etc/cron.d.
+---@field user string? Only in /etc/cron.d.
 ---@field command string? As this cron must have it.
 ---@field given string? The command as the script has it.
 ---@field known table|false? The `fingerprint` of what stood under the name when it was last right.
@@ -47,7 +48,7 @@ end
 local function find(lines, job)
   local found = {}
   for index, line in ipairs(lines) do
-    local when, runs = schedule.split(line)
+    local when, runs = schedule.split(line, job.user ~= nil)
     if when and runs then
       local name, same_command = name_in(lines[index - 1]), runs == job.command or runs == job.given
       local exact = when == job.when and runs == job.command
@@ -56,7 +57,9 @@ local function find(lines, job)
       if job.name then
         meant = is_named or not name and exact
       else
-        meant = same_command and (not name or exact or not job.present)
+        meant = same_command
+          and (not job.user or when:match("%S+$") == job.user)
+          and (not name or exact or not job.present)
       end
       if meant then
         local rank = (is_named and 2 or 0) + (exact and 1 or 0)

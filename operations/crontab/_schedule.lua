@@ -153,12 +153,14 @@ end
 
 --- A line's schedule, with single spaces, and its command; or nil if it is no entry.
 ---@param line string
+---@param has_user boolean? As in /etc/cron.d. The user then ends the schedule.
 ---@return string?
 ---@return string?
-function schedule.split(line)
-  local when, command = line:match("^%s*(@%l+)%s+(.-)%s*$")
+function schedule.split(line, has_user)
+  local rest = has_user and "%s+%S+)%s+(%S.-)%s*$" or ")%s+(.-)%s*$"
+  local when, command = line:match("^%s*(@%l+" .. rest)
   if not when then
-    when, command = line:match("^%s*([%d*~]%S*%s+%S+%s+%S+%s+%S+%s+%S+)%s+(.-)%s*$")
+    when, command = line:match("^%s*([%d*~]%S*%s+%S+%s+%S+%s+%S+%s+%S+" .. rest)
   end
   return when and (when:gsub("%s+", " ")), command
 end

@@ -1,0 +1,193 @@
+-- The table that a call edits: a user's crontab, or a file in /etc/cron.d. Both kinds have the same functions.
+local crontab = require "deploy.tools.crontab"
+local edit = require "deploy.files.edit"
+local encoding = require "deploy.files.encoding"
+local paths = require "deploy.files.paths"
+local schedule = require "operations.crontab._schedule"
+local variables = require "operations.crontab._variables"
+
+local of_user, in_folder, tables = {}, {}, {}
+
+local FOLDER = "/etc/cron.d"
+local NEEDED_MODE, ALLOWED_MODE = tonumber("400", 8), tonumber("644", 8)
+-- Debian's cron passes over a whole file that has a longer command.
+local LONGEST_COMMAND = 998
+
+-- crontab has no lock to take, so the look comes as close before the write as it can.
+local SWAP = crontab.PRELUDE
+  .. [[now=$(list && echo .) || exit
+case $(printf %s "${now%.}" | sha256sum) in "$2"*) tab -;; *) echo "the crontab of $user"; exit 75;; esac]]
+
+--- cron ignores a last line that has no newline.
+---@param lines Lines
+---@return string
+local function text_of(lines)
+  return (edit.join(lines):gsub("[^\n]$", "%0\n"))
+end
+
+---@param _ table
+---@param seen table
+---@return string
+function of_user.text(_, seen)
+  return seen.crontab.text
+end
+
+--- The change that has the table hold `lines`.
+---@param args table
+---@param seen table
+---@param lines Lines
+---@param fields Change Its `target` is what changes in the table.
+---@return Change?
+function of_user.write(args, seen, lines, fields)
+  local old, text = seen.crontab, text_of(lines)
+  local run = sh(SWAP, args.user or "", hash.sha256(old.text))
+  run.stdin, run.conflict_code, run.label = text, 75, ("crontab -u %s -"):format(old.user)
+  fields.target, fields.run, fields.stale = ("%s's %s"):format(old.user, fields.target), run, {}
+  fields.expect = fields.expect or {}
+  fields.expect[facts.crontab.crontab] = function(other)
+    if other and other.user == old.user then
+      other.text, other.owner = text, nil
+    end
+    return other
+  end
+  local is_new = fields.after and not fields.before
+  return (not args.present and change.delete or is_new and change.create or change.update)(fields)
+end
+
+--- cron passes over a crontab once its user is made again or renumbered. BusyBox reads only root's.
+---@param args table
+---@param seen table
+---@param lines Lines
+---@param fields Change
+---@return Change?
+function of_user.repair(args, seen, lines, fields)
+  local owner, uid = seen.crontab.owner or 0, seen.crontab.kind == "busybox" and 0 or seen.user and seen.user.uid
+  if uid and owner ~= 0 and owner ~= uid then
+    fields.reason = ("the crontab belongs to the id %d, so cron ignores it"):format(owner)
+    fields.maybe = is_unknown(uid) and "the new user may get the id that its crontab has"
+    return of_user.write(args, seen, lines, fields)
+  end
+end
+
+---@param args table
+---@param seen table
+---@return string
+function in_folder.text(args, seen)
+  local file = seen.at.target
+  if file.type and file.type ~= "file" then
+    refuse(("%s is a %s, not a file"):format(args.path, file.type))
+  end
+  encoding.check(args.path, file.content or "")
+  return file.content or ""
+end
+
+--- Refuses a file that cron would pass over. There is no program that checks one, as crontab does a user's.
+---@param args table
+---@param seen table
+---@param lines Lines
+local function check_is_read(args, seen, lines)
+  local link, kind = seen.at.entry, seen.crontab.kind
+  if kind == "busybox" then
+    refuse(("BusyBox's crond does not read %s; leave `cron_file` out, for the user's crontab"):format(FOLDER))
+  elseif link.missing_parents[1] then
+    missing(FOLDER .. " does not exist; it comes with cron")
+  elseif (seen.at.target.links or 1) > 1 or link.type == "link" and link.uid ~= 0 then
+    refuse(("cron ignores %s, which has a hard link or is a link of another user; remove it first"):format(args.path))
+  end
+  for index, line in ipairs(kind == "vixie" and lines or {}) do
+    local _, command = schedule.split(line, true)
+    if not (command or variables.split(line) or line:find("^%s*#") or line:find("^%s*$")) then
+      local why = "cron ignores all of %s, since line %d is no variable, or job with a user; %s"
+      refuse(
+        why:format(args.path, index, line:find("^\xEF\xBB\xBF") and "remove its byte order mark" or "mend that first")
+      )
+    elseif command and #command > LONGEST_COMMAND then
+      local why = "cron would ignore all of %s for a command of over %d bytes; put that in a script"
+      refuse(why:format(args.path, LONGEST_COMMAND))
+    end
+  end
+end
+
+--- cron reads only a file of root's that nobody else can write, and cronie none that can be run.
+---@param args table
+---@param seen table
+---@param lines Lines
+---@param fields Change
+---@return Change?
+function in_folder.write(args, seen, lines, fields)
+  local file, content, wanted = seen.at.target, fs.content(text_of(lines)), {}
+  if args.present then
+    check_is_read(args, seen, lines)
+    local mode = file.mode and file.mode & ALLOWED_MODE | NEEDED_MODE or content.private and NEEDED_MODE or ALLOWED_MODE
+    wanted = { user = 0, mode = ("%o"):format(mode) }
+  elseif seen.at.entry.type == "file" and not table.concat(lines):find("%S") then
+    return (paths.remove(args.path, seen.at.entry, "file", {}))
+  end
+  local planned = paths.file(args.path, seen.at, content, wanted, seen)
+  if planned then
+    planned.if_undone, planned.expect = fields.if_undone, fields.expect
+  end
+  return planned
+end
+
+in_folder.repair = in_folder.write
+
+--- The arguments that choose the table, with an operation's `own`.
+---@param own table<string, Argument>
+---@return table<string, Argument>
+function tables.args(own)
+  own.cron_file = {
+    "string",
+    doc = "A file in `/etc/cron.d`, in place of a user's crontab. cron reads only names of letters, digits, `_` and "
+      .. "`-`. The file is kept root's and closed to other writers, and goes with its last line.",
+  }
+  return own
+end
+
+--- Sets `args.path` for a file in /etc/cron.d.
+---@param args table
+function tables.prepare(args)
+  if args.cron_file then
+    local name = args.cron_file:match("^/etc/cron%.d/(.*)$") or args.cron_file
+    if not name:find("^[%w_-]+$") then
+      refuse(("cron would not read %q: `cron_file` is a name of letters, digits, _ and -"):format(args.cron_file))
+    end
+    args.path = paths.join(FOLDER, name)
+  end
+end
+
+---@param args table
+---@return table
+function tables.observe(args)
+  return {
+    crontab = facts.crontab.crontab(not args.path and args.user or nil),
+    user = args.user and facts.server.user(args.user),
+    at = args.path and paths.look(args.path, "content"),
+  }
+end
+
+--- The table's lines; or nil and why there is nothing to remove.
+---@param args table
+---@param seen table
+---@return Lines?
+---@return string?
+function tables.read(args, seen)
+  local lack = not seen.crontab and "cron is not installed"
+    or seen.user == false and ("the user %s does not exist"):format(args.user)
+  if lack and (args.present or not args.path) then
+    return args.present and missing(lack) or nil, lack
+  end
+  local lines = edit.split(tables.of(args).text(args, seen))
+  -- To cron, a carriage return is part of the command.
+  lines.newline = "\n"
+  return lines
+end
+
+--- Its `write`, and its `repair` for a table whose lines are right.
+---@param args table
+---@return table
+function tables.of(args)
+  return args.path and in_folder or of_user
+end
+
+return tables
