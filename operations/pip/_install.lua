@@ -2,7 +2,7 @@
 
 local direct = require "operations.pip._direct"
 local pip = require "deploy.tools.pip"
-local requirement = require "operations.pip._requirement"
+local requirement = require "deploy.packages.python_requirement"
 local requirements_file = require "operations.pip._requirements_file"
 
 local install = {}

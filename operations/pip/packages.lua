@@ -1,6 +1,6 @@
 local install = require "operations.pip._install"
 local options_of = require "operations.pip._options"
-local requirement = require "operations.pip._requirement"
+local requirement = require "deploy.packages.python_requirement"
 local requirements_file = require "operations.pip._requirements_file"
 local words_of = require "deploy.commands.words"
 
