@@ -56,6 +56,7 @@ local function describe(found)
   local container = {
     id = found.Id,
     state = found.State.Status,
+    exit_code = found.State.ExitCode,
     image = found.Config.Image,
     image_id = engine.id(found.Image),
     settings = settings(found),
@@ -81,9 +82,10 @@ local function describe(found)
 end
 
 return fact {
-  summary = "Containers by name: `id`, `state` (such as `running` or `exited`), `image`, `image_id`, `labels`, `env` "
-    .. "with secret values, `networks` by name with `address` and `aliases`, the names of its `volumes`, its "
-    .. "`anonymous_volumes` by path, its `settings` as inspected, and `made_with` if `docker.container` made it.",
+  summary = "Containers by name: `id`, `state` (such as `running` or `exited`), `exit_code`, `image`, `image_id`, "
+    .. "`labels`, `env` with secret values, `networks` by name with `address` and `aliases`, the names of its "
+    .. "`volumes`, its `anonymous_volumes` by path, its `settings` as inspected, and `made_with` if "
+    .. "`docker.container` made it.",
   args = { engine.argument },
   per_user = true,
   success_codes = {},

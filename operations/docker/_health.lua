@@ -42,6 +42,23 @@ local function judge(name, verb, readings, later)
   return death
 end
 
+--- What is wrong with a container that was started, with its log.
+---@param container { name: string, verb: string, engine: string? }
+---@param now table|false|nil
+---@param first table|false|nil
+---@param later LaterCall[]
+---@return Finding?
+function health.check(container, now, first, later)
+  local name, verb = container.name, container.verb
+  if not now then
+    return recheck.by_commands(later, name, recheck.died(name, verb, "it is gone"))
+  end
+  first = first or { started = "", restarts = verb == "start" and 0 or now.restarts }
+  local finding = judge(name, verb, { now = now, first = first }, later)
+  local command = ("%s logs %s"):format(container.engine or "docker", name)
+  return finding and merge(finding, { output = since(now.log, first.started), command = command })
+end
+
 ---@param args table
 ---@return Fact
 function health.memo(args)
@@ -57,13 +74,7 @@ end
 function health.add(planned, args, verb, has_looped)
   local name = args.container
   local function check(now, first, later)
-    if not now then
-      return recheck.by_commands(later, name, recheck.died(name, verb, "it is gone"))
-    end
-    first = first or { started = "", restarts = verb == "start" and 0 or now.restarts }
-    local finding = judge(name, verb, { now = now, first = first }, later)
-    local command = ("%s logs %s"):format(args.engine or "docker", name)
-    return finding and merge(finding, { output = since(now.log, first.started), command = command })
+    return health.check({ name = name, verb = verb, engine = args.engine }, now, first, later)
   end
   -- One that removes itself is a job, which is meant to end.
   if not args.start or args.auto_remove then

@@ -174,6 +174,16 @@ function shared.users(containers, uses)
   return names
 end
 
+--- The names of the containers that mount a volume.
+---@param containers table<string, table>
+---@param volume string
+---@return string[]
+function shared.volume_users(containers, volume)
+  return shared.users(containers, function(container)
+    return (" " .. table.concat(container.volumes, " ") .. " "):find(" " .. volume .. " ", 1, true)
+  end)
+end
+
 --- Stops a container in its own time, then removes it. Its volumes stay.
 ---@param args table
 ---@param name string

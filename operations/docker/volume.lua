@@ -7,11 +7,8 @@ local FLAGS = { driver = "--driver", labels = "--label", options = "--opt" }
 ---@param containers table<string, table>
 ---@return Change[]
 local function remove_users(args, containers)
-  local users = shared.users(containers, function(container)
-    return (" " .. table.concat(container.volumes, " ") .. " "):find(" " .. args.volume .. " ", 1, true)
-  end)
   local changes = {}
-  for index, name in ipairs(users) do
+  for index, name in ipairs(shared.volume_users(containers, args.volume)) do
     if not args.force and not (args.present and containers[name].made_with) then
       refuse(("the container %s uses the volume %s; remove it, or set `force = true`"):format(name, args.volume))
     end
