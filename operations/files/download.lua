@@ -1,9 +1,9 @@
+local checksums = require "operations.files._checksums"
 local fetch = require "operations.files._fetch"
 local owner = require "deploy.files.owner"
 local paths = require "deploy.files.paths"
 local resources = require "deploy.files.resources"
-
-local DIGITS = { md5 = 32, sha1 = 40, sha256 = 64, sha384 = 96, sha512 = 128 }
+local transfer = require "deploy.http.transfer"
 
 local arguments = paths.args {
   src = { "secret|list", required = true, doc = "The address, or a list of mirrors to try in order." },
@@ -14,7 +14,8 @@ local arguments = paths.args {
   },
   extract = {
     "string",
-    doc = "A file in the tar or zip archive at `src`, to keep in its place. A checksum is of that file.",
+    doc = "A file in the tar or zip archive at `src`, to keep in its place. A checksum is of that file, but one "
+      .. "from a list is of the archive.",
   },
   cache_time = { "seconds", doc = "Without a checksum, download again when the file is this old." },
   force = { "boolean", default = false, doc = "Without a checksum, download on every run." },
@@ -32,8 +33,9 @@ local arguments = paths.args {
   force_backup = false,
   force_backup_dir = false,
 }
-for algorithm in pairs(DIGITS) do
-  arguments[algorithm .. "sum"] = { "string", doc = "The checksum that the file must have, in hexadecimal." }
+for algorithm in pairs(checksums.DIGITS) do
+  arguments[algorithm .. "sum"] =
+    { "secret", doc = "The checksum that the file must have, in hexadecimal, or the address of a list that has it." }
 end
 
 ---@param args table
@@ -54,7 +56,7 @@ local function download(args, seen, node)
   for algorithm, sum in pairs(args.sums) do
     expect[facts.files.checksum(node.path, algorithm)] = sum
   end
-  local from = secret.is(args.src) and args.src or fetch.urls(args):match("^[^\n?]*"):gsub("://[^/]*@", "://")
+  local from = secret.is(args.src) and args.src or transfer.urls(args):match("^[^\n?]*"):gsub("://[^/]*@", "://")
   return {
     target = args.dest,
     after = { from = from, user = ids.user, group = ids.group, mode = ("%03o"):format(file.mode) },
@@ -69,10 +71,19 @@ end
 ---@param args table
 ---@return string
 local function file_name(args)
-  local named = args.extract or not secret.is(args.src) and fetch.urls(args):match("^%a+://[^/\n?#]*(/[^\n?#]*)") or ""
+  local named = args.extract
+    or not secret.is(args.src) and transfer.urls(args):match("^%a+://[^/\n?#]*(/[^\n?#]*)")
+    or ""
   local name = named:match("[^/]*$")
   return not name:find("^%.?%.?$") and name
     or refuse("`dest` ends in /, and `src` shows no file's name; add one to `dest`")
+end
+
+--- Whether only the archive has a checksum, so that the host must remember that of the file.
+---@param args table
+---@return boolean
+local function is_extracted(args)
+  return next(args.lists) ~= nil and not next(args.checked)
 end
 
 --- Why a file with no checksum may not be what `src` gives now. One with no memo is taken to be.
@@ -81,7 +92,11 @@ end
 ---@return string?
 local function outdated(args, seen)
   local memo = seen.memo
-  if not memo then
+  if args.archive_sums and not (memo and memo.archive == checksums.words(args.archive_sums)) then
+    return "it is not known to be from the archive that is listed"
+  elseif args.archive_sums and memo.extracted ~= seen.at.target.sha256 then
+    return "it has changed since it was extracted"
+  elseif not memo then
     return nil
   elseif memo.source ~= args.source then
     return "it came from another address"
@@ -95,6 +110,8 @@ return operation {
   details = "With a checksum, a file that has it is left alone. Without one, the host remembers a digest of the "
     .. "address, and downloads again when that changes; only different bytes are a change. A file that was there "
     .. "before is taken to be from the present address. "
+    .. "A list such as SHA256SUMS is downloaded by the host in every plan and run, with `headers` only if it is on a "
+    .. "server of `src`. The entry with the name in `src`, or else in `dest`, counts; a signature is not checked. "
     .. "What a server compresses for the way is stored decoded, unless the file's name, type or checksum is that of "
     .. "the compressed form. "
     .. "A failed download or a wrong checksum leaves the file as it was. Headers "
@@ -104,14 +121,8 @@ return operation {
   subject = "dest",
   args = arguments,
   prepare = function(args)
-    args.sums, args.always, args.force = {}, args.force, false
-    for algorithm, digits in pairs(DIGITS) do
-      local sum = args[algorithm .. "sum"]
-      if sum and (#sum ~= digits or sum:find("%X")) then
-        refuse(("`%ssum` must be %d hexadecimal digits"):format(algorithm, digits))
-      end
-      args.sums[algorithm] = sum and sum:lower()
-    end
+    args.always, args.force = args.force, false
+    checksums.prepare(args)
     fetch.check(args)
     if args.dest:sub(-1) == "/" then
       args.dest = args.dest .. file_name(args)
@@ -119,28 +130,31 @@ return operation {
     args.source = fetch.source_digest(args)
   end,
   observe = function(args, seen)
-    local observed = paths.observe(args.dest, args, seen, args.sums.sha256 and "sha256")
+    local observed =
+      paths.observe(args.dest, args, seen, (args.checked.sha256 or is_extracted(args)) and "sha256" or nil)
     local path = paths.absolute(args.dest, seen.at and seen.at.target)
     local is_file = seen.at and seen.at.target.type == "file"
-    for algorithm in pairs(args.sums) do
+    for algorithm in pairs(args.checked) do
       observed[algorithm] = is_file and algorithm ~= "sha256" and facts.files.checksum(seen.at.target.path, algorithm)
     end
     observed.expired = path
       and args.cache_time
-      and not next(args.sums)
+      and not next(args.checked)
       and facts.files.older_than(path, args.cache_time)
     observed.memo = seen.at and fs.memo("download " .. seen.at.target.path)
     -- Undo or a guard may have put the older file back, which only its hash tells.
-    local memo = is_file and not next(args.sums) and seen.memo
+    local memo = is_file and not next(args.checked) and seen.memo
     local may_be_back = memo and memo.replaced and memo.replaced.size == seen.at.target.size
     observed.hashed = (may_be_back or memo and memo.source ~= args.source)
       and fs.lookup(args.dest, { follow = true, detail = "sha256" })
     -- BusyBox has no sha384sum, which is better found in the plan than after the download.
-    observed.can_sum = args.sums.sha384 and facts.files.checksum("/dev/null", "sha384")
+    observed.can_sum = args.sha384sum and facts.files.checksum("/dev/null", "sha384")
     observed.tool = facts.files.downloader()
+    observed.lists = checksums.observe(args, seen.tool)
     return observed
   end,
   plan = function(args, seen)
+    args = checksums.resolve(args, seen)
     local node = seen.at.target
     if node.type and node.type ~= "file" then
       refuse(("%s is a %s; `dest` must name the file itself"):format(args.dest, node.type))
@@ -158,7 +172,7 @@ return operation {
     local reason = args.always and "`force` is set"
       or seen.expired and "it is older than `cache_time`"
       or outdated(args, seen)
-    if reason and not next(args.sums) then
+    if reason and not next(args.checked) then
       local again = download(args, seen, node)
       again.reason = reason
       again.verify = function(after)
@@ -176,7 +190,7 @@ return operation {
   end,
   remember = function(args, seen, before)
     -- A checksum says all that a run needs, so only a download is worth a write.
-    if next(args.sums) and not before then
+    if (next(args.checked) or is_extracted(args)) and not before then
       return nil
     end
     local replaced, old = seen.memo and seen.memo.replaced or nil, before and before.hashed
@@ -186,6 +200,12 @@ return operation {
     elseif before and replaced and replaced.sha256 == now then
       replaced = nil
     end
-    return { source = args.source, replaced = replaced }
+    local archive = is_extracted(args) and checksums.words(checksums.resolve(args, seen).archive_sums) or nil
+    return {
+      source = args.source,
+      replaced = replaced,
+      archive = archive,
+      extracted = archive and seen.at.target.sha256,
+    }
   end,
 }

@@ -143,4 +143,53 @@ return {
       },
     },
   },
+  {
+    name = "a checksum is taken from a list in any of its usual forms",
+    hosts = { "debian", "busybox" },
+    controller = [[mkdir gtk; printf one >tool; printf two >gtk/tool; printf one >'a b'; tar -czf t.tgz tool
+      sha256sum ./gtk/tool ./tool t.tgz >SUMS; { echo '# made today'; cksum -a blake2b tool; sha512sum --tag gtk/tool tool; } >BSD
+      { printf '\357\273\277'; sha256sum -b 'a b' tool | sed 's/$/\r/'; } >CRLF; sha1sum <tool | cut -c-40 >bare
+      openssl dgst -sha256 tool gtk/tool >openssl]],
+    http = {
+      ["/tool"] = "one",
+      ["/gtk/tool"] = "two",
+      ["/a b"] = "one",
+      ["/t.tgz"] = { file = "t.tgz" },
+      ["/SUMS"] = { file = "SUMS" },
+      ["/BSD"] = { file = "BSD" },
+      ["/CRLF"] = { file = "CRLF" },
+      ["/bare"] = { file = "bare" },
+      ["/openssl"] = { file = "openssl" },
+    },
+    script = [[
+      files.download { src = "@HTTP@/gtk/tool", dest = "/srv/1", sha256sum = "@HTTP@/SUMS" }
+      files.download { src = "@HTTP@/tool", dest = "/srv/2", sha512sum = "@HTTP@/BSD", sha1sum = "@HTTP@/bare" }
+      files.download { src = "@HTTP@/a b", dest = "/srv/3", sha256sum = "@HTTP@/CRLF" }
+      files.download { src = "@HTTP@/tool", dest = "/srv/4", sha256sum = "@HTTP@/openssl" }
+      files.download { src = "@HTTP@/t.tgz", dest = "/srv/5", sha256sum = "@HTTP@/SUMS", extract = "tool" }]],
+    plan = "will-change",
+    check = [[test "$(cat /srv/?)" = twooneoneoneone]],
+    steps = {
+      {
+        controller = "printf new >gtk/tool; sha256sum ./gtk/tool ./tool t.tgz >SUMS",
+        http = { ["/gtk/tool"] = "new", ["/SUMS"] = { file = "SUMS" } },
+        setup = "echo drift | tee /srv/2 >/srv/5",
+        first = { "executed-changed", "executed-changed", "skipped", "skipped", "executed-changed" },
+        check = [[test "$(cat /srv/?)" = newoneoneoneone]],
+      },
+      {
+        script = [[files.download { src = "@HTTP@/t.tgz", dest = "/srv/5", sha1sum = "@HTTP@/bare", extract = "tool" }]],
+        fails = "wrong checksum",
+      },
+      {
+        script = [[files.download { src = "@HTTP@/t.tgz", dest = "/srv/1", sha256sum = "@HTTP@/CRLF" }]],
+        fails = "no entry for t.tgz",
+      },
+      {
+        script = [[files.download { src = "@HTTP@/tool", dest = "/srv/1", sha256sum = "@HTTP@/absent" }]],
+        fails = "404",
+        check = [[test "$(cat /srv/?)" = newoneoneoneone]],
+      },
+    },
+  },
 }
