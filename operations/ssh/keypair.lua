@@ -105,6 +105,7 @@ return operation {
     end
   end,
   observe = observe,
+  owns = private_key.owns,
   steps = function(args, seen)
     if not args.present then
       return { step(private, args), step(public, args) }

@@ -2,10 +2,11 @@ local edit = require "deploy.files.edit"
 local encoding = require "deploy.files.encoding"
 local folder = require "operations.ssh._folder"
 local ip = require "deploy.network.ip"
-local known_hosts = require "operations.ssh._known_hosts"
+local known_hosts = require "deploy.keys.known_hosts"
 local owner = require "deploy.files.owner"
 local paths = require "deploy.files.paths"
 local read_keys = require "deploy.accounts.public_keys"
+local resources = require "deploy.files.resources"
 
 local FOR_ALL_USERS = "/etc/ssh/ssh_known_hosts"
 
@@ -40,6 +41,35 @@ end
 ---@return string|false|nil
 local function file_path(args, user)
   return args.path or not args.user and FOR_ALL_USERS or user and paths.join(user.home, ".ssh/known_hosts")
+end
+
+--- A key that takes the place of another is the block's only if that one was.
+---@param args table
+---@param seen table
+---@return Resource[]|false
+local function owns(args, seen)
+  if not (args.present and seen.file) then
+    return false
+  end
+  local path, parts = seen.file.path, {}
+  local found = known_hosts.find(((seen.file.content or ""):gsub("^\u{FEFF}", "")), args)
+  local stem = table.concat({ path, args.marker or "", args.entry, "" }, "\0")
+  for index, key in ipairs(args.keys) do
+    local kind, is_there, old = key:match("%S+"), false, nil
+    for _, entry in ipairs(found) do
+      is_there = is_there or entry.key == key
+      old = not args.marker and entry.type == kind and not args.wanted[entry.key] and entry.key or old
+    end
+    parts[index] = {
+      kind = "ssh.known_host",
+      id = stem .. key,
+      label = ("the %s key in %s for %s"):format(kind, path, args.host),
+      exists = is_there or old,
+      replaces = not is_there and old and stem .. old,
+      args = { path = path, entry = args.entry, marker = args.marker, key = key },
+    }
+  end
+  return resources.parts(seen.file, parts)
 end
 
 local entries = operation {
@@ -98,8 +128,12 @@ return operation {
   end,
   observe = function(args, seen)
     local path = file_path(args, seen.user)
-    return { user = args.user and facts.server.user(args.user), file = path and fs.lookup(path, { follow = true }) }
+    return {
+      user = args.user and facts.server.user(args.user),
+      file = path and fs.lookup(path, { follow = true, detail = "content" }),
+    }
   end,
+  owns = owns,
   steps = function(args, seen)
     if args.user and not seen.user then
       local why = ("the user %s does not exist"):format(args.user)

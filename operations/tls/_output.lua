@@ -1,6 +1,7 @@
 -- The file that a certificate or a signing request is written to.
 local generated = require "deploy.keys.generated"
 local paths = require "deploy.files.paths"
+local resources = require "deploy.files.resources"
 
 local output = {}
 
@@ -36,6 +37,18 @@ function output.check(args, seen)
   if not seen.tool then
     missing "openssl is not installed"
   end
+end
+
+--- An authority's certificate is data, since others trust it and what it has signed.
+---@param args table
+---@param seen table
+---@return Resource[]|false
+function output.owns(args, seen)
+  local node = seen.at.target
+  if args.present and args.authority then
+    return generated.data(node, "the authority " .. args.path)
+  end
+  return args.present and resources.path(node, { type = "file" })
 end
 
 return output

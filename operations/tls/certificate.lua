@@ -131,6 +131,7 @@ return operation {
   },
   prepare = prepare,
   observe = observe,
+  owns = output.owns,
   steps = function(args, seen)
     local planned = args.ca_secret and plan(args, seen)
     if not (planned and planned.leaves) then

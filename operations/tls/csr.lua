@@ -26,6 +26,7 @@ return operation {
     input.observe(observed, seen, "key", args.present and args.key or nil, facts.tls.key)
     return observed
   end,
+  owns = output.owns,
   plan = function(args, seen)
     if not args.present then
       return paths.remove(args.path, seen.at.entry, "file", args)

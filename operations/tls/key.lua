@@ -30,6 +30,7 @@ return operation {
   observe = function(args, seen)
     return private_key.observe(tool, args, seen)
   end,
+  owns = private_key.owns,
   plan = function(args, seen)
     return private_key.plan(tool, args, seen)
   end,

@@ -2,6 +2,7 @@
 local owner = require "deploy.files.owner"
 local paths = require "deploy.files.paths"
 local placing = require "deploy.files.placing"
+local resources = require "deploy.files.resources"
 
 local generated = {}
 
@@ -78,6 +79,16 @@ function generated.adjust(path, args, seen, fact, value)
     adjusted.expect = { [fact] = value }
   end
   return adjusted
+end
+
+--- For `owns`: a file that is reported and never removed, after the folders that it needs.
+---@param node Node
+---@param label string
+---@return Resource[]
+function generated.data(node, label)
+  local list = resources.folders(node)
+  list[#list + 1] = { kind = "data", id = node.path, label = label, exists = node.type }
+  return list
 end
 
 return generated

@@ -126,4 +126,12 @@ function private_key.plan(tool, args, seen)
   return change.replace(made)
 end
 
+--- A key cannot be made again, and much may rest on it, so a block that drops it only reports it.
+---@param args table
+---@param seen table
+---@return Resource[]|false
+function private_key.owns(args, seen)
+  return args.present and generated.data(seen.at.target, "the private key " .. args.path)
+end
+
 return private_key

@@ -106,4 +106,30 @@ return {
     check_removed = FIND
       .. [[test "$(keys '[git.example]:2222')|$(keys git.example)|$(keys 2001:db8::1)" = "|ssh-ed25519:8|ssh-ed25519:8"]],
   },
+  {
+    name = "a block removes the known hosts that it added, and no key pair",
+    setup = with_keys "echo 'old.example ONE' >/etc/ssh/ssh_known_hosts",
+    script = with_keys [[owned("ssh", function()
+      ssh.keypair { path = "/srv/id" }
+      ssh.known_host { host = "old.example", public_keys = "TWO" }
+      ssh.known_host { host = "a.example", public_keys = "ONE", hashed = true }
+      ssh.known_host { host = "b.example", public_keys = "ONE" }
+      ssh.known_host { host = "b.example", public_keys = "ONE", user = "pw" }
+    end)]],
+    check = "ssh-keygen -F b.example -f ~pw/.ssh/known_hosts",
+    steps = {
+      {
+        script = with_keys [[owned("ssh", function() ssh.known_host { host = "b.example", public_keys = "TWO" } end)]],
+        shows = "the private key /srv/id",
+        check = FIND .. [[
+          test "$(keys old.example)|$(keys a.example)|$(keys b.example)" = "ssh-ed25519:8||ssh-ed25519:8"
+          test ! -e ~pw/.ssh/known_hosts]],
+      },
+      {
+        script = [[owned("ssh", function() end)]],
+        second = false,
+        check = with_keys [[test "$(cat /etc/ssh/ssh_known_hosts)" = "old.example TWO"; test -s /srv/id; test -s /srv/id.pub]],
+      },
+    },
+  },
 }

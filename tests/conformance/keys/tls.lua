@@ -61,6 +61,15 @@ local signed = tls.certificate { _on = host.name, path = "/srv/issued/site.crt",
   ca = "/srv/tls/ca.crt", ca_key = "/srv/tls/ca.key" }
 files.put { dest = "/srv/tls/site.crt", content = signed.pem }]]
 
+local OWNED = 'owned("tls", function() %s end)'
+local AUTHORITY_ONLY = [[
+tls.key { path = "/srv/tls/site.key" }
+tls.certificate { path = "/srv/tls/ca.crt", key = "/srv/tls/site.key", authority = true, common_name = "Root" }
+]]
+local OTHERS = [[
+tls.csr { path = "/srv/tls/site.csr", key = "/srv/tls/site.key", names = "a.example" }
+tls.certificate { path = "/srv/tls/other.crt", key = "/srv/tls/site.key", names = "a.example" }]]
+
 ---@param script string
 ---@param message string
 ---@param code integer?
@@ -225,6 +234,26 @@ return {
         site [[names = "example.net", ca = "/srv/tls/ca.crt", ca_key = "/srv/tls/ca.key"]],
         "permitted subtree violation"
       ),
+    },
+  },
+  {
+    name = "a block removes its certificates and requests, and no key or authority",
+    needs = NEEDS,
+    script = OWNED:format(AUTHORITY_ONLY .. site [[names = "a.example"]] .. OTHERS),
+    check = "test $(ls /srv/tls | wc -l) = 5",
+    steps = {
+      {
+        setup = "echo '# mine' >>/srv/tls/other.crt",
+        script = OWNED:format(AUTHORITY_ONLY .. site [[names = "b.example"]]),
+        shows = "it has been changed since",
+        check = [[test "$(ls /srv/tls | xargs)" = "ca.crt other.crt site.crt site.key"]],
+      },
+      {
+        script = OWNED:format "",
+        second = false,
+        shows = "the private key /srv/tls/site.key",
+        check = [[test "$(ls /srv/tls | xargs)" = "ca.crt other.crt site.key"]],
+      },
     },
   },
   {

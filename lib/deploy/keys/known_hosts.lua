@@ -109,6 +109,19 @@ local function is_unwanted(args, entry)
   return args.delete_keys or not args.marker and args.types[entry.type] ~= nil
 end
 
+--- The lines that have the host's very name, and its marker.
+---@param text string
+---@param args table
+---@return KnownHost[]
+function known_hosts.find(text, args)
+  local found = {}
+  for _, line in ipairs(edit.split(text)) do
+    local entry = parse(line)
+    found[#found + 1] = entry and entry.marker == args.marker and other_names(entry, args.entry) and entry or nil
+  end
+  return found
+end
+
 --- The text with the host's keys as the arguments ask. A line that has other hosts too stays for them.
 ---@param text string
 ---@param args table
