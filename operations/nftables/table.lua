@@ -1,0 +1,90 @@
+local load = require "operations.nftables._load"
+local nft = require "deploy.tools.nft"
+local text = require "operations.nftables._text"
+
+local UNITS = "/etc/systemd/system"
+
+-- nftables.service is left as it is: to enable it would load the host's own file, which flushes every table.
+local UNIT = [[# Written by deploy.
+[Unit]
+Description=The nftables table %s %s
+DefaultDependencies=no
+After=local-fs.target nftables.service
+Wants=network-pre.target
+Before=network-pre.target
+
+[Service]
+Type=oneshot
+ExecStart=nft -f %s
+
+[Install]
+WantedBy=sysinit.target
+]]
+
+return operation {
+  summary = "Keep one nftables table equal to the given rules, or absent, and leave the other tables.",
+  details = "The kernel's live rules are compared with what it makes of `content` in an empty network namespace, and "
+    .. "replaced in one transaction. The values of counters and quotas are not compared, and start anew with a change. "
+    .. "A set with the flag `dynamic` or `timeout` keeps the elements that were added at run time; any other holds "
+    .. "exactly what `content` says. Outside `guarded`, a table whose input or output chain surely shuts out a new "
+    .. "login like this one is refused. In `guarded` it needs no `revert`.",
+  example = [=[nftables.table {
+  family = "inet",
+  table = "firewall",
+  content = [[
+    chain input {
+      type filter hook input priority filter; policy drop;
+      ct state established,related accept
+      iifname "lo" accept
+      meta l4proto { icmp, ipv6-icmp } accept
+      tcp dport { 22, 443 } accept
+    }]],
+}]=],
+  subject = "table",
+  args = {
+    family = { "string", default = "inet", choices = nft.FAMILIES, doc = "inet is for both IPv4 and IPv6." },
+    table = { "string", required = true, doc = "Its name." },
+    content = {
+      "string",
+      doc = "Its chains, sets and other objects, with or without `table FAMILY NAME { }` around them.",
+    },
+    persist = {
+      "boolean",
+      default = true,
+      doc = "Keeps it in `/etc/nftables.d/FAMILY-NAME.nft`, which the unit `nftables-FAMILY-NAME` loads at boot. "
+        .. "Without systemd, have the host's own file include that. false removes both.",
+    },
+    present = { "boolean", default = true, doc = "false removes the table, its file and its unit." },
+  },
+  prepare = function(args)
+    if not regex.test([[\A[A-Za-z_][A-Za-z0-9_.-]{0,99}\z]], args.table) then
+      refuse(("%q is not the name of a table: a letter, and then letters, digits, _, . or -"):format(args.table))
+    elseif args.present and not args.content then
+      refuse("nftables.table needs `content`, unless `present = false`")
+    end
+    args.file = ("/etc/nftables.d/%s-%s.nft"):format(args.family, args.table)
+    args.text, args.is_guarded = args.present and text.of(args), is_guarded()
+  end,
+  observe = function()
+    return { units = fs.lookup(UNITS, { follow = true }) }
+  end,
+  steps = function(args, seen)
+    local name = ("nftables-%s-%s.service"):format(args.family, args.table)
+    local unit, link = UNITS .. "/" .. name, UNITS .. "/sysinit.target.wants/" .. name
+    if not (args.present and args.persist) then
+      return {
+        step(load, args),
+        step("files.link", { path = link, present = false }),
+        step("files.file", { path = unit, present = false }),
+        step("files.file", { path = args.file, present = false }),
+      }
+    end
+    local steps = { step(load, args), step("files.put", { dest = args.file, content = args.text, mode = "600" }) }
+    if seen.units.type then
+      steps[3] =
+        step("files.put", { dest = unit, content = UNIT:format(args.family, args.table, args.file), mode = "644" })
+      steps[4] = step("files.link", { path = link, target = unit })
+    end
+    return steps
+  end,
+}

@@ -1,0 +1,84 @@
+local shared = require "operations.ufw._change"
+local ufw = require "deploy.tools.ufw"
+
+local POLICIES = { "allow", "deny", "reject" }
+local SETTINGS = { "incoming", "outgoing", "routed", "logging" }
+
+--- Settings change while ufw is off where they can, since it restarts for each.
+---@param args table
+---@param seen table
+---@param state table
+---@return string[][]
+local function calls_for(args, seen, state)
+  local calls, was_enabled = {}, seen.state.enabled
+  if seen.drift[1] and was_enabled and state.enabled then
+    calls[1] = shared.RELOAD
+  elseif seen.drift[1] or was_enabled and not state.enabled then
+    calls[1] = { "disable" }
+  end
+  for _, name in ipairs(SETTINGS) do
+    if state[name] ~= seen.state[name] then
+      calls[#calls + 1] = name == "logging" and { name, args[name] } or { "default", args[name], name }
+    end
+  end
+  calls[#calls + 1] = state.enabled and not was_enabled and { "--force", "enable" } or nil
+  return calls
+end
+
+---@param unit string
+---@return Change
+local function start_at_boot(unit)
+  return change.create {
+    target = ufw.UNIT_LINK,
+    reason = "systemd would not start ufw at boot",
+    run = fs.link { path = ufw.UNIT_LINK, target = unit },
+    expect = {
+      state = function(state)
+        return merge(state, { disabled_unit = false })
+      end,
+    },
+    stale = { facts.systemd.unit },
+  }
+end
+
+return operation {
+  summary = "Keep ufw on or off, with its default policies and its level of logging.",
+  details = "What is not given stays as it is. If the kernel's rules are not those of ufw's files, as after "
+    .. "`iptables -F`, they are loaded again. Outside `guarded`, a change that would shut out a new login like "
+    .. "this one is refused, so put the rule for SSH first. In `guarded` it needs no `revert`.",
+  example = [[ufw.state { enabled = true, incoming = "deny", outgoing = "allow" }]],
+  args = {
+    enabled = { "boolean", doc = "Whether it runs, now and after a boot. true enables its systemd unit too." },
+    incoming = { "string", choices = POLICIES, doc = "For packets to the host that no rule matches." },
+    outgoing = { "string", choices = POLICIES, doc = "For packets from the host." },
+    routed = { "string", choices = POLICIES, doc = "For packets that it forwards." },
+    logging = { "string", choices = { "off", "low", "medium", "high", "full" }, doc = "How much it logs." },
+  },
+  prepare = function(args)
+    args.is_guarded = is_guarded()
+  end,
+  observe = shared.observe,
+  plan = function(args, seen)
+    if not seen.state and args.enabled == false then
+      return nil, "ufw is not installed"
+    end
+    shared.require_ufw(seen)
+    local state, before, after = merge(seen.state), {}, {}
+    for _, name in ipairs { "enabled", table.unpack(SETTINGS) } do
+      if args[name] ~= nil and args[name] ~= state[name] then
+        before[name], after[name], state[name] = state[name], args[name], args[name]
+      end
+    end
+    local calls, changes = calls_for(args, seen, state), {}
+    if calls[1] then
+      changes[1] = change.update(shared.by_calls(args, seen, calls, { state = state, rules = seen.rules, drift = {} }, {
+        target = "ufw",
+        before = next(before) and before,
+        after = next(after) and after,
+        reason = seen.drift[1] and table.concat(seen.drift, "; "),
+      }))
+    end
+    changes[#changes + 1] = args.enabled and state.disabled_unit and start_at_boot(state.disabled_unit) or nil
+    return changes
+  end,
+}
