@@ -7,7 +7,7 @@ use proptest::test_runner::{RngAlgorithm, TestRng};
 use crate::support::lab::{Host, Lab, Link};
 use crate::support::{Project, Run, eventually};
 
-crate::host_tests![undo_or_another_run_mends_what_a_fault_interrupted];
+crate::host_tests![undo_or_another_run_mends_what_a_fault_interrupted, a_block_owns_what_it_made_before_any_fault];
 
 const SCRIPT: &str = r#"
   local function restarter(name)
@@ -26,6 +26,17 @@ const SCRIPT: &str = r#"
   server.shell { commands = "echo started >> /log/job; sleep 0.1; echo ended >> /log/job", _detach = true }
   files.line { path = "/srv/d", line = "new", match = "old", _notify = last }
 "#;
+
+/// What a block has made, and what it then declares.
+const OWNED: [&str; 2] = [
+    r#"files.put { dest = "/srv/old/file", content = "old", _notify = list }
+       files.put { dest = "/srv/kept", content = "old" }
+       files.line { path = "/srv/d", line = "key old" }"#,
+    r#"files.put { dest = "/srv/kept", content = "new" }
+       files.put { dest = "/srv/new/file", content = "new" }
+       files.line { path = "/srv/d", line = "key new", match = "^key " }
+       files.json { path = "/srv/new.json", key = "a.b", value = 1 }"#,
+];
 
 /// Each file's lines before the run and after it; with none it is absent.
 const FILES: [(&str, usize, usize); 8] = [
@@ -94,24 +105,23 @@ impl Trial {
     }
 
     /// The calls of a run that nothing disturbs.
-    fn count_calls(&self) -> u64 {
-        self.reset();
+    fn count_calls(&self, script: &str) -> u64 {
         self.host.write("/fault/at", "1000000\n");
-        self.project.run(SCRIPT).expect_ok();
+        self.project.run(script).expect_ok();
         self.await_rest();
         self.host.read("/fault/calls").len() as u64
     }
 
-    fn run_into(&self, fault: Fault) -> Run {
+    fn run_into(&self, script: &str, fault: Fault) -> Run {
         let cuts = self.link.cuts();
         let run = match fault {
             Fault::CutAtByte(byte) => {
                 self.link.cut_after_sending(byte);
-                self.project.run(SCRIPT)
+                self.project.run(script)
             }
             Fault::CutAtCall(call) | Fault::KillAtCall(call) | Fault::InterruptAtCall(call) => {
                 self.host.write("/fault/at", format!("{call}\n"));
-                let mut running = self.project.start_run(SCRIPT, &[]);
+                let mut running = self.project.start_run(script, &[]);
                 eventually(&format!("{fault:?} is reached"), || self.host.exists("/fault/reached"));
                 match fault {
                     Fault::KillAtCall(_) => running.child().kill().unwrap(),
@@ -206,7 +216,9 @@ fn number(variable: &str, default: u64) -> u64 {
 
 fn undo_or_another_run_mends_what_a_fault_interrupted(lab: &Lab) {
     let trial = Trial::new(lab);
-    let (first, cases, calls) = (number("DEPLOY_TEST_SEED", 1), number("DEPLOY_TEST_FAULTS", 8), trial.count_calls());
+    let (first, cases) = (number("DEPLOY_TEST_SEED", 1), number("DEPLOY_TEST_FAULTS", 8));
+    trial.reset();
+    let calls = trial.count_calls(SCRIPT);
     let (mut stopped, mut undone) = (0, 0);
     for seed in first..first + cases {
         let mut random = TestRng::from_seed(RngAlgorithm::ChaCha, &[seed.to_le_bytes(); 4].concat());
@@ -219,7 +231,7 @@ fn undo_or_another_run_mends_what_a_fault_interrupted(lab: &Lab) {
             _ => Fault::InterruptAtCall(call),
         };
         trial.reset();
-        let faulted = trial.run_into(fault);
+        let faulted = trial.run_into(SCRIPT, fault);
         let case = format!("seed {seed}, {fault:?} of {calls} calls\n{faulted}");
         stopped += usize::from(faulted.code != Some(0));
         trial.versions(&case);
@@ -228,4 +240,41 @@ fn undo_or_another_run_mends_what_a_fault_interrupted(lab: &Lab) {
         trial.finish(&case, was_undone);
     }
     println!("of {cases} faults, {stopped} stopped their run, and {undone} were undone; a run has {calls} calls");
+}
+
+/// The run after the fault has an empty block, so it removes only what the host remembers.
+fn a_block_owns_what_it_made_before_any_fault(lab: &Lab) {
+    let script = |body: &str| {
+        let handler = "handler('list', function() server.shell { commands = 'ls /srv/old/file >/log/list || :' } end)";
+        format!("local list = {handler} owned('block', function() {body} end)")
+    };
+    let trial = Trial::new(lab);
+    let listing = || trial.host.sh("find /srv ! -name '.deploy*' | sort; cat /srv/d");
+    let start = || {
+        trial.reset();
+        let before = listing();
+        trial.project.run(&script(OWNED[0])).expect_ok();
+        trial.await_rest();
+        before
+    };
+    start();
+    let (first, cases) = (number("DEPLOY_TEST_SEED", 1), number("DEPLOY_TEST_FAULTS", 4));
+    let calls = trial.count_calls(&script(OWNED[1]));
+    for seed in first..first + cases {
+        // A prime, so that enough seeds come to every call.
+        let call = 1 + seed * 1009 % (calls - 1);
+        let fault = if seed % 2 == 0 { Fault::CutAtCall(call) } else { Fault::KillAtCall(call) };
+        let before = start();
+        let faulted = trial.run_into(&script(OWNED[1]), fault);
+        let emptied = trial.project.run(&script(""));
+        let case = format!("seed {seed}, {fault:?} of {calls} calls\n{faulted}\n{emptied}");
+        assert_eq!((emptied.code, listing(), trial.host.read("/log/list")), (Some(0), before, String::new()), "{case}");
+        assert_eq!(
+            trial.host.sh("cd /var/lib/deploy; find . -path './owed/[!.]*' -o -path './owned/[!.]*'"),
+            "",
+            "{case}"
+        );
+        trial.await_rest();
+    }
+    println!("a run has {calls} calls");
 }

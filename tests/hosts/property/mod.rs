@@ -7,6 +7,7 @@ mod apps;
 mod draw;
 mod files;
 mod script;
+mod series;
 mod stage;
 mod verdict;
 
@@ -23,7 +24,8 @@ use crate::support::{Project, Run};
 crate::host_tests![
     random_scripts_keep_the_plans_word,
     random_scripts_keep_the_plans_word_on_busybox,
-    random_roles_restart_each_app_that_changed
+    random_roles_restart_each_app_that_changed,
+    a_series_of_owned_blocks_ends_as_its_last_alone
 ];
 
 const CASES_IN_A_CALL: usize = 20;
@@ -40,6 +42,10 @@ fn random_scripts_keep_the_plans_word_on_busybox(lab: &Lab) {
 fn random_roles_restart_each_app_that_changed(lab: &Lab) {
     let host = lab.debian();
     try_seeds(0, 20, |seeds| apps::try_together(lab, &host, seeds));
+}
+
+fn a_series_of_owned_blocks_ends_as_its_last_alone(lab: &Lab) {
+    try_seeds(0, 6, |seeds| series::try_together(lab, seeds));
 }
 
 fn setting(name: &str, default: u64) -> u64 {
