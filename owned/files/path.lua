@@ -1,5 +1,5 @@
 -- A folder of data may have millions of files, which are not worth listing.
-local MOST_LISTED = 2000
+local MOST_LISTED = 50000
 
 --- Whether the node is what the block left there.
 ---@param left table
@@ -29,7 +29,6 @@ return operation {
     target = { "string" },
     blank = { "boolean", doc = "It was made for edits, and goes once nothing is left of them." },
     pending = { "table" },
-    alike = { "table" },
   },
   observe = function(args, seen)
     local node = seen.node or {}
@@ -39,7 +38,7 @@ return operation {
       hashed = is_hashed and fs.lookup(args.path, { detail = "sha256" }) or false,
       text = node.type == "file" and args.blank and node.size < 16 and fs.lookup(args.path, { detail = "content" })
         or false,
-      is_large = node.type == "directory" and facts.files.holds_more_than(args.path, MOST_LISTED + #args.alike),
+      is_large = node.type == "directory" and facts.files.holds_more_than(args.path, MOST_LISTED),
       tree = seen.is_large == false and fs.lookup(args.path, { tree = true }),
     }
   end,

@@ -117,3 +117,14 @@ fn a_format_4_record_has_its_work_folder_removed() {
     project.run("files.directory { path = host.data.out }").expect_statuses(&["skipped"]).expect_no_text("warning:");
     assert_eq!(project.sh("find out ../state/owed -mindepth 1"), "");
 }
+
+#[test]
+fn a_format_5_record_has_its_file_removed_and_its_handler_run() {
+    let project = with_sample("format-5/owned");
+    project.sh(r#"printf 'old\n' >out/conf; mkdir -p ../state/owned; chmod 700 ../state
+                  key=$(printf 'files.path\0%s' "$PWD/out/conf" | sha256sum | cut -c 1-32)
+                  place=$(printf %s "$PWD/deploy.lua" | sha256sum | cut -c 1-20)
+                  sed "s|@SITE@|$PWD|g; s|@KEY@|$key|; s|@PLACE@|$place|" record >"../state/owned/$key""#);
+    project.deploy(&["run", "inventory.lua", "--yes"]).expect_ok().expect_no_text("warning:");
+    assert_eq!(project.sh("find out ../state/owned -mindepth 1"), "out/reloaded");
+}
