@@ -21,10 +21,6 @@ return fact {
     if out.exit_code ~= 0 and not absent then
       refuse(out.stderr:match("[^\n]*"))
     end
-    local listed = json.list {}
-    for line in out.stdout:gmatch("[^\n]+") do
-      listed[#listed + 1] = tool.listed(line)
-    end
-    return { present = out.exit_code == 0, no_target = no_target, listed = listed }
+    return { present = out.exit_code == 0, no_target = no_target, listed = tool.all_listed(out.stdout) }
   end,
 }

@@ -63,6 +63,19 @@ return operation {
   observe = function(args)
     return { chains = facts.iptables.chains(args.table, args.version) }
   end,
+  owns = function(args, seen)
+    local chain = seen.chains[args.chain]
+    return args.present
+        and not (chain and chain.policy)
+        and {
+          kind = "iptables.chain",
+          id = json.encode { args.version, args.table, args.chain },
+          label = "the chain " .. args.chain,
+          exists = chain ~= nil,
+          args = { chain = args.chain, table = args.table, version = args.version },
+        }
+      or nil
+  end,
   plan = function(args, seen)
     local chain = seen.chains[args.chain]
     if not args.present then

@@ -60,6 +60,30 @@ local function expect(args)
   return expected
 end
 
+--- iptables makes a rule of each address in a list. The id is its own description of that rule.
+---@param args table
+---@param seen table
+---@return Resource[]
+local function owns(args, seen)
+  local resources, listed = {}, args.present and (seen.trial or seen.rule.listed) or {}
+  for source in (args.source or "-"):gmatch("[^,%s]+") do
+    for destination in (args.destination or "-"):gmatch("[^,%s]+") do
+      local one = merge(args, { source = args.source and source, destination = args.destination and destination })
+      local own = { chain = args.chain, table = args.table, version = args.version, words = words.of(one) }
+      own.listed = listed[#resources + 1]
+      resources[#resources + 1] = own.listed
+        and {
+          kind = "iptables.rule",
+          id = json.encode { args.version, args.table, args.chain, own.listed },
+          label = ("the rule `%s` in %s"):format(table.concat(own.words, " "), args.chain),
+          exists = seen.rule.present,
+          args = own,
+        }
+    end
+  end
+  return resources
+end
+
 return operation {
   summary = "Keep one iptables rule present or absent, and leave the rest.",
   details = "iptables says whether the rule is there, wherever in the chain. One that stands after a rule that ends "
@@ -84,13 +108,17 @@ return operation {
     end
     args.text, args.quoted = table.concat(args.words, " "), table.concat(quoted, " ")
   end,
-  observe = function(args)
+  observe = function(args, seen)
+    local is_new = args.present and seen.rule and not seen.rule.listed[1]
+    local target = is_new and seen.chains[args.jump] and args.jump or ""
     return {
+      trial = is_new and facts.iptables.trial(args.chain, args.words, args.table, args.version, target) or nil,
       chains = facts.iptables.chains(args.table, args.version),
       rule = facts.iptables.rule(args.chain, args.words, args.table, args.version),
       unreached = facts.iptables.unreached(args.chain, args.table, args.version),
     }
   end,
+  owns = owns,
   plan = function(args, seen)
     local lacking = not seen.chains[args.chain] and args.chain
       or seen.rule.no_target and not seen.chains[args.jump] and args.jump

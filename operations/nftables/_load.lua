@@ -130,8 +130,9 @@ return operation {
     end
     local old = live and live.lines or {}
     local gone, new = without(old, wanted.lines), without(wanted.lines, old)
-    local command, is_reordered = load_command(args, seen, gone, new), not (gone[1] or new[1])
-    if live and is_reordered and table.concat(old, "\n") == table.concat(wanted.lines, "\n") then
+    local command = load_command(args, seen, gone, new)
+    local is_reordered = not (gone[1] or new[1])
+    if live and is_reordered and nft.digest(live) == nft.digest(wanted) then
       return nil
     end
     check_login(args, seen)

@@ -65,8 +65,21 @@ return operation {
     args.file = ("/etc/nftables.d/%s-%s.nft"):format(args.family, args.table)
     args.text, args.is_guarded = args.present and text.of(args), is_guarded()
   end,
-  observe = function()
-    return { units = fs.lookup(UNITS, { follow = true }) }
+  observe = function(args)
+    return { units = fs.lookup(UNITS, { follow = true }), live = facts.nftables.table(args.family, args.table) }
+  end,
+  owns = function(args, seen)
+    local name = args.family .. " " .. args.table
+    return args.present
+        and {
+          kind = "nftables.table",
+          id = name,
+          label = "the table " .. name,
+          exists = seen.live ~= false,
+          args = { family = args.family, table = args.table },
+          found = seen.live and { digest = nft.digest(seen.live) },
+        }
+      or nil
   end,
   steps = function(args, seen)
     local name = ("nftables-%s-%s.service"):format(args.family, args.table)

@@ -64,23 +64,6 @@ local function have_same_ports(found, wanted)
   return sets[1] == sets[2]
 end
 
---- The rules that are the call's, the others, and the place of the first.
----@param args table
----@param rules UfwRule[]
----@param wanted UfwRule
----@return UfwRule[] found
----@return UfwRule[] others
----@return integer? position
-local function split(args, rules, wanted)
-  local found, others, position = {}, {}, nil
-  for index, rule in ipairs(rules) do
-    local is_own = packets.are_same(wanted, rule) and (args.present or rule.action == wanted.action)
-    table.insert(is_own and found or others, rule)
-    position = position or is_own and index or nil
-  end
-  return found, others, position
-end
-
 --- `offset` is what ufw adds to a position in this list: the number of IPv4 rules, for IPv6.
 ---@param args table
 ---@param rules UfwRule[]
@@ -88,7 +71,7 @@ end
 ---@param offset integer
 ---@return UfwEdit
 function edit.plan(args, rules, wanted, offset)
-  local found, others, position = split(args, rules, wanted[1])
+  local found, others, position = packets.split(rules, wanted[1], not args.present and args.action or nil)
   local old, result = found[1], { calls = {}, rules = others, old = found[1] }
   local rival = old and args.insert and find_contrary(others, args.insert, position - 1, wanted, competes)
   local stays = args.present and old and not rival and have_same_ports(found, wanted)

@@ -103,8 +103,25 @@ function packets.are_same(one, other)
   end
   return one.version == other.version
     and one.direction == other.direction
-    and one.app == other.app
+    and tostring(one.app):lower() == tostring(other.app):lower()
     and one.from_app == other.from_app
+end
+
+--- The rules that are the same as `wanted`, the others, and the place of the first.
+---@param rules UfwRule[]
+---@param wanted UfwRule
+---@param action string? Only those that have it count.
+---@return UfwRule[] found
+---@return UfwRule[] others
+---@return integer? position
+function packets.split(rules, wanted, action)
+  local found, others, position = {}, {}, nil
+  for index, rule in ipairs(rules) do
+    local is_same = packets.are_same(wanted, rule) and (action or rule.action) == rule.action
+    table.insert(is_same and found or others, rule)
+    position = position or is_same and index or nil
+  end
+  return found, others, position
 end
 
 ---@param action string

@@ -95,7 +95,7 @@ end
 --- The port of a name in /etc/services. As in ufw, it is for both protocols if it is listed for both.
 ---@param args table
 ---@param services string
----@return { port: string, proto: string }
+---@return { port: string, proto: string }?
 local function service_port(args, services)
   local ports = {}
   for name, port, proto, aliases in ("\n" .. services):gmatch("\n([^%s#]+)[ \t]+(%d+)/(%a+)([^\n#]*)") do
@@ -104,24 +104,21 @@ local function service_port(args, services)
   end
   local proto = args.proto ~= "any" and args.proto or not ports.udp and "tcp" or not ports.tcp and "udp" or "any"
   local port = ports[proto == "any" and "tcp" or proto]
-  return { proto = proto, port = port or missing(("/etc/services has no %s; give its number"):format(args.service)) }
+  return port and { proto = proto, port = port }
 end
 
 --- The profile's name as ufw spells it, since it takes any case, and its entries.
 ---@param args table
 ---@param apps table<string, table[]>
 ---@return string
----@return table[]
+---@return table[]?
 local function profile(args, apps)
   for name, entries in pairs(apps) do
     if name == args.app or not apps[args.app] and name:lower() == args.app:lower() then
       return name, entries
     end
   end
-  if args.present then
-    missing(("ufw has no profile %q; `ufw app list` names those that it has"):format(args.app))
-  end
-  return args.app, { { port = "any", proto = "any" } }
+  return args.app
 end
 
 --- The rules that a call stands for in one IP version: one, or one for each entry of its profile.
@@ -129,14 +126,19 @@ end
 ---@param seen table
 ---@param version 4|6
 ---@return UfwRule[]
+---@return string? problem Why the host cannot tell their ports.
 function words.rules(args, seen, version)
-  local app, entries, rules = nil, { { port = args.port, proto = args.proto } }, {}
+  local as_given, rules = { { port = args.port, proto = args.proto } }, {}
+  local app, entries, problem
   if args.app then
     app, entries = profile(args, seen.apps)
+    problem = not entries and ("ufw has no profile %q; `ufw app list` names those that it has"):format(app) or nil
   elseif args.service then
-    entries = { service_port(args, seen.services.content or "") }
+    local entry = service_port(args, seen.services.content or "")
+    entries = entry and { entry }
+    problem = not entry and ("/etc/services has no %s; give its number"):format(args.service) or nil
   end
-  for index, entry in ipairs(entries) do
+  for index, entry in ipairs(entries or as_given) do
     local rule = merge(entry, { version = version, app = app or false, from_app = false })
     for field in ("action direction from from_port to interface out_interface"):gmatch("%S+") do
       rule[field] = args[field] or false
@@ -145,7 +147,7 @@ function words.rules(args, seen, version)
       args.log == true and "new" or args.log or false, args.comment ~= "" and args.comment or false
     rules[index] = rule
   end
-  return rules
+  return rules, problem
 end
 
 --- With `is_for_both` the words stand for the rule in both IP versions.
@@ -182,6 +184,19 @@ end
 function words.text(rule)
   local text = table.concat(words.of(merge(rule, { comment = false, log = false }) --[[@as UfwRule]], {}, true), " ")
   return (text:gsub(" from any to ", " to "))
+end
+
+--- The arguments with which `ufw.rule` names the rule, in its IP version alone.
+---@param rule UfwRule
+---@return table
+function words.args_of(rule)
+  local args = { action = rule.action, direction = rule.direction, to = rule.to, app = rule.app or nil }
+  args.from = rule.from == "any" and ANYWHERE[rule.version] or rule.from
+  args.interface, args.out_interface = rule.interface or nil, rule.out_interface or nil
+  if not rule.app then
+    args.proto, args.port, args.from_port = rule.proto, rule.port, rule.from_port
+  end
+  return args
 end
 
 return words

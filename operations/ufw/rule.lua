@@ -1,6 +1,37 @@
 local edit = require "operations.ufw._edit"
+local packets = require "operations.ufw._packets"
 local shared = require "operations.ufw._change"
 local words = require "operations.ufw._words"
+
+---@param args table
+---@param seen table
+---@param version 4|6
+---@return boolean
+local function is_about(args, seen, version)
+  return (args.version or version) == version and (version == 4 or not seen.state or seen.state.ipv6)
+end
+
+--- The action is no part of the id, since a new one turns the same rule into another.
+---@param args table
+---@param seen table
+---@return Resource[]
+local function owns(args, seen)
+  local resources = {}
+  for _, version in ipairs(args.present and { 4, 6 } or {}) do
+    local rule = words.rules(args, seen, version)[1]
+    local own = words.args_of(rule)
+    resources[#resources + 1] = is_about(args, seen, version)
+        and {
+          kind = "ufw.rule",
+          id = json.encode(merge(own, { action = "", app = own.app and own.app:lower() })),
+          label = ("the IPv%d rule %s"):format(version, words.text(rule)),
+          exists = packets.split(seen.rules, rule)[1] ~= nil,
+          args = { rule = own },
+        }
+      or nil
+  end
+  return resources
+end
 
 --- An edit for each IP version that the call is about, and all rules afterwards.
 ---@param args table
@@ -14,8 +45,13 @@ local function edits_for(args, seen)
     for _, rule in ipairs(seen.rules) do
       rules[#rules + 1] = rule.version == version and rule or nil
     end
-    if (args.version or version) == version and (version == 4 or seen.state.ipv6) then
-      edits[#edits + 1] = edit.plan(args, rules, words.rules(args, seen, version), offset)
+    if is_about(args, seen, version) then
+      local wanted, problem = words.rules(args, seen, version)
+      -- A rule outlives its profile, and can still be removed by that name.
+      if problem and (args.present or args.service) then
+        missing(problem)
+      end
+      edits[#edits + 1] = edit.plan(args, rules, wanted, offset)
       rules = edits[#edits].rules
     end
     table.move(rules, 1, #rules, #after + 1, after)
@@ -103,10 +139,10 @@ return operation {
     },
     present = { "boolean", default = true, doc = "false removes the rule, if it has this `action`." },
   },
-  subject = "text",
+  subject = "port",
   prepare = function(args)
     words.check(args)
-    args.is_guarded, args.text = is_guarded(), words.text(args)
+    args.is_guarded = is_guarded()
   end,
   observe = function(args)
     local observed = shared.observe()
@@ -114,6 +150,7 @@ return operation {
     observed.services = args.service and fs.lookup("/etc/services", { follow = true, detail = "content" })
     return observed
   end,
+  owns = owns,
   plan = function(args, seen)
     if not (seen.state or args.present) then
       return nil, "ufw is not installed"

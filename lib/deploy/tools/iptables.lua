@@ -36,4 +36,15 @@ function tool.listed(line)
   return table.concat(words, " ")
 end
 
+--- The same for each line that `-v -C` prints.
+---@param text string
+---@return string[]
+function tool.all_listed(text)
+  local listed = json.list {}
+  for line in text:gmatch("[^\n]+") do
+    listed[#listed + 1] = tool.listed(line)
+  end
+  return listed
+end
+
 return tool

@@ -79,4 +79,11 @@ function nft.parse(listing)
   return found
 end
 
+--- It is the same for tables that differ only in counters and dynamic elements.
+---@param found NftTable
+---@return string
+function nft.digest(found)
+  return hash.sha256(table.concat(found.lines, "\n"))
+end
+
 return nft

@@ -136,6 +136,29 @@ return {
     },
   },
   case {
+    name = "a block removes the tables that it made",
+    setup = "nft add table inet old",
+    script = [[owned("tables", function()
+      for _, name in ipairs { "web", "old", "changed", "kept" } do
+        nftables.table { table = name, content = "chain c {\n}" }
+      end
+    end)]],
+    check = "nft list chain inet web c",
+    steps = {
+      {
+        setup = "nft add chain inet changed theirs",
+        script = [[owned("tables", function() nftables.table { table = "kept", content = "chain d {\n}" } end)]],
+        shows = "its rules have changed since",
+        check = "nft list chain inet kept d\n! nft list table inet web || exit 1\n" .. NO_FILES,
+      },
+      {
+        script = [[owned("tables", function() end)]],
+        second = false,
+        check = [[test "$(nft list tables | sort | xargs)" = "table inet changed table inet old"]],
+      },
+    },
+  },
+  case {
     name = "the table comes back after a reboot",
     hosts = "systemd",
     setup = "systemctl enable nftables",

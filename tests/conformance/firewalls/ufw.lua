@@ -165,6 +165,36 @@ END]],
     },
   },
   case {
+    name = "a block removes the rules that it made but never the login's",
+    setup = CLIENT .. "ufw allow from 0.0.0.0/0 to any port 8001",
+    script = 'owned("ports", function()\n' .. SSH .. [[
+      ufw.rule { port = 8001 }
+      ufw.rule { port = 8002, proto = "tcp", from = "10.9.0.2/24" }
+      ufw.rule { port = 8003, proto = "tcp" }
+      ufw.rule { app = "www", from = "10.9.0.2" }
+      ufw.rule { port = 9, from = "10.9.0.2" }
+    end)]] .. ON,
+    second = false,
+    check = open "4:8001 4:8002 4:8003 6:8001 6:8003",
+    steps = {
+      {
+        setup = "ufw deny from 10.9.0.2 to any port 9",
+        script = [[owned("ports", function()
+          ufw.rule { port = 22, proto = "tcp", from = "10.77.0.0/16" }
+          ufw.rule { port = "8002", proto = "tcp", from = "10.9.0.0/255.255.255.0", comment = "kept" }
+        end)]],
+        shows = "its action is now deny",
+        check = open "4:8001 4:8002" .. "! ufw status | grep -e WWW -e '^22.*Anywhere'",
+      },
+      {
+        script = [[owned("ports", function() end)]],
+        shows = "this login comes in by it",
+        second = false,
+        check = open "4:8001" .. "ufw status | grep '^22/tcp .*10.77.0.0/16'",
+      },
+    },
+  },
+  case {
     name = "it comes back after a reboot",
     hosts = "systemd",
     script = SSH .. ON,

@@ -106,6 +106,39 @@ local function case(name, setup)
 end
 
 return {
+  {
+    name = "a block removes the rules and chains that it made but never the login's",
+    layers = "firewall",
+    own_network = true,
+    setup = "iptables -A INPUT -s 10.1.0.0/16 -j ACCEPT",
+    script = [[owned("rules", function()
+      iptables.rule { chain = "INPUT", jump = "ACCEPT", source = "10.1.0.0/16" }
+      iptables.rule { chain = "INPUT", jump = "ACCEPT", source = "10.2.0.1,10.2.0.2", comment = "a b" }
+      iptables.rule { chain = "INPUT", jump = "ACCEPT", extras = "-m conntrack --ctstate ESTABLISHED" }
+      for name, port in pairs { WEB = 80, SSH = "20:30" } do
+        iptables.chain { chain = name }
+        iptables.rule { chain = "INPUT", jump = name }
+        iptables.rule { chain = name, jump = "ACCEPT", protocol = "tcp", destination_port = port }
+      end
+      iptables.chain { chain = "INPUT", policy = "DROP" }
+    end)]],
+    check = "iptables -C WEB -p tcp --dport 80 -j ACCEPT",
+    steps = {
+      {
+        script = [[owned("rules", function()
+          iptables.rule { chain = "INPUT", jump = "ACCEPT", source = "10.2.0.2/32", comment = "a b" }
+        end)]],
+        shows = "this login may come in by it",
+        check = "iptables -S | grep 10.2.0.2\n! iptables -S | grep -e WEB -e 10.2.0.1",
+      },
+      {
+        script = [[owned("rules", function() end)]],
+        second = false,
+        check = [[test "$(iptables -S | grep -v -e ^-P | xargs)" = "-N SSH -A INPUT -s 10.1.0.0/16 -j ACCEPT \
+-A INPUT -m conntrack --ctstate ESTABLISHED -j ACCEPT -A INPUT -j SSH -A SSH -p tcp -m tcp --dport 20:30 -j ACCEPT"]],
+      },
+    },
+  },
   case("chains and rules come and go with nftables", ""),
   case(
     "chains and rules come and go with the legacy back end",
