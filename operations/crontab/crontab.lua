@@ -1,7 +1,7 @@
 local command_text = require "operations.crontab._command"
-local entries = require "operations.crontab._entries"
-local schedule = require "operations.crontab._schedule"
-local tables = require "operations.crontab._table"
+local entries = require "deploy.cron.entries"
+local schedule = require "deploy.cron.schedule"
+local tables = require "deploy.cron.tables"
 
 ---@param args table
 ---@param seen table
@@ -22,6 +22,31 @@ local function job_of(args, seen)
     given = args.command,
     known = seen.memo,
   }
+end
+
+--- Its command is kept only as a digest, since it may hold a password.
+---@param args table
+---@param seen table
+---@return Resource?
+local function owns(args, seen)
+  if not (args.present and seen.crontab and seen.user ~= false) then
+    return nil
+  end
+  local job = job_of(args, seen)
+  local found, unnamed = entries.own(assert(tables.read(args, seen)), job), ("runs %s %s"):format(job.user, job.given)
+  local name, command = job.name or found and found.name, assert(job.command)
+  return tables.resource(args, seen, {
+    kind = "crontab.entry",
+    id = name and "named " .. name or unnamed,
+    replaces = name and found and not found.name and unnamed or nil,
+    label = "cron entry " .. (name or "at " .. job.when),
+    exists = found ~= nil,
+    args = {
+      cron_name = name,
+      digest = hash.sha256(job.when .. " " .. command),
+      command_digest = hash.sha256(command),
+    },
+  })
 end
 
 return operation {
@@ -65,6 +90,7 @@ return operation {
     observed.memo = args.cron_name and place and fs.memo(("cron %s %s"):format(place, args.cron_name))
     return observed
   end,
+  owns = owns,
   plan = function(args, seen)
     local lines, lack = tables.read(args, seen)
     if not lines then

@@ -1,5 +1,5 @@
-local tables = require "operations.crontab._table"
-local variables = require "operations.crontab._variables"
+local tables = require "deploy.cron.tables"
+local variables = require "deploy.cron.variables"
 
 ---@param args table
 local function check(args)
@@ -39,6 +39,18 @@ return operation {
     tables.prepare(args)
   end,
   observe = tables.observe,
+  owns = function(args, seen)
+    return args.present
+      and seen.crontab
+      and seen.user ~= false
+      and tables.resource(args, seen, {
+        kind = "crontab.variable",
+        id = args.variable,
+        label = "cron variable " .. args.variable,
+        exists = variables.remove(assert(tables.read(args, seen)), args.variable) ~= nil,
+        args = { variable = args.variable, digest = hash.sha256(args.value) },
+      })
+  end,
   plan = function(args, seen)
     local lines, lack = tables.read(args, seen)
     if not lines then

@@ -3,6 +3,12 @@ local recheck = require "deploy.services.recheck"
 
 local AT_BOOT = { sysinit = true, boot = true, default = true }
 
+---@param args table
+---@return string
+local function added_to(args)
+  return args.runlevel ~= "any" and args.runlevel or "default"
+end
+
 --- The service's runlevels that the call is about, and the others.
 ---@param args table
 ---@param found table
@@ -34,7 +40,7 @@ end
 ---@return Command
 local function enable(args, found)
   if args.enabled then
-    local runlevel = args.runlevel ~= "any" and args.runlevel or "default"
+    local runlevel = added_to(args)
     table.insert(found.runlevels, runlevel)
     return { "rc-update", "add", args.service, runlevel }
   end
@@ -60,6 +66,8 @@ local function judge(name, verb, readings, later)
 end
 
 return init_script.operation({
+  name = "openrc",
+  runlevel = added_to,
   judge = judge,
   fact = facts.openrc.service,
   control = require "deploy.tools.openrc",

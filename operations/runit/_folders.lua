@@ -1,4 +1,5 @@
 -- Where a runit service is defined, and where it is linked to be supervised.
+local resources = require "deploy.files.resources"
 local service = require "deploy.services.operations"
 
 local folders = {}
@@ -20,7 +21,7 @@ folders.args = {
 ---@return Operation
 function folders.operation(definition)
   local prepare, steps = definition.prepare, definition.steps
-  definition.subject = "service"
+  definition.subject, definition.owns = "service", "steps"
   definition.prepare = function(args)
     service.check_name("service", args.service)
     args.source = (args.sourcedir or SOURCES) .. "/" .. args.service
@@ -62,6 +63,14 @@ function folders.observe(args)
     source = fs.lookup(args.source, { follow = true }),
     status = facts.runit.service(args.link),
   }
+end
+
+--- The link, for `owns`.
+---@param args table
+---@param seen table
+---@return Resource[]
+function folders.owns(args, seen)
+  return { args.managed and resources.at(seen.link, { type = "link", target = args.source }) or nil }
 end
 
 --- The change that links or unlinks the service, if it needs one.

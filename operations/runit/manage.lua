@@ -1,6 +1,6 @@
 local folders = require "operations.runit._folders"
 
-local link = operation { observe = folders.observe, plan = folders.manage }
+local link = operation { observe = folders.observe, owns = folders.owns, plan = folders.manage }
 
 return folders.operation {
   summary = "Link a runit service into the supervised folder, or unlink it.",

@@ -1,4 +1,5 @@
 local folders = require "operations.runit._folders"
+local owned = require "deploy.services.owned"
 local recheck = require "deploy.services.recheck"
 local service = require "deploy.services.operations"
 
@@ -72,6 +73,14 @@ local converge = operation {
     observed.down = seen.link and fs.lookup((seen.link.type and args.link or args.source) .. "/down")
     observed.has_looped = recheck.memo("runit", args.link)
     return observed
+  end,
+  owns = function(args, seen)
+    local list, place =
+      folders.owns(args, seen), { init = "runit", service = args.service, svdir = args.link:match("^(.*)/") }
+    -- Without a `down` file it counts as enabled, but nothing starts it until it is linked.
+    local now = { running = seen.status.running, enabled = not seen.down.type, is_idle = not seen.link.type }
+    local own = owned.resources(args, place, now)
+    return table.move(own, 1, #own, #list + 1, list)
   end,
   plan = function(args, seen)
     if not (seen.link.type or seen.source.type) and not service.needs_it(args) then

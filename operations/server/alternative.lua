@@ -195,6 +195,27 @@ return operation {
     end
     return observed
   end,
+  owns = function(args, seen)
+    local name, group = args.alternative, seen.group or { auto = true, choices = {} }
+    local own = { alternative = name, path = args.path }
+    return args.present
+      and {
+        {
+          kind = "server.alternative",
+          id = name .. " " .. args.path,
+          label = ("the choice %s of %s"):format(args.path, name),
+          exists = group.choices[args.path] ~= nil,
+          args = own,
+        },
+        args.selected and {
+          kind = "server.alternative_selection",
+          id = name,
+          label = "the selection of " .. name,
+          exists = not group.auto,
+          args = own,
+        } or nil,
+      }
+  end,
   plan = function(args, seen)
     if args.present then
       return ensure(args, seen)

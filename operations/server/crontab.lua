@@ -7,6 +7,7 @@ return operation {
   args = crontab.args,
   prepare = crontab.prepare,
   observe = crontab.observe,
+  owns = crontab.owns,
   plan = crontab.plan,
   remember = crontab.remember,
 }

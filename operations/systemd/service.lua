@@ -1,6 +1,7 @@
 local activity = require "operations.systemd._activity"
 local install = require "operations.systemd._install"
 local manager = require "operations.systemd._manager"
+local owned = require "deploy.services.owned"
 local service = require "deploy.services.operations"
 local units = require "deploy.tools.systemd"
 
@@ -11,6 +12,7 @@ local function observe(args, seen)
   local planned = seen.unit and seen.unit.planned_file
   return {
     unit = manager.unit(args),
+    user = args.user_mode and not args.user_name and facts.server.whoami() or nil,
     file = planned and fs.lookup(planned, { follow = true, detail = "content" }),
     has_looped = seen.unit and activity.memo(args, seen.unit),
     triggers = seen.unit and install.look_for_triggers(args, seen.unit),
@@ -54,6 +56,12 @@ local unmask = operation {
 
 local converge = operation {
   observe = observe,
+  owns = function(args, seen)
+    local unit, user_mode, user_name, machine = seen.linked or seen.unit, manager.choice(args)
+    local place =
+      { init = "systemd", service = unit.id, user_mode = user_mode, user_name = user_name, machine = machine }
+    return owned.resources(args, place, { running = unit.running, enabled = unit.enabled, user = seen.user })
+  end,
   plan = function(args, seen)
     local unit, changes = seen.linked or seen.unit, {}
     if not unit.exists and service.needs_it(args) then
@@ -112,6 +120,7 @@ return operation {
       refuse("a masked unit cannot be started or enabled")
     end
   end,
+  owns = "steps",
   steps = function(args)
     local steps = {}
     if args.daemon_reload then

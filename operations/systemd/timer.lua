@@ -1,7 +1,8 @@
 local manager = require "operations.systemd._manager"
 local timer_files = require "operations.systemd._timer_files"
+local units = require "deploy.tools.systemd"
 
-local FOLDER, KINDS = "/etc/systemd/system/", { "service", "timer" }
+local FOLDER, KINDS = units.OWN_FOLDER .. "/", { "service", "timer" }
 
 -- systemd only warns of a setting that it cannot read, and goes on without it. It goes by the file's name.
 local VERIFY = [[new=%s; folder=$(mktemp -d) || exit
@@ -180,6 +181,20 @@ return operation {
     end
     observed.user = args.present and args.user and facts.server.user(args.user) or nil
     return observed
+  end,
+  owns = function(args, seen)
+    local texts = args.texts
+    return texts
+      and {
+        kind = "systemd.timer",
+        id = args.timer,
+        label = "the timer " .. args.timer,
+        exists = seen.files.timer.type ~= nil or seen.files.service.type ~= nil,
+        args = {
+          timer = args.timer,
+          digests = { timer = hash.sha256(texts.timer), service = hash.sha256(texts.service) },
+        },
+      }
   end,
   steps = function(args, seen)
     if not args.force then

@@ -1,3 +1,4 @@
+local resources = require "deploy.files.resources"
 local service = require "deploy.services.operations"
 
 local KINDS = { start = "S", stop = "K" }
@@ -59,6 +60,23 @@ return operation {
       folders[folder] = fs.lookup(folder, { follow = true, tree = true })
     end
     return { script = fs.lookup("/etc/init.d/" .. args.service, { follow = true }), folders = folders }
+  end,
+  owns = function(args, seen)
+    local list = {}
+    for path, name in pairs(args.links) do
+      local folder = seen.folders[path]
+      local link = resources.at(
+        { path = folder.path .. "/" .. name, umask = folder.umask },
+        { type = "link", target = "../init.d/" .. args.service }
+      )
+      for _, entry in ipairs(folder.entries or {}) do
+        if entry.path:match("^[SK]%d%d(.*)$") == args.service then
+          link.exists, link.replaces = true, entry.path ~= name and folder.path .. "/" .. entry.path or link.replaces
+        end
+      end
+      list[#list + 1] = link
+    end
+    return list
   end,
   plan = function(args, seen)
     if seen.script.type ~= "file" then

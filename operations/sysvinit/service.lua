@@ -26,6 +26,7 @@ local function judge(name, verb, readings, later)
 end
 
 return init_script.operation({
+  name = "sysvinit",
   judge = judge,
   fact = facts.sysvinit.service,
   control = 'control() { (cd / && "/etc/init.d/$name" "$@"); }',

@@ -1,10 +1,13 @@
 -- Services that are a script in /etc/init.d, under OpenRC or SysV init.
+local owned = require "deploy.services.owned"
 local recheck = require "deploy.services.recheck"
 local service = require "deploy.services.operations"
 
 local init_script = {}
 
 ---@class ScriptInit
+---@field name string The module of its operation.
+---@field runlevel (fun(args: table): string)? The one that `enabled = true` adds it to.
 ---@field fact fun(service: string): Fact The fact that gives a service's `exists`, `running` and `state`.
 ---@field judge fun(name: string, verb: string, readings: { now: table, first: table }, later: LaterCall[]): Finding?
 ---@field control string Shell text that defines `control`, which calls the script of the service "$name".
@@ -104,6 +107,11 @@ function init_script.operation(init, definition)
   end
   definition.observe = function(args)
     return { service = init.fact(args.service), has_looped = recheck.memo("init.d", args.service) }
+  end
+  definition.owns = function(args, seen)
+    local enabled = init.is_enabled(merge(args, { enabled = true }), seen.service)
+    local now = { running = seen.service.running, enabled = enabled, runlevel = init.runlevel and init.runlevel(args) }
+    return owned.resources(args, { init = init.name, service = args.service }, now)
   end
   definition.plan = function(args, seen)
     return plan(init, args, merge(seen.service), seen.has_looped)

@@ -10,8 +10,9 @@ units.FIELDS = "`id`, `exists`, `running`, `enabled`, `masked`, `stale` (its fil
   .. "the lists `starts`, `stops`, `started_by`, `wanted_by`, `sockets` and `also` (for enabling) of the units that go "
   .. "with it, and `also_enabled`, which says by name whether each of the last is enabled, if it can be"
 
+units.OWN_FOLDER = "/etc/systemd/system"
 units.SYSTEM_FOLDERS = {
-  "/etc/systemd/system",
+  units.OWN_FOLDER,
   "/run/systemd/system",
   "/usr/local/lib/systemd/system",
   "/usr/lib/systemd/system",

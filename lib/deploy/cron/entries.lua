@@ -1,13 +1,13 @@
 -- Finds and edits one entry among the lines of a crontab.
 local edit = require "deploy.files.edit"
-local schedule = require "operations.crontab._schedule"
+local schedule = require "deploy.cron.schedule"
 
 local entries = {}
 
 --- The name in the comment above an entry. pyinfra's and Ansible's count too, so that their entries are taken over.
 ---@param line string?
 ---@return string?
-local function name_in(line)
+function entries.name_in(line)
   local found = regex.match([[^#(?: deploy-name=| pyinfra-name=|Ansible: )(.*?)\s*$]], line or "")
   return found and found[1] or nil
 end
@@ -50,7 +50,7 @@ local function find(lines, job)
   for index, line in ipairs(lines) do
     local when, runs = schedule.split(line, job.user ~= nil)
     if when and runs then
-      local name, same_command = name_in(lines[index - 1]), runs == job.command or runs == job.given
+      local name, same_command = entries.name_in(lines[index - 1]), runs == job.command or runs == job.given
       local exact = when == job.when and runs == job.command
       local is_named = job.name and name == job.name and (same_command or is_same_job(job, when, runs))
       local meant
@@ -73,6 +73,14 @@ local function find(lines, job)
   return found
 end
 
+--- The entry that the call would keep or change, if the table has one.
+---@param lines Lines
+---@param job CronJob
+---@return { index: integer, name: string?, exact: boolean }?
+function entries.own(lines, job)
+  return find(lines, job)[1]
+end
+
 --- Removes the call's entries. Gives the lines that went.
 ---@param lines Lines
 ---@param job CronJob
@@ -84,7 +92,7 @@ function entries.remove(lines, job)
     removed[#removed + 1] = lines[entry.index]
   end
   edit.remove_all(lines, function(line, index)
-    return unwanted[index] or job.name and name_in(line) == job.name
+    return unwanted[index] or job.name and entries.name_in(line) == job.name
   end)
   return removed[1] and table.concat(removed, "\n")
 end
@@ -95,7 +103,7 @@ end
 ---@return boolean changed
 ---@return string? old
 function entries.ensure(lines, job)
-  local entry, line = find(lines, job)[1], job.when .. " " .. job.command
+  local entry, line = entries.own(lines, job), job.when .. " " .. job.command
   local old = entry and lines[entry.index]
   if not entry then
     edit.insert(lines, #lines + 1, line)
@@ -110,7 +118,7 @@ function entries.ensure(lines, job)
   if needs_name then
     edit.insert(lines, entry.index, "# deploy-name=" .. job.name)
     edit.remove_all(lines, function(other, index)
-      return index ~= entry.index and name_in(other) == job.name
+      return index ~= entry.index and entries.name_in(other) == job.name
     end)
   end
   return needs_name or not entry.exact, old

@@ -3,8 +3,8 @@ local crontab = require "deploy.tools.crontab"
 local edit = require "deploy.files.edit"
 local encoding = require "deploy.files.encoding"
 local paths = require "deploy.files.paths"
-local schedule = require "operations.crontab._schedule"
-local variables = require "operations.crontab._variables"
+local schedule = require "deploy.cron.schedule"
+local variables = require "deploy.cron.variables"
 
 local of_user, in_folder, tables = {}, {}, {}
 
@@ -181,6 +181,19 @@ function tables.read(args, seen)
   -- To cron, a carriage return is part of the command.
   lines.newline = "\n"
   return lines
+end
+
+--- For `owns`: a part of the table, from its `kind`, `exists`, and its `id`, `replaces`, `label` and `args` there.
+---@param args table
+---@param seen table
+---@param part Resource
+---@return Resource
+function tables.resource(args, seen, part)
+  local place = args.path or seen.crontab.user
+  part.id, part.replaces = place .. " " .. part.id, part.replaces and place .. " " .. part.replaces
+  part.label = ("%s's %s"):format(place, part.label)
+  part.args = merge(part.args, { path = args.path, user = not args.path and place or nil })
+  return part
 end
 
 --- Its `write`, and its `repair` for a table whose lines are right.

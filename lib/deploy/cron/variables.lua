@@ -1,6 +1,6 @@
 -- Finds and edits the lines of a crontab that set a variable.
 local edit = require "deploy.files.edit"
-local schedule = require "operations.crontab._schedule"
+local schedule = require "deploy.cron.schedule"
 
 local variables = {}
 
