@@ -48,44 +48,42 @@ local function check_job(args, seen)
   end
 end
 
---- A timer that has elapsed for good stays so when systemd reads its new times.
-local rearm = operation {
-  observe = function(args)
-    return { unit = manager.unit(args) }
-  end,
-  plan = function(args, seen)
-    return seen.unit.running
-        and seen.unit.sub_state == "elapsed"
-        and change.update {
+--- A step that gives systemctl `verb` for a unit whose `field` is `from`, which makes that `to`.
+---@param how { field: string, from: string, to: string, verb: string, reason: string }
+---@return Operation
+local function leaving_state(how)
+  return operation {
+    observe = function(args)
+      return { unit = manager.unit(args) }
+    end,
+    plan = function(args, seen)
+      if seen.unit[how.field] == how.from then
+        return change.update {
           target = args.service,
-          reason = args.service .. " has elapsed, and would not start its job again",
-          run = manager.command(args, "restart", "--", args.service),
+          reason = how.reason:format(args.service),
+          run = manager.command(args, how.verb, "--", args.service),
           expect = manager.expect(args, function(unit)
-            unit.sub_state = unit.id == args.service and "waiting" or unit.sub_state
+            unit[how.field] = unit.id == args.service and how.to or unit[how.field]
           end),
           stale = {},
         }
-      or nil
-  end,
+      end
+    end,
+  }
+end
+
+-- A timer that has elapsed for good stays so when systemd reads its new times.
+local rearm = leaving_state {
+  field = "sub_state",
+  from = "elapsed",
+  to = "waiting",
+  verb = "restart",
+  reason = "%s has elapsed, and would not start its job again",
 }
 
---- systemd goes on listing a failed unit whose file is gone.
-local forget_failure = operation {
-  observe = rearm.observe,
-  plan = function(args, seen)
-    return seen.unit.state == "failed"
-        and change.update {
-          target = args.service,
-          reason = args.service .. " has failed",
-          run = manager.command(args, "reset-failed", "--", args.service),
-          expect = manager.expect(args, function(unit)
-            unit.state = unit.id == args.service and "inactive" or unit.state
-          end),
-          stale = {},
-        }
-      or nil
-  end,
-}
+-- systemd goes on listing a failed unit whose file is gone.
+local forget_failure =
+  leaving_state { field = "state", from = "failed", to = "inactive", verb = "reset-failed", reason = "%s has failed" }
 
 ---@param args table
 ---@param seen table

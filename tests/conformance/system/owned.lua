@@ -32,15 +32,13 @@ local IN_FILE = [[crontab.variable { cron_file = "mine", variable = "A", value =
   server.crontab { cron_file = "mine", command = "PASSWORD=hunter2 /bin/job", cron_name = "job" }]]
 local INIT_SCRIPT = [[cat >/etc/init.d/plain <<'END'
 #!/bin/sh
-},
-# BEGIN INIT INFO
+### BEGIN INIT INFO
 # Provides: plain
 # Required-Start:
 # Required-Stop:
 # Default-Start: 2 3 4 5
 # Default-Stop: 0 1 6
-},
-# END INIT INFO
+### END INIT INFO
 case $1 in start) touch /run/plain ;; stop) rm /run/plain ;; status) [ -e /run/plain ] || exit 3 ;; esac
 END
 chmod +x /etc/init.d/plain
