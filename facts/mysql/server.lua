@@ -2,13 +2,14 @@ local client = require "deploy.tools.mysql"
 
 local QUERY = [[
 SELECT 'is_mariadb', 0 /*M! + 1 */;
+SELECT 'user', CURRENT_USER();
 SHOW GLOBAL VARIABLES WHERE variable_name IN ('version', 'partial_revokes', 'authentication_policy',
   'default_authentication_plugin', 'caching_sha2_password_digest_rounds');
 ]]
 
 return fact {
-  summary = "A MySQL or MariaDB server: `is_mariadb`, `version`, `partial_revokes`, the authentication `plugin` of a "
-    .. "new account, and the `digest_rounds` of `caching_sha2_password`.",
+  summary = "A MySQL or MariaDB server: `is_mariadb`, `version`, the connected `user`, `partial_revokes`, the "
+    .. "authentication `plugin` of a new account, and the `digest_rounds` of `caching_sha2_password`.",
   args = { client.login_argument },
   success_codes = {},
   command = function(login)
@@ -22,6 +23,7 @@ return fact {
     local is_mariadb = values.is_mariadb == "1"
     return {
       is_mariadb = is_mariadb,
+      user = values.user,
       version = values.version,
       partial_revokes = values.partial_revokes == "ON",
       -- The policy's first factor is `*`, a plugin, or `*:` and the plugin that is only the default.

@@ -3,7 +3,7 @@
 local client = require "deploy.tools.mysql"
 local differences = require "deploy.databases.differences"
 local password = require "operations.mysql._password"
-local server = require "operations.mysql._server"
+local server = require "deploy.databases.mysql_server"
 
 local account = {}
 
@@ -22,14 +22,6 @@ for name in pairs(account.LIMITS) do
   NEW[name] = 0
 end
 
----@param args table
----@param seen table
----@return table
-function account.observe(args, seen)
-  local login = args.connection
-  return server.observe(args, seen, { users = facts.mysql.users(login), server = facts.mysql.server(login) })
-end
-
 --- Adds what differs of the TLS requirement, which is set as a whole.
 ---@param args table
 ---@param user table
@@ -45,6 +37,16 @@ local function requirement(args, user, before, after)
     parts[#parts + 1] = CERTIFICATE[name] and args[name] and CERTIFICATE[name] .. " " .. client.literal(args[name])
   end
   return differs and " REQUIRE " .. (#parts > 0 and table.concat(parts, " AND ") or args.require) or ""
+end
+
+--- The `owns` of an account or a role.
+---@param args table
+---@param seen table
+---@return Resource[]
+function account.owns(args, seen)
+  local list = args.account ~= seen.server.user and server.needed(args, seen) or {}
+  list[#list + 1] = args.present and server.account_resource(args, args.account, seen) or nil
+  return list
 end
 
 ---@param args table

@@ -2,7 +2,7 @@
 
 local client = require "deploy.tools.mysql"
 local grants = require "deploy.databases.grants"
-local server = require "operations.mysql._server"
+local server = require "deploy.databases.mysql_server"
 
 local restriction = {}
 

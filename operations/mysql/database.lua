@@ -1,5 +1,5 @@
 local client = require "deploy.tools.mysql"
-local server = require "operations.mysql._server"
+local server = require "deploy.databases.mysql_server"
 
 ---@param args table
 ---@param seen table
@@ -31,6 +31,10 @@ end
 
 local converge = operation {
   observe = observe,
+  owns = function(args, seen)
+    local name = server.as_stored(args, seen.ignores_case).database
+    return args.present and server.resource(args, "data", "the database " .. name, seen.databases[name])
+  end,
   plan = function(args, seen)
     args = server.as_stored(args, seen.ignores_case)
     local current, name = seen.databases[args.database], client.name(args.database)
@@ -96,6 +100,7 @@ return operation {
   exists = function(args, seen)
     return seen.databases[server.as_stored(args, seen.ignores_case).database]
   end,
+  owns = "steps",
   steps = function(args)
     local own = { database = args.database, privileges = args.user_privileges }
     return { step(converge, args), args.present and args.user and server.grant(args, own) or nil }

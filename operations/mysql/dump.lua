@@ -1,6 +1,6 @@
 local client = require "deploy.tools.mysql"
 local dump_file = require "deploy.databases.dump_file"
-local server = require "operations.mysql._server"
+local server = require "deploy.databases.mysql_server"
 
 -- Events need a privilege, and locks stop writers, so each is asked for only where the dump needs it.
 local NEEDS = [[SELECT DISTINCT 'events' FROM information_schema.events WHERE %s UNION

@@ -1,6 +1,6 @@
 local client = require "deploy.tools.mysql"
 local dump_file = require "deploy.databases.dump_file"
-local server = require "operations.mysql._server"
+local server = require "deploy.databases.mysql_server"
 
 return operation {
   summary = "Run a file of SQL on the host with the MariaDB or MySQL client, until a statement fails.",

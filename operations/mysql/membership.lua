@@ -1,6 +1,5 @@
-local account = require "operations.mysql._account"
 local client = require "deploy.tools.mysql"
-local server = require "operations.mysql._server"
+local server = require "deploy.databases.mysql_server"
 
 ---@param is_member boolean
 ---@param is_default boolean
@@ -16,7 +15,7 @@ end
 local function set_defaults(args, roles)
   local names = {}
   for role in pairs(roles) do
-    names[#names + 1] = select(2, server.account(role:match("^(.*)@(.*)$")))
+    names[#names + 1] = select(2, server.account(server.split(role)))
   end
   return ("ALTER USER %s DEFAULT ROLE %s;"):format(args.account_sql, names[1] and table.concat(names, ", ") or "NONE")
 end
@@ -34,7 +33,18 @@ return operation {
     present = { "boolean", default = true, doc = "false revokes it." },
   },
   prepare = server.prepare,
-  observe = account.observe,
+  observe = server.observe_accounts,
+  owns = function(args, seen)
+    local user, role = seen.users[args.account], server.account(args.role, "%")
+    if not args.present or not user then
+      return server.needed(args, seen)
+    end
+    local list, label =
+      server.needed(args, seen, role, args.account), ("the role %s for %s"):format(args.role, args.account)
+    list[#list + 1] =
+      server.resource(args, "mysql.membership", label, user.roles[role], { account = args.account, role = args.role })
+    return list
+  end,
   plan = function(args, seen)
     server.check_roles(seen.server)
     local user, role, role_sql = seen.users[args.account], server.account(args.role, "%")

@@ -1,7 +1,7 @@
-local grant = require "operations.mysql._grant"
+local grant = require "deploy.databases.mysql_grant"
 local grants = require "deploy.databases.grants"
 local restriction = require "operations.mysql._restriction"
-local server = require "operations.mysql._server"
+local server = require "deploy.databases.mysql_server"
 
 return operation {
   summary = "Grant privileges to a MySQL or MariaDB account, or revoke them, and leave all others.",
@@ -46,6 +46,23 @@ return operation {
       ignores_case = (args.database .. args.table):find("%u") and facts.mysql.ignores_case(args.connection),
       has_table = args.table ~= "*" and facts.mysql.has_table(args.database, args.table, args.connection),
     })
+  end,
+  owns = function(args, seen)
+    args = server.as_stored(args, seen.ignores_case)
+    local user = args.present and seen.users[args.account]
+    if not user then
+      return server.needed(args, seen)
+    end
+    local list, database =
+      server.needed(args, seen, args.account), grant.rows(args, user.grants, seen.server.partial_revokes)[1]
+    local held, wanted = grant.held(args, user, database), grant.wanted(args, seen.all)
+    wanted["GRANT OPTION"] = args.with_grant_option or nil
+    for name in pairs(wanted) do
+      local label = ("%s on %s.%s for %s"):format(name, database, args.table, args.account)
+      local own = { account = args.account, database = database, table = args.table, privilege = name }
+      list[#list + 1] = server.resource(args, "mysql.privilege", label, held[name], own)
+    end
+    return list
   end,
   plan = function(args, seen)
     args = server.as_stored(args, seen.ignores_case)

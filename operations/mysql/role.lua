@@ -1,5 +1,5 @@
 local account = require "operations.mysql._account"
-local server = require "operations.mysql._server"
+local server = require "deploy.databases.mysql_server"
 
 return operation {
   summary = "Keep a MySQL role, or drop it.",
@@ -15,7 +15,8 @@ return operation {
     server.prepare(args)
     args.account, args.account_sql = server.account(args.role, "%")
   end,
-  observe = account.observe,
+  observe = server.observe_accounts,
+  owns = account.owns,
   plan = function(args, seen)
     server.check_roles(seen.server)
     local role = seen.users[args.account]

@@ -1,5 +1,5 @@
 local client = require "deploy.tools.mysql"
-local server = require "operations.mysql._server"
+local server = require "deploy.databases.mysql_server"
 
 return operation {
   summary = "Run SQL with the MariaDB or MySQL client, until a statement fails.",

@@ -1,16 +1,31 @@
 local account = require "operations.mysql._account"
-local server = require "operations.mysql._server"
+local password = require "operations.mysql._password"
+local server = require "deploy.databases.mysql_server"
+
+--- The arguments with the account's new password for the login.
+---@param args table
+---@return table
+local function with_new_password(args)
+  local login = { user = args.user, password = secret.wrap(args.password), is_substitute = not args.mysql_password }
+  return merge(args, { mysql_user = login.user, mysql_password = login.password, connection = login })
+end
 
 --- The arguments with the login that works. A call that sets its own login's password needs the new one afterwards.
 ---@param args table
 ---@param seen table
 ---@return table
 local function logged_in(args, seen)
-  if seen.admits_given ~= false then
-    return args
-  end
-  local login = { user = args.user, password = secret.wrap(args.password) }
-  return merge(args, { mysql_user = login.user, mysql_password = login.password, connection = login })
+  return seen.admits_given == false and args.password and with_new_password(args) or args
+end
+
+--- Whether the call changes the password that its own login depends on.
+---@param args table
+---@param seen table
+---@return boolean
+local function ends_login(args, seen)
+  local user = args.account == seen.server.user and seen.users[args.account]
+  local keeps_socket = user and table.concat(user.plugins, " "):find("unix_socket")
+  return user and args.password and not keeps_socket and password.wanted(args, user, seen.server) ~= nil
 end
 
 ---@param args table
@@ -21,13 +36,14 @@ local function observe(args, seen)
   if admits and seen.admits_given == nil then
     return { admits_given = admits }
   end
-  local wanted = account.observe(logged_in(args, seen), seen)
+  local wanted = server.observe_accounts(logged_in(args, seen), seen)
   wanted.admits_given = admits or nil
   return wanted
 end
 
 local converge = operation {
   observe = observe,
+  owns = account.owns,
   plan = function(args, seen)
     local user = seen.users[args.account]
     if not args.present then
@@ -95,13 +111,12 @@ return operation {
   exists = function(args, seen)
     return seen.users[args.account]
   end,
+  owns = "steps",
   steps = function(args, seen)
-    local own = { privileges = args.privileges }
-    local grant = args.present and args.privileges and server.grant(logged_in(args, seen), own) or nil
-    -- The grant's login would not outlast a new password.
-    if grant and args.is_login and seen.users[args.account] then
-      return { grant, step(converge, args) }
+    if not args.present or not args.privileges then
+      return step(converge, args)
     end
-    return { step(converge, args), grant }
+    local later = ends_login(args, seen) and with_new_password(args) or logged_in(args, seen)
+    return { step(converge, args), server.grant(later, { privileges = args.privileges }) }
   end,
 }

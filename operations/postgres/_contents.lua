@@ -1,7 +1,7 @@
 -- What `postgres.schema` and `postgres.extension` share: both are in one database, and may have data depend on them.
 
 local psql = require "deploy.tools.psql"
-local server = require "operations.postgres._server"
+local server = require "deploy.databases.postgres_server"
 
 local contents = {}
 

@@ -3,7 +3,7 @@
 local contents = require "operations.postgres._contents"
 local differences = require "deploy.databases.differences"
 local psql = require "deploy.tools.psql"
-local server = require "operations.postgres._server"
+local server = require "deploy.databases.postgres_server"
 
 local database = {}
 

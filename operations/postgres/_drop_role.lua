@@ -1,7 +1,7 @@
 -- A role cannot be dropped while any database mentions it.
 
 local psql = require "deploy.tools.psql"
-local server = require "operations.postgres._server"
+local server = require "deploy.databases.postgres_server"
 
 -- DROP OWNED is the only way to revoke everything, but it would also drop a table made since the plan.
 local OWNS_NOTHING = [[BEGIN
@@ -10,20 +10,6 @@ IF EXISTS (SELECT FROM pg_shdepend WHERE deptype = 'o' AND refobjid = (SELECT oi
   AND dbid = (SELECT oid FROM pg_database WHERE datname = current_database()))
 THEN RAISE 'the role owns objects in %%', current_database(); END IF;
 END]]
-
----@param name string
----@param state table
----@return string[]
-local function possessions(name, state)
-  local owned = {}
-  for database, its in pairs(state.databases) do
-    owned[#owned + 1] = its.owner == name and "the database " .. database or nil
-  end
-  for place, tie in pairs(state.roles[name].ties) do
-    owned[#owned + 1] = tie == "owner" and (place == "" and "a tablespace" or "objects in " .. place) or nil
-  end
-  return owned
-end
 
 ---@param args table
 ---@param ties table<string, string>
@@ -49,7 +35,7 @@ end
 ---@return Change
 return function(args, state)
   local name, heir = args.role, args.reassign_to
-  local ties, owned = state.roles[name].ties, possessions(name, state)
+  local ties, owned = state.roles[name].ties, server.possessions(name, state)
   if name == state.user then
     refuse(("%s is the role that is logged in, so it cannot be dropped"):format(name))
   elseif heir and not state.roles[heir] then

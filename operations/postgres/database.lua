@@ -1,5 +1,5 @@
 local database = require "operations.postgres._database"
-local server = require "operations.postgres._server"
+local server = require "deploy.databases.postgres_server"
 
 return operation {
   summary = "Keep a PostgreSQL database, with its owner and settings, or drop it.",
@@ -37,6 +37,11 @@ return operation {
   end,
   exists = function(args, seen)
     return seen.server.databases[args.database]
+  end,
+  owns = function(args, seen)
+    local list, exists = server.needed(args, seen.server, args.owner), seen.server.databases[args.database]
+    list[#list + 1] = args.present and server.resource(args, "data", "the database " .. args.database, exists) or nil
+    return list
   end,
   plan = function(args, seen)
     local current = seen.server.databases[args.database]

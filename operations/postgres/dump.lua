@@ -1,6 +1,6 @@
 local dump_file = require "deploy.databases.dump_file"
 local psql = require "deploy.tools.psql"
-local server = require "operations.postgres._server"
+local server = require "deploy.databases.postgres_server"
 
 -- Ids below 16384 are the system's own.
 local MEANT_INSTEAD = [[SELECT datname FROM pg_database WHERE NOT datistemplate AND datname <> 'postgres'

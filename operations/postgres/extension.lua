@@ -1,7 +1,7 @@
 local contents = require "operations.postgres._contents"
 local differences = require "deploy.databases.differences"
 local psql = require "deploy.tools.psql"
-local server = require "operations.postgres._server"
+local server = require "deploy.databases.postgres_server"
 
 --- Puts the extension, or with nil takes it out, in a value of `facts.postgres.contents`.
 ---@param found table
@@ -102,6 +102,15 @@ local function drop(args, current)
   })
 end
 
+---@param args table
+---@param name string
+---@param seen table
+---@return Resource
+local function resource(args, name, seen)
+  local label, own = ("%s's extension %s"):format(args.database, name), { database = args.database, extension = name }
+  return server.resource(args, "postgres.extension", label, seen.contents.extensions[name] ~= nil, own)
+end
+
 return operation {
   summary = "Keep an extension in a PostgreSQL database, with its version and schema, or drop it.",
   details = "Its files must be on the server already. An extension that anything depends on, or that has tables of "
@@ -133,6 +142,18 @@ return operation {
   end,
   exists = function(args, seen)
     return seen.contents and seen.contents.extensions[args.extension]
+  end,
+  owns = function(args, seen)
+    local list = server.needed(args, seen.server)
+    if args.present and seen.contents and seen.available then
+      local current = seen.contents.extensions[args.extension]
+      local versions, version = seen.available.versions, current and current.version or args.version
+      for _, required in ipairs((versions[version] or versions[seen.available.default_version] or {}).requires or {}) do
+        list[#list + 1] = merge(resource(args, required, seen), { implied = true })
+      end
+      list[#list + 1] = resource(args, args.extension, seen)
+    end
+    return list
   end,
   plan = function(args, seen)
     local current, available = seen.contents and seen.contents.extensions[args.extension], seen.available

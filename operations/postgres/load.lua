@@ -1,6 +1,6 @@
 local dump_file = require "deploy.databases.dump_file"
 local psql = require "deploy.tools.psql"
-local server = require "operations.postgres._server"
+local server = require "deploy.databases.postgres_server"
 
 -- An empty name leaves the database to the environment, where it is not taken for a connection string.
 local LOAD = [[whole=$1; shift

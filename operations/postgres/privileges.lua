@@ -1,7 +1,8 @@
+local grant = require "deploy.databases.postgres_grant"
 local grants = require "deploy.databases.grants"
 local objects = require "deploy.databases.postgres_objects"
 local psql = require "deploy.tools.psql"
-local server = require "operations.postgres._server"
+local server = require "deploy.databases.postgres_server"
 
 ---@param kind string
 ---@param release integer
@@ -10,43 +11,6 @@ local function known(kind, release)
   local names = objects.privileges[kind]
   local lacks_maintain = kind == "table" and release < 170000
   return { table.unpack(names, 1, lacks_maintain and #names - 1 or #names) }
-end
-
----@param args table
----@param object table
----@param held Privileges
----@param after Privileges
----@return string
-local function statements(args, object, held, after)
-  local role = args.role == "public" and "PUBLIC" or psql.name(args.role)
-  local lines = {}
-  for name in pairs(merge(held, after)) do
-    local form = not after[name] and "REVOKE %s ON %s %s FROM %s;\n"
-      or after[name] == "grantable" and "GRANT %s ON %s %s TO %s WITH GRANT OPTION;\n"
-      or held[name] and "REVOKE GRANT OPTION FOR %s ON %s %s FROM %s;\n"
-      or "GRANT %s ON %s %s TO %s;\n"
-    lines[#lines + 1] = held[name] ~= after[name] and form:format(name, args.named.kind, object.sql, role) or nil
-  end
-  return table.concat(lines)
-end
-
----@param args table
----@param outcomes table<string, Privileges> By object.
----@param fields Change
----@return Change
-local function foreseen(args, outcomes, fields)
-  return server.foreseen(args, fields, function(state)
-    local role, place = state.roles[args.role], args.named.kind == "database" and "" or args.database
-    if role and args.present then
-      role.ties[place] = role.ties[place] or "grantee"
-    end
-  end, function(found, database, named)
-    local is_same = database == args.database and named.kind == args.named.kind and named.schema == args.named.schema
-    for name, object in pairs(is_same and found or {}) do
-      object.grants[args.role] = outcomes[name] or object.grants[args.role]
-    end
-    return found
-  end)
 end
 
 --- Refuses to revoke by name what the role would still have as everyone does. `ALL` means only its own grants.
@@ -61,6 +25,35 @@ local function check_not_public(args, name, object)
       missing(message:format(args.role, privilege, name))
     end
   end
+end
+
+--- One privilege on one object, or the option to pass it on.
+---@param args table
+---@param name string The object.
+---@param privilege string
+---@param is_option boolean
+---@param exists any
+---@return Resource
+local function resource(args, name, privilege, is_option, exists)
+  local kind, schema = args.named.kind, args.named.schema
+  local is_relation = kind == "table" or kind == "sequence"
+  local on = is_relation and ("%s %s.%s"):format(kind, psql.name(schema), psql.name(name)) or args.on
+  local what = ("%s%s on the %s %s%s%s"):format(
+    is_option and "the grant option for " or "",
+    privilege,
+    kind,
+    is_relation and schema .. "." or "",
+    name,
+    kind == "database" and "" or " in " .. args.database
+  )
+  return server.resource(args, "postgres.privilege", what .. " for " .. args.role, exists, {
+    role = args.role,
+    database = args.database,
+    on = on,
+    object = name,
+    privilege = privilege,
+    is_option = is_option,
+  })
 end
 
 return operation {
@@ -112,24 +105,21 @@ return operation {
       return args.present and missing(absent .. " does not exist") or nil, absent .. " does not exist"
     end
     local wanted = grants.expand(args.privileges, known(named.kind, seen.server.version), "a " .. named.kind)
-    local before, after, outcomes, sql = {}, {}, {}, {}
-    for name, object in pairs(seen.found) do
-      check_not_public(args, name, object)
-      local held = object.grants[args.role] or {}
-      local outcome = grants.outcome(held, wanted, args)
-      if grants.shown(held) ~= grants.shown(outcome) then
-        before[name], after[name], outcomes[name] = grants.shown(held), grants.shown(outcome), outcome
-        sql[#sql + 1] = statements(args, object, held, outcome)
+    return grant.change(args, seen.found, function(name, held)
+      check_not_public(args, name, seen.found[name])
+      return grants.outcome(held, wanted, args)
+    end)
+  end,
+  owns = function(args, seen)
+    local list = server.needed(args, seen.server, args.present and args.role or nil)
+    local wanted = args.present and grants.expand(args.privileges, known(args.named.kind, seen.server.version), "")
+    for name, object in pairs(wanted and seen.found or {}) do
+      for privilege in pairs(wanted or {}) do
+        local held = (object.grants[args.role] or {})[privilege]
+        list[#list + 1] = resource(args, name, privilege, false, held)
+        list[#list + 1] = args.with_grant_option and resource(args, name, privilege, true, held == "grantable") or nil
       end
     end
-    local place = named.kind ~= "database" and args.database or nil
-    return #sql > 0
-        and change.update(foreseen(args, outcomes, {
-          target = ("%s on %s%s"):format(args.role, place and args.on .. " in " or "database ", args.database),
-          before = before,
-          after = after,
-          run = psql.read(args.connection, "BEGIN;\n" .. table.concat(sql) .. "COMMIT;", place),
-        }))
-      or nil
+    return list
   end,
 }

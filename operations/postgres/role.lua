@@ -2,7 +2,7 @@ local differences = require "deploy.databases.differences"
 local drop = require "operations.postgres._drop_role"
 local password = require "operations.postgres._password"
 local psql = require "deploy.tools.psql"
-local server = require "operations.postgres._server"
+local server = require "deploy.databases.postgres_server"
 
 local FLAGS = { "login", "superuser", "inherit", "createdb", "createrole", "replication", "bypassrls" }
 local ATTRIBUTES = { "connection_limit", table.unpack(FLAGS) }
@@ -85,6 +85,11 @@ return operation {
   end,
   exists = function(args, seen)
     return seen.server.roles[args.role]
+  end,
+  owns = function(args, seen)
+    local list = args.role ~= seen.server.user and server.needed(args, seen.server) or {}
+    list[#list + 1] = args.present and server.role_resource(args, args.role, seen.server.roles[args.role]) or nil
+    return list
   end,
   plan = function(args, seen)
     local role = seen.server.roles[args.role]

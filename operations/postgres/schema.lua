@@ -1,6 +1,6 @@
 local contents = require "operations.postgres._contents"
 local psql = require "deploy.tools.psql"
-local server = require "operations.postgres._server"
+local server = require "deploy.databases.postgres_server"
 
 ---@param args table
 ---@param named PostgresObjects
@@ -86,6 +86,13 @@ return operation {
   end,
   exists = function(args, seen)
     return seen.contents and seen.contents.schemas[args.schema]
+  end,
+  owns = function(args, seen)
+    local list, exists =
+      server.needed(args, seen.server, args.owner), seen.contents and seen.contents.schemas[args.schema]
+    local label = ("%s's schema %s"):format(args.database, args.schema)
+    list[#list + 1] = args.present and server.resource(args, "data", label, exists) or nil
+    return list
   end,
   plan = function(args, seen)
     local current = seen.contents and seen.contents.schemas[args.schema]

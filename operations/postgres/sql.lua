@@ -1,5 +1,5 @@
 local psql = require "deploy.tools.psql"
-local server = require "operations.postgres._server"
+local server = require "deploy.databases.postgres_server"
 
 return operation {
   summary = "Run SQL with psql, until a statement fails.",

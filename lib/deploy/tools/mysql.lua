@@ -8,6 +8,7 @@ local client = {}
 ---@field password string|Secret|nil
 ---@field host string?
 ---@field port string|integer|nil
+---@field is_substitute boolean? It stands in for a login without a password, and must reach that one's server.
 
 local NOT_INSTALLED = 127
 
@@ -16,11 +17,18 @@ local NOT_INSTALLED = 127
 local CLIENT = [[
 program=$(command -v %s || command -v %s) || { echo "neither %s nor %s is installed" >&2; exit 127; }
 [ -n "${MYSQL_PWD-}" ] || exec "$program" "$@"
+where() { "$program" "$@" --print-defaults | tr ' ' '\n' | grep -E '^--(host|port|socket)=' | sort -u; }
+usual=${DEPLOY_SAME_SERVER:+$(where)} defaults=--no-defaults
 export MYSQL_TEST_LOGIN_FILE=/nonexistent
-for file in /etc/mysql/my.cnf /etc/my.cnf; do
-  if [ -r "$file" ]; then exec "$program" --defaults-file="$file" "$@"; fi
+for file in /etc/my.cnf /etc/mysql/my.cnf; do
+  [ ! -r "$file" ] || defaults=--defaults-file=$file
 done
-exec "$program" --no-defaults "$@"]]
+if [ -n "${DEPLOY_SAME_SERVER-}" ] && [ "$usual" != "$(where "$defaults")" ]; then
+  echo "the login fails, and the user's option file names its server; give that in mysql_host or mysql_port," \
+    "with mysql_password" >&2
+  exit 1
+fi
+exec "$program" "$defaults" "$@"]]
 
 client.login_argument = {
   "table",
@@ -55,7 +63,7 @@ function client.program(name, old_name, login, words)
   end
   -- For localhost, MySQL's client and MariaDB's before 10.6 would ignore the port, and use the default socket.
   command[#command + 1] = login.port and "--protocol=TCP" or nil
-  command.env = { MYSQL_PWD = login.password }
+  command.env = { MYSQL_PWD = login.password, DEPLOY_SAME_SERVER = login.is_substitute and "yes" or nil }
   return table.move(words, 1, #words, #command + 1, command)
 end
 
@@ -101,17 +109,19 @@ function client.rows(out)
   return rows
 end
 
+--- Tells one server from another.
+---@param login MysqlLogin?
+---@return string
+function client.address(login)
+  local name = login and login.host or "localhost"
+  return ((name == "127.0.0.1" or name == "::1") and "localhost" or name) .. ":" .. (login and login.port or 3306)
+end
+
 ---@param a MysqlLogin?
 ---@param b MysqlLogin?
 ---@return boolean
 function client.same_server(a, b)
-  ---@param login MysqlLogin
-  ---@return string
-  local function address(login)
-    local name = login.host or "localhost"
-    return ((name == "127.0.0.1" or name == "::1") and "localhost" or name) .. ":" .. (login.port or 3306)
-  end
-  return address(a or {}) == address(b or {})
+  return client.address(a) == client.address(b)
 end
 
 return client

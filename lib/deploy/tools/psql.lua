@@ -91,18 +91,20 @@ function psql.answer(out)
   return out.stdout
 end
 
+--- Tells one server from another.
+---@param login PostgresLogin?
+---@return string
+function psql.address(login)
+  local name = login and login.host or "localhost"
+  local is_local = name == "localhost" or name == "127.0.0.1" or name == "::1" or name:find("^/")
+  return (is_local and "" or name) .. ":" .. (login and login.port or 5432)
+end
+
 ---@param a PostgresLogin?
 ---@param b PostgresLogin?
 ---@return boolean
 function psql.same_server(a, b)
-  ---@param login PostgresLogin
-  ---@return string
-  local function address(login)
-    local name = login.host or "localhost"
-    local is_local = name == "localhost" or name == "127.0.0.1" or name == "::1" or name:find("^/")
-    return (is_local and "" or name) .. ":" .. (login.port or 5432)
-  end
-  return address(a or {}) == address(b or {})
+  return psql.address(a) == psql.address(b)
 end
 
 return psql

@@ -246,4 +246,38 @@ return {
       },
     },
   },
+  case {
+    name = "a block takes back what it added, with a password that the host does not keep",
+    env = { PASSWORD = "the admin's" },
+    setup = [[start-server
+      mariadb -e "CREATE USER old@localhost; GRANT SELECT ON \`my\_shop\`.* TO old@localhost;
+        GRANT ALL ON *.* TO admin@localhost IDENTIFIED BY 'the admin''s' WITH GRANT OPTION"]],
+    script = [[owned("shop", function()
+      local login = { mysql_user = "admin", mysql_password = secret.env "PASSWORD" }
+      mysql.user(merge(login, { user = "gone", password = "first", privileges = "PROCESS" }))
+      mysql.user(merge(login, { user = "definer" }))
+      mysql.database(merge(login, { database = "my_shop", user = "old", user_privileges = "SELECT, INSERT, UPDATE" }))
+    end)]],
+    check = [[mariadb -uold -Ne 'SHOW GRANTS' | grep 'GRANT SELECT, INSERT, UPDATE ON'; mariadb -ugone -pfirst -e '']],
+    steps = {
+      {
+        setup = [[mariadb my_shop -e 'CREATE DEFINER = definer@localhost VIEW v AS SELECT 1;
+          GRANT DELETE ON `my\_shop`.* TO old@localhost']],
+        script = [[owned("shop", function()
+          mysql.privileges { user = "old", database = "my_shop", privileges = "insert",
+                             mysql_user = "admin", mysql_password = secret.env "PASSWORD" }
+        end)]],
+        shows = { "runs as it", "the database my_shop is no longer declared" },
+        hides = "the admin's",
+        check = [[mariadb -uold -Ne 'SHOW GRANTS' | grep 'GRANT SELECT, INSERT, DELETE ON'
+          is definer "SELECT user FROM mysql.user WHERE user IN ('gone', 'definer')"
+          test -d /var/lib/deploy/owned
+          ! grep -r "the admin" /var/lib/deploy || exit 1]],
+      },
+      { script = [[owned("shop", function() end)]], fails = "MYSQL_PWD" },
+    },
+    remove = [[owned("shop", { _env = { MYSQL_PWD = secret.env "PASSWORD" } }, function() end)
+      mysql.user { user = "old" }]],
+    check_removed = [[mariadb -uold my_shop -Ne 'SHOW GRANTS' | grep 'GRANT SELECT, DELETE ON']],
+  },
 }

@@ -94,6 +94,11 @@ local function passwords(series)
         check = [[denied root 'DO 1' ''; test "$(may root "SELECT count(*) FROM mysql.user WHERE user = 'app'")" = 0]],
       },
       {
+        setup = [[printf '[client]\nsocket=/run/other.sock\n' >/root/.my.cnf]],
+        script = [[mysql.user { user = "root", password = "pw", max_connections = 1 }]],
+        fails = "option file names its server",
+      },
+      {
         script = [[mysql.dump { database = "my_shop", dest = "/srv/dump", mysql_password = "pw" }]],
         second = CHANGED,
         check = "grep 'Dump completed' /srv/dump",
@@ -172,6 +177,26 @@ local function grants(series)
       {
         script = [[mysql.privileges { user = "a", database = "my%", wildcards = true, privileges = "SELECT" }]],
         fails = "no wildcards",
+      },
+      {
+        script = [[owned("reports", function()
+          mysql.role { role = "viewers" }
+          mysql.privileges { user = "viewers", user_hostname = "%", database = "my_shop", privileges = "SELECT" }
+          mysql.membership { user = "c", role = "viewers" }
+          mysql.membership { user = "c", role = "own" }
+          mysql.privileges { user = "a", database = "mysql", privileges = "SELECT" }
+          mysql.privileges { user = "b", privileges = { "BACKUP_ADMIN", "ROLE_ADMIN" }, with_grant_option = true }
+        end)]],
+        check = [[may c 'SELECT * FROM my_shop.t'; may b 'GRANT own TO a@localhost']],
+      },
+      {
+        script = [[owned("reports", function() end) mysql.role { role = "own" }]],
+        check = [[denied c 'SELECT * FROM my_shop.t'; may c 'INSERT INTO my_shop.t VALUES (1)'
+          may a 'SELECT 1 FROM mysql.user'
+          may b 'LOCK INSTANCE FOR BACKUP'
+          denied b 'GRANT own TO b@localhost'
+          denied b 'GRANT BACKUP_ADMIN ON *.* TO c@localhost'
+          test -z "$(mysql -Ne "SELECT 1 FROM mysql.user WHERE user = 'viewers'")"]],
       },
       { script = [[mysql.user { user = "own", user_hostname = "%", password = "pw" }]], fails = "is a role" },
       {

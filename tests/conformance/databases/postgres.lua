@@ -389,4 +389,38 @@ return {
       is plpgsql "SELECT extname FROM pg_extension" shop
       is public "SELECT nspname FROM pg_namespace WHERE nspname !~ '^pg_|^information'" shop]],
   },
+  case {
+    name = "a block takes back what it added, and lets data go",
+    setup = [[ask "CREATE ROLE old; CREATE DATABASE shop"
+      ask "CREATE TABLE t (n int); CREATE TABLE u (n int); GRANT SELECT ON t TO old" shop]],
+    script = [[owned("shop", function()
+      for _, role in ipairs { "app", "gone", "named" } do postgres.role { role = role } end
+      postgres.schema { schema = "billing", database = "shop", owner = "app" }
+      postgres.extension { extension = "citext", database = "shop" }
+      postgres.extension { extension = "earthdistance", database = "shop", cascade = true }
+      postgres.privileges { role = "gone", database = "shop", privileges = "CONNECT" }
+      postgres.privileges { role = "old", database = "shop", on = "all tables in schema public",
+                            privileges = { "SELECT", "INSERT" } }
+      postgres.privileges { role = "old", database = "shop", on = "t", privileges = "SELECT", with_grant_option = true }
+    end)]],
+    check = [[ask "SET ROLE old; INSERT INTO u VALUES (1); GRANT SELECT ON t TO app; REVOKE SELECT ON t FROM app" shop]],
+    steps = {
+      {
+        setup = [[ask "GRANT UPDATE ON u TO old; CREATE TABLE billing.v (name citext)" shop]],
+        script = [[owned("shop", function()
+          postgres.privileges { role = "old", database = "shop", on = "table u", privileges = "insert" }
+          postgres.privileges { role = "named", database = "shop", privileges = "CREATE" }
+        end)]],
+        shows = { "it owns objects in shop", "billing.v depends on it", "schema billing is no longer declared" },
+        check = [[is '{old=r/postgres} {old=aw/postgres}' "SELECT string_agg(relacl[2:]::text, ' ' ORDER BY relname)
+            FROM pg_class WHERE relname IN ('t', 'u')" shop
+          is 'app named old' "SELECT string_agg(rolname, ' ' ORDER BY rolname) FROM pg_roles WHERE rolname !~ '^p'"
+          is 'citext plpgsql' "SELECT string_agg(extname, ' ' ORDER BY extname) FROM pg_extension" shop]],
+      },
+    },
+    remove = [[owned("shop", function() end) postgres.role { role = "old" }]],
+    check_removed = [[is '{old=w/postgres}' "SELECT relacl[2:] FROM pg_class WHERE relname = 'u'" shop
+      is 'app old' "SELECT string_agg(rolname, ' ' ORDER BY rolname) FROM pg_roles WHERE rolname !~ '^p'"
+      is 0 "SELECT count(*) FROM billing.v" shop]],
+  },
 }

@@ -1,9 +1,11 @@
--- What the MySQL and MariaDB operations share: the login arguments, and what a change does to the facts.
+-- What the MySQL and MariaDB operations share: the login arguments, what they own, and what a change
+-- does to the facts.
 
 local client = require "deploy.tools.mysql"
+local logins = require "deploy.databases.logins"
 local sql = require "deploy.databases.operations"
 
-local server = {}
+local server = { PREFIX = "mysql_", PASSWORD_VARIABLE = "MYSQL_PWD" }
 
 local LONGEST_NAME = { user = 128, role = 32, user_hostname = 255, database = 64, table = 64 }
 
@@ -41,6 +43,14 @@ function server.account(name, from)
   return name .. "@" .. from, client.name(name) .. "@" .. client.name(from)
 end
 
+--- The name and the host in `user@host`. Only the name can hold an @.
+---@param account string
+---@return string
+---@return string
+function server.split(account)
+  return account:match("^(.*)@(.*)$")
+end
+
 ---@param settings table The value of `facts.mysql.server`.
 function server.check_roles(settings)
   if settings.is_mariadb then
@@ -70,6 +80,71 @@ function server.prepare(args)
     host = args.mysql_host,
     port = args.mysql_port,
   }
+  logins.note(server.PREFIX, args.connection)
+end
+
+---@param login MysqlLogin
+---@return Fact
+function server.admits(login)
+  return facts.mysql.admits(login)
+end
+
+--- For `owns`. The label tells it from all else on the server.
+---@param args table
+---@param kind string
+---@param label string
+---@param exists any
+---@param own table? The arguments of its removal.
+---@return Resource
+function server.resource(args, kind, label, exists, own)
+  return logins.resource(
+    "mysql " .. client.address(args.connection),
+    args.connection,
+    { kind = kind, label = label, exists = exists, args = own }
+  )
+end
+
+--- An account or a role.
+---@param args table
+---@param account string
+---@param seen table
+---@return Resource
+function server.account_resource(args, account, seen)
+  return server.resource(args, "mysql.account", "the account " .. account, seen.users[account], { account = account })
+end
+
+--- Those of the accounts that exist, and the login's, as what a call cannot do without.
+---@param args table
+---@param seen table
+---@param ... string
+---@return Resource[]
+function server.needed(args, seen, ...)
+  local list, is_listed = {}, {}
+  for _, account in ipairs { seen.server.user, ... } do
+    if seen.users[account] and not is_listed[account] then
+      list[#list + 1], is_listed[account] =
+        merge(server.account_resource(args, account, seen), { implied = true }), true
+    end
+  end
+  return list
+end
+
+--- Whether the login is this account, or has it as a role.
+---@param account string
+---@param seen table
+---@return boolean
+function server.serves_login(account, seen)
+  local own = seen.users[seen.server.user]
+  return account == seen.server.user or own ~= nil and own.roles[account] == true
+end
+
+--- For `observe`: the accounts and the server's settings.
+---@param args table
+---@param seen table
+---@return table
+function server.observe_accounts(args, seen)
+  local login = args.connection
+  return server.observe(args, seen, { users = facts.mysql.users(login), server = facts.mysql.server(login) })
 end
 
 --- For `observe`: the `wanted` facts, once the login is known to work.
@@ -79,7 +154,7 @@ end
 ---@return table
 function server.observe(args, seen, wanted)
   local login = args.connection
-  local admits = (login.user or login.password) and facts.mysql.admits(login)
+  local admits = (login.user or login.password) and server.admits(login)
   return sql.once_admitted(seen, admits, facts.mysql.query("SELECT 1", "information_schema", login), wanted)
 end
 

@@ -1,10 +1,11 @@
--- What the PostgreSQL operations share: the login arguments, and what a change does to the facts.
+-- What the PostgreSQL operations share: the login arguments, what they own, and what a change does to the facts.
 
+local logins = require "deploy.databases.logins"
 local objects = require "deploy.databases.postgres_objects"
 local psql = require "deploy.tools.psql"
 local sql = require "deploy.databases.operations"
 
-local server = {}
+local server = { PREFIX = "psql_", PASSWORD_VARIABLE = "PGPASSWORD" }
 
 local LONGEST_NAME = 63
 
@@ -53,6 +54,61 @@ function server.prepare(args, ...)
     port = args.psql_port,
     database = args.psql_database,
   }
+  logins.note(server.PREFIX, args.connection)
+end
+
+---@param login PostgresLogin
+---@return Fact
+function server.admits(login)
+  return facts.postgres.admits(login)
+end
+
+--- For `owns`. The label tells it from all else on the server.
+---@param args table
+---@param kind string
+---@param label string
+---@param exists any
+---@param own table? The arguments of its removal.
+---@return Resource
+function server.resource(args, kind, label, exists, own)
+  local resource = { kind = kind, label = label, exists = exists, args = own }
+  return logins.resource("postgres " .. psql.address(args.connection), args.connection, resource)
+end
+
+---@param args table
+---@param name string
+---@param exists any
+---@return Resource
+function server.role_resource(args, name, exists)
+  return server.resource(args, "postgres.role", "the role " .. name, exists, { role = name })
+end
+
+--- The roles that a call cannot do without: its login's, and `role`.
+---@param args table
+---@param state table The value of `facts.postgres.server`.
+---@param role string?
+---@return Resource[]
+function server.needed(args, state, role)
+  local list = {}
+  for _, name in ipairs { state.user, role ~= state.user and role or nil } do
+    list[#list + 1] = state.roles[name] and merge(server.role_resource(args, name, true), { implied = true })
+  end
+  return list
+end
+
+--- What a role owns, in words.
+---@param name string
+---@param state table
+---@return string[]
+function server.possessions(name, state)
+  local owned = {}
+  for database, its in pairs(state.databases) do
+    owned[#owned + 1] = its.owner == name and "the database " .. database or nil
+  end
+  for place, tie in pairs(state.roles[name].ties) do
+    owned[#owned + 1] = tie == "owner" and (place == "" and "a tablespace" or "objects in " .. place) or nil
+  end
+  return owned
 end
 
 --- For `observe`: the `wanted` facts, once the login is known to work.
@@ -62,7 +118,7 @@ end
 ---@return table
 function server.observe(args, seen, wanted)
   local login = args.connection
-  local admits = (login.user or login.database) and facts.postgres.admits(login)
+  local admits = (login.user or login.database) and server.admits(login)
   return sql.once_admitted(seen, admits, facts.postgres.query("SELECT 1", login), wanted)
 end
 

@@ -2,7 +2,7 @@
 
 local client = require "deploy.tools.mysql"
 local grants = require "deploy.databases.grants"
-local server = require "operations.mysql._server"
+local server = require "deploy.databases.mysql_server"
 
 local grant = {}
 
@@ -120,12 +120,19 @@ end
 
 ---@param args table
 ---@param user table
----@param database string As the server holds it.
----@param wanted table<string, true>
+---@param database string
+---@return Privileges
+function grant.held(args, user, database)
+  return flat((user.grants[database] or {})[args.table] or {})
+end
+
+---@param args table
+---@param user table
+---@param database string
+---@param after Privileges
 ---@return Change?
-function grant.change(args, user, database, wanted)
-  local held = flat((user.grants[database] or {})[args.table] or {})
-  local after = outcome(args, held, wanted)
+local function write(args, user, database, after)
+  local held = grant.held(args, user, database)
   local on = (database == "*" and "*" or client.name(database))
     .. "."
     .. (args.table == "*" and "*" or client.name(args.table))
@@ -152,6 +159,29 @@ function grant.change(args, user, database, wanted)
       end
     end
   end))
+end
+
+---@param args table
+---@param user table
+---@param database string As the server holds it.
+---@param wanted table<string, true>
+---@return Change?
+function grant.change(args, user, database, wanted)
+  return write(args, user, database, outcome(args, grant.held(args, user, database), wanted))
+end
+
+--- The change that takes one privilege, or the grant option, out of a row, and nothing with it.
+---@param args table `account`, `account_sql`, `database` as the server holds it, `table` and `connection`.
+---@param user table
+---@param name string
+---@return Change?
+function grant.revoke(args, user, name)
+  local after = grant.held(args, user, args.database)
+  if name == OPTION and after[OPTION] then
+    after = outcome({ present = true, with_grant_option = false }, after, {})
+  end
+  after[name] = nil
+  return write(args, user, args.database, after)
 end
 
 return grant
