@@ -15,6 +15,8 @@ while [ $# -gt 0 ]; do
 done
 printf '%s\n' "$input" "$last" | nft -f -]=]
 
+local MOST_SHOWN = 40
+
 --- The items of `list` that `other` lacks.
 ---@param list string[]
 ---@param other string[]
@@ -29,6 +31,15 @@ local function without(list, other)
     rest[#rest + 1] = counts[item] < 0 and item or nil
   end
   return rest
+end
+
+--- A set may have thousands of elements.
+---@param lines string[]
+---@return { lines: string[] }
+local function shown(lines)
+  local first = table.move(lines, 1, math.min(#lines, MOST_SHOWN), 1, json.list {})
+  first[#first + 1] = #lines > #first and ("and %d more"):format(#lines - #first) or nil
+  return { lines = first }
 end
 
 ---@param set NftSet?
@@ -124,7 +135,7 @@ return operation {
       refuse(("iptables keeps its rules in the table %s %s; choose another name"):format(args.family, args.table))
     elseif not args.present then
       local command = { "nft", "delete", "table", args.family, args.table }
-      return live and change.delete(by_command(args, command, false, { before = { lines = live.lines } })) or nil
+      return live and change.delete(by_command(args, command, false, { before = shown(live.lines) })) or nil
     elseif wanted.error then
       missing(text.complaint(wanted.error))
     end
@@ -137,8 +148,8 @@ return operation {
     end
     check_login(args, seen)
     return change[live and "update" or "create"](by_command(args, command, merge(wanted, { is_iptables = false }), {
-      before = live and not is_reordered and { lines = gone } or nil,
-      after = not is_reordered and { lines = new } or nil,
+      before = live and not is_reordered and shown(gone) or nil,
+      after = not is_reordered and shown(new) or nil,
       reason = live and is_reordered and "its rules are in another order",
     }))
   end,

@@ -25,9 +25,9 @@ return operation {
   summary = "Keep one nftables table equal to the given rules, or absent, and leave the other tables.",
   details = "The kernel's live rules are compared with what it makes of `content` in an empty network namespace, and "
     .. "replaced in one transaction. The values of counters and quotas are not compared, and start anew with a change. "
-    .. "A set with the flag `dynamic` or `timeout` keeps the elements that were added at run time; any other holds "
-    .. "exactly what `content` says. Outside `guarded`, a table whose input or output chain surely shuts out a new "
-    .. "login like this one is refused. In `guarded` it needs no `revert`.",
+    .. "A set with the flag `dynamic` or `timeout`, or that a rule adds to, keeps what was added at run time; "
+    .. "any other holds exactly what `content` says. Outside `guarded`, a table whose input or output chain "
+    .. "surely shuts out a new login like this one is refused. In `guarded` it needs no `revert`.",
   example = [=[nftables.table {
   family = "inet",
   table = "firewall",

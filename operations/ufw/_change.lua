@@ -6,7 +6,7 @@ local ufw = require "deploy.tools.ufw"
 local shared = {}
 
 -- ufw writes its files before the kernel has seen a rule, and may exit with 0 when the kernel refuses it. So the files
--- are tried afterwards, and after any failure both they and the kernel's rules are put back.
+-- are loaded afterwards, and after any failure both they and the kernel's rules are put back.
 -- Its start makes the jumps from the built-in chains only if its own chains are new, which after a flush they are not.
 local RUN = isolated
   .. [[
@@ -26,10 +26,8 @@ link_chains() {
     done
   done
 }
-try_files() {
-  isolated iptables-restore -n </etc/ufw/user.rules || return
-  [ ! -f "$saved/ip6tables" ] || isolated ip6tables-restore -n </etc/ufw/user6.rules
-}
+load() { "$1-restore" -n <"$2"; }
+try() { isolated "$1-restore" -n <"$2"; }
 cp -p $files "$saved" || exit
 for program in iptables ip6tables; do
   rules=$($program -w -S 2>/dev/null) && printf '*filter\n%s\nCOMMIT\n' "$rules" >"$saved/$program"
@@ -43,7 +41,6 @@ exit 1]]
 --- Among the calls of a change, this loads the files anew.
 shared.RELOAD = { "reload" }
 
---- With `seen` as `plan` gets it.
 ---@return table
 function shared.observe()
   return {
@@ -110,7 +107,11 @@ function shared.by_calls(args, seen, calls, after, fields)
     local starts = call == shared.RELOAD or call[#call] == "enable"
     lines[index] = (starts and "link_chains && " or "") .. shown[index]
   end
-  lines[#lines + 1] = after.rules ~= seen.rules and "try_files" or nil
+  if after.rules ~= seen.rules then
+    local verb = after.state.enabled and "load" or "try"
+    lines[#lines + 1] = ("%s iptables %s"):format(verb, ufw.RULES[1])
+    lines[#lines + 1] = after.state.ipv6 and ("%s ip6tables %s"):format(verb, ufw.RULES[2]) or nil
+  end
   local command = sh(RUN, table.concat(lines, " && "))
   command.env = { files = table.concat(ufw.FILES, " "), stages = ufw.STAGES, LC_ALL = "C" }
   command.label, command.writes, command.work = table.concat(shown, " && "), ufw.FILES, { saved = "/etc/ufw" }

@@ -81,7 +81,7 @@ function edit.plan(args, rules, wanted, offset)
   if not args.present then
     return result
   end
-  position = (rival or not old) and args.insert or position or math.huge
+  position = (rival or not old) and args.insert or position or math.maxinteger
   local is_last = not stays and position > edit.count(others)
   position = is_last and #others + 1 or position
   local cover = find_contrary(others, 1, position - 1, wanted, packets.covers)

@@ -110,7 +110,7 @@ return operation {
       "string",
       default = "allow",
       choices = { "allow", "deny", "reject", "limit" },
-      doc = "`limit` allows an address five new connections in 30 seconds.",
+      doc = "`limit` allows an address five new connections in 30 seconds. On the SSH port each run counts.",
     },
     port = { "list", doc = 'A port, a range such as "80:90", a list of them, or one name from `/etc/services`.' },
     proto = {

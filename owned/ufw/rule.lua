@@ -14,7 +14,7 @@ local function is_needed(found, rules, login)
     in_logins_version[index] = merge(rule, { version = login.version })
   end
   local own = packets.rule_for_login(in_logins_version, login)
-  if not (own and packets.lets_in(own.action)) then
+  if not own or not packets.lets_in(own.action) then
     return false
   end
   local _, others = packets.split(rules, own)

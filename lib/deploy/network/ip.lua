@@ -15,7 +15,7 @@ local function ipv4_bytes(text)
     if #part > 3 or part:find("^0.") or tonumber(part) > 255 then
       return nil
     end
-    bytes = bytes .. ("B"):pack(tonumber(part))
+    bytes = bytes .. ("B"):pack(tonumber(part, 10))
   end
   return #bytes == 4 and bytes or nil
 end

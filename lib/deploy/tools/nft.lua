@@ -3,7 +3,7 @@ local nft = {}
 
 ---@class NftSet
 ---@field type string
----@field is_dynamic boolean Packets or programs add to it, since it has the flag `dynamic` or `timeout`.
+---@field is_dynamic boolean It has the flag `dynamic` or `timeout`, or a rule adds to it.
 ---@field elements string[]
 
 ---@class NftTable
@@ -36,7 +36,8 @@ end
 ---@param found NftTable
 ---@param head string Such as "chain input".
 ---@param body string
-local function add_object(found, head, body)
+---@param filled table<string, boolean> The sets that rules add to.
+local function add_object(found, head, body, filled)
   local kind, name = head:match("^(%S+) (.*)$")
   local before, elements = body:match("^(.*)\n\t\telements = {(.*)}%s*$")
   local lines = json.list {}
@@ -49,7 +50,7 @@ local function add_object(found, head, body)
     found.chains[name] = lines
   elseif kind == "set" or kind == "map" then
     local set = { type = lines[1], elements = nft.items(elements or "") }
-    set.is_dynamic = regex.test([[(?m)^\t\t(flags \S*(dynamic|timeout)|timeout )]], before or body)
+    set.is_dynamic = filled[name] or regex.test([[(?m)^\t\t(flags \S*(dynamic|timeout)|timeout )]], before or body)
     table.sort(set.elements)
     table.move(set.elements, 1, set.is_dynamic and 0 or #set.elements, #shown + 1, shown)
     found.sets[name] = set
@@ -64,9 +65,13 @@ end
 ---@return NftTable
 function nft.parse(listing)
   local found, head, body = { lines = json.list {}, chains = {}, sets = {} }, nil, {}
+  local filled = {}
+  for _, match in ipairs(regex.find_all([[\b(?:add|update) @(\S+) \{]], listing)) do
+    filled[match[1]] = true
+  end
   for line in listing:gmatch("[^\n]+") do
     if head and line == "\t}" then
-      add_object(found, head, "\n" .. table.concat(body, "\n"))
+      add_object(found, head, "\n" .. table.concat(body, "\n"), filled)
       head = nil
     elseif head then
       body[#body + 1] = line
