@@ -65,14 +65,14 @@ end
 --- Checks the arguments of `ufw.rule`, and gives each one spelling.
 ---@param args table
 function words.check(args)
+  local names_ports = args.port or args.from_port or args.app
   if args.app and (args.port or args.from_port or args.proto ~= "any") then
     refuse("a profile has its own ports and protocols, so `app` goes without `port`, `from_port` and `proto`")
   elseif
-    not (args.port or args.from_port or args.app or args.interface or args.out_interface or args.from or args.to)
+    WITH_PORTS[args.proto] and not (names_ports or args.from or args.to or args.interface or args.out_interface)
   then
-    if args.proto == "any" then
-      refuse('this rule would match every packet; give `port`, `app` or `from`, or write `from = "any"` to mean that')
-    end
+    -- A port that is nil by mistake would open them all.
+    refuse('this rule would match every port; give `port`, `app` or `from`, or write `from = "any"` to mean that')
   end
   if args.out_interface and args.direction ~= "routed" then
     refuse('`out_interface` is for `direction = "routed"`; any other rule has only `interface`')

@@ -8,12 +8,13 @@ local SETTINGS = { "incoming", "outgoing", "routed", "logging" }
 ---@param args table
 ---@param seen table
 ---@param state table
+---@param is_repaired boolean
 ---@return string[][]
-local function calls_for(args, seen, state)
+local function calls_for(args, seen, state, is_repaired)
   local calls, was_enabled = {}, seen.state.enabled
-  if seen.drift[1] and was_enabled and state.enabled then
+  if is_repaired and was_enabled and state.enabled then
     calls[1] = shared.RELOAD
-  elseif seen.drift[1] or was_enabled and not state.enabled then
+  elseif is_repaired or was_enabled and not state.enabled then
     calls[1] = { "disable" }
   end
   for _, name in ipairs(SETTINGS) do
@@ -69,13 +70,16 @@ return operation {
         before[name], after[name], state[name] = state[name], args[name], args[name]
       end
     end
-    local calls, changes = calls_for(args, seen, state), {}
+    -- A firewall that runs although it is disabled is stopped only by a call that says so.
+    local is_repaired = seen.drift[1] ~= nil and (state.enabled or args.enabled == false)
+    local calls, changes = calls_for(args, seen, state, is_repaired), {}
+    local left = { state = state, rules = seen.rules, drift = is_repaired and {} or seen.drift }
     if calls[1] then
-      changes[1] = change.update(shared.by_calls(args, seen, calls, { state = state, rules = seen.rules, drift = {} }, {
+      changes[1] = change.update(shared.by_calls(args, seen, calls, left, {
         target = "ufw",
         before = next(before) and before,
         after = next(after) and after,
-        reason = seen.drift[1] and table.concat(seen.drift, "; "),
+        reason = is_repaired and table.concat(seen.drift, "; "),
       }))
     end
     changes[#changes + 1] = args.enabled and state.disabled_unit and start_at_boot(state.disabled_unit) or nil
