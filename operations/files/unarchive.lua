@@ -80,7 +80,7 @@ return operation {
       doc = "Glob patterns, as for `exclude` of `files.sync`, with or without the folders that are stripped. Only what "
         .. "they match is unpacked, a folder with all that it holds. One that matches nothing is an error.",
     },
-    exclude = { "list", doc = "The same, for what is neither unpacked nor compared. It wins over `include`." },
+    exclude = { "list", doc = "Patterns as for `include`, which they overrule. What they match is left alone." },
     mode = {
       "mode",
       doc = "The mode of files; by default each has that of its entry. Folders get it too if their owner could still "

@@ -78,7 +78,7 @@ function client.command(login, sql, database)
   command[#command + 1] = database and "--database=" .. database
   -- A newer client quotes a statement that fails. An older one only warns of the option.
   command[#command + 1] = secret.is(sql) and "--loose-skip-print-query-on-error" or nil
-  command.stdin = sql
+  command.stdin, command.label = sql, "SQL through mariadb or mysql"
   return command
 end
 

@@ -80,6 +80,12 @@ local function passwords(series)
         check = [[may old 'DO 1'; denied open 'DO 1' ''
           mysql -Ne 'SELECT max_questions FROM mysql.user WHERE hex(x509_subject) = hex(user)' | grep -x 9]],
       },
+      {
+        script = [[mysql.user { user = "old", password = "pw", plugin = "mysql_native_password" }]],
+        fails = series ~= "8.0" and "is not loaded" or nil,
+        departs = series ~= "8.0",
+        check = "may old 'DO 1'",
+      },
       { script = [[mysql.user { user = ("x"):rep(33) }]], fails = "more than 32" },
       {
         setup = [[mysql -e "ALTER USER root@localhost IDENTIFIED WITH auth_socket"]],
