@@ -12,6 +12,7 @@ local function from_docker(found)
   local ipam = found.IPAM or {}
   local pool = ipam.Config and ipam.Config[1] or {}
   return {
+    id = found.Id,
     driver = found.Driver,
     subnet = filled(pool.Subnet),
     gateway = filled(pool.Gateway),
@@ -54,6 +55,7 @@ end
 local function from_podman(found)
   local pool = found.subnets and found.subnets[1] or {}
   return {
+    id = found.id,
     driver = found.driver,
     subnet = pool.subnet,
     gateway = pool.gateway,
@@ -66,7 +68,7 @@ local function from_podman(found)
 end
 
 return fact {
-  summary = "Container networks by name, each with the fields that `docker.network` takes, for its first subnet.",
+  summary = "Container networks by name, each with its `id` and the fields of `docker.network`, for its first subnet.",
   args = { engine.argument },
   per_user = true,
   success_codes = {},

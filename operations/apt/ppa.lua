@@ -125,6 +125,7 @@ return operation {
     end
     return observed
   end,
+  owns = "steps",
   steps = function(args, seen)
     local codename = codename_of(args, seen.release)
     if not codename then

@@ -3,7 +3,7 @@
 local compose = require "deploy.tools.compose"
 local health = require "operations.docker._health"
 local recheck = require "deploy.services.recheck"
-local shared = require "operations.docker._shared"
+local shared = require "deploy.containers.operations"
 
 local service = {}
 

@@ -2,10 +2,10 @@
 
 local compose = require "deploy.tools.compose"
 local engine = require "deploy.tools.docker"
-local project = require "operations.docker._compose_project"
+local project = require "deploy.containers.compose_project"
 local recheck = require "deploy.services.recheck"
 local service = require "operations.docker._compose_service"
-local shared = require "operations.docker._shared"
+local shared = require "deploy.containers.operations"
 
 local DOCKER = { engine = "docker" }
 local AWAIT = 'ids=$(compose ps --all --quiet -- "$@") || exit; [ -z "$ids" ] || "$engine" wait $ids >/dev/null'

@@ -3,7 +3,7 @@
 local engine = require "deploy.tools.docker"
 local recheck = require "deploy.services.recheck"
 local settings = require "operations.docker._settings"
-local shared = require "operations.docker._shared"
+local shared = require "deploy.containers.operations"
 local with_anonymous_volumes = require "operations.docker._anonymous_volumes"
 
 local container = {}

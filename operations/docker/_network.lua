@@ -1,7 +1,7 @@
 -- The changes that `docker.network` makes.
 
 local engine = require "deploy.tools.docker"
-local shared = require "operations.docker._shared"
+local shared = require "deploy.containers.operations"
 
 local network = {}
 

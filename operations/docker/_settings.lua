@@ -4,7 +4,7 @@
 -- was dropped from the script. Each container therefore carries its settings in a label, without any `env_vars` value.
 
 local engine = require "deploy.tools.docker"
-local shared = require "operations.docker._shared"
+local shared = require "deploy.containers.operations"
 local words_of = require "deploy.commands.words"
 
 local settings = {}

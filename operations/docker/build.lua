@@ -1,6 +1,6 @@
 local engine = require "deploy.tools.docker"
 local paths = require "deploy.files.paths"
-local shared = require "operations.docker._shared"
+local shared = require "deploy.containers.operations"
 
 local INPUTS = "deploy.inputs.v1"
 -- What shapes the image, and what only shapes its making.

@@ -1,8 +1,8 @@
 local compose = require "deploy.tools.compose"
-local down = require "operations.docker._compose_down"
+local down = require "deploy.containers.compose_down"
 local network = require "operations.docker._network"
-local project = require "operations.docker._compose_project"
-local shared = require "operations.docker._shared"
+local project = require "deploy.containers.compose_project"
+local shared = require "deploy.containers.operations"
 local up = require "operations.docker._compose_up"
 local words_of = require "deploy.commands.words"
 
@@ -106,6 +106,35 @@ local function jobs_of(args, model)
   return jobs
 end
 
+--- The project, after its volumes. Its removal cannot read the files, which may be gone or lack their variables.
+---@param args table
+---@param seen table
+---@return Resource[]?
+local function owns(args, seen)
+  local model, list, services, networks = seen.model, {}, json.list(), json.list()
+  if not (args.present and model) then
+    return nil
+  end
+  for name, volume in pairs(model.volumes) do
+    list[#list + 1] = not volume.external and shared.resource("volume", { volume = name, engine = "docker" }, seen)
+      or nil
+  end
+  for name in pairs(model.services) do
+    services[#services + 1] = name
+  end
+  for name, found in pairs(model.networks) do
+    networks[#networks + 1] = found.external and name or nil
+  end
+  list[#list + 1] = {
+    kind = "docker.compose",
+    id = model.name,
+    label = ("the project %s in %s"):format(model.name, args.project_directory),
+    exists = next(project.members(model.name, seen.containers)) ~= nil,
+    args = { project_name = model.name, services = services, external_networks = networks },
+  }
+  return list
+end
+
 return operation {
   summary = "Keep a Docker Compose project running as its files on the host describe, or remove it.",
   details = "A service is replaced if Compose's hash of its settings or its image differs, or if it lacks one of its "
@@ -153,6 +182,7 @@ return operation {
     end
   end,
   observe = project.observe,
+  owns = owns,
   steps = function(args, seen)
     if seen.model then
       project.refuse_namesake(args, seen)

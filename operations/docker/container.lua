@@ -1,7 +1,7 @@
 local container = require "operations.docker._container"
 local health = require "operations.docker._health"
 local settings = require "operations.docker._settings"
-local shared = require "operations.docker._shared"
+local shared = require "deploy.containers.operations"
 
 local converge = operation {
   observe = function(args)
@@ -15,7 +15,12 @@ local converge = operation {
       networks = makes and args.networks and facts.docker.networks(args.engine),
       env_files = files,
       has_looped = health.memo(args),
+      place = shared.place(args),
     }
+  end,
+  owns = function(args, seen)
+    local resource = args.present and shared.resource("container", args, seen)
+    return resource and merge(resource, { implied = not args.image })
   end,
   plan = function(args, seen)
     local old = seen.containers[args.container]
@@ -98,6 +103,7 @@ return operation {
       refuse("`restarted` contradicts `start = false` and `present = false`")
     end
   end,
+  owns = "steps",
   steps = function(args)
     local image = { image = args.image, force = args.pull_always, engine = args.engine }
     return args.present and args.image and { step("docker.image", image), step(converge, args) } or step(converge, args)

@@ -1,5 +1,5 @@
 local engine = require "deploy.tools.docker"
-local shared = require "operations.docker._shared"
+local shared = require "deploy.containers.operations"
 local words_of = require "deploy.commands.words"
 
 local FLAGS =

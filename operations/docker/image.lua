@@ -1,5 +1,5 @@
 local engine = require "deploy.tools.docker"
-local shared = require "operations.docker._shared"
+local shared = require "deploy.containers.operations"
 
 return operation {
   summary = "Keep a container image on the host, or remove its name.",

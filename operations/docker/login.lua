@@ -1,4 +1,4 @@
-local shared = require "operations.docker._shared"
+local shared = require "deploy.containers.operations"
 
 return operation {
   summary = "Keep the acting user logged in to a registry.",

@@ -1,5 +1,5 @@
 local engine = require "deploy.tools.docker"
-local shared = require "operations.docker._shared"
+local shared = require "deploy.containers.operations"
 
 return operation {
   summary = "Remove a login that `docker.login` keeps.",

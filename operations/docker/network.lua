@@ -1,5 +1,5 @@
 local network = require "operations.docker._network"
-local shared = require "operations.docker._shared"
+local shared = require "deploy.containers.operations"
 
 return operation {
   summary = "Keep a container network, or remove it.",
@@ -38,7 +38,11 @@ return operation {
   observe = function(args, seen)
     local old = seen.networks and seen.networks[args.network]
     local goes = old and (not args.present or next((select(2, shared.differences(network.FLAGS, old, args)))))
-    return { networks = facts.docker.networks(args.engine), containers = goes and facts.docker.containers(args.engine) }
+    local containers = goes and facts.docker.containers(args.engine)
+    return { networks = facts.docker.networks(args.engine), containers = containers, place = shared.place(args) }
+  end,
+  owns = function(args, seen)
+    return args.present and shared.resource("network", args, seen)
   end,
   exists = function(args, seen)
     return seen.networks[args.network]

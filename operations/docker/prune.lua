@@ -1,5 +1,5 @@
 local engine = require "deploy.tools.docker"
-local shared = require "operations.docker._shared"
+local shared = require "deploy.containers.operations"
 
 local PRUNED_STATES = { created = true, exited = true, stopped = true, dead = true }
 

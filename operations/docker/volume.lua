@@ -1,5 +1,5 @@
 local engine = require "deploy.tools.docker"
-local shared = require "operations.docker._shared"
+local shared = require "deploy.containers.operations"
 
 local FLAGS = { driver = "--driver", labels = "--label", options = "--opt" }
 
@@ -43,7 +43,10 @@ return operation {
   end,
   observe = function(args)
     local containers = (args.recreate or not args.present) and facts.docker.containers(args.engine)
-    return { volumes = facts.docker.volumes(args.engine), containers = containers }
+    return { volumes = facts.docker.volumes(args.engine), containers = containers, place = shared.place(args) }
+  end,
+  owns = function(args, seen)
+    return args.present and shared.resource("volume", args, seen)
   end,
   exists = function(args, seen)
     return seen.volumes[args.volume]

@@ -85,7 +85,22 @@ return operation {
       packages = facts.npm.tree(args.directory),
       offered = offered,
       folder = folder,
+      home = not folder and facts.server.home(),
     }
+  end,
+  owns = function(args, seen)
+    local list = {}
+    for _, wanted in ipairs(args.present and args.wanted or {}) do
+      list[#list + 1] = wanted.name
+        and {
+          kind = "npm.package",
+          id = ("%s %s"):format(seen.folder and seen.folder.path or "global in " .. tostring(seen.home), wanted.name),
+          label = "the npm package " .. wanted.name,
+          exists = seen.packages[wanted.name] ~= nil,
+          args = { package = wanted.name, directory = seen.folder and seen.folder.path or nil },
+        }
+    end
+    return list
   end,
   plan = plan,
 }

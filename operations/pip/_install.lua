@@ -150,7 +150,7 @@ function install.add(args, seen, lines)
       pip.command(args.program, verb, words_for(args, args.options.all, args.packages)),
       table.unpack(direct.reinstalls(args, lines)),
     }
-    last.stale = { everything }
+    last.stale = { everything, facts.pip.needs(args.program) }
     last.expect = { packages = merge(seen.packages, after, { ["*"] = unknown() }) }
     last.expect.satisfied = seen.satisfied == false or nil
   end
@@ -177,6 +177,17 @@ local function to_remove(args, lines)
   return named
 end
 
+--- Those options of an installation that its removal needs too.
+---@param options string[]
+---@return string[]
+function install.removal_options(options)
+  local words = json.list()
+  for _, option in ipairs(options) do
+    words[#words + 1] = option == "--break-system-packages" and option or nil
+  end
+  return words
+end
+
 ---@param args table
 ---@param seen table
 ---@param lines string[] Those of `requirements`.
@@ -190,12 +201,10 @@ function install.remove(args, seen, lines)
       words[#words + 1], left[wanted.name] = wanted.name, nil
     end
   end
-  for _, option in ipairs(args.options.all) do
-    words[#words + 1] = option == "--break-system-packages" and option or nil
-  end
   local last = changes[#changes]
   if last then
-    last.run, last.expect = pip.command(args.program, words), { packages = left }
+    last.run, last.expect =
+      pip.command(args.program, words, install.removal_options(args.options.all)), { packages = left }
     last.stale = { facts.pip.satisfies, facts.pip.upgrades, facts.pip.checksum }
   end
   return changes

@@ -4,8 +4,38 @@ local requirement = require "deploy.packages.python_requirement"
 local requirements_file = require "operations.pip._requirements_file"
 local words_of = require "deploy.commands.words"
 
+--- Each package that the call or its file names. Without a path, pip installs for the acting user.
+---@param args table
+---@param seen table
+---@return Resource[]
+local function owns(args, seen)
+  local names, list, program = {}, {}, args.program:gsub("pip3$", "pip")
+  for _, wanted in ipairs(args.wanted) do
+    names[wanted.name or requirement.name_in(wanted.text) or ""] = true
+  end
+  for _, line in ipairs(requirements_file.read(args.requirements, seen).lines) do
+    names[requirement.name_in(line) or ""] = true
+  end
+  names[""] = nil
+  for name in pairs(args.present and names or {}) do
+    list[#list + 1] = {
+      kind = "pip.package",
+      id = ("%s %s %s"):format(program:find("^/") and "" or seen.home, program, name),
+      label = ("the Python package %s"):format(name),
+      exists = seen.packages[name] ~= nil,
+      args = { package = name, pip = args.program, options = install.removal_options(args.options.all) },
+    }
+  end
+  return list
+end
+
 local converge = operation {
-  observe = install.observe,
+  observe = function(args, seen)
+    local observed = install.observe(args, seen)
+    observed.home = facts.server.home()
+    return observed
+  end,
+  owns = owns,
   plan = function(args, seen)
     local file = requirements_file.read(args.requirements, seen)
     if file.absent then
@@ -63,6 +93,7 @@ return operation {
       interpreter = removes and fs.lookup(args.virtualenv .. "/bin/python"),
     }
   end,
+  owns = "steps",
   steps = function(args, seen)
     if seen.program and not seen.program.type and seen.interpreter.type then
       missing(("%s does not exist; `pip.virtualenv` adds pip to an environment"):format(args.program))

@@ -242,6 +242,26 @@ local function remove(manager, args, wanted, seen)
 end
 
 ---@param manager ToolManager
+---@param args table
+---@param seen table
+---@return Resource[]
+local function owns(manager, args, seen)
+  local list = {}
+  for index, wanted in ipairs(args.wanted) do
+    local old = seen.tools[wanted.name]
+    list[index] = {
+      kind = manager.installer.program .. ".tool",
+      id = ("%s %s"):format(args.global and "" or seen.home, wanted.name),
+      label = ("%s's tool %s"):format(manager.installer.program, wanted.name),
+      exists = old ~= nil,
+      args = { tool = wanted.name, global = args.global },
+      found = old and { folder = old.folder },
+    }
+  end
+  return list
+end
+
+---@param manager ToolManager
 ---@param definition Operation Its texts, and the arguments that the manager names.
 ---@return Operation
 return function(manager, definition)
@@ -269,7 +289,10 @@ return function(manager, definition)
           manager.newest(wanted.name, { wanted.text, table.unpack((all_additions(args, old))) }, args.global)
       end
     end
-    return { tools = manager.installed(args.global), newest = next(newest) and newest }
+    return { tools = manager.installed(args.global), newest = next(newest) and newest, home = facts.server.home() }
+  end
+  definition.owns = function(args, seen)
+    return args.present and owns(manager, args, seen)
   end
   definition.plan = function(args, seen)
     local changes, tools = {}, merge(seen.tools)

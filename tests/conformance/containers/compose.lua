@@ -72,6 +72,10 @@ local function with(step, fields)
   return step
 end
 
+local function owned(body)
+  return ('owned("projects", function() %s end)'):format(body)
+end
+
 local BUILT = "  main: { build: ., network_mode: none }"
 
 return {
@@ -180,6 +184,21 @@ return {
           script = [[docker.compose { project_directory = "/srv/my app/below" }]],
           plan = false,
           fails = "below/compose.yaml does not exist",
+        },
+        {
+          setup = [[echo '{ services: { db: { image: "demo:1", volumes: ["data:/data"] } }, volumes: { data: {} } }' \
+            >'/srv/my app/below/compose.yaml'; rm '/srv/my app/compose.yaml']],
+          script = owned [[docker.compose { project_directory = "/srv/my app/below" }]],
+          second = false,
+          check = running "below-db-1",
+        },
+        {
+          setup = "rm -r '/srv/my app/below'",
+          script = owned "",
+          second = {},
+          shows = "the volume below_data is no longer declared, but it stays",
+          check = [[test "$(docker ps -a --format {{.Image}})$(docker network ls -qf name=below)" = demo:1
+            docker volume inspect below_data]] .. "\n" .. running "",
         },
       },
     }

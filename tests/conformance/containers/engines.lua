@@ -78,6 +78,10 @@ local function stack(network, volume)
   ]]):format(network, volume) .. web [[networks = "back", volumes = "data:/data", ports = "8080:80"]]
 end
 
+local function owned(body)
+  return ('owned("web", function() %s end)'):format(body)
+end
+
 local ENV = [[env_vars = { TOKEN = secret.env "TOKEN", KEY = "a\n" .. secret.env "TOKEN", HOME = "/nowhere", N = 1 }]]
 local BUILD = [[
   files.put { dest = "/srv/app/Dockerfile", content = "FROM localhost/demo:1\nARG N\nARG INDEX\nLABEL mark=$N index=$INDEX\nCOPY page /\n" }
@@ -352,6 +356,33 @@ it's \"hush\" \$x #|/nowhere|1"
       docker.volume { volume = "data", present = false }
     ]],
     check_removed = "! engine network inspect back || exit 1\n! engine volume inspect data",
+  },
+  {
+    name = "a block removes the containers and networks that it made, and no volume",
+    setup = "engine create --name theirs localhost/demo:1",
+    script = owned(stack("", "") .. [[
+      docker.network { network = "shared" }
+      for _, name in ipairs { "theirs", "extra", "remade" } do
+        docker.container { container = name, image = "localhost/demo:1", start = false }
+      end]]),
+    second = false,
+    check = "engine exec web /bin/sh -c 'echo kept >/data/file'",
+    steps = {
+      {
+        setup = "engine rm remade; engine create --name remade --network shared localhost/demo:1",
+        script = owned(stack("", "")),
+        shows = { "made anew since", "it still has remade" },
+        check = [[test "$(engine ps -a --format {{.Names}} | sort | xargs)" = 'remade theirs web'
+          engine network inspect shared]],
+      },
+      {
+        script = owned "",
+        second = {},
+        check = [[test "$(engine ps -a --format {{.Names}} | sort | xargs)" = 'remade theirs'
+      grep kept "$(engine volume inspect --format {{.Mountpoint}} data)/file"
+      ! engine network inspect back]],
+      },
+    },
   },
   {
     name = "a replaced container keeps its anonymous volumes",

@@ -46,7 +46,31 @@ end
 
 local GLOBAL = "/usr/local/lib/node_modules/"
 
+local function owned(body)
+  return ('owned("tools", function() %s end)'):format(body)
+end
+
 return {
+  case {
+    name = "a block removes the packages that it added",
+    script = 'files.directory { path = "/srv/app" } npm.packages { packages = "@acme/lib" }' .. owned [[
+      npm.packages { packages = { "tool", "@acme/lib" } }
+      npm.packages { packages = "tool", directory = "/srv/app" }]],
+    first = "executed-changed",
+    second = false,
+    steps = {
+      {
+        script = owned [[npm.packages { packages = "tool@^1", directory = "/srv/app/" }]],
+        second = false,
+        check = has("/srv/app/node_modules/tool", "1.2.0") .. ("test ! -e %stool"):format(GLOBAL),
+      },
+      {
+        script = owned "",
+        second = {},
+        check = has(GLOBAL .. "@acme/lib", "1.2.0") .. "! grep tool /srv/app/package.json",
+      },
+    },
+  },
   case {
     name = "global packages follow ranges and tags",
     script = [[npm.packages { packages = { "tool@1.0.0", "@acme/lib" } }]],

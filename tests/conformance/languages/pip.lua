@@ -34,7 +34,33 @@ local function packages(arguments)
   return ('pip.packages { virtualenv = "/srv/env/", %s }\n'):format(arguments)
 end
 
+local function owned(body)
+  return ('owned("app", function() %s end)'):format(body)
+end
+
 return {
+  {
+    name = "a block removes the packages that it added, unless another needs them",
+    layers = "virtualenv",
+    ignore_writes = "/tmp",
+    setup = INDEX .. "publish plug 1.0; publish theirs 1.0; virtualenv -q /srv/env; /srv/env/bin/pip install theirs",
+    script = owned(packages [[packages = { "demo.app", "base", "extra", "plug", "theirs" }]]),
+    first = "executed-changed",
+    second = false,
+    steps = {
+      {
+        script = owned(packages [[packages = "Demo_App[more]"]]),
+        shows = "demo-app needs it",
+        second = false,
+        check = has("base", "1.10") .. has("extra", "1.0") .. "! /srv/env/bin/python -B -m plug",
+      },
+      {
+        script = owned "",
+        second = {},
+        check = has("theirs", "1.0") .. "! /srv/env/bin/python -B -m demo_app",
+      },
+    },
+  },
   {
     name = "packages follow their versions in a new environment",
     layers = "virtualenv",

@@ -42,6 +42,10 @@ local function pipx(arguments)
   return ("pipx.packages { global = true, packages = %s }\n"):format(arguments)
 end
 
+local function owned(body)
+  return ('owned("tools", function() %s end)'):format(body)
+end
+
 return {
   {
     name = "uv keeps a user's tool at its version, and repairs it",
@@ -95,6 +99,12 @@ return {
         fails = "another's file",
         check = ("grep mine %s; rm %s"):format(OWN, OWN),
       },
+      {
+        script = owned(uv [[{ "my_tool", "plug", "more" }]]),
+        check = "cd /home/ops/.local/bin; test -e plug; test -e more",
+      },
+      { script = owned(uv [["Plug==1.0"]]), check = "cd /home/ops/.local/bin; test -e plug; test ! -L more" },
+      { script = owned "", second = {}, check = 'test "$(ls /home/ops/.local/bin)" = my_tool' },
       { script = uv [["--help"]], plan = false, fails = "is no package", code = 2 },
       { script = uv [["a", extra_args = "-i http://me:hush@index"]], plan = false, fails = "_env", code = 2 },
     },
@@ -107,19 +117,27 @@ return {
     layers = "installers",
     ignore_writes = "/tmp",
     setup = INDEX,
-    script = pipx [["my_tool==1.0", inject = "plug"]],
+    script = owned(pipx [["my_tool==1.0", inject = "plug"]]),
     plan = "will-change",
     check = prints(GLOBAL, "my_tool-1.0 plug-1.0"),
     steps = {
-      { script = pipx [["my_tool==9"]], plan = false, fails = "==9", check = prints(GLOBAL, "my_tool-1.0 plug-1.0") },
       {
-        script = pipx [["my_tool<2", latest = true]],
+        script = owned(pipx [["my_tool==9"]]),
+        plan = false,
+        fails = "==9",
+        check = prints(GLOBAL, "my_tool-1.0 plug-1.0"),
+      },
+      {
+        script = owned(pipx [["my_tool<2", latest = true]]),
         plan_shows = "1.0 -> 1.10",
         check = prints(GLOBAL, "my_tool-1.10 plug-1.0"),
       },
-      { setup = "rm " .. GLOBAL, script = pipx [["my_tool"]], check = prints(GLOBAL, "my_tool-1.10 plug-1.0") },
+      { setup = "rm " .. GLOBAL, script = owned(pipx [["my_tool"]]), check = prints(GLOBAL, "my_tool-1.10 plug-1.0") },
+      {
+        script = owned "",
+        second = {},
+        check = 'test -z "$(find /opt/pipx /usr/local/bin -name "my?tool")"',
+      },
     },
-    remove = pipx [["my_tool", present = false]],
-    check_removed = 'test -z "$(find /opt/pipx /usr/local/bin -name "my?tool")"',
   },
 }

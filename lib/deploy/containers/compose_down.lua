@@ -2,8 +2,8 @@
 
 local compose = require "deploy.tools.compose"
 local engine = require "deploy.tools.docker"
-local project = require "operations.docker._compose_project"
-local shared = require "operations.docker._shared"
+local project = require "deploy.containers.compose_project"
+local shared = require "deploy.containers.operations"
 
 local remove_containers = operation {
   observe = function()

@@ -162,6 +162,47 @@ function shared.editing(args, edit)
   end
 end
 
+--- Observed as `place` for `shared.resource`.
+---@param args table
+---@return table
+function shared.place(args)
+  return { docker = not args.engine and facts.server.which "docker" or nil, home = facts.server.home() }
+end
+
+--- What a call owns, for `owns`. All users share Docker's containers, and each has their own of Podman.
+---@param kind "container"|"network"|"volume"
+---@param args table
+---@param seen table
+---@return Resource
+function shared.resource(kind, args, seen)
+  local name, program = args[kind], args.engine or seen.place.docker and "docker" or "podman"
+  local found, is_data = seen[kind .. "s"][name], kind == "volume"
+  return {
+    kind = is_data and "data" or "docker." .. kind,
+    id = table.concat(
+      { program == "docker" and program or "podman in " .. tostring(seen.place.home), kind, name },
+      " "
+    ),
+    label = ("the %s %s"):format(kind, name),
+    exists = found ~= nil,
+    args = not is_data and { [kind] = name, engine = program } or nil,
+    found = found and found.id and { id = found.id },
+  }
+end
+
+--- For a removal: the facts of an engine, unless that has been uninstalled with all it had.
+---@param args table
+---@param seen table
+---@return table
+function shared.observe_if_installed(args, seen)
+  local name = args.engine or "docker"
+  return {
+    program = facts.server.which(name),
+    containers = seen.program and facts.docker.containers(name),
+    networks = seen.program and facts.docker.networks(name),
+  }
+end
+
 --- The names of the containers for which `uses` holds.
 ---@param containers table<string, table>
 ---@param uses fun(container: table): any
