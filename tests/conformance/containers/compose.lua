@@ -93,6 +93,7 @@ return {
       {
         script = [[files.put { dest = "/etc/shop.env", content = "MODE=two\n" }]] .. shop(),
         plan = { "will-change", "may-change" },
+        second = false,
         shows = "service web",
         check = [[test "$(docker exec shop-web-1 sh -c 'echo $MODE')" = two
           test "$(ids | grep -v web)" = "$(grep -v web /run/ids)"]],
@@ -102,6 +103,7 @@ return {
         script = shop(),
         plan = "will-change",
         plan_shows = { "exited", "paused", "service side" },
+        second = false,
         check = running "shop-db-1 shop-side-1 shop-web-1" .. KEPT,
       },
       {
@@ -117,6 +119,7 @@ return {
       {
         setup = "image demo:1 second",
         plan_shows = "another image",
+        second = false,
         check = 'test "$(docker exec shop-db-1 cat /version)" = second\n' .. KEPT .. SETTLED,
       },
       {
@@ -162,7 +165,7 @@ return {
           second = "executed-unchanged",
           check = "docker exec $(docker ps -aq) cat /page | grep one; ids >/run/ids",
         }),
-        with(app(BUILT, "restarted = true"), { second = false, check = "! ids | diff - /run/ids" }),
+        with(app(BUILT, "restarted = true"), { plan = false, second = false, check = "! ids | diff - /run/ids" }),
         with(
           app [[  main: { image: "demo:1", network_mode: none, command: "sh -c 'sleep 1; echo no luck; exit 3'" }]],
           {
@@ -189,6 +192,7 @@ return {
           setup = [[echo '{ services: { db: { image: "demo:1", volumes: ["data:/data"] } }, volumes: { data: {} } }' \
             >'/srv/my app/below/compose.yaml'; rm '/srv/my app/compose.yaml']],
           script = owned [[docker.compose { project_directory = "/srv/my app/below" }]],
+          plan = false,
           second = false,
           check = running "below-db-1",
         },

@@ -365,6 +365,7 @@ it's \"hush\" \$x #|/nowhere|1"
       for _, name in ipairs { "theirs", "extra", "remade" } do
         docker.container { container = name, image = "localhost/demo:1", start = false }
       end]]),
+    plan = false,
     second = false,
     check = "engine exec web /bin/sh -c 'echo kept >/data/file'",
     steps = {

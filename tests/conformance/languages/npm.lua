@@ -56,6 +56,7 @@ return {
     script = 'files.directory { path = "/srv/app" } npm.packages { packages = "@acme/lib" }' .. owned [[
       npm.packages { packages = { "tool", "@acme/lib" } }
       npm.packages { packages = "tool", directory = "/srv/app" }]],
+    plan = false,
     first = "executed-changed",
     second = false,
     steps = {

@@ -45,6 +45,7 @@ return {
     ignore_writes = "/tmp",
     setup = INDEX .. "publish plug 1.0; publish theirs 1.0; virtualenv -q /srv/env; /srv/env/bin/pip install theirs",
     script = owned(packages [[packages = { "demo.app", "base", "extra", "plug", "theirs" }]]),
+    plan = false,
     first = "executed-changed",
     second = false,
     steps = {
