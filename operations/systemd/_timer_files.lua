@@ -2,6 +2,8 @@
 local timer_files = {}
 
 timer_files.HEADING = "# Written by deploy's systemd.timer; changes made here will be lost.\n"
+timer_files.NO_SECRETS = "all users can read a unit, so it cannot hold a secret; "
+  .. "put that in a file, and name it as `EnvironmentFile` in `settings`"
 
 local UNIT = "(?:usec|us|msec|ms|seconds?|sec|s|minutes?|min|m|hours?|hr|h|days?|d|weeks?|w|months?|M|years?|y)"
 local SPAN = ([[^(?:[0-9]{1,9}|(?:[0-9]{1,5}(?:\.[0-9]+)? ?%s ?)+)$]]):format(UNIT)
@@ -14,8 +16,10 @@ local RESERVED = { ExecStart = "command", User = "user", Type = false, RemainAft
 ---@return string
 local function line(name, value)
   local text = (type(value) == "string" or type(value) == "number" or type(value) == "boolean") and tostring(value)
-  if not text or text:find("%c") or text:find("\\%s*$") or not utf8.len(text) then
-    refuse(("%s= takes one line of UTF-8 that is no secret and does not end in a backslash"):format(name))
+  if secret.is(value) then
+    refuse(timer_files.NO_SECRETS)
+  elseif not text or text:find("%c") or text:find("\\%s*$") or not utf8.len(text) then
+    refuse(("%s= takes one line of UTF-8 that does not end in a backslash"):format(name))
   end
   return ("%s=%s\n"):format(name, text)
 end

@@ -162,9 +162,7 @@ return operation {
     end
     args.texts = { service = timer_files.service(args), timer = timer_files.timer(args) }
     if fs.content(args.texts.service).private then
-      refuse(
-        "all users can read a unit, and this one would hold a secret; name a file as `EnvironmentFile` in `settings`"
-      )
+      refuse(timer_files.NO_SECRETS)
     end
   end,
   observe = function(args)
