@@ -1,6 +1,12 @@
 local pipx = require "deploy.tools.pipx"
 local python_tools = require "deploy.packages.python_tools"
 
+-- `--force` would overwrite another's file where a new version has a further program, so pipx links elsewhere.
+local REINSTALL = [[(export PIPX_BIN_DIR="$saved/bin"; %s) && mkdir -p -- "$bin" && {
+  for link; do [ -e "$link" ] || rm -f -- "$link"; done
+  for link in "$saved"/bin/*; do [ -e "$bin/${link##*/}" ] || [ ! -L "$link" ] || mv -f -- "$link" "$bin"; done
+}]]
+
 ---@param args table
 ---@param work ToolWork
 ---@return string[][]
@@ -27,6 +33,7 @@ return python_tools({
     return facts.pipx.newest(name, requirements, global)
   end,
   install = install,
+  reinstall = REINSTALL,
   uninstall = { "uninstall" },
   keeps_additions = true,
   spares_foreign = true,

@@ -27,6 +27,7 @@ local words_of = require "deploy.commands.words"
 ---@field uninstall string[]
 ---@field keeps_additions boolean? It leaves them in an environment that works, without being told.
 ---@field spares_foreign boolean? When it uninstalls, it leaves another's file of a program's name.
+---@field reinstall string? Shell text to put around the commands (`%s`) for a tool that is there.
 ---@field env table<string, string>? For an installation.
 
 -- An installer that fails may remove the environment that it was changing, so a copy comes back in its place.
@@ -181,7 +182,8 @@ local function install_command(manager, args, work)
   end
   local command = manager.installer.script(args.global, script)
   if old and old.folder then
-    local parts = { install = script, clear = old.version and "" or 'rm -rf -- "$folder" "$@"' }
+    local install = (manager.reinstall or "%s"):format(script)
+    local parts = { install = install, clear = old.version and "" or 'rm -rf -- "$folder" "$@"' }
     script = "folder=$1; shift\n" .. REPLACE:gsub("%$(%a+)", parts)
     command = manager.installer.script(args.global, script, old.folder, table.unpack(links))
     command.work = { saved = old.folder:match("^(.*/)[^/]*/[^/]*$") }

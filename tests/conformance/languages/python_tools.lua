@@ -12,7 +12,8 @@ files = {
     info + "METADATA": f"Metadata-Version: 2.1\nName: {name}\nVersion: {version}\n"
     "Provides-Extra: more\nRequires-Dist: more; extra == 'more'\n",
     info + "WHEEL": "Wheel-Version: 1.0\nRoot-Is-Purelib: true\nTag: py3-none-any\n",
-    info + "entry_points.txt": f"[console_scripts]\n{name} = {name}:main\n",
+    info + "entry_points.txt": f"[console_scripts]\n{name} = {name}:main\n"
+    + (f"extra_tool = {name}:main\n" if version == "3.0" else ""),
 }
 files[info + "RECORD"] = "".join(path + ",,\n" for path in [*files, info + "RECORD"])
 with zipfile.ZipFile(f"{folder}/{name}-{version}-py3-none-any.whl", "w") as wheel:
@@ -133,6 +134,13 @@ return {
         check = prints(GLOBAL, "my_tool-1.10 plug-1.0"),
       },
       { setup = "rm " .. GLOBAL, script = owned(pipx [["my_tool"]]), check = prints(GLOBAL, "my_tool-1.10 plug-1.0") },
+      {
+        setup = "publish my_tool 3.0; echo mine >/usr/local/bin/extra_tool",
+        script = owned(pipx [["my_tool==3.0"]]),
+        plan = false,
+        fails = "/usr/local/bin/extra_tool is another's file",
+        check = "grep mine /usr/local/bin/extra_tool; rm /usr/local/bin/extra_tool",
+      },
       {
         script = owned "",
         second = {},
