@@ -135,6 +135,7 @@ impl Guard {
                     calls.push(self.call("_snapshot_firewall").needing(Module::Firewall));
                 }
                 calls.extend(command.writes.iter().flatten().map(|path| self.snapshot(path, "deep")));
+                calls.extend(command.revert.as_deref().map(|text| self.keep_revert(command, text)));
                 calls
             }
             Request::File(action) => match &action.kind {
@@ -151,6 +152,12 @@ impl Guard {
         self.snapshots += 1;
         let path = normal(path);
         self.call("_snapshot").arg(self.snapshots.to_string()).arg(depth).path(&path).arg(files::write_lock_name(&path))
+    }
+
+    /// It has the number of the command's last snapshot, which tells the watchdog the order.
+    fn keep_revert(&self, command: &Command, text: &str) -> ShellCall {
+        let label = command.label.as_deref().unwrap_or("a command").replace('\n', " ");
+        self.call("_keep_command_revert").arg(self.snapshots.to_string()).arg(label).arg(text)
     }
 }
 

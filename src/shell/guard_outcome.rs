@@ -45,11 +45,13 @@ pub fn describe(answer: &Answer, has_revert: bool) -> String {
 const RESTORED: &str = "the host restored the block's files";
 
 /// The first word of a line of the watchdog's report, and the words around the names that follow it.
-const CLAUSES: [(&str, &str, &str); 8] = [
+const CLAUSES: [(&str, &str, &str); 10] = [
+    ("taken", "it took back ", ""),
     ("rules", "it put back the rules of ", ""),
     ("started", "it started ", " again"),
     ("restarted", "it restarted ", ""),
     ("reloaded", "it reloaded ", ""),
+    ("untaken", "it could not take back ", ""),
     ("norules", "it could not put back the rules of ", ""),
     ("down", "it could not bring back ", ""),
     ("stale", "", " may still have the block's settings"),

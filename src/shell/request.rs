@@ -111,6 +111,8 @@ pub struct Command {
     pub success_codes: Vec<i32>,
     /// All the paths that it changes, if that is known. A guarded block copies them first.
     pub writes: Option<Vec<PathBuf>>,
+    /// Shell text with which a guarded block takes back what it changes outside those paths.
+    pub revert: Option<String>,
     /// The folders that are made for it to prepare files in, each with the variable that names it.
     pub work: Vec<(String, PathBuf)>,
     /// It runs detached, and stays on the host until its record is deleted.
@@ -129,6 +131,7 @@ impl Command {
             timeout: None,
             success_codes: vec![0],
             writes: None,
+            revert: None,
             work: Vec::new(),
             job: None,
         }

@@ -15,9 +15,17 @@ _iptables_rules() {
 	}
 }
 
+# firewalld has taken its own changes back by now, and a load would change the handles by which it knows its rules.
+_spare_firewalld() {
+	[ -f "$_guard/rules/nft" ] && grep -qs firewall-cmd "$_guard"/*.revert* || return 0
+	spared='inet firewalld'
+	sed "/^table $spared {/,/^}/d" "$_guard/rules/nft" >"$_guard/rules/new" && mv "$_guard/rules/new" "$_guard/rules/nft"
+}
+
 # nft cannot load all that iptables has put into a table, so such tables are left to iptables.
 _nft_tables() {
 	nft list tables | while read -r _ family table; do
+		[ "$family $table" != "${spared-}" ] || continue
 		case $family in ip) saver=iptables-save ;; ip6) saver=ip6tables-save ;; *) saver=false ;; esac
 		if ! { nft list table "$family" "$table" | grep -Eq 'chain (INPUT|OUTPUT|FORWARD|PREROUTING|POSTROUTING) ' &&
 			$saver | grep -qxF "*$table"; }; then
@@ -67,6 +75,7 @@ _load_rules() {
 
 # Prints a line of the watchdog's report for each kind of rule that `revert` did not put back.
 _restore_firewall() {
+	_spare_firewalld
 	for program in nft iptables ip6tables; do
 		[ -f "$_guard/rules/$program" ] || continue
 		[ "$(_rules_of $program)" != "$(cat "$_guard/rules/$program")" ] || continue

@@ -93,6 +93,9 @@ _snapshot() (
 		_store "$saved.how" "$how $3 $5 $was_uid $was_gid $was_mode"
 )
 
+# _keep_command_revert NAME NUMBER LABEL TEXT
+_keep_command_revert() { _still_guarded "$1" && _store "$_guard/$2.revert" "$3$_newline$4"; }
+
 # Whoever makes the verdict first decides: a new login, or the watchdog.
 _confirm() {
 	_find_guard "$1"

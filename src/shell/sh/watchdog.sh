@@ -48,6 +48,18 @@ _restore_files() {
 	_flush_disks
 }
 
+# The commands' own reverts, latest first. In each file, the first line names the command and the rest is shell text.
+_revert_commands() {
+	for number in $(cd "$_guard" && printf '%s\n' *.revert | sed -n 's/^\([0-9][0-9]*\)\.revert$/\1/p' | sort -rn); do
+		kept=$_guard/$number.revert
+		if [ "$(exec 7>&1 3>/dev/null >"$_guard/said" 2>&1 && _supervise '' "$(sed 1d "$kept")" '' 120)" = 0 ]; then
+			printf 'taken %s\n' "$(head -n 1 "$kept")" >>"$_guard/report" && mv "$kept" "$kept.done"
+		else
+			printf 'untaken %s (%s)\n' "$(head -n 1 "$kept")" "$(head -n 1 "$_guard/said")" >>"$_guard/report"
+		fi
+	done
+}
+
 _run_revert() {
 	_outcome=$(exec 7>&1 3>/dev/null && { command exec >"$_guard/output" 2>&1 || exec >/dev/null; } && _supervise "$@")
 }
@@ -101,6 +113,7 @@ _watch_over() {
 	_parse_claim "$(readlink "$_guard/run")" && [ "$_claim_boot" = "${_boot:--}" ] && [ ! -e "$_guard/late" ] || is_late=1
 	[ -z "$is_late" ] || rm -rf "$_guard/rules"
 	_restore_files
+	_revert_commands
 	if [ "$2$is_late" ]; then
 		_revert_and_revive "$@"
 	else

@@ -24,6 +24,7 @@ const FIELDS: &[&str] = &[
     "retry",
     "reconnect",
     "writes",
+    "revert",
     "undo",
     "work",
 ];
@@ -58,6 +59,10 @@ pub fn command(table: &Table) -> Result<CommandSpec> {
     command.label = fields.shown("label")?;
     command.chdir = fields.path("chdir")?;
     command.writes = fields.paths("writes")?;
+    command.revert = fields.text("revert")?;
+    if command.revert.is_some() && command.writes.as_ref().is_none_or(Vec::is_empty) {
+        return Err(Error::runtime("a command with `revert` needs `writes`, with the paths that it may change"));
+    }
     command.undo = fields.flag("undo")?;
     if command.undo == Some(true) && command.writes.is_none() {
         return Err(Error::runtime("a command with `undo = true` needs `writes`, the paths to back up"));
