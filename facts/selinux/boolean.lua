@@ -1,5 +1,6 @@
-local READ = [[PATH=$PATH:/usr/sbin:/sbin
-getsebool "$1" || exit
+local selinux = require "deploy.tools.selinux"
+
+local READ = [[getsebool "$1" || exit
 [ -z "$2" ] || { all=$(semanage boolean -l -n) && printf '%s\n' "$all" | grep "^$1 "; }]]
 
 return fact {
@@ -14,7 +15,7 @@ return fact {
     if not name:find("^%a[%w_]*$") then
       refuse(("%q is not the name of an SELinux boolean"):format(name))
     end
-    return sh(READ, name, at_boot and "at boot" or "")
+    return selinux.sh(READ, name, at_boot and "at boot" or "")
   end,
   parse = function(out, name)
     local now, stored = out.stdout:match("^%S+ %-%-> (%l+)"), out.stdout:match("\n%S+%s+%(%l+%s*,%s*(%l+)%s*%)")

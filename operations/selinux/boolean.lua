@@ -1,3 +1,5 @@
+local selinux = require "deploy.tools.selinux"
+
 return operation {
   summary = "Keep an SELinux boolean on or off.",
   details = "Where SELinux is off it is an error; `facts.server.selinux` tells.",
@@ -25,7 +27,7 @@ return operation {
     if seen.state.now == wanted.now and seen.state.at_boot == wanted.at_boot then
       return nil
     end
-    local script = [[PATH=$PATH:/usr/sbin:/sbin; exec setsebool $1 "$2" "$3"]]
+    local script = [[exec setsebool $1 "$2" "$3"]]
     local function after(old, name, at_boot)
       return name == args.bool_name and merge(old, at_boot and wanted or { now = args.value }) or old
     end
@@ -33,7 +35,7 @@ return operation {
       target = args.bool_name,
       before = seen.state,
       after = wanted,
-      run = sh(script, args.persistent and "-P" or "", args.bool_name, args.value and "on" or "off"),
+      run = selinux.sh(script, args.persistent and "-P" or "", args.bool_name, args.value and "on" or "off"),
       expect = { [facts.selinux.boolean] = after },
       stale = {},
     }

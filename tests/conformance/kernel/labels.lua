@@ -20,4 +20,30 @@ return {
       test -z "$(restorecon -Rnv /srv/*/www)"
       test "$(stat -c %C ./*/www | cut -d: -f3 | sort -u)" = httpd_sys_content_t]],
   },
+  {
+    name = "a context rule labels the files that it decides and no others",
+    hosts = "guest",
+    layers = "selinux",
+    ignore_writes = "/var/lib/selinux/default/semanage.read.LOCK",
+    setup = [[mkdir -p /opt/site /opt/site2; cd /opt; touch site2/own 'site/a from b' "$(printf 'site/c\n\377')"
+      chcon -t public_content_t site2/own site/a*]],
+    script = [[selinux.context { target = "/opt/site(/.*)?", se_type = "httpd_sys_content_t" }]],
+    plan = false,
+    second = false,
+    check = [[test "$(stat -c %C /opt/site /opt/site/* | cut -d: -f3 | sort -u)" = httpd_sys_content_t
+      stat -c %C /opt/site2/own | grep public_content_t]],
+    steps = {
+      {
+        setup = "chcon -t tmp_t /opt/site/a*",
+        plan_shows = "the label of /opt/site/a from b: tmp_t -> httpd_sys_content_t",
+        check = [[test -z "$(restorecon -Rnv /opt/site)"]],
+      },
+      {
+        script = [[selinux.context { target = "/opt/site(/.*)?", present = false }]],
+        plan = false,
+        second = false,
+        check = [[test "$(stat -c %C /opt/site /opt/site/* | cut -d: -f3 | sort -u)" = usr_t]],
+      },
+    },
+  },
 }
