@@ -1,6 +1,7 @@
 //! The `deploy` command. Its interface is the command line and the Lua API; `main` is the only
 //! public Rust item.
 
+mod ansible;
 mod cli;
 mod connect;
 mod disk;

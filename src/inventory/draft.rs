@@ -27,6 +27,7 @@ pub struct DraftHost {
     /// Shared by the hosts of one range.
     pub data: Arc<Map>,
     pub groups: Vec<GroupId>,
+    pub source: Option<Arc<PathBuf>>,
 }
 
 #[derive(Default)]
@@ -46,6 +47,8 @@ pub struct Draft {
     pub label: String,
     /// Where a relative `ssh_key` starts.
     pub folder: PathBuf,
+    /// The file that is being read, as an absolute path.
+    pub source: Option<Arc<PathBuf>>,
     pub is_ansible: bool,
     pub hosts: Vec<DraftHost>,
     pub groups: Vec<DraftGroup>,
@@ -140,7 +143,7 @@ impl Draft {
         }
         let (name, id) = (HostName::from(name), self.hosts.len());
         self.host_ids.insert(name.clone(), id);
-        self.hosts.push(DraftHost { name, data: Arc::new(data), groups: Vec::new() });
+        self.hosts.push(DraftHost { name, data: Arc::new(data), groups: Vec::new(), source: self.source.clone() });
         Ok(id)
     }
 

@@ -26,6 +26,7 @@ use std::collections::{BTreeMap, HashMap};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use crate::ansible::Variables;
 use crate::connect::Target;
 use crate::event::HostName;
 use crate::lua::Controller;
@@ -35,6 +36,7 @@ pub use address::{parse_port, parse_user};
 pub use data_file::read as read_data_file;
 pub use loader::{Loader, Shard};
 pub use source::folder;
+pub use target::is_connection_key;
 pub use untyped::guard_switch;
 
 /// What the command line says about every host.
@@ -78,6 +80,7 @@ pub struct Inventory {
     /// For each host, its data before any was derived from Ansible's keys or put in doubt by a vault.
     written: Vec<Value>,
     originals: ansible::Originals,
+    variables: Arc<Variables>,
     is_ansible: bool,
     warnings: Vec<String>,
     overrides: Overrides,
@@ -85,7 +88,7 @@ pub struct Inventory {
 
 impl Inventory {
     pub fn load(spec: &str, overrides: &Overrides, controller: &Arc<Controller>) -> Result<Self, String> {
-        let inventory = resolve::resolve(source::read(spec, Path::new(""), controller)?, overrides)?;
+        let inventory = resolve::resolve(source::read(spec, Path::new(""), controller)?, overrides, controller)?;
         match inventory.warnings.first() {
             // What was passed over may be why there is no host, and a run on none would succeed.
             Some(warning) if inventory.hosts.is_empty() => Err(format!("the inventory has no host: {warning}")),
@@ -109,6 +112,10 @@ impl Inventory {
         self.groups.keys().map(|name| &**name)
     }
 
+    pub fn variables(&self) -> &Arc<Variables> {
+        &self.variables
+    }
+
     /// What was read but could not be honoured.
     pub fn warnings(&self) -> &[String] {
         &self.warnings
@@ -119,7 +126,9 @@ impl Inventory {
         let hosts = match (self.host(name), self.group(name)) {
             (Some(host), _) => vec![host.clone()],
             (None, Some(hosts)) => hosts.to_vec(),
-            (None, None) if name.starts_with('@') => resolve::lone_host(name, &self.overrides)?,
+            (None, None) if name.starts_with('@') => {
+                resolve::lone_host(name, &self.overrides, &self.variables.controller)?
+            }
             (None, None) => return Err(self.unknown(name)),
         };
         check_usable(&hosts)?;

@@ -13,13 +13,13 @@ use crate::value::{Map, Value};
 fn read_ini(text: &str) -> Result<Inventory, String> {
     let mut draft = Draft::for_ansible("hosts");
     ini::read(&mut draft, "hosts", text)?;
-    resolve::resolve(draft, &Overrides::default())
+    resolve::resolve(draft, &Overrides::default(), &Default::default())
 }
 
 fn read_yaml(text: &str) -> Result<Inventory, String> {
     let mut draft = Draft::for_ansible("hosts");
     tree::read(&mut draft, "hosts", &document::parse_yaml("hosts", text, Typing::Ansible)?)?;
-    resolve::resolve(draft, &Overrides::default())
+    resolve::resolve(draft, &Overrides::default(), &Default::default())
 }
 
 #[test]

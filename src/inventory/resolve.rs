@@ -1,18 +1,22 @@
 //! From an inventory as written to hosts with merged data and a target.
 
+use std::cell::OnceCell;
 use std::collections::hash_map::Entry;
 use std::collections::{HashMap, HashSet, VecDeque};
 use std::path::PathBuf;
+use std::rc::Rc;
 use std::sync::Arc;
 
 use super::draft::{ALL, ALL_ID, Draft, DraftHost, GroupId, HostId, MOST_MEMBERSHIPS, UNGROUPED_ID};
 use super::precedence::{Inherited, Nesting};
 use super::target::{self, Fault};
 use super::{Group, Host, Inventory, Overrides, ansible};
+use crate::ansible::{HostVariables, Variables};
 use crate::connect::Target;
+use crate::lua::Controller;
 use crate::value::{Map, Value};
 
-pub fn resolve(mut draft: Draft, overrides: &Overrides) -> Result<Inventory, String> {
+pub fn resolve(mut draft: Draft, overrides: &Overrides, controller: &Arc<Controller>) -> Result<Inventory, String> {
     let mut overrides = overrides.clone();
     target::hide_passwords(&mut overrides.data);
     draft.hide_passwords();
@@ -22,19 +26,19 @@ pub fn resolve(mut draft: Draft, overrides: &Overrides) -> Result<Inventory, Str
     let mut inventory = Inventory { is_ansible: draft.is_ansible, overrides, ..Inventory::default() };
     inventory.warnings = std::mem::take(&mut draft.warnings);
     inventory.originals = std::mem::take(&mut draft.originals);
-    add_hosts(&mut inventory, &draft).map_err(|why| format!("{}: {why}", draft.label))?;
+    add_hosts(&mut inventory, &draft, controller).map_err(|why| format!("{}: {why}", draft.label))?;
     add_groups(&mut inventory, &draft);
     Ok(inventory)
 }
 
 /// A connector that no inventory lists. It takes the command line's data, but not its privilege,
 /// which was meant for the selected hosts.
-pub fn lone_host(name: &str, overrides: &Overrides) -> Result<Vec<Arc<Host>>, String> {
+pub fn lone_host(name: &str, overrides: &Overrides, controller: &Arc<Controller>) -> Result<Vec<Arc<Host>>, String> {
     let mut draft = Draft::new(name, PathBuf::new());
     draft.add_host(ALL_ID, name, &Arc::default())?;
     let mut overrides = overrides.clone();
     overrides.data.retain(|key, _| !key.starts_with('_') && !key.starts_with("ansible_"));
-    Ok(resolve(draft, &overrides)?.hosts)
+    Ok(resolve(draft, &overrides, controller)?.hosts)
 }
 
 /// Ansible keeps in `ungrouped` exactly the hosts that no other group lists.
@@ -52,32 +56,67 @@ fn gather_ungrouped(draft: &mut Draft) {
 
 /// The data of hosts that are in the same groups and have the same entry, held once.
 struct Merged {
-    data: Value,
+    /// With its Jinja as it was written, and with what a closed vault may replace in doubt.
+    variables: Value,
     written: Value,
     groups: Vec<Arc<str>>,
+    /// What scripts get, if that is the same for all these hosts, since there is no Jinja.
+    data: OnceCell<Value>,
 }
 
-fn add_hosts(inventory: &mut Inventory, draft: &Draft) -> Result<(), String> {
+/// For each host, in order.
+fn merge_all(draft: &Draft, overrides: &Map) -> Result<Vec<Rc<Merged>>, String> {
     let nesting = Nesting::new(draft)?;
-    let mut inherited = HashMap::new();
-    let mut merged = HashMap::new();
-    let mut memberships = 0;
+    let (mut inherited, mut merged, mut all, mut memberships) = (HashMap::new(), HashMap::new(), Vec::new(), 0);
     for host in &draft.hosts {
         let entry = (!host.data.adds_nothing()).then_some(Arc::as_ptr(&host.data));
         let shared = match merged.entry((&host.groups, entry)) {
             Entry::Occupied(known) => known.into_mut(),
             Entry::Vacant(new) => {
                 let inherited = inherited.entry(&host.groups).or_insert_with(|| nesting.inherit(&host.groups));
-                new.insert(merge(draft, host, inherited, &inventory.overrides.data)?)
+                new.insert(Rc::new(merge(draft, host, inherited, overrides)?))
             }
         };
         memberships += shared.groups.len();
         if memberships > MOST_MEMBERSHIPS {
             return Err(format!("the groups hold more than {MOST_MEMBERSHIPS} hosts in all, which is the limit"));
         }
-        add_host(inventory, draft, host, shared)?;
+        all.push(shared.clone());
     }
-    Ok(())
+    Ok(all)
+}
+
+fn add_hosts(inventory: &mut Inventory, draft: &Draft, controller: &Arc<Controller>) -> Result<(), String> {
+    let merged = merge_all(draft, &inventory.overrides.data)?;
+    let hosts = draft.hosts.iter().zip(&merged).map(|(host, merged)| {
+        let (groups, data) = (merged.groups.clone(), merged.variables.clone());
+        (host.name.clone(), HostVariables { groups, data, source: host.source.clone() })
+    });
+    let groups = draft.groups.iter().enumerate().map(|(id, group)| {
+        (group.name.clone(), members(draft, id).into_iter().map(|host| draft.hosts[host].name.clone()).collect())
+    });
+    inventory.variables = Arc::new(Variables {
+        hosts: hosts.collect(),
+        groups: groups.collect(),
+        overrides: inventory.overrides.data.clone(),
+        controller: controller.clone(),
+        ..Variables::default()
+    });
+    draft.hosts.iter().zip(&merged).try_for_each(|(host, merged)| add_host(inventory, draft, host, merged))
+}
+
+/// What scripts get of a host.
+fn data_of(variables: &Arc<Variables>, host: &DraftHost, merged: &Merged) -> Value {
+    let with_privilege = |data: &Value| {
+        let mut map = data.as_map().cloned().unwrap_or_default();
+        ansible::add_privilege(&mut map);
+        // Most hosts have nothing added, and hold their data once.
+        if data.as_map().is_some_and(|data| data.len() == map.len()) { data.clone() } else { map.into() }
+    };
+    match merged.data.get().is_none().then(|| variables.bind(&host.name, &merged.variables)).flatten() {
+        Some(bound) => with_privilege(&bound),
+        None => merged.data.get_or_init(|| with_privilege(&merged.variables)).clone(),
+    }
 }
 
 fn merge(draft: &Draft, host: &DraftHost, inherited: &Inherited, overrides: &Map) -> Result<Merged, String> {
@@ -96,22 +135,19 @@ fn merge(draft: &Draft, host: &DraftHost, inherited: &Inherited, overrides: &Map
     data.merge(&host.data);
     data.merge(overrides);
     let written = Value::from(data.clone());
-    ansible::add_privilege(&mut data);
     let of_group = |group: &GroupId| vec![&draft.groups[*group].data, &draft.groups[*group].file_data];
     let owners: Vec<_> = inherited.groups.iter().map(of_group).chain([vec![&*host.data], vec![overrides]]).collect();
     ansible::vars::doubt_what_a_vault_may_replace(&mut data, &owners);
-    // Most hosts have nothing added or in doubt, and hold their data once.
-    let is_as_written = data.is_whole() && written.as_map().is_some_and(|written| written.len() == data.len());
-    let data = if is_as_written { written.clone() } else { data.into() };
+    let variables = if data.is_whole() { written.clone() } else { data.into() };
     let mut groups: Vec<_> = inherited.groups.iter().filter(|group| **group != ALL_ID).map(name).collect();
     groups.sort();
-    Ok(Merged { data, written, groups })
+    Ok(Merged { variables, written, groups, data: OnceCell::new() })
 }
 
 fn add_host(inventory: &mut Inventory, draft: &Draft, host: &DraftHost, merged: &Merged) -> Result<(), String> {
-    let name = host.name.clone();
+    let (name, data) = (host.name.clone(), data_of(&inventory.variables, host, merged));
     let settings = target::TargetSettings {
-        data: &merged.data,
+        data: &data,
         overrides: &inventory.overrides,
         folder: &draft.folder,
         is_ansible: draft.is_ansible,
@@ -129,7 +165,7 @@ fn add_host(inventory: &mut Inventory, draft: &Draft, host: &DraftHost, merged: 
     };
     inventory.places.insert(name.clone(), inventory.hosts.len());
     inventory.written.push(merged.written.clone());
-    inventory.hosts.push(Arc::new(Host { name, groups: merged.groups.clone(), data: merged.data.clone(), target }));
+    inventory.hosts.push(Arc::new(Host { name, groups: merged.groups.clone(), data, target }));
     Ok(())
 }
 
@@ -142,9 +178,15 @@ fn add_groups(inventory: &mut Inventory, draft: &Draft) {
             .groups
             .insert(name(&id), Group { hosts, listed_hosts, children: group.children.iter().map(name).collect() });
     }
-    let orphans = (0..draft.groups.len()).filter(|id| *id != ALL_ID && draft.groups[*id].parents.is_empty());
-    let children = draft.groups[ALL_ID].children.iter().copied().chain(orphans).map(|id| name(&id)).collect();
+    let children = children(draft, ALL_ID).iter().map(name).collect();
     inventory.groups.insert(ALL.into(), Group { hosts: inventory.hosts.clone(), listed_hosts: Vec::new(), children });
+}
+
+/// `all` holds every group that has no parent.
+fn children(draft: &Draft, group: GroupId) -> Vec<GroupId> {
+    let orphans = (0..draft.groups.len()).filter(|id| *id != ALL_ID && draft.groups[*id].parents.is_empty());
+    let orphans = (group == ALL_ID).then_some(orphans).into_iter().flatten();
+    draft.groups[group].children.iter().copied().chain(orphans).collect()
 }
 
 /// A group's own hosts as listed, then its children's, level by level.
@@ -153,7 +195,7 @@ fn members(draft: &Draft, group: GroupId) -> Vec<HostId> {
     let mut queue = VecDeque::from([group]);
     while let Some(group) = queue.pop_front() {
         hosts.extend(draft.groups[group].hosts.iter().filter(|host| seen_hosts.insert(**host)));
-        queue.extend(draft.groups[group].children.iter().filter(|child| seen_groups.insert(**child)));
+        queue.extend(children(draft, group).into_iter().filter(|child| seen_groups.insert(*child)));
     }
     hosts
 }

@@ -106,6 +106,7 @@ fn read_ansible(path: &Path) -> Result<Draft, String> {
     let mut draft = Draft::for_ansible(path.display().to_string());
     let sources = if path.is_dir() { files::walk(path, is_source)? } else { vec![path.to_owned()] };
     for source in &sources {
+        draft.source = std::path::absolute(source).ok().map(Arc::new);
         read_file(&mut draft, source)?;
     }
     let names_nothing = draft.hosts.is_empty() && draft.groups.len() == UNGROUPED_ID + 1;

@@ -37,6 +37,11 @@ pub fn is_shown(key: &str) -> bool {
     !is_password(key) && lists.iter().any(|keys| keys.contains(&key))
 }
 
+/// Whether it is about the login, and so is no name in a template.
+pub fn is_connection_key(key: &str) -> bool {
+    is_password(key) || is_shown(key)
+}
+
 /// Makes secrets of the passwords that were given as plain text.
 pub fn hide_passwords(data: &mut Map) {
     for (_, value) in data.iter_mut().filter(|(key, _)| is_password(key)) {

@@ -36,7 +36,7 @@ pub struct Controller {
     folder: PathBuf,
     stand_ins: Arc<StandIns>,
     pub(super) started: i64,
-    pub(super) seed: i64,
+    pub seed: i64,
     contents: ReadCache<PathBuf, Content>,
     bytes: ReadCache<PathBuf, Bytes>,
     secrets: ReadCache<PathBuf, Secret>,

@@ -27,4 +27,4 @@ pub use limits::timed;
 pub use process::Program;
 pub use stack::{caller, callers};
 pub use state::{new_state, set_global_resolver, set_guessing};
-pub use values::guarded_entries;
+pub use values::{guarded_entries, guarded_entry, set_guarded_reader};

@@ -135,7 +135,7 @@ impl IntoLua for &Value {
             Value::Unknown(unknown) => (*unknown).into_lua(lua),
             Value::Secret(secret) => secret.clone().into_lua(lua),
             Value::Content(content) => content.clone().into_lua(lua),
-            Value::Deferred(deferred) => deferred.resolve_for_lua().map_err(Error::runtime)?.into_lua(lua),
+            Value::Deferred(_) => self.resolve_for_lua(None).map_err(Error::runtime)?.into_lua(lua),
         }
     }
 }
@@ -145,8 +145,26 @@ struct Guarded(Arc<Map>);
 
 impl UserData for Guarded {}
 
+fn is_deferred(value: &Value) -> bool {
+    if let Value::List(items) = value { items.iter().any(is_deferred) } else { matches!(value, Value::Deferred(_)) }
+}
+
+const GUARDED_READER: &str = "deploy.guarded_reader";
+
+/// Has `read(table, key)` give the entries that tables leave out, as a script's state does to read facts for them.
+pub fn set_guarded_reader(lua: &Lua, read: mlua::Function) -> Result<()> {
+    lua.set_named_registry_value(GUARDED_READER, read)
+}
+
+/// The entry that a table leaves out under `key`, not yet resolved.
+pub fn guarded_entry(table: &Table, key: &mlua::Value) -> Value {
+    let held = table.metatable().and_then(|metatable| metatable.raw_get::<AnyUserData>("data").ok());
+    let held = held.and_then(|held| Some(held.borrow::<Guarded>().ok()?.0.clone())).unwrap_or_default();
+    let Some(key) = key.as_string().map(|key| key.to_string_lossy()) else { return Value::Nil };
+    held.get(&key).cloned().unwrap_or_else(|| held.doubt(Some(&key)).map_or(Value::Nil, Value::unusable))
+}
+
 fn map_into_lua(map: &Arc<Map>, lua: &Lua) -> Result<Table> {
-    let is_deferred = |value: &Value| value.items().iter().any(|item| matches!(item, Value::Deferred(_)));
     let table = lua.create_table_with_capacity(0, map.len())?;
     for (key, value) in map.iter().filter(|(_, value)| !is_deferred(value)) {
         table.raw_set(key.as_str(), value)?;
@@ -173,12 +191,9 @@ fn guard(lua: &Lua, table: &Table, held: Arc<Map>) -> Result<()> {
         guard(lua, &to, Arc::new(held))
     };
     metatable.raw_set("copy_unread", lua.create_function(copy_unread)?)?;
-    let read = move |_: &Lua, (_, key): (Table, mlua::Value)| {
-        let Some(key) = key.as_string().map(|key| key.to_string_lossy()) else { return Ok(Value::Nil) };
-        let missing = || held.doubt(Some(&key)).map_or(Value::Nil, Value::unusable);
-        Ok(held.get(&key).cloned().unwrap_or_else(missing))
-    };
-    metatable.raw_set("__index", lua.create_function(read)?)?;
+    let read = |_: &Lua, (table, key): (Table, mlua::Value)| Ok(guarded_entry(&table, &key));
+    let own = lua.named_registry_value::<Option<mlua::Function>>(GUARDED_READER)?;
+    metatable.raw_set("__index", own.map_or_else(|| lua.create_function(read), Ok)?)?;
     table.set_metatable(Some(metatable))
 }
 

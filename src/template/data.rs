@@ -28,7 +28,7 @@ pub fn wrap(value: &Value, rendering: &Arc<Rendering>) -> Jinja {
             rendering.trace().used_unknown = true;
             Jinja::UNDEFINED
         }
-        Value::Deferred(deferred) => match deferred.resolve() {
+        Value::Deferred(deferred) => match deferred.resolve_with(&rendering.facts) {
             Ok(value) => wrap(&value, rendering),
             Err(why) => rendering.unusable(&why),
         },

@@ -21,9 +21,9 @@ use crate::lua::Controller;
 use crate::lua::once::OnceMap;
 use crate::value::Content;
 pub use data::{unwrap, wrap};
-pub use environment::Whitespace;
+use environment::Whitespace;
 pub use rendering::Rendering;
-use rewrite::JinjaHeader;
+pub use rewrite::{JinjaHeader, check_chains};
 
 const LARGEST_OUTPUT: usize = 64 << 20;
 /// For the filters written here: Jinja's fuel pays for their result only once it exists.
@@ -54,15 +54,14 @@ impl Templates {
     pub fn render(
         &self,
         source: TemplateSource,
-        whitespace: Whitespace,
+        options: &JinjaHeader,
         names: minijinja::Value,
         rendering: &Rendering,
     ) -> Result<Content, String> {
         let (name, header) = self.header(source)?;
-        let mut environment = self.environment(Whitespace {
-            trim_blocks: header.trim_blocks.unwrap_or(whitespace.trim_blocks),
-            lstrip_blocks: header.lstrip_blocks.unwrap_or(whitespace.lstrip_blocks),
-        });
+        let header = header.over(options);
+        let (trim_blocks, lstrip_blocks) = (header.trim_blocks == Some(true), header.lstrip_blocks == Some(true));
+        let mut environment = self.environment(Whitespace { trim_blocks, lstrip_blocks });
         let mut output = Capped::default();
         let added = source.text.map_or(Ok(()), |text| {
             Arc::make_mut(&mut environment).add_template_owned(name.clone(), environment::prepared(&name, text)?)
@@ -93,6 +92,11 @@ impl Templates {
             text.into_owned()
         });
         Ok(if trace.secrets.is_empty() { content } else { content.into_secret() })
+    }
+
+    /// The names that every template has, such as `range`.
+    pub fn globals(&self) -> Vec<String> {
+        self.environment(Whitespace::default()).globals().map(|(name, _)| name.to_owned()).collect()
     }
 
     /// Finds a syntax error without rendering anything.

@@ -9,11 +9,15 @@ use minijinja::{Error, Value as Jinja};
 use parking_lot::{Mutex, MutexGuard};
 
 use super::invalid;
-use crate::value::Map;
+use crate::value::{FactReader, Map};
 
 const MOST_MISSES: usize = 64;
 
-pub struct Rendering(Mutex<RenderTrace>);
+pub struct Rendering {
+    trace: Mutex<RenderTrace>,
+    /// For the values that are worked out from facts.
+    pub(super) facts: FactReader,
+}
 
 type Advice = dyn Fn(&str) -> Option<String> + Send;
 
@@ -38,12 +42,15 @@ pub(super) struct Miss {
 
 impl Rendering {
     /// `advice` says what to write in place of a name that is not defined.
-    pub fn new(advice: impl Fn(&str) -> Option<String> + Send + 'static) -> Arc<Self> {
-        Arc::new(Self(Mutex::new(RenderTrace { advice: Some(Box::new(advice)), ..RenderTrace::default() })))
+    pub fn new(facts: FactReader, advice: impl Fn(&str) -> Option<String> + Send + 'static) -> Arc<Self> {
+        Arc::new(Self {
+            trace: Mutex::new(RenderTrace { advice: Some(Box::new(advice)), ..RenderTrace::default() }),
+            facts,
+        })
     }
 
     pub(super) fn trace(&self) -> MutexGuard<'_, RenderTrace> {
-        self.0.lock()
+        self.trace.lock()
     }
 
     /// If so, neither the output nor an error means anything.

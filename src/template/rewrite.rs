@@ -27,7 +27,7 @@ static TAG: LazyLock<Regex> = LazyLock::new(|| {
 });
 
 /// Ansible's first line of settings: `#jinja2: trim_blocks: False, newline_sequence: '\r\n'`.
-#[derive(Clone, Default)]
+#[derive(Clone, Default, PartialEq, Eq, Hash)]
 pub struct JinjaHeader {
     pub trim_blocks: Option<bool>,
     pub lstrip_blocks: Option<bool>,
@@ -60,13 +60,28 @@ impl JinjaHeader {
         }
         Ok(header)
     }
+
+    /// What follows the header, if there is one.
+    pub fn skip(source: &str) -> Option<&str> {
+        source.strip_prefix(HEADER).map(|rest| rest.split_once('\n').unwrap_or_default().1)
+    }
+
+    /// With what `outer` sets and this does not.
+    pub fn over(self, outer: &Self) -> Self {
+        Self {
+            trim_blocks: self.trim_blocks.or(outer.trim_blocks),
+            lstrip_blocks: self.lstrip_blocks.or(outer.lstrip_blocks),
+            crlf: self.crlf || outer.crlf,
+        }
+    }
+
+    pub fn newline(&self) -> &'static str {
+        if self.crlf { "\r\n" } else { "\n" }
+    }
 }
 
 pub fn prepare(source: &str) -> String {
-    let (header, body) = match source.strip_prefix(HEADER) {
-        Some(rest) => ("{{ ''\n}}", rest.split_once('\n').unwrap_or_default().1),
-        None => ("", source),
-    };
+    let (header, body) = JinjaHeader::skip(source).map_or(("", source), |body| ("{{ ''\n}}", body));
     let body = TAG.replace_all(body, |tag: &Captures| {
         tag.name("code").map_or_else(
             || tag[0].to_owned(),

@@ -45,6 +45,11 @@ impl Map {
         self.unread.is_none()
     }
 
+    /// A key as its document has it, which may be a number.
+    pub fn typed_key(&self, key: &str) -> Value {
+        key.into()
+    }
+
     /// Whether merging it would change nothing.
     pub fn adds_nothing(&self) -> bool {
         self.is_empty() && self.is_whole()

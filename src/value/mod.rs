@@ -22,7 +22,7 @@ use bytes::Bytes;
 
 pub use address::holds_login;
 pub use content::{Content, Digest, LARGEST_SEARCHED};
-pub use deferred::Deferred;
+pub use deferred::{Deferred, FactReader};
 pub use derived::Derivation;
 pub use map::Map;
 pub use mask::{

@@ -14,6 +14,7 @@ const LAYERS: &str = "
     document
     lua
     template
+    ansible
     inventory
     model
     script

@@ -19,6 +19,7 @@ mod harness;
 mod history;
 mod host_state;
 mod inventory;
+mod jinja;
 mod leaks;
 mod locks;
 mod logins;
@@ -58,6 +59,7 @@ fn main() -> std::process::ExitCode {
         history::tests(),
         host_state::tests(),
         inventory::tests(),
+        jinja::tests(),
         leaks::tests(),
         locks::tests(),
         logins::tests(),

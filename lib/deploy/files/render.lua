@@ -8,7 +8,8 @@ function render.args(src)
   return {
     src = src,
     data = { "table", doc = "Further names for the template." },
-    trim_blocks = { "boolean", default = false, doc = "Drop the newline after a block tag, as Ansible does." },
+    ansible = { "boolean", default = false, doc = "Give what Ansible would, with its variables, facts and filters." },
+    trim_blocks = { "boolean", doc = "Drop the newline after a block tag. It is on only with `ansible`." },
     lstrip_blocks = { "boolean", default = false, doc = "Drop the spaces before a block tag." },
   }
 end
@@ -16,7 +17,7 @@ end
 --- Sets `args.content` to what the file `args.src` gives, or else the text `args.content`.
 ---@param args table
 function render.prepare(args)
-  local options = { trim_blocks = args.trim_blocks, lstrip_blocks = args.lstrip_blocks }
+  local options = { trim_blocks = args.trim_blocks, lstrip_blocks = args.lstrip_blocks, ansible = args.ansible }
   args.content = args.src and render_template(args.src, args.data, options)
     or fs.content(render_string(args.content, args.data, options))
   args.data = nil

@@ -3,9 +3,9 @@
 pub mod ini;
 mod keys;
 pub mod literal;
+mod originals;
 mod ssh_arguments;
 pub mod tree;
-mod unusable;
 pub mod vars;
 
 use std::sync::Arc;
@@ -15,8 +15,8 @@ use super::{address, range};
 use crate::value::{Map, Value};
 
 pub use keys::{add_privilege, as_switch, unapplied_key};
+pub use originals::Originals;
 pub use ssh_arguments::SshArguments;
-pub use unusable::Originals;
 
 pub const VAULT_HEADER: &str = "$ANSIBLE_VAULT;";
 

@@ -44,7 +44,9 @@ fn load(lua: &Lua, spec: &str, controller: &Arc<Controller>) -> Result<Table> {
 /// The groups as a Lua inventory would list them. Data arrives merged, as each host's own, so that
 /// the source's rules of precedence still hold.
 fn import(lua: &Lua, draft: std::result::Result<Draft, String>) -> Result<Table> {
-    let inventory = draft.and_then(|draft| resolve::resolve(draft, &Overrides::default())).map_err(Error::runtime)?;
+    let controller = crate::lua::state::controller(lua)?;
+    let inventory =
+        draft.and_then(|draft| resolve::resolve(draft, &Overrides::default(), &controller)).map_err(Error::runtime)?;
     let mut warnings = lua.remove_app_data::<Warnings>().unwrap_or_default();
     warnings.0.extend_from_slice(inventory.warnings());
     lua.set_app_data(warnings);

@@ -12,10 +12,10 @@ use super::mode::ScriptMode;
 use super::project::Project;
 use crate::event::Event;
 use crate::lua::stack::definition_of;
-use crate::lua::{caller, callers};
+use crate::lua::{caller, callers, guarded_entry};
 use crate::model::{Answers, Fact, ResultFields};
-use crate::script::template::{self, FactRead, Rendered, Scope};
-use crate::template::TemplateSource;
+use crate::script::template::{self, FactRead, Facts, Rendered, Scope};
+use crate::template::{JinjaHeader, TemplateSource};
 use crate::value::{Author, Content, Secret, Unknown, Value, redact_by};
 use crate::{shell, text};
 
@@ -231,9 +231,13 @@ fn add_templates(lua: &Lua, native: &Table, project: &Arc<Project>, mode: &Scrip
             host: host.clone(),
             inventory: project.inventory(),
             data,
-            facts: reads.items().iter().map(|read| (fact_read(read), read.get("value").clone())).collect(),
-            trim_blocks: options.get("trim_blocks").is_truthy(),
-            lstrip_blocks: options.get("lstrip_blocks").is_truthy(),
+            facts: answers(&reads),
+            options: JinjaHeader {
+                trim_blocks: options.get("trim_blocks").as_bool(),
+                lstrip_blocks: options.get("lstrip_blocks").as_bool(),
+                crlf: false,
+            },
+            is_ansible: options.get("ansible").is_truthy(),
         };
         Ok(match template::render(&project.templates, source, scope).map_err(Error::runtime)? {
             Rendered::Done(content) => (Some(content), Value::Nil),
@@ -241,7 +245,20 @@ fn add_templates(lua: &Lua, native: &Table, project: &Arc<Project>, mode: &Scrip
             Rendered::Needs(reads) => (None, Value::list(reads.into_iter().map(needed_read))),
         })
     };
-    native.set("render", lua.create_function(render)?)
+    native.set("render", lua.create_function(render)?)?;
+    let resolve = |_: &Lua, (table, key, reads): (Table, mlua::Value, Value)| {
+        let facts = Facts::new(answers(&reads));
+        let value = guarded_entry(&table, &key).resolve_for_lua(Some(&facts.reader()));
+        match facts.take_needs() {
+            needs if needs.is_empty() => Ok((value.map_err(Error::runtime)?, Value::Nil)),
+            needs => Ok((Value::Nil, Value::list(needs.into_iter().map(needed_read)))),
+        }
+    };
+    native.set("resolve_entry", lua.create_function(resolve)?)
+}
+
+fn answers(reads: &Value) -> Vec<(FactRead, Value)> {
+    reads.items().iter().map(|read| (fact_read(read), read.get("value").clone())).collect()
 }
 
 fn needed_read(read: FactRead) -> Value {

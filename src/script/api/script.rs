@@ -69,6 +69,7 @@ impl Script {
                 load_builtin(&lua, name, source.as_bytes())?.call::<()>((&runtime, script_globals(&lua)?))?;
             }
             exempt(&lua, runtime.get("declare")?);
+            crate::lua::set_guarded_reader(&lua, runtime.get("read_entry")?)?;
             set_global_resolver(&lua, runtime.get("resolve_global")?, runtime.get("global_names")?)?;
             let (large_facts, definitions) = Default::default();
             Ok(Self { lua, project: project.clone(), large_facts, host: mode.host.name.clone(), runtime, definitions })

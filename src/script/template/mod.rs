@@ -1,24 +1,17 @@
 //! A template rendered for a host.
 
+mod facts;
 mod scope;
 #[cfg(test)]
 mod tests;
 
 use std::sync::Arc;
 
-use crate::event::HostName;
 use crate::inventory::{Host, Inventory};
-use crate::template::{Rendering, TemplateSource, Templates, Whitespace};
+use crate::template::{JinjaHeader, Rendering, TemplateSource, Templates};
 use crate::value::{Content, Value};
+pub use facts::{FactRead, Facts};
 use scope::Names;
-
-#[derive(Clone, Debug, PartialEq)]
-pub struct FactRead {
-    pub host: HostName,
-    /// Such as "server.network".
-    pub fact: String,
-    pub args: Vec<Value>,
-}
 
 #[derive(Clone)]
 pub struct Scope {
@@ -27,8 +20,9 @@ pub struct Scope {
     pub data: Value,
     /// Answers to what earlier renderings needed.
     pub facts: Vec<(FactRead, Value)>,
-    pub trim_blocks: bool,
-    pub lstrip_blocks: bool,
+    pub options: JinjaHeader,
+    /// It is rendered as Ansible would.
+    pub is_ansible: bool,
 }
 
 #[derive(Debug)]
@@ -42,19 +36,35 @@ pub enum Rendered {
 }
 
 /// A relative path starts at the script's folder.
-pub fn render(templates: &Templates, source: TemplateSource, scope: Scope) -> Result<Rendered, String> {
-    let whitespace = Whitespace { trim_blocks: scope.trim_blocks, lstrip_blocks: scope.lstrip_blocks };
-    let host = scope.host.clone();
-    let rendering = Rendering::new(move |name| in_place_of(name, &host).map(|instead| format!("write `{instead}`")));
-    let names = Names::new(scope, rendering.clone());
-    let content = templates.render(source, whitespace, names.root(), &rendering);
-
-    // With a stand-in for a value, neither the output nor an error means anything.
-    match names.take_needs() {
-        _ if rendering.used_unknown() => Ok(Rendered::NeedsUnknown),
+pub fn render(templates: &Templates, source: TemplateSource, mut scope: Scope) -> Result<Rendered, String> {
+    let facts = Facts::new(std::mem::take(&mut scope.facts));
+    let rendered = match scope.is_ansible {
+        true => {
+            let (variables, data) = (scope.inventory.variables(), scope.data.as_map().cloned().unwrap_or_default());
+            variables.render(&scope.host.name, source, &scope.options, data, &facts.reader())
+        }
+        false => render_plain(templates, source, scope, &facts),
+    };
+    match facts.take_needs() {
+        _ if matches!(rendered, Ok(None)) => Ok(Rendered::NeedsUnknown),
         needs if !needs.is_empty() => Ok(Rendered::Needs(needs)),
-        _ => content.map(Rendered::Done),
+        _ => rendered.map(|content| content.map_or(Rendered::NeedsUnknown, Rendered::Done)),
     }
+}
+
+/// `None` if it uses a value that only execution gives.
+fn render_plain(
+    templates: &Templates,
+    source: TemplateSource,
+    scope: Scope,
+    facts: &Arc<Facts>,
+) -> Result<Option<Content>, String> {
+    let (host, options) = (scope.host.clone(), scope.options.clone());
+    let advice = move |name: &str| in_place_of(name, &host).map(|instead| format!("write `{instead}`"));
+    let rendering = Rendering::new(facts.reader(), advice);
+    let names = Names::new(scope, rendering.clone(), facts.clone(), templates.globals());
+    let content = templates.render(source, &options, names.root(), &rendering);
+    if rendering.used_unknown() { Ok(None) } else { content.map(Some) }
 }
 
 /// Ansible has a host's data and facts among a template's names.

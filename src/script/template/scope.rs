@@ -1,16 +1,13 @@
-//! The names that a template sees: its data, `host`, `inventory` and `facts`.
+//! The names that a template sees: its data, `host`, `inventory`, `facts` and the host's data.
 
-use std::collections::{HashMap, HashSet};
 use std::fmt;
 use std::sync::Arc;
 
 use minijinja::value::{Enumerator, Object, ObjectRepr, from_args};
 use minijinja::{Error, ErrorKind, State, Value as Jinja};
-use parking_lot::Mutex;
 
-use super::{FactRead, Scope};
-use crate::event::HostName;
-use crate::inventory::Host;
+use super::{FactRead, Facts, Scope};
+use crate::inventory::{Host, is_connection_key};
 use crate::template::{Rendering, invalid, unwrap, wrap};
 use crate::text::suggestion;
 use crate::value::Value;
@@ -22,48 +19,31 @@ const SECRET_IN_FACT: &str = "a secret cannot be a fact's argument, since it wou
 pub struct Names {
     scope: Scope,
     rendering: Arc<Rendering>,
-    /// Places in `scope.facts`.
-    answers: HashMap<HostName, Vec<usize>>,
-    needs: Mutex<Needs>,
-}
-
-/// Facts that the template asked for and `scope.facts` does not have.
-#[derive(Default)]
-struct Needs {
-    reads: Vec<FactRead>,
-    hosts: HashSet<HostName>,
+    facts: Arc<Facts>,
+    /// Jinja's own names, which win over the host's data.
+    globals: Vec<String>,
 }
 
 impl Names {
-    pub fn new(scope: Scope, rendering: Arc<Rendering>) -> Arc<Self> {
-        let mut answers = HashMap::<_, Vec<_>>::new();
-        for (place, (read, _)) in scope.facts.iter().enumerate() {
-            answers.entry(read.host.clone()).or_default().push(place);
-        }
-        Arc::new(Self { scope, rendering, answers, needs: Mutex::default() })
+    pub fn new(scope: Scope, rendering: Arc<Rendering>, facts: Arc<Facts>, globals: Vec<String>) -> Arc<Self> {
+        Arc::new(Self { scope, rendering, facts, globals })
     }
 
     pub fn root(self: &Arc<Self>) -> Jinja {
         Jinja::from_object(Root(self.clone()))
     }
 
-    pub fn take_needs(&self) -> Vec<FactRead> {
-        std::mem::take(&mut self.needs.lock().reads)
+    fn read(self: &Arc<Self>, read: FactRead) -> Jinja {
+        self.facts.read(read).map_or_else(|| Jinja::from_object(Pending), |value| wrap(&value, &self.rendering))
     }
 
-    fn read(self: &Arc<Self>, read: FactRead) -> Jinja {
-        let mut answers = self.answers.get(&read.host).into_iter().flatten().map(|place| &self.scope.facts[*place]);
-        if let Some((_, value)) = answers.find(|(answered, _)| *answered == read) {
-            return wrap(value, &self.rendering);
-        }
-        // Going on lets a loop ask for one fact of all its hosts at once. Any other read may lie in
-        // a branch that the real answer will not take.
-        let mut needs = self.needs.lock();
-        let is_same_fact = needs.reads.first().is_none_or(|first| first.fact == read.fact && first.args == read.args);
-        if is_same_fact && needs.hosts.insert(read.host.clone()) {
-            needs.reads.push(read);
-        }
-        Jinja::from_object(Pending)
+    /// A key of the host's data, under its own name.
+    fn of_host(&self, name: &str) -> Option<Jinja> {
+        let is_in_scope =
+            !name.starts_with('_') && !is_connection_key(name) && self.globals.iter().all(|it| it != name);
+        let data = self.scope.host.data.as_map().filter(|_| is_in_scope)?;
+        let found = data.get(name).map(|value| wrap(value, &self.rendering));
+        found.or_else(|| Some(self.rendering.unusable(&data.doubt(Some(name))?)))
     }
 
     fn hosts(self: &Arc<Self>, hosts: &[Arc<Host>]) -> Jinja {
@@ -97,7 +77,7 @@ impl Object for Root {
             (_, "host") => Some(names.host(&names.scope.host)),
             (_, "inventory") => Some(Jinja::from_object(InventoryView(names.clone()))),
             (_, "facts") => Some(Jinja::from_object(FactPath::default())),
-            _ => names.rendering.missed(name, data, &["host", "inventory", "facts"]),
+            _ => names.of_host(name).or_else(|| names.rendering.missed(name, data, &["host", "inventory", "facts"])),
         }
     }
 }

@@ -25,7 +25,7 @@ impl Project {
         Self(
             folder,
             Templates::new(controller),
-            Scope { host, inventory, data, facts: vec![], trim_blocks: false, lstrip_blocks: false },
+            Scope { host, inventory, data, facts: vec![], options: Default::default(), is_ansible: false },
         )
     }
 
@@ -100,8 +100,8 @@ fn whitespace_follows_the_options_and_the_header() {
     let source = "  {% for i in [1] %}\n{% set j = i %}\n{{ j }}\n  {% endfor %}\n";
     let mut project = Project::new();
     project.expect(&[(source, "  \n\n1\n  \n"), ("{% for i in [1, 2] -%}\n {{ i }} {%- endfor %}", "12")]);
-    project.2.trim_blocks = true;
-    project.2.lstrip_blocks = true;
+    project.2.options.trim_blocks = Some(true);
+    project.2.options.lstrip_blocks = Some(true);
     project.expect(&[
         (source, "1\n"),
         ("#jinja2: trim_blocks: False, newline_sequence: '\\r\\n'\n{% if x %}\nb\n{% endif %}", "\r\nb\r\n"),

@@ -137,22 +137,19 @@ end
 ---@param options table?
 ---@return Content
 local function render(path, text, data, options)
-  native.check_fields(text and "render_string" or "render_template", options or {}, { "trim_blocks", "lstrip_blocks" })
+  native.check_fields(
+    text and "render_string" or "render_template",
+    options or {},
+    { "trim_blocks", "lstrip_blocks", "ansible" }
+  )
   local role_args = runtime.scope.role_args
   if role_args then
     data = runtime.extend(runtime.extend({ args = role_args }, role_args), data)
   end
-  local reads = {}
-  while true do
-    local content, needs = native.render(path, text, data or {}, options or {}, reads)
-    if content then
-      return content
-    elseif not needs then
-      runtime.ask("end_plan", runtime.source(), "its template uses a value that only execution gives")
-    end
-    runtime.read_needs(needs)
-    table.move(needs, 1, #needs, #reads + 1, reads)
-  end
+  local content = runtime.with_facts(function(reads)
+    return native.render(path, text, data or {}, options or {}, reads)
+  end)
+  return content or runtime.ask("end_plan", runtime.source(), "its template uses a value that only execution gives")
 end
 
 --- Only for `prepare`.

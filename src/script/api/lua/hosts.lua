@@ -67,7 +67,7 @@ end
 
 --- Gives each of a template's needs its `value`. Each host is asked once, and other hosts all at the same time.
 ---@param needs { host: string, fact: string, args: any[], value: any }[]
-function runtime.read_needs(needs)
+local function read_needs(needs)
   local readings, by_host, elsewhere = {}, {}, {}
   for _, need in ipairs(needs) do
     local reading = by_host[need.host]
@@ -89,6 +89,36 @@ function runtime.read_needs(needs)
       need.value = values[index]
     end
   end
+end
+
+--- Calls `work_out` with the facts that it has asked for, until it asks for none.
+---@param work_out fun(reads: table[]): any, table[]?
+---@return any value
+---@return boolean has_read
+function runtime.with_facts(work_out)
+  local answered = {}
+  while true do
+    local value, needs = work_out(answered)
+    if not needs then
+      return value, answered[1] ~= nil
+    end
+    read_needs(needs)
+    table.move(needs, 1, #needs, #answered + 1, answered)
+  end
+end
+
+--- Gives an entry of a host's data that is worked out when it is read, perhaps from facts.
+---@param data table
+---@param key any
+---@return any
+function runtime.read_entry(data, key)
+  local value, has_read = runtime.with_facts(function(answered)
+    return native.resolve_entry(data, key, answered)
+  end)
+  if not has_read then
+    return value
+  end
+  return runtime.conceal(runtime.answer("data " .. key, value))
 end
 
 local methods = {}

@@ -1,7 +1,8 @@
-//! Jinja and vault values, which are carried along but cannot be used.
+//! Jinja and vault values, which are worked out only when they are used.
 
 use std::collections::HashMap;
 
+use crate::ansible::{Expression, holds_jinja};
 use crate::document::{DocumentNode, NodeKind, VAULT_ADVICE};
 use crate::inventory::target::is_password;
 use crate::value::{Map, Secret, Value};
@@ -15,18 +16,19 @@ impl Originals {
     /// The value of `key`, written at `place` in a file of Ansible's.
     pub fn adopt(&mut self, place: &str, key: &str, value: Value) -> Value {
         match &value {
-            Value::Text(_) if value.as_str().is_some_and(is_jinja) => {
-                let why = "holds Jinja, which deploy does not evaluate; write the value itself, or set it with --data";
+            Value::Text(_) if let Some(text) = value.as_str().filter(|text| holds_jinja(text)) => {
+                let mut expression = Expression::new(place, key, text);
+                expression.is_secret = is_password(key);
                 let original = if is_password(key) && !value.as_str().is_some_and(is_expression) {
                     Secret::LABEL.into()
                 } else {
                     value
                 };
-                self.stand_in(Value::unusable(format!("{place}: `{key}` {why}")), original)
+                self.stand_in(expression.into_value(), original)
             }
             Value::List(items) => {
-                let items = items.iter().map(|item| self.adopt(place, key, item.clone())).collect();
-                self.list(items)
+                let items = items.iter().map(|item| self.adopt(place, key, item.clone()));
+                Value::list(items)
             }
             Value::Map(map) => {
                 let entries =
@@ -39,11 +41,11 @@ impl Originals {
 
     pub fn adopt_node(&mut self, file: &str, key: &str, node: &DocumentNode) -> Value {
         match &node.kind {
-            NodeKind::Scalar(value) if !value.as_str().is_some_and(is_jinja) => value.clone(),
+            NodeKind::Scalar(value) if !value.as_str().is_some_and(holds_jinja) => value.clone(),
             NodeKind::Scalar(value) => self.adopt(&node.place(file), key, value.clone()),
             NodeKind::List(items) => {
-                let items = items.iter().map(|item| self.adopt_node(file, key, item)).collect();
-                self.list(items)
+                let items = items.iter().map(|item| self.adopt_node(file, key, item));
+                Value::list(items)
             }
             NodeKind::Map(entries) => self.adopt_entries(file, entries).into(),
             NodeKind::Vault(text) => self.stand_in(
@@ -61,16 +63,6 @@ impl Originals {
 
     pub fn adopt_entries(&mut self, file: &str, entries: &[(String, DocumentNode)]) -> Map {
         Map::ordered(entries.iter().map(|(key, node)| (key.clone(), self.adopt_node(file, key, node))))
-    }
-
-    /// A list is used whole, so one unusable item makes all of it so.
-    fn list(&mut self, items: Vec<Value>) -> Value {
-        let why = items.iter().find_map(|item| item.resolve().err());
-        let list = Value::list(items);
-        match why {
-            Some(why) => self.stand_in(Value::unusable(why), self.restore(&list)),
-            None => list,
-        }
     }
 
     fn stand_in(&mut self, value: Value, original: Value) -> Value {
@@ -96,12 +88,6 @@ fn address(value: &Value) -> Option<usize> {
         Value::Text(text) => Some(text.as_ptr().addr()),
         _ => None,
     }
-}
-
-fn is_jinja(text: &str) -> bool {
-    [("{{", "}}"), ("{%", "%}"), ("{#", "#}")]
-        .iter()
-        .any(|(open, close)| text.split_once(open).is_some_and(|(_, rest)| rest.contains(close)))
 }
 
 /// `{{ vault_password }}`, which names a password and holds none.

@@ -1,0 +1,113 @@
+//! Between a host's data and Python's objects.
+
+use super::Context;
+use crate::ansible::error::{Error, Result};
+use crate::ansible::expression::Expression;
+use crate::ansible::python::{DEEPEST_VALUE, Dict, List, Object, Slot, operators};
+use crate::value::{Author, Map, Secret, Value, redact_by};
+
+impl Context {
+    /// Text in it stays text, unless the inventory has marked it as Jinja.
+    pub fn slot_of(&self, value: &Value) -> Slot {
+        Slot::Ready(match value {
+            Value::Nil | Value::Null => Object::None,
+            Value::Bool(flag) => Object::Bool(*flag),
+            Value::Int(number) => Object::Int((*number).into()),
+            Value::Float(number) => Object::Float(*number),
+            Value::Text(bytes) => text(bytes).into(),
+            _ => {
+                let (context, value) = (self.clone(), value.clone());
+                return Slot::lazy(move || context.work_out(&value).into());
+            }
+        })
+    }
+
+    fn work_out(&self, value: &Value) -> Result<Object> {
+        match value {
+            _ if let Some(expression) = Expression::of(value) => Ok(self.evaluate(&expression)),
+            Value::Deferred(deferred) => Ok(self.slot_of(&deferred.resolve_with(&self.evaluation.facts)?).read()),
+            Value::List(items) => {
+                self.paid_for(Object::List(List::of_slots(items.iter().map(|item| self.slot_of(item)))))
+            }
+            Value::Map(map) => {
+                let entries = map
+                    .in_written_order()
+                    .map(|(key, item)| (self.slot_of(&map.typed_key(key)).read(), self.slot_of(item)));
+                map.doubt(None)
+                    .map_or_else(|| self.paid_for(Object::Dict(Dict::of_slots(entries))), |why| Err(why.into()))
+            }
+            Value::Unknown(_) => {
+                self.evaluation.has_read_unknown.set(true);
+                Err(Error::new("only execution gives this value"))
+            }
+            _ => {
+                let content = value.to_content().ok_or_else(|| Error::new("internal error: this is no text"))?;
+                if content.is_secret() {
+                    self.note_secret_read();
+                }
+                text(&content.bytes().map_err(|error| error.to_string())?)
+            }
+        }
+    }
+
+    /// As Ansible hands a value out of a template: all of it read, tuples as lists, and without what is omitted.
+    pub fn finished(&self, object: &Object) -> Result<Object> {
+        self.finished_within(object, DEEPEST_VALUE)
+    }
+
+    fn finished_within(&self, object: &Object, depth: usize) -> Result<Object> {
+        self.pay(1)?;
+        let inner = depth.checked_sub(1).ok_or_else(operators::too_deep)?;
+        let is_kept = |item: &Object| !matches!(item, Object::Omit);
+        Ok(match object.as_data().defined()? {
+            Object::List(items) | Object::Tuple(items) => {
+                let items = items.items().into_iter().filter(is_kept).map(|item| self.finished_within(&item, inner));
+                Object::List(items.collect::<Result<_>>()?)
+            }
+            Object::Dict(dict) => {
+                let entries = dict.entries().into_iter().filter(|(_, item)| is_kept(item));
+                let entries = entries.map(|(key, item)| Ok((key, self.finished_within(&item, inner)?)));
+                Object::Dict(Dict::of_pairs(entries.collect::<Result<Vec<_>>>()?)?)
+            }
+            other => other.clone(),
+        })
+    }
+
+    /// For a script. Text is secret if any secret went into it; in a list or a map, if it shows one.
+    pub fn to_value(&self, object: &Object) -> Result<Value> {
+        match self.finished(object)? {
+            Object::Str(text) if self.has_read_secret() => Ok(Value::Secret(Secret::derived(text.to_string()))),
+            finished => self.value_of(&finished),
+        }
+    }
+
+    fn value_of(&self, object: &Object) -> Result<Value> {
+        Ok(match object {
+            Object::None | Object::Omit => Value::Null,
+            Object::Bool(flag) => Value::Bool(*flag),
+            Object::Int(number) => {
+                Value::Int((*number).try_into().map_err(|_| Error::new("this number needs more than 64 bits"))?)
+            }
+            Object::Float(number) => Value::Float(*number),
+            Object::List(items) => {
+                Value::list(items.items().iter().map(|item| self.value_of(item)).collect::<Result<Vec<_>>>()?)
+            }
+            Object::Dict(dict) => {
+                let entries =
+                    dict.entries().into_iter().map(|(key, item)| Ok((key.text()?.to_string(), self.value_of(&item)?)));
+                Map::ordered(entries.collect::<Result<Vec<_>>>()?).into()
+            }
+            _ => match object.text()? {
+                text if self.has_read_secret() && redact_by(Author::Host, &text) != *text => {
+                    Value::Secret(Secret::derived(text.to_string()))
+                }
+                text => self.pay(text.len() / 64).map(|()| Value::from(&*text))?,
+            },
+        })
+    }
+}
+
+fn text(bytes: &[u8]) -> Result<Object> {
+    let not_text = |_| Error::new("this value is not UTF-8; upload such bytes with `files.put`");
+    std::str::from_utf8(bytes).map(Object::from).map_err(not_text)
+}

@@ -1,0 +1,48 @@
+//! A value with Jinja in it. It means something only for a host, and is worked out when it is used.
+
+use std::sync::{Arc, OnceLock};
+
+use super::jinja::{Origin, Template};
+use crate::template::JinjaHeader;
+use crate::value::Value;
+
+pub struct Expression {
+    /// The file and line, or the flag, that gave it.
+    pub(super) place: Arc<str>,
+    pub(super) key: String,
+    pub(super) text: String,
+    /// It comes from a vault, or is a password, so what it gives is secret.
+    pub is_secret: bool,
+    /// It is from a file that may hold other programs' braces, and is Jinja only if it names a variable of the host.
+    pub may_be_text: bool,
+    template: OnceLock<Result<Arc<Template>, String>>,
+}
+
+impl Expression {
+    /// The value of `key`, written at `place`.
+    pub fn new(place: &str, key: &str, text: &str) -> Self {
+        let (place, key, text) = (place.into(), key.to_owned(), text.to_owned());
+        Self { place, key, text, is_secret: false, may_be_text: false, template: OnceLock::new() }
+    }
+
+    /// For a host's data, where `Variables::bind` gives it its meaning.
+    pub fn into_value(self) -> Value {
+        let why = format!("{}: `{}` holds Jinja, which has no host to be evaluated for here", self.place, self.key);
+        Value::unusable(why).written_as(Arc::new(self))
+    }
+
+    pub(super) fn of(value: &Value) -> Option<Arc<Self>> {
+        if let Value::Deferred(deferred) = value { deferred.written()?.downcast().ok() } else { None }
+    }
+
+    pub(super) fn template(&self) -> Result<Arc<Template>, String> {
+        let parse = || Template::parse(Origin::Value(self.place.clone()), &self.text, &JinjaHeader::default());
+        self.template.get_or_init(parse).clone()
+    }
+}
+
+pub fn holds_jinja(text: &str) -> bool {
+    [("{{", "}}"), ("{%", "%}"), ("{#", "#}")]
+        .iter()
+        .any(|(open, close)| text.split_once(open).is_some_and(|(_, rest)| rest.contains(close)))
+}

@@ -1,0 +1,77 @@
+//! The functions that every template has.
+
+use crate::ansible::context::Context;
+use crate::ansible::error::{Error, Result};
+use crate::ansible::lookups;
+use crate::ansible::python::{Arguments, Dict, Foreign, Object, operators};
+
+struct Function<F>(&'static str, F);
+
+impl<F: Fn(&Context, Arguments) -> Result<Object> + 'static> Foreign for Function<F> {
+    fn class(&self) -> &'static str {
+        "function"
+    }
+
+    fn call(&self, context: &Context, method: Option<&str>, arguments: Arguments) -> Option<Result<Object>> {
+        method.is_none().then(|| self.1(context, arguments).map_err(|error| error.of(self.0)))
+    }
+}
+
+pub fn function(name: &'static str, run: impl Fn(&Context, Arguments) -> Result<Object> + 'static) -> Object {
+    Object::foreign(Function(name, run))
+}
+
+pub fn find(name: &str) -> Option<Object> {
+    Some(match name {
+        "omit" => Object::Omit,
+        "range" => function("range", |_, arguments| range(arguments)),
+        "dict" => function("dict", |_, arguments| dict(arguments).map(Object::Dict)),
+        "namespace" => function("namespace", |_, arguments| dict(arguments).map(|it| Object::foreign(Namespace(it)))),
+        "undef" => function("undef", |_, arguments| {
+            let ([], [hint]) = arguments.bind([], ["hint"])?;
+            let hint = hint.map_or(Ok("this variable must be set".into()), |hint| hint.text())?;
+            Ok(Object::Undefined(Error::undefined(&*hint)))
+        }),
+        "lookup" => function("lookup", |context, arguments| lookups::call(context, arguments, false)),
+        "query" | "q" => function("query", |context, arguments| lookups::call(context, arguments, true)),
+        _ => return None,
+    })
+}
+
+pub struct Namespace(pub Dict);
+
+impl Foreign for Namespace {
+    fn class(&self) -> &'static str {
+        "Namespace"
+    }
+
+    fn get(&self, name: &str) -> Option<Object> {
+        self.0.get(&name.into())
+    }
+}
+
+fn dict(arguments: Arguments) -> Result<Dict> {
+    let ([], [from]) = Arguments::of(arguments.positional).bind([], ["mapping"])?;
+    let pair = |pair: &Object| <[Object; 2]>::try_from(pair.items()?).map(Into::into).map_err(|_| pair.not_a("pairs"));
+    let dict = match from {
+        None => Dict::default(),
+        Some(from) if let Ok(other) = from.as_dict() => Dict::of_slots(other.slots()),
+        Some(pairs) => Dict::of_pairs(pairs.items()?.iter().map(pair).collect::<Result<Vec<_>>>()?)?,
+    };
+    arguments.named.into_iter().try_for_each(|(name, value)| dict.insert(Object::Str(name), value))?;
+    Ok(dict)
+}
+
+fn range(arguments: Arguments) -> Result<Object> {
+    let ([first], [second, step]) = arguments.bind(["start"], ["stop", "step"])?;
+    let (start, stop) =
+        second.map_or_else(|| Ok((0, first.as_int()?)), |stop| Ok::<_, Error>((first.as_int()?, stop.as_int()?)))?;
+    let step = step.map_or(Ok(1), |step| step.as_int())?;
+    if step == 0 {
+        return Err(Error::new("its step cannot be 0"));
+    }
+    let count = if (stop > start) == (step > 0) { stop.abs_diff(start).div_ceil(step.unsigned_abs()) } else { 0 };
+    let count = usize::try_from(count).unwrap_or(usize::MAX);
+    operators::check_count(count)?;
+    Ok(Object::list(std::iter::successors(Some(start), |at| at.checked_add(step)).take(count).map(Object::Int)))
+}

@@ -1,0 +1,13 @@
+//! Jinja's statements and expressions.
+
+mod expressions;
+mod frame;
+mod globals;
+mod loops;
+mod macros;
+mod statements;
+mod syntax;
+mod template;
+
+pub use frame::Frame;
+pub use template::{Origin, Template, check_template};
