@@ -23,6 +23,7 @@ fn the_rolling_update_takes_one_host_out_at_a_time(lab: &Lab) {
     hosts.iter().for_each(|host| host.write("/etc/hosts", host.read("/etc/hosts") + &names));
     let project = lab.project(&[]);
     project.copy_from("examples/rolling-update");
+    project.deploy(&["plan", "inventory.lua"]).expect_ok().expect_text("waits on what lb1.example does above");
     project.deploy(&["run", "inventory.lua", "--yes"]).expect_ok();
 
     let run = project.deploy(&["run", "inventory.lua", "--yes", "--data", "release=2"]);

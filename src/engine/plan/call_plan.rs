@@ -37,6 +37,8 @@ pub struct CallPlan {
     /// It changes nothing, but a run has a memo to write for it.
     pub lacks_memo: bool,
     pub on: Vec<HostName>,
+    /// What the `_on` target in hand does by its own script, which may supply a precondition.
+    pub unseen_work: Option<String>,
     pub stop: Option<Stop>,
     /// The steps whose verdict is sure, for finding operations that undo each other.
     pub sure_steps: Vec<Step>,
@@ -106,7 +108,11 @@ impl CallPlan {
                     // A user's own check may lack what any change above it makes, such as its `_chdir`.
                     let doubt =
                         doubt.or(state.latest.clone().filter(|_| seen.volatile && matches!(why, NoValue::Missing(_))));
-                    let reason = excuse(observer, state, call, why, doubt)?;
+                    let reason =
+                        excuse(observer, state, call, why, doubt).or_else(|stop| match (why, &self.unseen_work) {
+                            (NoValue::Missing(why), Some(work)) => Ok(format!("waits on {work}: {}", first_line(why))),
+                            _ => Err(stop),
+                        })?;
                     self.wait(observer, state, call, &decision.read, reason);
                     state.last_opaque_change = Some(call.origin.clone());
                     // The further steps need what this one lacks.
@@ -195,6 +201,10 @@ impl CallPlan {
     }
 }
 
+fn first_line(text: &str) -> &str {
+    text.lines().next().unwrap_or("")
+}
+
 fn waits_on(origin: &Origin) -> String {
     format!("waits on {}", origin.source)
 }
@@ -220,9 +230,7 @@ fn excuse(
         (NoValue::NoShell(_), Some(origin), _) => {
             Ok(format!("{}: {} does not work yet", waits_on(&origin), call.settings.context.identity))
         }
-        (_, Some(origin), Stop::Failed(why)) => {
-            Ok(format!("{}: {}", waits_on(&origin), why.lines().next().unwrap_or("")))
-        }
+        (_, Some(origin), Stop::Failed(why)) => Ok(format!("{}: {}", waits_on(&origin), first_line(&why))),
         (.., stop) => Err(stop),
     }
 }

@@ -322,6 +322,7 @@ impl Evaluation<'_> {
             let mut session = shared.lock().await;
             let (name, call) = (session.host.name.clone(), call.on_host(&session.defaults));
             session.expect_call(&call);
+            plan.unseen_work = self.unseen_work(&name);
             let state = self.elsewhere.entry(name.clone()).or_default();
             plan.on.push(name.clone());
             let planned =
@@ -398,10 +399,7 @@ impl Evaluation<'_> {
         } else {
             self.found.involves_others = true;
             let change = self.elsewhere.get(&*request.host).and_then(|state| state.latest.clone());
-            // By a stage's start the other host has run its own script, of which this plan knows nothing.
-            let stage =
-                self.found.stages.last().map(|stage| format!("what {} does above {}", request.host, stage.source));
-            let cause = change.as_ref().map(|change| change.source.to_string()).or(stage);
+            let cause = change.as_ref().map(|change| change.source.to_string()).or(self.unseen_work(&request.host));
             (observe::read_other(self.observer.parts(), self.peers, &request, false).await?, change, cause)
         };
         if let Some(change) = change {
@@ -414,6 +412,12 @@ impl Evaluation<'_> {
             (Err(Stop::Failed(why)), Some(cause)) => Err(waits_on(source, &cause, &why)),
             (values, _) => values,
         }
+    }
+
+    /// By a stage's start another host has run its own script, of which this plan knows nothing.
+    fn unseen_work(&self, host: &str) -> Option<String> {
+        let stage = self.found.stages.last().filter(|_| host != &*self.observer.session.host.name);
+        stage.map(|stage| format!("what {host} does above {}", stage.source))
     }
 
     /// What the script gets for a fact that `cause` may yet change.
