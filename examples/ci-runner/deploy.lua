@@ -6,7 +6,7 @@ local restart = handler("restart the runner", function()
   systemd.service { service = "gitlab-runner", restarted = true }
 end)
 
-apt.packages { packages = { "ca-certificates", "cron", "curl", "git" }, update = true, cache_time = 3600 }
+apt.packages { packages = { "ca-certificates", "curl", "git", "openssh-client" }, update = true, cache_time = 3600 }
 server.user { user = "gitlab-runner", home = home, shell = "/bin/bash", system = true }
 
 with({ _notify = restart }, function()
@@ -27,11 +27,15 @@ files.template {
   data = { token = secret.env "RUNNER_TOKEN" },
 }
 
-crontab.crontab {
-  cron_name = "remove old caches",
-  command = ("find %s/cache -type f -mtime +14 -delete"):format(home),
+-- For jobs that log in elsewhere. The private key never leaves the host.
+ssh.keypair { path = home .. "/.ssh/id_ed25519", user = "gitlab-runner", comment = host.name }
+
+systemd.timer {
+  timer = "remove-old-caches",
+  command = "mkdir -p ~/cache && find ~/cache -type f -mtime +14 -delete",
   user = "gitlab-runner",
-  special_time = "@daily",
+  on_calendar = "daily",
+  persistent = true,
 }
 
 flush_handlers()

@@ -3,14 +3,15 @@ local reload = handler("reload sshd", function()
   systemd.service { service = "ssh", reloaded = true, validate = "sshd -t" }
 end)
 
+apt.packages { packages = "nftables" }
 server.group { group = "admins" }
 server.sudoers { filename = "admins", rules = "%admins ALL=(ALL:ALL) NOPASSWD: ALL" }
 for _, user in ipairs(host.data.admins) do
   server.user { user = user, groups = "admins", append = true, shell = "/bin/bash" }
 end
 
--- A wrong key or setting here would lock you out. Unless a new login succeeds, the host puts the old files back
--- and sees that sshd runs with them.
+-- A wrong key or setting here would lock you out. Unless a new login succeeds, the host puts the old files and
+-- packet rules back, and sees that sshd runs with them.
 guarded({ within = 30, revert = "systemctl reload-or-restart ssh" }, function()
   for _, user in ipairs(host.data.admins) do
     server.user_authorized_keys { user = user, public_keys = "keys/" .. user .. ".pub", delete_keys = true }
@@ -23,6 +24,7 @@ guarded({ within = 30, revert = "systemctl reload-or-restart ssh" }, function()
     validate = "sshd -t -f %s",
     _notify = reload,
   }
+  nftables.table { table = "ssh_limit", content = controller.file("limit.nft"):text() }
 end)
 
 -- Last, so that no account goes before the new ones are known to work.

@@ -97,7 +97,7 @@ fn the_web_app_serves_from_its_database(lab: &Lab) {
 }
 
 fn hardened_ssh_admits_only_admins_and_reverts_a_wrong_key(lab: &Lab) {
-    let host = lab.systemd();
+    let host = lab.host().systemd().own_network().layer("firewalls").boot();
     let project = example(lab, "hardened-ssh", &host);
     project.write("team.json", r#"{ "admins": ["ops", "oncall"], "former_admins": ["pw"] }"#);
     project.write("deploy.lua", project.read("deploy.lua").replace("within = 30", "within = 6"));
@@ -114,6 +114,9 @@ fn hardened_ssh_admits_only_admins_and_reverts_a_wrong_key(lab: &Lab) {
     converges(&project, &args);
     assert_eq!(host.ssh("oncall", "sudo -n id -un").stdout, "root\n");
     assert!(!host.ssh("root", "true").succeeded() && !host.succeeds("id pw"));
+    let flood =
+        format!("for n in $(seq 60); do timeout 1 bash -c ': </dev/tcp/{}/22' || break; done; echo $n", host.address);
+    assert_ne!(project.sh(&flood), "60");
 }
 
 fn the_ci_runner_is_started_with_its_token(lab: &Lab) {
@@ -130,7 +133,10 @@ fn the_ci_runner_is_started_with_its_token(lab: &Lab) {
     assert_eq!(host.sh("cat /run/starts; systemctl is-enabled gitlab-runner"), "run\nenabled");
     let token = "import sys, tomllib; print(tomllib.load(sys.stdin.buffer)['runners'][0]['token'])";
     assert_eq!(host.sh(&format!("python3 -c {} </etc/gitlab-runner/config.toml", quote(token))), "glrt-token");
-    assert!(host.sh("crontab -l -u gitlab-runner").contains("@daily find /home/gitlab-runner/cache"));
+    host.sh("sudo -iu gitlab-runner ssh-keygen -yf .ssh/id_ed25519");
+    host.sh("sudo -iu gitlab-runner sh -c 'mkdir -p cache; touch cache/new; touch -d 2020-01-01 cache/old'");
+    host.sh("systemctl is-active remove-old-caches.timer; systemctl start remove-old-caches.service");
+    assert_eq!(host.sh("ls /home/gitlab-runner/cache"), "new");
 }
 
 fn a_role_an_operation_and_a_fact_are_reused(lab: &Lab) {
