@@ -34,6 +34,7 @@ mod reports;
 mod rollouts;
 mod secrets;
 mod shard_examples;
+mod site;
 mod systems;
 mod terraform;
 mod undo;
@@ -74,6 +75,7 @@ fn main() -> std::process::ExitCode {
         rollouts::tests(),
         secrets::tests(),
         shard_examples::tests(),
+        site::tests(),
         systems::tests(),
         terraform::tests(),
         undo::tests(),
