@@ -203,6 +203,7 @@ everything = "everything"
 
 ---@class Files
 ---@field memo fun(key: string): Fact
+---@field login fun(): Fact The SSH login's `user` and `keys`, or false.
 ---@field lookup fun(path: string, options: { follow: boolean?, detail: string?, tree: boolean?, like: table[]? }?): Fact
 ---@field local_path fun(path: string): string
 ---@field content fun(text: any): Content

@@ -148,6 +148,21 @@ async fn within<T>(runtime: &Handle, work: impl Future<Output = T>) -> T {
     .await
 }
 
+/// Whom an SSH server has let in, and by what.
+#[derive(Clone)]
+pub struct Login {
+    pub user: String,
+    /// Empty after a password. `None` if OpenSSH did not say.
+    pub keys: Option<Vec<LoginKey>>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct LoginKey {
+    /// As `ssh-keygen -l` prints it.
+    pub fingerprint: String,
+    pub is_certified: bool,
+}
+
 pub struct Connection {
     transport: Transport,
     runtime: Handle,
@@ -159,6 +174,13 @@ enum Transport {
 }
 
 impl Connection {
+    pub fn login(&self) -> Option<&Login> {
+        match &self.transport {
+            Transport::Process(_) => None,
+            Transport::Ssh(connection) => connection.login.as_ref(),
+        }
+    }
+
     /// Starts `command`, which is text for the login shell, without waiting for the host's answer where it can.
     pub async fn open(&self, command: &str) -> Result<Channel, ConnectError> {
         match &self.transport {

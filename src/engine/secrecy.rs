@@ -22,7 +22,7 @@ impl SecretFiles {
     pub fn note(&mut self, call: &Call, read: &[(Fact, Value)]) {
         let files = read.iter().filter_map(|(fact, node)| match fact {
             Fact::File(query) => Some((query, node)),
-            Fact::Named(_) | Fact::Memo(_) => None,
+            Fact::Named(_) | Fact::Memo(_) | Fact::Login => None,
         });
         let is_secret = |node: &Value| {
             node.get("type").as_str() == Some("file") && node.get("path").as_str().is_some_and(|path| self.holds(path))

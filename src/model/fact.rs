@@ -14,6 +14,8 @@ pub enum Fact {
     File(Arc<FileQuery>),
     /// What an operation has had the host remember under this key.
     Memo(Arc<str>),
+    /// The user and the keys of the SSH login, which only the controller knows.
+    Login,
 }
 
 pub struct NamedFact {
@@ -68,6 +70,7 @@ impl fmt::Display for Fact {
             Self::Named(named) => named.fmt(out),
             Self::File(query) => query.path.display().fmt(out),
             Self::Memo(key) => write!(out, "fs.memo({key})"),
+            Self::Login => out.write_str("fs.login()"),
         }
     }
 }

@@ -15,7 +15,7 @@ use super::library::Module;
 use super::privilege::{self, SudoFailure};
 use super::process::Shell;
 use super::{Error, Identity, StatePlace, command, quote};
-use crate::connect::{Connection, Connector, Target};
+use crate::connect::{Connection, Connector, Login, Target};
 
 const LONGEST_STOP: Duration = Duration::from_secs(15);
 const LONGEST_CLOSE: Duration = Duration::from_secs(3);
@@ -27,6 +27,8 @@ pub struct Link {
     /// The user in whose folder this run keeps its state.
     pub keeper: Identity,
     pub connection: Option<Connection>,
+    /// Of the latest connection, even once that has closed.
+    pub login: Option<Login>,
     round_trips: AtomicU32,
     /// One password at a time, so that a wrong one is tried once.
     password_turn: Mutex<()>,
@@ -43,6 +45,7 @@ impl Link {
             keeper: place.identity.clone(),
             place,
             connection: None,
+            login: None,
             round_trips: AtomicU32::new(0),
             password_turn: Mutex::new(()),
             #[cfg(test)]
@@ -73,7 +76,9 @@ impl Link {
 
     pub async fn connect(&mut self) -> Result<(), Error> {
         if self.connection.is_none() {
-            self.connection = Some(self.connector.connect(&self.target).await.map_err(Error::Unreachable)?);
+            let connection = self.connector.connect(&self.target).await.map_err(Error::Unreachable)?;
+            self.login = connection.login().cloned();
+            self.connection = Some(connection);
         }
         Ok(())
     }

@@ -19,7 +19,7 @@ use super::{
     Account, Command, Error, Identity, Reply, Request, ScriptId, StatePlace, command, inspect, lock, secret_files,
     trace, work,
 };
-use crate::connect::{Connector, Target};
+use crate::connect::{Connector, Login, Target};
 use crate::value::Secret;
 
 /// Connects and opens shells on first use, and again after `close` or a lost connection.
@@ -185,6 +185,10 @@ impl ShellSession {
     /// Each is known once a shell of that identity has answered, and kept across `close`.
     pub fn accounts(&self) -> &HashMap<Identity, Account> {
         &self.pool.accounts
+    }
+
+    pub fn login(&self) -> Option<&Login> {
+        self.pool.link.login.as_ref()
     }
 
     pub fn round_trips(&self) -> u32 {

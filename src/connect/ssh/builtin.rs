@@ -16,12 +16,14 @@ use super::settings::SshSettings;
 use super::trust::KnownKeys;
 use super::wire::{self, Lifeline, Proxy, SshStream, Wire};
 use super::{Client, KEEPALIVE, KEEPALIVES_MISSED, OpenError, algorithms};
-use crate::connect::Channel;
+use crate::connect::{Channel, LoginKey};
 
 /// A connection that is logged in.
 pub struct BuiltinLink {
     pub handle: Handle<Handler>,
     pub ending: Ending,
+    /// Those that the server has accepted.
+    pub keys: Vec<LoginKey>,
     forwards_agent: bool,
     variables: Vec<(String, String)>,
     _lifeline: Lifeline,
@@ -75,8 +77,11 @@ impl BuiltinLink {
             Ok(handle) => {
                 let mut shown = shown;
                 let shown = shown.try_recv().map_err(|_| Failure::lasting("the server showed no host key"))?;
-                let variables = host.variables();
-                Ok((Self { handle, ending, forwards_agent, variables, _lifeline: lifeline, _proxy: proxy }, shown))
+                let (keys, variables) = (Vec::new(), host.variables());
+                Ok((
+                    Self { handle, ending, keys, forwards_agent, variables, _lifeline: lifeline, _proxy: proxy },
+                    shown,
+                ))
             }
             Err(error) => Err(match (explain(host, error), proxy) {
                 (failure, Some(proxy)) if failure.kind == FailureKind::Dropped => {

@@ -133,6 +133,9 @@ impl<'a> Authentication<'a> {
         let Some(offer) = self.offers.pop_front() else { return Err(Setback::Wanted) };
         tracing::debug!("{}: offering {}", self.host.alias, offer.label);
         let result = publickey::offer(link, self.host, &offer).await;
+        if let Ok(AuthResult::Success | AuthResult::Failure { partial_success: true, .. }) = result {
+            link.keys.extend(offer.login_key());
+        }
         match &result {
             Ok(AuthResult::Success) => *self.client.lucky_key.lock() = offer.label,
             Ok(AuthResult::Failure { partial_success: true, .. }) => self.half_accepted.push(offer),

@@ -33,7 +33,7 @@ use std::time::Duration;
 use parking_lot::Mutex;
 use tokio::time::Instant;
 
-use super::{Backend, CONNECT_TIMEOUT, Channel, ConnectError, Options, SshTarget};
+use super::{Backend, CONNECT_TIMEOUT, Channel, ConnectError, Login, LoginKey, Options, SshTarget};
 use crate::event::Sink;
 use failure::{Failure, FailureKind};
 use memo::Memo;
@@ -95,7 +95,8 @@ impl Client {
             }
             linked => linked?,
         };
-        Ok(SshConnection { client: self.clone(), route, way, links: vec![link].into() })
+        let login = route.last().map(|host| Login { user: host.user.clone(), keys: link.keys() });
+        Ok(SshConnection { client: self.clone(), route, way, login, links: vec![link].into() })
     }
 
     fn connect_timeout(&self, host: &SshSettings) -> Duration {
@@ -197,6 +198,13 @@ impl SshLink {
         }
     }
 
+    fn keys(&self) -> Option<Vec<LoginKey>> {
+        match self {
+            Self::Builtin(link) => Some(link.keys.clone()),
+            Self::Openssh(link) => link.keys.clone(),
+        }
+    }
+
     fn is_closed(&self) -> bool {
         match self {
             Self::Builtin(link) => link.handle.is_closed(),
@@ -210,6 +218,7 @@ pub struct SshConnection {
     client: Arc<Client>,
     route: Vec<SshSettings>,
     way: Way,
+    pub login: Option<Login>,
     links: tokio::sync::RwLock<Vec<SshLink>>,
 }
 

@@ -8,6 +8,7 @@ use russh::keys::{Certificate, HashAlg, PublicKey};
 
 use super::keys::{KeyFile, Keys};
 use super::settings::SshSettings;
+use crate::connect::LoginKey;
 
 #[derive(Clone)]
 pub struct Offer {
@@ -29,6 +30,16 @@ impl Offer {
             Holder::File(file) => file.public.clone(),
             Holder::Agent(_, identity) => Some(identity.public_key().into_owned()),
         }
+    }
+
+    /// For one that has signed, and so is unlocked.
+    pub fn login_key(&self) -> Option<LoginKey> {
+        let key = match &self.holder {
+            Holder::File(file) => file.ready().map(|key| key.public_key().clone()).or_else(|| self.public()),
+            Holder::Agent(..) => self.public(),
+        };
+        let fingerprint = key?.fingerprint(HashAlg::Sha256).to_string();
+        Some(LoginKey { fingerprint, is_certified: self.certificate.is_some() })
     }
 
     fn is_for(&self, key: &russh::keys::ssh_key::public::KeyData) -> bool {

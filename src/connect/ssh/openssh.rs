@@ -17,8 +17,8 @@ use super::config::{own_arguments, quoted};
 use super::failure::{self, Failure};
 use super::settings::SshSettings;
 use super::{Client, KEEPALIVE, KEEPALIVES_MISSED, LOGIN_LIMIT, OpenError, address, openssh_log, user_shell};
-use crate::connect::Channel;
 use crate::connect::process::{self, ClosingPipe};
+use crate::connect::{Channel, LoginKey};
 
 /// Runs `ssh`, and ends it and removes its folder when our end of stdin closes, however we exit.
 const KEEPER: &str = r#"ssh "$@" </dev/null 2>"$0/log" & exec >/dev/null; read -r _; rm -rf -- "$0"; kill 0"#;
@@ -44,6 +44,7 @@ const FIXED_OPTIONS: [&str; 10] = [
 ];
 
 pub struct OpensshLink {
+    pub keys: Option<Vec<LoginKey>>,
     session: Arc<Session>,
     forwards_agent: bool,
     _keeper: ChildStdin,
@@ -128,7 +129,8 @@ impl OpensshLink {
             return Ok(Err(read_log()));
         }
         let session = Arc::new(Session::resume_mux(folder.path().join("master").into(), None));
-        Ok(Ok(Self { session, forwards_agent: host.forwarded_agent().is_some(), _keeper: keeper, _folder: folder }))
+        let (keys, forwards_agent) = (openssh_log::accepted_keys(&read_log()), host.forwarded_agent().is_some());
+        Ok(Ok(Self { keys, session, forwards_agent, _keeper: keeper, _folder: folder }))
     }
 
     pub async fn open(&self, command: &str) -> Result<Channel, OpenError> {

@@ -1,4 +1,4 @@
-//! What the log of a failed `ssh` means.
+//! What the log of `ssh` means.
 
 use std::path::Path;
 use std::time::Duration;
@@ -6,6 +6,26 @@ use std::time::Duration;
 use super::failure::{self, Failure, FailureKind};
 use super::settings::SshSettings;
 use super::{last_lines, trust};
+use crate::connect::LoginKey;
+
+/// The keys of a login that succeeded. The log does not name one whose public half `ssh` did not know beforehand.
+pub fn accepted_keys(log: &str) -> Option<Vec<LoginKey>> {
+    let (mut keys, mut last) = (None::<Vec<_>>, None);
+    for line in log.lines() {
+        if let Some(offer) = line.strip_prefix("debug1: Server accepts key: ") {
+            last = offer.rsplit_once(" SHA256:").map(|(start, end)| LoginKey {
+                fingerprint: format!("SHA256:{}", end.split_whitespace().next().unwrap_or_default()),
+                is_certified: start.ends_with("-CERT"),
+            });
+        } else if line.starts_with("debug1: Trying private key: ") {
+            last = None;
+        } else if line.starts_with("Authenticated ") {
+            let key = if line.contains(" using \"gssapi") { None } else { Some(last.take()?) };
+            keys.get_or_insert_default().extend(key);
+        }
+    }
+    keys
+}
 
 pub fn is_denial(log: &str) -> bool {
     log.contains("Permission denied (") || has_run_out_of_tries(log)

@@ -8,6 +8,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use super::planned_state::PlannedState;
+use crate::connect::LoginKey;
 use crate::engine::files::{Files, Overlay};
 use crate::engine::pending::{FactKey, PendingFact, PendingReads};
 use crate::engine::session::{ChangedPath, FactScope, HostSession, Stale};
@@ -101,7 +102,19 @@ impl<'a> View<'a> {
             Fact::Named(named) => self.read_named(named),
             Fact::File(query) => self.read_file(query),
             Fact::Memo(key) => self.read_memo(key),
+            Fact::Login => self.read_login(),
         }
+    }
+
+    fn read_login(&self) -> FactValue {
+        // The records are read at the first contact.
+        self.session.records.as_ref().ok_or(NoValue::Pending)?;
+        let Some(login) = self.session.shell.login() else { return Ok(false.into()) };
+        let key = |key: &LoginKey| {
+            Value::map([("fingerprint", key.fingerprint.as_str().into()), ("is_certified", key.is_certified.into())])
+        };
+        let keys = login.keys.as_ref().map_or(false.into(), |keys| Value::list(keys.iter().map(key)));
+        Ok(Value::map([("user", login.user.as_str().into()), ("keys", keys)]))
     }
 
     fn read_memo(&self, key: &str) -> FactValue {
@@ -263,7 +276,7 @@ impl<'a> View<'a> {
                     stale.paths.extend(paths.into_iter().map(|path| ChangedPath { path, tree: true }));
                 }
             }
-            Fact::Memo(_) => {}
+            Fact::Memo(_) | Fact::Login => {}
             Fact::Named(fact) => {
                 stale.keys.push(fact.key.clone());
                 let Ok(definition) = self.script.definition(&fact.name) else { return };

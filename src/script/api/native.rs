@@ -116,6 +116,7 @@ fn add_values(lua: &Lua, native: &Table) -> Result<()> {
     let content = |_: &Lua, value: Value| value.to_content().ok_or_else(|| Error::runtime("content must be text"));
     native.set("content", lua.create_function(content)?)?;
     native.set("memo", lua.create_function(|_, key: String| Ok(Fact::Memo(key.into())))?)?;
+    native.set("login", lua.create_function(|_, ()| Ok(Fact::Login))?)?;
     let fact = |_: &Lua, (name, args): (String, Variadic<Value>)| Ok(Fact::named(&name, args.into()));
     native.set("fact", lua.create_function(fact)?)?;
     let lookup = |lua: &Lua, (path, options): (mlua::LuaString, Option<Table>)| {

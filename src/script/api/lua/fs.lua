@@ -3,7 +3,8 @@
 ---@class Runtime
 local runtime = ...
 
-local fs = { lookup = runtime.native.lookup, memo = runtime.native.memo, content = runtime.native.content }
+local native = runtime.native
+local fs = { lookup = native.lookup, memo = native.memo, login = native.login, content = native.content }
 -- A built-in passes on the modes that hosts really have, however odd.
 runtime.builtin_fs, runtime.authoring.fs = fs, setmetatable({}, { __index = fs })
 
