@@ -1,5 +1,5 @@
 -- Removes a home with its user, if it is beyond doubt that user's alone.
-local home = require "operations.server._home"
+local home = require "deploy.accounts.home"
 local paths = require "deploy.files.paths"
 
 local removal = {}

@@ -1,9 +1,22 @@
 -- The lines of an `authorized_keys` file.
 local edit = require "deploy.files.edit"
+local fingerprint = require "deploy.accounts.fingerprint"
 local parse = require "deploy.accounts.authorized_key"
 local read_keys = require "deploy.accounts.public_keys"
+local resources = require "deploy.files.resources"
 
 local keys = {}
+
+keys.USUAL_NAME = "authorized_keys"
+
+---@param args table
+---@param user table
+---@return string folder
+---@return string file
+function keys.paths(args, user)
+  local folder = (args.authorized_key_directory or user.home:gsub("/+$", "") .. "/.ssh")
+  return folder, folder .. "/" .. (args.authorized_key_filename or keys.USUAL_NAME)
+end
 
 --- The keys that `public_keys` names.
 ---@param args table
@@ -70,6 +83,28 @@ function keys.remove(text, unwanted)
     end
   end
   return edit.join(lines)
+end
+
+--- For an operation's `owns`.
+---@param wanted Key[]
+---@param file Node With its content.
+---@return Resource[]?
+function keys.resources(wanted, file)
+  local present, parts = {}, {}
+  for line in (file.content or ""):gmatch("[^\r\n]+") do
+    present[#present + 1] = parse(line)
+  end
+  for index, entry in ipairs(wanted) do
+    local digest, comment = fingerprint(entry), entry.line:match(" AAAA%S+%s+([%g ]+)$")
+    parts[index] = {
+      kind = "server.authorized_key",
+      id = file.path .. "\0" .. digest,
+      label = ("the key %s%s in %s"):format(digest, comment and " (" .. comment .. ")" or "", file.path),
+      exists = holds(present, entry, false),
+      args = { path = file.path, fingerprint = digest },
+    }
+  end
+  return parts[1] and resources.parts(file, parts)
 end
 
 return keys

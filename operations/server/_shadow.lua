@@ -1,12 +1,12 @@
 -- A user's entry in /etc/shadow: the password, the lock and the day of expiry.
-local tools = require "operations.server._account_tools"
+local accounts = require "deploy.accounts.changes"
+local tools = require "deploy.accounts.tools"
 
 local shadow = {}
 
 -- No password matches it. The tools' own "!" would make an sshd without PAM refuse the user's keys too.
 local KEYS_ONLY = "*"
--- With PAM, sshd takes keys whatever the password is, so a lock also has the account expire. Day 0 can mean never.
-local LOCK_DAY = 1
+local LOCK_DAY = accounts.LOCK_DAY
 local SECONDS_A_DAY = 86400
 
 ---@param day integer|false

@@ -1,13 +1,15 @@
 -- The account itself, with its groups, password and home: all of `server.user` but the keys.
-local accounts = require "operations.server._accounts"
+local accounts = require "deploy.accounts.changes"
 local cron = require "deploy.tools.crontab"
-local home = require "operations.server._home"
+local home = require "deploy.accounts.home"
 local home_removal = require "operations.server._home_removal"
+local login = require "deploy.accounts.login"
 local owner = require "deploy.files.owner"
+local resources = require "deploy.accounts.resources"
 local shadow = require "operations.server._shadow"
-local tools = require "operations.server._account_tools"
+local tools = require "deploy.accounts.tools"
 
-local ADMINISTRATORS = { sudo = true, wheel = true, admin = true }
+local ADMINISTRATORS = login.ADMINISTRATORS
 
 ---@param list table[]
 ---@param more table[]
@@ -328,10 +330,38 @@ local function remove(args, seen)
   }))
 end
 
+--- Its groups come from `args.declared`, since they are still the block's once `_create_only` has left them out.
+---@param args table
+---@param seen table
+---@return Resource[]?
+local function owns(args, seen)
+  if not args.present then
+    return nil
+  end
+  local user, namesake, primary, list = seen.user, seen.namesake, seen.primary, {}
+  local is_namesake_wanted = not args.group or args.group == args.user or primary and primary.name == args.user
+  if is_namesake_wanted and (not user or args.group or namesake and namesake.gid == user.gid) then
+    list[1] = resources.account("group", args.user, namesake)
+  elseif primary then
+    list[1] = resources.needed_group(primary.name)
+  end
+  local path = seen.home and seen.home.path or user and user.home
+  if path and home.is_folder(path) then
+    local label, exists = ("%s, the home of %s"):format(path, args.user), user and (not seen.home or seen.home.type)
+    list[#list + 1] = { kind = "data", id = "home " .. args.user, label = label, exists = exists }
+  end
+  list[#list + 1] = resources.account("user", args.user, user, args.uid)
+  for _, name in ipairs(args.declared.groups or {}) do
+    resources.add_member(list, args.user, name, seen.groups[name] or not args.groups and { members = { args.user } })
+  end
+  return list
+end
+
 return {
   first_facts = first_facts,
   operation = operation {
     observe = observe,
+    owns = owns,
     plan = function(args, seen)
       if not args.present then
         local changes, why_not = { seen.user and remove(args, seen) or nil }, nil

@@ -1,5 +1,6 @@
-local accounts = require "operations.server._accounts"
-local tools = require "operations.server._account_tools"
+local accounts = require "deploy.accounts.changes"
+local resources = require "deploy.accounts.resources"
+local tools = require "deploy.accounts.tools"
 
 ---@param args table
 ---@param seen table
@@ -73,6 +74,9 @@ return operation {
   end,
   exists = function(_, seen)
     return seen.group
+  end,
+  owns = function(args, seen)
+    return args.present and resources.account("group", args.group, seen.group, args.gid)
   end,
   plan = function(args, seen)
     if not args.present then

@@ -1,5 +1,6 @@
-local accounts = require "operations.server._accounts"
-local tools = require "operations.server._account_tools"
+local accounts = require "deploy.accounts.changes"
+local resources = require "deploy.accounts.resources"
+local tools = require "deploy.accounts.tools"
 
 return operation {
   summary = "Keep one user in a group, or out of it, and leave the other members.",
@@ -22,6 +23,9 @@ return operation {
       user = args.present and facts.server.user(args.user),
       tools = facts.server.account_tools(),
     }
+  end,
+  owns = function(args, seen)
+    return args.present and resources.add_member({}, args.user, args.group, seen.group)
   end,
   plan = function(args, seen)
     if args.present and not seen.user then

@@ -1,4 +1,5 @@
 local paths = require "deploy.files.paths"
+local resources = require "deploy.files.resources"
 
 local FOLDER = "/etc/sudoers.d"
 local ATTRIBUTES = { user = 0, group = 0, mode = "440" }
@@ -8,6 +9,12 @@ local ATTRIBUTES = { user = 0, group = 0, mode = "440" }
 ---@return boolean
 local function is_left_out(main)
   return main.content ~= nil and not ("\n" .. main.content):find("\n[ \t]*[#@]include%l*[ \t]")
+end
+
+---@param args table
+---@return Content?
+local function content_of(args)
+  return args.rules and fs.content((table.concat(args.rules, "\n"):gsub("([^\n])$", "%1\n")))
 end
 
 return operation {
@@ -36,6 +43,10 @@ return operation {
     return observed
   end,
   exists = paths.exists,
+  owns = function(args, seen)
+    local left = { type = "file", sha256 = (content_of(args) or {}).sha256 }
+    return args.present and merge(resources.at(seen.at.target, left), { found = false })
+  end,
   plan = function(args, seen)
     if not args.present then
       return paths.remove(args.path, seen.at.entry, "file", {})
@@ -46,7 +57,7 @@ return operation {
     elseif is_left_out(seen.main) then
       refuse(("sudo would not read %s; first add the line `@includedir %s` to /etc/sudoers"):format(args.path, FOLDER))
     end
-    local content = args.rules and fs.content((table.concat(args.rules, "\n"):gsub("([^\n])$", "%1\n")))
+    local content = content_of(args)
     local written = paths.file(args.path, seen.at, content, ATTRIBUTES, seen)
     if written and content and seen.at.target.type and content.sha256 ~= seen.at.target.sha256 then
       written.if_undone = "give all its `rules` in one call, or each call its own `filename`"

@@ -1,4 +1,4 @@
-local accounts = require "operations.server._accounts"
+local accounts = require "deploy.accounts.changes"
 local keys = require "operations.server._keys"
 local shadow = require "operations.server._shadow"
 local user = require "operations.server._user"
@@ -23,6 +23,21 @@ local function check_fields(args)
     end
   end
 end
+
+--- Keys that `_create_only` has left out are still their block's.
+local keys_left_alone = operation {
+  observe = function(args, seen)
+    local file = seen.user and select(2, keys.paths(args, seen.user))
+    return {
+      user = facts.server.user(args.user),
+      file = file and fs.lookup(file, { follow = true, detail = "content" }),
+    }
+  end,
+  owns = function(args, seen)
+    return seen.file and keys.resources(args.declared.keys, seen.file)
+  end,
+  plan = function() end,
+}
 
 return operation {
   summary = "Keep a local user present, with its groups, home, password and keys, or absent.",
@@ -95,9 +110,8 @@ return operation {
     if args.remove_home and args.present then
       refuse("`remove_home` goes with `present = false`")
     end
-    if args.public_keys then
-      keys.read(args)
-    elseif args.delete_keys and args.present then
+    args.declared = { groups = args.groups, keys = args.public_keys and keys.read(args) }
+    if args.delete_keys and args.present and not args.public_keys then
       refuse("`delete_keys` does nothing without `public_keys`; to remove every key, write `public_keys = {}`")
     end
   end,
@@ -110,12 +124,15 @@ return operation {
   exists = function(_, seen)
     return seen.user
   end,
+  owns = "steps",
   steps = function(args)
     local own_keys = { user = args.user, public_keys = args.public_keys, delete_keys = args.delete_keys }
     local steps = { step(user.operation, args) }
     if args.present and args.public_keys then
       own_keys.allow_locked = args.password ~= nil or args.locked
       steps[2] = step("server.user_authorized_keys", own_keys)
+    elseif args.present and args.declared.keys then
+      steps[2] = step(keys_left_alone, args)
     end
     return steps
   end,

@@ -1,28 +1,18 @@
 local access = require "operations.server._key_access"
-local accounts = require "operations.server._accounts"
+local accounts = require "deploy.accounts.changes"
 local keys = require "operations.server._keys"
 local owner = require "deploy.files.owner"
 local paths = require "deploy.files.paths"
 
-local USUAL_NAME = "authorized_keys"
 local FOLDER_MODE, FILE_MODE = tonumber("700", 8), tonumber("600", 8)
 -- sshd reads the file as the user, and refuses one that others can write.
 local SHARED_FOLDER_MODE, SHARED_FILE_MODE = tonumber("755", 8), tonumber("644", 8)
 local GROUP_READS, OTHERS_READ, OTHERS_WRITE = tonumber("040", 8), tonumber("004", 8), tonumber("022", 8)
 
 ---@param args table
----@param user table
----@return string folder
----@return string file
-local function key_paths(args, user)
-  local folder = (args.authorized_key_directory or user.home:gsub("/+$", "") .. "/.ssh")
-  return folder, folder .. "/" .. args.authorized_key_filename
-end
-
----@param args table
 ---@return boolean
 local function names_a_file(args)
-  return args.authorized_key_directory ~= nil or args.authorized_key_filename ~= USUAL_NAME
+  return args.authorized_key_directory ~= nil or args.authorized_key_filename ~= keys.USUAL_NAME
 end
 
 ---@param args table
@@ -47,7 +37,7 @@ end
 ---@param ids table
 ---@return Change?
 local function keep_folder(args, seen, ids)
-  local path, node = key_paths(args, seen.user), seen.folder
+  local path, node = keys.paths(args, seen.user), seen.folder
   local wanted = is_private(args, seen) and merge(ids, { mode = FOLDER_MODE }) or { mode = SHARED_FOLDER_MODE }
   if node.type and node.type ~= "directory" then
     refuse(("%s is a %s, not a directory"):format(path, node.type))
@@ -89,7 +79,7 @@ local function observe(args, seen)
   if not user then
     return observed
   end
-  local folder, file = key_paths(args, user)
+  local folder, file = keys.paths(args, user)
   observed.folder, observed.at = fs.lookup(folder, { follow = true }), paths.look(file, "content")
   observed.holders = owner.observe_holders({ user = user, group = seen.owner.group or user }, seen.folder)
   observed.home = is_in_home(args, user) and fs.lookup(user.home ~= "" and user.home or "/", { follow = true })
@@ -178,7 +168,7 @@ return operation {
     group = { "string|integer", doc = "The group of the file and its folder; by default the user's primary one." },
     allow_locked = { "boolean", doc = "Keep the keys even if sshd would turn the account away." },
     authorized_key_directory = { "path", doc = "The folder; by default `.ssh` in the user's home." },
-    authorized_key_filename = { "string", default = USUAL_NAME, doc = "The file's name in that folder." },
+    authorized_key_filename = { "string", default = keys.USUAL_NAME, doc = "The file's name in that folder." },
   },
   prepare = function(args)
     accounts.check_name("user", args.user)
@@ -190,12 +180,15 @@ return operation {
     args.keys = keys.read(args)
   end,
   observe = observe,
+  owns = function(args, seen)
+    return args.present and seen.user and keys.resources(args.keys, seen.at.target)
+  end,
   plan = function(args, seen)
     if not seen.user then
       local why = ("the user %s does not exist"):format(args.user)
       return args.present and missing(why) or nil, why
     end
-    local node, path = seen.at.target, select(2, key_paths(args, seen.user))
+    local node, path = seen.at.target, select(2, keys.paths(args, seen.user))
     if node.type and node.type ~= "file" then
       refuse(("%s is a %s, not a file"):format(path, node.type))
     end

@@ -1,3 +1,5 @@
+local login = require "deploy.accounts.login"
+
 -- A folder of data may have millions of files, which are not worth listing.
 local MOST_LISTED = 50000
 
@@ -18,7 +20,7 @@ local function is_as_left(left, node)
 end
 
 return operation {
-  summary = "A file, a link or a folder. It stays if it has been changed, or holds anything.",
+  summary = "A file, a link or a folder. It stays if it has been changed, holds anything, or the login needs it.",
   args = {
     path = { "path", required = true },
     type = { "string", required = true, choices = { "file", "link", "directory" } },
@@ -33,14 +35,17 @@ return operation {
   observe = function(args, seen)
     local node = seen.node or {}
     local is_hashed = node.type == "file" and (args.sha256 or (args.pending or {}).sha256)
-    return {
+    return merge(login.observe_file(args.path, seen.followed, seen), {
       node = fs.lookup(args.path),
+      followed = node.type
+        and login.may_depend_on(node)
+        and fs.lookup(args.path, { follow = true, detail = "content" }),
       hashed = is_hashed and fs.lookup(args.path, { detail = "sha256" }) or false,
       text = node.type == "file" and args.blank and node.size < 16 and fs.lookup(args.path, { detail = "content" })
         or false,
       is_large = node.type == "directory" and facts.files.holds_more_than(args.path, MOST_LISTED),
       tree = seen.is_large == false and fs.lookup(args.path, { tree = true }),
-    }
+    })
   end,
   plan = function(args, seen)
     local node = seen.hashed or seen.node
@@ -50,6 +55,10 @@ return operation {
       return nil, "a link now leads from there to " .. node.path
     elseif seen.is_large or seen.tree and seen.tree.entries[1] then
       return nil, "it holds files that the block did not make, or that have changed"
+    end
+    local needed = seen.followed and login.why_text_stays(seen.followed, "", seen)
+    if needed then
+      return nil, needed
     end
     local is_blank = seen.text and regex.test([[^\s*(?:\{\s*\}\s*)?$]], seen.text.content)
     if is_blank or is_as_left(args, node) or args.pending and is_as_left(args.pending, node) then

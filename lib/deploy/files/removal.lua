@@ -1,9 +1,10 @@
 -- The removal of a part of a file, for a definition in `owned/`.
 local edit = require "deploy.files.edit"
 local encoding = require "deploy.files.encoding"
+local login = require "deploy.accounts.login"
 
 --- `definition.edit(text, args)` gives the text without the part, or nil and why it stays. The arguments `path`,
---- `validate` and `pending` are added.
+--- `validate` and `pending` are added. A part that the login needs stays too.
 ---@param definition table
 ---@return Operation
 return function(definition)
@@ -15,7 +16,8 @@ return function(definition)
     pending = { "table" },
   })
   definition.observe = function(args, seen)
-    return edit.observe(args.path, {}, seen)
+    local file = seen.at and seen.at.target
+    return merge(edit.observe(args.path, {}, seen), login.observe_file(args.path, file, seen))
   end
   definition.plan = function(args, seen)
     local reason
@@ -26,7 +28,9 @@ return function(definition)
       return encoding.keep(args.path, bytes, function(text)
         local new
         new, reason = transform(text, args)
-        return new or text
+        local needed = new and login.why_text_stays(seen.at.target, new, seen)
+        reason = needed or reason
+        return not needed and new or text
       end)
     end)
     return planned, reason

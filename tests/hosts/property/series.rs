@@ -8,7 +8,7 @@ const SCRIPTS: usize = 4;
 const BLOCKS: [&str; 2] = ["one", "other"];
 
 /// `DIR` is the case's folder, `NAME` starts its accounts' names, and `N` is drawn anew for each script.
-const CALLS: [&str; 14] = [
+const CALLS: [&str; 20] = [
     "files.put { dest = 'DIR/a', content = 'N' }",
     "files.put { dest = 'DIR/deep/er/b', content = 'N' }",
     "files.file { path = 'DIR/deep/c' }",
@@ -23,6 +23,13 @@ const CALLS: [&str; 14] = [
     "files.ini { path = 'DIR/deep/a.ini', section = 'section1', key = 'other', value = N }",
     "files.json { path = 'DIR/a.json', key = 'outerN.one', value = N }",
     "files.json { path = 'DIR/a.json', key = 'outer1.other', value = { N } }",
+    "server.group { group = 'NAME-emptyN' }",
+    "server.user { user = 'NAME-aN', ensure_home = false }",
+    "server.group { group = 'NAME-team' } \
+     server.user { user = 'NAME-b', groups = { 'NAME-team', 'NAME-oldN' }, append = true, ensure_home = false }",
+    "server.group { group = 'NAME-team' } server.user { user = 'NAME-cN', group = 'NAME-team', ensure_home = false }",
+    "server.group { group = 'NAME-team' } server.group_member { group = 'NAME-team', user = 'pw' }",
+    "server.group_member { group = 'NAME-oldN', user = 'ops' }",
 ];
 
 /// The order of a shared file's entries is that of their arrival, so it is not compared.
@@ -34,6 +41,12 @@ const LISTING: &str = r#"find . -printf '%p %y %m %u %l\n' | sort
         *.ini) awk '/^\[/ { section = $0 } NF { print section $0 }' "$file" | sort ;;
         *) sort "$file" ;;
       esac
+    done"#;
+
+/// Ids depend on who came before, so only names are compared.
+const ACCOUNTS: &str = r#"for user in $(cut -d: -f1 /etc/passwd | grep "^$name-" | sort); do echo "$user:$(id -gn $user)"; done
+    grep "^$name-" /etc/group | sort | while IFS=: read -r group _ _ members; do
+      echo "$group" $(echo "$members" | tr , '\n' | sort)
     done"#;
 
 fn draw(seed: u64) -> Vec<String> {
@@ -64,6 +77,9 @@ pub fn try_together(lab: &Lab, seeds: &[u64]) -> Vec<String> {
         host.sh(&format!(
             "mkdir {ROOT}; for top in {folders}; do mkdir -p $top/foreign; echo theirs >$top/foreign/list; done"
         ));
+        host.sh(&String::from_iter(
+            seeds.iter().map(|it| format!("groupadd -U ops s{it}-old1; groupadd s{it}-old2; ")),
+        ));
         let project = lab.project(&[&host]);
         for number in first..SCRIPTS {
             project.run(&script(number)).expect_ok().expect_no_text("planned as").expect_no_text("did not reach");
@@ -75,7 +91,7 @@ pub fn try_together(lab: &Lab, seeds: &[u64]) -> Vec<String> {
     };
     let (host, twin) = (run_from(0), run_from(SCRIPTS - 1));
     let faults = seeds.iter().zip(&series).filter_map(|(seed, scripts)| {
-        let listing = |host: &Host| host.sh(&format!("cd {}; {LISTING}", folder(*seed)));
+        let listing = |host: &Host| host.sh(&format!("cd {}; name=s{seed}; {LISTING}; {ACCOUNTS}", folder(*seed)));
         let (found, wanted, scripts) = (listing(&host), listing(&twin), scripts.join("-- then\n"));
         (found != wanted)
             .then(|| format!("== DEPLOY_TEST_SEED={seed} DEPLOY_TEST_CASES=1\n{scripts}{found}\n-- and not\n{wanted}"))

@@ -1,6 +1,6 @@
 -- The commands that change accounts, with the shadow tools or with BusyBox. Both leave the same result.
 local disk = require "deploy.files.disk"
-local homes = require "operations.server._home"
+local homes = require "deploy.accounts.home"
 
 local shadow, busybox = {}, {}
 
@@ -85,6 +85,18 @@ end
 ---@return Command[]
 function shadow.remove_user(name)
   return { tool { "userdel", "--", name } }
+end
+
+-- userdel has no option to leave a user's own group.
+local KEEP_GROUP = [[userdel -- "$1" && { cut -d: -f1 /etc/group | grep -Fqx -e "$1" || groupadd -o -g "$2" -- "$1"; }]]
+
+---@param name string
+---@param namesake table? Its primary group, if that has its name.
+---@return Command
+function shadow.remove_user_alone(name, namesake)
+  local command = namesake and editing(SBIN .. KEEP_GROUP, name, namesake.gid) or shadow.remove_user(name)[1]
+  command.label = "userdel -- " .. name
+  return command
 end
 
 ---@param name string
@@ -203,6 +215,12 @@ end
 ---@return Command[]
 function busybox.remove_user(name, with_group)
   return { editing(REWRITE .. REMOVE_USER .. "\n" .. (with_group and REMOVE_GROUP or ""), name) }
+end
+
+---@param name string
+---@return Command
+function busybox.remove_user_alone(name)
+  return busybox.remove_user(name, false)[1]
 end
 
 ---@param name string

@@ -3,6 +3,9 @@ local accounts = {}
 
 local LARGEST_ID = 4294967294
 
+--- With PAM, sshd takes keys whatever the password is, so a lock also has the account expire. Day 0 can mean never.
+accounts.LOCK_DAY = 1
+
 --- The advice where a later call takes a user out of a group that an earlier one put it in.
 accounts.KEEP_MEMBERSHIP = "name all of a user's `groups` in one call, or set `append = true`"
 
