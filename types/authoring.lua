@@ -190,7 +190,7 @@ function missing(message) end
 
 ---@param path string
 ---@param data table?
----@param options { trim_blocks: boolean?, lstrip_blocks: boolean? }?
+---@param options { trim_blocks: boolean?, lstrip_blocks: boolean?, ansible: boolean? }?
 ---@return Content
 function render_template(path, data, options) end
 

@@ -125,7 +125,7 @@ function try(body, clauses) end
 --- Renders Jinja text, which sees what a template's file does. If it reads a secret, it gives a secret.
 ---@param text string
 ---@param data table? Further names for the template.
----@param options { trim_blocks: boolean?, lstrip_blocks: boolean? }?
+---@param options { trim_blocks: boolean?, lstrip_blocks: boolean?, ansible: boolean? }?
 ---@return string
 function render_string(text, data, options) end
 

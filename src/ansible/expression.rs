@@ -3,6 +3,7 @@
 use std::sync::{Arc, OnceLock};
 
 use super::jinja::{Origin, Template};
+use crate::event::HostName;
 use crate::template::JinjaHeader;
 use crate::value::Value;
 
@@ -18,6 +19,8 @@ pub struct Expression {
     template: OnceLock<Result<Arc<Template>, String>>,
 }
 
+pub(super) struct Bound(pub HostName, pub Arc<Expression>);
+
 impl Expression {
     /// The value of `key`, written at `place`.
     pub fn new(place: &str, key: &str, text: &str) -> Self {
@@ -31,8 +34,18 @@ impl Expression {
         Value::unusable(why).written_as(Arc::new(self))
     }
 
-    pub(super) fn of(value: &Value) -> Option<Arc<Self>> {
-        if let Value::Deferred(deferred) = value { deferred.written()?.downcast().ok() } else { None }
+    /// The text of a value that a data file has, for a listing.
+    pub fn text_of(value: &Value) -> Option<Value> {
+        Self::of(value, "").filter(|it| it.may_be_text && !it.is_secret).map(|it| it.text.as_str().into())
+    }
+
+    /// What a value was written as, unless it is bound to another host than this one.
+    pub(super) fn of(value: &Value, host: &str) -> Option<Arc<Self>> {
+        let written = if let Value::Deferred(deferred) = value { deferred.written()? } else { return None };
+        match written.downcast_ref::<Bound>() {
+            Some(Bound(its_host, expression)) => (**its_host == *host).then(|| expression.clone()),
+            None => written.downcast().ok(),
+        }
     }
 
     pub(super) fn template(&self) -> Result<Arc<Template>, String> {

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use indexmap::IndexMap;
 
 use super::context::Context;
-use super::expression::Expression;
+use super::expression::{Bound, Expression};
 use super::jinja::{Origin, Template};
 use crate::event::HostName;
 use crate::lua::Controller;
@@ -52,18 +52,18 @@ impl Variables {
                 })
             }
             _ => {
-                let expression = Expression::of(data)?;
+                let expression = Expression::of(data, host)?;
                 if !self.is_jinja(host, &expression) {
                     return Some(expression.text.as_str().into());
                 }
-                let (variables, host, written) = (self.clone(), host.clone(), expression.clone());
+                let (variables, host, written) = (self.clone(), host.clone(), Bound(host.clone(), expression.clone()));
                 let work_out = move |facts: &FactReader| {
                     Context::run(&variables, &host, Map::new(), facts, |context| {
                         context.to_value(&context.evaluate(&expression)).map_err(|it| it.at((*expression.place).into()))
                     })
                     .map(|(value, _)| value)
                 };
-                Some(Value::deferred_with_facts(work_out).written_as(written))
+                Some(Value::deferred_with_facts(work_out).written_as(Arc::new(written)))
             }
         }
     }

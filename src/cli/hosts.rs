@@ -37,7 +37,7 @@ pub fn run(args: &HostsArgs) -> Result<(), String> {
 /// One line a host, and under each run of hosts with equal data, that data once.
 fn write_table(out: &mut dyn Write, inventory: &Inventory, hosts: &[Arc<Host>]) -> io::Result<()> {
     let width = hosts.iter().map(|host| measure_text_width(&host.name)).max().unwrap_or(0);
-    for run in hosts.chunk_by(|a, b| a.data == b.data) {
+    for run in hosts.chunk_by(|a, b| inventory.have_same_data(a, b)) {
         run.iter().try_for_each(|host| write_host(out, host, width))?;
         let data = run.first().map(|host| inventory.written_data(host)).unwrap_or_default();
         write_data(out, data.as_map().unwrap_or(&Map::new()), run.len())?;

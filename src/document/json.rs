@@ -19,7 +19,7 @@ pub fn parse(file: &str, text: &str) -> Result<DocumentNode, String> {
 
 impl<'de> Deserialize<'de> for DocumentNode {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        deserializer.deserialize_any(AnyKind).map(|kind| Self { line: 0, kind })
+        deserializer.deserialize_any(AnyKind).map(|kind| Self::new(0, kind))
     }
 }
 

@@ -18,6 +18,8 @@ pub struct DocumentNode {
     /// From 1; 0 if it is not known.
     pub line: usize,
     pub kind: NodeKind,
+    /// The key that it stands under, if that is a number, a boolean or null.
+    pub typed_key: Option<Value>,
 }
 
 #[derive(Clone, Debug)]
@@ -64,7 +66,20 @@ fn likely_cause(text: &str, line: usize) -> Option<&'static str> {
 const NO_BREAK_SPACE: char = '\u{a0}';
 const NO_BREAK_ADVICE: &str = "replace the no-break spaces, as from a web page, with plain ones";
 
+/// A mapping's entries as data, in their order.
+pub fn map_of(entries: &[(String, DocumentNode)], mut value_of: impl FnMut(&str, &DocumentNode) -> Value) -> Map {
+    let mut map = Map::ordered(entries.iter().map(|(key, node)| (key.clone(), value_of(key, node))));
+    for (key, node) in entries {
+        node.typed_key.iter().for_each(|typed| map.set_typed_key(key, typed.clone()));
+    }
+    map
+}
+
 impl DocumentNode {
+    pub fn new(line: usize, kind: NodeKind) -> Self {
+        Self { line, kind, typed_key: None }
+    }
+
     pub fn is_null(&self) -> bool {
         matches!(self.kind, NodeKind::Scalar(Value::Null))
     }
@@ -98,9 +113,7 @@ impl DocumentNode {
         match &self.kind {
             NodeKind::Scalar(value) => value.clone(),
             NodeKind::List(items) => Value::list(items.iter().map(|item| item.to_value(file))),
-            NodeKind::Map(entries) => {
-                Map::ordered(entries.iter().map(|(key, node)| (key.clone(), node.to_value(file)))).into()
-            }
+            NodeKind::Map(entries) => map_of(entries, |_, node| node.to_value(file)).into(),
             NodeKind::Vault(_) => Value::unusable(format!("{}: this value {VAULT_ADVICE}", self.place(file))),
             NodeKind::Verbatim(node) => node.to_value(file),
         }

@@ -39,7 +39,7 @@ struct YamlReader<'a> {
 
 impl<'a> YamlReader<'a> {
     fn document(&mut self) -> Result<DocumentNode, String> {
-        let mut root = DocumentNode { line: 1, kind: NodeKind::Scalar(Value::Null) };
+        let mut root = DocumentNode::new(1, NodeKind::Scalar(Value::Null));
         while let Some(event) = self.next()? {
             let node = self.node(event, 0)?.node;
             if root.is_null() {
@@ -87,7 +87,7 @@ impl<'a> YamlReader<'a> {
         }
         measured.node.line = line;
         if tag == Some("unsafe") {
-            measured.node = DocumentNode { line, kind: NodeKind::Verbatim(measured.node.into()) };
+            measured.node = DocumentNode::new(line, NodeKind::Verbatim(measured.node.into()));
         }
         self.anchors.extend(anchor.map(|anchor| (anchor, measured.clone())));
         Ok(measured)
@@ -115,11 +115,7 @@ impl<'a> YamlReader<'a> {
             _ if matches!(style, ScalarStyle::Plain { .. }) => NodeKind::Scalar(scalar::resolve(text, self.typing)),
             _ => NodeKind::Scalar(text.into()),
         };
-        Ok(Measured {
-            node: DocumentNode { line: self.line, kind },
-            weight: 1 + text.len() / BYTES_PER_VALUE,
-            height: 0,
-        })
+        Ok(Measured { node: DocumentNode::new(self.line, kind), weight: 1 + text.len() / BYTES_PER_VALUE, height: 0 })
     }
 
     fn list(&mut self, depth: usize) -> Result<Measured, String> {
@@ -129,18 +125,18 @@ impl<'a> YamlReader<'a> {
             (weight, height) = (weight + item.weight, height.max(item.height + 1));
             items.push(item.node);
         }
-        Ok(Measured { node: DocumentNode { line: self.line, kind: NodeKind::List(items.into()) }, weight, height })
+        Ok(Measured { node: DocumentNode::new(self.line, NodeKind::List(items.into())), weight, height })
     }
 
     fn map(&mut self, depth: usize) -> Result<Measured, String> {
         let (mut merged, mut own, mut weight, mut height) = (Vec::new(), MapBuilder::default(), 1, 0);
         while let Some(event) = self.next()? {
             let (line, is_merge) = (self.line, matches!(event.scalar(), Some(("<<", ScalarStyle::Plain { .. }))));
-            let key = self.key(event, depth)?;
+            let (key, typed_key) = self.key(event, depth)?;
             let event = self.next()?.ok_or("this key has no value")?;
             let mut value = self.node(event, depth + 1)?;
             (weight, height) = (weight + value.weight + key.len() / BYTES_PER_VALUE, height.max(value.height + 1));
-            value.node.line = line;
+            (value.node.line, value.node.typed_key) = (line, typed_key);
             if is_merge {
                 merged.extend(merge_sources(&value.node)?);
             } else if own.insert(&key, value.node) && self.typing == Typing::Data {
@@ -149,15 +145,11 @@ impl<'a> YamlReader<'a> {
             }
         }
         let entries = if merged.is_empty() { own } else { merged.into_iter().chain(own.list).collect() };
-        Ok(Measured {
-            node: DocumentNode { line: self.line, kind: NodeKind::Map(entries.list.into()) },
-            weight,
-            height,
-        })
+        Ok(Measured { node: DocumentNode::new(self.line, NodeKind::Map(entries.list.into())), weight, height })
     }
 
-    /// Keys are text as written, so that a host named `no` or `010` keeps its name.
-    fn key(&mut self, event: Event<'a>, depth: usize) -> Result<String, String> {
+    /// Keys are text as written, so that a host named `no` or `010` keeps its name. It gives any other type too.
+    fn key(&mut self, event: Event<'a>, depth: usize) -> Result<(String, Option<Value>), String> {
         let written = event.scalar().map(|(text, _)| text.to_owned());
         // To YAML this is part of the key and no indentation, so the key would land in the wrong mapping.
         if written.as_ref().is_some_and(|key| key.starts_with(NO_BREAK_SPACE) || key.ends_with(NO_BREAK_SPACE)) {
@@ -165,7 +157,15 @@ impl<'a> YamlReader<'a> {
         }
         let key = self.node(event, depth + 1)?.node;
         let text = written.or_else(|| key.as_str().map(str::to_owned));
-        text.ok_or_else(|| "a key must be text; quote a value that starts with `{{`, or a name with `[`".to_owned())
+        let text = text.ok_or("a key must be text; quote a value that starts with `{{`, or a name with `[`")?;
+        Ok((
+            text,
+            if let NodeKind::Scalar(typed) = key.kind {
+                Some(typed).filter(|it| it.as_bytes().is_none())
+            } else {
+                None
+            },
+        ))
     }
 }
 

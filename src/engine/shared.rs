@@ -70,7 +70,7 @@ impl Run {
             Ok(defaults) => (defaults, host.target.clone()),
             Err(why) => (crate::model::Settings::of_host(Default::default()), crate::connect::Target::Unusable(why)),
         };
-        let dir = host.data.get("state_dir").as_path().map(Into::into);
+        let dir = host.data.get("state_dir").resolve().unwrap_or_default().as_path().map(Into::into);
         let place = StatePlace { identity: defaults.context.identity.clone(), dir, run_id: self.id.clone() };
         let mut shell = ShellSession::new(self.connector.clone(), target, place, self.abort.clone());
         shell.sudo_password = defaults.sudo_password.clone();

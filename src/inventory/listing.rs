@@ -12,8 +12,16 @@ pub const FORMAT: i64 = 1;
 impl Inventory {
     /// A host's data with Jinja as it was written, and without keys derived from Ansible's.
     pub fn written_data(&self, host: &Host) -> Value {
-        let written = self.places.get(&host.name).and_then(|place| self.written.get(*place));
-        self.originals.restore(written.unwrap_or(&host.data))
+        self.originals.restore(self.as_written(host))
+    }
+
+    /// No Jinja is evaluated for that.
+    pub fn have_same_data(&self, one: &Host, other: &Host) -> bool {
+        self.as_written(one) == self.as_written(other)
+    }
+
+    fn as_written<'a>(&'a self, host: &'a Host) -> &'a Value {
+        self.places.get(&host.name).and_then(|place| self.written.get(*place)).unwrap_or(&host.data)
     }
 
     /// The `selected` hosts in the shape of `ansible-inventory --list`. For Ansible's own formats it

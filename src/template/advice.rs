@@ -6,7 +6,7 @@ pub fn for_name(name: &str) -> Option<&'static str> {
         "nil" | "null" => "write `none`",
         "lookup" | "query" | "q" => {
             "read the value in the script, with `os.getenv`, `io.open`, `controller.output` or `secret`, and pass it \
-             in `data`"
+             in `data`; or render with `ansible = true`"
         }
         "now" | "ansible_date_time" => TIME,
         _ => return None,
@@ -30,7 +30,7 @@ pub fn for_filter(name: &str) -> Option<&'static str> {
              `data`"
         }
         "center" | "wordwrap" | "product" | "zip_longest" | "symmetric_difference" | "human_readable" | "realpath" => {
-            "compute the value in the script, and pass it in `data`"
+            "compute the value in the script and pass it in `data`, or render with `ansible = true`"
         }
         _ if name.starts_with("ansible.builtin.") => "leave out `ansible.builtin.`",
         _ => return None,

@@ -3,9 +3,10 @@
 use std::path::Path;
 use std::sync::{Arc, LazyLock};
 
+use minijinja::machinery::{Instruction, get_compiled_template};
 use minijinja::syntax::SyntaxConfig;
 use minijinja::value::ValueKind;
-use minijinja::{AutoEscape, Environment, Error, Expression, Output, State, UndefinedBehavior, Value};
+use minijinja::{AutoEscape, Environment, Error, Expression, Output, State, Template, UndefinedBehavior, Value};
 
 use super::{TOO_LARGE, derived, filters, formats, invalid, nesting, rewrite};
 use crate::lua::Controller;
@@ -46,6 +47,24 @@ pub fn build(controller: &Arc<Controller>, whitespace: Whitespace) -> Environmen
     find_templates(&mut environment, controller.clone());
     derived::follow_filters(&mut environment);
     environment
+}
+
+/// The line, the kind and the name of a filter or test that does not exist, in whichever branch.
+pub fn first_unknown_name(environment: &Environment, template: &Template) -> Option<(usize, &'static str, String)> {
+    let compiled = get_compiled_template(template);
+    let mut named = Vec::new();
+    for instructions in compiled.blocks.values().chain([&compiled.instructions]) {
+        for (place, instruction) in (0..).map_while(|place| Some((place, instructions.get(place)?))) {
+            let line = instructions.get_line(place).unwrap_or(1);
+            match instruction {
+                Instruction::ApplyFilter(name, ..) => named.push((line, "filter", (*name).to_owned())),
+                Instruction::PerformTest(name, ..) => named.push((line, "test", (*name).to_owned())),
+                _ => {}
+            }
+        }
+    }
+    let exists = |kind: &str, name: &str| environment.empty_state().perform_test(kind, &[name.into()]).unwrap_or(true);
+    named.into_iter().filter(|(_, kind, name)| !exists(kind, name)).min()
 }
 
 /// Beside the template that names it, and otherwise in the script's folder.

@@ -40,6 +40,17 @@ pub(super) fn describe(
     at_line(file, placed.line().and_then(|line| line.try_into().ok()).unwrap_or(1), &message, &text)
 }
 
+fn unknown(kind: &str, name: &str) -> String {
+    let known = if kind == "test" { TESTS } else { FILTERS };
+    let advice = advice::for_filter(name).map(|advice| format!("; {advice}"));
+    format!("there is no {kind} `{name}`{}", advice.unwrap_or_else(|| suggestion(name, known.split_whitespace())))
+}
+
+pub(super) fn unknown_at(controller: &Controller, (file, line): (&str, usize), kind: &str, name: &str) -> String {
+    let text = controller.text(Path::new(file)).unwrap_or_default();
+    at_line(file, line.try_into().unwrap_or(1), &unknown(kind, name), &text)
+}
+
 fn chain(error: &Error) -> impl Iterator<Item = &Error> {
     std::iter::successors(Some(error), |error| std::error::Error::source(*error)?.downcast_ref())
 }
@@ -71,12 +82,7 @@ fn explain(error: &Error, trace: &RenderTrace, text: &str) -> Option<String> {
     let detail = error.detail().unwrap_or_default();
     let line = text.lines().nth(error.line().unwrap_or(1).saturating_sub(1)).unwrap_or_default();
     let is_safe = |name: &&str| trace.secrets.is_empty() || text.contains(name);
-    let unknown = |kind, known: &str| {
-        let name = detail.split(' ').nth(1).filter(is_safe)?;
-        let advice = advice::for_filter(name).map(|advice| format!("; {advice}"));
-        let advice = advice.unwrap_or_else(|| suggestion(name, known.split_whitespace()));
-        Some(format!("there is no {kind} `{name}`{advice}"))
-    };
+    let unknown = |kind| detail.split(' ').nth(1).filter(is_safe).map(|name| unknown(kind, name));
     if let Some(path) = undefined_path(detail).filter(is_safe) {
         return Some(undefined(path, trace, text));
     }
@@ -92,8 +98,8 @@ fn explain(error: &Error, trace: &RenderTrace, text: &str) -> Option<String> {
             Some(miss) if text.contains(&miss.name) => undefined(&miss.name, trace, text),
             _ => "a value on this line is not defined".to_owned(),
         },
-        ErrorKind::UnknownFilter if detail.starts_with("filter ") => unknown("filter", FILTERS)?,
-        ErrorKind::UnknownTest if detail.starts_with("test ") => unknown("test", TESTS)?,
+        ErrorKind::UnknownFilter if detail.starts_with("filter ") => unknown("filter")?,
+        ErrorKind::UnknownTest if detail.starts_with("test ") => unknown("test")?,
         ErrorKind::UnknownFunction => match detail.strip_suffix(" is unknown") {
             Some(name) => undefined(name, trace, text),
             None => detail.to_owned(),

@@ -15,7 +15,7 @@ type Result<T> = std::result::Result<T, Error>;
 
 const DEEPEST: usize = 64;
 
-pub fn register(environment: &mut Environment) {
+pub fn register(environment: &mut Environment<'static>) {
     environment.add_filter("bool", to_bool);
     environment.add_filter("mandatory", mandatory);
     environment.add_filter("ternary", ternary);
@@ -40,6 +40,7 @@ pub fn register(environment: &mut Environment) {
     environment.add_filter("join", strict(Value::from_function(minijinja::filters::join)));
     environment.add_filter("format", strict(Value::from_function(minijinja::filters::format)));
     environment.add_filter("tojson", strict(Value::from_function(minijinja::filters::tojson)));
+    environment.add_filter("indent", indent_with_last_newline(environment));
 
     environment.add_test("match", |text: String, pattern: String, options| {
         search(&text, &format!(r"\A(?:{pattern})"), options)
@@ -47,6 +48,20 @@ pub fn register(environment: &mut Environment) {
     environment.add_test("search", |text: String, pattern: String, options| search(&text, &pattern, options));
     environment.add_test("contains", |list: &Value, item: &Value| Ok(items(list)?.contains(item)));
     environment.add_test("version", version);
+}
+
+/// Jinja's own drops it, and so joins the last line to whatever follows.
+fn indent_with_last_newline(
+    environment: &Environment<'static>,
+) -> impl Fn(&mut State, Rest<ValueOrKwargs>) -> Result<Value> + use<> {
+    let unwrapped = environment.clone();
+    move |state, args| {
+        let (args, mut inner) = (args.into_values(), unwrapped.empty_state());
+        let indented = inner.apply_filter("indent", &args)?;
+        state.consume_fuel(inner.fuel_levels().map_or(0, |(used, _)| used))?;
+        let had_newline = args.first().and_then(Value::as_str).is_some_and(|text| text.ends_with('\n'));
+        Ok(if had_newline { format!("{indented}\n").into() } else { indented })
+    }
 }
 
 fn strict(filter: Value) -> impl Fn(&mut State, Rest<ValueOrKwargs>) -> Result<Value> + Send + Sync {

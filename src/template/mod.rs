@@ -85,6 +85,11 @@ impl Templates {
         {
             return Err(format!("{name}: {why}"));
         }
+        // The newline that ends a file is not a tag's to trim: cron passes over a last line that lacks it.
+        if trim_blocks && output.bytes.last().is_some_and(|last| *last != b'\n') {
+            let source = source.text.map_or_else(|| self.controller.text(source.path), |text| Ok(text.to_owned()))?;
+            output.bytes.extend(rewrite::ends_in_trimmed_newline(&source).then_some(b'\n'));
+        }
         let text = String::from_utf8_lossy(&output.bytes);
         let content = Content::from_bytes(if header.crlf {
             text.replace("\r\n", "\n").replace('\n', "\r\n")
@@ -99,11 +104,15 @@ impl Templates {
         self.environment(Whitespace::default()).globals().map(|(name, _)| name.to_owned()).collect()
     }
 
-    /// Finds a syntax error without rendering anything.
+    /// Finds a syntax error, or a filter or test that does not exist, without rendering anything.
     pub fn compile(&self, path: &Path) -> Result<(), String> {
         let (name, _) = self.header(TemplateSource { path, text: None })?;
-        let compiled = self.environment(Whitespace::default()).get_template(&name).map(drop);
-        compiled.map_err(|error| errors::describe(&self.controller, &name, None, &error, &Default::default()))
+        let environment = self.environment(Whitespace::default());
+        let describe = |error| errors::describe(&self.controller, &name, None, &error, &Default::default());
+        match environment::first_unknown_name(&environment, &environment.get_template(&name).map_err(describe)?) {
+            Some((line, kind, unknown)) => Err(errors::unknown_at(&self.controller, (&name, line), kind, &unknown)),
+            None => Ok(()),
+        }
     }
 
     /// The name that errors use, and what the template's first line sets.

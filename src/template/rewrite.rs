@@ -91,6 +91,12 @@ pub fn prepare(source: &str) -> String {
     format!("{header}{body}")
 }
 
+/// Whether `trim_blocks` takes its last newline. With `-%}` the template itself asks for that.
+pub fn ends_in_trimmed_newline(source: &str) -> bool {
+    let before_end = ["%}\n", "#}\n"].into_iter().find_map(|end| source.strip_suffix(end));
+    before_end.is_some_and(|text| !text.ends_with('-'))
+}
+
 /// Jinja compiles `a + b + ...` and `elif` by recursion, which it does not bound, and would overflow the stack.
 pub fn check_chains(source: &str) -> Result<(), String> {
     static LINK: LazyLock<Regex> = LazyLock::new(|| {

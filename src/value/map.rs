@@ -12,6 +12,8 @@ pub struct Map {
     sorted: BTreeMap<String, Value>,
     /// Empty for a map that had no order, such as a Lua table. It may repeat a key, or hold one that was removed.
     written: Vec<String>,
+    /// The keys that a document has as numbers, booleans or null.
+    typed: Option<Arc<BTreeMap<String, Value>>>,
     /// A source of more entries that could not be read, with what to do about it.
     unread: Option<Arc<str>>,
 }
@@ -24,7 +26,7 @@ impl Map {
     /// Remembers the order of `entries`. A key that comes twice has its first place and its last value.
     pub fn ordered(entries: impl IntoIterator<Item = (String, Value)>) -> Self {
         let (written, sorted) = entries.into_iter().map(|(key, value)| (key.clone(), (key, value))).unzip();
-        Self { sorted, written, unread: None }
+        Self { sorted, written, ..Self::default() }
     }
 
     /// Stands for the entries of a `source` that could not be read. The text goes on from "`key` may be set in".
@@ -47,7 +49,11 @@ impl Map {
 
     /// A key as its document has it, which may be a number.
     pub fn typed_key(&self, key: &str) -> Value {
-        key.into()
+        self.typed.as_ref().and_then(|typed| typed.get(key).cloned()).unwrap_or_else(|| key.into())
+    }
+
+    pub fn set_typed_key(&mut self, key: &str, typed: Value) {
+        Arc::make_mut(self.typed.get_or_insert_default()).insert(key.to_owned(), typed);
     }
 
     /// Whether merging it would change nothing.

@@ -21,6 +21,7 @@ mod harness;
 mod history;
 mod init;
 mod inventory;
+mod jinja;
 mod job_ends;
 mod jobs;
 mod layers;

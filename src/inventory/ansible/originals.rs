@@ -62,7 +62,7 @@ impl Originals {
     }
 
     pub fn adopt_entries(&mut self, file: &str, entries: &[(String, DocumentNode)]) -> Map {
-        Map::ordered(entries.iter().map(|(key, node)| (key.clone(), self.adopt_node(file, key, node))))
+        crate::document::map_of(entries, |key, node| self.adopt_node(file, key, node))
     }
 
     fn stand_in(&mut self, value: Value, original: Value) -> Value {
@@ -72,7 +72,7 @@ impl Originals {
 
     pub fn restore(&self, value: &Value) -> Value {
         match value {
-            _ if self.0.is_empty() => value.clone(),
+            _ if let Some(text) = Expression::text_of(value) => text,
             Value::List(items) => Value::list(items.iter().map(|item| self.restore(item))),
             Value::Map(map) => map.iter().map(|(key, item)| (key.clone(), self.restore(item))).collect::<Map>().into(),
             _ => {

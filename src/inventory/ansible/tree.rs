@@ -106,7 +106,7 @@ impl Tree<'_> {
             let name = item.get("name").unwrap_or(item).as_str();
             let name = name.ok_or_else(|| self.error(item, "expected a name as text, or a mapping with a `name`"))?;
             let kind = if item.entries().is_some() { item.kind.clone() } else { NodeKind::Scalar(Value::Null) };
-            Ok((name.to_owned(), DocumentNode { line: item.line, kind }))
+            Ok((name.to_owned(), DocumentNode::new(item.line, kind)))
         };
         match &node.kind {
             NodeKind::Map(entries) => Ok(entries.to_vec()),

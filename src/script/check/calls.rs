@@ -76,7 +76,13 @@ impl Checker<'_> {
             return;
         }
         let errors = self.found.errors.len();
-        items.iter().for_each(|item| self.check_argument(&source.file, text, operation, item));
+        let mode = items.iter().find(|item| item.key.is_some_and(|key| key.text == "ansible"));
+        let is_ansible = mode.map_or(Some(false), |item| self.literal(text, item)?.as_boolean());
+        for item in &items {
+            if let Some((source, path)) = self.check_argument(&source.file, text, operation, item) {
+                self.check_source(&source, operation, &path, is_ansible);
+            }
+        }
         let names: Option<Vec<_>> = items.iter().map(|item| Some(item.key?.text)).collect();
         // A misspelt name has been reported, and would also count as a missing one.
         if let Some(names) = names.filter(|_| self.found.errors.len() == errors) {
@@ -84,14 +90,19 @@ impl Checker<'_> {
         }
     }
 
-    fn check_argument(&mut self, file: &str, text: &str, operation: &str, item: &ListItem) {
-        let Some(key) = item.key else { return };
+    /// Gives the file on the controller that it names, if it is a `src`.
+    fn check_argument(
+        &mut self,
+        file: &str,
+        text: &str,
+        operation: &str,
+        item: &ListItem,
+    ) -> Option<(Source, PathBuf)> {
+        let key = item.key?;
         let (source, value) = (Source { file: file.into(), line: key.line }, self.literal(text, item));
         let path = value.as_ref().and_then(|value| Some(value.as_string()?.to_string_lossy()));
         let kind: Option<String> = self.ask(&source, "check_written_argument", (operation, key.text, value));
-        if let Some(path) = path.filter(|_| key.text == "src" && kind.as_deref() == Some("local_path")) {
-            self.check_source(&source, operation, Path::new(&path));
-        }
+        path.filter(|_| key.text == "src" && kind.as_deref() == Some("local_path")).map(|path| (source, path.into()))
     }
 
     fn check_fact(&mut self, source: &Source, text: &str, fact: &str, after: &[Token]) {
@@ -107,12 +118,12 @@ impl Checker<'_> {
         }
     }
 
-    fn check_source(&mut self, source: &Source, operation: &str, path: &Path) {
+    fn check_source(&mut self, source: &Source, operation: &str, path: &Path, is_ansible: Option<bool>) {
         let folders = self.folders_for(&source.file);
         let mut places = folders.iter().map(|folder| self.controller.locate(&folder.join(path)));
         match places.clone().find(|place| place.symlink_metadata().is_ok()) {
             Some(found) if operation == "files.template" && self.found.templates.insert(found.clone()) => {
-                self.script.project.templates.compile(&found).err().into_iter().for_each(|why| self.error(why));
+                self.check_template(&found, is_ansible).err().into_iter().for_each(|why| self.error(why));
             }
             Some(_) => {}
             None => {

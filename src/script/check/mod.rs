@@ -15,6 +15,7 @@ use walkdir::WalkDir;
 
 use super::api::{Folder, Script};
 use super::role_files;
+use crate::ansible;
 use crate::lua::helpers::find_module;
 use crate::lua::{Controller, describe, load_file, timed};
 use crate::source::Source;
@@ -134,8 +135,18 @@ impl<'a> Checker<'a> {
         let walks = walks.into_iter().map(|(top, depth)| WalkDir::new(top).max_depth(depth).sort_by_file_name());
         for path in walks.flatten().flatten().map(walkdir::DirEntry::into_path) {
             if path.extension().is_some_and(|ending| ending == "j2") && self.found.templates.insert(path.clone()) {
-                self.found.warnings.extend(self.script.project.templates.compile(&path).err());
+                self.found.warnings.extend(self.check_template(&path, None).err());
             }
+        }
+    }
+
+    /// Where it is not known how it is rendered, either way will do.
+    fn check_template(&self, path: &Path, is_ansible: Option<bool>) -> Result<(), String> {
+        let as_ansible = || ansible::check_template(self.controller, path);
+        match is_ansible {
+            Some(true) => as_ansible(),
+            Some(false) => self.script.project.templates.compile(path),
+            None => self.script.project.templates.compile(path).or_else(|why| as_ansible().map_err(|_| why)),
         }
     }
 

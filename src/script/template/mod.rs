@@ -60,7 +60,9 @@ fn render_plain(
     facts: &Arc<Facts>,
 ) -> Result<Option<Content>, String> {
     let (host, options) = (scope.host.clone(), scope.options.clone());
-    let advice = move |name: &str| in_place_of(name, &host).map(|instead| format!("write `{instead}`"));
+    let advice = move |name: &str| {
+        in_place_of(name, &host).map(|instead| format!("write `{instead}`, or render with `ansible = true`"))
+    };
     let rendering = Rendering::new(facts.reader(), advice);
     let names = Names::new(scope, rendering.clone(), facts.clone(), templates.globals());
     let content = templates.render(source, &options, names.root(), &rendering);
