@@ -3,6 +3,17 @@ local reload = handler("reload sshd", function()
   systemd.service { service = "ssh", reloaded = true, validate = "sshd -t" }
 end)
 
+-- An address may open 30 connections to sshd a minute. Other packets are left to the host's other tables.
+local limit = [[
+set logins4 { type ipv4_addr; flags dynamic, timeout; timeout 5m; }
+set logins6 { type ipv6_addr; flags dynamic, timeout; timeout 5m; }
+
+chain input {
+  type filter hook input priority filter; policy accept;
+  tcp dport 22 ct state new update @logins4 { ip saddr limit rate over 30/minute burst 30 packets } drop
+  tcp dport 22 ct state new update @logins6 { ip6 saddr limit rate over 30/minute burst 30 packets } drop
+}]]
+
 apt.packages { packages = "nftables" }
 server.group { group = "admins" }
 server.sudoers { filename = "admins", rules = "%admins ALL=(ALL:ALL) NOPASSWD: ALL" }
@@ -24,7 +35,7 @@ guarded({ within = 30, revert = "systemctl reload-or-restart ssh" }, function()
     validate = "sshd -t -f %s",
     _notify = reload,
   }
-  nftables.table { table = "ssh_limit", content = controller.file("limit.nft"):text() }
+  nftables.table { table = "ssh_limit", content = limit }
 end)
 
 -- Last, so that no account goes before the new ones are known to work.

@@ -154,6 +154,20 @@ return {
       {
         setup = FORGET,
         script = [[
+          local announce = handler("announce", function()
+            local sent = http.request { url = "http://ci:in-address@@HOST@:8001/200", method = "POST", body = secret.env "TOKEN" }
+            assert(sent.json.got == secret.reveal(secret.env "TOKEN"))
+          end)
+          files.put { dest = "/srv/release", content = "2", _notify = announce }]],
+        flags = "-vv",
+        hides = { "hush-", "in-address" },
+        check = requests "8001 POST /200 Basic Y2k6aW4tYWRkcmVzcw==" .. [[
+
+          ! grep -rqa -e hush -e in-address /run/processes /var/lib/deploy]],
+      },
+      {
+        setup = FORGET,
+        script = [[
           assert(http.request({ url = "http://@HOST@:8001/302/8002", status = 302 }).headers.location:find("8002"))
           http.request { url = "http://@HOST@:8001/307/8002", method = "POST", body = secret.env "TOKEN" }]],
         fails = "this redirect is not followed",

@@ -10,6 +10,8 @@ return role {
       systemd.service { service = "haproxy", reloaded = true }
     end)
 
+    local stats_hash = hash.crypt(args.stats_password, host.data.domain .. " admin")
+
     apt.packages { packages = { "haproxy", "openssl", "socat" } }
 
     tls.key { path = CA_KEY }
@@ -24,7 +26,7 @@ return role {
         src = "haproxy.cfg.j2",
         dest = "/etc/haproxy/haproxy.cfg",
         mode = "600",
-        data = { certificate = CERTIFICATE, stats_hash = hash.crypt(args.stats_password, host.data.domain .. " admin") },
+        data = { certificate = CERTIFICATE, stats_hash = stats_hash },
         trim_blocks = true,
         validate = "haproxy -c -f %s",
       }
