@@ -5,7 +5,7 @@ use std::sync::Arc;
 use crate::engine::observe::{Observer, PlannedState, decide};
 use crate::engine::pending::PendingReads;
 use crate::engine::stop::Stop;
-use crate::model::{Call, ChangeSpec, NoValue, Origin, Step, Verdict};
+use crate::model::{Call, ChangeSpec, Fact, NoValue, Origin, Step, Verdict};
 
 /// A link that a later operation makes can lead an earlier one to files that nothing has read.
 const MOST_FETCHES: usize = 4;
@@ -34,8 +34,22 @@ pub async fn is_undone_by_removal(
     steps: &Steps,
 ) -> Result<bool, Stop> {
     let Some(first) = steps.iter().position(|(call, _)| call.pruned_key().is_some()) else { return Ok(false) };
+    let mut removals = steps[first..].iter().filter(|(call, _)| &*call.operation == "owned.server.user");
+    if removals.any(|(removal, _)| takes_acting_user(observer, state, removal, &steps[..first])) {
+        return Ok(true);
+    }
     let conflicts = all(observer, state, &steps[..first]).await?;
     Ok(conflicts.iter().any(|conflict| conflict.is_sure && conflict.rival >= steps[first].0.origin))
+}
+
+/// A call needs the user whom it becomes, although it observes nothing of that. The removal of one has read them all.
+fn takes_acting_user(observer: &Observer, state: &PlannedState, removal: &Call, steps: &Steps) -> bool {
+    let read = |state: &PlannedState| {
+        observer.view(state, &removal.settings.context).read(&Fact::named("server.users", Vec::new()))
+    };
+    let (Ok(before), Ok(after)) = (read(&PlannedState::default()), read(state)) else { return false };
+    let mut acting = steps.iter().filter_map(|(call, _)| call.settings.context.identity.user());
+    acting.any(|user| !before.get(user).is_nil() && after.get(user).is_nil())
 }
 
 async fn all(observer: &mut Observer<'_>, state: &PlannedState, steps: &Steps) -> Result<Vec<Conflict>, Stop> {
