@@ -15,11 +15,14 @@ local DOAS_RULE = [[^permit(?: (?:nopass|nolog|persist|keepenv|setenv ?\{[^}]*\}
 ---@return string[]
 function rules.statements(text)
   local list = {}
-  for line in text:gsub("[\x80-\xFF]", "\2"):gsub("\\[ \t\r]*\n", " "):gmatch("[^\n]+") do
-    line = line:gsub("^%s*#include", "@include"):gsub("\\ ", "\1"):gsub('"([^"]*)"', function(quoted)
+  local bare = text:gsub("[\x80-\xFF]", "\2"):gsub("[^\n]+", function(line)
+    line = line:gsub("^%s*#include", "@include"):gsub('"([^"]*)"', function(quoted)
       return (quoted:gsub("[ #]", "\1"))
     end)
-    line = (" " .. line .. " "):gsub("%s#%D.*", ""):gsub("%s+", " "):gsub(" ?([,=]) ?", "%1"):match("^ ?(.-) ?$")
+    return ((line:gsub("\\#", "\1") .. " "):gsub("#%D.*", ""))
+  end)
+  for line in bare:gsub("\\[ \t\r]*\n", " "):gsub("\\ ", "\1"):gmatch("[^\n]+") do
+    line = line:gsub("%s+", " "):gsub(" ?([,=]) ?", "%1"):match("^ ?(.-) ?$")
     list[#list + 1] = line ~= "" and line or nil
   end
   return list

@@ -43,6 +43,7 @@ files.line { path = "/etc/doas.conf", line = "permit nopass ops" }
 files.line { path = "/etc/doas.conf", line = "permit pw" }
 ]]
 
+local ROOT_KEYS = [[server.user_authorized_keys { user = "root", public_keys = { "login.pub", ada } }]]
 local COPY_KEY = "ssh-keygen -yf ~/.ssh/id_ed25519 >login.pub"
 
 return {
@@ -97,7 +98,7 @@ return {
       cat /run/ada.pub >>/home/pw/.ssh/authorized_keys; cp /home/pw/.ssh/authorized_keys /run/pw_keys]],
     script = block [[
       for _, name in ipairs { "joined", "primary", "remade", "team", "needed" } do server.group { group = name } end
-      for _, name in ipairs { "older", "again", "used" } do server.user { user = name, ensure_home = false } end
+      for _, name in ipairs { "older", "again", "used", "acts" } do server.user { user = name, ensure_home = false } end
       server.user { user = "pw", groups = { "team", "joined" }, append = true, public_keys = { ada, bob } }
     ]],
     check = "id older",
@@ -106,7 +107,8 @@ return {
         setup = [[sed -i 's/^joined:.*/&,ops/; s/^remade:x:[0-9]*/remade:x:4400/' /etc/group
           sed -i 's/^again:x:[0-9]*/again:x:4500/' /etc/passwd
           echo "guest:x:4600:$(grep ^primary: /etc/group | cut -d: -f3)::/:/bin/false" >>/etc/passwd]],
-        script = block "" .. [[files.file { path = "/srv/used", user = "used", group = "needed" }]],
+        script = block "" .. [[files.file { path = "/srv/used", user = "used", group = "needed" }
+          files.file { path = "/tmp/acts", _sudo_user = "acts" }]],
         shows = {
           "it still has members: ops",
           "it is the primary group of guest",
@@ -119,6 +121,7 @@ return {
           grep -x 'joined:.*:ops' /etc/group
           test "$(stat -c %U:%G /srv/used)" = used:needed
           id again
+          id acts
           id pw
           ! id older]],
       },
@@ -176,6 +179,37 @@ return {
         check = "test -s /root/.ssh/authorized_keys",
       },
       { script = block "", first = "skipped", shows = "logs in as root by it" },
+    },
+  },
+  {
+    name = "leaves the authority of the login's certificate",
+    data = [[ssh_key = "key"]],
+    controller = [[for name in authority key; do ssh-keygen -qt ed25519 -N '' -f $name; done
+      ssh-keygen -qs authority -I test -n root key.pub
+      echo "cert-authority $(cat authority.pub)" >login.pub]],
+    setup = KEYS,
+    script = block(ROOT_KEYS),
+    check = AS .. "as root ada true",
+    steps = {
+      { script = block "", shows = "logs in as root by it", check = AS .. "! as root ada true" },
+    },
+  },
+  {
+    name = "leaves every key if ssh does not name the login's",
+    data = [[ssh_key = "key"]],
+    controller = "ssh-keygen -qt ecdsa -m PEM -N '' -f key; mv key.pub login.pub",
+    setup = KEYS,
+    script = block(ROOT_KEYS),
+    check = AS .. "as root ada true",
+    steps = {
+      {
+        setup = "sed -i 1d /root/.ssh/authorized_keys",
+        script = block "",
+        flags = { "--ssh", "openssh" },
+        first = "skipped",
+        shows = "a key that this run cannot tell",
+        check = AS .. "as root ada true",
+      },
     },
   },
 }
