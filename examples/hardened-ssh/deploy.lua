@@ -17,16 +17,17 @@ chain input {
 apt.packages { packages = "nftables" }
 server.group { group = "admins" }
 server.sudoers { filename = "admins", rules = "%admins ALL=(ALL:ALL) NOPASSWD: ALL" }
-for _, user in ipairs(host.data.admins) do
-  server.user { user = user, groups = "admins", append = true, shell = "/bin/bash" }
-end
 
 -- A wrong key or setting here would lock you out. Unless a new login succeeds, the host puts the old files and
 -- packet rules back, and sees that sshd runs with them.
 guarded({ within = 30, revert = "systemctl reload-or-restart ssh" }, function()
-  for _, user in ipairs(host.data.admins) do
-    server.user_authorized_keys { user = user, public_keys = "keys/" .. user .. ".pub", delete_keys = true }
-  end
+  -- An admin who leaves the inventory loses the account that was made here. The home stays.
+  owned("admins", function()
+    for _, user in ipairs(host.data.admins) do
+      server.user { user = user, groups = "admins", append = true, shell = "/bin/bash" }
+      server.user_authorized_keys { user = user, public_keys = "keys/" .. user .. ".pub", delete_keys = true }
+    end
+  end)
   -- sshd keeps the first value that it reads for a setting, hence the low number.
   files.template {
     src = "hardening.conf.j2",
@@ -37,8 +38,3 @@ guarded({ within = 30, revert = "systemctl reload-or-restart ssh" }, function()
   }
   nftables.table { table = "ssh_limit", content = limit }
 end)
-
--- Last, so that no account goes before the new ones are known to work.
-for _, user in ipairs(host.data.former_admins) do
-  server.user { user = user, present = false }
-end

@@ -5,6 +5,5 @@ return {
     _sudo = true,
     -- Each needs a file keys/NAME.pub. Nobody else can log in afterwards.
     admins = { "ops" },
-    former_admins = {},
   },
 }

@@ -99,7 +99,7 @@ fn the_web_app_serves_from_its_database(lab: &Lab) {
 fn hardened_ssh_admits_only_admins_and_reverts_a_wrong_key(lab: &Lab) {
     let host = lab.host().systemd().own_network().layer("firewalls").boot();
     let project = example(lab, "hardened-ssh", &host);
-    project.write("team.json", r#"{ "admins": ["ops", "oncall"], "former_admins": ["pw"] }"#);
+    project.write("team.json", r#"{ "admins": ["ops", "oncall"] }"#);
     project.write("deploy.lua", project.read("deploy.lua").replace("within = 30", "within = 6"));
     let args = ["--limit", "server1.example", "--data-file", "team.json"];
     let (right, wrong) = (lab.user_key().with_extension("pub"), project.path("wrong.pub"));
@@ -113,7 +113,11 @@ fn hardened_ssh_admits_only_admins_and_reverts_a_wrong_key(lab: &Lab) {
     project.copy_from("examples/hardened-ssh");
     converges(&project, &args);
     assert_eq!(host.ssh("oncall", "sudo -n id -un").stdout, "root\n");
-    assert!(!host.ssh("root", "true").succeeded() && !host.succeeds("id pw"));
+    assert!(!host.ssh("root", "true").succeeded() && !host.ssh("pw", "true").succeeded());
+
+    project.write("team.json", r#"{ "admins": ["ops"] }"#);
+    converges(&project, &args);
+    assert!(!host.succeeds("id oncall") && host.exists("/home/oncall"));
     let flood =
         format!("for n in $(seq 60); do timeout 1 bash -c ': </dev/tcp/{}/22' || break; done; echo $n", host.address);
     assert_ne!(project.sh(&flood), "60");
