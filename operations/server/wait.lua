@@ -1,3 +1,5 @@
+local settings = require "deploy.http.settings"
+
 -- /proc needs no tool; state 0A is LISTEN.
 local LISTENS = [[listening=%d other=%d
 [ -r /proc/net/tcp ] || { echo "cannot read /proc/net/tcp" >&2; exit 2; }
@@ -43,7 +45,7 @@ local CONDITIONS = {
       refuse("`url` must be an address on one line")
     end
     local otherwise = url:find("://[^/]*@") and NO_TOOL or "wget -q -T 10 -O /dev/null -- " .. quote(url)
-    return ANSWERS:format(quote('url = "' .. url:gsub('[\\"]', "\\%0") .. '"'), quote(url), otherwise), url
+    return ANSWERS:format(quote(settings.for_curl("url", url)), quote(url), otherwise), url
   end,
   command = function(command)
     return command, "`" .. command .. "`"
