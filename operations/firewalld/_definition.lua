@@ -48,11 +48,6 @@ local keep = operation {
     if not args.is_guarded then
       access.check(seen, runtime, true)
     end
-    ---@param service table
-    ---@return table
-    local function loaded(service)
-      return { permanent = service.permanent, runtime = service.permanent }
-    end
     table.insert(
       changes,
       1,
@@ -61,7 +56,7 @@ local keep = operation {
         before = running,
         after = wanted,
         run = command,
-        expect = { runtime = runtime, [facts.firewalld.service] = loaded },
+        expect = { runtime = runtime, [facts.firewalld.service] = reload.service_after },
         stale = {},
       }
     )

@@ -5,6 +5,14 @@ local shell = require "operations.firewalld._shell"
 
 local reload = {}
 
+-- firewalld does not list the entries of such a set.
+local CHECK_IPSETS = [[for set in $(firewall-cmd --get-ipsets); do
+  if firewall-cmd --info-ipset="$set" | grep -q '^  options:.* timeout='; then
+    echo "this needs a reload, which would lose the entries of the ipset $set; make the change yourself" >&2
+    exit 1
+  fi
+done]]
+
 -- `entries` prints a line for each entry, such as "--zone=public port=80/tcp". It leaves out the zone in `$except`.
 -- The timer of an entry with a timeout outlives a reload, and so still removes the entry that is added again.
 local FUNCTIONS = [==[
@@ -43,14 +51,6 @@ apply() {
     done
   printf '%s\n' "$2" | sed -n "s/^--direct /--$1-/p" | xargs -r -L 1 firewall-cmd --direct
 } >/dev/null
-check_ipsets() {
-  for set in $(firewall-cmd --get-ipsets); do
-    if firewall-cmd --info-ipset="$set" | grep -q '^  options:.* timeout='; then
-      echo "this needs a reload, which would lose the entries of the ipset $set; reload firewalld yourself" >&2
-      return 1
-    fi
-  done
-}
 record() { except=$1 && before=$(entries); }
 reload() {
   firewall-cmd --reload >/dev/null && after=$(entries) || return
@@ -99,8 +99,13 @@ local function stored_target(zone)
   return zone.target == "REJECT" and "%%REJECT%%" or zone.target
 end
 
---- `--new-zone` and `--delete-zone` would write the default zone's file again too, without its comments. So the file is
---- made here, and goes again unless firewalld takes it.
+-- With `--new-zone`, `--delete-zone` or `--set-default-zone`, firewall-offline-cmd also writes the default zone's file
+-- again, without its comments. So these three are done without it.
+local SET_DEFAULT = [=[(zone=%s file=/etc/firewalld/firewalld.conf pattern='^[[:space:]]*DefaultZone[[:space:]]*=.*'
+if grep -qs "$pattern" $file; then sed -i "s/$pattern/DefaultZone=$zone/" $file
+else printf '\nDefaultZone=%%s\n' "$zone" >>$file; fi)]=]
+
+--- The file goes again unless firewalld takes it.
 ---@param name string
 ---@return string
 local function new_zone(name)
@@ -135,10 +140,8 @@ function reload.edits(from, to, writes)
     end
   end
   if from.default_zone ~= to.default_zone then
-    lines[#lines + 1] = shell.call("firewall-offline-cmd", "--set-default-zone=" .. to.default_zone)
+    lines[#lines + 1] = SET_DEFAULT:format(quote(to.default_zone))
     shell.add_written(writes, firewalld.ETC .. "/firewalld.conf")
-    -- It writes that zone again too.
-    shell.add_written(writes, shell.zone_file(to.default_zone))
   end
   return table.move(deletions, 1, #deletions, #lines + 1, lines)
 end
@@ -154,6 +157,13 @@ function reload.result(runtime, permanent, own)
     zones[name] = merge(runtime.zones[name] or name == own and zone or firewalld.empty_zone(), { target = zone.target })
   end
   return { default_zone = permanent.default_zone, zones = zones }
+end
+
+--- What `facts.firewalld.service` becomes.
+---@param service table
+---@return table
+function reload.service_after(service)
+  return { permanent = service.permanent, runtime = service.permanent }
 end
 
 --- The changes, only to be shown, that others have made permanent and that the reload brings in too.
@@ -218,21 +228,23 @@ end
 ---@param permanent FirewalldConfiguration
 ---@param label string
 ---@param own string? The zone that the call is about.
----@return Command
+---@return Command[]
 ---@return FirewalldConfiguration runtime What the daemon then applies.
 ---@return Change[] side_effects
 function reload.plan(seen, permanent, label, own)
   local after, writes = reload.result(seen.runtime, permanent, own), {}
   local except = own and not (seen.runtime.zones[own] and after.zones[own]) and own or ""
   local lines = reload.edits(seen.permanent, permanent, writes)
-  table.insert(lines, 1, "check_ipsets && record " .. quote(except))
+  table.insert(lines, 1, "record " .. quote(except))
   shell.add_written(writes, firewalld.ETC .. "/firewalld.conf")
   local command = sh(FUNCTIONS .. table.concat(lines, " && ") .. " && reload && check_kept")
   command.label, command.writes, command.revert =
     label, writes, revert(seen.runtime, seen.runtime.zones[except] and except)
   -- Only this command knows the entries between the reload and its end.
   command.detach = true
-  return command, after, side_effects(seen.runtime, after, own)
+  return { shell.check("the check of firewalld's ipsets", CHECK_IPSETS), command },
+    after,
+    side_effects(seen.runtime, after, own)
 end
 
 return reload

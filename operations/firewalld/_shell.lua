@@ -14,6 +14,17 @@ function shell.call(...)
   return table.concat(words, " ") .. " >/dev/null"
 end
 
+--- A command that only reads, and fails if the change after it must not be made.
+---@param label string
+---@param script string
+---@param ... string
+---@return Command
+function shell.check(label, script, ...)
+  local command = sh(script, ...)
+  command.label, command.writes = label, {}
+  return command
+end
+
 ---@param zone string
 ---@return string
 function shell.zone_file(zone)

@@ -10,11 +10,13 @@ return entry.operation("source", {
     source = { "string", required = true, doc = 'An address or a network, a MAC address, or "ipset:NAME".' },
   },
   prepare = function(args)
-    if not entries.canonical_source(args.source) then
+    local canonical = entries.canonical_source(args.source)
+    if not canonical then
       refuse(
         ('%q is not an address, a network such as "10.0.0.0/8", a MAC address or "ipset:NAME"'):format(args.source)
       )
     end
-    entry.prepare(args, args.source)
+    -- The daemon cannot remove a MAC address that it has read from a file in small letters.
+    entry.prepare(args, args.source:upper() == canonical and canonical or args.source)
   end,
 })

@@ -147,25 +147,26 @@ return operation {
       access.check(seen, runtime, needs_reload(args, seen.runtime))
     end
     runtime = runtime or seen.runtime
-    local command, changes
+    local run, changes
     if needs_reload(args, seen.runtime) then
-      command, runtime, changes = reload.plan(seen, permanent, label, args.zone)
+      run, runtime, changes = reload.plan(seen, permanent, label, args.zone)
     else
-      command, changes = without_reload(args, seen, permanent, label), {}
+      run, changes = { without_reload(args, seen, permanent, label) }, {}
     end
-    if not command then
+    if not run[1] then
       return nil
+    elseif not args.present then
+      table.insert(run, 1, shell.check("the check of firewalld's policies", UNLESS_IN_POLICY, args.zone))
     end
-    local check = sh(UNLESS_IN_POLICY, args.zone)
-    check.label, check.writes = "the check of firewalld's policies", {}
     local fields = {
       target = "zone " .. args.zone,
       before = { permanent = describe(args, seen.permanent) },
       after = { permanent = describe(args, permanent) },
-      run = args.present and command or { check, command },
+      run = run,
       expect = { permanent = permanent, runtime = runtime },
-      stale = command.detach and { facts.firewalld.service } or {},
+      stale = {},
     }
+    fields.expect[facts.firewalld.service] = needs_reload(args, seen.runtime) and reload.service_after or nil
     if runtime then
       fields.before.runtime, fields.after.runtime = describe(args, seen.runtime), describe(args, runtime)
     end

@@ -123,17 +123,17 @@ return {
     script = [[
       firewalld.zone { zone = "office", target = "REJECT" }
       firewalld.interface { interface = "lan", zone = "office" }
-      firewalld.masquerade { zone = "office" }
+      firewalld.masquerade { zone = "dmz" }
     ]] .. app(5000),
     check = [[reaches 5000
       sh /usr/local/bin/foreign | diff /run/foreign -
-      firewall-cmd --zone=office --query-masquerade; grep -F REJECT /etc/firewalld/zones/office.xml]],
+      firewall-cmd --zone=dmz --query-masquerade; grep -F REJECT /etc/firewalld/zones/office.xml]],
     steps = {
       {
         setup = "firewall-offline-cmd --zone=work --set-target=ACCEPT\n" .. STATE .. " >/run/before",
         script = [[guarded({ within = 2 }, function()
           ]] .. app(5001) .. [[
-          firewalld.interface { interface = "lan", zone = "trusted" }
+          firewalld.masquerade { zone = "dmz", present = false }
           nftables.table { family = "inet", table = "own", content = "chain unused {\n}" }
           firewalld.zone { zone = "block", default = true }
         end)]],
@@ -146,16 +146,14 @@ return {
       {
         script = [[firewalld.zone { zone = "office", present = false }]],
         plan = false,
-        fails = "it still holds masquerade, lan, app",
+        fails = "it still holds lan, app",
       },
     },
-    remove = [[guarded({}, function()
+    remove = [[
       firewalld.source { source = "10.88.0.0/24", zone = "work" }
       firewalld.interface { interface = "lan", zone = "office", present = false }
-      firewalld.masquerade { zone = "office", present = false }
       firewalld.service { service = "app", zone = "office", present = false }
-      firewalld.zone { zone = "office", present = false }
-    end)]],
+      firewalld.zone { zone = "office", present = false }]],
     check_removed = [[reaches 80 5000 5001 7001 7002 7003 8001 9000
       test ! -e /etc/firewalld/zones/office.xml; ! firewall-cmd --info-zone=office]],
   },
