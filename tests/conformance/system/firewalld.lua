@@ -64,9 +64,10 @@ return {
     script = ENTRIES .. [[
       firewalld.port { port = "7002/tcp" }
       firewalld.port { port = 5000, present = false }
-      firewalld.service { service = "dhcpv6-client", present = false }]],
-    plan = { "will-change", "will-change", "will-change", "no-change", "will-change", "will-change" },
-    check = "systemctl start firewalld; firewall-cmd --state; reaches 80 5001 7001 7002 7003 8001",
+      firewalld.service { service = "dhcpv6-client", present = false }
+      firewalld.interface { interface = "lan", zone = "public" }]],
+    plan = { "will-change", "will-change", "will-change", "no-change", "will-change", "will-change", "will-change" },
+    check = "systemctl start firewalld; firewall-cmd --query-interface=lan; reaches 80 5001 7001 7002 7003 8001",
     steps = {
       {
         -- The daemon has not read the changed file yet when the run begins.
@@ -74,12 +75,13 @@ return {
           sed -i 's|<service name="http"/>|<port port="5000" protocol="tcp"/>|' /etc/firewalld/zones/public.xml]],
         script = ENTRIES,
         plan = { "will-change", "will-change", "no-change" },
+        second = false,
         check = [[reaches 80 5001 7001 7002 7003 8001 9000
           firewall-cmd --reload; reaches 80 5000 5001 7001 7002 7003 8001]],
       },
       {
         script = [[firewalld.rich_rule { rule = "rule port port=1 protocol=tcp allow" }]],
-        plan = "failed",
+        plan = false,
         fails = "firewalld refuses the rule: INVALID_RULE: unknown element allow",
       },
       { script = [[firewalld.service { service = "htp" }]], plan = false, fails = "firewalld has no service htp" },
@@ -99,41 +101,41 @@ return {
         script = [[owned("firewall", function()
           firewalld.port { port = 22 }
           firewalld.port { port = "8999-9000" }
-          firewalld.service { service = "http" }
+          firewalld.port { port = 7001 }
         end)
         firewalld.service { service = "ssh", present = false }]],
         plan = false,
         second = false,
       },
       {
-        script = [[owned("firewall", function() firewalld.port { port = 8999 } end)]],
+        script = [[owned("firewall", function() firewalld.port { port = 8999 } end)
+          firewalld.port { port = 7002, present = false }
+          firewalld.rich_rule { present = false, rule = [=[rule family="ipv4" source address="10.88.0.2"
+            port port="8001" protocol="tcp" log prefix="it's $(x)" limit value="3/m" accept]=] }]],
+        plan = false,
+        second = false,
         shows = "this login may need it",
-        check = "reaches 80 5000 5001 7001 7002 7003 8001; firewall-cmd --query-port=8999/tcp",
+        check = [[reaches 80 5000 5001 7001 7003
+          firewall-cmd --reload; reaches 80 5000 5001 7001 7003; firewall-cmd --query-port=8999/tcp]],
       },
     },
-    remove = [[
-      firewalld.port { port = 7002, present = false }
-      firewalld.rich_rule { present = false, rule = [=[rule family="ipv4" source address="10.88.0.2"
-        port port="8001" protocol="tcp" log prefix="it's $(x)" limit value="3/m" accept]=] }]],
-    check_removed = "reaches 80 5000 5001 7001 7003; firewall-cmd --reload; reaches 80 5000 5001 7001 7003",
   },
   case {
     name = "a zone's reload keeps what others added to the daemon, and a guarded block is taken back",
     setup = CLIENT .. "systemctl start firewalld\n" .. FOREIGN,
     script = [[
       firewalld.zone { zone = "office", target = "REJECT" }
-      firewalld.interface { interface = "lan", zone = "office" }
-      firewalld.masquerade { zone = "dmz" }
+      firewalld.source { source = "10.88.0.0/24", zone = "office" }
     ]] .. app(5000),
     check = [[reaches 5000
       sh /usr/local/bin/foreign | diff /run/foreign -
-      firewall-cmd --zone=dmz --query-masquerade; grep -F REJECT /etc/firewalld/zones/office.xml]],
+      grep -F REJECT /etc/firewalld/zones/office.xml]],
     steps = {
       {
         setup = "firewall-offline-cmd --zone=work --set-target=ACCEPT\n" .. STATE .. " >/run/before",
         script = [[guarded({ within = 2 }, function()
           ]] .. app(5001) .. [[
-          firewalld.masquerade { zone = "dmz", present = false }
+          firewalld.masquerade { zone = "dmz" }
           nftables.table { family = "inet", table = "own", content = "chain unused {\n}" }
           firewalld.zone { zone = "block", default = true }
         end)]],
@@ -146,15 +148,15 @@ return {
       {
         script = [[firewalld.zone { zone = "office", present = false }]],
         plan = false,
-        fails = "it still holds lan, app",
+        fails = "it still holds 10.88.0.0/24, app",
+      },
+      {
+        setup = "echo '<zone/>' >/etc/firewalld/zones/office.xml; firewall-cmd --reload",
+        script = [[firewalld.zone { zone = "office", present = false }]],
+        plan = false,
+        second = false,
+        check = "test ! -e /etc/firewalld/zones/office.xml; ! firewall-cmd --info-zone=office",
       },
     },
-    remove = [[
-      firewalld.source { source = "10.88.0.0/24", zone = "work" }
-      firewalld.interface { interface = "lan", zone = "office", present = false }
-      firewalld.service { service = "app", zone = "office", present = false }
-      firewalld.zone { zone = "office", present = false }]],
-    check_removed = [[reaches 80 5000 5001 7001 7002 7003 8001 9000
-      test ! -e /etc/firewalld/zones/office.xml; ! firewall-cmd --info-zone=office]],
   },
 }

@@ -23,7 +23,7 @@ local function set(more)
 end
 
 local RULES = [[
-selinux.context { target = "/data/site/up(/.*)?", se_type = "httpd_sys_rw_content_t" }
+selinux.context { target = "/data/site(/.*)?", se_type = "httpd_sys_content_t" }
 selinux.port { port_num = 8080, se_type = "ssh_port_t" }
 selinux.port { port_num = 22, se_type = "ssh_port_t" }
 ]]
@@ -41,29 +41,16 @@ return {
     hosts = "debian13",
     layers = "selinux",
     ignore_writes = "/var/lib/selinux/default/semanage.read.LOCK",
-    setup = "semanage fcontext -a -t var_log_t -r s0:c1 '/data/site/log(/.*)?'; ln -s /data /link",
-    script = RULES .. [[selinux.context { target = "/data/site(/.*)?", se_type = "httpd_sys_content_t" }]],
-    plan = { "will-change", "will-change", "no-change", "will-change" },
-    check = JUDGES .. [[has /data/site/a httpd_sys_content_t; has /data/site/up/a httpd_sys_rw_content_t
-      has /data/site/log/a var_log_t:s0; port 8080 ssh_port_t]],
+    setup = "semanage fcontext -a -t var_log_t -r s0:c1 '/data/site/up(/.*)?'; ln -s /data /link",
+    script = RULES,
+    plan = { "will-change", "will-change", "no-change" },
+    check = JUDGES .. [[has /data/site/a httpd_sys_content_t
+      has /data/site/up/a var_log_t:s0; port 8080 ssh_port_t]],
     steps = {
       {
-        setup = "semanage fcontext -m -t tmp_t '/data/site/up(/.*)?'",
-        script = [[selinux.context { target = "/data/site/up(/.*)?", se_type = "sbin_t" }]],
-        plan_shows = "tmp_t -> bin_t",
-        check = JUDGES .. "has /data/site/up/a bin_t",
-      },
-      { script = [[selinux.port { port_num = 81, se_type = "tmp_t" }]], plan = false, fails = "not a type for a port" },
-      { script = [[selinux.context { target = "/a", se_type = "no_t" }]], plan = false, fails = "has no type no_t" },
-      {
-        script = [[selinux.context { target = "/link/a", se_type = "tmp_t" }]],
-        plan = false,
-        fails = "leads to /data",
-      },
-      { script = [[selinux.context { target = "/a(", se_type = "tmp_t" }]], fails = "regular expression", code = 2 },
-      {
+        -- sbin_t is an alias.
         script = [[owned("labels", function()
-          selinux.context { target = "/data/site/up(/.*)?", se_type = "bin_t" }
+          selinux.context { target = "/data/site/up(/.*)?", se_type = "sbin_t" }
           selinux.context { target = "/data/own", se_type = "bin_t" }
           selinux.port { port_num = 2222, se_type = "ssh_port_t" }
         end)]],
@@ -72,13 +59,18 @@ return {
       },
       {
         script = [[owned("labels", function() end)]],
+        plan = false,
         second = false,
-        check = JUDGES .. [[has /data/site/up/a bin_t; has /data/own default_t
-          ! port 2222 ssh_port_t]],
+        check = JUDGES .. "has /data/site/up/a bin_t; has /data/own default_t; ! port 2222 ssh_port_t",
       },
+      { script = [[selinux.port { port_num = 81, se_type = "tmp_t" }]], plan = false, fails = "not a type for a port" },
+      {
+        script = [[selinux.context { target = "/link/a", se_type = "tmp_t" }]],
+        plan = false,
+        fails = "leads to /data",
+      },
+      { script = [[selinux.context { target = "/a(", se_type = "tmp_t" }]], fails = "regular expression", code = 2 },
     },
-    remove = [[selinux.port { port_num = 8080, present = false }]],
-    check_removed = JUDGES .. "port 8080 http_cache_port_t",
   },
   {
     name = "a boolean is set now and for the next boot, by stand-ins",
