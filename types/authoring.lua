@@ -75,6 +75,7 @@
 ---@field timeout number?
 ---@field detach boolean?
 ---@field writes string[]?
+---@field revert string? Shell text with which a guarded block takes back what it changes outside `writes`.
 ---@field work table<string, string>?
 ---@field undo boolean?
 ---@field shares_stdin boolean? The call's `_stdin` follows its own `stdin`.
