@@ -1,3 +1,3 @@
 local packages = require "deploy.packages.operations"
 
-return packages.update(require "operations.apk._manager", { example = [[apk.update { cache_time = 3600 }]] })
+return packages.update(require "deploy.packages.managers.apk", { example = [[apk.update { cache_time = 3600 }]] })

@@ -1,6 +1,6 @@
 local packages = require "deploy.packages.operations"
 
-return packages.upgrade(require "operations.apk._manager", {
+return packages.upgrade(require "deploy.packages.managers.apk", {
   summary = "Upgrade the installed packages.",
   example = [[apk.upgrade { available = true }]],
   args = {

@@ -1,6 +1,6 @@
 -- Holds `packages` at their versions, or with `hold = false` releases them.
-local command = require "operations.apt._command"
-local manager = require "operations.apt._manager"
+local command = require "deploy.packages.apt_command"
+local manager = require "deploy.packages.managers.apt"
 local packages = require "deploy.packages.operations"
 local transaction = require "deploy.packages.transaction"
 

@@ -1,4 +1,4 @@
-local command = require "operations.apt._command"
+local command = require "deploy.packages.apt_command"
 local packages = require "deploy.packages.operations"
 
 return operation {

@@ -1,4 +1,4 @@
-local manager = require "operations.apt._manager"
+local manager = require "deploy.packages.managers.apt"
 local package_files = require "deploy.packages.package_files"
 local packages = require "deploy.packages.operations"
 

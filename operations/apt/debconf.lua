@@ -1,4 +1,4 @@
-local command = require "operations.apt._command"
+local command = require "deploy.packages.apt_command"
 local packages = require "deploy.packages.operations"
 
 local TYPES = { "string", "boolean", "select", "multiselect", "password", "note", "text" }

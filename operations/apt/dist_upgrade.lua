@@ -1,4 +1,4 @@
-local manager = require "operations.apt._manager"
+local manager = require "deploy.packages.managers.apt"
 local packages = require "deploy.packages.operations"
 
 return packages.upgrade(manager, {

@@ -1,5 +1,5 @@
 local hold = require "operations.apt._hold"
-local manager = require "operations.apt._manager"
+local manager = require "deploy.packages.managers.apt"
 local packages = require "deploy.packages.operations"
 
 return operation {

@@ -1,7 +1,7 @@
 local deb822 = require "operations.apt._deb822"
-local one_line = require "operations.apt._one_line"
+local one_line = require "deploy.packages.apt_one_line"
 local openpgp = require "deploy.packages.openpgp"
-local sources = require "operations.apt._sources"
+local sources = require "deploy.packages.apt_sources"
 
 local API = "https://api.launchpad.net/devel/~%s/+archive/ubuntu/%s"
 local KEYSERVER = "hkps://keyserver.ubuntu.com"

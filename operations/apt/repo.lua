@@ -1,9 +1,9 @@
 local deb822 = require "operations.apt._deb822"
 local edit = require "deploy.files.edit"
-local one_line = require "operations.apt._one_line"
+local one_line = require "deploy.packages.apt_one_line"
 local source = require "deploy.packages.source"
 local source_list = require "deploy.packages.source_list"
-local sources = require "operations.apt._sources"
+local sources = require "deploy.packages.apt_sources"
 
 --- apt wants these to agree in all sources for one suite at one address.
 local SHARED_OPTIONS = { "signed-by", "trusted" }

@@ -1,5 +1,5 @@
 local source = require "deploy.packages.source"
-local sources = require "operations.apt._sources"
+local sources = require "deploy.packages.apt_sources"
 
 local FIELDS = { "Types", "URIs", "Suites", "Components", "Architectures" }
 local ADVICE = "give each source its own `filename`, and do not remove it with apt.repo, which reads both formats"

@@ -1,3 +1,3 @@
 local packages = require "deploy.packages.operations"
 
-return packages.update(require "operations.apt._manager", { example = [[apt.update { cache_time = 3600 }]] })
+return packages.update(require "deploy.packages.managers.apt", { example = [[apt.update { cache_time = 3600 }]] })

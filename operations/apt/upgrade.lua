@@ -1,6 +1,6 @@
 local packages = require "deploy.packages.operations"
 
-return packages.upgrade(require "operations.apt._manager", {
+return packages.upgrade(require "deploy.packages.managers.apt", {
   summary = "Upgrade the installed packages, except those that need another installed or removed.",
   example = [[apt.upgrade { auto_remove = true }]],
   args = {

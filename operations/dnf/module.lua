@@ -1,4 +1,4 @@
-local manager = require "operations.dnf._manager"
+local manager = require "deploy.packages.managers.dnf"
 local packages = require "deploy.packages.operations"
 
 local CHOICE = "[%s]\nname=%s\nstream=%s\nprofiles=\nstate=%s\n"

@@ -1,4 +1,4 @@
-local manager = require "operations.dnf._manager"
+local manager = require "deploy.packages.managers.dnf"
 
 return require("deploy.packages.rpm").files(manager, {
   example = [[dnf.rpm { src = "https://example.org/app-1.0-1.x86_64.rpm" }]],

@@ -1,4 +1,4 @@
-local manager = require "operations.dnf._manager"
+local manager = require "deploy.packages.managers.dnf"
 local packages = require "deploy.packages.operations"
 
 return packages.upgrade(manager, {

@@ -1,3 +1,3 @@
 local packages = require "deploy.packages.operations"
 
-return packages.update(require "operations.pacman._manager", { example = [[pacman.update { cache_time = 3600 }]] })
+return packages.update(require "deploy.packages.managers.pacman", { example = [[pacman.update { cache_time = 3600 }]] })

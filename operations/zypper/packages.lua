@@ -1,6 +1,6 @@
 local packages = require "deploy.packages.operations"
 
-return packages.packages(require "operations.zypper._manager", {
+return packages.packages(require "deploy.packages.managers.zypper", {
   summary = "Keep RPM packages installed or absent, with zypper.",
   details = "A version may leave out the release. `latest`, `update` and `upgrade` always ask the mirror. Licences "
     .. "are accepted. Patterns and patches are not supported.",

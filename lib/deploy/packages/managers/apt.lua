@@ -1,5 +1,5 @@
 local apt = require "deploy.tools.apt"
-local command = require "operations.apt._command"
+local command = require "deploy.packages.apt_command"
 local packages = require "deploy.packages.operations"
 local transaction = require "deploy.packages.transaction"
 local words_of = require "deploy.commands.words"
