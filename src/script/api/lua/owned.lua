@@ -67,7 +67,8 @@ end
 
 ---@param removal Removal
 ---@param alike table[] The `args` of all of its kind that are removed here.
-local function remove(removal, alike)
+---@param list_following fun(): table[]
+local function remove(removal, alike, list_following)
   local is_usable, definition, args, settings = pcall(check_record, removal)
   if not is_usable then
     local message =
@@ -77,9 +78,28 @@ local function remove(removal, alike)
   end
   local specs, handlers = definition.args or {}, handlers_of(removal)
   args.pending, args.alike = specs.pending and removal.pending, specs.alike and alike
+  args.following = specs.following and list_following()
   args.name, args._notify, args._run_once = "remove " .. removal.label, handlers[1] and handlers, false
   local changes = { block = runtime.inner_block { kind = "removal", name = removal.key }, settings = settings }
   runtime.within(changes, runtime.declare, "owned." .. removal.kind, definition, args)
+end
+
+--- The `args` of the removals right after this one that differ from it in nothing else. If one command took any
+--- other, that one's handlers would not be notified.
+---@param removals Removal[]
+---@param first integer
+---@return table[]
+local function following(removals, first)
+  local list, terms = {}, nil
+  for index = first, #removals do
+    local removal = removals[index]
+    local its = json.encode { removal.block, removal.kind, removal.privilege, removal.handlers }
+    if terms and its ~= terms then
+      break
+    end
+    list[#list + 1], terms = terms and removal.args, its
+  end
+  return list
 end
 
 ---@param removals Removal[]
@@ -89,8 +109,10 @@ local function prune(removals)
     by_kind[removal.kind] = by_kind[removal.kind] or {}
     table.insert(by_kind[removal.kind], removal.args)
   end
-  for _, removal in ipairs(removals) do
-    runtime.within(assert(blocks[removal.block].scope), remove, removal, by_kind[removal.kind])
+  for index, removal in ipairs(removals) do
+    runtime.within(assert(blocks[removal.block].scope), remove, removal, by_kind[removal.kind], function()
+      return following(removals, index)
+    end)
   end
 end
 
