@@ -31,8 +31,7 @@ return fact {
     if out.exit_code ~= 0 and not is_absent then
       refuse(out.stderr:match("[^\n]*"))
     end
-    -- Only the middle of a key has a case.
-    local values, wanted = json.list {}, key:gsub("^[^.]*", string.lower):gsub("[^.]*$", string.lower, 1)
+    local values, wanted = json.list {}, git.key(key)
     for name, value in out.stdout:gmatch("([^\0\n]*)\n?([^\0]*)\0") do
       values[#values + 1] = name == wanted and value or nil
     end

@@ -20,6 +20,33 @@ local function wanted_values(args, values)
   return wanted
 end
 
+---@param args table
+---@param seen table
+---@return Resource?
+local function owns(args, seen)
+  if not args.present then
+    return nil
+  end
+  local values, home = seen.values or {}, seen.home and seen.home.path or nil
+  local where, exists = seen.repo and seen.repo.path or args.scope, values[1] ~= nil
+  if args.multi_value then
+    exists = #wanted_values(args, values) == #values
+  end
+  return {
+    kind = "git.setting",
+    id = table.concat({ where, home or "", git.key(args.key), args.multi_value and args.value or nil }, "\0"),
+    label = "git's setting " .. args.key,
+    exists = exists,
+    args = {
+      key = args.key,
+      where = where,
+      home = home,
+      digest = hash.sha256(args.value),
+      multi_value = args.multi_value,
+    },
+  }
+end
+
 return operation {
   summary = "Keep one of git's settings, or keep it out.",
   details = "It is the acting user's own setting, unless `repo` or `system` says otherwise. "
@@ -56,6 +83,7 @@ return operation {
         and facts.git.config(args.key, where, seen.home and seen.home.path),
     }
   end,
+  owns = owns,
   plan = function(args, seen)
     if not seen.values then
       return args.present and missing(args.repo .. " is not a git repository") or nil, "the repository does not exist"

@@ -2,6 +2,7 @@
 local edit = require "deploy.files.edit"
 local encoding = require "deploy.files.encoding"
 local paths = require "deploy.files.paths"
+local resources = require "deploy.files.resources"
 
 local config = {}
 
@@ -58,6 +59,24 @@ function config.set(lines, line, judge)
   if line then
     edit.insert(lines, #lines + 1, line)
   end
+end
+
+--- For `owns`: the entry that `config.set` keeps. Its `id` tells it from the file's others, whatever its value.
+---@param at table The value of `config.look`.
+---@param entry { id: string, label: string, line: string }
+---@param judge fun(line: string): boolean?
+---@return Resource[]
+function config.owns(at, entry, judge)
+  local path, exists, text = at.target.path, false, entry.line
+  for _, line in ipairs(edit.split(at.target.content or "")) do
+    local right = judge(line)
+    if right ~= nil then
+      exists, text = true, right and line or entry.line
+    end
+  end
+  local id, label = path .. "\0\0" .. entry.id, ("%s in %s"):format(entry.label, path)
+  local args = { path = path, digest = hash.sha256(text) }
+  return resources.parts(at.target, { { kind = "files.line", id = id, label = label, exists = exists, args = args } })
 end
 
 --- As `config.set`, for files in which the first entry wins, or a second is an error. Only the first stays.

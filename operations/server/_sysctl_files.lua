@@ -89,6 +89,23 @@ local function choose(args, seen)
     )
 end
 
+--- BusyBox does not take a slash for the dot in an interface's name.
+---@param args table
+---@return string
+local function entry_of(args)
+  local path = sysctl.path(args.key)
+  return ("%s = %s"):format(path:find(".", 1, true) and path or args.key, args.value)
+end
+
+--- For `owns`.
+---@param args table
+---@param seen table
+---@return Resource[]
+function files.owns(args, seen)
+  local entry = { id = sysctl.path(args.key), label = "the setting " .. args.key, line = entry_of(args) }
+  return config.owns(seen.files[choose(args, seen)], entry, judge_of(args))
+end
+
 --- The changes that keep or remove the entry. One in the other own file is kept right too, since `sysctl -p` and
 --- `sysctl --system` read the classic file even where a boot does not.
 ---@param args table
@@ -96,9 +113,7 @@ end
 ---@return Change[]
 function files.plan(args, seen)
   local changes, judge, chosen = {}, judge_of(args), args.present and choose(args, seen)
-  -- BusyBox does not take a slash for the dot in an interface's name.
-  local path = sysctl.path(args.key)
-  local entry = args.present and ("%s = %s"):format(path:find(".", 1, true) and path or args.key, args.value) or nil
+  local entry = args.present and entry_of(args) or nil
   for index, at in ipairs(seen.files) do
     if index == chosen or drop_ins.last_word({ { content = at.target.content or "" } }, judge) then
       changes[#changes + 1] = config.edit(own(args)[index], at, function(lines)

@@ -1,6 +1,7 @@
 local config = require "operations.server._config"
 local edit = require "deploy.files.edit"
 local ip = require "deploy.network.ip"
+local resources = require "deploy.files.resources"
 
 --- Takes names off a line, keeping its spacing and its comment. A line with no name left goes.
 ---@param lines Lines
@@ -76,6 +77,35 @@ local function add_names(lines, args)
   end
 end
 
+--- A name has one address of each family, so one that is moved was there before. `localhost` is never a block's.
+---@param args table
+---@param seen table
+---@return Resource[]?
+local function owns(args, seen)
+  if not args.present then
+    return nil
+  end
+  local file, is_v6, has, names = seen.file.target, args.address:find(":") ~= nil, {}, {}
+  for _, line in ipairs(edit.split((file.content or ""):lower())) do
+    local words = config.words(line)
+    for place = 2, words[1] and (words[1]:find(":") ~= nil) == is_v6 and #words or 0 do
+      has[words[place]] = true
+    end
+  end
+  for name in pairs(args.named) do
+    names[#names + 1] = name ~= "localhost"
+        and {
+          kind = "server.host_name",
+          id = ("%s %s %s"):format(name, is_v6 and 6 or 4, file.path),
+          label = ("the name %s of %s"):format(name, args.ip),
+          exists = has[name],
+          args = { path = file.path, ip = args.address, hostname = name },
+        }
+      or nil
+  end
+  return resources.parts(file, names)
+end
+
 return operation {
   summary = "Keep names for an address in `/etc/hosts`, or out of it.",
   details = "A name that the file gives another address of the same family is moved. All else stays as it is.",
@@ -105,6 +135,7 @@ return operation {
   observe = function(args)
     return { file = config.look(args.path) }
   end,
+  owns = owns,
   plan = function(args, seen)
     local takes_names = false
     local planned = config.edit(args.path, seen.file, function(lines)

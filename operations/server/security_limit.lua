@@ -55,19 +55,24 @@ local function check_later_files(args, seen)
   end
 end
 
---- Keeps or removes the entry. If a later line of another type contradicts it, it goes to the end.
----@param lines Lines
+--- Says whether a line has the entry with its value; nil for another entry.
 ---@param args table
----@return boolean is_moved
-local function set_entry(lines, args)
-  ---@param line string
-  ---@return boolean?
-  local function judge(line)
+---@return fun(line: string): boolean?
+local function judge_of(args)
+  return function(line)
     local words = config.words(line)
     if words[1] == args.domain and words[2] == args.limit_type and words[3] == args.item then
       return words[4] == args.value
     end
   end
+end
+
+--- Keeps or removes the entry. If a later line of another type contradicts it, it goes to the end.
+---@param lines Lines
+---@param args table
+---@return boolean is_moved
+local function set_entry(lines, args)
+  local judge = judge_of(args)
   local entry = args.present and table.concat({ args.domain, args.limit_type, args.item, args.value }, " ") or nil
   config.set(lines, entry, judge)
   local edited = { path = args.path, target = args.path, content = table.concat(lines, "\n") }
@@ -105,6 +110,11 @@ return operation {
   observe = function(args, seen)
     local wanted = { file = config.look(args.path) }
     return args.present and drop_ins.observe({ MAIN, FOLDER }, seen, wanted) or wanted
+  end,
+  owns = function(args, seen)
+    local id = table.concat({ args.domain, args.limit_type, args.item }, " ")
+    local entry = args.present and { id = id, label = "the limit " .. id, line = id .. " " .. args.value }
+    return entry and config.owns(seen.file, entry, judge_of(args))
   end,
   plan = function(args, seen)
     if args.present then

@@ -61,6 +61,9 @@ return operation {
     local wanted = { value = args.present and facts.server.sysctl(args.key) }
     return (args.persist or not args.present) and files.observe(args, seen, wanted) or wanted
   end,
+  owns = function(args, seen)
+    return args.present and seen.files and files.owns(args, seen)
+  end,
   plan = function(args, seen)
     if args.present and not seen.value then
       missing(("the kernel has no setting %s; its module may not be loaded"):format(args.key))

@@ -7,7 +7,8 @@ return removal {
   edit = function(text, args)
     local lines, own = edit.split(text), nil
     for index, line in ipairs(lines) do
-      if hash.sha256(line) == args.digest then
+      local digest = hash.sha256(line)
+      if digest == args.digest or digest == (args.pending or {}).digest then
         if own then
           return nil, ("lines %d and %d are the same, and one is not the block's"):format(own, index)
         end

@@ -124,4 +124,11 @@ function git.foresee(old, node, path)
   return not is_gone and old
 end
 
+--- A setting's key as git lists it. Only the middle has a case.
+---@param key string
+---@return string
+function git.key(key)
+  return (key:gsub("^[^.]*", string.lower):gsub("[^.]*$", string.lower, 1))
+end
+
 return git
