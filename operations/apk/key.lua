@@ -24,6 +24,7 @@ return operation {
   observe = function(args)
     return { key = args.present and source.fact(args.src) }
   end,
+  owns = "steps",
   steps = function(args, seen)
     if args.present and not source.text(args.src, seen.key):find("-----BEGIN PUBLIC KEY-----", 1, true) then
       refuse(args.src .. " holds no public key")

@@ -1,6 +1,7 @@
 local address = require "deploy.commands.address"
 local edit = require "deploy.files.edit"
 local repositories = require "operations.apk._repositories"
+local resources = require "deploy.files.resources"
 local source_list = require "deploy.packages.source_list"
 
 --- Whether a listed repository is the wanted one. It is false if it must give way, and nil if it is another.
@@ -18,22 +19,53 @@ local function judge(entry, args)
   end
 end
 
---- Refuses to edit a line that belongs to a package, or that lists other repositories too.
+--- Why a line cannot be edited: it belongs to a package, or lists other repositories too.
 ---@param entry ApkEntry
 ---@param entries ApkEntry[]
-local function check_editable(entry, entries)
+---@return string?
+local function obstacle(entry, entries)
   local path = entry.file.path
   if not path:find("^/etc/") then
     local advice = "%s lists it, and belongs to a package; put a file without it at /etc/apk/repositories.d/%s"
-    refuse(advice:format(path, path:match("[^/]*$")))
+    return advice:format(path, path:match("[^/]*$"))
   end
   for _, other in ipairs(entries) do
     if other ~= entry and other.file == entry.file and other.number == entry.number then
-      refuse(
-        ("line %d of %s lists it together with others; change that line with files.line"):format(entry.number, path)
+      return ("line %d of %s lists it together with others; change that line with files.line"):format(
+        entry.number,
+        path
       )
     end
   end
+end
+
+---@param args table
+---@return string
+local function line_of(args)
+  return (args.tag and "@" .. args.tag .. " " or "") .. args.src
+end
+
+---@param args table
+---@param seen table
+---@return Resource[]?
+local function owns(args, seen)
+  if not args.present then
+    return nil
+  end
+  local entries, url = repositories.entries(repositories.files(seen)), address.split((args.src:gsub("/+$", "")))
+  local id, text = line_of { tag = args.tag, src = url }, line_of(args)
+  local line = { kind = "files.line", id = "apk " .. id, label = "the repository " .. id, exists = false }
+  local path = repositories.MAIN
+  for _, entry in ipairs(entries) do
+    local verdict = judge(entry, args)
+    if verdict ~= nil and not line.exists then
+      line.exists, line.implied, path = true, obstacle(entry, entries) ~= nil, entry.file.path
+      line.replaces = entry.tag ~= args.tag and "apk " .. url
+      text = verdict and edit.split(entry.file.text)[entry.number] or text
+    end
+  end
+  line.args, line.found = { digest = hash.sha256(text) }, { path = path }
+  return resources.parts(seen.places[1], { line })
 end
 
 return operation {
@@ -58,6 +90,7 @@ return operation {
   observe = function(_, seen)
     return repositories.observe(seen)
   end,
+  owns = owns,
   plan = function(args, seen)
     local files, unwanted, is_listed = repositories.files(seen), {}, false
     local entries = repositories.entries(files)
@@ -65,12 +98,12 @@ return operation {
       local verdict = judge(entry, args)
       is_listed = is_listed or verdict == true
       if verdict == false then
-        check_editable(entry, entries)
-        unwanted[#unwanted + 1] = entry
+        local why = obstacle(entry, entries)
+        unwanted[#unwanted + 1] = why and refuse(why) or entry
       end
     end
     local edited, texts, advice = {}, {}, nil
-    local line = args.present and not is_listed and (args.tag and "@" .. args.tag .. " " or "") .. args.src
+    local line = args.present and not is_listed and line_of(args)
     for position = #unwanted, 1, -1 do
       local entry = unwanted[position]
       edited[entry.file.path] = edited[entry.file.path] or edit.split(entry.file.text)

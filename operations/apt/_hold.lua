@@ -8,6 +8,15 @@ return operation {
   observe = function()
     return { status = facts.apt.status() }
   end,
+  owns = function(args, seen)
+    local list = {}
+    for position, spec in ipairs(args.hold and args.packages or {}) do
+      local name = manager.parse(spec, seen.status)
+      local label, exists = "the hold on " .. name, (seen.status.packages[name] or {}).held
+      list[position] = { kind = "apt.hold", id = name, label = label, exists = exists, args = { package = name } }
+    end
+    return list
+  end,
   plan = function(args, seen)
     local moves, names = {}, {}
     for _, spec in ipairs(args.packages) do

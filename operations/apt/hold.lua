@@ -17,6 +17,7 @@ return operation {
       refuse("a hold takes no version; to install one and hold it, use apt.packages with `hold = true`")
     end
   end,
+  owns = "steps",
   steps = function(args)
     return step(hold, { packages = args.packages, hold = args.present, lock_timeout = args.lock_timeout })
   end,

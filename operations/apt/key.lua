@@ -75,11 +75,12 @@ return operation {
     end
     return observed
   end,
+  owns = "steps",
   steps = function(args, seen)
     if not args.present then
       return args.keyid and step(keyrings, args) or source.file(args.dest, false)
     elseif not seen.sources then
-      return source.file(args.dest, seen.keyring, ADVICE)
+      return source.file(args.dest, seen.keyring, ADVICE, true)
     end
     local keys = {}
     for position, src in ipairs(sources(args)) do
@@ -87,6 +88,6 @@ return operation {
       local found = openpgp.expect(src, source.text(src, seen.sources[position]), ids)
       table.move(found, 1, #found, #keys + 1, keys)
     end
-    return source.file(args.dest, openpgp.keyring(keys, args.dest:find("%.asc$") ~= nil), ADVICE)
+    return source.file(args.dest, openpgp.keyring(keys, args.dest:find("%.asc$") ~= nil), ADVICE, true)
   end,
 }

@@ -30,6 +30,7 @@ return operation {
       refuse("`priority` must be between -32767 and 32767, and not 0")
     end
   end,
+  owns = "steps",
   steps = function(args)
     local stanza = "Package: %s\nPin: %s\nPin-Priority: %d\n"
     local content = args.present and stanza:format(table.concat(args.packages, " "), args.pin, args.priority)

@@ -1,6 +1,7 @@
 local deb822 = require "operations.apt._deb822"
 local edit = require "deploy.files.edit"
 local one_line = require "deploy.packages.apt_one_line"
+local resources = require "deploy.files.resources"
 local source = require "deploy.packages.source"
 local source_list = require "deploy.packages.source_list"
 local sources = require "deploy.packages.apt_sources"
@@ -23,6 +24,7 @@ end
 
 ---@class Listing
 ---@field is_listed boolean? A line or stanzas have the source, with its options.
+---@field paths table<string, boolean>? The files that have it as a line.
 ---@field outdated AptSource? A line that has it with other options.
 ---@field is_disputed boolean? A source for the same suite differs in a shared option.
 
@@ -30,7 +32,7 @@ end
 ---@param wanted AptSource
 ---@return Listing
 local function survey(files, wanted)
-  local listing, components = {}, {}
+  local listing, components = { paths = {} }, {}
   for _, file in ipairs(files) do
     if is_deb822(file) then
       deb822.find(file.text, wanted, components)
@@ -43,7 +45,7 @@ local function survey(files, wanted)
     for line in (is_deb822(file) and "" or file.text):gmatch("[^\r\n]+") do
       local other = one_line.parse(line)
       if other and other.identity == wanted.identity then
-        listing.is_listed = true
+        listing.is_listed, listing.paths[file.path] = true, true
         listing.outdated = not one_line.is_same(other, wanted) and other or listing.outdated
       elseif other and is_same_suite(other, wanted) then
         for _, name in ipairs(SHARED_OPTIONS) do
@@ -131,6 +133,32 @@ local function advice(args, texts, listing)
   return args.present and listing.outdated and "give a repository the same options in every call" or nil
 end
 
+--- A stanza is never adopted, since it may have other sources.
+---@param args table
+---@param seen table
+---@return Resource[]?
+local function owns(args, seen)
+  if not args.present then
+    return nil
+  end
+  local wanted = assert(one_line.parse(args.src))
+  local listing = survey(sources.files(seen), wanted)
+  local path = (listing.paths[args.path] or not listing.is_listed) and args.path
+  for other in pairs(listing.paths) do
+    path = path or other
+  end
+  local line = {
+    kind = "apt.source",
+    id = wanted.identity,
+    label = "the source " .. wanted.identity,
+    exists = listing.is_listed,
+    implied = not path,
+    args = { digest = hash.sha256(wanted.identity) },
+    found = path and { path = path },
+  }
+  return resources.parts(seen.own, { line })
+end
+
 return operation {
   summary = "Keep a source in apt's lists, or out of them.",
   details = "The same source counts in any `.list` or `.sources` file. A line whose options or login differ is "
@@ -166,6 +194,7 @@ return operation {
     end
     return observed
   end,
+  owns = owns,
   plan = function(args, seen)
     local files, wanted = sources.files(seen), assert(one_line.parse(args.src))
     local texts, listing = revise(args, files, wanted)

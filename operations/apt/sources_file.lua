@@ -119,6 +119,7 @@ return operation {
       check_source(args)
     end
   end,
+  owns = "steps",
   steps = function(args)
     local keyring = args.signed_by
       and source.is_url(args.signed_by)

@@ -1,1 +1,1 @@
-return require "deploy.packages.rpm_key"([[dnf.key { src = "https://example.org/key.asc" }]])
+return require("deploy.packages.rpm_key").operation([[dnf.key { src = "https://example.org/key.asc" }]])

@@ -26,6 +26,7 @@ return operation {
   observe = function()
     return { os = facts.server.os(), managers = facts.server.package_managers() }
   end,
+  owns = "steps",
   steps = function(args, seen)
     local name, given = choose(seen), merge(args)
     if name == "dnf" or name == "zypper" then

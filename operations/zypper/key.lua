@@ -1,1 +1,1 @@
-return require "deploy.packages.rpm_key"([[zypper.key { src = "https://example.org/key.asc" }]])
+return require("deploy.packages.rpm_key").operation([[zypper.key { src = "https://example.org/key.asc" }]])

@@ -1,5 +1,6 @@
 -- Installs or removes the named packages that need it, in one command.
 local displaced = require "deploy.packages.displaced"
+local resources = require "deploy.packages.resources"
 local transaction = require "deploy.packages.transaction"
 local unneeded = require "deploy.packages.unneeded"
 
@@ -84,6 +85,9 @@ end
 
 local install = operation {
   observe = observe,
+  owns = function(args, seen)
+    return args.given.present and resources.named(args.manager, args.given.packages, seen)
+  end,
   plan = function(args, seen)
     local manager = args.manager
     local unmet = assert(manager.unmet(args.given, seen))
@@ -95,6 +99,7 @@ local install = operation {
     local moves = foresee(unmet, seen)
     local expect = manager.expect(args.given, moves, unmet)
     expect[manager.facts.upgrades] = transaction.settled(moves)
+    expect[facts.server.package_removal] = transaction.noted(moves)
     local named = transaction.with_unmet({}, unmet)
     local kept = args.given.present and named or {}
     expect[manager.facts.outcome] = function(outcome)

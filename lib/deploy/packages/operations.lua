@@ -20,6 +20,8 @@ local upgrade = require "deploy.packages.upgrade"
 ---@field unmet fun(args: table, seen: table): Unmet[]? Nil until all that it needs is seen.
 ---@field named fun(args: table, seen: table): table<string, boolean> The packages that `packages` stands for, each
 --- with whether `latest` applies to it.
+---@field name_in fun(spec: string, seen: table, foreseen: table): string? A spec's bare name; nil for a group.
+--- `foreseen` has the packages as its command will leave them.
 ---@field mark (fun(args: table, names: string[]): Command)? Marks them as asked for, where `install` does not.
 ---@field auto_removals (fun(): Fact[])? The pending upgrades that depend on those marks.
 ---@field removes_unneeded (fun(args: table): boolean)? Whether this removal or upgrade also takes what nothing needs.
@@ -28,6 +30,9 @@ local upgrade = require "deploy.packages.upgrade"
 ---@field unneeded (fun(): Fact)? What it would take now, which no refresh of the index puts in doubt.
 ---@field install fun(args: table, specs: string[]): string[]
 ---@field remove fun(args: table, specs: string[]): string[]
+---@field plain_removal table? The `args` with which `remove` takes only what it is given, whatever the settings.
+---@field is_held (fun(name: string, seen: table): boolean?)?
+---@field simulates_both boolean? It can simulate a removal together with an installation.
 ---@field upgrade fun(args: table): Upgrade
 ---@field latest fun(args: table): Upgrade
 ---@field command fun(args: table, words: string[], seen: table): Command, function? With a `verify` for its change.
@@ -162,7 +167,7 @@ end
 function packages.packages(manager, definition)
   ---@type function?, function?
   local prepare, adjust = definition.prepare, definition.steps
-  definition.subject = "packages"
+  definition.subject, definition.owns = "packages", "steps"
   definition.args = merge({
     packages = { "list", doc = "Each as " .. manager.spec_form .. "." },
     present = { "boolean", doc = "false removes them. Otherwise they stay even when no other package needs them." },

@@ -1,6 +1,7 @@
 -- Installs packages from files, all in one command, since they may need each other.
 local fetch = require "deploy.packages.fetch"
 local keep = require "deploy.packages.keep"
+local resources = require "deploy.packages.resources"
 local transaction = require "deploy.packages.transaction"
 
 local package_files = {}
@@ -87,9 +88,19 @@ function package_files.operation(format, definition)
     for position, spec in ipairs(args.present and specs or {}) do
       run.env["DEPLOY_FILE_" .. #specs + 1 - position] = spec
     end
-    return transaction.changes(moves, { run = run, verify = verify, expect = manager.expect(args, moves, wanted) })
+    local expect = manager.expect(args, moves, wanted)
+    expect[facts.server.package_removal] = transaction.noted(moves)
+    return transaction.changes(moves, { run = run, verify = verify, expect = expect })
   end
   install = operation(install)
+  definition.owns = function(args, seen)
+    local list = {}
+    for position, file in ipairs(args.present and seen.files or {}) do
+      local name = format.identify(file, seen)
+      list[position] = resources.package(manager, name, seen.installed[name])
+    end
+    return list
+  end
   definition.steps = function(args, seen)
     local names = {}
     for _, file in ipairs(seen.files) do

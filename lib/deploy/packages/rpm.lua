@@ -120,6 +120,9 @@ function shared.manager(name)
     observe = observe,
     unmet = unmet,
     named = named,
+    name_in = function(spec, _, foreseen)
+      return (parse(spec, foreseen))
+    end,
     expect = expect,
   }
 end

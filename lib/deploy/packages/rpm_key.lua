@@ -3,28 +3,60 @@ local source = require "deploy.packages.source"
 
 local IMPORT = [[file=$(mktemp) && trap 'rm -f "$file"' EXIT && cat >"$file" && rpm --import "$file"]]
 
----@param args table
+local rpm_key = {}
+
+--- For `expect`.
+---@param fingerprint string
+---@param package string?
+---@return table
+local function listed(fingerprint, package)
+  return {
+    trusted = function(keys)
+      keys[fingerprint] = package
+      return keys
+    end,
+  }
+end
+
 ---@param key PublicKey
----@param package string? The key's package, if rpm has it.
 ---@return Change
-local function change_for(args, key, package)
+local function import(key)
   local fingerprint = key.fingerprints[1]
-  local function listed(keys)
-    keys[fingerprint] = args.present and "gpg-pubkey-" .. fingerprint:sub(-8):lower() or nil
-    return keys
-  end
-  return change[args.present and "create" or "delete"] {
+  return change.create {
     target = "key " .. fingerprint,
-    run = args.present and { script = IMPORT, stdin = openpgp.keyring({ key }, true) } or { "rpm", "-e", package },
-    expect = { trusted = listed },
+    run = { script = IMPORT, stdin = openpgp.keyring({ key }, true) },
+    expect = listed(fingerprint, "gpg-pubkey-" .. fingerprint:sub(-8):lower()),
     stale = {},
   }
+end
+
+--- For an operation that observes `facts.rpm.keys` as `trusted`.
+---@param fingerprint string
+---@param package string The key's package.
+---@return Change
+function rpm_key.removal(fingerprint, package)
+  local target = "key " .. fingerprint
+  return change.delete { target = target, run = { "rpm", "-e", package }, expect = listed(fingerprint), stale = {} }
+end
+
+---@param args table
+---@param seen table
+---@return Resource[]
+local function owns(args, seen)
+  local keys, list = args.present and openpgp.keys(seen.text or "") or {}, {}
+  for position, key in ipairs(args.keyid and openpgp.select(keys, args.keyid) or keys) do
+    local id = key.fingerprints[1]
+    local exists = seen.trusted[id] ~= nil
+    list[position] =
+      { kind = "rpm.key", id = id, label = "the key " .. id, exists = exists, args = { fingerprint = id } }
+  end
+  return list
 end
 
 --- The operation that imports a key into rpm's database.
 ---@param example string
 ---@return Operation
-return function(example)
+function rpm_key.operation(example)
   return operation {
     summary = "Keep a signing key among those that rpm trusts, or out of them.",
     details = "It is fetched in every run to learn its fingerprint.",
@@ -41,13 +73,18 @@ return function(example)
     observe = function(args)
       return { text = source.fact(args.src), trusted = facts.rpm.keys() }
     end,
+    owns = owns,
     plan = function(args, seen)
       local changes = {}
       for _, key in ipairs(openpgp.expect(args.src, source.text(args.src, seen.text), args.keyid)) do
         local package = seen.trusted[key.fingerprints[1]]
-        changes[#changes + 1] = (package ~= nil) ~= args.present and change_for(args, key, package) or nil
+        if (package ~= nil) ~= args.present then
+          changes[#changes + 1] = package and rpm_key.removal(key.fingerprints[1], package) or import(key)
+        end
       end
       return changes, args.present and "rpm trusts it" or "rpm does not have it"
     end,
   }
 end
+
+return rpm_key

@@ -39,7 +39,7 @@ end
 ---@return Operation
 return function(folders, definition)
   definition.summary = ("Keep a repository as a file of its own in `%s`."):format(folders[1])
-  definition.subject, definition.prepare = "src", check
+  definition.subject, definition.prepare, definition.owns = "src", check, "steps"
   definition.args = merge({
     src = { "string", required = true, doc = "Its name, or the URL of a `.repo` file, which every run fetches." },
     present = { "boolean", default = true, doc = "false removes the file, and its section from any other." },

@@ -1,6 +1,7 @@
 -- A small file that an operation needs whole, from a URL or a path on the host.
 local fetch = require "deploy.packages.fetch"
 local paths = require "deploy.files.paths"
+local resources = require "deploy.files.resources"
 
 local source = { is_url = fetch.is_url }
 
@@ -42,6 +43,14 @@ local put = operation {
   observe = function(args, seen)
     return paths.observe(args.path, args, seen, "sha256")
   end,
+  owns = function(args, seen)
+    local list = resources.path(seen.at.target, { type = "file", sha256 = fs.content(args.content).sha256 })
+    local file = list[#list]
+    if args.is_keyring then
+      file.kind, file.args = "apt.keyring", { path = file.args.path, named = args.path, sha256 = file.args.sha256 }
+    end
+    return list
+  end,
   plan = function(args, seen)
     local content, old = fs.content(args.content), seen.at.target
     local made = paths.file(args.path, seen.at, content, args, seen)
@@ -56,10 +65,12 @@ local put = operation {
 ---@param path string
 ---@param content string|false|nil
 ---@param advice string? Refuses a script in which a later line gives the file another content.
+---@param is_keyring boolean? An `owned` block leaves it for as long as one of apt's sources names it.
 ---@return Step
-function source.file(path, content, advice)
+function source.file(path, content, advice, is_keyring)
   local access = content and fs.content(content).private and { user = 0 } or { mode = "644" }
-  return content and step(put, merge(access, { path = path, content = content, advice = advice }))
+  return content
+      and step(put, merge(access, { path = path, content = content, advice = advice, is_keyring = is_keyring }))
     or step("files.file", { path = path, present = false })
 end
 

@@ -95,6 +95,20 @@ function transaction.spared(kept)
   end
 end
 
+--- For `expect`: a simulated removal knows the host as it stands, so it lists these moves as `earlier`.
+---@param moves Transaction
+---@return fun(removal: table): table
+function transaction.noted(moves)
+  return function(removal)
+    removal.earlier = removal.earlier or {}
+    for name, move in pairs(moves) do
+      local is_back = removal.earlier[name] and not (move.after or removal.earlier[name].before)
+      removal.earlier[name] = not is_back and { before = move.before, after = move.after } or nil
+    end
+    return removal
+  end
+end
+
 ---@param number integer
 ---@return string
 function transaction.count(number)

@@ -9,6 +9,36 @@ end
 return {
   needs = "apk",
   {
+    name = "an owned block removes its entries, unless another package needs them",
+    hosts = "alpine",
+    apk = {
+      { name = "demo", version = "1.0-r0", depends = "lib" },
+      { name = "addon", version = "1.0-r0", depends = "demo" },
+      { name = "lib", version = "1.0-r0" },
+      { name = "tool", version = "1.0-r0" },
+      { name = "foreign", version = "1.0-r0", depends = "tool" },
+      { name = "foo", version = "1.0-r0", provides = "cmd:foo=1" },
+      { name = "server", version = "1.0-r0", files = { ["/usr/sbin/dropbear"] = "x" } },
+    },
+    setup = "mkdir /run/mirror; cp /etc/apk/keys/* /run/mirror/other.pub; cp /etc/apk/repositories /run/repositories",
+    script = [[owned("app", function()
+      apk.packages { packages = { "server", "addon", "tool", "demo=1.0-r0", "cmd:foo" } }
+      apk.key { src = "/run/mirror/other.pub" }
+      apk.repo { src = "/run/mirror", tag = "local" }
+    end)]],
+    check = world("addon cmd:foo demo=1.0-r0 server tool"),
+    steps = {
+      {
+        setup = "apk add --repositories-file /run/repositories foreign",
+        script = [[owned("app", function() end)]],
+        second = {},
+        shows = { "foreign needs it", "/usr/sbin/dropbear" },
+        check = world("foreign server tool") .. [[test "$(apk info | sort | xargs)" = "foreign server tool"
+          cmp /etc/apk/repositories /run/repositories; test ! -e /etc/apk/keys/other.pub]],
+      },
+    },
+  },
+  {
     name = "world gets its own entries and keeps the others",
     hosts = "alpine",
     apk = {

@@ -122,6 +122,38 @@ return {
     check_removed = [[test -z "$(find /etc/apt/keyrings /etc/apt/sources.list.d -type f ! -name ubuntu.sources)"]],
   },
   {
+    name = "an owned block removes its sources, keys and pins, but no key that another source needs",
+    needs = "gpg",
+    apt = { { name = "demo", version = "1.0" } },
+    setup = SIGNED .. "echo 'deb http://@HOST@:8080 ./ # mine' >/etc/apt/sources.list; cp -a /etc/apt /run/apt",
+    script = [[owned("sources", function()
+      apt.key { src = "/srv/key.asc", dest = "shared" }
+      apt.sources_file { filename = "a", uris = "http://a.example", suites = "./", signed_by = "http://@HOST@:8080/key.asc" }
+      apt.repo { src = "deb http://@HOST@:8080/ ./" }
+      apt.repo { src = "deb http://user:hunter2@b.example x y" }
+      apt.repo { src = "deb http://c.example x y", filename = "c" }
+      apt.repo { src = "deb http://d.example x y", filename = "c" }
+      apt.pin { packages = "demo", pin = "version 1.*" }
+    end)]],
+    check = "! grep -r hunter2 /var/lib/deploy /root",
+    steps = {
+      {
+        setup = [[cd /etc/apt
+          echo 'deb [signed-by=/etc/apt/keyrings/shared.gpg] http://e.example x y' | tee -a sources.list /run/apt/sources.list]],
+        script = [[owned("sources", function()
+          apt.repo { src = "deb [arch=amd64] http://d.example/ x y", filename = "c" }
+        end)]],
+        shows = "a source in /etc/apt/sources.list is signed by it",
+        check = [[test "$(cat /etc/apt/sources.list.d/c.list)" = "deb [arch=amd64] http://d.example/ x y"]],
+      },
+      {
+        script = [[owned("sources", function() end)]],
+        second = {},
+        check = "rm /etc/apt/keyrings/shared.gpg; diff -r /etc/apt /run/apt",
+      },
+    },
+  },
+  {
     name = "keys are checked, chosen by id and removed one by one",
     needs = "gpg",
     apt = { { name = "demo", version = "1.0" } },

@@ -62,6 +62,23 @@ return {
     check_removed = 'test -z "$(pacman -Q)"',
   },
   {
+    name = "an owned block removes what it installed, unless another package needs it",
+    layers = "managers",
+    setup = START .. "publish foreign 1.0 'depend = one'; pacman -Sy",
+    script = [[owned("app", function() pacman.packages { packages = { "webserver", "tools" } } end)]],
+    check = has("demo", "1.0") .. has("two", "1.0"),
+    steps = {
+      {
+        setup = "pacman -S --noconfirm foreign",
+        script = [[owned("app", function() end)]],
+        second = {},
+        plan = { "will-change", "no-change", "will-change" },
+        shows = "foreign needs it",
+        check = 'test "$(pacman -Qq | xargs)" = "foreign one"',
+      },
+    },
+  },
+  {
     name = "an upgrade is a change only if a package is newer",
     layers = "managers",
     setup = START .. "pacman -Sy --noconfirm demo; publish lib 2.0",

@@ -119,6 +119,32 @@ local function cases(manager, folder)
   }
 end
 
+local function owned(manager, folder)
+  return {
+    name = manager .. " removes what an owned block added, unless another package needs it",
+    needs = { manager, "rpmbuild", "createrepo_c", "busybox" },
+    layers = "managers",
+    ignore_writes = READ_MARKS,
+    setup = START .. "publish tool 1.0; publish foreign 1.0 'Requires: tool'; mkdir -p " .. folder,
+    script = ([[owned("source", function()
+        PM.key { src = "http://@HOST@:8080/key.asc" }
+        PM.repo { src = "local", baseurl = "http://@HOST@:8080" }
+        PM.packages { packages = { "base", "demo-1.0", "tool.noarch" } }
+      end)]]):gsub("PM", manager),
+    check = has("lib", "1.0") .. has("tool", "1.0"),
+    steps = {
+      {
+        setup = "rpm -i /srv/noarch/foreign-*",
+        script = [[owned("source", function() end)]],
+        second = {},
+        plan = { "no-change", "will-change", "will-change", "will-change" },
+        shows = "foreign needs it",
+        check = ([[test "$(ls %s; rpm -qa --qf '%%{NAME}\n' | sort | xargs)" = "base foreign tool"]]):format(folder),
+      },
+    },
+  }
+end
+
 local dnf_upgrades, dnf_files = cases("dnf", "/etc/yum.repos.d")
 local zypper_upgrades, zypper_files = cases("zypper", "/etc/zypp/repos.d")
 
@@ -142,6 +168,8 @@ return {
   dnf_files,
   zypper_upgrades,
   zypper_files,
+  owned("dnf", "/etc/yum.repos.d"),
+  owned("zypper", "/etc/zypp/repos.d"),
   {
     name = "zypper does without a repository that is down, and upgrades a rolling release as a whole",
     needs = { "zypper", "rpmbuild", "createrepo_c", "busybox" },

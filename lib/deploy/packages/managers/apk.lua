@@ -113,6 +113,10 @@ function manager.unmet(args, seen)
   return unmet
 end
 
+function manager.name_in(spec)
+  return (parse(spec))
+end
+
 function manager.named(args, seen)
   local names = {}
   for _, spec in ipairs(args.packages) do

@@ -15,6 +15,8 @@ local manager = {
   indexed = { facts.apt.release },
   spec_form = "`name`, `name:arch`, `name=version` or `name/release`",
   command = command.apt_get,
+  plain_removal = { extra_uninstall_args = { "-oAPT::Get::Purge=false", "-oAPT::Get::AutomaticRemove=false" } },
+  simulates_both = true,
 }
 
 --- To apt, a last `-` means "remove this".
@@ -118,6 +120,10 @@ function manager.unmet(args, seen)
   return unmet
 end
 
+function manager.name_in(spec, seen)
+  return (manager.parse(spec, seen.status))
+end
+
 function manager.named(args, seen)
   local names = {}
   for _, spec in ipairs(args.packages) do
@@ -182,6 +188,10 @@ end
 
 function manager.is_asked_for(name, seen)
   return not seen.automatic[name]
+end
+
+function manager.is_held(name, seen)
+  return (seen.status.packages[name] or {}).held
 end
 
 function manager.unneeded()

@@ -74,6 +74,11 @@ function manager.unmet(args, seen)
   return seen.meanings and unmet
 end
 
+function manager.name_in(spec, seen)
+  local meaning = seen.meanings[spec]
+  return not (meaning and next(meaning.members) and not seen.installed[meaning.provider]) and parse(spec) or nil
+end
+
 function manager.named(args, seen)
   local names = {}
   for _, spec in ipairs(expand(args, seen)) do

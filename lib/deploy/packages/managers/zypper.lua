@@ -6,6 +6,7 @@ local zypper = require "deploy.tools.zypper"
 
 ---@class ZypperManager: Manager
 local manager = rpm.manager("zypper")
+manager.plain_removal = { extra_uninstall_args = "--no-clean-deps" }
 
 local RUN = [[ask() { zypper --non-interactive "$@"; }
 ]] .. zypper.DISPATCH

@@ -1,0 +1,1 @@
+return require "deploy.packages.removal"(require "deploy.packages.managers.zypper")
