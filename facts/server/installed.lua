@@ -2,13 +2,7 @@ return fact {
   summary = "The installed versions of those of these packages that a manager has, by name.",
   returns = "table<string, string>",
   args = {
-    {
-      "string",
-      name = "manager",
-      required = true,
-      choices = { "apt", "apk", "dnf", "zypper", "pacman" },
-      doc = "The package manager.",
-    },
+    require "deploy.packages.manager_argument",
     { "list", name = "names", required = true, doc = "The packages." },
   },
   from = function(manager)

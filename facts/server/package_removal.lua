@@ -76,13 +76,7 @@ return fact {
   details = "`moves` has each package's version `before` and `after`, by name.",
   returns = "{ moves: table?, refusal: string? }",
   args = {
-    {
-      "string",
-      name = "manager",
-      required = true,
-      choices = { "apt", "apk", "dnf", "zypper", "pacman" },
-      doc = "The package manager.",
-    },
+    require "deploy.packages.manager_argument",
     { "list", name = "names", required = true, doc = "Installed packages." },
     { "boolean", name = "unneeded", default = false, doc = "Also what nothing would need then, as apk always does." },
     { "list", name = "added", doc = "For apt, packages to install at the same time." },

@@ -31,13 +31,7 @@ return fact {
   details = "They have an SSH server, sudo, doas, su, the shell, the package manager or the running kernel.",
   returns = "table<string, string>",
   args = {
-    {
-      "string",
-      name = "manager",
-      required = true,
-      choices = { "apt", "apk", "dnf", "zypper", "pacman" },
-      doc = "The package manager.",
-    },
+    require "deploy.packages.manager_argument",
     { "path", name = "shell", default = "/bin/sh", doc = "The login's shell." },
   },
   command = function(manager, shell)
