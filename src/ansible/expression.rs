@@ -5,7 +5,7 @@ use std::sync::{Arc, OnceLock};
 use super::jinja::{Origin, Template};
 use crate::event::HostName;
 use crate::template::JinjaHeader;
-use crate::value::Value;
+use crate::value::{Secret, Value};
 
 pub struct Expression {
     /// The file and line, or the flag, that gave it.
@@ -34,9 +34,9 @@ impl Expression {
         Value::unusable(why).written_as(Arc::new(self))
     }
 
-    /// The text of a value that a data file has, for a listing.
-    pub fn text_of(value: &Value) -> Option<Value> {
-        Self::of(value, "").filter(|it| it.may_be_text && !it.is_secret).map(|it| it.text.as_str().into())
+    /// For a host to which it is not Jinja.
+    pub(super) fn as_text(&self) -> Value {
+        if self.is_secret { Value::Secret(Secret::computed(self.text.clone())) } else { self.text.as_str().into() }
     }
 
     /// What a value was written as, unless it is bound to another host than this one.

@@ -27,7 +27,7 @@ pub fn deriving(
     Ok(made)
 }
 
-fn texts_in(object: &Object) -> Vec<String> {
+pub fn texts_in(object: &Object) -> Vec<String> {
     let mut texts = Vec::new();
     with_texts(object, &mut |text| {
         texts.push(text.to_owned());

@@ -8,6 +8,7 @@ use indexmap::IndexMap;
 use super::context::Context;
 use super::expression::{Bound, Expression};
 use super::jinja::{Origin, Template};
+use super::project::Project;
 use crate::event::HostName;
 use crate::lua::Controller;
 use crate::lua::once::OnceMap;
@@ -30,6 +31,7 @@ pub struct Variables {
     /// What the command line sets, which wins over all else.
     pub overrides: Map,
     pub controller: Arc<Controller>,
+    pub project: Arc<Project>,
     pub templates: OnceMap<(PathBuf, JinjaHeader), Result<Arc<Template>, String>>,
 }
 
@@ -54,7 +56,7 @@ impl Variables {
             _ => {
                 let expression = Expression::of(data, host)?;
                 if !self.is_jinja(host, &expression) {
-                    return Some(expression.text.as_str().into());
+                    return Some(expression.as_text());
                 }
                 let (variables, host, written) = (self.clone(), host.clone(), Bound(host.clone(), expression.clone()));
                 let work_out = move |facts: &FactReader| {

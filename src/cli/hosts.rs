@@ -6,15 +6,17 @@ use std::sync::Arc;
 
 use console::{Alignment, measure_text_width, pad_str, style};
 
-use super::selection::Selection;
+use super::launch::default_script;
+use super::selection::{Selection, with_default_inventory};
 use crate::connect::Target;
 use crate::inventory::{Host, Inventory};
 use crate::lua::Controller;
 use crate::report::{self, sanitize_line};
 use crate::text;
-use crate::value::{Map, Value};
+use crate::value::{Author, Map, Value, redact_by};
 
 #[derive(clap::Args)]
+#[command(mut_args = with_default_inventory)]
 pub struct HostsArgs {
     #[command(flatten)]
     selection: Selection,
@@ -22,11 +24,17 @@ pub struct HostsArgs {
     /// Print JSON, in the shape of `ansible-inventory --list`
     #[arg(long)]
     json: bool,
+
+    /// Say which files are read
+    #[arg(long, short)]
+    verbose: bool,
 }
 
 pub fn run(args: &HostsArgs) -> Result<(), String> {
+    report::start_logging(args.verbose.into());
     let controller = Controller::new(args.selection.folder());
-    let (inventory, hosts) = args.selection.loader(controller)?.load_without_targets()?;
+    let (inventory, hosts) =
+        args.selection.loader(controller, &default_script(&args.selection))?.load_without_targets()?;
     inventory.warnings().iter().for_each(|warning| report::print_warning(warning));
     if args.json {
         return report::print_json(&inventory.listing(&hosts));
@@ -85,5 +93,5 @@ fn route(host: &Host) -> String {
             }
         }
     };
-    if route == *host.name { String::new() } else { format!("({route})") }
+    if route == *host.name { String::new() } else { format!("({})", redact_by(Author::HostFile, &route)) }
 }

@@ -17,7 +17,6 @@ use crate::inventory::{Host, Inventory, Loader};
 use crate::lua::Controller;
 use crate::report::{EXIT_INTERRUPTED, print_warning};
 use crate::script::api::{Project, Tags};
-use crate::value::Secret;
 
 #[derive(clap::Args)]
 pub struct Connecting {
@@ -128,7 +127,7 @@ impl Launch {
         if !source.has_round_trips() {
             controller.do_without_secrets();
         }
-        let loader = selection.loader(controller.clone()).map_err(Stop::Script)?;
+        let loader = selection.loader(controller.clone(), &script).map_err(Stop::Script)?;
 
         let (runtime, network) = (start_runtime()?, start_runtime()?);
         let signals = runtime.block_on(async { watch_signals(sink.clone()) });
@@ -138,8 +137,8 @@ impl Launch {
             Err(stop) => {
                 runtime.shutdown_background();
                 return Err(match stop {
-                    Stop::Script(error) if controller.has_looked_into_stand_in() => {
-                        Stop::PlanEnded(format!("{error}\n{}", Secret::STAND_IN_DOUBT))
+                    Stop::Script(error) if let Some(doubt) = controller.stand_in_doubt(&error) => {
+                        Stop::PlanEnded(format!("{error}\n{doubt}"))
                     }
                     stop => stop,
                 });

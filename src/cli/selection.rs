@@ -4,10 +4,11 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::outputs::Named;
+use crate::ansible::{CONFIG_FILE, Config, Project, VaultArgs, Vaults};
 use crate::inventory::{self, Loader, Overrides, Shard};
 use crate::lua::Controller;
 use crate::prompt;
-use crate::value::{Map, Value};
+use crate::value::Value;
 
 #[derive(clap::Args)]
 pub struct Selection {
@@ -49,6 +50,24 @@ pub struct Selection {
     /// Ask once for the password that sudo wants
     #[arg(long, help_heading = "Login")]
     ask_sudo_password: bool,
+
+    /// Set variables as Ansible's flag does: KEY=VALUE words, YAML or JSON, or @FILE
+    #[arg(long, short, value_name = "VARS", help_heading = "Ansible")]
+    extra_vars: Vec<String>,
+
+    #[command(flatten)]
+    vaults: VaultArgs,
+}
+
+/// For a command that may be given no inventory. In an Ansible project it is the one that `ansible.cfg` names.
+pub fn with_default_inventory(argument: clap::Arg) -> clap::Arg {
+    let is_ansibles = || !Path::new(inventory::DEFAULT_FILE).exists() && Path::new(CONFIG_FILE).exists();
+    match argument.get_id().as_str() {
+        "inventory" => {
+            argument.required(false).default_value(if is_ansibles() { "." } else { inventory::DEFAULT_FILE })
+        }
+        _ => argument,
+    }
 }
 
 impl Selection {
@@ -60,34 +79,51 @@ impl Selection {
     /// The files that these arguments name.
     pub fn files(&self) -> Vec<Named<'_>> {
         let data = self.data_file.iter().map(|path| ("a data file", Some(path.as_path())));
-        data.chain([("the inventory", Some(Path::new(&self.inventory))), ("the key", self.key.as_deref())]).collect()
+        let extra_vars = self.extra_vars.iter().map(|given| ("a data file", given.strip_prefix('@').map(Path::new)));
+        let passwords = self.vaults.vault_password_file.iter().map(|path| ("a password file", Some(path.as_path())));
+        data.chain(extra_vars)
+            .chain(passwords)
+            .chain([("the inventory", Some(Path::new(&self.inventory))), ("the key", self.key.as_deref())])
+            .collect()
     }
 
     pub fn shard(&self) -> Option<Shard> {
         self.shard
     }
 
-    /// Reads the data files and asks for the sudo password, so that a reload does neither again.
-    pub fn loader(&self, controller: Arc<Controller>) -> Result<Loader, String> {
+    /// Reads the data files and asks for the passwords, so that a reload does neither again.
+    pub fn loader(&self, controller: Arc<Controller>, script: &Path) -> Result<Loader, String> {
         // An unset shell variable must not widen the run, nor hide beside another --limit.
         if self.limit.iter().any(|pattern| pattern.trim().is_empty()) {
             return Err("--limit is empty; name a host or a group, or `all`".to_owned());
         }
         let limit = (!self.limit.is_empty()).then(|| self.limit.join(","));
-        let overrides = Overrides {
-            data: self.data(&controller)?,
+        let mut overrides = Overrides {
+            project: self.project(&controller, script)?.into(),
             user: self.user.clone(),
             port: self.port,
             key: self.key.clone(),
+            ..Overrides::default()
         };
+        self.add_data(&mut overrides, &controller)?;
         Ok(Loader { spec: self.inventory.clone(), overrides, controller, limit, shard: self.shard })
     }
 
-    fn data(&self, controller: &Controller) -> Result<Map, String> {
-        let mut data = Map::new();
-        for path in &self.data_file {
-            data.merge(&inventory::read_data_file(path, controller)?);
-        }
+    /// Without a script the current folder stands for the playbook's, as it does for Ansible's ad hoc commands.
+    fn project(&self, controller: &Arc<Controller>, script: &Path) -> Result<Project, String> {
+        let folder = script.parent().filter(|_| script.exists()).unwrap_or(Path::new(""));
+        let folder =
+            std::env::current_dir().ok().and_then(|current| folder.strip_prefix(current).ok()).unwrap_or(folder);
+        let folder = inventory::is_of_ansible_project(&self.inventory, folder).then(|| folder.to_owned());
+        let config = folder.as_ref().map(|folder| Config::find(Path::new(&self.inventory), folder));
+        let config = config.transpose()?.unwrap_or_default();
+        Ok(Project { vaults: Vaults::new(&self.vaults, &config, controller.clone())?.into(), config, folder })
+    }
+
+    fn add_data(&self, overrides: &mut Overrides, controller: &Controller) -> Result<(), String> {
+        self.data_file.iter().try_for_each(|path| overrides.add_data_file(path, controller))?;
+        self.extra_vars.iter().try_for_each(|given| overrides.add_extra_vars(given))?;
+        let data = &mut overrides.data;
         for assignment in &self.data {
             let (key, value) = parse_assignment(assignment)?;
             data.insert(key.to_owned(), value);
@@ -98,7 +134,7 @@ impl Selection {
         if self.ask_sudo_password {
             data.insert("_sudo_password".to_owned(), ask_sudo_password()?);
         }
-        Ok(data)
+        Ok(())
     }
 }
 

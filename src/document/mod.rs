@@ -114,11 +114,8 @@ impl DocumentNode {
             NodeKind::Scalar(value) => value.clone(),
             NodeKind::List(items) => Value::list(items.iter().map(|item| item.to_value(file))),
             NodeKind::Map(entries) => map_of(entries, |_, node| node.to_value(file)).into(),
-            NodeKind::Vault(_) => Value::unusable(format!("{}: this value {VAULT_ADVICE}", self.place(file))),
+            NodeKind::Vault(_) => Value::unusable(format!("{}: a `!vault` value cannot stand here", self.place(file))),
             NodeKind::Verbatim(node) => node.to_value(file),
         }
     }
 }
-
-pub const VAULT_ADVICE: &str =
-    "is in an Ansible vault, which deploy does not open; move it to a file made by `deploy secret encrypt`";

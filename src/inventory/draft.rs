@@ -28,6 +28,7 @@ pub struct DraftHost {
     pub data: Arc<Map>,
     pub groups: Vec<GroupId>,
     pub source: Option<Arc<PathBuf>>,
+    pub vault_error: Option<String>,
 }
 
 #[derive(Default)]
@@ -37,8 +38,10 @@ pub struct DraftGroup {
     pub children: Vec<GroupId>,
     pub parents: Vec<GroupId>,
     pub data: Map,
-    /// From `group_vars/`, which Ansible ranks above the inventory's own group data.
-    pub file_data: Map,
+    /// From each `group_vars/` in turn, which Ansible ranks above the inventory's own group data.
+    pub file_data: Vec<Map>,
+    /// Why one of those files, a vault, did not open with the passwords given.
+    pub vault_error: Option<String>,
 }
 
 #[derive(Default)]
@@ -53,6 +56,8 @@ pub struct Draft {
     pub hosts: Vec<DraftHost>,
     pub groups: Vec<DraftGroup>,
     pub originals: Originals,
+    /// From `ansible.cfg`, for hosts that do not set them.
+    pub connection_keys: Map,
     pub warnings: Vec<String>,
     host_ids: HashMap<HostName, HostId>,
     group_ids: HashMap<Arc<str>, GroupId>,
@@ -143,7 +148,13 @@ impl Draft {
         }
         let (name, id) = (HostName::from(name), self.hosts.len());
         self.host_ids.insert(name.clone(), id);
-        self.hosts.push(DraftHost { name, data: Arc::new(data), groups: Vec::new(), source: self.source.clone() });
+        self.hosts.push(DraftHost {
+            name,
+            data: Arc::new(data),
+            groups: Vec::new(),
+            source: self.source.clone(),
+            vault_error: None,
+        });
         Ok(id)
     }
 
@@ -164,9 +175,10 @@ impl Draft {
 
     /// Done before data is merged, so that a password is masked even where another overrides it.
     pub fn hide_passwords(&mut self) {
+        hide_passwords(&mut self.connection_keys);
         for group in &mut self.groups {
             hide_passwords(&mut group.data);
-            hide_passwords(&mut group.file_data);
+            group.file_data.iter_mut().for_each(hide_passwords);
         }
         for host in &mut self.hosts {
             if host.data.keys().any(|key| super::target::is_password(key)) {

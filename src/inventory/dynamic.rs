@@ -3,7 +3,7 @@
 use std::ffi::OsStr;
 use std::path::Path;
 
-use super::ansible::tree;
+use super::ansible::{Originals, tree};
 use super::draft::Draft;
 use crate::document::{self, DocumentNode};
 use crate::lua::Program;
@@ -29,9 +29,10 @@ pub fn read_program(draft: &mut Draft, path: &Path) -> Result<(), String> {
 }
 
 /// Any command line, which is run as it is given.
-pub fn read_command(program: &Program) -> Result<Draft, String> {
+pub fn read_command(program: &Program, originals: Originals) -> Result<Draft, String> {
     let label = format!("the output of `{}`", program.label());
     let mut draft = Draft::for_ansible(&label);
+    draft.originals = originals;
     tree::read(&mut draft, &label, &json_from(program, &label)?)?;
     Ok(draft)
 }

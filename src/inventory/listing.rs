@@ -15,9 +15,12 @@ impl Inventory {
         self.originals.restore(self.as_written(host))
     }
 
-    /// No Jinja is evaluated for that.
+    /// No Jinja is evaluated for that, and no vault opened.
     pub fn have_same_data(&self, one: &Host, other: &Host) -> bool {
-        self.as_written(one) == self.as_written(other)
+        match (self.as_written(one), self.as_written(other)) {
+            (Value::Map(one), Value::Map(other)) if Arc::ptr_eq(one, other) => true,
+            _ => self.written_data(one) == self.written_data(other),
+        }
     }
 
     fn as_written<'a>(&'a self, host: &'a Host) -> &'a Value {

@@ -36,7 +36,10 @@ impl Loader {
             Some(pattern) => limited(&inventory, pattern)?,
         };
         selected.retain(|host| self.shard.is_none_or(|shard| shard.holds(&host.name)));
-        Ok((Arc::new(inventory), selected))
+        match selected.iter().find_map(|host| inventory.vault_errors.get(&host.name)) {
+            Some(why) => Err(why.clone()),
+            None => Ok((Arc::new(inventory), selected)),
+        }
     }
 }
 

@@ -26,16 +26,16 @@ use std::collections::{BTreeMap, HashMap};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use crate::ansible::Variables;
+use crate::ansible::{Project, Variables};
 use crate::connect::Target;
 use crate::event::HostName;
 use crate::lua::Controller;
 use crate::value::{Map, Value};
 
 pub use address::{parse_port, parse_user};
-pub use data_file::read as read_data_file;
+pub use ansible::as_switch;
 pub use loader::{Loader, Shard};
-pub use source::folder;
+pub use source::{DEFAULT_FILE, folder, is_of_ansible_project, is_program};
 pub use target::is_connection_key;
 pub use untyped::guard_switch;
 
@@ -46,6 +46,8 @@ pub struct Overrides {
     pub user: Option<String>,
     pub port: Option<u16>,
     pub key: Option<PathBuf>,
+    pub project: Arc<Project>,
+    pub originals: Arc<ansible::Originals>,
 }
 
 #[derive(Debug)]
@@ -83,12 +85,18 @@ pub struct Inventory {
     variables: Arc<Variables>,
     is_ansible: bool,
     warnings: Vec<String>,
+    /// For each host with a vault that is damaged or has another password, why.
+    vault_errors: HashMap<HostName, String>,
     overrides: Overrides,
 }
 
 impl Inventory {
     pub fn load(spec: &str, overrides: &Overrides, controller: &Arc<Controller>) -> Result<Self, String> {
-        let inventory = resolve::resolve(source::read(spec, Path::new(""), controller)?, overrides, controller)?;
+        let inventory = resolve::resolve(
+            source::read(spec, Path::new(""), controller, &overrides.project)?,
+            overrides,
+            controller,
+        )?;
         match inventory.warnings.first() {
             // What was passed over may be why there is no host, and a run on none would succeed.
             Some(warning) if inventory.hosts.is_empty() => Err(format!("the inventory has no host: {warning}")),

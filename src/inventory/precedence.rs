@@ -44,12 +44,11 @@ impl<'a> Nesting<'a> {
         let mut groups = Vec::from_iter(groups);
         groups.sort_by_key(|id| (self.lineages[*id].depth, self.priority(*id), &self.draft.groups[*id].name));
 
-        let in_order = || groups.iter().map(|id| &self.draft.groups[*id]);
-        let layers = in_order().map(|group| &group.data).chain(in_order().map(|group| &group.file_data));
         let mut data = Map::new();
-        layers.for_each(|layer| data.merge(layer));
+        groups.iter().for_each(|id| data.merge(&self.draft.groups[*id].data));
+        files_in_order(self.draft, &groups).for_each(|(_, file)| data.merge(file));
         if self.draft.is_ansible {
-            if in_order().all(|group| !group.file_data.contains_key(PRIORITY)) {
+            if files_in_order(self.draft, &groups).all(|(_, file)| !file.contains_key(PRIORITY)) {
                 data.remove(PRIORITY);
             }
             return Inherited { groups, data, disputes: Vec::new() };
@@ -79,6 +78,16 @@ impl<'a> Nesting<'a> {
         };
         setters.into_iter().filter_map(dispute).collect()
     }
+}
+
+/// What `group_vars` give these groups, weakest first: `all` from every folder, then the others folder by folder.
+pub fn files_in_order<'a>(draft: &'a Draft, groups: &'a [GroupId]) -> impl Iterator<Item = (GroupId, &'a Map)> {
+    let of_all = &draft.groups[ALL_ID].file_data;
+    let of_others = (0..of_all.len()).flat_map(move |folder| {
+        let others = groups.iter().filter(|id| **id != ALL_ID);
+        others.filter_map(move |id| Some((*id, draft.groups[*id].file_data.get(folder)?)))
+    });
+    of_all.iter().map(|file| (ALL_ID, file)).chain(of_others)
 }
 
 fn trace(draft: &Draft, group: GroupId, path: &mut Vec<GroupId>, done: &mut [Option<Lineage>]) -> Result<(), String> {

@@ -8,7 +8,7 @@ use std::rc::Rc;
 use std::sync::Arc;
 
 use super::draft::{ALL, ALL_ID, Draft, DraftHost, GroupId, HostId, MOST_MEMBERSHIPS, UNGROUPED_ID};
-use super::precedence::{Inherited, Nesting};
+use super::precedence::{Inherited, Nesting, files_in_order};
 use super::target::{self, Fault};
 use super::{Group, Host, Inventory, Overrides, ansible};
 use crate::ansible::{HostVariables, Variables};
@@ -26,6 +26,7 @@ pub fn resolve(mut draft: Draft, overrides: &Overrides, controller: &Arc<Control
     let mut inventory = Inventory { is_ansible: draft.is_ansible, overrides, ..Inventory::default() };
     inventory.warnings = std::mem::take(&mut draft.warnings);
     inventory.originals = std::mem::take(&mut draft.originals);
+    inventory.originals.extend(&inventory.overrides.originals);
     add_hosts(&mut inventory, &draft, controller).map_err(|why| format!("{}: {why}", draft.label))?;
     add_groups(&mut inventory, &draft);
     Ok(inventory)
@@ -60,6 +61,7 @@ struct Merged {
     variables: Value,
     written: Value,
     groups: Vec<Arc<str>>,
+    vault_error: Option<String>,
     /// What scripts get, if that is the same for all these hosts, since there is no Jinja.
     data: OnceCell<Value>,
 }
@@ -100,15 +102,19 @@ fn add_hosts(inventory: &mut Inventory, draft: &Draft, controller: &Arc<Controll
         groups: groups.collect(),
         overrides: inventory.overrides.data.clone(),
         controller: controller.clone(),
+        project: inventory.overrides.project.clone(),
         ..Variables::default()
     });
     draft.hosts.iter().zip(&merged).try_for_each(|(host, merged)| add_host(inventory, draft, host, merged))
 }
 
 /// What scripts get of a host.
-fn data_of(variables: &Arc<Variables>, host: &DraftHost, merged: &Merged) -> Value {
+fn data_of(variables: &Arc<Variables>, draft: &Draft, host: &DraftHost, merged: &Merged) -> Value {
     let with_privilege = |data: &Value| {
         let mut map = data.as_map().cloned().unwrap_or_default();
+        for (key, value) in &draft.connection_keys {
+            map.entry(key.clone()).or_insert_with(|| value.clone());
+        }
         ansible::add_privilege(&mut map);
         // Most hosts have nothing added, and hold their data once.
         if data.as_map().is_some_and(|data| data.len() == map.len()) { data.clone() } else { map.into() }
@@ -135,24 +141,33 @@ fn merge(draft: &Draft, host: &DraftHost, inherited: &Inherited, overrides: &Map
     data.merge(&host.data);
     data.merge(overrides);
     let written = Value::from(data.clone());
-    let of_group = |group: &GroupId| vec![&draft.groups[*group].data, &draft.groups[*group].file_data];
-    let owners: Vec<_> = inherited.groups.iter().map(of_group).chain([vec![&*host.data], vec![overrides]]).collect();
+    let of_groups = files_in_order(draft, &inherited.groups).map(|(id, file)| vec![&draft.groups[id].data, file]);
+    let owners: Vec<_> = of_groups.chain([vec![&*host.data], vec![overrides]]).collect();
     ansible::vars::doubt_what_a_vault_may_replace(&mut data, &owners);
     let variables = if data.is_whole() { written.clone() } else { data.into() };
     let mut groups: Vec<_> = inherited.groups.iter().filter(|group| **group != ALL_ID).map(name).collect();
     groups.sort();
-    Ok(Merged { variables, written, groups, data: OnceCell::new() })
+    let vault_error = inherited.groups.iter().find_map(|group| draft.groups[*group].vault_error.clone());
+    Ok(Merged { variables, written, groups, vault_error, data: OnceCell::new() })
 }
 
 fn add_host(inventory: &mut Inventory, draft: &Draft, host: &DraftHost, merged: &Merged) -> Result<(), String> {
-    let (name, data) = (host.name.clone(), data_of(&inventory.variables, host, merged));
+    let (name, data) = (host.name.clone(), data_of(&inventory.variables, draft, host, merged));
     let settings = target::TargetSettings {
         data: &data,
         overrides: &inventory.overrides,
         folder: &draft.folder,
         is_ansible: draft.is_ansible,
     };
-    let target = match settings.target(&name) {
+    let target = settings.target(&name);
+    if target.is_err() && settings.has_secret_address() {
+        inventory.variables.controller.look_into_secret();
+    }
+    let target = match target {
+        _ if let Some(why) = host.vault_error.as_ref().or(merged.vault_error.as_ref()) => {
+            inventory.vault_errors.insert(name.clone(), why.clone());
+            Target::Unusable(why.clone())
+        }
         Ok(Target::Ssh(_))
             if host.data.is_empty()
                 && let Some(why) = host.data.doubt(Some("ansible_host")) =>

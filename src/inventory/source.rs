@@ -4,18 +4,16 @@ use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use super::ansible::{self, VAULT_HEADER};
+use super::ansible::{self, Originals};
 use super::draft::{ALL_ID, Draft, UNGROUPED_ID};
 use super::{dynamic, files, lua, range, terraform};
+use crate::ansible::{CONFIG_FILE, Project};
 use crate::document::{self, Typing};
 use crate::lua::Controller;
 use crate::text;
 
-const DEFAULT_FILE: &str = "inventory.lua";
+pub const DEFAULT_FILE: &str = "inventory.lua";
 const FILE_ENDINGS: &[&str] = &["lua", "ini", "yml", "yaml", "json", "toml", "cfg", "txt"];
-/// What Ansible passes over in a folder, and the scripts and secrets that we keep beside an inventory.
-const IGNORED_ENDINGS: &[&str] =
-    &["pyc", "pyo", "swp", "bak", "rpm", "md", "txt", "rst", "orig", "cfg", "retry", "lua", "age"];
 
 /// The folder that holds the inventory, or `.` if it is not a file.
 pub fn folder(spec: &str) -> PathBuf {
@@ -24,20 +22,35 @@ pub fn folder(spec: &str) -> PathBuf {
     folder.filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new(".")).to_owned()
 }
 
+/// Whether `ansible.cfg` and the variables beside the script apply. For a list of hosts the script's `folder` tells.
+pub fn is_of_ansible_project(spec: &str, folder: &Path) -> bool {
+    let has = |name: &str| folder.join(name).exists();
+    match Path::new(spec) {
+        path if path.exists() => lua_file(path).is_none(),
+        _ => {
+            !is_meant_as_file(spec)
+                && !has(DEFAULT_FILE)
+                && [CONFIG_FILE, "group_vars", "host_vars"].into_iter().any(has)
+        }
+    }
+}
+
 /// A relative path in `spec` starts at `base`.
-pub fn read(spec: &str, base: &Path, controller: &Arc<Controller>) -> Result<Draft, String> {
+pub fn read(spec: &str, base: &Path, controller: &Arc<Controller>, project: &Arc<Project>) -> Result<Draft, String> {
     if spec.trim().is_empty() {
         return Err("the inventory is empty; give a file, or hosts such as web1,web2 or @local".to_owned());
     }
     let path = base.join(spec);
     if let Some(path) = lua_file(&path) {
-        lua::read(&path, controller).map_err(|why| with_order_of_arguments(why, &path))
+        lua::read(&path, controller, project).map_err(|why| with_order_of_arguments(why, &path))
     } else if path.exists() {
-        read_ansible(&path)
+        read_ansible(&project.config.inventories()?.unwrap_or_else(|| vec![path]), project)
     } else if is_meant_as_file(spec) {
         Err(missing_file(&path))
     } else {
-        read_list(spec, base)
+        let mut draft = read_list(spec, base)?;
+        draft.originals = Originals::new(project.vaults.clone());
+        add_project(draft, Vec::new(), project)
     }
 }
 
@@ -102,35 +115,50 @@ fn terraform_folder(base: &Path, folder: &str) -> PathBuf {
     if !relative.exists() && folder.contains('/') && absolute.exists() { absolute } else { relative }
 }
 
-fn read_ansible(path: &Path) -> Result<Draft, String> {
-    let mut draft = Draft::for_ansible(path.display().to_string());
-    let sources = if path.is_dir() { files::walk(path, is_source)? } else { vec![path.to_owned()] };
+fn read_ansible(paths: &[PathBuf], project: &Project) -> Result<Draft, String> {
+    let label = Vec::from_iter(paths.iter().map(|path| path.display().to_string())).join(", ");
+    let (mut draft, mut sources) = (Draft::for_ansible(&label), Vec::new());
+    draft.originals = Originals::new(project.vaults.clone());
+    for path in paths {
+        sources.extend(if path.is_dir() {
+            ansible::folder::sources(path, &project.config)?
+        } else {
+            vec![path.clone()]
+        });
+    }
     for source in &sources {
         draft.source = std::path::absolute(source).ok().map(Arc::new);
         read_file(&mut draft, source)?;
+        draft.originals.is_in_vault = false;
     }
     let names_nothing = draft.hosts.is_empty() && draft.groups.len() == UNGROUPED_ID + 1;
     if names_nothing && !sources.iter().any(|source| is_program(source)) {
-        return Err(format!("{} lists no host or group", path.display()));
+        return Err(format!("{label} lists no host or group"));
     }
-    ansible::vars::read(&mut draft, if path.is_dir() { path } else { path.parent().unwrap_or(path) })?;
-    Ok(draft)
+    let folders = paths.iter().map(|path| if path.is_dir() { path } else { path.parent().unwrap_or(path) }.to_owned());
+    add_project(draft, folders.collect(), project)
 }
 
-fn is_source(name: &str, _is_folder: bool) -> bool {
-    !["group_vars", "host_vars", "vars_plugins"].contains(&name)
-        && !IGNORED_ENDINGS.contains(&ending(Path::new(name)).as_str())
+/// Adds the variables beside the inventory, in `folders`, then those beside the script, and the settings.
+fn add_project(mut draft: Draft, mut folders: Vec<PathBuf>, project: &Project) -> Result<Draft, String> {
+    if let Some(folder) = &project.folder {
+        folders.push(folder.clone());
+        project.config.refuse_vars_plugins(&folders)?;
+        draft.connection_keys = project.config.connection_keys(project.vaults.has_stand_ins());
+        draft.warnings.extend_from_slice(&project.config.warnings);
+    }
+    folders.dedup_by_key(|folder| Path::new(".").join(folder).canonicalize().ok());
+    ansible::vars::read(&mut draft, &folders).map(|()| draft)
 }
 
 fn read_file(draft: &mut Draft, path: &Path) -> Result<(), String> {
     if is_program(path) {
+        tracing::info!("running {}", path.display());
         return dynamic::read_program(draft, path);
     }
-    let (file, text) = (path.display().to_string(), files::read(path)?);
-    let ending = ending(path);
-    if text.starts_with(VAULT_HEADER) {
-        Err(format!("{file} is an Ansible vault, which deploy does not open; run `ansible-vault decrypt` on it"))
-    } else if text.starts_with("#!") && !FILE_ENDINGS.contains(&ending.as_str()) {
+    let (file, ending) = (path.display().to_string(), ending(path));
+    let text = draft.originals.read(path)?.map_err(|closed| closed.at(&format!("{file}:1")))?;
+    if text.starts_with("#!") && !FILE_ENDINGS.contains(&ending.as_str()) {
         Err(format!("{file} is a script, but not executable; run `chmod +x` on it"))
     } else if ["toml", "py"].contains(&ending.as_str()) {
         Err(format!("{file}: an inventory is Lua, INI, YAML, JSON or an executable that prints JSON"))
@@ -142,7 +170,7 @@ fn read_file(draft: &mut Draft, path: &Path) -> Result<(), String> {
 }
 
 /// The mode alone is not enough: every file on a Windows drive is executable.
-fn is_program(path: &Path) -> bool {
+pub fn is_program(path: &Path) -> bool {
     let is_executable = path.metadata().is_ok_and(|file| file.is_file() && file.permissions().mode() & 0o111 != 0);
     let magic: [&[u8]; 4] = [b"#!", b"\x7fELF", b"\xcf\xfa\xed\xfe", b"\xca\xfe\xba\xbe"];
     is_executable && files::first_bytes(path).is_ok_and(|start| magic.iter().any(|magic| start.starts_with(magic)))

@@ -45,14 +45,26 @@ pub fn is_connection_key(key: &str) -> bool {
 /// Makes secrets of the passwords that were given as plain text.
 pub fn hide_passwords(data: &mut Map) {
     for (_, value) in data.iter_mut().filter(|(key, _)| is_password(key)) {
-        match value {
-            Value::Text(bytes) => *value = Value::Secret(Secret::new(bytes.clone())),
-            Value::Int(_) | Value::Float(_) => *value = Value::Secret(Secret::new(value.to_string())),
-            // A password is one line, and a file that holds one usually ends it.
-            Value::Secret(secret) if secret.expose().ends_with(b"\n") => *secret = secret.without_line_end(),
-            _ => {}
-        }
+        *value = as_password(std::mem::take(value));
     }
+}
+
+pub fn as_password(value: Value) -> Value {
+    match value {
+        Value::Text(bytes) => Value::Secret(Secret::new(bytes)),
+        Value::Int(_) | Value::Float(_) => Value::Secret(Secret::new(value.to_string())),
+        // A password is one line, and a file that holds one usually ends it.
+        Value::Secret(secret) if secret.expose().ends_with(b"\n") => Value::Secret(secret.without_line_end()),
+        _ => value,
+    }
+}
+
+/// One of Ansible's connection keys, which may come from a vault. Its text is still masked in output.
+pub fn revealed(value: &Value) -> Result<Value, String> {
+    Ok(match value.resolve()? {
+        Value::Secret(secret) => Value::Text(secret.without_line_end().expose().clone()),
+        value => value,
+    })
 }
 
 pub enum Fault {
@@ -101,6 +113,11 @@ impl TargetSettings<'_> {
                 connection.escape_debug()
             ))),
         }
+    }
+
+    pub fn has_secret_address(&self) -> bool {
+        let entries = self.data.as_map().into_iter().flatten();
+        entries.filter(|(key, _)| is_shown(key) || *key == "ansible_become").any(|(_, value)| value.holds_secret())
     }
 
     fn ssh(&self, host: String) -> Result<SshTarget, Fault> {
@@ -164,7 +181,7 @@ impl TargetSettings<'_> {
 
     fn checks_host_keys(&self) -> Result<bool, Fault> {
         let Some(key) = HOST_KEY_CHECKING.iter().find(|key| !self.data.get(key).is_nil()) else { return Ok(true) };
-        let value = self.data.get(key).resolve().map_err(Fault::Unusable)?;
+        let value = revealed(self.data.get(key)).map_err(Fault::Unusable)?;
         ansible::as_switch(&value).ok_or_else(|| Fault::Unusable(format!("`{key}` must be true or false")))
     }
 
@@ -177,7 +194,7 @@ impl TargetSettings<'_> {
     }
 
     fn password(&self) -> Result<Option<Secret>, Fault> {
-        match self.find(PASSWORD)? {
+        match self.find(PASSWORD)?.map(|(key, value)| (key, as_password(value))) {
             None => Ok(None),
             Some((_, Value::Secret(secret))) => Ok(Some(secret)),
             Some((key, _)) => Err(Fault::Invalid(format!("`{key}` must be text or a secret"))),
@@ -197,6 +214,8 @@ impl TargetSettings<'_> {
 
     fn text(&self, keys: &[&str], check: fn(&str) -> Result<(), String>) -> Result<Option<String>, Fault> {
         let Some((key, value)) = self.find(keys)? else { return Ok(None) };
+        let is_ansibles = self.is_ansible || key.starts_with("ansible_");
+        let value = if is_ansibles { revealed(&value).map_err(Fault::Unusable)? } else { value };
         let text = match value {
             Value::Int(number) => number.to_string(),
             Value::Float(number) => number.to_string(),

@@ -13,7 +13,7 @@ use parking_lot::Mutex;
 
 use super::once::OnceMap;
 use super::process::{Captured, Program};
-use crate::value::{Content, Secret, Value};
+use crate::value::{Content, Map, Secret, Value};
 use crate::{secrets, text};
 
 /// Larger files are streamed to hosts.
@@ -83,13 +83,21 @@ impl Controller {
     }
 
     /// Notes that the user's code depends on what a secret holds.
-    pub(super) fn look_into_secret(&self) {
+    pub fn look_into_secret(&self) {
         self.stand_ins.were_read.store(self.has_stand_ins(), Ordering::Relaxed);
     }
 
     /// If so, an error may be one that the real secret would not cause.
     pub fn has_looked_into_stand_in(&self) -> bool {
         self.stand_ins.were_read.load(Ordering::Relaxed)
+    }
+
+    /// Why this error may be no mistake, in a plan that does without secrets.
+    pub fn stand_in_doubt(&self, error: &str) -> Option<&'static str> {
+        match self.has_stand_ins() && Map::quotes_doubt(error) {
+            true => Some("That file is secret, and was done without, so this may be no mistake."),
+            false => self.has_looked_into_stand_in().then_some(Secret::STAND_IN_DOUBT),
+        }
     }
 
     /// A local file, hashed once.

@@ -6,6 +6,8 @@ use std::sync::Arc;
 
 use super::Value;
 
+const MAY_BE_SET: &str = " may be set in ";
+
 /// The written order makes no difference to equality, nor to any method of the `BTreeMap` that this is.
 #[derive(Clone, Debug, Default)]
 pub struct Map {
@@ -37,10 +39,12 @@ impl Map {
     /// Why `key` cannot be taken as unset where the map lacks it. With no key, why the map cannot be used whole.
     pub fn doubt(&self, key: Option<&str>) -> Option<String> {
         let source = self.unread.as_ref()?;
-        Some(key.map_or_else(
-            || format!("more keys may be set in {source}"),
-            |key| format!("`{key}` may be set in {source}"),
-        ))
+        Some(key.map_or_else(|| format!("more keys{MAY_BE_SET}{source}"), |key| format!("`{key}`{MAY_BE_SET}{source}")))
+    }
+
+    /// Whether an error comes from a `doubt`.
+    pub fn quotes_doubt(error: &str) -> bool {
+        error.contains(MAY_BE_SET)
     }
 
     pub fn is_whole(&self) -> bool {

@@ -25,7 +25,9 @@ impl Context {
     fn work_out(&self, value: &Value) -> Result<Object> {
         match value {
             _ if let Some(expression) = Expression::of(value, self.host()) => Ok(self.evaluate(&expression)),
-            Value::Deferred(deferred) => Ok(self.slot_of(&deferred.resolve_with(&self.evaluation.facts)?).read()),
+            Value::Deferred(deferred) => {
+                Ok(self.note_source(deferred, self.slot_of(&deferred.resolve_with(&self.evaluation.facts)?).read()))
+            }
             Value::List(items) => {
                 self.paid_for(Object::List(List::of_slots(items.iter().map(|item| self.slot_of(item)))))
             }

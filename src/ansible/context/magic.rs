@@ -4,6 +4,7 @@ use std::path::Path;
 use std::rc::Rc;
 
 use super::Context;
+use crate::ansible::error::Error;
 use crate::ansible::facts::Facts;
 use crate::ansible::python::{Dict, Foreign, Object, Slot};
 
@@ -56,8 +57,14 @@ pub fn find(context: &Context, name: &str) -> Option<Object> {
 
 /// Those that the inventory may set.
 pub fn fallback(context: &Context, name: &str) -> Option<Object> {
+    let project = &context.variables().project;
+    let setting = |name| project.folder.as_ref().and_then(|_| project.config.text(name));
     match name {
-        "ansible_managed" if context.scope.folder.is_some() => Some("Ansible managed".into()),
+        "ansible_user" => setting("remote_user").map(Object::from),
+        "ansible_port" => setting("remote_port")?.parse().ok().map(Object::Int),
+        "ansible_managed" if context.scope.folder.is_some() => {
+            Some(project.config.managed().map(Object::from).map_err(Error::new).into())
+        }
         _ => None,
     }
 }

@@ -2,6 +2,7 @@
 
 mod conversion;
 mod magic;
+mod vaults;
 
 use std::cell::{Cell, RefCell};
 use std::collections::HashMap;
@@ -43,6 +44,7 @@ struct Evaluation {
     hosts: RefCell<HashMap<HostName, Context>>,
     scopes: RefCell<Vec<Rc<Scope>>>,
     frames: RefCell<Vec<Frame>>,
+    vault_values: RefCell<Vec<Rc<str>>>,
 }
 
 struct Scope {
@@ -96,6 +98,7 @@ impl Context {
             hosts,
             scopes,
             frames,
+            vault_values: RefCell::default(),
         });
         let scope = Scope {
             host: host.clone(),
@@ -166,7 +169,12 @@ impl Context {
             .or_else(|| of(Some(&self.scope.data)))
             .or_else(|| magic::find(self, name))
             .or_else(|| of(Some(&self.variables().overrides)))
-            .or_else(|| facts::find(self, name.strip_prefix("ansible_")?))
+            .or_else(|| {
+                facts::find(
+                    self,
+                    name.strip_prefix("ansible_").filter(|_| self.variables().project.config.injects_facts())?,
+                )
+            })
             .or_else(|| of(self.host_data()))
             .or_else(|| magic::fallback(self, name))?;
         Some(self.scope.known.borrow_mut().entry(name.into()).or_insert(found).clone())
@@ -202,17 +210,18 @@ impl Context {
     /// A variable's Jinja. An error is given as the value, and counts only if that is used.
     pub fn evaluate(&self, expression: &Arc<Expression>) -> Object {
         let under_way = &self.evaluation.under_way;
-        let Expression { place, key, text, is_secret, .. } = &**expression;
+        let Expression { place, key, is_secret, .. } = &**expression;
         if !self.variables().is_jinja(self.host(), expression) {
-            return text.as_str().into();
+            return self.slot_of(&expression.as_text()).read();
         } else if under_way.borrow().iter().any(|(host, other)| host == self.host() && Arc::ptr_eq(other, expression)) {
             return Object::Undefined(Error::new(format!("`{key}` refers to itself")).at((**place).into()));
         }
         under_way.borrow_mut().push((self.host().clone(), expression.clone()));
         let result = expression.template().map_err(Error::from).and_then(|template| template.evaluate(self));
         under_way.borrow_mut().pop();
-        if let (Ok(Object::Str(text)), true) = (&result, is_secret) {
-            self.note_secret(text);
+        if let (Ok(made), true) = (&result, is_secret) {
+            self.note_secret_read();
+            secrecy::texts_in(made).iter().for_each(|text| self.note_secret(text));
         }
         result.into()
     }
@@ -237,7 +246,11 @@ impl Context {
 
     pub fn template(&self, path: &Path, outer: &JinjaHeader) -> Result<Arc<Template>> {
         let (controller, path) = (self.controller(), self.controller().locate(path));
-        let parse = || Template::parse(Origin::File(controller.name(&path).into()), &controller.text(&path)?, outer);
+        let (name, bytes) = (controller.name(&path), self.file_bytes(&path)?);
+        let parse = || {
+            let text = crate::text::decode(&bytes).map_err(|why| format!("cannot read {name}: {why}"))?;
+            Template::parse(Origin::File(name.as_str().into()), &text, outer)
+        };
         Ok(self.variables().templates.get_or_make(&(path.clone(), outer.clone()), parse)?)
     }
 

@@ -1,6 +1,7 @@
 //! Filters and tests, by name.
 
 mod undefined;
+mod vault;
 
 use super::context::Context;
 use super::error::{Error, Result};
@@ -18,10 +19,12 @@ const BUILTIN: &[&str] = &["ansible.builtin", "ansible.legacy"];
 
 const FILTERS: Listed<Filter> = &[
     (BUILTIN, undefined::FILTERS),
+    (BUILTIN, vault::FILTERS),
     //
 ];
 const TESTS: Listed<Test> = &[
     (BUILTIN, undefined::TESTS),
+    (BUILTIN, vault::TESTS),
     //
 ];
 

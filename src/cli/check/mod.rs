@@ -10,7 +10,7 @@ use parking_lot::Mutex;
 
 use super::launch::{Connecting, Launch, Purpose, default_script};
 use super::recording;
-use super::selection::Selection;
+use super::selection::{Selection, with_default_inventory};
 use crate::engine::{Replay, Stop};
 use crate::lua::Controller;
 use crate::reference::terminal::wrap;
@@ -39,10 +39,9 @@ pub struct CheckArgs {
 }
 
 fn without_logins(argument: clap::Arg) -> clap::Arg {
-    match (argument.get_id().as_str(), argument.get_help_heading()) {
-        ("inventory", _) => argument.required(false).default_value("inventory.lua"),
-        (_, Some("Login")) => argument.hide(true),
-        _ => argument,
+    match argument.get_help_heading() {
+        Some("Login") => argument.hide(true),
+        _ => with_default_inventory(argument),
     }
 }
 

@@ -21,9 +21,9 @@ pub fn excuse_script(run: &Run, found: &mut Findings) {
         found.operations.iter().any(|call| call.record.status == Status::Failed && !call.record.ignored);
     if let Some(Stop::Script(error) | Stop::Failed(error)) = &found.stop
         && !has_failed_call
-        && run.project.controller.has_looked_into_stand_in()
+        && let Some(doubt) = run.project.controller.stand_in_doubt(error)
     {
-        (run.sink)(Event::Warning(format!("{error}\n{}", Secret::STAND_IN_DOUBT)));
+        (run.sink)(Event::Warning(format!("{error}\n{doubt}")));
         let line = error.split_once(": ").map_or("its error", |(line, _)| line);
         found.stop = Some(Stop::PlanEnded(format!("{line}: {REASON}")));
     }

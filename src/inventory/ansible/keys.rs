@@ -1,5 +1,6 @@
 //! Ansible's `become` keys in our terms, and the keys for which we have none.
 
+use crate::inventory::target::{as_password, revealed};
 use crate::value::{Map, Value};
 
 /// The flags that Ansible gives sudo by default, which are in effect ours too.
@@ -31,7 +32,10 @@ pub fn unapplied_key<'a>(data: &'a Map, connection: &str) -> Option<&'a str> {
         }
     };
     let is_set = |value: &Value| value.is_truthy() && value.as_str() != Some("");
-    data.iter().find(|(key, value)| is_set(value) && is_unapplied(key, value)).map(|(key, _)| key.as_str())
+    let applies = |key: &str, value: &Value| is_set(value) && is_unapplied(key, value);
+    // Only a key that is in question is worked out.
+    let mut suspects = data.iter().filter(|(key, value)| applies(key, value));
+    suspects.find(|(key, value)| revealed(value).ok().is_none_or(|it| applies(key, &it))).map(|(key, _)| key.as_str())
 }
 
 /// Adds the `_sudo`, `_doas` or `_su_user` defaults that the `ansible_become` keys stand for.
@@ -42,8 +46,9 @@ pub fn add_privilege(data: &mut Map) {
         false => privilege(data).unwrap_or_else(|why| vec![("_sudo", Value::unusable(why))]),
     };
     let passwords = ["ansible_sudo_pass", "ansible_become_pass", "ansible_become_password"];
-    let password = passwords.iter().filter_map(|key| data.get(*key)).find(|value| value.is_truthy());
-    derived.extend(password.map(|password| ("_sudo_password", password.clone())));
+    let keys = passwords.iter().filter(|_| !data.contains_key("_sudo_password"));
+    let mut passwords = keys.filter_map(|key| data.get(*key)).map(|it| it.resolve().unwrap_or_else(Value::unusable));
+    derived.extend(passwords.find(Value::is_truthy).map(|password| ("_sudo_password", as_password(password))));
     derived.retain(|(key, _)| !data.contains_key(*key));
     data.extend(derived.into_iter().map(|(key, value)| (key.to_owned(), value)));
 }
@@ -51,7 +56,9 @@ pub fn add_privilege(data: &mut Map) {
 /// `--sudo` or `_sudo` switches sudo on as Ansible's `--become` does, for the user that Ansible's keys name.
 fn sudo_user(data: &Map) -> Option<Value> {
     let is_sudo = data.get("_sudo").is_some_and(Value::is_truthy) && !data.contains_key("_su_user");
-    become_setting(data, "sudo", "user").map(|(user, _)| user.clone()).filter(|_| is_sudo)
+    become_setting(data, "sudo", "user")
+        .filter(|_| is_sudo)
+        .map(|(user, _)| revealed(user).unwrap_or_else(Value::unusable))
 }
 
 /// The method's own key wins over the common one.
@@ -61,7 +68,7 @@ fn become_setting<'a>(data: &'a Map, method: &str, name: &str) -> Option<(&'a Va
 }
 
 fn privilege(data: &Map) -> Result<Vec<(&'static str, Value)>, String> {
-    let get = |key: &str| data.get(key).unwrap_or(&Value::Nil).resolve();
+    let get = |key: &str| revealed(data.get(key).unwrap_or(&Value::Nil));
     let wanted = get("ansible_become")?;
     if wanted.is_nil() || !as_switch(&wanted).ok_or("`ansible_become` must be true or false")? {
         return Ok(Vec::new());
@@ -72,13 +79,16 @@ fn privilege(data: &Map) -> Result<Vec<(&'static str, Value)>, String> {
     for (value, key) in ["exe", "flags", "chdir"].into_iter().filter_map(setting) {
         let is_default =
             |word: &str| word.rsplit('/').next() == Some(method) || (method == "sudo" && SUDO_FLAGS.contains(&word));
-        if !value.resolve()?.as_str().is_some_and(|words| words.split_whitespace().all(is_default)) {
+        if !revealed(value)?.as_str().is_some_and(|words| words.split_whitespace().all(is_default)) {
             return Err(format!(
                 "`{key}` is not applied; remove it, or set `_sudo`, `_doas` or `_su_user` to go without it"
             ));
         }
     }
-    let user = setting("user").map(|(user, _)| user.clone()).filter(|user| user.as_str() != Some("root"));
+    let user = setting("user")
+        .map(|(user, _)| revealed(user))
+        .transpose()?
+        .filter(|user| !user.is_nil() && user.as_str() != Some("root"));
     Ok(match (method, user) {
         ("sudo", None) => vec![("_sudo", true.into())],
         ("sudo", Some(user)) => vec![("_sudo", true.into()), ("_sudo_user", user)],

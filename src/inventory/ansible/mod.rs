@@ -1,5 +1,6 @@
 //! Ansible's inventory formats and the meaning of its keys.
 
+pub mod folder;
 pub mod ini;
 mod keys;
 pub mod literal;
@@ -17,8 +18,6 @@ use crate::value::{Map, Value};
 pub use keys::{add_privilege, as_switch, unapplied_key};
 pub use originals::Originals;
 pub use ssh_arguments::SshArguments;
-
-pub const VAULT_HEADER: &str = "$ANSIBLE_VAULT;";
 
 /// For Ansible a port after a name is not part of the name.
 fn add_hosts(draft: &mut Draft, group: GroupId, pattern: &str, mut data: Map) -> Result<(), String> {

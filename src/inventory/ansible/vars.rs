@@ -1,8 +1,9 @@
-//! `group_vars/` and `host_vars/` beside an inventory.
+//! `group_vars/` and `host_vars/` beside an inventory or a script.
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use crate::ansible::Closed;
 use crate::document::{self, Typing};
 use crate::inventory::draft::Draft;
 use crate::inventory::files;
@@ -10,17 +11,24 @@ use crate::value::{Map, Value};
 
 const ENDINGS: [&str; 4] = ["", ".yml", ".yaml", ".json"];
 
-pub fn read(draft: &mut Draft, folder: &Path) -> Result<(), String> {
-    let (group_vars, host_vars) = (folder.join("group_vars"), folder.join("host_vars"));
-    if group_vars.is_dir() {
-        for group in 0..draft.groups.len() {
-            draft.groups[group].file_data = read_named(draft, &group_vars, &draft.groups[group].name.clone())?;
+/// Each folder's files win over those of the folders before it.
+pub fn read(draft: &mut Draft, folders: &[PathBuf]) -> Result<(), String> {
+    for folder in folders {
+        let (group_vars, host_vars) = (folder.join("group_vars"), folder.join("host_vars"));
+        if group_vars.is_dir() {
+            for id in 0..draft.groups.len() {
+                let (data, error) = read_named(draft, &group_vars, &draft.groups[id].name.clone())?;
+                let group = &mut draft.groups[id];
+                group.file_data.push(data);
+                group.vault_error = group.vault_error.take().or(error);
+            }
         }
-    }
-    if host_vars.is_dir() {
-        for host in 0..draft.hosts.len() {
-            let data = read_named(draft, &host_vars, &draft.hosts[host].name.clone())?;
-            draft.set_host_data(host, &Arc::new(data));
+        if host_vars.is_dir() {
+            for id in 0..draft.hosts.len() {
+                let (data, error) = read_named(draft, &host_vars, &draft.hosts[id].name.clone())?;
+                draft.set_host_data(id, &Arc::new(data));
+                draft.hosts[id].vault_error = draft.hosts[id].vault_error.take().or(error);
+            }
         }
     }
     Ok(())
@@ -44,17 +52,30 @@ pub fn doubt_what_a_vault_may_replace(data: &mut Map, owners: &[Vec<&Map>]) {
     data.extend(doubted);
 }
 
-fn read_named(draft: &mut Draft, folder: &Path, name: &str) -> Result<Map, String> {
-    let mut data = Map::new();
+/// With the error of a vault that the passwords do not open, which counts only if a host of it is used.
+fn read_named(draft: &mut Draft, folder: &Path, name: &str) -> Result<(Map, Option<String>), String> {
+    let (mut data, mut error) = (Map::new(), None);
     // A name may come from a command's output, and must not choose a path.
     if name.contains('/') || name.starts_with('.') {
-        return Ok(data);
+        return Ok((data, error));
     }
     let found = ENDINGS.iter().map(|ending| folder.join(format!("{name}{ending}"))).find(|path| path.exists());
     for path in found.map_or(Ok(Vec::new()), |path| files_in(&path))? {
-        data.merge(&read_file(draft, &path)?);
+        let file = path.display().to_string();
+        data.merge(&match draft.originals.read(&path)? {
+            Ok(text) => parse(draft, &path, &text)?,
+            Err(closed) => {
+                match &closed {
+                    Closed::Failed(_) => error = Some(closed.at(&format!("{file}:1"))),
+                    Closed::NoPassword(advice) => draft.warn(format!(
+                        "{file} is an Ansible vault that is closed, so no login or sudo setting in it applies; {advice}"
+                    )),
+                }
+                closed.as_map(&file)
+            }
+        });
     }
-    Ok(data)
+    Ok((data, error))
 }
 
 fn files_in(path: &Path) -> Result<Vec<PathBuf>, String> {
@@ -64,18 +85,8 @@ fn files_in(path: &Path) -> Result<Vec<PathBuf>, String> {
     })
 }
 
-fn read_file(draft: &mut Draft, path: &Path) -> Result<Map, String> {
-    let (file, text) = (path.display().to_string(), files::read(path)?);
-    if text.starts_with(super::VAULT_HEADER) {
-        draft.warn(format!(
-            "{file} is an Ansible vault, which deploy does not open; no login or sudo setting in it applies"
-        ));
-        return Ok(Map::of_unread(format!(
-            "{file}, an Ansible vault, which deploy does not open; set the key outside the vault or with --data, or \
-             move the vault's values to files made by `deploy secret encrypt`"
-        )));
-    }
-    let root = document::parse(path, &text, Typing::Ansible)?;
+fn parse(draft: &mut Draft, path: &Path, text: &str) -> Result<Map, String> {
+    let (file, root) = (path.display().to_string(), document::parse(path, text, Typing::Ansible)?);
     match root.entries() {
         Some(entries) => Ok(draft.originals.adopt_entries(&file, entries)),
         None if root.is_null() => Ok(Map::new()),

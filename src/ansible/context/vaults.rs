@@ -1,0 +1,41 @@
+//! Files and values that may come from a vault.
+
+use std::path::Path;
+use std::rc::Rc;
+
+use bytes::Bytes;
+
+use super::Context;
+use crate::ansible::error::Result;
+use crate::ansible::python::Object;
+use crate::ansible::vault::{Encrypted, is_vault};
+use crate::value::Deferred;
+
+impl Context {
+    /// A file on the controller. A vault is decrypted, which makes the result secret.
+    pub fn file_bytes(&self, path: &Path) -> Result<Bytes> {
+        let bytes = self.controller().bytes(path)?;
+        if !is_vault(&bytes) {
+            return Ok(bytes);
+        }
+        let secret = self.variables().project.vaults.secret("", &bytes);
+        let secret = secret.map_err(|closed| closed.at(&format!("{}:1", self.controller().name(path))))?;
+        self.note_secret_read();
+        Ok(secret.expose().clone())
+    }
+
+    /// Remembers `object` if `source` was written with `!vault`.
+    pub(super) fn note_source(&self, source: &Deferred, object: Object) -> Object {
+        if let Object::Str(text) = &object
+            && source.written().is_some_and(|written| written.is::<Encrypted>())
+        {
+            self.evaluation.vault_values.borrow_mut().push(text.clone());
+        }
+        object
+    }
+
+    /// Whether it is such a value itself, and not equal text or text made from it.
+    pub fn is_vault_value(&self, object: &Object) -> bool {
+        matches!(object, Object::Str(text) if self.evaluation.vault_values.borrow().iter().any(|it| Rc::ptr_eq(it, text)))
+    }
+}

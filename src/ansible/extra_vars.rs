@@ -1,0 +1,71 @@
+//! The `KEY=VALUE KEY=VALUE` form of `--extra-vars`. Errors quote no value, which may be a password.
+
+use super::config::unquoted;
+
+const JINJA: [(&str, &str); 3] = [("{{", "}}"), ("{%", "%}"), ("{#", "#}")];
+
+/// Every value is text.
+pub fn parse_assignments(text: &str) -> Result<Vec<(String, String)>, String> {
+    let assignment = |word: &str| {
+        let word = unescaped(word)?;
+        let (key, value) = word
+            .split_once('=')
+            .filter(|(key, _)| !key.is_empty() && !key.ends_with('\\'))
+            .ok_or("each word must be KEY=VALUE, with quotes around a value that holds spaces; a file is @FILE")?;
+        Ok((key.trim().to_owned(), unquoted(value.trim()).to_owned()))
+    };
+    words(text)?.into_iter().filter(|word| !["", "\\"].contains(word)).map(assignment).collect()
+}
+
+/// Split at the spaces and newlines outside quotes and Jinja.
+fn words(text: &str) -> Result<Vec<&str>, String> {
+    let (mut words, mut start, mut quote, mut depths) = (Vec::new(), 0, None, [0_usize; 3]);
+    for (place, letter) in text.char_indices() {
+        let (before, rest) = text.split_at(place);
+        for ((open, close), depth) in JINJA.iter().zip(&mut depths) {
+            if rest.starts_with(open) && !before.ends_with('{') {
+                *depth += 1;
+            } else if rest.starts_with(close) {
+                *depth = depth.saturating_sub(1);
+            }
+        }
+        match letter {
+            '"' | '\'' if before.ends_with('\\') => {}
+            '"' | '\'' if quote.is_none() => quote = Some(letter),
+            _ if quote == Some(letter) => quote = None,
+            ' ' | '\n' if quote.is_none() && depths == [0; 3] => {
+                words.push(&text[start..place]);
+                start = place + 1;
+            }
+            _ => {}
+        }
+    }
+    words.push(&text[start..]);
+    if quote.is_none() && depths == [0; 3] { Ok(words) } else { Err("a quote or a Jinja tag is not closed".to_owned()) }
+}
+
+/// With Python's escapes decoded. Any other backslash stays.
+fn unescaped(word: &str) -> Result<String, String> {
+    let (mut text, mut rest) = (String::new(), word);
+    while let Some((before, after)) = rest.split_once('\\') {
+        let of_code = |digits: usize| {
+            let code = after.get(1..=digits).filter(|code| code.bytes().all(|digit| digit.is_ascii_hexdigit()))?;
+            Some((char::from_u32(u32::from_str_radix(code, 16).ok()?)?, 1 + digits))
+        };
+        let decoded = match after.chars().next() {
+            Some('x') => of_code(2),
+            Some('u') => of_code(4),
+            Some('U') => of_code(8),
+            Some('N') if after.starts_with("N{") => return Err("`\\N{...}` is not supported; write `\\u`".to_owned()),
+            letter => {
+                let mut escapes = "\\'\"abfnrtv".chars().zip("\\'\"\x07\x08\x0c\n\r\t\x0b".chars());
+                escapes.find(|(name, _)| Some(*name) == letter).map(|(_, meant)| (meant, 1))
+            }
+        };
+        let (letter, length) = decoded.unwrap_or(('\\', 0));
+        text.push_str(before);
+        text.push(letter);
+        rest = &after[length..];
+    }
+    Ok(text + rest)
+}
