@@ -6,6 +6,7 @@ mod support;
 mod accounts;
 mod addresses;
 mod always;
+mod ansible_projects;
 mod conformance;
 mod connect;
 mod dying_services;
@@ -59,6 +60,7 @@ fn main() -> std::process::ExitCode {
         harness::tests(),
         history::tests(),
         host_state::tests(),
+        ansible_projects::tests(),
         inventory::tests(),
         jinja::tests(),
         leaks::tests(),

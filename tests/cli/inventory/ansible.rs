@@ -61,7 +61,7 @@ fn a_key_that_cannot_be_honoured_refuses_its_host() {
         ("ansible_connection=podman ansible_user=app", "`ansible_user` is not applied"),
         ("ansible_become=yes ansible_become_flags=-i", "`ansible_become_flags` is not applied"),
         ("ansible_become=yes ansible_sudo_exe='sudo su -'", "`ansible_sudo_exe` is not applied"),
-        ("state_dir='{{ base }}/state'", "`state_dir` holds Jinja"),
+        ("state_dir='{{ base }}/state'", "`base` is not defined"),
     ] {
         hosts("hosts", format!("a {keys}\n"), &[]).expect_text("cannot be reached as written").expect_text(message);
     }
@@ -88,16 +88,6 @@ fn passwords_are_never_printed() {
     assert_eq!(hostvars(&run)["a"], expected);
     hosts("hosts", "a ansible_password=two words-pw\n", &[]).expect_code(2).expect_no_text("words-pw");
     hosts("hosts", "a ansible_password='first-pw\n", &[]).expect_code(2).expect_no_text("first-pw");
-}
-
-#[test]
-fn a_listing_says_that_it_lacks_a_vaults_variables() {
-    let project = project_with("hosts", "a\n");
-    project.write("group_vars/all/vars.yml", "port: 80\n");
-    project.write("group_vars/all/vault.yml", "$ANSIBLE_VAULT;1.1;AES256\n3138\n");
-    let run = project.deploy(&["hosts", "hosts", "--json"]);
-    assert_eq!(hostvars(&run)["a"], json!({ "port": 80 }));
-    run.expect_text("vault.yml is an Ansible vault");
 }
 
 #[test]

@@ -2,6 +2,7 @@
 
 mod ansible;
 mod data;
+mod layout;
 mod limits;
 mod lua;
 mod runs;
@@ -12,6 +13,8 @@ mod vaults;
 use serde_json::Value;
 
 use crate::support::{Project, Run};
+
+const VAULT: &str = include_str!("../../fixtures/vault/whole.vault");
 
 fn project_with(file: &str, text: impl AsRef<[u8]>) -> Project {
     let project = Project::new();
