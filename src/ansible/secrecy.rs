@@ -2,6 +2,7 @@
 
 use super::context::Context;
 use super::error::Result;
+use super::python::classes::{Group, Markup};
 use super::python::{Arguments, DEEPEST_VALUE, Dict, List, MOST_ITEMS, Object, Slot};
 use crate::value::Derivation;
 
@@ -50,6 +51,10 @@ fn with_texts(object: &Object, replace: &mut dyn FnMut(&str) -> String) -> Objec
                 Object::Dict(Dict::of_slots(dict.slots().into_iter().map(|(key, it)| (key, of_slot(it)))))
             }
             Object::Str(text) => replace(text).into(),
+            _ if let Some(Markup(text)) = object.downcast() => Markup::of(replace(text)),
+            _ if let Some(Group(pair)) = object.downcast() => {
+                Object::foreign(Group(of_slot(pair.clone().into()).read()))
+            }
             other => other.clone(),
         }
     }

@@ -3,6 +3,7 @@
 use super::Context;
 use crate::ansible::error::{Error, Result};
 use crate::ansible::expression::Expression;
+use crate::ansible::python::classes::{Group, Range};
 use crate::ansible::python::{DEEPEST_VALUE, Dict, List, Object, Slot, operators};
 use crate::value::{Author, Map, Secret, Value, redact_by};
 
@@ -62,6 +63,10 @@ impl Context {
         let inner = depth.checked_sub(1).ok_or_else(operators::too_deep)?;
         let is_kept = |item: &Object| !matches!(item, Object::Omit);
         Ok(match object.as_data().defined()? {
+            _ if object.downcast::<Range>().is_some() => object.clone(),
+            pair if object.downcast::<Group>().is_some() => {
+                Object::foreign(Group(Object::tuple(self.finished_within(pair, inner)?.items()?)))
+            }
             Object::List(items) | Object::Tuple(items) => {
                 let items = items.items().into_iter().filter(is_kept).map(|item| self.finished_within(&item, inner));
                 Object::List(items.collect::<Result<_>>()?)
@@ -91,7 +96,11 @@ impl Context {
                 Value::Int((*number).try_into().map_err(|_| Error::new("this number needs more than 64 bits"))?)
             }
             Object::Float(number) => Value::Float(*number),
-            Object::List(items) => {
+            _ if object.downcast::<Range>().is_some() => {
+                return Err(Error::new("a variable cannot hold a range; `| list` makes it a list"));
+            }
+            _ if let Some(Group(pair)) = object.downcast() => self.value_of(pair)?,
+            Object::List(items) | Object::Tuple(items) => {
                 Value::list(items.items().iter().map(|item| self.value_of(item)).collect::<Result<Vec<_>>>()?)
             }
             Object::Dict(dict) => {

@@ -14,6 +14,7 @@ use super::error::{Error, Result};
 use super::expression::Expression;
 use super::jinja::{Frame, Origin, Template};
 use super::python::Object;
+use super::python::classes::{Markup, Range};
 use super::variables::Variables;
 use super::{facts, secrecy};
 use crate::event::HostName;
@@ -296,7 +297,7 @@ impl Context {
     /// `str()`, which quotes the texts in a list or a dict, and so may alter a secret.
     pub fn printed(&self, object: &Object) -> Result<Rc<str>> {
         match object {
-            Object::List(_) | Object::Tuple(_) | Object::Dict(_) => {
+            Object::List(_) | Object::Tuple(_) | Object::Dict(_) | Object::Foreign(_) => {
                 secrecy::deriving(self, object.clone(), Default::default(), |it, _| it.text().map(Object::Str))?.text()
             }
             _ => object.text(),
@@ -343,6 +344,7 @@ fn size(object: &Object) -> usize {
         Object::Str(text) => text.len() / 64,
         Object::List(items) | Object::Tuple(items) => items.len(),
         Object::Dict(dict) => dict.len(),
+        _ if object.downcast::<Range>().is_some() || object.downcast::<Markup>().is_some() => size(&object.as_data()),
         _ => 0,
     }
 }

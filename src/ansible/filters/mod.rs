@@ -1,5 +1,6 @@
 //! Filters and tests, by name.
 
+mod jinja;
 mod undefined;
 mod vault;
 
@@ -18,11 +19,18 @@ type Listed<T> = &'static [(&'static [&'static str], &'static [(&'static str, T)
 const BUILTIN: &[&str] = &["ansible.builtin", "ansible.legacy"];
 
 const FILTERS: Listed<Filter> = &[
+    (BUILTIN, jinja::html::FILTERS),
+    (BUILTIN, jinja::lists::FILTERS),
+    (BUILTIN, jinja::numbers::FILTERS),
+    (BUILTIN, jinja::ordering::FILTERS),
+    (BUILTIN, jinja::selection::FILTERS),
+    (BUILTIN, jinja::text::FILTERS),
     (BUILTIN, undefined::FILTERS),
     (BUILTIN, vault::FILTERS),
     //
 ];
 const TESTS: Listed<Test> = &[
+    (BUILTIN, jinja::tests::TESTS),
     (BUILTIN, undefined::TESTS),
     (BUILTIN, vault::TESTS),
     //

@@ -28,7 +28,7 @@ impl Renderer {
             Expr::List(items) => self.all(items, frame).map(Object::list),
             Expr::Tuple(items) => self.all(items, frame).map(Object::tuple),
             Expr::Dict(entries) => self.dict(entries, frame),
-            Expr::Attribute(holder, name) => of(holder).map(|holder| holder.get(&(**name).into())),
+            Expr::Attribute(holder, name) => of(holder).map(|holder| holder.attribute(name)),
             Expr::Item(parts) => of(&parts[0]).and_then(|holder| Ok(holder.get(&of(&parts[1])?))),
             Expr::Slice(parts) => self.slice(parts, frame),
             Expr::Not(operand) => of(operand).and_then(|operand| Ok((!operand.is_true()?).into())),
@@ -152,18 +152,8 @@ impl Renderer {
         {
             return result;
         }
-        self.context.pay_to_read(&holder)?;
-        let call =
-            |holder: Object, arguments: Arguments| match methods::call(&holder.as_data(), method, arguments.clone()) {
-                Some(result) => result.map_err(|error| error.of(method)),
-                None => self.call_object(&holder.get(&method.into()), arguments),
-            };
-        // Any other class's method may change it, and so must not be called twice.
-        if let Object::Str(_) = holder {
-            secrecy::deriving(&self.context, holder, arguments, call)
-        } else {
-            call(holder, arguments)
-        }
+        methods::invoke(&self.context, &holder, method, arguments.clone())
+            .unwrap_or_else(|| self.call_object(&holder.get(&method.into()), arguments))
     }
 }
 

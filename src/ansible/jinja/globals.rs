@@ -1,9 +1,11 @@
 //! The functions that every template has.
 
+use super::cycling;
 use crate::ansible::context::Context;
 use crate::ansible::error::{Error, Result};
 use crate::ansible::lookups;
-use crate::ansible::python::{Arguments, Dict, Foreign, Object, operators};
+use crate::ansible::python::classes::Range;
+use crate::ansible::python::{Arguments, Dict, Foreign, Object, methods};
 
 struct Function<F>(&'static str, F);
 
@@ -27,6 +29,8 @@ pub fn find(name: &str) -> Option<Object> {
         "range" => function("range", |_, arguments| range(arguments)),
         "dict" => function("dict", |_, arguments| dict(arguments).map(Object::Dict)),
         "namespace" => function("namespace", |_, arguments| dict(arguments).map(|it| Object::foreign(Namespace(it)))),
+        "cycler" => function("cycler", |_, arguments| cycling::cycler(arguments)),
+        "joiner" => function("joiner", |_, arguments| cycling::joiner(arguments)),
         "undef" => function("undef", |_, arguments| {
             let ([], [hint]) = arguments.bind([], ["hint"])?;
             let hint = hint.map_or(Ok("this variable must be set".into()), |hint| hint.text())?;
@@ -51,27 +55,13 @@ impl Foreign for Namespace {
 }
 
 fn dict(arguments: Arguments) -> Result<Dict> {
-    let ([], [from]) = Arguments::of(arguments.positional).bind([], ["mapping"])?;
-    let pair = |pair: &Object| <[Object; 2]>::try_from(pair.items()?).map(Into::into).map_err(|_| pair.not_a("pairs"));
-    let dict = match from {
-        None => Dict::default(),
-        Some(from) if let Ok(other) = from.as_dict() => Dict::of_slots(other.slots()),
-        Some(pairs) => Dict::of_pairs(pairs.items()?.iter().map(pair).collect::<Result<Vec<_>>>()?)?,
-    };
-    arguments.named.into_iter().try_for_each(|(name, value)| dict.insert(Object::Str(name), value))?;
-    Ok(dict)
+    let dict = Dict::default();
+    methods::update(&dict, arguments).map(|()| dict)
 }
 
 fn range(arguments: Arguments) -> Result<Object> {
     let ([first], [second, step]) = arguments.bind(["start"], ["stop", "step"])?;
     let (start, stop) =
         second.map_or_else(|| Ok((0, first.as_int()?)), |stop| Ok::<_, Error>((first.as_int()?, stop.as_int()?)))?;
-    let step = step.map_or(Ok(1), |step| step.as_int())?;
-    if step == 0 {
-        return Err(Error::new("its step cannot be 0"));
-    }
-    let count = if (stop > start) == (step > 0) { stop.abs_diff(start).div_ceil(step.unsigned_abs()) } else { 0 };
-    let count = usize::try_from(count).unwrap_or(usize::MAX);
-    operators::check_count(count)?;
-    Ok(Object::list(std::iter::successors(Some(start), |at| at.checked_add(step)).take(count).map(Object::Int)))
+    Range::of(start, stop, step.map_or(Ok(1), |step| step.as_int())?)
 }

@@ -1,5 +1,6 @@
 //! Jinja's statements and expressions.
 
+mod cycling;
 mod expressions;
 mod frame;
 mod globals;

@@ -131,6 +131,7 @@ impl Object {
             Self::Float(number) if number.fract() == 0.0 => Key::Int(*number as i128),
             Self::Float(number) => Key::Float(number.to_bits()),
             Self::Str(text) => Key::Str(text.clone()),
+            _ if let Ok(text) = self.as_str() => Key::Str(text.into()),
             Self::Tuple(items) if depth > 0 => {
                 Key::Tuple(items.items().iter().map(|item| item.key_within(depth - 1)).collect::<Result<_>>()?)
             }
@@ -184,6 +185,10 @@ impl Dict {
         entry.map(|(_, slot)| slot.read())
     }
 
+    pub fn clear(&self) {
+        self.0.0.take();
+    }
+
     pub fn keys(&self) -> Vec<Object> {
         self.0.0.borrow().values().map(|(key, _)| key.clone()).collect()
     }
@@ -195,6 +200,11 @@ impl Dict {
 
     pub fn entries(&self) -> Vec<(Object, Object)> {
         self.slots().into_iter().map(|(key, slot)| (key, slot.read())).collect()
+    }
+
+    /// The error of the first value that is undefined, if any is.
+    pub fn defined_entries(&self) -> Result<Vec<(Object, Object)>> {
+        self.entries().into_iter().map(|(key, value)| Ok((key, value.defined()?.clone()))).collect()
     }
 
     pub fn is(&self, other: &Self) -> bool {

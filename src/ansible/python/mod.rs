@@ -1,11 +1,15 @@
 //! Python's objects, as far as a template can tell.
 
 mod arguments;
+pub mod classes;
 mod containers;
 pub mod format;
 pub mod methods;
+pub mod numbers;
 mod object;
 pub mod operators;
+pub mod sorting;
+pub mod strings;
 mod text;
 
 pub use arguments::Arguments;

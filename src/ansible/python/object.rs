@@ -3,7 +3,8 @@
 use std::any::Any;
 use std::rc::Rc;
 
-use super::{Arguments, Dict, List};
+use super::classes::Markup;
+use super::{Arguments, Dict, List, methods};
 use crate::ansible::context::Context;
 use crate::ansible::error::{Error, Result};
 
@@ -140,7 +141,10 @@ impl Object {
 
     /// Only for a `str`; `text` converts.
     pub fn as_str(&self) -> Result<&str> {
-        if let Self::Str(text) = self { Ok(text) } else { Err(self.not_a("text")) }
+        match (self, self.downcast()) {
+            (Self::Str(text), _) | (_, Some(Markup(text))) => Ok(text),
+            _ => Err(self.not_a("text")),
+        }
     }
 
     /// Only for an `int` or a `bool`.
@@ -175,6 +179,16 @@ impl Object {
         }
     }
 
+    /// The error of the first item that is undefined, if any is.
+    pub fn defined_items(&self) -> Result<Vec<Object>> {
+        let items = self.items()?;
+        items.iter().try_for_each(|item| item.defined().map(drop)).map(|()| items)
+    }
+
+    pub fn as_pair(&self) -> Result<(Object, Object)> {
+        <[Object; 2]>::try_from(self.items()?).map(Into::into).map_err(|_| self.not_a("pairs"))
+    }
+
     /// `len(self)`.
     pub fn len(&self) -> Result<usize> {
         match self.as_data() {
@@ -185,13 +199,13 @@ impl Object {
         }
     }
 
-    /// `self[key]` or `self.key` as Jinja has them, which is undefined if there is none.
-    pub fn get(&self, key: &Self) -> Self {
+    /// `self[key]` as Python has it.
+    pub fn item(&self, key: &Self) -> Option<Self> {
         let place = |length: usize| {
             let index = isize::try_from(key.as_int().ok()?).ok()?;
             if index < 0 { length.checked_add_signed(index) } else { Some(index.unsigned_abs()) }
         };
-        let found = match (self, key) {
+        match (self, key) {
             (Self::Undefined(_), _) => Some(self.clone()),
             (_, Self::Undefined(_)) => Some(key.clone()),
             (Self::Dict(dict), _) => dict.get(key),
@@ -200,10 +214,19 @@ impl Object {
                 place(text.chars().count()).and_then(|place| text.chars().nth(place)).map(|it| it.to_string().into())
             }
             (Self::Foreign(object), Self::Str(name)) => object.get(name),
-            (Self::Foreign(object), _) => object.as_data().map(|data| data.get(key)),
+            (Self::Foreign(object), _) => object.as_data()?.item(key),
             _ => None,
-        };
-        found.unwrap_or_else(|| {
+        }
+    }
+
+    /// `self.name` as Jinja has it, where a method wins over a key.
+    pub fn attribute(&self, name: &str) -> Self {
+        methods::attribute(self, name).unwrap_or_else(|| self.get(&name.into()))
+    }
+
+    /// `self[key]` as Jinja has it, which is undefined if there is neither such an item nor such a method.
+    pub fn get(&self, key: &Self) -> Self {
+        self.item(key).or_else(|| methods::attribute(self, key.as_str().ok()?)).unwrap_or_else(|| {
             let key = key.text().unwrap_or_default();
             let names = if let Self::Dict(dict) = self { dict.keys() } else { Vec::new() };
             let near = crate::text::suggestion(&key, names.iter().take(200).filter_map(|name| name.as_str().ok()));

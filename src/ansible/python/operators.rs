@@ -2,11 +2,16 @@
 
 use std::cmp::Ordering;
 
+use super::classes::{Markup, Range};
 use super::{DEEPEST_VALUE, List, MOST_ITEMS, Object, check_size, format};
 use crate::ansible::error::{Error, Result};
 
 pub fn too_deep() -> Error {
     Error::new(format!("this value holds itself, or is nested more than {DEEPEST_VALUE} deep"))
+}
+
+pub fn too_large() -> Error {
+    Error::new("this number needs more than 128 bits")
 }
 
 /// For a list that is about to be made.
@@ -46,6 +51,7 @@ fn equal_within(one: &Object, other: &Object, depth: usize, left: &mut usize) ->
         Ok(true)
     };
     match (one.as_data().defined()?, other.as_data().defined()?) {
+        _ if one.downcast::<Range>().is_some() != other.downcast::<Range>().is_some() => Ok(false),
         (Object::List(one), Object::List(other)) | (Object::Tuple(one), Object::Tuple(other))
             if one.len() == other.len() =>
         {
@@ -85,6 +91,7 @@ pub fn contains(container: &Object, item: &Object) -> Result<bool> {
     match (container, item.defined()?) {
         (Object::Foreign(object), Object::Str(name)) if object.get(name).is_some() => Ok(true),
         (Object::Str(text), _) => Ok(text.contains(item.as_str()?)),
+        _ if let Some(Markup(text)) = container.downcast() => Ok(text.contains(item.as_str()?)),
         _ if let Ok(dict) = container.as_dict() => item.key().map(|_| dict.slot(item).is_some()),
         _ => {
             for member in container.items()? {
@@ -129,6 +136,7 @@ pub fn arithmetic(operator: &str, one: &Object, other: &Object) -> Result<Object
             let count = items.len().saturating_mul(times(other)?);
             check_count(count).map(|()| like(one, List::of_slots(items.slots().into_iter().cycle().take(count))))
         }
+        ("+", ..) if let Some(sum) = Markup::sum(one, other) => sum,
         (_, Object::Foreign(object), _) if let Some(result) = object.operate(operator, other) => result,
         _ => Err(Error::new(format!("`{operator}` cannot be used on `{}` and `{}`", one.class(), other.class()))),
     }
@@ -151,7 +159,7 @@ fn of_integers(operator: &str, one: i128, other: i128) -> Result<Object> {
         "%" => remainder(),
         _ => u32::try_from(other).ok().and_then(|power| one.checked_pow(power)),
     };
-    result.map(Object::Int).ok_or_else(|| Error::new("this number needs more than 128 bits"))
+    result.map(Object::Int).ok_or_else(too_large)
 }
 
 fn of_floats(operator: &str, one: f64, other: f64) -> Result<Object> {
@@ -183,6 +191,8 @@ pub fn slice(sequence: &Object, bounds: &[Object; 3]) -> Result<Object> {
     let (start, stop) = (bound(0)?.map_or(first, place), bound(1)?.map_or(last, place));
     if step == 0 {
         return Err(Error::new("a slice's step cannot be 0"));
+    } else if let Some(range) = sequence.downcast::<Range>() {
+        return range.slice(start, stop, step);
     }
     let places = std::iter::successors(Some(start), |at| at.checked_add(step));
     let places = places
@@ -195,7 +205,7 @@ pub fn slice(sequence: &Object, bounds: &[Object; 3]) -> Result<Object> {
     match &sequence.as_data() {
         Object::Str(text) => {
             let letters = Vec::from_iter(text.chars());
-            Ok(String::from_iter(places.filter_map(|at| letters.get(at))).into())
+            Ok(Markup::like(sequence, String::from_iter(places.filter_map(|at| letters.get(at)))))
         }
         Object::List(items) => Ok(Object::List(picked(items))),
         Object::Tuple(items) => Ok(Object::Tuple(picked(items))),

@@ -6,6 +6,7 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
+use super::classes::Group;
 use super::{DEEPEST_VALUE, LARGEST_TEXT, Object};
 use crate::ansible::error::{Error, Result};
 
@@ -52,6 +53,7 @@ impl Object {
             Self::Int(number) => number.to_string(),
             Self::Float(number) => float_text(*number),
             Self::Str(text) => quoted(text),
+            _ if let Some(Group(pair)) = self.downcast() => return pair.write_repr(out, inner),
             Self::Foreign(object) => object.repr()?,
         };
         out.push_str(&scalar);
