@@ -35,11 +35,8 @@ return operation {
   observe = function(args, seen)
     local node = seen.node or {}
     local is_hashed = node.type == "file" and (args.sha256 or (args.pending or {}).sha256)
-    return merge(login.observe_file(args.path, seen.followed, seen), {
+    return merge(login.observe_path(node, seen), {
       node = fs.lookup(args.path),
-      followed = node.type
-        and login.may_depend_on(node)
-        and fs.lookup(args.path, { follow = true, detail = "content" }),
       hashed = is_hashed and fs.lookup(args.path, { detail = "sha256" }) or false,
       text = node.type == "file" and args.blank and node.size < 16 and fs.lookup(args.path, { detail = "content" })
         or false,
@@ -56,7 +53,7 @@ return operation {
     elseif seen.is_large or seen.tree and seen.tree.entries[1] then
       return nil, "it holds files that the block did not make, or that have changed"
     end
-    local needed = seen.followed and login.why_text_stays(seen.followed, "", seen)
+    local needed = login.why_path_stays(seen)
     if needed then
       return nil, needed
     end

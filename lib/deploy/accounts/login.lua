@@ -13,7 +13,6 @@ local RULE_FILES = { "/etc/sudoers", "/etc/sudoers-rs", "/etc/sudoers.d", "/etc/
 local RULE_FILE = [[^/etc/(?:sudoers(?:-rs|\.d/[^./]*[^./~])?|doas\.conf|doas\.d/[^/]*\.conf)$]]
 local SSHD_FILES = { "/etc/ssh/sshd_config", "/etc/ssh/sshd_config.d" }
 local USUAL_KEY_FILES = ".ssh/authorized_keys .ssh/authorized_keys2"
-local LARGEST_READ = 1 << 20
 
 --- The facts for `login.name`. Each `observe` here gives keys that start with `login`, for the top of `seen`.
 ---@param seen table
@@ -114,19 +113,24 @@ local function key_files(seen)
   return list
 end
 
---- Whether a file that is to go whole is worth reading for `login.observe_file`.
----@param node Node
----@return boolean
-function login.may_depend_on(node)
-  local path = node.path:lower():gsub("[\x80-\xFF]", "")
-  local is_small = node.type == "link" or node.type == "file" and (is_unknown(node.size) or node.size <= LARGEST_READ)
-  return is_small and regex.test("ssh|dropbear|auth|key|^/etc/(?:sudoers|doas)", path)
-end
-
 ---@param path string
 ---@return boolean
 local function has_rules(path)
   return regex.test(RULE_FILE, (path:gsub("[\x80-\xFF]", "_")))
+end
+
+--- The facts that tell whether sshd reads the path for the login, as `login_reads`.
+---@param path string
+---@param seen table
+---@return table
+local function observe_keys(path, seen)
+  local name = login.name(seen)
+  return merge(login.observe(seen), {
+    login_connection = seen.login_ssh == false and facts.server.login_connection(),
+    login_account = name and facts.server.user(name),
+    login_sshd = name and facts.server.sshd_config(name),
+    login_reads = seen.login_account and facts.files.is_among(path, key_files(seen)),
+  })
 end
 
 --- The facts for `login.why_text_stays`. A file that has neither rules nor keys needs none.
@@ -134,24 +138,15 @@ end
 ---@param node Node? What it leads to, with its content.
 ---@param seen table
 ---@return table
-function login.observe_file(path, node, seen)
-  local text = node and node.content or ""
+function login.observe_text(path, node, seen)
   if has_rules(path) then
     return observe_rules(seen)
-  elseif not (node and (node.type == "directory" or text:find(" AAAA", 1, true) or text:find("\tAAAA", 1, true))) then
-    return {}
   end
-  local observed, name = login.observe(seen), login.name(seen)
-  observed.login_connection = seen.login_ssh == false and facts.server.login_connection()
-  if name and (node.type == "directory" or next(own_keys(text, seen))) then
-    observed.login_account, observed.login_sshd = facts.server.user(name), facts.server.sshd_config(name)
-    observed.login_reads = seen.login_account and facts.files.is_among(path, key_files(seen))
-  end
-  return observed
+  return (node and node.content or ""):find("[ \t]AAAA") and observe_keys(path, seen) or {}
 end
 
 --- Why a file cannot be left with only the text `new`, if it cannot.
----@param node Node As for `login.observe_file`.
+---@param node Node As for `login.observe_text`.
 ---@param new string
 ---@param seen table
 ---@return string?
@@ -168,7 +163,7 @@ function login.why_text_stays(node, new, seen)
       end
     end
   elseif seen.login_reads then
-    local kept, is_lost = own_keys(new, seen), node.type == "directory"
+    local kept, is_lost = own_keys(new, seen), false
     for line in pairs(own_keys(old, seen)) do
       is_lost = is_lost or not kept[line]
     end
@@ -176,6 +171,34 @@ function login.why_text_stays(node, new, seen)
     local why = is_known and "this run logs in as %s by it" or "%s logged in with a key that this run cannot tell"
     return is_lost and why:format(name) or nil
   end
+end
+
+--- The facts for `login.why_path_stays`. Only the login's own files are read, since another may be a private key.
+---@param node Node
+---@param seen table
+---@return table
+function login.observe_path(node, seen)
+  local observed = {}
+  if node.type ~= "file" and node.type ~= "link" then
+    return observed
+  elseif has_rules(node.path) then
+    observed = observe_rules(seen)
+  elseif regex.test("ssh|dropbear|auth|key", (node.path:lower():gsub("[\x80-\xFF]", ""))) then
+    observed = observe_keys(node.path, seen)
+  end
+  local is_read = observed.login_rules or seen.login_reads
+  observed.login_file = is_read and fs.lookup(node.path, { follow = true, detail = "content" })
+  return observed
+end
+
+--- Why a whole file or a link cannot be removed, if it cannot.
+---@param seen table
+---@return string?
+function login.why_path_stays(seen)
+  if seen.login_file and seen.login_file.type == "directory" then
+    return ("it leads to the keys of %s, as whom this run logs in"):format(login.name(seen))
+  end
+  return seen.login_file and login.why_text_stays(seen.login_file, "", seen) or nil
 end
 
 --- The facts for `login.why_member_stays`.

@@ -17,7 +17,7 @@ return function(definition)
   })
   definition.observe = function(args, seen)
     local file = seen.at and seen.at.target
-    return merge(edit.observe(args.path, {}, seen), login.observe_file(args.path, file, seen))
+    return merge(edit.observe(args.path, {}, seen), login.observe_text(args.path, file, seen))
   end
   definition.plan = function(args, seen)
     local reason

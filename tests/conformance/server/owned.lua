@@ -179,6 +179,13 @@ return {
         check = "test -s /root/.ssh/authorized_keys",
       },
       { script = block "", first = "skipped", shows = "logs in as root by it" },
+      {
+        setup = "mv /root/.ssh /root/kept; ln -s kept /root/.ssh",
+        script = block([[files.link { path = "/root/.ssh", target = "kept" }]], "adopt = true"),
+        first = "skipped",
+        second = false,
+      },
+      { script = block "", first = "skipped", shows = "it leads to the keys of root" },
     },
   },
   {
