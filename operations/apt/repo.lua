@@ -143,8 +143,9 @@ local function owns(args, seen)
   end
   local wanted = assert(one_line.parse(args.src))
   local listing = survey(sources.files(seen), wanted)
-  local path = (listing.paths[args.path] or not listing.is_listed) and args.path
-  for other in pairs(listing.paths) do
+  local paths = listing.paths or {}
+  local path = (paths[args.path] or not listing.is_listed) and args.path
+  for other in pairs(paths) do
     path = path or other
   end
   local line = {
