@@ -77,7 +77,8 @@ return {
         fails = "this is Debian 13; give the `codename`",
         check = UNLISTED,
       },
-      { script = ppa [[codename = "resolute"]], check = TRUSTED },
+      { script = ('owned("sources", function() %s end)'):format(ppa [[codename = "resolute"]]), check = TRUSTED },
+      { script = 'owned("sources", function() end)', second = {}, check = UNLISTED },
     },
   },
 }
