@@ -25,8 +25,8 @@ impl Renderer {
             Expr::Str(text) => Ok((**text).into()),
             Expr::Name(name) => Ok(self.look_up(name, frame)),
             Expr::Captured => Ok(frame.get("").into()),
-            Expr::List(items) => self.all(items, frame).map(Object::list),
-            Expr::Tuple(items) => self.all(items, frame).map(Object::tuple),
+            Expr::List(items) => self.all(items, frame).map(|items| Object::list(items).literal_if(true)),
+            Expr::Tuple(items) => self.all(items, frame).map(|items| Object::tuple(items).literal_if(true)),
             Expr::Dict(entries) => self.dict(entries, frame),
             Expr::Attribute(holder, name) => of(holder).map(|holder| holder.attribute(name)),
             Expr::Item(parts) => of(&parts[0]).and_then(|holder| Ok(holder.get(&of(&parts[1])?))),
@@ -61,17 +61,25 @@ impl Renderer {
         exprs.iter().map(|expr| self.evaluate(expr, frame)).collect()
     }
 
+    fn passed(&self, expr: &Expr, frame: &Frame) -> Result<Object> {
+        match self.evaluate(expr, frame)? {
+            literal if literal.is_literal() => self.context.pay_to_read(&literal).map(|()| literal.passed()),
+            other => Ok(other),
+        }
+    }
+
     fn dict(&self, entries: &[(Expr, Expr)], frame: &Frame) -> Result<Object> {
         let entries = entries.iter().map(|(key, value)| Ok((self.evaluate(key, frame)?, self.evaluate(value, frame)?)));
-        Dict::of_pairs(entries.collect::<Result<Vec<_>>>()?).map(Object::Dict)
+        Dict::of_pairs(entries.collect::<Result<Vec<_>>>()?).map(|dict| Object::Dict(dict).literal_if(true))
     }
 
     fn slice(&self, parts: &[Expr; 4], frame: &Frame) -> Result<Object> {
         let [sequence, start, stop, step] = parts.each_ref().map(|part| self.evaluate(part, frame));
         let (sequence, bounds) = (sequence?, [start?, stop?, step?]);
+        let is_literal = sequence.is_literal();
         let sliced =
             secrecy::deriving(&self.context, sequence, Arguments::default(), |it, _| operators::slice(&it, &bounds));
-        self.context.paid_for(sliced.into())
+        self.context.paid_for(Object::from(sliced).literal_if(is_literal))
     }
 
     fn plugin(
@@ -80,7 +88,7 @@ impl Renderer {
         (input, name, arguments): (&Expr, &str, &[Argument]),
         frame: &Frame,
     ) -> Result<Object> {
-        apply(&self.context, name, self.evaluate(input, frame)?, self.arguments(arguments, frame)?)
+        apply(&self.context, name, self.passed(input, frame)?, self.arguments(arguments, frame)?)
     }
 
     fn binary(&self, operator: &str, [left, right]: &[Expr; 2], frame: &Frame) -> Result<Object> {
@@ -97,7 +105,11 @@ impl Renderer {
             "%" => secrecy::deriving(&self.context, left, Arguments::of([right]), |left, right| {
                 operators::arithmetic(operator, &left, &right.positional.into_iter().next().into())
             }),
-            "+" | "-" | "*" | "/" | "//" | "**" => operators::arithmetic(operator, &left, &right),
+            "+" if left.is_literal() != right.is_literal() => {
+                operators::arithmetic("+", &left.passed(), &right.passed())
+            }
+            "+" | "-" | "*" | "/" | "//" | "**" => operators::arithmetic(operator, &left, &right)
+                .map(|result| result.literal_if(left.is_literal() || right.is_literal())),
             _ => self.context.pay_to_read(&right).and_then(|()| holds(operator, &left, &right)).map(Object::Bool),
         };
         self.context.paid_for(result?)
@@ -119,11 +131,11 @@ impl Renderer {
         let mut all = Arguments::default();
         for argument in arguments {
             match argument {
-                Argument::Positional(value) => all.positional.push(self.evaluate(value, frame)?),
-                Argument::Named(name, value) => all.named.push(((**name).into(), self.evaluate(value, frame)?)),
-                Argument::Unpacked(values) => all.positional.extend(self.evaluate(values, frame)?.items()?),
+                Argument::Positional(value) => all.positional.push(self.passed(value, frame)?),
+                Argument::Named(name, value) => all.named.push(((**name).into(), self.passed(value, frame)?)),
+                Argument::Unpacked(values) => all.positional.extend(self.passed(values, frame)?.items()?),
                 Argument::UnpackedNamed(values) => {
-                    for (name, value) in self.evaluate(values, frame)?.as_dict()?.entries() {
+                    for (name, value) in self.passed(values, frame)?.as_dict()?.entries() {
                         all.named.push((name.as_str()?.into(), value));
                     }
                 }
@@ -137,7 +149,7 @@ impl Renderer {
             Expr::Attribute(holder, method) => self.call_method(self.evaluate(holder, frame)?, method, arguments),
             _ => self.call_object(&self.evaluate(callee, frame)?, arguments),
         };
-        self.context.paid_for(filters::passing_undefined(called)?)
+        self.context.paid_for(filters::passing_undefined(called)?.passed())
     }
 
     fn call_object(&self, callee: &Object, arguments: Arguments) -> Result<Object> {

@@ -49,12 +49,19 @@ impl Renderer {
         let recursion = each.is_recursive.then(|| (self.clone(), each.clone(), frame.clone()));
         let looping = Rc::new(Looping { items, depth, last_changed: RefCell::default(), recursion });
         let mut ending = Ok(());
+        let size = || if let Object::List(_) | Object::Dict(_) = over { over.len().ok() } else { None };
+        let first_size = size();
         for (index, item) in looping.items.iter().enumerate() {
             let inner = frame.inner();
             self.assign(&each.target, item.clone(), &inner)?;
             inner.set("loop".into(), Object::foreign(Turn(looping.clone(), index)));
             match self.run(&each.body, &inner, output) {
                 Ok(Flow::Break) => break,
+                Ok(_) if size() != first_size => {
+                    return Err(Error::new(
+                        "this loop adds to what it loops over, or takes from it; loop over `| list`",
+                    ));
+                }
                 Ok(_) => {}
                 // The other turns ask for the same fact of their hosts, so that all are read at once.
                 Err(error) if self.context.lacks_fact() => ending = ending.and(Err(error)),

@@ -20,11 +20,17 @@ pub struct Output {
     /// The first thing that was printed, and how many there were.
     first: Option<Object>,
     count: usize,
+    /// Each list and dict among them, with its copy as it was then.
+    shown: Vec<(Context, Object, Object)>,
 }
 
 impl Output {
     pub fn print(&mut self, context: &Context, value: Object) -> Result<()> {
-        let value = context.finished(&value)?;
+        let given = value.passed();
+        let value = context.finished(&given)?;
+        if matches!(given, Object::List(_) | Object::Dict(_)) {
+            self.shown.push((context.clone(), given, value.clone()));
+        }
         self.count += 1;
         // One value alone need not be printable.
         let waiting = self.first.take().filter(|_| self.count == 2);
@@ -42,6 +48,14 @@ impl Output {
     }
 
     pub fn into_object(self) -> Object {
+        let has_changed = |(context, given, copy): &(Context, Object, Object)| {
+            context.finished(given).and_then(|now| now.repr()).ok() != copy.repr().ok()
+        };
+        if self.count > 1 && self.shown.iter().any(has_changed) {
+            return Object::Undefined(Error::new(
+                "a list or a dict is changed after it was printed, where Ansible shows its last state; print it with `| string`",
+            ));
+        }
         self.first.unwrap_or_else(|| if self.count == 0 { Object::None } else { self.text.into() })
     }
 }

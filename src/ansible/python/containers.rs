@@ -48,7 +48,7 @@ impl From<Object> for Slot {
 
 /// A loop can nest lists deeper than the stack has room to drop, so the inner ones wait their turn.
 #[derive(Default)]
-struct Contents<T: Default + 'static>(RefCell<T>);
+struct Contents<T: Default + 'static>(RefCell<T>, Cell<bool>);
 
 impl<T: Default> Drop for Contents<T> {
     fn drop(&mut self) {
@@ -71,7 +71,7 @@ pub struct List(Rc<Contents<Vec<Slot>>>);
 
 impl List {
     pub fn of_slots(slots: impl IntoIterator<Item = Slot>) -> Self {
-        Self(Rc::new(Contents(RefCell::new(slots.into_iter().collect()))))
+        Self(Rc::new(Contents(RefCell::new(slots.into_iter().collect()), Cell::new(false))))
     }
 
     pub fn len(&self) -> usize {
@@ -119,6 +119,15 @@ pub enum Key {
 }
 
 impl Object {
+    /// See `literals`.
+    pub(super) fn literal_mark(&self) -> Option<&Cell<bool>> {
+        match self {
+            Self::List(items) | Self::Tuple(items) => Some(&items.0.1),
+            Self::Dict(dict) => Some(&dict.0.1),
+            _ => None,
+        }
+    }
+
     /// An error for what Python cannot hash.
     pub fn key(&self) -> Result<Key> {
         self.key_within(DEEPEST_VALUE)

@@ -4,6 +4,7 @@ mod arguments;
 pub mod classes;
 mod containers;
 pub mod format;
+mod literals;
 pub mod methods;
 pub mod numbers;
 mod object;

@@ -68,14 +68,15 @@ impl Foreign for Method {
 
 /// As a template calls it: paid for, and with secrets followed. `None` if its class has no such method.
 pub fn invoke(context: &Context, holder: &Object, method: &str, arguments: Arguments) -> Option<Result<Object>> {
-    // `hostvars` answers to more names than it lists.
+    // `hostvars` answers to more names than it lists, and a host that it lacks is undefined whatever the default.
     if let (Object::Foreign(object), "get", [Object::Str(name), ..]) = (holder, method, &arguments.positional[..])
-        && object.class().starts_with("HostVars")
-        && let Some(found) = object.get(name)
+        && (object.class() == "HostVars" || object.class() == "HostVarsVars" && object.get(name).is_some())
     {
-        return Some(Ok(found));
+        return Some(Ok(holder.get(&Object::Str(name.clone()))));
     }
-    let holder = holder.as_data();
+    // What these give of a literal's items is copied, as any result is.
+    let holder =
+        if matches!(method, "copy" | "items" | "values") { holder.as_data().passed() } else { holder.as_data() };
     let run = |holder: Object, arguments| call(&holder, method, arguments).unwrap_or_else(|| Err(unsupported()));
     let paid = || {
         context.pay_to_read(&holder)?;
@@ -96,7 +97,7 @@ pub fn call(object: &Object, method: &str, arguments: Arguments) -> Option<Resul
     let run = || {
         arguments.all().try_for_each(|given| given.defined().map(drop))?;
         let takes_names =
-            matches!(method, "expandtabs" | "format" | "rsplit" | "sort" | "split" | "splitlines" | "update");
+            matches!(method, "expandtabs" | "format" | "get" | "rsplit" | "sort" | "split" | "splitlines" | "update");
         if let Some((name, _)) = arguments.named.first().filter(|_| !takes_names) {
             return Err(Error::new(format!("it takes arguments by position only, and so no `{name}`")));
         }
