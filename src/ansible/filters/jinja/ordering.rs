@@ -101,7 +101,7 @@ fn unique(context: &Context, input: Object, arguments: Arguments) -> Result<Obje
         Err(_) if has_fallback => {
             let mut kept = Vec::new();
             for item in input.defined_items()? {
-                context.pay(1 + kept.len() / 4)?;
+                context.pay(1 + kept.len() / 2)?;
                 let is_new = |is_new: bool, other| Ok::<_, Error>(is_new && !operators::equal(other, &item)?);
                 if kept.iter().try_fold(true, is_new)? {
                     kept.push(item);

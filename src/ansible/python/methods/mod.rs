@@ -79,7 +79,11 @@ pub fn invoke(context: &Context, holder: &Object, method: &str, arguments: Argum
         if matches!(method, "copy" | "items" | "values") { holder.as_data().passed() } else { holder.as_data() };
     let run = |holder: Object, arguments| call(&holder, method, arguments).unwrap_or_else(|| Err(unsupported()));
     let paid = || {
-        context.pay_to_read(&holder)?;
+        match method {
+            "append" | "get" | "setdefault" => {}
+            "update" => arguments.all().try_for_each(|given| context.pay_to_read(given))?,
+            _ => context.pay_to_read(&holder)?,
+        }
         if let Object::Str(_) = holder {
             return secrecy::deriving(context, holder.clone(), arguments, run);
         }
