@@ -12,6 +12,7 @@ mod fleet;
 mod inventory;
 mod lua;
 mod model;
+mod path_text;
 mod prompt;
 mod reference;
 mod report;

@@ -10,6 +10,7 @@ use super::{LARGEST_OUTPUT, MOST_ITEMS, TOO_LARGE, invalid};
 use crate::lua::helpers::haystack::Haystack;
 use crate::lua::helpers::regex::{Replacement, compile, replace_matches};
 use crate::lua::helpers::version::Version;
+use crate::path_text::{basename, dirname, splitext};
 
 type Result<T> = std::result::Result<T, Error>;
 
@@ -20,9 +21,9 @@ pub fn register(environment: &mut Environment<'static>) {
     environment.add_filter("mandatory", mandatory);
     environment.add_filter("ternary", ternary);
     environment.add_filter("comment", comment);
-    environment.add_filter("basename", |path: String| path.rsplit('/').next().unwrap_or_default().to_owned());
-    environment.add_filter("dirname", dirname);
-    environment.add_filter("splitext", splitext);
+    environment.add_filter("basename", |path: String| basename(&path).to_owned());
+    environment.add_filter("dirname", |path: String| dirname(&path).to_owned());
+    environment.add_filter("splitext", |path: String| splitext(&path).map(str::to_owned).to_vec());
     environment.add_filter("regex_escape", |text: String| regex::escape(&text));
     environment.add_filter("regex_replace", regex_replace);
     environment.add_filter("regex_search", regex_search);
@@ -133,17 +134,6 @@ fn comment(text: String, style: Option<&str>, options: Kwargs) -> Result<String>
     let below = [option("postfix", bare)?, option("end", end)?];
     options.assert_all_used()?;
     Ok(above.into_iter().chain([&*body]).chain(below).filter(|part| !part.is_empty()).collect::<Vec<_>>().join("\n"))
-}
-
-fn dirname(path: String) -> String {
-    let head = path.rfind('/').map_or("", |slash| &path[..=slash]);
-    Some(head.trim_end_matches('/')).filter(|folder| !folder.is_empty()).unwrap_or(head).to_owned()
-}
-
-fn splitext(path: String) -> Vec<String> {
-    let name = path.rsplit('/').next().unwrap_or_default().trim_start_matches('.');
-    let (stem, extension) = path.split_at(path.len() - name.rfind('.').map_or(0, |dot| name.len() - dot));
-    vec![stem.to_owned(), extension.to_owned()]
 }
 
 fn regex_with(pattern: &str, options: &Kwargs) -> Result<Arc<Regex>> {

@@ -1,8 +1,22 @@
 //! Filters and tests, by name.
 
+mod comments;
+mod controller;
+mod given;
 mod jinja;
+mod maths;
+mod paths;
+mod patterns;
+mod reshaping;
+mod results;
+mod sets;
+mod truth;
+mod tuples;
 mod undefined;
+mod urls;
 mod vault;
+mod versions;
+mod words;
 
 use super::context::Context;
 use super::error::{Error, Result};
@@ -25,12 +39,30 @@ const FILTERS: Listed<Filter> = &[
     (BUILTIN, jinja::ordering::FILTERS),
     (BUILTIN, jinja::selection::FILTERS),
     (BUILTIN, jinja::text::FILTERS),
+    (BUILTIN, comments::FILTERS),
+    (BUILTIN, controller::FILTERS),
+    (BUILTIN, maths::FILTERS),
+    (BUILTIN, paths::FILTERS),
+    (BUILTIN, patterns::FILTERS),
+    (BUILTIN, reshaping::FILTERS),
+    (BUILTIN, sets::FILTERS),
+    (BUILTIN, truth::FILTERS),
+    (BUILTIN, tuples::FILTERS),
+    (BUILTIN, urls::FILTERS),
+    (BUILTIN, words::FILTERS),
     (BUILTIN, undefined::FILTERS),
     (BUILTIN, vault::FILTERS),
     //
 ];
 const TESTS: Listed<Test> = &[
     (BUILTIN, jinja::tests::TESTS),
+    (BUILTIN, controller::TESTS),
+    (BUILTIN, patterns::TESTS),
+    (BUILTIN, results::TESTS),
+    (BUILTIN, sets::TESTS),
+    (BUILTIN, truth::TESTS),
+    (BUILTIN, urls::TESTS),
+    (BUILTIN, versions::TESTS),
     (BUILTIN, undefined::TESTS),
     (BUILTIN, vault::TESTS),
     //
