@@ -73,7 +73,7 @@ local function account(stored)
     end
   end
   if stored.authentication_base64 then
-    user.password = secret.wrap(base64.decode((stored.authentication_base64:gsub("\n", ""))))
+    user.password = secret.wrap(assert(base64.decode((stored.authentication_base64:gsub("\n", "")))))
     -- To MySQL a role is an account in the state in which CREATE ROLE leaves it.
     user.is_role = user.locked and stored.expired and stored.authentication_base64 == "" or nil
   end

@@ -144,10 +144,7 @@ local function owns(args, seen)
   local wanted = assert(one_line.parse(args.src))
   local listing = survey(sources.files(seen), wanted)
   local paths = listing.paths or {}
-  local path = (paths[args.path] or not listing.is_listed) and args.path
-  for other in pairs(paths) do
-    path = path or other
-  end
+  local path = (paths[args.path] or not listing.is_listed) and args.path or next(paths)
   local line = {
     kind = "apt.source",
     id = wanted.identity,

@@ -39,7 +39,7 @@ local function owns(args, seen)
     kind = "crontab.entry",
     id = name and "named " .. name or unnamed,
     replaces = name and found and not found.name and unnamed or nil,
-    label = "cron entry " .. (name or "at " .. job.when),
+    label = "cron entry " .. (name or ("at " .. job.when)),
     exists = found ~= nil,
     args = {
       cron_name = name,

@@ -88,8 +88,8 @@ end
 ---@return MysqlCredential?
 function password.wanted(args, user, server)
   local plugin = choose_plugin(args, user, server)
-  local stored = user and (server.is_mariadb or user.plugins[1] == plugin) and user.password
-  stored = stored and secret.reveal(stored)
+  local held = user and (server.is_mariadb or user.plugins[1] == plugin) and user.password
+  local stored = held and secret.reveal(held)
   local same = stored and hash_like(args.password, plugin, stored)
   if stored and same == stored then
     return nil

@@ -17,7 +17,9 @@ local function is_value(item, value)
   local low, high = item:match("^(%d+)%-?(%d*)$")
   if type(value) == "number" then
     return low and tonumber(low) <= value and value <= tonumber(high ~= "" and high or low)
-  elseif ip.network(value) then
+  end
+  ---@cast value string
+  if ip.network(value) then
     return ip.network(item) and ip.contains(item, value)
   end
   local name = item:gsub('"', "")

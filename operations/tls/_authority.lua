@@ -33,7 +33,10 @@ local function text_of(value)
   if type(value) == "string" then
     return (value:find("\n") or value:find("-----BEGIN", 1, true)) and value or nil
   end
-  return secret.is(value) and value --[[@as Secret]] or value and value:text()
+  if not value or secret.is(value) then
+    return value --[[@as Secret?]]
+  end
+  return (value --[[@as Content]]):text()
 end
 
 ---@param args table
@@ -70,8 +73,9 @@ function authority.prepare(args)
   if (args.ca == nil) ~= (args.ca_key == nil) then
     refuse("`ca` and `ca_key` go together; with neither, the certificate is self-signed")
   end
-  local text, key = text_of(args.ca), text_of(args.ca_key)
-  args.ca_path, args.ca_key_path = not text and args.ca or nil, not key and args.ca_key or nil
+  local text, key = text_of(args.ca --[[@as any]]), text_of(args.ca_key)
+  args.ca_path = not text and args.ca or nil
+  args.ca_key_path = not key and args.ca_key or nil
   args.ca_secret = key and secret.wrap(key)
   text = text and secret.reveal(text, NOT_LOADED)
   if text == NOT_LOADED then

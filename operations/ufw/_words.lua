@@ -85,8 +85,8 @@ function words.check(args)
     end
   end
   args.from, args.to = args.from or "any", args.to or "any"
-  args.port = check_ports("port", args.port, args.proto)
-  args.from_port = check_ports("from_port", args.from_port, args.proto)
+  args.port = check_ports("port", args.port --[[@as table?]], args.proto)
+  args.from_port = check_ports("from_port", args.from_port --[[@as table?]], args.proto)
   args.service = args.port ~= "any" and args.port:match("^%a.*") or nil
   check_addresses(args)
   check_comment(args.comment or "")

@@ -18,8 +18,9 @@ end
 ---@param args table
 function render.prepare(args)
   local options = { trim_blocks = args.trim_blocks, lstrip_blocks = args.lstrip_blocks, ansible = args.ansible }
+  local text = args.content --[[@as string]]
   args.content = args.src and render_template(args.src, args.data, options)
-    or fs.content(render_string(args.content, args.data, options))
+    or fs.content(render_string(text, args.data, options))
   args.data = nil
 end
 

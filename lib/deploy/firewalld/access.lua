@@ -69,7 +69,8 @@ end
 ---@return integer
 local function matches(rule, seen, view)
   local login, answer = seen.login, YES
-  if (rule.rule.family or "ipv" .. login.version) ~= "ipv" .. login.version or rule["icmp-type"] then
+  local family = "ipv" .. login.version
+  if (rule.rule.family or family) ~= family or rule["icmp-type"] then
     return NO
   elseif rule.port then
     answer = has_port({ ("%s/%s"):format(rule.port.port, rule.port.protocol) }, login)
@@ -145,7 +146,7 @@ end
 --- Adds to `observed` what is needed to judge a change.
 ---@param observed table
 ---@param seen table
----@param after table<string, FirewalldConfiguration> What `runtime` or `permanent` would become.
+---@param after table<string, FirewalldConfiguration?> What `runtime` or `permanent` would become.
 function access.observe(observed, seen, after)
   for view, changed in pairs(after) do
     observed.login = facts.server.login_connection()

@@ -178,6 +178,7 @@ function runtime.globals.owned(name, options, body)
   if type(name) ~= "string" or name == "" or name:find("%c") or type(body) ~= "function" then
     raise('write owned("shop sites", function() ... end)')
   end
+  ---@cast body function
   runtime.forbid_under_pcall("owned")
   local terms, common = runtime.check_call("owned", FIELDS, options, runtime.common_arguments)
   if blocks[name] then
