@@ -11,7 +11,8 @@ return reading.fact {
     .. "or false.",
   details = "`starts` and `expires` are seconds since 1970, and `read_at` is the host's clock. `days_left` is rounded "
     .. "down, and negative once it has expired. `names` has host names in lower case, and IP addresses. "
-    .. "`authority` says whether it may sign others. `public_key` is as `facts.tls.key` gives it, `pem` "
+    .. "`authority` says whether it may sign others, and `key_cert_sign` whether its key usage names that. "
+    .. "`public_key` is as `facts.tls.key` gives it, `pem` "
     .. "is the certificate alone, and `chain` lists those that follow it. `holds_key` is true if the file has a "
     .. "private key too, which stays on the host. A damaged file has only that and `problem`.",
   example = [[local certificate = host:get(facts.tls.certificate "/etc/ssl/site.crt")]],

@@ -87,6 +87,7 @@ return function(args, seen, key, ca)
     issuer = (ca or args).subject or unknown(),
     public_key = key.public_key,
     authority = args.authority,
+    key_cert_sign = args.authority,
     chain = authority.chain(ca),
     holds_key = false,
   }

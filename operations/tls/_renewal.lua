@@ -70,16 +70,18 @@ function renewal.reason(args, seen, key, ca)
   end
 end
 
---- `openssl req -x509` marks a server's certificate as an authority's too, but gives it the server's name.
+--- `openssl req -x509` marks a server's certificate as an authority's too, but gives it no key usage. Such a one is a
+--- server's if it has names, or the name or the key of the server that the call is for.
 ---@param args table
 ---@param found table
+---@param key table
 ---@return boolean
-local function is_authority(args, found)
+local function is_authority(args, found, key)
   local is_servers = found.names[1] ~= nil
   for _, name in ipairs(args.names) do
-    is_servers = is_servers or found.subject:lower():match("cn=([^,]*)") == name
+    is_servers = is_servers or found.public_key == key.public_key or found.subject:lower():match("cn=([^,]*)") == name
   end
-  return found.authority and (args.authority or not is_servers)
+  return found.authority and (args.authority or found.key_cert_sign or not is_servers)
 end
 
 --- Refuses to replace what the script could not make again, or what other certificates depend on.
@@ -95,11 +97,11 @@ function renewal.check(args, found, key, ca)
   local mismatch = ("%s does not match the certificate %s"):format(args.key or "`csr`", args.path)
   local advice = "put the right key back, or set `force = true` to replace the certificate"
   local lost = "what that authority has signed would no longer be trusted"
-  if is_authority(args, found) and is_other_key then
+  if is_authority(args, found, key) and is_other_key then
     refuse(("%s, and %s; %s"):format(mismatch, lost, advice))
   elseif is_other_key and found.issuer ~= found.subject and found.issuer ~= (ca or {}).subject then
     refuse(("%s, which another authority (%s) has signed; %s"):format(mismatch, found.issuer, advice))
-  elseif is_authority(args, found) and not (args.authority and found.subject == args.subject) then
+  elseif is_authority(args, found, key) and not (args.authority and found.subject == args.subject) then
     local message = "%s is the authority %s; without that subject and `authority = true`, %s; "
       .. "set `force = true` to replace it"
     refuse(message:format(args.path, found.subject, lost))

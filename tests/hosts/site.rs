@@ -99,8 +99,7 @@ fn the_site_is_served_drifts_and_is_repaired(lab: &Lab) {
     assert_eq!((site.serving().len(), db.sh(may_delete).as_str()), (2, "f"));
 
     // Apart from the rest, since the reload that a certificate needs would end a server's maintenance by itself.
-    let other = "-subj /CN=other.example -addext basicConstraints=CA:FALSE";
-    lb.sh(&format!("cd /etc/haproxy; openssl req -x509 -key shop.crt.key {other} -out shop.crt"));
+    lb.sh("cd /etc/haproxy; openssl req -x509 -key shop.crt.key -subj /CN=other.example -out shop.crt");
     lb.sh("systemctl restart haproxy");
     eventually("the certificate is rejected", || site.fetch("", "").contains("(60)"));
     assert!(site.fetch("sale", "-k").contains("half price"));

@@ -8,9 +8,10 @@ local BOOLEAN, UTC_TIME, EXPLICIT_0, EXPLICIT_3, CONSTRUCTED, DNS_NAME, IP_ADDRE
   0x01, 0x17, 0xa0, 0xa3, 0x20, 0x82, 0x87
 
 local DAYS_TO_1970 = 719469
+local KEY_CERT_SIGN = 0x04
 
 -- Object identifiers, as they are encoded.
-local ALTERNATIVE_NAMES, BASIC_CONSTRAINTS = "\x55\x1d\x11", "\x55\x1d\x13"
+local KEY_USAGE, ALTERNATIVE_NAMES, BASIC_CONSTRAINTS = "\x55\x1d\x0f", "\x55\x1d\x11", "\x55\x1d\x13"
 local EXTENSION_REQUEST = "\x2a\x86\x48\x86\xf7\x0d\x01\x09\x0e"
 local ATTRIBUTES = {
   ["\x55\x04\x03"] = "CN",
@@ -105,7 +106,7 @@ end
 
 ---@param extensions DerItem[]?
 ---@param identifier string
----@return DerItem[]
+---@return DerItem|table
 local function extension(extensions, identifier)
   for _, each in ipairs(extensions or {}) do
     if each[1].body == identifier then
@@ -133,6 +134,7 @@ local function certificate(item)
   local fields = { table.unpack(item[1], item[1][1].tag == EXPLICIT_0 and 2 or 1) }
   local extensions = fields[#fields].tag == EXPLICIT_3 and fields[#fields][1] or nil
   local flag = extension(extensions, BASIC_CONSTRAINTS)[1]
+  local usage = extension(extensions, KEY_USAGE)
   return {
     issuer = distinguished_name(fields[3]),
     starts = epoch(fields[4][1]),
@@ -143,6 +145,7 @@ local function certificate(item)
     -- The first version of the format has no extensions, and openssl takes its roots for authorities.
     authority = flag and flag.tag == BOOLEAN and flag.body ~= "\0"
       or item[1][1].tag ~= EXPLICIT_0 and fields[3].whole == fields[5].whole,
+    key_cert_sign = ((usage.body or ""):byte(2) or 0) & KEY_CERT_SIGN ~= 0,
     pem = x509.pem("CERTIFICATE", base64.encode(item.whole)),
   }
 end

@@ -113,6 +113,11 @@ return {
         shows = "not signed by its own key",
         check = "cd /srv/tls; openssl verify -check_ss_sig -CAfile site.crt site.crt",
       },
+      {
+        setup = "cd /srv/tls; openssl req -x509 -key site.key -subj /CN=other -out site.crt",
+        plan = RENEWS,
+        check = SERVES,
+      },
       { setup = "truncate -s 300 /srv/tls/site.crt", plan = RENEWS, shows = "damaged", check = SERVES },
       {
         script = SELF_SIGNED:gsub("NAMES", [["example.net"]]),
@@ -176,7 +181,7 @@ return {
         shows = "it was made for 3650 days",
         check = TRUSTED .. "sha256sum -c /tmp/sums",
       },
-      refused(AUTHORITY:gsub("authority = true, ", "", 1), "is the authority O=Café"),
+      refused(AUTHORITY:gsub("authority = true, ", 'names = "example.org", ', 1), "is the authority O=Café"),
       refused(SIGNED, "is not the key of the certificate", 1, "cd /srv/tls; cp ca.key mid.key"),
       refused(AUTHORITY:gsub(', type = "ecdsa", bits = 384', ""), "does not match the certificate /srv/tls/mid.crt"),
       refused(
