@@ -12,7 +12,11 @@ local HEAD = "# Written by deploy. The first two lines make it replace the table
 ---@param args table
 ---@return string
 local function body_of(args)
-  local content = args.content:gsub("^\xEF\xBB\xBF", ""):gsub("\r\n", "\n"):gsub("[^\n]$", "%0\n")
+  local given = fs.content(args.content):text()
+  if type(given) ~= "string" then
+    return refuse("`content` cannot hold a secret, since a plan shows the rules")
+  end
+  local content = given:gsub("^\xEF\xBB\xBF", ""):gsub("\r\n", "\n"):gsub("[^\n]$", "%0\n")
   if not utf8.len(content) or content:find("\0", 1, true) then
     refuse("`content` is not text in UTF-8")
   end

@@ -45,8 +45,9 @@ return operation {
     family = { "string", default = "inet", choices = nft.FAMILIES, doc = "inet is for both IPv4 and IPv6." },
     table = { "string", required = true, doc = "Its name." },
     content = {
-      "string",
-      doc = "Its chains, sets and other objects, with or without `table FAMILY NAME { }` around them.",
+      "content",
+      doc = "Its chains, sets and other objects, with or without `table FAMILY NAME { }` around them: text, or "
+        .. "`controller.file(PATH)`. It may hold no secret.",
     },
     persist = {
       "boolean",

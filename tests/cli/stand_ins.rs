@@ -27,12 +27,16 @@ local names = setmetatable({ [module] = setmetatable({ [name] = call }, { __inde
 load(trial.example, "example", "t", names)()"#;
 
 /// What is said of any secret in that place, or of that argument beside the example's others.
-const WHATEVER_IT_HOLDS: [&str; 7] = [
+const WHATEVER_IT_HOLDS: [&str; 11] = [
     "all users can read a unit",
     "`settings` has names",
     "a secret, which would show in the process list",
     "name for `options`",
     "`headers` is a table of names",
+    "`json` takes a table",
+    "`user` and `password` go together",
+    "give `body` or `json`, not both",
+    "a plan shows the rules",
     "files.put needs either",
     "no host or group is named `@local`",
 ];

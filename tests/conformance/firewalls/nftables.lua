@@ -147,7 +147,8 @@ return {
     steps = {
       {
         setup = "nft add chain inet changed theirs",
-        script = [[owned("tables", function() nftables.table { table = "kept", content = "chain d {\n}" } end)]],
+        files = { ["kept.nft"] = "table inet kept {\n  chain d {\n  }\n}\n" },
+        script = [[owned("tables", function() nftables.table { table = "kept", content = controller.file "kept.nft" } end)]],
         shows = "its rules have changed since",
         check = "nft list chain inet kept d\n! nft list table inet web || exit 1\n" .. NO_FILES,
       },
