@@ -13,7 +13,7 @@
 ---@field summary string?
 ---@field details string?
 ---@field example string?
----@field subject string? The argument that the default label shows.
+---@field subject (string|fun(args: table): string)? The argument that the default label shows, or what gives that text.
 ---@field args table<string, Argument>?
 ---@field prepare (fun(args: table): table?)?
 ---@field observe (fun(args: table, seen: table): table?)?

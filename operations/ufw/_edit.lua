@@ -29,11 +29,12 @@ end
 ---@param wanted UfwRule[]
 ---@param test fun(earlier: UfwRule, rule: UfwRule): boolean
 ---@return UfwRule?
+---@return integer? index
 local function find_contrary(rules, first, last, wanted, test)
   for index = first, last do
     for _, rule in ipairs(wanted) do
       if packets.lets_in(rules[index].action) ~= packets.lets_in(rule.action) and test(rules[index], rule) then
-        return rules[index]
+        return rules[index], index
       end
     end
   end
@@ -45,6 +46,26 @@ end
 ---@return boolean
 local function competes(earlier, rule)
   return packets.overlap(earlier, rule) and not packets.covers(rule, earlier)
+end
+
+---@param later UfwRule
+---@param rule UfwRule
+---@return boolean
+local function is_exception(later, rule)
+  return packets.covers(rule, later)
+end
+
+--- Where a new rule goes: last, unless it is an exception to a rule for every source. A ban is never passed.
+---@param rules UfwRule[]
+---@param wanted UfwRule[]
+---@return integer
+---@return string? reason
+local function usual_position(rules, wanted)
+  local cover, index = find_contrary(rules, 1, #rules, wanted, packets.covers)
+  if cover and index and cover.from == "any" then
+    return index, ("it is an exception to `%s`, and goes ahead of that"):format(words.text(cover))
+  end
+  return math.maxinteger
 end
 
 --- Whether the rules have the same ports, which for a profile that was edited they have not.
@@ -74,14 +95,19 @@ function edit.plan(args, rules, wanted, offset)
   local found, others, position = packets.split(rules, wanted[1], not args.present and args.action or nil)
   local old, result = found[1], { calls = {}, rules = others, old = found[1] }
   local rival = old and args.insert and find_contrary(others, args.insert, position - 1, wanted, competes)
-  local stays = args.present and old and not rival and have_same_ports(found, wanted)
+  local is_reversed = old and not args.insert and packets.lets_in(old.action) ~= packets.lets_in(args.action)
+  local hidden = is_reversed and find_contrary(others, position or 1, #others, wanted, is_exception)
+  local stays = args.present and old and not (rival or hidden) and have_same_ports(found, wanted)
   for index, rule in ipairs(stays and {} or found) do
     result.calls[#result.calls + 1] = (index == 1 or not rule.app) and { rule = rule, verb = { "delete" } } or nil
   end
   if not args.present then
     return result
   end
-  position = (rival or not old) and args.insert or position or math.maxinteger
+  position = (rival or not old) and args.insert or position
+  if hidden or not position then
+    position, result.reason = usual_position(others, wanted)
+  end
   local is_last = not stays and position > edit.count(others)
   position = is_last and #others + 1 or position
   local cover = find_contrary(others, 1, position - 1, wanted, packets.covers)
@@ -101,8 +127,9 @@ function edit.plan(args, rules, wanted, offset)
   end
   result.new = new
   result.reason = rival and ("it stands after `%s`"):format(words.text(rival))
+    or hidden and ("in its old place no packet would reach `%s`"):format(words.text(hidden))
     or old and not stays and "its ports are not those of the profile"
-    or nil
+    or result.reason
   return result
 end
 

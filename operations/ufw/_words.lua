@@ -178,12 +178,32 @@ function words.of(rule, verb, is_for_both)
   return all
 end
 
---- A rule as people read it.
----@param rule UfwRule
+---@param value string|(string|number)[]|false|nil
+---@return string?
+local function restriction(value)
+  local text = type(value) == "table" and table.concat(value, ",") or value
+  return text ~= "any" and text or nil
+end
+
+--- A rule, or the arguments of a call, as people read it. The source comes last, since `owned` tells rules for one
+--- port apart by the last word.
+---@param rule table
 ---@return string
 function words.text(rule)
-  local text = table.concat(words.of(merge(rule, { comment = false, log = false }) --[[@as UfwRule]], {}, true), " ")
-  return (text:gsub(" from any to ", " to "))
+  local port, proto = restriction(rule.port), restriction(rule.proto)
+  local all = { rule.action or "allow" }
+  for _, part in ipairs {
+    { "", rule.direction ~= "in" and rule.direction },
+    { "", rule.app or port and proto and port .. "/" .. proto or port or proto },
+    { "on ", rule.interface },
+    { "out on ", rule.out_interface },
+    { "to ", restriction(rule.to) },
+    { "from port ", restriction(rule.from_port) },
+    { "from ", restriction(rule.from) },
+  } do
+    all[#all + 1] = part[2] and part[1] .. part[2] or nil
+  end
+  return table.concat(all, " ") .. (all[2] and "" or " everything")
 end
 
 --- The arguments with which `ufw.rule` names the rule, in its IP version alone.

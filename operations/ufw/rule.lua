@@ -100,8 +100,10 @@ end
 return operation {
   summary = "Keep one rule of ufw's present or absent, and leave the rest.",
   details = "A rule without an address is for IPv4 and IPv6. ufw has one action for the same packets, so another is "
-    .. "replaced in its place. The first rule that matches a packet decides, and one that no packet would reach is "
-    .. "refused. If ufw is enabled and the kernel's rules are not those of its files, they are loaded again. "
+    .. "replaced in its place, or last if it would hide a narrower rule there. The first rule that matches a packet "
+    .. "decides, so a new exception to a rule for every source goes ahead of that. Any other that no packet would "
+    .. "reach is refused. "
+    .. "If ufw is enabled and the kernel's rules are not those of its files, they are loaded again. "
     .. "Outside `guarded`, a change that would shut out a new login like this one is refused. "
     .. "In `guarded` it needs no `revert`.",
   example = [[ufw.rule { action = "allow", port = 5432, proto = "tcp", from = "10.0.0.0/8" }]],
@@ -139,7 +141,7 @@ return operation {
     },
     present = { "boolean", default = true, doc = "false removes the rule, if it has this `action`." },
   },
-  subject = "port",
+  subject = words.text,
   prepare = function(args)
     words.check(args)
     args.is_guarded = is_guarded()

@@ -79,7 +79,7 @@ return operation {
         target = "ufw",
         before = next(before) and before,
         after = next(after) and after,
-        reason = is_repaired and table.concat(seen.drift, "; "),
+        reason = is_repaired and table.concat(seen.drift, "; ") or after.enabled and "it is disabled",
       }))
     end
     changes[#changes + 1] = args.enabled and state.disabled_unit and start_at_boot(state.disabled_unit) or nil

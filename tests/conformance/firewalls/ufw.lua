@@ -38,6 +38,8 @@ ufw.rule { port = 8003, from = "FD09:0::2/128", interface = "lan", log = true }
 local SITE_PORTS = open "4:8001 4:8002 6:8001 6:8003"
 
 local WILL, NO = "will-change", "no-change"
+local ONE_CLIENT = [[ufw.rule { port = 8001, proto = "tcp", from = "10.9.0.2" }
+ufw.rule { action = "deny", port = 8001, proto = "tcp" }]]
 local BAN = 'ufw.rule { action = "reject", from = "10.9.0.2", insert = 1 }'
 
 local function refused(script, fails, code)
@@ -76,7 +78,18 @@ return {
         plan = { NO, WILL, WILL, NO, NO },
         check = SITE_PORTS,
       },
-      { script = BAN, check = open "6:8001 6:8003" },
+      { script = ONE_CLIENT, plan = WILL, check = open "4:8001 4:8002 6:8003" },
+      {
+        setup = "ufw delete allow from 10.9.0.2 to any port 8001 proto tcp",
+        plan_shows = "it is an exception to `deny 8001/tcp`",
+        second = false,
+        check = open "4:8001 4:8002 6:8003",
+      },
+      {
+        setup = "ufw delete allow from 10.9.0.2 to any port 8001 proto tcp; ufw allow 8001/tcp",
+        script = BAN,
+        check = open "6:8001 6:8003",
+      },
       {
         setup = "ufw delete reject from 10.9.0.2; ufw reject from 10.9.0.2",
         plan_shows = "it stands after",
@@ -140,7 +153,7 @@ END]],
       { script = SSH .. ON, second = false },
       { setup = SAVE, script = 'ufw.rule { port = "ssh", present = false }', fails = "would then shut out this login" },
       refused('ufw.rule { action = "deny", from = "10.77.0.0/16", insert = 1 }', "would then shut out this login"),
-      refused('ufw.rule { action = "deny", port = 22, proto = "tcp", from = "10.1.1.1" }', "no packet would reach"),
+      refused('ufw.rule { action = "deny", port = "ssh", from = "10.1.1.1", insert = 2 }', "no packet would reach"),
       refused('ufw.rule { app = "Nothing" }', 'no profile "Nothing"'),
       refused('ufw.rule { port = "nothing" }', "/etc/services has no nothing"),
       refused("ufw.rule { port = 70000 }", "is not a port", 2),
@@ -178,6 +191,7 @@ END]],
       ufw.rule { port = 8003, proto = "tcp" }
       ufw.rule { app = "www", from = "10.9.0.2" }
       ufw.rule { port = 9, from = "10.9.0.2" }
+      for last = 3, 4 do ufw.rule { port = 8002, proto = "tcp", from = "192.0.2." .. last } end
     end)]] .. ON,
     second = false,
     check = open "4:8001 4:8002 4:8003 6:8001 6:8003",
@@ -187,9 +201,11 @@ END]],
         script = [[owned("ports", function()
           ufw.rule { port = 22, proto = "tcp", from = "10.77.0.0/16" }
           ufw.rule { port = "8002", proto = "tcp", from = "10.9.0.0/255.255.255.0", comment = "kept" }
+          ufw.rule { port = 8002, proto = "tcp", from = "192.0.2.3", _if = function() return false end }
         end)]],
-        shows = "its action is now deny",
-        check = open "4:8001 4:8002" .. "! ufw status | grep -e WWW -e '^22.*Anywhere'",
+        shows = { "its action is now deny", "ufw.rule allow 22/tcp from 10.77.0.0/16" },
+        check = open "4:8001 4:8002" .. [[ufw status >/run/status; grep -F 192.0.2.3 /run/status
+          ! grep -e WWW -e '^22.*Anywhere' -e 192.0.2.4 /run/status]],
       },
       {
         script = [[owned("ports", function() end)]],

@@ -40,7 +40,8 @@ end
 ---@return string
 local function default_label(name, definition, args)
   ---@type any
-  local subject = definition.subject and args[definition.subject]
+  local subject = definition.subject
+  subject = type(subject) == "function" and subject(args) or subject and args[subject]
   if runtime.kind(subject) == "table" then
     subject = type(subject[1]) == "string" and table.concat(subject, ", ") or nil
   end
