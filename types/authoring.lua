@@ -15,7 +15,7 @@
 ---@field example string?
 ---@field subject (string|fun(args: table): string)? The argument that the default label shows, or what gives that text.
 ---@field args table<string, Argument>?
----@field prepare (fun(args: table): table?)?
+---@field prepare (fun(args: table, is_left_over: boolean?): table?)?
 ---@field observe (fun(args: table, seen: table): table?)?
 ---@field exists (fun(args: table, seen: table): any)?
 ---@field plan (fun(args: table, seen: table): Change|Change[]|nil, string?)?
@@ -26,6 +26,7 @@
 ---@field results table<string, fun(args: table, seen: table, out: Output?): any>? The fields that it adds to its result.
 ---@field fetches (fun(args: table): string, string)? The file on the host that it fetches, and the copy's path.
 ---@field owns (fun(args: table, seen: table): Resource|Resource[]|false|nil)|"steps"|nil What an `owned` block may remove later.
+---@field after string[]? For a removal, the kinds whose removals come first even if they are older.
 
 ---@class Resource
 ---@field kind string Names the file in `owned/` that removes it.

@@ -168,7 +168,8 @@ return operation {
     remove_orphans = { "boolean", default = true, doc = "Remove the containers of services that the files lack." },
     remove_volumes = { "boolean", default = false, doc = "With `present = false`, remove its volumes and their data." },
   },
-  prepare = function(args)
+  prepare = function(args, is_left_over)
+    args.is_left_over = is_left_over and (args.restarted or args.force_recreate)
     args.project_directory = args.project_directory:gsub("(.)/+$", "%1")
     for _, key in ipairs { "files", "env_files", "profiles", "jobs" } do
       args[key] = args[key] and args[key][1] and words_of(args[key], key)
@@ -184,7 +185,9 @@ return operation {
   observe = project.observe,
   owns = owns,
   steps = function(args, seen)
-    if seen.model then
+    if args.is_left_over and not (seen.model and next(project.members(seen.model.name, seen.containers))) then
+      return nil, "the project has been removed"
+    elseif seen.model then
       project.refuse_namesake(args, seen)
     elseif args.present then
       missing(("the file %s does not exist"):format(project.absent_file(args, seen)))

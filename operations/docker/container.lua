@@ -91,7 +91,8 @@ return operation {
     dns = { "list", doc = "Its name servers." },
     extra_args = { "string|list", doc = "Further words for `create`, in the same form as `command`." },
   },
-  prepare = function(args)
+  prepare = function(args, is_left_over)
+    args.is_left_over = is_left_over and (args.restarted or args.force)
     shared.check_name(args, "container")
     settings.prepare(args)
     if args.image then
@@ -103,8 +104,14 @@ return operation {
       refuse("`restarted` contradicts `start = false` and `present = false`")
     end
   end,
+  observe = function(args, seen)
+    return args.is_left_over and shared.observe_if_installed(args, seen) or nil
+  end,
   owns = "steps",
-  steps = function(args)
+  steps = function(args, seen)
+    if args.is_left_over and not (seen.containers and seen.containers[args.container]) then
+      return nil, args.container .. " has been removed"
+    end
     local image = { image = args.image, force = args.pull_always, engine = args.engine }
     return args.present and args.image and { step("docker.image", image), step(converge, args) } or step(converge, args)
   end,

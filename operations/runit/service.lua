@@ -112,8 +112,8 @@ return folders.operation {
   args = service.args(merge(folders.args, {
     timeout = { "integer", default = 30, doc = "Seconds to wait for runsv, and for the service to start or stop." },
   })),
-  prepare = function(args)
-    service.check(args)
+  prepare = function(args, is_left_over)
+    service.prepare(args, is_left_over)
     if not args.managed and (args.running == true or args.command) then
       refuse("a service with `managed = false` cannot be started or given a `command`")
     end

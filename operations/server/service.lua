@@ -8,8 +8,8 @@ return operation {
   example = [[server.service { service = "nginx", enabled = true }]],
   subject = "service",
   args = service.args {},
-  prepare = function(args)
-    service.check(args)
+  prepare = function(args, is_left_over)
+    service.prepare(args, is_left_over)
     service.check_name("service", (args.service:gsub("\\x", "x")))
   end,
   observe = function(args)

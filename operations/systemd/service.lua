@@ -113,8 +113,8 @@ return operation {
     masked = { "boolean", doc = "Whether it is barred from starting. With true, `running` defaults to false." },
     daemon_reload = { "boolean", default = false, doc = "Do `systemd.daemon_reload` first, which looks at all units." },
   }),
-  prepare = function(args)
-    service.check(args)
+  prepare = function(args, is_left_over)
+    service.prepare(args, is_left_over)
     args.service = units.full_name(args.service)
     if args.masked and (args.running == true or args.enabled) then
       refuse("a masked unit cannot be started or enabled")

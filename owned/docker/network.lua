@@ -3,6 +3,7 @@ local shared = require "deploy.containers.operations"
 return operation {
   summary = "A container network. It stays while a container is on it.",
   args = shared.args { network = { "string", required = true }, id = { "string" }, pending = { "table" } },
+  after = { "docker.container", "docker.compose" },
   observe = shared.observe_if_installed,
   steps = function(args, seen)
     local old = seen.networks and seen.networks[args.network]

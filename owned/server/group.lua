@@ -3,6 +3,7 @@ local resources = require "deploy.accounts.resources"
 return operation {
   summary = "A group. It stays if it has members, is a user's primary group, or has another id by now.",
   args = { group = { "string", required = true }, id = { "integer" }, pending = { "table" } },
+  after = { "server.user", "server.group_member" },
   observe = function(args)
     return { group = facts.server.group(args.group), primary = facts.server.primary_members(args.group) }
   end,

@@ -30,6 +30,7 @@ end
 return operation {
   summary = "A user. It stays if it is the login, or has another id by now. Its own group is removed separately.",
   args = { user = { "string", required = true }, id = { "integer" }, pending = { "table" } },
+  after = { "service.running", "systemd.timer", "crontab.entry", "docker.container", "docker.compose" },
   observe = function(args, seen)
     local user = seen.users and seen.users[args.user]
     return merge(login.observe(seen), user and leftovers.observe(user) or {}, {

@@ -16,6 +16,7 @@ pub type Resources = BTreeMap<String, Resource>;
 pub struct Declared {
     pub key: String,
     pub kind: String,
+    pub id: String,
     pub label: String,
     pub exists: bool,
     /// The call only needs it, as a file does its folder.
@@ -112,6 +113,8 @@ pub struct Declarations {
     pub ended: Vec<EndedBlock>,
     /// The blocks that declare each resource, with `None` for a call outside any.
     blocks_by_key: HashMap<String, BTreeSet<Option<Arc<str>>>>,
+    /// The ids of those resources, by kind.
+    pub ids: BTreeMap<String, BTreeSet<String>>,
     /// The call that stands for a block's several declarations of a resource.
     first_calls: HashMap<(String, Arc<str>), usize>,
     /// The subjects of calls that did not say what they own, since they were not observed here, and their digests.
@@ -140,6 +143,7 @@ impl Declarations {
             (Some(declared), true) => {
                 for one in declared {
                     self.blocks_by_key.entry(one.key.clone()).or_default().insert(block.cloned());
+                    self.ids.entry(one.kind.clone()).or_default().insert(one.id.clone());
                     one.replaces.iter().for_each(|key| _ = self.blocks_by_key.entry(key.clone()).or_default());
                 }
             }

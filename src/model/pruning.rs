@@ -16,6 +16,8 @@ pub struct Pruning {
     removals: BTreeMap<String, Arc<str>>,
     /// Those whose removal would undo a call of the script. They have moved there, in a form that `owns` does not show.
     spared: BTreeSet<String>,
+    /// The ids of what the whole script declares, by kind. A removal must not take one of them along.
+    declared: BTreeMap<String, BTreeSet<String>>,
     /// The plan did not follow the script to its end, so the run decides there.
     pub is_left_to_the_run: bool,
     /// How often the script declares each handler.
@@ -30,6 +32,9 @@ impl Pruning {
             by_key.entry(&resource.key).or_insert((resource, Vec::new())).1.push(&owner.block);
         }
         let mut pruning = Self::default();
+        for (kind, ids) in paths.iter().flat_map(|path| &path.ids) {
+            pruning.declared.entry(kind.clone()).or_default().extend(ids.iter().cloned());
+        }
         for (key, (resource, blocks)) in by_key {
             if blocks.len() == resource.owners.len() && !paths.iter().any(|path| path.declares(resource)) {
                 let ended = paths.iter().rev().flat_map(|path| &path.ended);
@@ -71,7 +76,7 @@ impl Pruning {
     /// The same with these removals alone.
     pub fn only(&self, keys: &[String]) -> Self {
         let removals = keys.iter().filter_map(|key| Some((key.clone(), self.removals.get(key)?.clone())));
-        Self { removals: removals.collect(), ..Self::default() }
+        Self { removals: removals.collect(), declared: self.declared.clone(), ..Self::default() }
     }
 
     pub fn spare(&mut self, key: &str) {
@@ -96,10 +101,20 @@ impl Pruning {
         let mut due = Vec::from_iter(planned.filter_map(|(key, last)| Some((resources.get(key)?, last))));
         due.retain(|(resource, _)| is_due(resource));
         due.sort_by_key(|(resource, _)| std::cmp::Reverse(resource.order));
-        Value::list(due.into_iter().map(|(resource, last)| self.removal(resource, last, so_far)))
+        let mut kinds = BTreeSet::new();
+        Value::list(due.into_iter().map(|(resource, last)| {
+            let declared = self.declared.get(&resource.kind).filter(|_| kinds.insert(&resource.kind));
+            self.removal(resource, last, so_far, declared)
+        }))
     }
 
-    fn removal(&self, resource: &Resource, block: &str, so_far: &Declarations) -> Value {
+    fn removal(
+        &self,
+        resource: &Resource,
+        block: &str,
+        so_far: &Declarations,
+        declared: Option<&BTreeSet<String>>,
+    ) -> Value {
         let handler = |name: &String| {
             let notified = resource.owners.iter().flat_map(|owner| so_far.notified_by(&owner.block, name));
             let number = |number: usize| Value::Int(number.try_into().unwrap_or(i64::MAX));
@@ -118,6 +133,7 @@ impl Pruning {
             ("label", resource.label.as_str().into()),
             ("args", serde_json::json!(resource.args).into()),
             ("pending", resource.pending.as_ref().map(|args| Value::from(serde_json::json!(args))).into()),
+            ("declared", declared.map(|ids| Value::list(ids.iter().map(|id| Value::from(id.as_str())))).into()),
             ("privilege", serde_json::json!(privilege.cloned().unwrap_or_default()).into()),
             ("handlers", Value::list(names.into_iter().map(handler))),
         ])

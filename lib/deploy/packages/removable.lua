@@ -128,18 +128,21 @@ local function taken(inquiry, moves)
   return found
 end
 
---- `going` with the dependencies that came with a dropped package, that nobody has asked for since, and that nothing
---- needs afterwards. It is nil until enough has been seen.
+--- `going` with the dependencies that came with a dropped package, that nobody has asked for since, that no line of the
+--- script names, and that nothing needs afterwards. It is nil until enough has been seen.
 ---@param inquiry Inquiry
----@param records table[]
+---@param args table
 ---@param going Targets
 ---@return Targets?
-local function with_dependencies(inquiry, records, going)
+local function with_dependencies(inquiry, args, going)
   local seen, came, all = inquiry.seen, {}, merge(going)
-  for _, record in ipairs(seen.automatic and records or {}) do
+  for _, record in ipairs(seen.automatic and args.alike or {}) do
     for name in (record.installed or ""):gmatch("%S+") do
       came[name] = seen.installed[name] and seen.automatic[name] and not protection(inquiry, name) or nil
     end
+  end
+  for _, name in ipairs(args.declared or {}) do
+    came[name] = nil
   end
   if not next(came) then
     return going
@@ -210,7 +213,7 @@ local function inquire(manager, args, seen, wanted)
   if reason or not result then
     return nil, reason
   end
-  local going = with_dependencies(inquiry, args.alike, taken(inquiry, assert(result.moves)))
+  local going = with_dependencies(inquiry, args, taken(inquiry, assert(result.moves)))
   if not going then
     return nil
   end

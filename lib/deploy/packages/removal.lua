@@ -34,6 +34,7 @@ return function(manager)
       installed = { "string", doc = "All packages that its command was to install, with spaces between them." },
       alike = { "table" },
       following = { "table" },
+      declared = { "table" },
     },
     prepare = function(args)
       args.packages = {}

@@ -100,8 +100,8 @@ end
 function init_script.operation(init, definition)
   definition.subject = "service"
   definition.args = service.args(definition.args or {})
-  definition.prepare = function(args)
-    service.check(args)
+  definition.prepare = function(args, is_left_over)
+    service.prepare(args, is_left_over)
     service.check_name("service", args.service)
     service.check_name("runlevel", args.runlevel or "default")
   end

@@ -33,8 +33,13 @@ function service.args(own)
   return args
 end
 
+--- A handler that is left over does not start what a block has stopped or removed.
 ---@param args table
-function service.check(args)
+---@param is_left_over boolean?
+function service.prepare(args, is_left_over)
+  if is_left_over and args.running == true and (args.restarted or args.reloaded) then
+    args.running = "any"
+  end
   if type(args.running) == "string" and args.running ~= "any" then
     refuse(('`running` must be true, false or "any", not %q'):format(args.running))
   elseif args.command and not args.command:find("^%w") then

@@ -22,11 +22,19 @@ function owned.resources(args, place, now)
       args = merge(place, { runlevel = now.runlevel }),
     }
   end
-  if args.running == true then
+  if args.running then
     -- To start a service that someone else has enabled is only a repair.
     local exists = now.running == true or now.enabled == true and not now.is_idle
-    list[#list + 1] =
-      { kind = "service.running", id = id, label = "the start of " .. place.service, exists = exists, args = place }
+    -- "any" leaves it as it is, so it neither starts one nor drops an earlier start.
+    local is_left = args.running == "any"
+    list[#list + 1] = {
+      kind = "service.running",
+      id = id,
+      label = "the start of " .. place.service,
+      exists = exists or is_left,
+      implied = is_left,
+      args = place,
+    }
   end
   return list
 end

@@ -79,7 +79,10 @@ local function stack(network, volume)
 end
 
 local function owned(body)
-  return ('owned("web", function() %s end)'):format(body)
+  return ([[local restart = handler("restart", function()
+      docker.container { container = "extra", image = "localhost/demo:1", restarted = true }
+    end)
+    owned("web", function() %s end)]]):format(body)
 end
 
 local ENV = [[env_vars = { TOKEN = secret.env "TOKEN", KEY = "a\n" .. secret.env "TOKEN", HOME = "/nowhere", N = 1 }]]
@@ -362,9 +365,10 @@ it's \"hush\" \$x #|/nowhere|1"
     setup = "engine create --name theirs localhost/demo:1",
     script = owned(stack("", "") .. [[
       docker.network { network = "shared" }
-      for _, name in ipairs { "theirs", "extra", "remade" } do
+      for _, name in ipairs { "theirs", "remade" } do
         docker.container { container = name, image = "localhost/demo:1", start = false }
-      end]]),
+      end
+      docker.container { container = "extra", image = "localhost/demo:1", _notify = restart }]]),
     plan = false,
     second = false,
     check = "engine exec web /bin/sh -c 'echo kept >/data/file'",

@@ -85,7 +85,11 @@ return {
         check = installed "demo lib" .. [[test "$(wc -l </run/noted)" = 2]],
       },
       { setup = "apt-get remove -y demo lib", script = named [["demo"]], check = installed "demo lib" },
-      { script = [[apt.packages { packages = "lib" }]] .. "\n" .. block "", check = installed "lib" },
+      {
+        setup = ": >/var/log/apt/history.log",
+        script = block "" .. [[apt.packages { packages = "lib" }]],
+        check = installed "lib" .. "! grep '^Remove:.* lib' /var/log/apt/history.log",
+      },
     },
   },
   {

@@ -27,6 +27,17 @@ local function states_are(units, states)
   )
 end
 
+local RESTART = [[local restart = handler("restart", function()
+  server.service { service = "app", restarted = true, settle = 0 }
+end)
+]]
+
+local function app(user)
+  local text = "[Service]\nUser=%s\nExecStart=/bin/sleep infinity\n[Install]\nWantedBy=multi-user.target\n"
+  local call = 'files.put { dest = "/etc/systemd/system/app.service", content = %q, _notify = restart }\n'
+  return call:format(text:format(user)) .. service "app"
+end
+
 local THEIRS, EDITED = cron 'command = "/bin/theirs", hour = 1', cron 'command = "/bin/edited", hour = 2'
 local IN_FILE = [[crontab.variable { cron_file = "mine", variable = "A", value = " 1" }
   server.crontab { cron_file = "mine", command = "PASSWORD=hunter2 /bin/job", cron_name = "job" }]]
@@ -94,29 +105,40 @@ return {
   {
     name = "units are stopped and disabled unless they are needed",
     hosts = "systemd",
-    setup = unit "theirs" .. unit "base" .. unit("top", "Requires=base.service") .. unit "app" .. [[
+    setup = unit "theirs" .. unit "base" .. unit("top", "Requires=base.service") .. [[
       systemctl enable theirs
       systemctl disable ssh]],
-    script = block(
+    script = RESTART .. block(
       service "theirs",
       service "ssh",
       service "base",
-      service "app",
+      app "root",
       [[systemd.timer { timer = "job", command = "true", on_calendar = "2090-01-01" }]]
     ),
     check = "systemctl is-active app job.timer",
     steps = {
       {
-        script = block(service "theirs", service "ssh", service "base"),
-        check = states_are("app", "disabled inactive")
-          .. [[test -z "$(systemctl list-units --all --no-legend 'job.*'; find /etc/systemd -name 'job.*')"]],
+        -- The user is newer than its service, and yet goes after it.
+        script = RESTART .. block(
+          service "theirs",
+          service "ssh",
+          [[server.service { service = "base", enabled = true, running = "any" }]],
+          [[server.user { user = "app", system = true, ensure_home = false }]],
+          app "app"
+        ),
+        second = false,
+        check = [[systemctl is-active base
+          test "$(stat -c %U "/proc/$(systemctl show -P MainPID app)")" = app
+          test -z "$(systemctl list-units --all --no-legend 'job.*'; find /etc/systemd -name 'job.*')"]],
       },
       {
         setup = "systemctl start top",
-        script = block(),
+        script = RESTART .. block(),
         second = {},
         shows = { "top.service needs it", "the login may depend on it" },
-        check = states_are("theirs ssh base", "enabled enabled disabled active active active"),
+        check = states_are("theirs ssh base", "enabled enabled disabled active active active")
+          .. [[test -z "$(find /etc/systemd -name 'app.*'; grep ^app: /etc/passwd /etc/group)"
+          ! systemctl is-active app]],
       },
     },
   },

@@ -18,6 +18,7 @@ pub fn resource(table: &Table, is_stored: bool) -> Result<Declared> {
     let stored = |name| if is_stored { arguments(&fields, name) } else { Ok(Arguments::new()) };
     Ok(Declared {
         key: Resource::key_of(&kind, &plain_bytes(&id)),
+        id: redact(&id.to_string()).into_owned(),
         label: redact(&label).into_owned(),
         exists: fields.is_true("exists")?,
         is_implied: fields.is_true("implied")?,

@@ -21,6 +21,7 @@ local OPERATION_FIELDS = {
   "results",
   "fetches",
   "owns",
+  "after",
 }
 local FACT_FIELDS = {
   "summary",
@@ -108,10 +109,20 @@ end
 ---@param name string
 ---@param definition Operation
 ---@param args table
+---@param is_left_over boolean?
+---@return table
+local function prepare(name, definition, args, is_left_over)
+  runtime.complete(name, definition.args or {}, args)
+  return definition.prepare and definition.prepare(args, is_left_over) or args
+end
+
+--- The same for a call of the script.
+---@param name string
+---@param definition Operation
+---@param args table
 ---@return table
 function runtime.prepare(name, definition, args)
-  runtime.complete(name, definition.args or {}, args)
-  return definition.prepare and definition.prepare(args) or args
+  return prepare(name, definition, args, runtime.scope.is_left_over)
 end
 
 --- One part of an operation that has `steps`.
@@ -126,7 +137,7 @@ function authoring.step(operation, given)
   end
   return {
     definition = definition,
-    args = runtime.prepare(name, definition, runtime.check_call(name, definition.args, given, {})),
+    args = prepare(name, definition, runtime.check_call(name, definition.args, given, {})),
   }
 end
 

@@ -32,6 +32,7 @@
 ---@field waits_on string? The line whose unknown result decides whether the calls here run.
 ---@field is_needed boolean? It cleans up after a call that `--tags` selected.
 ---@field failure string? The first that an enclosing `rescue` or `always` is dealing with.
+---@field is_left_over boolean? It is a handler that only the removals of `owned` blocks still notify.
 ---@field in_pcall boolean?
 
 ---@class Runtime

@@ -66,6 +66,7 @@ local function run_due(handler)
       other_folder = declared.scope.other_folder or false,
       role_args = declared.scope.role_args or false,
       waits_on = due.waits_on,
+      is_left_over = runtime.is_left_over(handler.name),
     }, declared.body)
   end
   if declarations[1] then

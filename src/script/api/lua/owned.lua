@@ -22,6 +22,7 @@ local blocks = {}
 ---@field label string
 ---@field args table
 ---@field pending table?
+---@field declared string[]? The ids of its kind that the script declares. Only the first of each kind has them.
 ---@field privilege table[]
 ---@field handlers { name: string, count: integer, notified: integer[] }[]
 
@@ -46,6 +47,19 @@ local function handlers_of(removal)
   return handlers
 end
 
+--- Whether no line notifies the handler any longer, so that what it restarts may have been removed. The removals
+--- themselves cannot tell, since the handler may be owed since an earlier run.
+---@param handler string
+---@return boolean
+function runtime.is_left_over(handler)
+  for _, call in ipairs(next(blocks) and runtime.calls or {}) do
+    if call.settings:notifies(handler) and (call.block or {}).kind ~= "removal" then
+      return false
+    end
+  end
+  return next(blocks) ~= nil
+end
+
 --- The record comes from the host, so it chooses only among the definitions that remove things.
 ---@param removal Removal
 ---@return Operation definition
@@ -66,9 +80,9 @@ local function check_record(removal)
 end
 
 ---@param removal Removal
----@param alike table[] The `args` of all of its kind that are removed here.
+---@param kind { alike: table[], declared: string[]? } What all of its kind that are removed here share.
 ---@param list_following fun(): table[]
-local function remove(removal, alike, list_following)
+local function remove(removal, kind, list_following)
   local is_usable, definition, args, settings = pcall(check_record, removal)
   if not is_usable then
     local message =
@@ -77,8 +91,8 @@ local function remove(removal, alike, list_following)
     raise(message:format(removal.label, native.host_name, why, removal.key))
   end
   local specs, handlers = definition.args or {}, handlers_of(removal)
-  args.pending, args.alike = specs.pending and removal.pending, specs.alike and alike
-  args.following = specs.following and list_following()
+  args.pending, args.alike = specs.pending and removal.pending, specs.alike and kind.alike
+  args.following, args.declared = specs.following and list_following(), specs.declared and kind.declared
   args.name, args._notify, args._run_once = "remove " .. removal.label, handlers[1] and handlers, false
   local changes = { block = runtime.inner_block { kind = "removal", name = removal.key }, settings = settings }
   runtime.within(changes, runtime.declare, "owned." .. removal.kind, definition, args)
@@ -102,12 +116,43 @@ local function following(removals, first)
   return list
 end
 
----@param removals Removal[]
-local function prune(removals)
-  local by_kind = {}
+--- Puts each off until the kinds in its `after` are done. A user may well be newer than the service that runs as it.
+---@param removals Removal[] Latest first.
+---@return Removal[]
+local function in_order(removals)
+  local left, after, waiting, ordered = {}, {}, {}, {}
   for _, removal in ipairs(removals) do
-    by_kind[removal.kind] = by_kind[removal.kind] or {}
-    table.insert(by_kind[removal.kind], removal.args)
+    local is_known, definition = pcall(runtime.definition, "owned", removal.kind)
+    left[removal.kind], after[removal.kind] = (left[removal.kind] or 0) + 1, is_known and definition.after or {}
+  end
+  ---@return integer?
+  local function first_ready()
+    for index, removal in ipairs(waiting) do
+      local is_ready = true
+      for _, kind in ipairs(after[removal.kind]) do
+        is_ready = is_ready and (left[kind] or 0) == 0
+      end
+      if is_ready then
+        return index
+      end
+    end
+  end
+  for _, removal in ipairs(removals) do
+    waiting[#waiting + 1] = removal
+    for index in first_ready do
+      local ready = table.remove(waiting, index)
+      ordered[#ordered + 1], left[ready.kind] = ready, left[ready.kind] - 1
+    end
+  end
+  return table.move(waiting, 1, #waiting, #ordered + 1, ordered)
+end
+
+---@param due Removal[]
+local function prune(due)
+  local by_kind, removals = {}, in_order(due)
+  for _, removal in ipairs(removals) do
+    by_kind[removal.kind] = by_kind[removal.kind] or { alike = {}, declared = removal.declared }
+    table.insert(by_kind[removal.kind].alike, removal.args)
   end
   for index, removal in ipairs(removals) do
     runtime.within(assert(blocks[removal.block].scope), remove, removal, by_kind[removal.kind], function()
