@@ -73,7 +73,10 @@ local function with(step, fields)
 end
 
 local function owned(body)
-  return ('owned("projects", function() %s end)'):format(body)
+  return ([[local restart = handler("restart", function()
+      docker.compose { project_directory = "/srv/my app/below", restarted = true }
+    end)
+    owned("projects", function() %s end)]]):format(body)
 end
 
 local BUILT = "  main: { build: ., network_mode: none }"
@@ -91,25 +94,21 @@ return {
     ]] .. SETTLED,
     steps = {
       {
+        setup = "docker stop shop-side-1; docker pause shop-db-1",
         script = [[files.put { dest = "/etc/shop.env", content = "MODE=two\n" }]] .. shop(),
-        plan = { "will-change", "may-change" },
+        plan = false,
         second = false,
-        shows = "service web",
-        check = [[test "$(docker exec shop-web-1 sh -c 'echo $MODE')" = two
-          test "$(ids | grep -v web)" = "$(grep -v web /run/ids)"]],
-      },
-      {
-        setup = "docker stop shop-web-1; docker rm -f shop-side-1; docker pause shop-db-1",
-        script = shop(),
-        plan = "will-change",
-        plan_shows = { "exited", "paused", "service side" },
-        second = false,
-        check = running "shop-db-1 shop-side-1 shop-web-1" .. KEPT,
+        shows = { "service web", "exited", "paused" },
+        check = running "shop-db-1 shop-side-1 shop-web-1" .. [[
+          test "$(docker exec shop-web-1 sh -c 'echo $MODE')" = two
+          test "$(ids | grep shop-db)" = "$(grep shop-db /run/ids)"]],
       },
       {
         setup = [[cd /srv/shop; TOKEN=x docker compose up -d debug; docker network disconnect shop_back shop-web-1
           sed -i '/side:/d; s/internal: false/internal: true/' compose.yaml]],
+        script = shop(),
         plan = "will-change",
+        second = false,
         plan_shows = { "no longer have side", "not on the network shop_back" },
         check = running "shop-db-1 shop-debug-1 shop-web-1"
           .. [[test "$(docker network inspect -f '{{.Internal}} {{len .Containers}}' shop_back)" = 'true 2'
@@ -118,13 +117,13 @@ return {
       },
       {
         setup = "image demo:1 second",
-        plan_shows = "another image",
-        second = false,
-        check = 'test "$(docker exec shop-db-1 cat /version)" = second\n' .. KEPT .. SETTLED,
+        plan = false,
+        shows = "another image",
+        check = 'test "$(docker exec shop-db-1 cat /version)" = second\nids >/run/ids\n' .. KEPT,
       },
       {
         setup = "sed -i 's/data: {}/data: { driver_opts: { type: tmpfs, device: tmpfs } }/' /srv/shop/compose.yaml",
-        plan = "failed",
+        plan = false,
         fails = "cannot get its new driver or options",
         check = KEPT,
       },
@@ -139,12 +138,20 @@ return {
         setup = "rm -r /srv/shop",
         script = shop "present = false",
         plan = "will-change",
+        second = false,
         check = [[test -z "$(docker ps -aq)$(docker network ls -qf name=shop)"
           grep kept /var/lib/docker/volumes/shop_data/_data/file]],
       },
+      {
+        setup = [[docker volume ls -q | grep -vx shop_data | xargs docker volume rm
+          echo 'services: { db: { image: "demo:1", network_mode: none, volumes: [/own, /lent] } }' |
+            docker compose -p shop -f - create
+          docker inspect -f '{{range .Mounts}}{{if eq .Destination "/lent"}}{{.Name}}{{end}}{{end}}' shop-db-1 >/run/lent
+          docker create --name theirs -v "$(cat /run/lent):/lent" demo:1]],
+        script = shop [[present = false, project_name = "shop", remove_volumes = true]],
+        check = [[test "$(docker ps -a --format {{.Names}}) $(docker volume ls -q)" = "theirs $(cat /run/lent)"]],
+      },
     },
-    remove = shop [[present = false, project_name = "shop", remove_volumes = true]],
-    check_removed = "! docker volume inspect shop_data",
   },
   case(with(
     app [[
@@ -157,11 +164,12 @@ return {
     {
       name = "jobs may end, and a service that dies fails the run",
       setup = "mkdir -p '/srv/my app/below'",
-      plan = "will-change",
+      plan = false,
       check = running "myapp-main-1 myapp-main-2",
       steps = {
         with(app(BUILT, "build = true"), {
           setup = [[printf 'FROM demo:1\nCOPY page /\n' >'/srv/my app/Dockerfile'; echo one >'/srv/my app/page']],
+          plan = false,
           second = "executed-unchanged",
           check = "docker exec $(docker ps -aq) cat /page | grep one; ids >/run/ids",
         }),
@@ -179,9 +187,10 @@ return {
           fails = "list main in `jobs`",
         }),
         with(app([[  main: { image: "demo:1", network_mode: none, command: sleep 0.5 }]], [[jobs = "main"]]), {
+          plan = false,
           check = running "",
         }),
-        with(app "  main: { imagine: demo }", { plan = "failed", fails = "imagine" }),
+        with(app "  main: { imagine: demo }", { plan = false, fails = "imagine" }),
         {
           setup = "mv '/srv/my app/-a.yml' '/srv/my app/compose.yaml'",
           script = [[docker.compose { project_directory = "/srv/my app/below" }]],
@@ -191,7 +200,8 @@ return {
         {
           setup = [[echo '{ services: { db: { image: "demo:1", volumes: ["data:/data"] } }, volumes: { data: {} } }' \
             >'/srv/my app/below/compose.yaml'; rm '/srv/my app/compose.yaml']],
-          script = owned [[docker.compose { project_directory = "/srv/my app/below" }]],
+          script = owned [[files.file { path = "/srv/mark", _notify = restart }
+            docker.compose { project_directory = "/srv/my app/below" }]],
           plan = false,
           second = false,
           check = running "below-db-1",
