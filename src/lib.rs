@@ -4,6 +4,7 @@
 mod ansible;
 mod cli;
 mod connect;
+mod crypt;
 mod disk;
 mod document;
 mod engine;

@@ -10,7 +10,7 @@ use std::rc::Rc;
 use crate::value::{Map, Value};
 
 pub use json::parse as parse_json;
-pub use scalar::Typing;
+pub use scalar::{Typing, resolve as resolve_scalar};
 pub use yaml::parse as parse_yaml;
 
 #[derive(Clone, Debug)]

@@ -35,7 +35,7 @@ pub struct Controller {
     afresh: Mutex<Option<Arc<Self>>>,
     folder: PathBuf,
     stand_ins: Arc<StandIns>,
-    pub(super) started: i64,
+    pub started: i64,
     pub seed: i64,
     contents: ReadCache<PathBuf, Content>,
     bytes: ReadCache<PathBuf, Bytes>,

@@ -169,3 +169,26 @@ fn check_finds_an_unknown_filter_or_test_in_a_branch_that_no_host_takes() {
         }
     }
 }
+
+/// CI has only ansible-core, so the answers of the collections and of passlib are on file.
+#[test]
+fn the_filters_of_collections_give_what_ansible_gave() {
+    let table = std::fs::read_to_string(concat!(env!("CARGO_MANIFEST_DIR"), "/tests/cli/jinja_answers.txt")).unwrap();
+    let (variables, cases) = table.split_once("%% expressions\n").unwrap();
+    let cases = Vec::from_iter(cases.lines().map(|line| line.split_once("  =>  ").unwrap()));
+    let project = with_variables(variables);
+    project.write("cases", String::from_iter(cases.iter().map(|(case, _)| format!("{{{{ [{case}] | to_json }}}}\n"))));
+    let script = r#"
+      local answers = {}
+      for case in controller.file("cases"):text():gmatch("[^\n]+") do
+        local is_rendered, text = pcall(render_string, case, {}, { ansible = true })
+        table.insert(answers, is_rendered and text or "error")
+      end
+      files.template { src = "t.j2", dest = controller.folder .. "/out", mode = "644", data = { answers = answers } }"#;
+    run(project.write("t.j2", "{{ answers | join('\\n') }}"), script, &[]).expect_ok();
+    let answers = project.read("out");
+    assert_eq!(answers.lines().count(), cases.len());
+    for ((case, theirs), ours) in cases.iter().zip(answers.lines()) {
+        assert_eq!(ours, *theirs, "{case}");
+    }
+}

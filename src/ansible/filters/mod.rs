@@ -2,11 +2,15 @@
 
 mod comments;
 mod controller;
+mod formats;
 mod given;
 mod jinja;
+mod json_query;
 mod maths;
+mod network;
 mod paths;
 mod patterns;
+mod random;
 mod reshaping;
 mod results;
 mod sets;
@@ -24,6 +28,8 @@ use super::python::{Arguments, Object};
 use super::secrecy;
 use crate::text::suggestion;
 
+pub use formats::time::now;
+
 pub type Filter = fn(&Context, Object, Arguments) -> Result<Object>;
 pub type Test = fn(&Context, Object, Arguments) -> Result<bool>;
 
@@ -33,6 +39,15 @@ type Listed<T> = &'static [(&'static [&'static str], &'static [(&'static str, T)
 const BUILTIN: &[&str] = &["ansible.builtin", "ansible.legacy"];
 
 const FILTERS: Listed<Filter> = &[
+    (BUILTIN, formats::base64::FILTERS),
+    (BUILTIN, formats::digests::FILTERS),
+    (BUILTIN, formats::json::FILTERS),
+    (BUILTIN, formats::passwords::FILTERS),
+    (BUILTIN, formats::time::FILTERS),
+    (BUILTIN, formats::yaml::FILTERS),
+    (BUILTIN, random::FILTERS),
+    (json_query::COLLECTIONS, json_query::FILTERS),
+    (network::COLLECTIONS, network::FILTERS),
     (BUILTIN, jinja::html::FILTERS),
     (BUILTIN, jinja::lists::FILTERS),
     (BUILTIN, jinja::numbers::FILTERS),

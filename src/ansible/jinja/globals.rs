@@ -3,9 +3,9 @@
 use super::cycling;
 use crate::ansible::context::Context;
 use crate::ansible::error::{Error, Result};
-use crate::ansible::lookups;
 use crate::ansible::python::classes::Range;
 use crate::ansible::python::{Arguments, Dict, Foreign, Object, methods};
+use crate::ansible::{filters, lookups};
 
 struct Function<F>(&'static str, F);
 
@@ -36,6 +36,7 @@ pub fn find(name: &str) -> Option<Object> {
             let hint = hint.map_or(Ok("this variable must be set".into()), |hint| hint.text())?;
             Ok(Object::Undefined(Error::undefined(&*hint)))
         }),
+        "now" => function("now", filters::now),
         "lookup" => function("lookup", |context, arguments| lookups::call(context, arguments, false)),
         "query" | "q" => function("query", |context, arguments| lookups::call(context, arguments, true)),
         _ => return None,

@@ -97,6 +97,11 @@ impl List {
         change(&mut self.0.0.borrow_mut())
     }
 
+    /// Its `id()`.
+    pub fn address(&self) -> usize {
+        Rc::as_ptr(&self.0).addr()
+    }
+
     pub fn is(&self, other: &Self) -> bool {
         Rc::ptr_eq(&self.0, &other.0)
     }
@@ -214,6 +219,11 @@ impl Dict {
     /// The error of the first value that is undefined, if any is.
     pub fn defined_entries(&self) -> Result<Vec<(Object, Object)>> {
         self.entries().into_iter().map(|(key, value)| Ok((key, value.defined()?.clone()))).collect()
+    }
+
+    /// Its `id()`.
+    pub fn address(&self) -> usize {
+        Rc::as_ptr(&self.0).addr()
     }
 
     pub fn is(&self, other: &Self) -> bool {

@@ -15,6 +15,7 @@ mod set;
 pub mod sorting;
 pub mod strings;
 mod text;
+pub mod time;
 
 pub use arguments::Arguments;
 pub use containers::{Dict, List, Slot};

@@ -40,6 +40,11 @@ pub trait Foreign: Any {
         None
     }
 
+    /// Its `bool()`, unless it can be read as a list or a dict.
+    fn is_true(&self) -> bool {
+        true
+    }
+
     /// Its `str()`.
     fn text(&self) -> Result<String> {
         match self.as_data() {
@@ -135,6 +140,7 @@ impl Object {
             Self::Str(text) => !text.is_empty(),
             Self::List(items) | Self::Tuple(items) => items.len() > 0,
             Self::Dict(dict) => dict.len() > 0,
+            Self::Foreign(object) => object.is_true(),
             _ => true,
         })
     }

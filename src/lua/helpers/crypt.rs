@@ -2,17 +2,16 @@
 
 use base64ct::{Base64ShaCrypt, Encoding};
 use mlua::{Error, Lua, Result};
-use sha_crypt::{BLOCK_SIZE_SHA512, Params, sha512_crypt};
+use sha_crypt::Params;
 use sha2::{Digest, Sha256};
 
 use super::{check_options, exposed};
+use crate::crypt::{MOST_ROUNDS, sha512};
 use crate::value::{Secret, Unknown, Value, learn_wrapped, quotes_secret};
 
 const LONGEST_SALT: usize = 16;
 /// musl's crypt takes no longer one, so it would open nothing on Alpine.
 const LONGEST_PASSWORD: usize = 256;
-/// Each host computes it, in each pass.
-const MOST_ROUNDS: u32 = 1_000_000;
 
 pub fn crypt(_: &Lua, (password, salt, options): (Value, Value, Value)) -> Result<Value> {
     check_options(&options, "hash.crypt", &["rounds"])?;
@@ -22,7 +21,7 @@ pub fn crypt(_: &Lua, (password, salt, options): (Value, Value, Value)) -> Resul
     }
     let text = exposed(&password, "the password of `hash.crypt`")?;
     check_password(&text).map_err(|why| Error::runtime(format!("the password of `hash.crypt` {why}")))?;
-    let hash = format_hash(&text, &usable_salt(&salt)?, rounds);
+    let hash = sha512(&text, &usable_salt(&salt)?, rounds);
     if password.holds_secret() || salt.holds_secret() {
         return Ok(Value::Secret(Secret::computed(hash)));
     }
@@ -70,15 +69,4 @@ fn usable_salt(salt: &Value) -> Result<String> {
         true => String::from_utf8_lossy(&text).into_owned(),
         false => Base64ShaCrypt::encode_string(&Sha256::digest(&text)[..LONGEST_SALT / 4 * 3]),
     })
-}
-
-/// The crate's own formatting encodes the salt again and always names the rounds, unlike `openssl passwd -6`.
-fn format_hash(password: &[u8], salt: &str, rounds: Option<Params>) -> String {
-    const THIRD: usize = BLOCK_SIZE_SHA512 / 3;
-    let digest = sha512_crypt(password, salt.as_bytes(), rounds.unwrap_or_default());
-    // The format takes a byte from each third of the digest in turn, and starts one third later each time.
-    let places = (0..THIRD).flat_map(|index| [2, 1, 0].map(|third| index + (index + third) % 3 * THIRD));
-    let ordered: Vec<u8> = places.chain([3 * THIRD]).map(|place| digest[place]).collect();
-    let rounds = rounds.map(|rounds| format!("{rounds}$")).unwrap_or_default();
-    format!("$6${rounds}{salt}${}", Base64ShaCrypt::encode_string(&ordered))
 }

@@ -16,11 +16,11 @@ use crate::ansible::error::Result;
 use crate::ansible::python::Object;
 
 /// An optional argument, for which none is the same as leaving it out.
-fn given(argument: Option<Object>) -> Option<Object> {
+pub fn given(argument: Option<Object>) -> Option<Object> {
     argument.filter(|argument| !argument.is_none())
 }
 
-fn flag(argument: Option<Object>, default: bool) -> Result<bool> {
+pub fn flag(argument: Option<Object>, default: bool) -> Result<bool> {
     argument.map_or(Ok(default), |flag| flag.is_true())
 }
 
