@@ -1,16 +1,16 @@
--- A query parses the rule, and then exits with 0 or 1.
-local ASK =
-  [[said=$(firewall-offline-cmd --query-rich-rule="$1" 2>&1) || [ "$said" = no ] || printf '%s\n' "${said:-it failed}"]]
-
 return fact {
   summary = "Why firewalld cannot parse a rich rule, or false if it can.",
   returns = "string|false",
   args = { { "string", name = "rule", required = true, doc = "The rule." } },
   requires = "firewall-offline-cmd",
+  success_codes = {},
   command = function(rule)
-    return sh(ASK, rule)
+    return { "firewall-offline-cmd", "--query-rich-rule=" .. rule }
   end,
   parse = function(out)
-    return out.stdout ~= "" and (out.stdout:gsub("^Error: ", ""):gsub("%s+$", ""))
+    -- A query parses the rule before it answers. Python's warnings may come before an error.
+    local said = "\n" .. out.stderr .. out.stdout
+    local is_answered = out.exit_code == 0 or said:find("\nno\n")
+    return not is_answered and (said:match("\nError: (.*%S)") or said:match("%S.*%S") or "it failed")
   end,
 }

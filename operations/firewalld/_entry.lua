@@ -11,7 +11,7 @@ entry.DETAILS = "It keeps both the permanent configuration and the running daemo
   .. "the login is refused."
 
 -- The daemon writes a zone from its own copy, which it reads again five seconds after someone else changed the file.
-local AWAIT_DAEMON = [[words() { "$@" 2>&1 | tr ' ' '\n' | sort; }
+local AWAIT_DAEMON = [[words() { "$@" 2>/dev/null | tr ' ' '\n' | sort; }
 await_daemon() {
   [ -n "$(find "${2%/*}" "$2" -prune -cmin -1 2>/dev/null)" ] || return 0
   for _ in 1 2 3 4 5 6 7 8 9 10; do

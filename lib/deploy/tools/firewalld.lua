@@ -9,7 +9,7 @@ firewalld.UNLESS_NO_BUS = "[ -S /run/dbus/system_bus_socket ] || exit 0\n"
 --- Shell text that sets `default` to the daemon's default zone, or exits with 0 if the daemon does not run.
 firewalld.UNLESS_STOPPED = firewalld.UNLESS_NO_BUS
   .. [[
-default=$(firewall-cmd --get-default-zone 2>&1) || { [ $? = 252 ] && exit 0; printf '%s\n' "$default" >&2; exit 1; }
+default=$(firewall-cmd --get-default-zone) || { [ $? = 252 ]; exit; }
 ]]
 
 --- The fields of a zone that list entries.

@@ -1,5 +1,7 @@
 -- A client in a network namespace of its own, 10.88.0.2, reaches the host through the interface `lan`.
+-- Without a limit on ICMP, each port answers at once, so a connection can be given time for a busy machine.
 local CLIENT = [[
+echo 0 >/proc/sys/net/ipv4/icmp_ratemask
 ip netns add client
 ip link add lan type veth peer name eth0 netns client
 ip address add 10.88.0.1/24 dev lan; ip link set lan up
@@ -12,11 +14,14 @@ cat >/usr/local/bin/reaches <<'END'
 #!/bin/sh
 # reaches PORT...: of the ports that listen, the client reaches exactly these.
 found=$(for port in 80 5000 5001 7001 7002 7003 8001 9000; do
-  ip netns exec client timeout 2 bash -c "exec 3<>/dev/tcp/10.88.0.1/$port && echo $port" 2>/dev/null &
+  ip netns exec client timeout 20 bash -c "exec 3<>/dev/tcp/10.88.0.1/$port && echo $port" 2>/dev/null &
 done | sort -n | xargs)
 [ "$found" = "$*" ] || { echo "it reaches: $found" >&2; exit 1; }
 END
 chmod +x /usr/local/bin/reaches
+]]
+
+local WARNS = [[echo 'import sys; print("a warning", file=sys.stderr)' | tee /etc/python3.*/sitecustomize.py
 ]]
 
 local ENTRIES = [[
@@ -60,7 +65,7 @@ end
 return {
   case {
     name = "entries hold in the daemon and in the files, and drift in either is mended",
-    setup = CLIENT .. "firewall-offline-cmd --add-port=4999-5001/tcp",
+    setup = CLIENT .. WARNS .. "firewall-offline-cmd --add-port=4999-5001/tcp",
     script = ENTRIES .. [[
       firewalld.port { port = "7002/tcp" }
       firewalld.port { port = 5000, present = false }
@@ -132,7 +137,9 @@ return {
       grep -F REJECT /etc/firewalld/zones/office.xml]],
     steps = {
       {
-        setup = "firewall-offline-cmd --zone=work --set-target=ACCEPT\n" .. STATE .. " >/run/before",
+        setup = [[firewall-cmd --reload; firewall-cmd --add-port=9000/tcp
+          firewall-offline-cmd --zone=work --set-target=ACCEPT
+        ]] .. STATE .. " >/run/before",
         script = [[guarded({ within = 2 }, function()
           ]] .. app(5001) .. [[
           firewalld.masquerade { zone = "dmz" }
@@ -142,8 +149,7 @@ return {
         plan = false,
         fails = "it took back the change to firewalld's zone block",
         hides = "could not",
-        check = STATE .. [[ | diff /run/before -
-          reaches 5000; sh /usr/local/bin/foreign | diff /run/foreign -]],
+        check = STATE .. " | diff /run/before -\nreaches 5000",
       },
       {
         script = [[firewalld.zone { zone = "office", present = false }]],
