@@ -2,10 +2,11 @@
 
 use std::sync::{Arc, OnceLock};
 
+use super::error::Error;
 use super::jinja::{Origin, Template};
 use crate::event::HostName;
 use crate::template::JinjaHeader;
-use crate::value::{Secret, Value};
+use crate::value::{Map, Secret, Value};
 
 pub struct Expression {
     /// The file and line, or the flag, that gave it.
@@ -14,6 +15,8 @@ pub struct Expression {
     pub(super) text: String,
     /// It comes from a vault, or is a password, so what it gives is secret.
     pub is_secret: bool,
+    /// Its own text may be a password with braces in it, which an error must not quote.
+    pub is_hidden: bool,
     /// It is from a file that may hold other programs' braces, and is Jinja only if it names a variable of the host.
     pub may_be_text: bool,
     template: OnceLock<Result<Arc<Template>, String>>,
@@ -25,13 +28,24 @@ impl Expression {
     /// The value of `key`, written at `place`.
     pub fn new(place: &str, key: &str, text: &str) -> Self {
         let (place, key, text) = (place.into(), key.to_owned(), text.to_owned());
-        Self { place, key, text, is_secret: false, may_be_text: false, template: OnceLock::new() }
+        Self { place, key, text, is_secret: false, is_hidden: false, may_be_text: false, template: OnceLock::new() }
     }
 
     /// For a host's data, where `Variables::bind` gives it its meaning.
     pub fn into_value(self) -> Value {
         let why = format!("{}: `{}` holds Jinja, which has no host to be evaluated for here", self.place, self.key);
         Value::unusable(why).written_as(Arc::new(self))
+    }
+
+    /// An error of its evaluation, as it may be shown.
+    pub(super) fn explain(&self, error: Error) -> Error {
+        let message = error.to_string();
+        if !self.is_hidden || !message.starts_with(&format!("{}: ", self.place)) || Map::quotes_doubt(&message) {
+            return error;
+        }
+        let why =
+            format!("the Jinja in the secret `{}` fails; if it is plain text, write `!unsafe` before it", self.key);
+        if error.is_undefined { Error::undefined(why) } else { Error::new(why) }.at((*self.place).into())
     }
 
     /// For a host to which it is not Jinja.

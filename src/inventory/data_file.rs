@@ -4,7 +4,7 @@ use std::path::Path;
 
 use super::ansible::Originals;
 use super::{Overrides, guard_switch, lua};
-use crate::ansible::{Closed, parse_assignments};
+use crate::ansible::{Closed, expand_path, parse_assignments};
 use crate::document::{self, Typing};
 use crate::lua::Controller;
 use crate::value::{Map, Value};
@@ -41,8 +41,9 @@ impl Overrides {
     pub fn add_extra_vars(&mut self, given: &str) -> Result<(), String> {
         let mut originals = Originals::new(self.project.vaults.clone());
         let data = if let Some(file) = given.strip_prefix('@') {
-            match originals.read(Path::new(file))? {
-                Ok(text) => originals.adopt_node(file, "", &document::parse(Path::new(file), &text, Typing::Ansible)?),
+            let path = expand_path(file, Path::new(""));
+            match originals.read(&path)? {
+                Ok(text) => originals.adopt_node(file, "", &document::parse(&path, &text, Typing::Ansible)?),
                 Err(closed) => self.do_without(file, &closed)?,
             }
         } else if given.starts_with(['{', '[']) {

@@ -52,7 +52,7 @@ fn precedence_settings_extra_vars_and_vaults_give_ansibles_bytes(lab: &Lab) {
         ),
         (
             "deploy.lua",
-            "files.template { src = 'a.j2', dest = controller.folder .. '/ours.' .. host.name, ansible = true }",
+            "files.template { src = 'a.j2', dest = controller.folder .. '/ours.' .. host.name, mode = '600', ansible = true }",
         ),
         ("state.yml", &format!("state_dir: '{}/{{{{ inventory_hostname }}}}'", project.state_dir().display())),
     ] {
@@ -93,7 +93,7 @@ fn connection_keys_may_come_from_a_vault(lab: &Lab) {
     let (host, project) = (lab.debian(), lab.project(&[]));
     host.sh("chmod 1777 /srv");
     let vault = format!(
-        "{{ vault_user: pw, vault_word: '{PASSWORD}', vault_become: yes, vault_as: nobody, ansible_host: {}, ansible_port: 22 }}",
+        "{{ vault_user: pw, vault_word: {PASSWORD:?}, vault_become: yes, vault_as: nobody, ansible_host: {}, ansible_port: 22 }}",
         host.address
     );
     project.write("hosts", "web1\n").write("password", "open sesame\n").write("host_vars/web1.yml", vault);
@@ -126,8 +126,10 @@ fn connection_keys_may_come_from_a_vault(lab: &Lab) {
 fn a_vault_password_is_asked_for_once(_: &Lab) {
     let project = Project::new();
     project.copy_from("tests/fixtures/vault");
-    let command = format!("{} hosts hosts.vault -e @whole.vault --ask-vault-password", quote(Project::BINARY));
-    let answer = "until grep -qs 'vault password:' screen; do sleep 0.05; done; cat password";
+    let command =
+        format!("tty >tty; {} hosts hosts.vault -e @whole.vault --ask-vault-password", quote(Project::BINARY));
+    let answer = "until grep -qs 'vault password:' screen && stty -a <$(cat tty) | grep -q -- '-echo '
+                  do sleep 0.05; done; cat password";
     project.sh(&format!("({answer}) | script -qefc {} screen", quote(command)));
     let screen = project.read("screen");
     assert!(screen.matches("vault password:").count() == 1 && screen.contains("vault_db = "), "{screen}");

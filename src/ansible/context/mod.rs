@@ -224,7 +224,10 @@ impl Context {
             self.note_secret_read();
             secrecy::texts_in(made).iter().for_each(|text| self.note_secret(text));
         }
-        result.into()
+        match result.into() {
+            Object::Undefined(error) => Object::Undefined(expression.explain(error)),
+            made => made,
+        }
     }
 
     /// The value of one of the facts in `facts/ansible`, such as `ansible.distribution`.

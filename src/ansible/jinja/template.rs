@@ -72,8 +72,8 @@ impl Template {
         let mut output = Output::default();
         Renderer::new(context, self).run_template(&Frame::root(true), &mut output)?;
         Ok(match output.into_object() {
-            Object::Str(text) => {
-                let lost = self.last_newlines.saturating_sub(count_last_newlines(&text));
+            Object::Str(text) if self.last_newlines > count_last_newlines(&text) => {
+                let lost = self.last_newlines - count_last_newlines(&text);
                 format!("{text}{}", self.header.newline().repeat(lost)).into()
             }
             other => other,

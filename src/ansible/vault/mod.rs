@@ -73,7 +73,7 @@ impl Vaults {
     /// Asks now for the passwords that are typed, so that no question interrupts a run.
     pub fn new(flags: &VaultArgs, config: &Config, controller: Arc<Controller>) -> Result<Self, String> {
         let mut passwords = Vec::from_iter(flags.vault_id.iter().map(|id| Password::of_id(id, true)));
-        passwords.extend(flags.vault_password_file.iter().map(|file| Password::new(None, Some(file.clone()), true)));
+        passwords.extend(flags.vault_password_file.iter().map(|file| Password::of_file(file)));
         passwords.extend(flags.ask_vault_password.then(|| Password::new(None, None, true)));
         if let Some(why) = passwords.iter().find_map(Password::absence) {
             return Err(why);

@@ -24,6 +24,10 @@ impl Password {
         Self { label: label.map(str::to_owned), file, is_from_flag, read: OnceLock::new() }
     }
 
+    pub fn of_file(file: &Path) -> Self {
+        Self::new(None, Some(file.to_str().map_or_else(|| file.to_owned(), |it| expand_path(it, Path::new("")))), true)
+    }
+
     /// From `LABEL@SOURCE` or `SOURCE`.
     pub fn of_id(id: &str, is_from_flag: bool) -> Self {
         let (label, source) = id.split_once('@').unwrap_or(("", id));

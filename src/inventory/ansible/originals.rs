@@ -57,7 +57,8 @@ impl Originals {
                 let mut expression = Expression::new(place, key, text);
                 expression.is_secret = is_password(key) || self.is_secret(key);
                 expression.may_be_text = self.is_in_data_file;
-                let is_hidden = self.is_secret(key) || is_password(key) && !is_expression(text);
+                expression.is_hidden = expression.is_secret && !is_expression(text);
+                let is_hidden = expression.is_hidden || self.is_secret(key);
                 self.stand_in(expression.into_value(), if is_hidden { Secret::LABEL.into() } else { value })
             }
             Value::List(items) => {

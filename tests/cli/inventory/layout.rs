@@ -39,8 +39,9 @@ fn a_lua_project_reads_none_of_it() {
 #[test]
 fn the_config_is_found_where_ansible_looks() {
     let project = project_with("hosts", "a\n");
-    let user =
-        |project: &Project, user: &str| drop(project.deploy(&["hosts", "hosts"]).expect_text(&format!("({user}@a)")));
+    let user = |project: &Project, user: &str| {
+        project.deploy(&["hosts", "hosts"]).expect_text(&format!("({user}@a)"));
+    };
     let config = |user| format!("[defaults]\nremote_user = {user}\n");
     user(project.write(project.home().join(".ansible.cfg"), config("home")), "home");
     user(project.write("ansible.cfg", config("current")), "current");
@@ -65,7 +66,9 @@ fn a_projects_folder_stands_for_the_inventory_of_its_config() {
          ignore_extensions = .old\r\nignore_patterns = ^dr",
     );
     assert_eq!(names(&project.deploy(&["hosts", "site"])), ["a", "b"]);
-    let inside = project.start_with(&["hosts"], |command| drop(command.current_dir(project.path("site"))));
+    let inside = project.start_with(&["hosts"], |command| {
+        command.current_dir(project.path("site"));
+    });
     assert_eq!(names(&inside.wait()), ["a", "b"]);
     project.write("site/deploy.lua", "");
     project.deploy(&["hosts", "site/one"]).expect_ok().expect_text("site/ansible.cfg is not read");
@@ -106,7 +109,7 @@ fn a_setting_that_would_change_the_result_is_refused_by_name() {
         plan(with(lines), "hosts", script, &[]).expect_code(2).expect_text(message);
     }
     let harmless = "hash_behaviour = replace\nforks = 50\nroles_path = roles\njinja2_extensions = jinja2.ext.do";
-    plan(with(harmless), "hosts", "", &[]).expect_ok().expect_no_text("warning");
+    plan(with(harmless), "hosts", "", &[]).expect_ok().expect_no_text("warning:");
     let project = project.env("ANSIBLE_HASH_BEHAVIOUR", "merge");
     plan(&project, "hosts", "", &[]).expect_code(2).expect_text("ANSIBLE_HASH_BEHAVIOUR would change");
 }

@@ -140,7 +140,7 @@ fn other_formats_and_commands_can_be_brought_in_from_beside_the_file() {
     let data = hostvars(&run);
     assert_eq!(data["db1"], json!({ "site": "paris", "size": 2 }));
     assert_eq!(data["web1"]["port"], 80);
-    assert!(data["web1"]["url"].as_str().unwrap().contains("old.ini:2: "), "{run}");
+    assert!(data["web1"]["url"].as_str().unwrap().contains("old.ini:2: `a` is not defined"), "{run}");
     assert_eq!(run.json()["spare"], json!({}));
 }
 

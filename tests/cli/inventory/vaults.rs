@@ -113,7 +113,7 @@ fn a_program_is_asked_once_and_only_for_a_vault_that_is_used() {
     expect_rendered(&project, "hosts", "{{ own }}", &flags, "1");
     project.deploy(&[&["hosts", "hosts"], &flags[..]].concat()).expect_ok();
     assert!(!project.exists("asked"));
-    expect_rendered(&project, "hosts", "{{ live | length }} {{ token | length }}", &flags, "15 17");
+    expect_rendered(&project, "hosts", "{{ live }} {{ token }}", &flags, "Live-{{ 7735 }} Inline-value-9021");
     assert_eq!(project.read("asked"), "[--vault-id live]\n[]\n");
 
     project.write_executable("plain.sh", "#!/bin/sh\ncat password; cat password >&2; exit 4\n");
@@ -189,15 +189,33 @@ fn a_wrong_password_or_a_damaged_vault_is_refused_with_its_place() {
 }
 
 #[test]
+fn an_error_does_not_quote_a_password_that_looks_like_jinja() {
+    let project = project_with("hosts", "here ansible_connection=local\n");
+    for password in ["x{{ part_of_it }}", "x{% part_of_it %}"] {
+        let run = render(
+            project.write("group_vars/all.yml", format!("ansible_password: '{password}'")),
+            "hosts",
+            "{{ ansible_password }}",
+            &[],
+        );
+        run.expect_code(2).expect_text("all.yml:1: the Jinja in the secret").expect_no_text("part_of_it");
+    }
+}
+
+#[test]
 fn check_and_a_replay_need_no_password() {
     let project = project();
     project.write_executable("ask", "#!/bin/sh\ntouch asked; cat password\n");
-    project.write("ansible.cfg", "[defaults]\nvault_password_file = ask\n").write("a.j2", "{{ token }}");
+    project.write("ansible.cfg", "[defaults]\nvault_password_file = ask\n").write("a.j2", "{{ own_token }}");
+    project
+        .write("host_vars/here.yml", project.read("values.yml").replace("token:", "own_token:").replace("dsn", "url"));
     deploy(&project, &["plan", "hosts", "--record", "facts", "--limit", "here"], RENDER, &[]).expect_ok();
     project.sh("rm asked");
     for command in [&["check", "hosts"][..], &["plan", "hosts", "--replay", "facts", "--limit", "here"]] {
-        deploy(project.write("a.j2", "{{ token }}"), command, RENDER, &[]).expect_ok().expect_no_text("no mistake");
-        let run = deploy(project.write("a.j2", "{{ dsn }}"), command, RENDER, &["--limit", "here"]);
+        deploy(project.write("a.j2", "{{ own_token }}"), command, RENDER, &["--limit", "here"])
+            .expect_ok()
+            .expect_no_text("no mistake");
+        let run = deploy(project.write("a.j2", "{{ url }}"), command, RENDER, &["--limit", "here"]);
         run.expect_ok().expect_text("`vault_db` may be set in").expect_text("no mistake");
         deploy(&project, command, "error 'own mistake'", &[]).expect_code(2);
         deploy(&project, command, RENDER, &WRONG).expect_code(2).expect_text("web/vault.yml:1");
@@ -212,8 +230,8 @@ fn a_script_cannot_read_what_the_vault_may_set() {
     for inventory in ["hosts", "inventory.lua"] {
         let on = |host, script| plan(&project, inventory, script, &["--limit", host, "--data", "given=x"]);
         on("here", "assert(host.data.port == 80 and host.data.own == 1 and host.data.given == 'x')").expect_ok();
-        on("free", "assert(host.data.token == nil and host.data.password == 'changeme')").expect_ok();
-        on("here", "local _ = host.data.token").expect_code(2).expect_text("`token` may be set in");
+        on("free", "assert(host.data.unset == nil and host.data.password == 'changeme')").expect_ok();
+        on("here", "local _ = host.data.unset").expect_code(2).expect_text("`unset` may be set in");
         on("here", "local _ = host.data.password").expect_code(2).expect_text("`password` may be set in");
         for script in ["for _ in pairs(host.data) do end", "json.encode(host.data)"] {
             on("here", script).expect_code(2).expect_text("more keys may be set in");
@@ -228,12 +246,12 @@ fn a_template_gets_no_default_for_it() {
     let render = |text| plan(project.write("a.j2", text), "hosts", &script, &["--limit", "here"]);
     render("{{ port }} {{ host.data.port }} {{ range(2) | join }} {{ ansible_managed }}").expect_ok();
     for text in [
-        "{{ host.data.token | default('') }}",
-        "{% if host.data.token is defined %}x{% endif %}",
-        "{{ host.data.get('token', '') }}",
-        "{% if 'token' in host.data %}x{% endif %}",
+        "{{ host.data.unset | default('') }}",
+        "{% if host.data.unset is defined %}x{% endif %}",
+        "{{ host.data.get('unset', '') }}",
+        "{% if 'unset' in host.data %}x{% endif %}",
         "{{ host.data.password }}",
-        "{{ token | default('') }}",
+        "{{ unset | default('') }}",
         "{% for key in host.data %}x{% endfor %}",
     ] {
         render(text).expect_code(2).expect_text("may be set in");
