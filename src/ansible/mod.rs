@@ -18,7 +18,7 @@ mod secrecy;
 mod variables;
 mod vault;
 
-pub use config::{CONFIG_FILE, Config, expand_path};
+pub use config::{CONFIG_FILE, Config, as_switch, expand_path};
 pub use expression::{Expression, holds_jinja};
 pub use extra_vars::parse_assignments;
 pub use jinja::check_template;

@@ -36,9 +36,3 @@ pub fn walk(path: &Path, wanted: impl Fn(&str, bool) -> bool) -> Result<Vec<Path
     }
     Ok(files)
 }
-
-pub fn first_bytes(path: &Path) -> std::io::Result<[u8; 4]> {
-    let mut start = [0; 4];
-    std::fs::File::open(path)?.read_exact(&mut start)?;
-    Ok(start)
-}

@@ -33,9 +33,8 @@ use crate::lua::Controller;
 use crate::value::{Map, Value};
 
 pub use address::{parse_port, parse_user};
-pub use ansible::as_switch;
 pub use loader::{Loader, Shard};
-pub use source::{DEFAULT_FILE, folder, is_of_ansible_project, is_program};
+pub use source::{DEFAULT_FILE, folder, is_of_ansible_project};
 pub use target::is_connection_key;
 pub use untyped::guard_switch;
 

@@ -1,15 +1,14 @@
 //! Tells the forms of INVENTORY apart, and hands each to its reader.
 
-use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::ansible::{self, Originals};
 use super::draft::{ALL_ID, Draft, UNGROUPED_ID};
-use super::{dynamic, files, lua, range, terraform};
+use super::{dynamic, lua, range, terraform};
 use crate::ansible::{CONFIG_FILE, Project};
 use crate::document::{self, Typing};
-use crate::lua::Controller;
+use crate::lua::{Controller, is_program};
 use crate::text;
 
 pub const DEFAULT_FILE: &str = "inventory.lua";
@@ -167,13 +166,6 @@ fn read_file(draft: &mut Draft, path: &Path) -> Result<(), String> {
     } else {
         ansible::ini::read(draft, &file, &text)
     }
-}
-
-/// The mode alone is not enough: every file on a Windows drive is executable.
-pub fn is_program(path: &Path) -> bool {
-    let is_executable = path.metadata().is_ok_and(|file| file.is_file() && file.permissions().mode() & 0o111 != 0);
-    let magic: [&[u8]; 4] = [b"#!", b"\x7fELF", b"\xcf\xfa\xed\xfe", b"\xca\xfe\xba\xbe"];
-    is_executable && files::first_bytes(path).is_ok_and(|start| magic.iter().any(|magic| start.starts_with(magic)))
 }
 
 fn looks_like_yaml(text: &str) -> bool {

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use super::Overrides;
 use super::address::{self, Address};
 use super::ansible::{self, SshArguments};
+use crate::ansible::as_switch;
 use crate::connect::{SshTarget, Target};
 use crate::value::{Map, Secret, Value};
 
@@ -182,7 +183,7 @@ impl TargetSettings<'_> {
     fn checks_host_keys(&self) -> Result<bool, Fault> {
         let Some(key) = HOST_KEY_CHECKING.iter().find(|key| !self.data.get(key).is_nil()) else { return Ok(true) };
         let value = revealed(self.data.get(key)).map_err(Fault::Unusable)?;
-        ansible::as_switch(&value).ok_or_else(|| Fault::Unusable(format!("`{key}` must be true or false")))
+        as_switch(&value).ok_or_else(|| Fault::Unusable(format!("`{key}` must be true or false")))
     }
 
     fn key(&self) -> Result<Option<PathBuf>, Fault> {

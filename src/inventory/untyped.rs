@@ -2,8 +2,8 @@
 //!
 //! To Lua all text is true. Giving a script `false` would be as wrong where it compares the word or writes it to a file.
 
-use super::ansible::as_switch;
 use super::target::is_password;
+use crate::ansible::as_switch;
 use crate::value::Value;
 
 /// `value`, which a script may not read if it is a word for "off". `advice` says what to write.

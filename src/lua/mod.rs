@@ -24,7 +24,7 @@ pub use helpers::NAMES as HELPER_NAMES;
 pub use hints::for_ansible_module;
 pub use lexer::is_name;
 pub use limits::timed;
-pub use process::Program;
+pub use process::{Program, is_program};
 pub use stack::{caller, callers};
 pub use state::{new_state, set_global_resolver, set_guessing};
 pub use values::{guarded_entries, guarded_entry, set_guarded_reader};

@@ -3,8 +3,9 @@
 use std::ffi::OsStr;
 use std::io::{self, Read};
 use std::os::unix::ffi::OsStrExt;
+use std::os::unix::fs::PermissionsExt;
 use std::os::unix::process::ExitStatusExt;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::thread;
 
@@ -26,6 +27,16 @@ pub struct Captured {
     pub stdout: Bytes,
     pub stderr: Bytes,
     pub exit_code: i32,
+}
+
+/// The mode alone is not enough: every file on a Windows drive is executable.
+pub fn is_program(path: &Path) -> bool {
+    let is_executable = path.metadata().is_ok_and(|file| file.is_file() && file.permissions().mode() & 0o111 != 0);
+    let magic: [&[u8]; 4] = [b"#!", b"\x7fELF", b"\xcf\xfa\xed\xfe", b"\xca\xfe\xba\xbe"];
+    let mut start = [0; 4];
+    is_executable
+        && std::fs::File::open(path).and_then(|mut file| file.read_exact(&mut start)).is_ok()
+        && magic.iter().any(|magic| start.starts_with(magic))
 }
 
 impl Program {

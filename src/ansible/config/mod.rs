@@ -10,7 +10,6 @@ use std::sync::{LazyLock, OnceLock};
 use regex::{Captures, Regex};
 
 use super::vault::read_password;
-use crate::inventory::as_switch;
 use crate::value::{Map, Value};
 use file::ConfigFile;
 use settings::{Effect, SETTINGS, Setting};
@@ -185,6 +184,15 @@ impl Config {
             )),
             found => Ok(found.map_or_else(|| "Ansible managed".to_owned(), |found| found.text)),
         }
+    }
+}
+
+/// What Ansible's `bool` makes of a value, if anything.
+pub fn as_switch(value: &Value) -> Option<bool> {
+    match value.as_str().map_or_else(|| value.to_string(), |text| text.trim().to_lowercase()).as_str() {
+        "false" | "no" | "n" | "off" | "f" | "0" => Some(false),
+        "true" | "yes" | "y" | "on" | "t" | "1" => Some(true),
+        _ => None,
     }
 }
 

@@ -1,6 +1,6 @@
 //! The settings that bear on a result. Any other is about playbooks, Python or Ansible's own output.
 
-use Effect::{Key, OnlyIf, Read};
+use self::Effect::{Key, OnlyIf, Read};
 
 pub enum Effect {
     /// The code that it concerns asks for it.

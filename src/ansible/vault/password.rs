@@ -4,8 +4,7 @@ use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 
 use crate::ansible::config::expand_path;
-use crate::inventory::is_program;
-use crate::lua::Program;
+use crate::lua::{Program, is_program};
 use crate::value::Secret;
 use crate::{prompt, secrets};
 

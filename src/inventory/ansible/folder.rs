@@ -5,7 +5,8 @@ use std::path::{Path, PathBuf};
 use regex::RegexSet;
 
 use crate::ansible::{CONFIG_FILE, Config};
-use crate::inventory::{files, is_program};
+use crate::inventory::files;
+use crate::lua::is_program;
 
 /// What Ansible passes over by default.
 const IGNORED_ENDINGS: [&str; 11] =

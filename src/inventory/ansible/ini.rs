@@ -2,7 +2,8 @@
 
 use std::collections::BTreeSet;
 
-use super::{add_hosts, as_switch, literal};
+use super::{add_hosts, literal};
+use crate::ansible::as_switch;
 use crate::inventory::draft::{ALL_ID, Draft, GroupId, UNGROUPED_ID};
 use crate::inventory::target::is_password;
 use crate::inventory::untyped::guard_switch;

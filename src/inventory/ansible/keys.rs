@@ -1,19 +1,11 @@
 //! Ansible's `become` keys in our terms, and the keys for which we have none.
 
+use crate::ansible::as_switch;
 use crate::inventory::target::{as_password, revealed};
 use crate::value::{Map, Value};
 
 /// The flags that Ansible gives sudo by default, which are in effect ours too.
 const SUDO_FLAGS: [&str; 3] = ["-H", "-S", "-n"];
-
-/// What Ansible's `bool` makes of a value, if anything.
-pub fn as_switch(value: &Value) -> Option<bool> {
-    match value.as_str().map_or_else(|| value.to_string(), |text| text.trim().to_lowercase()).as_str() {
-        "false" | "no" | "n" | "off" | "f" | "0" => Some(false),
-        "true" | "yes" | "y" | "on" | "t" | "1" => Some(true),
-        _ => None,
-    }
-}
 
 /// A key with which Ansible's `connection` would reach another machine, or another account, than ours does.
 pub fn unapplied_key<'a>(data: &'a Map, connection: &str) -> Option<&'a str> {

@@ -15,7 +15,7 @@ use super::draft::{Draft, GroupId};
 use super::{address, range};
 use crate::value::{Map, Value};
 
-pub use keys::{add_privilege, as_switch, unapplied_key};
+pub use keys::{add_privilege, unapplied_key};
 pub use originals::Originals;
 pub use ssh_arguments::SshArguments;
 
