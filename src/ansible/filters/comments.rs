@@ -4,7 +4,7 @@ use super::Filter;
 use super::given::text_or;
 use crate::ansible::context::Context;
 use crate::ansible::error::{Error, Result};
-use crate::ansible::python::{Arguments, Object, check_size, operators};
+use crate::ansible::python::{Arguments, Object, operators, strings};
 
 pub const FILTERS: &[(&str, Filter)] = &[("comment", comment)];
 
@@ -35,9 +35,8 @@ fn comment(_: &Context, text: Object, mut arguments: Arguments) -> Result<Object
     let postfix = [newline, text_or(&postfix, bare)?].concat();
     let end = line(&end, usual_end, &|it| [newline, it].concat())?;
 
-    let text = text.as_str()?;
-    check_size(text.matches(newline).count().saturating_mul(decoration.len()))?;
-    let body = decoration.to_owned() + &text.replace(newline, &[newline, decoration].concat());
+    let body = decoration.to_owned()
+        + &strings::replace(text.as_str()?, newline, &[newline, decoration].concat(), usize::MAX)?;
     let body = body.replace(&[decoration, newline].concat(), &[bare, newline].concat());
     let repeated = |line: String, count: Option<Object>| {
         operators::arithmetic("*", &line.into(), &Object::Int(count.map_or(Ok(1), |count| count.as_int())?))?.text()

@@ -63,7 +63,7 @@ fn some_paths(list: &Object) -> Result<Vec<Object>> {
 
 fn path_join(_: &Context, paths: Object, arguments: Arguments) -> Result<Object> {
     arguments.none()?;
-    if let Object::Str(_) = paths {
+    if paths.as_str().is_ok() {
         return Ok(paths);
     }
     let join = |path: String, name: &Object| check_size(path.len()).and_then(|()| Ok(joined(path, name.as_str()?)));

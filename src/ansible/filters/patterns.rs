@@ -5,7 +5,7 @@ use super::{Filter, Test};
 use crate::ansible::context::Context;
 use crate::ansible::error::{Error, Result};
 use crate::ansible::python::re::{Anchor, Flags, Groups, Replacement, Search, no_such_group};
-use crate::ansible::python::{Arguments, Object, check_size};
+use crate::ansible::python::{Arguments, Object, check_size, strings};
 
 pub const FILTERS: &[(&str, Filter)] = &[
     ("regex_replace", regex_replace),
@@ -30,9 +30,9 @@ fn regex_replace(context: &Context, text: Object, arguments: Arguments) -> Resul
     let text = text.text()?;
     let search = Search::new(text_or(&pattern, "")?, flags(ignorecase, multiline)?, Anchor::Nowhere, &text)?;
     let replacement = Replacement::parse(text_or(&replacement, "")?, &search)?;
-    let most = match count.map_or(Ok(0), |count| count.as_int())? {
-        0 => usize::MAX,
-        count => usize::try_from(count.max(0)).unwrap_or(usize::MAX),
+    let most = match count {
+        Some(count) if count.as_int()? != 0 => strings::size_of(&count)?,
+        _ => usize::MAX,
     };
     let found = search.matches(context, most)?;
     match mandatory_count {

@@ -156,11 +156,10 @@ impl Flattening<'_> {
             if self.skips_nulls && matches!(item, Object::Dict(_)) {
                 self.context.pay(defined_entries(&item)?.len() / 16)?;
             }
+            let is_null = item.is_none() || matches!(&item, Object::Str(text) if matches!(&**text, "None" | "null"));
             if is_sequence(&item) && levels >= 1.0 {
                 self.add(flat, &item, levels - 1.0, depth)?;
-            } else if !(self.skips_nulls
-                && (item.is_none() || matches!(&item, Object::Str(it) if matches!(&**it, "None" | "null"))))
-            {
+            } else if !(self.skips_nulls && is_null) {
                 flat.push(item);
             }
         }

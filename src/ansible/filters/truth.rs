@@ -24,9 +24,9 @@ pub const TESTS: &[(&str, Test)] = &[
 
 fn to_bool(_: &Context, value: Object, arguments: Arguments) -> Result<Object> {
     arguments.none()?;
-    Ok(Object::Bool(match &value {
-        Object::Str(text) => matches!(&*text.to_lowercase(), "true" | "yes" | "on" | "1"),
-        _ => operators::equal(&value, &Object::Int(1)).unwrap_or(false),
+    Ok(Object::Bool(match value.as_str() {
+        Ok(text) => matches!(&*text.to_lowercase(), "true" | "yes" | "on" | "1"),
+        Err(_) => operators::equal(&value, &Object::Int(1)).unwrap_or(false),
     }))
 }
 

@@ -3,12 +3,12 @@
 use super::Filter;
 use crate::ansible::context::Context;
 use crate::ansible::error::Result;
-use crate::ansible::python::{Arguments, Object, check_size, methods};
+use crate::ansible::python::{Arguments, Object, methods, strings};
 
 pub const FILTERS: &[(&str, Filter)] = &[("split", split), ("quote", quote)];
 
 fn split(_: &Context, text: Object, arguments: Arguments) -> Result<Object> {
-    text.as_str()?;
+    let text = Object::from(text.as_str()?);
     methods::call(&text, "split", arguments).unwrap_or_else(|| Err(text.not_a("text")))
 }
 
@@ -18,6 +18,5 @@ fn quote(_: &Context, word: Object, arguments: Arguments) -> Result<Object> {
     if !word.is_empty() && word.chars().all(|letter| letter.is_ascii_alphanumeric() || "_@%+=:,./-".contains(letter)) {
         return Ok(Object::Str(word));
     }
-    check_size(word.len() + word.matches('\'').count() * 4)?;
-    Ok(format!("'{}'", word.replace('\'', r#"'"'"'"#)).into())
+    Ok(format!("'{}'", strings::replace(&word, "'", r#"'"'"'"#, usize::MAX)?).into())
 }

@@ -133,7 +133,7 @@ impl Set {
         self.members.insert(key, item);
     }
 
-    /// It leaves `members` out of order, so it is for a set that has a table.
+    /// It leaves `members` out of order, so it is only for a set that has a table.
     fn remove(&mut self, key: &Key) -> bool {
         let was_there = self.members.swap_remove(key).is_some();
         if let (true, Key::Int(number)) = (was_there, key) {

@@ -21,6 +21,7 @@ const MOST_BACKTRACKS: usize = 20_000_000;
 const LONGEST_SEARCH: Duration = Duration::from_secs(8);
 /// One step may read the whole text, so in a longer one the number of steps does not bound the time.
 const LONGEST_UNWATCHED: usize = 256;
+const STEPS_A_MILLISECOND: usize = 250;
 const TOO_SLOW: &str = "this regular expression takes too long; look for a repeat within a repeat";
 
 /// Where each group matched, after the whole match.
@@ -82,7 +83,7 @@ impl<'a> Search<'a> {
             receiver.recv_timeout(LONGEST_SEARCH).unwrap_or_else(|_| Err(TOO_SLOW.to_owned()))
         };
         // Many slow searches in a loop must come to an end too.
-        let paid = context.pay(started.elapsed().as_millis() as usize * 250);
+        let paid = context.pay(started.elapsed().as_millis() as usize * STEPS_A_MILLISECOND);
         let found = found?;
         operators::check_count(found.len() * (self.names.len() + 1)).and(paid).map(|()| found)
     }

@@ -155,7 +155,7 @@ impl Translator<'_> {
     }
 
     fn repeat(&mut self, mut part: Part, (least, most): (usize, Option<usize>)) -> Part {
-        if part.least == 0 && most != Some(1) {
+        if part.most == 0 || part.least == 0 && most != Some(1) {
             // Only a backtracking search treats a round that matches nothing as Python does, and look-around forces one.
             part.text = format!("(?:{}(?!{NEVER}))", part.text);
         }
@@ -224,7 +224,7 @@ impl Translator<'_> {
     fn conditional(&mut self, flags: Flags, depth: usize) -> Result<Part> {
         let name = self.reader.until(')')?;
         let number = name.parse().or_else(|_| group_named(&self.names, name))?;
-        self.width_of(number)?;
+        self.width_of(number).map_err(|_| self.reader.error("a condition must name a group that ends before it"))?;
         let mut branches = self.closed_branches(flags, depth)?;
         if branches.len() > 2 {
             return Err(self.reader.error("a condition has at most two branches"));
