@@ -9,7 +9,7 @@ use regex::bytes::{Match, Regex};
 use super::{LARGEST_OUTPUT, MOST_ITEMS, TOO_LARGE, invalid};
 use crate::lua::helpers::haystack::Haystack;
 use crate::lua::helpers::regex::{Replacement, compile, replace_matches};
-use crate::lua::helpers::version::Version;
+use crate::lua::helpers::version::{Version, satisfies};
 use crate::path_text::{basename, dirname, splitext};
 
 type Result<T> = std::result::Result<T, Error>;
@@ -270,13 +270,7 @@ fn sift(list: &Value, other: &Value, keep_shared: bool) -> Result<Vec<Value>> {
 
 fn version(own: String, other: String, operator: Option<&str>) -> Result<bool> {
     let order = Version::parse(&own).map_err(invalid)?.compare(&Version::parse(&other).map_err(invalid)?);
-    Ok(match operator.unwrap_or("==") {
-        "<" | "lt" => order.is_lt(),
-        "<=" | "le" => order.is_le(),
-        ">" | "gt" => order.is_gt(),
-        ">=" | "ge" => order.is_ge(),
-        "==" | "=" | "eq" => order.is_eq(),
-        "!=" | "<>" | "ne" => order.is_ne(),
-        other => return Err(invalid(format!("`{other}` is no comparison; use <, <=, ==, !=, >= or >"))),
-    })
+    let operator = operator.unwrap_or("==");
+    satisfies(order, operator)
+        .ok_or_else(|| invalid(format!("`{operator}` is no comparison; use <, <=, ==, !=, >= or >")))
 }

@@ -1,7 +1,7 @@
 //! `comment`.
 
 use super::Filter;
-use super::given::text_or;
+use super::given::{refuse_markup, text_or};
 use crate::ansible::context::Context;
 use crate::ansible::error::{Error, Result};
 use crate::ansible::python::{Arguments, Object, operators, strings};
@@ -13,6 +13,7 @@ fn comment(_: &Context, text: Object, mut arguments: Arguments) -> Result<Object
         ["newline", "beginning", "decoration", "end"].map(|it| arguments.take(it));
     let [prefix, prefix_count, postfix, postfix_count] =
         ["prefix", "prefix_count", "postfix", "postfix_count"].map(|it| arguments.take(it));
+    refuse_markup(&text)?;
     let ([], [style]) = arguments.bind([], ["style"])?;
     let (usual_beginning, usual_decoration, usual_end) = match text_or(&style, "plain")? {
         "plain" => ("", "# ", ""),

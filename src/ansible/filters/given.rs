@@ -1,6 +1,7 @@
 //! How Ansible's own filters and tests read what they are given.
 
 use crate::ansible::error::{Error, Result};
+use crate::ansible::python::classes::Markup;
 use crate::ansible::python::{Arguments, Object};
 
 /// Such a filter is undefined if an item that it loops over is.
@@ -23,6 +24,11 @@ pub fn is_sequence(object: &Object) -> bool {
 /// The items of a list or a tuple, where text or a dict will not do.
 pub fn sequence(object: &Object) -> Result<Vec<Object>> {
     if is_sequence(object) { defined_items(object) } else { Err(object.not_a("a list")) }
+}
+
+/// For a filter that adds to text, which Ansible would escape for HTML.
+pub fn refuse_markup(text: &Object) -> Result<()> {
+    text.downcast::<Markup>().map_or(Ok(()), |_| Err(Markup::refusal("this filter")))
 }
 
 /// False unless it is given.

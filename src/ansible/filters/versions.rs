@@ -10,6 +10,7 @@ use super::given::{flag, text_or, unless_none};
 use crate::ansible::context::Context;
 use crate::ansible::error::{Error, Result};
 use crate::ansible::python::{Arguments, Object};
+use crate::lua::helpers::version::satisfies;
 
 pub const TESTS: &[(&str, Test)] = &[("version", version), ("version_compare", version)];
 
@@ -52,15 +53,8 @@ fn version(_: &Context, own: Object, arguments: Arguments) -> Result<bool> {
         _ => return Err(Error::new("`version_type` is one of loose, strict, semver, semantic and pep440")),
     };
     let order = order.ok_or_else(|| Error::new(format!("one of the two is no version of the type `{kind}`")))?;
-    Ok(match text_or(&operator, "eq")? {
-        "<" | "lt" => order.is_lt(),
-        "<=" | "le" => order.is_le(),
-        ">" | "gt" => order.is_gt(),
-        ">=" | "ge" => order.is_ge(),
-        "==" | "=" | "eq" => order.is_eq(),
-        "!=" | "<>" | "ne" => order.is_ne(),
-        _ => return Err(Error::new("its operator is one of <, <=, ==, !=, >= and >")),
-    })
+    satisfies(order, text_or(&operator, "eq")?)
+        .ok_or_else(|| Error::new("its operator is one of <, <=, ==, !=, >= and >"))
 }
 
 fn compare<T: Ord>(one: Option<T>, other: Option<T>) -> Option<Ordering> {

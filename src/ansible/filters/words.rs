@@ -1,6 +1,7 @@
 //! Text as words: `split` and `quote`.
 
 use super::Filter;
+use super::given::refuse_markup;
 use crate::ansible::context::Context;
 use crate::ansible::error::Result;
 use crate::ansible::python::{Arguments, Object, methods, strings};
@@ -14,6 +15,7 @@ fn split(_: &Context, text: Object, arguments: Arguments) -> Result<Object> {
 
 fn quote(_: &Context, word: Object, arguments: Arguments) -> Result<Object> {
     arguments.none()?;
+    refuse_markup(&word)?;
     let word = if word.is_none() { "".into() } else { word.text()? };
     if !word.is_empty() && word.chars().all(|letter| letter.is_ascii_alphanumeric() || "_@%+=:,./-".contains(letter)) {
         return Ok(Object::Str(word));

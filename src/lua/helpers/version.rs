@@ -26,6 +26,19 @@ enum VersionPart {
     Number(u128),
 }
 
+/// For the `version` test of templates. `None` if there is no such operator.
+pub fn satisfies(order: Ordering, operator: &str) -> Option<bool> {
+    Some(match operator {
+        "<" | "lt" => order.is_lt(),
+        "<=" | "le" => order.is_le(),
+        ">" | "gt" => order.is_gt(),
+        ">=" | "ge" => order.is_ge(),
+        "==" | "=" | "eq" => order.is_eq(),
+        "!=" | "<>" | "ne" => order.is_ne(),
+        _ => return None,
+    })
+}
+
 impl Version {
     pub fn parse(text: &str) -> std::result::Result<Self, String> {
         let bare = text.trim().trim_start_matches(['v', 'V']);
