@@ -41,13 +41,15 @@ fn is_subset(context: &Context, part: &Object, whole: &Object) -> Result<bool> {
     Ok(Set::of(&paid_items(context, part)?)?.is_subset(&Set::of(&paid_items(context, whole)?)?))
 }
 
-/// `of_lists` is for items that cannot be hashed, such as dicts.
+/// For items that cannot be hashed, such as dicts.
+type OfLists = fn(&Context, Vec<Object>, Vec<Object>) -> Result<Vec<Object>>;
+
 fn operate(
     context: &Context,
     one: Object,
     arguments: Arguments,
     of_sets: fn(&Set, &Set) -> Set,
-    of_lists: fn(&Context, Vec<Object>, Vec<Object>) -> Result<Vec<Object>>,
+    of_lists: OfLists,
 ) -> Result<Object> {
     let other = other(arguments)?;
     if let (Ok(one), Ok(other)) = (Set::of(&paid_items(context, &one)?), Set::of(&paid_items(context, &other)?)) {
