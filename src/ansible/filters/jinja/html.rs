@@ -7,7 +7,7 @@ use crate::ansible::context::Context;
 use crate::ansible::error::{Error, Result};
 use crate::ansible::filters::{self, Filter};
 use crate::ansible::python::classes::Markup;
-use crate::ansible::python::{Arguments, Object, strings};
+use crate::ansible::python::{Arguments, DEEPEST_VALUE, Dict, Object, operators, sorting, strings};
 
 pub const FILTERS: &[(&str, Filter)] = &[
     ("e", escape),
@@ -57,12 +57,32 @@ fn unescaped(part: &str) -> Result<String> {
 
 fn tojson(context: &Context, input: Object, arguments: Arguments) -> Result<Object> {
     let ([], [indent]) = arguments.bind([], ["indent"])?;
-    let named = vec![("sort_keys".into(), true.into()), ("indent".into(), given(indent).into())];
-    let json = filters::apply(context, "to_json", input, Arguments { positional: Vec::new(), named })?;
+    let named = vec![("indent".into(), given(indent).into())];
+    let data = with_sorted_keys(context, &input, DEEPEST_VALUE)?;
+    let json = filters::apply(context, "to_json", data, Arguments { positional: Vec::new(), named })?;
     let escape = |json: String, letter: &str| {
         strings::replace(&json, letter, &format!("\\u{:04x}", letter.as_bytes()[0]), usize::MAX)
     };
     ["<", ">", "&", "'"].into_iter().try_fold(json.as_str()?.to_owned(), escape).map(Markup::of)
+}
+
+/// `to_json` would sort the keys as texts, and takes more classes.
+fn with_sorted_keys(context: &Context, object: &Object, depth: usize) -> Result<Object> {
+    context.pay(1)?;
+    let inner = depth.checked_sub(1).ok_or_else(operators::too_deep)?;
+    let sorted = |item: &Object| with_sorted_keys(context, item, inner);
+    match object {
+        Object::List(items) | Object::Tuple(items) => {
+            items.items().iter().map(sorted).collect::<Result<_>>().map(Object::List)
+        }
+        Object::Dict(dict) => {
+            let keyed = dict.entries().into_iter().map(|(key, item)| Ok((key.clone(), (key, sorted(&item)?))));
+            Dict::of_pairs(sorting::sorted(keyed.collect::<Result<_>>()?, false)?).map(Object::Dict)
+        }
+        _ if matches!(object.class(), "Markup" | "GroupTuple") => sorted(&object.as_data()),
+        Object::Foreign(_) | Object::Omit => Err(object.not_a("what JSON can hold")),
+        _ => Ok(object.clone()),
+    }
 }
 
 /// Text as a part of a path; a dict, or a list of pairs, as a query.
