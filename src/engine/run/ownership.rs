@@ -1,5 +1,7 @@
 //! Keeps the host's records of ownership in step with what the calls make and remove.
 
+use std::collections::HashMap;
+
 use super::result::{CallResult, OwningStep};
 use crate::engine::observe::{Decision, Observer, PlannedState, View};
 use crate::engine::records::owned;
@@ -75,12 +77,19 @@ impl OwnershipLedger {
         result: &CallResult,
     ) -> Result<(), Stop> {
         if result.executed || !result.replaced_records.is_empty() {
-            declared.clear();
+            let earlier = std::mem::take(&mut declared).into_iter().filter(|one| one.exists);
+            let found_before = HashMap::<_, _>::from_iter(earlier.map(|one| (one.key, one.found)));
             for OwningStep { step, .. } in &result.owning {
                 let look = |view: &mut View| view.observe(step, &mut Vec::new());
                 let seen = observer.fresh(&PlannedState::default(), &call.settings.context, None, look).await?.value;
                 let seen = seen.map_err(|why| observer.explain(why, call.source()))?;
                 declared.extend(owned::declared(observer, call, Some(&seen))?);
+            }
+            // What the change left as it was may be someone else's work, such as data in a file whose mode it set.
+            for one in declared.iter_mut().filter(|one| observer.session.resources.contains_key(&one.key)) {
+                if found_before.get(&one.key) == Some(&one.found) {
+                    one.found.clear();
+                }
             }
         }
         let moment = if result.changed { Moment::AfterChange } else { Moment::AlreadyRight };

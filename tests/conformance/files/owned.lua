@@ -55,6 +55,15 @@ return {
     steps = {
       {
         setup = "echo more >>/opt/b",
+        script = [[
+          owned("app", function()
+            files.download { src = "@HTTP@/a", dest = "/opt/app/a" }
+            files.download { src = "@HTTP@/b", dest = "/opt/b", mode = "600" }
+          end)
+        ]],
+        check = "grep -q more /opt/b",
+      },
+      {
         script = EMPTY,
         shows = "/opt/b is no longer declared, but it stays",
         check = "test ! -e /opt/app && test -f /opt/b",
