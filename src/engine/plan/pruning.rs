@@ -1,5 +1,8 @@
 //! Decides what the script's `owned` blocks no longer declare, from evaluations that removed nothing.
 
+use std::collections::HashSet;
+use std::sync::Arc;
+
 use super::evaluation::{Trial, trial};
 use super::findings::Findings;
 use crate::engine::peers::Peers;
@@ -41,9 +44,11 @@ pub async fn decide(
     let is_moved = |(resource, _): &Candidate| paths.iter().any(|path| path.declares(resource));
     let (moved, unmet): (Vec<_>, Vec<_>) = candidates.into_iter().partition(is_moved);
     let answers = Vec::from_iter(found.iter().flat_map(|found| found.answers.clone()));
-    let (mut trials, mut notes) = (Trials { run, session, peers }, Vec::new());
+    let (mut trials, mut notes) =
+        (Trials { run, session, peers, met: HashSet::new(), untried: Vec::new() }, Vec::new());
+    trials.note_branches(&Summaries::new(), found[0], &unmet);
     let deleted = trials.with_old_answers(unmet, &answers, &mut notes).await?;
-    let deleted = trials.with_opposite_answers(deleted, found[0]).await?;
+    let deleted = trials.with_opposite_answers(deleted).await?;
 
     let mut pruning = Pruning::new(moved.into_iter().chain(deleted.iter().copied()), &paths);
     found.iter().for_each(|found| pruning.handlers.add(found.handlers.clone()));
@@ -71,11 +76,47 @@ struct Trials<'a> {
     run: &'a Run,
     session: &'a mut HostSession,
     peers: &'a dyn Peers,
+    /// The questions that some evaluation has asked.
+    met: HashSet<String>,
+    /// The last is tried first.
+    untried: Vec<Branch>,
+}
+
+/// The other way that the script may go on an answer.
+struct Branch {
+    /// What the script must read to come to the question.
+    premises: Arc<Summaries>,
+    question: String,
+    opposite: Summary,
+    /// Of the blocks. A call that the other way merely leaves out is then none of theirs.
+    is_below: bool,
 }
 
 impl Trials<'_> {
-    async fn declarations(&mut self, recalled: Summaries) -> Result<Declarations, Stop> {
-        Ok(Box::pin(trial(self.run, self.session, self.peers, Trial::Recalled(recalled))).await?.declarations)
+    async fn declarations(&mut self, recalled: Summaries, unmet: &[Candidate<'_>]) -> Result<Declarations, Stop> {
+        let found = Box::pin(trial(self.run, self.session, self.peers, Trial::Recalled(recalled.clone()))).await?;
+        self.note_branches(&recalled, &found, unmet);
+        Ok(found.declarations)
+    }
+
+    /// Those nearest above the end of the candidates' blocks are to be tried first, and those below it last.
+    fn note_branches(&mut self, premises: &Summaries, found: &Findings, unmet: &[Candidate]) {
+        let ended = found.declarations.ended.iter().rev();
+        let mut ended = ended.filter(|ended| unmet.iter().any(|(_, owner)| *owner.block == *ended.name));
+        let end = ended.next().map_or(found.answers.len(), |ended| ended.answers);
+        let premises = Arc::new(premises.clone());
+        let answers = found.answers.iter().enumerate();
+        for (index, Answer { question, summary, .. }) in answers.clone().skip(end).rev().chain(answers.take(end)) {
+            if self.met.insert(question.clone()) {
+                let opposite = Summary::Flag(*summary == Summary::Flag(false));
+                self.untried.push(Branch {
+                    premises: premises.clone(),
+                    question: question.clone(),
+                    opposite,
+                    is_below: index >= end,
+                });
+            }
+        }
     }
 
     /// The keys of those that would undo a call of the script. As a rule there is none, and one trial shows that.
@@ -101,7 +142,7 @@ impl Trials<'_> {
         notes: &mut Vec<String>,
     ) -> Result<Vec<Candidate<'c>>, Stop> {
         let (mut deleted, mut groups) = (Vec::new(), Vec::<(Summaries, Vec<_>)>::new());
-        for candidate @ (_, owner) in unmet {
+        for candidate @ (_, owner) in unmet.iter().copied() {
             let Some(differing) = owned::differing_answer(answers, owner) else {
                 deleted.push(candidate);
                 continue;
@@ -116,9 +157,13 @@ impl Trials<'_> {
             groups[place].1.push((candidate, differing));
         }
         for (number, (recalled, members)) in groups.into_iter().enumerate() {
-            let then = if number < MOST_RECALLS { self.declarations(recalled).await? } else { Declarations::default() };
+            let then = if number < MOST_RECALLS {
+                self.declarations(recalled, &unmet).await?
+            } else {
+                Declarations::default()
+            };
             for (candidate @ (resource, owner), differing) in members {
-                match (then.keeps(resource, owner), then.has_ended(&owner.block)) {
+                match (then.declares(resource) || then.keeps(resource, owner), then.has_ended(&owner.block)) {
                     (true, _) => {}
                     (false, true) => deleted.push(candidate),
                     (false, false) => notes.push(owned::kept_for(resource, differing)),
@@ -129,22 +174,15 @@ impl Trials<'_> {
     }
 
     /// A call may have been put into a branch since it last ran. So each answer that its record lacks is turned round.
-    async fn with_opposite_answers<'c>(
-        &mut self,
-        mut deleted: Vec<Candidate<'c>>,
-        found: &Findings,
-    ) -> Result<Vec<Candidate<'c>>, Stop> {
+    async fn with_opposite_answers<'c>(&mut self, mut deleted: Vec<Candidate<'c>>) -> Result<Vec<Candidate<'c>>, Stop> {
         let mut left = MOST_OPPOSITES;
-        for (index, Answer { question, summary, .. }) in found.answers.iter().enumerate().rev() {
-            let is_new = |(_, owner): &Candidate| {
-                let end = found.declarations.ended.iter().find(|ended| *ended.name == *owner.block);
-                end.is_some_and(|end| index < end.answers) && !owner.answers.contains_key(question)
-            };
-            if left > 0 && deleted.iter().any(is_new) {
+        while let Some(Branch { premises, question, opposite, is_below }) = self.untried.pop().filter(|_| left > 0) {
+            if deleted.iter().any(|(_, owner)| !owner.answers.contains_key(&question)) {
                 left -= 1;
-                let opposite = Summary::Flag(*summary == Summary::Flag(false));
-                let otherwise = self.declarations([(question.clone(), opposite)].into()).await?;
-                deleted.retain(|(resource, owner)| !otherwise.keeps(resource, owner));
+                let mut recalled = Summaries::clone(&premises);
+                recalled.insert(question, opposite);
+                let otherwise = self.declarations(recalled, &deleted).await?;
+                deleted.retain(|(it, owner)| !otherwise.declares(it) && (is_below || !otherwise.keeps(it, owner)));
             }
         }
         Ok(deleted)

@@ -68,6 +68,28 @@ fn a_call_that_is_put_into_a_branch_is_kept() {
     let project = with_a_and_b();
     converge(&project, &block("if not host:get(facts.files.stat(at 'a')) then put 'a' end"));
     assert_eq!(listing(&project), "a");
+    let is_missing = "not host:get(facts.files.stat(at 'a'))";
+    for body in [
+        block(&format!("if {is_missing} and not host:get(facts.files.stat(at '.')) then put 'a' end")),
+        script(&format!("owned('sites', function() end) if {is_missing} then put 'a' end")),
+    ] {
+        project.run(&body).expect_ok().expect_statuses(&[]);
+    }
+}
+
+#[test]
+fn a_rescue_is_a_branch_on_a_result() {
+    let project = Project::local();
+    let with = |more| {
+        script(&format!(
+            "local is_missing
+             try(function() server.shell {{ commands = 'test -e ' .. at 'a' }} end, {{ rescue = function() is_missing = true end }})
+             owned('sites', function() if is_missing then put 'a' end {more} end)"
+        ))
+    };
+    project.run(&with("put 'b'")).expect_ok();
+    project.run(&with("")).expect_ok();
+    assert_eq!(listing(&project), "a");
 }
 
 #[test]

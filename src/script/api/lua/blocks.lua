@@ -201,6 +201,9 @@ function globals.try(body, clauses)
   if clauses.rescue then
     local later = dealing_with(failure, runtime.attempt, { kind = "try", is_rescued = true }, runtime.recheck, first)
     failure = failure or later
+    -- Whether the `rescue` runs is a branch on a result.
+    local subject = (runtime.calls[first] or {}).subject or ""
+    failure = runtime.answer("try " .. subject, failure ~= nil) and (failure or "the failure") or nil
   end
   runtime.within({ is_needed = has_selected_call(first) or nil }, function()
     for _, clause in ipairs { "rescue", "always" } do
