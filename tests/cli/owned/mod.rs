@@ -66,6 +66,23 @@ fn what_is_no_longer_declared_is_planned_and_removed_latest_first_with_its_handl
 }
 
 #[test]
+fn an_app_whose_last_file_goes_is_reloaded() {
+    let project = Project::local();
+    let apps = |with_files: &str| {
+        block(&format!(
+            "for _, app in ipairs {{ 'a', 'b' }} do
+               local reload = handler('reload', function() server.shell {{ commands = 'touch ' .. at(app .. '.reloaded') }} end)
+               if ('{with_files}'):find(app) then put(app, {{ _notify = reload }}) end
+             end"
+        ))
+    };
+    project.run(&apps("a b")).expect_ok();
+    project.sh("rm out/*.reloaded");
+    converge(&project, &apps("a"));
+    assert!(project.exists("out/b.reloaded") && !project.exists("out/b"));
+}
+
+#[test]
 fn what_was_there_is_let_go_unless_it_is_adopted() {
     let project = Project::local();
     project.sh("cd out; mkdir dir; printf a >a; echo old >dir/b");

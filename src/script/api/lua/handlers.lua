@@ -35,9 +35,9 @@ function runtime.handler_of(name, declaration)
 end
 
 ---@param name string
----@return integer
-function runtime.count_declarations(name)
-  return #(by_name[name] or {})
+---@return { scope: Scope }[]
+function runtime.declarations_of(name)
+  return by_name[name] or {}
 end
 
 ---@return string[]

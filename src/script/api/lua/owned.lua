@@ -26,15 +26,28 @@ local blocks = {}
 ---@field privilege table[]
 ---@field handlers { name: string, count: integer, notified: integer[] }[]
 
---- The declarations that the block still notifies, or else all, so that no reload is lost.
+---@param scope Scope
+---@param name string
+---@return boolean
+local function is_in_block(scope, name)
+  local around = scope.block
+  while around and not (around.kind == "owned" and around.name == name) do
+    around = around.outer
+  end
+  return around ~= nil
+end
+
+--- The declarations that the block makes or still notifies, so that no reload is lost. If it notifies none, all.
 ---@param removal Removal
 ---@return Handler[]
 local function handlers_of(removal)
   local handlers = {}
   for _, handler in ipairs(removal.handlers) do
-    local declarations = handler.notified
-    for number = 1, declarations[1] and 0 or math.max(handler.count, runtime.count_declarations(handler.name)) do
-      declarations[number] = number - 1
+    local declared, declarations = runtime.declarations_of(handler.name), {}
+    for number = 0, math.max(handler.count, #declared) - 1 do
+      local is_own = declared[number + 1] and is_in_block(declared[number + 1].scope, removal.block)
+      local is_owed = is_own or not handler.notified[1] or runtime.contains(handler.notified, number)
+      declarations[#declarations + 1] = is_owed and number or nil
     end
     if not declarations[1] then
       local message = "%s: removing %s would notify the handler %q, which the script no longer declares"
