@@ -153,7 +153,8 @@ local function route_of(line)
   if line:find("^%l+ ") then
     return {}
   end
-  return { gateway = line:match(" via (%S+)"), interface = line:match(" dev (%S+)"), address = line:match(" src (%S+)") }
+  local gateway = line:match(" via (%S+)")
+  return { gateway = gateway, interface = line:match(" dev (%S+)"), address = line:match(" src (%S+)") }
 end
 
 return fact {

@@ -42,7 +42,7 @@ pub struct Controller {
     secrets: ReadCache<PathBuf, Secret>,
     stats: ReadCache<PathBuf, Value>,
     trees: ReadCache<PathBuf, Value>,
-    pub(super) outputs: ReadCache<Program, Captured>,
+    outputs: ReadCache<Program, Captured>,
     /// By the name that errors use.
     pub(super) bytecode: OnceMap<Arc<str>, mlua::Result<Bytes>>,
 }
@@ -183,6 +183,19 @@ impl Controller {
 
     pub fn is_file(&self, path: &Path) -> bool {
         self.stat(path).is_ok_and(|stat| matches!(stat.get("type").as_str(), Some("file" | "link")))
+    }
+
+    /// A link counts if it leads somewhere.
+    pub fn exists(&self, path: &Path) -> bool {
+        self.stat(path).is_ok_and(|stat| stat.is_truthy()) && self.locate(path).exists()
+    }
+
+    /// Runs a program once. For a caller that is guessing, one that has not run yet is an error.
+    pub fn output(&self, program: &Program, is_guessing: bool) -> Result<Captured, String> {
+        if is_guessing && self.outputs.get(program).is_none() {
+            return Err(format!("`{}` has not run yet", program.label()));
+        }
+        self.outputs.get_or_wait(program, || program.run())
     }
 
     /// Everything below a folder, each folder before what it holds. Links are not followed.

@@ -1,5 +1,6 @@
 //! A new Lua state: safe, the same in both passes, and cheap, since helpers are built on first use.
 
+use std::cell::Cell;
 use std::sync::Arc;
 
 use mlua::{Error, Function, Lua, LuaOptions, Result, StdLib, Table};
@@ -43,6 +44,22 @@ pub fn set_guessing(lua: &Lua, guessing: bool) {
 
 pub fn is_guessing(lua: &Lua) -> bool {
     lua.app_data_ref::<Guessing>().is_some_and(|guessing| guessing.0)
+}
+
+thread_local! {
+    static IS_CALLER_GUESSING: Cell<bool> = const { Cell::new(false) };
+}
+
+/// For work that may resolve deferred values, which have no Lua state to ask whether it is guessing.
+pub fn on_behalf_of<T>(lua: &Lua, work: impl FnOnce() -> T) -> T {
+    let outer = IS_CALLER_GUESSING.replace(is_guessing(lua));
+    let result = work();
+    IS_CALLER_GUESSING.set(outer);
+    result
+}
+
+pub fn is_caller_guessing() -> bool {
+    IS_CALLER_GUESSING.get()
 }
 
 /// Where users' files keep their globals.

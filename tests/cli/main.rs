@@ -26,6 +26,7 @@ mod job_ends;
 mod jobs;
 mod layers;
 mod library;
+mod lookups;
 mod manual;
 mod masks;
 mod owned;

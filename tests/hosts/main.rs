@@ -6,6 +6,7 @@ mod support;
 mod accounts;
 mod addresses;
 mod always;
+mod ansible_facts;
 mod ansible_projects;
 mod conformance;
 mod connect;
@@ -48,6 +49,7 @@ fn main() -> std::process::ExitCode {
         accounts::tests(),
         addresses::tests(),
         always::tests(),
+        ansible_facts::tests(),
         conformance::tests(),
         connect::tests(),
         dying_services::tests(),

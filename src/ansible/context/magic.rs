@@ -1,17 +1,44 @@
 //! The variables that Ansible sets by itself.
 
+use std::os::unix::fs::MetadataExt;
 use std::path::Path;
 use std::rc::Rc;
 
 use super::Context;
-use crate::ansible::error::Error;
-use crate::ansible::facts::Facts;
+use crate::ansible::error::{Error, Result};
+use crate::ansible::facts::{self, Facts};
 use crate::ansible::python::{Dict, Foreign, Object, Slot};
 
 /// The release whose behaviour this is.
 const VERSION: [usize; 3] = [2, 19, 15];
 const OF_A_HOST: [&str; 6] =
     ["inventory_hostname", "inventory_hostname_short", "group_names", "groups", "inventory_dir", "inventory_file"];
+
+/// The others that `find` and `fallback` give.
+const OF_A_RUN: &str = "hostvars ansible_facts playbook_dir ansible_version ansible_check_mode ansible_diff_mode \
+    ansible_verbosity ansible_host ansible_connection ansible_search_path";
+/// Only a play, a task or Ansible's command line can tell these.
+const UNSUPPORTED: &str = "ansible_play_hosts ansible_play_hosts_all ansible_play_batch play_hosts ansible_play_name \
+    role_name role_path role_names role_uuid ansible_role_name ansible_role_names ansible_play_role_names \
+    ansible_dependent_role_names ansible_parent_role_names ansible_parent_role_paths ansible_collection_name \
+    ansible_run_tags ansible_skip_tags ansible_limit ansible_forks ansible_inventory_sources ansible_config_file \
+    ansible_playbook_python template_destpath template_mtime template_run_date";
+
+impl Context {
+    pub fn magic_names() -> impl Iterator<Item = &'static str> {
+        OF_A_HOST.into_iter().chain([OF_A_RUN, UNSUPPORTED].into_iter().flat_map(str::split_whitespace))
+    }
+
+    /// An error if a vault that was not opened may set further variables.
+    pub fn check_all_known(&self) -> Result<()> {
+        self.host_data().and_then(|data| data.doubt(None)).map_or(Ok(()), |why| Err(why.into()))
+    }
+
+    /// `hostvars` has nothing of the play or the connection.
+    fn is_of_hostvars(&self) -> bool {
+        self.evaluation.hosts.borrow().get(self.host()).is_some_and(|it| Rc::ptr_eq(&it.scope, &self.scope))
+    }
+}
 
 fn path(path: &Path) -> Object {
     path.to_string_lossy().into_owned().into()
@@ -59,14 +86,42 @@ pub fn find(context: &Context, name: &str) -> Option<Object> {
 pub fn fallback(context: &Context, name: &str) -> Option<Object> {
     let project = &context.variables().project;
     let setting = |name| project.folder.as_ref().and_then(|_| project.config.text(name));
+    let written = |key| context.host_data()?.get(key).map(|value| context.slot_of(value).read());
+    let role = || context.scope.data.get("role_path")?.as_path();
+    let is_in_template = context.scope.folder.is_some();
     match name {
         "ansible_user" => setting("remote_user").map(Object::from),
         "ansible_port" => setting("remote_port")?.parse().ok().map(Object::Int),
-        "ansible_managed" if context.scope.folder.is_some() => {
+        "ansible_managed" if is_in_template => {
             Some(project.config.managed().map(Object::from).map_err(Error::new).into())
         }
-        _ => None,
+        "ansible_host" | "ansible_ssh_host" | "ansible_connection" if context.is_of_hostvars() => None,
+        "ansible_host" | "ansible_ssh_host" => {
+            let named = ["ssh_hostname", "ansible_ssh_host", "ansible_host"].into_iter().find_map(written);
+            named.or_else(|| Some(context.undefined("ansible_host")).filter(is_doubt)).or(Some((&**context.host()).into()))
+        }
+        "ansible_connection" => Some(if context.host().starts_with("@local") { "local" } else { "ssh" }.into()),
+        "ansible_search_path" => {
+            Some(Object::list(role().into_iter().chain([context.controller().folder()]).map(path)))
+        }
+        "role_name" | "ansible_role_name" if let Some(name) = role().and_then(Path::file_name) => Some(path(name.as_ref())),
+        "template_host" if is_in_template => Some((&*rustix::system::uname().nodename().to_string_lossy()).into()),
+        "template_uid" if is_in_template => Some(owner(&context.variable("template_fullpath")?).into()),
+        _ if UNSUPPORTED.split_whitespace().any(|known| known == name) => Some(Object::Undefined(Error::new(format!(
+            "`{name}` is not supported, since only Ansible's own run has it; set it in the inventory or in `data`"
+        )))),
+        _ => facts::find_interface(context, name.strip_prefix("ansible_").filter(|_| project.config.injects_facts())?),
     }
+}
+
+fn is_doubt(object: &Object) -> bool {
+    object.defined().is_err_and(|error| !error.is_undefined)
+}
+
+/// The name, or else the number, of a file's owner.
+fn owner(file: &Object) -> Result<Object> {
+    let id = std::fs::metadata(file.as_str()?).map_err(|error| format!("cannot tell `template_uid`: {error}"))?.uid();
+    Ok(nix::unistd::User::from_uid(id.into()).ok().flatten().map_or(Object::Int(id.into()), |user| user.name.into()))
 }
 
 pub fn of_template(_: &Context, file: &Path) -> Vec<(Rc<str>, Object)> {
@@ -109,7 +164,7 @@ impl Foreign for VariablesOf {
     }
 
     fn get(&self, name: &str) -> Option<Object> {
-        let doubt = || Some(self.0.undefined(name)).filter(|it| it.defined().is_err_and(|error| !error.is_undefined));
+        let doubt = || Some(self.0.undefined(name)).filter(is_doubt);
         self.0.variable(name).or_else(doubt)
     }
 

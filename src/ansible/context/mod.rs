@@ -248,6 +248,11 @@ impl Context {
         self.evaluation.lacks_fact.get()
     }
 
+    /// The result may never be used, so no program may run for it, and no file be written.
+    pub fn is_tentative(&self) -> bool {
+        self.lacks_fact() || self.evaluation.has_read_unknown.get() || crate::lua::state::is_caller_guessing()
+    }
+
     pub fn template(&self, path: &Path, outer: &JinjaHeader) -> Result<Arc<Template>> {
         let (controller, path) = (self.controller(), self.controller().locate(path));
         let (name, bytes) = (controller.name(&path), self.file_bytes(&path)?);

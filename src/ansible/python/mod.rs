@@ -5,6 +5,7 @@ pub mod classes;
 mod containers;
 pub mod format;
 pub mod glob;
+pub mod ini;
 mod literals;
 pub mod methods;
 pub mod numbers;

@@ -113,12 +113,8 @@ impl ProgramCall {
     }
 
     fn capture(&self, lua: &Lua) -> Result<Captured> {
-        let (controller, program) = (state::controller(lua)?, &self.program);
-        if state::is_guessing(lua) && controller.outputs.get(program).is_none() {
-            return Err(Error::runtime(format!("`{}` has not run yet", program.label())));
-        }
-        let captured = limits::untimed(lua, || controller.outputs.get_or_wait(program, || program.run()));
-        captured.map_err(Error::runtime)
+        let controller = state::controller(lua)?;
+        limits::untimed(lua, || controller.output(&self.program, state::is_guessing(lua))).map_err(Error::runtime)
     }
 
     fn checked(&self, captured: Captured) -> Result<Captured> {

@@ -12,6 +12,7 @@ use super::mode::ScriptMode;
 use super::project::Project;
 use crate::event::Event;
 use crate::lua::stack::definition_of;
+use crate::lua::state::on_behalf_of;
 use crate::lua::{caller, callers, guarded_entry};
 use crate::model::{Answers, Fact, ResultFields};
 use crate::script::template::{self, FactRead, Facts, Rendered, Scope};
@@ -226,7 +227,7 @@ fn add_inventory(lua: &Lua, native: &Table, project: &Arc<Project>, mode: &Scrip
 
 fn add_templates(lua: &Lua, native: &Table, project: &Arc<Project>, mode: &ScriptMode) -> Result<()> {
     let (project, host) = (project.clone(), mode.host.clone());
-    let render = move |_: &Lua, (path, text, data, options, reads): (PathBuf, Option<String>, Value, Value, Value)| {
+    let render = move |lua: &Lua, (path, text, data, options, reads): (PathBuf, Option<String>, Value, Value, Value)| {
         let source = TemplateSource { path: &path, text: text.as_deref() };
         let scope = Scope {
             host: host.clone(),
@@ -240,16 +241,16 @@ fn add_templates(lua: &Lua, native: &Table, project: &Arc<Project>, mode: &Scrip
             },
             is_ansible: options.get("ansible").is_truthy(),
         };
-        Ok(match template::render(&project.templates, source, scope).map_err(Error::runtime)? {
+        Ok(match on_behalf_of(lua, || template::render(&project.templates, source, scope)).map_err(Error::runtime)? {
             Rendered::Done(content) => (Some(content), Value::Nil),
             Rendered::NeedsUnknown => (None, Value::Nil),
             Rendered::Needs(reads) => (None, Value::list(reads.into_iter().map(needed_read))),
         })
     };
     native.set("render", lua.create_function(render)?)?;
-    let resolve = |_: &Lua, (table, key, reads): (Table, mlua::Value, Value)| {
+    let resolve = |lua: &Lua, (table, key, reads): (Table, mlua::Value, Value)| {
         let facts = Facts::new(answers(&reads));
-        let value = guarded_entry(&table, &key).resolve_for_lua(Some(&facts.reader()));
+        let value = on_behalf_of(lua, || guarded_entry(&table, &key).resolve_for_lua(Some(&facts.reader())));
         match facts.take_needs() {
             needs if needs.is_empty() => Ok((value.map_err(Error::runtime)?, Value::Nil)),
             needs => Ok((Value::Nil, Value::list(needs.into_iter().map(needed_read)))),
