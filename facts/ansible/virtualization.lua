@@ -21,12 +21,11 @@ local PRODUCTS = {
   ["OpenStack Compute"] = "openstack",
   ["OpenStack Nova"] = "openstack",
 }
+local BIOS_VENDORS =
+  { Xen = "xen", ["innotek GmbH"] = "virtualbox", ["Amazon EC2"] = "kvm", DigitalOcean = "kvm", Hetzner = "kvm" }
 local VENDORS = {
-  Xen = "xen",
-  ["innotek GmbH"] = "virtualbox",
   ["Amazon EC2"] = "kvm",
   DigitalOcean = "kvm",
-  Hetzner = "kvm",
   Google = "kvm",
   QEMU = "kvm",
   Scaleway = "kvm",
@@ -42,7 +41,7 @@ local function kind_of(seen)
     or seen.docker and "docker"
   local machine = PRODUCTS[seen.product_name]
     or (seen.product_name or ""):match("^VMware")
-    or VENDORS[seen.bios_vendor]
+    or BIOS_VENDORS[seen.bios_vendor]
     or VENDORS[seen.sys_vendor]
   if seen.openvz then
     return nil, nil

@@ -24,7 +24,10 @@ const GROUPS: &[(&str, &str)] = &[
     ("network", "all_ipv4_addresses all_ipv6_addresses default_ipv4 default_ipv6 interfaces"),
     ("pkg_mgr", "pkg_mgr"),
     ("platform", "architecture kernel kernel_version machine machine_id system userspace_architecture userspace_bits"),
-    ("processor", "processor processor_cores processor_count processor_nproc processor_threads_per_core processor_vcpus"),
+    (
+        "processor",
+        "processor processor_cores processor_count processor_nproc processor_threads_per_core processor_vcpus",
+    ),
     ("security", "apparmor fips selinux selinux_python_present"),
     ("service_mgr", "service_mgr"),
     (
@@ -59,9 +62,11 @@ pub fn find(context: &Context, name: &str) -> Option<Object> {
     match GROUPS.iter().find(|(_, names)| is_in(names)) {
         Some((group, _)) => field(&context.fact(&format!("ansible.{group}")), name, name),
         None if name == "local" => Some(local(context).into()),
-        None if is_in(UNSUPPORTED) || is_host_key || name.starts_with("getent_") => Some(Object::Undefined(Error::new(
-            format!("Ansible's fact `{name}` is not supported; find it out in the script, and give it in `data`"),
-        ))),
+        None if is_in(UNSUPPORTED) || is_host_key || name.starts_with("getent_") => {
+            Some(Object::Undefined(Error::new(format!(
+                "Ansible's fact `{name}` is not supported; find it out in the script, and give it in `data`"
+            ))))
+        }
         None => None,
     }
 }
@@ -140,7 +145,8 @@ impl Foreign for Facts {
     }
 
     fn call(&self, _: &Context, method: Option<&str>, arguments: Arguments) -> Option<Result<Object>> {
-        let get = |([name], [default]): ([Object; 1], [Option<Object>; 1])| Ok(self.get(name.as_str()?).or(default).into());
+        let get =
+            |([name], [default]): ([Object; 1], [Option<Object>; 1])| Ok(self.get(name.as_str()?).or(default).into());
         (method == Some("get")).then(|| arguments.bind(["key"], ["default"]).and_then(get))
     }
 

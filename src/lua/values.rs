@@ -135,7 +135,9 @@ impl IntoLua for &Value {
             Value::Unknown(unknown) => (*unknown).into_lua(lua),
             Value::Secret(secret) => secret.clone().into_lua(lua),
             Value::Content(content) => content.clone().into_lua(lua),
-            Value::Deferred(_) => super::state::on_behalf_of(lua, || self.resolve_for_lua(None)).map_err(Error::runtime)?.into_lua(lua),
+            Value::Deferred(_) => {
+                super::state::on_behalf_of(lua, || self.resolve_for_lua(None)).map_err(Error::runtime)?.into_lua(lua)
+            }
         }
     }
 }

@@ -51,7 +51,7 @@ fn a_password_is_made_once_for_all_hosts_and_stays_secret() {
     project.deploy(&["run", "hosts", "--yes", "--expect-no-change"]).expect_ok();
 
     project.write("t.j2", "{{ lookup('pipe', 'echo ' ~ lookup('password', 'kept/db')) }}");
-    run(&project).expect_failure(&["process list"]).expect_no_text(&password);
+    run(&project).expect_code(2).expect_text("process list").expect_no_text(&password);
     project.write("t.j2", "{{ lookup('password', '/dev/null') }}");
     run(&project).expect_ok();
     assert_ne!(project.read("web1"), project.read("web2"));
@@ -60,7 +60,10 @@ fn a_password_is_made_once_for_all_hosts_and_stays_secret() {
 #[test]
 fn a_listing_runs_no_lookup() {
     let project = with_template("");
-    project.write("group_vars/all.yml", "a: \"{{ lookup('pipe', 'touch ran') }}\"\nb: \"{{ lookup('password', 'made') }}\"");
+    project.write(
+        "group_vars/all.yml",
+        "a: \"{{ lookup('pipe', 'touch ran') }}\"\nb: \"{{ lookup('password', 'made') }}\"",
+    );
     for flags in [&["hosts", "hosts"][..], &["hosts", "hosts", "--json"]] {
         project.deploy(flags).expect_ok();
     }
@@ -75,6 +78,6 @@ fn what_is_not_supported_is_never_ignored() {
         ("ansible_play_hosts | default([])", "`ansible_play_hosts` is not supported"),
         ("q('sequence', 'count=99999999999')", "sequence"),
     ] {
-        run(&with_template(&format!("{{{{ {expression} }}}}"))).expect_failure(&[error]);
+        run(&with_template(&format!("{{{{ {expression} }}}}"))).expect_code(2).expect_text(error);
     }
 }

@@ -1,7 +1,7 @@
 //! Ansible's facts, beside what the real `setup` gathers on the same host.
 
 use crate::support::lab::{Host, Lab};
-use crate::support::{Project, quote};
+use crate::support::{Project, Run, quote};
 
 crate::host_tests![are_those_of_setup, name_other_systems_as_setup_does, are_read_only_when_they_are_used];
 
@@ -9,14 +9,14 @@ const SYSTEM: &str = "distribution distribution_version distribution_major_versi
                       distribution_release os_family";
 
 fn project_of(lab: &Lab, hosts: &[&Host]) -> Project {
-    let project = lab.project(hosts);
+    let project = lab.project(&Vec::from_iter(hosts.iter().map(|host| *host as _)));
     let names = String::from_iter((1..=hosts.len()).map(|number| format!("host{number} ansible_user=root\n")));
     project.write("hosts", names);
     project
 }
 
-fn run(project: &Project, script: &str) -> crate::support::Run {
-    project.write("deploy.lua", script).deploy(&["run", "hosts", "--yes", "--limit", "host1", "--report", "r.json"])
+fn run(project: &Project, script: &str) -> Run {
+    project.write("deploy.lua", script).deploy(&["run", "hosts", "--yes", "--limit", "host1"])
 }
 
 /// Each is an expression that starts with a fact's name.
@@ -105,8 +105,10 @@ fn are_read_only_when_they_are_used(lab: &Lab) {
     run(&project, "files.put { dest = '/srv/out', content = host.data.suite }").expect_ok();
     assert_eq!(hosts[0].read("/srv/out"), "bookworm");
 
-    render("{{ ansible_devices | default({}) }}").expect_failure(&["`devices` is not supported"]);
-    render("{{ ansible_lo.features | default({}) }}").expect_failure(&["`lo.features` is not supported"]);
+    render("{{ ansible_devices | default({}) }}").expect_code(2).expect_text("`devices` is not supported");
+    render("{{ ansible_lo.features | default({}) }}").expect_code(2).expect_text("`lo.features` is not supported");
     hosts[0].sh("rm /etc/os-release; echo ID=other >/etc/os-release");
-    render("{{ ansible_os_family | default('') }}").expect_failure(&["`os_family` is not supported on this host"]);
+    render("{{ ansible_os_family | default('') }}")
+        .expect_code(2)
+        .expect_text("`os_family` is not supported on this host");
 }

@@ -98,13 +98,17 @@ pub fn fallback(context: &Context, name: &str) -> Option<Object> {
         "ansible_host" | "ansible_ssh_host" | "ansible_connection" if context.is_of_hostvars() => None,
         "ansible_host" | "ansible_ssh_host" => {
             let named = ["ssh_hostname", "ansible_ssh_host", "ansible_host"].into_iter().find_map(written);
-            named.or_else(|| Some(context.undefined("ansible_host")).filter(is_doubt)).or(Some((&**context.host()).into()))
+            named
+                .or_else(|| Some(context.undefined("ansible_host")).filter(is_doubt))
+                .or(Some((&**context.host()).into()))
         }
         "ansible_connection" => Some(if context.host().starts_with("@local") { "local" } else { "ssh" }.into()),
         "ansible_search_path" => {
             Some(Object::list(role().into_iter().chain([context.controller().folder()]).map(path)))
         }
-        "role_name" | "ansible_role_name" if let Some(name) = role().and_then(Path::file_name) => Some(path(name.as_ref())),
+        "role_name" | "ansible_role_name" if let Some(name) = role().and_then(Path::file_name) => {
+            Some(path(name.as_ref()))
+        }
         "template_host" if is_in_template => Some((&*rustix::system::uname().nodename().to_string_lossy()).into()),
         "template_uid" if is_in_template => Some(owner(&context.variable("template_fullpath")?).into()),
         _ if UNSUPPORTED.split_whitespace().any(|known| known == name) => Some(Object::Undefined(Error::new(format!(

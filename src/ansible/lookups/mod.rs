@@ -76,7 +76,9 @@ fn find(name: &str) -> Result<(&'static str, Lookup)> {
 pub fn call(context: &Context, mut arguments: Arguments, wants_list: bool) -> Result<Object> {
     let _level = context.descend()?;
     let wants_list = arguments.take("wantlist").map_or(Ok(false), |flag| flag.is_true())? || wants_list;
-    let ignores = arguments.take("errors").map_or(Ok(false), |errors| Ok::<_, Error>(matches!(errors.as_str()?, "ignore" | "warn")))?;
+    let ignores = arguments
+        .take("errors")
+        .map_or(Ok(false), |errors| Ok::<_, Error>(matches!(errors.as_str()?, "ignore" | "warn")))?;
     let (name, terms) = arguments.positional.split_first().ok_or_else(|| Error::new("it needs a lookup's name"))?;
     let run = || {
         let (name, lookup) = find(name.as_str()?)?;

@@ -30,7 +30,8 @@ pub fn password(context: &Context, terms: &[Object], options: Options) -> Found 
         let [length, letters, scheme] = options.bind(["length", "chars", "encrypt"])?;
         let length = Some(options::number(length)?.unwrap_or(20)).filter(|length| (1..=LONGEST).contains(length));
         let length = length.ok_or_else(|| format!("`length` is from 1 to {LONGEST}"))?;
-        let letters = letters_of(letters.unwrap_or(Object::list(["ascii_letters", "digits", ".,:-_"].map(Object::from))))?;
+        let letters =
+            letters_of(letters.unwrap_or(Object::list(["ascii_letters", "digits", ".,:-_"].map(Object::from))))?;
         let scheme = scheme.filter(|scheme| !scheme.is_none()).map(|scheme| hashing(&scheme)).transpose()?;
         let path = files::resolved(name, context.controller().folder());
         let salt_letters = letters_of("ascii_letters,digits,./".into())?;

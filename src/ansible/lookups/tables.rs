@@ -28,8 +28,16 @@ fn value(context: &Context, text: &str, is_from_vault: bool) -> Object {
 pub fn ini(context: &Context, terms: &[Object], options: Options) -> Found {
     for_each(context, terms, |term| {
         let (key, options) = options.split(term)?;
-        let [file, section, kind, default, is_pattern, keeps_case, interpolates, encoding] = options
-            .bind(["file", "section", "type", "default", "re", "case_sensitive", "interpolation", "encoding"])?;
+        let [file, section, kind, default, is_pattern, keeps_case, interpolates, encoding] = options.bind([
+            "file",
+            "section",
+            "type",
+            "default",
+            "re",
+            "case_sensitive",
+            "interpolation",
+            "encoding",
+        ])?;
         let name = options::text(file, "ansible.ini")?;
         let text = read(context, &name, encoding)?;
         let is_from_vault = files::is_vault(context, &name);

@@ -36,8 +36,10 @@ pub fn varnames(context: &Context, terms: &[Object], options: Options) -> Found 
     context.check_all_known()?;
     let names = context.variable_names();
     for_each(context, terms, |pattern| {
-        let matches = |name: &str| filters::test(context, "search", name.into(), Arguments::of([pattern.into()]))?.is_true();
-        let built_in = Context::magic_names().map(str::to_owned).chain(facts::names().map(|it| format!("ansible_{it}")));
+        let matches =
+            |name: &str| filters::test(context, "search", name.into(), Arguments::of([pattern.into()]))?.is_true();
+        let built_in =
+            Context::magic_names().map(str::to_owned).chain(facts::names().map(|it| format!("ansible_{it}")));
         for name in built_in {
             if matches(&name)? {
                 let why = format!("a pattern that matches Ansible's own `{name}` is not supported; make it narrower");

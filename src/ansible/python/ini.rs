@@ -99,7 +99,8 @@ impl Ini {
             }
             let reference = after.strip_prefix('(').and_then(|after| after.split_once(")s"));
             let found = reference.and_then(|(key, after)| Some((self.get(section, key)?.1, after)));
-            let (value, after) = found.ok_or_else(|| Error::new("a `%` in a value must be `%%`, or `%(KEY)s` of a key"))?;
+            let (value, after) =
+                found.ok_or_else(|| Error::new("a `%` in a value must be `%%`, or `%(KEY)s` of a key"))?;
             self.fill(section, value, depth.checked_sub(1).ok_or_else(endless)?, steps, text)?;
             rest = after;
         }

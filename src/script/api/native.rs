@@ -227,26 +227,31 @@ fn add_inventory(lua: &Lua, native: &Table, project: &Arc<Project>, mode: &Scrip
 
 fn add_templates(lua: &Lua, native: &Table, project: &Arc<Project>, mode: &ScriptMode) -> Result<()> {
     let (project, host) = (project.clone(), mode.host.clone());
-    let render = move |lua: &Lua, (path, text, data, options, reads): (PathBuf, Option<String>, Value, Value, Value)| {
-        let source = TemplateSource { path: &path, text: text.as_deref() };
-        let scope = Scope {
-            host: host.clone(),
-            inventory: project.inventory(),
-            data,
-            facts: answers(&reads),
-            options: JinjaHeader {
-                trim_blocks: options.get("trim_blocks").as_bool(),
-                lstrip_blocks: options.get("lstrip_blocks").as_bool(),
-                crlf: false,
-            },
-            is_ansible: options.get("ansible").is_truthy(),
+    let render =
+        move |lua: &Lua, (path, text, data, options, reads): (PathBuf, Option<String>, Value, Value, Value)| {
+            let source = TemplateSource { path: &path, text: text.as_deref() };
+            let scope = Scope {
+                host: host.clone(),
+                inventory: project.inventory(),
+                data,
+                facts: answers(&reads),
+                options: JinjaHeader {
+                    trim_blocks: options.get("trim_blocks").as_bool(),
+                    lstrip_blocks: options.get("lstrip_blocks").as_bool(),
+                    crlf: false,
+                },
+                is_ansible: options.get("ansible").is_truthy(),
+            };
+            Ok(
+                match on_behalf_of(lua, || template::render(&project.templates, source, scope))
+                    .map_err(Error::runtime)?
+                {
+                    Rendered::Done(content) => (Some(content), Value::Nil),
+                    Rendered::NeedsUnknown => (None, Value::Nil),
+                    Rendered::Needs(reads) => (None, Value::list(reads.into_iter().map(needed_read))),
+                },
+            )
         };
-        Ok(match on_behalf_of(lua, || template::render(&project.templates, source, scope)).map_err(Error::runtime)? {
-            Rendered::Done(content) => (Some(content), Value::Nil),
-            Rendered::NeedsUnknown => (None, Value::Nil),
-            Rendered::Needs(reads) => (None, Value::list(reads.into_iter().map(needed_read))),
-        })
-    };
     native.set("render", lua.create_function(render)?)?;
     let resolve = |lua: &Lua, (table, key, reads): (Table, mlua::Value, Value)| {
         let facts = Facts::new(answers(&reads));
