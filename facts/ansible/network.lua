@@ -38,7 +38,7 @@ local function ipv4_of(line)
   end
   return ordered(IPV4, {
     address = address,
-    broadcast = line:match(" brd (%S+)") or "",
+    broadcast = line:match("^%S+ brd (%S+)") or "",
     netmask = dotted(mask),
     network = dotted(number & mask),
     prefix = prefix,

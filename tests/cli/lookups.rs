@@ -14,7 +14,7 @@ fn with_template(text: &str) -> Project {
 }
 
 fn run(project: &Project) -> Run {
-    project.deploy(&["run", "hosts", "--yes", "--diff"])
+    project.deploy(&["run", "hosts", "--yes"])
 }
 
 #[test]
@@ -32,7 +32,7 @@ fn a_program_runs_once_and_not_in_a_branch_that_a_fact_rules_out() {
 fn nothing_runs_or_is_written_on_a_path_that_the_script_only_guesses() {
     for lookup in ["'pipe', 'touch wrong'", "'password', 'wrong'"] {
         let project = with_template(&format!("{{{{ lookup({lookup}) }}}}"));
-        project.write("deploy.lua", format!("if not host:get(facts.files.directory('/')) then {RENDER} end"));
+        project.write("deploy.lua", format!("if not host:get(facts.server.which('sh')) then {RENDER} end"));
         run(&project).expect_ok();
         assert!(!project.exists("wrong"));
     }
