@@ -73,7 +73,8 @@ fn shuffle(context: &Context, input: Object, arguments: Arguments) -> Result<Obj
         Object::Str(_) | Object::Dict(_) => input.items()?.into_iter().map(Into::into).collect(),
         _ => return Ok(input),
     };
-    let mut generator = Generator::new(context, seed)?;
+    // Unlike `random`, it takes 0 and empty text for no seed.
+    let mut generator = Generator::new(context, seed.filter(|seed| seed.is_true().unwrap_or(true)))?;
     for last in (1..slots.len()).rev() {
         slots.swap(last, generator.below(last as u128 + 1)? as usize);
     }

@@ -75,6 +75,34 @@ fn is_number(value: &Object) -> bool {
     matches!(value, Object::Int(_) | Object::Float(_))
 }
 
+/// Whether Python applies the last steps of this projection to the whole list, where the crate has them for each item.
+fn ends_early_in_python(list: &Ast, each: &Ast) -> bool {
+    fn before(step: &Ast) -> Option<&Ast> {
+        match step {
+            Ast::Subexpr { lhs: node, .. } | Ast::Projection { lhs: node, .. } | Ast::ObjectValues { node, .. } => {
+                Some(&**node).filter(|node| !matches!(node, Ast::Identity { .. }))
+            }
+            _ => None,
+        }
+    }
+    let each = if let Ast::Condition { then, .. } = each { then } else { each };
+    let steps = || std::iter::successors(Some(each), |step| before(step));
+    let is_dotted_star = |step: &Ast| matches!(step, Ast::ObjectValues { .. }) && before(step).is_some();
+    let binds_loosely = |step: &Ast| match step {
+        Ast::Subexpr { rhs, .. } => !matches!(**rhs, Ast::Index { .. }),
+        Ast::Projection { rhs, .. } => matches!(**rhs, Ast::Condition { .. }) && before(step).is_some(),
+        _ => is_dotted_star(step),
+    };
+    is_dotted_star(list) && steps().any(binds_loosely)
+        || steps().skip(1).last().is_some_and(|first| matches!(first, Ast::MultiHash { .. }))
+}
+
+/// Python makes no projection of such a slice.
+fn is_slice_after_index(first: &Ast, next: &Ast) -> bool {
+    let last = if let Ast::Subexpr { rhs, .. } = first { rhs } else { first };
+    matches!((last, next), (Ast::Index { .. }, Ast::Projection { lhs, .. }) if matches!(**lhs, Ast::Slice { .. }))
+}
+
 impl Search<'_> {
     fn run(&self, node: &Ast, value: &Object) -> Result<Object> {
         let _level = self.context.descend()?;
@@ -99,7 +127,15 @@ impl Search<'_> {
             }
             (Ast::Field { .. } | Ast::Index { .. } | Ast::Slice { .. }, _)
             | (Ast::MultiList { .. } | Ast::MultiHash { .. }, Object::None) => Object::None,
+            (Ast::Subexpr { lhs, rhs, .. }, _) if is_slice_after_index(lhs, rhs) => {
+                return Err(Error::new("a slice right after an index is not supported; write `[0] | @[1:]`"));
+            }
             (Ast::Subexpr { lhs, rhs, .. }, _) => self.run(rhs, &of(lhs)?)?,
+            (Ast::Projection { lhs, rhs, .. }, _) if ends_early_in_python(lhs, rhs) => {
+                return Err(Error::new(
+                    "a further step after `.*.name` or `[*].{...}` is not supported; put `|` or `| [*]` before it",
+                ));
+            }
             (Ast::Projection { lhs, rhs, .. }, _) => match of(lhs)? {
                 Object::List(items) => {
                     let found = items.items().into_iter().map(|item| self.run(rhs, &item));

@@ -94,6 +94,7 @@ fn ipwrap(context: &Context, input: Object, arguments: Arguments) -> Result<Obje
     let wrap = |value: Object| context.pay(20).and(Given::of(&value, None).map_or(Ok(value), |it| it.answer("wrap")));
     match input.as_data() {
         Object::List(_) => input.defined_items()?.into_iter().map(wrap).collect::<Result<_>>().map(Object::List),
+        _ if let Some(given) = Given::of(&input, Some(32)).filter(|_| input.as_str().is_ok()) => given.answer(""),
         value @ (Object::Str(_) | Object::Bool(_)) => wrap(value),
         _ => Err(input.not_a("text or a list")),
     }
@@ -110,7 +111,10 @@ fn ipmath(_: &Context, input: Object, arguments: Arguments) -> Result<Object> {
 fn nthhost(_: &Context, input: Object, arguments: Arguments) -> Result<Object> {
     let ([index], []) = arguments.bind(["query"], [])?;
     let (index, network) = (whole_number(&index)?, Given::of(&input.as_str()?.into(), None).map(|it| it.network));
-    Ok(network.and_then(|it| Some(it.text(it.nth(index)?))).map_or(false.into(), Object::from))
+    match network.map(|network| network.nth(index).map(|address| network.text(address))) {
+        Some(None) if index < 0 => Err(Error::new("the network has fewer addresses")),
+        found => Ok(found.flatten().map_or(false.into(), Object::from)),
+    }
 }
 
 fn nth_usable(input: &Object, arguments: Arguments, direction: i128) -> Result<Object> {
@@ -122,9 +126,13 @@ fn nth_usable(input: &Object, arguments: Arguments, direction: i128) -> Result<O
 /// `part` gives the addresses that count, unless all do.
 fn is_within(input: &Object, arguments: Arguments, part: fn(Network) -> Option<(u128, u128)>) -> Result<Object> {
     let ([inner], []) = arguments.bind(["test"], [])?;
-    let (Some(outer), Some(inner)) = (Network::parse(input.as_str()?), Network::parse(inner.as_str()?)) else {
-        return Ok(false.into());
-    };
-    let (first, last) = part(outer).unwrap_or((outer.first(), outer.last()));
-    Ok((outer.holds(inner) && first <= inner.first() && inner.last() <= last).into())
+    let network = |value: &Object| value.as_str().map(|_| Given::of(value, None).map(|given| given.network));
+    let (Some(outer), Some(inner)) = (network(input)?, network(&inner)?) else { return Ok(false.into()) };
+    // To Ansible, a network without a broadcast address ends at the address that was written.
+    let end = |network: Network| if network.host_bits() > 1 { network.last() } else { network.address };
+    let (first, last) = part(outer).unwrap_or((outer.first(), end(outer)));
+    match first <= inner.first() && end(inner) <= last {
+        true if outer.bits != inner.bits => Err(Error::new("one of these is IPv4 and the other IPv6")),
+        is_within => Ok(is_within.into()),
+    }
 }
