@@ -297,7 +297,7 @@ fn name_of(expr: &ast::Expr) -> Name {
 }
 
 fn operator(kind: ast::BinOpKind) -> &'static str {
-    use ast::BinOpKind::*;
+    use ast::BinOpKind::{Add, Concat, Div, Eq, FloorDiv, Gt, Gte, In, Lt, Lte, Mul, Ne, Pow, Rem, ScAnd, ScOr, Sub};
     match kind {
         Eq => "==",
         Ne => "!=",
@@ -320,7 +320,7 @@ fn operator(kind: ast::BinOpKind) -> &'static str {
 }
 
 fn comparison(kind: ast::CompareOpKind) -> &'static str {
-    use ast::CompareOpKind::*;
+    use ast::CompareOpKind::{Eq, Gt, Gte, In, Lt, Lte, Ne, NotIn};
     match kind {
         Eq => "==",
         Ne => "!=",
