@@ -4,7 +4,7 @@ local text = require "operations.nftables._text"
 
 local UNITS = "/etc/systemd/system"
 
--- nftables.service is left as it is: to enable it would load the host's own file, which flushes every table.
+-- nftables.service is not enabled: that would load the host's own file, which flushes every table.
 local UNIT = [[# Written by deploy.
 [Unit]
 Description=The nftables table %s %s
@@ -19,6 +19,13 @@ ExecStart=nft -f %s
 
 [Install]
 WantedBy=sysinit.target
+]]
+
+-- So a start or a reload of that service loads the table again. A failure must not stop the service, which flushes too.
+local DROP_IN = [[# Written by deploy.
+[Service]
+ExecStartPost=-nft -f %s
+ExecReload=-nft -f %s
 ]]
 
 return operation {
@@ -52,8 +59,9 @@ return operation {
     persist = {
       "boolean",
       default = true,
-      doc = "Keeps it in `/etc/nftables.d/FAMILY-NAME.nft`, which the unit `nftables-FAMILY-NAME` loads at boot. "
-        .. "Without systemd, have the host's own file include that. false removes both.",
+      doc = "Keeps it in `/etc/nftables.d/FAMILY-NAME.nft`, which the unit `nftables-FAMILY-NAME` loads at boot, and "
+        .. "`nftables.service` after each start or reload. Without systemd, have the host's own file include that. "
+        .. "false removes the file and the unit.",
     },
     present = { "boolean", default = true, doc = "false removes the table, its file and its unit." },
   },
@@ -64,10 +72,16 @@ return operation {
       refuse("nftables.table needs `content`, unless `present = false`")
     end
     args.file = ("/etc/nftables.d/%s-%s.nft"):format(args.family, args.table)
+    args.drop_in = ("%s/nftables.service.d/%s-%s.conf"):format(UNITS, args.family, args.table)
     args.text, args.is_guarded = args.present and text.of(args), is_guarded()
   end,
   observe = function(args)
-    return { units = fs.lookup(UNITS, { follow = true }), live = facts.nftables.table(args.family, args.table) }
+    return {
+      units = fs.lookup(UNITS, { follow = true }),
+      manager = fs.lookup("/run/systemd/system"),
+      drop_in = fs.lookup(args.drop_in),
+      live = facts.nftables.table(args.family, args.table),
+    }
   end,
   owns = function(args, seen)
     local name = args.family .. " " .. args.table
@@ -90,6 +104,7 @@ return operation {
         step(load, args),
         step("files.link", { path = link, present = false }),
         step("files.file", { path = unit, present = false }),
+        step("files.file", { path = args.drop_in, present = false }),
         step("files.file", { path = args.file, present = false }),
       }
     end
@@ -98,6 +113,9 @@ return operation {
       steps[3] =
         step("files.put", { dest = unit, content = UNIT:format(args.family, args.table, args.file), mode = "644" })
       steps[4] = step("files.link", { path = link, target = unit })
+      steps[5] =
+        step("files.put", { dest = args.drop_in, content = DROP_IN:format(args.file, args.file), mode = "644" })
+      steps[6] = seen.manager.type and not seen.drop_in.type and step("systemd.daemon_reload", {}) or nil
     end
     return steps
   end,

@@ -160,6 +160,13 @@ return {
     },
   },
   case {
+    name = "the table outlasts the host's own service, which flushes every table",
+    hosts = "systemd",
+    setup = "systemctl start nftables",
+    script = "guarded({ within = 60 }, function() " .. FIRST .. " end)",
+    check = "for verb in reload restart; do systemctl $verb nftables; nft list chain inet web input | grep 'dport 8001'; done",
+  },
+  case {
     name = "the table comes back after a reboot",
     hosts = "systemd",
     setup = "systemctl enable nftables",
