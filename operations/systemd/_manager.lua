@@ -88,12 +88,13 @@ end
 ---@param cause string|Unknown
 ---@return Change
 function manager.reload(args, cause)
-  local doubtful = is_unknown(cause)
+  local doubtful, command = is_unknown(cause), manager.command(args, "daemon-reload")
+  command.revert = #manager.options(args) == 0 and "systemctl daemon-reload" or nil
   return change.update {
     target = "systemd's configuration",
     reason = not doubtful and cause .. " changed since systemd read it",
     maybe = doubtful and "a unit file changes, and systemd may have it loaded",
-    run = manager.command(args, "daemon-reload"),
+    run = command,
     expect = manager.expect(args, nil, true),
     -- Generators may make new units.
     stale = everything,

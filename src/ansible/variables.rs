@@ -60,7 +60,8 @@ impl Variables {
                 }
                 let (variables, host, written) = (self.clone(), host.clone(), Bound(host.clone(), expression.clone()));
                 let work_out = move |facts: &FactReader| {
-                    Context::run(&variables, &host, Map::new(), facts, |context| {
+                    let subject = format!("{} {}", expression.place, expression.key);
+                    Context::run(&variables, &host, subject, Map::new(), facts, |context| {
                         context.to_value(&context.evaluate(&expression)).map_err(|it| it.at((*expression.place).into()))
                     })
                     .map(|(value, _)| value)
@@ -88,7 +89,8 @@ impl Variables {
         facts: &FactReader,
     ) -> Result<Option<Content>, String> {
         let path = self.controller.locate(source.path);
-        let (value, is_secret) = Context::run(self, host, data, facts, |context| {
+        let subject = source.text.map_or_else(|| path.display().to_string(), str::to_owned);
+        let (value, is_secret) = Context::run(self, host, subject, data, facts, |context| {
             let template = match source.text {
                 Some(text) => Template::parse(Origin::File(self.controller.name(&path).into()), text, header)?,
                 None => context.template(&path, header)?,

@@ -37,8 +37,8 @@ impl Pruning {
         }
         for (key, (resource, blocks)) in by_key {
             if blocks.len() == resource.owners.len() && !paths.iter().any(|path| path.declares(resource)) {
-                let ended = paths.iter().rev().flat_map(|path| &path.ended);
-                let last = ended.filter(|ended| blocks.iter().any(|block| **block == *ended.name)).next_back();
+                let mut ended = paths.iter().rev().flat_map(|path| &path.ended);
+                let last = ended.rfind(|ended| blocks.iter().any(|block| **block == *ended.name));
                 pruning.removals.extend(last.map(|last| (key.clone(), last.name.clone())));
             }
             pruning.dropped.extend(blocks.into_iter().map(|block| (key.clone(), block.clone())));

@@ -123,6 +123,17 @@ fn what_a_variable_or_a_template_makes_of_a_secret_is_secret() {
 }
 
 #[test]
+fn each_variable_and_each_rendering_draws_its_own_random_numbers() {
+    let project = with_variables("{ a: '{{ (2 ** 60) | random }}', b: '{{ (2 ** 60) | random }}' }");
+    let script = r#"
+      local function draw(text, n) return render_string(text .. "{{ (2 ** 60) | random }}", { n = n }, { ansible = true }) end
+      local drawn = { host.data.a, host.data.b, draw("", 1), draw("", 2), draw("{##}", 2) }
+      files.put { dest = controller.folder .. "/out", content = table.concat(drawn, " ") }"#;
+    run(&project, script, &[]).expect_ok();
+    assert_eq!(std::collections::BTreeSet::from_iter(project.read("out").split(' ')).len(), 5);
+}
+
+#[test]
 fn every_template_sees_the_hosts_data_below_its_own() {
     let project = with_variables(
         "{ listen: 127.0.0.1, port: 80, range: 1, facts: 1, ansible_user: ops, _diff: true, ansible_managed: no }",

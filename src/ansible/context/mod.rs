@@ -37,6 +37,8 @@ struct Evaluation {
     has_read_secret: Cell<bool>,
     has_read_unknown: Cell<bool>,
     lacks_fact: Cell<bool>,
+    /// Tells this evaluation's random numbers from those of the host's others.
+    subject: String,
     /// How many random numbers have been drawn.
     draws: Cell<u64>,
     /// The expressions that are being worked out, each for its host.
@@ -79,6 +81,7 @@ impl Context {
     pub fn run(
         variables: &Arc<Variables>,
         host: &HostName,
+        subject: String,
         data: Map,
         facts: &FactReader,
         work_out: impl FnOnce(&Self) -> Result<Value>,
@@ -94,6 +97,7 @@ impl Context {
             has_read_secret,
             has_read_unknown,
             lacks_fact,
+            subject,
             draws,
             under_way,
             hosts,
@@ -283,8 +287,8 @@ impl Context {
     /// The same in the plan and in the run, for the same draw of the same host's evaluation.
     pub fn random_seed(&self) -> [u8; 32] {
         let draw = self.evaluation.draws.replace(self.evaluation.draws.get() + 1);
-        let place = self.evaluation.under_way.borrow().last().map(|(_, expression)| expression.place.clone());
-        let seed = format!("{} {} {place:?} {draw}", self.controller().seed, self.host());
+        let (subject, data) = (&self.evaluation.subject, plain_parts(&Value::Map(self.scope.data.clone())));
+        let seed = format!("{} {} {subject} {data} {draw}", self.controller().seed, self.host());
         <sha2::Sha256 as sha2::Digest>::digest(seed).into()
     }
 
@@ -344,6 +348,16 @@ impl Context {
 
     pub fn free_at_end(&self, frame: &Frame) {
         self.evaluation.frames.borrow_mut().push(frame.clone());
+    }
+}
+
+/// What a value holds that is sure to be the same in the plan and in the run.
+fn plain_parts(value: &Value) -> String {
+    match value {
+        Value::Bool(_) | Value::Int(_) | Value::Text(_) => format!("{value:?}"),
+        Value::List(items) => items.iter().map(plain_parts).collect(),
+        Value::Map(map) => map.values().map(plain_parts).collect(),
+        _ => String::new(),
     }
 }
 

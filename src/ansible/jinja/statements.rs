@@ -149,7 +149,7 @@ impl Renderer {
                 }
             }
             StatementKind::Block(..) if self.parent.borrow().is_some() => {}
-            StatementKind::Block(name, _) => self.run_block(name, 0, frame, output)?,
+            StatementKind::Block(name) => self.run_block(name, 0, frame, output)?,
             StatementKind::Extends(name) => *self.parent.borrow_mut() = self.load(name, frame, false)?,
             StatementKind::Include { name, may_be_missing, has_context } => {
                 if let Some(template) = self.load(name, frame, *may_be_missing)? {

@@ -27,7 +27,7 @@ pub enum StatementKind {
         filters: Expr,
         body: Body,
     },
-    Block(Name, Body),
+    Block(Name),
     Extends(Expr),
     Include {
         name: Expr,
@@ -97,6 +97,8 @@ pub enum Argument {
 #[derive(Default)]
 pub struct Lowering<'a> {
     pub source: &'a str,
+    /// What the parser was given, which is as long.
+    lexed: &'a str,
     /// Outside a template's file, a backslash in a string between `{{` and `}}` is only a backslash.
     pub keeps_backslashes: bool,
     is_printed: bool,
@@ -108,8 +110,8 @@ pub struct Lowering<'a> {
 }
 
 impl<'a> Lowering<'a> {
-    pub fn new(source: &'a str, keeps_backslashes: bool) -> Self {
-        Self { source, keeps_backslashes, ..Self::default() }
+    pub fn new(source: &'a str, lexed: &'a str, keeps_backslashes: bool) -> Self {
+        Self { source, lexed, keeps_backslashes, ..Self::default() }
     }
 
     pub fn body(&mut self, statements: &[ast::Stmt]) -> Body {
@@ -132,7 +134,12 @@ impl<'a> Lowering<'a> {
             ast::Stmt::Template(it) => {
                 (it.span(), Kind::If(Expr::Bool(true), self.body(&it.children), Body::default()))
             }
-            ast::Stmt::EmitRaw(it) => (it.span(), Kind::Text(it.raw.into())),
+            ast::Stmt::EmitRaw(it) => {
+                // The span of a raw block covers its tags too.
+                let start = it.raw.as_ptr().addr().wrapping_sub(self.lexed.as_ptr().addr());
+                let text = self.source.get(start..).and_then(|rest| rest.get(..it.raw.len()));
+                (it.span(), Kind::Text(text.unwrap_or(it.raw).into()))
+            }
             ast::Stmt::EmitExpr(it) => {
                 self.is_printed = true;
                 let printed = self.expr(&it.expr);
@@ -164,8 +171,8 @@ impl<'a> Lowering<'a> {
             }
             ast::Stmt::Block(it) => {
                 let body = self.body(&it.body);
-                self.blocks.push((it.name.into(), body.clone()));
-                (it.span(), Kind::Block(it.name.into(), body))
+                self.blocks.push((it.name.into(), body));
+                (it.span(), Kind::Block(it.name.into()))
             }
             ast::Stmt::Extends(it) => (it.span(), Kind::Extends(self.expr(&it.name))),
             ast::Stmt::Include(it) => {

@@ -49,11 +49,14 @@ impl Template {
         check_chains(&source).map_err(|why| format!("{}: {why}", place(1)))?;
         let mut syntax = SyntaxConfig::builder();
         syntax.trim_blocks(header.trim_blocks.unwrap_or(true)).lstrip_blocks(header.lstrip_blocks.unwrap_or(false));
-        let parsed = parse(&source, "", syntax.build().unwrap_or_default()).map_err(|error| {
+        let is_value = matches!(origin, Origin::Value(_));
+        // The parser would refuse 'C:\users'. Each text is taken from the source, at the same offsets.
+        let lexed = if is_value { source.replace("\\u", "\\_").replace("\\x", "\\_") } else { source.clone() };
+        let parsed = parse(&lexed, "", syntax.build().unwrap_or_default()).map_err(|error| {
             let why = error.detail().map_or_else(|| error.kind().to_string(), str::to_owned);
             format!("{}: this is not valid Jinja: {why}", place(error.line().unwrap_or(1) + first_line))
         })?;
-        let mut lowering = Lowering::new(&source, matches!(origin, Origin::Value(_)));
+        let mut lowering = Lowering::new(&source, &lexed, is_value);
         let body = lowering.body(if let ast::Stmt::Template(whole) = &parsed { &whole.children } else { &[] });
         if let Some((line, why)) = lowering.unsupported {
             return Err(format!("{}: {why}", place(line + first_line)));

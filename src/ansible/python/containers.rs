@@ -9,10 +9,12 @@ use indexmap::IndexMap;
 use super::{DEEPEST_VALUE, Object};
 use crate::ansible::error::{Error, Result};
 
+type WorkOut = Box<dyn Fn() -> Object>;
+
 #[derive(Clone)]
 pub enum Slot {
     Ready(Object),
-    Lazy(Rc<(OnceCell<Object>, Box<dyn Fn() -> Object>)>),
+    Lazy(Rc<(OnceCell<Object>, WorkOut)>),
 }
 
 impl Slot {
