@@ -128,8 +128,10 @@ fn owner(file: &Object) -> Result<Object> {
     Ok(nix::unistd::User::from_uid(id.into()).ok().flatten().map_or(Object::Int(id.into()), |user| user.name.into()))
 }
 
-pub fn of_template(_: &Context, file: &Path) -> Vec<(Rc<str>, Object)> {
-    vec![("template_path".into(), path(file)), ("template_fullpath".into(), path(file))]
+pub fn of_template(context: &Context, file: &Path) -> Vec<(Rc<str>, Object)> {
+    // Ansible has the task's `src`, which is as a rule the shortest name that finds the file.
+    let name = context.search_path("templates").iter().find_map(|folder| file.strip_prefix(folder).ok());
+    vec![("template_path".into(), path(name.unwrap_or(file))), ("template_fullpath".into(), path(file))]
 }
 
 /// A dict whose entries are read only when they are used.
