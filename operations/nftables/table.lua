@@ -1,4 +1,5 @@
 local load = require "operations.nftables._load"
+local manager = require "deploy.tools.systemd_manager"
 local nft = require "deploy.tools.nft"
 local text = require "operations.nftables._text"
 
@@ -27,6 +28,20 @@ local DROP_IN = [[# Written by deploy.
 ExecStartPost=-nft -f %s
 ExecReload=-nft -f %s
 ]]
+
+local reload_units = operation {
+  observe = function()
+    return { service = facts.systemd.unit("nftables.service") }
+  end,
+  plan = function(args, seen)
+    if not seen.service.stale then
+      return nil
+    end
+    local reload = manager.reload({}, args.drop_in)
+    reload.run.writes, reload.run.revert = { args.drop_in }, "systemctl daemon-reload"
+    return reload
+  end,
+}
 
 return operation {
   summary = "Keep one nftables table equal to the given rules, or absent, and leave the other tables.",
@@ -79,7 +94,6 @@ return operation {
     return {
       units = fs.lookup(UNITS, { follow = true }),
       manager = fs.lookup("/run/systemd/system"),
-      drop_in = fs.lookup(args.drop_in),
       live = facts.nftables.table(args.family, args.table),
     }
   end,
@@ -115,7 +129,7 @@ return operation {
       steps[4] = step("files.link", { path = link, target = unit })
       steps[5] =
         step("files.put", { dest = args.drop_in, content = DROP_IN:format(args.file, args.file), mode = "644" })
-      steps[6] = seen.manager.type and not seen.drop_in.type and step("systemd.daemon_reload", {}) or nil
+      steps[6] = seen.manager.type and step(reload_units, args) or nil
     end
     return steps
   end,

@@ -1,6 +1,6 @@
 -- Starting, stopping, restarting and reloading a unit.
 local health = require "operations.systemd._health"
-local manager = require "operations.systemd._manager"
+local manager = require "deploy.tools.systemd_manager"
 local recheck = require "deploy.services.recheck"
 local service = require "deploy.services.operations"
 local sockets = require "operations.systemd._sockets"

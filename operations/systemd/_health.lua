@@ -1,5 +1,5 @@
 -- Whether a unit that was started has died since, by two readings of `facts.systemd.health`.
-local manager = require "operations.systemd._manager"
+local manager = require "deploy.tools.systemd_manager"
 local recheck = require "deploy.services.recheck"
 
 local health = {}

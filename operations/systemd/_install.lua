@@ -1,5 +1,5 @@
 -- Enabling and masking a unit.
-local manager = require "operations.systemd._manager"
+local manager = require "deploy.tools.systemd_manager"
 local units = require "deploy.tools.systemd"
 
 local install = {}

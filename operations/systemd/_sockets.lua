@@ -1,6 +1,6 @@
 -- Starting, restarting and reloading where a socket unit listens for a service.
 local units = require "deploy.tools.systemd"
-local manager = require "operations.systemd._manager"
+local manager = require "deploy.tools.systemd_manager"
 
 local sockets = {}
 

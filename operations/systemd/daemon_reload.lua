@@ -1,4 +1,4 @@
-local manager = require "operations.systemd._manager"
+local manager = require "deploy.tools.systemd_manager"
 
 return operation {
   summary = "Have systemd read its configuration again, if that has changed.",

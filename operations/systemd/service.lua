@@ -1,6 +1,6 @@
 local activity = require "operations.systemd._activity"
 local install = require "operations.systemd._install"
-local manager = require "operations.systemd._manager"
+local manager = require "deploy.tools.systemd_manager"
 local owned = require "deploy.services.owned"
 local service = require "deploy.services.operations"
 local units = require "deploy.tools.systemd"

@@ -1,4 +1,4 @@
-local manager = require "operations.systemd._manager"
+local manager = require "deploy.tools.systemd_manager"
 local timer_files = require "operations.systemd._timer_files"
 local units = require "deploy.tools.systemd"
 

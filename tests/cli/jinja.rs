@@ -134,6 +134,14 @@ fn each_variable_and_each_rendering_draws_its_own_random_numbers() {
 }
 
 #[test]
+fn a_roles_own_key_is_not_taken_for_a_misspelt_common_argument() {
+    expect_out(&with_variables("{ __nginx_user: www, _php_user: php }"), &put("host.data.__nginx_user"), &[], "www");
+    for key in ["_suod", "_sudo_pass", "_sudo_username"] {
+        run(&with_variables(&format!("{key}: a")), "", &[]).expect_code(2).expect_text("did you mean `_sudo");
+    }
+}
+
+#[test]
 fn every_template_sees_the_hosts_data_below_its_own() {
     let project = with_variables(
         "{ listen: 127.0.0.1, port: 80, range: 1, facts: 1, ansible_user: ops, _diff: true, ansible_managed: no }",

@@ -9,6 +9,7 @@ mod macros;
 mod statements;
 mod syntax;
 mod template;
+mod tuples;
 
 pub use frame::Frame;
 pub use template::{Origin, Template, check_template};

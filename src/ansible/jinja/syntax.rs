@@ -97,8 +97,6 @@ pub enum Argument {
 #[derive(Default)]
 pub struct Lowering<'a> {
     pub source: &'a str,
-    /// What the parser was given, which is as long.
-    lexed: &'a str,
     /// Outside a template's file, a backslash in a string between `{{` and `}}` is only a backslash.
     pub keeps_backslashes: bool,
     is_printed: bool,
@@ -110,8 +108,8 @@ pub struct Lowering<'a> {
 }
 
 impl<'a> Lowering<'a> {
-    pub fn new(source: &'a str, lexed: &'a str, keeps_backslashes: bool) -> Self {
-        Self { source, lexed, keeps_backslashes, ..Self::default() }
+    pub fn new(source: &'a str, keeps_backslashes: bool) -> Self {
+        Self { source, keeps_backslashes, ..Self::default() }
     }
 
     pub fn body(&mut self, statements: &[ast::Stmt]) -> Body {
@@ -120,6 +118,15 @@ impl<'a> Lowering<'a> {
 
     fn text_of(&self, span: Span) -> &'a str {
         self.source.get(span.start_offset as usize..span.end_offset as usize).unwrap_or_default()
+    }
+
+    /// Jinja keeps the newline after `{% raw %}`, which the parser drops under `trim_blocks`.
+    fn plain_text(&self, span: Span) -> &'a str {
+        let before = self.source.get(..span.start_offset as usize).unwrap_or_default();
+        let tag = before.strip_suffix("%}\n").and_then(|it| it.trim_end().strip_suffix("raw"));
+        let follows_raw = tag.is_some_and(|it| it.trim_end().trim_end_matches(['-', '+']).ends_with("{%"));
+        let is_stripped = self.source.get(before.len()..).is_some_and(|rest| rest.trim_start().starts_with("{%-"));
+        self.text_of(Span { start_offset: span.start_offset - u32::from(follows_raw && !is_stripped), ..span })
     }
 
     /// The parser passes over these words.
@@ -134,12 +141,7 @@ impl<'a> Lowering<'a> {
             ast::Stmt::Template(it) => {
                 (it.span(), Kind::If(Expr::Bool(true), self.body(&it.children), Body::default()))
             }
-            ast::Stmt::EmitRaw(it) => {
-                // The span of a raw block covers its tags too.
-                let start = it.raw.as_ptr().addr().wrapping_sub(self.lexed.as_ptr().addr());
-                let text = self.source.get(start..).and_then(|rest| rest.get(..it.raw.len()));
-                (it.span(), Kind::Text(text.unwrap_or(it.raw).into()))
-            }
+            ast::Stmt::EmitRaw(it) => (it.span(), Kind::Text(self.plain_text(it.span()).into())),
             ast::Stmt::EmitExpr(it) => {
                 self.is_printed = true;
                 let printed = self.expr(&it.expr);

@@ -11,6 +11,7 @@ use minijinja::syntax::SyntaxConfig;
 use super::frame::Frame;
 use super::statements::{Output, Renderer};
 use super::syntax::{Body, Lowering, Name};
+use super::tuples::bracket_tuples;
 use crate::ansible::context::Context;
 use crate::ansible::error::Result;
 use crate::ansible::filters;
@@ -51,12 +52,14 @@ impl Template {
         syntax.trim_blocks(header.trim_blocks.unwrap_or(true)).lstrip_blocks(header.lstrip_blocks.unwrap_or(false));
         let is_value = matches!(origin, Origin::Value(_));
         // The parser would refuse 'C:\users'. Each text is taken from the source, at the same offsets.
-        let lexed = if is_value { source.replace("\\u", "\\_").replace("\\x", "\\_") } else { source.clone() };
+        let lexed = |text: &str| if is_value { text.replace("\\u", "\\_").replace("\\x", "\\_") } else { text.into() };
+        let source = bracket_tuples(&source, &lexed(&source));
+        let lexed = lexed(&source);
         let parsed = parse(&lexed, "", syntax.build().unwrap_or_default()).map_err(|error| {
             let why = error.detail().map_or_else(|| error.kind().to_string(), str::to_owned);
             format!("{}: this is not valid Jinja: {why}", place(error.line().unwrap_or(1) + first_line))
         })?;
-        let mut lowering = Lowering::new(&source, &lexed, is_value);
+        let mut lowering = Lowering::new(&source, is_value);
         let body = lowering.body(if let ast::Stmt::Template(whole) = &parsed { &whole.children } else { &[] });
         if let Some((line, why)) = lowering.unsupported {
             return Err(format!("{}: {why}", place(line + first_line)));

@@ -64,7 +64,10 @@ pub fn host_settings(host: &Host) -> std::result::Result<Settings, String> {
         if key == "_if" {
             return Err(format!("{owner} has the key `_if`, which only a call or a block can have"));
         }
-        let advice = suggestion(key, ARGUMENTS);
+        // A shared ending makes no slip: roles name their own variables so, as in `__nginx_user`.
+        let is_slip =
+            |near: &&str| near.starts_with(key) || key.starts_with(near) || strsim::damerau_levenshtein(key, near) <= 2;
+        let advice = suggestion(key, ARGUMENTS.iter().copied().filter(is_slip));
         if !advice.is_empty() {
             return Err(format!("{owner} has the key `{key}`, which is no common argument{advice}"));
         }

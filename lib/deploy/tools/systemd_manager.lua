@@ -88,13 +88,12 @@ end
 ---@param cause string|Unknown
 ---@return Change
 function manager.reload(args, cause)
-  local doubtful, command = is_unknown(cause), manager.command(args, "daemon-reload")
-  command.revert = #manager.options(args) == 0 and "systemctl daemon-reload" or nil
+  local doubtful = is_unknown(cause)
   return change.update {
     target = "systemd's configuration",
     reason = not doubtful and cause .. " changed since systemd read it",
     maybe = doubtful and "a unit file changes, and systemd may have it loaded",
-    run = command,
+    run = manager.command(args, "daemon-reload"),
     expect = manager.expect(args, nil, true),
     -- Generators may make new units.
     stale = everything,
