@@ -17,7 +17,7 @@ local function symbolic(args, seen)
   local ids = owner.ids(args, seen.owner)
   local actions, node = paths.make_room(args.path, seen.at, "link", args, ids)
   local target = target_of(args, seen)
-  if node.type and node.target == target then
+  if node.type and (target == nil or node.target == target) then
     return paths.adjust(args.path, node, ids, seen)
   end
   -- A new link would otherwise lose the owner of the one that it replaces.
