@@ -119,7 +119,12 @@ _make_directory() {
 		exit
 	fi
 	! _exists "$path" || exit $_CONFLICT
-	_begin absent && mkdir ${3:+-m 700} "$path" || exit 1
+	_begin absent || exit 1
+	if ! mkdir ${3:+-m 700} "$path"; then
+		# Someone else may have made it just now.
+		! _exists "$path" || exit $_CONFLICT
+		exit 1
+	fi
 	if ! { _apply "$path" "$@" -h && _insist $_itself "$path" "$@"; }; then
 		rmdir "$path"
 		exit 1
