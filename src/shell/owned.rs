@@ -22,7 +22,7 @@ pub struct Resource {
     /// What was made later has a greater one.
     pub order: u64,
     pub args: Arguments,
-    /// What `args` become if a change that was begun has been made.
+    /// What `args` become if a change that was begun has been made, or one in a guarded block was reverted.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub pending: Option<Arguments>,
     /// Its call had a secret, of which `args` may hold a digest.

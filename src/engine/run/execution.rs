@@ -467,7 +467,7 @@ impl Evaluator for Execution<'_> {
             ScriptRequest::Guard(terms) => guard::begin(observer.session, terms),
             ScriptRequest::EndOfGuard { has_succeeded } => {
                 let trouble = guard::end(observer.session, has_succeeded).await;
-                self.ledgers.ownership.end_guard(observer.session, has_succeeded && trouble.is_none());
+                Box::pin(self.ledgers.ownership.end_guard(observer, has_succeeded && trouble.is_none())).await;
                 return Ok(trouble.into());
             }
             ScriptRequest::EndOfOwned(block) => {

@@ -1,6 +1,7 @@
 //! Keeps the host's records of ownership in step with what the calls make and remove.
 
 use std::collections::HashMap;
+use std::sync::Arc;
 
 use super::result::{CallResult, OwningStep};
 use crate::engine::observe::{Decision, Observer, PlannedState, View};
@@ -17,6 +18,14 @@ pub struct OwnershipLedger {
     pub pruning: Pruning,
     /// The keys of what was removed in the present guarded block, whose revert would bring it back.
     unconfirmed: Vec<String>,
+    guarded_changes: Vec<GuardedChange>,
+}
+
+/// A call of the present guarded block that has written records.
+struct GuardedChange {
+    call: Arc<Call>,
+    steps: Vec<Step>,
+    replaced_records: Vec<Resource>,
 }
 
 /// Adds what a step declares to its call's result.
@@ -51,7 +60,7 @@ impl OwnershipLedger {
     }
 
     /// For a call that has ended on this host.
-    pub async fn settle(&mut self, observer: &mut Observer<'_>, call: &Call, result: &mut CallResult) {
+    pub async fn settle(&mut self, observer: &mut Observer<'_>, call: &Arc<Call>, result: &mut CallResult) {
         let is_here = call.step.is_ok() && call.target().is_none() && !result.is_shared;
         let declared = Vec::from_iter(result.owning.iter().flat_map(|step| step.declared.clone()));
         self.declarations.note(call, Some(&declared[..]).filter(|_| is_here && result.stop.is_none()));
@@ -64,6 +73,13 @@ impl OwnershipLedger {
             (None, None | Some(Stop::Failed(_))) if call.owned_block().is_some() => {
                 let recorded = self.record_outcome(observer, call, declared, result).await;
                 result.stop = result.stop.take().or(recorded.err());
+                if call.is_guarded() && !result.replaced_records.is_empty() {
+                    self.guarded_changes.push(GuardedChange {
+                        call: call.clone(),
+                        steps: result.owning.iter().map(|owning| owning.step.clone()).collect(),
+                        replaced_records: result.replaced_records.clone(),
+                    });
+                }
             }
             _ => {}
         }
@@ -80,10 +96,7 @@ impl OwnershipLedger {
             let earlier = std::mem::take(&mut declared).into_iter().filter(|one| one.exists);
             let found_before = HashMap::<_, _>::from_iter(earlier.map(|one| (one.key, one.found)));
             for OwningStep { step, .. } in &result.owning {
-                let look = |view: &mut View| view.observe(step, &mut Vec::new());
-                let seen = observer.fresh(&PlannedState::default(), &call.settings.context, None, look).await?.value;
-                let seen = seen.map_err(|why| observer.explain(why, call.source()))?;
-                declared.extend(owned::declared(observer, call, Some(&seen))?);
+                declared.extend(declared_now(observer, call, step).await?);
             }
             // What the change left as it was may be someone else's work, such as data in a file whose mode it set.
             for one in declared.iter_mut().filter(|one| observer.session.resources.contains_key(&one.key)) {
@@ -109,8 +122,14 @@ impl OwnershipLedger {
         Ok(())
     }
 
-    pub fn end_guard(&mut self, session: &mut HostSession, is_confirmed: bool) {
-        self.unconfirmed.drain(..).filter(|_| is_confirmed).for_each(|key| owned::forget(session, &key));
+    pub async fn end_guard(&mut self, observer: &mut Observer<'_>, is_confirmed: bool) {
+        self.unconfirmed.drain(..).filter(|_| is_confirmed).for_each(|key| owned::forget(observer.session, &key));
+        for change in std::mem::take(&mut self.guarded_changes).into_iter().rev().filter(|_| !is_confirmed) {
+            // The guard's own failure is the one to report, and each further look might wait for a lost host.
+            if follow_revert(observer, change).await.is_err() {
+                break;
+            }
+        }
     }
 
     /// Gives what is still to be removed. A block lets go of the rest only now, since that may have moved to a
@@ -138,6 +157,30 @@ impl OwnershipLedger {
         self.pruning = Pruning::new(dropped, &paths);
         self.pruning.due(None, &session.resources, deployment, &self.declarations)
     }
+}
+
+async fn declared_now(observer: &mut Observer<'_>, call: &Call, step: &Step) -> Result<Vec<Declared>, Stop> {
+    let look = |view: &mut View| view.observe(step, &mut Vec::new());
+    let seen = observer.fresh(&PlannedState::default(), &call.settings.context, None, look).await?.value;
+    let seen = seen.map_err(|why| observer.explain(why, call.source()))?;
+    owned::declared(observer, call, Some(&seen))
+}
+
+/// Only a look tells what a revert has taken back: as a rule a new file goes, and a new package stays.
+async fn follow_revert(observer: &mut Observer<'_>, change: GuardedChange) -> Result<(), Stop> {
+    let mut declared = Vec::new();
+    for step in &change.steps {
+        declared.extend(declared_now(observer, &change.call, step).await?);
+    }
+    for earlier in change.replaced_records.into_iter().rev() {
+        let Some(record) = observer.session.resources.get(&earlier.key).cloned() else { continue };
+        if !earlier.owners.is_empty() && earlier.args != record.args {
+            owned::write(observer.session, Resource { pending: Some(earlier.args), ..record });
+        } else if earlier.owners.is_empty() && declared.iter().any(|one| one.key == record.key && !one.exists) {
+            owned::forget(observer.session, &record.key);
+        }
+    }
+    Ok(())
 }
 
 /// Takes back the records that were written for a change that the host surely did not make.

@@ -65,6 +65,17 @@ fn a_removal_that_a_guard_reverts_is_made_again() {
 }
 
 #[test]
+fn a_block_owns_what_a_revert_leaves_and_no_more() {
+    let project = Project::local();
+    converge(&project, &block("put 'a'"));
+    let failing = "put('a', { content = 'new' }) put 'dir/b' put('c', { validate = 'false %s' })";
+    project.run(&block(&format!("guarded({{}}, function() {failing} end)"))).expect_code(1);
+    project.sh("mkdir out/dir; printf dir/b >out/dir/b");
+    converge(&project, &block(""));
+    assert_eq!(listing(&project), "dir dir/b");
+}
+
+#[test]
 fn a_saved_plan_has_its_removals_and_allows_no_others() {
     let project = Project::local();
     converge(&project, &block("put 'a' put 'b'"));
