@@ -4,6 +4,7 @@ mod kept;
 mod parts;
 mod records;
 
+use crate::fleet::fleet;
 use crate::support::{Project, Run};
 
 /// `at` makes a path in `out/`, and `put` a file there.
@@ -100,7 +101,8 @@ fn what_was_there_is_let_go_unless_it_is_adopted() {
 fn data_is_reported_once_and_stays() {
     let project = Project::local();
     let made = "put 'edited' files.file { path = at 'log' } put 'dir/own' files.link { path = at 'link', target = 'a' } \
-                put('once', { _create_only = 'content' })";
+                put('once', { _create_only = 'content' }) \
+                files.link { path = at 'current', target = 'a', _create_only = 'target' }";
     converge(&project, &block(made));
     project.sh("cd out; echo x | tee -a edited log once dir/upload");
     converge(&project, &block(&made.replace("put 'edited'", "put('edited', { _if = function() end })")));
@@ -167,12 +169,27 @@ fn a_block_says_what_it_cannot_own() {
 }
 
 #[test]
+fn removals_keep_to_the_limit_and_to_their_stages_batches() {
+    let project = fleet();
+    let with = |body: &str| {
+        format!("stage('roll', {{ hosts = 'web', serial = 1 }}, function() owned('sites', function() {body} end) end)")
+    };
+    // All at once, so the hosts meet at their missing folder.
+    let all = "owned('sites', function() files.put { content = '', dest = 'out/all/' .. host.name } end)";
+    project.run_with(all, &["--limit", "web"]).expect_ok();
+    let failing = with("server.shell { commands = 'test web3 != ' .. host.name }");
+    project.run_with(&failing, &["--limit", "web,!web1"]).expect_code(1);
+    assert_eq!(listing(&project), "all all/web1 all/web3 all/web4 all/web5");
+}
+
+#[test]
 fn misuse_is_refused() {
     let project = Project::local();
     for (body, error) in [
         ("owned(function() end)", "write owned(\"shop sites\""),
         ("owned('a', function() end) owned('a', function() end)", "already declared at deploy.lua:2"),
         ("owned('a', { adpot = true }, function() end)", "adopt"),
+        ("owned('a', function() stage('s', { serial = 1 }, function() end) end)", "put owned inside the stage"),
         ("owned('a', { _on = 'other' }, function() end)", "`_on`"),
         ("put('a', { _notify = handler('h', function() owned('a', function() end) end) })", "inside a handler"),
     ] {

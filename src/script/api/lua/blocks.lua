@@ -250,6 +250,10 @@ function globals.stage(name, options, body)
     raise("a stage cannot be inside a stage, a handler, try or guarded")
   end
   options = runtime.check_call("stage", STAGE_FIELDS, options, {})
+  if options.serial and runtime.is_inside "owned" then
+    local why = "whose removals and their handlers would run on all hosts at once"
+    raise(("a stage with `serial` cannot be inside owned, %s; put owned inside the stage"):format(why))
+  end
   options.reload_inventory = not native.only_handlers and options.reload_inventory or nil
   local first = #runtime.calls + 1
   local entry = runtime.ask("stage", name, options, runtime.source())
