@@ -161,7 +161,7 @@ fn two_scripts_with_one_block_name_leave_each_other_alone() {
     let text = block("for _, name in ipairs(host.data.names) do put(name) end");
     let run = |file: &str, names: &str| {
         project.write(file, &text);
-        project.write("names.json", &format!(r#"{{ "names": [{names}] }}"#));
+        project.write("names.json", format!(r#"{{ "names": [{names}] }}"#));
         let run = project.deploy(&["run", "inventory.lua", file, "--yes", "--data-file", "names.json"]);
         run.expect_ok();
         run
