@@ -181,7 +181,7 @@ end
 ---@param value string|(string|number)[]|false|nil
 ---@return string?
 local function restriction(value)
-  local text = type(value) == "table" and table.concat(value, ",") or value
+  local text = type(value) == "table" and table.concat(value, ",") or value --[[@as string?]]
   return text ~= "any" and text or nil
 end
 

@@ -74,7 +74,7 @@ fn read(project: &Project, text: &str) -> Vec<Case> {
                     cases.push(Case { line, written: written.to_owned(), template, is_file: false, is_error });
                 }
             }
-            ["beside", path] => drop(project.write(path, &body)),
+            ["beside", path] => _ = project.write(path, &body),
             [kind @ ("template" | "file"), ref rest @ ..] if matches!(rest, [] | ["fails"]) => {
                 let (is_file, is_error) = (kind == "file", !rest.is_empty());
                 cases.push(Case { line, written: body.clone(), template: body, is_file, is_error });
@@ -91,7 +91,9 @@ fn compare(lab: &Lab, file: &Path) {
     let (project, text) = (Project::new().env("STAGE", "live"), std::fs::read_to_string(file).unwrap());
     let cases = read(&project, &text);
     assert!(!cases.is_empty());
-    cases.iter().for_each(|case| drop(project.write(&format!("{}.j2", case.line), &case.template)));
+    for case in &cases {
+        project.write(format!("{}.j2", case.line), &case.template);
+    }
     let listed = cases.iter().map(|case| json!({ "name": case.line.to_string(), "is_file": case.is_file }));
     project.write("cases.json", json!(Vec::from_iter(listed)).to_string());
     project.write("hosts", INVENTORY).write("site.yml", PLAYBOOK).write("deploy.lua", SCRIPT);
@@ -108,14 +110,15 @@ fn compare(lab: &Lab, file: &Path) {
     let in_file = |path: String| if project.exists(&path) { Ok(project.read(&path)) } else { Err(path) };
     let mut differences = Vec::new();
     for case in &cases {
-        let theirs = match looked_up.iter().find(|result| result["item"]["name"] == case.line.to_string()) {
+        let name = case.line.to_string();
+        let theirs = match looked_up.iter().find(|result| result["item"]["name"] == name) {
             None => in_file(format!("theirs/{}", case.line)),
             Some(result) if result["failed"] == true => Err(result["msg"].to_string()),
             Some(result) => {
                 Ok(result["msg"].as_str().map_or_else(|| format!("no text: {}", result["msg"]), str::to_owned))
             }
         };
-        let ours = in_file(format!("ours/{}", case.line)).map_err(|path| project.read(&format!("{path}.error")));
+        let ours = in_file(format!("ours/{}", case.line)).map_err(|path| project.read(format!("{path}.error")));
         if ours.as_ref().ok() != theirs.as_ref().ok() || theirs.is_err() != case.is_error {
             differences.push(format!("line {}: {}\n  ansible {theirs:?}\n  deploy  {ours:?}", case.line, case.written));
         }
