@@ -32,9 +32,17 @@ fn a_program_runs_once_and_not_in_a_branch_that_a_fact_rules_out() {
 fn nothing_runs_or_is_written_on_a_path_that_the_script_only_guesses() {
     for lookup in ["'pipe', 'touch wrong'", "'password', 'wrong'"] {
         let project = with_template(&format!("{{{{ lookup({lookup}) }}}}"));
-        project.write("deploy.lua", format!("if not host:get(facts.server.which('sh')) then {RENDER} end"));
-        run(&project).expect_ok();
-        assert!(!project.exists("wrong"));
+        project.write("group_vars/all.yml", format!("settings: {{ key: \"{{{{ lookup({lookup}) }}}}\" }}"));
+        for used in [RENDER, "json.encode(host.data.settings)"] {
+            // Reading ahead finds no file, though the line above makes it.
+            let script = format!(
+                "local path = controller.folder .. '/made-' .. host.name\nfiles.put {{ dest = path, content = '' }}\n\
+                 if not host:get(facts.files.stat(path)) then {used} end"
+            );
+            project.write("deploy.lua", script).sh("rm -f made-*");
+            run(&project).expect_ok();
+            assert!(!project.exists("wrong"));
+        }
     }
 }
 

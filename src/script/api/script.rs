@@ -18,6 +18,7 @@ use super::project::Project;
 use crate::event::HostName;
 use crate::inventory::Inventory;
 use crate::lua::limits::{self, exempt, line_of_growth};
+use crate::lua::state::on_behalf_of;
 use crate::lua::state::script_globals;
 use crate::lua::{describe, load_builtin, load_file, new_state, set_global_resolver, set_guessing, watch_operands};
 use crate::model::{AlwaysClause, Answers, Call, Handle, NoValue, Numbering, ResultFields, ScriptRequest};
@@ -204,12 +205,14 @@ pub struct Coroutine<'a> {
 impl Coroutine<'_> {
     /// Answers the last request, and runs to the next or to an error. The calls are those made on the way.
     pub fn resume(&mut self, answer: Value) -> (Vec<Call>, Result<ScriptRequest, String>) {
-        let yielded = match self.first.take() {
-            Some(args) => self.thread.resume(args),
-            None => self.thread.resume(answer),
-        };
-        let mut calls = Vec::new();
-        let taken = self.take_calls(&mut calls);
+        let (script, mut calls) = (self.script, Vec::new());
+        let (yielded, taken) = on_behalf_of(&script.lua, || {
+            let yielded = match self.first.take() {
+                Some(args) => self.thread.resume(args),
+                None => self.thread.resume(answer),
+            };
+            (yielded, self.take_calls(&mut calls))
+        });
         let request = yielded.and_then(|values| taken.and(decode::request(&self.script.lua, values)));
         request.iter().for_each(|request| self.numbering.pass(request));
         let request = request.map_err(|error| self.script.describe(&error, None));
