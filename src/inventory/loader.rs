@@ -25,6 +25,8 @@ impl Loader {
     pub fn load(&self) -> Result<Selected, String> {
         let (inventory, selected) = self.load_without_targets()?;
         super::check_usable(&selected)?;
+        let variables = selected.iter().filter_map(|host| inventory.variables.hosts.get(&host.name));
+        self.overrides.project.vaults.check_passwords(variables.map(|host| &host.data))?;
         Ok((inventory, selected))
     }
 

@@ -93,7 +93,7 @@ pub fn quotes_secret(text: &[u8]) -> bool {
 }
 
 /// Whether it quotes one beyond doubt, so that more than its display may depend on that.
-pub(super) fn surely_quotes_secret(text: &[u8]) -> bool {
+pub fn surely_quotes_secret(text: &[u8]) -> bool {
     let distinct = DISTINCT.read();
     !distinct.texts_in(&String::from_utf8_lossy(text)).is_empty() || distinct.has_private_number(text)
 }

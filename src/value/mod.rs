@@ -28,7 +28,7 @@ pub use map::Map;
 pub use mask::{
     Author, is_known_secret, knows_secrets, learn_addresses, learn_document, learn_number, learn_revealed,
     learn_variable, learn_wrapped, quotes_private_number, quotes_secret, redact, redact_by, redact_diff,
-    without_quotes_from,
+    surely_quotes_secret, without_quotes_from,
 };
 pub use private_key::{holds_private_key, sets_password, without_private_keys};
 pub use secret::Secret;

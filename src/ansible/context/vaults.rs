@@ -9,7 +9,7 @@ use super::Context;
 use crate::ansible::error::Result;
 use crate::ansible::python::Object;
 use crate::ansible::vault::{Encrypted, is_vault};
-use crate::value::Deferred;
+use crate::value::{Deferred, surely_quotes_secret};
 
 impl Context {
     /// A file on the controller. A vault is decrypted, which makes the result secret.
@@ -24,10 +24,13 @@ impl Context {
         Ok(secret.expose().clone())
     }
 
-    /// Remembers `object` if `source` was written with `!vault`.
+    /// Remembers `object` if `source` was written with `!vault`. A password of digits makes the result secret.
     pub(super) fn note_source(&self, source: &Deferred, object: Object) -> Object {
+        if matches!(&object, Object::Int(number) if surely_quotes_secret(number.to_string().as_bytes())) {
+            self.note_secret_read();
+        }
         if let Object::Str(text) = &object
-            && source.written().is_some_and(|written| written.is::<Encrypted>())
+            && Encrypted::marks(source)
         {
             self.evaluation.vault_values.borrow_mut().push(text.clone());
         }

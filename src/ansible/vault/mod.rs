@@ -1,17 +1,18 @@
-//! Opens vaults with the passwords that the user has given. No password is read until a vault needs it.
+//! Opens vaults with the passwords that the user has given. No password is read unless there is a vault.
 
 pub(super) mod format;
 mod password;
 
 use std::path::PathBuf;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use bytes::Bytes;
 
 use super::config::Config;
 use crate::lua::Controller;
 use crate::lua::once::OnceMap;
-use crate::value::{Map, Secret, Value, learn_document};
+use crate::value::{Deferred, Map, Secret, Value, learn_document};
 use format::Envelope;
 pub use format::is_vault;
 use password::Password;
@@ -59,6 +60,12 @@ impl Closed {
 /// Marks a deferred value as written with `!vault`.
 pub(super) struct Encrypted;
 
+impl Encrypted {
+    pub fn marks(value: &Deferred) -> bool {
+        value.written().is_some_and(|written| written.is::<Self>())
+    }
+}
+
 #[derive(Default)]
 pub struct Vaults {
     passwords: Vec<Password>,
@@ -67,6 +74,7 @@ pub struct Vaults {
     controller: Arc<Controller>,
     /// Deriving a key is slow by design.
     opened: OnceMap<Bytes, Result<Bytes, Closed>>,
+    has_opened_one: AtomicBool,
 }
 
 impl Vaults {
@@ -89,12 +97,29 @@ impl Vaults {
         // Ansible takes any text here for true, even `False`.
         let matching = config.text("vault_id_match").filter(|text| !text.is_empty());
         let matching = matching.map(|_| config.text("vault_identity").unwrap_or_else(|| "default".to_owned()));
-        Ok(Self { passwords, matching, controller, opened: OnceMap::default() })
+        Ok(Self { passwords, matching, controller, opened: OnceMap::default(), has_opened_one: false.into() })
     }
 
     /// What a vault holds. The caller has it masked.
     pub fn open(&self, vault: &Bytes) -> Result<Bytes, Closed> {
-        self.opened.get_or_wait(vault, || self.decrypt(&Envelope::parse(vault).map_err(Closed::Failed)?))
+        let opened = self.opened.get_or_wait(vault, || self.decrypt(&Envelope::parse(vault).map_err(Closed::Failed)?));
+        opened.inspect(|_| self.has_opened_one.store(true, Ordering::Relaxed))
+    }
+
+    /// Refuses passwords that open no vault at all, since a `!vault` value in `data` may be first used after a change.
+    /// One that opens is enough, for a user need not have the password of every vault id.
+    pub fn check_passwords<'a>(&self, data: impl IntoIterator<Item = &'a Value>) -> Result<(), String> {
+        if self.has_opened_one.load(Ordering::Relaxed) || self.passwords.iter().all(|it| it.absence().is_some()) {
+            return Ok(());
+        }
+        let mut failure = None;
+        for value in data.into_iter().flat_map(vault_values) {
+            match value.resolve() {
+                Ok(_) => return Ok(()),
+                Err(why) => drop(failure.get_or_insert(why)),
+            }
+        }
+        failure.map_or(Ok(()), Err)
     }
 
     fn decrypt(&self, envelope: &Envelope) -> Result<Bytes, Closed> {
@@ -148,6 +173,15 @@ impl Vaults {
             secret.get_or_init(open).clone()
         };
         Value::deferred(open).written_as(Arc::new(Encrypted))
+    }
+}
+
+fn vault_values(data: &Value) -> Vec<&Value> {
+    match data {
+        Value::List(items) => items.iter().flat_map(vault_values).collect(),
+        Value::Map(map) => map.in_written_order().flat_map(|(_, item)| vault_values(item)).collect(),
+        Value::Deferred(deferred) if Encrypted::marks(deferred) => vec![data],
+        _ => Vec::new(),
     }
 }
 

@@ -72,6 +72,17 @@ fn files_and_values_are_read_and_stay_secret() {
 }
 
 #[test]
+fn what_a_template_makes_of_a_password_of_digits_is_secret() {
+    let project = project();
+    project.write("group_vars/web/vault.yml", project.read("digits.vault"));
+    project.write("out", "old\n").write("a.j2", "{{ db_password | string | b64encode }}");
+    let script = RENDER.replace("mode = '600', ", "");
+    let run = deploy(&project, &["run", "hosts", "--yes", "--limit", "here"], &script, &RIGHT);
+    run.expect_ok().expect_text("content (secret)").expect_no_text("NzM5MTQ2ODI");
+    assert_eq!(project.read("out"), "NzM5MTQ2ODI=");
+}
+
+#[test]
 fn a_listing_shows_nothing_from_a_vault() {
     let project = project();
     project.write("host_vars/free.yml", "ansible_connection: ssh\nansible_host: '{{ token }}'\n");
@@ -104,13 +115,12 @@ fn a_password_comes_from_ids_the_environment_or_the_config() {
 }
 
 #[test]
-fn a_program_is_asked_once_and_only_for_a_vault_that_is_used() {
+fn a_program_is_asked_once_and_not_for_a_listing() {
     let project = project();
     project.sh("rm -r group_vars/web");
     project.write_executable("keys-client.sh", "#!/bin/sh\necho \"[$*]\" >>asked; cat other\n");
     project.write_executable("plain.sh", "#!/bin/sh\necho \"[$*]\" >>asked; cat password\n");
     let flags = ["--vault-id", "live@keys-client.sh", "--vault-id", "any@plain.sh"];
-    expect_rendered(&project, "hosts", "{{ own }}", &flags, "1");
     project.deploy(&[&["hosts", "hosts"], &flags[..]].concat()).expect_ok();
     assert!(!project.exists("asked"));
     expect_rendered(&project, "hosts", "{{ live }} {{ token }}", &flags, "Live-{{ 7735 }} Inline-value-9021");
@@ -180,6 +190,8 @@ fn a_wrong_password_or_a_damaged_vault_is_refused_with_its_place() {
     project.sh("rm -r group_vars/web");
     refused("token", &[], "all.yml:2: `token`: this is an Ansible vault");
     refused("token", &WRONG, "all.yml:2: `token`: no password that was given opens");
+    project.write("neither", "mistyped\n");
+    refused("own", &["--vault-password-file", "neither"], "all.yml:2: `token`: no password that was given opens");
     refused("own", &["--vault-password-file", "absent"], "absent does not exist");
     refused("own", &["--ask-vault-password"], "no terminal");
     project.write("empty", "\n");
