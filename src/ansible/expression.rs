@@ -68,8 +68,9 @@ impl Expression {
     }
 }
 
+/// Braces that are never closed are text, as in a password, unless a blank after them shows a mistyped tag.
 pub fn holds_jinja(text: &str) -> bool {
-    [("{{", "}}"), ("{%", "%}"), ("{#", "#}")]
-        .iter()
-        .any(|(open, close)| text.split_once(open).is_some_and(|(_, rest)| rest.contains(close)))
+    [("{{", "}}"), ("{%", "%}"), ("{#", "#}")].iter().any(|(open, close)| {
+        text.split_once(open).is_some_and(|(_, rest)| rest.contains(close) || rest.starts_with(' '))
+    })
 }

@@ -86,12 +86,17 @@ impl Value {
     }
 
     /// A list is resolved whole, while a map's entries wait until they are read.
+    /// An item that works out to nothing is left out, since `ipairs` would stop at it.
     pub fn resolve_for_lua(&self, facts: Option<&FactReader>) -> Result<Value, String> {
         match self {
             Self::Deferred(Deferred { lua_refusal: Some(why), .. }) => Err(why.to_string()),
             Self::Deferred(deferred) => deferred.resolve_with(facts.unwrap_or(&no_facts()))?.resolve_for_lua(facts),
             Self::List(items) => {
-                items.iter().map(|item| item.resolve_for_lua(facts)).collect::<Result<Vec<_>, _>>().map(Self::list)
+                let resolved = items.iter().filter_map(|item| match (item, item.resolve_for_lua(facts)) {
+                    (Self::Deferred(_), Ok(Self::Nil)) => None,
+                    (_, resolved) => Some(resolved),
+                });
+                resolved.collect::<Result<Vec<_>, _>>().map(Self::list)
             }
             other => Ok(other.clone()),
         }

@@ -55,6 +55,19 @@ fn a_script_reads_variables_with_their_types_and_each_for_its_host() {
 }
 
 #[test]
+fn a_list_leaves_out_an_omitted_item() {
+    let project = with_variables("names: [a, '{{ extra | default(omit) }}', b]\n");
+    expect_out(&project, &put("table.concat(host.data.names, ' ')"), &[], "a b");
+}
+
+#[test]
+fn a_tag_that_is_not_closed_is_refused_and_a_password_with_braces_is_text() {
+    let project = with_variables("word: 'a{{b'\nroot: '/srv/{{ word }'\n");
+    expect_out(&project, &put("host.data.word"), &[], "a{{b");
+    run(&project, &put("host.data.root"), &[]).expect_code(2).expect_text("all.yml:2");
+}
+
+#[test]
 fn a_variable_that_nothing_uses_is_not_evaluated() {
     let project =
         with_variables("busy: \"{{ lookup('pipe', 'touch ran') }}\"\nbroken: '{{ 1 +'\nlist: ['{{ busy }}']\nused: 1");

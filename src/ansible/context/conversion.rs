@@ -90,7 +90,8 @@ impl Context {
 
     fn value_of(&self, object: &Object) -> Result<Value> {
         Ok(match object {
-            Object::None | Object::Omit => Value::Null,
+            Object::None => Value::Null,
+            Object::Omit => Value::Nil,
             Object::Bool(flag) => Value::Bool(*flag),
             Object::Int(number) => {
                 Value::Int((*number).try_into().map_err(|_| Error::new("this number needs more than 64 bits"))?)

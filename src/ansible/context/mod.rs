@@ -241,7 +241,8 @@ impl Context {
             None => {
                 self.evaluation.lacks_fact.set(true);
                 Object::Undefined(Error::new(
-                    "this uses a fact of the host, which only a script or a template can read",
+                    "this uses a fact of the host, so it cannot be a connection key, nor be passed on inside its table; \
+                     in a script, read the value itself",
                 ))
             }
         }
