@@ -1,4 +1,4 @@
-local fields_of = require "facts.server._os_release"
+local fields_of = require "deploy.tools.os_release"
 local ordered = require "facts.ansible._ordered"
 
 -- `route get` only asks the kernel, and sends nothing. `find` keeps the folder's own order, as Ansible does.

@@ -1,4 +1,4 @@
-local fields_of = require "facts.server._os_release"
+local fields_of = require "deploy.tools.os_release"
 local ordered = require "facts.ansible._ordered"
 
 local PROBE = [[exec 2>/dev/null

@@ -1,4 +1,4 @@
-local fields_of = require "facts.server._os_release"
+local fields_of = require "deploy.tools.os_release"
 
 local PROBE = [[cat /etc/os-release 2>/dev/null || cat /usr/lib/os-release 2>/dev/null
 echo

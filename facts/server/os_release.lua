@@ -1,4 +1,4 @@
-local fields_of = require "facts.server._os_release"
+local fields_of = require "deploy.tools.os_release"
 
 return fact {
   summary = "Every field of `/etc/os-release`, by its own name. `facts.server.os` has the usual ones.",

@@ -85,7 +85,7 @@ return operation {
   summary = "Keep a server of a running HAProxy ready, draining or in maintenance.",
   details = "It needs socat, and a `stats socket` with `level admin`. HAProxy forgets the state when it is reloaded, "
     .. "and no longer counts the sessions of its old process.",
-  example = [[haproxy.server { backend = "web", server = host.name, state = "drain", wait = true, _on = "lb1" }]],
+  example = [[haproxy.server { backend = "web", server = "web1", state = "drain", wait = true, _on = "lb1" }]],
   subject = "server",
   args = {
     backend = { "string", required = true, doc = "The backend's name." },

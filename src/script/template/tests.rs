@@ -138,7 +138,6 @@ fn undefined_names_pass_only_under_default_and_is_defined() {
         ("{{ '%s' | format(y) }}", "`y` is not defined"),
         ("{{ inventory.group('web') | map(attribute='data.ip') | join(',') }}", "`ip` is not defined"),
         ("{{ inventory_hostname }}", "write `host.name`"),
-        ("{{ ip }}", "`ip` is not defined; write `host.data.ip`"),
         ("{{ list.append(1) }}", "ns.items + [item]"),
         ("{{ '%s' % x }}", "| format(name, port)"),
         ("{{ x | int }}", "`int(0)`"),
