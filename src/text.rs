@@ -2,6 +2,12 @@
 
 use std::path::Path;
 
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC};
+
+/// What is percent-encoded in a URL's query: all but the unreserved characters.
+pub const IN_QUERY: &AsciiSet = &NON_ALPHANUMERIC.remove(b'_').remove(b'.').remove(b'-').remove(b'~');
+pub const IN_PATH: &AsciiSet = &IN_QUERY.remove(b'/');
+
 /// A file's text, without a BOM and with CRLF as LF. The error names the cause and the cure.
 pub fn decode(bytes: &[u8]) -> Result<String, String> {
     let (text, encoding, is_malformed) = encoding_rs::UTF_8.decode(bytes);
@@ -36,6 +42,20 @@ pub fn nearest<S: AsRef<str>>(name: &str, candidates: impl IntoIterator<Item = S
 /// "; did you mean `x`?", or nothing, to end an error with.
 pub fn suggestion<S: AsRef<str>>(name: &str, candidates: impl IntoIterator<Item = S>) -> String {
     nearest(name, candidates).map_or_else(String::new, |near| format!("; did you mean `{}`?", near.as_ref()))
+}
+
+/// What this letter stands for after a backslash, in Python's strings and patterns.
+pub fn control_character(letter: char) -> Option<char> {
+    Some(match letter {
+        'a' => '\x07',
+        'b' => '\x08',
+        'f' => '\x0c',
+        'n' => '\n',
+        'r' => '\r',
+        't' => '\t',
+        'v' => '\x0b',
+        _ => return None,
+    })
 }
 
 /// "1 host", "2 hosts".

@@ -1,6 +1,7 @@
 //! The `KEY=VALUE KEY=VALUE` form of `--extra-vars`. Errors quote no value, which may be a password.
 
 use super::config::unquoted;
+use crate::text::control_character;
 
 const JINJA: [(&str, &str); 3] = [("{{", "}}"), ("{%", "%}"), ("{#", "#}")];
 
@@ -57,10 +58,8 @@ fn unescaped(word: &str) -> Result<String, String> {
             Some('u') => of_code(4),
             Some('U') => of_code(8),
             Some('N') if after.starts_with("N{") => return Err("`\\N{...}` is not supported; write `\\u`".to_owned()),
-            letter => {
-                let mut escapes = "\\'\"abfnrtv".chars().zip("\\'\"\x07\x08\x0c\n\r\t\x0b".chars());
-                escapes.find(|(name, _)| Some(*name) == letter).map(|(_, meant)| (meant, 1))
-            }
+            Some(itself @ ('\\' | '"' | '\'')) => Some((itself, 1)),
+            letter => letter.and_then(control_character).map(|control| (control, 1)),
         };
         let (letter, length) = decoded.unwrap_or(('\\', 0));
         text.push_str(before);

@@ -114,16 +114,23 @@ fn ternary(test: &Value, yes: Value, no: Value, if_none: Option<Value>) -> Resul
     })
 }
 
-fn comment(text: String, style: Option<&str>, options: Kwargs) -> Result<String> {
-    let style = style.map_or_else(|| options.get("style"), |style| Ok(Some(style)))?;
-    let (beginning, decoration, end) = match style.unwrap_or("plain") {
+/// What stands above a comment, before each of its lines, and below it.
+pub fn comment_style(name: &str) -> Option<(&'static str, &'static str, &'static str)> {
+    Some(match name {
         "plain" => ("", "# ", ""),
         "erlang" => ("", "% ", ""),
         "c" => ("", "// ", ""),
         "cblock" => ("/*", " * ", " */"),
         "xml" => ("<!--", " - ", "-->"),
-        other => return Err(invalid(format!("`{other}` is no comment style; use plain, c, cblock, erlang or xml"))),
-    };
+        _ => return None,
+    })
+}
+
+fn comment(text: String, style: Option<&str>, options: Kwargs) -> Result<String> {
+    let style = style.map_or_else(|| options.get("style"), |style| Ok(Some(style)))?;
+    let style = style.unwrap_or("plain");
+    let (beginning, decoration, end) = comment_style(style)
+        .ok_or_else(|| invalid(format!("`{style}` is no comment style; use plain, c, cblock, erlang or xml")))?;
     let option = |name, default| options.get::<Option<&str>>(name).map(|given| given.unwrap_or(default));
     let decoration = option("decoration", decoration)?;
     let bare = decoration.trim_end();

@@ -4,7 +4,7 @@ use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
 use minijinja::value::{Kwargs, Serde, ValueKind};
 use minijinja::{Environment, Error, Value};
-use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
+use percent_encoding::utf8_percent_encode;
 use serde_json::Value as Json;
 use sha2::Digest;
 
@@ -13,6 +13,7 @@ use super::filters::{defined, entries, items};
 use super::invalid;
 use crate::document::{Typing, parse_yaml};
 use crate::lua::helpers::json::{indented, to_json};
+use crate::text::{IN_PATH, IN_QUERY};
 
 type Result<T> = std::result::Result<T, Error>;
 
@@ -143,8 +144,6 @@ fn quote(text: String) -> String {
 
 /// Text as a part of a path; a map, or a list of pairs, as a query.
 fn urlencode(value: &Value) -> Result<String> {
-    const IN_QUERY: &AsciiSet = &NON_ALPHANUMERIC.remove(b'_').remove(b'.').remove(b'-').remove(b'~');
-    const IN_PATH: &AsciiSet = &IN_QUERY.remove(b'/');
     let encode = |part: &Value, set| defined(part).map(|part| utf8_percent_encode(&part.to_string(), set).to_string());
     let pair = |pair: &Value| match &items(pair)?[..] {
         [key, item] => Ok(format!("{}={}", encode(key, IN_QUERY)?, encode(item, IN_QUERY)?).replace("%20", "+")),

@@ -22,6 +22,7 @@ use crate::lua::once::OnceMap;
 use crate::value::Content;
 pub use data::{unwrap, wrap};
 use environment::Whitespace;
+pub use filters::comment_style;
 pub use rendering::Rendering;
 pub use rewrite::{JinjaHeader, check_chains};
 

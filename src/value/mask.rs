@@ -8,9 +8,10 @@ use std::sync::LazyLock;
 use base64::prelude::{BASE64_STANDARD_NO_PAD, Engine};
 use bytes::Bytes;
 use parking_lot::RwLock;
-use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_decode_str, utf8_percent_encode};
+use percent_encoding::{percent_decode_str, utf8_percent_encode};
 
 use super::{Digest, Secret, address};
+use crate::text::IN_QUERY;
 
 /// Shorter text is in other words by chance, so it is masked only as a word, and not everywhere.
 pub(super) const SHORTEST_TEXT: usize = 4;
@@ -19,7 +20,6 @@ const SHORTEST_DISTINCT: usize = 8;
 const LONGEST_NAME: usize = 11;
 /// Of longer text only a hash is kept, since each host may have a large file of its own.
 const LONGEST_KEPT: usize = 256;
-const URL_ESCAPED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'.').remove(b'_').remove(b'~');
 /// What the name holds of a setting that is a credential, in a secret of many settings.
 const CREDENTIAL_NAMES: &[&str] = &["pass", "pwd", "secret", "token", "key", "pin"];
 
@@ -269,7 +269,7 @@ impl Mask {
         // The encodings in which programs most often repeat what they were given.
         let json = serde_json::Value::from(whole).to_string();
         self.add_text(json.get(1..json.len() - 1).unwrap_or_default());
-        self.add_text(&utf8_percent_encode(whole, URL_ESCAPED).to_string());
+        self.add_text(&utf8_percent_encode(whole, IN_QUERY).to_string());
         match bytes.len() {
             SHORTEST_TEXT.. => self.add_text(&BASE64_STANDARD_NO_PAD.encode(bytes)),
             3 => self.add_word(&BASE64_STANDARD_NO_PAD.encode(bytes), Author::Host),

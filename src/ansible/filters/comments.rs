@@ -5,6 +5,7 @@ use super::given::{refuse_markup, text_or};
 use crate::ansible::context::Context;
 use crate::ansible::error::{Error, Result};
 use crate::ansible::python::{Arguments, Object, operators, strings};
+use crate::template::comment_style;
 
 pub const FILTERS: &[(&str, Filter)] = &[("comment", comment)];
 
@@ -15,14 +16,8 @@ fn comment(_: &Context, text: Object, mut arguments: Arguments) -> Result<Object
         ["prefix", "prefix_count", "postfix", "postfix_count"].map(|it| arguments.take(it));
     refuse_markup(&text)?;
     let ([], [style]) = arguments.bind([], ["style"])?;
-    let (usual_beginning, usual_decoration, usual_end) = match text_or(&style, "plain")? {
-        "plain" => ("", "# ", ""),
-        "erlang" => ("", "% ", ""),
-        "c" => ("", "// ", ""),
-        "cblock" => ("/*", " * ", " */"),
-        "xml" => ("<!--", " - ", "-->"),
-        _ => return Err(Error::new("its style is one of plain, c, cblock, erlang and xml")),
-    };
+    let (usual_beginning, usual_decoration, usual_end) = comment_style(text_or(&style, "plain")?)
+        .ok_or_else(|| Error::new("its style is one of plain, c, cblock, erlang and xml"))?;
     let (newline, decoration) = (text_or(&newline, "\n")?, text_or(&decoration, usual_decoration)?);
     let bare = decoration.trim_end();
     let line = |part: &Option<Object>, usual, make: &dyn Fn(&str) -> String| -> Result<String> {

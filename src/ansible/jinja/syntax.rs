@@ -6,6 +6,8 @@ use std::sync::Arc;
 use minijinja::machinery::{Span, ast};
 use minijinja::value::ValueKind;
 
+use crate::text::control_character;
+
 pub type Name = Arc<str>;
 pub type Body = Arc<[Statement]>;
 
@@ -371,13 +373,8 @@ fn escape(rest: &str) -> (Option<char>, usize) {
         b'x' => (number(1, 3, 16), 3),
         b'u' => (number(1, 5, 16), 5),
         b'U' => (number(1, 9, 16), 9),
-        first => (
-            b"\\'\"abfnrtv"
-                .iter()
-                .position(|it| *it == first)
-                .and_then(|it| "\\'\"\x07\x08\x0c\n\r\t\x0b".chars().nth(it)),
-            1,
-        ),
+        itself @ (b'\\' | b'"' | b'\'') => (Some(itself.into()), 1),
+        first => (control_character(first.into()), 1),
     };
     if letter.is_some() { (letter, length) } else { (Some('\\'), 0) }
 }

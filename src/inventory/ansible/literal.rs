@@ -1,5 +1,6 @@
 //! A value in an INI inventory is a Python literal if it reads as one, and otherwise text.
 
+use crate::text::control_character;
 use crate::value::{Map, Value};
 
 const DEEPEST: usize = 64;
@@ -145,13 +146,7 @@ impl<'a> LiteralReader<'a> {
 
     fn named_escape(&mut self, text: &mut String) -> Option<char> {
         Some(match self.letter()? {
-            'a' => '\x07',
-            'b' => '\x08',
-            'f' => '\x0c',
-            'n' => '\n',
-            'r' => '\r',
-            't' => '\t',
-            'v' => '\x0b',
+            letter if let Some(control) = control_character(letter) => control,
             'x' => self.code(2, 16)?,
             'u' => self.code(4, 16)?,
             'U' => self.code(8, 16)?,

@@ -1,6 +1,6 @@
 //! The filters for web pages.
 
-use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
+use percent_encoding::utf8_percent_encode;
 
 use super::{flag, given};
 use crate::ansible::context::Context;
@@ -8,6 +8,7 @@ use crate::ansible::error::{Error, Result};
 use crate::ansible::filters::{self, Filter};
 use crate::ansible::python::classes::Markup;
 use crate::ansible::python::{Arguments, DEEPEST_VALUE, Dict, Object, operators, sorting, strings};
+use crate::text::{IN_PATH, IN_QUERY};
 
 pub const FILTERS: &[(&str, Filter)] = &[
     ("e", escape),
@@ -87,8 +88,6 @@ fn with_sorted_keys(context: &Context, object: &Object, depth: usize) -> Result<
 
 /// Text as a part of a path; a dict, or a list of pairs, as a query.
 fn urlencode(_: &Context, input: Object, arguments: Arguments) -> Result<Object> {
-    const IN_QUERY: &AsciiSet = &NON_ALPHANUMERIC.remove(b'_').remove(b'.').remove(b'-').remove(b'~');
-    const IN_PATH: &AsciiSet = &IN_QUERY.remove(b'/');
     arguments.none()?;
     let encode = |part: &Object, set| part.text().map(|text| utf8_percent_encode(&text, set).to_string());
     let pairs = match (&input, input.as_data()) {

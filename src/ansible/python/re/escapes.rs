@@ -62,16 +62,3 @@ impl<'a> Reader<'a> {
         self.digits(10, 2).parse().ok()
     }
 }
-
-pub fn control_character(letter: char) -> Option<char> {
-    Some(match letter {
-        'a' => '\x07',
-        'b' => '\x08',
-        'f' => '\x0c',
-        'n' => '\n',
-        'r' => '\r',
-        't' => '\t',
-        'v' => '\x0b',
-        _ => return None,
-    })
-}

@@ -1,10 +1,11 @@
 //! What `re.sub` puts in the place of a match.
 
-use super::escapes::{Reader, control_character};
+use super::escapes::Reader;
 use super::{Groups, Search, no_such_group};
 use crate::ansible::context::Context;
 use crate::ansible::error::Result;
 use crate::ansible::python::check_size;
+use crate::text::control_character;
 
 enum Piece {
     Letter(char),

@@ -2,7 +2,7 @@
 
 use super::{Flags, NEVER, Part, Translator};
 use crate::ansible::error::{Error, Result};
-use crate::ansible::python::re::escapes::control_character;
+use crate::text::control_character;
 
 enum Member {
     Letter(char),
