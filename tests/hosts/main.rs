@@ -28,6 +28,7 @@ mod logins;
 mod logouts;
 mod packages;
 mod placing;
+mod playbooks;
 mod power_cuts;
 mod privilege;
 mod property;
@@ -71,6 +72,7 @@ fn main() -> std::process::ExitCode {
         logouts::tests(),
         packages::tests(),
         placing::tests(),
+        playbooks::tests(),
         power_cuts::tests(),
         privilege::tests(),
         property::tests(),

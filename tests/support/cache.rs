@@ -9,7 +9,7 @@ pub fn repository() -> &'static Path {
     Path::new(env!("CARGO_MANIFEST_DIR"))
 }
 
-fn folder() -> PathBuf {
+pub fn folder() -> PathBuf {
     std::env::var_os("DEPLOY_TEST_CACHE").unwrap_or_else(|| "/var/tmp/deploy-tests".into()).into()
 }
 

@@ -35,11 +35,11 @@ pub struct HttpServer {
 impl HttpServer {
     /// On 127.0.0.1. Host tests use `Lab::http`, which every host can reach.
     pub fn start() -> Self {
-        Self::start_on("127.0.0.1")
+        Self::start_on("127.0.0.1", 0)
     }
 
-    pub(super) fn start_on(address: &str) -> Self {
-        let listener = TcpListener::bind((address, 0)).unwrap();
+    pub(super) fn start_on(address: &str, port: u16) -> Self {
+        let listener = TcpListener::bind((address, port)).unwrap();
         let server = Self {
             address: listener.local_addr().unwrap(),
             site: Arc::default(),

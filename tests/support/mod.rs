@@ -10,7 +10,7 @@ pub mod lab;
 mod project;
 mod run;
 
-pub use command::{Output, eventually, output, poll, quote, sh};
+pub use command::{Captured, Output, eventually, output, poll, quote, sh};
 pub use http::HttpServer;
 pub use project::Project;
 pub use run::{Run, Running};

@@ -1,4 +1,5 @@
 return {
+  slow = true,
   {
     name = "only entries that a boot can mount go into fstab",
     hosts = "guest",

@@ -1,5 +1,6 @@
 -- The policy gives /srv/*/www a type of its own, which a new folder would not get from its parent.
 return {
+  slow = true,
   {
     name = "a replaced file keeps its label and a new path gets the policy's",
     hosts = "guest",

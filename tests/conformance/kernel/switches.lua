@@ -1,4 +1,5 @@
 return {
+  slow = true,
   {
     name = "booleans, modules and settings hold after a boot",
     hosts = "guest",

@@ -7,6 +7,7 @@ use mlua::{BString, Error, FromLua, Lua, Result, Value};
 
 use super::fields::Fields;
 use crate::support::lab::Package;
+use crate::support::{HttpServer, Project};
 
 #[derive(Clone)]
 pub struct Case {
@@ -15,12 +16,21 @@ pub struct Case {
     /// Programs, and absolute paths.
     pub needs: Vec<String>,
     pub layers: Vec<String>,
+    slow: bool,
+    /// Those of `hosts` on which it is slow, if it is not on all.
+    slow_on: Vec<String>,
     pub own_network: bool,
     pub data: String,
     pub env: BTreeMap<String, String>,
     pub ignore_writes: Vec<String>,
     /// Each with the name that a failure gives it.
     pub steps: Vec<(String, Step)>,
+}
+
+impl Case {
+    pub fn is_slow_on(&self, kind: &str) -> bool {
+        self.slow || self.slow_on.iter().any(|named| named == kind)
+    }
 }
 
 #[derive(Clone, Default)]
@@ -58,7 +68,7 @@ pub enum Statuses {
     Each(Vec<String>),
 }
 
-#[derive(Clone, Default)]
+#[derive(Clone, Debug, Default)]
 pub struct Page {
     pub body: BString,
     pub file: Option<String>,
@@ -66,18 +76,30 @@ pub struct Page {
     pub headers: BTreeMap<String, String>,
 }
 
+impl Page {
+    /// `fill` makes the body from the one that is written in the case.
+    pub fn serve(&self, server: &HttpServer, path: &str, project: &Project, fill: impl Fn(&[u8]) -> Vec<u8>) {
+        let file = self.file.as_ref().map(|file| std::fs::read(project.path(file)).unwrap());
+        let headers: Vec<_> = self.headers.iter().map(|(name, value)| (name.as_str(), value.as_str())).collect();
+        server.respond(path, self.status.unwrap_or(200), &headers, file.unwrap_or_else(|| fill(&self.body)));
+    }
+}
+
 pub fn load(file: &Path) -> Result<Vec<Case>> {
     let lua = Lua::new();
     let table: mlua::Table = lua.load(file).eval()?;
     let of_the_file = lua.create_table_from([("needs", table.raw_get::<Value>("needs")?)])?;
     let needs = Fields::read(Value::Table(of_the_file), &lua, |fields| fields.list("needs"))?;
+    let slow: bool = table.raw_get("slow")?;
     table.raw_set("needs", Value::Nil)?;
+    table.raw_set("slow", Value::Nil)?;
     if table.raw_len() == 0 || table.raw_len() != table.pairs::<Value, Value>().count() {
         return Err(Error::runtime("expected a list of cases"));
     }
     let read = |(case, number): (Result<Case>, usize)| {
         let mut case = case.map_err(|error| Error::runtime(format!("case {number}: {error}")))?;
         case.needs.extend_from_slice(&needs);
+        case.slow |= slow;
         Ok(case)
     };
     table.sequence_values().zip(1..).map(read).collect()
@@ -87,11 +109,17 @@ impl FromLua for Case {
     fn from_lua(value: Value, lua: &Lua) -> Result<Self> {
         Fields::read(value, lua, |fields| {
             let hosts = fields.list("hosts")?;
+            let slow_on = fields.list("slow_on")?;
+            if let Some(kind) = slow_on.iter().find(|kind| !hosts.contains(kind)) {
+                return Err(Error::runtime(format!("slow_on: {kind:?} is not among its hosts")));
+            }
             Ok(Self {
                 name: fields.take("name")?,
                 hosts: if hosts.is_empty() { vec!["debian".to_owned()] } else { hosts },
                 needs: fields.list("needs")?,
                 layers: fields.list("layers")?,
+                slow: fields.take("slow")?,
+                slow_on,
                 own_network: fields.take("own_network")?,
                 data: fields.or_default("data")?,
                 env: fields.or_default("env")?,

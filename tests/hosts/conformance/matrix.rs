@@ -33,7 +33,7 @@ fn chosen_names() -> Vec<String> {
     let names = env::var("DEPLOY_TEST_MATRIX").unwrap_or_default();
     let names: Vec<_> = names.split(',').filter(|name| !name.is_empty()).map(str::to_owned).collect();
     for name in &names {
-        let is_known = name == "all" || name == "guest" || System::named(name).is_some();
+        let is_known = name == "all" || System::named(name).is_some();
         assert!(is_known, "DEPLOY_TEST_MATRIX: no system is called {name:?}");
     }
     names
@@ -47,13 +47,6 @@ fn chosen_systems() -> Vec<&'static System> {
         names.contains(&system.name) || if system.is_foreign() { has_rootfs } else { names.contains(&"all") }
     };
     SYSTEMS.iter().filter(is_chosen).collect()
-}
-
-/// A guest is slow, so only the cases of one file boot one unless more are asked for.
-pub fn is_left_out(test: &str, kind: &str) -> bool {
-    kind.starts_with("guest")
-        && !test.starts_with("conformance::kernel::boot::")
-        && !chosen_names().iter().any(|name| name == "all" || name == "guest")
 }
 
 /// Ends the test as ignored on a host that lacks something. A case must work on the hosts that it names,

@@ -1,7 +1,7 @@
 //! Turns every case in tests/conformance into a test for each of its hosts. See docs/testing.md.
 
-mod case;
-mod fields;
+pub mod case;
+pub mod fields;
 mod machine;
 mod matrix;
 mod procedure;
@@ -40,11 +40,8 @@ fn tests_in(file: &Path, prefix: &str) -> Result<Vec<Test>, String> {
             if !names.insert(name.clone()) {
                 return Err(format!("two cases are called {name}"));
             }
-            tests.push(if matrix::is_left_out(&name, &kind) {
-                Test::new(name, |_| runner::not_run("set DEPLOY_TEST_MATRIX=guest"))
-            } else {
-                Test::new(name, move |lab| procedure::follow(lab, &case, &kind))
-            });
+            let slow = case.is_slow_on(&kind);
+            tests.push(Test::new(name, move |lab| procedure::follow(lab, &case, &kind)).slow_if(slow));
         }
     }
     Ok(tests)

@@ -107,10 +107,7 @@ impl<'a> Scene<'a> {
 
     fn publish(&self, step: &Step) {
         for (path, page) in &step.http {
-            let file = page.file.as_ref().map(|file| std::fs::read(self.project.path(file)).unwrap());
-            let headers: Vec<_> = page.headers.iter().map(|(name, value)| (name.as_str(), value.as_str())).collect();
-            let body = file.unwrap_or_else(|| self.fill_bytes(&page.body));
-            self.http.respond(path, page.status.unwrap_or(200), &headers, body);
+            page.serve(&self.http, path, &self.project, |body| self.fill_bytes(body));
         }
         if let (Some(apt), Some(packages)) = (&self.apt, &step.apt) {
             publish_all(packages, |package| apt.publish(package), |package| apt.publish_also(package));

@@ -128,6 +128,11 @@ impl Host {
         let _ = self.open(folder.as_ref(), OFlags::PATH).and_then(|folder| unlinkat(folder, name, AtFlags::empty()));
     }
 
+    /// The trees that it was made from, whose names change with their recipes.
+    pub fn trees(&self) -> &[PathBuf] {
+        &self.trees
+    }
+
     /// Everything written to the host's disk so far.
     pub fn snapshot(&self) -> Snapshot {
         Snapshot::take(&self.folder.join("upper"), &self.trees)

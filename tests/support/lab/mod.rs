@@ -111,7 +111,12 @@ impl Lab {
     }
 
     pub fn http(&self) -> HttpServer {
-        HttpServer::start_on(CONTROLLER)
+        self.http_on(0)
+    }
+
+    /// One whose URL is the same in every test.
+    pub fn http_on(&self, port: u16) -> HttpServer {
+        HttpServer::start_on(CONTROLLER, port)
     }
 
     /// An empty repository that becomes the host's only source of packages.

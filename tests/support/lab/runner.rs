@@ -16,27 +16,39 @@ const TEST_NAME: &str = "DEPLOY_TEST_INSIDE";
 const TEST_CGROUP: &str = "DEPLOY_TEST_CGROUP";
 const NOT_RUN: i32 = 77;
 const LACKS_TREE: i32 = 78;
+const AGAIN: i32 = 79;
 const TIME_LIMIT: Duration = Duration::from_secs(600);
 const GUEST_TIME_LIMIT: Duration = Duration::from_secs(1800);
 
 pub struct Test {
     pub name: String,
+    slow: bool,
     body: Box<dyn FnOnce(&Lab)>,
 }
 
 impl Test {
     pub fn new(name: String, body: impl FnOnce(&Lab) + 'static) -> Self {
-        Self { name, body: Box::new(body) }
+        Self { name, slow: false, body: Box::new(body) }
+    }
+
+    /// A slow test runs only under `scripts/test --slow`.
+    pub fn slow_if(self, slow: bool) -> Self {
+        Self { slow, ..self }
     }
 }
 
-/// Defines a module's `tests()` from its functions of type `fn(&Lab)`.
+/// Defines a module's `tests()` from its functions of type `fn(&Lab)`. `#[slow]` may stand before each.
 #[macro_export]
 macro_rules! host_tests {
-    ($($function:path),* $(,)?) => {
+    (@is slow) => { true };
+    (@is) => { false };
+    ($($(#[$mark:ident])? $function:path),* $(,)?) => {
         pub fn tests() -> Vec<$crate::support::lab::runner::Test> {
             let module = module_path!().split_once("::").map_or("", |(_, module)| module);
-            vec![$($crate::support::lab::runner::Test::new(format!("{module}::{}", stringify!($function)), $function)),*]
+            vec![$(
+                $crate::support::lab::runner::Test::new(format!("{module}::{}", stringify!($function)), $function)
+                    .slow_if($crate::host_tests!(@is $($mark)?))
+            ),*]
         }
     };
 }
@@ -68,7 +80,14 @@ pub fn main(tests: Vec<Test>) -> ExitCode {
         (test.body)(&enter());
         return ExitCode::SUCCESS;
     }
-    let trials = tests.into_iter().map(|Test { name, .. }| Trial::ignorable_test(name.clone(), move || launch(&name)));
+    let trials = tests.into_iter().map(|Test { name, slow, .. }| {
+        Trial::ignorable_test(name.clone(), move || {
+            if slow && env::var_os("DEPLOY_TEST_SLOW").is_none_or(|value| value != "1") {
+                return Ok(Completion::ignored_with("slow: run scripts/test --slow, or set DEPLOY_TEST_SLOW=1"));
+            }
+            launch(&name)
+        })
+    });
     let mut arguments = Arguments::from_args();
     arguments.test_threads =
         arguments.test_threads.or(env::var("RUST_TEST_THREADS").ok().and_then(|it| it.parse().ok()));
@@ -79,6 +98,11 @@ pub fn main(tests: Vec<Test>) -> ExitCode {
 pub fn not_run(reason: &str) -> ! {
     println!("{reason}");
     std::process::exit(NOT_RUN)
+}
+
+/// Ends this process, and starts the test again in new namespaces.
+pub fn start_again() -> ! {
+    std::process::exit(AGAIN)
 }
 
 /// A missing part of the set-up ignores the test, or fails it under scripts/test.
@@ -130,6 +154,7 @@ fn launch(name: &str) -> Result<Completion, Failed> {
             Ok(Completion::Completed)
         }
         Some(NOT_RUN) => Ok(Completion::ignored_with(output.stdout.lines().last().unwrap_or_default())),
+        Some(AGAIN) => launch(name),
         Some(LACKS_TREE) => prepare(output.stdout.lines().last().unwrap_or_default()).and_then(|()| launch(name)),
         _ => Err(format!("{}{}", output.stdout, output.stderr).into()),
     }
