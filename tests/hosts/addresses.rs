@@ -16,6 +16,7 @@ crate::host_tests![
     a_worktree_pulls_with_the_login_of_its_repository,
     a_new_source_that_holds_a_secret_is_private,
     files_keys_packages_and_waits_log_in,
+    #[slow]
     pip_and_npm_log_in,
     sources_and_commands_show_no_password,
 ];

@@ -11,6 +11,7 @@ crate::host_tests![
     upgrade_and_reboot_picks_apk,
     the_durable_reboot_is_paid_after_a_killed_run,
     the_web_app_serves_from_its_database,
+    #[slow]
     hardened_ssh_admits_only_admins_and_reverts_a_wrong_key,
     the_ci_runner_is_started_with_its_token,
     a_role_an_operation_and_a_fact_are_reused,

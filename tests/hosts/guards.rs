@@ -9,19 +9,25 @@ use crate::support::{Project, Run, eventually};
 crate::host_tests![
     what_a_guard_cannot_take_back_is_refused_before_any_change,
     a_command_that_only_the_execution_meets_is_not_run_and_reverts_the_block,
+    #[slow]
     a_login_that_locks_its_own_account_gets_back_in,
     accounts_downloads_and_archives_of_a_failed_block_are_restored,
     a_host_that_shuts_down_in_a_block_restores_it_first,
     a_block_whose_watchdog_was_killed_is_restored_by_the_run,
     the_next_run_waits_for_the_watchdog_of_another_user,
     the_manuals_recipe_survives_a_reload_that_ends_sshd,
+    #[slow]
     an_sshd_that_hit_the_start_limit_or_kept_the_bad_settings_is_mended,
     an_sshd_that_dies_after_the_confirming_login_came_in_is_not_confirmed,
+    #[slow]
     a_socket_on_the_wrong_port_or_past_its_limits_listens_again,
     a_watchdog_outlives_the_unit_of_its_connection,
     only_what_the_block_took_down_is_revived,
+    #[slow]
     openrc_starts_what_crashed_or_was_stopped,
+    #[slow]
     a_revert_that_hangs_is_ended_and_sshd_comes_back_without_an_init_system,
+    #[slow]
     a_firewall_that_revert_leaves_closed_is_put_back,
     the_run_after_a_power_cut_reverts_the_block_and_spares_later_changes,
 ];

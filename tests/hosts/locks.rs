@@ -11,6 +11,7 @@ crate::host_tests![
     a_run_whose_scripts_block_every_thread_is_still_heard,
     unlock_shows_the_holder_asks_and_stops_what_was_already_sent,
     unlock_needs_the_keepers_password_and_clears_a_damaged_lock,
+    #[slow]
     a_silent_runs_guarded_block_is_reverted_before_the_next_run_reads,
 ];
 

@@ -4,6 +4,7 @@ use crate::support::eventually;
 use crate::support::lab::{Host, Lab};
 
 crate::host_tests![
+    #[slow]
     jobs_and_watchdogs_outlive_a_logout,
     a_login_that_cannot_leave_its_session_is_refused_before_any_change,
     a_job_that_a_power_cut_ended_fails_the_next_run_that_does_not_come_to_it,

@@ -3,6 +3,7 @@
 use crate::support::lab::Lab;
 
 crate::host_tests![
+    #[slow]
     the_rolling_update_takes_one_host_out_at_a_time,
     a_bad_release_stops_at_the_canary_and_a_good_one_reaches_all,
     the_provision_example_configures_the_hosts_that_it_made,

@@ -5,7 +5,10 @@ use std::collections::BTreeSet;
 use crate::support::lab::{Host, Lab, Package};
 use crate::support::{Project, Run, eventually};
 
-crate::host_tests![the_site_is_served_drifts_and_is_repaired];
+crate::host_tests![
+    #[slow]
+    the_site_is_served_drifts_and_is_repaired
+];
 
 const NAMES: [&str; 4] = ["lb1.example", "web1.example", "web2.example", "db1.example"];
 const EXAMPLE_ADDRESSES: [&str; 4] = ["192.0.2.10", "192.0.2.11", "192.0.2.12", "192.0.2.20"];

@@ -82,6 +82,7 @@ end
 local BUILT = "  main: { build: ., network_mode: none }"
 
 return {
+  slow = true,
   case {
     name = "a project follows its files, is repaired, and keeps its data",
     env = { TOKEN = "hush-1$x" },

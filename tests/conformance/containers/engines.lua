@@ -41,6 +41,7 @@ local ENGINES = {
   {
     name = "docker",
     hosts = "debian13",
+    slow = true,
     layers = "dockerd",
     setup = DOCKER,
     ignore_writes = { "/var/lib/docker", "/root/.docker/buildx" },
@@ -206,6 +207,7 @@ it's \"hush\" \$x #|/nowhere|1"
   },
   {
     name = "a container made by hand is kept and can be stopped and started",
+    slow = true,
     setup = "engine run -d --name web -e A=1 -v data:/data:ro -v /srv:/srv --label x=y localhost/demo:1; " .. NOTE_ID,
     script = web [[env_vars = { A = 1 }, volumes = { "data:/data:ro", "/srv/:/srv/:rw" }, labels = { x = "y" }]],
     first = SKIPPED,
@@ -237,6 +239,7 @@ it's \"hush\" \$x #|/nowhere|1"
   },
   {
     name = "an image is built when its inputs change, used, and pruned",
+    slow = true,
     env = { TOKEN = "it's hush" },
     script = BUILD:format("one"),
     plan = "will-change",
@@ -312,6 +315,7 @@ it's \"hush\" \$x #|/nowhere|1"
   },
   {
     name = "a network or volume that is made anew gets its containers back",
+    slow = true,
     script = stack([[subnet = "10.9.0.0/24", ip_range = "10.9.0.128/25", opts = "mtu=1400"]], ""),
     plan = "will-change",
     check = [[
@@ -362,6 +366,7 @@ it's \"hush\" \$x #|/nowhere|1"
   },
   {
     name = "a block removes the containers and networks that it made, and no volume",
+    slow = true,
     setup = "engine create --name theirs localhost/demo:1",
     script = owned(stack("", "") .. [[
       docker.network { network = "shared" }
@@ -391,6 +396,7 @@ it's \"hush\" \$x #|/nowhere|1"
   },
   {
     name = "a replaced container keeps its anonymous volumes",
+    slow = true,
     setup = [[
       mkdir /srv/image; printf 'FROM localhost/demo:1\nVOLUME /data /moved\n' >/srv/image/Dockerfile
       engine build -q -t localhost/db:1 /srv/image

@@ -37,6 +37,7 @@ local CHANGED, SKIPPED = "executed-changed", "skipped"
 return {
   case {
     name = "a stopped server is filled and what is made again gets its grants back",
+    slow = true,
     script = [[server.shell { commands = "start-server", creates = "/run/mysqld/mysqld.sock" }]] .. "\n" .. APP,
     plan = { "will-change", "may-change", "may-change", "may-change", "may-change" },
     check = GRANTED .. [[! mariadb -uapp -pfirst -e 'CREATE DATABASE myXshop' || exit 1]],

@@ -214,4 +214,4 @@ local function grants(series)
   })
 end
 
-return { passwords "8.0", passwords "9.6", grants "8.0", grants "9.6" }
+return { slow = true, passwords "8.0", passwords "9.6", grants "8.0", grants "9.6" }

@@ -62,6 +62,7 @@ return {
   },
   case {
     name = "what is dropped and made again gets its grants back",
+    slow = true,
     script = APP,
     plan = "will-change",
     check = GRANTED,
@@ -124,6 +125,7 @@ return {
   case {
     name = "names and passwords stay text and equal passwords are skipped",
     hosts = { "debian", "debian13" },
+    slow_on = "debian13",
     env = { PASSWORD = [[it's \ "ﬁne" $x; --]] },
     setup = [[ask "CREATE ROLE scram LOGIN PASSWORD 'ﬁrst'; SET password_encryption = md5; CREATE ROLE old CREATEDB PASSWORD 'second'"]],
     script = [[
@@ -391,6 +393,7 @@ return {
   },
   case {
     name = "a block takes back what it added, and lets data go",
+    slow = true,
     setup = [[ask "CREATE ROLE old; CREATE DATABASE shop"
       ask "CREATE TABLE t (n int); CREATE TABLE u (n int); GRANT SELECT ON t TO old" shop]],
     script = [[owned("shop", function()

@@ -4,6 +4,7 @@ return {
   {
     name = "sync copies a tree, deletes the rest and spares what is excluded",
     hosts = BOTH,
+    slow_on = "busybox",
     data = [[ssh_user = "ops", _sudo = true]],
     controller = [[umask 022; mkdir -p site/a/.git site/empty; cd site; echo 1 > a/one; echo x > a/.git/HEAD; echo l > a/x.log
       echo odd > "-it's \$a

@@ -54,6 +54,7 @@ end
 return {
   case {
     name = "rules decide real connections and drift is repaired",
+    slow = true,
     data = [[ssh_user = "ops", _sudo = true]],
     setup = CLIENT .. "iptables -N OTHER; iptables -A INPUT -j OTHER",
     script = SITE,
@@ -172,6 +173,7 @@ END]],
   },
   case {
     name = "a guard puts back the files and the kernel's rules",
+    slow = true,
     data = [[ssh_user = "ops", _sudo = true]],
     setup = "ufw allow 8001; iptables -A INPUT -p tcp --dport 81 -j DROP\n" .. SAVE,
     script = 'guarded({ within = 2 }, function() ufw.rule { port = 80 } ufw.state { enabled = true, incoming = "reject" } end)',

@@ -85,6 +85,7 @@ return {
   },
   {
     name = "submodules and linked trees follow, and bad input leaves nothing",
+    slow = true,
     setup = ORIGIN
       .. "git init -qb main /srv/top; cd /srv/top; git submodule -q add /srv/origin lib; git commit -qm lib",
     script = [[git.repo { src = "/srv/top", dest = "/srv/app", update_submodules = true, recursive_submodules = true, user = "ops" }]],

@@ -1,5 +1,6 @@
 -- The one guest that every run of the tests boots. Each operation and step here costs seconds.
 return {
+  slow = true,
   {
     name = "what is kept for a boot holds after one",
     hosts = "guest",

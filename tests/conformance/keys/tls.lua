@@ -162,6 +162,7 @@ return {
   },
   {
     name = "an authority on the host signs through an intermediate",
+    slow_on = "debian13",
     needs = NEEDS,
     hosts = { "debian", "debian13" },
     data = [[ssh_user = "ops", _sudo = true]],

@@ -74,6 +74,7 @@ return {
   },
   case {
     name = "global packages follow ranges and tags",
+    slow = true,
     script = [[npm.packages { packages = { "tool@1.0.0", "@acme/lib" } }]],
     plan = "will-change",
     check = has(GLOBAL .. "tool", "1.0.0") .. has(GLOBAL .. "@acme/lib", "1.2.0"),
@@ -104,6 +105,7 @@ return {
   },
   case {
     name = "a new project gets its packages",
+    slow = true,
     script = [[
       files.directory { path = "/srv/my app" }
       npm.packages { packages = "tool@^1", directory = "/srv/my app" }

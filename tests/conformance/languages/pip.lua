@@ -64,6 +64,7 @@ return {
   },
   {
     name = "packages follow their versions in a new environment",
+    slow = true,
     layers = "virtualenv",
     ignore_writes = "/tmp",
     setup = INDEX,
@@ -113,6 +114,7 @@ return {
   },
   {
     name = "requirements and extras are judged by pip",
+    slow = true,
     layers = "virtualenv",
     ignore_writes = "/tmp",
     setup = INDEX .. [[printf '# pinned\ndemo-app[more]==1.0\nabsent; python_version < "3"\n' >/srv/needs]],
@@ -163,6 +165,7 @@ def build_wheel(folder, *_, **__):
   },
   {
     name = "an environment of another Python is replaced and other files are kept",
+    slow = true,
     layers = "virtualenv",
     ignore_writes = "/tmp",
     setup = [[

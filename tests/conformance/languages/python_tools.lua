@@ -48,6 +48,7 @@ local function owned(body)
 end
 
 return {
+  slow = true,
   {
     name = "uv keeps a user's tool at its version, and repairs it",
     hosts = "debian13",

@@ -43,6 +43,7 @@ return {
   {
     name = "a PPA is trusted by its own key alone, and one that would break apt is refused",
     hosts = "ubuntu",
+    slow = true,
     own_network = true,
     apt = { { name = "demo", version = "1.0" } },
     setup = LAUNCHPAD,

@@ -20,6 +20,7 @@ return {
   {
     name = "a block removes what it installed with its dependencies, unless another package needs it",
     hosts = { "debian", "debian13" },
+    slow_on = "debian13",
     apt = {
       package("demo", { depends = "lib, old, shared", provides = "webserver" }),
       package("addon", { depends = "demo", files = { ["/etc/addon.conf"] = "x" } }),
@@ -63,6 +64,7 @@ return {
   },
   {
     name = "each call's handlers are owed, and a package that another line names stays",
+    slow = true,
     apt = {
       package("demo", { depends = "lib", provides = "webserver" }),
       package "lib",
@@ -116,6 +118,7 @@ return {
   },
   {
     name = "holds and files go, and what the login needs stays",
+    slow = true,
     data = [[ssh_user = "ops", _sudo = true]],
     apt = { package "demo", package "tool", package "lib", package("single", { depends = "lib" }) },
     setup = "apt-get update",

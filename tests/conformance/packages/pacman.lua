@@ -63,6 +63,7 @@ return {
   },
   {
     name = "an owned block removes what it installed, unless another package needs it",
+    slow = true,
     layers = "managers",
     setup = START .. "publish foreign 1.0 'depend = one'; pacman -Sy",
     script = [[owned("app", function() pacman.packages { packages = { "webserver", "tools" } } end)]],

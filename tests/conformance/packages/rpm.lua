@@ -72,6 +72,7 @@ local function cases(manager, folder)
     },
   }, {
     name = manager .. " installs files, and removes packages, repositories and keys",
+    slow = manager == "zypper",
     needs = { manager, "rpmbuild", "createrepo_c", "busybox" },
     layers = "managers",
     ignore_writes = READ_MARKS,
@@ -122,6 +123,7 @@ end
 local function owned(manager, folder)
   return {
     name = manager .. " removes what an owned block added, unless another package needs it",
+    slow = true,
     needs = { manager, "rpmbuild", "createrepo_c", "busybox" },
     layers = "managers",
     ignore_writes = READ_MARKS,
@@ -172,6 +174,7 @@ return {
   owned("zypper", "/etc/zypp/repos.d"),
   {
     name = "zypper does without a repository that is down, and upgrades a rolling release as a whole",
+    slow = true,
     needs = { "zypper", "rpmbuild", "createrepo_c", "busybox" },
     layers = "managers",
     ignore_writes = READ_MARKS,
@@ -195,6 +198,7 @@ return {
   {
     name = "dnf takes signed metadata, keeps a named package, and tells of its lock and of a reboot",
     hosts = { "rhel", "fedora" },
+    slow = true,
     ignore_writes = READ_MARKS,
     setup = START,
     script = [[
@@ -241,6 +245,7 @@ return {
   },
   {
     name = "a module's stream chooses a version, and options reach dnf",
+    slow = true,
     needs = { "dnf", "rpmbuild", "modifyrepo_c", "busybox" },
     layers = "managers",
     ignore_writes = READ_MARKS,
@@ -272,6 +277,7 @@ return {
   },
   {
     name = "a disabled repository, a busy lock and server.packages",
+    slow = true,
     needs = { "dnf", "zypper", "rpmbuild", "createrepo_c", "busybox" },
     layers = "managers",
     ignore_writes = READ_MARKS,

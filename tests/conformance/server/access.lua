@@ -19,6 +19,7 @@ return {
   {
     name = "keeps other keys and lines byte for byte",
     hosts = BOTH,
+    slow_on = "busybox",
     setup = ("printf '# caf\\351 %s\\r\\n\\nnot a key\\n%s old' >%s"):format(TWO, ONE, FILE),
     files = { ["two.pub"] = TWO .. " two\n" },
     script = keys('public_keys = { "two.pub", "%s other comment" }', ONE),

@@ -45,6 +45,7 @@ return {
   {
     name = "a lock and an expiry stop the password and the keys",
     hosts = BOTH,
+    slow_on = "alpine",
     env = { PASSWORD = "-pä ss$1", TZ = "Pacific/Kiritimati" },
     setup = KEY .. [[ln -sf /usr/share/zoneinfo/Pacific/Kiritimati /etc/localtime
       [ ! -e /etc/pam.d/sshd ] || sed -i 's/pam_unix.so/& nodelay/' /etc/pam.d/common-auth]],

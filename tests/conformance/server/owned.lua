@@ -50,6 +50,7 @@ return {
   {
     name = "a colleague who is deleted can no longer log in",
     hosts = { "debian", "alpine" },
+    slow_on = "alpine",
     needs = "visudo",
     setup = KEYS .. "cp /root/.ssh/authorized_keys /run/root_keys",
     script = block(GROUP .. BOB .. ADA),

@@ -183,6 +183,7 @@ return {
   {
     name = "aliased and static units are enabled twice, and a masked one is stopped twice",
     hosts = "systemd",
+    slow = true,
     setup = installed("aliased.service", "[Service]\nExecStart=/bin/sleep infinity\n[Install]\nAlias=other.service\n")
       .. installed("plain.service", "[Service]\nExecStart=/bin/sleep infinity\n")
       .. installed("plain.timer", "[Timer]\nOnCalendar=daily\n")
@@ -224,6 +225,7 @@ return {
   {
     name = "instances, timers, sockets and oneshots",
     hosts = "systemd",
+    slow = true,
     script = put("worker@.service", COUNTING)
       .. put("job.service", "[Service]\nType=oneshot\nExecStart=/bin/sh -c 'echo ran >>/run/job.log'\n")
       .. put("job.timer", "[Timer]\nOnActiveSec=1d\n[Install]\nWantedBy=timers.target\n")
@@ -295,6 +297,7 @@ return {
   {
     name = "a socket listens where its files say",
     hosts = "systemd",
+    slow = true,
     needs = "/usr/lib/systemd/system/ssh.socket",
     own_network = true,
     setup = installed("door.socket", "[Socket]\nListenStream=7001\n") .. installed("door.service", IDLE) .. installed(
@@ -333,6 +336,7 @@ return {
   {
     name = "a reload of sshd moves its socket to its ports",
     hosts = "ubuntu+systemd",
+    slow = true,
     own_network = true,
     script = ssh_ports "Port 22\nPort 2222\n",
     check = "ssh-keyscan -t ed25519 -p 2222 127.0.0.1 | grep ssh-ed25519",

@@ -63,6 +63,7 @@ local function case(fields)
 end
 
 return {
+  slow = true,
   case {
     name = "entries hold in the daemon and in the files, and drift in either is mended",
     setup = CLIENT .. WARNS .. "firewall-offline-cmd --add-port=4999-5001/tcp",

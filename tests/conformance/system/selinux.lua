@@ -39,6 +39,7 @@ return {
   {
     name = "rules and ports are kept in the policy's store",
     hosts = "debian13",
+    slow = true,
     layers = "selinux",
     ignore_writes = "/var/lib/selinux/default/semanage.read.LOCK",
     setup = "semanage fcontext -a -t var_log_t -r s0:c1 '/data/site/up(/.*)?'; ln -s /data /link",

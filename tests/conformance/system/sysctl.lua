@@ -15,6 +15,7 @@ return {
   {
     name = "a setting has the last word at a boot of systemd",
     hosts = { "debian", "debian13" },
+    slow_on = "debian13",
     needs = "/lib/systemd/systemd-sysctl",
     own_network = true,
     setup = [[rm -f /etc/sysctl.d/99-sysctl.conf; rm -f /sbin/init; ln -s /lib/systemd/systemd /sbin/init

@@ -2,7 +2,13 @@
 
 use crate::support::lab::Lab;
 
-crate::host_tests![with_gnus_tools, with_uutils, with_busybox, with_busybox_alone];
+crate::host_tests![
+    with_gnus_tools,
+    #[slow]
+    with_uutils,
+    with_busybox,
+    with_busybox_alone
+];
 
 const WAYS: &str = "put edit download copy sync unarchive move";
 

@@ -14,7 +14,7 @@ pub fn tests() -> Vec<Test> {
     let first = number("DEPLOY_TEST_SEED", 1);
     let test =
         |seed| Test::new(format!("power_cuts::seed_{seed}"), move |lab| a_cut_loses_nothing(lab, &Cut::new(seed)));
-    (first..first + number("DEPLOY_TEST_POWER_CUTS", 1)).map(test).collect()
+    (first..first + number("DEPLOY_TEST_POWER_CUTS", 1)).map(|seed| test(seed).slow_if(true)).collect()
 }
 
 /// A point of the run is a number of calls of these. Those that a wait repeats, such as `sleep`, would make it a time.

@@ -23,8 +23,10 @@ use crate::support::{Project, Run};
 
 crate::host_tests![
     random_scripts_keep_the_plans_word,
+    #[slow]
     random_scripts_keep_the_plans_word_on_busybox,
     random_roles_restart_each_app_that_changed,
+    #[slow]
     a_series_of_owned_blocks_ends_as_its_last_alone
 ];
 

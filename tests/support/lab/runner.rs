@@ -87,6 +87,7 @@ pub fn main(tests: Vec<Test>) -> ExitCode {
             }
             launch(&name)
         })
+        .with_kind(if slow { "slow" } else { "" })
     });
     let mut arguments = Arguments::from_args();
     arguments.test_threads =
