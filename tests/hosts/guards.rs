@@ -14,13 +14,16 @@ crate::host_tests![
     accounts_downloads_and_archives_of_a_failed_block_are_restored,
     a_host_that_shuts_down_in_a_block_restores_it_first,
     a_block_whose_watchdog_was_killed_is_restored_by_the_run,
+    #[slow]
     the_next_run_waits_for_the_watchdog_of_another_user,
+    #[slow]
     the_manuals_recipe_survives_a_reload_that_ends_sshd,
     #[slow]
     an_sshd_that_hit_the_start_limit_or_kept_the_bad_settings_is_mended,
     an_sshd_that_dies_after_the_confirming_login_came_in_is_not_confirmed,
     #[slow]
     a_socket_on_the_wrong_port_or_past_its_limits_listens_again,
+    #[slow]
     a_watchdog_outlives_the_unit_of_its_connection,
     only_what_the_block_took_down_is_revived,
     #[slow]

@@ -15,6 +15,7 @@ crate::host_tests![
     run_once_goes_to_the_next_host_if_the_first_has_gone_since_the_plan,
     undo_restores_what_several_users_wrote,
     undo_leaves_a_new_user_its_home,
+    #[slow]
     a_block_that_locks_the_user_out_is_reverted,
     a_block_that_ends_every_connection_is_reverted_by_the_host_alone,
     a_block_that_moves_sshd_is_confirmed_on_the_new_port,

@@ -31,7 +31,7 @@ return {
   {
     name = "a named package outlives the one that it came with",
     hosts = { "debian", "debian13" },
-    slow_on = "debian13",
+    slow = true,
     apt = {
       { name = "old", version = "1", depends = "server, tool, file, spare" },
       { name = "server", version = "1" },
@@ -109,7 +109,7 @@ return {
   {
     name = "a package moves to the release that is named",
     hosts = { "debian", "debian13" },
-    slow_on = "debian13",
+    slow = true,
     needs = "curl",
     apt = { { name = "demo", version = "1.0" }, { name = "demo", version = "1.1" }, { name = "demo", version = "2.0" } },
     setup = RELEASES,

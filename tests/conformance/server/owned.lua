@@ -130,6 +130,7 @@ return {
   },
   {
     name = "leaves what the login needs",
+    slow = true,
     data = [[ssh_user = "ops", _sudo = true]],
     controller = COPY_KEY,
     setup = KEYS,

@@ -6,6 +6,7 @@ crate::host_tests![
     with_gnus_tools,
     #[slow]
     with_uutils,
+    #[slow]
     with_busybox,
     with_busybox_alone
 ];
