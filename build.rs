@@ -7,5 +7,6 @@ fn main() {
         println!("cargo::rerun-if-changed=facts");
         println!("cargo::rerun-if-changed=owned");
         println!("cargo::rerun-if-changed=lib");
+        println!("cargo::rerun-if-changed=ansible");
     }
 }

@@ -19,6 +19,8 @@ pub struct Expression {
     pub is_hidden: bool,
     /// It is from a file that may hold other programs' braces, and is Jinja only if it names a variable of the host.
     pub may_be_text: bool,
+    /// Its text has no braces around it.
+    is_condition: bool,
     template: OnceLock<Result<Arc<Template>, String>>,
 }
 
@@ -28,7 +30,13 @@ impl Expression {
     /// The value of `key`, written at `place`.
     pub fn new(place: &str, key: &str, text: &str) -> Self {
         let (place, key, text) = (place.into(), key.to_owned(), text.to_owned());
-        Self { place, key, text, is_secret: false, is_hidden: false, may_be_text: false, template: OnceLock::new() }
+        let (is_secret, is_hidden, may_be_text, is_condition, template) = Default::default();
+        Self { place, key, text, is_secret, is_hidden, may_be_text, is_condition, template }
+    }
+
+    /// As `when` takes it.
+    pub fn condition(place: &str, text: &str) -> Self {
+        Self { is_condition: true, ..Self::new(place, text, &format!("{{{{ {text}\n}}}}")) }
     }
 
     /// For a host's data, where `Variables::bind` gives it its meaning.
@@ -63,7 +71,8 @@ impl Expression {
     }
 
     pub(super) fn template(&self) -> Result<Arc<Template>, String> {
-        let parse = || Template::parse(Origin::Value(self.place.clone()), &self.text, &JinjaHeader::default());
+        let origin = if self.is_condition { Origin::Condition } else { Origin::Value };
+        let parse = || Template::parse(origin(self.place.clone()), &self.text, &JinjaHeader::default());
         self.template.get_or_init(parse).clone()
     }
 }

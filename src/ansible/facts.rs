@@ -1,5 +1,9 @@
 //! Ansible's facts, each of which is a field of one of the facts in `facts/ansible`.
 
+use std::sync::LazyLock;
+
+use regex::Regex;
+
 use super::context::Context;
 use super::error::{Error, Result};
 use super::filters;
@@ -38,14 +42,13 @@ const GROUPS: &[(&str, &str)] = &[
     ("virtualization", "virtualization_role virtualization_type"),
 ];
 
-/// Ansible gathers these too, the last two by tasks of their own.
+/// Ansible gathers these too.
 const UNSUPPORTED: &str = "bios_date bios_vendor bios_version board_asset_tag board_name board_serial board_vendor \
     board_version chassis_asset_tag chassis_serial chassis_vendor chassis_version cmdline device_links devices \
     distribution_file_parsed distribution_file_path distribution_file_search_string distribution_file_variety \
     fibre_channel_wwn flags form_factor hostnqn is_chroot iscsi_iqn loadavg locally_reachable_ips lvm proc_cmdline \
     product_name product_serial product_uuid product_version python python_version system_capabilities \
-    system_capabilities_enforced system_vendor systemd virtualization_tech_guest virtualization_tech_host packages \
-    services";
+    system_capabilities_enforced system_vendor systemd virtualization_tech_guest virtualization_tech_host";
 
 /// The one fact that keeps its prefix in `ansible_facts`.
 const LOCAL: &str = "ansible_local";
@@ -55,14 +58,32 @@ pub fn names() -> impl Iterator<Item = &'static str> {
     GROUPS.iter().map(|(_, names)| *names).chain([UNSUPPORTED]).flat_map(str::split_whitespace)
 }
 
+/// Our facts that give those of Ansible's which `text` seems to use.
+pub fn facts_named_in(text: &str) -> Vec<&'static str> {
+    static NAME: LazyLock<Regex> =
+        LazyLock::new(|| Regex::new(r"ansible_(?:facts\W{1,4})?(\w+)").expect("it is valid"));
+    NAME.captures_iter(text).filter_map(|found| group_of(&found[1])).collect()
+}
+
+fn group_of(name: &str) -> Option<&'static str> {
+    GROUPS.iter().find(|(_, names)| names.split_whitespace().any(|known| known == name)).map(|(group, _)| *group)
+}
+
+/// A play may do without.
+fn is_gathered(context: &Context) -> bool {
+    context.host_state().is_none_or(|host| host.has_gathered)
+}
+
 /// By its name without `ansible_`. `None` if the host has no such fact. Nothing is read for a name that is no fact's.
 pub fn find(context: &Context, name: &str) -> Option<Object> {
     let is_in = |names: &str| names.split_whitespace().any(|known| known == name);
     let is_host_key = name.starts_with("ssh_host_key_") && name.contains("_public");
-    match GROUPS.iter().find(|(_, names)| is_in(names)) {
-        Some((group, _)) => field(&context.fact(&format!("ansible.{group}")), name, name),
+    let is_of_module = matches!(name, "packages" | "services") || name.starts_with("getent_");
+    match group_of(name) {
+        _ if !is_gathered(context) => None,
+        Some(group) => field(&context.fact(&format!("ansible.{group}")), name, name),
         None if name == "local" => Some(local(context).into()),
-        None if is_in(UNSUPPORTED) || is_host_key || name.starts_with("getent_") => {
+        None if is_in(UNSUPPORTED) || is_host_key || (is_of_module && context.host_state().is_none()) => {
             Some(Object::Undefined(Error::new(format!(
                 "Ansible's fact `{name}` is not supported; find it out in the script, and give it in `data`"
             ))))
@@ -83,7 +104,7 @@ pub fn find_interface(context: &Context, name: &str) -> Option<Object> {
 }
 
 fn interfaces(context: &Context) -> Object {
-    context.fact("ansible.network").get(&"by_name".into())
+    if is_gathered(context) { context.fact("ansible.network").get(&"by_name".into()) } else { Object::dict::<&str>([]) }
 }
 
 /// One that the map's `_keys` lists without a value is an error, which calls it `label`.
@@ -136,10 +157,13 @@ impl Foreign for Facts {
     }
 
     fn get(&self, name: &str) -> Option<Object> {
+        let of_module =
+            self.0.host_state().and_then(|host| host.facts.get(name).or(host.facts.get(&format!("ansible_{name}"))));
         match name {
+            _ if let Some(value) = of_module => Some(self.0.slot_of(value).read()),
             LOCAL => find(&self.0, "local"),
             "local" => None,
-            _ if names().any(|known| known == name) => find(&self.0, name),
+            _ if names().chain(["packages", "services"]).any(|known| known == name) => find(&self.0, name),
             _ => find(&self.0, name).or_else(|| field(&interfaces(&self.0), name, name)),
         }
     }
@@ -160,7 +184,10 @@ impl Foreign for Facts {
             let (facts, name) = (Object::foreign(Self(self.0.clone())), key.clone());
             (key, Slot::lazy(move || facts.get(&name)))
         };
-        let keys = names().chain([LOCAL]).filter(is_there).map(Object::from).chain(interfaces);
+        let gathered = names().chain([LOCAL]).filter(|_| is_gathered(&self.0)).filter(is_there);
+        let of_modules = self.0.host_state().into_iter().flat_map(|host| host.facts.keys());
+        let of_modules = of_modules.map(|name| name.strip_prefix("ansible_").unwrap_or(name).into());
+        let keys = gathered.map(Object::from).chain(interfaces).chain(of_modules);
         Some(Object::Dict(Dict::of_slots(keys.map(entry))))
     }
 }

@@ -3,25 +3,29 @@
 //! MiniJinja parses a template, and `jinja` evaluates it over the objects of `python`. MiniJinja's own values cannot
 //! be changed, keep no order and have no lazy items, all of which Ansible's templates count on.
 
+mod assignments;
 mod config;
 mod context;
 mod error;
 mod expression;
-mod extra_vars;
 mod facts;
 mod filters;
 mod jinja;
 mod lookups;
 mod project;
 mod python;
+mod question;
 mod secrecy;
 mod variables;
 mod vault;
 
+pub use assignments::{parse_assignments, split_arguments};
 pub use config::{CONFIG_FILE, Config, as_switch, expand_path};
+pub use context::{Awaited, HostState, Layers};
 pub use expression::{Expression, holds_jinja};
-pub use extra_vars::parse_assignments;
+pub use facts::facts_named_in;
 pub use jinja::check_template;
 pub use project::Project;
+pub use question::Question;
 pub use variables::{HostVariables, Variables};
 pub use vault::{Closed, VaultArgs, Vaults, is_vault, secret_text};

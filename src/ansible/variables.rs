@@ -1,19 +1,20 @@
-//! The variables of all hosts, and the two ways in: a value of a host's data, and a template.
+//! The variables of all hosts, and the two ways in: a value of a host's data, and a question.
 
 use std::path::PathBuf;
 use std::sync::Arc;
 
 use indexmap::IndexMap;
 
-use super::context::Context;
+use super::context::{Context, Layers};
 use super::expression::{Bound, Expression};
-use super::jinja::{Origin, Template};
+use super::jinja::Template;
 use super::project::Project;
+use super::question::Question;
 use crate::event::HostName;
 use crate::lua::Controller;
 use crate::lua::once::OnceMap;
-use crate::template::{JinjaHeader, TemplateSource};
-use crate::value::{Content, FactReader, Map, Value};
+use crate::template::JinjaHeader;
+use crate::value::{FactReader, Map, Value};
 
 pub struct HostVariables {
     /// In name order, without `all`.
@@ -61,10 +62,9 @@ impl Variables {
                 let (variables, host, written) = (self.clone(), host.clone(), Bound(host.clone(), expression.clone()));
                 let work_out = move |facts: &FactReader| {
                     let subject = format!("{} {}", expression.place, expression.key);
-                    Context::run(&variables, &host, subject, Map::new(), facts, |context| {
+                    Context::run(&variables, &host, subject, Layers::default(), facts, |context| {
                         context.to_value(&context.evaluate(&expression)).map_err(|it| it.at((*expression.place).into()))
                     })
-                    .map(|(value, _)| value)
                 };
                 Some(Value::deferred_with_facts(work_out).written_as(Arc::new(written)))
             }
@@ -78,33 +78,15 @@ impl Variables {
         !expression.may_be_text || expression.template().is_ok_and(names_variable)
     }
 
-    /// What Ansible's `template` would write. `data` wins over the host's variables. It is secret if the template
-    /// touched a secret, and `None` if it used a value that only execution gives.
-    pub fn render(
+    /// It is unknown if it uses a value that only execution gives. `subject` tells its random numbers from others'.
+    pub fn answer(
         self: &Arc<Self>,
         host: &HostName,
-        source: TemplateSource,
-        header: &JinjaHeader,
-        data: Map,
+        subject: String,
+        layers: Layers,
         facts: &FactReader,
-    ) -> Result<Option<Content>, String> {
-        let path = self.controller.locate(source.path);
-        let subject = source.text.map_or_else(|| path.display().to_string(), str::to_owned);
-        let (value, is_secret) = Context::run(self, host, subject, data, facts, |context| {
-            let template = match source.text {
-                Some(text) => Template::parse(Origin::File(self.controller.name(&path).into()), text, header)?,
-                None => context.template(&path, header)?,
-            };
-            let context = context.for_template(&path, []);
-            let text = template
-                .evaluate(&context)
-                .and_then(|it| if it.is_none() { Ok("".into()) } else { context.printed(&it) });
-            match text {
-                // A stand-in is no number and no JSON. The file is secret, so no plan shows that it ends there.
-                Err(_) if context.has_read_secret() && self.controller.has_stand_ins() => Ok("".into()),
-                text => Ok(Value::from(&*text?)),
-            }
-        })?;
-        Ok(value.to_content().map(|content| if is_secret { content.into_secret() } else { content }))
+        question: &Question,
+    ) -> Result<Value, String> {
+        Context::run(self, host, subject, layers, facts, |context| question.answer(context))
     }
 }

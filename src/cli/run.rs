@@ -22,7 +22,7 @@ pub struct Deployment {
     #[command(flatten)]
     selection: Selection,
 
-    /// The Lua script; by default deploy.lua beside the inventory
+    /// The Lua script or Ansible playbook; by default deploy.lua beside the inventory
     script: Option<PathBuf>,
 
     /// Only operations with one of these tags

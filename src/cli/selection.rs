@@ -8,6 +8,7 @@ use crate::ansible::{CONFIG_FILE, Config, Project, VaultArgs, Vaults};
 use crate::inventory::{self, Loader, Overrides, Shard};
 use crate::lua::Controller;
 use crate::prompt;
+use crate::script::is_playbook;
 use crate::value::Value;
 
 #[derive(clap::Args)]
@@ -114,7 +115,8 @@ impl Selection {
         let folder = script.parent().filter(|_| script.exists()).unwrap_or(Path::new(""));
         let folder =
             std::env::current_dir().ok().and_then(|current| folder.strip_prefix(current).ok()).unwrap_or(folder);
-        let folder = inventory::is_of_ansible_project(&self.inventory, folder).then(|| folder.to_owned());
+        let is_ansibles = is_playbook(script) || inventory::is_of_ansible_project(&self.inventory, folder);
+        let folder = is_ansibles.then(|| folder.to_owned());
         let config = folder.as_ref().map(|folder| Config::find(Path::new(&self.inventory), folder));
         let config = config.transpose()?.unwrap_or_default();
         Ok(Project { vaults: Vaults::new(&self.vaults, &config, controller.clone())?.into(), config, folder })

@@ -33,6 +33,7 @@ use crate::lua::Controller;
 use crate::value::{Map, Value};
 
 pub use address::{parse_port, parse_user};
+pub use ansible::Originals;
 pub use loader::{Loader, Shard};
 pub use source::{DEFAULT_FILE, folder, is_of_ansible_project};
 pub use target::is_connection_key;

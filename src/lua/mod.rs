@@ -3,6 +3,7 @@
 mod allowance;
 mod chunk;
 mod controller;
+mod data;
 pub mod errors;
 pub mod helpers;
 mod hints;
@@ -19,6 +20,7 @@ mod values;
 
 pub use chunk::{load_builtin, load_file, watch_operands};
 pub use controller::Controller;
+pub use data::Data;
 pub use errors::describe;
 pub use helpers::NAMES as HELPER_NAMES;
 pub use hints::for_ansible_module;

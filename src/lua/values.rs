@@ -7,6 +7,7 @@ use mlua::{
     AnyUserData, Error, FromLua, IntoLua, Lua, MetaMethod, Result, Table, UserData, UserDataFields, UserDataMethods,
 };
 
+use super::data::Data;
 use crate::value::{Content, Map, Secret, Unknown, Value};
 
 const DEEPEST: usize = 64;
@@ -58,6 +59,8 @@ fn copy_opaque(data: &AnyUserData) -> Result<Value> {
         Ok(Value::Secret(secret.clone()))
     } else if let Ok(content) = data.borrow::<Content>() {
         Ok(Value::Content(content.clone()))
+    } else if let Ok(held) = data.borrow::<Data>() {
+        Ok(held.0.clone())
     } else {
         Err(Error::runtime("this value cannot be used as data"))
     }

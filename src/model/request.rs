@@ -90,6 +90,10 @@ pub struct FactRequest<T> {
     /// For the script's own host. Another is read with its own defaults.
     pub context: Arc<Context>,
     pub source: Source,
+    /// The script is told of a failure, and of what may yet change the values.
+    pub is_try: bool,
+    /// It can go on without them.
+    pub can_wait: bool,
 }
 
 #[derive(Clone)]

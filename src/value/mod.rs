@@ -66,6 +66,10 @@ impl Unknown {
         static NEXT: AtomicU64 = AtomicU64::new(0);
         Self(NEXT.fetch_add(1, Ordering::Relaxed))
     }
+
+    pub fn number(self) -> u64 {
+        self.0
+    }
 }
 
 impl Value {

@@ -128,6 +128,12 @@ impl Config {
         paths.map(|path| expand_path(path, &folder)).collect()
     }
 
+    /// A list of folders with `:` between them.
+    pub fn folders(&self, name: &str, default: &str) -> Vec<PathBuf> {
+        let usual = || default.split(':').map(|path| expand_path(path, Path::new(""))).collect();
+        if self.get(name).is_some() { self.paths(name, ':') } else { usual() }
+    }
+
     /// What INVENTORY stands for, if it is a project's folder.
     pub fn inventories(&self) -> Result<Option<Vec<PathBuf>>, String> {
         match self.names_inventory.then(|| self.paths("inventory", ',')) {

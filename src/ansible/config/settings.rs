@@ -1,4 +1,4 @@
-//! The settings that bear on a result. Any other is about playbooks, Python or Ansible's own output.
+//! The settings that bear on a result. Any other is about Python or Ansible's own output.
 
 use self::Effect::{Key, OnlyIf, Read};
 
@@ -41,6 +41,17 @@ pub const SETTINGS: &[Setting] = &[
     setting(&["ansible_managed"], &[], Read),
     setting(&["inject_facts_as_vars"], &["INJECT_FACT_VARS"], Read),
     setting(&["vars_plugins"], &["VARS_PLUGINS"], Read),
+    setting(&["roles_path"], &["ROLES_PATH"], Read),
+    setting(&["collections_path", "collections_paths"], &["COLLECTIONS_PATHS", "COLLECTIONS_PATH"], Read),
+    setting(&["library"], &["LIBRARY"], Read),
+    setting(&["gathering"], &["GATHERING"], Read),
+    setting(&["force_handlers"], &["FORCE_HANDLERS"], Read),
+    setting(&["any_errors_fatal"], &["ANY_ERRORS_FATAL"], Read),
+    setting(&["private_role_vars"], &["PRIVATE_ROLE_VARS"], Read),
+    setting(&["error_on_missing_handler"], &["ERROR_ON_MISSING_HANDLER"], Read),
+    setting(&["no_log"], &["NO_LOG"], Read),
+    setting(&["task_timeout"], &["TASK_TIMEOUT"], Read),
+    setting(&["strategy"], &["STRATEGY"], Read),
     setting(&["ask_vault_pass"], &["ASK_VAULT_PASS"], Read),
     setting(&["vault_password_file"], &["VAULT_PASSWORD_FILE"], Read),
     setting(&["vault_identity"], &["VAULT_IDENTITY"], Read),

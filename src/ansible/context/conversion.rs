@@ -1,6 +1,6 @@
 //! Between a host's data and Python's objects.
 
-use super::Context;
+use super::{Awaited, Context};
 use crate::ansible::error::{Error, Result};
 use crate::ansible::expression::Expression;
 use crate::ansible::python::classes::{Group, Range};
@@ -26,6 +26,7 @@ impl Context {
     fn work_out(&self, value: &Value) -> Result<Object> {
         match value {
             _ if let Some(expression) = Expression::of(value, self.host()) => Ok(self.evaluate(&expression)),
+            _ if let Some(awaited) = Awaited::of(value) => Ok(self.fact(&awaited.0)),
             Value::Deferred(deferred) => {
                 Ok(self.note_source(deferred, self.slot_of(&deferred.resolve_with(&self.evaluation.facts)?).read()))
             }
@@ -39,8 +40,8 @@ impl Context {
                 map.doubt(None)
                     .map_or_else(|| self.paid_for(Object::Dict(Dict::of_slots(entries))), |why| Err(why.into()))
             }
-            Value::Unknown(_) => {
-                self.evaluation.has_read_unknown.set(true);
+            Value::Unknown(unknown) => {
+                self.evaluation.unknown.update(|first| first.or(Some(*unknown)));
                 Err(Error::new("only execution gives this value"))
             }
             _ => {
@@ -107,7 +108,11 @@ impl Context {
             Object::Dict(dict) => {
                 let entries =
                     dict.entries().into_iter().map(|(key, item)| Ok((key.text()?.to_string(), self.value_of(&item)?)));
-                Map::ordered(entries.collect::<Result<Vec<_>>>()?).into()
+                let mut map = Map::ordered(entries.collect::<Result<Vec<_>>>()?);
+                for key in dict.keys().iter().filter(|key| !matches!(key, Object::Str(_))) {
+                    map.set_typed_key(&key.text()?, self.value_of(key)?);
+                }
+                map.into()
             }
             _ => match object.text()? {
                 text if self.has_read_secret() && redact_by(Author::Host, &text) != *text => {

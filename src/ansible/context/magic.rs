@@ -17,16 +17,18 @@ const OF_A_HOST: [&str; 6] =
 /// The others that `find` and `fallback` give.
 const OF_A_RUN: &str = "hostvars ansible_facts playbook_dir ansible_version ansible_check_mode ansible_diff_mode \
     ansible_verbosity ansible_host ansible_connection ansible_search_path";
-/// Only a play, a task or Ansible's command line can tell these.
-const UNSUPPORTED: &str = "ansible_play_hosts ansible_play_hosts_all ansible_play_batch play_hosts ansible_play_name \
+/// A play or a role gives those of these that apply to it.
+const OF_A_PLAY: &str = "ansible_play_hosts ansible_play_hosts_all ansible_play_batch play_hosts ansible_play_name \
     role_name role_path role_names role_uuid ansible_role_name ansible_role_names ansible_play_role_names \
     ansible_dependent_role_names ansible_parent_role_names ansible_parent_role_paths ansible_collection_name \
-    ansible_run_tags ansible_skip_tags ansible_limit ansible_forks ansible_inventory_sources ansible_config_file \
-    ansible_playbook_python template_destpath template_mtime template_run_date";
+    ansible_run_tags ansible_skip_tags template_destpath";
+/// Only Ansible's own run can tell these.
+const UNSUPPORTED: &str = "ansible_limit ansible_forks ansible_inventory_sources ansible_config_file \
+    ansible_playbook_python template_mtime template_run_date";
 
 impl Context {
     pub fn magic_names() -> impl Iterator<Item = &'static str> {
-        OF_A_HOST.into_iter().chain([OF_A_RUN, UNSUPPORTED].into_iter().flat_map(str::split_whitespace))
+        OF_A_HOST.into_iter().chain([OF_A_RUN, OF_A_PLAY, UNSUPPORTED].into_iter().flat_map(str::split_whitespace))
     }
 
     /// An error if a vault that was not opened may set further variables.
@@ -87,7 +89,7 @@ pub fn fallback(context: &Context, name: &str) -> Option<Object> {
     let project = &context.variables().project;
     let setting = |name| project.folder.as_ref().and_then(|_| project.config.text(name));
     let written = |key| context.host_data()?.get(key).map(|value| context.slot_of(value).read());
-    let role = || context.scope.data.get("role_path")?.as_path();
+    let role = || context.scope.layers.data.get("role_path")?.as_path();
     let is_in_template = context.scope.folder.is_some();
     match name {
         "ansible_user" => setting("remote_user").map(Object::from),
@@ -103,17 +105,18 @@ pub fn fallback(context: &Context, name: &str) -> Option<Object> {
                 .or(Some((&**context.host()).into()))
         }
         "ansible_connection" => Some(if context.host().starts_with("@local") { "local" } else { "ssh" }.into()),
-        "ansible_search_path" => {
-            Some(Object::list(role().into_iter().chain([context.controller().folder()]).map(path)))
-        }
+        "ansible_search_path" => Some(Object::list(context.search_folders().into_iter().map(path))),
         "role_name" | "ansible_role_name" if let Some(name) = role().and_then(Path::file_name) => {
             Some(path(name.as_ref()))
         }
         "template_host" if is_in_template => Some((&*rustix::system::uname().nodename().to_string_lossy()).into()),
         "template_uid" if is_in_template => Some(owner(&context.variable("template_fullpath")?).into()),
-        _ if UNSUPPORTED.split_whitespace().any(|known| known == name) => Some(Object::Undefined(Error::new(format!(
-            "`{name}` is not supported, since only Ansible's own run has it; set it in the inventory or in `data`"
-        )))),
+        _ if context.host_state().is_some() && OF_A_PLAY.split_whitespace().any(|known| known == name) => None,
+        _ if OF_A_PLAY.split_whitespace().chain(UNSUPPORTED.split_whitespace()).any(|known| known == name) => {
+            Some(Object::Undefined(Error::new(format!(
+                "`{name}` is not supported, since only Ansible's own run has it; set it in the inventory or in `data`"
+            ))))
+        }
         _ => facts::find_interface(context, name.strip_prefix("ansible_").filter(|_| project.config.injects_facts())?),
     }
 }

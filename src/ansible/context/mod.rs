@@ -1,6 +1,7 @@
 //! What an evaluation has at hand: one host's variables, the controller, and what is left of its limits.
 
 mod conversion;
+mod layers;
 mod magic;
 mod vaults;
 
@@ -22,6 +23,7 @@ use crate::lua::Controller;
 use crate::template::JinjaHeader;
 use crate::text::suggestion;
 use crate::value::{FactReader, Map, Unknown, Value};
+pub use layers::{Awaited, HostState, Layers};
 
 /// One pays for a statement, an operator, an item or 64 bytes of text, so this bounds both time and memory.
 const FUEL: usize = 8_000_000;
@@ -35,7 +37,10 @@ struct Evaluation {
     fuel: Cell<usize>,
     depth: Cell<usize>,
     has_read_secret: Cell<bool>,
-    has_read_unknown: Cell<bool>,
+    /// The first that was read.
+    unknown: Cell<Option<Unknown>>,
+    /// The host that it is for, with what its task or script adds.
+    own: (HostName, Arc<Layers>),
     lacks_fact: Cell<bool>,
     /// Tells this evaluation's random numbers from those of the host's others.
     subject: String,
@@ -52,8 +57,7 @@ struct Evaluation {
 
 struct Scope {
     host: HostName,
-    /// What the script gave, which wins over the host's variables.
-    data: Arc<Map>,
+    layers: Arc<Layers>,
     /// What a lookup or a template's file adds, and then each variable once it has been read.
     given: Vec<(Rc<str>, Object)>,
     known: RefCell<HashMap<Rc<str>, Object>>,
@@ -77,25 +81,26 @@ impl Drop for Level<'_> {
 }
 
 impl Context {
-    /// Gives whether it read a secret too. The value is unknown if it read one that only execution gives.
+    /// The value is unknown if it read one that only execution gives.
     pub fn run(
         variables: &Arc<Variables>,
         host: &HostName,
         subject: String,
-        data: Map,
+        layers: Layers,
         facts: &FactReader,
         work_out: impl FnOnce(&Self) -> Result<Value>,
-    ) -> std::result::Result<(Value, bool), String> {
-        let (depth, has_read_secret, has_read_unknown, lacks_fact, draws, under_way, hosts, scopes, frames) =
-            Default::default();
+    ) -> std::result::Result<Value, String> {
+        let (depth, has_read_secret, unknown, lacks_fact, draws, under_way, hosts, scopes, frames) = Default::default();
         let (variables, facts, fuel) = (variables.clone(), facts.clone(), Cell::new(FUEL));
+        let layers = Arc::new(layers);
         let evaluation = Rc::new(Evaluation {
             variables,
             facts,
             fuel,
             depth,
             has_read_secret,
-            has_read_unknown,
+            unknown,
+            own: (host.clone(), layers.clone()),
             lacks_fact,
             subject,
             draws,
@@ -105,13 +110,7 @@ impl Context {
             frames,
             vault_values: RefCell::default(),
         });
-        let scope = Scope {
-            host: host.clone(),
-            data: Arc::new(data),
-            given: Vec::new(),
-            known: RefCell::default(),
-            folder: None,
-        };
+        let scope = Scope { host: host.clone(), layers, given: Vec::new(), known: RefCell::default(), folder: None };
         let context = Self::new(&evaluation, scope);
         // An item that nothing used may have hidden the end of the fuel.
         let result = work_out(&context).and_then(|value| context.pay(0).map(|()| value));
@@ -119,8 +118,7 @@ impl Context {
         evaluation.hosts.take();
         evaluation.scopes.take().iter().for_each(|scope| drop(scope.known.take()));
         evaluation.frames.take().iter().for_each(Frame::clear);
-        let value = if evaluation.has_read_unknown.get() { Ok(Value::Unknown(Unknown::fresh())) } else { result };
-        Ok((value.map_err(|error| error.to_string())?, context.has_read_secret()))
+        evaluation.unknown.get().map_or(result, |it| Ok(Value::Unknown(it))).map_err(|error| error.to_string())
     }
 
     fn new(evaluation: &Rc<Evaluation>, scope: Scope) -> Self {
@@ -131,19 +129,20 @@ impl Context {
 
     /// The same variables with further ones, for rendering this file.
     pub fn for_template(&self, path: &Path, more: impl IntoIterator<Item = (Rc<str>, Object)>) -> Self {
-        let Scope { host, data, given, .. } = &*self.scope;
+        let Scope { host, layers, given, .. } = &*self.scope;
         let given = given.iter().cloned().chain(magic::of_template(self, path)).chain(more).collect();
         let folder = path.parent().map(Path::to_owned);
         Self::new(
             &self.evaluation,
-            Scope { host: host.clone(), data: data.clone(), given, known: RefCell::default(), folder },
+            Scope { host: host.clone(), layers: layers.clone(), given, known: RefCell::default(), folder },
         )
     }
 
     /// As `hostvars` has it, without what the script gave.
     fn of_host(&self, host: &HostName) -> Self {
-        let (data, given, known, folder) = Default::default();
-        let new = || Self::new(&self.evaluation, Scope { host: host.clone(), data, given, known, folder });
+        let ((given, known, folder), (own, layers)) = (Default::default(), &self.evaluation.own);
+        let layers = Layers::of_host(layers.host.clone().filter(|_| host == own)).into();
+        let new = || Self::new(&self.evaluation, Scope { host: host.clone(), layers, given, known, folder });
         self.evaluation.hosts.borrow_mut().entry(host.clone()).or_insert_with(new).clone()
     }
 
@@ -170,24 +169,26 @@ impl Context {
         }
         let of = |map: Option<&Map>| map?.get(name).map(|value| self.slot_of(value).read());
         let given = || self.scope.given.iter().rfind(|(given, _)| **given == *name).map(|(_, value)| value.clone());
+        let strongest = |maps: &[Arc<Map>]| maps.iter().rev().find_map(|map| of(Some(map)));
+        let (layers, injects_facts) = (&self.scope.layers, self.variables().project.config.injects_facts());
         let found = given()
-            .or_else(|| of(Some(&self.scope.data)))
+            .or_else(|| of(Some(&layers.data)))
             .or_else(|| magic::find(self, name))
             .or_else(|| of(Some(&self.variables().overrides)))
-            .or_else(|| {
-                facts::find(
-                    self,
-                    name.strip_prefix("ansible_").filter(|_| self.variables().project.config.injects_facts())?,
-                )
-            })
+            .or_else(|| strongest(&layers.variables))
+            .or_else(|| of(layers.module_facts().filter(|_| injects_facts)))
+            .or_else(|| facts::find(self, name.strip_prefix("ansible_").filter(|_| injects_facts)?))
             .or_else(|| of(self.host_data()))
+            .or_else(|| strongest(&layers.defaults))
             .or_else(|| magic::fallback(self, name))?;
         Some(self.scope.known.borrow_mut().entry(name.into()).or_insert(found).clone())
     }
 
     /// Those that the script or the inventory sets, in the order in which they were written.
     pub fn variable_names(&self) -> Vec<Rc<str>> {
-        let written = self.host_data().into_iter().chain([&*self.scope.data]).flat_map(Map::in_written_order);
+        let Layers { defaults, variables, data, .. } = &*self.scope.layers;
+        let maps = defaults.iter().map(|map| &**map).chain(self.host_data());
+        let written = maps.chain(variables.iter().chain([data]).map(|map| &**map)).flat_map(Map::in_written_order);
         let names =
             written.map(|(name, _)| name.as_str().into()).chain(self.scope.given.iter().map(|(name, _)| name.clone()));
         indexmap::IndexSet::<Rc<str>>::from_iter(names).into_iter().collect()
@@ -195,8 +196,10 @@ impl Context {
 
     /// Stands for a variable that nothing sets. It is an error if a vault that was not opened may set it.
     pub fn undefined(&self, name: &str) -> Object {
-        let doubt =
-            self.host_data().and_then(|data| data.doubt(Some(name))).or_else(|| self.scope.data.doubt(Some(name)));
+        let doubt = self
+            .host_data()
+            .and_then(|data| data.doubt(Some(name)))
+            .or_else(|| self.scope.layers.data.doubt(Some(name)));
         Object::Undefined(
             doubt
                 .map_or_else(|| Error::undefined(format!("`{name}` is not defined{}", self.nearest(name))), Error::new),
@@ -248,6 +251,11 @@ impl Context {
         }
     }
 
+    /// What a play or a role has done to the host's variables. Outside them there is none.
+    pub fn host_state(&self) -> Option<&HostState> {
+        self.scope.layers.host.as_deref()
+    }
+
     /// If so, the result will not be used.
     pub fn lacks_fact(&self) -> bool {
         self.evaluation.lacks_fact.get()
@@ -255,7 +263,8 @@ impl Context {
 
     /// The result may never be used, so no program may run for it, and no file be written.
     pub fn is_tentative(&self) -> bool {
-        self.lacks_fact() || self.evaluation.has_read_unknown.get() || crate::lua::state::is_caller_guessing()
+        let is_doubtful = self.evaluation.own.1.is_tentative || self.evaluation.unknown.get().is_some();
+        is_doubtful || self.lacks_fact() || crate::lua::state::is_caller_guessing()
     }
 
     pub fn template(&self, path: &Path, outer: &JinjaHeader) -> Result<Arc<Template>> {
@@ -268,11 +277,39 @@ impl Context {
         Ok(self.variables().templates.get_or_make(&(path.clone(), outer.clone()), parse)?)
     }
 
+    /// What Ansible's `template` would write for the file, or for `text` in its place.
+    pub fn render(&self, path: &Path, text: Option<&str>, header: &JinjaHeader) -> Result<Rc<str>> {
+        let template = match text {
+            Some(text) => Template::parse(Origin::File(self.controller().name(path).into()), text, header)?,
+            None => self.template(path, header)?,
+        };
+        let context = self.for_template(path, []);
+        match template.evaluate(&context).and_then(|it| if it.is_none() { Ok("".into()) } else { context.printed(&it) })
+        {
+            // A stand-in is no number and no JSON. The file is secret, so no plan shows that it ends there.
+            Err(_) if self.has_read_secret() && self.controller().has_stand_ins() => Ok("".into()),
+            text => text,
+        }
+    }
+
+    /// `ansible_search_path`.
+    fn search_folders(&self) -> Vec<&Path> {
+        let Layers { search_path, data, .. } = &*self.scope.layers;
+        match search_path.is_empty() {
+            true => {
+                data.get("role_path").and_then(Value::as_path).into_iter().chain([self.controller().folder()]).collect()
+            }
+            false => search_path.iter().map(PathBuf::as_path).collect(),
+        }
+    }
+
+    pub fn first_found_folder(&self) -> &str {
+        &self.scope.layers.first_found_folder
+    }
+
     /// The folders in which a relative name is looked for, each after its subfolder `kind`, such as `files`.
     pub fn search_path(&self, kind: &str) -> Vec<PathBuf> {
-        let role = self.scope.data.get("role_path").and_then(Value::as_path);
-        let folders = role.into_iter().chain([self.controller().folder()]);
-        folders.flat_map(|folder| [folder.join(kind), folder.to_owned()]).collect()
+        self.search_folders().into_iter().flat_map(|folder| [folder.join(kind), folder.to_owned()]).collect()
     }
 
     pub fn find_included(&self, name: &str) -> Option<PathBuf> {
@@ -288,7 +325,7 @@ impl Context {
     /// The same in the plan and in the run, for the same draw of the same host's evaluation.
     pub fn random_seed(&self) -> [u8; 32] {
         let draw = self.evaluation.draws.replace(self.evaluation.draws.get() + 1);
-        let (subject, data) = (&self.evaluation.subject, plain_parts(&Value::Map(self.scope.data.clone())));
+        let (subject, data) = (&self.evaluation.subject, plain_parts(&Value::Map(self.scope.layers.data.clone())));
         let seed = format!("{} {} {subject} {data} {draw}", self.controller().seed, self.host());
         <sha2::Sha256 as sha2::Digest>::digest(seed).into()
     }

@@ -9,7 +9,7 @@ use super::Context;
 use crate::ansible::error::Result;
 use crate::ansible::python::Object;
 use crate::ansible::vault::{Encrypted, is_vault};
-use crate::value::{Deferred, surely_quotes_secret};
+use crate::value::{Content, Deferred, surely_quotes_secret};
 
 impl Context {
     /// A file on the controller. A vault is decrypted, which makes the result secret.
@@ -22,6 +22,15 @@ impl Context {
         let secret = secret.map_err(|closed| closed.at(&format!("{}:1", self.controller().name(path))))?;
         self.note_secret_read();
         Ok(secret.expose().clone())
+    }
+
+    /// The same for a file that may be too large to hold.
+    pub fn file_content(&self, path: &Path) -> Result<Content> {
+        let content = self.controller().content(path)?;
+        match self.controller().bytes(path) {
+            Ok(bytes) if is_vault(&bytes) => self.file_bytes(path).map(Content::from_bytes),
+            _ => Ok(content),
+        }
     }
 
     /// Remembers `object` if `source` was written with `!vault`. A password of digits makes the result secret.

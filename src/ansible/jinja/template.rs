@@ -25,6 +25,8 @@ pub enum Origin {
     File(Arc<str>),
     /// A variable's value, written at this place.
     Value(Arc<str>),
+    /// The same for a task's condition, in whose texts a backslash starts an escape.
+    Condition(Arc<str>),
 }
 
 pub struct Template {
@@ -99,7 +101,7 @@ impl Origin {
     fn place(&self, line: usize) -> String {
         match self {
             Self::File(file) => format!("{file}:{line}"),
-            Self::Value(place) => place.to_string(),
+            Self::Value(place) | Self::Condition(place) => place.to_string(),
         }
     }
 }

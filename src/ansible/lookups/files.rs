@@ -26,7 +26,7 @@ pub fn resolved(name: &str, folder: &Path) -> PathBuf {
 }
 
 /// `kind` is the subfolder that is tried first, unless the name starts with it.
-fn search(context: &Context, kind: &str, name: &str) -> Option<PathBuf> {
+pub fn search(context: &Context, kind: &str, name: &str) -> Option<PathBuf> {
     let kind = if name.split('/').next() == Some(kind) { "" } else { kind };
     let mut paths = context.search_path(kind).into_iter().map(|folder| resolved(name, &folder));
     paths.find(|path| context.controller().exists(path))
@@ -156,7 +156,7 @@ pub fn first_found(context: &Context, terms: &[Object], options: Options) -> Fou
     let files = candidates.set_options(context, options)?;
     candidates.add_files(context, if terms.is_empty() { files } else { Vec::new() })?;
     terms.iter().try_for_each(|term| candidates.add(context, term))?;
-    match candidates.names.iter().find_map(|name| search(context, "", name)) {
+    match candidates.names.iter().find_map(|name| search(context, context.first_found_folder(), name)) {
         Some(path) => Ok(vec![path_text(&path)?]),
         None if candidates.skips => Ok(Vec::new()),
         None => fail(format!("none of these is on this machine: {}", candidates.names.join(", "))),

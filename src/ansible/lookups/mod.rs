@@ -13,6 +13,7 @@ use super::error::{Error, Result};
 use super::filters;
 use super::python::{Arguments, Object, check_size};
 use crate::text::suggestion;
+pub use files::search;
 use options::Options;
 
 type Lookup = fn(&Context, &[Object], Options) -> Found;

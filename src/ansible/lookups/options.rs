@@ -2,8 +2,8 @@
 
 use std::rc::Rc;
 
+use crate::ansible::assignments::parse_assignments;
 use crate::ansible::error::{Error, Result};
-use crate::ansible::extra_vars::parse_assignments;
 use crate::ansible::python::{Arguments, Object};
 
 #[derive(Clone)]

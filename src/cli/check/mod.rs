@@ -26,7 +26,7 @@ pub struct CheckArgs {
     #[command(flatten)]
     selection: Selection,
 
-    /// The Lua script; by default deploy.lua beside the inventory
+    /// The Lua script or Ansible playbook; by default deploy.lua beside the inventory
     script: Option<PathBuf>,
 
     /// Take facts from `plan --record`, so that code which reads them is evaluated too

@@ -34,6 +34,22 @@ pub async fn read_other(
     Ok(values.map(Value::list))
 }
 
+/// What the script gets for a request. `waits_on` is the line that may yet change the values.
+pub fn reading(
+    request: &FactRequest<Fact>,
+    values: Result<Value, Stop>,
+    waits_on: Option<String>,
+) -> Result<Value, Stop> {
+    let (values, error, waits_on) = match values {
+        _ if !request.is_try => return values,
+        Ok(values) => (values, None, waits_on),
+        Err(Stop::Failed(why)) => (Value::Nil, Some(why), waits_on),
+        Err(Stop::PlanEnded(_)) => (Value::Nil, None, Some(format!("a fact that {} reads", request.source))),
+        Err(stop) => return Err(stop),
+    };
+    Ok(Value::map([("values", values), ("error", error.into()), ("waits_on", waits_on.into())]))
+}
+
 /// Reads from several hosts at once, so that `read_other` finds the facts at hand.
 pub async fn read_ahead(own: (&Run, &Script), peers: &dyn Peers, requests: &[FactRequest<Fact>]) -> Result<(), Stop> {
     let (mut waiting, mut under_way, mut result) = (requests.iter(), FuturesOrdered::new(), Ok(()));

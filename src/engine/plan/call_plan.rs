@@ -231,6 +231,10 @@ fn excuse(
             Ok(format!("{}: {} does not work yet", waits_on(&origin), call.settings.context.identity))
         }
         (_, Some(origin), Stop::Failed(why)) => Ok(format!("{}: {}", waits_on(&origin), first_line(&why))),
+        // It may never run. A handler that may is as good as owed.
+        (.., Stop::Failed(why)) if let (Some(waits), None) = (waits_on_result(call), call.handler()) => {
+            Ok(format!("{waits}: {}", first_line(&why)))
+        }
         (.., stop) => Err(stop),
     }
 }

@@ -349,6 +349,7 @@ impl Evaluation<'_> {
             let inputs = record.inputs.as_map().into_iter().flatten().map(|(name, input)| (&**name, input.clone()));
             record.inputs = Value::map(inputs.chain(safeguards));
         }
+        self.found.open_lines.extend(matches!(call.step, Err(NoStep::UnknownArguments)).then(|| call.source().clone()));
         self.found.operations.push(PlannedCall { key: call.plan_key, record, after_guess: self.last_guess.clone() });
     }
 
@@ -402,7 +403,9 @@ impl Evaluation<'_> {
             let cause = change.as_ref().map(|change| change.source.to_string()).or(self.unseen_work(&request.host));
             (observe::read_other(self.observer.parts(), self.peers, &request, false).await?, change, cause)
         };
-        if let Some(change) = change {
+        if request.is_try {
+            return observe::reading(&request, values, cause);
+        } else if let Some(change) = change {
             self.found.read_below_command.get_or_insert((source.clone(), change.source));
         }
         match (values, cause) {

@@ -21,6 +21,8 @@ pub struct PlannedCall {
 #[derive(Default)]
 pub struct Findings {
     pub operations: Vec<PlannedCall>,
+    /// The lines with a call whose arguments only execution gives. It stands for all that they, or lines below them, call.
+    pub open_lines: Vec<Source>,
     /// The unknown results that the script branched on, with their lines.
     pub assumptions: Vec<(Value, Source)>,
     pub stop: Option<Stop>,

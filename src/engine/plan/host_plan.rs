@@ -15,12 +15,14 @@ use crate::engine::shared::Run;
 use crate::engine::stop::Stop;
 use crate::event::{HostOutcome, Operation, Status};
 use crate::model::{CallKey, HandlerOutline, Pruning, Stage};
+use crate::source::Source;
 use crate::text::count;
 use crate::value::Value;
 
 #[derive(Default)]
 pub struct HostPlan {
     pub operations: Vec<(CallKey, Arc<Operation>)>,
+    pub(in crate::engine) open_lines: Vec<Source>,
     pub outcome: HostOutcome,
     pub stages: Vec<Stage>,
     /// The script was followed to its end.
@@ -162,6 +164,7 @@ fn host_plan(mut found: Findings, second: Option<Findings>, round_trips: u32) ->
     });
     HostPlan {
         operations: operations.collect(),
+        open_lines: found.open_lines,
         outcome: HostOutcome {
             notes,
             ended_early,

@@ -28,6 +28,7 @@ pub fn join(found: &mut Findings, second: Findings) -> Option<String> {
     found.lacks_ownership |= second.lacks_ownership;
     found.involves_others |= second.involves_others;
     found.handlers.add(second.handlers);
+    found.open_lines.extend(second.open_lines);
     found.awaited.extend(second.awaited);
     found.read_below_command = found.read_below_command.take().or(second.read_below_command);
     found.error_while_absent = found.error_while_absent.take().or(second.error_while_absent);

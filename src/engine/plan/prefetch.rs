@@ -29,6 +29,8 @@ struct Prefetch<'a> {
     guesses: usize,
     stages: usize,
     sightings: Vec<Sighting>,
+    /// The reads that the script has gone on without.
+    postponed: Vec<FactRequest<Fact>>,
 }
 
 /// Each result that a script reads would cost a round trip. So all that it might observe is read at once.
@@ -39,18 +41,27 @@ pub async fn prefetch(run: &Run, session: &mut HostSession, peers: &dyn Peers) -
         let mode = ScriptMode { joining: peers.joins_at().is_some(), ..ScriptMode::quiet(session.host.clone()) };
         let script = Script::new(&run.project, &mode).map_err(Stop::Script)?;
         let observer = Observer { run, script: &script, session };
-        let mut prefetch = Prefetch { observer, peers, guess, guesses: 0, stages: 0, sightings: Vec::new() };
+        let (sightings, postponed) = Default::default();
+        let mut prefetch = Prefetch { observer, peers, guess, guesses: 0, stages: 0, sightings, postponed };
         drive(&script, &mut prefetch).await.err().filter(Stop::is_absence).map_or(Ok(()), Err)?;
-        let Prefetch { guesses, sightings, .. } = prefetch;
-        paths.push((script, sightings));
+        let Prefetch { guesses, sightings, postponed, .. } = prefetch;
+        paths.push((script, sightings, postponed));
         if guesses == 0 {
             break;
         }
     }
     for _ in 0..MOST_FETCHES {
         let mut pending = PendingReads::default();
-        paths.iter().for_each(|(script, seen)| pending.add(survey(&Observer { run, script, session }, seen)));
-        let Some((script, _)) = paths.first().filter(|_| !pending.is_empty()) else { break };
+        for (script, sightings, postponed) in &paths {
+            let (observer, state) = (Observer { run, script, session }, PlannedState::default());
+            pending.add(survey(&observer, sightings));
+            for request in postponed {
+                let mut view = observer.view(&state, &request.context);
+                let _ = view.read_all(&request.facts);
+                pending.add(view.pending.harmless());
+            }
+        }
+        let Some((script, ..)) = paths.first().filter(|_| !pending.is_empty()) else { break };
         session.fetch(script, pending).await?;
     }
     Ok(())
@@ -116,7 +127,12 @@ impl Evaluator for Prefetch<'_> {
 
     async fn answer(&mut self, request: ScriptRequest) -> Result<Value, Stop> {
         match request {
-            ScriptRequest::Get(request) => self.get(&request).await,
+            ScriptRequest::Get(request) if request.can_wait => {
+                let unread = observe::reading(&request, Err(GIVE_UP), None);
+                self.postponed.extend((request.host == *self.observer.session.host.name).then_some(request));
+                unread
+            }
+            ScriptRequest::Get(request) => observe::reading(&request, self.get(&request).await, None),
             ScriptRequest::ReadAhead(requests) if self.guesses == 0 => {
                 observe::read_ahead(self.observer.parts(), self.peers, &requests).await.map(|()| Value::Nil)
             }

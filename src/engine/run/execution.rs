@@ -434,10 +434,15 @@ impl Evaluator for Execution<'_> {
         match request {
             ScriptRequest::Get(request) if request.host == *observer.session.host.name => {
                 let values = observer.read(&request.context, &request.facts, &request.source).await?;
-                return values.map(Value::list).map_err(|stop| stop.at(&request.source));
+                return observe::reading(
+                    &request,
+                    values.map(Value::list).map_err(|stop| stop.at(&request.source)),
+                    None,
+                );
             }
             ScriptRequest::Get(request) => {
-                return observe::read_other(observer.parts(), self.peers, &request, false).await?;
+                let values = observe::read_other(observer.parts(), self.peers, &request, false).await?;
+                return observe::reading(&request, values, None);
             }
             ScriptRequest::ReadAhead(requests) => observe::read_ahead(observer.parts(), self.peers, &requests).await?,
             ScriptRequest::Refresh(request) => observe::refresh(observer, self.peers, &request).await?,

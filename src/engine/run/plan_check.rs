@@ -14,6 +14,7 @@ const UNLISTED: &str = "the saved plan does not list this change; make a new pla
 
 pub struct PlanCheck<'a> {
     planned: HashMap<CallKey, &'a Operation>,
+    open_lines: &'a [Source],
     strict: bool,
     /// The call that a saved plan did not allow. Its host fails, whatever takes that call's failure.
     refused: OnceLock<Origin>,
@@ -29,11 +30,20 @@ impl<'a> PlanCheck<'a> {
     pub fn new(plan: &'a HostPlan, strict: bool) -> Self {
         let planned = plan.operations.iter().map(|(key, record)| (*key, &**record)).collect();
         let (refused, recovery_handlers) = Default::default();
-        Self { planned, strict, refused, recovery_handlers, last_command: None, last_executed: None }
+        Self {
+            planned,
+            open_lines: &plan.open_lines,
+            strict,
+            refused,
+            recovery_handlers,
+            last_command: None,
+            last_executed: None,
+        }
     }
 
     fn status(&self, call: &Call) -> Option<Status> {
-        self.planned.get(&call.plan_key).map(|record| record.status)
+        let is_open = || call.callers.iter().chain([call.source()]).any(|line| self.open_lines.contains(line));
+        self.planned.get(&call.plan_key).map(|record| record.status).or_else(|| is_open().then_some(Status::MayChange))
     }
 
     /// The line that has run since the plan, and could have altered an operation's verdict.
@@ -85,7 +95,7 @@ impl<'a> PlanCheck<'a> {
         record.unplanned = executed && !matches!(self.status(call), Some(Status::WillChange | Status::MayChange));
         record.ignored &= !self.has_refused(call);
         let departure = match planned {
-            None if executed => Some("the plan did not reach this line".to_owned()),
+            None if record.unplanned => Some("the plan did not reach this line".to_owned()),
             Some(planned) if record.unplanned => Some(format!("planned as {}, but {why}", planned.status.label())),
             Some(planned) if planned.status == Status::WillChange => match record.status {
                 // The plan has its changes only for the first batch.

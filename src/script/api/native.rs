@@ -15,7 +15,9 @@ use crate::lua::stack::definition_of;
 use crate::lua::state::on_behalf_of;
 use crate::lua::{caller, callers, guarded_entry};
 use crate::model::{Answers, Fact, ResultFields};
+use crate::script::ansible;
 use crate::script::template::{self, FactRead, Facts, Rendered, Scope};
+use crate::shell::Identity;
 use crate::template::{JinjaHeader, TemplateSource};
 use crate::value::{Author, Content, Secret, Unknown, Value, redact_by};
 use crate::{shell, text};
@@ -33,6 +35,15 @@ impl FromLua for Folder {
 impl UserData for LuaSettings {
     fn add_fields<F: UserDataFields<Self>>(fields: &mut F) {
         fields.add_field_method_get("on", |_, this| Ok(this.0.on.clone()));
+        fields.add_field_method_get("tags", |_, this| Ok(this.0.tags.clone()));
+        fields.add_field_method_get("method", |_, this| {
+            Ok(match this.0.context.identity {
+                Identity::Login => None,
+                Identity::Sudo { .. } => Some("sudo"),
+                Identity::Doas { .. } => Some("doas"),
+                Identity::Su { .. } => Some("su"),
+            })
+        });
         fields.add_field_method_get("create_only", |_, this| Ok(this.0.create_only.clone()));
     }
 
@@ -62,6 +73,8 @@ pub fn table(lua: &Lua, project: &Arc<Project>, mode: &ScriptMode, settings: Lua
         move |_: &Lua, (settings, is_needed): (LuaSettings, bool)| Ok(shared.tags.select(&settings.0.tags, is_needed));
     native.set("only_handlers", project.tags.only_handlers)?;
     native.set("is_selected", lua.create_function(is_selected)?)?;
+    let (shared, host) = (project.clone(), mode.host.name.clone());
+    native.set("ansible", lua.create_function(move |lua, ()| ansible::table(lua, &shared, &host))?)?;
     add_field_checks(lua, &native)?;
     add_values(lua, &native)?;
     add_answers(lua, &native)?;

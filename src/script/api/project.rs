@@ -10,6 +10,7 @@ use super::catalog::Catalog;
 use super::script_id::identify;
 use crate::inventory::Inventory;
 use crate::lua::{Controller, describe, load_file, new_state};
+use crate::script::ansible::{Documents, is_playbook};
 use crate::shell::{Identity, ScriptId};
 use crate::template::Templates;
 
@@ -18,6 +19,7 @@ pub struct Project {
     pub controller: Arc<Controller>,
     pub catalog: Catalog,
     pub templates: Templates,
+    pub documents: Documents,
     pub script: PathBuf,
     pub script_id: Arc<ScriptId>,
     pub tags: Tags,
@@ -28,8 +30,8 @@ pub struct Project {
 
 #[derive(Default)]
 pub struct Tags {
-    only: Vec<String>,
-    skipped: Vec<String>,
+    pub only: Vec<String>,
+    pub skipped: Vec<String>,
     /// In an undo, no call outside a handler is selected.
     pub only_handlers: bool,
     seen: Mutex<BTreeSet<String>>,
@@ -46,10 +48,15 @@ impl Tags {
 
     /// Whether `--tags` and `--skip-tags` select a call with these tags. One that `is_needed` has no need of a tag.
     pub(super) fn select(&self, tags: &[String], is_needed: bool) -> bool {
-        self.seen.lock().extend(tags.iter().cloned());
+        self.note(tags);
         let is_wanted =
             is_needed || self.only.is_empty() || tags.iter().any(|tag| tag == "always" || self.only.contains(tag));
         is_wanted && !self.only_handlers && !tags.iter().any(|tag| self.skipped.contains(tag))
+    }
+
+    /// For tags that the project has.
+    pub fn note(&self, tags: &[String]) {
+        self.seen.lock().extend(tags.iter().cloned());
     }
 
     pub fn select_all(&self) -> bool {
@@ -73,7 +80,8 @@ impl Project {
         let templates = Templates::new(controller.clone());
         let script_id = Arc::new(identify(&controller.locate(&script)));
         let (ways_to_root, inventory) = (OnceLock::new(), RwLock::new(inventory));
-        Arc::new(Self { controller, catalog, templates, script, script_id, tags, ways_to_root, inventory })
+        let documents = Documents::default();
+        Arc::new(Self { controller, catalog, templates, documents, script, script_id, tags, ways_to_root, inventory })
     }
 
     pub fn inventory(&self) -> Arc<Inventory> {
@@ -86,6 +94,9 @@ impl Project {
 
     /// Finds a missing file or a syntax error without evaluating anything.
     pub fn compile(&self) -> Result<(), String> {
+        if is_playbook(&self.script) {
+            return self.documents.load(self.inventory().variables(), &self.script).map(drop);
+        }
         let compiled = new_state(&self.controller).and_then(|lua| load_file(&lua, &self.script).map(drop));
         compiled.map_err(|error| describe(&self.controller, &error, None))
     }

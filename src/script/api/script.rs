@@ -22,6 +22,7 @@ use crate::lua::state::on_behalf_of;
 use crate::lua::state::script_globals;
 use crate::lua::{describe, load_builtin, load_file, new_state, set_global_resolver, set_guessing, watch_operands};
 use crate::model::{AlwaysClause, Answers, Call, Handle, NoValue, Numbering, ResultFields, ScriptRequest};
+use crate::script::is_playbook;
 use crate::source::Source;
 use crate::value::Value;
 
@@ -44,7 +45,8 @@ const PARTS: &[(&str, &str)] = &lua_parts!(
     "handlers",
     "guarded",
     "owned",
-    "hosts"
+    "hosts",
+    "ansible"
 );
 
 pub struct Script {
@@ -136,7 +138,11 @@ impl Script {
 
     pub fn start(&self) -> Result<Coroutine<'_>, String> {
         let start = || {
-            let first = Some(load_file(&self.lua, &self.project.script)?.into_lua_multi(&self.lua)?);
+            let body = match is_playbook(&self.project.script) {
+                true => self.runtime.get("playbook")?,
+                false => load_file(&self.lua, &self.project.script)?,
+            };
+            let first = Some(body.into_lua_multi(&self.lua)?);
             let thread = self.lua.create_thread(self.runtime.get("main")?)?;
             Ok(Coroutine { script: self, thread, first, taken: 0, numbering: Numbering::default() })
         };

@@ -14,7 +14,7 @@ use std::path::{Path, PathBuf};
 use walkdir::WalkDir;
 
 use super::api::{Folder, Script};
-use super::role_files;
+use super::{is_playbook, role_files};
 use crate::ansible;
 use crate::lua::helpers::find_module;
 use crate::lua::{Controller, describe, load_file, timed};
@@ -70,7 +70,7 @@ impl<'a> Checker<'a> {
         let project = &self.script.project;
         let roles = role_files(self.controller.folder()).into_iter().map(|(_, path)| path);
         let mut waiting: Vec<_> = project.catalog.own_files().map(Path::to_owned).chain(roles).collect();
-        waiting.push(project.script.clone());
+        waiting.extend(Some(project.script.clone()).filter(|script| !is_playbook(script)));
         let mut seen = BTreeSet::new();
         while let Some(path) = waiting.pop() {
             let path = self.controller.locate(&path);

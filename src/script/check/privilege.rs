@@ -5,6 +5,7 @@ use std::sync::Arc;
 use super::Checker;
 use super::tokens::tokens;
 use crate::script::api::{Project, Script};
+use crate::script::is_playbook;
 use crate::shell::Identity;
 
 /// Root, by each method that the script or a file of its own names.
@@ -17,7 +18,10 @@ pub fn ways_to_root(project: &Arc<Project>) -> Vec<Identity> {
             tokens(text).windows(3).any(|it| names.contains(&it[0].text) && it[1].text == "=" && it[2].text != "false")
         })
     };
-    let sudo = sets(["_sudo", "_sudo_user"]).then(|| Identity::Sudo { user: "root".to_owned(), password: None });
+    let becomes =
+        is_playbook(&project.script) && project.controller.text(&project.script).is_ok_and(|it| it.contains("become"));
+    let sudo =
+        (becomes || sets(["_sudo", "_sudo_user"])).then(|| Identity::Sudo { user: "root".to_owned(), password: None });
     let doas = sets(["_doas", "_doas_user"]).then(|| Identity::Doas { user: "root".to_owned() });
     sudo.into_iter().chain(doas).collect()
 }

@@ -16,23 +16,37 @@ pub struct FactRead {
     pub args: Vec<Value>,
 }
 
+/// A fact's values, each with its arguments.
+type Readings = Vec<(Vec<Value>, Value)>;
+
+#[derive(Default)]
 pub struct Facts {
-    answers: HashMap<HostName, Vec<(FactRead, Value)>>,
+    answers: Mutex<HashMap<(HostName, String), Readings>>,
     /// With the hosts that they are of.
     needs: Mutex<(Vec<FactRead>, HashSet<HostName>)>,
 }
 
 impl Facts {
     pub fn new(given: Vec<(FactRead, Value)>) -> Arc<Self> {
-        let mut answers = HashMap::<_, Vec<_>>::new();
-        given.into_iter().for_each(|answer| answers.entry(answer.0.host.clone()).or_default().push(answer));
-        Arc::new(Self { answers, needs: Mutex::default() })
+        let facts = Arc::new(Self::default());
+        given.into_iter().for_each(|(read, value)| facts.give(read, value));
+        facts
+    }
+
+    pub fn give(&self, read: FactRead, value: Value) {
+        self.answers.lock().entry((read.host, read.fact)).or_default().push((read.args, value));
+    }
+
+    /// Those whose names start so.
+    pub fn forget(&self, prefix: &str) {
+        self.answers.lock().retain(|(_, fact), _| !fact.starts_with(prefix));
     }
 
     /// `None` until it has been read.
     pub fn read(&self, read: FactRead) -> Option<Value> {
-        let mut answers = self.answers.get(&read.host).into_iter().flatten();
-        if let Some((_, value)) = answers.find(|(answered, _)| *answered == read) {
+        let answers = self.answers.lock();
+        let mut readings = answers.get(&(read.host.clone(), read.fact.clone())).into_iter().flatten();
+        if let Some((_, value)) = readings.find(|(args, _)| *args == read.args) {
             return Some(value.clone());
         }
         // Going on lets a loop ask for one fact of all its hosts at once. Any other read may lie in
@@ -52,6 +66,6 @@ impl Facts {
 
     /// With any, neither a result nor an error means anything.
     pub fn take_needs(&self) -> Vec<FactRead> {
-        std::mem::take(&mut self.needs.lock().0)
+        std::mem::take(&mut *self.needs.lock()).0
     }
 }

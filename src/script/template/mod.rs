@@ -7,6 +7,7 @@ mod tests;
 
 use std::sync::Arc;
 
+use crate::ansible::{Layers, Question};
 use crate::inventory::{Host, Inventory};
 use crate::template::{JinjaHeader, Rendering, TemplateSource, Templates};
 use crate::value::{Content, Value};
@@ -39,10 +40,7 @@ pub enum Rendered {
 pub fn render(templates: &Templates, source: TemplateSource, mut scope: Scope) -> Result<Rendered, String> {
     let facts = Facts::new(std::mem::take(&mut scope.facts));
     let rendered = match scope.is_ansible {
-        true => {
-            let (variables, data) = (scope.inventory.variables(), scope.data.as_map().cloned().unwrap_or_default());
-            variables.render(&scope.host.name, source, &scope.options, data, &facts.reader())
-        }
+        true => render_as_ansible(source, scope, &facts),
         false => render_plain(templates, source, scope, &facts),
     };
     match facts.take_needs() {
@@ -50,6 +48,16 @@ pub fn render(templates: &Templates, source: TemplateSource, mut scope: Scope) -
         needs if !needs.is_empty() => Ok(Rendered::Needs(needs)),
         _ => rendered.map(|content| content.map_or(Rendered::NeedsUnknown, Rendered::Done)),
     }
+}
+
+fn render_as_ansible(source: TemplateSource, scope: Scope, facts: &Arc<Facts>) -> Result<Option<Content>, String> {
+    let (variables, data) = (scope.inventory.variables(), scope.data.as_map().cloned().unwrap_or_default());
+    let (path, text) = (variables.controller.locate(source.path), source.text.map(str::to_owned));
+    let subject = text.clone().unwrap_or_else(|| path.display().to_string());
+    let question = Question::Template { path, text, header: scope.options };
+    variables
+        .answer(&scope.host.name, subject, Layers::of_data(data), &facts.reader(), &question)
+        .map(|it| it.to_content())
 }
 
 /// `None` if it uses a value that only execution gives.

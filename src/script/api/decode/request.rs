@@ -99,5 +99,7 @@ fn fact_request<T>(table: &Table, decode: impl Fn(mlua::Value) -> Result<T>) -> 
         facts: table.get::<Vec<mlua::Value>>("facts")?.into_iter().map(decode).collect::<Result<_>>()?,
         context: table.get::<LuaSettings>("settings")?.0.context.clone(),
         source: table.get("source")?,
+        is_try: table.get("is_try")?,
+        can_wait: table.get("can_wait")?,
     })
 }

@@ -3,6 +3,8 @@
 ---@class Settings
 ---@field on string?
 ---@field create_only string[]?
+---@field tags string[]
+---@field method "sudo"|"doas"|"su"|nil By which it becomes another user.
 ---@field with fun(self: Settings, owner: string, common: table): Settings
 ---@field without_notify fun(self: Settings): Settings
 ---@field notifies fun(self: Settings, handler: string): boolean
@@ -162,6 +164,9 @@ function runtime.forbid_under_pcall(what)
     error(runtime.misuse, 0)
   end
 end
+
+--- Lua's own, for built-in code that makes calls under it.
+runtime.pcall = pcall
 
 for _, name in ipairs { "pcall", "xpcall" } do
   local protected_call = _G[name]

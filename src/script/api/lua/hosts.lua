@@ -65,6 +65,17 @@ function runtime.read_facts(host_name, facts)
   return runtime.ask("get", fact_request(host_name, facts))
 end
 
+--- The same for a front end that goes on where a value is not known, or cannot be read.
+---@param host_name string
+---@param facts Fact[]
+---@param can_wait boolean? While the script is followed on guesses, they are read later, with others.
+---@return { values: any[]?, error: string?, waits_on: string? } reading `waits_on` is what may yet change them.
+function runtime.try_facts(host_name, facts, can_wait)
+  local request = fact_request(host_name, facts)
+  request.is_try, request.can_wait = true, can_wait
+  return runtime.ask("get", request)
+end
+
 --- Gives each of a template's needs its `value`. Each host is asked once, and other hosts all at the same time.
 ---@param needs { host: string, fact: string, args: any[], value: any }[]
 local function read_needs(needs)

@@ -17,6 +17,7 @@ local own_environment = setmetatable({}, {
 })
 -- It gets a `require`, a `step` and a `facts` that never lead to a project's file.
 local builtin_environment = setmetatable({ fs = runtime.builtin_fs }, getmetatable(own_environment))
+runtime.own_environment, runtime.builtin_environment = own_environment, builtin_environment
 
 --- The names that start or end with `name`, as when a module is called or its name left out, or else the nearest.
 ---@param folder Folder
@@ -231,6 +232,8 @@ end
 function runtime.resolve_global(name)
   if runtime.globals[name] == nil and native.has("operations", name) then
     runtime.globals[name] = operation_module(name)
+  elseif runtime.globals[name] == nil and name == "ansible" then
+    runtime.globals[name] = runtime.ansible().globals
   end
   return runtime.globals[name]
 end

@@ -10,7 +10,7 @@ runtime.result_fields = { "status", table.unpack(native.result_fields) }
 --- A call that a failure kept from running has no outcome, and reads as skipped.
 ---@param call QueuedCall
 ---@return table
-local function outcome_of(call)
+function runtime.outcome_of(call)
   if not (call.same_as or call).outcome then
     runtime.ask("settle")
   end
@@ -86,9 +86,9 @@ function runtime.call_result(call)
   local own = call.step.definition.results
   return result(call.subject, function(field)
     if own and own[field] then
-      return (known(call, field, outcome_of(call).own) or {})[field]
+      return (known(call, field, runtime.outcome_of(call).own) or {})[field]
     end
-    return known(call, field, outcome_of(call)[field])
+    return known(call, field, runtime.outcome_of(call)[field])
   end, own)
 end
 
@@ -104,16 +104,16 @@ function runtime.block_result(first)
     end
     if not FLAGS[field] then
       local call = calls[#calls]
-      return known(call, field, (call and outcome_of(call) or native.skipped_result)[field])
+      return known(call, field, (call and runtime.outcome_of(call) or native.skipped_result)[field])
     end
     -- What is known comes first, so that a plan guesses only when it must.
     for index = #calls, 1, -1 do
-      if outcome_of(calls[index])[field] == true then
+      if runtime.outcome_of(calls[index])[field] == true then
         return true
       end
     end
     for _, call in ipairs(calls) do
-      if known(call, field, outcome_of(call)[field]) then
+      if known(call, field, runtime.outcome_of(call)[field]) then
         return true
       end
     end

@@ -1,4 +1,4 @@
-//! The `KEY=VALUE KEY=VALUE` form of `--extra-vars`. Errors quote no value, which may be a password.
+//! The `KEY=VALUE KEY=VALUE` form of `--extra-vars` and of tasks. Errors quote no value, which may be a password.
 
 use super::config::unquoted;
 use crate::text::control_character;
@@ -7,18 +7,31 @@ const JINJA: [(&str, &str); 3] = [("{{", "}}"), ("{%", "%}"), ("{#", "#}")];
 
 /// Every value is text.
 pub fn parse_assignments(text: &str) -> Result<Vec<(String, String)>, String> {
-    let assignment = |word: &str| {
-        let word = unescaped(word)?;
-        let (key, value) = word
-            .split_once('=')
-            .filter(|(key, _)| !key.is_empty() && !key.ends_with('\\'))
-            .ok_or("each word must be KEY=VALUE, with quotes around a value that holds spaces; a file is @FILE")?;
-        Ok((key.trim().to_owned(), unquoted(value.trim()).to_owned()))
-    };
-    words(text)?.into_iter().filter(|word| !["", "\\"].contains(word)).map(assignment).collect()
+    let advice = "each word must be KEY=VALUE, with quotes around a value that holds spaces; a file is @FILE";
+    let (pairs, rest) = split_arguments(text, |_| true)?;
+    if rest.is_empty() { Ok(pairs) } else { Err(advice.to_owned()) }
 }
 
-/// Split at the spaces and newlines outside quotes and Jinja.
+/// The assignments to keys that `is_key` accepts, and the rest of the text as it was written.
+pub fn split_arguments(text: &str, is_key: impl Fn(&str) -> bool) -> Result<(Vec<(String, String)>, String), String> {
+    let (mut pairs, mut rest) = (Vec::new(), String::new());
+    for spaced in words(text)? {
+        let word = spaced.strip_suffix([' ', '\n']).unwrap_or(spaced);
+        let is_assigned =
+            |key: &str| !key.is_empty() && !key.ends_with('\\') && !key.contains("{{") && is_key(key.trim());
+        match word.split_once('=') {
+            Some((key, value)) if is_assigned(key) => {
+                pairs.push((key.trim().to_owned(), unquoted(unescaped(value)?.trim()).to_owned()));
+                rest.extend(spaced.ends_with('\n').then_some('\n'));
+            }
+            _ if word == "\\" => {}
+            _ => rest.push_str(spaced),
+        }
+    }
+    Ok((pairs, if rest.trim().is_empty() { String::new() } else { rest.trim_end_matches(' ').to_owned() }))
+}
+
+/// Split after each space and newline outside quotes and Jinja.
 fn words(text: &str) -> Result<Vec<&str>, String> {
     let (mut words, mut start, mut quote, mut depths) = (Vec::new(), 0, None, [0_usize; 3]);
     for (place, letter) in text.char_indices() {
@@ -35,7 +48,7 @@ fn words(text: &str) -> Result<Vec<&str>, String> {
             '"' | '\'' if quote.is_none() => quote = Some(letter),
             _ if quote == Some(letter) => quote = None,
             ' ' | '\n' if quote.is_none() && depths == [0; 3] => {
-                words.push(&text[start..place]);
+                words.push(&text[start..=place]);
                 start = place + 1;
             }
             _ => {}

@@ -1,0 +1,122 @@
+-- What `command`, `shell`, `raw` and `script` share: running shell text, and its result.
+
+local command = {}
+
+command.options =
+  { "creates", "removes", "chdir", "executable", "warn", "stdin", "stdin_add_newline", "strip_empty_ends" }
+
+---@param own table<string, AnsibleArgument>
+---@return table<string, AnsibleArgument>
+function command.args(own)
+  own.chdir, own.creates, own.removes = { "path" }, { "path" }, { "path" }
+  own.stdin, own.stdin_add_newline = { "secret" }, { "bool", default = true }
+  own.strip_empty_ends = { "bool", default = true }
+  return own
+end
+
+local ANY_CODE = {}
+for code = 0, 255 do
+  ANY_CODE[code + 1] = code
+end
+
+---@param text string
+---@return Data
+local function lines_of(text)
+  local lines = {}
+  for line in text:gsub("\r\n?", "\n"):gsub("[^\n]$", "%0\n"):gmatch("(.-)\n") do
+    lines[#lines + 1] = line
+  end
+  return ansible.list(lines)
+end
+
+---@param text string
+---@return string
+local function without_line_ends(text)
+  local last = #text
+  while text:find("^[\r\n]", last) and last > 0 do
+    last = last - 1
+  end
+  return text:sub(1, last)
+end
+
+---@param ran table A call's result, or a fact's value.
+---@param args table
+---@return table
+local function fields_of(ran, args)
+  local fields = {}
+  for _, stream in ipairs { "stdout", "stderr" } do
+    fields[stream] = function()
+      if stream == "stdout" and not ran.executed and not ran.failed then
+        local why = args.creates and args.creates .. " exists" or args.removes .. " does not exist"
+        return "skipped, since " .. why
+      end
+      return args.strip_empty_ends and without_line_ends(ran[stream]) or ran[stream]
+    end
+    fields[stream .. "_lines"] = function()
+      return lines_of(fields[stream]())
+    end
+  end
+  function fields.rc()
+    return ran.exit_code or ran.failed and 1 or 0
+  end
+  function fields.changed()
+    return ran.executed
+  end
+  function fields.msg()
+    return (ran.exit_code or 0) ~= 0 and "non-zero return code" or ""
+  end
+  return fields
+end
+
+--- Whether the task says that it only reads, so that a plan may run it.
+---@param args table
+---@param task AnsibleTask
+---@return boolean
+local function only_reads(args, task)
+  local own = task.entry.keywords
+  local is_plain = not (args.creates or args.removes or args.stdin or own["until"] or own.retries or own.async)
+  return is_plain and task.check_mode == false and task.is_unchanging == true and not task.layer._run_once
+end
+
+local reads = 0
+
+---@param text string|Secret Shell text.
+---@param args table
+---@param task AnsibleTask
+---@return table fields
+function command.run(text, args, task)
+  if task.check_mode then
+    return { skipped = true, msg = "Command would have run if not in check mode", rc = 0, stdout = "", stderr = "" }
+  end
+  local call = { commands = text, creates = args.creates, removes = args.removes, _chdir = args.chdir }
+  if secret.is(text) then
+    call.commands, call._env = 'eval "$SECRET_COMMAND"', { SECRET_COMMAND = text }
+  end
+  if only_reads(args, task) then
+    reads = reads + 1
+    local ran = task:get_with({ _chdir = call._chdir, _env = call._env }, facts.server.output(call.commands, reads))
+    ran.executed, ran.failed = true, false
+    local fields = fields_of(ran, args)
+    fields.failed = ran.exit_code ~= 0
+    return fields
+  end
+  call._stdin = args.stdin and args.stdin .. (args.stdin_add_newline and "\n" or "")
+  call._success_exit_codes = task.judges_failure and ANY_CODE or nil
+  local ran = task:call("server.shell", call)
+  local fields = fields_of(ran, args)
+  fields.failed = task.judges_failure and function()
+    return fields.rc() ~= 0
+  end or nil
+  return fields
+end
+
+--- What `build` makes from text, as a secret if that was one.
+---@param text string|Secret
+---@param build fun(text: string): string
+---@return string|Secret
+function command.deriving(text, build)
+  local made = build(secret.reveal(text))
+  return secret.is(text) and secret.wrap(made) or made
+end
+
+return command

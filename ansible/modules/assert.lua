@@ -1,0 +1,26 @@
+local conditions = require "ansible.conditions"
+local engine = require "ansible.engine"
+local problems = require "ansible.problems"
+
+return ansible.module {
+  summary = "Fail the host unless conditions hold.",
+  differences = { "Success prints nothing." },
+  args = {
+    that = { "unevaluated", required = true },
+    fail_msg = { "str", aliases = { "msg" } },
+    success_msg = { "str", default = "All assertions passed" },
+    quiet = { "bool" },
+  },
+  reads_only = true,
+  run = function(args, task)
+    local that = args.that.node or { source = args.that.source, written = args.that.text, data = engine.native.data "" }
+    local holds, detail = conditions.test(task.frame, conditions.of(that))
+    if holds == nil then
+      problems.unknown(assert(detail))
+    elseif not holds then
+      local fields = { assertion = detail, evaluated_to = false, msg = args.fail_msg or "Assertion failed" }
+      task:fail(args.fail_msg or ("`%s` is false"):format(detail), fields)
+    end
+    return { msg = args.success_msg }
+  end,
+}

@@ -1,0 +1,17 @@
+local roles = require "ansible.roles"
+
+return ansible.module {
+  summary = "Put a role in this place.",
+  args = require "ansible.modules._role",
+  import = function(args, frame)
+    local use = roles.use(args.name, args, frame)
+    return {
+      announce = function()
+        roles.announce(use, args.public or args.public == nil and roles.are_public())
+      end,
+      run = function()
+        roles.run(use)
+      end,
+    }
+  end,
+}

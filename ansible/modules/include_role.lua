@@ -1,0 +1,19 @@
+local engine = require "ansible.engine"
+local includes = require "ansible.includes"
+local roles = require "ansible.roles"
+
+return ansible.module {
+  summary = "Run a role.",
+  args = engine.runtime.extend(require "ansible.modules._role", { apply = { "unevaluated" } }),
+  facts = true,
+  run = function(args, task)
+    local use = roles.use(args.name, args, includes.frame_of(task))
+    if use.role.tasks_file then
+      includes.in_file(use.frame, use.role.tasks_file)
+    end
+    task.continuation = function()
+      roles.announce(use, args.public)
+      roles.run(use)
+    end
+  end,
+}

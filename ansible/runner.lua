@@ -1,0 +1,215 @@
+-- Runs lists of tasks and blocks, in order.
+
+local actions = require "ansible.actions"
+local arguments = require "ansible.arguments"
+local common = require "ansible.common"
+local conditions = require "ansible.conditions"
+local engine = require "ansible.engine"
+local frames = require "ansible.frames"
+local handlers = require "ansible.handlers"
+local loops = require "ansible.loops"
+local modules = require "ansible.modules"
+local problems = require "ansible.problems"
+local results = require "ansible.results"
+local state = require "ansible.state"
+local values = require "ansible.values"
+local variables = require "ansible.variables"
+local runtime = engine.runtime
+
+--- What a static import stands for.
+---@class Import
+---@field entries Entry[]?
+---@field frame Frame?
+---@field announce function? For a role.
+---@field run function?
+
+local runner = {}
+
+---@param entry Entry
+---@return fun(result: LazyResult)
+local function registrar(entry)
+  local node = entry.keywords.register
+  if node and not tostring(node.written):find("^[%a_][%w_]*$") then
+    problems.error(node.source, "`register` takes a variable's name, of letters, digits and `_`")
+  end
+  return function(result)
+    if node then
+      state.set:set(node.written, variables.lazy(result))
+    end
+  end
+end
+
+---@param entry Entry
+---@param frame Frame
+---@param loop Loop
+---@return function[] continuations
+local function run_loop(entry, frame, loop)
+  local register, turns, continuations = registrar(entry), {}, {}
+  local whole = loop.waits_on and results.fixed(values.unknown(frame.source)) or results.of_loop(turns)
+  if loop.waits_on then
+    frame = frames.with(frame, { waits_on = frame.waits_on or loop.waits_on, is_repeated = true })
+  end
+  for index = 1, #loop.items do
+    local names = loops.variables(loop, index)
+    local inner = frames.with_data(frame, names)
+    if index > 1 and loop.pause then
+      actions.sleep(frame, loop.pause)
+    end
+    continuations[#continuations + 1] = actions.run(entry, inner, {
+      item = loops.label(loop, index, inner),
+      register = function(result)
+        turns[index] = results.of_item(result, names)
+        register(state.on_failure and whole or turns[index])
+      end,
+    })
+    local is_over, cause = conditions.test(inner, conditions.of(loop.break_when))
+    if loop.break_when and is_over then
+      break
+    elseif is_over == nil then
+      frame = frames.with(frame, { waits_on = frame.waits_on or cause })
+    end
+  end
+  register(whole)
+  return continuations
+end
+
+--- A loop need not be defined for a task that is skipped.
+---@param entry Entry
+---@param frame Frame
+---@param problem Problem
+local function run_without_loop(entry, frame, problem)
+  local _, verdict, detail = problems.catch(conditions.test, frame, frame.when)
+  if verdict == false then
+    return registrar(entry)(results.skipped(detail))
+  end
+  frame = frames.with(frame, { waits_on = frame.waits_on or verdict == nil and detail or nil })
+  actions.run(entry, frame, { register = registrar(entry), problem = problem })
+end
+
+---@param entry Entry
+---@param outer Frame
+local function run_task(entry, outer)
+  local frame, continuations = frames.enter(outer, entry), {}
+  frame.outer = outer
+  if not (runtime.is_inside "handler" or frames.is_selected(frame)) then
+    return
+  elseif entry.keywords.loop then
+    local problem, loop = problems.catch(loops.of, entry, frame)
+    if problem then
+      return run_without_loop(entry, frame, problem)
+    end
+    continuations = run_loop(entry, frame, loop)
+  else
+    continuations[1] = actions.run(entry, frame, { register = registrar(entry) })
+  end
+  for _, continuation in ipairs(continuations) do
+    continuation()
+  end
+end
+
+--- Registers the task that has failed, if that is still to do.
+---@param frame Frame
+---@return Frame
+local function after_failure(frame)
+  local failed = runtime.scope.failure and state.on_failure and state.on_failure(runtime.scope.failure)
+  state.on_failure = nil
+  if failed then
+    state.set:set("ansible_failed_task", failed.task)
+    state.set:set("ansible_failed_result", variables.lazy(failed.result))
+  end
+  return frames.with(frame, { is_in_try = true })
+end
+
+---@param entry Entry
+---@param outer Frame
+local function run_block(entry, outer)
+  local frame = frames.enter(outer, entry)
+  frames.refuse_unsupported(frame, {}, entry.strays)
+  if not (entry.rescue or entry.always) then
+    return runner.run(entry.block, frame)
+  end
+  local clauses = {}
+  for _, name in ipairs { "rescue", "always" } do
+    clauses[name] = entry[name] and function()
+      runner.run(entry[name], after_failure(frame))
+    end
+  end
+  common.within(frame, {}, try, function()
+    runner.run(entry.block, frames.with(frame, { is_in_try = true, is_rescued = entry.rescue and true or nil }))
+  end, clauses)
+end
+
+---@param entry Entry
+---@param outer Frame
+---@return Import?
+local function import_of(entry, outer)
+  local module = entry.action and modules.find(entry.action)
+  if not (module and module.import) then
+    return nil
+  elseif entry.keywords.loop then
+    problems.error(entry.source, "an import cannot have a loop; use the `include_` of the same name")
+  end
+  local frame = frames.enter(outer, entry)
+  frames.refuse_unsupported(frame, {}, entry.strays)
+  return module.import((arguments.of(entry, frame, module)), frame)
+end
+
+---@param entries Entry[]
+---@param frame Frame
+function runner.run(entries, frame)
+  for _, entry in ipairs(entries) do
+    local play, role_run = frame.play, frame.role_run
+    if play.is_over or role_run.is_over then
+      return
+    end
+    local doubt = not frame.waits_on and (play.waits_on or role_run.waits_on)
+    frame = doubt and frames.with(frame, { waits_on = doubt }) or frame
+    local import = import_of(entry, frame)
+    if import and import.run then
+      import.run()
+    elseif import then
+      runner.run(import.entries, import.frame)
+    elseif entry.block then
+      run_block(entry, frame)
+    else
+      run_task(entry, frame)
+    end
+  end
+end
+
+--- Makes the variables and handlers of the roles that these import known, before any task runs.
+---@param entries Entry[]
+---@param frame Frame
+function runner.announce(entries, frame)
+  for _, entry in ipairs(entries) do
+    local import = import_of(entry, frame)
+    if import and import.announce then
+      import.announce()
+    elseif import then
+      runner.announce(import.entries, import.frame)
+    elseif entry.block then
+      runner.announce(values.joined(entry.block, entry.rescue or {}, entry.always or {}), frames.enter(frame, entry))
+    end
+  end
+end
+
+--- Each task is a handler of its own, also in a block or an import.
+---@param entries Entry[]
+---@param frame Frame
+function runner.declare_handlers(entries, frame)
+  for _, entry in ipairs(entries) do
+    local import = import_of(entry, frame)
+    if entry.rescue or entry.always or import and not import.entries then
+      problems.unsupported(entry.source, "`rescue`, `always` or a role among handlers")
+    elseif import or entry.block then
+      runner.declare_handlers(
+        import and import.entries or entry.block,
+        import and import.frame or frames.enter(frame, entry)
+      )
+    else
+      handlers.declare(entry, frame, run_task)
+    end
+  end
+end
+
+return runner

@@ -1,0 +1,94 @@
+-- Evaluated values as keywords and arguments take them, and values that only execution gives.
+
+local engine = require "ansible.engine"
+local problems = require "ansible.problems"
+local native = engine.native
+
+local values = {}
+
+--- The line that each unknown value waits on, by its number.
+local causes = {}
+
+---@param cause string
+---@return Data
+function values.unknown(cause)
+  local data = native.data(unknown())
+  causes[data.unknown_number] = cause
+  return data
+end
+
+--- The line that a value waits on, if it is unknown.
+---@param value any
+---@return string?
+function values.cause(value)
+  local number = type(value) == "userdata" and native.data(value).unknown_number
+  return number and (causes[number] or "a change above") or nil
+end
+
+---@param data Data
+---@return Data
+function values.known(data)
+  local cause = values.cause(data)
+  return cause and problems.unknown(cause) or data
+end
+
+--- Whether it is null, omitted or not set.
+---@param data Data?
+---@return boolean
+function values.is_absent(data)
+  return not data or data.kind == "nothing" or data.kind == "null"
+end
+
+local SWITCHES = { y = true, yes = true, on = true, ["1"] = true, ["1.0"] = true, ["true"] = true, t = true }
+for _, word in ipairs { "n", "no", "off", "0", "0.0", "false", "f" } do
+  SWITCHES[word] = false
+end
+
+--- A scalar as text, with any secret revealed. It stays masked in output.
+---@param data Data
+---@return string?
+function values.text(data)
+  local kind = values.known(data).kind
+  if kind == "boolean" then
+    return data:plain() and "True" or "False"
+  elseif kind == "text" or kind == "number" or kind == "secret" then
+    return tostring(secret.reveal(data:plain()))
+  end
+end
+
+---@param data Data
+---@return boolean?
+function values.boolean(data)
+  return SWITCHES[(values.text(data) or ""):lower():match("^%s*(.-)%s*$")]
+end
+
+---@param data Data
+---@return number?
+function values.number(data)
+  local text = values.text(data)
+  return text and not text:find("[xX]") and tonumber(text) or nil
+end
+
+--- A new map, with the entries of each of these over those before.
+---@param ... Data|table
+---@return Data
+function values.merged(...)
+  local map = native.data {}
+  for _, other in ipairs { ... } do
+    map:merge(other)
+  end
+  return map
+end
+
+--- A new list, with the items of each.
+---@param ... any[]
+---@return any[]
+function values.joined(...)
+  local all = {}
+  for _, list in ipairs { ... } do
+    table.move(list, 1, #list, #all + 1, all)
+  end
+  return all
+end
+
+return values

@@ -1,0 +1,120 @@
+//! The YAML of playbooks and roles, read once for all hosts.
+
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use mlua::{UserData, UserDataFields, UserDataMethods};
+use walkdir::WalkDir;
+
+use crate::ansible::{Closed, Expression, Variables, facts_named_in, holds_jinja};
+use crate::document::{self, DocumentNode, NodeKind, Typing};
+use crate::inventory::Originals;
+use crate::lua::once::OnceMap;
+use crate::lua::{Controller, Data};
+use crate::value::Value;
+
+/// A larger file in a role's folders is no template or task list.
+const LARGEST_SEARCHED: u64 = 1 << 20;
+
+#[derive(Default)]
+pub struct Documents {
+    files: OnceMap<PathBuf, Result<Node, String>>,
+    /// By source, text and whether it is a condition, so that each is parsed once.
+    expressions: OnceMap<(String, String, bool), Value>,
+    named_facts: OnceMap<PathBuf, BTreeSet<&'static str>>,
+}
+
+impl Documents {
+    pub fn load(&self, variables: &Variables, path: &Path) -> Result<Node, String> {
+        let path = variables.controller.locate(path);
+        self.files.get_or_make(&path, || {
+            let (file, mut originals) =
+                (variables.controller.name(&path), Originals::new(variables.project.vaults.clone()));
+            let text = match originals.read(&path)? {
+                Ok(text) => text,
+                Err(Closed::NoPassword(_)) if variables.controller.has_stand_ins() => return Ok(Node::closed(&file)),
+                Err(closed) => return Err(closed.at(&format!("{file}:1"))),
+            };
+            let root = document::parse(Path::new(&file), &text, Typing::Ansible)?;
+            Ok(Node::new(&file, &root, originals.adopt_node(&file, "", &root)))
+        })
+    }
+
+    /// `text` as Jinja that was written at `source`. A condition has no braces around it.
+    pub fn expression(&self, source: String, text: String, is_condition: bool) -> Value {
+        if !is_condition && !holds_jinja(&text) {
+            return text.into();
+        }
+        let key = (source, text, is_condition);
+        self.expressions.get_or_make(&key, || match is_condition {
+            true => Expression::condition(&key.0, &key.1).into_value(),
+            false => Expression::new(&key.0, &key.1, &key.1).into_value(),
+        })
+    }
+
+    /// Our facts that give the facts which a file, or the files in a folder, may use.
+    pub fn named_facts(&self, controller: &Controller, path: &Path) -> BTreeSet<&'static str> {
+        let path = controller.locate(path);
+        self.named_facts.get_or_make(&path, || {
+            let files = WalkDir::new(&path).follow_links(true).into_iter().flatten();
+            let files =
+                files.filter(|file| file.metadata().is_ok_and(|it| it.is_file() && it.len() <= LARGEST_SEARCHED));
+            files.filter_map(|file| controller.text(file.path()).ok()).flat_map(|text| facts_named_in(&text)).collect()
+        })
+    }
+}
+
+/// A part of a document, with its line and its value as a variable would have it.
+#[derive(Clone)]
+pub struct Node(Arc<Parts>);
+
+struct Parts {
+    source: String,
+    value: Value,
+    /// A scalar as it was written, Jinja included. Nil for one that is `!unsafe` or secret.
+    written: Value,
+    items: Vec<Node>,
+    entries: Vec<(String, Node)>,
+}
+
+impl Node {
+    fn new(file: &str, node: &DocumentNode, value: Value) -> Self {
+        let (mut written, mut items, mut entries) = Default::default();
+        match &node.kind {
+            NodeKind::Scalar(scalar) if !matches!(value, Value::Secret(_)) => written = scalar.clone(),
+            NodeKind::List(list) => {
+                items =
+                    list.iter().zip(value.items()).map(|(item, value)| Self::new(file, item, value.clone())).collect();
+            }
+            NodeKind::Map(map) => {
+                entries =
+                    map.iter().map(|(key, it)| (key.clone(), Self::new(file, it, value.get(key).clone()))).collect();
+            }
+            _ => {}
+        }
+        Self(Arc::new(Parts { source: format!("{file}:{}", node.line.max(1)), value, written, items, entries }))
+    }
+
+    /// Stands for a vault in a plan that does without secrets.
+    fn closed(file: &str) -> Self {
+        let unknown = Value::Unknown(crate::value::Unknown::fresh());
+        Self::new(file, &DocumentNode::new(1, NodeKind::Scalar(Value::Null)), unknown)
+    }
+}
+
+impl UserData for Node {
+    fn add_fields<F: UserDataFields<Self>>(fields: &mut F) {
+        fields.add_field_method_get("source", |_, node| Ok(node.0.source.clone()));
+        fields.add_field_method_get("data", |_, node| Ok(Data(node.0.value.clone())));
+        fields.add_field_method_get("written", |_, node| Ok(node.0.written.clone()));
+    }
+
+    fn add_methods<M: UserDataMethods<Self>>(methods: &mut M) {
+        methods.add_method("items", |_, node, ()| Ok(node.0.items.clone()));
+        methods.add_method("keys", |_, node, ()| Ok(Vec::from_iter(node.0.entries.iter().map(|(key, _)| key.clone()))));
+        methods.add_method("get", |_, node, key: String| {
+            Ok(node.0.entries.iter().find(|(name, _)| *name == key).map(|(_, node)| node.clone()))
+        });
+    }
+}

@@ -1,0 +1,14 @@
+//! The Rust half of the front end for Ansible's roles and playbooks. The other half is the folder `ansible/`.
+
+mod documents;
+mod evaluator;
+mod native;
+
+use std::path::Path;
+
+pub use documents::Documents;
+pub use native::table;
+
+pub fn is_playbook(script: &Path) -> bool {
+    script.extension().is_some_and(|ending| ending == "yml" || ending == "yaml")
+}

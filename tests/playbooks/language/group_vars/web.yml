@@ -1,0 +1,2 @@
+base_default: inventory
+web_var: inventory

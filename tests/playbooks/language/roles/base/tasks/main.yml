@@ -1,0 +1,1 @@
+- set_fact: { seen: "{{ seen + [[role_name, base_default, web_default, ansible_parent_role_names | default([])]] }}" }

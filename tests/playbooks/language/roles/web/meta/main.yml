@@ -1,0 +1,6 @@
+dependencies:
+  - base
+argument_specs:
+  main:
+    options:
+      web_default: { type: str, required: true, choices: [default, parameter] }

@@ -1,0 +1,2 @@
+- set_fact: { switch: true }
+- set_fact: { seen: "{{ seen + ['an import tests its condition for each task'] }}" }

@@ -1,0 +1,1 @@
+of_system: "{{ of_file }} on Debian"
