@@ -64,9 +64,21 @@ local function set_label(task, item)
   local node = task.entry.keywords.name
   local problem, name = problems.catch(frames.text, task.frame, node)
   name = problem and node and tostring(node.written) or name
-  task.label = name and item and ("%s (%s)"):format(name, item) or name
+  task.label = name and item and not task.no_log and ("%s (%s)"):format(name, item) or name
   if problem and problem.kind == "unknown" and not task.module.reads_only then
     task.frame = frames.with(task.frame, { waits_on = task.frame.waits_on or problem.message, is_repeated = true })
+  end
+end
+
+---@param task AnsibleTask
+local function set_async(task)
+  local own = task.entry.keywords
+  local seconds = frames.number(task.frame, own.async) or 0
+  if seconds > 0 then
+    task.async, task.polls = seconds, frames.number(task.frame, own.poll) ~= 0
+    if not (task.polls or task.module.runs_in_background) then
+      task:unsupported(("`poll: 0` for `%s`"):format(task.entry.action), "leave it out, and the task is waited for")
+    end
   end
 end
 
@@ -151,11 +163,11 @@ local function run_tries(task, args)
   end
 end
 
---- `changed_when` can call a task changed that ran nothing, as is done to notify a handler.
+--- `changed_when` and `check_mode` can call a task changed that ran nothing, as is done to notify a handler.
 ---@param task AnsibleTask
 ---@param changed any
 local function report_change(task, changed)
-  if changed and not any_call(task, may_execute) then
+  if changed and (task.check_mode or not any_call(task, may_execute)) then
     task.frame = frames.with(task.frame, { waits_on = task.frame.waits_on or values.cause(changed) })
     task.judge, task.check_mode = nil, nil
     common.within(task.frame, task.layer, task.call, task, "server.shell", { commands = "true", _refresh = {} })
@@ -192,6 +204,8 @@ local function attempt(task, item)
   task.is_unchanging = verdicts.in_advance(task, "changed_when") == false
   task.check_mode = frames.boolean(task.frame, task.frame.keywords.check_mode)
   task.layer = common.of(task.frame, entry)
+  task.layer._no_log = task.no_log or nil
+  set_async(task)
   task.judge = function(args)
     return verdicts.arguments(task, args)
   end
@@ -208,7 +222,11 @@ local function attempt(task, item)
     task.result = result
     problems.failure(not said.failed and task.failure or verdicts.explain(result()))
   end
-  report_change(task, said.changed)
+  local changed = said.changed
+  if task.check_mode then
+    changed = task.notify and result().changed
+  end
+  report_change(task, changed)
   check_handlers(task, result)
   return task.frame.waits_on and results.fixed(values.unknown(task.frame.waits_on)) or result
 end
@@ -267,20 +285,32 @@ end
 ---@return LazyResult
 local function recover(task, problem)
   local frame, cause = task.frame, doubt(task, problem)
+  local shown = problems.placed(frame.source, task.no_log and "it failed (hidden by no_log)" or problem.message)
   if problem.kind == "unsupported" then
     error(problem, 0)
   elseif cause then
     return give_up(task, cause, problem.kind ~= "failure")
   elseif task.ignores_errors then
     if not any_call(task, has_failed) then
-      runtime.native.print(problems.placed(frame.source, problem.message) .. " (ignored)")
+      runtime.native.print(shown .. " (ignored)")
     end
     return failed_result(task, problem.message)
   elseif problem.kind == "error" and task.is_planning and not frame.is_rescued then
-    error(problems.placed(frame.source, problem.message), 0)
+    error(shown, 0)
   end
   task.failure = task.failure or not task.result and problem.message or nil
-  return runtime.ask("fail", problems.placed(frame.source, problem.message))
+  return runtime.ask("fail", shown)
+end
+
+--- A `no_log` that cannot be evaluated counts as true.
+---@param frame Frame
+---@return boolean
+local function is_hidden(frame)
+  local problem, hides = problems.catch(frames.boolean, frame, frame.keywords.no_log)
+  if hides == nil then
+    hides = values.boolean(engine.native.data(engine.native.setting "no_log" or false))
+  end
+  return problem ~= nil or hides or runtime.scope.settings.no_log
 end
 
 ---@class Turn
@@ -301,6 +331,7 @@ function actions.run(entry, frame, turn)
     return { task = { name = task.label or "", action = entry.action }, result = result }
   end
   task.ignores_errors = select(2, problems.catch(frames.boolean, frame, frame.keywords.ignore_errors))
+  task.no_log = is_hidden(frame)
   local problem, result = turn.problem, nil
   if not problem then
     problem, result = problems.catch(attempt, task, turn.item)

@@ -14,6 +14,7 @@ local FIELDS = {
   "options",
   "any_args",
   "reads_only",
+  "runs_in_background",
   "facts",
   "run",
   "import",

@@ -54,6 +54,9 @@ function results.of(task)
     message = message or failures[index + 1] == true and task:read(call, "error") or nil
   end
   local result = { changed = any(changes), failed = any(failures), msg = message }
+  if task.async then
+    result.started, result.finished = true, true
+  end
   for name, value in pairs(task.fields) do
     if type(value) == "function" then
       value = field(value, message ~= nil)

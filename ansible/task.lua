@@ -24,8 +24,11 @@ local runtime = engine.runtime
 ---@field calls QueuedCall[]
 ---@field fields table<string, any> What the module returned.
 ---@field failure string?
+---@field no_log boolean?
 ---@field ignores_errors boolean?
 ---@field check_mode boolean? The keyword.
+---@field async number? The seconds that it may take as a job.
+---@field polls boolean? Such a job is waited for.
 ---@field is_planning boolean
 ---@field is_result_used boolean Something may read its result.
 ---@field is_unchanging boolean? It has `changed_when: false`, or the like.
@@ -53,6 +56,7 @@ end
 ---@param field string
 ---@return any
 function Task:read(call, field)
+  field = field == "changed" and call.settings.dry_run and "would_change" or field
   local is_own = not runtime.contains(runtime.result_fields, field)
   local value
   if self.output and call == self.calls[#self.calls] then
@@ -78,12 +82,12 @@ function Task:call(operation, args)
   local earlier = self.calls[#self.calls]
   if self.frame.is_repeated then
     problems.unknown(assert(self.frame.waits_on))
-  elseif self.check_mode then
-    self:unsupported(("`check_mode: true` for `%s`"):format(self.entry.action))
   elseif earlier and (self.ignores_errors or self.judges_failure) and runtime.outcome_of(earlier).failed == true then
     self:fail(runtime.outcome_of(earlier).error)
   end
   local own = { name = self.label, _notify = not self.is_unchanging and self.notify or nil }
+  own._dry_run, own._detach = self.check_mode or nil, self.async and self.polls or nil
+  own._timeout = self.polls and self.async or nil
   call_from_data {
     operation = self.module.is_own and operation or runtime.native.builtin_name("operations", operation),
     args = runtime.extend(runtime.extend(own, self.judge and self.judge(args or {})), args),
@@ -140,7 +144,7 @@ end
 --- Shows text among the run's output, after all that is above it.
 ---@param text string|Secret
 function Task:print(text)
-  if not self.frame.waits_on then
+  if not (self.frame.waits_on or self.no_log) then
     runtime.ask "settle"
     print(text)
   end

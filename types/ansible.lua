@@ -22,6 +22,7 @@
 ---@field options string[]? The only names that are taken out of such text.
 ---@field any_args boolean? It takes any further argument, as `data`, which may be unknown.
 ---@field reads_only boolean? It never changes the host.
+---@field runs_in_background boolean? It does what `poll: 0` says.
 ---@field facts string[]|true|(fun(args: table): string[])|nil The `ansible_facts` that it returns; true if it may set any variable.
 ---@field run (fun(args: table, task: AnsibleTask): table?)?
 ---@field import (fun(args: table, frame: any): table)?

@@ -22,6 +22,7 @@
 ---@field stderr string
 ---@field exit_code integer?
 ---@field error string?
+---@field would_change boolean? Only with `_dry_run`.
 
 --- The host that the script is evaluated for.
 ---@class Host

@@ -1,5 +1,7 @@
 -- What `command`, `shell`, `raw` and `script` share: running shell text, and its result.
 
+local background = require "ansible.modules._background"
+
 local command = {}
 
 command.options =
@@ -42,7 +44,7 @@ end
 ---@param ran table A call's result, or a fact's value.
 ---@param args table
 ---@return table
-local function fields_of(ran, args)
+function command.fields_of(ran, args)
   local fields = {}
   for _, stream in ipairs { "stdout", "stderr" } do
     fields[stream] = function()
@@ -74,19 +76,36 @@ end
 ---@return boolean
 local function only_reads(args, task)
   local own = task.entry.keywords
-  local is_plain = not (args.creates or args.removes or args.stdin or own["until"] or own.retries or own.async)
+  local is_plain = not (
+    args.creates
+    or args.removes
+    or args.stdin
+    or args.input
+    or own["until"]
+    or own.retries
+    or own.async
+  )
   return is_plain and task.check_mode == false and task.is_unchanging == true and not task.layer._run_once
 end
 
 local reads = 0
 
 ---@param text string|Secret Shell text.
----@param args table
+---@param args table The module's, and perhaps content as `input`.
 ---@param task AnsibleTask
 ---@return table fields
 function command.run(text, args, task)
   if task.check_mode then
-    return { skipped = true, msg = "Command would have run if not in check mode", rc = 0, stdout = "", stderr = "" }
+    local fields = { msg = "Command would have run if not in check mode", rc = 0, stdout = "", stderr = "" }
+    if not (args.creates or args.removes) then
+      fields.skipped = true
+      return fields
+    end
+    task:call(
+      "server.shell",
+      { commands = "true", creates = args.creates, removes = args.removes, _chdir = args.chdir }
+    )
+    return fields
   end
   local call = { commands = text, creates = args.creates, removes = args.removes, _chdir = args.chdir }
   if secret.is(text) then
@@ -96,27 +115,30 @@ function command.run(text, args, task)
     reads = reads + 1
     local ran = task:get_with({ _chdir = call._chdir, _env = call._env }, facts.server.output(call.commands, reads))
     ran.executed, ran.failed = true, false
-    local fields = fields_of(ran, args)
+    local fields = command.fields_of(ran, args)
     fields.failed = ran.exit_code ~= 0
     return fields
   end
-  call._stdin = args.stdin and args.stdin .. (args.stdin_add_newline and "\n" or "")
+  call._stdin = args.input or args.stdin and args.stdin .. (args.stdin_add_newline and "\n" or "")
+  if task.async and not task.polls then
+    return background.start(call, task)
+  end
   call._success_exit_codes = task.judges_failure and ANY_CODE or nil
   local ran = task:call("server.shell", call)
-  local fields = fields_of(ran, args)
+  local fields = command.fields_of(ran, args)
   fields.failed = task.judges_failure and function()
     return fields.rc() ~= 0
   end or nil
   return fields
 end
 
---- What `build` makes from text, as a secret if that was one.
+--- Shell text that has another shell run `text`, if one is named.
 ---@param text string|Secret
----@param build fun(text: string): string
+---@param shell string?
 ---@return string|Secret
-function command.deriving(text, build)
-  local made = build(secret.reveal(text))
-  return secret.is(text) and secret.wrap(made) or made
+function command.in_shell(text, shell)
+  local line = shell and ("exec %s -c %s"):format(quote(shell), quote(secret.reveal(text)))
+  return line and (secret.is(text) and secret.wrap(line) or line) or text
 end
 
 return command

@@ -46,6 +46,7 @@ return ansible.module {
   differences = { "The result has no `start`, `end` or `delta`." },
   free_form = "cmd",
   options = command.options,
+  runs_in_background = true,
   args = command.args {
     cmd = { "secret" },
     argv = { "list" },

@@ -5,12 +5,10 @@ return ansible.module {
   differences = { "The result has no `start`, `end` or `delta`." },
   free_form = "cmd",
   options = command.options,
+  runs_in_background = true,
   args = command.args { cmd = { "secret", required = true }, executable = { "path" } },
   run = function(args, task)
-    local text = command.deriving(args.cmd, function(script)
-      return args.executable and ("exec %s -c %s"):format(quote(args.executable), quote(script)) or script
-    end)
-    local fields = command.run(text, args, task)
+    local fields = command.run(command.in_shell(args.cmd, args.executable), args, task)
     fields.cmd = args.cmd
     return fields
   end,

@@ -3,6 +3,7 @@
 use std::fmt::Display;
 
 use crate::event::{HostOutcome, HostStatus};
+use crate::model::{Call, no_log};
 use crate::shell;
 use crate::shell::history::Ending;
 
@@ -69,6 +70,16 @@ impl Stop {
             Self::Fatal(message) => Self::Fatal(format!("{source}: {message}")),
             other => other,
         }
+    }
+
+    /// As the host's error has the failure of this call.
+    pub(super) fn of(self, call: &Call) -> Self {
+        match self {
+            Self::Failed(message) => Self::Failed(no_log::message(call, message)),
+            Self::Fatal(message) => Self::Fatal(no_log::message(call, message)),
+            other => other,
+        }
+        .at(call.source())
     }
 
     /// Another host's trouble is a plain failure of the one that needed it.

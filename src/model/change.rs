@@ -89,6 +89,8 @@ impl CommandSpec {
     pub fn for_call(&self, call: &Call) -> Command {
         let (mut command, context) = (self.command.clone(), &call.settings.context);
         command.label = command.label.or_else(|| self.has_arguments.then(|| format!("a step of {}", call.label)));
+        command.is_hidden = call.settings.no_log;
+        command.label = command.is_hidden.then(|| format!("a step of {}", call.label)).or(command.label);
         command.env.extend(context.env.iter().cloned());
         command.chdir = command.chdir.or_else(|| context.chdir.clone());
         command.timeout = context.timeout.or(command.timeout);

@@ -9,6 +9,7 @@ mod change;
 mod fact;
 mod handle;
 mod handlers;
+pub mod no_log;
 mod numbering;
 mod owned;
 mod pruning;

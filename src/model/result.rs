@@ -50,6 +50,11 @@ impl ResultFields {
         }
     }
 
+    /// All of the own fields of a call with `_dry_run`.
+    pub fn of_dry_run(would_change: bool) -> Value {
+        Value::map([("would_change", would_change.into())])
+    }
+
     /// Of a call that may do anything but fail.
     pub fn unknown() -> Self {
         let (changed, executed) = (Known::later(), Known::later());

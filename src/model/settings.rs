@@ -42,6 +42,8 @@ pub struct Layer {
     pub retries: Option<u32>,
     pub retry_delay: Option<Duration>,
     pub diff: Option<bool>,
+    pub no_log: Option<bool>,
+    pub dry_run: Option<bool>,
     pub undo: Option<bool>,
     pub on: Option<String>,
     pub run_once: Option<bool>,
@@ -85,6 +87,8 @@ pub struct Settings {
     pub retries: u32,
     pub retry_delay: Duration,
     pub diff: Option<bool>,
+    pub no_log: bool,
+    pub dry_run: bool,
     pub undo: bool,
     pub on: Option<String>,
     pub run_once: bool,
@@ -134,6 +138,7 @@ impl Settings {
         }
         let env: Map = all.iter().flat_map(|layer| layer.env.clone()).collect();
         let (sudo_password, until) = (innermost!(sudo_password), innermost!(until));
+        let no_log = innermost!(no_log).unwrap_or(false);
         Self {
             context: Arc::new(Context {
                 identity: identity(&all, sudo_password.clone()),
@@ -148,7 +153,9 @@ impl Settings {
             ignore_errors: innermost!(ignore_errors).unwrap_or(false),
             retries: innermost!(retries).unwrap_or(if until.is_some() { RETRIES_WITH_UNTIL } else { 0 }),
             retry_delay: innermost!(retry_delay).unwrap_or(DEFAULT_RETRY_DELAY),
-            diff: innermost!(diff),
+            diff: if no_log { Some(false) } else { innermost!(diff) },
+            no_log,
+            dry_run: innermost!(dry_run).unwrap_or(false),
             undo: innermost!(undo).unwrap_or(true),
             on: innermost!(on),
             run_once: innermost!(run_once).unwrap_or(false),

@@ -102,6 +102,8 @@ pub struct Command {
     pub body: Body,
     /// What `undo` lists it as, in place of its text.
     pub label: Option<String>,
+    /// No log has its text either.
+    pub is_hidden: bool,
     /// Whether undo puts back what it `writes`, or must leave the host alone because of it. Without, it is only listed.
     pub undo: Option<bool>,
     pub env: Vec<(String, Bytes)>,
@@ -124,6 +126,7 @@ impl Command {
         Self {
             body,
             label: None,
+            is_hidden: false,
             undo: None,
             env: Vec::new(),
             chdir: None,

@@ -25,6 +25,7 @@ fn describe(request: &Request) -> String {
         // A fact's text may set its `_env`.
         Request::Read { .. } => "read a fact".to_owned(),
         Request::Inspect(queries) => format!("inspect {}", count(queries.len(), "path")),
+        Request::Run(command) if command.is_hidden => "run a hidden command".to_owned(),
         Request::Run(command) if command.job.is_some() => format!("run as a job: {}", command.body),
         Request::Run(command) => format!("run {}", command.body),
         Request::File(action) => format!("{} {}", verb(&action.kind), action.path.display()),

@@ -112,6 +112,10 @@ impl ChangeSet {
         self.changes.iter().map(|change| change.shown.clone())
     }
 
+    pub fn reason_in_dry_run(&self) -> Reason {
+        format!("it is a dry run, and would act: {}", self.reason(Tense::Present).into_text()).into()
+    }
+
     pub fn reason(&self, tense: Tense) -> Reason {
         let given: Vec<&str> = self.changes.iter().filter_map(|change| change.reason.as_deref()).collect();
         match (given.as_slice(), self.changes.as_slice()) {

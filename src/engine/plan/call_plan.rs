@@ -61,11 +61,13 @@ impl CallPlan {
     ) -> Result<(), Stop> {
         // A step's parts are as doubtful as what it chose them by.
         let (mut steps, mut inherited) = (Vec::from_iter(call.step.clone()), None);
-        let mut declared = Vec::new();
+        let (mut declared, mut would_change) = (Vec::new(), false);
         for index in 0..MOST_STEPS {
             let Some(step) = steps.pop() else {
                 self.declared = call.target().is_none().then_some(declared);
-                if self.status() == Status::NoChange {
+                if call.settings.dry_run {
+                    self.own_fields = ResultFields::of_dry_run(would_change);
+                } else if self.status() == Status::NoChange {
                     self.own_fields = observer.results(state, call, &Value::Nil).await?;
                 }
                 return Ok(());
@@ -90,6 +92,19 @@ impl CallPlan {
                 (Ok(Verdict::Steps(parts)), _) => {
                     steps.extend(parts.iter().rev().cloned());
                     inherited = doubt;
+                    continue;
+                }
+                // A command above may alter the answer, on which the script is about to branch.
+                (Ok(_), _)
+                    if let (true, Some(origin)) =
+                        (call.settings.dry_run, doubt.as_ref().or(state.last_opaque_change.as_ref())) =>
+                {
+                    self.possible.push(waits_on(origin).into());
+                    continue;
+                }
+                (Ok(Verdict::Act(set)), _) if call.settings.dry_run => {
+                    self.right.push(set.reason_in_dry_run());
+                    would_change = true;
                     continue;
                 }
                 (Ok(Verdict::Right(_)), Some(origin)) => {

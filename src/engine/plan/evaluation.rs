@@ -20,7 +20,7 @@ use crate::engine::shared::Run;
 use crate::engine::stop::Stop;
 use crate::event::{ChangeKind, Event, HostName, Operation, Status};
 use crate::model::{
-    Call, Fact, FactRequest, Moment, NoStep, PendingHandlers, Pruning, ScriptRequest, Stage, Step, Summaries,
+    Call, Fact, FactRequest, Moment, NoStep, PendingHandlers, Pruning, ScriptRequest, Stage, Step, Summaries, no_log,
 };
 use crate::script::api::{Script, ScriptMode};
 use crate::shell::{OwedHandler, Record};
@@ -230,7 +230,7 @@ impl Evaluation<'_> {
         }
         self.note(call, if stop.as_ref().is_some_and(Stop::is_absence) { call.not_run() } else { record });
         match stop.filter(|stop| !(call.settings.ignore_errors && matches!(stop, Stop::Failed(_)))) {
-            Some(stop) => Err(stop.at(call.source())),
+            Some(stop) => Err(stop.of(call)),
             None => self.observer.script.set_result(call, &fields).map_err(Stop::Script),
         }
     }
@@ -350,6 +350,7 @@ impl Evaluation<'_> {
             record.inputs = Value::map(inputs.chain(safeguards));
         }
         self.found.open_lines.extend(matches!(call.step, Err(NoStep::UnknownArguments)).then(|| call.source().clone()));
+        let record = no_log::record(call, record);
         self.found.operations.push(PlannedCall { key: call.plan_key, record, after_guess: self.last_guess.clone() });
     }
 

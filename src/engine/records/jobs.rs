@@ -5,7 +5,7 @@ use crate::engine::session::HostSession;
 use crate::engine::shared::Run;
 use crate::engine::stop::Stop;
 use crate::event::Change;
-use crate::model::{Call, handler_digest};
+use crate::model::{Call, handler_digest, no_log};
 use crate::shell::{Body, Command, Error, Job, Output, Record, Reply, Request, ScriptId};
 use crate::value::redact;
 
@@ -59,13 +59,15 @@ pub async fn await_end(session: &mut HostSession, job: &Job) -> Result<Result<Ou
 
 pub fn new_job(run: &Run, call: &Call, set: &ChangeSet, step: usize, action: usize) -> Job {
     let stored = |change: Change| Change { diff: None, target: redact(&change.target).into_owned(), ..change };
+    let mut changes = Vec::from_iter(set.shown().map(stored));
+    no_log::changes(call, &mut changes);
     Job {
         key: format!("{}-{step}-{action}", call.job_key()),
         handler: call.handler().map(|handler| handler_digest(&handler.name)),
         script: script_name(run, call.job_owner()),
         script_id: Some(ScriptId::clone(&run.project.script_id)),
         label: redact(&call.label).into_owned(),
-        changes: set.shown().map(stored).collect(),
+        changes,
         run: Some(run.id.clone()),
         run_once: call.settings.run_once.then_some(call.run_once_key[0]),
         success_codes: match set.actions.get(action) {

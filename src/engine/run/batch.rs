@@ -68,7 +68,8 @@ fn without_guesses(value: Value) -> Value {
 fn is_plain(call: &Call) -> bool {
     let settings = &call.settings;
     let is_judged = settings.has_own_change_test() || settings.until.is_some() || settings.refresh.is_some();
-    !is_judged && settings.retries == 0 && call.is_local() && call.step.as_ref().is_ok_and(|step| !step.has_results)
+    let is_once = settings.retries == 0 && !settings.dry_run;
+    !is_judged && is_once && call.is_local() && call.step.as_ref().is_ok_and(|step| !step.has_results)
 }
 
 /// It has only file actions whose whole effect the read-back shows, and no test of its own that could fail it.

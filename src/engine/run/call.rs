@@ -14,7 +14,7 @@ use crate::engine::controller_files::{Claim, Turn};
 use crate::engine::observe::{Action, Ahead, MOST_STEPS, PlannedState, claims, endless_steps};
 use crate::engine::records::{handlers, jobs, memos, reboots};
 use crate::engine::stop::Stop;
-use crate::model::{Call, Handle, Reason, Step, Verdict, output_value};
+use crate::model::{Call, Handle, Reason, ResultFields, Step, Verdict, output_value};
 use crate::shell::Record;
 use crate::text::count;
 use crate::value::Value;
@@ -72,7 +72,9 @@ pub async fn run_call(
     if call.is_in_always() && call.handler().is_none() {
         worker.jobs.forget_call(worker.observer.session, call);
     }
-    if result.stop.is_none() {
+    if settings.dry_run {
+        result.own_fields = ResultFields::of_dry_run(result.would_change);
+    } else if result.stop.is_none() {
         let out = result.output.as_ref().map(output_value).unwrap_or_default();
         let fields = worker.observer.results(&PlannedState::default(), call, &out).await;
         result.stop = fields.map(|fields| result.own_fields = fields).err();
@@ -191,6 +193,11 @@ async fn run_step(
                 attach(worker, call, &left, result).await?;
                 continue;
             }
+        }
+        if let Some(set) = before.change_set().filter(|_| call.settings.dry_run) {
+            result.idle_reasons.push(set.reason_in_dry_run());
+            result.would_change = true;
+            return Ok(Vec::new());
         }
         let idle_reason = match &before.verdict {
             Ok(Verdict::Act(_)) => reboots::is_done(worker.observer.session, call, &before).then_some(reboots::REASON),

@@ -21,7 +21,7 @@ use crate::engine::session::{HostSession, Lock};
 use crate::engine::shared::{Interruption, Run};
 use crate::engine::stop::Stop;
 use crate::event::{Event, HostOutcome, Operation, Status};
-use crate::model::{Call, CallKey, Known, NoStep, PendingHandlers, RecheckScope, ScriptRequest, Stage};
+use crate::model::{Call, CallKey, Known, NoStep, PendingHandlers, RecheckScope, ScriptRequest, Stage, no_log};
 use crate::script::api::{Coroutine, Script, ScriptMode};
 use crate::value::Value;
 
@@ -275,12 +275,13 @@ impl<'a> Execution<'a> {
         // No `rescue` runs in a script that has raised an error, or that is interrupted.
         let is_interrupted = self.observer.run.interruption(call.is_in_always()).check().is_err();
         record.ignored &= call.settings.ignore_errors || !(has_raised || is_interrupted);
+        no_log::changes(call, &mut result.intended);
         self.plan_check.judge(call, &mut record, &result);
-        self.report(call.plan_key, Operation { seconds, ..record });
+        self.report(call.plan_key, no_log::record(call, Operation { seconds, ..record }));
         self.observer.script.set_result(call, &fields).map_err(Stop::Script)?;
         let is_ignored = call.settings.ignore_errors && !self.plan_check.has_refused(call);
         let stop = result.stop.filter(|stop| !(is_ignored && matches!(stop, Stop::Failed(_))));
-        stop.map_or(Ok(()), |stop| Err(stop.at(call.source())))
+        stop.map_or(Ok(()), |stop| Err(stop.of(call)))
     }
 
     fn report(&mut self, key: CallKey, record: Operation) {

@@ -14,7 +14,7 @@ use crate::engine::session::{HostSession, Stale};
 use crate::engine::shared::Interruption;
 use crate::engine::stop::Stop;
 use crate::event::{CommandFailure, Event, HostName, Operation, Status};
-use crate::model::{Call, Finding, NoValue, RecheckScope, RecheckSpec, Selector, reboots};
+use crate::model::{Call, Finding, NoValue, RecheckScope, RecheckSpec, Selector, no_log, reboots};
 use crate::shell::Record;
 use crate::value::Value;
 
@@ -273,14 +273,14 @@ impl Rechecks {
         let (error, failure) = (place + &error, failure.map(Box::new));
         let (record, ignored) =
             (call.report(Status::Failed, vec![REASON.into()]), call.settings.ignore_errors || is_rescued);
-        session.report(Operation { error: Some(error.clone()), failure, ignored, on, ..record });
+        session.report(no_log::record(call, Operation { error: Some(error.clone()), failure, ignored, on, ..record }));
         if call.settings.ignore_errors {
             return Ok(());
         }
         for id in check.earlier.iter().chain([call]).filter_map(|call| call.handler()) {
             handlers.owe_again(session, id);
         }
-        Err(Stop::Failed(error).at(call.source()))
+        Err(Stop::Failed(error).of(call))
     }
 }
 

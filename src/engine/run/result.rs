@@ -57,6 +57,8 @@ pub struct CallResult {
     pub changed: bool,
     /// Something ran, and no second look tells whether it changed the host.
     pub may_have_changed: bool,
+    /// Under `_dry_run`.
+    pub would_change: bool,
     /// It ran something that could have changed anything.
     pub is_opaque: bool,
     /// It read a user's own command, whose answer any change may alter.

@@ -35,6 +35,8 @@ impl FromLua for Folder {
 impl UserData for LuaSettings {
     fn add_fields<F: UserDataFields<Self>>(fields: &mut F) {
         fields.add_field_method_get("on", |_, this| Ok(this.0.on.clone()));
+        fields.add_field_method_get("dry_run", |_, this| Ok(this.0.dry_run));
+        fields.add_field_method_get("no_log", |_, this| Ok(this.0.no_log));
         fields.add_field_method_get("tags", |_, this| Ok(this.0.tags.clone()));
         fields.add_field_method_get("method", |_, this| {
             Ok(match this.0.context.identity {

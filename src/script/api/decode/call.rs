@@ -75,9 +75,12 @@ pub fn call(lua: &Lua, table: &Table, owner: &HostName, project: &Path) -> Resul
     other_args.sort();
     let (args, name): (_, Value) = (Value::from(args), table.get("name")?);
     let subject: Arc<str> = table.get::<Value>("subject")?.to_string().into();
+    let (operation, LuaSettings(settings)) =
+        (Arc::<str>::from(table.get::<String>("operation")?), table.get("settings")?);
+    let default_label = if settings.no_log { &operation } else { &subject };
     Ok(Call {
-        operation: table.get::<String>("operation")?.into(),
-        label: if name.is_nil() { subject.clone() } else { name.to_string().into() },
+        label: if name.is_nil() { default_label.clone() } else { name.to_string().into() },
+        operation,
         subject,
         origin: Origin { index: 0, source },
         callers,
@@ -88,7 +91,7 @@ pub fn call(lua: &Lua, table: &Table, owner: &HostName, project: &Path) -> Resul
         answers: table.get::<Option<usize>>("answers")?.unwrap_or(0),
         args,
         other_args: other_args.join(","),
-        settings: table.get::<LuaSettings>("settings")?.0,
+        settings,
         step,
         waits_on: table.get("waits_on")?,
         plan_key: 0,

@@ -83,6 +83,9 @@ function runtime.declare(name, definition, given, lacks_arguments)
   local scope, specs = runtime.scope, definition.args or {}
   local args, common = runtime.check_call(name, specs, given, runtime.common_arguments)
   local settings = runtime.inner_settings(name, common)
+  if settings.dry_run and runtime.is_inside "owned" then
+    raise("`_dry_run` cannot be inside owned, which would take what it names for made")
+  end
   count_text(args)
   count_text(common)
   if not (lacks_arguments or runtime.is_outside_undo()) then

@@ -31,6 +31,8 @@ runtime.common_arguments = {
   _until = { "function", doc = "Try again until this returns true for `out`." },
   _notify = { "handlers", doc = "Owe these handlers a run if this changes something." },
   _diff = { "boolean", doc = "Show all of its text diff, or none. By default private lines are hidden." },
+  _no_log = { "boolean", doc = "Show only its `name` and status: no argument, change, output or error." },
+  _dry_run = { "boolean", doc = "Change nothing, and only tell in the result's `would_change` whether it would." },
   _undo = {
     "boolean",
     doc = "false keeps no backup of what it replaces or deletes, so `deploy undo` cannot restore it.",

@@ -3,6 +3,8 @@
 ---@class Settings
 ---@field on string?
 ---@field create_only string[]?
+---@field dry_run boolean
+---@field no_log boolean
 ---@field tags string[]
 ---@field method "sudo"|"doas"|"su"|nil By which it becomes another user.
 ---@field with fun(self: Settings, owner: string, common: table): Settings

@@ -47,7 +47,7 @@ end
 
 ---@param subject string
 ---@param outcome fun(field: string): any
----@param own table<string, function>? The fields that its operation adds.
+---@param own table<string, any>? The fields that its operation adds.
 ---@return Result
 local function result(subject, outcome, own)
   ---@param field string
@@ -83,7 +83,7 @@ end
 ---@param call QueuedCall
 ---@return Result
 function runtime.call_result(call)
-  local own = call.step.definition.results
+  local own = call.settings.dry_run and { would_change = true } or call.step.definition.results
   return result(call.subject, function(field)
     if own and own[field] then
       return (known(call, field, runtime.outcome_of(call).own) or {})[field]
