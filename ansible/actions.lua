@@ -275,9 +275,8 @@ local function doubt(task, problem)
   elseif runtime.is_outside_undo() or task.has_unknown then
     return task.frame.source
   end
-  return task.frame.waits_on
-    or task.is_planning and (problem.kind == "error" and state.lacks_variables or problem.kind == "failure" and state.relies_on)
-    or nil
+  local gap = problem.kind == "error" and state.lacks_variables or problem.kind == "failure" and state.relies_on
+  return task.frame.waits_on or task.is_planning and gap or nil
 end
 
 ---@param task AnsibleTask

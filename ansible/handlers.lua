@@ -89,8 +89,8 @@ function handlers.notified(frame)
   return all[1] and all or nil, missing
 end
 
---- Runs those that the play's tasks so far notify. One that only an earlier run left owed waits for the play's end, since
---- the tasks that mend its cause may be still to come.
+--- Runs those that the play's tasks so far notify. One that only an earlier run left owed waits for the play's end,
+--- since the tasks that mend its cause may be still to come.
 ---@param play Play
 function handlers.flush(play)
   runtime.flush_notified(play.first_call)

@@ -29,7 +29,8 @@ keywords.added = set_of "collections environment module_defaults tags vars when"
 keywords.of_role = set_of("name role", keywords.inherited, keywords.added)
 keywords.of_block = set_of("name block rescue always", keywords.inherited, keywords.added)
 keywords.of_task = set_of(
-  "action args async changed_when delay failed_when listen local_action loop loop_control name poll register retries until",
+  [[action args async changed_when delay failed_when listen local_action loop loop_control name poll register retries
+  until]],
   keywords.inherited,
   keywords.added
 )

@@ -20,8 +20,8 @@ local native, runtime = engine.native, engine.runtime
 
 local plays = {}
 
---- Each item of `vars_files` is a name, or a list of which the first that exists is read. A name may need a fact, so they
---- are read again once those are gathered.
+--- Each item of `vars_files` is a name, or a list of which the first that exists is read. A name may need a fact, so
+--- they are read again once those are gathered.
 ---@param own table<string, YamlNode>
 ---@param frame Frame
 ---@param has_facts boolean?

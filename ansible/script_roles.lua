@@ -58,7 +58,7 @@ end
 function script_roles.call(given)
   runtime.forbid_under_pcall "ansible.role"
   if runtime.is_inside("owned", "handler") then
-    runtime.raise "ansible.role cannot be inside a handler, nor in owned, which would take a skipped task for a deleted one"
+    runtime.raise "ansible.role cannot be inside a handler, nor in owned, which would remove what a skipped task made"
   end
   local args, common = runtime.check_call("ansible.role", script_roles.arguments, given, runtime.common_arguments)
   runtime.complete("ansible.role", script_roles.arguments, args)

@@ -1,5 +1,5 @@
--- `changed_when`, `failed_when` and `until`. The engine asks for them as a call ends, so that its report and its handlers
--- agree with them. It has only a command's output then, so they are evaluated again on the whole result.
+-- `changed_when`, `failed_when` and `until`. The engine asks for them as a call ends, so that its report and its
+-- handlers agree with them. It has only a command's output then, so they are evaluated again on the whole result.
 
 local engine = require "ansible.engine"
 local conditions = require "ansible.conditions"
