@@ -1,3 +1,5 @@
+local paths = require "deploy.files.paths"
+
 return fact {
   summary = "What is at a path: `type`, `user`, `group`, `uid`, `gid`, `mode`, `size`, `mtime`, `target`; or false.",
   details = '`type` is "file", "directory", "link" or "special file", and `mode` is a string such as "644".',
@@ -8,14 +10,5 @@ return fact {
   from = function(path, follow)
     return fs.lookup(path, { follow = follow })
   end,
-  parse = function(node)
-    if not node.type then
-      return false
-    end
-    local stat = { mode = ("%03o"):format(node.mode) }
-    for _, field in ipairs { "type", "user", "group", "uid", "gid", "size", "mtime", "target" } do
-      stat[field] = node[field]
-    end
-    return stat
-  end,
+  parse = paths.describe,
 }

@@ -11,7 +11,21 @@ local function inside(args)
   return args.file_name and not replaces_folder and paths.join(args.dest, args.file_name) or nil
 end
 
---- `definition.prepare` sets `args.content`, and `args.file_name` if it has one.
+---@param args table
+---@param seen table
+---@return Content|{ from: string, sha256: string }|nil
+local function content_of(args, seen)
+  if not args.from then
+    return args.content
+  elseif not seen.source.type then
+    missing(args.from .. " does not exist")
+  elseif seen.source.type ~= "file" then
+    refuse(("%s is a %s, not a file"):format(args.from, seen.source.type))
+  end
+  return { from = args.from, sha256 = seen.source.sha256 }
+end
+
+--- `definition.prepare` sets `args.content` or `args.from`, and `args.file_name` if it has one.
 ---@param definition table
 ---@return Operation
 return function(definition)
@@ -25,6 +39,9 @@ return function(definition)
       .. "With false, a file that differs is an error.",
   }
   definition.args.validate, definition.args.backup = paths.validate, paths.backup
+  definition.args.follow =
+    { "boolean", default = true, doc = "false replaces a symbolic link at `dest` with the file." }
+  definition.args.protect_secrets, definition.args.parents_mode = paths.protect_secrets, paths.parents_mode
   definition.args = paths.args(definition.args)
   definition.prepare = function(args)
     paths.check_validate(args)
@@ -36,34 +53,40 @@ return function(definition)
   end
   definition.observe = function(args, seen)
     local observed = paths.observe(args.dest, args, seen, "sha256")
+    observed.source = args.from and fs.lookup(args.from, { follow = true, detail = "sha256" })
     if seen.at and seen.at.target.type == "directory" and inside(args) then
       observed.inside = paths.look(assert(inside(args)), "sha256", args.backup)
     end
     return observed
   end
-  definition.exists = function(_, seen)
-    return (seen.inside or seen.at).target.type == "file"
+  definition.exists = function(args, seen)
+    local at = seen.inside or seen.at
+    return at.target.type == "file" or not args.follow and at.entry.type == "link"
   end
   definition.plan = function(args, seen)
     local path, at = seen.inside and inside(args) or args.dest, seen.inside or seen.at
+    local content = content_of(args, seen)
+    if not content and not args.follow and at.entry.type == "link" then
+      return nil, "a link is there"
+    end
     -- In Ansible this keeps a file that is there, and in pyinfra it does not.
-    if
-      args.force == false
-      and args.content
-      and at.target.type == "file"
-      and at.target.sha256 ~= args.content.sha256
-    then
+    if args.force == false and content and at.target.type == "file" and at.target.sha256 ~= content.sha256 then
       local advice = 'leave `force` out to replace it, or write `_create_only = "content"` to keep it'
       refuse(("%s differs, and `force = false` may or may not be meant to keep it; %s"):format(path, advice))
     end
-    return paths.file(path, at, args.content, args, seen)
+    return paths.file(path, at, content, args, seen)
   end
   definition.owns = function(args, seen)
-    local list =
-      resources.path((seen.inside or seen.at).target, { type = "file", sha256 = (args.content or {}).sha256 })
+    local at, sha256 = seen.inside or seen.at, (args.content or args.from and seen.source or {}).sha256
+    local list = resources.path(args.follow and at.target or at.entry, { type = "file", sha256 = sha256 })
     -- Under `_create_only` the content is someone else's by now.
     list[#list].found = nil
     return list
   end
+  definition.results = merge(paths.results, {
+    path = function(args, seen)
+      return seen.inside and inside(args) or args.dest
+    end,
+  })
   return operation(definition)
 end

@@ -21,6 +21,8 @@ return operation {
   args = paths.args {
     path = { "path", required = true, doc = "The folder." },
     present = { "boolean", default = true, doc = "false removes the folder and all that it holds." },
+    parents_mode = paths.parents_mode,
+    follow = { "boolean", default = true, doc = "false takes a link at `path` for something of another type." },
     recursive = {
       "boolean",
       default = false,
@@ -36,6 +38,7 @@ return operation {
     return observed
   end,
   exists = paths.exists,
+  results = { stat = paths.results.stat },
   owns = function(args, seen)
     return args.present and resources.path(seen.at.target, { type = "directory" })
   end,
@@ -43,11 +46,12 @@ return operation {
     if not args.present then
       return paths.remove(args.path, seen.at.entry, "directory", args)
     end
-    local actions, node = paths.make_room(args.path, seen.at, "directory", args, owner.ids(args, seen.owner))
+    local at = args.follow and seen.at or { entry = seen.at.entry }
+    local actions, node = paths.make_room(args.path, at, "directory", args, owner.ids(args, seen.owner))
     local wanted = owner.wanted(args, seen.owner, node, true)
     if not node.type then
       actions[#actions + 1] = fs.directory(merge(wanted, { path = args.path, follow = true }))
-      return paths.create(args.path, seen.at, actions)
+      return paths.create(args.path, at, actions)
     end
     local changes = { paths.adjust(args.path, node, wanted, seen) }
     if args.recursive then

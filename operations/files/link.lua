@@ -10,6 +10,14 @@ local function target_of(args, seen)
   return args.target and seen.home and seen.home.path:gsub("/$", "") .. args.target:sub(2) or args.target
 end
 
+--- A relative target starts at a symbolic link's folder.
+---@param args table
+---@return string
+local function destination_of(args)
+  local is_relative = args.symbolic and not args.target:find("^[/~]")
+  return (is_relative and args.path:match("^.*/") or "") .. args.target
+end
+
 ---@param args table
 ---@param seen table
 ---@return Change?
@@ -55,6 +63,8 @@ return operation {
     target = { "path", doc = "What it points to. A leading `~` becomes the acting user's home." },
     present = { "boolean", default = true, doc = "false removes the link." },
     symbolic = { "boolean", default = true, doc = "false makes a hard link." },
+    dangling = { "boolean", default = true, doc = "false makes a `target` that does not exist an error." },
+    force_full = { "boolean", default = true, doc = "With false, `force` replaces no folder but an empty one." },
     mode = false,
   },
   prepare = function(args)
@@ -63,9 +73,12 @@ return operation {
     end
   end,
   observe = function(args, seen)
+    local is_folder = seen.at and seen.at.entry.type == "directory"
     return {
       at = { entry = fs.lookup(args.path) },
       original = args.present and not args.symbolic and fs.lookup(args.target, { follow = true }),
+      destination = args.present and not args.dangling and fs.lookup(destination_of(args), { follow = true }),
+      folder = is_folder and args.force and not args.force_full and fs.lookup(args.path, { tree = true }),
       home = args.present and (args.target .. "/"):find("^~/") and fs.lookup("~"),
       owner = args.present and owner.observe(args),
       holders = owner.observe_holders(seen.owner, seen.at and seen.at.entry),
@@ -74,6 +87,7 @@ return operation {
   exists = function(args, seen)
     return seen.at.entry.type == (args.symbolic and "link" or "file")
   end,
+  results = { stat = paths.results.stat },
   owns = function(args, seen)
     if args.present and args.symbolic then
       return resources.path(seen.at.entry, { type = "link", target = target_of(args, seen) })
@@ -83,6 +97,10 @@ return operation {
   plan = function(args, seen)
     if not args.present then
       return paths.remove(args.path, seen.at.entry, args.symbolic and "link" or "file", args)
+    elseif seen.destination and args.target and not seen.destination.type then
+      missing(("%s does not exist, so the link would lead nowhere"):format(destination_of(args)))
+    elseif seen.folder and seen.folder.entries[1] then
+      refuse(args.path .. " is a folder that is not empty, so it is not replaced")
     end
     return (args.symbolic and symbolic or hard)(args, seen)
   end,

@@ -4,7 +4,7 @@ local validator_for = require "deploy.files.validators"
 
 local paths = {}
 
-local PERMISSIONS = tonumber("777", 8)
+local PERMISSIONS, SETGID, NEW_FILE = tonumber("777", 8), tonumber("2000", 8), tonumber("666", 8)
 
 --- The arguments that all such operations share, with an operation's `own`.
 ---@param own table<string, Argument|false>
@@ -60,6 +60,19 @@ end
 
 ---@type Argument
 paths.backup = { "boolean", default = false, doc = "Keep the old content beside it, as `PATH.backup-TIME`." }
+
+---@type Argument
+paths.protect_secrets = {
+  "boolean",
+  default = true,
+  doc = "false gives a file that holds a secret or a key the mode that any other would get.",
+}
+
+---@type Argument
+paths.parents_mode = {
+  "mode|boolean",
+  doc = "Give each missing folder above it `user`, `group` and this mode; with `true`, the umask's mode.",
+}
 
 --- The time is the start of the run, so several edits of one file keep one backup.
 ---@param path string
@@ -157,6 +170,26 @@ function paths.parents(node, ids, with_nearest)
   return actions
 end
 
+--- The same for an operation that takes `create_remote_dir`, and perhaps `parents_mode`.
+---@param node Node
+---@param args table
+---@param ids table?
+---@param with_nearest boolean?
+---@return table[]
+function paths.wanted_parents(node, args, ids, with_nearest)
+  if args.create_remote_dir == false then
+    return {}
+  elseif not args.parents_mode then
+    return paths.parents(node, ids, with_nearest)
+  end
+  local actions, usual = {}, PERMISSIONS & ~node.umask | (node.above and node.above.mode & SETGID or 0)
+  local mode = args.parents_mode ~= true and fs.mode(args.parents_mode, usual, true) or nil
+  for index, parent in ipairs(node.missing_parents or {}) do
+    actions[index] = fs.directory(merge(ids or {}, { path = parent, mode = mode }))
+  end
+  return actions
+end
+
 --- The actions after which something of type `kind` can be made, and the node as it then stands.
 ---@param path string
 ---@param at table `seen.at`
@@ -175,7 +208,7 @@ function paths.make_room(path, at, kind, args, ids)
     end
     return { paths.move_aside(at.entry, args) }, { path = at.entry.path, umask = node.umask }
   end
-  return args.create_remote_dir ~= false and paths.parents(node, ids, kind ~= "directory") or {}, node
+  return paths.wanted_parents(node, args, ids, kind ~= "directory"), node
 end
 
 --- The actions that leave a folder with this owner at the node, and any missing ones above it.
@@ -252,13 +285,18 @@ end
 --- Makes the path a file that holds `content`; with nil, whatever it holds now, or nothing.
 ---@param path string
 ---@param at table `seen.at`, with the target's `sha256` unless `content` is nil.
----@param content Content?
+---@param content Content|{ from: string, sha256: string }|nil The second is a file on the host.
 ---@param args table
 ---@param seen table
 ---@return Change?
 function paths.file(path, at, content, args, seen)
+  if args.follow == false and at.entry.type == "link" and content then
+    at = { entry = at.entry, target = at.entry }
+    args = merge(args, { force = true, force_backup = false })
+  end
   local actions, node = paths.make_room(path, at, "file", args, owner.ids(args, seen.owner))
-  if args.mode and not node.type and content and content.private then
+  local is_protected = args.protect_secrets ~= false
+  if is_protected and args.mode and not node.type and content and content.private then
     -- A mode such as "u+x" says nothing of others.
     node = merge(node, { umask = tonumber(args.group and "027" or "077", 8) })
   end
@@ -276,7 +314,10 @@ function paths.file(path, at, content, args, seen)
     local copy = { path = at.backup.path, from = path, uid = node.uid, gid = node.gid, mode = node.mode & PERMISSIONS }
     actions[#actions + 1] = fs.write(copy)
   end
-  wanted.path, wanted.content, wanted.validate = path, content or "", args.validate or validator_for(node.path or path)
+  wanted.path, wanted.validate = path, args.validate or validator_for(node.path or path)
+  wanted.from = type(content) == "table" and content.from or nil
+  wanted.content = not wanted.from and (content or "") or nil
+  wanted.mode = wanted.mode or not is_protected and (node.mode or NEW_FILE & ~node.umask) or nil
   if content and (at.target or at.entry).type and not node.type then
     actions = table.move(actions, 1, #actions, 3, rehearse(wanted, node))
   end
@@ -284,6 +325,32 @@ function paths.file(path, at, content, args, seen)
   actions[#actions + 1] = touch or nil
   return node.type and change.update { target = path, run = actions } or paths.create(path, at, actions)
 end
+
+--- A node as `facts.files.stat` gives it.
+---@param node Node
+---@return table|false
+function paths.describe(node)
+  if not node.type then
+    return false
+  end
+  local stat = { mode = ("%03o"):format(node.mode) }
+  for _, field in ipairs { "type", "user", "group", "uid", "gid", "size", "mtime", "target" } do
+    stat[field] = node[field]
+  end
+  return stat
+end
+
+--- For an operation's `results`: the `stat` of what it leaves, and the path of any `backup` that this run has made.
+paths.results = {
+  stat = function(_, seen)
+    local at = seen.inside or seen.at
+    return paths.describe(at.target or at.entry)
+  end,
+  backup = function(_, seen)
+    local backup = (seen.inside or seen.at).backup
+    return backup and backup.type and backup.path or nil
+  end,
+}
 
 ---@type Argument
 paths.validate = {

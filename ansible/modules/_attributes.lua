@@ -1,0 +1,93 @@
+-- What the modules that leave a file share: its owner, mode and label, `validate`, and the result's fields about it.
+
+local attributes = {}
+
+local LABEL_PARTS = { "seuser", "serole", "setype", "selevel" }
+
+--- For a module's `differences`.
+attributes.differences = {
+  label = "`seuser`, `serole`, `setype` and `selevel` are refused on a host where SELinux is on.",
+  backup = "A backup is named `PATH.backup-TIME`, and a run makes one for each file.",
+  validate = "Without `validate`, the files of sudo, doas and sshd are checked by their own programs.",
+  hard_links = "A file with further hard links is written in place, so they stay one file.",
+}
+
+--- A module's `own` arguments, with those for the file's attributes.
+---@param own table<string, AnsibleArgument>
+---@return table<string, AnsibleArgument>
+function attributes.args(own)
+  own.owner, own.group, own.mode = { "str" }, { "str" }, { "mode" }
+  for _, name in ipairs(LABEL_PARTS) do
+    own[name] = { "str" }
+  end
+  -- It allows a write in place where no other can work, which the operations do by themselves.
+  own.unsafe_writes = { "bool", default = false }
+  return own
+end
+
+---@param text string?
+---@return string?
+local function given(text)
+  return text ~= "" and text or nil
+end
+
+--- An operation's arguments `call`, with the task's owner and mode.
+---@param args table
+---@param task AnsibleTask
+---@param call table?
+---@return table
+function attributes.of(args, task, call)
+  for _, name in ipairs(LABEL_PARTS) do
+    -- Where SELinux is off, a label means nothing to Ansible either.
+    if args[name] and task:get(facts.server.selinux()) then
+      task:unsupported(("`%s` where SELinux is on"):format(name), "give the path a rule with `sefcontext`")
+    end
+  end
+  return merge({ user = given(args.owner), group = given(args.group), mode = given(args.mode) }, call or {})
+end
+
+--- `validate` as shell text for an operation. Ansible runs its words with no shell.
+---@param args table
+---@param task AnsibleTask
+---@return string?
+function attributes.validate(args, task)
+  if not given(args.validate) then
+    return nil
+  elseif not args.validate:find("%s", 1, true) then
+    task:fail("validate must contain %s: " .. args.validate)
+  end
+  local words = shlex.split(args.validate) or task:fail "a quote in `validate` is not closed"
+  for index, word in ipairs(words) do
+    local pieces = {}
+    for piece in (word:gsub("%%%%", "\0") .. "%s"):gmatch("(.-)%%s") do
+      pieces[#pieces + 1] = piece ~= "" and quote((piece:gsub("\0", "%%"))):gsub("%%s", "%%''s") or ""
+    end
+    words[index] = word == "" and "''" or table.concat(pieces, "%s")
+  end
+  return table.concat(words, " ")
+end
+
+local FIELDS = { uid = "uid", gid = "gid", owner = "user", group = "group", size = "size" }
+
+--- A result's `fields`, with those that describe the path.
+---@param left table The result of a call that has `stat`.
+---@param fields table
+---@return table
+function attributes.fields(left, fields)
+  for name, own in pairs(FIELDS) do
+    fields[name] = function()
+      local stat = left.stat
+      return stat and (stat[own] or tostring(stat[own == "user" and "uid" or "gid"])) or nil
+    end
+  end
+  function fields.mode()
+    return left.stat and "0" .. left.stat.mode or nil
+  end
+  fields.state = fields.state
+    or function()
+      return left.stat and (left.stat.type == "special file" and "file" or left.stat.type) or nil
+    end
+  return fields
+end
+
+return attributes

@@ -1,0 +1,80 @@
+-- What `copy`, `template` and `assemble` share: putting one file at `dest`.
+
+local attributes = require "ansible.modules._attributes"
+
+local put = {}
+
+put.differences = {
+  attributes.differences.backup,
+  attributes.differences.validate,
+  attributes.differences.hard_links,
+  attributes.differences.label,
+  "The result has no `src` or `md5sum`.",
+}
+
+---@param own table<string, AnsibleArgument>
+---@return table<string, AnsibleArgument>
+function put.args(own)
+  own.dest, own.backup, own.validate = { "path", required = true }, { "bool", default = false }, { "str" }
+  return attributes.args(own)
+end
+
+--- What is at a path on the controller, with links followed.
+---@param path string
+---@return ControllerStat|false
+function put.source_stat(path)
+  for _ = 1, 40 do
+    local stat = controller.stat(path)
+    if not (stat and stat.target) then
+      return stat
+    end
+    path = stat.target:find("^/") and stat.target or path:match("^.*/") .. stat.target
+  end
+  return false
+end
+
+---@class PutSource
+---@field content Content|string|Secret|nil
+---@field from string? A file on the host, in place of `content`.
+---@field file_name string? Its name, if `dest` is a folder.
+---@field mode string? What `mode: preserve` stands for.
+---@field dest string? In place of the task's. Its folders are made if they are missing.
+
+---@param args table
+---@param task AnsibleTask
+---@param source PutSource
+---@return table fields
+function put.file(args, task, source)
+  local dest, makes_folders = source.dest or args.dest, source.dest ~= nil or args.dest:sub(-1) == "/"
+  if args.mode == "preserve" and not source.mode then
+    task:fail "`mode: preserve` needs a file as `src`"
+  end
+  local call = attributes.of(args, task, {
+    dest = dest,
+    content = source.content,
+    from = source.from,
+    file_name = source.file_name,
+    mode = args.mode == "preserve" and source.mode or nil,
+    follow = args.follow == true,
+    backup = args.backup,
+    validate = attributes.validate(args, task),
+    protect_secrets = false,
+    create_remote_dir = makes_folders,
+    parents_mode = args.directory_mode or true,
+    _create_only = args.force == false and { "content", "from", "user", "group", "mode" } or nil,
+  })
+  local left = task:call("files.put", call)
+  return attributes.fields(left, {
+    dest = function()
+      return left.path
+    end,
+    backup_file = args.backup and function()
+      return left.changed and left.backup or nil
+    end or nil,
+    checksum = source.content and function()
+      return hash.sha1(fs.content(source.content):text())
+    end,
+  })
+end
+
+return put
