@@ -31,6 +31,7 @@ mod manual;
 mod masks;
 mod owned;
 mod plans;
+mod playbooks;
 mod private_files;
 mod rechecks;
 mod replay;
