@@ -151,9 +151,9 @@ fn no_log_hides_a_task_in_every_output() {
     - shell: echo swordfish; echo swordfish >&2; exit 1"#,
     );
     plan(&project, &["-vv", "--save", "out/plan", "--record", "out/facts"]).expect_ok().expect_no_text("swordfish");
-    run(&project, &["-vv"]).expect_code(1).expect_no_text("swordfish").expect_text("site.yml:17: it failed (hidden");
+    run(&project, &["-vv"]).expect_code(1).expect_no_text("swordfish").expect_text("it failed (hidden by no_log)");
     project.deploy(&["undo", "inventory.lua", "site.yml", "--dry-run"]).expect_no_text("swordfish");
-    assert_eq!(project.sh("grep -rl swordfish out ../state"), "out/file\n");
+    assert_eq!(project.sh("grep -rl swordfish out ../state"), "out/file");
     project.write("site.yml", project.read("site.yml").replace("exit 1", "exit 2")).sh("rm out/file");
     run(&project, &["--plan", "out/plan"]).expect_code(2).expect_no_text("swordfish");
 }
@@ -262,10 +262,10 @@ fn a_script_calls_a_role_as_it_does_an_operation() {
            if shop.changed then server.shell { commands = "echo changed >>out/log" } end"#,
     );
     project.run(script).expect_ok().expect_statuses(&["executed-changed"; 5]);
-    assert_eq!(project.sh("cd out; cat shop blog log"), "80 80 wwwchanged\nshop\nblog\n");
+    assert_eq!(project.sh("cd out; cat shop blog log"), "80 80 wwwchanged\nshop\nblog");
     project.run(script).expect_statuses(&["skipped"; 2]);
     project.run_with(script, &["--data", "port=81", "--skip-tags", "blog"]).expect_ok();
-    assert_eq!(project.sh("cd out; cat shop blog log"), "81 80 wwwchanged\nshop\nblog\nchanged\nshop\n");
+    assert_eq!(project.sh("cd out; cat shop blog log"), "81 80 wwwchanged\nshop\nblog\nchanged\nshop");
 }
 
 #[test]
