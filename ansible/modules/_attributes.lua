@@ -7,7 +7,7 @@ local LABEL_PARTS = { "seuser", "serole", "setype", "selevel" }
 --- For a module's `differences`.
 attributes.differences = {
   label = "`seuser`, `serole`, `setype` and `selevel` are refused on a host where SELinux is on.",
-  backup = "A backup is named `PATH.backup-TIME`, and a run makes one for each file.",
+  backup = "A run makes one backup of each file. Its name has 0 for the process, and the run's start in UTC.",
   validate = "Without `validate`, the files of sudo, doas and sshd are checked by their own programs.",
   hard_links = "A file with further hard links is written in place, so they stay one file.",
 }
@@ -31,7 +31,7 @@ local function given(text)
   return text ~= "" and text or nil
 end
 
---- An operation's arguments `call`, with the task's owner and mode.
+--- An operation's arguments `call`, with the task's owner, mode and `backup`.
 ---@param args table
 ---@param task AnsibleTask
 ---@param call table?
@@ -43,7 +43,9 @@ function attributes.of(args, task, call)
       task:unsupported(("`%s` where SELinux is on"):format(name), "give the path a rule with `sefcontext`")
     end
   end
-  return merge({ user = given(args.owner), group = given(args.group), mode = given(args.mode) }, call or {})
+  local own = merge({ user = given(args.owner), group = given(args.group), mode = given(args.mode) }, call or {})
+  own.backup = args.backup and "~" or own.backup
+  return own
 end
 
 --- `validate` as shell text for an operation. Ansible runs its words with no shell.

@@ -56,7 +56,6 @@ function put.file(args, task, source)
     file_name = source.file_name,
     mode = args.mode == "preserve" and source.mode or nil,
     follow = args.follow == true,
-    backup = args.backup,
     validate = attributes.validate(args, task),
     protect_secrets = false,
     create_remote_dir = makes_folders,
@@ -67,6 +66,9 @@ function put.file(args, task, source)
   return attributes.fields(left, {
     dest = function()
       return left.path
+    end,
+    path = function()
+      return not left.changed and left.path or nil
     end,
     backup_file = args.backup and function()
       return left.changed and left.backup or nil

@@ -59,7 +59,12 @@ function paths.check_links(node)
 end
 
 ---@type Argument
-paths.backup = { "boolean", default = false, doc = "Keep the old content beside it, as `PATH.backup-TIME`." }
+paths.backup = {
+  "boolean|string",
+  default = false,
+  doc = 'Keep the old content beside it, as `PATH.backup-TIME`. With "~" it is `PATH.0.TIME~`, which most programs '
+    .. "that read a whole folder pass over.",
+}
 
 ---@type Argument
 paths.protect_secrets = {
@@ -76,21 +81,25 @@ paths.parents_mode = {
 
 --- The time is the start of the run, so several edits of one file keep one backup.
 ---@param path string
+---@param style true|string
 ---@return string
-local function backup_name(path)
-  return path .. ".backup-" .. os.date("!%Y%m%dT%H%M%SZ")
+local function backup_name(path, style)
+  if style ~= true and style ~= "~" then
+    refuse('`backup` must be true, false or "~"')
+  end
+  return path .. os.date(style == "~" and "!.0.%Y-%m-%d@%H:%M:%S~" or "!.backup-%Y%m%dT%H%M%SZ")
 end
 
 --- The path itself as `entry`, and what it leads to as `target`.
 ---@param path string
 ---@param detail string?
----@param backup boolean? Look for this run's backup too.
+---@param backup boolean|string|nil Look for this run's backup too.
 ---@return table<string, Fact>
 function paths.look(path, detail, backup)
   return {
     entry = fs.lookup(path),
     target = fs.lookup(path, { follow = true, detail = detail }),
-    backup = backup and fs.lookup(backup_name(path)) or nil,
+    backup = backup and fs.lookup(backup_name(path, backup)) or nil,
   }
 end
 
