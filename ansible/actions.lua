@@ -201,6 +201,8 @@ local function attempt(task, item)
   set_label(task, item)
   frames.refuse_unsupported(task.frame, task.frame.keywords, entry.strays)
   task.notify, task.missing_handler = handlers.notified(task.frame)
+  task.judges_failure = task.judges_failure
+    or task.notify ~= nil and (task.ignores_errors or task.frame.is_rescued) == true
   task.is_unchanging = verdicts.in_advance(task, "changed_when") == false
   task.check_mode = frames.boolean(task.frame, task.frame.keywords.check_mode)
   task.layer = common.of(task.frame, entry)

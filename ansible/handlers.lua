@@ -40,9 +40,11 @@ function handlers.declare(entry, outer, run)
   frame.keywords = runtime.extend(outer.keywords)
   frame.keywords.notify = nil
   local topics = frames.texts(frame, entry.keywords.listen)
-  local handle = runtime.within({ sources = { entry.source } }, handler, unique_name(entry, frame, topics), function()
+  local name = unique_name(entry, frame, topics)
+  local handle = runtime.within({ sources = { entry.source } }, handler, name, function()
     run(entry, frames.with(frame, { waits_on = runtime.scope.waits_on }))
   end)
+  runtime.put_handler_last(name)
   table.insert(frame.play.handlers, { entry = entry, frame = frame, handle = handle, topics = topics })
 end
 

@@ -39,6 +39,21 @@ local function registrar(entry)
   end
 end
 
+--- A host that a `rescue` lets go on has run the items after one that fails, as in Ansible. Any other stops there.
+---@param frame Frame
+---@param body function
+---@return { task: table, message: string }? failure
+local function run_turn(frame, body)
+  if not frame.is_rescued then
+    return body()
+  end
+  runtime.ask "settle"
+  local message = runtime.attempt({ kind = "with" }, body)
+  local failed = message and state.on_failure and state.on_failure(message) or {}
+  state.on_failure = nil
+  return message and { task = failed.task, message = message } or nil
+end
+
 ---@param entry Entry
 ---@param frame Frame
 ---@param loop Loop
@@ -46,6 +61,7 @@ end
 local function run_loop(entry, frame, loop)
   local register, turns, continuations = registrar(entry), {}, {}
   local whole = loop.waits_on and results.fixed(values.unknown(frame.source)) or results.of_loop(turns)
+  local first_failure
   if loop.waits_on then
     frame = frames.with(frame, { waits_on = frame.waits_on or loop.waits_on, is_repeated = true })
   end
@@ -55,13 +71,15 @@ local function run_loop(entry, frame, loop)
     if index > 1 and loop.pause then
       actions.sleep(frame, loop.pause)
     end
-    continuations[#continuations + 1] = actions.run(entry, inner, {
-      item = loops.label(loop, index, inner),
-      register = function(result)
-        turns[index] = results.of_item(result, names)
-        register(state.on_failure and whole or turns[index])
-      end,
-    })
+    local turn = { item = loops.label(loop, index, inner) }
+    function turn.register(result)
+      turns[index] = results.of_item(result, names)
+      register(state.on_failure and whole or turns[index])
+    end
+    local failure = run_turn(frame, function()
+      continuations[#continuations + 1] = actions.run(entry, inner, turn)
+    end)
+    first_failure = first_failure or failure
     local is_over, cause = conditions.test(inner, conditions.of(loop.break_when))
     if loop.break_when and is_over then
       break
@@ -70,6 +88,12 @@ local function run_loop(entry, frame, loop)
     end
   end
   register(whole)
+  if first_failure then
+    state.on_failure = function()
+      return { task = first_failure.task, result = whole }
+    end
+    runtime.ask("fail", first_failure.message)
+  end
   return continuations
 end
 

@@ -32,7 +32,7 @@ local runtime = engine.runtime
 ---@field is_planning boolean
 ---@field is_result_used boolean Something may read its result.
 ---@field is_unchanging boolean? It has `changed_when: false`, or the like.
----@field judges_failure boolean It has `failed_when` or `until`, so an exit code is no failure by itself.
+---@field judges_failure boolean An exit code is no failure by itself, as with `failed_when`.
 ---@field has_unknown boolean? It has read a fact with a part that only execution gives.
 ---@field tries integer
 ---@field judge (fun(args: table): table)? Gives the common arguments with which the engine judges a call.

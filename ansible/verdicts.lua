@@ -123,9 +123,10 @@ function verdicts.arguments(task, args)
   local own, retries, delay = task.entry.keywords, verdicts.retries(task)
   local takes_any_code = args._success_exit_codes ~= nil
   local common = { _ignore_errors = task.ignores_errors or own.failed_when and not takes_any_code or nil }
-  if own.changed_when then
-    common._changed_if = callback(task, function(_, said)
-      return not task.is_unchanging and said.changed ~= false
+  if own.changed_when or task.notify and takes_any_code then
+    -- A task that fails notifies nothing.
+    common._changed_if = callback(task, function(result, said)
+      return not task.is_unchanging and said.changed ~= false and not (task.notify and result().failed == true)
     end)
   end
   if retries > 0 then
@@ -135,10 +136,10 @@ function verdicts.arguments(task, args)
       task.tries = task.tries + ((is_done or task.tries > retries) and 0 or 1)
       return is_done
     end)
-  elseif own.failed_when and takes_any_code and verdicts.in_advance(task, "failed_when") ~= false then
+  elseif takes_any_code and verdicts.in_advance(task, "failed_when") ~= false then
     common._retries = 0
-    common._until = callback(task, function(result, said)
-      return said.failed ~= true or problems.failure(verdicts.explain(result()))
+    common._until = callback(task, function(result)
+      return result().failed ~= true or problems.failure(verdicts.explain(result()))
     end)
   end
   if not task.is_planning and (own.failed_when or own["until"] or own.changed_when and not task.is_unchanging) then

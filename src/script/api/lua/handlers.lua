@@ -40,6 +40,17 @@ function runtime.declarations_of(name)
   return by_name[name] or {}
 end
 
+--- Has a handler run after all others, wherever it was first declared.
+---@param name string
+function runtime.put_handler_last(name)
+  for index = #handlers, 1, -1 do
+    if handlers[index].name == name then
+      table.insert(handlers, table.remove(handlers, index))
+      return
+    end
+  end
+end
+
 ---@return string[]
 function runtime.handler_names()
   return runtime.keys(by_name)

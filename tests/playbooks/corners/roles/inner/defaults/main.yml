@@ -1,0 +1,2 @@
+shared: inner default
+strong: inner default

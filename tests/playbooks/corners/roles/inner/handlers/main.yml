@@ -1,0 +1,2 @@
+- name: of inner
+  shell: echo inner >>/srv/out/handlers

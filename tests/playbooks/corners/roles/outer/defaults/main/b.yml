@@ -1,0 +1,2 @@
+a: from b
+shared: outer default

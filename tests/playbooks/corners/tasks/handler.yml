@@ -1,0 +1,1 @@
+- shell: echo included >>/srv/out/handlers

@@ -1,0 +1,3 @@
+- set_fact: { level: fact }
+- set_fact: { seen: "{{ seen + [level] }}" }
+- import_tasks: sub/beside.yml
