@@ -95,6 +95,7 @@ return {
         script = [[server.kill { pid = tonumber(host:get(facts.files.content "/run/crond.pid")), signal = "sigkill" }]],
         check = "while pgrep -x -r S,R,D cron; do sleep 0.1; done",
       },
+      { script = [[server.service { service = "cron", restarted = true }]], check = "pgrep -x cron", second = false },
       {
         setup = [[printf '#!/bin/sh\necho "Usage: $0 start|stop"; exit 1\n' >/etc/init.d/mute; chmod +x /etc/init.d/mute]],
         script = [[server.service { service = "mute", running = false }]],

@@ -137,7 +137,7 @@ function authoring.step(operation, given)
   end
   return {
     definition = definition,
-    args = prepare(name, definition, runtime.check_call(name, definition.args, given, {})),
+    args = prepare(name, definition, (runtime.check_call(name, definition.args, given, {}))),
   }
 end
 
