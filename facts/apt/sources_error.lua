@@ -1,12 +1,8 @@
--- Each file arrives as a line with its name, and then its own lines behind a dot.
-local CHECK = [[command -v apt-get >/dev/null || exit 0
-scratch=$(mktemp -d) || exit
-trap 'rm -rf "$scratch"' EXIT; mkdir "$scratch/sources.list.d"; : >"$scratch/sources.list"
-while IFS= read -r line; do
-  case $line in .*) printf '%s\n' "${line#.}" >>"$scratch/$file" || exit ;; *) file=$line ;; esac
-done
-said=$(apt-get indextargets --no-release-info -o Dir::Cache="$scratch" -o Dir::Etc::SourceList="$scratch/sources.list" \
-  -o Dir::Etc::SourceParts="$scratch/sources.list.d" 2>&1 >/dev/null) ||
+local apt = require "deploy.tools.apt"
+
+local CHECK = "command -v apt-get >/dev/null || exit 0\n"
+  .. apt.OTHER_SOURCES
+  .. [[said=$(apt-get indextargets --no-release-info -o Dir::Cache="$scratch" "$@" 2>&1 >/dev/null) ||
   printf '%s\n' "$scratch" "$said" | awk '!seen[$0]++']]
 
 return fact {
@@ -18,14 +14,7 @@ return fact {
   private = true,
   stable = true,
   command = function(files)
-    local parts = {}
-    for path, text in pairs(files) do
-      local name = tostring(path):match("^/etc/apt/(sources%.list%.d/[%w_][%w_.:-]*)$")
-        or path == "/etc/apt/sources.list" and "sources.list"
-        or refuse(("apt reads no sources from %s"):format(path))
-      parts[#parts + 1] = ("%s\n.%s\n"):format(name, (text:gsub("\n", "\n.")))
-    end
-    return { script = CHECK, stdin = table.concat(parts) }
+    return { script = CHECK, stdin = apt.other_sources(files) }
   end,
   parse = function(out)
     local scratch, said = out.stdout:match("^([^\n]+)\n(.-)%s*$")

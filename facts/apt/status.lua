@@ -1,5 +1,5 @@
-local FORMAT = [[${Package}\t${Architecture}\t${Version}\t${Status}\t${Provides}\t${Replaces}\n]]
-local LINE = ("([^\t\n]*)\t"):rep(5) .. "([^\n]*)\n"
+local FORMAT = [[${Package}\t${Architecture}\t${Version}\t${Status}\t${Provides}\t${Replaces}\t${Section}\n]]
+local LINE = ("([^\t\n]*)\t"):rep(6) .. "([^\n]*)\n"
 
 ---@param field string
 ---@return table<string, boolean>?
@@ -12,9 +12,9 @@ local function names_in(field)
 end
 
 return fact {
-  summary = "dpkg's native `arch` and its `packages`, each with `version`, `state`, `held`, `provides`, `replaces`.",
+  summary = "dpkg's native `arch` and its `packages`, each with `version`, `arch`, `section`, `state` and `held`.",
   details = "A package of a foreign architecture is named as in `libc6:i386`. `state` is dpkg's word, such as "
-    .. '"installed", "half-configured" or "config-files". The last two are sets of names.',
+    .. '"installed", "half-configured" or "config-files". `provides` and `replaces` are sets of names.',
   returns = "{ arch: string, packages: table<string, table> }",
   large = true,
   requires = "dpkg-query",
@@ -23,13 +23,15 @@ return fact {
   end,
   parse = function(out)
     local native, packages = ("\n" .. out.stdout):match("\ndpkg\t([^\t]+)"), {}
-    for name, arch, number, status, provides, replaces in out.stdout:gmatch(LINE) do
+    for name, arch, number, status, provides, replaces, section in out.stdout:gmatch(LINE) do
       local selection, state = status:match("^(%S+) %S+ (%S+)$")
       local is_foreign = arch ~= native and arch ~= "all" and arch ~= ""
       local is_known = state ~= "not-installed" or selection == "hold"
       packages[is_foreign and name .. ":" .. arch or name] = is_known
           and {
             version = number,
+            arch = arch,
+            section = section,
             -- Only a trigger is left, which the next command of any kind runs.
             state = state:find("^triggers") and "installed" or state,
             held = selection == "hold" or nil,

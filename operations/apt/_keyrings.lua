@@ -24,7 +24,9 @@ local remove_from_one = operation {
 return operation {
   observe = function(args)
     local places = {}
-    for _, path in ipairs(args.dest and { args.dest } or { "/etc/apt/trusted.gpg", table.unpack(FOLDERS) }) do
+    for _, path in
+      ipairs(args.places or args.dest and { args.dest } or { "/etc/apt/trusted.gpg", table.unpack(FOLDERS) })
+    do
       places[#places + 1] = fs.lookup(path, { follow = true, detail = "content", tree = true })
     end
     return { places = places }

@@ -1,3 +1,4 @@
+local command = require "deploy.packages.apt_command"
 local manager = require "deploy.packages.managers.apt"
 local package_files = require "deploy.packages.package_files"
 local packages = require "deploy.packages.operations"
@@ -14,11 +15,12 @@ end
 return package_files.operation({ manager = manager, fact = facts.apt.deb, identify = identify }, {
   summary = "Keep the packages in `.deb` files installed or absent.",
   example = [[apt.deb { src = "https://example.org/app_1.0_amd64.deb" }]],
-  args = {
+  args = merge(command.args, {
     allow_downgrades = { "boolean", default = false, doc = "Accept a version below the installed one." },
     force = { "boolean", default = false, doc = "Accept downgrades, changes to held packages and unsigned packages." },
     no_recommends = { "boolean", default = false, doc = "Leave out recommended packages." },
-    no_start = { "boolean", default = false, doc = "Keep the packages' scripts from starting or stopping services." },
+    extra_install_args = { "string|list", doc = "More options for `apt-get install`." },
+    changed_by = packages.changed_by,
     lock_timeout = packages.lock_timeout,
-  },
+  }),
 })

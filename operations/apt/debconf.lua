@@ -1,12 +1,20 @@
 local command = require "deploy.packages.apt_command"
 local packages = require "deploy.packages.operations"
 
-local TYPES = { "string", "boolean", "select", "multiselect", "password", "note", "text" }
+local TYPES = { "string", "boolean", "select", "multiselect", "password", "note", "text", "error", "title" }
 
 ---@param args table
 ---@return string
 local function plain(args)
   return secret.is(args.value) and secret.reveal(args.value) or tostring(args.value)
+end
+
+---@param choices string
+---@return string
+local function sorted(choices)
+  local list = regex.split(", *", choices)
+  table.sort(list)
+  return table.concat(list, ", ")
 end
 
 return operation {
@@ -26,6 +34,7 @@ return operation {
       end,
       doc = "The question's type; by default it follows from the value, and a secret is a password.",
     },
+    unseen = { "boolean", default = false, doc = "Leave the question to be asked, with this as its default." },
     lock_timeout = packages.lock_timeout,
   },
   prepare = function(args)
@@ -40,12 +49,13 @@ return operation {
   end,
   plan = function(args, seen)
     local value, old = plain(args), seen.answer or {}
-    if old.value == value or old.sha256 == hash.sha256(value) or (value == "" and not seen.answer) then
+    local is_reordered = args.type == "multiselect" and old.value and sorted(old.value) == sorted(value)
+    if is_reordered or old.value == value or old.sha256 == hash.sha256(value) or (value == "" and not seen.answer) then
       return nil, "it has that answer"
     end
     local is_hidden = args.type == "password" or secret.is(args.value)
     local line = ("%s %s %s %s\n"):format(args.package, args.question, args.type, value)
-    local run = command.locking(args, { "debconf-set-selections" })
+    local run = command.locking(args, { "debconf-set-selections", args.unseen and "--unseen" or nil })
     run.stdin = is_hidden and secret.wrap(line) or line
     return change[seen.answer and "update" or "create"] {
       target = args.question,

@@ -1,4 +1,5 @@
 local keyrings = require "operations.apt._keyrings"
+local keyserver = require "operations.apt._keyserver"
 local openpgp = require "deploy.packages.openpgp"
 local source = require "deploy.packages.source"
 
@@ -10,12 +11,9 @@ local function sources(args)
   if args.src then
     return { args.src }
   end
-  local scheme, server = args.keyserver:match("^(%a+)://([^/]+)")
-  server = server or args.keyserver
-  local port = (scheme or "hkp") == "hkp" and not server:find(":%d+$") and ":11371" or ""
-  local base, urls = ((scheme or ""):find("s$") and "https://" or "http://") .. server .. port, {}
+  local urls = {}
   for position, id in ipairs(args.keyid) do
-    urls[position] = base .. "/pks/lookup?op=get&options=mr&search=0x" .. id
+    urls[position] = keyserver(args.keyserver, id)
   end
   return urls
 end

@@ -1,6 +1,11 @@
+local apt = require "deploy.tools.apt"
+local command = require "deploy.packages.apt_command"
 local deb822 = require "operations.apt._deb822"
 local edit = require "deploy.files.edit"
+local literal = require "operations.apt._literal"
+local manager = require "deploy.packages.managers.apt"
 local one_line = require "deploy.packages.apt_one_line"
+local packages = require "deploy.packages.operations"
 local resources = require "deploy.files.resources"
 local source = require "deploy.packages.source"
 local source_list = require "deploy.packages.source_list"
@@ -101,6 +106,9 @@ end
 ---@return table<string, string>
 ---@return Listing
 local function revise(args, files, wanted)
+  if args.literal then
+    return literal.revise(args, files), {}
+  end
   local texts, listing, lines = {}, args.present and survey(files, wanted) or {}, edit.split("")
   for _, file in ipairs(files) do
     local text = file.text
@@ -133,6 +141,26 @@ local function advice(args, texts, listing)
   return args.present and listing.outdated and "give a repository the same options in every call" or nil
 end
 
+--- Refreshes the index from the sources as they are about to be, so that a repository which is down is never listed.
+---@param args table
+---@param files SourceFile[]
+---@param texts table<string, string>
+---@return Change
+local function refresh(args, files, texts)
+  local all = {}
+  for _, file in ipairs(files) do
+    all[file.path] = file.text
+  end
+  local run = command.update(args, apt.OTHER_SOURCES)
+  run.stdin = apt.other_sources(merge(all, texts))
+  return change.run {
+    target = "apt index",
+    run = run,
+    verify = manager.verify_refresh,
+    stale = { facts.apt.index, facts.apt.upgrades, table.unpack(manager.indexed) },
+  }
+end
+
 --- A stanza is never adopted, since it may have other sources.
 ---@param args table
 ---@param seen table
@@ -161,10 +189,10 @@ return operation {
   summary = "Keep a source in apt's lists, or out of them.",
   details = "The same source counts in any `.list` or `.sources` file. A line whose options or login differ is "
     .. "replaced where it stands, and other lines for that suite follow its `signed-by` and `trusted`. A change "
-    .. "after which apt could not read its sources is refused. The index is not refreshed.",
+    .. "after which apt could not read its sources is refused.",
   example = [[apt.repo { src = "deb https://deb.debian.org/debian bookworm-backports main", filename = "backports" }]],
   subject = "src",
-  args = {
+  args = merge(command.update_args, {
     src = { "string", required = true, doc = "The line, as in `deb [options] URL suite components`." },
     present = {
       "boolean",
@@ -172,12 +200,27 @@ return operation {
       doc = "false removes it from every file. A stanza keeps its other sources, or is disabled if it has none.",
     },
     filename = { "string", doc = "Add it to `sources.list.d/FILENAME.list` in place of `sources.list`." },
-  },
+    mode = { "string", doc = 'For the files that it writes, in octal. A new one has "644", unless it holds a secret.' },
+    literal = {
+      "boolean",
+      default = false,
+      doc = "Only a line with the very same words counts, in a `.list` file. One that is commented out is enabled.",
+    },
+    update = {
+      "boolean",
+      default = false,
+      doc = "Refresh the index if the sources change. They stay as they are if that fails.",
+    },
+    lock_timeout = packages.lock_timeout,
+  }),
   prepare = function(args)
     source.check_one_line(args)
     source.check_file_name("filename", args.filename or "unused")
     if not one_line.parse(args.src) then
       refuse(("`src` must read as in `deb [options] URL suite components` or `deb URL ./`, not %q"):format(args.src))
+    end
+    if args.mode and not args.mode:find("^0?[0-7][0-7][0-7]$") then
+      refuse(('`mode` must be in octal, such as "644", not %q'):format(args.mode))
     end
     args.path = args.filename and ("%s/%s.list"):format(sources.FOLDER, (args.filename:gsub("%.list$", "")))
       or sources.MAIN
@@ -197,7 +240,10 @@ return operation {
     local files, wanted = sources.files(seen), assert(one_line.parse(args.src))
     local texts, listing = revise(args, files, wanted)
     sources.check(seen.verdict, files, { wanted.uri })
-    local changes = source_list.changes(files, texts, seen.own, advice(args, texts, listing))
+    local changes = source_list.changes(files, texts, seen.own, advice(args, texts, listing), args.mode)
+    if args.update and changes[1] then
+      table.insert(changes, 1, refresh(args, files, texts))
+    end
     return changes, args.present and "it is listed" or "it is not listed"
   end,
 }

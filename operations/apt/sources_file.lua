@@ -1,3 +1,4 @@
+local openpgp = require "deploy.packages.openpgp"
 local source = require "deploy.packages.source"
 local sources = require "deploy.packages.apt_sources"
 
@@ -9,6 +10,23 @@ local ADVICE = "give each source its own `filename`, and do not remove it with a
 ---@return string[]
 local function words_in(list)
   return regex.split([[\s+]], table.concat(list, " "):match("^%s*(.-)%s*$"))
+end
+
+--- Those that `order` names come first.
+---@param fields string[] Each with its value.
+---@param order string[]
+---@return string[]
+local function ordered(fields, order)
+  local sorted, rest = {}, { table.unpack(fields) }
+  for _, name in ipairs(order) do
+    for position, field in ipairs(rest) do
+      if field:match("^[^:]*") == name then
+        sorted[#sorted + 1] = table.remove(rest, position)
+        break
+      end
+    end
+  end
+  return table.move(rest, 1, #rest, #sorted + 1, sorted)
 end
 
 ---@param args table
@@ -26,12 +44,12 @@ local function stanza(args, signed_by)
   if signed_by and signed_by:find("\n") then
     lines[#lines + 1] = "Signed-By:"
     for line in (signed_by:match("^%s*(.-)%s*$") .. "\n"):gmatch("[ \t]*(.-)%s-\n") do
-      lines[#lines + 1] = " " .. (line == "" and "." or line)
+      lines[#lines] = lines[#lines] .. "\n" .. (" "):rep(args.indent) .. (line == "" and "." or line)
     end
   elseif signed_by then
     lines[#lines + 1] = "Signed-By: " .. signed_by
   end
-  return table.concat(lines, "\n") .. "\n"
+  return table.concat(ordered(lines, args.order or {}), "\n") .. "\n"
 end
 
 --- A file that apt cannot parse would stop every apt command on the host.
@@ -108,6 +126,14 @@ return operation {
       doc = "A keyring's path, a fingerprint, an armored key, or a URL to keep as `/etc/apt/keyrings/FILENAME.gpg`.",
     },
     options = { "table", doc = "Further fields, such as `{ Enabled = false }`." },
+    order = { "list", doc = "The fields to write first, by name, as when another tool writes the file too." },
+    indent = { "integer", default = 1, doc = "The spaces before each line of an armored key." },
+    verbatim_key = {
+      "boolean",
+      default = false,
+      doc = "Keep the key from a URL as it comes, in `FILENAME.asc` if it is armored. A removal takes both files.",
+    },
+    mode = { "mode", doc = 'By default "644", unless it holds a secret.' },
     present = { "boolean", default = true, doc = "false removes the file, and the key if `signed_by` is a URL." },
   },
   prepare = function(args)
@@ -115,19 +141,30 @@ return operation {
     source.check_file_name("filename", args.filename)
     local is_inline = args.signed_by and args.signed_by:find("^%s*%-+BEGIN PGP PUBLIC KEY BLOCK")
     source.check_one_line(merge(args, { signed_by = is_inline and "" or nil }))
-    if args.present then
+    if args.indent < 1 then
+      refuse("`indent` must be 1 or more")
+    elseif args.present then
       check_source(args)
     end
   end,
+  observe = function(args)
+    local is_fetched = args.verbatim_key and args.present and source.is_url(args.signed_by or "")
+    return { key = is_fetched and source.fact(args.signed_by) }
+  end,
   owns = "steps",
-  steps = function(args)
-    local keyring = args.signed_by
-      and source.is_url(args.signed_by)
-      and ("/etc/apt/keyrings/%s.gpg"):format(args.filename)
+  steps = function(args, seen)
+    local stem = "/etc/apt/keyrings/" .. args.filename
+    local is_armored = (seen.key or ""):find("-----BEGIN PGP", 1, true)
+    local keyring = source.is_url(args.signed_by or "") and stem .. (is_armored and ".asc" or ".gpg")
     local content = args.present and stanza(args, keyring or args.signed_by)
     local path = ("%s/%s.sources"):format(sources.FOLDER, args.filename)
-    local steps = { source.file(path, content, ADVICE) }
-    if keyring then
+    local steps = { source.file(path, content, ADVICE, false, args.mode) }
+    if args.verbatim_key and not args.present then
+      steps[2], steps[3] = source.file(stem .. ".asc", false), source.file(stem .. ".gpg", false)
+    elseif keyring and seen.key then
+      openpgp.expect(args.signed_by, seen.key)
+      table.insert(steps, 1, source.file(keyring, seen.key, ADVICE, true))
+    elseif keyring then
       local key = step("apt.key", { src = args.signed_by, dest = keyring, present = args.present })
       table.insert(steps, args.present and 1 or 2, key)
     end

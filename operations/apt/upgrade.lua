@@ -1,10 +1,11 @@
+local command = require "deploy.packages.apt_command"
 local packages = require "deploy.packages.operations"
 
 return packages.upgrade(require "deploy.packages.managers.apt", {
   summary = "Upgrade the installed packages, except those that need another installed or removed.",
   example = [[apt.upgrade { auto_remove = true }]],
-  args = {
+  args = merge(command.args, {
     auto_remove = { "boolean", default = false, doc = "Also remove dependencies that nothing needs any more." },
-    no_start = { "boolean", default = false, doc = "Keep the packages' scripts from starting or stopping services." },
-  },
+    extra_args = { "string|list", doc = "More options for apt-get, such as `--target-release=stable`." },
+  }),
 })

@@ -33,7 +33,7 @@ local function busy(said)
 end
 
 ---@param args table `lock_timeout` and `no_start`.
----@param words string[]
+---@param words string[]|Command
 ---@return Command
 function command.locking(args, words)
   local made = args.no_start and sh(NO_START, table.unpack(words)) or words --[[@as Command]]
@@ -50,11 +50,45 @@ function command.locking(args, words)
   return made
 end
 
+--- The arguments of every operation that has apt run dpkg.
+---@type table<string, Argument>
+command.args = {
+  no_start = { "boolean", default = false, doc = "Keep the packages' scripts from starting or stopping services." },
+  dpkg_options = {
+    "list",
+    doc = "Options for dpkg, without their dashes. By default `force-confdef` and `force-confold`.",
+  },
+}
+
+--- The arguments of every operation that refreshes the index.
+---@type table<string, Argument>
+command.update_args = {
+  update_tries = { "integer", default = 1, doc = "How often to try the refresh. The pause doubles from one second." },
+  update_max_delay = { "integer", default = 12, doc = "The longest of those pauses, in seconds." },
+}
+
+-- Without the option, an unreachable mirror is only a warning.
+local UPDATE = [[left=$1 longest=$2 pause=1; shift 2
+until apt-get update -q -oAPT::Update::Error-Mode=any "$@"; do
+  code=$? left=$((left - 1))
+  [ "$left" -gt 0 ] || exit $code
+  [ "$pause" -le "$longest" ] || pause=$longest
+  sleep "$pause"; pause=$((pause * 2))
+done]]
+
+--- Refreshes the index.
+---@param args table `lock_timeout` and the `update_args`.
+---@param prelude string? Shell text that may add options for apt-get to the arguments.
+---@return Command
+function command.update(args, prelude)
+  local made = sh((prelude or "") .. UPDATE, tostring(args.update_tries or 1), tostring(args.update_max_delay or 0))
+  made.label = "apt-get update"
+  return command.locking({ lock_timeout = args.lock_timeout }, made)
+end
+
 local UNATTENDED = {
   "--yes",
   "--quiet",
-  "-oDpkg::Options::=--force-confdef",
-  "-oDpkg::Options::=--force-confold",
   "-oDpkg::Use-Pty=0",
   "-oAPT::Cmd::Pattern-Only=true",
 }
@@ -64,8 +98,11 @@ local UNATTENDED = {
 ---@param words string[]
 ---@return Command
 function command.apt_get(args, words)
-  local made =
-    command.locking(args, package_files.around(args.files, "deb", packages.words("apt-get", UNATTENDED, words)))
+  local start = packages.words("apt-get", UNATTENDED)
+  for _, option in ipairs(args.dpkg_options or { "force-confdef", "force-confold" }) do
+    start[#start + 1] = "-oDpkg::Options::=--" .. option
+  end
+  local made = command.locking(args, package_files.around(args.files, "deb", packages.words(start, words)))
   made.detach = true
   return made
 end

@@ -114,6 +114,7 @@ local install = operation {
       run = command,
       verify = verify,
       expect = expect,
+      stale = transaction.stale(manager, not args.given.present),
       if_undone = displaced.advice(kept, seen.outcome),
       recheck = args.given.present and displaced.recheck(manager, named) or nil,
     })

@@ -20,6 +20,7 @@ local keep = operation {
     return transaction.changes(moves, {
       reason = table.concat(names, ", ") .. " must be kept even if no other package needs it",
       run = manager.mark(args.given, names),
+      changed_if = transaction.uncounted(args.given),
       expect = { automatic = transaction.settled(moves), [manager.facts.outcome] = transaction.spared(moves) },
       stale = manager.auto_removals and manager.auto_removals() or {},
     })

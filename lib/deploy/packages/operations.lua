@@ -2,6 +2,7 @@
 local index = require "deploy.packages.refresh"
 local install = require "deploy.packages.install"
 local keep = require "deploy.packages.keep"
+local selection = require "deploy.packages.selection"
 local unneeded = require "deploy.packages.unneeded"
 local upgrade = require "deploy.packages.upgrade"
 
@@ -13,6 +14,7 @@ local upgrade = require "deploy.packages.upgrade"
 ---@field stamp string? Where the last update is noted.
 ---@field is_spec fun(spec: string): any
 ---@field spec_form string
+---@field patterns Patterns? For specs that stand for whatever the index offers.
 ---@field refresh (fun(args: table): Command)? Without it, the manager keeps its index fresh by itself.
 ---@field verify_refresh fun(seen: table, out: Output)?
 ---@field indexed table[]? The facts besides `upgrades` that a refresh may change.
@@ -48,6 +50,25 @@ packages.lock_timeout = { "seconds", default = 300, doc = "How long to wait whil
 ---@type Argument
 local cache_time =
   { "seconds", doc = "Skip the update if an operation made one this recently, and no source has changed since." }
+
+---@type Argument
+packages.changed_by = {
+  "string",
+  default = "anything",
+  choices = { "anything", "packages" },
+  doc = 'With "packages", a newer index or the mark that keeps a package does not count as a change.',
+}
+
+---@type table<string, Argument>
+local LENIENCY = {
+  only_installed = { "boolean", default = false, doc = "Pass over those that are not installed, as for `latest`." },
+  keep_providers = {
+    "boolean",
+    default = false,
+    doc = "In a removal, pass over a name that only other packages provide. By default that is an error.",
+  },
+  changed_by = packages.changed_by,
+}
 
 --- The items of all lists, in order. False stands for none, and a string for itself.
 ---@param ... string[]|string|false|nil
@@ -107,7 +128,7 @@ function packages.check_not_provided(name, providers, args)
   for _, spec in ipairs(args.packages) do
     named[spec:match("^[^=]*")] = true
   end
-  for provider in pairs(providers) do
+  for provider in pairs(args.keep_providers and {} or providers) do
     if not named[provider] then
       refuse(("no package is called %s, but %s provides it; name %s to remove it"):format(name, provider, provider))
     end
@@ -131,10 +152,11 @@ end
 
 ---@param manager Manager
 ---@param specs any[]
-function packages.check_specs(manager, specs)
+---@param takes_patterns boolean?
+function packages.check_specs(manager, specs, takes_patterns)
   for position, spec in ipairs(specs) do
     specs[position] = tostring(spec)
-    if not manager.is_spec(specs[position]) then
+    if not (manager.is_spec(specs[position]) or takes_patterns and selection.pattern(manager, specs[position])) then
       refuse(("%q is no package for %s; list each by itself, as %s"):format(spec, manager.name, manager.spec_form))
     end
   end
@@ -143,11 +165,20 @@ end
 ---@param manager Manager
 ---@param args table
 ---@return Step[]
-local function steps(manager, args)
+local function preparation(manager, args)
   local list = {}
   local upgrades = args.upgrade or args.update and not manager.refresh
   list[#list + 1] = args.update and manager.refresh and index.step(manager, args) or nil
   list[#list + 1] = upgrades and upgrade(manager, args, manager.upgrade(args)) or nil
+  return list
+end
+
+---@param manager Manager
+---@param args table
+---@param adjust function?
+---@return Step[]
+local function named_steps(manager, args, adjust)
+  local list = {}
   list[#list + 1] = #args.packages > 0 and install(manager, args) or nil
   list[#list + 1] = #args.packages > 0 and keep(manager, args) or nil
   if args.latest and #args.packages > 0 then
@@ -157,10 +188,24 @@ local function steps(manager, args)
     end
     list[#list + 1] = upgrade(manager, args, latest)
   end
+  if adjust then
+    adjust(args, list)
+  end
   return list
 end
 
---- `definition.steps(args, steps)` may add to the usual steps.
+--- For a list of packages that depends on the host.
+local selected = operation {
+  observe = function(args, seen)
+    return selection.observe(args.manager, args.given, seen)
+  end,
+  steps = function(args, seen)
+    local given = merge(args.given, { packages = selection.of(args.manager, args.given, seen) })
+    return named_steps(args.manager, given, args.adjust), "none of them is installed"
+  end,
+}
+
+--- `definition.steps(args, steps)` may add to the steps for the named packages.
 ---@param manager Manager
 ---@param definition table
 ---@return Operation
@@ -176,7 +221,7 @@ function packages.packages(manager, definition)
     upgrade = { "boolean", default = false, doc = "Upgrade all installed packages first." },
     cache_time = manager.refresh and cache_time,
     lock_timeout = packages.lock_timeout,
-  }, definition.args)
+  }, LENIENCY, definition.args)
   definition.prepare = function(args)
     for _, name in ipairs(args.present == nil and FOR_REMOVAL or {}) do
       if args[name] then
@@ -193,15 +238,15 @@ function packages.packages(manager, definition)
       refuse("`latest` and `present = false` contradict each other")
     end
     args.packages = args.packages or {}
-    packages.check_specs(manager, args.packages)
+    packages.check_specs(manager, args.packages, true)
     return prepare and prepare(args)
   end
   definition.steps = function(args)
-    local list = steps(manager, args)
-    if adjust then
-      adjust(args, list)
-    end
-    return list, "the list of packages is empty"
+    local list = preparation(manager, args)
+    local named = selection.is_needed(manager, args)
+        and { step(selected, { manager = manager, given = args, adjust = adjust }) }
+      or named_steps(manager, args, adjust)
+    return table.move(named, 1, #named, #list + 1, list), "the list of packages is empty"
   end
   return operation(definition)
 end
@@ -213,23 +258,24 @@ function packages.update(manager, definition)
   definition.summary = "Refresh the index of available packages."
   definition.details =
     "It counts as changed only if the index's content differs, and fails if any source is unreachable."
-  definition.args = { cache_time = cache_time, lock_timeout = packages.lock_timeout }
+  definition.args = merge({ cache_time = cache_time, lock_timeout = packages.lock_timeout }, definition.args)
   definition.steps = function(args)
     return index.step(manager, args)
   end
   return operation(definition)
 end
 
---- An upgrade's step, for a fact that lists packages which it will remove.
+--- A step, for a fact that lists packages which it will remove.
 ---@param manager Manager
 ---@param removal Step
 ---@param moves Fact
+---@param reason string? Why it is skipped, when it is.
 ---@return Step
-local function removing(manager, removal, moves)
+function packages.removing(manager, removal, moves, reason)
   return unneeded {
     manager = manager,
     removal = removal,
-    reason = "there is nothing to upgrade",
+    reason = reason or "there is nothing to upgrade",
     observe = function()
       return { moves = moves }
     end,
@@ -253,8 +299,8 @@ function packages.upgrade(manager, definition, kind)
     local chosen = (kind or manager.upgrade)(args)
     local whole = upgrade(manager, args, chosen)
     if manager.removes_unneeded and manager.removes_unneeded(args) then
-      whole = removing(manager, whole, chosen.pending)
-      whole = manager.unneeded and removing(manager, whole, manager.unneeded()) or whole
+      whole = packages.removing(manager, whole, chosen.pending)
+      whole = manager.unneeded and packages.removing(manager, whole, manager.unneeded()) or whole
     end
     return whole
   end

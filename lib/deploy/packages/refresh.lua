@@ -1,4 +1,6 @@
 -- Refreshing a package manager's index. It is an action, and a change only if the index's content differs.
+local transaction = require "deploy.packages.transaction"
+
 local index = {}
 
 local STAMP = [[mkdir -p "${1%/*}" && echo "format=1 time=$(date +%s) sources=$2" >"$1"]]
@@ -29,7 +31,8 @@ local refresh = operation {
       target = manager.name .. " index",
       reason = "only the mirror can tell whether there is news",
       run = { manager.refresh(args.given), sh(STAMP, manager.stamp, args.sources) },
-      watch = true,
+      watch = args.given.changed_by ~= "packages",
+      changed_if = transaction.uncounted(args.given),
       verify = manager.verify_refresh,
       expect = {
         [manager.facts.last_update] = { age = 0, sources = args.sources },

@@ -66,9 +66,10 @@ local put = operation {
 ---@param content string|false|nil
 ---@param advice string? Refuses a script in which a later line gives the file another content.
 ---@param is_keyring boolean? An `owned` block leaves it for as long as one of apt's sources names it.
+---@param mode any In place of that rule.
 ---@return Step
-function source.file(path, content, advice, is_keyring)
-  local access = content and fs.content(content).private and { user = 0 } or { mode = "644" }
+function source.file(path, content, advice, is_keyring, mode)
+  local access = not mode and content and fs.content(content).private and { user = 0 } or { mode = mode or "644" }
   return content
       and step(put, merge(access, { path = path, content = content, advice = advice, is_keyring = is_keyring }))
     or step("files.file", { path = path, present = false })

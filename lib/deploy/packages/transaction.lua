@@ -109,6 +109,23 @@ function transaction.noted(moves)
   end
 end
 
+--- For `stale`.
+---@param manager Manager
+---@param may_orphan boolean It may leave packages that nothing needs.
+---@return table
+function transaction.stale(manager, may_orphan)
+  return { everything, may_orphan and manager.unneeded and manager.unneeded() or nil }
+end
+
+--- For the `changed_if` of a change that moves no package.
+---@param args table The call's.
+---@return function?
+function transaction.uncounted(args)
+  return args.changed_by == "packages" and function()
+    return false
+  end or nil
+end
+
 ---@param number integer
 ---@return string
 function transaction.count(number)

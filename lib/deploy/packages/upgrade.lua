@@ -28,6 +28,7 @@ local upgrade = operation {
       reason = transaction.count(#names) .. " can be upgraded",
       run = command,
       verify = verify,
+      stale = transaction.stale(manager, not args.given.auto_remove),
       -- The new versions are left out: they may be a preview, which would cast doubt on every package check below.
       expect = { [manager.facts.upgrades] = transaction.settled(moves) },
     })

@@ -27,6 +27,30 @@ apt-get update -qq -c "$scratch/conf" -o Dir::Cache="$scratch" -o Dir::State::Li
 tool=$1; shift; set -- "$tool" -o Dir::State::Lists="$scratch/lists" "$@"
 ]]
 
+--- Shell text that makes `$scratch` a folder of the sources on its input, and adds apt's options for them to the
+--- arguments. Each file arrives as a line with its name, and then its own lines behind a dot.
+apt.OTHER_SOURCES = [[scratch=$(mktemp -d) || exit
+trap 'rm -rf "$scratch"' EXIT; mkdir "$scratch/sources.list.d"; : >"$scratch/sources.list"
+while IFS= read -r line; do
+  case $line in .*) printf '%s\n' "${line#.}" >>"$scratch/$file" || exit ;; *) file=$line ;; esac
+done
+set -- "$@" -o Dir::Etc::SourceList="$scratch/sources.list" -o Dir::Etc::SourceParts="$scratch/sources.list.d"
+]]
+
+--- The input for that.
+---@param files table<string, string> Their texts, by path.
+---@return string
+function apt.other_sources(files)
+  local parts = {}
+  for path, text in pairs(files) do
+    local name = tostring(path):match("^/etc/apt/(sources%.list%.d/[%w_][%w_.:-]*)$")
+      or path == "/etc/apt/sources.list" and "sources.list"
+      or refuse(("apt reads no sources from %s"):format(path))
+    parts[#parts + 1] = ("%s\n.%s\n"):format(name, (text:gsub("\n", "\n.")))
+  end
+  return table.concat(parts)
+end
+
 ---@param tool string
 ---@param words string[]
 ---@param fetch boolean? Go by the mirror's index, and leave the host's as it is.

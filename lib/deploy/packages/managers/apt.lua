@@ -12,7 +12,9 @@ local manager = {
   facts = facts.apt,
   sources = apt.SOURCES,
   stamp = apt.STAMP,
-  indexed = { facts.apt.release },
+  indexed = { facts.apt.release, facts.apt.offered },
+  patterns = require "deploy.packages.apt_patterns",
+  refresh = command.update,
   spec_form = "`name`, `name:arch`, `name=version` or `name/release`",
   command = command.apt_get,
   plain_removal = { extra_uninstall_args = { "-oAPT::Get::Purge=false", "-oAPT::Get::AutomaticRemove=false" } },
@@ -174,7 +176,13 @@ function manager.mark(args, names)
 end
 
 function manager.auto_removals()
-  return { facts.apt.upgrades("upgrade", true), facts.apt.upgrades("dist-upgrade", true), facts.apt.unneeded() }
+  local with_new = facts.apt.upgrades("upgrade", true, { "--with-new-pkgs" })
+  return {
+    with_new,
+    facts.apt.upgrades("upgrade", true),
+    facts.apt.upgrades("dist-upgrade", true),
+    facts.apt.unneeded(),
+  }
 end
 
 function manager.removes_unneeded(args)
@@ -207,13 +215,15 @@ end
 ---@param kind string?
 ---@return Upgrade
 function manager.upgrade(args, kind)
+  local extra = words_of(args.extra_args, "extra_args")
   return {
-    pending = facts.apt.upgrades(kind, args.auto_remove),
+    pending = facts.apt.upgrades(kind, args.auto_remove, extra),
     words = function()
       return packages.words(
         kind or "upgrade",
         args.auto_remove and "--auto-remove",
-        args.allow_downgrades and "--allow-downgrades"
+        args.allow_downgrades and "--allow-downgrades",
+        extra
       )
     end,
   }
@@ -242,15 +252,7 @@ function manager.latest(args)
   }
 end
 
---- Without the option, an unreachable mirror is only a warning.
-function manager.refresh(args)
-  return command.locking(
-    { lock_timeout = args.lock_timeout },
-    { "apt-get", "update", "-q", "-oAPT::Update::Error-Mode=any" }
-  )
-end
-
---- An apt older than 2.0 ignores that option.
+--- To an apt older than 2.0, an unreachable mirror is always just a warning.
 function manager.verify_refresh(_, out)
   if out.stderr:find("Failed to fetch", 1, true) then
     refuse(out.stderr)
