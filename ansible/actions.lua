@@ -54,7 +54,7 @@ local function find_module(task)
     return module
   end
   local hint = runtime.native.suggestion(name:match("[^.]*$"), runtime.keys(modules.built_in_names()))
-  return problems.unsupported(entry.source, ("the module `%s`"):format(name), hint)
+  return problems.unsupported(entry.source, ("the module `%s`"):format(name), "; " .. modules.ADVICE .. hint)
 end
 
 --- A name that cannot be evaluated is shown as it was written, as in Ansible.
@@ -194,6 +194,7 @@ local function attempt(task, item)
   local entry = task.entry
   local verdict, detail = conditions.test(task.frame, task.frame.when)
   if verdict == false then
+    state.tasks_skipped = state.tasks_skipped + 1
     return results.skipped(detail)
   end
   task.frame = frames.with(task.frame, { waits_on = task.frame.waits_on or detail })
@@ -337,6 +338,7 @@ function actions.run(entry, frame, turn)
   if not problem then
     problem, result = problems.catch(attempt, task, turn.item)
   end
+  task.problem = problem
   result = problem and recover(task, problem) or result
   -- The tasks below a failure must not set variables that a `rescue` would see.
   if frame.is_in_try then

@@ -37,7 +37,7 @@ local function add_words(written, frame, module, text, source)
     problems.error(source, problem.message)
   end
   if rest ~= "" and module.free_form then
-    written[module.free_form] = { data = native.expression(source, rest, false), source = source }
+    written[module.free_form] = { data = native.expression(source, rest, false), source = source, text = rest }
   elseif rest ~= "" then
     add_mapping(written, frame, native.expression(source, rest:match("^%s*(.-)%s*$"), false), { source = source })
   end
@@ -54,7 +54,7 @@ local function add_defaults(written, frame, module)
   for _, node in ipairs(frame.module_defaults) do
     for _, name in ipairs(node:keys()) do
       if name:find("^group/") then
-        problems.unsupported(node.source, "a group in `module_defaults`")
+        problems.unsupported_part(node.source, "a group in `module_defaults`")
       end
       innermost = modules.find(name) == module and node:get(name) or innermost
     end
@@ -196,7 +196,7 @@ local function convert(spec, data, frame, name, source)
       choices[index] = tostring(choice)
     end
     local shown = data:holds_secret() and "(secret)" or tostring(value)
-    problems.unsupported(source, ("`%s: %s`"):format(name, shown), "; it can be " .. table.concat(choices, ", "))
+    problems.unsupported_part(source, ("`%s: %s`"):format(name, shown), "; it can be " .. table.concat(choices, ", "))
   end
   return value
 end
@@ -242,7 +242,7 @@ function arguments.of(entry, frame, module)
       args[values.text(variables.evaluate(frame, native.expression(source, name, false))) or name] = data
     elseif not (spec or values.is_absent(data)) then
       local hint = runtime.native.suggestion(name, runtime.keys(module.args))
-      problems.unsupported(source, ("the argument `%s` of `%s`"):format(name, entry.action), hint)
+      problems.unsupported_part(source, ("the argument `%s` of `%s`"):format(name, entry.action), hint)
     elseif data.kind == "unknown" then
       cause = cause or values.cause(data)
     -- An alias wins, as in Ansible.

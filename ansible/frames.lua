@@ -184,14 +184,14 @@ end
 function frames.refuse_unsupported(frame, own, strays)
   for _, stray in ipairs(strays) do
     local hint = runtime.native.suggestion(stray.name, runtime.keys(runtime.extend(keywords.of_task, keywords.of_play)))
-    problems.unsupported(stray.source, ("the keyword `%s`"):format(stray.name), hint)
+    problems.unsupported_part(stray.source, ("the keyword `%s`"):format(stray.name), hint)
   end
   for name, node in pairs(own) do
     local allowed = keywords.only[name]
     local data = allowed and variables.evaluate(frame, node.data)
     if data and not values.is_absent(data) and not runtime.contains(allowed, values.text(data)) then
       local advice = allowed[1] and ", except as " .. table.concat(allowed, " or ") or nil
-      problems.unsupported(node.source, ("the keyword `%s`"):format(name), advice)
+      problems.unsupported_part(node.source, ("the keyword `%s`"):format(name), advice)
     end
   end
 end

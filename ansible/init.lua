@@ -20,6 +20,12 @@ end
 local engine = environment.require "ansible.engine"
 engine.runtime, engine.native, engine.environment = runtime, native, environment
 
+--- The front end once more, with a state of its own.
+---@return table environment
+function engine.new_instance()
+  return native.load("init.lua", _G)(runtime, runtime.native.ansible()).environment
+end
+
 api.null, api.list = native.null, native.list
 api.module = environment.require("ansible.modules").define
 
@@ -31,7 +37,14 @@ end
 
 return {
   globals = api,
+  environment = environment,
+  describe = function(only_own)
+    return environment.require("ansible.manual").describe(only_own)
+  end,
   playbook = function()
+    if environment.require("ansible.refusals").survey "playbook" then
+      runtime.ask("end_plan", native.document(native.script).source, "the playbook is refused")
+    end
     environment.require("ansible.plays").run_playbook(native.script)
   end,
 }

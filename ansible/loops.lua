@@ -49,7 +49,7 @@ function loops.of(entry, frame)
   for _, name in ipairs(control and control:keys() or {}) do
     own[name] = control:get(name)
     if not CONTROLS[name] then
-      problems.unsupported(own[name].source, ("`%s` in `loop_control`"):format(name))
+      problems.unsupported_part(own[name].source, ("`%s` in `loop_control`"):format(name))
     end
   end
   local list = evaluate(entry, frame)

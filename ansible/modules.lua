@@ -5,6 +5,8 @@ local native, runtime = engine.native, engine.runtime
 
 local modules = {}
 
+modules.ADVICE = "docs/playbook-modules.md tells how to write one in Lua"
+
 local FIELDS = {
   "summary",
   "collection",
@@ -59,7 +61,7 @@ local function own_module(name)
     return nil
   end
   local module = native.load_own(path, runtime.own_environment)()
-  if getmetatable(module) ~= marker then
+  if runtime.kind(module) ~= marker.kind then
     error(("ansible/modules/%s.lua must end with `return ansible.module { ... }`"):format(name), 0)
   end
   module.is_own = true

@@ -52,6 +52,30 @@ function problems.unsupported(source, what, advice)
   return raise("unsupported", ("%s: %s is not supported%s"):format(source, what, advice or ""))
 end
 
+--- The same for one of a task's keywords or arguments. A survey goes on to the others.
+---@param source string
+---@param what string
+---@param advice string?
+function problems.unsupported_part(source, what, advice)
+  problems.unsupported(source, what, advice)
+end
+
+--- Whether an error of Jinja is about what we lack.
+---@param message string
+---@return boolean
+function problems.says_unsupported(message)
+  return (message:find(" not supported") or message:find("there is no filter `") or message:find("there is no test `"))
+    ~= nil
+end
+
+--- For an error of Jinja.
+---@param source string
+---@param message string
+---@return any never
+function problems.of_jinja(source, message)
+  return raise(problems.says_unsupported(message) and "unsupported" or "error", problems.placed(source, message))
+end
+
 --- The task needs what only execution gives.
 ---@param cause string
 ---@return any never

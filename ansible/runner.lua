@@ -10,6 +10,7 @@ local handlers = require "ansible.handlers"
 local loops = require "ansible.loops"
 local modules = require "ansible.modules"
 local problems = require "ansible.problems"
+local refusals = require "ansible.refusals"
 local results = require "ansible.results"
 local state = require "ansible.state"
 local values = require "ansible.values"
@@ -104,6 +105,7 @@ end
 local function run_without_loop(entry, frame, problem)
   local _, verdict, detail = problems.catch(conditions.test, frame, frame.when)
   if verdict == false then
+    refusals.note_task(entry, frame, true)
     return registrar(entry)(results.skipped(detail))
   end
   frame = frames.with(frame, { waits_on = frame.waits_on or verdict == nil and detail or nil })
@@ -114,6 +116,7 @@ end
 ---@param outer Frame
 local function run_task(entry, outer)
   local frame, continuations = frames.enter(outer, entry), {}
+  local skipped, turns = state.tasks_skipped, 1
   frame.outer = outer
   if not (runtime.is_inside "handler" or frames.is_selected(frame)) then
     return
@@ -122,10 +125,11 @@ local function run_task(entry, outer)
     if problem then
       return run_without_loop(entry, frame, problem)
     end
-    continuations = run_loop(entry, frame, loop)
+    continuations, turns = run_loop(entry, frame, loop), #loop.items
   else
     continuations[1] = actions.run(entry, frame, { register = registrar(entry) })
   end
+  refusals.note_task(entry, frame, state.tasks_skipped - skipped == turns)
   for _, continuation in ipairs(continuations) do
     continuation()
   end

@@ -3,6 +3,7 @@
 local engine = require "ansible.engine"
 local frames = require "ansible.frames"
 local gathering = require "ansible.facts"
+local refusals = require "ansible.refusals"
 local roles = require "ansible.roles"
 local state = require "ansible.state"
 local values = require "ansible.values"
@@ -36,7 +37,7 @@ end
 
 ---@param args table
 ---@param lines string[] The call's line, and those that lead to it.
-local function run(args, lines)
+function script_roles.run(args, lines)
   outermost = outermost or frames.of_play(runtime.native.folder, lines[1])
   local params, names = native.data {}, native.list(runtime.native.group "all")
   local frame = frames.with_data(outermost, { ansible_play_hosts_all = names })
@@ -64,8 +65,8 @@ function script_roles.call(given)
   runtime.complete("ansible.role", script_roles.arguments, args)
   local lines = values.joined(runtime.native.callers())
   return with(common, function()
-    if not runtime.scope.is_skipped then
-      run(args, lines)
+    if not (runtime.scope.is_skipped or refusals.survey("role", args, lines)) then
+      script_roles.run(args, lines)
     end
   end)
 end

@@ -9,6 +9,7 @@ local native, runtime = engine.native, engine.runtime
 ---@field facts Data Those that modules have returned.
 ---@field has_gathered boolean
 ---@field tasks_run integer Those that were not skipped.
+---@field tasks_skipped integer Those whose condition was false.
 ---@field lacks_variables string? In a plan, a line that may have set variables whose names are not known.
 ---@field relies_on string? In a plan, a command that is taken at its word that it changes nothing.
 ---@field is_in_callback boolean? The engine is waiting for an answer, so nothing can be asked of it.
@@ -16,9 +17,10 @@ local native, runtime = engine.native, engine.runtime
 local state = {
   included = native.data {},
   set = native.data {},
-  facts = native.data {},
+  facts = native.given_facts,
   has_gathered = false,
   tasks_run = 0,
+  tasks_skipped = 0,
 }
 
 --- The calls of tasks with `changed_when: false`.

@@ -24,6 +24,7 @@ local runtime = engine.runtime
 ---@field calls QueuedCall[]
 ---@field fields table<string, any> What the module returned.
 ---@field failure string?
+---@field problem Problem? What kept it from its end.
 ---@field no_log boolean?
 ---@field ignores_errors boolean?
 ---@field check_mode boolean? The keyword.

@@ -65,7 +65,7 @@ function variables.ask(frame, question)
   while true do
     local data, why, needs = native.evaluator:ask(scope_of(frame), frame.source, question)
     if why then
-      problems.error(frame.source, why)
+      problems.of_jinja(frame.source, why)
     elseif not needs then
       return data
     elseif state.is_in_callback then

@@ -32,7 +32,8 @@
 ---@field null any Null in a module's result.
 ansible = {}
 
---- Runs one of Ansible's roles. Its handlers run as the script's own do.
+--- Runs one of Ansible's roles. Its handlers run as the script's own do. `role` is its name or path, `vars` wins
+--- over all variables but the command line's, and `tasks_from` names a file of its `tasks` folder in place of `main`.
 ---@param args AnsibleRoleCall
 ---@return Result
 function ansible.role(args) end

@@ -23,9 +23,16 @@ pub use assignments::{parse_assignments, split_arguments};
 pub use config::{CONFIG_FILE, Config, as_switch, expand_path};
 pub use context::{Awaited, HostState, Layers};
 pub use expression::{Expression, holds_jinja};
-pub use facts::facts_named_in;
+pub use facts::{facts_named_in, names as fact_names};
 pub use jinja::check_template;
 pub use project::Project;
 pub use question::Question;
 pub use variables::{HostVariables, Variables};
 pub use vault::{Closed, VaultArgs, Vaults, is_vault, secret_text};
+
+/// Those of each `filter`, `test` or `lookup`, in order.
+pub fn plugin_names(kind: &str) -> Vec<&'static str> {
+    let mut names = if kind == "lookup" { lookups::names() } else { filters::names(kind == "test") };
+    names.sort_unstable();
+    names
+}

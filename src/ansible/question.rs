@@ -4,6 +4,7 @@ use std::path::PathBuf;
 
 use super::context::Context;
 use super::error::Result;
+use super::jinja::Uses;
 use super::lookups;
 use super::python::{Arguments, Object};
 use crate::template::JinjaHeader;
@@ -24,6 +25,10 @@ pub enum Question {
     Search { kind: String, name: String },
     /// The content of a file on the controller, decrypted if it is a vault.
     File(PathBuf),
+    /// The filters, tests and lookups that its Jinja could use, and the names that fail.
+    Uses(Value),
+    /// The same for a template.
+    UsesOfFile(PathBuf),
 }
 
 impl Question {
@@ -50,6 +55,8 @@ impl Question {
                 Ok(secret_if_read(context, Content::from_bytes(content.to_string())))
             }
             Self::Search { kind, name } => Ok(lookups::search(context, kind, name).as_deref().map(Value::path).into()),
+            Self::Uses(value) => Ok(Uses::of_value(context, value)),
+            Self::UsesOfFile(path) => Ok(Uses::of_file(context, path)),
             Self::File(path) => Ok(secret_if_read(context, context.file_content(path)?)),
         }
     }

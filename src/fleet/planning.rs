@@ -44,7 +44,12 @@ impl Fleet {
             () = self.run.stopped() => Err(Stop::Interrupted),
         };
         pass.close().await;
-        let members = planned?;
+        let refusal = match &planned {
+            Ok(_) => self.run.project.refusals.explain(None),
+            Err(Stop::Script(error)) => self.run.project.refusals.explain(Some(error)),
+            Err(_) => None,
+        };
+        let members = refusal.map_or(planned, |why| Err(Stop::Script(why)))?;
         let declared =
             members.iter().map(|member| (&*member.session.host.name, member.plan.stages.as_slice(), member.plan.whole));
         let longest = declared.clone().rev().max_by_key(|(_, stages, _)| stages.len());

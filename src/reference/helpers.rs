@@ -1,6 +1,7 @@
 //! The functions that are not operations, such as `stage` and `secret.env`, from their declarations in `types/`.
 
-pub const DECLARATIONS: [(&str, &str); 4] = [
+pub const DECLARATIONS: [(&str, &str); 5] = [
+    ("ansible.lua", include_str!("../../types/ansible.lua")),
     ("authoring.lua", include_str!("../../types/authoring.lua")),
     ("helpers.lua", include_str!("../../types/helpers.lua")),
     ("inventory.lua", include_str!("../../types/inventory.lua")),

@@ -4,6 +4,7 @@
 mod helpers;
 pub mod luacats;
 pub mod markdown;
+mod playbooks;
 pub mod terminal;
 
 use std::collections::BTreeMap;
@@ -17,11 +18,14 @@ use crate::lua::Controller;
 use crate::script::api::{Folder, Project, Script, Tags};
 use crate::script::role_files;
 use crate::value::Value;
+use playbooks::Playbooks;
 
 #[derive(Serialize)]
 pub struct Reference {
     pub entries: Vec<ReferenceEntry>,
     pub common: Vec<Argument>,
+    #[serde(skip)]
+    playbooks: Playbooks,
     /// Why some of the project's own declarations are not among the entries.
     #[serde(skip)]
     pub problems: Vec<String>,
@@ -73,7 +77,9 @@ impl Reference {
         let script = inspecting(folder)?;
         let project = &script.project;
         let common = arguments(&ask(&script, "describe_common", ())?);
-        let mut reference = Self { entries: Vec::new(), common, problems: Vec::new() };
+        let described = ask(&script, "describe_playbooks", ())?;
+        let (playbooks, problems) = (Playbooks::new(&described), texts(&described, "problems"));
+        let mut reference = Self { entries: Vec::new(), common, playbooks, problems };
         reference.common.sort_by_key(|argument| argument.name.starts_with('_'));
         for (kind, folder) in [(EntryKind::Operation, Folder::Operations), (EntryKind::Fact, Folder::Facts)] {
             for name in project.catalog.names(folder) {

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::helpers::{Helper, helpers, script_helpers};
+use super::playbooks::{INTRODUCTION, Module, Playbooks};
 use super::{Argument, EntryKind, Reference, ReferenceEntry};
 use crate::lua::for_ansible_module;
 use crate::text::suggestion;
@@ -25,7 +26,7 @@ pub fn index(reference: &Reference) -> String {
     let roles = roles.map(|role| (role.name.trim_start_matches("roles.").to_owned(), role.summary.clone()));
     blocks.extend([functions(), table("Roles", roles.collect())]);
     let advice = "`deploy doc files` lists a module, `deploy doc files.put` describes one name, and `deploy doc common` \
-                  has the arguments that every operation takes.";
+                  has the arguments that every operation takes. `deploy doc ansible` has what playbooks can use.";
     blocks.push(wrap(advice, 0));
     join(blocks)
 }
@@ -46,6 +47,7 @@ pub fn topic(reference: &Reference, name: &str) -> Result<String, String> {
         |entry: &ReferenceEntry| entry.kind == EntryKind::Role && entry.name.strip_prefix("roles.") == Some(name);
     let named = entries.clone().filter(|entry| entry.name == name || entry.short_name() == name || is_role(entry));
     let mut blocks: Vec<_> = named.map(entry).collect();
+    blocks.extend(reference.playbooks.find(name).map(module));
     let members = entries.filter(|entry| entry.name.starts_with(&prefix) || entry.short_name().starts_with(&prefix));
     blocks.push(members.map(|entry| listed(&entry.signature(), &entry.summary)).collect::<Vec<_>>().join("\n"));
     let common = reference.common.iter().filter(|argument| name == COMMON || argument.name == name);
@@ -53,6 +55,7 @@ pub fn topic(reference: &Reference, name: &str) -> Result<String, String> {
     blocks.extend(helpers().filter(|helper| helper.name.replace(':', ".") == name.replace(':', ".")).map(helper));
     let members = helpers().filter(|helper| helper.parts().is_some_and(|(owner, _)| owner == name));
     blocks.push(members.map(|helper| listed(helper.signature, &helper.summary)).collect::<Vec<_>>().join("\n"));
+    blocks.extend((name == "ansible").then(|| playbooks(&reference.playbooks)));
     Some(join(blocks)).filter(|text| !text.is_empty()).ok_or_else(|| unknown(reference, name))
 }
 
@@ -62,6 +65,8 @@ fn unknown(reference: &Reference, name: &str) -> String {
     let exact: Vec<_> = full_names.filter(|full| full.ends_with(&in_module)).collect();
     let names = reference.entries.iter().flat_map(|entry| [&entry.name, entry.short_name(), entry.module()]);
     let names = names.chain(reference.common.iter().map(|argument| argument.name.as_str())).chain([COMMON]);
+    let modules = Vec::from_iter(reference.playbooks.modules.iter().map(|module| format!("ansible.{}", module.name)));
+    let names = names.chain(modules.iter().map(String::as_str));
     let advice = match suggestion(name, names.chain(helpers().map(|helper| -> &str { helper.name }))) {
         _ if !exact.is_empty() => format!("; did you mean {}?", exact.join(", ")),
         none if none.is_empty() => "; `deploy doc` lists the names".to_owned(),
@@ -81,6 +86,38 @@ fn entry(entry: &ReferenceEntry) -> String {
         arguments("Arguments", entry.args.iter()),
         if example.is_empty() { String::new() } else { format!("Example:\n{}", example.join("\n")) },
     ])
+}
+
+fn module(module: &Module) -> String {
+    let differences = module.differences.iter().map(|text| format!("\n  - {}", wrap(text, 4).trim_start()));
+    let differences = String::from_iter(differences);
+    join(vec![
+        format!("{}  ({})", module.name, if module.own { "this project's module" } else { &module.full_name }),
+        wrap(&module.summary, 2),
+        arguments("Arguments", module.args.iter()),
+        if differences.is_empty() { differences } else { format!("Differences from Ansible:{differences}") },
+    ])
+}
+
+fn playbooks(playbooks: &Playbooks) -> String {
+    let argument = |it: &Argument| match it.choices.is_empty() {
+        true => it.name.clone(),
+        false => format!("{} ({})", it.name, it.choices.join(", ")),
+    };
+    let row = |module: &Module| {
+        let args = Vec::from_iter(module.args.iter().map(argument)).join(", ");
+        let differences = module.differences.iter().map(|text| format!("Differs: {text}"));
+        let lines = [module.summary.clone(), args].into_iter().filter(|line| !line.is_empty()).chain(differences);
+        (module.name.clone(), Vec::from_iter(lines).join("\n"))
+    };
+    let introduction = wrap(&format!("{INTRODUCTION} `deploy doc ansible.copy` describes one module."), 0);
+    let lists = playbooks.lists.iter().map(|(title, text)| format!("{title}:\n{}", wrap(text, 2)));
+    join(
+        [introduction, table("Modules", playbooks.modules.iter().map(row).collect())]
+            .into_iter()
+            .chain(lists)
+            .collect(),
+    )
 }
 
 fn helper(helper: Helper) -> String {

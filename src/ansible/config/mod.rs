@@ -108,6 +108,11 @@ impl Config {
         self.get(name).map(|found| found.text)
     }
 
+    /// The file, line and key, or the variable, that sets it.
+    pub fn place(&self, name: &str) -> Option<String> {
+        self.get(name).map(|found| found.place)
+    }
+
     pub fn is_on(&self, name: &str, default: bool) -> Result<bool, String> {
         let Some(Found { text, place, .. }) = self.get(name) else { return Ok(default) };
         as_switch(&text.into()).ok_or_else(|| format!("{place} must be true or false"))

@@ -184,6 +184,19 @@ impl Context {
         Some(self.scope.known.borrow_mut().entry(name.into()).or_insert(found).clone())
     }
 
+    /// What a variable was set to, with its Jinja as it was written. A gathered fact has none.
+    pub fn written(&self, name: &str) -> Option<&Value> {
+        let layers = &self.scope.layers;
+        let maps = [&*layers.data, &self.variables().overrides].into_iter();
+        let maps = maps.chain(layers.variables.iter().rev().map(|map| &**map)).chain(layers.module_facts());
+        maps.chain(self.host_data()).chain(layers.defaults.iter().rev().map(|map| &**map)).find_map(|map| map.get(name))
+    }
+
+    /// For an answer that holds whatever the unknown values are.
+    pub fn forget_unknown(&self) {
+        self.evaluation.unknown.take();
+    }
+
     /// Those that the script or the inventory sets, in the order in which they were written.
     pub fn variable_names(&self) -> Vec<Rc<str>> {
         let Layers { defaults, variables, data, .. } = &*self.scope.layers;

@@ -98,6 +98,13 @@ fn find<T: Copy>(listed: Listed<T>, noun: &str, name: &str) -> Result<(&'static 
     })
 }
 
+pub fn names(of_tests: bool) -> Vec<&'static str> {
+    fn of<T>(listed: Listed<T>) -> Vec<&'static str> {
+        listed.iter().flat_map(|(_, list)| *list).map(|(name, _)| *name).collect()
+    }
+    if of_tests { of(TESTS) } else { of(FILTERS) }
+}
+
 pub fn check_name(name: &str, is_test: bool) -> Result<()> {
     if is_test { find(TESTS, "test", name).map(drop) } else { find(FILTERS, "filter", name).map(drop) }
 }

@@ -10,6 +10,8 @@ mod statements;
 mod syntax;
 mod template;
 mod tuples;
+mod uses;
 
 pub use frame::Frame;
 pub use template::{Origin, Template, check_template};
+pub use uses::Uses;

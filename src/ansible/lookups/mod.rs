@@ -74,6 +74,14 @@ fn find(name: &str) -> Result<(&'static str, Lookup)> {
     })
 }
 
+pub fn names() -> Vec<&'static str> {
+    LOOKUPS.iter().map(|(name, _)| *name).collect()
+}
+
+pub fn check_name(name: &str) -> Result<()> {
+    find(name).map(drop)
+}
+
 pub fn call(context: &Context, mut arguments: Arguments, wants_list: bool) -> Result<Object> {
     let _level = context.descend()?;
     let wants_list = arguments.take("wantlist").map_or(Ok(false), |flag| flag.is_true())? || wants_list;

@@ -55,17 +55,23 @@ pub fn run(args: &CheckArgs) -> Result<u8, String> {
         Err(stop) => return Err(stop.message().to_owned()),
     };
     let hosts = launch.fleet.narrow(|hosts| if args.every_host { hosts.to_vec() } else { sample::of(hosts) });
-    let mut found = check(&Script::inspecting(&launch.run.project)?);
+    let project = &launch.run.project;
+    project.refusals.start_checking();
+    let mut found = check(&Script::inspecting(project)?);
     // Evaluating would only repeat the first error of the text.
     if found.errors.is_empty() {
         match launch.block_on(launch.fleet.plan(false)) {
             Ok(_) => {}
             Err(Stop::Interrupted) => return Ok(EXIT_INTERRUPTED),
+            Err(stop) if project.refusals.has(stop.message()) => {}
             Err(stop) => found.errors.push(stop.message().to_owned()),
         }
     }
     let trace = trace.lock();
-    found.errors.extend(trace.failures());
+    found.errors.splice(0..0, project.refusals.list());
+    found.errors.extend(trace.failures().filter(|failure| !project.refusals.has(failure)));
+    found.yaml_files = project.documents.files().len();
+    found.templates.extend(project.inventory().variables().templates.keys().into_iter().map(|(path, _)| path));
     found.warnings.extend(trace.warnings.iter().cloned());
     Ok(conclude(&found, hosts, gaps(&found, &trace, hosts), args.replay.is_some()))
 }
@@ -111,7 +117,9 @@ fn gaps(found: &CheckReport, trace: &Trace, hosts: usize) -> Vec<String> {
 }
 
 fn summary(found: &CheckReport, hosts: usize, mut gaps: Vec<String>, has_recording: bool) -> String {
-    let (files, templates) = (count(found.lua_files, "Lua file"), count(found.templates.len(), "template"));
+    let kinds = [(found.lua_files, "Lua file"), (found.yaml_files, "YAML file")];
+    let files = kinds.into_iter().filter(|(number, _)| *number > 0).map(|(number, noun)| count(number, noun));
+    let (files, templates) = (Vec::from_iter(files).join(", "), count(found.templates.len(), "template"));
     gaps.push(match has_recording {
         true => "Secrets, and how hosts have changed since the recording.".to_owned(),
         false => {

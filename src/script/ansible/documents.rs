@@ -41,6 +41,16 @@ impl Documents {
         })
     }
 
+    /// The files that have been loaded.
+    pub fn files(&self) -> Vec<PathBuf> {
+        self.files.keys()
+    }
+
+    /// Those, and the folders of the roles that have been used.
+    pub fn paths(&self) -> Vec<PathBuf> {
+        [self.files(), self.named_facts.keys()].concat()
+    }
+
     /// `text` as Jinja that was written at `source`. A condition has no braces around it.
     pub fn expression(&self, source: String, text: String, is_condition: bool) -> Value {
         if !is_condition && !holds_jinja(&text) {

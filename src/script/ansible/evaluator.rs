@@ -85,6 +85,8 @@ fn question(asked: &Table) -> Result<Question> {
         }
         "search" => Question::Search { kind: asked.get(2)?, name: asked.get(3)? },
         "file" => Question::File(asked.get(2)?),
+        "uses" => Question::Uses(asked.get(2)?),
+        "uses of file" => Question::UsesOfFile(asked.get(2)?),
         other => return Err(Error::runtime(format!("there is no question `{other}`"))),
     })
 }

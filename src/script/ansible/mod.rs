@@ -3,11 +3,15 @@
 mod documents;
 mod evaluator;
 mod native;
+mod refusals;
+mod tags;
 
 use std::path::Path;
 
 pub use documents::Documents;
 pub use native::table;
+pub use refusals::Refusals;
+pub use tags::written_tags;
 
 pub fn is_playbook(script: &Path) -> bool {
     script.extension().is_some_and(|ending| ending == "yml" || ending == "yaml")

@@ -35,6 +35,7 @@ pub fn table(lua: &Lua, project: &Arc<Project>, host: &HostName) -> Result<Table
     add_code(lua, &native)?;
     add_values(lua, &native, project)?;
     add_files(lua, &native, project)?;
+    super::refusals::add_to(lua, &native, project, host)?;
     Ok(native)
 }
 
@@ -83,6 +84,9 @@ fn add_files(lua: &Lua, native: &Table, project: &Arc<Project>) -> Result<()> {
     let setting = move |_: &Lua, name: String| with_config(&shared, |config| config.text(&name));
     native.set("setting", lua.create_function(setting)?)?;
     let shared = project.clone();
+    let place = move |_: &Lua, name: String| with_config(&shared, |config| config.place(&name));
+    native.set("place_of_setting", lua.create_function(place)?)?;
+    let shared = project.clone();
     let folders = move |_: &Lua, (name, default): (String, String)| {
         let paths = with_config(&shared, |config| config.folders(&name, &default))?;
         Ok(Vec::from_iter(paths.into_iter().flat_map(std::path::absolute)))
@@ -91,7 +95,7 @@ fn add_files(lua: &Lua, native: &Table, project: &Arc<Project>) -> Result<()> {
 }
 
 /// A Lua inventory reads no `ansible.cfg`, but its script's roles are still found where Ansible finds them.
-fn with_config<T>(project: &Project, read: impl FnOnce(&Config) -> T) -> Result<T> {
+pub(super) fn with_config<T>(project: &Project, read: impl FnOnce(&Config) -> T) -> Result<T> {
     let inventory = project.inventory();
     let own = &inventory.variables().project;
     match own.folder {

@@ -172,6 +172,7 @@ fn add_messages(lua: &Lua, native: &Table, mode: &ScriptMode) -> Result<()> {
         Ok(())
     };
     native.set("print", lua.create_function(print)?)?;
+    native.set("is_reported", mode.warnings.is_some())?;
     let sink = mode.warnings.clone();
     let warn = move |_: &Lua, text: Value| {
         sink.iter().for_each(|sink| sink(Event::Warning(text.to_string())));

@@ -10,7 +10,7 @@ use super::catalog::Catalog;
 use super::script_id::identify;
 use crate::inventory::Inventory;
 use crate::lua::{Controller, describe, load_file, new_state};
-use crate::script::ansible::{Documents, is_playbook};
+use crate::script::ansible::{Documents, Refusals, is_playbook};
 use crate::shell::{Identity, ScriptId};
 use crate::template::Templates;
 
@@ -20,6 +20,7 @@ pub struct Project {
     pub catalog: Catalog,
     pub templates: Templates,
     pub documents: Documents,
+    pub refusals: Refusals,
     pub script: PathBuf,
     pub script_id: Arc<ScriptId>,
     pub tags: Tags,
@@ -80,8 +81,19 @@ impl Project {
         let templates = Templates::new(controller.clone());
         let script_id = Arc::new(identify(&controller.locate(&script)));
         let (ways_to_root, inventory) = (OnceLock::new(), RwLock::new(inventory));
-        let documents = Documents::default();
-        Arc::new(Self { controller, catalog, templates, documents, script, script_id, tags, ways_to_root, inventory })
+        let (documents, refusals) = Default::default();
+        Arc::new(Self {
+            controller,
+            catalog,
+            templates,
+            documents,
+            refusals,
+            script,
+            script_id,
+            tags,
+            ways_to_root,
+            inventory,
+        })
     }
 
     pub fn inventory(&self) -> Arc<Inventory> {

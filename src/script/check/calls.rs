@@ -21,8 +21,8 @@ impl Checker<'_> {
             return;
         }
         let source = Source { file: file.into(), line: used.line };
-        let is_authoring =
-            [Folder::Operations, Folder::Facts].iter().any(|top| Path::new(file).starts_with(top.name()));
+        let tops = [Folder::Operations.name(), Folder::Facts.name(), super::OWN_MODULES];
+        let is_authoring = tops.iter().any(|top| Path::new(file).starts_with(top));
         let Ok(globals) = state::script_globals(&self.script.lua) else { return };
         if self.assigned.contains(ANY_GLOBAL) && globals.get::<mlua::Value>(used.path[0]).is_err() {
             return;

@@ -19,17 +19,21 @@ use crate::ansible;
 use crate::lua::helpers::find_module;
 use crate::lua::{Controller, describe, load_file, timed};
 use crate::source::Source;
+use crate::value::Value;
 use globals::Use;
 pub use privilege::ways_to_root;
 pub use tags::check_tags;
 
 const DEEPEST_TEMPLATE: usize = 6;
+const OWN_MODULES: &str = "ansible/modules";
 
 #[derive(Default)]
 pub struct CheckReport {
     pub errors: Vec<String>,
     pub warnings: Vec<String>,
     pub lua_files: usize,
+    /// Of playbooks and roles.
+    pub yaml_files: usize,
     pub templates: BTreeSet<PathBuf>,
     /// Where operations are called.
     pub calls: Vec<Source>,
@@ -55,7 +59,11 @@ pub fn check(script: &Script) -> CheckReport {
         globals::uses(&tokens::tokens(&text)).iter().for_each(|used| checker.check_use(&file, &text, used));
     }
     checker.load_definitions();
-    checker.check_other_templates();
+    checker.load_own_modules();
+    // A playbook's templates are checked where a task could use them.
+    if !is_playbook(&script.project.script) {
+        checker.check_other_templates();
+    }
     checker.found
 }
 
@@ -71,6 +79,8 @@ impl<'a> Checker<'a> {
         let roles = role_files(self.controller.folder()).into_iter().map(|(_, path)| path);
         let mut waiting: Vec<_> = project.catalog.own_files().map(Path::to_owned).chain(roles).collect();
         waiting.extend(Some(project.script.clone()).filter(|script| !is_playbook(script)));
+        let modules = std::fs::read_dir(self.controller.folder().join(OWN_MODULES)).into_iter().flatten().flatten();
+        waiting.extend(modules.map(|file| file.path()).filter(|path| path.extension().is_some_and(|it| it == "lua")));
         let mut seen = BTreeSet::new();
         while let Some(path) = waiting.pop() {
             let path = self.controller.locate(&path);
@@ -120,6 +130,15 @@ impl<'a> Checker<'a> {
             for name in catalog.names(folder).filter(|name| catalog.is_own(folder, name)) {
                 let loaded = timed(&self.script.lua, || self.script.call::<()>("describe", (folder.name(), name)));
                 loaded.err().into_iter().for_each(|error| self.error(self.script.describe(&error, None)));
+            }
+        }
+    }
+
+    fn load_own_modules(&mut self) {
+        if self.controller.folder().join(OWN_MODULES).is_dir() {
+            match self.script.call::<Value>("describe_playbooks", true) {
+                Ok(described) => described.get("problems").items().iter().for_each(|why| self.error(why.to_string())),
+                Err(error) => self.error(self.script.describe(&error, None)),
             }
         }
     }

@@ -9,6 +9,7 @@ use walkdir::{DirEntry, WalkDir};
 
 use super::Checker;
 use super::tokens::{ListItem, Token, TokenKind, items, tokens};
+use crate::script::ansible::written_tags;
 use crate::script::api::{Project, Script};
 use crate::text::suggestion;
 use crate::value::Value;
@@ -33,6 +34,7 @@ pub fn check_tags(project: &Arc<Project>) -> Result<(), String> {
     }
     lua_texts(project)?.iter().for_each(|text| known.read_lua(text));
     known.read_inventory(project);
+    known.literal.extend(written_tags(project));
     project.tags.given().find(|tag| !known.has(tag)).map_or(Ok(()), |tag| {
         Err(format!("nothing in the project has the tag `{tag}`{}", suggestion(tag, &known.literal)))
     })

@@ -18,3 +18,10 @@ end
 function runtime.playbook()
   runtime.ansible().playbook()
 end
+
+--- For `deploy doc` and `deploy check`.
+---@param only_own boolean? Only the project's modules.
+---@return table
+function runtime.describe_playbooks(only_own)
+  return runtime.ansible().describe(only_own)
+end
