@@ -4,6 +4,8 @@
 ---@field runtime Runtime
 ---@field native table<string, any> The front end's own Rust functions.
 ---@field environment table The globals of its files.
+---@field is_survey boolean? This instance only looks for what is not supported.
+---@field new_instance fun(): table
 local engine = {}
 
 --- A value that stays in Rust, with its nulls, its order and its Jinja.

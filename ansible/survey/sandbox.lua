@@ -12,7 +12,7 @@ local function nothing() end
 engine.runtime = setmetatable({ native = real.extend(real.native, { warn = nothing, print = nothing }) }, {
   __index = real,
 })
-environment.print = nothing
+engine.is_survey, environment.print = true, nothing
 
 ---@param options { hosts: string[] }
 ---@param body function
