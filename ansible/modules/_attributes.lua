@@ -1,5 +1,7 @@
 -- What the modules that leave a file share: its owner, mode and label, `validate`, and the result's fields about it.
 
+local stat = require "ansible.modules._stat"
+
 local attributes = {}
 
 local LABEL_PARTS = { "seuser", "serole", "setype", "selevel" }
@@ -31,6 +33,31 @@ local function given(text)
   return text ~= "" and text or nil
 end
 
+local USUAL_UMASK, LETTERS = tonumber("022", 8), { r = 4, w = 2, x = 1 }
+
+--- A mode as the operations take it. They read a clause that names nobody, such as `+w`, as one for all, where Ansible
+--- leaves out what the umask has.
+---@param text string?
+---@param task AnsibleTask
+---@return string?
+function attributes.mode(text, task)
+  if not given(text) or not ("," .. text):find(",[-+=]") then
+    return given(text and (text:gsub("^0o", "0")))
+  end
+  local umask = (stat.try(task, fs.lookup "/") or {}).umask or USUAL_UMASK
+  local spelled = ("," .. text):gsub(",([-+=][^,]*)", function(clause)
+    local clauses = ""
+    for place, who in ipairs { "o", "g", "u" } do
+      local allowed = clause:gsub("[rwx]", function(letter)
+        return umask >> (place - 1) * 3 & LETTERS[letter] == 0 and letter or ""
+      end)
+      clauses = clauses .. "," .. who .. allowed
+    end
+    return clauses
+  end)
+  return spelled:sub(2)
+end
+
 --- An operation's arguments `call`, with the task's owner, mode and `backup`.
 ---@param args table
 ---@param task AnsibleTask
@@ -43,7 +70,8 @@ function attributes.of(args, task, call)
       task:unsupported(("`%s` where SELinux is on"):format(name), "give the path a rule with `sefcontext`")
     end
   end
-  local own = merge({ user = given(args.owner), group = given(args.group), mode = given(args.mode) }, call or {})
+  local own =
+    merge({ user = given(args.owner), group = given(args.group), mode = attributes.mode(args.mode, task) }, call or {})
   own.backup = args.backup and "~" or own.backup
   return own
 end
@@ -78,8 +106,8 @@ local FIELDS = { uid = "uid", gid = "gid", owner = "user", group = "group", size
 function attributes.fields(left, fields)
   for name, own in pairs(FIELDS) do
     fields[name] = function()
-      local stat = left.stat
-      return stat and (stat[own] or tostring(stat[own == "user" and "uid" or "gid"])) or nil
+      local found = left.stat
+      return found and (found[own] or tostring(found[own == "user" and "uid" or "gid"])) or nil
     end
   end
   function fields.mode()

@@ -59,7 +59,7 @@ function put.file(args, task, source)
     validate = attributes.validate(args, task),
     protect_secrets = false,
     create_remote_dir = makes_folders,
-    parents_mode = args.directory_mode or true,
+    parents_mode = attributes.mode(args.directory_mode, task) or true,
     _create_only = args.force == false and { "content", "from", "user", "group", "mode" } or nil,
   })
   local left = task:call("files.put", call)

@@ -1,8 +1,9 @@
 local attributes = require "ansible.modules._attributes"
+local host_paths = require "ansible.host_paths"
 local paths = require "deploy.files.paths"
 local put = require "ansible.modules._put"
 
-local DEEPEST = 40
+local DEEPEST = 8
 
 --- Where the top of a folder goes. Without a last slash, it keeps its name.
 ---@param args table
@@ -25,62 +26,72 @@ local function local_file(args, task, path, dest)
   return put.file(args, task, { content = content, file_name = path:match("[^/]*$"), mode = mode, dest = dest })
 end
 
---- Only a folder with no file below it gets its owner and mode again once it exists.
+--- Each folder below the top gets the owner and `directory_mode`, and the top only if it is new.
 ---@param args table
 ---@param task AnsibleTask
 ---@param folder string On the controller.
 ---@param dest string
 ---@param depth integer How many links have led here.
----@return boolean has_files
 local function local_folder(args, task, folder, dest, depth)
-  local entries, has_files = controller.tree(folder), {}
-  local function note_file(name)
-    while name do
-      has_files[name], name = true, name:match("^(.*)/") or name ~= "" and ""
-    end
-  end
-  local others = {}
-  for _, entry in ipairs(entries) do
+  local owned = attributes.of({ owner = args.owner, group = args.group }, task)
+  local folder_mode = attributes.mode(args.directory_mode, task)
+  for _, entry in ipairs(controller.tree(folder)) do
     local from, to = paths.join(folder, entry.path), paths.join(dest, entry.path)
     local found = entry.type == "link" and args.local_follow ~= false and put.source_stat(from) or entry
     if found.type == "file" then
       local_file(merge(args, { follow = false }), task, from, to)
-      note_file(entry.path)
-    elseif found.type == "directory" and entry.type == "link" then
-      if depth == DEEPEST then
-        task:unsupported("a link that leads to a folder above it, in `src`", "set `local_follow: false`")
-      elseif local_folder(args, task, from .. "/", to, depth + 1) then
-        note_file(entry.path)
-      end
-    elseif found.type == "other" then
+    elseif found.type == "link" then
+      local link = { path = to, target = entry.target, force = true, force_backup = false, force_full = false }
+      task:call("files.link", merge(owned, link, { parents_mode = folder_mode or true }))
+    elseif found.type ~= "directory" then
       task:fail(from .. " is a device, pipe or socket, which cannot be copied")
+    elseif depth == DEEPEST then
+      task:unsupported("a link that leads to a folder above it, in `src`", "set `local_follow: false`")
     else
-      others[#others + 1] = entry
+      task:call("files.directory", merge(owned, { path = to, mode = folder_mode, parents_mode = folder_mode or true }))
+      if entry.type == "link" then
+        local_folder(args, task, from .. "/", to, depth + 1)
+      end
     end
   end
-  if depth > 0 or args.src:sub(-1) ~= "/" then
-    table.insert(others, 1, { path = "", type = "directory" })
+end
+
+--- What is copied has its source's mode, and the task's `mode` is only for the top.
+---@param args table
+---@param task AnsibleTask
+local function host_folder(args, task)
+  local top, owned = top_of(args), attributes.of({ owner = args.owner, group = args.group }, task)
+  local source = task:get(fs.lookup(args.src, { follow = true, tree = true, detail = "sha256" }))
+  local lookups = {}
+  for index, entry in ipairs(source.entries) do
+    lookups[index] = fs.lookup(paths.join(top, entry.path), { follow = true, detail = "sha256" })
   end
-  for _, entry in ipairs(others) do
-    local path = entry.path == "" and dest or paths.join(dest, entry.path)
-    local call = attributes.of({ owner = args.owner, group = args.group }, task, { path = path })
-    if entry.type == "link" then
-      local replacing = { target = entry.target, force = true, force_backup = false, force_full = false }
-      task:call("files.link", merge(call, replacing))
-    elseif not has_files[entry.path] then
-      task:call(
-        "files.directory",
-        merge(call, { mode = args.directory_mode, parents_mode = args.directory_mode or true })
-      )
+  local standing = lookups[1] and { task:get(table.unpack(lookups)) } or {}
+  local top_mode = args.mode ~= "preserve" and attributes.mode(args.mode, task) or nil
+  local making =
+    { path = top, mode = top_mode or ("%o"):format(source.mode), _create_only = not top_mode and "mode" or nil }
+  task:call("files.directory", merge(owned, making))
+  for index, entry in ipairs(source.entries) do
+    local path, there = paths.join(top, entry.path), standing[index]
+    local mode = not (there.type == entry.type and there.sha256 == entry.sha256) and ("%o"):format(entry.mode) or nil
+    if entry.type == "directory" then
+      task:call("files.directory", merge(owned, { path = path, mode = mode }))
+    elseif entry.type == "link" and args.local_follow then
+      task:unsupported "`local_follow` for a link in a folder with `remote_src`"
+    elseif entry.type == "link" then
+      task:call("files.link", merge(owned, { path = path, target = entry.target }))
+    else
+      local from = paths.join(args.src, entry.path)
+      task:call("files.put", merge(owned, { dest = path, from = from, mode = mode, protect_secrets = false }))
     end
   end
-  return has_files[""] == true
 end
 
 ---@param args table
 ---@param task AnsibleTask
 ---@return table fields
 local function on_host(args, task)
+  args.src = host_paths.expand(task, args.src)
   local source = task:get(facts.files.stat(args.src, true)) or task:fail(("Source %s not found"):format(args.src))
   if args.checksum then
     task:unsupported "`checksum` with `remote_src`"
@@ -88,7 +99,12 @@ local function on_host(args, task)
     local fields = put.file(args, task, { from = args.src, mode = source.mode })
     return merge(fields, { src = args.src })
   end
-  return task:unsupported "a folder as `src` with `remote_src`"
+  if args.backup or args.validate then
+    task:unsupported "`backup` or `validate` for a folder with `remote_src`"
+  elseif args.force or not task:get(facts.files.stat(args.dest, true)) then
+    host_folder(args, task)
+  end
+  return { dest = args.dest, src = args.src }
 end
 
 --- A mapping or a list is written as JSON.
@@ -102,9 +118,13 @@ end
 
 return ansible.module {
   summary = "Keep a file or folder equal to one on the controller or the host, or a file equal to some text.",
-  differences = put.differences,
+  differences = {
+    "With `remote_src`, a file that is replaced keeps its owner, and unless `src` is a folder its mode.",
+    "With `remote_src`, a folder's links are also copied into a folder that exists.",
+    table.unpack(put.differences),
+  },
   args = put.args {
-    src = { "path" },
+    src = { "str" },
     content = { "data" },
     remote_src = { "bool", default = false },
     force = { "bool", default = true },

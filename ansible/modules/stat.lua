@@ -1,4 +1,3 @@
-local problems = require "ansible.problems"
 local stat = require "ansible.modules._stat"
 local values = require "ansible.values"
 
@@ -21,9 +20,7 @@ local function foreseen(args, task, node, unsure)
     fields.mimetype, fields.charset = unsure, unsure
   end
   if args.get_checksum and node.type == "file" then
-    local digest = is_unknown(node.mtime) and hash[args.checksum_algorithm]
-    local _, content = problems.catch(digest and task.get or function() end, task, facts.files.content(args.path))
-    fields.checksum = content and digest(content) or unsure
+    fields.checksum = stat.planned_checksum(task, args.path, node, args.checksum_algorithm) or unsure
   end
   return fields
 end
@@ -48,12 +45,7 @@ return ansible.module {
     path = { "path", required = true, aliases = { "dest", "name" } },
     follow = { "bool", default = false },
     get_checksum = { "bool", default = true },
-    checksum_algorithm = {
-      "str",
-      default = "sha1",
-      aliases = { "checksum", "checksum_algo" },
-      choices = { "md5", "sha1", "sha224", "sha256", "sha384", "sha512" },
-    },
+    checksum_algorithm = stat.checksum_algorithm,
     get_mime = { "bool", default = true, aliases = { "mime", "mime_type", "mime-type" } },
     get_attributes = { "bool", default = true, aliases = { "attr", "attributes" } },
   },
@@ -62,15 +54,17 @@ return ansible.module {
     if args.path == "" then
       return { stat = { exists = false } }
     end
+    if (args.path .. "/"):find("^~/") then
+      args.path = task:get(fs.lookup "~").path .. args.path:sub(2)
+    end
     local lookup = fs.lookup(args.path, { follow = args.follow })
     local checksum = args.get_checksum and args.checksum_algorithm or nil
     local asked = facts.files.status(args.path, args.follow, checksum, args.get_mime)
-    local problem, node, status = problems.catch(task.get, task, lookup, asked)
-    if problem and problem.kind ~= "unknown" then
-      error(problem, 0)
-    end
+    local node, status = stat.try(task, lookup, asked)
     node = node or task:get(lookup)
-    if not node.type then
+    if node.blocked_by then
+      task:fail "Not a directory"
+    elseif not node.type then
       return { stat = { exists = false } }
     end
     local fields = status and read(args, status) or foreseen(args, task, node, values.unknown(task.frame.source))

@@ -10,7 +10,7 @@ return ansible.module {
   summary = "Keep a file equal to a rendered template.",
   differences = put.differences,
   args = put.args {
-    src = { "path", required = true },
+    src = { "str", required = true },
     force = { "bool", default = true },
     follow = { "bool", default = false },
     trim_blocks = { "bool", default = true },

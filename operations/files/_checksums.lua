@@ -33,7 +33,7 @@ end
 ---@param args table
 ---@param url string|Secret
 ---@return table
-local function options(args, url)
+function checksums.options(args, url)
   local is_own = false
   for source in transfer.urls(args):gmatch("[^\n]+") do
     is_own = is_own or origin(source) == origin(secret.reveal(url))
@@ -54,7 +54,7 @@ end
 function checksums.observe(args, tool)
   local lists = {}
   for algorithm, url in pairs(tool and args.lists or {}) do
-    lists[algorithm] = facts.files.checksum_list(url, tool, options(args, url))
+    lists[algorithm] = facts.files.checksum_list(url, tool, checksums.options(args, url))
   end
   return next(lists) and lists or nil
 end

@@ -3,6 +3,7 @@
 ---@class Layout
 ---@field [integer] ArchiveEntry With their `path`, each folder before what it holds.
 ---@field stripped string The folders that `strip_components` takes off.
+---@field has_top boolean? An entry such as `./`, or one that is stripped whole, stands for the folder itself.
 ---@field files string The paths of the files, in the archive's order, each on a line.
 ---@field dropped string[]? The topmost paths that `include` or `exclude` leaves out.
 ---@field runs string? Then which bytes of the archive's files are those of `files`, as `facts.files.archive` takes it.
@@ -75,6 +76,7 @@ local function add(layout, by_path, parts, entry, reject)
     local new, old = depth == #parts and entry or { type = "directory" }, by_path[path]
     if not old then
       by_path[path] = { path = path, name = new.name, type = new.type, mode = new.mode, target = new.target }
+      by_path[path].user, by_path[path].group = new.user, new.group
       layout[#layout + 1] = by_path[path]
     elseif old.type ~= "directory" and depth < #parts then
       reject(
@@ -103,6 +105,8 @@ function layouts.of(archive, strip, label)
   ---@param stripped string
   local function place(listed, parts, stripped)
     local entry = { name = listed.name, type = listed.type, mode = listed.mode, target = listed.target }
+    entry.user, entry.group = listed.user, listed.group
+    layout.has_top = layout.has_top or #parts == 0
     if entry.type == "special file" then
       reject(("the entry %s is a device, pipe or socket"):format(entry.name))
     elseif entry.type == "hard link" then

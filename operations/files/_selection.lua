@@ -78,7 +78,7 @@ function selection.of(layout, archive, args)
   if not args.include and not args.exclude then
     return layout
   end
-  local kept, part = chosen(layout, args), { stripped = layout.stripped, dropped = {} }
+  local kept, part = chosen(layout, args), { stripped = layout.stripped, has_top = layout.has_top, dropped = {} }
   -- Where a file is left out, the first of its hard links that is not takes its place.
   local heirs = {}
   for _, entry in ipairs(layout) do

@@ -16,6 +16,7 @@ local SCRIPT = archives.FUNCTIONS
   .. placing.FUNCTIONS
   .. [[
 archive=$1 upload=$2 sum=$3 base=${4%/} below=$5 stripped=$6 owner=$7 mode=$8 owned=$9 file_mode=${10} dir_mode=${11}
+tar_flags=${12}
 discard() { rm -rf "$1" 2>/dev/null || { find "$1" -type d -exec chmod u+rwx {} \; ; rm -rf "$1"; }; }
 finish() {
   [ -z "$upload" ] || rm -f "$archive"
@@ -29,7 +30,7 @@ cat >"$work/input" && mkdir "$work/all" || exit
 if is_zip "$archive"; then
   unzip -qo "$archive" -d "$work/all"
 else
-  untar "$archive" -xop -C "$work/all"
+  untar "$archive" "$tar_flags" -C "$work/all"
 fi </dev/null || exit
 new=$work/new$below
 top=$work/all${stripped:+/$stripped}
@@ -122,6 +123,18 @@ local function compare(args, seen, archive, layout)
   return moves, reason, adjustments
 end
 
+--- The ids that tar gives a new entry when root runs it. Only the host can tell what a name stands for.
+---@param entry ArchiveEntry
+---@return table
+local function listed_ids(entry)
+  local ids = {}
+  for name, id in pairs { user = "uid", group = "gid" } do
+    local listed = entry[name] ~= "root" and entry[name]
+    ids[id] = listed and (math.tointeger(tonumber(listed)) or unknown()) or nil
+  end
+  return ids
+end
+
 --- What unpacking leaves. A zip's listing has no modes or links, so its entries are only stale.
 ---@param args table
 ---@param seen table
@@ -142,13 +155,17 @@ local function outcome(args, seen, archive, layout, ids)
       setgid[entry.path] = node.mode & SETGID
     else
       -- A folder that the archive does not list is made by the umask.
-      local mode = modes.of(args, entry.type, entry.mode or args.dir_mode and tonumber("777", 8) & ~dest.umask)
+      local listed = entry.mode and entry.mode & ~(args.like_tar and seen.user ~= "root" and dest.umask or 0)
+      local mode = modes.of(args, entry.type, listed or args.dir_mode and tonumber("777", 8) & ~dest.umask)
       local fields = merge(ids, { path = path }, entry.type == "link" and { target = entry.target } or { mode = mode })
       if entry.type == "directory" then
         setgid[entry.path] = setgid[entry.path:match("^(.*)/") or ""]
         fields.mode = mode and mode | setgid[entry.path]
       end
       local is_rewritten = node.type == "file" and MAKERS[entry.type] == "write"
+      if seen.user == "root" and not (args.drops_owners or is_rewritten) then
+        fields = merge(listed_ids(entry), fields)
+      end
       if node.type and (not is_rewritten or node.links > 1) then
         leaves[#leaves + 1] = fs.remove { path = path }
       end
@@ -207,7 +224,8 @@ local function unpacking(args, seen, archive, layout, moves)
     ("%o"):format(tonumber("777", 8) & ~dest.umask),
     not dest.type and paths.is_in_own_folder(dest, ids) and "/" .. moves[1] or below,
     modes.word(args.mode),
-    modes.word(args.dir_mode)
+    modes.word(args.dir_mode),
+    not args.like_tar and "-xop" or args.drops_owners and "-xo" or "-x"
   )
   command.stdin, command.conflict_code = listing(seen, layout, moves), CHANGED_MEANWHILE
   command.work = { work = base .. "/" }
@@ -241,6 +259,11 @@ function unpack.plan(args, seen, archive, layout)
       and not seen.inside.joined
       and "an earlier operation changes the unpacked files"
     changes[1] = change[exists and "update" or "create"](fields)
+  end
+  if args.like_tar and layout.has_top and exists then
+    local dest = seen.at.target
+    local wanted = merge(owner.ids(args, seen.owner), { mode = modes.of(args, "directory", dest.mode) })
+    changes[#changes + 1] = paths.adjust(args.dest, dest, wanted, seen)
   end
   for _, adjustment in ipairs(adjustments) do
     changes[#changes + 1] = not (is_needed and adjustment.moved) and adjustment.change or nil

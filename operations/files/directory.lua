@@ -48,7 +48,8 @@ return operation {
     end
     local at = args.follow and seen.at or { entry = seen.at.entry }
     local actions, node = paths.make_room(args.path, at, "directory", args, owner.ids(args, seen.owner))
-    local wanted = owner.wanted(args, seen.owner, node, true)
+    local start = args.parents_mode and not node.type and { mode = paths.new_folder_mode(node) } or {}
+    local wanted = owner.wanted(args, seen.owner, merge(node, start), true)
     if not node.type then
       actions[#actions + 1] = fs.directory(merge(wanted, { path = args.path, follow = true }))
       return paths.create(args.path, at, actions)

@@ -19,6 +19,11 @@ local arguments = paths.args {
   },
   cache_time = { "seconds", doc = "Without a checksum, download again when the file is this old." },
   force = { "boolean", default = false, doc = "Without a checksum, download on every run." },
+  if_newer = {
+    "boolean",
+    default = false,
+    doc = "Without a checksum, ask the server in every plan and run, and download again unless it says 304.",
+  },
   headers = {
     "table",
     doc = "Request headers by name, sent to every mirror but to no other server that one redirects to. "
@@ -150,6 +155,10 @@ return operation {
     -- BusyBox has no sha384sum, which is better found in the plan than after the download.
     observed.can_sum = args.sha384sum and facts.files.checksum("/dev/null", "sha384")
     observed.tool = facts.files.downloader()
+    local is_asked = args.if_newer and is_file and seen.tool and not (args.always or next(args.checked))
+    local since = is_asked and seen.at.target.mtime
+    local url = since and not is_unknown(since) and (type(args.src) == "table" and args.src[1] or args.src)
+    observed.served = url and facts.files.served(url, seen.tool, checksums.options(args, url), since)
     observed.lists = checksums.observe(args, seen.tool)
     return observed
   end,
@@ -172,6 +181,7 @@ return operation {
     local reason = args.always and "`force` is set"
       or seen.expired and "it is older than `cache_time`"
       or outdated(args, seen)
+      or args.if_newer and (seen.served or {}).status_code ~= 304 and "the server's file may be newer"
     if reason and not next(args.checked) then
       local again = download(args, seen, node)
       again.reason = reason
@@ -185,6 +195,7 @@ return operation {
     end
     return changes
   end,
+  results = { stat = paths.results.stat },
   owns = function(args, seen)
     return resources.path(seen.at.target, { type = "file", sha256 = args.sums.sha256 })
   end,

@@ -65,6 +65,7 @@ return operation {
     symbolic = { "boolean", default = true, doc = "false makes a hard link." },
     dangling = { "boolean", default = true, doc = "false makes a `target` that does not exist an error." },
     force_full = { "boolean", default = true, doc = "With false, `force` replaces no folder but an empty one." },
+    parents_mode = paths.parents_mode,
     mode = false,
   },
   prepare = function(args)

@@ -96,12 +96,20 @@ return operation {
       doc = "The owner of the entries. By default a file keeps its own, and a new one is the acting user's.",
     },
     group = { "string|integer", doc = "Their group." },
+    like_tar = {
+      "boolean",
+      default = false,
+      doc = "As tar does: root gives new entries the archive's owners, and anyone else the umask applies to. An "
+        .. "entry for `dest` itself, such as `./`, gives it the `user`, `group` and `dir_mode`.",
+    },
+    create_remote_dir = { "boolean", default = true, doc = "false makes a missing `dest` an error." },
     force = { "boolean", default = false, doc = "Delete something of another type that is in an entry's way." },
   },
   prepare = function(args)
     for _, option in ipairs(args.extra_opts or {}) do
       local strip = math.tointeger(tonumber(tostring(option):match("^%-%-strip[-a-z]*=(%d+)$") or ""))
       args.strip_components = strip or args.strip_components
+      args.drops_owners = args.drops_owners or option == "--no-same-owner"
       if not strip and option ~= "--no-same-owner" then
         refuse(("`extra_opts` cannot hold %s, only --strip-components=N and --no-same-owner"):format(option))
       end
@@ -130,11 +138,26 @@ return operation {
       part = (inner or runs) and facts.files.archive(source, inner, runs),
       at = paths.look(args.dest),
       owner = owner.observe(args),
+      user = args.like_tar and facts.server.whoami(),
       source = args.remote_src and fs.lookup(args.src, { follow = true }),
       archive = source and facts.files.archive(source),
       inside = is_ready and folder and unpack.observe(args, archive, layout_of(args, archive), folder),
     }
   end,
+  results = {
+    stat = function(_, seen)
+      return seen.at and paths.describe(seen.at.target)
+    end,
+    names = function(args, seen)
+      local archive, names = seen.at and (args.archive or seen.archive), json.list {}
+      for _, entry in ipairs(archive and layout_of(args, archive) or {}) do
+        local name = args.strip_components == 0 and entry.name
+          or entry.path .. (entry.type == "directory" and "/" or "")
+        names[#names + 1] = entry.name and name
+      end
+      return archive and names or nil
+    end,
+  },
   plan = function(args, seen)
     if seen.creates and seen.creates.type then
       return nil, args.creates .. " exists"
@@ -143,6 +166,8 @@ return operation {
     paths.check_links(dest)
     if dest.type and dest.type ~= "directory" then
       refuse(("%s is a %s, not a folder"):format(args.dest, dest.type))
+    elseif not (dest.type or args.create_remote_dir) then
+      missing(("the folder %s does not exist"):format(args.dest))
     elseif args.remote_src and seen.source.type ~= "file" then
       missing(("%s is not a file on the host"):format(args.src))
     elseif not archive then

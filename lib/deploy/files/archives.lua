@@ -71,7 +71,7 @@ else
 fi
 [ "$unpacked" = 0 ]]=]
 
-local TAR_LINE = [[(?s-u)^(.)([-rwxsStT]{9})[+@]? .*? (\d+|\d+, *\d+) ]]
+local TAR_LINE = [[(?s-u)^(.)([-rwxsStT]{9})[+@]? (.*?) (\d+|\d+, *\d+) ]]
   .. [[(?:-?\d+-\d\d-\d\d \d\d:\d\d(?::\d\d)?|\w{3} [ \d]\d +[\d:]+) (.*)$]]
 local ESCAPES = { a = "\a", b = "\b", f = "\f", n = "\n", r = "\r", t = "\t", v = "\v" }
 local TYPES = { ["-"] = "file", C = "file", d = "directory", l = "link", h = "hard link" }
@@ -80,6 +80,8 @@ local TYPES = { ["-"] = "file", C = "file", d = "directory", l = "link", h = "ha
 ---@field name string As the archive has it.
 ---@field type string "file", "directory", "link", "hard link" or "special file". A link in a zip is a "file".
 ---@field mode integer? Not known for a zip.
+---@field user string? A name or a number, as `group` is. Not known for a zip.
+---@field group string?
 ---@field size integer? Of a file.
 ---@field target string?
 ---@field path string? Where it goes, from the folder that it is unpacked in.
@@ -137,10 +139,11 @@ local function tar_entry(line, escaped)
   if not found then
     return nil
   end
-  local entry = { type = TYPES[found[1]] or "special file", mode = mode_bits(found[2]), name = found[4] }
-  entry.size = math.tointeger(tonumber(found[3]))
+  local entry = { type = TYPES[found[1]] or "special file", mode = mode_bits(found[2]), name = found[5] }
+  entry.size = math.tointeger(tonumber(found[4]))
+  entry.user, entry.group = found[3]:match("([^%s/]+)[/ ] *([^%s/]+) *$")
   -- BusyBox shows a hard link as an empty file with an arrow.
-  if not escaped and entry.type == "file" and found[3] == "0" and entry.name:find(" -> ", 1, true) then
+  if not escaped and entry.type == "file" and found[4] == "0" and entry.name:find(" -> ", 1, true) then
     entry.type = "hard link"
   end
   if entry.type == "link" or entry.type == "hard link" then

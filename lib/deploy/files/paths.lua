@@ -179,7 +179,14 @@ function paths.parents(node, ids, with_nearest)
   return actions
 end
 
---- The same for an operation that takes `create_remote_dir`, and perhaps `parents_mode`.
+--- The mode that a folder would get at a missing node.
+---@param node Node
+---@return integer
+function paths.new_folder_mode(node)
+  return PERMISSIONS & ~node.umask | (node.above and node.above.mode & SETGID or 0)
+end
+
+--- `paths.parents` for an operation that takes `create_remote_dir`, and perhaps `parents_mode`.
 ---@param node Node
 ---@param args table
 ---@param ids table?
@@ -191,8 +198,8 @@ function paths.wanted_parents(node, args, ids, with_nearest)
   elseif not args.parents_mode then
     return paths.parents(node, ids, with_nearest)
   end
-  local actions, usual = {}, PERMISSIONS & ~node.umask | (node.above and node.above.mode & SETGID or 0)
-  local mode = args.parents_mode ~= true and fs.mode(args.parents_mode, usual, true) or nil
+  local actions = {}
+  local mode = args.parents_mode ~= true and fs.mode(args.parents_mode, paths.new_folder_mode(node), true) or nil
   for index, parent in ipairs(node.missing_parents or {}) do
     actions[index] = fs.directory(merge(ids or {}, { path = parent, mode = mode }))
   end
