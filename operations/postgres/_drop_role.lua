@@ -45,27 +45,33 @@ return function(args, state)
   end
   local reason = #owned > 0 and ("%s gets %s"):format(heir, table.concat(owned, ", "))
   return change.delete(
-    server.foreseen(args, { target = name, reason = reason, run = commands(args, ties) }, function(later)
-      later.roles[name] = nil
-      for _, database in pairs(later.databases) do
-        database.owner = database.owner == name and heir or database.owner
-      end
-      for place, tie in pairs(later.roles[heir] and ties or {}) do
-        later.roles[heir].ties[place] = tie == "owner" and tie or later.roles[heir].ties[place]
-      end
-    end, function(found)
-      for _, object in pairs(found or {}) do
-        if object.owner == name and heir then
-          server.hand_over(object, heir)
+    server.foreseen(
+      args,
+      { target = name, reason = reason, run = commands(args, args.revoke == false and {} or ties) },
+      function(later)
+        later.roles[name] = nil
+        for _, database in pairs(later.databases) do
+          database.owner = database.owner == name and heir or database.owner
         end
-        object.grants[name] = nil
+        for place, tie in pairs(later.roles[heir] and ties or {}) do
+          later.roles[heir].ties[place] = tie == "owner" and tie or later.roles[heir].ties[place]
+        end
+      end,
+      function(found)
+        for _, object in pairs(found or {}) do
+          if object.owner == name and heir then
+            server.hand_over(object, heir)
+          end
+          object.grants[name] = nil
+        end
+        return found
+      end,
+      function(found)
+        for _, schema in pairs(found and found.schemas or {}) do
+          schema.owner = schema.owner == name and heir or schema.owner
+        end
+        return found
       end
-      return found
-    end, function(found)
-      for _, schema in pairs(found and found.schemas or {}) do
-        schema.owner = schema.owner == name and heir or schema.owner
-      end
-      return found
-    end)
+    )
   )
 end

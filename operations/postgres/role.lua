@@ -71,6 +71,7 @@ return operation {
     bypassrls = { "boolean", doc = "Whether it bypasses row security." },
     connection_limit = { "integer", doc = "Its most connections at once; -1 for no limit." },
     reassign_to = { "string", doc = "With `present = false`, the role that gets what this one owns." },
+    revoke = { "boolean", default = true, doc = "With `present = false`, false fails if it still has a privilege." },
   },
   prepare = function(args)
     server.prepare(args, "role", "reassign_to")
@@ -78,6 +79,8 @@ return operation {
       refuse(("PostgreSQL reserves the role name %s"):format(args.role))
     elseif args.reassign_to and (args.present or args.reassign_to == args.role) then
       refuse("`reassign_to` names another role, and goes with `present = false`")
+    elseif not args.revoke and (args.present or args.reassign_to) then
+      refuse("`revoke = false` goes with `present = false`, and without `reassign_to`")
     end
   end,
   observe = function(args, seen)
