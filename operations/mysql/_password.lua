@@ -71,7 +71,7 @@ local function choose_plugin(args, user, server)
     end
     return NATIVE
   end
-  local plugin = args.plugin or plugins
+  local plugin = args.hashed and NATIVE or args.plugin or plugins
   if plugin ~= NATIVE and plugin ~= CACHING and plugin ~= SHA256 then
     local problem = '%s logs in by %s, and MySQL cannot take a password as well; set `plugin = "%s"` to give that up'
     refuse(problem:format(args.account, plugin, CACHING))
@@ -90,6 +90,13 @@ function password.wanted(args, user, server)
   local plugin = choose_plugin(args, user, server)
   local held = user and (server.is_mariadb or user.plugins[1] == plugin) and user.password
   local stored = held and secret.reveal(held)
+  if args.hashed then
+    local given = secret.reveal(args.password):upper()
+    if not regex.test([[^\*[0-9A-F]{40}\z]], given) then
+      refuse("with `hashed`, `password` must be a hash of mysql_native_password: * and 40 hexadecimal digits")
+    end
+    return given ~= stored and { plugin = plugin, hash = given } or nil
+  end
   local same = stored and hash_like(args.password, plugin, stored)
   if stored and same == stored then
     return nil

@@ -74,6 +74,7 @@ return operation {
       "secret",
       doc = '"" lets anyone in. A new account without one lets nobody in, except by `require = "X509"`.',
     },
+    hashed = { "boolean", default = false, doc = "`password` is a hash of `mysql_native_password`." },
     plugin = {
       "string",
       choices = { "caching_sha2_password", "mysql_native_password" },
@@ -92,9 +93,11 @@ return operation {
   },
   prepare = function(args)
     server.prepare(args)
-    args.is_login = args.present and args.user == (args.mysql_user or "root")
+    args.is_login = args.present and not args.hashed and args.user == (args.mysql_user or "root")
     if args.plugin and not args.password then
       refuse("`plugin` needs `password`, since MySQL cannot convert a hash")
+    elseif args.hashed and args.plugin == "caching_sha2_password" then
+      refuse("`hashed` is only for mysql_native_password")
     end
     for _, name in ipairs { "require_cipher", "require_issuer", "require_subject" } do
       if args[name] and (args.require ~= "X509" or args[name] == "") then

@@ -10,7 +10,7 @@ local passwords = {}
 ---@param login table
 ---@return string
 local function key(prefix, login)
-  return table.concat({ prefix, login.user or "", login.host or "", login.port or "" }, "\n")
+  return table.concat({ prefix, login.user or "", login.socket or login.host or "", login.port or "" }, "\n")
 end
 
 ---@param prefix string
@@ -26,7 +26,7 @@ end
 ---@return Resource
 function logins.resource(address, login, fields)
   local stored = { user = login.user, host = login.host, port = login.port, database = login.database }
-  stored.has_password = login.password ~= nil
+  stored.socket, stored.has_password = login.socket, login.password ~= nil
   fields.id, fields.exists = address .. " " .. fields.label, fields.exists and true or false
   fields.args = fields.args and merge(fields.args, { login = stored })
   return fields
@@ -40,6 +40,7 @@ end
 local function restored(prefix, stored)
   local login, arguments =
     { user = stored.user, host = stored.host, port = stored.port, database = stored.database }, {}
+  login.socket = stored.socket
   login.password = stored.has_password and passwords[key(prefix, stored)] or nil
   for name, value in pairs(login) do
     arguments[prefix .. name] = value

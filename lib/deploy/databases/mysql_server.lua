@@ -27,6 +27,7 @@ function server.args(own)
     mysql_user = { "string", doc = "The user to log in as. By default the acting user, or as `~/.my.cnf` says." },
     mysql_password = { "secret", doc = "Its password. With one, `~/.my.cnf` is not read." },
     mysql_host = { "string", doc = "The server's address, as the host sees it." },
+    mysql_socket = { "string", doc = "The server's socket, in place of `mysql_host` and `mysql_port`." },
     mysql_port = {
       "integer|string",
       doc = "The server's port. With one, the login is by TCP, and never by the socket.",
@@ -62,6 +63,9 @@ end
 ---@param args table
 function server.prepare(args)
   sql.check_login(args, "mysql_")
+  if args.mysql_socket and (args.mysql_host or args.mysql_port) then
+    refuse("`mysql_socket` cannot go with `mysql_host` or `mysql_port`")
+  end
   for key, longest in pairs(LONGEST_NAME) do
     local name = args[key]
     local length = name and (utf8.len(name) or 0)
@@ -79,6 +83,7 @@ function server.prepare(args)
     password = args.mysql_password and secret.wrap(args.mysql_password),
     host = args.mysql_host,
     port = args.mysql_port,
+    socket = args.mysql_socket,
   }
   logins.note(server.PREFIX, args.connection)
 end

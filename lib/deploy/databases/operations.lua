@@ -11,7 +11,7 @@ function sql.check_login(args, prefix)
   if port and (number < 1 or number > 65535) then
     refuse(("`%sport` must be a number from 1 to 65535"):format(prefix))
   end
-  for _, name in ipairs { "host", "user", "database" } do
+  for _, name in ipairs { "host", "socket", "user", "database" } do
     if args[prefix .. name] == "" then
       refuse(("`%s%s` is empty; leave it out for the default"):format(prefix, name))
     end

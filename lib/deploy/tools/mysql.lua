@@ -8,9 +8,18 @@ local client = {}
 ---@field password string|Secret|nil
 ---@field host string?
 ---@field port string|integer|nil
+---@field socket string?
 ---@field is_substitute boolean? It stands in for a login without a password, and must reach that one's server.
 
 local NOT_INSTALLED = 127
+
+-- Where each system's packages put the socket of the server that also has the default port.
+local USUAL_SOCKETS = {
+  ["/run/mysqld/mysqld.sock"] = true,
+  ["/run/mysql/mysql.sock"] = true,
+  ["/var/lib/mysql/mysql.sock"] = true,
+  ["/tmp/mysql.sock"] = true,
+}
 
 -- An option file's password would win over MYSQL_PWD, so with a password given only the system's file is read.
 -- MySQL reads ~/.mylogin.cnf even then, unless the variable names another file.
@@ -33,7 +42,7 @@ exec "$program" "$defaults" "$@"]]
 client.login_argument = {
   "table",
   name = "login",
-  doc = "Any of `user`, `password`, `host` and `port`, as an operation's `mysql_` arguments.",
+  doc = "Any of `user`, `password`, `host`, `port` and `socket`, as an operation's `mysql_` arguments.",
 }
 
 ---@param text string
@@ -58,11 +67,11 @@ end
 function client.program(name, old_name, login, words)
   login = login or {}
   local command = sh(CLIENT:format(name, old_name, name, old_name), "--default-character-set=utf8mb4")
-  for option, value in pairs { user = login.user, host = login.host, port = login.port } do
+  for option, value in pairs { user = login.user, host = login.host, port = login.port, socket = login.socket } do
     command[#command + 1] = ("--%s=%s"):format(option, value)
   end
   -- For localhost, MySQL's client and MariaDB's before 10.6 would ignore the port, and use the default socket.
-  command[#command + 1] = login.port and "--protocol=TCP" or nil
+  command[#command + 1] = login.port and "--protocol=TCP" or login.socket and "--protocol=SOCKET" or nil
   command.env = { MYSQL_PWD = login.password, DEPLOY_SAME_SERVER = login.is_substitute and "yes" or nil }
   return table.move(words, 1, #words, #command + 1, command)
 end
@@ -113,6 +122,9 @@ end
 ---@param login MysqlLogin?
 ---@return string
 function client.address(login)
+  if login and login.socket and not USUAL_SOCKETS[login.socket:gsub("^/var/run/", "/run/")] then
+    return login.socket
+  end
   local name = login and login.host or "localhost"
   return ((name == "127.0.0.1" or name == "::1") and "localhost" or name) .. ":" .. (login and login.port or 3306)
 end
