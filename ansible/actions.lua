@@ -231,7 +231,8 @@ local function attempt(task, item)
   end
   report_change(task, changed)
   check_handlers(task, result)
-  return task.frame.waits_on and results.fixed(values.unknown(task.frame.waits_on)) or result
+  local cause = task.frame.waits_on or task.is_planning and task.fields.other_fields and task.frame.source
+  return cause and results.fixed(values.unknown(cause)) or result
 end
 
 --- What a plan makes of a task that it cannot follow.

@@ -57,8 +57,12 @@ function results.of(task)
   if task.async then
     result.started, result.finished = true, true
   end
-  for name, value in pairs(task.fields) do
-    if type(value) == "function" then
+  local others = task.fields.other_fields and field(task.fields.other_fields, message ~= nil)
+  task.has_unknown = task.has_unknown or values.cause(others) ~= nil
+  for name, value in pairs(runtime.extend(type(others) == "table" and others or {}, task.fields)) do
+    if name == "other_fields" then
+      value = nil
+    elseif type(value) == "function" then
       value = field(value, message ~= nil)
     end
     if name == "failed" then

@@ -16,9 +16,9 @@ function command.args(own)
   return own
 end
 
-local ANY_CODE = {}
+command.ANY_CODE = {}
 for code = 0, 255 do
-  ANY_CODE[code + 1] = code
+  command.ANY_CODE[code + 1] = code
 end
 
 ---@param text string
@@ -123,7 +123,7 @@ function command.run(text, args, task)
   if task.async and not task.polls then
     return background.start(call, task)
   end
-  call._success_exit_codes = task.judges_failure and ANY_CODE or nil
+  call._success_exit_codes = task.judges_failure and command.ANY_CODE or nil
   local ran = task:call("server.shell", call)
   local fields = command.fields_of(ran, args)
   fields.failed = task.judges_failure and function()

@@ -24,7 +24,11 @@ end]],
   returns = "{ status_code: integer, headers: table<string, string>, body: string, json: any }",
   args = {
     { "secret", name = "url", required = true, doc = "An http or https address." },
-    { "table", name = "options", doc = "`headers`, `user`, `password`, `ca_file`, `insecure` and `timeout`." },
+    {
+      "table",
+      name = "options",
+      doc = "Those of `http.request` for headers, the login, the connection and `timeout`.",
+    },
   },
   requires = "curl",
   volatile = true,

@@ -8,6 +8,9 @@ local SENDS = { POST = true, PUT = true, PATCH = true }
 ---@return string statuses
 ---@return boolean names_redirect
 local function wanted_statuses(args)
+  if args.status and #args.status == 1 and args.status[1] == "any" then
+    return "*", false
+  end
   local codes = args.status or { "2??" }
   for _, code in ipairs(args.status or {}) do
     if not tostring(code):find("^[2-5]%d%d$") then
@@ -60,7 +63,12 @@ print(release.json.id)]],
     method = { "string", doc = "GET by default. With `body` or `json` it must be given." },
     body = { "content", doc = "The bytes to send. Without a Content-Type in `headers`, they are called a form." },
     json = { "any", doc = "A value to send as JSON, in place of `body`. It may hold secrets." },
-    status = { "list", doc = "The codes that are a success; by default 200 to 299." },
+    status = { "list", doc = "The codes that are a success; by default 200 to 299. `any` takes all." },
+    follow_redirects = {
+      "boolean",
+      doc = "Whether to follow them, whatever the method. Only 307 and 308 keep a method and a body, and only on the "
+        .. "same server; any other leads to a GET.",
+    },
   }),
   prepare = function(args)
     exchange.check(args.url, args)
@@ -80,11 +88,15 @@ print(release.json.id)]],
       refuse("a HEAD request has no body")
     end
     local statuses, names_redirect = wanted_statuses(args)
+    local follows = args.follow_redirects
+    if follows == nil then
+      follows = (method == "GET" or method == "HEAD") and not args.body and not names_redirect
+    end
     args.request = {
       method = method,
       body = args.body or SENDS[method] and "" or nil,
       statuses = statuses,
-      follows = (method == "GET" or method == "HEAD") and not args.body and not names_redirect,
+      follows = follows,
     }
   end,
   observe = function()

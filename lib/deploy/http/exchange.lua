@@ -11,6 +11,10 @@ exchange.OPTIONS = {
   headers = { "table", doc = "Request headers by name. Values may be secrets." },
   user = { "string", doc = "The name for basic authentication." },
   password = { "secret", doc = "Its password." },
+  await_challenge = { "boolean", doc = "Log in only after a 401, in the way that it asks for, such as Digest." },
+  client_cert = { "path", doc = "A file on the host with the certificate to show, and perhaps its key." },
+  client_key = { "path", doc = "That key, if it has a file of its own." },
+  unix_socket = { "path", doc = "Connect to this socket, in place of the address's server." },
   ca_file = { "path", doc = "A file on the host with the certificates to trust, in place of the system's." },
   insecure = { "boolean", doc = "Accept any certificate." },
   timeout = { "seconds", doc = "How long a request may take; by default 30." },
@@ -22,29 +26,38 @@ local DEFAULT_TIMEOUT = 30
 -- which could make it repeat a request or hand headers on.
 local FUNCTIONS = [[
 run_tool() {
+  if [ -n "$resends" ] && [ -n "$has_body" ]; then
+    [ -n "$is_own" ] || { echo "a $method is not sent on to another server" >&2; return 1; }
+    set -- "$@" --request "$method" ${DEPLOY_HAS_BODY:+--data-binary "@$work/sent"}
+  fi
   { printf '%s\nurl = "%s"\n' "$private" "$url" |
-    curl -q -sSLg --compressed --proto =http,https -K /dev/fd/3 -D "$work/head" -o "$got" "$@" 3<&0 <&4; } 4<&0
+    curl -q -sSLg --compressed --proto =http,https -K /dev/fd/3 -D "$work/head" -o "$got" -w '%{url_effective}' \
+      "$@" 3<&0 <&4 >"$work/url"; } 4<&0
 }
 request() (
-  private=$DEPLOY_SETTINGS
+  private=$DEPLOY_SETTINGS is_own=yes
   run_tool "$@" --no-location
 )
 ]]
 
 -- A head may hold a session's cookie, so it is printed only after a success, whose output no report shows.
 local SCRIPT = [[
-ask=$1 statuses=$2 method=$3 url=$DEPLOY_URL private= next=
-shift 3
+ask=$1 statuses=$2 method=$3 resends=$4 url=$DEPLOY_URL private= next= is_own=
+shift 4
 work=$(mktemp -d) || exit
 trap 'rm -rf "$work"' EXIT
 trap 'exit 1' HUP INT PIPE TERM
 got=$work/body
+[ -z "$resends" ] || [ -z "$DEPLOY_HAS_BODY" ] || cat >"$work/sent" || exit
 "$ask" "$@" || exit
 read_head
 [ "$method" = HEAD ] || [ ! -e "$got" ] || cat "$got" || exit
 set -f
 for wanted in $statuses; do
-  case $status in $wanted) cat "$work/head" >&2; exit ;; esac
+  case $status in $wanted)
+    [ -z "$next" ] || printf 'redirected to %s\n' "$(cat "$work/url")" >&2
+    cat "$work/head" >&2; exit
+  esac
 done
 echo "the server answered with the status $status" >&2
 case $status in
@@ -73,6 +86,8 @@ function exchange.check(url, options)
     refuse("`user` cannot hold a colon; the password goes in `password`")
   elseif options.user and secret.reveal(options.password):find("%c") then
     refuse("`password` holds a line break or another control character")
+  elseif options.client_key and not options.client_cert then
+    refuse("`client_key` needs `client_cert`")
   elseif options.timeout == 0 then
     refuse("`timeout` must be more than 0")
   end
@@ -90,18 +105,25 @@ end
 ---@param request HttpRequest
 ---@return Command
 function exchange.command(url, options, request)
+  -- The method and the body are given anew for each redirect that keeps them.
+  local resends = request.follows and request.method ~= "HEAD" and (request.body or request.method ~= "GET")
   local command = sh(
     FUNCTIONS .. redirects.functions("url") .. SCRIPT,
     request.follows and "download" or "request",
     request.statuses,
     request.method,
+    resends and "yes" or "",
     "--max-time",
     ("%.3f"):format(options.timeout or DEFAULT_TIMEOUT)
   )
   for _, words in ipairs {
-    request.method == "HEAD" and { "--head" } or { "--request", request.method },
-    request.body and { "--data-binary", "@-" } or {},
+    request.method == "HEAD" and { "--head" } or not resends and { "--request", request.method } or {},
+    request.body and not resends and { "--data-binary", "@-" } or {},
     options.ca_file and { "--cacert", options.ca_file } or {},
+    options.client_cert and { "--cert", (options.client_cert:gsub("[:\\]", "\\%0")) } or {},
+    options.client_key and { "--key", options.client_key } or {},
+    options.unix_socket and { "--unix-socket", options.unix_socket } or {},
+    options.await_challenge and { "--anyauth" } or {},
     options.insecure and { "--insecure" } or {},
   } do
     table.move(words, 1, #words, #command + 1, command)
@@ -115,6 +137,7 @@ function exchange.command(url, options, request)
   command.stdin = request.body
   command.env = {
     DEPLOY_URL = secret.is(url) and secret.wrap(escaped) or escaped,
+    DEPLOY_HAS_BODY = request.body and "yes" or "",
     DEPLOY_SETTINGS = private ~= "" and secret.wrap(private) or "",
   }
   return command
@@ -138,6 +161,13 @@ function exchange.head(out)
     end
   end
   return status_code, headers
+end
+
+--- The address that answered, if a redirect led to it.
+---@param out Output
+---@return string?
+function exchange.redirected_to(out)
+  return ("\n" .. out.stderr):match("\nredirected to ([^\n]*)")
 end
 
 --- The value in a body, or nil if that is not JSON.
