@@ -5,7 +5,7 @@ return ansible.module {
   summary = "Keep a PostgreSQL database, with its owner and settings, or drop it.",
   collection = "community.postgresql",
   differences = {
-    "Without `template`, one with another encoding or locale than `template1` is made from `template0`, where Ansible fails.",
+    "Without `template`, one with an encoding or locale of its own is made from `template0`, where Ansible fails.",
     "`en_US.UTF-8` and `en_US.utf8` are one locale.",
     "The result has no `executed_commands`.",
   },
