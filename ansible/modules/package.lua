@@ -1,7 +1,7 @@
 local manager_of = require "ansible.modules._package_manager"
 local modules = require "ansible.modules"
 
-local MANAGERS = { "apt" }
+local MANAGERS = { "apt", "dnf", "dnf5", "yum", "zypper", "pacman", "apk" }
 
 -- Whatever any of the managers takes, without a default. The host's own then judges it.
 local declared = { use = { "str" } }

@@ -21,8 +21,9 @@ end
 function READERS.rpm(task)
   local list = {}
   for position, package in ipairs(task:get(facts.rpm.installed())) do
-    list[position] = merge(package, { source = "rpm" })
-    list[position].epoch, list[position].arch = package.epoch or ansible.null, package.arch or ansible.null
+    -- Ansible makes text of every field, also of Python's `None`.
+    local epoch, arch = tostring(package.epoch or "None"), package.arch or "None"
+    list[position] = merge(package, { source = "rpm", epoch = epoch, arch = arch })
   end
   return list
 end

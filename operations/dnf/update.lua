@@ -6,5 +6,5 @@ return packages.upgrade(manager, {
   details = "It asks the mirror, and is skipped if that has nothing newer. It runs as a job, so a lost connection "
     .. "does not stop it.",
   example = [[dnf.update { exclude = "kernel*" }]],
-  args = manager.choices,
+  args = merge(manager.choices, { extra_args = { "string|list", doc = "More options, such as `--security`." } }),
 })

@@ -33,6 +33,9 @@ local function offered(args, checkout, remote)
     return { commit = remote.branches[name], branch = name }
   elseif remote.tags[name] then
     return { commit = remote.tags[name], tag = name }
+  elseif regex.test("^[0-9a-f]{4,}$", args.revision or "") then
+    local is_there = checkout and (checkout.commit or ""):sub(1, #name) == name
+    return is_there and { commit = assert(checkout).commit, branch = assert(checkout).branch } or { commit = name }
   end
   return missing(("%s has no %s"):format(args.url, name and "branch or tag " .. name or "default branch"))
 end

@@ -5,7 +5,7 @@ local paths = require "deploy.files.paths"
 
 local SCRIPT = git.FUNCTIONS
   .. [[
-dest=$1 src=$2 branch=$3 tag=$4 commit=$5 depth=$6 modules=$7 owner=$8 flags=" $9 "
+dest=$1 src=$2 branch=$3 tag=$4 commit=$5 depth=$6 modules=$7 owner=$8 flags=" $9 " refspec=${10}
 has() { case $flags in *" $1 "*) ;; *) return 1 ;; esac; }
 stop() { echo "$1; set \`force = true\` to discard them" >&2; exit 1; }
 finish() {
@@ -64,6 +64,7 @@ move() {
   [ -z "$branch" ] || [ "$cloned" ] ||
     fetch ${depth:+--depth "$depth"} origin "+refs/heads/$branch:refs/remotes/origin/$branch" || exit
   [ -z "$tag" ] || fetch ${depth:+--depth "$depth"} origin "+refs/tags/$tag:refs/tags/$tag" || exit
+  [ -z "$refspec" ] || fetch ${depth:+--depth "$depth"} -- origin "$refspec" || exit
   fetch_commit
   git update-ref refs/deploy/fetched "$commit^{commit}" || exit
   empty_old_modules || exit
@@ -86,9 +87,10 @@ move() {
 cloned= made= emptied=
 if [ ! -e "$dest/.git" ]; then
   [ -e "$dest" ] || made=1
+  set -- ${depth:+--depth "$depth" --no-single-branch}
+  ! has single || [ -z "$branch$tag" ] || set -- "$@" --single-branch --branch "$branch$tag"
   # A local clone would share its files, and so their owner, with the source.
-  (cd / && git clone -q --no-local --no-checkout ${depth:+--depth "$depth" --no-single-branch} -- "$src" "$dest") ||
-    exit
+  (cd / && git clone -q --no-local --no-checkout "$@" -- "$src" "$dest") || exit
   cloned=1
 fi
 [ -z "$cloned" ] || trap finish EXIT
@@ -96,6 +98,8 @@ cd "$dest" || exit
 [ -z "$owner" ] || enter_shared
 trap finish EXIT
 trap 'exit 1' HUP INT PIPE TERM
+[ -z "$cloned" ] && was=$(git rev-parse -q --verify HEAD) || was='no commit'
+echo "It was at $was"
 [ "$(git config remote.origin.url)" = "$src" ] || git config remote.origin.url "$src" || exit
 ! has move || move
 ! has tags || fetch origin '+refs/tags/*:refs/tags/*' || exit
@@ -116,6 +120,7 @@ return function(args, folder, goal, ids)
     args.force and "force" or "",
     args.rebase and "rebase" or "",
     args.fetch_tags and "tags" or "",
+    args.single_branch and "single" or "",
   }
   local command = sh(
     args.ssh_keyscan and "cd /\n" .. git.ACCEPT_NEW_KEYS .. SCRIPT or SCRIPT,
@@ -127,7 +132,8 @@ return function(args, folder, goal, ids)
     args.depth or "",
     args.submodules == "all" and "--recursive" or args.submodules and "--" or "",
     paths.chown_word(ids),
-    table.concat(flags, " ")
+    table.concat(flags, " "),
+    args.refspec or ""
   )
   command.label, command.env = "git: update " .. args.dest, args.login_env
   return command

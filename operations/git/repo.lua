@@ -2,6 +2,7 @@ local git = require "deploy.tools.git"
 local goal = require "operations.git._goal"
 local owner = require "deploy.files.owner"
 local paths = require "deploy.files.paths"
+local umask = require "deploy.commands.umask"
 local update = require "operations.git._update"
 
 --- The first of the remote's tags that the tree lacks, or has at another commit.
@@ -48,7 +49,8 @@ return operation {
   details = "The plan asks the remote with `git ls-remote`, and fetches nothing. Changed files and local commits are "
     .. "never lost unless `force` says so, and untracked files stay. git runs as the acting user, with that "
     .. "user's keys. For a tree whose owner you do not trust, use `_sudo_user` in place of `user`. `deploy "
-    .. "undo` removes a new clone, but refuses a run that moved a tree to another commit.",
+    .. "undo` removes a new clone, but refuses a run that moved a tree to another commit. The result has the tree's "
+    .. "`commit`, and its `previous_commit`, which is false for a new clone.",
   example = [[git.repo { src = "https://example.org/app.git", dest = "/srv/app", branch = "main", user = "app" }]],
   subject = "dest",
   args = {
@@ -60,6 +62,11 @@ return operation {
     dest = { "path", required = true, doc = "The working tree's folder." },
     branch = { "string", doc = "A branch or tag. By default the present branch, or at first the remote's default." },
     commit = { "string", doc = "A commit's id, to stay at with a detached head. It wins over `branch`." },
+    revision = { "string", doc = "A branch, a tag or a commit's id, whichever it is. In place of those two." },
+    clone_only = { "boolean", default = false, doc = "Leave a tree that is there as it is, wherever its head is." },
+    single_branch = { "boolean", default = false, doc = "A new clone gets only the history of its branch or tag." },
+    refspec = { "string", doc = "Fetch this too before moving, for a commit that is on no branch." },
+    umask = umask.argument,
     pull = { "boolean", default = true, doc = "false leaves a tree alone that is on the right branch." },
     rebase = { "boolean", default = false, doc = "Put local commits on top of new ones." },
     force = { "boolean", default = false, doc = "Discard changed files and local commits." },
@@ -72,6 +79,12 @@ return operation {
     group = { "string|integer", doc = "The group, likewise." },
   },
   prepare = function(args)
+    umask.check(args.umask)
+    if args.revision and (args.branch or args.commit) then
+      refuse("`revision` cannot go with `branch` or `commit`")
+    elseif args.revision then
+      args[regex.test("^([0-9a-f]{40}|[0-9a-f]{64})$", args.revision) and "commit" or "branch"] = args.revision
+    end
     args.url, args.login_env = git.address(args.src)
     git.sources[args.dest:gsub("/+$", "")] = next(args.login_env) and secret.wrap(args.src) or nil
     if args.url:find("^%-") or args.url:find("%c") or not (args.url:find("^/") or args.url:find(":")) then
@@ -92,6 +105,7 @@ return operation {
   observe = function(args, seen)
     local path, shared = paths.absolute(args.dest, seen.folder), (args.user or args.group) ~= nil
     local asks = not args.commit and (args.pull or seen.checkout ~= nil and not goal.is_settled(args, seen.checkout))
+    asks = asks and not (args.clone_only and seen.checkout ~= false)
     return {
       folder = fs.lookup(args.dest, { follow = true }),
       owner = owner.observe(args),
@@ -99,10 +113,23 @@ return operation {
       remote = asks and facts.git.remote(args.src, args.branch, args.ssh_keyscan, args.fetch_tags),
     }
   end,
+  results = {
+    commit = function(_, seen)
+      return seen.checkout and seen.checkout.commit
+    end,
+    previous_commit = function(_, seen, out)
+      if out and out.stdout:find("^It was at ") then
+        return out.stdout:match("^It was at (%x+)\n") or false
+      end
+      return seen.checkout and seen.checkout.commit
+    end,
+  },
   plan = function(args, seen)
     local folder, checkout, ids = seen.folder, seen.checkout, owner.ids(args, seen.owner)
     if (folder.type or "directory") ~= "directory" or (checkout and checkout.other) then
       refuse(args.dest .. " exists, and is neither a git working tree nor an empty folder")
+    elseif args.clone_only and checkout then
+      return nil, "it is cloned"
     end
     local wanted = goal.find(args, checkout, seen.remote)
     local maybe = wanted and checkout and goal.check(args, checkout, wanted)
@@ -111,7 +138,7 @@ return operation {
       return nil, checkout and checkout.own > 0 and "it is up to date, with local commits on top" or nil
     end
     paths.check_links(folder)
-    local run = update(args, folder, wanted, ids)
+    local run = umask.apply(update(args, folder, wanted, ids), args.umask)
     if not checkout then
       run.writes, run.undo = { folder.path }, true
     elseif after.commit or after.branch or after.modified or after.submodules then

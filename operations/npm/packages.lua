@@ -35,6 +35,11 @@ local function plan(args, seen)
       changes[#changes + 1], run[#run + 1], later[name] = change.delete { target = name, before = have }, name, nil
     end
   end
+  for name, held in pairs(args.declared and seen.packages or {}) do
+    if not held.version or held.invalid then
+      changes[#changes + 1], later[name] = change.create { target = name }, { version = unknown() }
+    end
+  end
   local last = changes[#changes]
   if last and seen.folder and seen.folder.type ~= "directory" then
     missing(("the folder %s does not exist"):format(args.directory))
@@ -54,7 +59,8 @@ return operation {
   example = [[npm.packages { packages = { "pm2@^5", "@angular/cli" } }]],
   subject = "packages",
   args = {
-    packages = { "list", required = true, doc = "Each a name, perhaps with `@` and a version, range or tag." },
+    packages = { "list", doc = "Each a name, perhaps with `@` and a version, range or tag." },
+    declared = { "boolean", default = false, doc = "In place of `packages`: all that `package.json` declares." },
     present = { "boolean", default = true, doc = "false removes them, also from `package.json`." },
     latest = { "boolean", default = false, doc = "Move to the `latest` tag, or the highest version in a range." },
     directory = { "path", doc = "The project's folder. Without one, they are global." },
@@ -62,9 +68,13 @@ return operation {
   prepare = function(args)
     if args.latest and not args.present then
       refuse("`latest` and `present = false` contradict each other")
+    elseif args.declared == (args.packages ~= nil) then
+      refuse("npm.packages needs either `packages` or `declared`; a nil value counts as missing")
+    elseif args.declared and (args.latest or not (args.present and args.directory)) then
+      refuse("`declared` needs `directory`, and cannot go with `latest` or `present = false`")
     end
     args.directory, args.wanted = args.directory and (args.directory:gsub("(.)/+$", "%1")), {}
-    for index, text in ipairs(args.packages) do
+    for index, text in ipairs(args.packages or {}) do
       local wanted = spec.parse(tostring(text), args.latest)
       -- A tag moves on, so it does not say which version to remove.
       wanted = not args.present and wanted.query and spec.parse(wanted.name, false) or wanted

@@ -1,5 +1,6 @@
 -- `pip.virtualenv` and `pip.venv`, which differ only in the tool that they prefer.
 local paths = require "deploy.files.paths"
+local umask = require "deploy.commands.umask"
 
 local SITE = "include%-system%-site%-packages *= *(%a+)"
 -- Only what the tools and pip made. The folder may hold a project too, with programs of its own in `bin` and `lib`.
@@ -40,7 +41,7 @@ local function make_command(args, python)
   words[#words + 1] = args.site_packages and "--system-site-packages" or nil
   words[#words + 1] = args.always_copy and "--copies" or nil
   table.move({ "--", args.path }, 1, 2, #words + 1, words)
-  return words
+  return umask.apply(words, args.umask)
 end
 
 --- Makes it, or with `release` replaces the one that is there.
@@ -116,7 +117,9 @@ local function plan(args, seen)
   elseif not args.present then
     return config and change.delete { run = fs.remove { path = args.path }, expect = expect(args, false, false) }
   end
-  if seen.own and not config then
+  if args.as_it_is and is_usable(seen) and seen.pip.type then
+    return nil
+  elseif seen.own and not config then
     -- Such as conda's, or a whole installation. It can be used, but making one here would overwrite its programs.
     local differs = not seen.pip.type
       or args.site_packages ~= nil
@@ -160,10 +163,13 @@ return function(definition)
     present = { "boolean", default = true, doc = "false removes the folder." },
     python = { "string", doc = "The interpreter. A new one has `python3`." },
     site_packages = { "boolean", doc = "Whether it sees the system's packages. A new one does not." },
+    as_it_is = { "boolean", default = false, doc = "Leave one that works as it is, whatever its Python and settings." },
+    umask = umask.argument,
     always_copy = { "boolean", default = false, doc = "Make it with copies, and not links." },
   }, definition.args)
   definition.prepare = function(args)
     args.path, args.venv = args.path:gsub("(.)/+$", "%1"), args.venv ~= false
+    umask.check(args.umask)
     if args.python and not args.python:find("^[^-]") then
       refuse("`python` must name a program")
     end

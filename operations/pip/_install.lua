@@ -4,6 +4,7 @@ local direct = require "operations.pip._direct"
 local pip = require "deploy.tools.pip"
 local requirement = require "deploy.packages.python_requirement"
 local requirements_file = require "operations.pip._requirements_file"
+local umask = require "deploy.commands.umask"
 
 local install = {}
 
@@ -150,6 +151,9 @@ function install.add(args, seen, lines)
       pip.command(args.program, verb, words_for(args, args.options.all, args.packages)),
       table.unpack(direct.reinstalls(args, lines)),
     }
+    for _, command in ipairs(last.run) do
+      umask.apply(command, args.umask)
+    end
     last.stale = { everything, facts.pip.needs(args.program) }
     last.expect = { packages = merge(seen.packages, after, { ["*"] = unknown() }) }
     last.expect.satisfied = seen.satisfied == false or nil

@@ -2,6 +2,7 @@ local install = require "operations.pip._install"
 local options_of = require "operations.pip._options"
 local requirement = require "deploy.packages.python_requirement"
 local requirements_file = require "operations.pip._requirements_file"
+local umask = require "deploy.commands.umask"
 local words_of = require "deploy.commands.words"
 
 --- Each package that the call or its file names. Without a path, pip installs for the acting user.
@@ -62,6 +63,7 @@ return operation {
     pip = { "string", default = "pip", doc = "The program. `pip` may be `pip3`." },
     virtualenv = { "path", doc = "The environment to use. It is made if need be." },
     virtualenv_kwargs = { "table", doc = "Further arguments of `pip.virtualenv`." },
+    umask = umask.argument,
     extra_install_args = { "string|list", doc = "Further words for `pip install`. `--upgrade` means `latest`." },
   },
   prepare = function(args)
@@ -72,6 +74,7 @@ return operation {
     elseif args.virtualenv_kwargs and not args.virtualenv then
       refuse("`virtualenv_kwargs` needs `virtualenv`")
     end
+    umask.check(args.umask)
     args.options = options_of(words_of(args.extra_install_args, "extra_install_args"))
     args.latest = args.latest or args.present and args.options.upgrades
     args.packages, args.wanted, args.others = words_of(args.packages, "packages"), {}, {}
@@ -100,7 +103,10 @@ return operation {
     elseif seen.program and not seen.program.type then
       return nil, args.virtualenv .. " does not exist"
     elseif args.virtualenv and args.present then
-      return { step("pip.virtualenv", merge(args.virtualenv_kwargs, { path = args.virtualenv })), step(converge, args) }
+      return {
+        step("pip.virtualenv", merge(args.virtualenv_kwargs, { path = args.virtualenv, umask = args.umask })),
+        step(converge, args),
+      }
     end
     return step(converge, args)
   end,

@@ -137,7 +137,7 @@ function shared.files(manager, definition)
     return name, fits(file.version, seen.installed[name])
   end
   definition.summary = "Keep the packages in `.rpm` files installed or absent."
-  definition.args.lock_timeout = packages.lock_timeout
+  definition.args.lock_timeout, definition.args.changed_by = packages.lock_timeout, packages.changed_by
   return package_files.operation({ manager = manager, fact = facts.rpm.file, identify = identify }, definition)
 end
 

@@ -60,10 +60,11 @@ function manager.remove(args, specs)
 end
 
 function manager.upgrade(args)
+  local options = packages.words(choices(args), words_of(args.extra_args, "extra_args"))
   return {
-    pending = facts.dnf.upgrades(choices(args)),
+    pending = facts.dnf.upgrades(options),
     words = function()
-      return packages.words("upgrade", dnf.FRESH, choices(args))
+      return packages.words("upgrade", dnf.FRESH, options)
     end,
   }
 end
