@@ -7,6 +7,7 @@ local conditions = require "ansible.conditions"
 local engine = require "ansible.engine"
 local frames = require "ansible.frames"
 local handlers = require "ansible.handlers"
+local host_paths = require "ansible.host_paths"
 local modules = require "ansible.modules"
 local problems = require "ansible.problems"
 local results = require "ansible.results"
@@ -86,8 +87,9 @@ end
 ---@param args table
 local function run_module(task, args)
   task.calls, task.fields, task.failure = {}, {}, nil
-  local problem, fields =
-    problems.catch(common.within, task.frame, task.layer, task.module.run, runtime.extend(args), task)
+  local problem, fields = problems.catch(common.within, task.frame, task.layer, function()
+    return task.module.run(host_paths.of(task, args), task)
+  end)
   if problem and problem.kind ~= "failure" then
     error(problem, 0)
   end

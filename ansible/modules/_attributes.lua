@@ -4,7 +4,7 @@ local stat = require "ansible.modules._stat"
 
 local attributes = {}
 
-local LABEL_PARTS = { "seuser", "serole", "setype", "selevel" }
+local LABEL_PARTS = { seuser = "se_user", serole = "se_role", setype = "se_type", selevel = "se_level" }
 
 --- For a module's `differences`.
 attributes.differences = {
@@ -19,7 +19,8 @@ attributes.differences = {
 ---@return table<string, AnsibleArgument>
 function attributes.args(own)
   own.owner, own.group, own.mode = { "str" }, { "str" }, { "mode" }
-  for _, name in ipairs(LABEL_PARTS) do
+  own.attributes = { "str", aliases = { "attr" } }
+  for name in pairs(LABEL_PARTS) do
     own[name] = { "str" }
   end
   -- It allows a write in place where no other can work, which the operations do by themselves.
@@ -58,22 +59,73 @@ function attributes.mode(text, task)
   return spelled:sub(2)
 end
 
---- An operation's arguments `call`, with the task's owner, mode and `backup`.
+---@param args table
+---@param task AnsibleTask
+---@param call table?
+---@return table
+local function with_owner(args, task, call)
+  local own = { user = given(args.owner), group = given(args.group), mode = attributes.mode(args.mode, task) }
+  return merge(own, call or {}, { backup = args.backup and "~" or nil })
+end
+
+--- An operation's arguments `call`, with the task's owner, mode and `backup`, for a module that sets no label or flags.
 ---@param args table
 ---@param task AnsibleTask
 ---@param call table?
 ---@return table
 function attributes.of(args, task, call)
-  for _, name in ipairs(LABEL_PARTS) do
+  if given(args.attributes) then
+    task:unsupported(("`attributes` of `%s`"):format(task.entry.action), "set them in a `file` task of their own")
+  end
+  for name in pairs(LABEL_PARTS) do
     -- Where SELinux is off, a label means nothing to Ansible either.
-    if args[name] and task:get(facts.server.selinux()) then
-      task:unsupported(("`%s` where SELinux is on"):format(name), "give the path a rule with `sefcontext`")
+    if given(args[name]) and task:get(facts.server.selinux()) then
+      task:unsupported(("`%s` where SELinux is on"):format(name), "set it in a `file` task of its own")
     end
   end
-  local own =
-    merge({ user = given(args.owner), group = given(args.group), mode = attributes.mode(args.mode, task) }, call or {})
-  own.backup = args.backup and "~" or own.backup
-  return own
+  return with_owner(args, task, call)
+end
+
+--- Gives a path the task's SELinux label and flags, if it names any.
+---@param args table
+---@param task AnsibleTask
+---@param place fun(): table? The other arguments of `selinux.label`, or nil to leave it. It is called only if need be.
+function attributes.mark(args, task, place)
+  local parts = {}
+  for name, own in pairs(LABEL_PARTS) do
+    parts[own] = given(args[name])
+    if args[name] == "_default" and task:get(facts.server.selinux()) then
+      task:unsupported(("`%s: _default` where SELinux is on"):format(name))
+    end
+  end
+  local where = next(parts) and stat.try(task, facts.server.selinux()) ~= false and place()
+  if where then
+    task:call("selinux.label", merge(parts, where))
+  end
+  where = given(args.attributes) and place()
+  if where and where.recursive then
+    task:unsupported "`attributes` with `recurse`"
+  elseif where then
+    task:call("files.flags", { path = where.path, flags = (args.attributes:gsub("^%a", "=%0")) })
+  end
+end
+
+--- Calls an operation with the task's owner, mode and `backup`, and marks the path that it leaves.
+---@param args table
+---@param task AnsibleTask
+---@param operation string
+---@param call table
+---@return table result
+function attributes.call(args, task, operation, call)
+  local left = task:call(operation, with_owner(args, task, call))
+  attributes.mark(args, task, function()
+    if call.dest and call._create_only and not left.changed then
+      return nil
+    end
+    local path = call.file_name and left.path or call.path or call.dest
+    return { path = path, follow = call.follow, recursive = call.recursive }
+  end)
+  return left
 end
 
 --- `validate` as shell text for an operation. Ansible runs its words with no shell.

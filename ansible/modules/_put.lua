@@ -4,12 +4,13 @@ local attributes = require "ansible.modules._attributes"
 
 local put = {}
 
+local LARGEST_SUMMED = 16 << 20
+
 put.differences = {
   attributes.differences.backup,
   attributes.differences.validate,
   attributes.differences.hard_links,
-  attributes.differences.label,
-  "The result has no `src` or `md5sum`.",
+  "The result has no `md5sum`, nor the `checksum` of a file above 16 MiB or from the host.",
 }
 
 ---@param own table<string, AnsibleArgument>
@@ -49,11 +50,11 @@ function put.file(args, task, source)
   if args.mode == "preserve" and not source.mode then
     task:fail "`mode: preserve` needs a file as `src`"
   end
-  local call = attributes.of(args, task, {
+  local left = attributes.call(args, task, "files.put", {
     dest = dest,
     content = source.content,
     from = source.from,
-    file_name = source.file_name,
+    file_name = not source.dest and (source.file_name or source.from and source.from:match("[^/]*$")) or nil,
     mode = args.mode == "preserve" and source.mode or nil,
     follow = args.follow == true,
     validate = attributes.validate(args, task),
@@ -62,7 +63,6 @@ function put.file(args, task, source)
     parents_mode = attributes.mode(args.directory_mode, task) or true,
     _create_only = args.force == false and { "content", "from", "user", "group", "mode" } or nil,
   })
-  local left = task:call("files.put", call)
   return attributes.fields(left, {
     dest = function()
       return left.path
@@ -74,7 +74,8 @@ function put.file(args, task, source)
       return left.changed and left.backup or nil
     end or nil,
     checksum = source.content and function()
-      return hash.sha1(fs.content(source.content):text())
+      local content = fs.content(source.content)
+      return content.size <= LARGEST_SUMMED and hash.sha1(content:text()) or nil
     end,
   })
 end

@@ -30,7 +30,7 @@ return ansible.module {
   collection = "ansible.posix",
   differences = {
     "The mask is widened by as much as the entry needs, and never narrowed.",
-    "`recursive` does not follow the links below the folder.",
+    "`recursive` does not follow the links below the folder, and mends an entry that only one path there lacks.",
     "The result has no `acl`.",
   },
   args = {

@@ -34,6 +34,7 @@ end
 ---@param depth integer How many links have led here.
 local function local_folder(args, task, folder, dest, depth)
   local owned = attributes.of({ owner = args.owner, group = args.group }, task)
+  local for_folders = merge(args, { mode = args.directory_mode or "", backup = false })
   local folder_mode = attributes.mode(args.directory_mode, task)
   for _, entry in ipairs(controller.tree(folder)) do
     local from, to = paths.join(folder, entry.path), paths.join(dest, entry.path)
@@ -48,7 +49,7 @@ local function local_folder(args, task, folder, dest, depth)
     elseif depth == DEEPEST then
       task:unsupported("a link that leads to a folder above it, in `src`", "set `local_follow: false`")
     else
-      task:call("files.directory", merge(owned, { path = to, mode = folder_mode, parents_mode = folder_mode or true }))
+      attributes.call(for_folders, task, "files.directory", { path = to, parents_mode = folder_mode or true })
       if entry.type == "link" then
         local_folder(args, task, from .. "/", to, depth + 1)
       end
@@ -70,7 +71,7 @@ local function host_folder(args, task)
   local top_mode = args.mode ~= "preserve" and attributes.mode(args.mode, task) or nil
   local making =
     { path = top, mode = top_mode or ("%o"):format(source.mode), _create_only = not top_mode and "mode" or nil }
-  task:call("files.directory", merge(owned, making))
+  attributes.call(args, task, "files.directory", making)
   for index, entry in ipairs(source.entries) do
     local path, there = paths.join(top, entry.path), standing[index]
     local mode = not (there.type == entry.type and there.sha256 == entry.sha256) and ("%o"):format(entry.mode) or nil

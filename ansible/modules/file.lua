@@ -29,7 +29,7 @@ end
 ---@return table result
 local function set_attributes(args, task, call)
   call = merge({ path = args.path, follow = args.follow }, times(args, task), call)
-  return task:call("files.attributes", attributes.of(args, task, call))
+  return attributes.call(args, task, "files.attributes", call)
 end
 
 ---@param args table
@@ -41,7 +41,8 @@ local function link(args, task)
     local found = is_symbolic and task:get(facts.files.stat(args.path))
     args.src = found and found.target or task:fail "src is required for creating new links"
   end
-  local own, is_followed = attributes.of(args, task), is_symbolic and args.follow
+  local own, is_followed =
+    attributes.of({ owner = args.owner, group = args.group, mode = args.mode }, task), is_symbolic and args.follow
   local left = task:call("files.link", {
     path = args.path,
     target = args.src,
@@ -57,6 +58,10 @@ local function link(args, task)
   if next(times(args, task)) or (is_followed or not is_symbolic) and next(own) then
     local adjusted = set_attributes(args, task, { if_missing = "skip" })
     left = is_symbolic and left or adjusted
+  else
+    attributes.mark(args, task, function()
+      return { path = args.path, follow = args.follow }
+    end)
   end
   return attributes.fields(left, { dest = args.path, src = args.src, state = args.state })
 end
@@ -70,12 +75,14 @@ function STATES.absent(args, task)
 end
 
 function STATES.directory(args, task)
-  local call = attributes.of(args, task, { path = args.path, follow = args.follow, recursive = args.recurse })
-  call.parents_mode = call.mode or true
-  local left = task:call("files.directory", call)
-  if next(times(args, task)) and args.recurse then
+  local has_times = next(times(args, task)) ~= nil
+  if has_times and args.recurse then
     task:unsupported "`modification_time` with `recurse`"
-  elseif next(times(args, task)) then
+  end
+  local call = { path = args.path, follow = args.follow, recursive = args.recurse }
+  call.parents_mode = attributes.mode(args.mode, task) or true
+  local left = attributes.call(args, task, "files.directory", call)
+  if has_times then
     left = set_attributes(args, task, {})
   end
   return attributes.fields(left, { path = args.path })
@@ -94,8 +101,9 @@ return ansible.module {
   differences = {
     "`recurse` does not follow the links below the folder.",
     "`modification_time` and `access_time` must be the same, and only the first is compared.",
+    "The folders that it makes above `path` get no SELinux label but the policy's.",
+    "`attributes` is a change only if a flag changes.",
     "`state: absent` refuses `/` and a path that ends in a dot.",
-    attributes.differences.label,
   },
   args = attributes.args {
     path = { "path", required = true, aliases = { "dest", "name" } },

@@ -77,7 +77,6 @@ return ansible.module {
     "A login is sent at once, as Basic, and like `headers` to no other server that the first redirects to.",
     "A symbolic link at `dest` is followed.",
     "The result has no `src`, `elapsed` or checksums.",
-    attributes.differences.label,
   },
   args = attributes.args {
     url = { "secret", required = true },
@@ -105,7 +104,7 @@ return ansible.module {
     dest = is_folder and paths.join(dest, file_name(args, task, asking)) or dest
     local call = { src = args.url, dest = dest, force = args.force or is_folder, if_newer = true }
     call.temp_dir, call.create_remote_dir = args.tmp_dest, false
-    local left = task:call("files.download", attributes.of(args, task, merge(call, asking, checksum(args, task))))
+    local left = attributes.call(args, task, "files.download", merge(call, asking, checksum(args, task)))
     local has_checksum = next(checksum(args, task)) ~= nil
     return attributes.fields(left, {
       dest = dest,

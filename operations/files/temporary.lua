@@ -29,7 +29,8 @@ return operation {
     local command = sh(SCRIPT, seen.parent.path, args.prefix, args.suffix, args.directory and "yes" or "")
     command.label = "mktemp"
     local target = ("%s/%sXXXXXXXX%s"):format(seen.parent.path:gsub("/$", ""), args.prefix, args.suffix)
-    return change.run { target = target, reason = "each run makes a new one", run = command, surely = true }
+    local stale = fs.lookup(seen.parent.path, { tree = true })
+    return change.run { target = target, reason = "each run makes one", run = command, surely = true, stale = stale }
   end,
   results = {
     path = function(_, _, out)

@@ -16,7 +16,7 @@ return {
     printf 'a\nkey = 1\n' >f/a.ini; head -c 3000 /dev/zero >f/big; touch -d 2001-01-01 f/old f/.dot 'f/[x]' f/sub/deep/z
     touch f/sub/b.ini 'f/line
 break'; ln -s sub f/link]],
-  drift = "cd /srv; rm u3/bin/tool; setfacl -b shared/sub/x",
+  drift = "cd /srv; rm u3/bin/tool; setfacl -Rb shared",
   probe = "cd /srv; getfacl -p shared shared/sub shared/sub/x | grep -v default:mask",
   ignore = { "files" },
 }

@@ -22,6 +22,24 @@ return {
       test "$(stat -c %C ./*/www | cut -d: -f3 | sort -u)" = httpd_sys_content_t]],
   },
   {
+    name = "a label is set in part on a path and what it holds, also through a playbook's tasks",
+    hosts = "guest",
+    layers = "selinux",
+    setup = "mkdir -p /opt/site/below; touch /opt/site/below/file /opt/other; ln -s /opt/other /opt/site/link",
+    files = {
+      ["roles/site/tasks/main.yml"] = [[
+- copy: content=x dest=/opt/page setype=public_content_t seuser=user_u
+- file: path=/opt/folder state=directory setype=public_content_t]],
+    },
+    script = [[
+      selinux.label { path = "/opt/site", se_type = "httpd_sys_content_t", recursive = true }
+      ansible.role { role = "site" }]],
+    check = [[cd /opt; test "$(find site -exec stat -c %C {} + | cut -d: -f3 | sort -u)" = httpd_sys_content_t
+      test "$(stat -c %C other | cut -d: -f3)" != httpd_sys_content_t
+      test "$(stat -c %C page | cut -d: -f1,3) $(stat -c %C folder | cut -d: -f3)" = \
+        "user_u:public_content_t public_content_t"]],
+  },
+  {
     name = "a context rule labels the files that it decides and no others",
     hosts = "guest",
     layers = "selinux",
