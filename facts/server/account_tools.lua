@@ -9,7 +9,9 @@ done]]
 return fact {
   summary = 'How the host manages accounts: `kind` is "shadow", "busybox" or false.',
   details = "`home_base`, `home_mode`, `shell` and `skeleton` are what a new user gets. "
-    .. "`removes_own_group` tells whether a user's own group goes with it, and `visudo` whether that is installed.",
+    .. "`group` is the name or id of the group for one that gets none of its own. "
+    .. "`removes_own_group` tells whether a user's own group comes and goes with it, "
+    .. "and `visudo` whether that is installed.",
   paths = { "/etc/login.defs", "/etc/default/useradd" },
   command = function()
     return sh(READ)
@@ -26,6 +28,7 @@ return fact {
       home_base = set.HOME or "/home",
       home_mode = tonumber(set.HOME_MODE or "", 8) or tonumber("777", 8) & ~umask,
       shell = set.SHELL or "/bin/sh",
+      group = tonumber((set.GROUP or "100"):match("^%d+$") or "") or set.GROUP,
       skeleton = set.SKEL or "/etc/skel",
       removes_own_group = not set.has_useradd or (set.USERGROUPS_ENAB or ""):lower() == "yes",
     }

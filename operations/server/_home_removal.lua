@@ -23,6 +23,7 @@ function removal.observe(args, seen)
     home_user = not seen.user and seen.home and seen.home.type and not is_unknown(seen.home.uid) and facts.server.user(
       seen.home.uid
     ) or nil,
+    mail = args.remove_home == "with_user" and fs.lookup("/var/mail/" .. args.user),
     users = facts.server.users(),
     mounts = facts.server.mounts(),
     login = facts.server.login_user(),
@@ -62,6 +63,20 @@ local function obstacle(args, seen, path)
   end
 end
 
+--- What `userdel -r` takes with a user: its mail, and its home if that is its alone.
+---@param args table
+---@param seen table
+---@return Change?
+local function with_user(args, seen)
+  local node, mail, run, targets = seen.home, seen.mail, {}, {}
+  targets[1] = node and node.type and not obstacle(args, seen, seen.user.home) and node.path or nil
+  targets[#targets + 1] = mail.type == "file" and mail.uid == seen.user.uid and mail.path or nil
+  for index, path in ipairs(targets) do
+    run[index] = fs.remove { path = path }
+  end
+  return run[1] and change.delete { target = table.concat(targets, ", "), run = run }
+end
+
 --- The change, which follows the user's own removal: that fails for a user who is still at work.
 ---@param args table
 ---@param seen table
@@ -73,6 +88,8 @@ function removal.plan(args, seen)
   local is_elsewhere = user and not (node and node.path == seen.former.path)
   if user and seen.login == args.user then
     refuse(("this run logs in as %s, so its home is not removed; log in as another user"):format(args.user))
+  elseif args.remove_home == "with_user" then
+    return user and with_user(args, seen) or nil
   elseif is_elsewhere and args.home then
     refuse(("the home of %s is %s, and not %s; correct `home`"):format(args.user, path, args.home))
   elseif is_elsewhere and seen.former.type then

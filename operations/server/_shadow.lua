@@ -8,6 +8,7 @@ local shadow = {}
 local KEYS_ONLY = "*"
 local LOCK_DAY = accounts.LOCK_DAY
 local SECONDS_A_DAY = 86400
+local KINDS_OF_DAYS = { "min", "max", "warn", "inactive" }
 
 ---@param day integer|false
 ---@return string
@@ -36,7 +37,16 @@ end
 ---@param args table
 function shadow.prepare(args)
   args.expiry_day = args.expires and day_of(args.expires)
-  if args.locked == false and args.password and secret.reveal(args.password, KEYS_ONLY):find("^!") then
+  for kind, days in pairs(args.password_days or {}) do
+    if not accounts.holds(KINDS_OF_DAYS, kind) or days and not (math.type(days) == "integer" and days >= 0) then
+      refuse("`password_days` has `min`, `max`, `warn` and `inactive`, each a number of days or false")
+    end
+  end
+  if type(args.password_locked) == "string" and args.password_locked ~= "any" then
+    refuse(('`password_locked` must be true, false or "any", not %q'):format(args.password_locked))
+  elseif args.password_locked ~= nil and args.locked ~= nil then
+    refuse("`locked` includes the password; leave `password_locked` out")
+  elseif args.locked == false and args.password and secret.reveal(args.password, KEYS_ONLY):find("^!") then
     refuse("`password` starts with !, which locks it, and `locked` is false; leave one out")
   elseif args.user == "root" and (args.locked or args.expires) then
     refuse('root cannot be locked or expire, which would stop its cron jobs; `password = "*"` ends its password')
@@ -47,7 +57,8 @@ end
 ---@param args table
 ---@return table<string, Fact>?
 function shadow.observe(args)
-  if args.password or args.locked ~= nil or args.expires ~= nil then
+  local has_lock = args.locked ~= nil or type(args.password_locked) == "boolean"
+  if args.password or has_lock or args.expires ~= nil or args.password_days then
     return {
       entry = facts.server.shadow(args.user),
       login = (args.locked or args.expires) and facts.server.login_user() or nil,
@@ -112,15 +123,33 @@ end
 local function new_password(args, seen, old)
   local is_bare = old.bare_digest == fs.content("").sha256
   -- Without its "!", an empty hash would let anybody in.
-  local password = args.password or (not seen.user or args.locked == false and old.locks > 0 and is_bare) and KEYS_ONLY
+  local password = args.password
+    or not seen.user and args.first_password
+    or (not seen.user or args.locked == false and old.locks > 0 and is_bare) and KEYS_ONLY
   if not password then
     return nil
   end
   local locks, bare = secret.reveal(password):match("^(!*)(.*)$")
-  local keeps_lock = args.locked or args.locked == nil and is_locked(old)
+  local keeps_lock = args.locked or args.password_locked == true or args.locked == nil and is_locked(old)
   local is_right = fs.content(bare).sha256 == old.bare_digest
-    and (keeps_lock or args.locked == false or #locks == old.locks)
+    and (keeps_lock or args.locked == false or args.password_locked ~= nil and bare ~= "" or #locks == old.locks)
   return not is_right and (keeps_lock and locks == "" and "!" or locks) .. bare or nil
+end
+
+--- Whether the password that stays must gain (true) or lose (false) its lock.
+---@param args table
+---@param old table
+---@return boolean?
+local function new_lock(args, old)
+  local wanted = args.locked
+  if args.password_locked == true then
+    wanted = true
+  elseif args.password_locked == false and old.bare_digest ~= fs.content("").sha256 then
+    wanted = args.password ~= nil and secret.reveal(args.password):find("^!") ~= nil
+  end
+  if wanted ~= (old.locks > 0) then
+    return wanted
+  end
 end
 
 --- Adds the password, the lock and the expiry to a change of the account.
@@ -132,11 +161,20 @@ function shadow.add(fields, effects, args, seen)
   local old = seen.user and seen.shadow and seen.shadow.entry
   if seen.user and not seen.shadow then
     return
-  elseif seen.user and not old and (args.locked ~= nil or args.expires ~= nil) then
+  elseif
+    seen.user
+    and not old
+    and (args.locked ~= nil or args.expires ~= nil or args.password_days or args.password_locked == true)
+  then
     refuse(("%s is not in /etc/shadow, so it cannot be locked or expire here; use its directory"):format(args.user))
   end
-  old = old or { locks = 0, expires = false }
-  local new, password = merge(old), new_password(args, seen, old)
+  old = old
+    or {
+      locks = 0,
+      expires = false,
+      days = { min = unknown(), max = unknown(), warn = unknown(), inactive = unknown() },
+    }
+  local new, password, lock = merge(old), new_password(args, seen, old), new_lock(args, old)
   ---@param name string
   ---@param ... any
   local function run(name, ...)
@@ -157,9 +195,19 @@ function shadow.add(fields, effects, args, seen)
     new.locks, new.digest, new.bare_digest = #locks, fs.content(password).sha256, fs.content(bare).sha256
     run("set_password", secret.wrap(password))
     fields.before.password, fields.after.password = args.password and "(old)", args.password and "(new)"
-  elseif args.locked ~= nil and args.locked ~= (old.locks > 0) then
-    new.locks, new.digest = args.locked and 1 or 0, args.locked and unknown() or old.bare_digest
-    run(args.locked and "lock" or "unlock", old.locks)
+  elseif lock ~= nil then
+    new.locks, new.digest = lock and 1 or 0, lock and unknown() or old.bare_digest
+    run(lock and "lock" or "unlock", old.locks)
+    if args.locked == nil then
+      fields.before.password_locked, fields.after.password_locked = not lock, lock
+    end
+  end
+  for _, kind in ipairs(args.password_days and KINDS_OF_DAYS or {}) do
+    local days, shown = args.password_days[kind], ("password_%s_days"):format(kind)
+    if days ~= nil and days ~= old.days[kind] then
+      fields.before[shown], fields.after[shown], new.days[kind] = old.days[kind], days, days
+      run("set_days", kind, days)
+    end
   end
   if args.locked and not is_locked(old) or args.locked == false and (old.locks > 0 or old.expires == LOCK_DAY) then
     fields.before.locked, fields.after.locked = not args.locked, args.locked

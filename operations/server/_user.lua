@@ -5,6 +5,7 @@ local home = require "deploy.accounts.home"
 local home_removal = require "operations.server._home_removal"
 local login = require "deploy.accounts.login"
 local owner = require "deploy.files.owner"
+local paths = require "deploy.files.paths"
 local resources = require "deploy.accounts.resources"
 local shadow = require "operations.server._shadow"
 local tools = require "deploy.accounts.tools"
@@ -68,8 +69,13 @@ local function observe(args, seen)
   end
   observed.home = path and fs.lookup(path, { follow = true })
   observed.present_primary = user and not (known_primary(seen) or is_unknown(user.gid)) and facts.server.group(user.gid)
-  if path and args.create_home and not user then
-    observed.skeleton = fs.lookup(seen.tools.skeleton, { follow = true, tree = true, detail = "content" })
+  if path and (args.create_home and not user or args.ensure_home == "missing" and seen.home and not seen.home.type) then
+    local skeleton = args.skeleton or seen.tools.skeleton
+    observed.skeleton = fs.lookup(skeleton, { follow = true, tree = true, detail = "content" })
+  end
+  observed.default_group = not user and args.own_group == "useradd" and facts.server.group(seen.tools.group)
+  if user and args.move_home and args.home and args.home ~= user.home then
+    observed.move = { from = fs.lookup(user.home), to = fs.lookup(args.home) }
   end
   local is_own = user and seen.home and seen.home.type and (seen.home.uid == user.uid or seen.home.uid == args.uid)
   local gid = is_own and not args.group and seen.home.gid
@@ -168,10 +174,13 @@ end
 ---@return table
 ---@return boolean
 local function first_group(args, seen)
-  if args.group and args.group ~= args.user then
+  local is_left = args.own_group == "useradd" and seen.tools.kind == "shadow"
+  if args.group and (args.group ~= args.user or args.own_group == "useradd") then
     return seen.primary or missing(("the group %s does not exist"):format(args.group)), false
+  elseif is_left and (seen.namesake or not seen.tools.removes_own_group) then
+    return seen.default_group or missing(("the default group %s does not exist"):format(seen.tools.group)), false
   end
-  local gid = not seen.gid_holder and args.uid or unknown()
+  local gid = not (seen.gid_holder or is_left) and args.uid or unknown()
   return seen.namesake or { name = args.user, gid = gid, members = json.list {} }, not seen.namesake
 end
 
@@ -184,7 +193,7 @@ local function create(args, seen)
   local user = { name = args.user, uid = args.uid or unknown(), gid = group.gid, comment = args.comment or "" }
   user.home, user.shell = args.home or seen.tools.home_base .. "/" .. args.user, args.shell or seen.tools.shell
   local path = home.path(args, false, seen.tools)
-  local copies = path and args.create_home and not seen.home.type
+  local copies = path and (args.create_home or args.ensure_home == "missing") and not seen.home.type
   local commands = tools(seen.tools)
   -- useradd would not give a system user's group the user's id.
   local run = is_own and args.uid == group.gid and commands.add_group(group.name, group.gid, args.system) or {}
@@ -195,7 +204,7 @@ local function create(args, seen)
       is_member = accounts.holds(group.members, args.user),
       system = args.system,
       shares_uid = seen.uid_holder and true,
-      skeleton = copies and seen.tools.skeleton,
+      skeleton = copies and (args.skeleton or seen.tools.skeleton),
       home_mode = seen.tools.home_mode,
     })
   )
@@ -210,6 +219,7 @@ local function create(args, seen)
   local homing = path
     and not copies
     and args.ensure_home ~= false
+    and args.ensure_home ~= "missing"
     and not home.is_claimed(user, seen)
     and checked_homing(args, home.ensure(path, ids, seen))
   if homing and seen.tree then
@@ -230,6 +240,8 @@ local function differences(args, seen)
   for field, value in pairs(wanted) do
     wanted[field] = value ~= seen.user[field] and value or nil
   end
+  -- usermod drops a last slash, and useradd keeps it.
+  wanted.home = wanted.home and paths.join(wanted.home, "") ~= paths.join(seen.user.home, "") and wanted.home or nil
   group = group or known_primary(seen)
   return wanted, group and group.name or nil
 end
@@ -255,6 +267,38 @@ local function add_crontab(fields, old, uid)
   }
 end
 
+--- Whether the home moves with the change of the account. If so, that leaves both places in doubt.
+---@param fields table
+---@param seen table
+---@return boolean?
+local function add_move(fields, seen)
+  local from, to = seen.move.from, seen.move.to
+  if not from.type or from.path == to.path then
+    return nil
+  elseif to.type then
+    refuse(("the home %s cannot move to %s, which exists"):format(from.path, to.path))
+  elseif not home.is_folder(from.path) then
+    refuse(("%s is not the user's own folder, so it is not moved; leave `move_home` out"):format(from.path))
+  end
+  append(fields.stale, { fs.lookup(from.path), fs.lookup(to.path) })
+  return true
+end
+
+--- The change that gives a user that exists the home that it lacks.
+---@param args table
+---@param seen table
+---@param ids table
+---@param user table
+---@return Change
+local function make_home(args, seen, ids, user)
+  return change.create {
+    target = user.home,
+    run = tools(seen.tools).make_home(user, args.skeleton or seen.tools.skeleton, seen.tools.home_mode),
+    leaves = home.from_skeleton(user.home, ids, seen),
+    stale = {},
+  }
+end
+
 ---@param args table
 ---@param seen table
 ---@return Change[]
@@ -275,6 +319,7 @@ local function update(args, seen)
     fields.before.group, fields.after.group = (known_primary(seen) or {}).name or old.gid, primary
     fields.before.gid, fields.after.gid = nil, nil
   end
+  changed.move_home = changed.home and seen.move and add_move(fields, seen)
   append(fields.run, next(changed) and tools(seen.tools).change_user(args.user, changed, old) or {})
   if changed.uid then
     add_crontab(fields, old, changed.uid)
@@ -282,17 +327,21 @@ local function update(args, seen)
   local effects = { user = { name = args.user, becomes = user } }
   add_access(fields, effects, args, seen, primary)
   fields.login = changed.uid or changed.gid or changed.home or changed.shell or fields.after.groups
-  if seen.tree then
+  if seen.tree and not changed.move_home then
     fields.leaves = home.handed_over(old, user, seen.tree)
-    fields.stale[1] = not fields.leaves and fs.lookup(seen.tree.path) or nil
+    fields.stale[#fields.stale + 1] = not fields.leaves and fs.lookup(seen.tree.path) or nil
   end
   if is_unknown(old.uid) and changed.uid and next(fields.after, next(fields.after)) == nil then
     fields.maybe = "the new user may get that id anyway"
   end
   local changes = { #fields.run > 0 and change.update(accounts.foreseen(fields, effects)) or nil }
   local path = home.path(args, old, seen.tools)
-  if path and not home.is_claimed(user, seen) then
-    local ids = { uid = user.uid, gid = user.gid, user = args.user, group = primary }
+  local ids = { uid = user.uid, gid = user.gid, user = args.user, group = primary }
+  if changed.move_home then
+    return changes
+  elseif path and args.ensure_home == "missing" then
+    changes[#changes + 1] = not seen.home.type and make_home(args, seen, ids, user) or nil
+  elseif path and not home.is_claimed(user, seen) then
     -- The home may have been given to another group on purpose, such as a web server's.
     if seen.home_group and seen.home_group.gid == seen.home.gid then
       ids.gid, ids.group = nil, nil
@@ -322,7 +371,7 @@ local function remove(args, seen)
   return change.delete(accounts.foreseen({
     target = "user " .. args.user,
     before = { uid = user.uid, group = with_group and group.name or nil },
-    run = tools(seen.tools).remove_user(args.user, with_group),
+    run = tools(seen.tools).remove_user(args.user, with_group, args.force),
     login = true,
   }, {
     user = { name = args.user, becomes = false },

@@ -117,7 +117,8 @@ local function ensure(args, seen)
   new.choices[args.path], choice.priority = choice, args.priority or choice.priority or NEW_PRIORITY
   local is_broken = not old.current or seen.link.target ~= FOLDER .. args.alternative
   local must_register = is_broken or not was or was.priority ~= choice.priority
-  if args.selected or args.auto then
+  local selects = args.selected and (args.pin or old.current ~= args.path)
+  if selects or args.auto then
     new.auto = args.auto
   elseif not must_register then
     return nil
@@ -125,7 +126,7 @@ local function ensure(args, seen)
     -- To both tools, a link that was pointed elsewhere by hand is a choice made.
     new.auto = not old.current or old.auto and old.choices[old.current] ~= nil
   end
-  new.current = args.selected and args.path or not new.auto and old.current or best(new, seen.programs)
+  new.current = selects and args.path or not new.auto and old.current or best(new, seen.programs)
   if not must_register and new.auto == old.auto and new.current == old.current then
     return nil
   end
@@ -168,6 +169,11 @@ return operation {
       end,
       doc = "true, the default without `auto`, has the link lead to it, whatever is installed later. "
         .. "false only adds it to the choices.",
+    },
+    pin = {
+      "boolean",
+      default = true,
+      doc = "false is content with a link that leads to it already, also if the group chooses by itself.",
     },
     auto = { "boolean", default = false, doc = "Have the link lead to the choice with the highest priority." },
     present = { "boolean", default = true, doc = "false removes this choice, and the group with its last." },

@@ -10,7 +10,7 @@ local function create(args, seen)
   return change.create(accounts.foreseen({
     target = "group " .. args.group,
     after = { gid = group.gid },
-    run = tools(seen.tools).add_group(args.group, args.gid, args.system),
+    run = tools(seen.tools).add_group(args.group, args.gid, args.system, seen.holder and true),
     expect = { group = group },
   }, { group = { name = args.group, becomes = group } }))
 end
@@ -59,6 +59,7 @@ return operation {
     present = { "boolean", default = true, doc = "false removes the group." },
     system = { "boolean", default = false, doc = "Give a new group an id from the system range." },
     gid = { "integer", doc = "Its id. Without one, the host picks it for a new group." },
+    unique = { "boolean", default = true, doc = "false lets `gid` be another group's too." },
   },
   prepare = function(args)
     accounts.check_name("group", args.group)
@@ -83,7 +84,7 @@ return operation {
       return seen.group and remove(args, seen) or nil, "it does not exist"
     elseif seen.group and (args.gid or seen.group.gid) == seen.group.gid then
       return nil
-    elseif seen.holder then
+    elseif seen.holder and args.unique ~= false then
       refuse(("gid %d belongs to the group %s"):format(args.gid, seen.holder.name))
     end
     return (seen.group and renumber or create)(args, seen)

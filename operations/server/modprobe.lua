@@ -15,6 +15,9 @@ local function load_or_unload(args, name, id, modules)
   run[#run + 1] = not args.present and "-r" or nil
   run[#run + 1] = args.force and "-f" or nil
   run[#run + 1] = name
+  for _, parameter in ipairs(args.present and args.parameters or {}) do
+    run[#run + 1] = parameter
+  end
   modules[id] = args.present and { built_in = false, used_by = json.list {} } or nil
   -- A module brings settings, devices and file systems.
   local fields = { target = "the module " .. name, run = run, expect = { modules = modules }, stale = everything }
@@ -30,6 +33,7 @@ return operation {
     module = { "list", required = true, doc = "The modules' names." },
     present = { "boolean", default = true, doc = "false unloads them." },
     force = { "boolean", default = false, doc = "Ignore the kernel's version checks." },
+    parameters = { "list", doc = 'Such as "numdummies=0", for when this call loads it. A boot does not get them.' },
     persist = {
       "boolean",
       default = false,
@@ -37,6 +41,11 @@ return operation {
     },
   },
   prepare = function(args)
+    for _, parameter in ipairs(args.parameters or {}) do
+      if not tostring(parameter):find("^%w") then
+        refuse(('%q is not a parameter, such as "numdummies=0"'):format(parameter))
+      end
+    end
     for index, name in ipairs(args.module) do
       args.module[index] = tostring(name):match("^%w[%w_-]*$") or refuse(("%q is not a module's name"):format(name))
     end

@@ -4,18 +4,21 @@ local shadow = require "operations.server._shadow"
 local user = require "operations.server._user"
 
 -- A lock, a hash in crypt's modular form or one in its oldest. An empty one would let anybody in.
-local HASH = [[^(\*|\*LK\*|!+\*?|!*\$[0-9a-z]+\$.+|!*[./0-9A-Za-z]{13})$]]
+local HASH = [[^(\*+|\*LK\*|!+\*?|!*\$[0-9a-z]+\$.+|!*[./0-9A-Za-z]{13})$]]
 
 ---@param args table
 local function check_fields(args)
-  for _, field in ipairs { "home", "shell", "comment", "password" } do
+  for _, field in ipairs { "home", "shell", "comment", "password", "first_password" } do
     if args[field] and secret.reveal(args[field]):find("[%c:]") then
       refuse(("`%s` cannot hold a colon or a line break, which would break the account files"):format(field))
     end
   end
   -- A password that is taken for its hash would lie in /etc/shadow as it is, and open nothing.
-  if args.password and not regex.test(HASH, secret.reveal(args.password, "*")) then
-    refuse('`password` is a hash, as `hash.crypt(password, salt)` gives it, or "*" for none; never the password itself')
+  for _, field in ipairs { "password", "first_password" } do
+    if args[field] and not regex.test(HASH, secret.reveal(args[field], "*")) then
+      local why = '`%s` is a hash, as `hash.crypt(password, salt)` gives it, or "*" for none; never the password itself'
+      refuse(why:format(field))
+    end
   end
   for _, field in ipairs { "home", "shell" } do
     if args[field] and args[field]:sub(1, 1) ~= "/" then
@@ -52,9 +55,18 @@ return operation {
   args = {
     user = { "string", required = true, doc = "The user's name." },
     present = { "boolean", default = true, doc = "false removes the user." },
-    home = { "string", doc = "The home folder. Changing it moves no files." },
+    home = { "string", doc = "The home folder. Changing it moves no files, unless `move_home` is set." },
+    move_home = { "boolean", default = false, doc = "Move the old home to a new `home`, where nothing may be yet." },
+    skeleton = { "path", doc = "The folder that fills a new home, in place of `/etc/skel`." },
     shell = { "string", doc = "The login shell." },
     group = { "string|integer", doc = "The primary group, by name or id." },
+    own_group = {
+      "string",
+      default = "always",
+      choices = { "always", "useradd" },
+      doc = 'With "useradd", a new user without `group` gets one of its own only if the name is free and '
+        .. "`USERGROUPS_ENAB` is on, and else the host's default group. A `group` of its name must exist.",
+    },
     groups = { "list", doc = "The names of the further groups. The user leaves all others, unless `append` is set." },
     append = {
       "boolean",
@@ -64,11 +76,12 @@ return operation {
     public_keys = { "list", doc = "As for `server.user_authorized_keys`." },
     delete_keys = { "boolean", default = false, doc = "Remove every key that `public_keys` does not name." },
     ensure_home = {
-      "boolean",
+      "boolean|string",
       doc = "Unless false, keep the home present and the user's. "
         .. "Without `home`, only `/home/USER`; never a folder such as `/bin`. "
         .. "A new one gets the host's `HOME_MODE`. One that root has for sshd's `ChrootDirectory` stays root's, "
-        .. "and one that is its owner's home too stays that user's.",
+        .. "and one that is its owner's home too stays that user's. "
+        .. '"missing" only makes one that is not there, wherever that is, and fills it from the skeleton.',
     },
     create_home = {
       "boolean",
@@ -79,6 +92,15 @@ return operation {
     unique = { "boolean", default = true, doc = "false lets `uid` be another user's too." },
     comment = { "string", doc = "The full name, or GECOS field." },
     password = { "secret", doc = 'The password\'s hash, as `hash.crypt` gives it. With "*", only keys let it in.' },
+    first_password = { "secret", doc = 'The hash that only a new user gets, without `password`, in place of "*".' },
+    password_locked = {
+      "boolean|string",
+      doc = 'Whether the password alone is locked, which does not stop keys. "any" leaves the lock on the right hash.',
+    },
+    password_days = {
+      "table",
+      doc = "The password's ageing, as chage has it: `min`, `max`, `warn` and `inactive`. false is no limit.",
+    },
     expires = {
       "string|boolean",
       doc = 'The day, such as "2030-12-31", from which neither its password nor its keys let it in; false for never. '
@@ -90,12 +112,15 @@ return operation {
         .. "Where cron asks PAM, its jobs stop too; what is running goes on. "
         .. "false takes both back, and the account expires when it did before.",
     },
+    force = { "boolean", default = false, doc = "With `present = false`, remove it even if it has processes." },
     remove_home = {
-      "boolean",
+      "boolean|string",
       default = false,
       doc = "With `present = false`, remove its home too, which must be a folder of this user alone. "
         .. "Once the user is gone, that is `home` or `/home/USER`, if it belongs to an id that nobody has. "
-        .. "Its mail and crontab stay, and the state folder keeps the files for `deploy undo`.",
+        .. "Its mail and crontab stay, and the state folder keeps the files for `deploy undo`. "
+        .. '"with_user" removes the home and the mail only together with the user, '
+        .. "and leaves a home that is not its alone.",
     },
   },
   prepare = function(args)
@@ -107,6 +132,11 @@ return operation {
     end
     check_fields(args)
     shadow.prepare(args)
+    for name, word in pairs { ensure_home = "missing", remove_home = "with_user" } do
+      if type(args[name]) == "string" and args[name] ~= word then
+        refuse(("`%s` must be true, false or %q, not %q"):format(name, word, args[name]))
+      end
+    end
     if args.remove_home and args.present then
       refuse("`remove_home` goes with `present = false`")
     end

@@ -6,15 +6,17 @@ return operation {
   example = [[systemd.daemon_reload {}]],
   args = manager.args {
     force = { "boolean", default = false, doc = "Reload even if no change is noticed." },
+    reexec = { "boolean", default = false, doc = "Have systemd run itself anew, as after its upgrade, every time." },
   },
   observe = function(args)
     return { changed = facts.systemd.needs_reload(manager.choice(args)) }
   end,
   plan = function(args, seen)
-    if args.force then
+    if args.force or args.reexec then
+      local verb = args.reexec and "daemon-reexec" or "daemon-reload"
       return change.run {
-        target = "systemctl daemon-reload",
-        run = manager.command(args, "daemon-reload"),
+        target = "systemctl " .. verb,
+        run = manager.command(args, verb),
         expect = manager.expect(args, nil, true),
         surely = true,
       }

@@ -47,6 +47,9 @@ end
 function home.path(args, user, tools)
   local usual = tools.home_base .. "/" .. args.user
   local path = args.home or user and user.home or usual
+  if args.ensure_home == "missing" then
+    return path:find("^/") and path or nil
+  end
   local is_own = args.home or path == usual
   local is_wanted = args.ensure_home ~= false or (args.create_home and not user)
   return is_wanted and is_own and not PLACEHOLDERS[path] and path or nil

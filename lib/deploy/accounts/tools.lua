@@ -55,6 +55,7 @@ function shadow.add_user(user, how)
     { "-u", user.uid },
     { "-g", how.group },
     { "-U", not how.group },
+    { "-k", how.skeleton },
   }
   local home = how.skeleton and "-m" or "-M"
   local words = { "useradd", home, "-d", user.home, "-s", user.shell, "-c", user.comment }
@@ -64,7 +65,7 @@ function shadow.add_user(user, how)
 end
 
 ---@param name string
----@param fields table Those of its record that change.
+---@param fields table Those of its record that change, and `move_home`.
 ---@return Command[]
 function shadow.change_user(name, fields)
   local options = {
@@ -72,19 +73,22 @@ function shadow.change_user(name, fields)
     { "-u", fields.uid },
     { "-g", fields.gid },
     { "-d", fields.home },
+    { "-m", fields.move_home },
     { "-s", fields.shell },
     { "-c", fields.comment },
   }
   local modify = with_options({ "usermod" }, options, name)
   -- With a new id it also changes the owners of files in the home.
-  modify.writes = not (fields.uid or fields.gid) and modify.writes or nil
+  modify.writes = not (fields.uid or fields.gid or fields.move_home) and modify.writes or nil
   return { modify }
 end
 
 ---@param name string
+---@param _ boolean? Whether its group goes with it, which userdel knows.
+---@param force boolean?
 ---@return Command[]
-function shadow.remove_user(name)
-  return { tool { "userdel", "--", name } }
+function shadow.remove_user(name, _, force)
+  return { with_options({ "userdel" }, { { "-f", force } }, name) }
 end
 
 -- userdel has no option to leave a user's own group.
@@ -102,16 +106,17 @@ end
 ---@param name string
 ---@param gid integer?
 ---@param system boolean?
+---@param shares_gid boolean?
 ---@return Command[]
-function shadow.add_group(name, gid, system)
-  return { with_options({ "groupadd" }, { { "-r", system }, { "-g", gid } }, name) }
+function shadow.add_group(name, gid, system, shares_gid)
+  return { with_options({ "groupadd" }, { { "-r", system }, { "-o", shares_gid }, { "-g", gid } }, name) }
 end
 
 ---@param group table
 ---@param gid integer
 ---@return Command[]
 function shadow.renumber_group(group, gid)
-  return { tool { "groupmod", "-g", gid, "--", group.name } }
+  return { tool { "groupmod", "-o", "-g", gid, "--", group.name } }
 end
 
 ---@param name string
@@ -168,12 +173,29 @@ mkdir -m 700 "$2"
 chown -Rh "$(id -u "$1"):$(id -g "$1")" "$2"
 chmod "$4" "$2"]]
 
+local MOVE_HOME = [[[ -d "$1" ] || exit 0
+[ ! -e "$2" ] || { echo "$2 exists" >&2; exit 1; }
+mv "$1" "$2"]]
+
+--- Fills a home that is not there from the skeleton.
+---@param user table Its record.
+---@param skeleton string
+---@param mode integer
+---@return Command
+function shadow.make_home(user, skeleton, mode)
+  local command = sh(COPY_SKELETON, user.name, (user.home:gsub("/+$", "")), skeleton, ("%o"):format(mode))
+  command.writes, command.label = { user.home }, ("copy %s to %s"):format(skeleton, user.home)
+  return command
+end
+
+busybox.make_home = shadow.make_home
+
 ---@param name string
 ---@param fields table
 ---@param old table? The record as it stands, if the home's files are to follow a new id.
 ---@return Command[]
 function busybox.change_user(name, fields, old)
-  local run = {}
+  local run = { old and fields.move_home and sh(MOVE_HOME, old.home, fields.home) or nil }
   for number, field in ipairs { false, false, "uid", "gid", "comment", "home", "shell" } do
     if fields[field] then
       run[#run + 1] = editing(REWRITE .. SET_FIELD, name, number, is_unknown(fields[field]) and "?" or fields[field])
@@ -203,10 +225,7 @@ function busybox.add_user(user, how)
   -- adduser also lists the user as a member of its primary group.
   run[#run + 1] = group and not how.is_member and editing(REWRITE .. LEAVE, group, user.name) or nil
   run[#run + 1] = is_refused and busybox.change_user(user.name, { uid = user.uid })[1] or nil
-  if how.skeleton then
-    run[#run + 1] = sh(COPY_SKELETON, user.name, user.home, how.skeleton, ("%o"):format(how.home_mode))
-    run[#run].writes = { user.home }
-  end
+  run[#run + 1] = how.skeleton and busybox.make_home(user, how.skeleton, how.home_mode) or nil
   return run
 end
 
@@ -226,11 +245,12 @@ end
 ---@param name string
 ---@param gid integer?
 ---@param system boolean?
+---@param shares_gid boolean?
 ---@return Command[]
-function busybox.add_group(name, gid, system)
-  local is_high = gid and gid > HIGHEST_ID
-  local add = with_options({ "addgroup" }, { { "-S", system }, { "-g", not is_high and gid } }, name)
-  return { add, is_high and editing(REWRITE .. SET_GID, name, gid) or nil }
+function busybox.add_group(name, gid, system, shares_gid)
+  local is_refused = shares_gid or gid and gid > HIGHEST_ID
+  local add = with_options({ "addgroup" }, { { "-S", system }, { "-g", not is_refused and gid } }, name)
+  return { add, is_refused and editing(REWRITE .. SET_GID, name, gid) or nil }
 end
 
 ---@param group table
@@ -272,6 +292,16 @@ function shadow.set_expiry(name, day)
   return { tool { "usermod", "-e", day or "", "--", name } }
 end
 
+local DAYS = { min = { "-m", 4 }, max = { "-M", 5 }, warn = { "-W", 6 }, inactive = { "-I", 7 } }
+
+---@param name string
+---@param kind "min"|"max"|"warn"|"inactive"
+---@param days integer|false
+---@return Command[]
+function shadow.set_days(name, kind, days)
+  return { tool { "chage", DAYS[kind][1], days or -1, "--", name } }
+end
+
 ---@param name string
 ---@return Command[]
 function shadow.lock(name)
@@ -297,6 +327,14 @@ local EDIT_SHADOW = [[rewrite /etc/shadow "$is_it { $2 }"]]
 ---@return Command[]
 function busybox.set_expiry(name, day)
   return { editing(REWRITE .. EDIT_SHADOW, name, ('$8 = "%s"; $9 = $9'):format(day or "")) }
+end
+
+---@param name string
+---@param kind "min"|"max"|"warn"|"inactive"
+---@param days integer|false
+---@return Command[]
+function busybox.set_days(name, kind, days)
+  return { editing(REWRITE .. EDIT_SHADOW, name, ('$%d = "%s"; $9 = $9'):format(DAYS[kind][2], days or "")) }
 end
 
 ---@param name string

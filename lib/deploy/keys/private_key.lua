@@ -31,6 +31,13 @@ function private_key.args(tool, own)
       default = false,
       doc = "Replace a key of another type or size, or a file that is no usable key. A key that fits is kept.",
     },
+    if_other = {
+      "string",
+      default = "fail",
+      choices = { "fail", "keep", "replace" },
+      doc = "What becomes of a usable key of another type or size. Unlike `force`, it never replaces a damaged one.",
+    },
+    renew = { "boolean", default = false, doc = "Make a new key on every run, whatever is there." },
   }, own))
 end
 
@@ -84,7 +91,11 @@ end
 local function fault_in(args, key)
   local is_other = args.type and args.type ~= key.type or args.bits and args.bits ~= key.bits
   return key.problem
-    or is_other and ("is %s, not %s"):format(describe(key.type, key.bits), describe(args.type, args.bits))
+    or is_other and args.if_other ~= "keep" and ("is %s, not %s"):format(
+      describe(key.type, key.bits),
+      describe(args.type, args.bits)
+    )
+    or args.renew and "is to be renewed"
     or nil
 end
 
@@ -103,7 +114,7 @@ function private_key.plan(tool, args, seen)
   local fault = seen.key and fault_in(args, seen.key)
   if node.type and not fault then
     return generated.adjust(args.path, args, seen, tool.fact(node.path), seen.key)
-  elseif fault and not args.force then
+  elseif fault and not (args.force or args.renew or args.if_other == "replace" and not seen.key.problem) then
     refuse(("%s %s; `force = true` moves it aside and makes a new key"):format(args.path, fault))
   elseif not seen.tool then
     missing(tool.program .. " is not installed")
@@ -118,12 +129,12 @@ function private_key.plan(tool, args, seen)
   made.after.key = describe(kind, bits)
   made.expect = { [tool.fact(node.path)] = { type = kind, bits = bits, public_key = unknown() } }
   if not fault then
-    return change.create(made)
+    return (args.renew and change.run or change.create)(made)
   end
   made.run = { paths.move_aside(node, args), table.unpack(made.run or {}) }
   made.reason, made.before =
     "it " .. fault, { key = seen.key.type and describe(seen.key.type, seen.key.bits) or "unusable" }
-  return change.replace(made)
+  return (args.renew and change.run or change.replace)(made)
 end
 
 --- A key cannot be made again, and much may rest on it, so a block that drops it only reports it.

@@ -19,6 +19,7 @@ function service.args(own)
     restarted = { "boolean", default = false, doc = "Restart it, unless this call has just started it." },
     reloaded = { "boolean", default = false, doc = "Reload it, unless this call has just started or restarted it." },
     enabled = { "boolean", doc = "Whether it starts at boot. Left as it is if not given." },
+    must_exist = { "boolean", default = false, doc = "Fail for an absent one even if it is only to be stopped." },
     command = { "string", doc = 'A further command of the init system, such as "reset-failed". It runs every time.' },
     validate = { "string", doc = 'Shell text that must succeed before a start, restart or reload: "nginx -t".' },
     settle = {
@@ -67,7 +68,7 @@ end
 ---@param args table
 ---@return boolean
 function service.needs_it(args)
-  return args.running == true or args.enabled == true or args.command ~= nil
+  return args.running == true or args.enabled == true or args.command ~= nil or args.must_exist
 end
 
 --- The arguments for a service that may have kept dying in an earlier run. That it runs now then proves nothing.
