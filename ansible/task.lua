@@ -105,17 +105,6 @@ function Task:call(operation, args)
   })
 end
 
----@param value any
----@return boolean
-local function holds_unknown(value)
-  for _, item in pairs(type(value) == "table" and value or {}) do
-    if holds_unknown(item) then
-      return true
-    end
-  end
-  return is_unknown(value)
-end
-
 --- The facts' values as the tasks above leave the host. If a plan cannot tell, the task's result is unknown.
 ---@param ... Fact
 ---@return any ...
@@ -130,11 +119,26 @@ function Task:get(...)
     self:fail(reading.error)
   end
   state.relies_on = state.relies_on or reading.waits_on
-  self.has_unknown = self.has_unknown or self.is_planning and holds_unknown(reading.values)
+  self.has_unknown = self.is_planning and values.note_unknowns(reading.values, self.frame.source) or self.has_unknown
   return table.unpack(reading.values, 1, select("#", ...))
 end
 
---- The same with further common arguments, such as `_chdir` or `_env`.
+--- For a result's field: reads a fact now, if the task has `register`. Only calling what this gives can be unknown.
+---@param fact Fact
+---@return fun(): any
+function Task:get_for_result(fact)
+  local problem, value = problems.catch(function()
+    return self.is_result_used and self:get(fact)
+  end)
+  return function()
+    if problem and problem.kind == "unknown" then
+      error(problem, 0)
+    end
+    return value
+  end
+end
+
+--- The same as `get` with further common arguments, such as `_chdir` or `_env`.
 ---@param layer table
 ---@param ... Fact
 ---@return any ...

@@ -17,6 +17,23 @@ function values.unknown(cause)
   return data
 end
 
+--- Gives each unknown part of a fact's value a line to wait on.
+---@param value any
+---@param cause string
+---@return boolean has_any
+function values.note_unknowns(value, cause)
+  if is_unknown(value) then
+    local number = native.data(value).unknown_number
+    causes[number] = causes[number] or cause
+    return true
+  end
+  local has_any = false
+  for _, item in pairs(type(value) == "table" and value or {}) do
+    has_any = values.note_unknowns(item, cause) or has_any
+  end
+  return has_any
+end
+
 --- The line that a value waits on, if it is unknown.
 ---@param value any
 ---@return string?

@@ -1,0 +1,1 @@
+return { slow = true, host = "systemd", ignore = { "/root/.ansible_async" } }
