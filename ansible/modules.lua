@@ -71,6 +71,8 @@ end
 --- Ansible passes a name in these collections on to where the module now is.
 local FORWARDING = { ["ansible.builtin"] = true, ["ansible.legacy"] = true, ["community.general"] = true }
 
+local FORMER_NAMES = { ["ansible.mysql"] = "community.mysql" }
+
 ---@param name string
 ---@return AnsibleModule?
 local function search(name)
@@ -80,6 +82,7 @@ local function search(name)
     return own or nil
   end
   local module = require("ansible.modules." .. (short or name))
+  collection = FORMER_NAMES[collection] or collection
   return (not collection or FORWARDING[collection] or collection == module.collection) and module or nil
 end
 
