@@ -53,6 +53,22 @@ end
 
 return {
   case {
+    name = "a reload reads before.rules again and a reset leaves no rule",
+    slow = true,
+    setup = [[ufw allow 22; ufw --force enable
+      sed -i 's/^COMMIT/-A ufw-before-input -s 10.7.0.1 -j DROP\n&/' /etc/ufw/before.rules]],
+    script = "ufw.reload {}",
+    second = false,
+    check = "iptables -C ufw-before-input -s 10.7.0.1 -j DROP",
+    steps = {
+      {
+        script = "ufw.reset {}",
+        second = false,
+        check = "ufw status | grep inactive\nufw show added | grep None",
+      },
+    },
+  },
+  case {
     name = "rules decide real connections and drift is repaired",
     slow = true,
     data = [[ssh_user = "ops", _sudo = true]],

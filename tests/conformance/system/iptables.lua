@@ -139,6 +139,25 @@ return {
       },
     },
   },
+  {
+    name = "a flush empties a chain or a table, unless a policy would then drop the login",
+    layers = "firewall",
+    own_network = true,
+    setup = "iptables -N WEB; iptables -A WEB -j DROP; iptables -A INPUT -j ACCEPT; iptables -P INPUT DROP",
+    script = [[iptables.flush { chain = "WEB" }]],
+    check = [[test "$(iptables -S | grep -e ^-A)" = "-A INPUT -j ACCEPT"]],
+    steps = {
+      { script = [[iptables.flush {}]], fails = "would shut out the login", check = "iptables -C INPUT -j ACCEPT" },
+      {
+        script = [[iptables.chain { chain = "INPUT", policy = "ACCEPT" }
+          iptables.flush {}
+          iptables.rule { chain = "INPUT", jump = "ACCEPT" }]],
+        plan = { WILL, WILL, WILL },
+        second = false,
+        check = [[test "$(iptables -S | grep -v -e ^-P | xargs)" = "-N WEB -A INPUT -j ACCEPT"]],
+      },
+    },
+  },
   case("chains and rules come and go with nftables", ""),
   case(
     "chains and rules come and go with the legacy back end",
