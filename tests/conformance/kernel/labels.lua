@@ -40,6 +40,21 @@ return {
         "user_u:public_content_t public_content_t"]],
   },
   {
+    name = "a role's tasks set the running mode and a boolean",
+    hosts = "guest",
+    layers = "selinux",
+    ignore_writes = "/var/lib/selinux/default/semanage.read.LOCK",
+    files = {
+      ["roles/labels/tasks/main.yml"] = [[
+- seboolean: name=httpd_can_sendmail state=yes
+- selinux: state=enforcing policy=default]],
+    },
+    script = [[ansible.role { role = "labels" }]],
+    check = [[getenforce | grep Enforcing
+      grep -x SELINUX=enforcing /etc/selinux/config
+      getsebool httpd_can_sendmail | grep ' on$']],
+  },
+  {
     name = "a context rule labels the files that it decides and no others",
     hosts = "guest",
     layers = "selinux",
