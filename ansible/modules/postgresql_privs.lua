@@ -26,6 +26,37 @@ local function objects_of(args, task)
   return objects
 end
 
+local DEFAULT_KINDS = { "tables", "sequences", "functions", "types" }
+
+--- The arguments of `postgres.default_privileges` for each kind and creator. As in Ansible, `privs` replaces what the
+--- role has, and `state: absent` takes away all for every kind.
+---@param args table
+---@param task AnsibleTask
+---@return table[]
+local function defaults_of(args, task)
+  local kinds, creators, all = databases.split((args.objs or ""):lower()), databases.split(args.target_roles), {}
+  if args.schema == "not-specified" or table.concat(kinds, ","):find("schemas") then
+    task:unsupported("`type: default_privs` outside a schema")
+  elseif not kinds[1] then
+    task:fail("`type: default_privs` needs `objs`")
+  end
+  local present = args.state == "present"
+  for _, on in ipairs(present and args.objs ~= "ALL_DEFAULT" and kinds or DEFAULT_KINDS) do
+    for index = 1, math.max(#creators, 1) do
+      all[#all + 1] = {
+        database = args.login_db,
+        schema = databases.filled(args.schema),
+        on = on,
+        creator = creators[index],
+        exclusive = present,
+        privileges = not present and "ALL" or nil,
+        with_grant_option = present and args.grant_option == true,
+      }
+    end
+  end
+  return all
+end
+
 --- The roles to act on. Where one call could not tell that a role is missing before any change, the server is asked.
 ---@param args table
 ---@param task AnsibleTask
@@ -49,7 +80,7 @@ local function roles_of(args, task)
 end
 
 return ansible.module {
-  summary = "Grant privileges on PostgreSQL databases, schemas, tables or sequences, or revoke them.",
+  summary = "Grant privileges on PostgreSQL databases, schemas, tables, sequences or new objects, or revoke them.",
   collection = "community.postgresql",
   differences = {
     "Revoking by name a privilege that the role would keep through PUBLIC fails.",
@@ -61,7 +92,7 @@ return ansible.module {
     login_db = { "str", required = true, aliases = { "db", "database" } },
     roles = { "str", required = true, aliases = { "role" } },
     privs = { "str", aliases = { "priv" } },
-    type = { "str", default = "table", choices = { "database", "schema", "table", "sequence" } },
+    type = { "str", default = "table", choices = { "database", "schema", "table", "sequence", "default_privs" } },
     objs = { "str", aliases = { "obj" } },
     schema = { "str" },
     grant_option = { "bool", aliases = { "admin_option" } },
@@ -69,19 +100,21 @@ return ansible.module {
     target_roles = { "str" },
   },
   run = function(args, task)
-    if databases.filled(args.target_roles) then
-      task:unsupported("`target_roles`", "it is only for `type: default_privs`")
+    local is_default = args.type == "default_privs"
+    if databases.filled(args.target_roles) and not is_default then
+      task:unsupported("`target_roles` without `type: default_privs`", "leave it out, since it has no effect")
     elseif not databases.filled(args.privs) then
       task:fail(("`type: %s` needs `privs`"):format(args.type))
     end
-    local objects = objects_of(args, task)
+    local objects = is_default and defaults_of(args, task) or objects_of(args, task)
     for _, role in ipairs(roles_of(args, task)) do
       for _, object in ipairs(objects) do
-        local grant = merge(object, { role = role, privileges = args.privs })
+        local grant = { role = role, privileges = args.privs }
         if args.state == "present" then
           grant.with_grant_option = args.grant_option
         end
-        postgresql.call("privileges", grant, args, task, args.login_db)
+        grant = merge(grant, object)
+        postgresql.call(is_default and "default_privileges" or "privileges", grant, args, task, args.login_db)
       end
     end
   end,

@@ -69,6 +69,12 @@ return function(args, state)
       function(found)
         for _, schema in pairs(found and found.schemas or {}) do
           schema.owner = schema.owner == name and heir or schema.owner
+          for creator, kinds in pairs(schema.defaults or {}) do
+            for _, roles in pairs(kinds) do
+              roles[name] = nil
+            end
+            schema.defaults[creator] = creator ~= name and kinds or nil
+          end
         end
         return found
       end

@@ -4,15 +4,6 @@ local objects = require "deploy.databases.postgres_objects"
 local psql = require "deploy.tools.psql"
 local server = require "deploy.databases.postgres_server"
 
----@param kind string
----@param release integer
----@return string[]
-local function known(kind, release)
-  local names = objects.privileges[kind]
-  local lacks_maintain = kind == "table" and release < 170000
-  return { table.unpack(names, 1, lacks_maintain and #names - 1 or #names) }
-end
-
 --- Refuses to revoke by name what the role would still have as everyone does. `ALL` means only its own grants.
 ---@param args table
 ---@param name string
@@ -104,7 +95,8 @@ return operation {
     if absent then
       return args.present and missing(absent .. " does not exist") or nil, absent .. " does not exist"
     end
-    local wanted = grants.expand(args.privileges, known(named.kind, seen.server.version), "a " .. named.kind)
+    local wanted =
+      grants.expand(args.privileges, objects.privileges_in(named.kind, seen.server.version), "a " .. named.kind)
     return grant.change(args, seen.found, function(name, held)
       check_not_public(args, name, seen.found[name])
       return grants.outcome(held, wanted, args)
@@ -112,7 +104,8 @@ return operation {
   end,
   owns = function(args, seen)
     local list = server.needed(args, seen.server, args.present and args.role or nil)
-    local wanted = args.present and grants.expand(args.privileges, known(args.named.kind, seen.server.version), "")
+    local wanted = args.present
+      and grants.expand(args.privileges, objects.privileges_in(args.named.kind, seen.server.version), "")
     for name, object in pairs(wanted and seen.found or {}) do
       for privilege in pairs(wanted or {}) do
         local held = (object.grants[args.role] or {})[privilege]

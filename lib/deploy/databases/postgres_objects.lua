@@ -15,7 +15,18 @@ objects.privileges = {
   table = { "DELETE", "INSERT", "REFERENCES", "SELECT", "TRIGGER", "TRUNCATE", "UPDATE", "MAINTAIN" },
   sequence = { "SELECT", "UPDATE", "USAGE" },
   routine = { "EXECUTE" },
+  type = { "USAGE" },
 }
+
+--- Those that a server of this version has.
+---@param kind string
+---@param release integer
+---@return string[]
+function objects.privileges_in(kind, release)
+  local names = objects.privileges[kind]
+  local lacks_maintain = kind == "table" and release < 170000
+  return { table.unpack(names, 1, lacks_maintain and #names - 1 or #names) }
+end
 
 ---@param text string
 ---@return string
