@@ -10,8 +10,11 @@ local tool = {
   fact = function(path)
     return facts.tls.key(path)
   end,
-  command = function(kind, bits)
+  command = function(kind, bits, args)
     local line = "openssl genpkey -algorithm " .. OPTIONS[kind] .. (bits or "")
+    if args.traditional and kind ~= "ed25519" then
+      return { script = ("%s -out made && openssl pkey -traditional -in made -out new"):format(line), label = line }
+    end
     return { script = line .. " -out new", label = line }
   end,
 }
@@ -25,6 +28,7 @@ return operation {
   subject = "path",
   args = private_key.args(tool, {
     mode = { "mode", doc = 'By default "600", or "640" with `group`. It may give others nothing.' },
+    traditional = { "boolean", default = false, doc = "Write a new rsa or ecdsa key in its own form, not PKCS #8." },
   }),
   prepare = private_key.check,
   observe = function(args, seen)
