@@ -1,6 +1,6 @@
 -- A server on the host. It logs each request, and every command line that the host has while it answers.
 local SERVE = [[cat >/run/api.py <<'END'
-import glob, gzip, json, ssl, sys, threading, time
+import glob, gzip, json, socketserver, ssl, sys, threading, time
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 class Api(BaseHTTPRequestHandler):
@@ -32,10 +32,15 @@ class Api(BaseHTTPRequestHandler):
         self.wfile.write(b"" if self.command == "HEAD" else gzip.compress(b"<p>" if rest == ["html"] else page.encode()))
     do_GET = do_HEAD = do_POST = do_PUT = do_DELETE = answer
 
-servers = [ThreadingHTTPServer(("@HOST@", port), Api) for port in (8001, 8002, 8443)]
-context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
-context.load_cert_chain("/run/api.crt", "/run/api.key")
-servers[2].socket = context.wrap_socket(servers[2].socket, server_side=True)
+servers = [ThreadingHTTPServer(("@HOST@", port), Api) for port in (8001, 8002, 8443, 8444)]
+for server, clients in zip(servers[2:], (ssl.CERT_NONE, ssl.CERT_REQUIRED)):
+    context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    context.load_cert_chain("/run/api.crt", "/run/api.key")
+    context.load_verify_locations("/run/api.crt")
+    context.verify_mode = clients
+    server.socket = context.wrap_socket(server.socket, server_side=True)
+servers.append(socketserver.UnixStreamServer("/run/api.sock", Api))
+servers[-1].server_port, Api.log_message = "socket", lambda *_: None
 for server in servers:
     threading.Thread(target=server.serve_forever).start()
 open("/run/requests", "w")
@@ -173,6 +178,23 @@ return {
         fails = "this redirect is not followed",
         check = requests("8001 GET /302/8002 -", "8001 POST /307/8002 -"),
       },
+      {
+        setup = FORGET,
+        script = [[
+          for _, path in ipairs { "307/8001", "303/8002", "307/8002" } do
+            local url, body = "http://@HOST@:8001/" .. path, secret.env "TOKEN"
+            local sent = http.request { url = url, method = "POST", body = body, follow_redirects = true }
+            assert(sent.json.got == (path == "307/8001" and secret.reveal(body) or ""))
+          end]],
+        fails = "a POST is not sent on to another server",
+        check = requests(
+          "8001 POST /307/8001 -",
+          "8001 POST /200 -",
+          "8001 POST /303/8002 -",
+          "8002 GET /200 -",
+          "8001 POST /307/8002 -"
+        ),
+      },
     },
   },
   {
@@ -191,9 +213,11 @@ return {
       {
         script = [[
           http.request { url = "https://@HOST@:8443/200", method = "DELETE", ca_file = "/run/api.crt" }
-          http.request { url = "https://@HOST@:8443/200", insecure = true }]],
+          http.request { url = "https://@HOST@:8443/200", insecure = true }
+          http.request { url = "https://@HOST@:8444/200", insecure = true, client_cert = "/run/api.crt", client_key = "/run/api.key" }
+          http.request { url = "http://@HOST@:8001/200", unix_socket = "/run/api.sock" }]],
         second = false,
-        check = requests("8443 DELETE /200 -", "8443 GET /200 -"),
+        check = requests("8443 DELETE /200 -", "8443 GET /200 -", "8444 GET /200 -", "socket GET /200 -"),
       },
     },
   },
