@@ -26,6 +26,7 @@ pub use expression::{Expression, holds_jinja};
 pub use facts::{facts_named_in, names as fact_names};
 pub use jinja::check_template;
 pub use project::Project;
+pub use python::re::FilePattern;
 pub use question::Question;
 pub use variables::{HostVariables, Variables};
 pub use vault::{Closed, VaultArgs, Vaults, is_vault, secret_text};

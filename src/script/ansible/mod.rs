@@ -3,6 +3,7 @@
 mod documents;
 mod evaluator;
 mod native;
+mod patterns;
 mod refusals;
 mod tags;
 

@@ -32,6 +32,7 @@ pub fn table(lua: &Lua, project: &Arc<Project>, host: &HostName) -> Result<Table
     };
     native.set("note_tags", lua.create_function(note_tags)?)?;
     native.set("message", lua.create_function(|_, error: Error| Ok(errors::message(&error)))?)?;
+    native.set("pattern", lua.create_function(super::patterns::Pattern::new)?)?;
     add_code(lua, &native)?;
     add_values(lua, &native, project)?;
     add_files(lua, &native, project)?;

@@ -1,6 +1,7 @@
 //! Python's `re`, on fancy-regex.
 
 mod escapes;
+mod files;
 mod replacement;
 mod syntax;
 
@@ -14,6 +15,7 @@ use super::{MOST_ITEMS, operators};
 use crate::ansible::context::Context;
 use crate::ansible::error::{Error, Result};
 use crate::lua::helpers::regex::Recent;
+pub use files::FilePattern;
 pub use replacement::Replacement;
 pub use syntax::Flags;
 
@@ -71,8 +73,20 @@ impl<'a> Search<'a> {
     }
 
     pub fn matches(&self, context: &Context, most: usize) -> Result<Vec<Groups>> {
-        let regex = compile(&self.translated, false)?.ok_or_else(|| Error::new(UNSUPPORTED))?;
-        let (most, started) = (most.min(MOST_ITEMS / (self.names.len() + 1) + 1), Instant::now());
+        let regex = self.compiled()?;
+        let started = Instant::now();
+        let found = self.find(regex, most);
+        // Many slow searches in a loop must come to an end too.
+        let paid = context.pay(started.elapsed().as_millis() as usize * STEPS_A_MILLISECOND);
+        found.and_then(|found| paid.map(|()| found))
+    }
+
+    fn compiled(&self) -> Result<Arc<Regex>> {
+        compile(&self.translated, false)?.ok_or_else(|| Error::new(UNSUPPORTED))
+    }
+
+    fn find(&self, regex: Arc<Regex>, most: usize) -> Result<Vec<Groups>> {
+        let most = most.min(MOST_ITEMS / (self.names.len() + 1) + 1);
         let found = if self.text.len() <= LONGEST_UNWATCHED {
             find_all(&regex, self.text, most)
         } else {
@@ -81,11 +95,8 @@ impl<'a> Search<'a> {
             let spawned = std::thread::Builder::new().spawn(move || drop(sender.send(find_all(&regex, &text, most))));
             spawned.map_err(|error| format!("cannot start a search: {error}"))?;
             receiver.recv_timeout(LONGEST_SEARCH).unwrap_or_else(|_| Err(TOO_SLOW.to_owned()))
-        };
-        // Many slow searches in a loop must come to an end too.
-        let paid = context.pay(started.elapsed().as_millis() as usize * STEPS_A_MILLISECOND);
-        let found = found?;
-        operators::check_count(found.len() * (self.names.len() + 1)).and(paid).map(|()| found)
+        }?;
+        operators::check_count(found.len() * (self.names.len() + 1)).map(|()| found)
     }
 }
 

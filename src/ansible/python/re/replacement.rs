@@ -47,19 +47,28 @@ impl Replacement {
 
     pub fn apply(&self, context: &Context, search: &Search, matches: &[Groups]) -> Result<String> {
         context.pay(self.0.len().saturating_mul(matches.len()) / 16)?;
+        self.substitute(search, matches)
+    }
+
+    pub(super) fn substitute(&self, search: &Search, matches: &[Groups]) -> Result<String> {
         let (mut out, mut done) = (String::new(), 0);
         for groups in matches {
             let Some(Some(whole)) = groups.first() else { continue };
             out.push_str(search.text.get(done..whole.start).unwrap_or_default());
             done = whole.end;
-            for piece in &self.0 {
-                match piece {
-                    Piece::Letter(letter) => out.push(*letter),
-                    Piece::Group(number) => out.push_str(search.group(groups, *number).unwrap_or_default()),
-                }
-                check_size(out.len())?;
-            }
+            self.expand(search, groups, &mut out)?;
         }
         Ok(out + &search.text[done..])
+    }
+
+    pub(super) fn expand(&self, search: &Search, groups: &Groups, out: &mut String) -> Result<()> {
+        for piece in &self.0 {
+            match piece {
+                Piece::Letter(letter) => out.push(*letter),
+                Piece::Group(number) => out.push_str(search.group(groups, *number).unwrap_or_default()),
+            }
+            check_size(out.len())?;
+        }
+        Ok(())
     }
 }

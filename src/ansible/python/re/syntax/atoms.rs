@@ -28,7 +28,7 @@ impl Translator<'_> {
 
     pub(super) fn with_case(&self, text: String, flags: Flags) -> Result<Part> {
         let folds_otherwise = || match flags.is_ascii {
-            true => !self.is_subject_ascii,
+            true => !self.is_subject_ascii && self.subject.contains(|it: char| !it.is_ascii() && it.is_alphabetic()),
             false => !self.is_subject_ascii && self.subject.contains(['İ', 'ı']),
         };
         if !flags.ignores_case {
