@@ -36,6 +36,7 @@ return operation {
       doc = "The file, which a boot must read and no later one may contradict. By default `/etc/sysctl.conf` "
         .. "where that is so, and else `/etc/sysctl.d/zz-deploy.conf`.",
     },
+    ignore_unknown = { "boolean", default = false, doc = "Do nothing if the kernel does not have the setting." },
     present = {
       "boolean",
       default = true,
@@ -65,7 +66,9 @@ return operation {
     return args.present and seen.files and files.owns(args, seen)
   end,
   plan = function(args, seen)
-    if args.present and not seen.value then
+    if args.present and not seen.value and args.ignore_unknown then
+      return nil, "the kernel does not have it"
+    elseif args.present and not seen.value then
       missing(("the kernel has no setting %s; its module may not be loaded"):format(args.key))
     end
     local changes = seen.files and files.plan(args, seen) or {}

@@ -154,4 +154,6 @@ function known_hosts.edit(text, args)
   return edit.join(lines)
 end
 
+known_hosts.parse, known_hosts.covers, known_hosts.line_for = parse, covers, line_for
+
 return known_hosts
