@@ -70,7 +70,10 @@ end
 local STATES = { link = link, hard = link }
 
 function STATES.absent(args, task)
-  task:call("files.file", { path = args.path, present = false, force = true, force_backup = false })
+  -- With a slash at its end, the path of a file names nothing.
+  if args.path:sub(-1) ~= "/" or (task:get(facts.files.stat(args.path, true)) or {}).type == "directory" then
+    task:call("files.file", { path = args.path, present = false, force = true, force_backup = false })
+  end
   return { path = args.path, state = "absent" }
 end
 
