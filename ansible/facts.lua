@@ -9,6 +9,10 @@ local native, runtime = engine.native, engine.runtime
 
 local gathering = {}
 
+--- The lines at which a fact was not to be had, as in `deploy check`.
+---@type table<string, boolean>
+gathering.unread = {}
+
 --- Our facts that the files so far name, and those that have been read.
 local named, has_read = {}, {}
 --- As whom they are read.
@@ -28,8 +32,9 @@ local function read(host_name, names, source)
   if not (reading.values or reading.waits_on) then
     return reading.error
   end
+  gathering.unread[source] = gathering.unread[source] or not reading.values
   for index, name in ipairs(names) do
-    native.evaluator:give(host_name, name, reading.values and reading.values[index] or values.unknown(reading.waits_on))
+    native.evaluator:give(host_name, name, reading.values and reading.values[index] or values.unknown(source))
     has_read[name] = has_read[name] or host_name == host.name
   end
 end

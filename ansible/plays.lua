@@ -135,7 +135,7 @@ local function run_play(node, outer, path)
 end
 
 local OF_IMPORT = { name = true, tags = true, vars = true, when = true }
-local IMPORTS = { "import_playbook", "ansible.builtin.import_playbook", "ansible.legacy.import_playbook" }
+local IMPORTS = { "import_playbook", "ansible.builtin.import_playbook", "ansible.legacy.import_playbook", "include" }
 
 ---@param name string
 ---@param frame Frame
@@ -166,6 +166,9 @@ function plays.run_playbook(path, outer)
     end
     if imported then
       local entry = syntax.mapping(node, known, "an import")
+      if node:get "include" then
+        syntax.warn_of_include(entry.source, "import_playbook")
+      end
       local frame = frames.enter(outer, entry)
       frames.refuse_unsupported(frame, {}, entry.strays)
       plays.run_playbook(find_playbook(frames.text(frame, imported) or "", frame), frames.called(frame))

@@ -53,6 +53,12 @@ function syntax.items(node, noun)
   return node and node:items() or {}
 end
 
+---@param source string
+---@param successor string
+function syntax.warn_of_include(source, successor)
+  engine.runtime.native.warn(("%s: ansible-core 2.19 refuses `include`; it counts as `%s`"):format(source, successor))
+end
+
 --- `action: copy src=a dest=b`, or a mapping with the key `module`.
 ---@param entry Entry
 ---@param node YamlNode
@@ -66,6 +72,23 @@ local function read_action(entry, node)
     name, rest = text:match("^%s*(%S*)%s*(.*)$")
   end
   entry.action, entry.arguments = name, rest
+end
+
+--- Those of `include` that mean the same for `include_tasks`. The old one passed any other on to its tasks.
+local OF_INCLUDE = { name = true, loop = true, loop_control = true, vars = true, when = true }
+
+--- `include` was an import unless it had a loop or a variable in its file's name.
+---@param entry Entry
+local function read_old_include(entry)
+  local file = entry.arguments --[[@as YamlNode]]
+  local is_static = not entry.keywords.loop and (file:get "file" or file).data.kind == "text"
+  for name in pairs(is_static and {} or entry.keywords) do
+    if not OF_INCLUDE[name] then
+      return
+    end
+  end
+  entry.action = is_static and "import_tasks" or "include_tasks"
+  syntax.warn_of_include(entry.source, entry.action)
 end
 
 ---@param node YamlNode
@@ -97,6 +120,9 @@ local function read_task(node)
   end
   entry.action = table.remove(others, place).name
   entry.arguments = node:get(entry.action)
+  if entry.action:gsub("^ansible%.builtin%.", "") == "include" then
+    read_old_include(entry)
+  end
   return entry
 end
 

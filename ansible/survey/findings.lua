@@ -1,6 +1,7 @@
 -- What a survey has found, and by which tasks it came there.
 
 local engine = require "ansible.engine"
+local gathering = require "ansible.facts"
 local problems = require "ansible.problems"
 
 --- A task, with the includes and blocks that lead to it.
@@ -46,7 +47,7 @@ end
 local function condition()
   local frame = trail.task and trail.task.frame or trail.frame
   local cause = frame and frame.waits_on
-  if cause and cause:find("^a fact") then
+  if cause and gathering.unread[cause] then
     return "depending on the host's facts"
   end
   return cause and (conditions[cause] or "depending on " .. cause)

@@ -1,24 +1,24 @@
 local ordered = require "facts.ansible._ordered"
 
 local NAMES = "!distribution !distribution_version !distribution_major_version distribution_minor_version "
-  .. "!distribution_release !os_family"
+  .. "!distribution_release !os_family !distribution_file_variety"
 
---- Ansible's name and family, by the `ID` in os-release.
+--- Ansible's name, family and, where that is known, kind of release file, by the `ID` in os-release.
 local SYSTEMS = {
-  debian = { "Debian", "Debian" },
+  debian = { "Debian", "Debian", "Debian" },
   raspbian = { "Debian", "Debian" },
   devuan = { "Devuan", "Debian" },
-  ubuntu = { "Ubuntu", "Debian" },
+  ubuntu = { "Ubuntu", "Debian", "Debian" },
   linuxmint = { "Linux Mint", "Debian" },
   pop = { "Pop!_OS", "Debian" },
-  rhel = { "RedHat", "RedHat" },
-  rocky = { "Rocky", "RedHat" },
-  almalinux = { "AlmaLinux", "RedHat" },
+  rhel = { "RedHat", "RedHat", "RedHat" },
+  rocky = { "Rocky", "RedHat", "RedHat" },
+  almalinux = { "AlmaLinux", "RedHat", "RedHat" },
   centos = { "CentOS", "RedHat" },
   fedora = { "Fedora", "RedHat" },
   ol = { "OracleLinux", "RedHat" },
   amzn = { "Amazon", "RedHat" },
-  alpine = { "Alpine", "Alpine" },
+  alpine = { "Alpine", "Alpine", "Alpine" },
   arch = { "Archlinux", "Archlinux" },
   sles = { "SLES", "Suse" },
   ["opensuse-leap"] = { "openSUSE Leap", "Suse" },
@@ -76,6 +76,7 @@ return fact {
       distribution_minor_version = minor or nil,
       distribution_release = release_of(os, system[2]),
       os_family = system[2],
+      distribution_file_variety = system[3],
     })
   end,
 }

@@ -1,7 +1,7 @@
 local ordered = require "facts.ansible._ordered"
 
 local NAMES =
-  "!processor !processor_count !processor_cores !processor_threads_per_core !processor_vcpus processor_nproc"
+  "!processor !processor_count !processor_cores !processor_threads_per_core !processor_vcpus processor_nproc flags"
 local LISTED = { processor = true, vendor_id = true, ["model name"] = true }
 
 return fact {
@@ -23,6 +23,10 @@ return fact {
       end
     end
     local found = { processor_nproc = tonumber(usable) }
+    for flag in (first.flags or ""):gmatch("%S+") do
+      found.flags = found.flags or json.list {}
+      table.insert(found.flags, flag)
+    end
     if machine == "x86_64" or machine == "aarch64" or machine:find("^i.86$") or machine:find("^arm") then
       local cores = tonumber(first["cpu cores"] or "") or 1
       found.processor, found.processor_cores = listed, cores

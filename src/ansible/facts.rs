@@ -16,10 +16,11 @@ const GROUPS: &[(&str, &str)] = &[
     (
         "distribution",
         "distribution distribution_major_version distribution_minor_version distribution_release distribution_version \
-         os_family",
+         distribution_file_variety os_family",
     ),
     ("dns", "dns"),
     ("env", "env"),
+    ("firmware", "product_name product_version system_vendor"),
     ("fqdn", "domain fqdn"),
     ("hostname", "hostname nodename"),
     ("lsb", "lsb"),
@@ -30,10 +31,12 @@ const GROUPS: &[(&str, &str)] = &[
     ("platform", "architecture kernel kernel_version machine machine_id system userspace_architecture userspace_bits"),
     (
         "processor",
-        "processor processor_cores processor_count processor_nproc processor_threads_per_core processor_vcpus",
+        "flags processor processor_cores processor_count processor_nproc processor_threads_per_core processor_vcpus",
     ),
+    ("python", "python python_version"),
     ("security", "apparmor fips selinux selinux_python_present"),
     ("service_mgr", "service_mgr"),
+    ("systemd", "systemd"),
     (
         "user",
         "effective_group_id effective_user_id real_group_id real_user_id user_dir user_gecos user_gid user_id \
@@ -45,10 +48,12 @@ const GROUPS: &[(&str, &str)] = &[
 /// Ansible gathers these too.
 const UNSUPPORTED: &str = "bios_date bios_vendor bios_version board_asset_tag board_name board_serial board_vendor \
     board_version chassis_asset_tag chassis_serial chassis_vendor chassis_version cmdline device_links devices \
-    distribution_file_parsed distribution_file_path distribution_file_search_string distribution_file_variety \
-    fibre_channel_wwn flags form_factor hostnqn is_chroot iscsi_iqn loadavg locally_reachable_ips lvm proc_cmdline \
-    product_name product_serial product_uuid product_version python python_version system_capabilities \
-    system_capabilities_enforced system_vendor systemd virtualization_tech_guest virtualization_tech_host";
+    distribution_file_parsed distribution_file_path distribution_file_search_string \
+    fibre_channel_wwn form_factor hostnqn is_chroot iscsi_iqn loadavg locally_reachable_ips lvm proc_cmdline \
+    product_serial product_uuid system_capabilities system_capabilities_enforced virtualization_tech_guest \
+    virtualization_tech_host";
+
+const OF_SOME_HOSTS: [&str; 3] = ["distribution_minor_version", "flags", "systemd"];
 
 /// The one fact that keeps its prefix in `ansible_facts`.
 const LOCAL: &str = "ansible_local";
@@ -81,6 +86,7 @@ pub fn find(context: &Context, name: &str) -> Option<Object> {
     let is_of_module = matches!(name, "packages" | "services") || name.starts_with("getent_");
     match group_of(name) {
         _ if !is_gathered(context) => None,
+        Some("python") => python(context, name),
         Some(group) => field(&context.fact(&format!("ansible.{group}")), name, name),
         None if name == "local" => Some(local(context).into()),
         None if is_in(UNSUPPORTED) || is_host_key || (is_of_module && context.host_state().is_none()) => {
@@ -89,6 +95,18 @@ pub fn find(context: &Context, name: &str) -> Option<Object> {
             ))))
         }
         None => None,
+    }
+}
+
+/// Of the interpreter that Ansible would use.
+fn python(context: &Context, name: &str) -> Option<Object> {
+    let chosen = context.variable("ansible_python_interpreter");
+    match chosen.as_ref().map_or("auto", |chosen| chosen.as_str().unwrap_or_default()) {
+        mode if mode.starts_with("auto") => field(&context.fact("ansible.python"), name, name),
+        "/usr/bin/python3" => field(&context.fact("ansible.python").get(&"of_system".into()), name, name),
+        _ => Some(Object::Undefined(Error::new(format!(
+            "Ansible's fact `{name}` is not supported with an `ansible_python_interpreter` other than /usr/bin/python3"
+        )))),
     }
 }
 
@@ -179,7 +197,7 @@ impl Foreign for Facts {
             Object::Dict(interfaces) => interfaces.keys(),
             unread => return Some(unread),
         };
-        let is_there = |name: &&str| *name != "distribution_minor_version" || self.get(name).is_some();
+        let is_there = |name: &&str| !OF_SOME_HOSTS.contains(name) || self.get(name).is_some();
         let entry = |key: Object| {
             let (facts, name) = (Object::foreign(Self(self.0.clone())), key.clone());
             (key, Slot::lazy(move || facts.get(&name)))

@@ -189,6 +189,8 @@ fn check_lists_other_errors_too_and_needs_no_vault_password() {
   - { include_tasks: broken.yml, when: said.rc == 0 }
   - { include_role: { name: nowhere } }
   - { template: { src: missing.j2, dest: "{{ said.stdout }}" }, notify: nobody }
+  - { copy: { dest: out/y, content: y }, when: ansible_kernel == "6" }
+  - validate_argument_spec: { argument_spec: {} }
   - { include_vars: optional.yml, ignore_errors: true }"#,
     );
     let vault = format!("$ANSIBLE_VAULT;1.1;AES256\n{0}0a{0}0a{0}\n", "30".repeat(64));
@@ -197,6 +199,18 @@ fn check_lists_other_errors_too_and_needs_no_vault_password() {
     checked.expect_code(2).expect_text("broken.yml:").expect_text("site.yml:8: there is no role `nowhere`");
     checked.expect_text("site.yml:9: there is no file `missing.j2`").expect_text("site.yml:9: it notifies `nobody`");
     checked.expect_text("Found 4 errors");
+    project.write("site.yml", "- { hosts: all, tasks: [{ copy: { dest: x, content: '{{ ansible_kernel }}' } }] }");
+    check(&project, &[]).expect_ok();
+}
+
+#[test]
+fn the_old_include_runs_with_a_warning() {
+    let project = with_tasks("  - { include: a.yml, tags: a }\n  - { include: '{{ item }}.yml', with_items: [a] }");
+    project.write("a.yml", "- copy: { dest: \"out/{{\u{a0}item | default('static') }}\", content: \"\u{a0}\" }");
+    run(&project, &["--tags", "a"]).expect_ok().expect_text("site.yml:5: ansible-core 2.19 refuses `include`");
+    assert_eq!((project.read("out/static").as_str(), project.exists("out/a")), ("\u{a0}", false));
+    run(&project, &[]).expect_ok();
+    assert!(project.exists("out/a"));
 }
 
 #[test]

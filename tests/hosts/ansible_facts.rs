@@ -6,7 +6,7 @@ use crate::support::{Project, Run, quote};
 crate::host_tests![are_those_of_setup, name_other_systems_as_setup_does, are_read_only_when_they_are_used];
 
 const SYSTEM: &str = "distribution distribution_version distribution_major_version distribution_minor_version \
-                      distribution_release os_family";
+                      distribution_release distribution_file_variety os_family";
 
 fn project_of(lab: &Lab, hosts: &[&Host]) -> Project {
     let project = lab.project(&Vec::from_iter(hosts.iter().map(|host| *host as _)));
@@ -56,6 +56,8 @@ fn are_those_of_setup(lab: &Lab) {
         date_time|list date_time.tz date_time.tz_dst date_time.tz_offset date_time.iso8601_micro|length \
         default_ipv4 default_ipv6 all_ipv4_addresses all_ipv6_addresses interfaces|sort lo.ipv4 lo.ipv6 lo.type \
         lo.macaddress lo.active br_lan.ipv4 br_lan.ipv4_secondaries br_lan.ipv6 br_lan.type br_lan.mtu br_lan.speed \
+        python_version python.version python.version_info python.executable python.type system_vendor product_name \
+        product_version flags systemd.version systemd.features \
         br_lan_1 eth7 facts.br_lan.device facts.get('os_family') facts.get('nothing',1) facts.nothing";
     compare(lab, &host, "all", &format!("{SYSTEM} {others}"));
 }

@@ -54,7 +54,11 @@ impl Template {
         syntax.trim_blocks(header.trim_blocks.unwrap_or(true)).lstrip_blocks(header.lstrip_blocks.unwrap_or(false));
         let is_value = matches!(origin, Origin::Value(_));
         // The parser would refuse 'C:\users'. Each text is taken from the source, at the same offsets.
-        let lexed = |text: &str| if is_value { text.replace("\\u", "\\_").replace("\\x", "\\_") } else { text.into() };
+        let lexed = |text: &str| {
+            // Jinja takes a no-break space for a blank. It has two bytes.
+            let text = text.replace('\u{a0}', "  ");
+            if is_value { text.replace("\\u", "\\_").replace("\\x", "\\_") } else { text }
+        };
         let source = bracket_tuples(&source, &lexed(&source));
         let lexed = lexed(&source);
         let parsed = parse(&lexed, "", syntax.build().unwrap_or_default()).map_err(|error| {
