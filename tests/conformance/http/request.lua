@@ -152,6 +152,17 @@ return {
       ! grep -qa hush /run/processes]],
     steps = {
       {
+        files = {
+          ["roles/api/tasks/main.yml"] = [[
+- uri: url=http://@HOST@:8001/403 user=ci password=hush-plain force_basic_auth=yes]],
+        },
+        script = [[ansible.role { role = "api" }]],
+        flags = "-vv",
+        fails = "Status code was 403 and not [200]",
+        hides = { "hush-", "session=abcdef" },
+        check = "! grep -qa hush /run/processes",
+      },
+      {
         script = [[http.request { url = "http://@HOST@:8001/400", method = "PUT", body = "a=" .. secret.env "TOKEN" }]],
         fails = "the status 400",
         hides = "hush-",
