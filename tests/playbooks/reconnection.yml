@@ -3,10 +3,10 @@
   gather_facts: false
   tasks:
     - command: touch /run/before
-    - shell: sleep 3 && reboot
-      async: 1
+    - shell: sleep 2 && reboot
+      async: 60
       poll: 0
-    - wait_for_connection: { delay: 8, timeout: 120 }
+    - wait_for_connection: { delay: 20, timeout: 120 }
     - stat: { path: /run/before }
       register: first
     - command: touch /run/before
