@@ -31,6 +31,13 @@ local function requirements(args, task)
   return { names[1] .. (args.version:find("^%s*%d") and "==" or "") .. args.version }
 end
 
+---@param folder string?
+---@param path string?
+---@return string?
+local function within(folder, path)
+  return folder and path and not path:find("^/") and folder .. "/" .. path or path
+end
+
 --- The arguments of `pip.virtualenv`.
 ---@param args table
 ---@param task AnsibleTask
@@ -86,14 +93,13 @@ return ansible.module {
     if not (names[1] or args.requirements) then
       return {}
     end
-    local is_relative = args.chdir and args.virtualenv and not args.virtualenv:find("^/")
     local ran = task:call("pip.packages", {
       packages = names,
-      requirements = args.requirements,
+      requirements = within(args.chdir, args.requirements),
       present = args.state ~= "absent",
       latest = args.state == "latest",
       pip = args.executable,
-      virtualenv = is_relative and args.chdir .. "/" .. args.virtualenv or args.virtualenv,
+      virtualenv = within(args.chdir, args.virtualenv),
       virtualenv_kwargs = args.virtualenv and environment(args, task),
       extra_install_args = packages.words(packages.split(args.extra_args, task), args.editable and "-e"),
       umask = args.umask,
