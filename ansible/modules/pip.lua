@@ -21,7 +21,13 @@ end
 ---@return string[]
 local function requirements(args, task)
   local names = rejoined(packages.names(args.name))
-  if not (args.version and names[1]) then
+  if args.state == "absent" then
+    -- `pip uninstall` takes whichever version is there.
+    for position, name in ipairs(names) do
+      names[position] = name:match("^([%w_.-]+)%s*[%[<>=!~]") or name
+    end
+    return names
+  elseif not (args.version and names[1]) then
     return names
   elseif names[2] or names[1]:find("[<>=]") then
     task:fail "`version` needs one name, without a version of its own"
@@ -35,7 +41,7 @@ end
 ---@param path string?
 ---@return string?
 local function within(folder, path)
-  return folder and path and not path:find("^/") and folder .. "/" .. path or path
+  return folder and path and not path:find("^[/~]") and folder .. "/" .. path or path
 end
 
 --- The arguments of `pip.virtualenv`.

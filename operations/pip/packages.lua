@@ -30,6 +30,23 @@ local function owns(args, seen)
   return list
 end
 
+---@param args table
+---@return string
+local function program_of(args)
+  return args.virtualenv and args.virtualenv:gsub("/+$", "") .. "/bin/" .. args.pip or args.pip
+end
+
+--- pip does not know `~`, and is not asked in `_chdir`. These lookups give the whole paths.
+---@param args table
+---@return table<string, Fact>
+local function places(args)
+  local lookups = {}
+  for name, pattern in pairs { virtualenv = "^~", pip = "^~", requirements = "^[^/]" } do
+    lookups[name] = (args[name] or ""):find(pattern) and fs.lookup(args[name]) or nil
+  end
+  return lookups
+end
+
 local converge = operation {
   observe = function(args, seen)
     local observed = install.observe(args, seen)
@@ -87,17 +104,23 @@ return operation {
         refuse(("%q is no package for pip; list each by itself, and options in `extra_install_args`"):format(text))
       end
     end
-    args.program = args.virtualenv and args.virtualenv:gsub("/+$", "") .. "/bin/" .. args.pip or args.pip
+    args.program = program_of(args)
   end,
   observe = function(args)
     local removes = args.virtualenv and not args.present
     return {
+      places = places(args),
       program = removes and fs.lookup(args.program),
       interpreter = removes and fs.lookup(args.virtualenv .. "/bin/python"),
     }
   end,
   owns = "steps",
-  steps = function(args, seen)
+  steps = function(given, seen)
+    local args = merge(given)
+    for name, node in pairs(seen.places) do
+      args[name] = node.path
+    end
+    args.program = program_of(args)
     if seen.program and not seen.program.type and seen.interpreter.type then
       missing(("%s does not exist; `pip.virtualenv` adds pip to an environment"):format(args.program))
     elseif seen.program and not seen.program.type then

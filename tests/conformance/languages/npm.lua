@@ -52,6 +52,19 @@ end
 
 return {
   case {
+    name = "Ansible's npm keeps packages globally and in a folder",
+    slow = true,
+    files = {
+      ["roles/tools/tasks/main.yml"] = [[
+- npm: { name: tool, version: 1.0.0, global: true, state: "{{ state }}", ignore_scripts: true }
+- npm: { name: "@acme/lib", path: /srv/app, state: "{{ state }}", production: true }]],
+    },
+    script = [[ansible.role { role = "tools", vars = { state = "present" } }]],
+    check = has(GLOBAL .. "tool", "1.0.0") .. has("/srv/app/node_modules/@acme/lib", "1.2.0"),
+    remove = [[ansible.role { role = "tools", vars = { state = "absent" } }]],
+    check_removed = ("test ! -e %stool\ntest ! -e /srv/app/node_modules/@acme/lib"):format(GLOBAL),
+  },
+  case {
     name = "a block removes the packages that it added",
     script = 'files.directory { path = "/srv/app" } npm.packages { packages = "@acme/lib" }' .. owned [[
       npm.packages { packages = { "tool", "@acme/lib" } }

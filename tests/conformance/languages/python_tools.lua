@@ -50,6 +50,27 @@ end
 return {
   slow = true,
   {
+    name = "Ansible's pipx and pip keep a user's programs",
+    hosts = "debian13",
+    layers = "installers",
+    data = [[ssh_user = "ops"]],
+    ignore_writes = { "/tmp", "/home/ops/.local/state", "/home/ops/.cache" },
+    setup = INDEX,
+    files = {
+      ["roles/add/tasks/main.yml"] = [[
+- community.general.pipx: name=my_tool
+- community.general.pipx: { name: my_tool, state: inject, inject_packages: [plug] }
+- pip: { name: my_tool, version: "1.0", virtualenv: ~/env }]],
+      ["roles/drop/tasks/main.yml"] = [[
+- community.general.pipx: name=my_tool state=absent
+- pip: { name: my_tool==2.0, virtualenv: ~/env, state: absent }]],
+    },
+    script = [[ansible.role { role = "add" }]],
+    check = prints(OWN, "my_tool-2.0 plug-1.0") .. prints("/home/ops/env/bin/my_tool", "my_tool-1.0"),
+    remove = [[ansible.role { role = "drop" }]],
+    check_removed = ("test ! -e %s\ntest ! -e /home/ops/env/bin/my_tool"):format(OWN),
+  },
+  {
     name = "uv keeps a user's tool at its version, and repairs it",
     hosts = "debian13",
     layers = "installers",
