@@ -43,7 +43,8 @@ function grants.parse(priv, task)
     local level = level_of(text, task)
     levels[level.database .. "." .. level.table] = level
   end
-  return levels
+  -- An empty one is more likely a variable without a value than a wish to revoke everything.
+  return next(levels) and levels or task:fail("`priv` is empty; for no privileges, write *.*:USAGE")
 end
 
 --- Adds, with no privileges, the server's level and each other that the account has and `levels` does not name.

@@ -63,6 +63,9 @@ end
 ---@return string[]
 local function roles_of(args, task)
   local names, roles = databases.split(args.roles), {}
+  if not names[1] then
+    task:fail("`roles` is empty")
+  end
   local needs_check = #names > 1 or not args.fail_on_role
   for _, name in ipairs(names) do
     local word = name:upper()

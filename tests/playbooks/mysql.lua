@@ -13,6 +13,7 @@ CREATE USER wide@localhost IDENTIFIED BY 'wide-before' REQUIRE SSL;
 GRANT PROCESS ON *.* TO wide@localhost; GRANT ALL ON other.* TO wide@localhost WITH GRANT OPTION;
 GRANT SELECT, INSERT ON kept.* TO wide@localhost WITH GRANT OPTION;
 CREATE USER more@localhost IDENTIFIED BY 'more-before'; GRANT SELECT, DELETE ON kept.* TO more@localhost;
+CREATE USER root@far; GRANT PROCESS ON *.* TO root@far; GRANT SELECT ON other.* TO root@far;
 GRANT ALL ON *.* TO boss@'127.0.0.1' IDENTIFIED BY 'boss-word' WITH GRANT OPTION;
 END
 echo 'CREATE TABLE IF NOT EXISTS t (n int); USE kept; CREATE TABLE IF NOT EXISTS stray (n int);' |

@@ -23,6 +23,10 @@
       mysql_user: { name: wide, password: wide-after, update_password: on_create, priv: { "`kept`.*": "SELECT,UPDATE" } }
     - mysql_user: { name: more, priv: "later.*:CREATE VIEW", append_privs: true }
     - mysql_user: { name: more, priv: "kept.*:DELETE", subtract_privs: true }
+    - mysql_user: { name: root, host: far, priv: "kept.*:SELECT" }
+    - mysql_user: { name: more, priv: "" }
+      register: empty
+      ignore_errors: true
     - mysql_user: { name: twice, host_all: true, password: twice-word }
     - mysql_user:
         name: hashed
@@ -40,4 +44,4 @@
       ignore_errors: true
     - shell: echo {{ fields | string | quote }} >/srv/results
       vars:
-        fields: "{{ [shop.db, both.db, both.db_list, both.changed, app.user, app.changed, nobody.failed] }}"
+        fields: "{{ [shop.db, both.db, both.db_list, both.changed, app.user, app.changed, nobody.failed, empty.failed] }}"
