@@ -72,4 +72,19 @@ return {
       },
     },
   },
+  {
+    name = "loads a file unless the kernel has its value",
+    own_network = true,
+    setup = [[printf 'net.ipv4.unknown = 1\nnet.ipv4.ip_default_ttl = 70\n' >/srv/a.conf]],
+    script = [[local wanted = { ["net.ipv4.ip_default_ttl"] = 70 }
+server.sysctl_load { path = "/srv/a.conf", unless = wanted, ignore_unknown = true }
+server.sysctl { key = "net.ipv4.ip_default_ttl", value = 70 }
+server.sysctl { key = "net.ipv4.unknown", value = 1, ignore_unknown = true }]],
+    plan = { "will-change", "no-change", "no-change" },
+    check = [[test "$(cat /proc/sys/net/ipv4/ip_default_ttl)" = 70]],
+    steps = {
+      { script = [[server.sysctl_load { path = "/srv/a.conf" }]], fails = "unknown" },
+      { setup = "echo net.ipv4.ip_default_ttl = many >/srv/a.conf", fails = "Invalid argument" },
+    },
+  },
 }
