@@ -12,6 +12,7 @@ editing.differences = {
   attributes.differences.label,
   attributes.differences.validate,
   "A file in UTF-16, a compressed one, or one whose lines end in CR alone is not changed; the task fails.",
+  "`attributes` is refused; set them in a `file` task.",
   "The result's `msg` does not speak of a change of owner or mode.",
 }
 
@@ -131,14 +132,15 @@ end
 ---@return table left The call's result.
 ---@return fun(name: string): function told Makes a field of the task's result from the rule's.
 function editing.call(task, call, rule)
-  -- The rule also sees texts that the host never has, so its words are kept by the text that they led to.
-  local changes, others = {}, {}
+  -- The rule also sees texts that the host never has, so its words are kept by the text that it got and that it made.
+  local by_old, by_new = {}, {}
   local function edit(old)
     local new, fields = rule(old)
     if task.is_result_used then
-      local kept = new ~= nil and new ~= old and changes or others
-      local final = new == nil and old or new
-      kept[final and hash.sha256(final) or ""] = fields
+      by_old[old and hash.sha256(old) or ""] = fields
+      if new ~= nil and new ~= old then
+        by_new[new and hash.sha256(new) or ""] = fields
+      end
     end
     return new
   end
@@ -147,11 +149,17 @@ function editing.call(task, call, rule)
     own.path, own.backup, own.protect_secrets = editing.path(task, call.path), call.backup and "~" or nil, false
   end
   local left = task:call(call.path and "files.edit" or "crontab.edit", own)
+  -- A dry run's result has no fields of the operation's.
+  local tried
+  if task.check_mode and task.is_result_used then
+    local old = task:get(call.path and facts.files.content(own.path) or facts.crontab.crontab(call.user))
+    tried = old and hash.sha256(call.path and old or old.text)
+  end
   return left,
     function(name)
       return function()
-        local digest = left.sha256 or ""
-        return (left.changed and changes[digest] or others[digest] or {})[name]
+        local digest = tried or left.sha256 or ""
+        return (left.changed and by_new[digest] or by_old[digest] or {})[name]
       end
     end
 end
@@ -166,6 +174,20 @@ end
 function editing.file(args, task, call, rule)
   local own = { path = args.path, validate = attributes.validate(args, task) }
   return editing.call(task, attributes.of(args, task, merge(own, call)), rule)
+end
+
+--- The field `rc`, by which roles tell a missing file from other failures.
+---@param left table
+---@param args table
+---@param otherwise integer? For a task that has not failed.
+---@return function
+function editing.code(left, args, otherwise)
+  return function()
+    if left.failed then
+      return left.error:find(args.path .. " does not exist", 1, true) and 257 or nil
+    end
+    return otherwise
+  end
 end
 
 --- The field that names the backup.

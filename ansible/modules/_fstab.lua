@@ -38,7 +38,7 @@ function fstab.with(text, args)
   for index, line in ipairs(lines) do
     local fields = own_fields(line, args, false)
     lines[index], is_there = editing.ended(line), is_there or fields ~= nil
-    if fields and ("%s %s %s"):format(table.concat(fields, " ", 1, 4), fields[5] or 0, fields[6] or 0) ~= entry then
+    if fields and table.concat(fields, " ") ~= entry then
       lines[index], has_changed = entry .. "\n", true
     end
   end

@@ -90,6 +90,6 @@ return ansible.module {
     local is_pattern = args.insertafter ~= "EOF" and args.insertbefore ~= "BOF"
     local anchor = is_pattern and editing.pattern(task, name, args[name], true) or nil
     local left, told = editing.file(args, task, { create = args.create }, rule_of(args, anchor))
-    return { msg = told "msg", backup_file = editing.backup(left) }
+    return { msg = told "msg", rc = editing.code(left, args), backup_file = editing.backup(left) }
   end,
 }

@@ -138,6 +138,6 @@ return ansible.module {
     local anchor = is_pattern and editing.pattern(task, name, args[name], true) or nil
     local rule = is_present and addition(args, pattern, anchor) or removal(args, pattern)
     local left, told = editing.file(args, task, { create = args.create or not is_present }, rule)
-    return { msg = told "msg", found = told "found", backup = editing.backup(left, "") }
+    return { msg = told "msg", found = told "found", rc = editing.code(left, args), backup = editing.backup(left, "") }
   end,
 }

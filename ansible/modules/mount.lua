@@ -37,6 +37,25 @@ local function remount(args, task)
   task:call("server.shell", { commands = ("mount -o %s%s %s"):format(quote(options), table_flag, quote(args.path)) })
 end
 
+--- Whether a mount is of the task's `src`, also through a bind or a loop device.
+---@param old table
+---@param args table
+---@param task AnsibleTask
+---@return boolean
+local function is_source_of(old, args, task)
+  if old.device == args.src or not args.src:find("^/") then
+    return old.device == args.src
+  end
+  local source, point = task:get(fs.lookup(args.src, { follow = true }), fs.lookup(args.path, { follow = true }))
+  local image = source.type == "file" and source.inode ~= point.inode and task:get(facts.server.file_system(args.src))
+  for _, loop in ipairs(image and image.loops or {}) do
+    if loop == old.device then
+      return true
+    end
+  end
+  return source.inode == point.inode
+end
+
 ---@type table<string, fun(args: table, task: AnsibleTask): table?>
 local STATES = { remounted = remount }
 
@@ -62,8 +81,8 @@ function STATES.ephemeral(args, task)
   local old = mounted_at(args, task)
   if not old then
     mount(args, task)
-  elseif old.device == args.src or ("," .. args.opts .. ","):find(",r?bind,") or old.device:find("^/dev/loop") then
-    task:call("server.mount", { path = args.path, device = args.src, options = args.opts })
+  elseif is_source_of(old, args, task) then
+    task:call("server.mount", { path = args.path, options = args.opts })
   else
     task:fail(("%s is mounted at %s already"):format(old.device, args.path))
   end

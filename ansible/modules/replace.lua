@@ -38,6 +38,6 @@ return ansible.module {
       local new = text:sub(1, first - 1) .. part .. text:sub(last + 1)
       return new, { msg = new ~= text and count .. " replacements made" or "" }
     end)
-    return { msg = told "msg", rc = 0, backup_file = editing.backup(left) }
+    return { msg = told "msg", rc = editing.code(left, args, 0), backup_file = editing.backup(left) }
   end,
 }

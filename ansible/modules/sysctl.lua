@@ -56,7 +56,7 @@ return ansible.module {
       and task:call("server.sysctl", { key = name, value = value, ignore_unknown = true })
     local left = editing.call(task, { path = args.sysctl_file, create_remote_dir = false }, rule_of(name, value))
     local has_changed = args.reload and (left.changed or set and set.changed)
-    if has_changed or args.reload and value then
+    if has_changed or args.reload and value and not (task.check_mode and left.would_change) then
       local unless = not has_changed and { [name] = value } or nil
       task:call("server.sysctl_load", { path = args.sysctl_file, ignore_unknown = args.ignoreerrors, unless = unless })
     end

@@ -24,6 +24,11 @@
       lineinfile: { path: /srv/e/missing, line: x }
       register: missing
       ignore_errors: true
+    - name: Only counting
+      lineinfile: { path: /srv/e/lines, regexp: ^Port, state: absent }
+      check_mode: true
+      changed_when: false
+      register: counted
     - name: A text that is not accepted
       lineinfile: { path: /srv/e/empty, line: bad, validate: grep -q good %s }
       register: invalid
@@ -74,4 +79,4 @@
         dest: /srv/e/results
         content: |
           {{ replaced.msg }} {{ replaced.backup }} {{ removed.found }} {{ removed.msg }}
-          {{ missing.failed }} {{ invalid.failed }} {{ between.msg }} {{ block.msg }} {{ peer.msg }} {{ peer.mode }}
+          {{ counted.found }} {{ missing.rc }} {{ missing.failed }} {{ invalid.failed }} {{ between.msg }} {{ block.msg }} {{ peer.msg }} {{ peer.mode }}

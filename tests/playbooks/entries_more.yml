@@ -32,6 +32,10 @@
       ignore_errors: true
 
     - mount: { path: /srv/to/deep, src: /srv/from, fstype: none, opts: bind, state: mounted }
+    - mount: { path: /srv/brief, src: /srv/from, fstype: none, opts: bind, state: ephemeral }
+      changed_when: false
+    - mount: { path: /srv/again, src: /srv/from, fstype: none, opts: bind, state: ephemeral }
+      ignore_errors: true
     - mount: { path: /srv/off, state: unmounted }
     - mount: { path: /srv/again, opts: nosuid, state: remounted }
     - mount: { path: none, src: /swap, fstype: swap, opts: sw, state: present }
