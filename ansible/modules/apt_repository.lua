@@ -24,7 +24,6 @@ return ansible.module {
   differences = {
     "Other lines and files stay byte for byte, and `mode` is only for the files that change.",
     "A line with which apt could not read its sources is refused, also without `update_cache`.",
-    "A new file that holds a password is for its owner alone, unless `mode` is given.",
     "A new PPA is kept as `apt.ppa` keeps it: in a `.sources` file, with a key that only it may use.",
     "The result has no `sources_added` or `sources_removed`.",
   },
@@ -52,6 +51,7 @@ return ansible.module {
           present = args.state == "present",
           filename = (args.filename or file_name(args.repo)) .. ".list",
           mode = args.mode,
+          protect_secrets = false,
           literal = true,
           update = args.update_cache,
         })

@@ -38,7 +38,6 @@ return ansible.module {
   summary = "Keep a repository in one of dnf's `.repo` files, or out of it.",
   differences = {
     "Comments and other sections stay byte for byte, and `reposdir` is made if need be.",
-    "A new file that holds a secret is for its owner alone, unless `mode` is given.",
   },
   args = declared,
   run = function(args, task)
@@ -59,6 +58,7 @@ return ansible.module {
       user = args.owner,
       group = args.group,
       mode = args.mode,
+      protect_secrets = false,
     })
     return { repo = args.name, state = args.state }
   end,

@@ -6,6 +6,7 @@ local literal = require "operations.apt._literal"
 local manager = require "deploy.packages.managers.apt"
 local one_line = require "deploy.packages.apt_one_line"
 local packages = require "deploy.packages.operations"
+local paths = require "deploy.files.paths"
 local resources = require "deploy.files.resources"
 local source = require "deploy.packages.source"
 local source_list = require "deploy.packages.source_list"
@@ -171,8 +172,8 @@ local function owns(args, seen)
   end
   local wanted = assert(one_line.parse(args.src))
   local listing = survey(sources.files(seen), wanted)
-  local paths = listing.paths or {}
-  local path = (paths[args.path] or not listing.is_listed) and args.path or next(paths)
+  local listed = listing.paths or {}
+  local path = (listed[args.path] or not listing.is_listed) and args.path or next(listed)
   local line = {
     kind = "apt.source",
     id = wanted.identity,
@@ -201,6 +202,7 @@ return operation {
     },
     filename = { "string", doc = "Add it to `sources.list.d/FILENAME.list` in place of `sources.list`." },
     mode = { "string", doc = 'For the files that it writes, in octal. A new one has "644", unless it holds a secret.' },
+    protect_secrets = paths.protect_secrets,
     literal = {
       "boolean",
       default = false,
@@ -240,7 +242,7 @@ return operation {
     local files, wanted = sources.files(seen), assert(one_line.parse(args.src))
     local texts, listing = revise(args, files, wanted)
     sources.check(seen.verdict, files, { wanted.uri })
-    local changes = source_list.changes(files, texts, seen.own, advice(args, texts, listing), args.mode)
+    local changes = source_list.changes(files, texts, seen.own, advice(args, texts, listing), args)
     if args.update and changes[1] then
       table.insert(changes, 1, refresh(args, files, texts))
     end

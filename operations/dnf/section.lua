@@ -1,5 +1,6 @@
 local edit = require "deploy.files.edit"
 local owner = require "deploy.files.owner"
+local paths = require "deploy.files.paths"
 
 --- A section's settings, and the file's other lines.
 ---@param text string
@@ -69,6 +70,7 @@ return operation {
     path = { "path", required = true, doc = "The file." },
     section = { "string", required = true, doc = "The repository's id." },
     settings = { "table", doc = "All its settings. A list is written with an item on each line." },
+    protect_secrets = paths.protect_secrets,
     present = { "boolean", default = true, doc = "false removes the section." },
   }),
   prepare = function(args)

@@ -45,14 +45,14 @@ end
 ---@param path string
 ---@param text string
 ---@param node Node Its lookup.
----@param mode string?
+---@param access table
 ---@return Change
-local function create(path, text, node, mode)
+local function create(path, text, node, access)
   local actions = {}
   for position, parent in ipairs(node.missing_parents or {}) do
     actions[position] = fs.directory { path = parent, mode = "755" }
   end
-  mode = mode or fs.content(text).private and "600" or "644"
+  local mode = access.mode or access.protect_secrets ~= false and fs.content(text).private and "600" or "644"
   actions[#actions + 1] = fs.write { path = path, content = text, mode = mode }
   return change.create { target = path, run = actions }
 end
@@ -62,20 +62,21 @@ end
 ---@param texts table<string, string> By path, for those that differ.
 ---@param new Node? The lookup of the one that may not exist yet.
 ---@param advice string? For a script in which a later line makes these changes necessary again.
----@param mode string? In octal, for those that are written.
+---@param access table? `mode` in octal for those that are written, and `protect_secrets`.
 ---@return Change[]
-function source_list.changes(files, texts, new, advice, mode)
+function source_list.changes(files, texts, new, advice, access)
+  access = access or {}
   local changes, existing = {}, {}
   for _, file in ipairs(files) do
     existing[file.path] = file
   end
   for path, text in pairs(texts) do
     if not existing[path] then
-      changes[#changes + 1] = create(path, text, assert(new), mode)
+      changes[#changes + 1] = create(path, text, assert(new), access)
     elseif text == "" and existing[path].is_removable then
       changes[#changes + 1] = change.delete { target = path, run = fs.remove { path = path }, if_undone = advice }
     else
-      local write = fs.write { path = path, content = text, mode = mode }
+      local write = fs.write { path = path, content = text, mode = access.mode }
       changes[#changes + 1] = change.update { target = path, run = write, if_undone = advice }
     end
   end
