@@ -255,7 +255,7 @@ local function give_up(task, cause, is_undecided)
     names = task.args and names(task.args) or true
   end
   for _, name in ipairs(type(names) == "table" and names or {}) do
-    state.facts:set(name, values.unknown(cause))
+    state.assign(state.facts, name, values.unknown(cause))
   end
   state.lacks_variables = state.lacks_variables or names == true and cause or nil
   return results.fixed(values.unknown(task.frame.source))
@@ -282,6 +282,7 @@ local function doubt(task, problem)
     return task.frame.source
   end
   local gap = problem.kind == "error" and state.lacks_variables or problem.kind == "failure" and state.relies_on
+  gap = gap or problem.message:find("there is no file `") and state.makes_files
   return task.frame.waits_on or task.is_planning and gap or nil
 end
 

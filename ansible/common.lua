@@ -1,8 +1,10 @@
 -- The keywords that say who runs a task, where and in what surroundings, as our common arguments.
 
+local delegation = require "ansible.delegation"
 local engine = require "ansible.engine"
 local frames = require "ansible.frames"
 local problems = require "ansible.problems"
+local progress = require "ansible.progress"
 local values = require "ansible.values"
 local variables = require "ansible.variables"
 local runtime = engine.runtime
@@ -12,39 +14,45 @@ local common = {}
 --- A variable wins over the keyword, and that over `ansible.cfg`.
 ---@param frame Frame
 ---@param name string
+---@param delegate string?
 ---@return Data?
-local function become_setting(frame, name)
+local function become_setting(frame, name, delegate)
   local node = frame.keywords[name]
-  local data = variables.find(frame, "ansible_" .. name) or node and variables.evaluate(frame, node.data)
+  local data = delegation.variable(frame, "ansible_" .. name, delegate) or node and variables.evaluate(frame, node.data)
   return not values.is_absent(data) and data or nil
 end
 
 ---@param frame Frame
 ---@param name string
+---@param delegate string?
 ---@return string?
-local function become_text(frame, name)
-  local data = become_setting(frame, name)
-  return data and values.text(data) or host.data["ansible_" .. name]
+local function become_text(frame, name, delegate)
+  local data = become_setting(frame, name, delegate) or delegation.of_inventory("ansible_" .. name, delegate)
+  return data and values.text(data)
 end
 
 ---@param frame Frame
----@param is_delegated boolean
+---@param delegate string?
+---@param is_local boolean The login is the user who runs us, whatever the variables say.
 ---@return table
-local function privilege(frame, is_delegated)
-  local switch, outer_method = become_setting(frame, "become"), runtime.scope.settings.method
+local function privilege(frame, delegate, is_local)
+  local switch, outer_method = become_setting(frame, "become", delegate), runtime.scope.settings.method
   local becomes = switch and values.boolean(switch)
   if switch and becomes == nil then
     problems.error(frame.source, "`become` must be true or false")
-  elseif not switch and not (outer_method and become_setting(frame, "become_user")) then
+  elseif not switch and not (outer_method and become_setting(frame, "become_user", delegate)) then
     return {}
   end
-  local user, login = become_text(frame, "become_user") or "root", variables.find(frame, "ansible_user")
-  if becomes == false or not is_delegated and login and values.text(login) == user then
+  local user = become_text(frame, "become_user", delegate) or "root"
+  local login = is_local and engine.native.data(os.getenv "USER")
+    or delegation.variable(frame, "ansible_user", delegate)
+  if becomes == false or login and values.text(login) == user then
     return { _sudo = false, _doas = false }
   end
-  local method = (become_text(frame, "become_method") or outer_method or "sudo"):match("[^.]*$")
+  local method = (become_text(frame, "become_method", delegate) or outer_method or "sudo"):match("[^.]*$")
   if method == "sudo" then
-    local password = variables.find(frame, "ansible_become_password") or variables.find(frame, "ansible_become_pass")
+    local password = delegation.variable(frame, "ansible_become_password", delegate)
+      or delegation.variable(frame, "ansible_become_pass", delegate)
     return {
       _sudo = true,
       _sudo_user = user ~= "root" and user or nil,
@@ -76,27 +84,17 @@ local function environment(frame)
   return next(all) and all or nil
 end
 
-local CONTROLLER = { localhost = true, ["127.0.0.1"] = true, ["::1"] = true }
-
---- The host that a task runs on, unless that is its own.
----@param frame Frame
----@param entry Entry?
----@return string?
-local function target(frame, entry)
-  local name = entry and entry.keywords.local_action and "localhost" or frames.text(frame, frame.keywords.delegate_to)
-  if CONTROLLER[name] and not runtime.native.host_groups(name) then
-    return "@local"
-  end
-  return name ~= host.name and name ~= "" and name or nil
-end
-
 ---@param frame Frame
 ---@param entry Entry? The task, unless it is the gathering of facts.
 ---@return table
 function common.of(frame, entry)
-  local own, on = frame.keywords, target(frame, entry)
-  local layer = privilege(frame, on ~= nil)
-  layer._on, layer._run_once = on, frames.boolean(frame, own.run_once) or nil
+  local own, delegate = frame.keywords, delegation.delegate(frame, entry)
+  local on = delegation.target(frame, delegate)
+  local is_local = delegation.is_controller(on)
+  local layer = privilege(frame, delegate, is_local)
+  layer._on, layer._chdir = on, is_local and entry and frame.play.folder or nil
+  -- Where hosts do not meet, the engine knows to keep such a call from running on each.
+  layer._run_once = progress.is_apart() and frames.boolean(frame, own.run_once) or nil
   layer._env = entry and environment(frame)
   layer._timeout = frames.number(frame, own.timeout) or tonumber(engine.native.setting "task_timeout" or "")
   if frames.boolean(frame, own.diff) == false then

@@ -28,14 +28,19 @@ local function read(host_name, names, source)
   for index, name in ipairs(names) do
     wanted[index] = runtime.name_fact(runtime.native.builtin_name("facts", name))
   end
-  local reading = runtime.within({ settings = settings, sources = { source } }, runtime.try_facts, host_name, wanted)
+  local from = host_name == host.name and settings and settings.on or host_name
+  local reading = runtime.within({ settings = settings, sources = { source } }, runtime.try_facts, from, wanted)
   if not (reading.values or reading.waits_on) then
     return reading.error
   end
   gathering.unread[source] = gathering.unread[source] or not reading.values
   for index, name in ipairs(names) do
-    native.evaluator:give(host_name, name, reading.values and reading.values[index] or values.unknown(source))
-    has_read[name] = has_read[name] or host_name == host.name
+    local value = reading.values and reading.values[index] or values.unknown(source)
+    native.evaluator:give(host_name, name, value)
+    if host_name == host.name then
+      has_read[name] = true
+      state.note_gathered(name, value)
+    end
   end
 end
 

@@ -20,6 +20,14 @@ local native, runtime = engine.native, engine.runtime
 ---@field first_call integer
 ---@field is_over boolean? `meta` has ended it for this host.
 ---@field waits_on string? In a plan, it may have.
+---@field has_ended boolean? It has ended it for the whole batch.
+---@field may_have_ended string?
+---@field user YamlNode? The old name of `remote_user`.
+---@field is_free boolean? Its strategy lets each host go at its own pace.
+---@field is_fatal boolean? It has `any_errors_fatal`.
+---@field max_fail_percentage number?
+---@field failures integer Those of the batch that this host has been told of, and that nothing took.
+---@field is_stopping boolean? This host only cleans up, because others have failed.
 
 --- It is never changed. Each list has the outermost level first.
 ---@class Frame
@@ -55,7 +63,7 @@ local frames = {}
 ---@param source string
 ---@return Frame
 function frames.of_play(folder, source)
-  local play = { folder = folder, handlers = {}, completed = {}, first_call = #runtime.calls + 1 }
+  local play = { folder = folder, handlers = {}, completed = {}, failures = 0, first_call = #runtime.calls + 1 }
   play.vars, play.role_defaults, play.role_vars = native.data {}, native.data {}, native.data {}
   local frame = { play = play, source = source, folder = folder, tags = runtime.scope.settings.tags }
   for name in ("callers files roles role_run keywords when environment module_defaults"):gmatch("%S+") do

@@ -3,6 +3,8 @@
 local engine = require "ansible.engine"
 local frames = require "ansible.frames"
 local problems = require "ansible.problems"
+local progress = require "ansible.progress"
+local values = require "ansible.values"
 local runtime = engine.runtime
 
 ---@class AnsibleHandler
@@ -40,9 +42,10 @@ function handlers.declare(entry, outer, run)
   frame.keywords = runtime.extend(outer.keywords)
   frame.keywords.notify = nil
   local topics = frames.texts(frame, entry.keywords.listen)
+  local place = values.joined(progress.path(), { 0, #frame.play.handlers + 1 })
   local name = unique_name(entry, frame, topics)
   local handle = runtime.within({ sources = { entry.source } }, handler, name, function()
-    run(entry, frames.with(frame, { waits_on = runtime.scope.waits_on }))
+    progress.within(place, run, entry, frames.with(frame, { waits_on = runtime.scope.waits_on }))
   end)
   runtime.put_handler_last(name)
   table.insert(frame.play.handlers, { entry = entry, frame = frame, handle = handle, topics = topics })

@@ -43,21 +43,12 @@ keywords.of_play = set_of(
 
 --- Each is refused unless it has one of these values.
 keywords.only = {
-  any_errors_fatal = { "False" },
   become_exe = { "sudo" },
   become_flags = {},
-  connection = { "ssh", "smart" },
   debugger = { "never" },
-  delegate_facts = { "False" },
   ignore_unreachable = { "False" },
-  port = {},
-  remote_user = {},
-  throttle = { "0" },
   fact_path = { "/etc/ansible/facts.d" },
-  max_fail_percentage = {},
-  order = { "inventory" },
   strategy = { "linear", "free", "host_pinned" },
-  user = {},
   vars_prompt = {},
 }
 

@@ -10,10 +10,12 @@ local keywords = require "ansible.keywords"
 local paths = require "ansible.paths"
 local play_hosts = require "ansible.play_hosts"
 local problems = require "ansible.problems"
+local progress = require "ansible.progress"
 local roles = require "ansible.roles"
 local runner = require "ansible.runner"
 local state = require "ansible.state"
 local syntax = require "ansible.syntax"
+local usage = require "ansible.usage"
 local values = require "ansible.values"
 local variables = require "ansible.variables"
 local native, runtime = engine.native, engine.runtime
@@ -92,15 +94,19 @@ local function run_tasks(own, frame)
   runner.declare_handlers(syntax.entries(own.handlers), frame)
   gather_facts(own, frame)
   read_variables(own, frame, true)
-  runner.run(sections.pre_tasks, frame)
-  handlers.flush(play)
-  for _, use in ipairs(uses) do
-    roles.run(use)
+  progress.within(1, runner.run, sections.pre_tasks, frame)
+  progress.within(2, handlers.flush, play)
+  for index, use in ipairs(uses) do
+    progress.within({ 3, index }, roles.run, use)
   end
-  runner.run(sections.tasks, frame)
-  handlers.flush(play)
-  runner.run(sections.post_tasks, frame)
+  progress.within(4, runner.run, sections.tasks, frame)
+  progress.within(5, handlers.flush, play)
+  progress.within(6, runner.run, sections.post_tasks, frame)
   play.is_over = nil
+end
+
+local function flush_last()
+  progress.within(7, flush_handlers)
 end
 
 ---@param node YamlNode
@@ -126,10 +132,10 @@ local function run_play(node, outer, path)
     if forces or forces == nil and values.boolean(native.data(native.setting "force_handlers" or false)) then
       try(function()
         run_tasks(own, inner)
-      end, { always = flush_handlers })
+      end, { always = flush_last })
     else
       run_tasks(own, inner)
-      flush_handlers()
+      flush_last()
     end
   end)
 end
@@ -157,7 +163,10 @@ end
 ---@param outer Frame?
 function plays.run_playbook(path, outer)
   local root, folder = native.document(path), paths.folder_of(path)
-  outer = outer or frames.of_play(folder, root.source)
+  if not outer then
+    outer = frames.of_play(folder, root.source)
+    state.uses = usage.of_playbook(path, outer)
+  end
   outer = frames.with(outer, { folder = folder, files = values.joined(outer.files, { path }) })
   for _, node in ipairs(syntax.items(root, "a playbook")) do
     local imported, known = nil, runtime.extend(OF_IMPORT)

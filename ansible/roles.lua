@@ -7,6 +7,7 @@ local includes = require "ansible.includes"
 local keywords = require "ansible.keywords"
 local paths = require "ansible.paths"
 local problems = require "ansible.problems"
+local progress = require "ansible.progress"
 local runner = require "ansible.runner"
 local specs = require "ansible.specs"
 local state = require "ansible.state"
@@ -233,16 +234,16 @@ end
 ---@param use RoleUse
 function roles.run(use)
   local role, play = use.role, use.frame.play
-  for _, dependency in ipairs(use.dependencies) do
-    roles.run(dependency)
+  for index, dependency in ipairs(use.dependencies) do
+    progress.within({ 1, index }, roles.run, dependency)
   end
   if play.completed[use.key] and not use.allows_duplicates then
     return
   end
   local before = state.tasks_run
-  runner.run(use.validates and specs.tasks(role) or {}, use.frame)
+  progress.within(2, runner.run, use.validates and specs.tasks(role) or {}, use.frame)
   if role.tasks_file then
-    runner.run(syntax.file(role.tasks_file), includes.in_file(use.frame, role.tasks_file))
+    progress.within(3, runner.run, syntax.file(role.tasks_file), includes.in_file(use.frame, role.tasks_file))
   end
   play.completed[use.key] = play.completed[use.key] or state.tasks_run > before or nil
 end

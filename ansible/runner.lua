@@ -7,9 +7,12 @@ local conditions = require "ansible.conditions"
 local engine = require "ansible.engine"
 local frames = require "ansible.frames"
 local handlers = require "ansible.handlers"
+local inclusions = require "ansible.inclusions"
+local lockstep = require "ansible.lockstep"
 local loops = require "ansible.loops"
 local modules = require "ansible.modules"
 local problems = require "ansible.problems"
+local progress = require "ansible.progress"
 local refusals = require "ansible.refusals"
 local results = require "ansible.results"
 local state = require "ansible.state"
@@ -35,7 +38,7 @@ local function registrar(entry)
   end
   return function(result)
     if node then
-      state.set:set(node.written, variables.lazy(result))
+      state.assign(state.set, node.written, variables.lazy(result), result)
     end
   end
 end
@@ -102,36 +105,45 @@ end
 ---@param entry Entry
 ---@param frame Frame
 ---@param problem Problem
+---@return boolean is_skipped
 local function run_without_loop(entry, frame, problem)
   local _, verdict, detail = problems.catch(conditions.test, frame, frame.when)
   if verdict == false then
-    refusals.note_task(entry, frame, true)
-    return registrar(entry)(results.skipped(detail))
+    registrar(entry)(results.skipped(detail))
+    return true
   end
   frame = frames.with(frame, { waits_on = frame.waits_on or verdict == nil and detail or nil })
   actions.run(entry, frame, { register = registrar(entry), problem = problem })
+  return false
+end
+
+---@param entry Entry
+---@param frame Frame
+---@return function[] continuations
+---@return boolean is_skipped
+local function run_items(entry, frame)
+  local skipped = state.tasks_skipped
+  if not entry.keywords.loop then
+    return { actions.run(entry, frame, { register = registrar(entry) }) }, state.tasks_skipped > skipped
+  end
+  local problem, loop = problems.catch(loops.of, entry, frame)
+  if problem then
+    return {}, run_without_loop(entry, frame, problem)
+  end
+  return run_loop(entry, frame, loop), state.tasks_skipped - skipped == #loop.items
 end
 
 ---@param entry Entry
 ---@param outer Frame
 local function run_task(entry, outer)
-  local frame, continuations = frames.enter(outer, entry), {}
-  local skipped, turns = state.tasks_skipped, 1
+  local frame, continuations, is_skipped = frames.enter(outer, entry), {}, true
   frame.outer = outer
-  if not (runtime.is_inside "handler" or frames.is_selected(frame)) then
-    return
-  elseif entry.keywords.loop then
-    local problem, loop = problems.catch(loops.of, entry, frame)
-    if problem then
-      return run_without_loop(entry, frame, problem)
-    end
-    continuations, turns = run_loop(entry, frame, loop), #loop.items
-  else
-    continuations[1] = actions.run(entry, frame, { register = registrar(entry) })
-  end
-  refusals.note_task(entry, frame, state.tasks_skipped - skipped == turns)
-  for _, continuation in ipairs(continuations) do
-    continuation()
+  if runtime.is_inside "handler" or frames.is_selected(frame) then
+    lockstep.run(entry, frame, function(inner)
+      continuations, is_skipped = run_items(entry, inner)
+    end)
+    refusals.note_task(entry, frame, is_skipped)
+    inclusions.run(entry, continuations)
   end
 end
 
@@ -142,8 +154,8 @@ local function after_failure(frame)
   local failed = runtime.scope.failure and state.on_failure and state.on_failure(runtime.scope.failure)
   state.on_failure = nil
   if failed then
-    state.set:set("ansible_failed_task", failed.task)
-    state.set:set("ansible_failed_result", variables.lazy(failed.result))
+    state.assign(state.set, "ansible_failed_task", failed.task)
+    state.assign(state.set, "ansible_failed_result", variables.lazy(failed.result), failed.result)
   end
   return frames.with(frame, { is_in_try = true })
 end
@@ -157,13 +169,15 @@ local function run_block(entry, outer)
     return runner.run(entry.block, frame)
   end
   local clauses = {}
-  for _, name in ipairs { "rescue", "always" } do
-    clauses[name] = entry[name] and function()
-      runner.run(entry[name], after_failure(frame))
-    end
+  for index, name in ipairs { "rescue", "always" } do
+    clauses[name] = entry[name]
+      and function()
+        progress.within(index + 1, runner.run, entry[name], after_failure(frame))
+      end
   end
   common.within(frame, {}, try, function()
-    runner.run(entry.block, frames.with(frame, { is_in_try = true, is_rescued = entry.rescue and true or nil }))
+    local inner = frames.with(frame, { is_in_try = true, is_rescued = entry.rescue and true or nil })
+    progress.within(1, runner.run, entry.block, inner)
   end, clauses)
 end
 
@@ -185,7 +199,7 @@ end
 ---@param entries Entry[]
 ---@param frame Frame
 function runner.run(entries, frame)
-  for _, entry in ipairs(entries) do
+  for index, entry in ipairs(entries) do
     local play, role_run = frame.play, frame.role_run
     if play.is_over or role_run.is_over then
       return
@@ -194,13 +208,13 @@ function runner.run(entries, frame)
     frame = doubt and frames.with(frame, { waits_on = doubt }) or frame
     local import = import_of(entry, frame)
     if import and import.run then
-      import.run()
+      progress.within(index, import.run)
     elseif import then
-      runner.run(import.entries, import.frame)
+      progress.within(index, runner.run, import.entries, import.frame)
     elseif entry.block then
-      run_block(entry, frame)
+      progress.within(index, run_block, entry, frame)
     else
-      run_task(entry, frame)
+      progress.within(index, run_task, entry, frame)
     end
   end
 end

@@ -3,9 +3,14 @@
 local engine = require "ansible.engine"
 local frames = require "ansible.frames"
 local gathering = require "ansible.facts"
+local inclusions = require "ansible.inclusions"
+local lockstep = require "ansible.lockstep"
+local others = require "ansible.others"
+local progress = require "ansible.progress"
 local refusals = require "ansible.refusals"
 local roles = require "ansible.roles"
 local state = require "ansible.state"
+local usage = require "ansible.usage"
 local values = require "ansible.values"
 local native, runtime = engine.native, engine.runtime
 
@@ -39,19 +44,23 @@ end
 ---@param lines string[] The call's line, and those that lead to it.
 function script_roles.run(args, lines)
   outermost = outermost or frames.of_play(runtime.native.folder, lines[1])
-  local params, names = native.data {}, native.list(runtime.native.group "all")
-  local frame = frames.with_data(outermost, { ansible_play_hosts_all = names })
+  local params, frame = native.data {}, frames.with_data(outermost, others.play_variables())
   frame.source, frame.callers = lines[1], { table.unpack(lines, 2) }
   frame.tags, frame.params = runtime.scope.settings.tags, { params }
   frame.is_rescued, frame.is_in_try = runtime.is_inside "try", runtime.is_inside "try"
   frame.play.is_over, frame.waits_on = nil, runtime.scope.waits_on
   local use = roles.use(args.role, { tasks_from = args.tasks_from, allow_duplicates = true }, frame)
   params:merge(parameters(args.vars or {}, use.role))
-  roles.announce(use, roles.are_public())
-  if not state.has_gathered then
-    gathering.gather(lines[1])
-  end
-  roles.run(use)
+  state.uses = usage.of_role(args.role, frame)
+  inclusions.run_for_script(lines, function()
+    lockstep.start(lines[1])
+    roles.announce(use, roles.are_public())
+    if not state.has_gathered then
+      gathering.gather(lines[1])
+    end
+    progress.within(1, roles.run, use)
+    lockstep.finish(frame)
+  end)
 end
 
 ---@param given table

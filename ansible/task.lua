@@ -1,6 +1,7 @@
 -- What a module is given to do its work with. docs/playbook-modules.md describes it.
 
 local common = require "ansible.common"
+local delegation = require "ansible.delegation"
 local engine = require "ansible.engine"
 local frames = require "ansible.frames"
 local problems = require "ansible.problems"
@@ -112,6 +113,10 @@ function Task:get(...)
   if self.frame.waits_on then
     problems.unknown(self.frame.waits_on)
   end
+  if self.layer._on and not self.is_planning then
+    -- Its own script, or another host's, may have changed it since.
+    host.refresh(setmetatable({ name = self.layer._on }, getmetatable(host)))
+  end
   local reading = runtime.try_facts(self.layer._on or host.name, { ... }, true)
   if reading.waits_on and (not reading.values or state.has_change_above()) then
     problems.unknown(self.frame.source)
@@ -177,7 +182,7 @@ end
 ---@param name string
 ---@return string?
 function Task:search(kind, name)
-  return variables.ask(self.frame, { "search", kind, name }):plain()
+  return values.known(variables.ask(self.frame, { "search", kind, name })):plain()
 end
 
 --- The same for one that must be there.
@@ -219,8 +224,13 @@ end
 ---@param layer Data? Another than that of `set_fact`.
 function Task:set_variable(name, value, layer)
   local waits_on = self.frame.waits_on
-  layer = layer or state.set
-  layer:set(name, waits_on and values.unknown(waits_on) or value)
+  local owner = delegation.owner_of_facts(self.frame, self.entry)
+  layer, value = layer or state.set, waits_on and values.unknown(waits_on) or value
+  if owner then
+    state.publish(owner, state.name_of(layer), value, name)
+  else
+    state.assign(layer, name, value)
+  end
 end
 
 return Task

@@ -2,6 +2,7 @@
 
 local engine = require "ansible.engine"
 local problems = require "ansible.problems"
+local state = require "ansible.state"
 local native = engine.native
 
 local values = {}
@@ -14,6 +15,9 @@ local causes = {}
 function values.unknown(cause)
   local data = native.data(unknown())
   causes[data.unknown_number] = cause
+  if state.uses.meetings then
+    native.keep("cause " .. data.unknown_number, cause)
+  end
   return data
 end
 
@@ -36,10 +40,15 @@ end
 
 --- The line that a value waits on, if it is unknown.
 ---@param value any
+---@param otherwise string? For one that came about without a line.
 ---@return string?
-function values.cause(value)
+function values.cause(value, otherwise)
   local number = type(value) == "userdata" and native.data(value).unknown_number
-  return number and (causes[number] or "a change above") or nil
+  if number and not causes[number] then
+    local of_another_host = native.kept("cause " .. number)
+    causes[number] = of_another_host and of_another_host:plain() or otherwise or engine.runtime.source()
+  end
+  return number and causes[number] or nil
 end
 
 ---@param data Data

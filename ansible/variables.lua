@@ -2,6 +2,7 @@
 
 local engine = require "ansible.engine"
 local gathering = require "ansible.facts"
+local others = require "ansible.others"
 local problems = require "ansible.problems"
 local state = require "ansible.state"
 local values = require "ansible.values"
@@ -52,6 +53,7 @@ local function scope_of(frame)
     defaults = values.joined({ play.role_defaults }, frame.defaults),
     search_path = values.joined(search_path, frame.folder ~= play.folder and { frame.folder } or {}, { play.folder }),
     first_found_folder = frame.first_found_folder,
+    changing_files = state.changing_files,
     is_tentative = frame.waits_on ~= nil,
     host = { variables = of_host, facts = state.facts, has_gathered = state.has_gathered },
   }
@@ -67,11 +69,12 @@ function variables.ask(frame, question)
     if why then
       problems.of_jinja(frame.source, why)
     elseif not needs then
+      values.cause(data, state.makes_files or frame.source)
       return data
     elseif state.is_in_callback then
       return values.unknown(frame.source)
     end
-    for _, need in ipairs(needs) do
+    for _, need in ipairs(others.supply(needs, frame.source) and {} or needs) do
       if awaited[need.fact] then
         supply_awaited(need.fact)
       else

@@ -1,5 +1,6 @@
 local engine = require "ansible.engine"
 local includes = require "ansible.includes"
+local inclusions = require "ansible.inclusions"
 local roles = require "ansible.roles"
 
 return ansible.module {
@@ -11,9 +12,9 @@ return ansible.module {
     if use.role.tasks_file then
       includes.in_file(use.frame, use.role.tasks_file)
     end
-    task.continuation = function()
+    inclusions.defer(task, use.key, function()
       roles.announce(use, args.public)
       roles.run(use)
-    end
+    end)
   end,
 }

@@ -1,4 +1,5 @@
 local includes = require "ansible.includes"
+local inclusions = require "ansible.inclusions"
 local runner = require "ansible.runner"
 
 return ansible.module {
@@ -8,10 +9,10 @@ return ansible.module {
   facts = true,
   run = function(args, task)
     local entries, frame = includes.load(args.file, includes.frame_of(task))
-    task.continuation = function()
+    inclusions.defer(task, frame.files[#frame.files], function()
       runner.announce(entries, frame)
       runner.run(entries, frame)
-    end
+    end)
     return { include = args.file }
   end,
 }

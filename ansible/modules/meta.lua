@@ -1,7 +1,8 @@
+local engine = require "ansible.engine"
 local gathering = require "ansible.facts"
 local handlers = require "ansible.handlers"
+local progress = require "ansible.progress"
 local state = require "ansible.state"
-local values = require "ansible.values"
 
 ---@param part { is_over: boolean?, waits_on: string? }
 ---@param task AnsibleTask
@@ -22,7 +23,7 @@ local ACTIONS = {
   end,
   clear_facts = function()
     gathering.forget()
-    state.facts = values.merged()
+    state.clear_facts()
   end,
   end_host = function(task)
     finish(task.frame.play, task)
@@ -31,7 +32,20 @@ local ACTIONS = {
     finish(task.frame.role_run, task)
   end,
 }
-ACTIONS.end_play = ACTIONS.end_host
+
+--- The first host decides these two for the others.
+---@param task AnsibleTask
+function ACTIONS.end_batch(task)
+  local play = task.frame.play
+  finish(play, task)
+  play.has_ended, play.may_have_ended = play.is_over, task.frame.waits_on
+end
+
+---@param task AnsibleTask
+function ACTIONS.end_play(task)
+  ACTIONS.end_batch(task)
+  state.publish(progress.RUN, "ended", task.frame.waits_on or true, tostring(engine.runtime.boundaries))
+end
 
 return ansible.module {
   summary = "Run the handlers now, log in again, or end the play or the role.",
@@ -42,7 +56,16 @@ return ansible.module {
     action = {
       "str",
       required = true,
-      choices = { "clear_facts", "end_host", "end_play", "end_role", "flush_handlers", "noop", "reset_connection" },
+      choices = {
+        "clear_facts",
+        "end_batch",
+        "end_host",
+        "end_play",
+        "end_role",
+        "flush_handlers",
+        "noop",
+        "reset_connection",
+      },
     },
   },
   reads_only = true,

@@ -1,4 +1,7 @@
+local delegation = require "ansible.delegation"
+local frames = require "ansible.frames"
 local gathering = require "ansible.facts"
+local state = require "ansible.state"
 
 return ansible.module {
   summary = "Gather the host's facts anew.",
@@ -11,9 +14,13 @@ return ansible.module {
   },
   reads_only = true,
   run = function(_, task)
-    if task.is_result_used or task.layer._on then
-      task:unsupported "`register` or `delegate_to` for `setup`"
+    local owner = delegation.owner_of_facts(task.frame, task.entry)
+    if task.is_result_used or not owner and frames.boolean(task.frame, task.frame.keywords.run_once) then
+      task:unsupported "`register`, or `run_once` without `delegate_facts`, for `setup`"
+    elseif owner then
+      state.publish(owner, "has_gathered", true)
+    else
+      gathering.gather(task.frame.source)
     end
-    gathering.gather(task.frame.source)
   end,
 }

@@ -14,14 +14,6 @@ engine.runtime = setmetatable({ native = real.extend(real.native, { warn = nothi
 })
 engine.is_survey, environment.print = true, nothing
 
----@param options { hosts: string[] }
----@param body function
-function environment.stage(_, options, body)
-  if real.contains(options.hosts, host.name) then
-    body()
-  end
-end
-
 --- Has `wrapper` called in place of one of the front end's functions, and given that function first.
 ---@param owner table
 ---@param name string

@@ -1,5 +1,6 @@
 //! The variables of all hosts, and the two ways in: a value of a host's data, and a question.
 
+use std::collections::HashSet;
 use std::path::PathBuf;
 use std::sync::Arc;
 
@@ -29,6 +30,10 @@ pub struct HostVariables {
 pub struct Variables {
     pub hosts: IndexMap<HostName, HostVariables>,
     pub groups: IndexMap<Arc<str>, Vec<HostName>>,
+    /// The host that stands for the controller.
+    pub localhost: Option<HostName>,
+    /// The inventory does not list that host, so it is in no group.
+    pub is_localhost_implicit: bool,
     /// What the command line sets, which wins over all else.
     pub overrides: Map,
     pub controller: Arc<Controller>,
@@ -37,6 +42,24 @@ pub struct Variables {
 }
 
 impl Variables {
+    pub(super) fn listed_hosts(&self) -> impl Iterator<Item = &HostName> {
+        self.hosts.keys().filter(|host| !(self.is_localhost_implicit && self.localhost.as_ref() == Some(host)))
+    }
+
+    /// All the Jinja in any host's data.
+    pub fn jinja_texts(&self) -> Vec<String> {
+        let (mut seen, mut texts) = (HashSet::new(), HashSet::new());
+        let mut unread = Vec::from_iter(self.hosts.values().map(|host| &host.data));
+        while let Some(value) = unread.pop() {
+            match value {
+                Value::List(items) => unread.extend(items.iter()),
+                Value::Map(map) if seen.insert(Arc::as_ptr(map)) => unread.extend(map.values()),
+                _ => texts.extend(Expression::of(value, "").map(|expression| expression.text.clone())),
+            }
+        }
+        texts.into_iter().collect()
+    }
+
     /// `data` with each expression in it bound to the host. `None` if it has none.
     pub fn bind(self: &Arc<Self>, host: &HostName, data: &Value) -> Option<Value> {
         match data {

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::outputs::Named;
-use crate::ansible::{CONFIG_FILE, Config, Project, VaultArgs, Vaults};
+use crate::ansible::{CONFIG_FILE, Config, PlaybookHosts, Project, VaultArgs, Vaults};
 use crate::inventory::{self, Loader, Overrides, Shard};
 use crate::lua::Controller;
 use crate::prompt;
@@ -100,7 +100,7 @@ impl Selection {
         }
         let limit = (!self.limit.is_empty()).then(|| self.limit.join(","));
         let mut overrides = Overrides {
-            project: self.project(&controller, script)?.into(),
+            project: Project { limit: limit.clone(), ..self.project(&controller, script)? }.into(),
             user: self.user.clone(),
             port: self.port,
             key: self.key.clone(),
@@ -119,7 +119,9 @@ impl Selection {
         let folder = is_ansibles.then(|| folder.to_owned());
         let config = folder.as_ref().map(|folder| Config::find(Path::new(&self.inventory), folder));
         let config = config.transpose()?.unwrap_or_default();
-        Ok(Project { vaults: Vaults::new(&self.vaults, &config, controller.clone())?.into(), config, folder })
+        let playbook = is_playbook(script).then(|| PlaybookHosts::of(controller, script, &self.extra_vars));
+        let vaults = Vaults::new(&self.vaults, &config, controller.clone())?.into();
+        Ok(Project { vaults, config, folder, playbook, limit: None })
     }
 
     fn add_data(&self, overrides: &mut Overrides, controller: &Controller) -> Result<(), String> {

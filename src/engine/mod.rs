@@ -25,7 +25,7 @@ mod undo;
 
 pub use history::{History, OwnedBlock, PastRun, read_history};
 pub use passes::{execute_host, plan_host};
-pub use peers::{Awaited, Peers, RunOnceResult};
+pub use peers::{Awaited, Peers, RunOnceResult, ScriptEnd};
 pub use plan::HostPlan;
 pub use recording::{Recorder, Recording, Replay};
 pub use session::{FactSource, HostSession, Live, SharedSession};

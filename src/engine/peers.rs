@@ -8,7 +8,7 @@ use futures_util::future::BoxFuture;
 use super::session::{HostSession, SharedSession};
 use super::stop::Stop;
 use crate::event::{HostName, Operation};
-use crate::model::{Call, ResultFields, RunOnceKey, Stage};
+use crate::model::{Call, PeerRequest, ResultFields, RunOnceKey, Stage};
 use crate::source::Source;
 use crate::value::Value;
 
@@ -45,6 +45,15 @@ impl RunOnceResult {
     pub fn stop(&self) -> Option<Stop> {
         self.record.error.clone().map(|error| Stop::Failed(error).elsewhere(&self.host))
     }
+}
+
+/// How a host's script ended, for the hosts that read what it published.
+#[derive(Clone, Copy, PartialEq)]
+pub enum ScriptEnd {
+    Finished,
+    Failed,
+    /// A plan cannot tell what it does from there on.
+    Unknown,
 }
 
 pub trait Peers: Sync {
@@ -89,6 +98,24 @@ pub trait Peers: Sync {
     fn run_once(&self, key: RunOnceKey, since: Option<Instant>) -> BoxFuture<'_, Option<Arc<RunOnceResult>>>;
 
     fn share(&self, key: RunOnceKey, shared: RunOnceResult);
+
+    /// In a plan: settles the batches of the stage with this index, which a run does as its hosts arrive.
+    fn line_up(&self, index: usize, stage: &Stage);
+
+    /// In a plan: the script has passed this many starts and ends of stages.
+    fn cross(&self, boundaries: usize);
+
+    /// In a plan: only the first evaluation publishes, so others need not wait for more.
+    fn end_publishing(&self, end: ScriptEnd);
+
+    /// It may wait for other hosts, and then holds no slot.
+    fn exchange<'a>(
+        &'a self,
+        request: &'a PeerRequest,
+        session: &'a mut HostSession,
+    ) -> BoxFuture<'a, Result<Value, Stop>>;
+
+    fn stop_rollout(&self, why: String);
 
     /// The answer to the script's `stage`.
     fn stage_entry(&self, index: usize, takes_part: bool) -> Value {

@@ -1,17 +1,19 @@
 //! The execution pass over many hosts. Each goes at its own pace, except at a stage.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::sync::Arc;
 
 use tokio::sync::{mpsc, oneshot};
 use tokio::task::JoinSet;
 
+use super::board::Position;
 use super::handle::HostHandle;
+use super::lineup::Lineup;
 use super::pass::{PassState, Signal};
 use super::rendezvous::Rendezvous;
 use super::stage::{Rollout, Tally};
 use super::{Fleet, Member, Plan, Reviewer};
-use crate::engine::{Awaited, Stop, execute_host};
+use crate::engine::{Awaited, ScriptEnd, Stop, execute_host};
 use crate::event::{Event, HostName, HostOutcome, HostStatus, Operation, Pass, Status};
 use crate::inventory::Host;
 use crate::model::Stage;
@@ -35,6 +37,8 @@ struct FleetExecution<'a> {
     tally: Tally,
     /// The selected hosts that have failed or cannot be reached.
     lost: HashSet<HostName>,
+    /// Those of them that a batch has been charged with.
+    counted: HashSet<HostName>,
     rendezvous: Rendezvous,
     /// The line of a `_run_once` call whose failure nothing took.
     failed_run_once: Option<Arc<str>>,
@@ -58,6 +62,7 @@ impl Fleet {
             inside: HashSet::new(),
             tally: Tally::default(),
             lost: HashSet::new(),
+            counted: HashSet::new(),
             rendezvous: Rendezvous::default(),
             failed_run_once: None,
             halted: None,
@@ -77,6 +82,7 @@ impl FleetExecution<'_> {
             pass: Pass::Run,
             hosts: members.iter().map(|member| member.session.host.name.clone()).collect(),
         });
+        self.pass.board.enrol(members.iter().map(|member| member.session.host.name.clone()));
         // A host that is right now may not be once another has acted on it, or before its stage.
         let reloads = |member: &Member| member.joins_at.is_some();
         let together = members.iter().any(reloads)
@@ -88,6 +94,8 @@ impl FleetExecution<'_> {
                 member.session.close().await;
                 self.report_idle(&member);
                 let is_lost = member.plan.outcome.status != HostStatus::Ok;
+                let end = if is_lost { ScriptEnd::Failed } else { ScriptEnd::Finished };
+                self.pass.board.entry(&member.session.host.name).end(end);
                 self.lost.extend(is_lost.then(|| member.session.host.name.clone()));
                 continue;
             }
@@ -128,7 +136,7 @@ impl FleetExecution<'_> {
     async fn until(&mut self, done: impl Fn(&Self) -> bool) {
         while !done(self) {
             match self.signals.recv().await {
-                Some(Signal::Arrived(handle, stage, turn)) => drop(self.waiting.insert(handle, (stage, turn))),
+                Some(Signal::Arrived(handle, stage, turn)) => drop(self.waiting.insert(handle, (*stage, turn))),
                 Some(Signal::Left { handle, had_operations }) => {
                     self.inside.remove(&handle);
                     self.tally.succeeded += usize::from(had_operations);
@@ -136,6 +144,7 @@ impl FleetExecution<'_> {
                 Some(Signal::Met(handle, release)) => self.rendezvous.meet(handle, release),
                 Some(Signal::Blocked(handle, is_blocked)) => self.rendezvous.block(handle, is_blocked),
                 Some(Signal::RunOnceFailed(source)) => self.failed_run_once = Some(source),
+                Some(Signal::StopRollout(why)) => drop(self.halted.get_or_insert(Stop::Halted(why))),
                 Some(Signal::Finished { handle, failed }) => {
                     self.alive -= 1;
                     self.tally.failed += usize::from(self.inside.remove(&handle) && failed);
@@ -156,7 +165,7 @@ impl FleetExecution<'_> {
             let Some((_, (stage, _))) = self.waiting.first_key_value() else { return };
             let stage = stage.clone();
             self.pass.expire_facts().await;
-            self.roll_out(&stage).await;
+            self.roll_out(&stage, 2 * number + 1).await;
             self.pass.expire_facts().await;
             if stage.reloads && self.halted.is_none() && self.alive > 0 {
                 self.halted = self.admit_new_hosts(number).await.err().map(|stop| after(&stage.source, stop));
@@ -166,8 +175,8 @@ impl FleetExecution<'_> {
     }
 
     /// Lets the waiting hosts into the stage, batch by batch.
-    async fn roll_out(&mut self, stage: &Stage) {
-        let checked = Rollout::parse(stage).and_then(|rollout| Ok((self.pass.stage_hosts(&stage.hosts)?, rollout)));
+    async fn roll_out(&mut self, stage: &Stage, boundaries: usize) {
+        let checked = Rollout::parse(stage).and_then(|rollout| Ok((self.pass.hosts_of(stage)?, rollout)));
         let mut queue = Vec::new();
         self.halt_for_run_once();
         for (handle, (declared, turn)) in std::mem::take(&mut self.waiting) {
@@ -187,22 +196,28 @@ impl FleetExecution<'_> {
             let _ = turn.send(answer);
         }
         let Ok((hosts, rollout)) = checked else { return };
-        let (total, mut queue) = (queue.len(), queue.into_iter());
+        let total = queue.len();
+        let present = queue.iter().map(|(handle, _)| self.names[*handle].clone()).collect();
+        let Ok(lineup) = self.pass.line_up(stage, present).map(Arc::new) else { return };
+        self.announce(&lineup, boundaries);
+        let mut queue = HashMap::<_, _>::from_iter(queue.into_iter().map(|it| (self.names[it.0].clone(), it)));
         // In an undo, a host that has nothing for a stage does not come to it.
         let absent = self.lost.intersection(&hosts).filter(|_| self.fleet.run.undo.is_none()).count();
         self.tally = Tally { total, absent, ..Tally::default() };
-        for number in 0.. {
-            if let Some(why) = rollout.reason_to_stop(&self.tally) {
+        for number in 0_usize.. {
+            let why = match stage.members.is_nil() {
+                true => rollout.reason_to_stop(&self.tally),
+                false => number.checked_sub(1).and_then(|last| self.count_losses(&lineup.batches[last].hosts)),
+            };
+            if let Some(why) = why {
                 self.halted.get_or_insert(Stop::Halted(format!("the stage \"{}\" stopped: {why}", stage.name)));
             }
             self.failed_run_once.take_if(|_| rollout.has_limit());
             self.halt_for_run_once();
-            let batch: Vec<_> = queue.by_ref().take(rollout.batch(number, total)).collect();
-            if batch.is_empty() {
-                return;
-            }
+            let Some(batch) = lineup.batches.get(number) else { return };
+            let batch = Vec::from_iter(batch.hosts.iter().filter_map(|host| queue.remove(host)));
             self.halted = self.halted.take().or(self.fleet.run.check_stop().err());
-            if self.halted.is_none() {
+            if self.halted.is_none() && !batch.is_empty() {
                 let hosts = batch.iter().map(|(handle, _)| self.names[*handle].clone()).collect();
                 (self.fleet.run.sink)(Event::StageStarted { name: stage.name.clone(), hosts });
             }
@@ -212,6 +227,26 @@ impl FleetExecution<'_> {
             }
             self.until(|execution| execution.inside.is_empty()).await;
         }
+    }
+
+    /// A host that waits for its batch is past all earlier ones. One that never started is lost in its first stage.
+    fn announce(&self, lineup: &Arc<Lineup>, boundaries: usize) {
+        self.pass.lineups.lock().insert(boundaries, lineup.clone());
+        for (number, batch) in lineup.batches.iter().enumerate() {
+            for host in &batch.hosts {
+                self.pass.board.entry(host).progress.send_modify(|progress| {
+                    if progress.end.is_none() || progress.reached == Position::default() {
+                        progress.reached = Position::start_of(boundaries, number);
+                    }
+                });
+            }
+        }
+    }
+
+    /// A reason to stop, if all of a batch are lost and no earlier one was charged with any of them.
+    fn count_losses(&mut self, batch: &[HostName]) -> Option<String> {
+        let lost = batch.iter().filter(|host| self.lost.contains(*host) && self.counted.insert((*host).clone()));
+        (lost.count() == batch.len()).then(|| "no host of a batch came through it".to_owned())
     }
 
     /// Such a call works for all hosts, also for those that do not come to it.

@@ -1,6 +1,5 @@
 //! One host among the others: its slot, its turn in a stage, and the results that it shares.
 
-use std::collections::HashMap;
 use std::sync::Arc;
 use std::time::Instant;
 
@@ -8,27 +7,18 @@ use futures_util::future::{BoxFuture, OptionFuture};
 use parking_lot::Mutex;
 use tokio::sync::{oneshot, watch};
 
-use super::pass::{PassState, Signal};
+use super::board::Position;
+use super::exchange::Exchange;
+use super::pass::{HostProgress, PassState, Signal};
+use super::rendezvous::IsBlocked;
 use super::slots::Slot;
 use super::stage::Rollout;
-use crate::engine::{HostSession, Peers, RunOnceResult, SharedSession, Stop};
-use crate::event::Status;
+use crate::engine::{HostSession, Peers, RunOnceResult, ScriptEnd, SharedSession, Stop};
+use crate::event::{HostName, Status};
 use crate::inventory::Host;
-use crate::model::{CallKey, RunOnceKey, Stage};
+use crate::model::{PeerRequest, RunOnceKey, Stage};
 use crate::source::Source;
-
-#[derive(Default)]
-pub struct HostProgress {
-    /// How many stage boundaries the host has reached; the greatest number once it has finished.
-    position: usize,
-    ran_once: HashMap<CallKey, Arc<RunOnceResult>>,
-}
-
-impl HostProgress {
-    fn result_at(&self, key: RunOnceKey) -> Option<&Arc<RunOnceResult>> {
-        key.iter().find_map(|half| self.ran_once.get(half))
-    }
-}
+use crate::value::Value;
 
 #[derive(Clone, Copy)]
 struct Visit {
@@ -38,9 +28,9 @@ struct Visit {
 
 /// One host's place in a pass. Dropping it, however that comes about, frees all who wait on it.
 pub struct HostHandle {
-    pass: Arc<PassState>,
+    pub pass: Arc<PassState>,
     pub number: usize,
-    host: Arc<Host>,
+    pub host: Arc<Host>,
     joins_at: Option<usize>,
     progress: watch::Sender<HostProgress>,
     slot: Mutex<Slot>,
@@ -57,7 +47,7 @@ impl HostHandle {
         let passed = joins_at.filter(|_| pass.signals.is_some()).unwrap_or(0);
         let (progress, watcher) = watch::channel(HostProgress { position: 2 * passed, ..HostProgress::default() });
         let mut handles = pass.handles.lock();
-        handles.push(watcher);
+        handles.push((host.name.clone(), watcher));
         Self {
             pass: pass.clone(),
             number: handles.len() - 1,
@@ -78,6 +68,7 @@ impl HostHandle {
     fn leave(&self, failed: bool) {
         if !std::mem::replace(&mut *self.has_left.lock(), true) {
             self.progress.send_modify(|progress| progress.position = usize::MAX);
+            self.end_publishing(if failed { ScriptEnd::Failed } else { ScriptEnd::Finished });
             self.signal(Signal::Finished { handle: self.number, failed });
         }
     }
@@ -86,6 +77,16 @@ impl HostHandle {
         if let Some(signals) = &self.pass.signals {
             let _ = signals.send(signal);
         }
+    }
+
+    pub fn note_wait(&self, awaited: HostName, is_blocked: IsBlocked) {
+        self.pass.waits.lock().insert(self.host.name.clone(), (awaited, is_blocked.clone()));
+        self.signal(Signal::Blocked(self.number, is_blocked));
+    }
+
+    fn cross_boundary(&self) {
+        self.progress.send_modify(|progress| progress.position += 1);
+        self.cross(self.progress.borrow().position);
     }
 
     /// Its plan and its connection are those of the machine that had its name before a reload.
@@ -98,7 +99,7 @@ impl HostHandle {
     }
 
     /// A host that waits for others holds no slot, or they might never get one.
-    async fn without_slot<T>(&self, wait: impl Future<Output = T>) -> T {
+    pub async fn without_slot<T>(&self, wait: impl Future<Output = T>) -> T {
         self.slot.lock().take();
         let result = wait.await;
         let slot = self.pass.slots.take().await;
@@ -135,22 +136,22 @@ impl Peers for HostHandle {
 
     fn takes_part(&self, stage: &Stage) -> Result<Result<bool, String>, String> {
         Rollout::parse(stage)?;
-        let hosts = self.pass.stage_hosts(&stage.hosts);
+        let hosts = self.pass.hosts_of(stage);
         Ok(hosts.map(|hosts| hosts.contains(&self.host.name)))
     }
 
     fn has_batches(&self, stage: &Stage) -> bool {
-        let total = self.pass.stage_hosts(&stage.hosts).map_or(usize::from(u16::MAX), |hosts| hosts.len());
+        let total = self.pass.hosts_of(stage).map_or(usize::from(u16::MAX), |hosts| hosts.len());
         Rollout::parse(stage).is_ok_and(|rollout| rollout.batch(0, total) < total)
     }
 
     fn enter_stage<'a>(&'a self, stage: Stage, session: &'a mut HostSession) -> BoxFuture<'a, Result<bool, Stop>> {
         Box::pin(async move {
             let _parked = self.pass.slots.park(session).await;
-            self.progress.send_modify(|progress| progress.position += 1);
+            self.cross_boundary();
             let reloads = stage.reloads;
             let (reply, turn) = oneshot::channel();
-            self.signal(Signal::Arrived(self.number, stage, reply));
+            self.signal(Signal::Arrived(self.number, stage.into(), reply));
             let is_member = self.without_slot(turn).await.unwrap_or(Err(Stop::Interrupted))?;
             *self.visit.lock() = Some(Visit { is_member, reloads });
             Ok(is_member)
@@ -165,7 +166,7 @@ impl Peers for HostHandle {
         Box::pin(async move {
             // A host that is still passing over the stages above its first has entered none.
             let Some(visit) = *self.visit.lock() else { return Ok(()) };
-            self.progress.send_modify(|progress| progress.position += 1);
+            self.cross_boundary();
             if visit.is_member {
                 self.signal(Signal::Left { handle: self.number, had_operations });
             }
@@ -223,10 +224,10 @@ impl Peers for HostHandle {
                 shared.record.status == Status::Failed || since.is_none_or(|since| shared.started >= since)
             };
             for number in 0..self.number {
-                let mut earlier = self.pass.handles.lock().get(number)?.clone();
+                let (name, mut earlier) = self.pass.handles.lock().get(number)?.clone();
                 if !has_answered(&earlier.borrow()) {
                     let watched = earlier.clone();
-                    self.signal(Signal::Blocked(self.number, Box::new(move || !has_answered(&watched.borrow()))));
+                    self.note_wait(name, Arc::new(move || !has_answered(&watched.borrow())));
                     self.without_slot(async { earlier.wait_for(has_answered).await.is_ok() }).await;
                 }
                 if let Some(shared) = earlier.borrow().result_at(key).filter(counts) {
@@ -235,6 +236,34 @@ impl Peers for HostHandle {
             }
             None
         })
+    }
+
+    fn line_up(&self, index: usize, stage: &Stage) {
+        let mut lineups = self.pass.lineups.lock();
+        if !lineups.contains_key(&(2 * index + 1)) {
+            lineups.extend(self.pass.line_up(stage, self.pass.board.hosts()).map(|it| (2 * index + 1, Arc::new(it))));
+        }
+    }
+
+    fn cross(&self, boundaries: usize) {
+        let place = self.pass.lineups.lock().get(&boundaries).and_then(|lineup| lineup.place_of(&self.host.name));
+        self.pass.board.entry(&self.host.name).advance(Position::start_of(boundaries, place.unwrap_or_default().0));
+    }
+
+    fn end_publishing(&self, end: ScriptEnd) {
+        self.pass.board.entry(&self.host.name).end(end);
+    }
+
+    fn exchange<'a>(
+        &'a self,
+        request: &'a PeerRequest,
+        session: &'a mut HostSession,
+    ) -> BoxFuture<'a, Result<Value, Stop>> {
+        Box::pin(async move { Exchange::new(self, request).answer(session).await })
+    }
+
+    fn stop_rollout(&self, why: String) {
+        self.signal(Signal::StopRollout(why));
     }
 
     fn share(&self, key: RunOnceKey, shared: RunOnceResult) {

@@ -1,7 +1,10 @@
 //! Many hosts: parallelism, stages and delegation.
 
+mod board;
+mod exchange;
 mod execution;
 mod handle;
+mod lineup;
 mod pass;
 mod planning;
 mod rendezvous;

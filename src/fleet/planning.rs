@@ -38,6 +38,7 @@ impl Fleet {
             hosts: hosts.iter().map(|host| host.name.clone()).collect(),
         });
         let pass = PassState::new(self, None);
+        pass.board.enrol(hosts.iter().map(|host| host.name.clone()));
         // Only reads are under way, so the first error or an interruption simply drops the rest.
         let planned = tokio::select! {
             planned = plan_all(&pass, hosts, joins_at, executes) => planned,

@@ -1,11 +1,12 @@
 //! Holds a handler's `_run_once` call back until no other host can still make a change that it must follow.
 
 use std::collections::HashMap;
+use std::sync::Arc;
 
 use tokio::sync::oneshot;
 
 /// Asked anew each time, since a host that has its answer may not have woken yet.
-pub type IsBlocked = Box<dyn Fn() -> bool + Send + Sync>;
+pub type IsBlocked = Arc<dyn Fn() -> bool + Send + Sync>;
 
 /// The hosts that wait for others, by the number of their handle.
 #[derive(Default)]

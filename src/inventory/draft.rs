@@ -7,6 +7,7 @@ use std::sync::Arc;
 use super::address::{self, Address};
 use super::ansible::Originals;
 use super::target::hide_passwords;
+use crate::ansible::LOCALHOST;
 use crate::event::HostName;
 use crate::value::{Map, Value};
 
@@ -59,6 +60,8 @@ pub struct Draft {
     /// From `ansible.cfg`, for hosts that do not set them.
     pub connection_keys: Map,
     pub warnings: Vec<String>,
+    /// The last host is the controller, which a playbook can name although no inventory lists it.
+    pub has_implicit_localhost: bool,
     host_ids: HashMap<HostName, HostId>,
     group_ids: HashMap<Arc<str>, GroupId>,
     edges: HashSet<(GroupId, GroupId)>,
@@ -135,6 +138,17 @@ impl Draft {
             self.groups[group].hosts.push(host);
         }
         Ok(host)
+    }
+
+    /// It has the data of `all`, but is not among that group's hosts.
+    pub fn add_implicit_localhost(&mut self) -> Result<(), String> {
+        if LOCALHOST.iter().all(|name| self.find_host(name).is_none()) {
+            let host = self.insert_host(LOCALHOST[0])?;
+            self.set_host_data(host, &Arc::new(Map::from_iter([("ansible_connection".to_owned(), "local".into())])));
+            (self.hosts[host].groups, self.hosts[host].source, self.has_implicit_localhost) =
+                (vec![ALL_ID], None, true);
+        }
+        Ok(())
     }
 
     fn insert_host(&mut self, name: &str) -> Result<HostId, String> {

@@ -33,8 +33,9 @@ impl Loader {
     /// For commands that do not connect.
     pub fn load_without_targets(&self) -> Result<Selected, String> {
         let inventory = Inventory::load(&self.spec, &self.overrides, &self.controller.for_inventory())?;
+        let is_named = self.overrides.project.playbook.as_ref().is_some_and(|playbook| playbook.names_localhost);
         let mut selected = match &self.limit {
-            None => inventory.hosts().to_vec(),
+            None => inventory.hosts().iter().chain(inventory.localhost.iter().filter(|_| is_named)).cloned().collect(),
             Some(pattern) => limited(&inventory, pattern)?,
         };
         selected.retain(|host| self.shard.is_none_or(|shard| shard.holds(&host.name)));

@@ -77,6 +77,8 @@ struct Group {
 #[derive(Default)]
 pub struct Inventory {
     hosts: Vec<Arc<Host>>,
+    /// A playbook's implicit one, whose place is after all `hosts`.
+    localhost: Option<Arc<Host>>,
     places: HashMap<HostName, usize>,
     groups: BTreeMap<Arc<str>, Group>,
     /// For each host, its data before any was derived from Ansible's keys or put in doubt by a vault.
@@ -109,7 +111,7 @@ impl Inventory {
     }
 
     pub fn host(&self, name: &str) -> Option<&Arc<Host>> {
-        self.hosts.get(*self.places.get(name)?)
+        self.hosts.get(*self.places.get(name)?).or(self.localhost.as_ref())
     }
 
     pub fn group(&self, name: &str) -> Option<&[Arc<Host>]> {

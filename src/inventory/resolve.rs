@@ -11,7 +11,7 @@ use super::draft::{ALL, ALL_ID, Draft, DraftHost, GroupId, HostId, MOST_MEMBERSH
 use super::precedence::{Inherited, Nesting, files_in_order};
 use super::target::{self, Fault};
 use super::{Group, Host, Inventory, Overrides, ansible};
-use crate::ansible::{HostVariables, Variables};
+use crate::ansible::{HostVariables, LOCALHOST, Variables};
 use crate::connect::Target;
 use crate::lua::Controller;
 use crate::value::{Map, Value};
@@ -28,6 +28,10 @@ pub fn resolve(mut draft: Draft, overrides: &Overrides, controller: &Arc<Control
     inventory.originals = std::mem::take(&mut draft.originals);
     inventory.originals.extend(&inventory.overrides.originals);
     add_hosts(&mut inventory, &draft, controller).map_err(|why| format!("{}: {why}", draft.label))?;
+    if draft.has_implicit_localhost {
+        inventory.written.pop();
+        inventory.localhost = inventory.hosts.pop();
+    }
     add_groups(&mut inventory, &draft);
     Ok(inventory)
 }
@@ -45,7 +49,8 @@ pub fn lone_host(name: &str, overrides: &Overrides, controller: &Arc<Controller>
 /// Ansible keeps in `ungrouped` exactly the hosts that no other group lists.
 fn gather_ungrouped(draft: &mut Draft) {
     let mut members = Vec::new();
-    for (id, host) in draft.hosts.iter_mut().enumerate() {
+    let listed = draft.hosts.len() - usize::from(draft.has_implicit_localhost);
+    for (id, host) in draft.hosts.iter_mut().take(listed).enumerate() {
         host.groups.retain(|group| ![ALL_ID, UNGROUPED_ID].contains(group));
         if host.groups.is_empty() {
             host.groups.push(UNGROUPED_ID);
@@ -100,6 +105,8 @@ fn add_hosts(inventory: &mut Inventory, draft: &Draft, controller: &Arc<Controll
     inventory.variables = Arc::new(Variables {
         hosts: hosts.collect(),
         groups: groups.collect(),
+        localhost: LOCALHOST.into_iter().find(|name| draft.find_host(name).is_some()).map(Into::into),
+        is_localhost_implicit: draft.has_implicit_localhost,
         overrides: inventory.overrides.data.clone(),
         controller: controller.clone(),
         project: inventory.overrides.project.clone(),

@@ -25,7 +25,8 @@ impl Inventory {
             wanted.as_ref().is_none_or(|wanted| wanted.contains(name))
                 && filters.iter().all(|(keep, names)| names.contains(name) == *keep)
         };
-        Ok(self.hosts.iter().filter(|host| is_selected(&host.name)).cloned().collect())
+        let implicit = self.localhost.iter().filter(|_| wanted.is_some());
+        Ok(self.hosts.iter().chain(implicit).filter(|host| is_selected(&host.name)).cloned().collect())
     }
 
     fn matching(&self, term: &str) -> Result<HashSet<&str>, String> {

@@ -41,7 +41,8 @@ pub fn read(spec: &str, base: &Path, controller: &Arc<Controller>, project: &Arc
     }
     let path = base.join(spec);
     if let Some(path) = lua_file(&path) {
-        lua::read(&path, controller, project).map_err(|why| with_order_of_arguments(why, &path))
+        let mut draft = lua::read(&path, controller, project).map_err(|why| with_order_of_arguments(why, &path))?;
+        add_playbook(&mut draft, project).map(|()| draft)
     } else if path.exists() {
         read_ansible(&project.config.inventories()?.unwrap_or_else(|| vec![path]), project)
     } else if is_meant_as_file(spec) {
@@ -146,8 +147,15 @@ fn add_project(mut draft: Draft, mut folders: Vec<PathBuf>, project: &Project) -
         draft.connection_keys = project.config.connection_keys(project.vaults.has_stand_ins());
         draft.warnings.extend_from_slice(&project.config.warnings);
     }
+    add_playbook(&mut draft, project)?;
     folders.dedup_by_key(|folder| Path::new(".").join(folder).canonicalize().ok());
     ansible::vars::read(&mut draft, &folders).map(|()| draft)
+}
+
+fn add_playbook(draft: &mut Draft, project: &Project) -> Result<(), String> {
+    let Some(playbook) = &project.playbook else { return Ok(()) };
+    draft.connection_keys.extend(playbook.is_all_local.then(|| ("ansible_connection".to_owned(), "local".into())));
+    draft.add_implicit_localhost()
 }
 
 fn read_file(draft: &mut Draft, path: &Path) -> Result<(), String> {

@@ -7,6 +7,7 @@ use std::os::unix::fs::MetadataExt;
 use std::path::{Component, Path, PathBuf};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::SystemTime;
 
 use bytes::Bytes;
 use parking_lot::Mutex;
@@ -126,6 +127,16 @@ impl Controller {
     /// what they have read, so that their passes still agree.
     pub fn forget_outputs(&self) {
         *self.afresh.lock() = Some(self.another(self.folder.clone()));
+    }
+
+    /// For files that the run itself may have made or changed. A folder's time says nothing of what lies deeper.
+    pub fn forget_files(&self, is_stale: impl Fn(&Path) -> bool) {
+        self.contents.forget_if(|path| is_stale(path));
+        self.bytes.forget_if(|path| is_stale(path));
+        self.stats.forget_if(|path| is_stale(path));
+        self.trees.forget_if(|root| {
+            walkdir::WalkDir::new(root).into_iter().any(|it| it.map_or(true, |it| is_stale(it.path())))
+        });
     }
 
     /// The controller that an inventory reads through.
@@ -270,6 +281,14 @@ impl Controller {
 pub(super) fn absolute(path: &Path) -> PathBuf {
     let path = Path::new(&Component::CurDir).join(path);
     std::path::absolute(&path).unwrap_or(path).components().collect()
+}
+
+/// Also if it is gone, or if it is a link and what that leads to has changed.
+pub fn has_changed_since(path: &Path, time: SystemTime) -> bool {
+    let seconds = time.duration_since(SystemTime::UNIX_EPOCH).unwrap_or_default().as_secs().cast_signed();
+    [fs::symlink_metadata(path), fs::metadata(path)]
+        .iter()
+        .any(|found| found.as_ref().map_or(true, |it| it.ctime() >= seconds))
 }
 
 fn is_absent(error: &io::Error) -> bool {

@@ -19,7 +19,7 @@ mod tests;
 mod values;
 
 pub use chunk::{load_builtin, load_file, watch_operands};
-pub use controller::Controller;
+pub use controller::{Controller, has_changed_since};
 pub use data::Data;
 pub use errors::describe;
 pub use helpers::NAMES as HELPER_NAMES;

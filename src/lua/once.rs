@@ -34,6 +34,10 @@ impl<K: Hash + Eq + Clone, V: Clone> OnceMap<K, V> {
         })
     }
 
+    pub fn forget_if(&self, is_stale: impl Fn(&K) -> bool) {
+        self.0.lock().retain(|key, _| !is_stale(key));
+    }
+
     pub fn keys(&self) -> Vec<K> {
         self.0.lock().keys().cloned().collect()
     }

@@ -35,7 +35,7 @@ pub use numbering::Numbering;
 pub use owned::{Declarations, Declared, Deployment, EndedBlock, Moment, Resources};
 pub use pruning::Pruning;
 pub use recheck::{Finding, RecheckScope, RecheckSpec};
-pub use request::{AlwaysClause, FactRequest, GuardSpec, ScriptRequest, Stage};
+pub use request::{AlwaysClause, FactRequest, GuardSpec, PeerQuery, PeerRequest, ScriptRequest, Stage};
 pub use result::{Known, ResultFields, output_value};
 pub use settings::{Context, HandlerId, Layer, Settings, plain_bytes};
 pub use undo::{NOT_IN_UNDO, UndoHandlers, barred_from_undo, reboots};

@@ -36,8 +36,9 @@ impl Numbering {
     }
 
     /// Takes note of what the script asks after its last call.
-    pub fn pass(&mut self, request: &ScriptRequest) {
+    pub fn pass(&mut self, request: &mut ScriptRequest) {
         match request {
+            ScriptRequest::Peers(request) => request.boundaries = self.stages,
             ScriptRequest::Stage(_) | ScriptRequest::EndOfStage => self.stages += 1,
             ScriptRequest::HandlerDone { .. } => {
                 self.handlers_run += 1;

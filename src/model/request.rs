@@ -9,7 +9,8 @@ use super::fact::{Fact, Selector};
 use super::handle::Handle;
 use super::owned::EndedBlock;
 use super::recheck::RecheckScope;
-use super::settings::Context;
+use super::settings::{Context, Settings};
+use crate::event::HostName;
 use crate::source::Source;
 use crate::value::Value;
 
@@ -53,6 +54,11 @@ pub enum ScriptRequest {
     Recheck(RecheckScope),
     Stage(Stage),
     EndOfStage,
+    Peers(PeerRequest),
+    /// The host stops here, because of what happened on others.
+    Halt(String),
+    /// No further batch or stage may start.
+    StopRollout(String),
     Guard(GuardSpec),
     EndOfGuard {
         has_succeeded: bool,
@@ -89,11 +95,46 @@ pub struct FactRequest<T> {
     pub facts: Vec<T>,
     /// For the script's own host. Another is read with its own defaults.
     pub context: Arc<Context>,
+    /// The script's own layers, if they apply over the other host's defaults as they do for a call with `_on`.
+    pub delegated: Option<Arc<Settings>>,
     pub source: Source,
     /// The script is told of a failure, and of what may yet change the values.
     pub is_try: bool,
     /// It can go on without them.
     pub can_wait: bool,
+}
+
+/// The script has come to `step`, and may have values for other hosts or a question about them.
+pub struct PeerRequest {
+    pub source: Source,
+    /// The starts and ends of stages above it.
+    pub boundaries: usize,
+    /// It must never go back between two boundaries, and must mean the same place on each host.
+    pub step: Arc<[i64]>,
+    /// A map of maps, by the name under which each is read. They count as made at the step before.
+    pub published: Value,
+    pub query: PeerQuery,
+    /// A meeting also tells which of the stage's hosts have failed.
+    pub lists_lost: bool,
+    /// Its connection may be closed while it waits.
+    pub may_disconnect: bool,
+}
+
+pub enum PeerQuery {
+    Advance,
+    /// The hosts of its stage and its batch. It does not advance.
+    Lineup,
+    /// What was published under these names above the step, once those hosts have come to it.
+    Read {
+        hosts: Vec<HostName>,
+        waits_for_all: bool,
+    },
+    /// The notes that the hosts of its batch left at this step, once all have come to it or passed it.
+    Meet {
+        note: Value,
+    },
+    /// Waits until fewer than this many of the batch's earlier hosts have yet to pass the step.
+    Throttle(usize),
 }
 
 #[derive(Clone)]
@@ -102,6 +143,9 @@ pub struct Stage {
     pub source: Source,
     /// As for `--limit`.
     pub hosts: String,
+    /// If it is a list, it takes the place of `hosts` and gives the order. A host that has failed then keeps its place
+    /// in its batch, and the stage stops only if all of a batch fail in it.
+    pub members: Value,
     pub serial: Value,
     pub max_fail: Value,
     pub reloads: bool,
@@ -109,7 +153,8 @@ pub struct Stage {
 
 impl Stage {
     pub fn is_same(&self, other: &Self) -> bool {
-        let options = |it: &Self| (it.hosts.clone(), it.serial.clone(), it.max_fail.clone(), it.reloads);
+        let options =
+            |it: &Self| (it.hosts.clone(), it.members.clone(), it.serial.clone(), it.max_fail.clone(), it.reloads);
         self.name == other.name && options(self) == options(other)
     }
 

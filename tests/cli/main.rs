@@ -31,6 +31,7 @@ mod manual;
 mod masks;
 mod owned;
 mod plans;
+mod playbook_fleet;
 mod playbook_refusals;
 mod playbooks;
 mod private_files;

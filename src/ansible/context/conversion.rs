@@ -41,7 +41,7 @@ impl Context {
                     .map_or_else(|| self.paid_for(Object::Dict(Dict::of_slots(entries))), |why| Err(why.into()))
             }
             Value::Unknown(unknown) => {
-                self.evaluation.unknown.update(|first| first.or(Some(*unknown)));
+                self.note_unknown(*unknown);
                 Err(Error::new("only execution gives this value"))
             }
             _ => {

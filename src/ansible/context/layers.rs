@@ -20,6 +20,8 @@ pub struct Layers {
     pub first_found_folder: String,
     /// The task may never run.
     pub is_tentative: bool,
+    /// In a plan, the files and folders on the controller that a task above may make or change.
+    pub changing_files: Vec<PathBuf>,
     /// Only in a play or a role.
     pub host: Option<Arc<HostState>>,
 }
@@ -31,6 +33,24 @@ pub struct HostState {
     /// The facts that modules have returned, by the names that they gave.
     pub facts: Arc<Map>,
     pub has_gathered: bool,
+    /// Of another host, the facts that it has read, by our names for them.
+    pub gathered: Arc<Map>,
+}
+
+impl HostState {
+    /// The name under which another host's is asked for, as a fact is.
+    pub const OF_ANOTHER: &str = "others.state";
+
+    /// From what that host's front end has published.
+    pub(super) fn published(value: &Value) -> Option<Self> {
+        let map = |key| if let Value::Map(map) = value.get(key) { map.clone() } else { Arc::default() };
+        value.as_map().map(|_| Self {
+            variables: vec![map("included"), map("set")],
+            facts: map("facts"),
+            has_gathered: value.get("has_gathered").is_truthy(),
+            gathered: map("gathered"),
+        })
+    }
 }
 
 impl Layers {

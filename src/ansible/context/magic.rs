@@ -7,6 +7,7 @@ use std::rc::Rc;
 use super::Context;
 use crate::ansible::error::{Error, Result};
 use crate::ansible::facts::{self, Facts};
+use crate::ansible::patterns::LOCALHOST;
 use crate::ansible::python::{Dict, Foreign, Object, Slot};
 
 /// The release whose behaviour this is.
@@ -21,9 +22,9 @@ const OF_A_RUN: &str = "hostvars ansible_facts playbook_dir ansible_version ansi
 const OF_A_PLAY: &str = "ansible_play_hosts ansible_play_hosts_all ansible_play_batch play_hosts ansible_play_name \
     role_name role_path role_names role_uuid ansible_role_name ansible_role_names ansible_play_role_names \
     ansible_dependent_role_names ansible_parent_role_names ansible_parent_role_paths ansible_collection_name \
-    ansible_run_tags ansible_skip_tags template_destpath";
+    ansible_limit ansible_run_tags ansible_skip_tags template_destpath";
 /// Only Ansible's own run can tell these.
-const UNSUPPORTED: &str = "ansible_limit ansible_forks ansible_inventory_sources ansible_config_file \
+const UNSUPPORTED: &str = "ansible_forks ansible_inventory_sources ansible_config_file \
     ansible_playbook_python template_mtime template_run_date";
 
 impl Context {
@@ -155,12 +156,14 @@ impl Foreign for HostVars {
     }
 
     fn get(&self, name: &str) -> Option<Object> {
-        let (host, _) = self.0.variables().hosts.get_key_value(name)?;
+        let variables = self.0.variables();
+        let host = variables.hosts.get_key_value(name).map(|(host, _)| host);
+        let host = host.or(variables.localhost.as_ref().filter(|_| LOCALHOST.contains(&name)))?;
         Some(Object::foreign(VariablesOf(self.0.of_host(host))))
     }
 
     fn as_data(&self) -> Option<Object> {
-        Some(lazy_dict(self.0.variables().hosts.keys().map(|name| (**name).into()), self.clone()))
+        Some(lazy_dict(self.0.variables().listed_hosts().map(|name| (**name).into()), self.clone()))
     }
 }
 

@@ -140,10 +140,39 @@ impl Context {
 
     /// As `hostvars` has it, without what the script gave.
     fn of_host(&self, host: &HostName) -> Self {
+        if let Some(known) = self.evaluation.hosts.borrow().get(host) {
+            return known.clone();
+        }
         let ((given, known, folder), (own, layers)) = (Default::default(), &self.evaluation.own);
-        let layers = Layers::of_host(layers.host.clone().filter(|_| host == own)).into();
-        let new = || Self::new(&self.evaluation, Scope { host: host.clone(), layers, given, known, folder });
-        self.evaluation.hosts.borrow_mut().entry(host.clone()).or_insert_with(new).clone()
+        let state = layers.host.clone().and_then(|state| if host == own { Some(state) } else { self.state_of(host) });
+        let layers = Layers::of_host(state).into();
+        let context = Self::new(&self.evaluation, Scope { host: host.clone(), layers, given, known, folder });
+        self.evaluation.hosts.borrow_mut().insert(host.clone(), context.clone());
+        context
+    }
+
+    /// What another host's tasks have set. Until that is given the evaluation goes on without, to find more to ask for.
+    fn state_of(&self, host: &HostName) -> Option<Arc<HostState>> {
+        match (self.evaluation.facts)(host, HostState::OF_ANOTHER) {
+            Some(Value::Unknown(unknown)) => self.note_unknown(unknown),
+            Some(published) => return HostState::published(&published).map(Arc::new),
+            None => self.evaluation.lacks_fact.set(true),
+        }
+        Some(Arc::default())
+    }
+
+    fn note_unknown(&self, unknown: Unknown) {
+        self.evaluation.unknown.update(|first| first.or(Some(unknown)));
+    }
+
+    /// Whether only a run can tell what is at this path on the controller. The result is then unknown.
+    pub fn awaits_file(&self, path: &Path) -> bool {
+        let changing = &self.evaluation.own.1.changing_files;
+        let is_changing = changing.iter().any(|other| path.starts_with(other) || other.starts_with(path));
+        if is_changing {
+            self.note_unknown(Unknown::fresh());
+        }
+        is_changing
     }
 
     pub fn host(&self) -> &HostName {
@@ -252,7 +281,8 @@ impl Context {
 
     /// The value of one of the facts in `facts/ansible`, such as `ansible.distribution`.
     pub fn fact(&self, name: &str) -> Object {
-        match (self.evaluation.facts)(self.host(), name) {
+        let gathered = self.host_state().and_then(|state| state.gathered.get(name)).cloned();
+        match gathered.or_else(|| (self.evaluation.facts)(self.host(), name)) {
             Some(value) => self.slot_of(&value).read(),
             None => {
                 self.evaluation.lacks_fact.set(true);
@@ -332,7 +362,7 @@ impl Context {
             .into_iter()
             .chain(beside)
             .map(|folder| folder.join(name.trim_start_matches('/')));
-        paths.find(|path| self.controller().is_file(path))
+        paths.find(|path| self.awaits_file(path) || self.controller().is_file(path))
     }
 
     /// The same in the plan and in the run, for the same draw of the same host's evaluation.

@@ -29,7 +29,7 @@ pub fn resolved(name: &str, folder: &Path) -> PathBuf {
 pub fn search(context: &Context, kind: &str, name: &str) -> Option<PathBuf> {
     let kind = if name.split('/').next() == Some(kind) { "" } else { kind };
     let mut paths = context.search_path(kind).into_iter().map(|folder| resolved(name, &folder));
-    paths.find(|path| context.controller().exists(path))
+    paths.find(|path| context.awaits_file(path) || context.controller().exists(path))
 }
 
 fn find(context: &Context, kind: &str, name: &str) -> Found<PathBuf> {
@@ -87,6 +87,9 @@ pub fn fileglob(context: &Context, terms: &[Object], options: Options) -> Found 
             Some(folder) => search(context, "files", folder).into_iter().collect(),
         };
         for folder in folders {
+            if folder.ends_with("files") && context.awaits_file(&folder) {
+                break;
+            }
             let folder = folder.to_string_lossy().replace('[', "[[]").replace('*', "[*]").replace('?', "[?]");
             let found = glob::files(context, &joined(folder, pattern))?;
             if !found.is_empty() {

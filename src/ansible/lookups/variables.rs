@@ -1,13 +1,11 @@
 //! Lookups of variables, the environment and the inventory.
 
-use indexmap::IndexSet;
-
 use super::options::Options;
 use super::{Found, fail, for_each, text_of};
 use crate::ansible::context::Context;
 use crate::ansible::error::{Error, Result};
 use crate::ansible::python::{Arguments, Object};
-use crate::ansible::{facts, filters};
+use crate::ansible::{facts, filters, patterns};
 
 pub fn env(context: &Context, terms: &[Object], options: Options) -> Found {
     let [default] = options.bind(["default"])?;
@@ -51,28 +49,8 @@ pub fn varnames(context: &Context, terms: &[Object], options: Options) -> Found 
     })
 }
 
-/// Names of hosts and groups, each perhaps after `!` or `&`.
 pub fn inventory_hostnames(context: &Context, terms: &[Object], options: Options) -> Found {
     let [] = options.bind([])?;
-    let variables = context.variables();
-    let (mut wanted, mut filters) = (None, Vec::new());
-    let patterns = terms.iter().map(Object::as_str).collect::<Result<Vec<_>>>()?;
-    for term in patterns.iter().flat_map(|it| it.split([',', ':'])).map(str::trim).filter(|term| !term.is_empty()) {
-        let name = term.strip_prefix(['!', '&']).unwrap_or(term);
-        let hosts: IndexSet<_> = match (variables.hosts.get_key_value(name), variables.groups.get(name)) {
-            (Some((host, _)), _) => [host].into(),
-            (None, Some(members)) => members.iter().collect(),
-            _ if name != "localhost" && name.chars().all(|it| it.is_alphabetic() || "_-".contains(it)) => [].into(),
-            _ => return Err(Error::new(format!("`{name}` is no host or group, and patterns are not supported")).into()),
-        };
-        context.pay(hosts.len())?;
-        match term.starts_with(['!', '&']) {
-            true => filters.push((term.starts_with('&'), hosts)),
-            false => wanted.get_or_insert_with(IndexSet::new).extend(hosts),
-        }
-    }
-    let all = variables.groups.get("all").filter(|_| !filters.is_empty());
-    let wanted = wanted.unwrap_or_else(|| all.into_iter().flatten().collect()).into_iter();
-    let kept = wanted.filter(|host| filters.iter().all(|(keeps, hosts)| hosts.contains(host) == *keeps));
-    Ok(kept.map(|host| (&**host).into()).collect())
+    let written = terms.iter().map(Object::as_str).collect::<Result<Vec<_>>>()?;
+    Ok(patterns::matching(context, &written)?.into_iter().map(|host| (&**host).into()).collect())
 }

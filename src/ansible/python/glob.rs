@@ -36,7 +36,7 @@ pub fn files(context: &Context, pattern: &str) -> Result<Vec<String>> {
 }
 
 /// A backslash, a brace and a `[` that is not closed are plain characters.
-fn as_regex(glob: &str) -> String {
+pub fn as_regex(glob: &str) -> String {
     let literal = |letter: char| format!(r"\U{:08x}", u32::from(letter));
     let (mut regex, mut letters) = ("(?s)".to_owned(), glob.chars());
     while let Some(letter) = letters.next() {

@@ -25,7 +25,8 @@ pub async fn read_other(
     for shared in peers.sessions(&request.host).map_err(Stop::Failed)? {
         let mut session = shared.lock().await;
         let _turn = if is_ahead { TURNS.acquire().await.ok() } else { None };
-        let context = session.defaults.context.clone();
+        let delegated = request.delegated.as_ref().map(|settings| settings.on_host(&session.defaults).context);
+        let context = delegated.unwrap_or_else(|| session.defaults.context.clone());
         let read =
             Observer { run, script, session: &mut session }.read(&context, &request.facts, &request.source).await;
         peers.release(&mut session).await;

@@ -13,7 +13,7 @@ use super::stand_ins;
 use crate::engine::controller_files::Turn;
 use crate::engine::driver::{Evaluator, drive_handlers, drive_on};
 use crate::engine::observe::{self, Observer, PlannedState, View, call_inputs, is_stable};
-use crate::engine::peers::{Awaited, Peers, RunOnceResult};
+use crate::engine::peers::{Awaited, Peers, RunOnceResult, ScriptEnd};
 use crate::engine::records::{DelegatedJobs, jobs, owned, run_once, strays};
 use crate::engine::session::HostSession;
 use crate::engine::shared::Run;
@@ -154,6 +154,11 @@ async fn follow(
     };
     evaluation.handlers.undo = evaluation.observer.session.undo.clone();
     let stop = evaluation.follow(&script).await.err();
+    peers.end_publishing(match stop {
+        None => ScriptEnd::Finished,
+        Some(Stop::PlanEnded(_) | Stop::Script(_)) => ScriptEnd::Unknown,
+        Some(_) => ScriptEnd::Failed,
+    });
     let Evaluation { absent_for_now, has_raised, found, handlers, .. } = evaluation;
     let answers = script.answers(|answers| std::mem::take(&mut answers.given));
     Ok((
@@ -377,7 +382,9 @@ impl Evaluation<'_> {
         if stage.orders_hosts(self.found.stages.is_empty() && self.found.operations.is_empty()) {
             self.peers.need_whole_fleet(&stage.source)?;
         }
+        self.peers.line_up(self.found.stages.len(), &stage);
         self.found.stages.push(stage);
+        self.peers.cross(2 * self.found.stages.len() - 1);
         Ok(self.peers.stage_entry(self.found.stages.len() - 1, takes_part))
     }
 
@@ -526,6 +533,12 @@ impl Evaluator for Evaluation<'_> {
         match request {
             ScriptRequest::Get(request) => return self.get(request).await,
             ScriptRequest::Stage(stage) => return self.stage(stage),
+            ScriptRequest::EndOfStage => self.peers.cross(2 * self.found.stages.len()),
+            ScriptRequest::Peers(request) => {
+                self.found.involves_others = true;
+                return self.peers.exchange(&request, self.observer.session).await;
+            }
+            ScriptRequest::Halt(why) => return Err(Stop::Halted(why)),
             ScriptRequest::HandlerDue { name, count } => {
                 self.load_handlers().await?;
                 let is_old = self.handlers.undo.is_none() && self.handlers.earlier().any(|owed| *owed.handler == *name);
@@ -535,6 +548,7 @@ impl Evaluator for Evaluation<'_> {
                 return Ok(self.handlers.due(&name, count));
             }
             ScriptRequest::Assume { source, unknown } => {
+                self.peers.end_publishing(ScriptEnd::Unknown);
                 self.last_guess = Some(source.clone());
                 if !self.found.assumptions.iter().any(|(earlier, _)| *earlier == unknown) {
                     self.found.assumptions.push((unknown, source));
@@ -581,7 +595,7 @@ impl Evaluator for Evaluation<'_> {
             ScriptRequest::Settle
             | ScriptRequest::Recheck(_)
             | ScriptRequest::Reconnect
-            | ScriptRequest::EndOfStage => {}
+            | ScriptRequest::StopRollout(_) => {}
             // Whatever else stops the script ends the plan, so only a run needs these.
             ScriptRequest::Try(_)
             | ScriptRequest::Always

@@ -9,7 +9,7 @@ use crate::engine::pending::PendingReads;
 use crate::engine::session::HostSession;
 use crate::engine::shared::Run;
 use crate::engine::stop::Stop;
-use crate::model::{Call, Fact, FactRequest, ResultFields, ScriptRequest};
+use crate::model::{Call, Fact, FactRequest, PeerQuery, ResultFields, ScriptRequest};
 use crate::script::api::{Script, ScriptMode};
 use crate::value::Value;
 
@@ -138,11 +138,24 @@ impl Evaluator for Prefetch<'_> {
             }
             ScriptRequest::Assume { .. } if self.guesses < MOST_GUESSES => Ok(self.make_guess(self.guess.into())),
             ScriptRequest::Stage(stage) => {
+                self.peers.line_up(self.stages, &stage);
                 self.stages += 1;
                 Ok(self.peers.stage_entry(self.stages - 1, self.peers.takes_part(&stage) == Ok(Ok(true))))
             }
+            ScriptRequest::Peers(request) => match request.query {
+                PeerQuery::Lineup => self.peers.exchange(&request, self.observer.session).await,
+                PeerQuery::Advance | PeerQuery::Throttle(_) => Ok(Value::Nil),
+                // It neither publishes nor waits, so the script goes on without an answer.
+                PeerQuery::Read { .. } | PeerQuery::Meet { .. } => {
+                    self.observer.script.start_guessing();
+                    Ok(Value::Nil)
+                }
+            },
             ScriptRequest::HandlerDue { .. } => Ok(Value::list([])),
-            ScriptRequest::Assume { .. } | ScriptRequest::EndPlan { .. } | ScriptRequest::Fail(_) => Err(GIVE_UP),
+            ScriptRequest::Assume { .. }
+            | ScriptRequest::EndPlan { .. }
+            | ScriptRequest::Fail(_)
+            | ScriptRequest::Halt(_) => Err(GIVE_UP),
             _ => Ok(Value::Nil),
         }
     }

@@ -428,7 +428,10 @@ impl Evaluator for Execution<'_> {
         if matches!(request, ScriptRequest::Stage(_) | ScriptRequest::EndOfStage | ScriptRequest::Finish(_)) {
             self.plan_check.check_refusal(None)?;
         }
-        if matches!(request, ScriptRequest::Get(_) | ScriptRequest::ReadAhead(_) | ScriptRequest::Guard(_)) {
+        if matches!(
+            request,
+            ScriptRequest::Get(_) | ScriptRequest::ReadAhead(_) | ScriptRequest::Guard(_) | ScriptRequest::Peers(_)
+        ) {
             self.peers.await_end_of_stage(self.observer.session).await?;
         }
         let (observer, handlers) = (&mut self.observer, &mut self.ledgers.handlers);
@@ -448,6 +451,13 @@ impl Evaluator for Execution<'_> {
             ScriptRequest::ReadAhead(requests) => observe::read_ahead(observer.parts(), self.peers, &requests).await?,
             ScriptRequest::Refresh(request) => observe::refresh(observer, self.peers, &request).await?,
             ScriptRequest::Stage(stage) => return self.stage(stage).await,
+            ScriptRequest::Peers(request) => {
+                let answer = self.peers.exchange(&request, observer.session).await?;
+                // The others may have ended only because of an interruption.
+                return self.interruption().check().map(|()| answer);
+            }
+            ScriptRequest::Halt(why) => return Err(Stop::Halted(why)),
+            ScriptRequest::StopRollout(why) => self.peers.stop_rollout(why),
             ScriptRequest::Recheck(scope) => self.recheck(scope).await?,
             ScriptRequest::EndOfStage => {
                 self.recheck(RecheckScope::default()).await?;

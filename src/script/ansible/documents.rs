@@ -23,6 +23,8 @@ pub struct Documents {
     /// By source, text and whether it is a condition, so that each is parsed once.
     expressions: OnceMap<(String, String, bool), Value>,
     named_facts: OnceMap<PathBuf, BTreeSet<&'static str>>,
+    /// What one host's evaluation has worked out for all.
+    pub kept: OnceMap<String, Value>,
 }
 
 impl Documents {
@@ -66,13 +68,20 @@ impl Documents {
     /// Our facts that give the facts which a file, or the files in a folder, may use.
     pub fn named_facts(&self, controller: &Controller, path: &Path) -> BTreeSet<&'static str> {
         let path = controller.locate(path);
-        self.named_facts.get_or_make(&path, || {
-            let files = WalkDir::new(&path).follow_links(true).into_iter().flatten();
-            let files =
-                files.filter(|file| file.metadata().is_ok_and(|it| it.is_file() && it.len() <= LARGEST_SEARCHED));
-            files.filter_map(|file| controller.text(file.path()).ok()).flat_map(|text| facts_named_in(&text)).collect()
-        })
+        self.named_facts
+            .get_or_make(&path, || texts_below(controller, &path).flat_map(|it| facts_named_in(&it)).collect())
     }
+
+    pub fn forget_files(&self, is_stale: impl Fn(&Path) -> bool) {
+        self.files.forget_if(|path| is_stale(path));
+    }
+}
+
+/// Of a file, or of each file in a folder.
+pub fn texts_below(controller: &Controller, path: &Path) -> impl Iterator<Item = String> {
+    let files = WalkDir::new(path).follow_links(true).into_iter().flatten();
+    let files = files.filter(|file| file.metadata().is_ok_and(|it| it.is_file() && it.len() <= LARGEST_SEARCHED));
+    files.filter_map(|file| controller.text(file.path()).ok())
 }
 
 /// A part of a document, with its line and its value as a variable would have it.

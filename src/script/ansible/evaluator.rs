@@ -59,6 +59,7 @@ fn layers(scope: &Table) -> Result<Layers> {
         variables: maps(&host, "variables")?,
         facts: host.get::<Data>("facts")?.into_map(),
         has_gathered: host.get("has_gathered")?,
+        gathered: Arc::default(),
     };
     Ok(Layers {
         data: scope.get::<Data>("data")?.into_map(),
@@ -67,6 +68,7 @@ fn layers(scope: &Table) -> Result<Layers> {
         search_path: scope.get("search_path")?,
         first_found_folder: scope.get::<Option<String>>("first_found_folder")?.unwrap_or_default(),
         is_tentative: scope.get("is_tentative")?,
+        changing_files: scope.get("changing_files")?,
         host: Some(host.into()),
     })
 }

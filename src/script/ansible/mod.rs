@@ -2,6 +2,7 @@
 
 mod documents;
 mod evaluator;
+mod fleet;
 mod native;
 mod patterns;
 mod refusals;

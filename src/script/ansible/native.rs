@@ -37,6 +37,7 @@ pub fn table(lua: &Lua, project: &Arc<Project>, host: &HostName) -> Result<Table
     add_values(lua, &native, project)?;
     add_files(lua, &native, project)?;
     super::refusals::add_to(lua, &native, project, host)?;
+    super::fleet::add(lua, &native, project)?;
     Ok(native)
 }
 

@@ -144,7 +144,7 @@ impl Script {
             };
             let first = Some(body.into_lua_multi(&self.lua)?);
             let thread = self.lua.create_thread(self.runtime.get("main")?)?;
-            Ok(Coroutine { script: self, thread, first, taken: 0, numbering: Numbering::default() })
+            Ok(Coroutine { script: self, thread, first, taken: 0, wants_data: false, numbering: Numbering::default() })
         };
         start().map_err(|error: mlua::Error| self.describe(&error, None))
     }
@@ -205,6 +205,8 @@ pub struct Coroutine<'a> {
     /// What the thread is to start with.
     first: Option<MultiValue>,
     taken: usize,
+    /// The answer stays in Rust, as `Data`.
+    wants_data: bool,
     numbering: Numbering,
 }
 
@@ -215,12 +217,14 @@ impl Coroutine<'_> {
         let (yielded, taken) = on_behalf_of(&script.lua, || {
             let yielded = match self.first.take() {
                 Some(args) => self.thread.resume(args),
+                None if self.wants_data => self.thread.resume(crate::lua::Data(answer)),
                 None => self.thread.resume(answer),
             };
             (yielded, self.take_calls(&mut calls))
         });
-        let request = yielded.and_then(|values| taken.and(decode::request(&self.script.lua, values)));
-        request.iter().for_each(|request| self.numbering.pass(request));
+        let mut request = yielded.and_then(|values| taken.and(decode::request(&self.script.lua, values)));
+        request.iter_mut().for_each(|request| self.numbering.pass(request));
+        self.wants_data = matches!(request, Ok(ScriptRequest::Peers(_)));
         let request = request.map_err(|error| self.script.describe(&error, None));
         // The calls above a limit are made as those above any error are, and must not fail with it in their turn.
         if request.is_err() && limits::is_passed(&self.script.lua) {

@@ -8,7 +8,8 @@ use super::fact::selector;
 use super::fields::Fields;
 use super::layer::LuaSettings;
 use crate::model::{
-    AlwaysClause, EndedBlock, FactRequest, GuardSpec, Handle, RecheckScope, ScriptRequest, Stage, plain_bytes,
+    AlwaysClause, EndedBlock, FactRequest, GuardSpec, Handle, PeerQuery, PeerRequest, RecheckScope, ScriptRequest,
+    Stage, plain_bytes,
 };
 use crate::value::{Author, Value, redact_by};
 
@@ -58,19 +59,23 @@ pub fn request(lua: &Lua, mut values: MultiValue) -> Result<ScriptRequest> {
             ScriptRequest::Recheck(RecheckScope { first_call, is_rescued })
         }
         "stage" => {
-            let (name, options, source): (_, Table, _) = parts!();
+            let (name, options, source, members): (_, Table, _, _) = parts!();
             let fields =
                 Fields::of_table("stage", &options, &["hosts", "serial", "max_fail", "reload_inventory"], false)?;
             ScriptRequest::Stage(Stage {
                 name,
                 source,
                 hosts: fields.words("hosts")?.map_or("all".to_owned(), |terms| terms.join(",")),
+                members,
                 serial: fields.data("serial")?,
                 max_fail: fields.data("max_fail")?,
                 reloads: fields.is_true("reload_inventory")?,
             })
         }
         "end_of_stage" => ScriptRequest::EndOfStage,
+        "peers" => ScriptRequest::Peers(peer_request(&parts!())?),
+        "halt" => ScriptRequest::Halt(parts!()),
+        "stop_rollout" => ScriptRequest::StopRollout(parts!()),
         "guard" => {
             let (terms, LuaSettings(settings)): (Table, _) = parts!();
             let fields = Fields::of_table("guarded", &terms, &["within", "revert", "ssh_port"], false)?;
@@ -94,12 +99,37 @@ pub fn request(lua: &Lua, mut values: MultiValue) -> Result<ScriptRequest> {
 }
 
 fn fact_request<T>(table: &Table, decode: impl Fn(mlua::Value) -> Result<T>) -> Result<FactRequest<T>> {
+    let LuaSettings(settings) = table.get("settings")?;
     Ok(FactRequest {
         host: table.get("host")?,
         facts: table.get::<Vec<mlua::Value>>("facts")?.into_iter().map(decode).collect::<Result<_>>()?,
-        context: table.get::<LuaSettings>("settings")?.0.context.clone(),
+        context: settings.context.clone(),
+        delegated: table.get::<bool>("is_delegated")?.then_some(settings),
         source: table.get("source")?,
         is_try: table.get("is_try")?,
         can_wait: table.get("can_wait")?,
+    })
+}
+
+fn peer_request(table: &Table) -> Result<PeerRequest> {
+    let query = match table.get::<String>("query")?.as_str() {
+        "advance" => PeerQuery::Advance,
+        "lineup" => PeerQuery::Lineup,
+        "read" => PeerQuery::Read {
+            hosts: table.get::<Vec<String>>("hosts")?.into_iter().map(Into::into).collect(),
+            waits_for_all: table.get("waits_for_all")?,
+        },
+        "meet" => PeerQuery::Meet { note: table.get("note")? },
+        "throttle" => PeerQuery::Throttle(table.get("width")?),
+        other => return Err(Error::runtime(format!("there is no query `{other}` of other hosts"))),
+    };
+    Ok(PeerRequest {
+        source: table.get("source")?,
+        boundaries: 0,
+        step: table.get::<Vec<i64>>("step")?.into(),
+        published: table.get("published")?,
+        query,
+        lists_lost: table.get("lists_lost")?,
+        may_disconnect: table.get("may_disconnect")?,
     })
 }

@@ -234,11 +234,15 @@ local STAGE_FIELDS = {
 }
 runtime.stage_fields = STAGE_FIELDS
 
+--- The starts and ends of stages that the script has passed.
+runtime.boundaries = 0
+
 ---@param name string
 ---@param options table|function
 ---@param body function?
+---@param members Data? The names of its hosts, in their order. `hosts` then only tells one such list from another.
 ---@return Result
-function globals.stage(name, options, body)
+function runtime.stage(name, options, body, members)
   if body == nil and type(options) == "function" then
     body = options
     options = {}
@@ -256,7 +260,8 @@ function globals.stage(name, options, body)
   end
   options.reload_inventory = not native.only_handlers and options.reload_inventory or nil
   local first = #runtime.calls + 1
-  local entry = runtime.ask("stage", name, options, runtime.source())
+  local entry = runtime.ask("stage", name, options, runtime.source(), members)
+  runtime.boundaries = runtime.boundaries + 1
   if entry.is_inside then
     runtime.within({ block = runtime.inner_block { kind = "stage", name = name } }, function()
       assert(body)()
@@ -264,7 +269,16 @@ function globals.stage(name, options, body)
     end)
   end
   runtime.ask("end_of_stage")
+  runtime.boundaries = runtime.boundaries + 1
   runtime.below_reload = runtime.below_reload or (options.reload_inventory and native.planning and not runtime.joining)
   runtime.joining = runtime.joining and not entry.joins_below
   return runtime.block_result(first)
+end
+
+---@param name string
+---@param options table|function
+---@param body function?
+---@return Result
+function globals.stage(name, options, body)
+  return runtime.stage(name, options, body)
 end

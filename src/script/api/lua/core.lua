@@ -37,6 +37,7 @@
 ---@field is_needed boolean? It cleans up after a call that `--tags` selected.
 ---@field failure string? The first that an enclosing `rescue` or `always` is dealing with.
 ---@field is_left_over boolean? It is a handler that only the removals of `owned` blocks still notify.
+---@field step integer[]? For a front end, where it is in a document that all hosts follow.
 ---@field in_pcall boolean?
 
 ---@class Runtime

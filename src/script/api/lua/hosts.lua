@@ -73,6 +73,7 @@ end
 function runtime.try_facts(host_name, facts, can_wait)
   local request = fact_request(host_name, facts)
   request.is_try, request.can_wait = true, can_wait
+  request.is_delegated = request.settings.on == host_name
   return runtime.ask("get", request)
 end
 

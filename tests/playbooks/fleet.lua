@@ -1,0 +1,1 @@
+return { count = 3, inventory = "[db]\nweb3\n" }

@@ -1,0 +1,2 @@
+- set_fact:
+    alone: "{{ inventory_hostname }}"

@@ -1,0 +1,2 @@
+- set_fact:
+    secret_word: "from {{ inventory_hostname }}"

@@ -1,0 +1,1 @@
+return { count = 3, fails = true, slow = true }
