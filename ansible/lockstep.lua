@@ -240,15 +240,24 @@ local function run_together(entry, frame, needs, body)
   return failure
 end
 
+--- In an undo hosts do not meet, but a handler may still read their variables.
+---@param source string
+local function tell_in_undo(source)
+  if runtime.native.only_handlers and state.uses.values then
+    progress.ask(source, { query = "advance" })
+  end
+end
+
 --- Runs a task, on this host or for it.
 ---@param entry Entry
 ---@param frame Frame
 ---@param body fun(frame: Frame)
 function lockstep.run(entry, frame, body)
+  progress.move(START)
   if progress.is_apart() then
+    tell_in_undo(frame.source)
     return body(frame)
   end
-  progress.move(START)
   local uses, first, failure = state.uses, #runtime.calls + 1, nil
   local needs = needs_of(entry, frame)
   if needs.meets then
@@ -292,7 +301,7 @@ end
 function lockstep.finish(frame)
   progress.move(math.maxinteger)
   if progress.is_apart() then
-    return
+    tell_in_undo(frame.source)
   elseif frame.play.is_fatal then
     check_losses(frame, progress.meet(frame.source))
   elseif state.uses.steps or state.uses.meetings or state.has_news() then

@@ -5,7 +5,7 @@ local problems = require "ansible.problems"
 local progress = require "ansible.progress"
 local state = require "ansible.state"
 local values = require "ansible.values"
-local native = engine.native
+local native, runtime = engine.native, engine.runtime
 
 local others = {}
 
@@ -63,7 +63,7 @@ end
 ---@param source string
 local function supply_states(names, source)
   local uses, states = state.uses, {}
-  local is_alone = progress.is_apart() and not engine.is_survey
+  local is_alone = progress.is_apart() and not engine.is_survey and not (uses.values and runtime.native.only_handlers)
   if not (uses.values or progress.is_apart()) then
     local advice = " here, in a file that was not foreseen; name `hostvars` in a comment of the playbook or the role"
     problems.unsupported(source, "`hostvars` of another host", advice)
@@ -76,7 +76,7 @@ local function supply_states(names, source)
     local found = states[index] or is_alone and native.data(false) or values.unknown(source)
     local gap = found:get "lacks_variables"
     state.lacks_variables = state.lacks_variables or gap and gap:plain() or nil
-    local is_bare = found.kind == "boolean" and uses.is_playbook and not is_alone
+    local is_bare = found.kind == "boolean" and uses.is_playbook and not progress.is_apart()
     native.evaluator:give(name, STATE, is_bare and values.merged() or found)
   end
 end

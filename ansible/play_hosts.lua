@@ -86,6 +86,7 @@ local function set_rules(own, frame)
   local play = frame.play
   local strategy = (frames.text(frame, own.strategy) or native.setting "strategy" or "linear"):match("[^.]*$")
   play.is_free, play.user = strategy ~= "linear", own.user
+  play.role_defaults:merge { ansible_connection = frames.text(frame, own.connection) }
   play.is_fatal = frames.boolean(frame, own.any_errors_fatal)
   if play.is_fatal == nil then
     play.is_fatal = values.boolean(native.data(native.setting "any_errors_fatal" or false))

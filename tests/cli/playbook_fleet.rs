@@ -205,3 +205,19 @@ fn hosts_that_wait_for_each_other_fail_and_do_not_hang() {
     let run = project.write("deploy.lua", script).deploy(&["run", "hosts", "deploy.lua", "--yes", "-l", "web"]);
     run.expect_code(2).expect_text("keeps waiting in turn");
 }
+
+#[test]
+fn a_handler_reads_another_hosts_variables_in_an_undo_too() {
+    let project = with_tasks(
+        r#"
+  - set_fact: { word: "of-{{ inventory_hostname }}" }
+  - copy: { dest: "out/{{ inventory_hostname }}", content: x }
+    notify: tell
+  handlers:
+  - name: tell
+    shell: echo {{ hostvars.web2.word }} >>out/log"#,
+    );
+    run(&project, "web1,web2", &[]).expect_ok();
+    project.deploy(&["undo", "hosts", "site.yml", "--yes", "--limit", "web1,web2"]).expect_ok();
+    assert_eq!(log(&project), ["of-web2"; 4]);
+}
