@@ -170,6 +170,10 @@ return ansible.module {
     ["local"] = { "bool", choices = { false } },
   },
   run = function(args, task)
+    -- No account can have such a name.
+    if args.state == "absent" and args.name:find("[:,]") then
+      return { name = args.name, state = args.state }
+    end
     local before, fields = task:get_for_result(facts.server.user(args.name)), {}
     if args.state == "present" then
       task:call("server.user", account(args, task))

@@ -4,9 +4,11 @@
 
 local sandbox = require "ansible.survey.sandbox"
 
+local conditions = require "ansible.conditions"
 local engine = require "ansible.engine"
 local findings = require "ansible.survey.findings"
 local frames = require "ansible.frames"
+local gathering = require "ansible.facts"
 local notifications = require "ansible.survey.notifications"
 local play_hosts = require "ansible.play_hosts"
 local plays = require "ansible.plays"
@@ -17,6 +19,9 @@ local roles = require "ansible.roles"
 local runner = require "ansible.runner"
 local script_roles = require "ansible.script_roles"
 local settings = require "ansible.survey.settings"
+local sources = require "ansible.survey.sources"
+local state = require "ansible.state"
+local variables = require "ansible.variables"
 local around, environment = sandbox.around, engine.environment
 require "ansible.survey.tasks"
 
@@ -74,10 +79,31 @@ for _, name in ipairs { "announce", "run" } do
   end)
 end
 
+--- Those that a play has left unread for want of a fact.
+---@param play Entry
+---@param outer Frame
+local function look_at_vars_files(play, outer)
+  local cause = state.lacks_variables
+  local task = { entry = { keywords = {} }, frame = frames.with(outer, { waits_on = cause }) }
+  for _, item in ipairs(gathering.unread[cause] and conditions.of(play.keywords.vars_files) or {}) do
+    for _, name in ipairs(conditions.of(item)) do
+      if variables.evaluate(outer, name.data).kind == "unknown" then
+        findings.within(
+          { frame = task.frame },
+          sources.include_vars,
+          task,
+          { file = { data = name.data, node = name } }
+        )
+      end
+    end
+  end
+end
+
 around(play_hosts, "run", function(run, play, frame, ...)
   plugins.add_folder(frame.play.folder)
   findings.attempt(run, play, frame, ...)
   notifications.flush()
+  look_at_vars_files(play, frame)
 end)
 
 around(plays, "run_playbook", findings.attempt)

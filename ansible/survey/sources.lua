@@ -69,6 +69,13 @@ function sources.template(task, written)
   end
 end
 
+function sources.copy(task, written)
+  local name = not written.remote_src and text_of(task, written.src)
+  if name and name ~= "" then
+    task:find("files", name)
+  end
+end
+
 function sources.include_vars(task, written)
   for _, path in ipairs(files_of(task, written.file, "vars")) do
     local root = yaml_file(path)

@@ -48,6 +48,7 @@ end)
 ---@param problem Problem?
 local function note(task, problem)
   local is_expected = task.ignores_errors or task.frame.is_rescued or task.entry.keywords.failed_when
+  is_expected = is_expected or problem and state.makes_files and problem.message:find("there is no file `")
   if problem and problem.kind == "error" and task.no_log then
     problem = { kind = "error", message = "it has an error (hidden by no_log)" }
   end

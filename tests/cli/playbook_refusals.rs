@@ -169,15 +169,18 @@ fn check_follows_every_system_unless_it_is_given_facts() {
     let project = with_tasks(
         r#"
   - include_tasks: "setup-{{ ansible_facts.os_family }}.yml"
-  - { win_feature: {}, when: ansible_os_family == "Windows" }"#,
+  - { win_feature: {}, when: ansible_os_family == "Windows" }
+  vars_files: ["vars/{{ ansible_os_family }}.yml"]"#,
     );
+    project.write("vars/Debian.yml", "a: 1").write("vars/Solaris.yml", "a: '{{ 1 | weird }}'");
     project.write("setup-Debian.yml", "- template: { src: a.j2, dest: out/a }").write("a.j2", "a");
     project.write("setup-Solaris.yml", "- svr4pkg: {}");
     let unknown = check(&project, &[]);
-    unknown.expect_code(2).expect_text("setup-Solaris.yml:1: the module `svr4pkg`").expect_text("Found 2 errors");
+    unknown.expect_code(2).expect_text("setup-Solaris.yml:1: the module `svr4pkg`").expect_text("Found 3 errors");
+    unknown.expect_text("vars/Solaris.yml:1: the filter `weird`");
     unknown.expect_text("(depending on the host's facts)");
     let given = check(&project, &["-e", "ansible_os_family=Debian"]);
-    given.expect_ok().expect_text("No errors in 2 YAML files, 1 template and 1 host");
+    given.expect_ok().expect_text("No errors in 3 YAML files, 1 template and 1 host");
 }
 
 #[test]
@@ -190,6 +193,7 @@ fn check_lists_other_errors_too_and_needs_no_vault_password() {
   - { include_role: { name: nowhere } }
   - { template: { src: missing.j2, dest: "{{ said.stdout }}" }, notify: nobody }
   - { copy: { dest: out/y, content: y }, when: ansible_kernel == "6" }
+  - copy: { src: missing.conf, dest: out/z }
   - validate_argument_spec: { argument_spec: {} }
   - { include_vars: optional.yml, ignore_errors: true }"#,
     );
@@ -198,7 +202,7 @@ fn check_lists_other_errors_too_and_needs_no_vault_password() {
     let checked = check(&project, &[]);
     checked.expect_code(2).expect_text("broken.yml:").expect_text("site.yml:8: there is no role `nowhere`");
     checked.expect_text("site.yml:9: there is no file `missing.j2`").expect_text("site.yml:9: it notifies `nobody`");
-    checked.expect_text("Found 4 errors");
+    checked.expect_text("site.yml:11: there is no file `missing.conf`").expect_text("Found 5 errors");
     project.write("site.yml", "- { hosts: all, tasks: [{ copy: { dest: x, content: '{{ ansible_kernel }}' } }] }");
     check(&project, &[]).expect_ok();
 }

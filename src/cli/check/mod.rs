@@ -17,6 +17,7 @@ use crate::reference::terminal::wrap;
 use crate::report::{EXIT_INTERRUPTED, EXIT_REFUSED, print, print_error, print_warning};
 use crate::script::api::{Project, Script, Tags};
 use crate::script::check::{CheckReport, check};
+use crate::script::is_playbook;
 use crate::text::count;
 use trace::Trace;
 
@@ -70,7 +71,7 @@ pub fn run(args: &CheckArgs) -> Result<u8, String> {
     let trace = trace.lock();
     found.errors.splice(0..0, project.refusals.list());
     found.errors.extend(trace.failures().filter(|failure| !project.refusals.has(failure)));
-    found.yaml_files = project.documents.files().len();
+    found.yaml_files = project.documents.files().len().max(is_playbook(&script).into());
     found.templates.extend(project.inventory().variables().templates.keys().into_iter().map(|(path, _)| path));
     found.warnings.extend(trace.warnings.iter().cloned());
     Ok(conclude(&found, hosts, gaps(&found, &trace, hosts), args.replay.is_some()))
