@@ -13,6 +13,7 @@ local problems = require "ansible.problems"
 local results = require "ansible.results"
 local state = require "ansible.state"
 local values = require "ansible.values"
+local variables = require "ansible.variables"
 local verdicts = require "ansible.verdicts"
 local runtime = engine.runtime
 
@@ -47,8 +48,7 @@ end
 local function find_module(task)
   local entry, name = task.entry, task.entry.action --[[@as string]]
   if name:find("{{", 1, true) then
-    name =
-      assert(frames.text(task.frame, { source = entry.source, data = engine.native.expression(entry.source, name) }))
+    name = values.text(variables.evaluate(task.frame, engine.native.expression(entry.source, name))) or name
   end
   local module = modules.find(name)
   if module then
@@ -180,11 +180,14 @@ end
 ---@param result LazyResult
 local function check_handlers(task, result)
   local changed = task.missing_handler and result().changed
-  local message = changed and ("it notifies `%s`, and no handler has that name"):format(task.missing_handler)
+  if not changed then
+    return
+  end
+  local message = ("it notifies `%s`, and no handler has that name"):format(task.missing_handler)
   local is_fatal = values.boolean(engine.native.data(engine.native.setting "error_on_missing_handler" or true))
   if changed == true and is_fatal then
     problems.error(task.frame.source, message)
-  elseif changed then
+  else
     runtime.native.warn(problems.placed(task.frame.source, message))
   end
 end

@@ -96,7 +96,7 @@ end
 ---@param frame Frame
 ---@return string
 local function as_text(data, frame)
-  return values.text(data) or assert(values.text(variables.compute(frame, "value | string", { value = data })))
+  return variables.text(frame, data)
 end
 
 --- A value with its secrets revealed.

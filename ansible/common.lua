@@ -77,7 +77,7 @@ local function environment(frame)
     end
     for _, name in ipairs(data:keys()) do
       local value = assert(data:get(name))
-      local text = values.text(value) or values.text(variables.compute(frame, "value | string", { value = value }))
+      local text = variables.text(frame, value)
       all[name] = value:holds_secret() and secret.wrap(text) or text
     end
   end

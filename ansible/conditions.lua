@@ -36,7 +36,7 @@ local function without_braces(text, source)
     while finish < #text and text:sub(finish, finish) ~= mark do
       finish = text:match("^{{.-}}()", finish) or finish + (text:sub(finish, finish) == "\\" and 2 or 1)
     end
-    local quoted, tags = text:sub(start, finish):gsub("{{(.-)}}", mark .. " ~ (%1) ~ " .. mark)
+    local quoted, tags = text:sub(assert(start), finish):gsub("{{(.-)}}", mark .. " ~ (%1) ~ " .. mark)
     parts[#parts + 1], place = tags > 0 and "(" .. quoted .. ")" or quoted, finish + 1
   end
 end

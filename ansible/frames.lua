@@ -87,7 +87,7 @@ end
 
 --- With further variables that win over all others.
 ---@param frame Frame
----@param names table|Data
+---@param names any A table or `Data`.
 ---@return Frame
 function frames.with_data(frame, names)
   return frames.with(frame, { data = values.merged(frame.data, names) })

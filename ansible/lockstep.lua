@@ -210,7 +210,7 @@ local function run_together(entry, frame, needs, body)
       note = { has_failed = failure and true, has_executed = note and true }
     end
   end
-  if needs.runs_once and not runner then
+  if needs.runs_once and type(note) == "table" then
     local key = runtime.boundaries .. " " .. table.concat(progress.path(), " ")
     note.shared, has_taken[key] = { key = key, set = state.take_captured() }, true
     note.rest = { is_over = play.has_ended, waits_on = play.may_have_ended, lacks_variables = state.lacks_variables }

@@ -72,6 +72,7 @@ end
 ---@return table
 function loops.variables(loop, index)
   local items, is_unknown = loop.items, loop.waits_on ~= nil
+  ---@type table<string, any>
   local names = { [loop.variable] = items[index], ansible_loop_var = loop.variable }
   if loop.index_variable then
     names[loop.index_variable], names.ansible_index_var = is_unknown and items[1] or index - 1, loop.index_variable

@@ -31,7 +31,7 @@ end
 --- The playbook is wrong, as with an undefined variable.
 ---@param source string
 ---@param message string
----@return any never
+---@return any ... Never.
 function problems.error(source, message)
   return raise("error", problems.placed(source, message))
 end

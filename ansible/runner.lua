@@ -245,7 +245,7 @@ function runner.declare_handlers(entries, frame)
       problems.unsupported(entry.source, "`rescue`, `always` or a role among handlers")
     elseif import or entry.block then
       runner.declare_handlers(
-        import and import.entries or entry.block,
+        import and import.entries or assert(entry.block),
         import and import.frame or frames.enter(frame, entry)
       )
     else

@@ -101,7 +101,7 @@ local function read_task(node)
     if lookup and entry.keywords.loop then
       problems.error(stray.source, "this task has a loop already")
     elseif lookup then
-      entry.lookup, entry.keywords.loop = lookup, node:get(stray.name)
+      entry.lookup, entry.keywords.loop = lookup, assert(node:get(stray.name))
     else
       others[#others + 1] = stray
     end

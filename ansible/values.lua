@@ -96,7 +96,7 @@ function values.number(data)
 end
 
 --- A new map, with the entries of each of these over those before.
----@param ... Data|table
+---@param ... any
 ---@return Data
 function values.merged(...)
   local map = native.data {}

@@ -113,4 +113,12 @@ function variables.compute(frame, expression, names)
   return variables.evaluate(inner, native.expression(frame.source, expression, true))
 end
 
+--- Any value as Python prints it, with its secrets revealed.
+---@param frame Frame
+---@param data Data
+---@return string
+function variables.text(frame, data)
+  return values.text(data) or assert(values.text(variables.compute(frame, "value | string", { value = data })))
+end
+
 return variables

@@ -24,7 +24,7 @@ local function test(task, keyword, result)
   local own, frame = task.entry.keywords, task.frame
   frame = own.register and frames.with_data(frame, { [own.register.written] = result }) or frame
   local verdict, cause = conditions.test(frame, conditions.of(own[keyword]))
-  return verdict == nil and values.unknown(cause) or verdict
+  return verdict == nil and values.unknown(assert(cause)) or verdict
 end
 
 --- What a keyword says whatever the result is, if anything.

@@ -14,7 +14,7 @@ end
 ---@param value string|Secret|nil
 ---@return string|Secret|nil
 function databases.password(value)
-  return databases.filled(value) and secret.wrap(value) or value
+  return value and databases.filled(value) and secret.wrap(value) or value
 end
 
 --- The parts between commas, without the blanks around them.

@@ -19,6 +19,7 @@ local BITS = { "xoth", "woth", "roth", "xgrp", "wgrp", "rgrp", "xusr", "wusr", "
 ---@param found table With `type` and a numeric `mode`, as `fs.lookup` and `facts.files.status` give them.
 ---@return table
 function stat.fields(path, found)
+  ---@type table<string, any>
   local fields = { path = path, mode = ("%04o"):format(found.mode), pw_name = found.user, gr_name = found.group }
   for name, kind in pairs(TYPES) do
     fields[name] = found.type == kind
@@ -54,7 +55,7 @@ end
 function stat.planned_checksum(task, path, node, algorithm)
   local digest = is_unknown(node.mtime) and ({ md5 = hash.md5, sha1 = hash.sha1, sha256 = hash.sha256 })[algorithm]
   local content = digest and stat.try(task, facts.files.content(path))
-  return content and digest(content) or nil
+  return digest and content and digest(content) or nil
 end
 
 stat.checksum_algorithm = {

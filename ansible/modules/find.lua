@@ -155,7 +155,9 @@ return ansible.module {
   },
   reads_only = true,
   run = function(args, task)
-    args.age, args.size = amount(task, "age", args.age, SECONDS), amount(task, "size", args.size, BYTES)
+    for name, units in pairs { age = SECONDS, size = BYTES } do
+      args[name] = amount(task, name, args[name], units)
+    end
     local found, skipped, examined = {}, {}, 0
     for _, written in ipairs(args.paths) do
       local folder = host_paths.expand(task, written)

@@ -98,7 +98,7 @@ local function addition(args, pattern, anchor)
       return text, { msg = "" }
     end
     local is_open = place > 1 and not lines[place - 1]:find("[\r\n]$")
-    table.insert(lines, place, (is_open and "\n" or "") .. new .. "\n")
+    table.insert(lines, assert(place), (is_open and "\n" or "") .. new .. "\n")
     return table.concat(lines), { msg = "line added" }
   end
 end

@@ -46,6 +46,7 @@ return ansible.module {
     fail_on_user = { "bool", default = true, choices = { true }, aliases = { "fail_on_role" } },
   },
   run = function(args, task)
+    ---@type table<string, any>
     local role = { revoke = false }
     if args.state == "present" then
       if not args.encrypted and databases.filled(args.password) then

@@ -28,7 +28,7 @@ return ansible.module {
       line = line .. " " .. quote(word)
     end
     local text = RUN:format(name, name, args.executable or "", line)
-    args.input, task.label = task:content(path), task.label or "script " .. path:match("[^/]*$")
+    args.input, task.label = task:content(path), task.label or ("script " .. path:match("[^/]*$"))
     return command.run(task.has_revealed and secret.wrap(text) or text, args, task)
   end,
 }

@@ -77,7 +77,7 @@ end
 ---@param fields table
 local function generate_key(args, task, fields)
   local user, host_name = task:get(facts.server.user(args.name), facts.server.hostname())
-  local path = args.ssh_key_file or ".ssh/id_" .. args.ssh_key_type
+  local path = args.ssh_key_file or (".ssh/id_" .. args.ssh_key_type)
   path = path:find("^/") and path or user.home:gsub("/*$", "/", 1) .. path
   local private, public, home = task:get(fs.lookup(path), fs.lookup(path .. ".pub"), fs.lookup(user.home))
   if not home.type and not (args.ssh_key_file or ""):find("^/") then
@@ -88,7 +88,7 @@ local function generate_key(args, task, fields)
       user = args.name,
       type = args.ssh_key_type,
       bits = args.ssh_key_type ~= "ed25519" and args.ssh_key_bits ~= 0 and args.ssh_key_bits or nil,
-      comment = args.ssh_key_comment or "ansible-generated on " .. host_name,
+      comment = args.ssh_key_comment or ("ansible-generated on " .. host_name),
       renew = args.force,
       force_backup = false,
     })
@@ -111,6 +111,7 @@ end
 ---@return table
 local function describe(args, task, before)
   local after = task:get_for_result(facts.server.user(args.name))
+  ---@type table<string, any>
   local fields =
     { password = args.password and "NOT_LOGGING_PASSWORD", groups = args.groups and table.concat(args.groups, ",") }
   for name, own in pairs(FIELDS) do

@@ -50,7 +50,7 @@ local function condition()
   if cause and gathering.unread[cause] then
     return "depending on the host's facts"
   end
-  return cause and (conditions[cause] or "depending on " .. cause)
+  return cause and (conditions[cause] or ("depending on " .. cause))
 end
 
 --- Only `deploy check` lists what is no matter of support. A plan reports those that a host is sure to come to.

@@ -95,6 +95,7 @@ end
 ---@param task AnsibleTask
 local function look_at(task)
   local entry, problem = task.entry, task.problem
+  ---@type AnsibleModule?
   local module = task.module or modules.find(entry.action)
   local file = not (module and module.is_own) and plugins.find_module(entry.action, task.frame)
   if file then

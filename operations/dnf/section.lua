@@ -80,7 +80,7 @@ return operation {
     local settings = {}
     for key, value in pairs(args.settings or {}) do
       local _ = tostring(key):find("^%l[%l%d_]*$") or refuse(("%q is no setting's name"):format(key))
-      local text = type(value) == "table" and table.concat(value, "\n") or value == true and 1 or value or 0
+      local text = type(value) == "table" and table.concat(value, "\n") or value == true and "1" or value or "0"
       settings[key] = (secret.is(text) and secret.reveal(text) or tostring(text))
         :gsub("%s*[\r\n]%s*", "\n")
         :match("^%s*(.-)%s*$")

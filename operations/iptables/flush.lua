@@ -56,7 +56,7 @@ return operation {
       return counts[chain] ~= nil and table_name == args.table and version == args.version
     end
     return change.update {
-      target = "the number of rules in " .. (args.chain or "the table " .. args.table),
+      target = "the number of rules in " .. (args.chain or ("the table " .. args.table)),
       before = counts,
       after = none,
       run = tool.command(args.version, args.table, "-F", table.unpack { args.chain }),
