@@ -202,7 +202,10 @@ local function attempt(task, item)
     state.tasks_skipped = state.tasks_skipped + 1
     return results.skipped(detail)
   end
-  task.frame = frames.with(task.frame, { waits_on = task.frame.waits_on or detail })
+  task.frame = frames.with(task.frame, {
+    waits_on = task.frame.waits_on or detail,
+    is_conditional = task.frame.is_conditional or conditions.follow_tasks(task.frame.when),
+  })
   task.module, state.tasks_run = find_module(task), state.tasks_run + 1
   set_label(task, item)
   frames.refuse_unsupported(task.frame, task.frame.keywords, entry.strays)

@@ -2,6 +2,7 @@
 
 local engine = require "ansible.engine"
 local problems = require "ansible.problems"
+local state = require "ansible.state"
 local values = require "ansible.values"
 local variables = require "ansible.variables"
 
@@ -67,6 +68,20 @@ local function test_one(frame, node)
     engine.runtime.native.warn(node.source .. ": " .. why .. "empty or zero")
   end
   return truth.is_true
+end
+
+--- Whether any names a result, or a variable or fact that a task has set.
+---@param nodes YamlNode[]
+---@return boolean
+function conditions.follow_tasks(nodes)
+  for _, node in ipairs(nodes) do
+    for name in tostring(node.written):gmatch("[%w_]+") do
+      if state.from_tasks[name] then
+        return true
+      end
+    end
+  end
+  return false
 end
 
 --- Whether all hold. Below one that is unknown, the next may fail only because it would not be reached.

@@ -52,6 +52,7 @@ local native, runtime = engine.native, engine.runtime
 ---@field first_found_folder string?
 ---@field waits_on string? In a plan, the line whose result decides whether the task runs.
 ---@field is_repeated boolean? It also decides how often.
+---@field is_conditional boolean? A `when` reads what a task has found or done, which may differ in the next run.
 ---@field is_rescued boolean?
 ---@field is_in_try boolean?
 ---@field is_dependency boolean? A role that is named here is one of another's.

@@ -48,7 +48,7 @@ end
 function includes.frame_of(task)
   local own, outer, apply = task.frame, assert(task.frame.outer), task.args.apply
   local frame = frames.with(outer, { source = own.source, data = own.data, waits_on = own.waits_on })
-  frame.is_repeated = own.is_repeated
+  frame.is_repeated, frame.is_conditional = own.is_repeated, own.is_conditional
   frame.params = values.joined(outer.params, { syntax.variables(task.entry.keywords.vars) })
   if not apply then
     return frame

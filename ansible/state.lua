@@ -8,6 +8,7 @@ local native, runtime = engine.native, engine.runtime
 ---@field included Data From `include_vars`.
 ---@field set Data From `set_fact` and `register`.
 ---@field facts Data Those that modules have returned.
+---@field from_tasks table<string, true> The names in `set` and `facts` that tasks have assigned.
 ---@field has_gathered boolean
 ---@field tasks_run integer Those that were not skipped.
 ---@field tasks_skipped integer Those whose condition was false.
@@ -24,6 +25,7 @@ local state = {
   included = native.data {},
   set = native.data {},
   facts = native.given_facts,
+  from_tasks = {},
   has_gathered = false,
   tasks_run = 0,
   tasks_skipped = 0,
@@ -57,6 +59,9 @@ end
 ---@param result LazyResult? What `value` stands for.
 function state.assign(layer, name, value, result)
   layer:set(name, value)
+  if not rawequal(layer, state.included) then
+    state.from_tasks[name] = true
+  end
   note(unpublished, state.name_of(layer), name, result or value)
   note(state.captured, state.name_of(layer), name, result or value)
 end

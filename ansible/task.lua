@@ -96,6 +96,7 @@ function Task:call(operation, args)
     source = self.frame.source,
     callers = self.frame.callers,
     waits_on = self.frame.waits_on,
+    is_conditional = self.frame.is_conditional,
   }
   local call = runtime.calls[#runtime.calls]
   self.calls[#self.calls + 1], state.unchanging[call] = call, self.is_unchanging or nil

@@ -197,7 +197,7 @@ function missing(message) end
 function render_template(path, data, options) end
 
 --- For a front end that reads its calls from a document. It may change in any release.
----@param data { operation: string, args: table?, source: string, callers: string[]?, waits_on: string?, lacks_arguments: boolean? }
+---@param data { operation: string, args: table?, source: string, callers: string[]?, waits_on: string?, is_conditional: boolean?, lacks_arguments: boolean? }
 ---@return Result
 function call_from_data(data) end
 

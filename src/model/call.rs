@@ -130,6 +130,8 @@ pub struct Call {
     pub step: Result<Step, NoStep>,
     /// In a plan, the line whose unknown result decides whether it runs, or with what.
     pub waits_on: Option<Source>,
+    /// It is made because of what this run found or did, so the next run may leave it out.
+    pub is_conditional: bool,
     // `Numbering` sets the rest.
     pub plan_key: CallKey,
     pub run_once_key: RunOnceKey,

@@ -57,6 +57,7 @@ fn call(line: u32, command: &str, layers: &str) -> Call {
         answers: 0,
         step: Ok(Step { handle: Handle::new(()), has_steps: false, has_results: false }),
         waits_on: None,
+        is_conditional: false,
         plan_key: 0,
         run_once_key: [0; 2],
         job_owner: None,

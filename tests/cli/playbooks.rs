@@ -27,6 +27,27 @@ fn a_task_has_its_name_and_line_and_a_second_run_does_nothing() {
 }
 
 #[test]
+fn a_task_that_follows_a_result_is_not_said_to_be_undone() {
+    let project = with_tasks(
+        r#"
+  - copy: { dest: out/package, content: x }
+    register: installed
+  - file: { path: out/a, state: absent }
+    when: installed.changed
+  - include_tasks: clear.yml
+    when: installed is changed
+  - file: { path: out/c, state: absent }
+    when: true
+  - copy: { dest: "out/{{ item }}", content: x }
+    loop: [a, b, c]"#,
+    );
+    project.write("clear.yml", "- file: { path: out/b, state: absent }\n");
+    let planned = plan(&project, &[]);
+    planned.expect_ok().expect_text("site.yml:10 and site.yml:12 undo each other");
+    planned.expect_no_text("site.yml:6 and").expect_no_text("clear.yml:1 and");
+}
+
+#[test]
 fn the_plan_goes_on_past_a_command_and_only_what_uses_its_result_may_change() {
     let project = with_tasks(
         r#"

@@ -53,7 +53,8 @@ fn takes_acting_user(observer: &Observer, state: &PlannedState, removal: &Call, 
 }
 
 async fn all(observer: &mut Observer<'_>, state: &PlannedState, steps: &Steps) -> Result<Vec<Conflict>, Stop> {
-    let may_be_undone = |call: &Call| call.is_met_again() && Some(&call.origin) < state.latest.as_ref();
+    let may_be_undone =
+        |call: &Call| call.is_met_again() && !call.is_conditional && Some(&call.origin) < state.latest.as_ref();
     let mut open: Vec<_> = steps.iter().filter(|(call, _)| may_be_undone(call)).collect();
     let mut conflicts = Vec::new();
     for _ in 0..MOST_FETCHES {

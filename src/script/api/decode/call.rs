@@ -94,6 +94,7 @@ pub fn call(lua: &Lua, table: &Table, owner: &HostName, project: &Path) -> Resul
         settings,
         step,
         waits_on: table.get("waits_on")?,
+        is_conditional: table.get("is_conditional")?,
         plan_key: 0,
         run_once_key: [0; 2],
         job_owner: None,

@@ -15,6 +15,7 @@ local native, raise = runtime.native, runtime.raise
 ---@field step { definition: Operation, args: table, lasting: table? }
 ---@field no_step "not selected"|"skipped"|"unknown arguments"|nil
 ---@field waits_on string?
+---@field is_conditional boolean?
 ---@field answers integer? How many facts and results the script had read by then.
 ---@field outcome table?
 ---@field same_as QueuedCall? The equal call of another declaration of its handler, which stands for both.
@@ -101,6 +102,7 @@ function runtime.declare(name, definition, given, lacks_arguments)
     settings = settings,
     step = { definition = definition, args = args },
     waits_on = scope.waits_on,
+    is_conditional = scope.is_conditional,
     answers = definition.owns and native.count_answers(),
   }
   if runtime.joining or not (native.is_selected(settings, scope.is_needed) or runtime.is_inside "handler") then
@@ -129,6 +131,7 @@ end
 ---@field source string As "file:line". It need not be a Lua file.
 ---@field callers string[]? The lines that lead to it, innermost first.
 ---@field waits_on string? In a plan, the line whose unknown result decides whether it runs, or with what.
+---@field is_conditional boolean? It is made because of what this run found or did, so the next may leave it out.
 ---@field lacks_arguments boolean? `args` has only those that do not come from that result.
 
 --- For a front end that reads its calls from a document.
@@ -138,12 +141,13 @@ function runtime.authoring.call_from_data(data)
   native.check_fields(
     "call_from_data",
     data,
-    { "operation", "args", "source", "callers", "waits_on", "lacks_arguments" }
+    { "operation", "args", "source", "callers", "waits_on", "is_conditional", "lacks_arguments" }
   )
   if not (data.operation and data.source) or data.lacks_arguments and not data.waits_on then
     raise("call_from_data needs `operation` and `source`, and with `lacks_arguments` also `waits_on`")
   end
   local changes = { sources = { data.source, table.unpack(data.callers or {}) }, waits_on = data.waits_on }
+  changes.is_conditional = data.is_conditional
   return runtime.within(changes, function()
     local definition = runtime.definition("operations", data.operation)
     return runtime.declare(data.operation, definition, data.args, data.lacks_arguments)

@@ -34,6 +34,7 @@
 ---@field other_folder string|false|nil A role's folder of the same name as its file, tried first.
 ---@field role_args table?
 ---@field waits_on string? The line whose unknown result decides whether the calls here run.
+---@field is_conditional boolean? The next run may leave out the calls here.
 ---@field is_needed boolean? It cleans up after a call that `--tags` selected.
 ---@field failure string? The first that an enclosing `rescue` or `always` is dealing with.
 ---@field is_left_over boolean? It is a handler that only the removals of `owned` blocks still notify.
