@@ -7,7 +7,7 @@ service.state = { "str", choices = { "started", "stopped", "restarted", "reloade
 --- For a module's `differences`.
 service.differences = {
   dies = "A service that is not up after its start, or that dies before the run ends, fails the task. "
-    .. "So does a unit whose conditions are not met.",
+    .. "A start that systemd skips, because a condition of the unit is not met, is no change.",
   reload = "If a unit's files have changed, systemd is reloaded first, and that is a change.",
   static = "`enabled` fails for a unit without an `[Install]` section if a boot would not do as it says. "
     .. "Otherwise it is no change.",
@@ -29,6 +29,7 @@ function service.call(operation, args, task, own)
       restarted = args.state == "restarted",
       reloaded = args.state == "reloaded",
       enabled = args.enabled,
+      may_be_skipped = true,
       -- A mask makes a unit exist.
       must_exist = not args.masked and (args.state ~= nil or args.enabled ~= nil),
     }, own or {})

@@ -10,7 +10,7 @@ local activity = {}
 
 -- systemctl succeeds as soon as a simple service is forked, so the unit is looked at again a little later. Another
 -- invocation id then means that it died and systemd started it again.
-local BRING_UP = [[verb=$1 unit=$2 settle=$3 left_over=$4 newline='
+local BRING_UP = [[verb=$1 unit=$2 settle=$3 left_over=$4 may_be_skipped=$5 newline='
 '
 look() {
   state=$(manager show -p ActiveState,InvocationID,NeedDaemonReload,Type,ConditionResult,NRestarts -- "$unit") || exit
@@ -38,7 +38,11 @@ began=$(date +%s.%N)
 case $began in *.?????????) began=${began%???};; *) began=${began%%.*};; esac
 act || give_up "failed to $verb"
 look
-! has ConditionResult=no || has ActiveState=active || give_up "was not started: one of its conditions is not met"
+if has ConditionResult=no && ! has ActiveState=active; then
+  [ -n "$may_be_skipped" ] || give_up "was not started: one of its conditions is not met"
+  echo skipped
+  exit 0
+fi
 ! has Type=oneshot || exit 0
 first=$(invocation)
 case $unit in *.service) sleep "$settle"; look;; esac
@@ -158,11 +162,20 @@ end
 ---@param args table
 ---@param unit table
 ---@param verb string
+---@param may_be_skipped boolean?
 ---@return Command
-local function command_for(args, unit, verb)
+local function command_for(args, unit, verb, may_be_skipped)
   local script = units.journal(manager.choice(args)) .. sockets.act(args, unit, verb) .. BRING_UP
   local command = verb == "stop" and manager.command(args, "stop", "--", args.service)
-    or manager.script(args, script, verb, args.service, tostring(args.settle), health.LEFT_OVER)
+    or manager.script(
+      args,
+      script,
+      verb,
+      args.service,
+      tostring(args.settle),
+      health.LEFT_OVER,
+      may_be_skipped and "yes" or ""
+    )
   command.label = ("systemctl %s %s"):format(verb, args.service)
   return command
 end
@@ -188,16 +201,53 @@ function activity.listen(args, unit)
   }
 end
 
+--- The fact that tells whether systemd would skip a start, where the call allows for that.
+---@param args table
+---@param unit table
+---@return Fact?
+function activity.look_at_conditions(args, unit)
+  return args.may_be_skipped
+      and args.running == true
+      and unit.exists
+      and not unit.running
+      and facts.systemd.conditions_met(args.service, manager.choice(args))
+    or nil
+end
+
+--- A start that systemd is likely to skip. It is tried all the same, since systemd has the last word.
+---@param args table
+---@param unit table
+---@return Change
+local function try_start(args, unit)
+  local rechecks = rechecks_of(args, unit, "start")
+  for _, fields in ipairs(rechecks) do
+    fields.check = health.if_started(fields.check)
+  end
+  return change.run {
+    target = "start " .. args.service,
+    reason = ("systemd skips %s while one of its conditions is not met"):format(args.service),
+    run = service.change(args, "start", command_for(args, unit, "start", true)).run,
+    changed_if = function(out)
+      return not out.stdout:find("skipped\n$")
+    end,
+    recheck = rechecks[1] and rechecks,
+    stale = everything,
+  }
+end
+
 --- The change that `running`, `restarted` and `reloaded` ask for, if any.
 ---@param args table
 ---@param unit table
----@param has_looped boolean? The value of its `memo`.
+---@param seen { has_looped: boolean?, conditions_met: boolean? } The values of `memo` and `look_at_conditions`.
 ---@return Change?
-function activity.plan(args, unit, has_looped)
+function activity.plan(args, unit, seen)
+  local has_looped = seen.has_looped
   args = service.after_loop(args, has_looped)
   local verb = service.verb(args, unit.running, unit.state == "inactive" or unit.state == "failed")
   if not verb then
     return nil
+  elseif verb == "start" and seen.conditions_met == false and activity.look_at_conditions(args, unit) then
+    return try_start(args, unit)
   end
   local planned = service.change(args, verb, command_for(args, unit, verb), trouble(unit))
   if unit.oneshot and verb == "start" then

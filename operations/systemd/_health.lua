@@ -97,16 +97,23 @@ function health.check(args, verb)
   end
 end
 
---- The same for a service that starts with another unit. That stays up, so the host remembers to restart it.
+--- Limits a `check` to a unit that did start. One that is masked, or whose conditions are not met, does not.
+---@param check fun(now: table|false, first: table|false, later: LaterCall[]): Finding?
+---@return fun(now: table|false, first: table|false, later: LaterCall[]): Finding?
+function health.if_started(check)
+  return function(now, first, later)
+    return first and first.state ~= "inactive" and check(now, first, later) or nil
+  end
+end
+
+--- The `check` for a service that starts with another unit. That stays up, so the host remembers to restart it.
 ---@param args table
 ---@param verb string
 ---@return fun(now: table|false, first: table|false, later: LaterCall[]): Finding?
 function health.check_part(args, verb)
-  local check = health.check(args, verb)
+  local check = health.if_started(health.check(args, verb))
   return function(now, first, later)
-    -- It is masked, or one of its conditions is not met.
-    local was_not_started = not first or first.state == "inactive"
-    local finding = not was_not_started and check(now, first, later) or nil
+    local finding = check(now, first, later)
     return finding and merge(finding, { remember = finding.error ~= nil })
   end
 end

@@ -15,6 +15,7 @@ local function observe(args, seen)
     user = args.user_mode and not args.user_name and facts.server.whoami() or nil,
     file = planned and fs.lookup(planned, { follow = true, detail = "content" }),
     has_looped = seen.unit and activity.memo(args, seen.unit),
+    conditions_met = seen.unit and activity.look_at_conditions(args, seen.unit),
     triggers = seen.unit and install.look_for_triggers(args, seen.unit),
     others = seen.unit
       and (seen.file or not planned)
@@ -74,7 +75,7 @@ local converge = operation {
     local enable, why_not = install.enable(args, unit, seen)
     -- systemd does not always notice that the drop-ins of a unit which it has rejected were mended.
     changes[#changes + 1] = (unit.stale or unit.invalid and is_wanted(args)) and reload(args, unit) or nil
-    changes[#changes + 1] = activity.plan(args, unit, seen.has_looped)
+    changes[#changes + 1] = activity.plan(args, unit, seen)
     changes[#changes + 1] = enable
     changes[#changes + 1] = args.masked and install.mask(args, unit) or nil
     changes[#changes + 1] = args.command and activity.command(args, unit) or nil

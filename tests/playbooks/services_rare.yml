@@ -14,6 +14,8 @@
     - service: { name: nowhere, state: started }
       register: masked
       ignore_errors: true
+    - service: { name: waiting, state: started, enabled: true }
+    - systemd: { name: elsewhere, state: restarted }
     - hostname: { name: renamed.example.test }
       register: renamed
     - timezone: { name: Europe/Berlin }

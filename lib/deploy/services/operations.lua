@@ -20,6 +20,11 @@ function service.args(own)
     reloaded = { "boolean", default = false, doc = "Reload it, unless this call has just started or restarted it." },
     enabled = { "boolean", doc = "Whether it starts at boot. Left as it is if not given." },
     must_exist = { "boolean", default = false, doc = "Fail for an absent one even if it is only to be stopped." },
+    may_be_skipped = {
+      "boolean",
+      default = false,
+      doc = "It is no error, and no change, if systemd does not start it because one of its conditions is not met.",
+    },
     command = { "string", doc = 'A further command of the init system, such as "reset-failed". It runs every time.' },
     validate = { "string", doc = 'Shell text that must succeed before a start, restart or reload: "nginx -t".' },
     settle = {
