@@ -29,6 +29,9 @@ fn project_for(code: &str) -> Project {
         let is_folder = code.contains("files.sync") || code.contains("files.rsync");
         project.write(if is_folder { format!("{path}/file") } else { path }, "");
     }
+    for role in Regex::new(r#"ansible\.role \{ role = "([^"]+)""#).unwrap().captures_iter(code) {
+        project.write(format!("roles/{}/tasks/main.yml", &role[1]), "");
+    }
     if code.contains("inventory.load") {
         project.write("ansible/hosts.ini", "[all:vars]\nsite=a\n[db]\ndb1\n");
     }
