@@ -251,8 +251,11 @@ fn doc_has_the_table_and_a_projects_own_modules_which_check_loads() {
 fn every_module_loads_and_is_in_a_test() {
     let top = Path::new(env!("CARGO_MANIFEST_DIR"));
     let files = walkdir::WalkDir::new(top.join("tests")).into_iter().flatten().map(walkdir::DirEntry::into_path);
-    let is_playbook = |path: &Path| path.to_string_lossy().contains("playbook");
-    let tests = String::from_iter(files.filter(|path| is_playbook(path)).flat_map(std::fs::read_to_string));
+    let with_tasks = |path: std::path::PathBuf| {
+        let has_tasks = |text: &String| path.to_string_lossy().contains("playbook") || text.contains("ansible.role");
+        std::fs::read_to_string(&path).ok().filter(has_tasks)
+    };
+    let tests = String::from_iter(files.filter_map(with_tasks));
     let project = Project::local();
     project.deploy(&["doc", "--markdown", "pages"]).expect_ok().expect_no_text("warning");
     let page = project.read("pages/ansible-modules.md");

@@ -185,4 +185,18 @@ return {
       { script = [[apk.repo { src = "http://a\nhttp://b" }]], fails = "must be a URL", code = 2 },
     },
   },
+  {
+    name = "a role's tasks install and remove packages",
+    hosts = "alpine",
+    apk = { { name = "demo", version = "1.0-r0" }, { name = "tool", version = "1.0-r0" } },
+    files = {
+      ["roles/add/tasks/main.yml"] = "- apk: name=demo update_cache=yes\n- package: name=tool",
+      ["roles/drop/tasks/main.yml"] = "- community.general.apk: { name: [demo, tool], state: absent }",
+    },
+    script = [[ansible.role { role = "add" }]],
+    second = { "executed-unchanged", "skipped" },
+    check = world("demo tool"),
+    remove = [[ansible.role { role = "drop" }]],
+    check_removed = world(""),
+  },
 }

@@ -207,8 +207,9 @@ return {
         src = "local", baseurl = "http://@HOST@:8080", gpgkey = "file:///srv/key.asc", options = { repo_gpgcheck = true },
       }
       dnf.update {}
-      dnf.packages { packages = "demo" }
+      ansible.role { role = "demo" }
       assert(not host:get(facts.server.reboot_required()))]],
+    files = { ["roles/demo/tasks/main.yml"] = "- dnf5: name=demo state=present" },
     check = has("demo", "1.0"),
     steps = {
       {
