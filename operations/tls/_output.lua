@@ -1,4 +1,4 @@
--- The file that a certificate or a signing request is written to.
+-- The file that a certificate, a signing request or Diffie-Hellman parameters are written to.
 local generated = require "deploy.keys.generated"
 local paths = require "deploy.files.paths"
 local resources = require "deploy.files.resources"
@@ -36,6 +36,15 @@ function output.check(args, seen)
   end
   if not seen.tool then
     missing "openssl is not installed"
+  end
+end
+
+--- Refuses to write something else over a certificate.
+---@param args table
+---@param seen table
+function output.keep_certificate(args, seen)
+  if seen.as_certificate and not seen.as_certificate.problem then
+    refuse(("%s holds a certificate, which would be lost; give `path` a file of its own"):format(args.path))
   end
 end
 

@@ -32,9 +32,7 @@ return operation {
       return paths.remove(args.path, seen.at.entry, "file", args)
     end
     output.check(args, seen)
-    if seen.as_certificate and not seen.as_certificate.problem then
-      refuse(("%s holds a certificate, which would be lost; give `path` a file of its own"):format(args.path))
-    end
+    output.keep_certificate(args, seen)
     local found, node = seen.found, seen.at.target
     local key = input.read(seen, "key", "make it first, with tls.key")
     local reason = found

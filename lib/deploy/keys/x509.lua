@@ -1,5 +1,5 @@
--- Reads certificates, signing requests and public keys. It checks no signature; openssl does that.
--- What openssl prints of them differs between its releases, and their DER does not.
+-- Reads certificates, signing requests, public keys and Diffie-Hellman parameters. It checks no signature; openssl
+-- does that. What openssl prints of them differs between its releases, and their DER does not.
 local ip = require "deploy.network.ip"
 
 local x509 = {}
@@ -66,14 +66,20 @@ function x509.pem(label, encoded)
   return table.concat(lines, "\n") .. "\n-----END " .. label .. "-----\n"
 end
 
+---@param integer DerItem
+---@return integer
+local function bit_length(integer)
+  local bytes = integer.body:gsub("^\0", "")
+  return (#bytes - 1) * 8 + math.floor(math.log(bytes:byte(), 2)) + 1
+end
+
 ---@param item DerItem
 ---@return table
 local function public_key(item)
   local key = { type = KEY_TYPES[item[1][1].body] or "other" }
   key.public_key = x509.pem("PUBLIC KEY", base64.encode(item.whole))
   if key.type == "rsa" then
-    local modulus = decode(item[2].body:sub(2))[1][1].body:gsub("^\0", "")
-    key.bits = (#modulus - 1) * 8 + math.floor(math.log(modulus:byte(), 2)) + 1
+    key.bits = bit_length(decode(item[2].body:sub(2))[1][1])
   elseif key.type == "ecdsa" then
     key.bits = CURVE_BITS[item[1][2].body]
   end
@@ -202,6 +208,15 @@ end
 ---@return table?
 function x509.public_key(text)
   return read_blocks(text, "PUBLIC KEY", public_key)[1]
+end
+
+---@param text string
+---@return table?
+function x509.dh_parameters(text)
+  return read_blocks(text, "DH PARAMETERS", function(item)
+    assert(item[2], "no generator")
+    return { bits = bit_length(item[1]), pem = x509.pem("DH PARAMETERS", base64.encode(item.whole)) }
+  end)[1]
 end
 
 return x509

@@ -275,6 +275,33 @@ return {
     check = [[test -z "$(ls -A /srv/tls)"]],
   },
   {
+    name = "Diffie-Hellman parameters follow their size, and never replace a key or a certificate",
+    needs = NEEDS,
+    script = [[tls.dhparam { path = "/srv/tls/dh.pem", bits = 512, mode = "640" }]],
+    check = [[openssl dhparam -in /srv/tls/dh.pem -check -text | grep '(512 bit)'
+      test "$(stat -c %a /srv/tls/dh.pem)" = 640]],
+    steps = {
+      {
+        script = [[tls.dhparam { path = "/srv/tls/dh.pem", bits = 520 }]],
+        check = [[openssl dhparam -in /srv/tls/dh.pem -check -text | grep '(520 bit)'
+          test "$(stat -c %a /srv/tls/dh.pem)" = 640]],
+      },
+      {
+        setup = "cd /srv/tls; " .. NEW_AUTHORITY .. "-keyout ca.key -out ca.crt; " .. NOTE,
+        script = [[tls.dhparam { path = "/srv/tls/ca.key", bits = 512 }]],
+        fails = "holds a private key",
+        check = UNCHANGED,
+      },
+      {
+        script = [[tls.dhparam { path = "/srv/tls/ca.crt", bits = 512 }]],
+        fails = "holds a certificate",
+        check = UNCHANGED,
+      },
+      { script = [[tls.dhparam { path = "/srv/tls/dh.pem", bits = 20 }]], fails = "is from 512", code = 2 },
+      { script = [[tls.dhparam { path = "/srv/tls/dh.pem", present = false }]], check = "test ! -e /srv/tls/dh.pem" },
+    },
+  },
+  {
     name = "a host without openssl is told so, and its certificates can be read",
     hosts = "busybox",
     controller = NEW_AUTHORITY .. "-addext subjectAltName=IP:::1 -keyout ca.key -out ca.crt; cat ca.key ca.crt >both",
