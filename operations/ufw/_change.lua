@@ -97,7 +97,7 @@ function shared.by_calls(args, seen, calls, after, fields)
   if not args.is_guarded then
     check_login(seen, after.state, after.rules)
   end
-  local lines, shown = {}, {}
+  local lines, shown, writes_rules = {}, {}, after.rules ~= seen.rules
   for index, call in ipairs(calls) do
     local words = { "ufw" }
     for _, word in ipairs(call) do
@@ -106,8 +106,10 @@ function shared.by_calls(args, seen, calls, after, fields)
     shown[index] = table.concat(words, " ")
     local starts = call == shared.RELOAD or call[#call] == "enable"
     lines[index] = (starts and "link_chains && " or "") .. shown[index]
+    -- Its first start loads the files that the package brings, and only then completes them.
+    writes_rules = writes_rules or call[#call] == "enable"
   end
-  if after.rules ~= seen.rules then
+  if writes_rules then
     local verb = after.state.enabled and "load" or "try"
     lines[#lines + 1] = ("%s iptables %s"):format(verb, ufw.RULES[1])
     lines[#lines + 1] = after.state.ipv6 and ("%s ip6tables %s"):format(verb, ufw.RULES[2]) or nil

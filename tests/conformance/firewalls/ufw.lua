@@ -53,6 +53,12 @@ end
 
 return {
   case {
+    name = "a new ufw is enabled before it has any rule",
+    slow = true,
+    script = [[ufw.state { enabled = true, incoming = "allow" }]],
+    check = "ufw status | grep -w active\nip6tables -C ufw6-user-limit-accept -j ACCEPT",
+  },
+  case {
     name = "a reload reads before.rules again and a reset leaves no rule",
     slow = true,
     setup = [[ufw allow 22; ufw --force enable
