@@ -249,6 +249,9 @@ function arguments.of(entry, frame, module)
     elseif declared and not values.is_absent(data) and (args[declared] == nil or name ~= declared) then
       args[declared] = convert(spec, data, frame, name, source)
       has_revealed = has_revealed or spec[1] ~= "secret" and spec[1] ~= "data" and data:holds_secret()
+    elseif declared and data.kind == "null" and spec.required and spec[1] == "str" then
+      -- A lookup that finds nothing gives null, which Ansible takes for empty text here.
+      args[declared] = args[declared] or convert(spec, native.data "", frame, name, source)
     end
   end
   if cause then

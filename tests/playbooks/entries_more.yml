@@ -25,6 +25,7 @@
     - authorized_key: { user: fresh, key: "{{ http_url }}/keys", comment: fetched }
     - authorized_key: { user: app, key: "{{ one }}", path: /srv/keys, manage_dir: false, exclusive: true }
     - authorized_key: { user: root, key: "{{ two }}", path: /srv/none/keys, state: absent }
+    - authorized_key: { user: app, key: "{{ lookup('file', 'absent.pub', errors='ignore') }}" }
     - authorized_key: { user: app, key: not a key }
       ignore_errors: true
     - known_hosts: { path: /srv/known, name: old.example.org, state: absent }
