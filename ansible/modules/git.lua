@@ -42,7 +42,8 @@ return ansible.module {
     -- Ansible fetches all the history for a commit's id, unless a `refspec` leads to it.
     local is_shallow = (args.depth or 0) > 0 and (args.refspec or not regex.test("^[0-9a-f]{40}$", args.version))
     local ran = task:call("git.repo", {
-      src = args.repo,
+      -- Ansible stores a path as a URL, and git heeds `depth` only for one.
+      src = type(args.repo) == "string" and args.repo:gsub("^/", "file:///") or args.repo,
       dest = args.dest,
       revision = args.version ~= "HEAD" and args.version or nil,
       clone_only = not args.update,

@@ -15,6 +15,7 @@ return {
   drift = ORIGIN .. "commit four; echo edited >/srv/shallow/file",
   probe = ([[for tree in %s; do
     cd /srv/$tree; git rev-parse HEAD --abbrev-ref HEAD --is-shallow-repository; git branch --remotes | grep -v HEAD
+    git config remote.origin.url
   done]]):format(table.concat(TREES, " ")),
   ignore = ignore,
 }
