@@ -1,6 +1,7 @@
 local body_of = require "ansible.modules._uri_body"
 local command = require "ansible.modules._command"
 local result_of = require "ansible.modules._uri_result"
+local stat = require "ansible.modules._stat"
 
 local CONTENT_TYPES = { json = "application/json", ["form-urlencoded"] = "application/x-www-form-urlencoded" }
 local FOLLOWS = { all = true, yes = true, urllib2 = true }
@@ -70,7 +71,7 @@ local function download(request, args, task)
   end
   if request.method ~= "GET" or not (request.follow_redirects and takes_success) or args.return_content then
     task:unsupported("`dest` for anything but a GET that follows redirects, takes 200 and has no `return_content`")
-  elseif (task:get(facts.files.stat(args.dest, true)) or {}).type == "directory" then
+  elseif (stat.try(task, facts.files.stat(args.dest, true)) or {}).type == "directory" then
     task:unsupported("a folder as `dest`", "name the file")
   end
   task:call("files.download", {
