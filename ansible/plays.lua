@@ -9,6 +9,7 @@ local handlers = require "ansible.handlers"
 local keywords = require "ansible.keywords"
 local paths = require "ansible.paths"
 local play_hosts = require "ansible.play_hosts"
+local postponed = require "ansible.postponed"
 local problems = require "ansible.problems"
 local progress = require "ansible.progress"
 local roles = require "ansible.roles"
@@ -102,6 +103,7 @@ local function run_tasks(own, frame)
   progress.within(4, runner.run, sections.tasks, frame)
   progress.within(5, handlers.flush, play)
   progress.within(6, runner.run, sections.post_tasks, frame)
+  postponed.finish(play)
   play.is_over = nil
 end
 

@@ -6,6 +6,7 @@ local gathering = require "ansible.facts"
 local inclusions = require "ansible.inclusions"
 local lockstep = require "ansible.lockstep"
 local others = require "ansible.others"
+local postponed = require "ansible.postponed"
 local progress = require "ansible.progress"
 local refusals = require "ansible.refusals"
 local roles = require "ansible.roles"
@@ -59,6 +60,7 @@ function script_roles.run(args, lines)
       gathering.gather(lines[1])
     end
     progress.within(1, roles.run, use)
+    postponed.finish(frame.play)
     lockstep.finish(frame)
   end)
 end

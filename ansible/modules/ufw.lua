@@ -1,3 +1,5 @@
+local start = require "ansible.modules._ufw_start"
+
 local POLICY_FOR = { incoming = true, outgoing = true, routed = true }
 
 --- The position among the rules of one IP version, where ufw's numbering of both together gives one.
@@ -81,11 +83,12 @@ return ansible.module {
   summary = "Keep a rule of ufw's, its policies and its logging, and turn it on or off.",
   collection = "community.general",
   differences = {
-    "A change that would shut out a new login fails. A task's rule is therefore added before its `state: enabled`.",
+    "A `state: enabled` that would shut out a new login waits for the task that lets it in, and fails at the play's "
+      .. "end if none does. Any other change that would shut it out fails at once.",
     "A new exception to a rule for every source goes ahead of that. Any other rule that no packet would reach fails.",
     "A rule with `insert` moves back there if one with the other verdict has come between.",
     "If the kernel's rules are not those of ufw's files, they are loaded again. `state: enabled` enables the unit too.",
-    "A policy or a level of logging that is already set is no change, even while ufw is off.",
+    "A policy or a level of logging that is already set is no change and is not written again, even while ufw is off.",
     "The result has no `commands` or `msg`.",
   },
   args = {
@@ -129,11 +132,19 @@ return ansible.module {
     if rule and settings.enabled ~= false then
       task:call("ufw.rule", rule)
     end
-    if next(settings) then
+    if settings.enabled ~= nil or args.state == "reset" then
+      start.cancel(task)
+    end
+    if settings.enabled then
+      return start.call(task, settings)
+    elseif next(settings) then
       task:call("ufw.state", settings)
     end
     if rule and settings.enabled == false then
       task:call("ufw.rule", rule)
+    end
+    if rule or args.default then
+      start.retry(task)
     end
   end,
 }

@@ -77,9 +77,18 @@ end
 ---@param seen table
 ---@param state table
 ---@param rules UfwRule[]
+---@return boolean
+function shared.shuts_out(seen, state, rules)
+  local login = seen.login
+  return login and not admits(state, rules, login) and (seen.drift[1] ~= nil or admits(seen.state, seen.rules, login))
+end
+
+---@param seen table
+---@param state table
+---@param rules UfwRule[]
 local function check_login(seen, state, rules)
   local login = seen.login
-  if login and not admits(state, rules, login) and (seen.drift[1] or admits(seen.state, seen.rules, login)) then
+  if shared.shuts_out(seen, state, rules) then
     local advice = 'allow it first, as with ufw.rule { port = %d, proto = "tcp" }, or make the change in `guarded`'
     local text = "ufw would then shut out this login, which comes from %s to port %d; " .. advice
     refuse(text:format(login.client, login.port, login.port))

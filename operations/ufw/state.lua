@@ -54,6 +54,12 @@ return operation {
     outgoing = { "string", choices = POLICIES, doc = "For packets from the host." },
     routed = { "string", choices = POLICIES, doc = "For packets that it forwards." },
     logging = { "string", choices = { "off", "low", "medium", "high", "full" }, doc = "How much it logs." },
+    if_shut_out = {
+      "string",
+      default = "fail",
+      choices = { "fail", "stay_off" },
+      doc = "What happens if turning it on would shut out the login. With `stay_off`, the other settings are made.",
+    },
   },
   prepare = function(args)
     args.is_guarded = is_guarded()
@@ -70,6 +76,11 @@ return operation {
         before[name], after[name], state[name] = state[name], args[name], args[name]
       end
     end
+    local may_stay_off = after.enabled and args.if_shut_out == "stay_off" and not args.is_guarded
+    local stays_off = may_stay_off and shared.shuts_out(seen, state, seen.rules)
+    if stays_off then
+      before.enabled, after.enabled, state.enabled = nil, nil, false
+    end
     -- A firewall that runs although it is disabled is stopped only by a call that says so.
     local is_repaired = seen.drift[1] ~= nil and (state.enabled or args.enabled == false)
     local calls, changes = calls_for(args, seen, state, is_repaired), {}
@@ -81,6 +92,9 @@ return operation {
         after = next(after) and after,
         reason = is_repaired and table.concat(seen.drift, "; ") or after.enabled and "it is disabled",
       }))
+    end
+    if stays_off then
+      return changes, "it stays off, since it would shut out the login"
     end
     changes[#changes + 1] = args.enabled and state.disabled_unit and start_at_boot(state.disabled_unit) or nil
     return changes

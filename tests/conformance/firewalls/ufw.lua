@@ -53,6 +53,15 @@ end
 
 return {
   case {
+    name = "a role that turns ufw on and never lets the login in fails, and leaves it off",
+    slow = true,
+    files = { ["roles/wall/tasks/main.yml"] = "- ufw: state=enabled\n- ufw: rule=allow port=80" },
+    script = [[ansible.role { role = "wall" }]],
+    fails = "would then shut out this login",
+    plan = false,
+    check = "ufw status | grep inactive",
+  },
+  case {
     name = "a new ufw is enabled before it has any rule",
     slow = true,
     script = [[ufw.state { enabled = true, incoming = "allow" }]],

@@ -1,0 +1,1 @@
+return { layers = "firewalls", own_network = true, slow = true, probe = "ufw status verbose" }
