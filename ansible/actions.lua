@@ -58,13 +58,16 @@ local function find_module(task)
   return problems.unsupported(entry.source, ("the module `%s`"):format(name), "; " .. modules.ADVICE .. hint)
 end
 
---- A name that cannot be evaluated is shown as it was written, as in Ansible.
+--- A name that cannot be evaluated is shown as it was written, as in Ansible, and so is one with a secret.
 ---@param task AnsibleTask
 ---@param item string?
 local function set_label(task, item)
   local node = task.entry.keywords.name
-  local problem, name = problems.catch(frames.text, task.frame, node)
-  name = problem and node and tostring(node.written) or name
+  local problem, name = problems.catch(function()
+    local data = node and variables.evaluate(task.frame, node.data)
+    return data and not data:holds_secret() and values.text(data) or nil
+  end)
+  name = name or node and tostring(node.written)
   task.label = name and item and not task.no_log and ("%s (%s)"):format(name, item) or name
   if problem and problem.kind == "unknown" and not task.module.reads_only then
     task.frame = frames.with(task.frame, { waits_on = task.frame.waits_on or problem.message, is_repeated = true })
@@ -201,6 +204,8 @@ local function attempt(task, item)
   if verdict == false then
     state.tasks_skipped = state.tasks_skipped + 1
     return results.skipped(detail)
+  elseif detail and runtime.native.only_handlers and runtime.is_inside "handler" and not task.is_planning then
+    problems.unknown(detail)
   end
   task.frame = frames.with(task.frame, {
     waits_on = task.frame.waits_on or detail,
@@ -210,6 +215,7 @@ local function attempt(task, item)
   set_label(task, item)
   frames.refuse_unsupported(task.frame, task.frame.keywords, entry.strays)
   task.notify, task.missing_handler = handlers.notified(task.frame)
+  handlers.note_register(task.notify, entry.keywords.register)
   task.judges_failure = task.judges_failure
     or task.notify ~= nil and (task.ignores_errors or task.frame.is_rescued) == true
   task.is_unchanging = verdicts.in_advance(task, "changed_when") == false
@@ -251,7 +257,7 @@ end
 local function give_up(task, cause, is_undecided)
   local module = task.module or modules.find(task.entry.action) or {}
   if not task.is_planning and not runtime.is_outside_undo() then
-    fail(("it needs what %s gives, which this run does not have"):format(cause))
+    runtime.ask("fail", ("%s: it needs what %s gives, which this run does not have"):format(task.frame.source, cause))
   elseif is_undecided and not module.reads_only then
     task.label = task.label or task.entry.keywords.name and tostring(task.entry.keywords.name.written)
     add_undecided(task, cause)

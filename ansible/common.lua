@@ -31,11 +31,24 @@ local function become_text(frame, name, delegate)
   return data and values.text(data)
 end
 
+--- Where Ansible knows it. On the controller it is the user who runs us, whatever the variables say.
 ---@param frame Frame
 ---@param delegate string?
----@param is_local boolean The login is the user who runs us, whatever the variables say.
+---@param on string?
+---@return string|false|nil
+local function login_of(frame, delegate, on)
+  if delegation.is_controller(on) then
+    return delegation.in_use(on or host.name, "user")
+  end
+  local named = delegation.variable(frame, "ansible_user", delegate)
+  return named and values.text(named)
+end
+
+---@param frame Frame
+---@param delegate string?
+---@param on string?
 ---@return table
-local function privilege(frame, delegate, is_local)
+local function privilege(frame, delegate, on)
   local switch, outer_method = become_setting(frame, "become", delegate), runtime.scope.settings.method
   local becomes = switch and values.boolean(switch)
   if switch and becomes == nil then
@@ -44,9 +57,7 @@ local function privilege(frame, delegate, is_local)
     return {}
   end
   local user = become_text(frame, "become_user", delegate) or "root"
-  local login = is_local and engine.native.data(os.getenv "USER")
-    or delegation.variable(frame, "ansible_user", delegate)
-  if becomes == false or login and values.text(login) == user then
+  if becomes == false or login_of(frame, delegate, on) == user then
     return { _sudo = false, _doas = false }
   end
   local method = (become_text(frame, "become_method", delegate) or outer_method or "sudo"):match("[^.]*$")
@@ -91,7 +102,7 @@ function common.of(frame, entry)
   local own, delegate = frame.keywords, delegation.delegate(frame, entry)
   local on = delegation.target(frame, delegate)
   local is_local = delegation.is_controller(on)
-  local layer = privilege(frame, delegate, is_local)
+  local layer = privilege(frame, delegate, on)
   layer._on, layer._chdir = on, is_local and entry and frame.play.folder or nil
   -- Where hosts do not meet, the engine knows to keep such a call from running on each.
   layer._run_once = progress.is_apart() and frames.boolean(frame, own.run_once) or nil

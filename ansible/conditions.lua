@@ -15,15 +15,35 @@ function conditions.of(node)
   return node and (node.data.kind == "list" and node:items() or { node }) or {}
 end
 
---- Ansible still takes braces around a whole condition, and inside its quoted texts.
+--- The value of a condition that has braces around all of it, which Ansible still takes.
+---@param frame Frame
+---@param node YamlNode
+---@return Data?
+function conditions.in_braces(frame, node)
+  local whole = type(node.written) == "string" and node.written:match("^%s*{{(.*)}}%s*$")
+  if whole and not whole:find("{{", 1, true) then
+    return variables.evaluate(frame, engine.native.expression(node.source, whole, true))
+  end
+end
+
+--- Ansible takes a text that comes out of such braces for a condition in its turn. We cannot tell a playbook's text
+--- from a host's, which must never be evaluated.
+---@param data Data
+---@param source string
+---@return Data
+function conditions.of_value(data, source)
+  local text = (data.kind == "text" or data.kind == "secret") and values.text(data)
+  if text and not engine.runtime.contains({ "true", "True", "false", "False" }, text) then
+    problems.unsupported(source, "a condition in `{{ }}` that gives text", "; write it without the braces")
+  end
+  return text and engine.native.data(text:lower() == "true") or data
+end
+
+--- Ansible still takes braces inside a condition's quoted texts.
 ---@param text string
 ---@param source string
 ---@return string
 local function without_braces(text, source)
-  local whole = text:match("^%s*{{(.*)}}%s*$")
-  if whole and not whole:find("{{", 1, true) then
-    return whole
-  end
   local parts, place = {}, 1
   while true do
     local start, _, mark = text:find("(['\"])", place)
@@ -47,8 +67,10 @@ end
 ---@return boolean? verdict
 ---@return string? cause
 local function test_one(frame, node)
-  local written, data = node.written, node.data
-  if data.kind == "null" or written == "" then
+  local written, data, value = node.written, node.data, conditions.in_braces(frame, node)
+  if value then
+    data = conditions.of_value(value, node.source)
+  elseif data.kind == "null" or written == "" then
     return true
   elseif type(written) == "boolean" then
     return written

@@ -106,10 +106,11 @@ local logins = {}
 ---@param target string
 ---@param name "user"|"port"
 ---@return string|false
-local function in_use(target, name)
+function delegation.in_use(target, name)
   logins[target] = logins[target] or {}
   if logins[target][name] == nil then
-    local fact = name == "user" and runtime.native.login() or facts.server.command 'echo "${SSH_CONNECTION##* }"'
+    local user = delegation.is_controller(target) and facts.server.command "id -un" or runtime.native.login()
+    local fact = name == "user" and user or facts.server.command 'echo "${SSH_CONNECTION##* }"'
     local settings = runtime.inner_settings("the task", { _sudo = false, _doas = false, _on = target })
     local found = (runtime.within({ settings = settings }, runtime.try_facts, target, { fact }, true).values or {})[1]
     found = type(found) == "table" and (found.user or found.stdout) or found
@@ -125,7 +126,7 @@ local function refuse_another_login(frame, delegate)
   local own = frame.keywords
   for name, keyword in pairs { user = own.remote_user or frame.play.user or false, port = own.port or false } do
     local asked = wanted(frame, name, keyword or nil, delegate)
-    local used = asked and in_use(delegate or host.name, name)
+    local used = asked and delegation.in_use(delegate or host.name, name)
     if used and used ~= asked then
       local what = ("a login with the %s %s, where the run has %s,"):format(name, asked, used)
       problems.unsupported(frame.source, what, ("; set `ansible_%s` in the inventory, or give --%s"):format(name, name))

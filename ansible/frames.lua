@@ -15,7 +15,7 @@ local native, runtime = engine.native, engine.runtime
 ---@field imported_vars Data? Those of `import_playbook`.
 ---@field role_defaults Data Those of all its roles.
 ---@field role_vars Data
----@field handlers AnsibleHandler[]
+---@field handlers AnsibleHandler[] In the order in which a name is searched for.
 ---@field completed table<string, true> The roles that have run, by their key.
 ---@field first_call integer
 ---@field is_over boolean? `meta` has ended it for this host.
@@ -50,6 +50,7 @@ local native, runtime = engine.native, engine.runtime
 ---@field params Data[] Of roles and includes.
 ---@field data Data Loops' variables, and those that Ansible sets.
 ---@field first_found_folder string?
+---@field topics string[]? In a loop, what each turn notifies in place of its own `notify`.
 ---@field waits_on string? In a plan, the line whose result decides whether the task runs.
 ---@field is_repeated boolean? It also decides how often.
 ---@field is_conditional boolean? A `when` reads what a task has found or done, which may differ in the next run.

@@ -46,6 +46,9 @@ end
 ---@return Loop
 function loops.of(entry, frame)
   local control, own = entry.keywords.loop_control, {}
+  if control and control.data.kind ~= "map" then
+    problems.error(control.source, "`loop_control` must be a mapping, such as `loop_var: user`")
+  end
   for _, name in ipairs(control and control:keys() or {}) do
     own[name] = control:get(name)
     if not CONTROLS[name] then

@@ -173,6 +173,19 @@ local function fingerprint(node)
   return "(" .. table.concat(parts, ",") .. ")"
 end
 
+--- For `include_role` and `import_role`. To Ansible that is another use than a listed one or a dependency, and so is
+--- each with other `vars`, and each turn of a loop.
+---@param args table
+---@param entry Entry
+---@param outer Frame
+---@return RoleUse
+function roles.use_of_task(args, entry, outer)
+  local use, own = roles.use(args.name, args, outer), entry.keywords
+  use.key = use.key .. " task " .. (own.vars and fingerprint(own.vars) or "")
+  use.allows_duplicates = use.allows_duplicates or own.loop ~= nil
+  return use
+end
+
 --- For an item of `roles` or `dependencies`: a name, or a mapping with keywords and parameters.
 ---@param node YamlNode
 ---@param outer Frame

@@ -33,7 +33,7 @@ local runner = {}
 ---@return fun(result: LazyResult)
 local function registrar(entry)
   local node = entry.keywords.register
-  if node and not tostring(node.written):find("^[%a_][%w_]*$") then
+  if node and not (type(node.written) == "string" and node.written or ""):find("^[%a_][%w_]*$") then
     problems.error(node.source, "`register` takes a variable's name, of letters, digits and `_`")
   end
   return function(result)
@@ -68,6 +68,13 @@ local function run_loop(entry, frame, loop)
   local first_failure
   if loop.waits_on then
     frame = frames.with(frame, { waits_on = frame.waits_on or loop.waits_on, is_repeated = true })
+  end
+  if frame.keywords.notify then
+    local all = {}
+    for index = 1, #loop.items do
+      all[index] = frames.with_data(frame, loops.variables(loop, index))
+    end
+    frame = frames.with(frame, { topics = handlers.topics_of_loop(all) })
   end
   for index = 1, #loop.items do
     local names = loops.variables(loop, index)
@@ -193,7 +200,7 @@ local function import_of(entry, outer)
   end
   local frame = frames.enter(outer, entry)
   frames.refuse_unsupported(frame, {}, entry.strays)
-  return module.import((arguments.of(entry, frame, module)), frame)
+  return module.import((arguments.of(entry, frame, module)), frame, entry)
 end
 
 ---@param entries Entry[]
@@ -238,18 +245,20 @@ end
 --- Each task is a handler of its own, also in a block or an import.
 ---@param entries Entry[]
 ---@param frame Frame
-function runner.declare_handlers(entries, frame)
+---@param outer_group table?
+function runner.declare_handlers(entries, frame, outer_group)
+  local group = outer_group or {}
   for _, entry in ipairs(entries) do
     local import = import_of(entry, frame)
     if entry.rescue or entry.always or import and not import.entries then
       problems.unsupported(entry.source, "`rescue`, `always` or a role among handlers")
-    elseif import or entry.block then
-      runner.declare_handlers(
-        import and import.entries or assert(entry.block),
-        import and import.frame or frames.enter(frame, entry)
-      )
+    elseif import then
+      runner.declare_handlers(import.entries, import.frame, group)
+    elseif entry.block then
+      runner.declare_handlers(entry.block, frames.enter(frame, entry), outer_group or {})
+      group = outer_group or {}
     else
-      handlers.declare(entry, frame, run_task)
+      handlers.declare(entry, frame, run_task, group)
     end
   end
 end

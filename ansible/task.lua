@@ -54,6 +54,9 @@ function Task.new(entry, frame)
   return setmetatable(task, Task)
 end
 
+--- An undo runs no task, so it does not have these.
+local OF_EXECUTION = { exit_code = true, stdout = true, stderr = true }
+
 ---@param call QueuedCall
 ---@param field string
 ---@return any
@@ -61,7 +64,9 @@ function Task:read(call, field)
   field = field == "changed" and call.settings.dry_run and "would_change" or field
   local is_own = not runtime.contains(runtime.result_fields, field)
   local value
-  if self.output and call == self.calls[#self.calls] then
+  if call.no_step == "not selected" and runtime.native.only_handlers and OF_EXECUTION[field] then
+    value = unknown()
+  elseif self.output and call == self.calls[#self.calls] then
     value = is_own and unknown()
       or runtime.extend(self.output, { changed = true, executed = true, failed = false })[field]
   else

@@ -25,7 +25,7 @@
 ---@field runs_in_background boolean? It does what `poll: 0` says.
 ---@field facts string[]|true|(fun(args: table): string[])|nil The `ansible_facts` that it returns; true if it may set any variable.
 ---@field run (fun(args: table, task: AnsibleTask): table?)?
----@field import (fun(args: table, frame: any): table)?
+---@field import (fun(args: table, frame: any, entry: any): table)?
 ---@field is_own boolean?
 
 ---@class Ansible

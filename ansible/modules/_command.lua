@@ -48,11 +48,12 @@ function command.fields_of(ran, args)
   local fields = {}
   for _, stream in ipairs { "stdout", "stderr" } do
     fields[stream] = function()
-      if stream == "stdout" and not ran.executed and not ran.failed then
+      local text = ran[stream]
+      if stream == "stdout" and (args.creates or args.removes) and not ran.executed and not ran.failed then
         local why = args.creates and args.creates .. " exists" or args.removes .. " does not exist"
         return "skipped, since " .. why
       end
-      return args.strip_empty_ends and without_line_ends(ran[stream]) or ran[stream]
+      return args.strip_empty_ends and without_line_ends(text) or text
     end
     fields[stream .. "_lines"] = function()
       return lines_of(fields[stream]())

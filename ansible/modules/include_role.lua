@@ -8,7 +8,7 @@ return ansible.module {
   args = engine.runtime.extend(require "ansible.modules._role", { apply = { "unevaluated" } }),
   facts = true,
   run = function(args, task)
-    local use = roles.use(args.name, args, includes.frame_of(task))
+    local use = roles.use_of_task(args, task.entry, includes.frame_of(task))
     if use.role.tasks_file then
       includes.in_file(use.frame, use.role.tasks_file)
     end

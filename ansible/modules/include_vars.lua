@@ -56,7 +56,11 @@ return ansible.module {
     if (args.file == nil) == (args.dir == nil) then
       task:fail "`include_vars` needs either `file` or `dir`"
     end
-    local files = args.dir and files_in_folder(args, task) or { task:find("vars", args.file:match("^(.-)\n?$")) }
+    local wanted = args.file and args.file:match("^(.-)\n?$")
+    if wanted and task.entry.keywords.failed_when and not task:search("vars", wanted) then
+      task:fail(("there is no file `%s` on the controller"):format(wanted))
+    end
+    local files = args.dir and files_in_folder(args, task) or { task:find("vars", wanted) }
     local all = values.merged()
     for _, file in ipairs(files) do
       all:merge(syntax.variables(engine.native.document(file)))

@@ -329,3 +329,67 @@ fn a_dry_run_changes_nothing_and_tells_whether_it_would() {
     project.run(script).expect_statuses(&["executed-changed", "skipped", "skipped", "executed-changed"]);
     assert_eq!((project.read("out/said").as_str(), project.exists("out/b")), ("falsetrue", false));
 }
+
+const ASKING_HANDLERS: &str = r#"
+  - copy: { dest: "out/{{ item }}", content: new }
+    loop: [a]
+    register: copied
+    notify: [asks, loops]
+  - command: test -e out/ready
+  handlers:
+  - name: asks
+    shell: echo asks >>out/log
+    when: copied is changed
+  - name: loops
+    shell: echo {{ item.item }} >>out/log
+    loop: "{{ copied.results | select('changed') | list }}""#;
+
+#[test]
+fn a_handler_that_asks_whether_its_task_changed_runs_when_owed_and_in_an_undo() {
+    let project = with_tasks(ASKING_HANDLERS);
+    run(&project, &[]).expect_code(1);
+    run(project.write("out/ready", ""), &[]).expect_ok();
+    run(&project, &[]).expect_ok();
+    assert_eq!(project.read("out/log"), "asks\na\n");
+
+    let project = with_tasks(ASKING_HANDLERS);
+    run(project.write("out/ready", ""), &[]).expect_ok();
+    project.deploy(&["undo", "inventory.lua", "site.yml", "--yes"]).expect_ok();
+    assert_eq!(project.read("out/log"), "asks\na\nasks\na\n");
+}
+
+#[test]
+fn an_undo_leaves_a_handler_owed_that_needs_a_commands_result() {
+    for handler in ["shell: echo {{ said.rc }} >>out/log", "shell: echo 0 >>out/log\n    when: said.rc == 0"] {
+        let tasks = "  - { command: 'true', register: said }\n  - { copy: dest=out/conf content=new, notify: restart }";
+        let project = with_tasks(&format!("{tasks}\n  handlers:\n  - name: restart\n    {handler}"));
+        run(&project, &[]).expect_ok();
+        let undone = project.deploy(&["undo", "inventory.lua", "site.yml", "--yes"]);
+        undone.expect_code(1).expect_text("site.yml:7: it needs what site.yml:4 gives").expect_text("still owes");
+        assert_eq!((project.read("out/log"), project.exists("out/conf")), ("0\n".into(), false));
+    }
+}
+
+#[test]
+fn a_text_out_of_a_conditions_braces_is_refused_unless_it_is_true_or_false() {
+    let project = with_tasks("  - copy: dest=out/a content=x\n    when: '{{ wanted }}'");
+    run(&project, &["-e", "wanted='1 == 2'"]).expect_code(2).expect_text("site.yml:5: a condition in `{{ }}`");
+    run(&project, &["-e", "wanted=false"]).expect_ok();
+    assert!(!project.exists("out/a"));
+    run(&with_tasks("  - assert: { that: '{{ [true, 1 == 2] }}' }"), &[]).expect_code(1);
+}
+
+#[test]
+fn a_name_with_a_secret_is_shown_as_it_is_written() {
+    let project = with_tasks("  - name: Set the code to {{ code }}\n    command: 'true'").env("CODE", "qzx");
+    let inventory = project.read("inventory.lua").replacen("state_dir", "code = secret.env 'CODE', state_dir", 1);
+    run(project.write("inventory.lua", inventory), &[]).expect_ok().expect_text("{{ code }}").expect_no_text("qzx");
+}
+
+#[test]
+fn the_user_who_runs_us_needs_no_sudo_to_become_that_user() {
+    let project = with_tasks("  - { shell: echo $SUDO_USER >out/by, become: true, become_user: '{{ me }}' }");
+    let project = project.env("USER", "another").env("SUDO_USER", "inherited");
+    run(&project, &["-e", &format!("me={}", project.sh("id -un"))]).expect_ok();
+    assert_eq!(project.read("out/by"), "inherited\n");
+}

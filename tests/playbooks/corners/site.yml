@@ -80,6 +80,17 @@
     - block:
         - copy: { dest: /srv/out/notifies, content: x }
       notify: [of a block, includes]
+    - name: A change in one turn notifies what each turn names
+      debug: { msg: turn }
+      loop: [x, y, skipped]
+      when: item != 'skipped'
+      changed_when: item == 'x'
+      notify: turn {{ item }}
+    - include_vars: absent.yml
+      failed_when: false
+    - set_fact: { seen: "{{ seen + ['not reached'] }}" }
+      when: "{{ wanted }}"
+      vars: { wanted: "false" }
     - copy: { dest: /srv/out/seen, content: "{{ seen | to_nice_json }}" }
   handlers:
     - name: wrong
@@ -91,3 +102,20 @@
     - name: includes
       include_tasks: tasks/handler.yml
       when: handled is changed
+    - { name: turn x, shell: echo first of its name >>/srv/out/handlers }
+    - { name: turn x, shell: echo wrong >>/srv/out/handlers }
+    - { name: turn y, shell: echo y >>/srv/out/handlers }
+    - { name: turn skipped, shell: echo wrong >>/srv/out/handlers }
+
+- name: An included role is another use than a dependency, and than one with other variables
+  hosts: web
+  become: true
+  gather_facts: false
+  tasks:
+    - set_fact: { seen: [] }
+    - include_role: { name: dup }
+    - include_role: { name: needs_dup }
+    - include_role: { name: dup, allow_duplicates: false }
+    - include_role: { name: dup, allow_duplicates: false }
+      vars: { other: 1 }
+    - copy: { dest: /srv/out/uses, content: "{{ seen | length }}" }
