@@ -195,7 +195,7 @@ local function convert(spec, data, frame, name, source)
     for index, choice in ipairs(spec.choices) do
       choices[index] = tostring(choice)
     end
-    local shown = data:holds_secret() and "(secret)" or tostring(value)
+    local shown = (data:holds_secret() or frame.keywords.no_log) and "(secret)" or tostring(value)
     problems.unsupported_part(source, ("`%s: %s`"):format(name, shown), "; it can be " .. table.concat(choices, ", "))
   end
   return value
