@@ -134,6 +134,15 @@ function Task:get(...)
   return table.unpack(reading.values, 1, select("#", ...))
 end
 
+--- For a removal. If a package or a command above may yet make what is absent now, a plan cannot tell what the task does.
+---@param fact Fact
+function Task:doubt_absence(fact)
+  local reading = self.is_planning and not self.layer._on and runtime.try_facts(host.name, { fact }, true) or {}
+  if reading.waits_on and reading.values and reading.values[1] == false and state.has_change_above() then
+    problems.unknown(reading.waits_on)
+  end
+end
+
 --- For a result's field: reads a fact now, if the task has `register`. Only calling what this gives can be unknown.
 ---@param fact Fact
 ---@return fun(): any

@@ -72,6 +72,7 @@ local STATES = { link = link, hard = link }
 function STATES.absent(args, task)
   -- With a slash at its end, the path of a file names nothing.
   if args.path:sub(-1) ~= "/" or (task:get(facts.files.stat(args.path, true)) or {}).type == "directory" then
+    task:doubt_absence(facts.files.stat(args.path))
     task:call("files.file", { path = args.path, present = false, force = true, force_backup = false })
   end
   return { path = args.path, state = "absent" }

@@ -124,6 +124,22 @@ fn a_read_sees_planned_files_and_is_unknown_below_a_command() {
     run(&project, &[]).expect_ok().expect_statuses(&["executed-changed"; 4]);
 }
 
+#[test]
+fn the_removal_of_what_a_command_may_make_is_in_the_plan_with_its_handler() {
+    let project = with_tasks(
+        r#"
+  - file: { path: out/never, state: absent }
+  - shell: touch out/default out/installed creates=out/installed
+  - file: { path: out/default, state: absent }
+    notify: restart
+  handlers:
+  - { name: restart, command: "true" }"#,
+    );
+    plan(&project, &["--save", "plan.json"]).expect_statuses(&["no-change", "will-change", "may-change", "may-change"]);
+    run(&project, &["--plan", "plan.json"]).expect_ok().expect_no_text("unplanned");
+    plan(&project, &[]).expect_statuses(&["no-change"; 3]);
+}
+
 const WITH_HANDLER: &str = r#"
   - copy: { dest: out/conf, content: new }
     notify: restart

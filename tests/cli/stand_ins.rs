@@ -27,9 +27,11 @@ local names = setmetatable({ [module] = setmetatable({ [name] = call }, { __inde
 load(trial.example, "example", "t", names)()"#;
 
 /// What is said of any secret in that place, or of that argument beside the example's others.
-const WHATEVER_IT_HOLDS: [&str; 11] = [
+const WHATEVER_IT_HOLDS: [&str; 13] = [
     "all users can read a unit",
     "`settings` has names",
+    "is no setting's name",
+    "`password_days` has",
     "a secret, which would show in the process list",
     "name for `options`",
     "`headers` is a table of names",
