@@ -83,7 +83,7 @@ end
 --- asks for that, so they count as changed.
 ---@param entry Entry
 ---@param frame Frame
----@param handle Handler
+---@param handle table
 ---@return Frame
 local function with_owed_changes(entry, frame, handle)
   local own = entry.keywords

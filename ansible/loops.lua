@@ -75,8 +75,8 @@ end
 ---@return table
 function loops.variables(loop, index)
   local items, is_unknown = loop.items, loop.waits_on ~= nil
-  ---@type table<string, any>
-  local names = { [loop.variable] = items[index], ansible_loop_var = loop.variable }
+  local names = {} ---@type table<string, any>
+  names[loop.variable], names.ansible_loop_var = items[index], loop.variable
   if loop.index_variable then
     names[loop.index_variable], names.ansible_index_var = is_unknown and items[1] or index - 1, loop.index_variable
   end

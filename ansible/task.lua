@@ -134,7 +134,7 @@ function Task:get(...)
   return table.unpack(reading.values, 1, select("#", ...))
 end
 
---- For a removal. If a package or a command above may yet make what is absent now, a plan cannot tell what the task does.
+--- For a removal. A plan cannot tell what it does, if a package or a command above may yet make what is absent now.
 ---@param fact Fact
 function Task:doubt_absence(fact)
   local reading = self.is_planning and not self.layer._on and runtime.try_facts(host.name, { fact }, true) or {}

@@ -5,7 +5,7 @@ local FLAGS = { "login", "superuser", "inherit", "createdb", "createrole", "repl
 
 ---@param text string?
 ---@param task AnsibleTask
----@return table<string, boolean>
+---@return table<string, any>
 local function attributes(text, task)
   local found = {}
   for _, word in ipairs(databases.split(text)) do
