@@ -43,7 +43,7 @@ end
 
 return ansible.module {
   summary = "Run a program, with no shell between.",
-  differences = { "The result has no `start`, `end` or `delta`." },
+  differences = { "The result has no `start`, `end` or `delta`. It is `changed` even if the program is not there." },
   free_form = "cmd",
   options = command.options,
   runs_in_background = true,
