@@ -315,6 +315,14 @@ fn a_role_is_found_by_the_settings_and_cannot_be_owned() {
 }
 
 #[test]
+fn check_lists_a_finding_in_a_scripts_role_once() {
+    let project = with_role();
+    project.write("roles/site/tasks/main.yml", "- pkgng: name=a\n  when: ansible_os_family == 'FreeBSD'");
+    project.write("deploy.lua", r#"ansible.role { role = "site" }"#);
+    project.deploy(&["check"]).expect_code(2).expect_text("`pkgng` is not supported").expect_text("Found 1 error.");
+}
+
+#[test]
 fn a_roles_variables_are_checked_against_its_specification() {
     let project = with_role();
     let spec = "argument_specs:\n  main:\n    options:\n      site: { required: true }\n      port: { type: int }";

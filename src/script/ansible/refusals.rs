@@ -61,8 +61,9 @@ impl Refusals {
 
     /// Whether the error at which a plan has stopped is one of them.
     pub fn has(&self, error: &str) -> bool {
-        let place = |text: &str| text.split_once(": ").map(|(place, _)| place.to_owned());
-        self.found.lock().values().flatten().any(|finding| place(&finding.message) == place(error))
+        // For a script's role, the script's line comes before the task's.
+        let is_at = |(place, _): (&str, &str)| error.split(": ").take(2).any(|part| part == place);
+        self.found.lock().values().flatten().any(|finding| finding.message.split_once(": ").is_some_and(is_at))
     }
 
     /// Why the run is refused, if it is, with the `error` at which its plan has stopped.
