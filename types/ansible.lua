@@ -13,6 +13,22 @@
 ---@field aliases string[]?
 ---@field choices any[]? Any other value is refused.
 
+--- What a module does its work with.
+---@class AnsibleTask
+---@field call fun(self: AnsibleTask, operation: string, args: table?): table
+---@field get fun(self: AnsibleTask, ...: Fact): ...
+---@field get_with fun(self: AnsibleTask, common: table, ...: Fact): ...
+---@field fail fun(self: AnsibleTask, message: string, fields: table?): any
+---@field unsupported fun(self: AnsibleTask, what: string, advice: string?): any
+---@field find fun(self: AnsibleTask, folder: string, name: string): string
+---@field search fun(self: AnsibleTask, folder: string, name: string): string?
+---@field content fun(self: AnsibleTask, path: string): Content
+---@field render fun(self: AnsibleTask, path: string, options: table?, variables: table?): Content
+---@field jinja fun(self: AnsibleTask, expression: string, variables: table?): any
+---@field print fun(self: AnsibleTask, text: string|Secret)
+---@field is_result_used boolean It has `register`.
+---@field check_mode boolean? The keyword.
+
 ---@class AnsibleModule
 ---@field summary string
 ---@field collection string? Where Ansible has it, if not in `ansible.builtin`.

@@ -20,7 +20,7 @@ return ansible.module {
     local stem, fields = background.stem(args.jid), { ansible_job_id = args.jid, started = true, finished = true }
     local found = not args.jid:find("/") and task:get(facts.server.output(READ:format(stem)))
     if not found or found.exit_code ~= 0 and found.exit_code ~= 4 then
-      task:fail("could not find job", fields)
+      return task:fail("could not find job", fields)
     elseif args.mode == "cleanup" then
       task:call("server.shell", { commands = REMOVE:format(stem), _changed_if = never })
       return { ansible_job_id = args.jid }

@@ -140,6 +140,26 @@ fn the_removal_of_what_a_command_may_make_is_in_the_plan_with_its_handler() {
     plan(&project, &[]).expect_statuses(&["no-change"; 3]);
 }
 
+#[test]
+fn file_changes_travel_together_and_each_result_describes_its_own() {
+    let trips = |count: usize| {
+        let project = with_tasks(&format!(
+            r#"
+  - copy: {{ dest: out/twice, content: one }}
+    register: first
+  - file: {{ path: out, state: directory }}
+    register: folder
+  - copy: {{ dest: out/twice, content: three }}
+    register: second
+  - copy: {{ dest: "out/{{{{ item }}}}", content: x }}
+    loop: "{{{{ range({count}) | list }}}}"
+  - debug: msg="{{{{ first.size }}}} {{{{ folder.state }}}} {{{{ second.size }}}} bytes""#
+        ));
+        run(&project, &[]).expect_ok().expect_text("3 directory 5 bytes").round_trips()
+    };
+    assert_eq!(trips(2), trips(20));
+}
+
 const WITH_HANDLER: &str = r#"
   - copy: { dest: out/conf, content: new }
     notify: restart

@@ -69,7 +69,9 @@ fn is_plain(call: &Call) -> bool {
     let settings = &call.settings;
     let is_judged = settings.has_own_change_test() || settings.until.is_some() || settings.refresh.is_some();
     let is_once = settings.retries == 0 && !settings.dry_run;
-    !is_judged && is_once && call.is_local() && call.step.as_ref().is_ok_and(|step| !step.has_results)
+    // The second look at its last part may not be all that such a call's results need.
+    let reads_more = |step: &Step| step.has_results && step.has_steps;
+    !is_judged && is_once && call.is_local() && call.step.as_ref().is_ok_and(|step| !reads_more(step))
 }
 
 /// It has only file actions whose whole effect the read-back shows, and no test of its own that could fail it.

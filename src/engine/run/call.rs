@@ -74,7 +74,7 @@ pub async fn run_call(
     }
     if settings.dry_run {
         result.own_fields = ResultFields::of_dry_run(result.would_change);
-    } else if result.stop.is_none() {
+    } else if result.stop.is_none() && result.own_fields.is_nil() {
         let out = result.output.as_ref().map(output_value).unwrap_or_default();
         let fields = worker.observer.results(&PlannedState::default(), call, &out).await;
         result.stop = fields.map(|fields| result.own_fields = fields).err();

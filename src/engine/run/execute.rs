@@ -17,6 +17,7 @@ use crate::engine::session::{Read, ReadResult, Replies, Stale, reads_for};
 use crate::engine::stop::Stop;
 use crate::model::{Fact, Selector, Verdict};
 use crate::shell::{Detail, FileActionKind, Identity, PathQuery, Request};
+use crate::value::Value;
 
 /// How many calls ahead a change reads for. Further ones read for themselves.
 const FURTHEST_AHEAD: usize = 200;
@@ -71,7 +72,7 @@ pub async fn execute(
         }
         let was_started = !is_halted || said.executed;
         is_halted |= said.trouble.is_some();
-        endings.push(match &step.before.verdict {
+        let mut ending = match &step.before.verdict {
             Ok(Verdict::Act(set)) if was_started => {
                 let verified = verify(&mut worker.observer, step, set, said, result).await;
                 Some(recheck::begin(&mut worker.observer, &step.call, set, verified, result).await)
@@ -81,7 +82,13 @@ pub async fn execute(
                 Some(Ok(()))
             }
             _ => None,
-        });
+        };
+        // The steps that follow may alter what its result describes.
+        if steps.len() > 1 && matches!(ending, Some(Ok(()))) {
+            let fields = worker.observer.results(&PlannedState::default(), &step.call, &Value::Nil).await;
+            ending = Some(fields.map(|fields| result.own_fields = fields).map_err(Trouble::from));
+        }
+        endings.push(ending);
     }
     let is_lost =
         |ending: &Option<_>| matches!(ending, Some(Err(Trouble::Stop(stop))) if !matches!(stop, Stop::Failed(_)));
