@@ -187,7 +187,7 @@ local function check_handlers(task, result)
     return
   end
   local message = ("it notifies `%s`, and no handler has that name"):format(task.missing_handler)
-  local is_fatal = values.boolean(engine.native.data(engine.native.setting "error_on_missing_handler" or true))
+  local is_fatal = values.boolean_setting("error_on_missing_handler", true)
   if changed == true and is_fatal then
     problems.error(task.frame.source, message)
   else
@@ -326,7 +326,7 @@ end
 local function is_hidden(frame)
   local problem, hides = problems.catch(frames.boolean, frame, frame.keywords.no_log)
   if hides == nil then
-    hides = values.boolean(engine.native.data(engine.native.setting "no_log" or false))
+    hides = values.boolean_setting("no_log", false)
   end
   return problem ~= nil or hides or runtime.scope.settings.no_log
 end

@@ -2,6 +2,16 @@
 
 local host_paths = {}
 
+--- With the home in the place of a first `~user`.
+---@param task AnsibleTask
+---@param path string
+---@return string
+function host_paths.expand_home(task, path)
+  local name, rest = path:match("^~([^/]+)(.*)$")
+  local account = name and task:get(facts.server.user(name))
+  return account and account.home:gsub("/+$", "") .. (rest == "" and account.home == "/" and "/" or rest) or path
+end
+
 --- A variable that is not set, or a user who does not exist, stays as it is written.
 ---@param task AnsibleTask
 ---@param path string
@@ -14,9 +24,7 @@ function host_paths.expand(task, path)
       return out.exit_code == 0 and out.stdout:sub(1, -2) or found[0]
     end)
   end
-  local name, rest = path:match("^~([^/]+)(.*)$")
-  local account = name and task:get(facts.server.user(name))
-  return account and account.home:gsub("/+$", "") .. (rest == "" and account.home == "/" and "/" or rest) or path
+  return host_paths.expand_home(task, path)
 end
 
 --- The arguments, with each that the module declares as a path filled in.

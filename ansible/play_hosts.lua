@@ -89,7 +89,7 @@ local function set_rules(own, frame)
   play.role_defaults:merge { ansible_connection = frames.text(frame, own.connection) }
   play.is_fatal = frames.boolean(frame, own.any_errors_fatal)
   if play.is_fatal == nil then
-    play.is_fatal = values.boolean(native.data(native.setting "any_errors_fatal" or false))
+    play.is_fatal = values.boolean_setting("any_errors_fatal", false)
   end
   local limit = frames.text(frame, own.max_fail_percentage)
   play.max_fail_percentage = limit

@@ -131,7 +131,7 @@ local function run_play(node, outer, path)
     gathering.expect({ path, play.folder .. "/templates" }, entry.source)
     inner = frames.with_data(inner, { ansible_play_name = name or table.concat(frames.texts(inner, own.hosts), ",") })
     local forces = frames.boolean(inner, own.force_handlers)
-    if forces or forces == nil and values.boolean(native.data(native.setting "force_handlers" or false)) then
+    if forces or forces == nil and values.boolean_setting("force_handlers", false) then
       try(function()
         run_tasks(own, inner)
       end, { always = flush_last })

@@ -241,7 +241,7 @@ end
 --- Whether roles that are listed or imported share their variables with the play.
 ---@return boolean
 function roles.are_public()
-  return not values.boolean(native.data(native.setting "private_role_vars" or false))
+  return not values.boolean_setting("private_role_vars", false)
 end
 
 ---@param use RoleUse

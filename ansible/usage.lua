@@ -190,7 +190,7 @@ local function once(key, add)
     local search = { uses = { paths = {}, controller = native.has_local_host() or nil }, seen = {} }
     read(search, nil)
     add(search)
-    if values.boolean(native.data(native.setting "any_errors_fatal" or false)) then
+    if values.boolean_setting("any_errors_fatal", false) then
       note_word(search, "any_errors_fatal")
     end
     kept = native.keep(key, search.uses)

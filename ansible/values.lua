@@ -88,6 +88,14 @@ function values.boolean(data)
   return SWITCHES[(values.text(data) or ""):lower():match("^%s*(.-)%s*$")]
 end
 
+--- A switch of `ansible.cfg` or the environment.
+---@param name string
+---@param default boolean
+---@return boolean?
+function values.boolean_setting(name, default)
+  return values.boolean(native.data(native.setting(name) or default))
+end
+
 ---@param data Data
 ---@return number?
 function values.number(data)

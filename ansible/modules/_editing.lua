@@ -2,6 +2,7 @@
 
 local attributes = require "ansible.modules._attributes"
 local engine = require "ansible.engine"
+local host_paths = require "ansible.host_paths"
 local problems = require "ansible.problems"
 
 local editing = {}
@@ -112,16 +113,6 @@ function editing.words(text)
   return words
 end
 
---- With the home in the place of a first `~user`.
----@param task AnsibleTask
----@param path string
----@return string
-function editing.path(task, path)
-  local name, rest = path:match("^~([^/]+)(.*)$")
-  local user = name and task:get(facts.server.user(name))
-  return user and user.home:gsub("/+$", "") .. rest or path
-end
-
 --- A function from a file's text, or nil, to what `files.edit` takes, and the result's fields that tell what it did.
 ---@alias Rule fun(text: string?): string|false|nil, table?
 
@@ -146,7 +137,8 @@ function editing.call(task, call, rule)
   end
   local own = merge({ edit = edit, with = task.args, may_repeat = true }, call)
   if call.path then
-    own.path, own.backup, own.protect_secrets = editing.path(task, call.path), call.backup and "~" or nil, false
+    own.path, own.backup, own.protect_secrets =
+      host_paths.expand_home(task, call.path), call.backup and "~" or nil, false
   end
   local left = task:call(call.path and "files.edit" or "crontab.edit", own)
   -- A dry run's result has no fields of the operation's.

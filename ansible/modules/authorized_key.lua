@@ -58,7 +58,7 @@ return ansible.module {
   run = function(args, task)
     local given = given_keys(args, task)
     local user = task:get(facts.server.user(args.user)) or task:fail(("the user %s does not exist"):format(args.user))
-    local path = args.path and editing.path(task, args.path) or user.home:gsub("/+$", "") .. "/.ssh/authorized_keys"
+    local path = args.path or user.home:gsub("/+$", "") .. "/.ssh/authorized_keys"
     ---@type Rule
     local function rule(text)
       return keys.edit(text, given, args.state == "present", args.exclusive)

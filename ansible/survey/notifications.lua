@@ -42,7 +42,7 @@ function notifications.of_task(frame)
       notify(handler.handle)
     end
   end
-  local is_fatal = values.boolean(engine.native.data(engine.native.setting "error_on_missing_handler" or true))
+  local is_fatal = values.boolean_setting("error_on_missing_handler", true)
   if missing and is_fatal and not may_be_named then
     findings.note(("%s: it notifies `%s`, and no handler has that name"):format(frame.source, missing), false)
   end

@@ -2,12 +2,12 @@
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use mlua::{UserData, UserDataFields, UserDataMethods};
 use walkdir::WalkDir;
 
-use crate::ansible::{Closed, Expression, Variables, facts_named_in, holds_jinja};
+use crate::ansible::{Closed, Config, Expression, Variables, facts_named_in, holds_jinja};
 use crate::document::{self, DocumentNode, NodeKind, Typing};
 use crate::inventory::Originals;
 use crate::lua::once::OnceMap;
@@ -23,6 +23,8 @@ pub struct Documents {
     /// By source, text and whether it is a condition, so that each is parsed once.
     expressions: OnceMap<(String, String, bool), Value>,
     named_facts: OnceMap<PathBuf, BTreeSet<&'static str>>,
+    /// The `ansible.cfg` of a run whose inventory reads none.
+    pub(super) config: OnceLock<Result<Config, String>>,
     /// What one host's evaluation has worked out for all.
     pub kept: OnceMap<String, Value>,
 }

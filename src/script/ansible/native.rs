@@ -102,6 +102,9 @@ pub(super) fn with_config<T>(project: &Project, read: impl FnOnce(&Config) -> T)
     let own = &inventory.variables().project;
     match own.folder {
         Some(_) => Ok(read(&own.config)),
-        None => Config::find(Path::new("."), project.controller.folder()).map(|it| read(&it)).map_err(Error::runtime),
+        None => {
+            let find = || Config::find(Path::new("."), project.controller.folder());
+            project.documents.config.get_or_init(find).as_ref().map(read).map_err(Error::runtime)
+        }
     }
 }
