@@ -26,5 +26,6 @@ mod starter;
 mod template;
 mod text;
 mod value;
+mod work;
 
 pub use cli::main;

@@ -99,6 +99,7 @@ pub fn main() -> ExitCode {
         TopCommand::Secret(args) => secret::run(&args).map(|()| 0),
         TopCommand::Report(args) => report::run(args),
     };
+    tracing::trace!("the controller did {} steps of work", crate::work::steps());
     ExitCode::from(outcome.unwrap_or_else(|why| {
         crate::report::print_error(&why);
         crate::report::EXIT_REFUSED

@@ -11,6 +11,7 @@ use rustix::time::{ClockId, clock_gettime};
 use super::allowance;
 use super::stack::{caller, has_user_frame_above};
 use crate::source::Source;
+use crate::work;
 
 const MOST_MEMORY: usize = 128 << 20;
 const MOST_MEMORY_IN_ALL: usize = 2 << 30;
@@ -61,6 +62,7 @@ pub fn install(lua: &Lua) -> Result<()> {
         Ok(())
     });
     lua.set_global_hook(HookTriggers::new().every_nth_instruction(INSTRUCTIONS_PER_CHECK), |lua, _| {
+        work::count_steps(INSTRUCTIONS_PER_CHECK as usize);
         charge(lua, INSTRUCTIONS_PER_CHECK, 0).map(|()| VmState::Continue)
     })
 }

@@ -4,6 +4,7 @@
 use mlua::{Error, Lua, LuaString, Result};
 
 use super::limits;
+use crate::work;
 
 /// Steps that Lua's matcher takes in about a second.
 const HARMLESS_STEPS: f64 = 2e8;
@@ -56,6 +57,7 @@ pub fn harmless_length(_: &Lua, pattern: LuaString) -> Result<f64> {
 pub fn rehearse(lua: &Lua, (text, pattern, start, all): (LuaString, LuaString, usize, bool)) -> Result<Option<usize>> {
     let (anchored, items) = parse(&pattern.as_bytes());
     let text = text.as_bytes();
+    work::count_bytes(text.len());
     let mut search = Search { lua, text: &text, captures: Vec::new(), steps: 0 };
     let mut at = start;
     while at <= text.len() {

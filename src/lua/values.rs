@@ -9,6 +9,7 @@ use mlua::{
 
 use super::data::Data;
 use crate::value::{Content, Map, Secret, Unknown, Value};
+use crate::work;
 
 const DEEPEST: usize = 64;
 /// A table that holds another many times over can be small in Lua and vast as a copy.
@@ -33,7 +34,9 @@ impl FromLua for Value {
 }
 
 fn copy(value: mlua::Value, depth: usize, copied: &mut usize) -> Result<Value> {
-    *copied += 1 + value.as_string().map_or(0, |text| text.as_bytes().len() / BYTES_PER_VALUE);
+    let size = value.as_string().map_or(0, |text| text.as_bytes().len());
+    work::count_value(size);
+    *copied += 1 + size / BYTES_PER_VALUE;
     if *copied > MOST_VALUES {
         return Err(Error::runtime(format!(
             "this table is too large: it holds more than {MOST_VALUES} values, or as much text"
@@ -121,6 +124,7 @@ impl IntoLua for Value {
 
 impl IntoLua for &Value {
     fn into_lua(self, lua: &Lua) -> Result<mlua::Value> {
+        work::count_value(self.as_bytes().map_or(0, Bytes::len));
         match self {
             Value::Nil | Value::Null => Ok(mlua::Value::Nil),
             Value::Bool(flag) => flag.into_lua(lua),

@@ -11,6 +11,7 @@ use sha2::{Digest as _, Sha256};
 
 use super::holds_private_key;
 use super::mask::surely_quotes_secret;
+use crate::work;
 
 /// No larger file is ever shown.
 pub const LARGEST_SEARCHED: u64 = 1 << 20;
@@ -65,6 +66,7 @@ impl Content {
 
     pub fn from_bytes(bytes: impl Into<Bytes>) -> Self {
         let bytes = bytes.into();
+        work::count_bytes(bytes.len());
         Self::new(Digest::of(&bytes), bytes.len() as u64, Storage::Memory(bytes))
     }
 
