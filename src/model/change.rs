@@ -50,8 +50,12 @@ pub struct ChangeSpec {
 #[derive(Clone)]
 pub enum Expected {
     Value(Value),
-    /// From the old value and the fact's arguments to the new value.
-    Function(Handle),
+    Function {
+        /// From the old value and the fact's arguments to the new value.
+        update: Handle,
+        /// Names and ids. It leaves a fact as it is unless the arguments or the value hold one of them.
+        about: Option<Value>,
+    },
 }
 
 pub enum ActionSpec {

@@ -55,6 +55,12 @@ impl NamedFact {
     pub fn is_in(&self, family: &str) -> bool {
         family.is_empty() || self.name.strip_prefix(family).is_some_and(|rest| rest.is_empty() || rest.starts_with('.'))
     }
+
+    /// All that it is in.
+    pub fn families(&self) -> impl Iterator<Item = &str> {
+        let modules = self.name.match_indices('.').map(|(end, _)| &self.name[..end]);
+        ["", &*self.name].into_iter().chain(modules)
+    }
 }
 
 impl fmt::Display for NamedFact {

@@ -148,27 +148,47 @@ local function primary_members_after(effects)
   end
 end
 
+--- An `expect` that alters only the facts with one of these names and ids, any of which may be absent.
+---@param update function
+---@param ... any
+---@return { update: function, about: any[] }
+local function about(update, ...)
+  local words = {}
+  for index = 1, select("#", ...) do
+    words[#words + 1] = select(index, ...) or nil
+  end
+  return { update = update, about = words }
+end
+
 --- Gives a change its `expect` for every fact about accounts, and adds their files to its `stale`.
 ---@param fields Change
 ---@param effects AccountEffects
 ---@return Change
 function accounts.foreseen(fields, effects)
   local user, group = user_after(effects), group_after(effects)
+  local name, new = (effects.user or {}).name, (effects.user or {}).becomes or {}
+  local group_name, new_group = (effects.group or {}).name, (effects.group or {}).becomes or {}
+  local gone, member = effects.user and not effects.user.becomes and name, effects.member or { of = {} }
   fields.expect = fields.expect or {}
-  fields.expect[facts.server.user], fields.expect[facts.server.users] = user, all_after(user, effects.user)
-  fields.expect[facts.server.group], fields.expect[facts.server.groups] = group, all_after(group, effects.group)
-  fields.expect[facts.server.user_groups] = memberships_after(effects)
-  fields.expect[facts.server.primary_members] = primary_members_after(effects)
-  fields.expect[facts.server.shadow] = function(old, name)
-    if effects.user and effects.user.name == name then
+  fields.expect[facts.server.user] = about(user, name, new.uid, (effects.moved_gid or {}).from)
+  fields.expect[facts.server.users] = all_after(user, effects.user)
+  fields.expect[facts.server.group] = about(group, group_name, new_group.gid, gone)
+  for joined_or_left in pairs(member.of) do
+    table.insert(fields.expect[facts.server.group].about, joined_or_left)
+  end
+  fields.expect[facts.server.groups] = all_after(group, effects.group)
+  fields.expect[facts.server.user_groups] = about(memberships_after(effects), name, member.name, group_name)
+  fields.expect[facts.server.primary_members] = about(primary_members_after(effects), name, new.gid, group_name)
+  fields.expect[facts.server.shadow] = about(function(old, other)
+    if other == name then
       return effects.user.becomes and (effects.shadow or old)
     end
     return old
-  end
-  fields.expect[facts.server.keys_barred] = function(old, name)
+  end, name)
+  fields.expect[facts.server.keys_barred] = about(function(old, other)
     local has_password = effects.shadow and effects.shadow.bare_digest ~= fs.content("").sha256
-    return old and not (effects.user and effects.user.name == name and (has_password or not effects.user.becomes))
-  end
+    return old and not (other == name and (has_password or not effects.user.becomes))
+  end, name)
   fields.stale = fields.stale or {}
   for _, file in ipairs { "passwd", "group", "shadow", "gshadow" } do
     table.insert(fields.stale, fs.lookup("/etc/" .. file))

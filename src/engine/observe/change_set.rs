@@ -1,6 +1,7 @@
 //! The changes of one step, made concrete: what to send, what that leaves on the host, and which facts it affects.
 
-use super::planned_state::{Patch, PlannedState};
+use super::patches::Patch;
+use super::planned_state::PlannedState;
 use crate::engine::files::{Overlay, PlannedFileAction};
 use crate::engine::session::{ChangedPath, Stale};
 use crate::event::{Change, ChangeKind};
@@ -56,20 +57,17 @@ impl ChangeSet {
     pub fn apply(&self, state: &mut PlannedState, call: &Call, uncertain: bool) {
         let (origin, identity) = (&call.origin, &call.settings.context.identity);
         state.files.add(&self.overlay);
-        for changed in self.changed_paths() {
-            state.changed_paths.entry(changed.path.clone()).or_default().push((changed.tree, origin.clone()));
-        }
+        let families = Vec::from_iter(self.expectations().filter_map(|(selector, _)| match selector {
+            Selector::Family { name, .. } => Some(name.clone()),
+            _ => None,
+        }));
+        self.changed_paths().for_each(|changed| state.change_path(changed, &families, origin));
         state.doubt(&self.unforeseen, origin);
         let doubtful = self.overlay.paths.keys().filter(|_| uncertain);
         state.path_doubts.extend(doubtful.map(|path| (path.clone(), origin.clone())));
-        for (selector, expected) in self.expectations().cloned() {
-            state.patches.push(Patch {
-                selector,
-                expected,
-                identity: identity.clone(),
-                origin: origin.clone(),
-                uncertain,
-            });
+        for (selector, expected) in self.expectations() {
+            let (expected, identity, origin) = (expected.clone(), identity.clone(), origin.clone());
+            state.patches.add(selector, Patch { expected, identity, origin, uncertain });
         }
         if self.is_opaque {
             state.last_opaque_change = Some(origin.clone());

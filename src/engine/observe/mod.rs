@@ -7,6 +7,7 @@ mod guarded;
 mod inputs;
 mod observer;
 mod other_hosts;
+mod patches;
 mod planned_state;
 mod view;
 

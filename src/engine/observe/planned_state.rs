@@ -1,33 +1,35 @@
 //! What the changes planned so far will have done, as far as that can be known.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
+use super::patches::Patches;
 use crate::engine::files::{Overlay, below};
-use crate::engine::session::{FactScope, Stale};
-use crate::model::{Expected, Fact, NamedFact, Origin, Selector};
-use crate::shell::Identity;
+use crate::engine::session::{ChangedPath, FactScope, Stale};
+use crate::model::{NamedFact, Origin};
+use crate::work;
 
-pub struct Patch {
-    pub selector: Selector,
-    pub expected: Expected,
-    pub identity: Identity,
-    pub origin: Origin,
-    /// The change itself may not happen.
-    pub uncertain: bool,
+/// What the changes to one path have in common.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+struct PathChange {
+    /// All below it too.
+    tree: bool,
+    /// The families for which they have an `expect`.
+    families: BTreeSet<Arc<str>>,
 }
 
 #[derive(Default)]
 pub struct PlannedState {
     pub files: Overlay,
-    pub(super) patches: Vec<Patch>,
-    /// Facts that a change names as stale, without saying what they become.
-    named_doubts: Vec<(Stale, Origin)>,
+    pub(super) patches: Patches,
+    /// Facts that a change names as stale, without saying what they become, by key and by family.
+    key_doubts: HashMap<Arc<str>, Origin>,
+    family_doubts: HashMap<Arc<str>, Origin>,
     /// The same for paths, with all below them.
     pub(super) path_doubts: BTreeMap<PathBuf, Origin>,
-    /// Facts that read these paths are in doubt, although the paths themselves may be known. With
-    /// each change to the path, and whether it changed all below too.
-    pub(super) changed_paths: BTreeMap<PathBuf, Vec<(bool, Origin)>>,
+    /// Facts that read these paths are in doubt, although the paths themselves may be known.
+    changed_paths: BTreeMap<PathBuf, BTreeMap<PathChange, Vec<Origin>>>,
     /// The latest step that might supply anything: a package, a shell command, or one that could not be planned.
     pub last_opaque_change: Option<Origin>,
     /// The latest command that changes what a login gets, such as its groups.
@@ -45,9 +47,14 @@ impl PlannedState {
         let everywhere = stale.all_files.then(|| PathBuf::from("/"));
         let paths = stale.paths.iter().map(|changed| changed.path.clone()).chain(everywhere);
         self.path_doubts.extend(paths.map(|path| (path, origin.clone())));
-        if !stale.keys.is_empty() || !stale.families.is_empty() {
-            self.named_doubts.push((stale.clone(), origin.clone()));
-        }
+        self.key_doubts.extend(stale.keys.iter().map(|key| (key.clone(), origin.clone())));
+        self.family_doubts.extend(stale.families.iter().map(|family| (family.clone(), origin.clone())));
+    }
+
+    /// `families` are those for which the change has an `expect`.
+    pub(super) fn change_path(&mut self, changed: &ChangedPath, families: &[Arc<str>], origin: &Origin) {
+        let change = PathChange { tree: changed.tree, families: families.iter().cloned().collect() };
+        self.changed_paths.entry(changed.path.clone()).or_default().entry(change).or_default().push(origin.clone());
     }
 
     pub fn doubt_about_path(&self, path: &Path, tree: bool) -> Option<Origin> {
@@ -59,42 +66,39 @@ impl PlannedState {
     pub fn could_open(&self, path: &Path, tree: bool) -> Option<Origin> {
         let above = path.ancestors().filter_map(|ancestor| self.changed_paths.get(ancestor));
         let inside = below(&self.changed_paths, path).take_while(|_| tree).map(|(_, changes)| changes);
-        above.chain(inside).flatten().map(|(_, origin)| origin).chain(&self.last_login_change).max().cloned()
+        let latest = above.chain(inside).flatten().filter_map(|(_, origins)| origins.last());
+        latest.chain(&self.last_login_change).max().cloned()
     }
 
     /// A fact that `foresees` changes to its files is in doubt only if the files themselves are.
     pub fn doubt_about(&self, fact: &NamedFact, scope: &FactScope, foresees: bool) -> Option<Origin> {
-        let named = self.named_doubts.iter().rev().find(|(stale, _)| stale.names(fact)).map(|(_, origin)| origin);
+        let named =
+            fact.families().filter_map(|name| self.family_doubts.get(name)).chain(self.key_doubts.get(&fact.key));
         // A change that says what the fact becomes has accounted for the files behind it.
-        let expected: BTreeSet<&Origin> = self.patches_for(fact, None).map(|patch| &patch.origin).collect();
-        let by_path = self.changes_to(scope).map(|(_, origin)| origin).filter(|by| !foresees && !expected.contains(by));
+        let by_path = self.path_changes(scope).take_while(|_| !foresees).filter_map(|(_, change, origins)| {
+            let is_expected = change.families.iter().any(|family| fact.is_in(family));
+            let mut open = origins.iter().rev().take_while(|_| !is_expected).inspect(|_| work::count_steps(1));
+            open.find(|origin| !self.patches.has_from(origin, fact))
+        });
         by_path.chain(named).chain(self.latest.iter().filter(|_| scope.fickle)).max().cloned()
     }
 
     /// The planned changes to the files that a fact reads.
     pub fn changes_to<'a>(&'a self, scope: &'a FactScope) -> impl Iterator<Item = (&'a Path, &'a Origin)> {
+        self.path_changes(scope).flat_map(|(path, _, origins)| origins.iter().map(move |origin| (path, origin)))
+    }
+
+    fn path_changes<'a>(
+        &'a self,
+        scope: &'a FactScope,
+    ) -> impl Iterator<Item = (&'a Path, &'a PathChange, &'a [Origin])> {
         scope.paths.iter().flat_map(|read| {
             let at_or_above = read.ancestors().filter_map(|path| self.changed_paths.get_key_value(path));
             at_or_above.chain(below(&self.changed_paths, read)).flat_map(move |(path, changes)| {
-                let reaching = changes.iter().filter(move |(tree, _)| *tree || path.starts_with(read));
-                reaching.map(|(_, origin)| (path.as_path(), origin))
+                work::count_steps(changes.len());
+                let reaching = changes.iter().filter(move |(change, _)| change.tree || path.starts_with(read));
+                reaching.map(|(change, origins)| (path.as_path(), change, origins.as_slice()))
             })
-        })
-    }
-
-    /// In order. `identity` is given for a fact that each user sees differently.
-    pub fn patches_for<'a>(
-        &'a self,
-        fact: &'a NamedFact,
-        identity: Option<&'a Identity>,
-    ) -> impl Iterator<Item = &'a Patch> {
-        self.patches.iter().filter(move |patch| {
-            identity.is_none_or(|identity| *identity == patch.identity)
-                && match &patch.selector {
-                    Selector::Family { name, .. } => fact.is_in(name),
-                    Selector::One(Fact::Named(one)) => one.key == fact.key,
-                    _ => false,
-                }
         })
     }
 }

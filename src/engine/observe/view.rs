@@ -7,6 +7,7 @@ use std::cmp::Reverse;
 use std::path::Path;
 use std::sync::Arc;
 
+use super::patches::Patched;
 use super::planned_state::PlannedState;
 use crate::connect::LoginKey;
 use crate::engine::files::{Files, Overlay};
@@ -118,12 +119,8 @@ impl<'a> View<'a> {
     }
 
     fn read_memo(&self, key: &str) -> FactValue {
-        for patch in self.state.patches.iter().rev() {
-            if let (Selector::One(Fact::Memo(own)), Expected::Value(value)) = (&patch.selector, &patch.expected)
-                && **own == *key
-            {
-                return Ok(value.clone());
-            }
+        if let Some(value) = self.state.patches.memo(key) {
+            return Ok(value.clone());
         }
         let records = self.session.records.as_ref().ok_or(NoValue::Pending)?;
         Ok(Record::find_memo(records, key).map_or(false.into(), |value| value.clone().into()))
@@ -173,23 +170,56 @@ impl<'a> View<'a> {
         }
         let closed = scope.paths.iter().filter(|_| matches!(value, Err(NoValue::Unreadable(_))));
         self.note(None, closed.filter_map(|path| state.could_open(path, true)).max().max(doubt));
-        let identity = definition.per_user.then_some(&self.context.identity);
-        let mut files: Vec<_> = state.changes_to(&scope).filter(|_| definition.foresee.is_some()).collect();
+        let mut files: Vec<_> = state.changes_to(&scope).take_while(|_| definition.foresee.is_some()).collect();
         files.sort_by_key(|(_, origin)| Reverse(*origin));
-        for patch in state.patches_for(fact, identity) {
-            while let Some(file) = files.pop_if(|(_, origin)| **origin <= patch.origin) {
-                value = self.foresee(fact, &definition, value, file);
+        self.patch(fact, &definition, value, files)
+    }
+
+    /// Applies the planned changes to what was `read`, in order: the patches, and the `files` that it foresees, which
+    /// are given latest first.
+    fn patch(
+        &mut self,
+        fact: &NamedFact,
+        definition: &FactDefinition,
+        read: FactValue,
+        mut files: Vec<(&Path, &Origin)>,
+    ) -> FactValue {
+        let patches = &self.state.patches;
+        let key = FactKey { context: self.context.clone(), fact: fact.key.clone(), preview: false };
+        // What it foresees of a file follows from that file's latest state, so it does not hold for a later read.
+        let lasting = read.clone().ok().filter(|_| files.is_empty() && patches.has_any_for(fact));
+        let (mut value, mut next, mut author, mut doubt) =
+            match lasting.as_ref().and_then(|read| patches.resume(&key, read)) {
+                Some(Patched { value, next, author, doubt }) => (Ok(value), next, author, doubt),
+                None => (read, 0, None, None),
+            };
+        loop {
+            let found = patches.next(fact, value.as_ref().ok(), next);
+            if let Some(file) = files.pop_if(|(_, origin)| found.is_none_or(|(_, patch)| **origin <= patch.origin)) {
+                value = self.foresee(fact, definition, value, file);
+                next = next.max(patches.first_from(file.1));
+                continue;
+            }
+            let Some((place, patch)) = found else { break };
+            next = place + 1;
+            if definition.per_user && patch.identity != self.context.identity {
+                continue;
             }
             let patched = match &patch.expected {
                 Expected::Value(expected) => Ok(expected.clone()),
-                Expected::Function(update) => value.clone().and_then(|old| self.update(update, [old], fact)),
+                Expected::Function { update, .. } => value.clone().and_then(|old| self.update(update, [old], fact)),
             };
             if patched.as_ref().ok() != value.as_ref().ok() {
-                self.note(Some(patch.origin.clone()), patch.uncertain.then(|| patch.origin.clone()));
+                author = author.max(Some(patch.origin.clone()));
+                doubt = doubt.max(patch.uncertain.then(|| patch.origin.clone()));
             }
             value = patched;
         }
-        files.into_iter().rev().fold(value, |value, file| self.foresee(fact, &definition, value, file))
+        self.note(author.clone(), doubt.clone());
+        if let (Some(read), Ok(value)) = (lasting, &value) {
+            patches.keep(key, read, Patched { value: value.clone(), next: patches.end(), author, doubt });
+        }
+        value
     }
 
     /// Calls a function that gives a fact's new value.

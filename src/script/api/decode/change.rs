@@ -80,13 +80,25 @@ fn expectations(lua: &Lua, expect: Option<Table>, observed: &Table) -> Result<Ve
             return Err(Error::runtime(format!("`expect` has the key `{}`, and `observe` has not", key.to_string()?)));
         }
         let expected = match expected {
-            mlua::Value::Function(update) => Expected::Function(Handle::new(update)),
+            mlua::Value::Function(update) => Expected::Function { update: Handle::new(update), about: None },
+            mlua::Value::Table(table) if let mlua::Value::Function(update) = table.raw_get("update")? => {
+                let about = Fields::of_table("an `expect` with `update`", &table, &["update", "about"], false)?.get(
+                    "about",
+                    "a list of names and ids",
+                    |about| about.items().iter().all(is_word).then(|| about.clone()),
+                )?;
+                Expected::Function { update: Handle::new(update), about }
+            }
             value => Expected::Value(Value::from_lua(value, lua)?),
         };
         expectations.push((selector(&facts)?, expected));
     }
     expectations.sort_by_key(|(selector, _)| matches!(selector, Selector::One(_)));
     Ok(expectations)
+}
+
+fn is_word(value: &Value) -> bool {
+    matches!(value, Value::Text(_) | Value::Int(_) | Value::Unknown(_))
 }
 
 /// The part of a change that people see.
