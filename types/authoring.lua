@@ -219,4 +219,5 @@ everything = "everything"
 ---@field remove fun(fields: table): table
 ---@field move fun(fields: table): table
 ---@field fetch fun(fields: table): table
+---@field split_lines fun(text: string, wanted: table?): table Use `split` of `deploy.files.edit`.
 fs = {}

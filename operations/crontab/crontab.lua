@@ -33,7 +33,8 @@ local function owns(args, seen)
     return nil
   end
   local job = job_of(args, seen)
-  local found, unnamed = entries.own(assert(tables.read(args, seen)), job), ("runs %s %s"):format(job.user, job.given)
+  local found = entries.own(assert(tables.read(args, seen, entries.wanted(job))), job)
+  local unnamed = ("runs %s %s"):format(job.user, job.given)
   local name, command = job.name or found and found.name, assert(job.command)
   return tables.resource(args, seen, {
     kind = "crontab.entry",
@@ -92,11 +93,12 @@ return operation {
   end,
   owns = owns,
   plan = function(args, seen)
-    local lines, lack = tables.read(args, seen)
-    if not lines then
+    local lack = tables.lack(args, seen)
+    if lack then
       return nil, lack
     end
     local store, job = tables.of(args), job_of(args, seen)
+    local lines = assert(tables.read(args, seen, entries.wanted(job)))
     local fields = { target = "cron entry " .. (args.cron_name or args.command) }
     if not args.present then
       fields.before = entries.remove(lines, job)

@@ -1,5 +1,6 @@
 -- pyinfra takes `line` for a pattern that may match a part of a line. Here it is literal and whole, so a call is
 -- refused where the file shows that the other was meant.
+local edit = require "deploy.files.edit"
 local patterns = require "operations.files._patterns"
 
 -- A dot, a star or brackets alone are no sign: addresses, cron jobs and headings have them.
@@ -43,15 +44,18 @@ local function telltale(line, args)
     end)
 end
 
----@param lines Lines
+---@param text string
 ---@param line string
 ---@param args table
-return function(lines, line, args)
+return function(text, line, args)
   local suspects, found = readings(line, args.present), nil
   local sign = telltale(line, args)
   if not suspects[1] and not sign then
     return
   end
+  local regexes = { table.unpack(suspects) }
+  regexes[#regexes + 1] = sign
+  local lines = edit.split(text, { words = { line }, patterns = regexes })
   for index, other in ipairs(lines) do
     if other == line and args.present then
       return
@@ -63,6 +67,7 @@ return function(lines, line, args)
     end
   end
   if found then
+    found = edit.number(lines, found)
     local advice = args.present and "write the line itself in `line` and the pattern in `match`"
       or "write the pattern in `match`, in place of `line`"
     refuse(

@@ -13,6 +13,23 @@ function patterns.has_break(pattern)
   return regex.test([=[\n|\\n|\\x0[aA]|\(\?[a-zA-Z]*s[a-zA-Z]*[:)]|\[\\s\\S\]|\[\\S\\s\]]=], plain)
 end
 
+--- For `edit.split`: the lines with these words, and those that the regexes among the further arguments find.
+--- Nil if one of those may span lines.
+---@param words string[]
+---@param ... any
+---@return WantedLines?
+function patterns.wanted(words, ...)
+  local regexes = {}
+  for index = 1, select("#", ...) do
+    local pattern = select(index, ...)
+    if type(pattern) == "string" and patterns.has_break(pattern) then
+      return nil
+    end
+    regexes[#regexes + 1] = type(pattern) == "string" and pattern or nil
+  end
+  return { words = words, patterns = regexes }
+end
+
 ---@param text string
 ---@return integer
 local function count_breaks(text)

@@ -2,6 +2,7 @@ local edit = require "deploy.files.edit"
 local markers = require "deploy.files.markers"
 local patterns = require "operations.files._patterns"
 local sshd = require "operations.files._sshd"
+local sshd_config = require "operations.files._sshd_config"
 
 local MARKER = "# {mark} DEPLOY BLOCK"
 local OTHER_TOOLS = { "ANSIBLE MANAGED BLOCK", "PYINFRA BLOCK" }
@@ -18,6 +19,17 @@ local function check_not_ported(lines, path)
       end
     end
   end
+end
+
+--- Where sshd's lines go depends on all the others, and a block without a `marker` looks for other tools' too.
+---@param text string
+---@param block string[]
+---@param args table
+---@return Lines
+local function split(text, block, args)
+  local is_confined = args.has_marker and not sshd_config.main(args.path)
+  local anchors = is_confined and patterns.wanted({}, args.line, args.before, args.after)
+  return edit.split(text, anchors and markers.wanted(block[1], block[#block], anchors.patterns) or nil)
 end
 
 --- Where `before` or `after` puts a new block.
@@ -105,13 +117,14 @@ return edit.operation {
           kind = "files.block",
           id = first,
           label = ("the block %q"):format(first),
-          exists = markers.find(edit.split(text), first, last, args.path)[1] ~= nil,
+          exists = markers.find(split(text, block, args), first, last, args.path)[1] ~= nil,
           args = { first = first, last = last, digest = digest },
         },
       }
   end,
   edit = function(text, args, seen)
-    local lines, block = edit.split(text), markers.block(args)
+    local block = markers.block(args)
+    local lines = split(text, block, args)
     local spans = markers.find(lines, block[1], block[#block], args.path)
     if args.present and not spans[1] and not args.has_marker then
       check_not_ported(lines, args.path)
@@ -127,7 +140,7 @@ return edit.operation {
   end,
   if_undone = function(text, args)
     local block = markers.block(args)
-    local lines = edit.split(text)
+    local lines = split(text, block, args)
     local span = args.present and markers.find(lines, block[1], block[#block], args.path)[1]
     local is_taken = span and table.concat(lines, "\n", span.first, span.last) ~= table.concat(block, "\n")
     return is_taken and 'give each block its own `marker`, such as "# {mark} NAME"' or nil

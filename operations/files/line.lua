@@ -5,6 +5,16 @@ local patterns = require "operations.files._patterns"
 local sshd = require "operations.files._sshd"
 local sshd_config = require "operations.files._sshd_config"
 
+--- Where sshd's lines go depends on all the others, and `backrefs` compares whole results.
+---@param text string
+---@param line string?
+---@param args table
+---@return Lines
+local function split(text, line, args)
+  local needs_all = args.backrefs or sshd_config.main(args.path)
+  return edit.split(text, not needs_all and patterns.wanted({ line }, args.match, args.before, args.after) or nil)
+end
+
 --- The numbers of the lines that `match` finds, as a set.
 ---@param lines Lines
 ---@param args table
@@ -164,7 +174,8 @@ return edit.operation {
     if not args.present or args.backrefs then
       return nil
     end
-    local lines, line = edit.split(text), secret.reveal(args.line)
+    local line = secret.reveal(args.line)
+    local lines = split(text, line, args)
     local found, _, is_for_sshd = candidates(lines, line, args)
     local old = lines[(choose(lines, found, is_for_sshd, args) or {}).index]
     local exists = old == line or old and not old:find("^%s*[#;]")
@@ -181,9 +192,10 @@ return edit.operation {
     }
   end,
   edit = function(text, args, seen)
-    local lines, line = edit.split(text), args.line and secret.reveal(args.line)
+    local line = args.line and secret.reveal(args.line)
+    local lines = split(text, line, args)
     if not args.match and not args.escape_regex_characters and not secret.is(args.line) then
-      check_literal(lines, line, args)
+      check_literal(text, line, args)
     end
     if args.backrefs then
       if not seen.at.target.type then

@@ -17,13 +17,14 @@ end
 ---@param path string
 ---@param at table The value of `config.look`.
 ---@param alter fun(lines: Lines)
+---@param wanted WantedLines?
 ---@return Change?
-function config.edit(path, at, alter)
+function config.edit(path, at, alter, wanted)
   local args = { mode = not at.target.type and "644" or nil }
   return (
     edit.plan(path, args, { at = at, owner = {} }, function(text)
       encoding.check(path, text)
-      local lines = edit.split(text)
+      local lines = edit.split(text, wanted)
       alter(lines)
       return edit.join(lines)
     end)
@@ -65,10 +66,11 @@ end
 ---@param at table The value of `config.look`.
 ---@param entry { id: string, label: string, line: string }
 ---@param judge fun(line: string): boolean?
+---@param wanted WantedLines All that `judge` may know.
 ---@return Resource[]
-function config.owns(at, entry, judge)
+function config.owns(at, entry, judge, wanted)
   local path, exists, text = at.target.path, false, entry.line
-  for _, line in ipairs(edit.split(at.target.content or "")) do
+  for _, line in ipairs(edit.split(at.target.content or "", wanted)) do
     local right = judge(line)
     if right ~= nil then
       exists, text = true, right and line or entry.line

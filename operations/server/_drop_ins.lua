@@ -1,5 +1,6 @@
 -- Configuration that a program reads from several files, of which the last has its way.
 local config = require "operations.server._config"
+local edit = require "deploy.files.edit"
 
 local drop_ins = {}
 
@@ -81,12 +82,13 @@ end
 --- The last of the files with a line of which `judge` says true or false, and what it says of the last such line.
 ---@param files { content: string }[]
 ---@param judge fun(line: string): boolean?
+---@param wanted WantedLines? All that `judge` may know.
 ---@return DropIn?
 ---@return boolean?
-function drop_ins.last_word(files, judge)
+function drop_ins.last_word(files, judge, wanted)
   local found, verdict
   for _, file in ipairs(files) do
-    for line in file.content:gmatch("[^\n]+") do
+    for _, line in ipairs(edit.split(file.content, wanted)) do
       local right = judge(line)
       if right ~= nil then
         found, verdict = file, right

@@ -46,6 +46,17 @@ local function holds(list, entry, with_options)
   return false
 end
 
+--- For `edit.split`: the lines that may have one of the keys.
+---@param list Key[]
+---@return WantedLines
+local function lines_with(list)
+  local words = {}
+  for index, entry in ipairs(list) do
+    words[index] = entry.key:match("%S+$")
+  end
+  return { words = words }
+end
+
 --- The text with the keys in it. A key's comment does not count. Other options for the same key give
 --- way, since sshd would accept whichever allows more.
 ---@param text string
@@ -53,7 +64,7 @@ end
 ---@param alone boolean Remove every other line.
 ---@return string
 function keys.add(text, wanted, alone)
-  local lines, present = edit.split(text), {}
+  local lines, present = edit.split(text, not alone and lines_with(wanted) or nil), {}
   for index = #lines, 1, -1 do
     local entry = parse(lines[index])
     if holds(wanted, entry, true) then
@@ -76,7 +87,7 @@ end
 ---@param unwanted Key[]
 ---@return string
 function keys.remove(text, unwanted)
-  local lines = edit.split(text)
+  local lines = edit.split(text, lines_with(unwanted))
   for index = #lines, 1, -1 do
     if holds(unwanted, parse(lines[index]), false) then
       edit.remove(lines, index)
@@ -91,7 +102,8 @@ end
 ---@return Resource[]?
 function keys.resources(wanted, file)
   local present, parts = {}, {}
-  for line in (file.content or ""):gmatch("[^\r\n]+") do
+  local lines = edit.split(file.content or "", lines_with(wanted))
+  for line in table.concat(lines, "\n"):gmatch("[^\r\n]+") do
     present[#present + 1] = parse(line)
   end
   for index, entry in ipairs(wanted) do

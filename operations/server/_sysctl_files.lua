@@ -54,6 +54,12 @@ local function judge_of(args)
   end
 end
 
+---@param args table
+---@return WantedLines
+local function lines_of(args)
+  return { words = sysctl.spellings(args.key) }
+end
+
 --- Which of the own files gets the entry: the first in which it has the last word at a boot.
 ---@param args table
 ---@param seen table
@@ -62,10 +68,10 @@ local function choose(args, seen)
   local judge, chosen, obstacle = judge_of(args), nil, nil
   for index, at in ipairs(seen.files) do
     local later = drop_ins.after(drop_ins.read(seen, ORDERS[init.kind(seen.init)], at.entry.path), at.target.path)
-    local rival, agrees = drop_ins.last_word(later or {}, judge)
+    local rival, agrees = drop_ins.last_word(later or {}, judge, lines_of(args))
     local is_own = rival and seen.files[index % #seen.files + 1].target.path == rival.target
     if later and (not rival or agrees or is_own) then
-      if drop_ins.last_word({ { content = at.target.content or "" } }, judge) then
+      if drop_ins.last_word({ { content = at.target.content or "" } }, judge, lines_of(args)) then
         return index
       end
       chosen = chosen or index
@@ -103,7 +109,7 @@ end
 ---@return Resource[]
 function files.owns(args, seen)
   local entry = { id = sysctl.path(args.key), label = "the setting " .. args.key, line = entry_of(args) }
-  return config.owns(seen.files[choose(args, seen)], entry, judge_of(args))
+  return config.owns(seen.files[choose(args, seen)], entry, judge_of(args), lines_of(args))
 end
 
 --- The changes that keep or remove the entry. One in the other own file is kept right too, since `sysctl -p` and
@@ -115,10 +121,10 @@ function files.plan(args, seen)
   local changes, judge, chosen = {}, judge_of(args), args.present and choose(args, seen)
   local entry = args.present and entry_of(args) or nil
   for index, at in ipairs(seen.files) do
-    if index == chosen or drop_ins.last_word({ { content = at.target.content or "" } }, judge) then
+    if index == chosen or drop_ins.last_word({ { content = at.target.content or "" } }, judge, lines_of(args)) then
       changes[#changes + 1] = config.edit(own(args)[index], at, function(lines)
         config.set(lines, entry, judge)
-      end)
+      end, lines_of(args))
     end
   end
   return changes

@@ -19,6 +19,16 @@ local function drop_names(lines, index, unwanted)
   end
 end
 
+--- The lines with one of the names, or with the address in any spelling.
+---@param args table
+---@return WantedLines
+local function wanted_lines(args)
+  local bytes = assert(ip.network(args.address)).bytes
+  -- IPv6 has a mapped spelling of each IPv4 address, and may write its own last four bytes as IPv4 does.
+  local group = #bytes == 4 and "ffff:" or args.address:match("([1-9a-f]%x*)[0:]*$") or ":"
+  return { words = { ip.text(bytes:sub(-4)), group, table.unpack(args.hostnames or {}) } }
+end
+
 --- Whether the name must leave a line for `address`.
 ---@param args table
 ---@param address string
@@ -86,8 +96,8 @@ local function owns(args, seen)
     return nil
   end
   local file, is_v6, has, names = seen.file.target, args.address:find(":") ~= nil, {}, {}
-  for _, line in ipairs(edit.split((file.content or ""):lower())) do
-    local words = config.words(line)
+  for _, line in ipairs(edit.split(file.content or "", wanted_lines(args))) do
+    local words = config.words(line:lower())
     for place = 2, words[1] and (words[1]:find(":") ~= nil) == is_v6 and #words or 0 do
       has[words[place]] = true
     end
@@ -153,7 +163,7 @@ return operation {
       if args.present then
         add_names(lines, args)
       end
-    end)
+    end, wanted_lines(args))
     if planned and args.present and takes_names then
       planned.if_undone = args.exclusive and "give all the address's names in one call"
         or "a name has one address of each family here, so write several with files.line"

@@ -28,7 +28,7 @@ local function contradicting(files, args)
   for _, half in ipairs(args.limit_type == "-" and { "soft", "hard" } or { args.limit_type }) do
     local file, right = drop_ins.last_word(files, function(line)
       return agrees(line, args, half)
-    end)
+    end, { words = { args.domain } })
     if file and not right then
       return file
     end
@@ -114,7 +114,7 @@ return operation {
   owns = function(args, seen)
     local id = table.concat({ args.domain, args.limit_type, args.item }, " ")
     local entry = args.present and { id = id, label = "the limit " .. id, line = id .. " " .. args.value }
-    return entry and config.owns(seen.file, entry, judge_of(args))
+    return entry and config.owns(seen.file, entry, judge_of(args), { words = { args.domain } })
   end,
   plan = function(args, seen)
     if args.present then
@@ -123,7 +123,7 @@ return operation {
     local is_moved = false
     local edited = config.edit(args.path, seen.file, function(lines)
       is_moved = set_entry(lines, args)
-    end)
+    end, { words = { args.domain } })
     if edited and is_moved then
       edited.if_undone = 'give the "soft" and the "hard" limit a call each, in place of "-"'
     end

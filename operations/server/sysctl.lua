@@ -13,9 +13,12 @@ local function set(args, seen)
     run = sh([[printf '%s\n' "$2" | cat >"$1"]], args.file, args.value),
     expect = {
       -- All are read again, since one setting may move others.
-      [facts.server.sysctl] = function(old, key)
-        return sysctl.file(key) == args.file and wanted or old
-      end,
+      [facts.server.sysctl] = {
+        about = sysctl.spellings(args.key),
+        update = function(old, key)
+          return sysctl.file(key) == args.file and wanted or old
+        end,
+      },
     },
     stale = {},
   }

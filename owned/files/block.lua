@@ -10,7 +10,7 @@ return removal {
     digest = { "string", required = true },
   },
   edit = function(text, args)
-    local lines = edit.split(text)
+    local lines = edit.split(text, markers.wanted(args.first, args.last))
     local spans = markers.find(lines, args.first, args.last, args.path)
     for index = #spans, 1, -1 do
       local span = spans[index]

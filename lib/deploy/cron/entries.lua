@@ -41,6 +41,16 @@ local function is_same_job(job, when, runs)
   return not known or now.command == known.command or now.when == known.when and now.program == known.program
 end
 
+--- For `edit.split`. A name's entry is the line below it, and an entry's name the line above.
+---@param job CronJob
+---@return WantedLines
+function entries.wanted(job)
+  local words = { job.name }
+  words[#words + 1] = job.command
+  words[#words + 1] = job.given
+  return { words = words }
+end
+
 --- The entries that the call may mean, the likeliest first.
 ---@param lines Lines
 ---@param job CronJob

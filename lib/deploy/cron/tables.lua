@@ -22,7 +22,8 @@ case $(printf %s "${now%.}" | sha256sum) in "$2"*) tab -;; *) echo "the crontab 
 ---@param lines Lines
 ---@return string
 local function text_of(lines)
-  return (edit.join(lines):gsub("[^\n]$", "%0\n"))
+  local text = edit.join(lines)
+  return (text == "" or text:sub(-1) == "\n") and text or text .. "\n"
 end
 
 ---@param _ table
@@ -44,12 +45,14 @@ function of_user.write(args, seen, lines, fields)
   run.stdin, run.conflict_code, run.label = text, 75, ("crontab -u %s -"):format(old.user)
   fields.target, fields.run, fields.stale = ("%s's %s"):format(old.user, fields.target), run, {}
   fields.expect = fields.expect or {}
-  fields.expect[facts.crontab.crontab] = function(other)
-    if other and other.user == old.user then
+  local user = old.user
+  local function update(other)
+    if other and other.user == user then
       other.text, other.owner = text, nil
     end
     return other
   end
+  fields.expect[facts.crontab.crontab] = { update = update, about = { user } }
   local is_new = fields.after and not fields.before
   return (not args.present and change.delete or is_new and change.create or change.update)(fields)
 end
@@ -81,11 +84,32 @@ function in_folder.text(args, seen)
   return file.content or ""
 end
 
+--- Why Debian's cron would pass over a file with this text.
+---@param path string
+---@param text string
+---@return string?
+local function fault_in(path, text)
+  for index, line in ipairs(edit.split(text)) do
+    local _, command = schedule.split(line, true)
+    if not (command or variables.split(line) or line:find("^%s*#") or line:find("^%s*$")) then
+      local why = "cron ignores all of %s, since line %d is no variable, or job with a user; %s"
+      return why:format(path, index, line:find("^\xEF\xBB\xBF") and "remove its byte order mark" or "mend that first")
+    elseif command and #command > LONGEST_COMMAND then
+      local why = "cron would ignore all of %s for a command of over %d bytes; put that in a script"
+      return why:format(path, LONGEST_COMMAND)
+    end
+  end
+end
+
+--- The last text of each file that had no fault, so that the next call need check only the lines that it adds.
+---@type table<string, string>
+local faultless = {}
+
 --- Refuses a file that cron would pass over. There is no program that checks one, as crontab does a user's.
 ---@param args table
 ---@param seen table
----@param lines Lines
-local function check_is_read(args, seen, lines)
+---@param text string
+local function check_is_read(args, seen, text)
   local link, kind = seen.at.entry, seen.crontab.kind
   if kind == "busybox" then
     refuse(("BusyBox's crond does not read %s; leave `cron_file` out, for the user's crontab"):format(FOLDER))
@@ -93,18 +117,12 @@ local function check_is_read(args, seen, lines)
     missing(FOLDER .. " does not exist; it comes with cron")
   elseif (seen.at.target.links or 1) > 1 or link.type == "link" and link.uid ~= 0 then
     refuse(("cron ignores %s, which has a hard link or is a link of another user; remove it first"):format(args.path))
-  end
-  for index, line in ipairs(kind == "vixie" and lines or {}) do
-    local _, command = schedule.split(line, true)
-    if not (command or variables.split(line) or line:find("^%s*#") or line:find("^%s*$")) then
-      local why = "cron ignores all of %s, since line %d is no variable, or job with a user; %s"
-      refuse(
-        why:format(args.path, index, line:find("^\xEF\xBB\xBF") and "remove its byte order mark" or "mend that first")
-      )
-    elseif command and #command > LONGEST_COMMAND then
-      local why = "cron would ignore all of %s for a command of over %d bytes; put that in a script"
-      refuse(why:format(args.path, LONGEST_COMMAND))
+  elseif kind == "vixie" then
+    local known = faultless[args.path] or ""
+    if fault_in(args.path, text:sub(1, #known) == known and text:sub(#known + 1) or text) then
+      refuse(assert(fault_in(args.path, text)))
     end
+    faultless[args.path] = text
   end
 end
 
@@ -115,12 +133,13 @@ end
 ---@param fields Change
 ---@return Change?
 function in_folder.write(args, seen, lines, fields)
-  local file, content, wanted = seen.at.target, fs.content(text_of(lines)), {}
+  local text = text_of(lines)
+  local file, content, wanted = seen.at.target, fs.content(text), {}
   if args.present then
-    check_is_read(args, seen, lines)
+    check_is_read(args, seen, text)
     local mode = file.mode and file.mode & ALLOWED_MODE | NEEDED_MODE or content.private and NEEDED_MODE or ALLOWED_MODE
     wanted = { user = 0, mode = ("%o"):format(mode) }
-  elseif seen.at.entry.type == "file" and not table.concat(lines):find("%S") then
+  elseif seen.at.entry.type == "file" and not text:find("%S") then
     return (paths.remove(args.path, seen.at.entry, "file", {}))
   end
   local planned = paths.file(args.path, seen.at, content, wanted, seen)
@@ -166,18 +185,28 @@ function tables.observe(args)
   }
 end
 
---- The table's lines; or nil and why there is nothing to remove.
+--- Why there is nothing to remove.
 ---@param args table
 ---@param seen table
----@return Lines?
 ---@return string?
-function tables.read(args, seen)
+function tables.lack(args, seen)
   local lack = not seen.crontab and "cron is not installed"
     or seen.user == false and ("the user %s does not exist"):format(args.user)
-  if lack and (args.present or not args.path) then
-    return args.present and missing(lack) or nil, lack
+  return lack and (args.present and missing(lack) or not args.path and lack) or nil
+end
+
+--- The table's lines; or nil and its `lack`.
+---@param args table
+---@param seen table
+---@param wanted WantedLines?
+---@return Lines?
+---@return string?
+function tables.read(args, seen, wanted)
+  local lack = tables.lack(args, seen)
+  if lack then
+    return nil, lack
   end
-  local lines = edit.split(tables.of(args).text(args, seen))
+  local lines = edit.split(tables.of(args).text(args, seen), wanted)
   -- To cron, a carriage return is part of the command.
   lines.newline = "\n"
   return lines

@@ -7,26 +7,33 @@ local resources = require "deploy.files.resources"
 
 local edit = {}
 
-local CARRIAGE_RETURN = ("\r"):byte()
-
 ---@class Lines
 ---@field [integer] string Each line without its ending.
 ---@field endings string[] What ended each: "\n", "\r\n" or, for the last, perhaps "".
 ---@field newline string The ending for new lines.
+---@field numbers integer[]? Each one's number in the text, if some are left out.
 
+--- The lines that an edit may be about.
+---@class WantedLines
+---@field words string[]? Those that hold one of these, in any case.
+---@field between boolean? And all from the first of those to the last.
+---@field patterns string[]? Those that match one of these regexes.
+
+--- With `wanted` it gives only those lines, their neighbours and the last. Each run of others is one empty line whose
+--- ending holds them, so the edit must leave empty lines alone, and then costs little in a large file.
 ---@param text string
+---@param wanted WantedLines?
 ---@return Lines
-function edit.split(text)
-  local lines = { endings = {}, newline = text:match("^[^\n]*\r\n") and "\r\n" or "\n" }
-  local endings, count = lines.endings, 0
-  for line, ending in text:gmatch("([^\n]*)(\n?)") do
-    if line ~= "" or ending ~= "" then
-      local carriage = ending ~= "" and line:byte(-1) == CARRIAGE_RETURN
-      count = count + 1
-      lines[count], endings[count] = carriage and line:sub(1, -2) or line, carriage and "\r\n" or ending
-    end
-  end
-  return lines
+function edit.split(text, wanted)
+  return fs.split_lines(text, wanted)
+end
+
+--- The number that a line had in the text.
+---@param lines Lines
+---@param index integer
+---@return integer
+function edit.number(lines, index)
+  return lines.numbers and lines.numbers[index] or index
 end
 
 --- Every line that was not touched comes back byte for byte.

@@ -48,7 +48,7 @@ function encoding.keep(path, bytes, transform)
   encoding.check(path, bytes)
   -- A byte order mark is no part of the first line, and must stay ahead of it.
   local mark = bytes:match("^\xEF\xBB\xBF") or ""
-  local new = mark .. transform(bytes:sub(#mark + 1))
+  local new = mark .. transform(mark == "" and bytes or bytes:sub(#mark + 1))
   if new ~= bytes and not utf8.len(new) and count_runs(new) > 0 then
     local valid, others = count_runs(bytes)
     if valid == 0 and others > 0 then

@@ -38,6 +38,15 @@ function markers.block(args)
   return block
 end
 
+--- For `edit.split`.
+---@param first string
+---@param last string
+---@param patterns string[]?
+---@return WantedLines
+function markers.wanted(first, last, patterns)
+  return { words = { trimmed(first), trimmed(last) }, between = true, patterns = patterns }
+end
+
 --- Every block between these markers. With one that is unpaired, no one can say which lines are whose.
 ---@param lines Lines
 ---@param first string
@@ -46,17 +55,21 @@ end
 ---@return { first: integer, last: integer }[]
 function markers.find(lines, first, last, path)
   local spans, open = {}, nil
-  local problem = "line %d of %s is a marker without its partner; repair or remove that block by hand"
+  ---@param index integer
+  local function unpaired(index)
+    local problem = "line %d of %s is a marker without its partner; repair or remove that block by hand"
+    return refuse(problem:format(edit.number(lines, index), path))
+  end
   first, last = trimmed(first), trimmed(last)
   for index, line in ipairs(lines) do
     local bare = trimmed(line)
     if bare == first then
-      open = open and refuse(problem:format(open, path)) or index
+      open = open and unpaired(open) or index
     elseif bare == last then
-      spans[#spans + 1], open = { first = open or refuse(problem:format(index, path)), last = index }, nil
+      spans[#spans + 1], open = { first = open or unpaired(index), last = index }, nil
     end
   end
-  return open and refuse(problem:format(open, path)) or spans
+  return open and unpaired(open) or spans
 end
 
 --- Of the lines between a block's markers.

@@ -109,13 +109,21 @@ local function is_unwanted(args, entry)
   return args.delete_keys or not args.marker and args.types[entry.type] ~= nil
 end
 
+--- The lines that may be about the host. A hashed name or a revoked pattern does not show whose it is.
+---@param text string
+---@param args table
+---@return Lines
+local function split(text, args)
+  return edit.split(text, { words = { args.entry, "|1|", "@revoked" } })
+end
+
 --- The lines that have the host's very name, and its marker.
 ---@param text string
 ---@param args table
 ---@return KnownHost[]
 function known_hosts.find(text, args)
   local found = {}
-  for _, line in ipairs(edit.split(text)) do
+  for _, line in ipairs(split(text, args)) do
     local entry = parse(line)
     found[#found + 1] = entry and entry.marker == args.marker and other_names(entry, args.entry) and entry or nil
   end
@@ -127,7 +135,7 @@ end
 ---@param args table
 ---@return string
 function known_hosts.edit(text, args)
-  local lines, kept = edit.split(text), {}
+  local lines, kept = split(text, args), {}
   for index = #lines, 1, -1 do
     local entry = parse(lines[index])
     local others = entry and entry.marker == args.marker and other_names(entry, args.entry)
@@ -141,7 +149,10 @@ function known_hosts.edit(text, args)
       local _ = args.wanted[entry.key]
         and covers(entry, args.entry)
         and refuse(
-          ("line %d revokes this %s key, so ssh would refuse it; remove that line first"):format(index, entry.type)
+          ("line %d revokes this %s key, so ssh would refuse it; remove that line first"):format(
+            edit.number(lines, index),
+            entry.type
+          )
         )
     end
   end

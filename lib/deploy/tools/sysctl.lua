@@ -1,11 +1,24 @@
 -- The spelling of kernel settings.
 local sysctl = {}
 
+---@param key string
+---@return string
+local function swapped(key)
+  return (key:gsub("[./]", { ["."] = "/", ["/"] = "." }))
+end
+
 --- A key's path below /proc/sys. Where dots separate its parts, a slash stands for a dot, as in `conf.eth0/100`.
 ---@param key string
 ---@return string
 function sysctl.path(key)
-  return key:match("[./]") == "/" and key or (key:gsub("[./]", { ["."] = "/", ["/"] = "." }))
+  return key:match("[./]") == "/" and key or swapped(key)
+end
+
+--- With dots and with slashes.
+---@param key string
+---@return string[]
+function sysctl.spellings(key)
+  return { key, swapped(key) }
 end
 
 ---@param key string

@@ -1,15 +1,18 @@
 //! Unified diffs of text: whole, or without the lines that are the host's.
 
+use std::cell::OnceCell;
 use std::collections::{HashMap, HashSet};
 use std::fmt::Write;
 use std::sync::Arc;
 use std::time::Duration;
 
 use parking_lot::Mutex;
-use similar::udiff::UnifiedHunkHeader;
+use similar::udiff::UnifiedDiffHunk;
 use similar::{ChangeTag, TextDiff};
 
+use super::excerpt::Excerpt;
 use crate::value::{Content, Digest, Value, redact, without_private_keys};
+use crate::work;
 
 pub const HIDDEN: &str = "(hidden)";
 const LONGEST_SEARCH: Duration = Duration::from_secs(5);
@@ -42,8 +45,18 @@ fn header(target: &str, has_old: bool) -> String {
 
 pub fn unified(target: &str, old: Option<&Content>, new: &Content) -> Option<Arc<str>> {
     let (before, after) = (old.map_or(Some(String::new()), text)?, text(new)?);
-    let hunks = TextDiff::configure().timeout(LONGEST_SEARCH).diff_lines(&before, &after).unified_diff().to_string();
+    let hunks = hunks(&before, &after);
     (!hunks.is_empty()).then(|| redact(&(header(target, old.is_some()) + &hunks)).into())
+}
+
+fn hunks(before: &str, after: &str) -> String {
+    let excerpt = Excerpt::new(before, after);
+    let diff = TextDiff::configure().timeout(LONGEST_SEARCH).diff_lines(excerpt.before, excerpt.after);
+    let renumbered = |hunk: UnifiedDiffHunk<str>| {
+        let text = hunk.to_string();
+        format!("{}\n{}", excerpt.header(hunk.ops()), text.split_once('\n').unwrap_or_default().1)
+    };
+    diff.unified_diff().iter_hunks().map(renumbered).collect()
 }
 
 /// Only the added lines, without private keys. `edit` has the call's arguments, if the new text may be made from the old.
@@ -51,10 +64,11 @@ pub fn added_lines(target: &str, old: Option<&Content>, new: &Content, edit: Opt
     let (before, after) = (old.map_or(Some(String::new()), text)?, text(new)?);
     let (before, after) = (without_private_keys(&before), without_private_keys(&after));
     let host_words = edit.map(|args| HostWords::new(&before, args, new));
-    let diff = TextDiff::configure().timeout(LONGEST_SEARCH).diff_lines(&*before, &*after);
+    let excerpt = Excerpt::new(&before, &after);
+    let diff = TextDiff::configure().timeout(LONGEST_SEARCH).diff_lines(excerpt.before, excerpt.after);
     let mut hunks = String::new();
     for hunk in diff.grouped_ops(0) {
-        writeln!(hunks, "{}", UnifiedHunkHeader::new(&hunk)).ok()?;
+        writeln!(hunks, "{}", excerpt.header(&hunk)).ok()?;
         for change in hunk.iter().flat_map(|op| diff.iter_changes(op)) {
             let line = change.value().strip_suffix('\n').unwrap_or(change.value());
             match (change.tag(), &host_words) {
@@ -71,8 +85,9 @@ pub fn added_lines(target: &str, old: Option<&Content>, new: &Content, edit: Opt
 /// An added line can hold the host's text too: the rest of a line in which a match was replaced, or a JSON
 /// member that got a comma.
 struct HostWords<'a> {
-    /// Each short word of the old text, and each run of bytes in a longer one.
-    pieces: HashSet<&'a [u8]>,
+    old: &'a str,
+    /// Each short word of the old text, and each run of bytes in a longer one. Most edits add only their arguments.
+    pieces: OnceCell<HashSet<&'a [u8]>>,
     in_arguments: HashSet<String>,
 }
 
@@ -80,13 +95,20 @@ impl<'a> HostWords<'a> {
     fn new(old: &'a str, args: &Value, new: &Content) -> Self {
         let mut in_arguments = HashSet::new();
         add_words(&mut in_arguments, args, new.sha256());
-        Self { pieces: words(old).flat_map(pieces).collect(), in_arguments }
+        Self { old, pieces: OnceCell::new(), in_arguments }
+    }
+
+    fn has(&self, piece: &[u8]) -> bool {
+        let all = || {
+            work::count_steps(self.old.len());
+            words(self.old).flat_map(pieces).collect()
+        };
+        self.pieces.get_or_init(all).contains(piece)
     }
 
     /// From the first word that may be the host's to the last.
     fn hide(&self, line: &str) -> String {
-        let is_hosts =
-            |word: &str| !self.in_arguments.contains(word) && pieces(word).any(|piece| self.pieces.contains(piece));
+        let is_hosts = |word: &str| !self.in_arguments.contains(word) && pieces(word).any(|piece| self.has(piece));
         let (mut span, mut start) = (None, 0);
         for part in line.split_inclusive(is_separator) {
             let word = part.trim_end_matches(is_separator);
@@ -130,4 +152,27 @@ fn words(text: &str) -> impl Iterator<Item = &str> {
 
 fn pieces(word: &str) -> impl Iterator<Item = &[u8]> {
     word.as_bytes().windows(word.len().clamp(1, SHARED_BYTES))
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+
+    fn lines(most: usize) -> impl Strategy<Value = String> {
+        let line = prop_oneof![20 => "[ab]\n", 10 => "[a-zé]{0,40}\n", 2 => "a\r\n", 1 => "[ab]"];
+        prop::collection::vec(line, 0..most).prop_map(|lines| lines.concat())
+    }
+
+    proptest! {
+        #![proptest_config(ProptestConfig::with_cases(1000))]
+
+        #[test]
+        fn the_diff_of_an_excerpt_is_that_of_the_whole(head in lines(30), old in lines(8), new in lines(8), tail in lines(30)) {
+            let (before, after) = (format!("{head}{old}{tail}"), format!("{head}{new}{tail}"));
+            let whole = TextDiff::from_lines(&before, &after).unified_diff().to_string();
+            prop_assert_eq!(hunks(&before, &after), whole);
+        }
+    }
 }

@@ -3,6 +3,7 @@
 mod action;
 mod cache;
 mod diff;
+mod excerpt;
 mod history;
 mod node;
 mod overlay;

@@ -131,6 +131,7 @@ fn add_values(lua: &Lua, native: &Table) -> Result<()> {
     native.set("quote", lua.create_function(crate::lua::helpers::derived::deriving(quote))?)?;
     let content = |_: &Lua, value: Value| value.to_content().ok_or_else(|| Error::runtime("content must be text"));
     native.set("content", lua.create_function(content)?)?;
+    native.set("split_lines", lua.create_function(crate::lua::split_lines)?)?;
     native.set("memo", lua.create_function(|_, key: String| Ok(Fact::Memo(key.into())))?)?;
     native.set("login", lua.create_function(|_, ()| Ok(Fact::Login))?)?;
     let fact = |_: &Lua, (name, args): (String, Variadic<Value>)| Ok(Fact::named(&name, args.into()));

@@ -5,6 +5,8 @@ local runtime = ...
 
 local native = runtime.native
 local fs = { lookup = native.lookup, memo = native.memo, login = native.login, content = native.content }
+-- For `deploy.files.edit`.
+fs.split_lines = native.split_lines
 -- A built-in passes on the modes that hosts really have, however odd.
 runtime.builtin_fs, runtime.authoring.fs = fs, setmetatable({}, { __index = fs })
 
