@@ -18,8 +18,8 @@ pub const NOT_RUN: i32 = 76;
 pub struct ShellCall {
     modules: Vec<Module>,
     text: Vec<u8>,
-    /// A last argument, read only as it is sent so that many files take little memory.
-    content: Option<Content>,
+    /// Arguments with their places in `text`, read only as they are sent so that many files take little memory.
+    contents: Vec<(usize, Content)>,
     refusal: Option<String>,
     pub is_change: bool,
     /// The host does not start it once the run has lost its lock.
@@ -57,6 +57,16 @@ impl ShellCall {
         self.arg(path.as_os_str().as_bytes()).refused(refusal)
     }
 
+    /// Paths that may be relative.
+    pub fn names(self, paths: impl IntoIterator<Item = impl AsRef<Path>>) -> Self {
+        paths.into_iter().fold(self, |call, path| call.arg(path.as_ref().as_os_str().as_bytes()))
+    }
+
+    fn after(mut self, text: &[u8]) -> Self {
+        self.contents.iter_mut().for_each(|(place, _)| *place += text.len());
+        Self { text: [text, &self.text].concat(), ..self }
+    }
+
     /// Appends shell syntax.
     pub fn syntax(mut self, text: &str) -> Self {
         self.text.extend(text.bytes());
@@ -65,7 +75,7 @@ impl ShellCall {
 
     /// For a call that hashes a large file, and whose shell it need not alter.
     pub fn hashing_faster(self) -> Self {
-        Self { text: [b"(_hash_faster; ", &self.text[..], b")"].concat(), ..self }
+        self.after(b"(_hash_faster; ").syntax(")")
     }
 
     /// For a call on the state folder that this user has for itself, whether or not it is a guest in this run.
@@ -78,17 +88,17 @@ impl ShellCall {
     }
 
     fn in_folder(self, guest: &str) -> Self {
-        let text = [format!("(_use_folder {guest}; ").as_bytes(), &self.text[..], b")"].concat();
-        Self { text, ..self }.needing(Module::Place)
+        self.after(format!("(_use_folder {guest}; ").as_bytes()).syntax(")").needing(Module::Place)
     }
 
     /// For a file action that is logged, but keeps nothing of what it replaces.
     pub fn without_backup(self) -> Self {
-        Self { text: [b"_without_backup ", &self.text[..]].concat(), ..self }
+        self.after(b"_without_backup ")
     }
 
-    pub fn content(self, content: Content) -> Self {
-        Self { content: Some(content), ..self }
+    pub fn content(mut self, content: Content) -> Self {
+        self.contents.push((self.text.len(), content));
+        self
     }
 
     pub fn change(self) -> Self {
@@ -101,8 +111,8 @@ impl ShellCall {
 
     /// For a shell outside the pool, which has not been told the `processes` that hold the run's locks.
     pub fn fenced_by(self, processes: &str) -> Self {
-        let text = [b"_lock_shells=", &quote(processes.as_bytes())[..], b" && _still_locked && ", &self.text].concat();
-        Self { text, ..self }.needing(Module::Heartbeat)
+        let text = [b"_lock_shells=", &quote(processes.as_bytes())[..], b" && _still_locked && "].concat();
+        self.after(&text).needing(Module::Heartbeat)
     }
 
     pub fn ordered(self) -> Self {
@@ -146,12 +156,14 @@ impl ShellCall {
         if let Some(problem) = self.problem() {
             return Err(problem);
         }
-        let mut body = self.text.clone();
-        if let Some(content) = &self.content {
+        let (mut body, mut written) = (Vec::new(), 0);
+        for (place, content) in &self.contents {
+            body.extend(&self.text[std::mem::replace(&mut written, *place)..*place]);
             let bytes = content.bytes().map_err(|error| format!("cannot read the content to send: {error}"))?;
             body.push(b' ');
             body.extend(quote(&printf_format(&bytes)));
         }
+        body.extend(&self.text[written..]);
         Ok(body)
     }
 }

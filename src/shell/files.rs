@@ -11,7 +11,7 @@ use super::{Attributes, FileAction, FileActionKind, Reversal, quote};
 use crate::value::{Content, Digest};
 
 /// Shells read their input slowly, so larger content gets a channel of its own.
-const LARGEST_INLINE: u64 = 512 << 10;
+pub const LARGEST_INLINE: u64 = 512 << 10;
 
 /// The content, if it is to be streamed.
 pub fn large_content(action: &FileAction) -> Option<&Content> {
@@ -29,21 +29,27 @@ pub fn is_huge(content: &Content) -> bool {
 }
 
 pub fn call(action: &FileAction) -> ShellCall {
-    let entry =
-        |path: &Path, after| action.undo.as_ref().map(|terms| journal::entry(path, after, terms)).unwrap_or_default();
+    numbered_call(action, journal::next_number)
+}
+
+/// `number` gives that of each entry in the journal.
+pub fn numbered_call(action: &FileAction, number: impl Fn() -> u64) -> ShellCall {
+    let entry = |path: &Path, after| {
+        action.undo.as_ref().map(|terms| journal::entry(number(), path, after, terms, None)).unwrap_or_default()
+    };
     let path = &action.path;
     let is_waived = action.undo.as_ref().is_some_and(|terms| !terms.keeps_backup);
     let begin = |function, path, suffix: &str, entry: &str| {
         let call = begin(function, path, suffix, entry);
         if is_waived { call.without_backup() } else { call }
     };
-    let start = |function, after| begin(function, path, "", &entry(path, after));
+    let start = |function| begin(function, path, "", &entry(path, After::of(&action.kind)));
     match &action.kind {
         FileActionKind::Write { content, attributes, validate, replaces } => {
             // Some validators go by a file's extension.
             let extension = path.extension().and_then(|text| text.to_str()).filter(|text| text.len() < 32);
             let suffix = validate.as_ref().and(extension).map(|text| format!(".{text}")).unwrap_or_default();
-            let call = begin("_write", path, &suffix, &entry(path, After::file(content)));
+            let call = begin("_write", path, &suffix, &entry(path, After::of(&action.kind)));
             let call = with_expectations(call, content.sha256(), *replaces, attributes);
             let mut call = match validate {
                 Some(text) => call.needing(Module::Run).arg(validator(text)),
@@ -59,29 +65,25 @@ pub fn call(action: &FileAction) -> ShellCall {
             let call = call.arg("_from_stream").arg(content.size().to_string());
             if is_huge(content) { call.hashing_faster() } else { call }
         }
-        FileActionKind::MakeDirectory(attributes) => start("_make_directory", After::Directory).args(words(attributes)),
+        FileActionKind::MakeDirectory(attributes) => start("_make_directory").args(words(attributes)),
         FileActionKind::Symlink { target, attributes } => {
-            start("_symlink", After::Link { target: target.as_path().into() })
-                .arg(target.as_os_str().as_bytes())
-                .args(words(attributes))
+            start("_symlink").arg(target.as_os_str().as_bytes()).args(words(attributes))
         }
-        FileActionKind::HardLink { target } => {
-            start("_hard_link", After::HardLink { target: target.as_path().into() }).path(target)
-        }
-        FileActionKind::SetAttributes(attributes) => start("_set_attributes", After::Same).args(words(attributes)),
+        FileActionKind::HardLink { target } => start("_hard_link").path(target),
+        FileActionKind::SetAttributes(attributes) => start("_set_attributes").args(words(attributes)),
         FileActionKind::Touch { mtime } => {
-            let call = start("_touch", After::file(&Content::from_bytes("")));
+            let call = start("_touch");
             match mtime.map(jiff::Timestamp::from_second) {
                 None => call,
                 Some(Ok(time)) => call.arg(time.strftime("%Y%m%d%H%M.%S").to_string()),
                 Some(Err(error)) => call.refused(Some(format!("cannot set that time: {error}"))),
             }
         }
-        FileActionKind::Remove => start("_remove", After::Absent),
+        FileActionKind::Remove => start("_remove"),
         FileActionKind::Move { to } => {
             // Numbered first, so that undo moves the file back before it restores what was replaced.
             let replaced = entry(to, After::Absent);
-            start("_move", After::Moved { to: to.as_path().into() }).path(&normal(to)).arg(replaced)
+            start("_move").path(&normal(to)).arg(replaced)
         }
     }
 }
@@ -96,7 +98,9 @@ pub fn reversal_call(path: &Path, reversal: &Reversal) -> ShellCall {
             begin("_put_back", path, "", "").path(backup).args(words(attributes))
         }
         Reversal::RemoveEmpty => begin("_remove_empty", path, "", ""),
-        Reversal::Plain(kind) => call(&FileAction { path: path.to_owned(), kind: kind.clone(), undo: None }),
+        Reversal::Plain(kind) => {
+            call(&FileAction { path: path.to_owned(), kind: kind.clone(), undo: None, foreseen: None })
+        }
     }
 }
 

@@ -10,7 +10,7 @@ use memchr::memmem;
 use super::answer::{Answer, Part};
 use super::call::ShellCall;
 use super::library::Module;
-use super::{Detail, Error, Kind, Node, PathQuery, Reply};
+use super::{Detail, Error, FoundNode, Kind, Node, PathQuery, Reply};
 use crate::value::Digest;
 
 pub const LARGEST_CONTENT: usize = 32 << 20;
@@ -41,6 +41,11 @@ pub fn call(queries: &[PathQuery]) -> ShellCall {
 }
 
 pub fn reply(queries: &[PathQuery], answer: &Answer) -> Result<Reply, Error> {
+    nodes(queries, answer).map(Reply::Nodes)
+}
+
+/// Every queried path in order, then tree entries.
+pub fn nodes(queries: &[PathQuery], answer: &Answer) -> Result<Vec<FoundNode>, Error> {
     if answer.status() != 0 {
         return Err(Error::Host(answer.complaint()));
     }
@@ -71,7 +76,7 @@ pub fn reply(queries: &[PathQuery], answer: &Answer) -> Result<Reply, Error> {
         let found = find(&path, *details.get(tree).unwrap_or(&Detail::Stat));
         (path, found)
     });
-    Ok(Reply::Nodes(asked.chain(listed).collect()))
+    Ok(asked.chain(listed).collect())
 }
 
 /// Without `//`, `/./` or a slash at the end, which would follow a link.

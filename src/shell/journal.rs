@@ -2,7 +2,7 @@
 
 mod begun;
 
-use std::collections::HashSet;
+use std::collections::{BTreeMap, HashSet};
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -15,10 +15,14 @@ use super::call::ShellCall;
 use super::inspect::{normal, path_of};
 use super::library::Module;
 use super::stored::{damaged, decode, encode, format_of};
-use super::{Attributes, Command, Error, Identity, Kind, Node, Notifier, OwedHandler, ScriptId, UndoTerms};
+use super::{
+    Attributes, Command, Error, FileActionKind, Identity, Kind, Node, Notifier, OwedHandler, ScriptId, UndoTerms,
+};
 use crate::value::{Content, Digest, quotes_secret, redact};
 
 const FORMAT: u32 = 3;
+/// That of an entry which names its backup.
+const NEWEST_FORMAT: u32 = 4;
 /// More than the files that one command can write.
 const NUMBERS_FOR_A_COMMAND: u64 = 1 << 32;
 static NUMBER: AtomicU64 = AtomicU64::new(1);
@@ -75,7 +79,20 @@ pub enum After {
 }
 
 impl After {
-    pub(super) fn file(content: &Content) -> Self {
+    pub(super) fn of(action: &FileActionKind) -> Self {
+        match action {
+            FileActionKind::Write { content, .. } => Self::file(content),
+            FileActionKind::MakeDirectory(_) => Self::Directory,
+            FileActionKind::Symlink { target, .. } => Self::Link { target: target.as_path().into() },
+            FileActionKind::HardLink { target } => Self::HardLink { target: target.as_path().into() },
+            FileActionKind::SetAttributes(_) => Self::Same,
+            FileActionKind::Touch { .. } => Self::file(&Content::from_bytes("")),
+            FileActionKind::Remove => Self::Absent,
+            FileActionKind::Move { to } => Self::Moved { to: to.as_path().into() },
+        }
+    }
+
+    fn file(content: &Content) -> Self {
         // Undo loads no secrets, so it could not mask one in a diff.
         let is_quoted = || content.bytes().is_ok_and(|bytes| quotes_secret(&bytes));
         let secret = content.is_secret() || (content.size() <= LARGEST_SHOWN && is_quoted());
@@ -189,6 +206,9 @@ impl Cause {
 struct Intent {
     path: StoredPath,
     after: After,
+    /// From the run's folder. Without it, the entry's number names the backup.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    backup: Option<StoredPath>,
     #[serde(flatten)]
     cause: Cause,
 }
@@ -294,9 +314,14 @@ pub struct Journal {
 }
 
 /// The controller's half of a line of the log.
-pub(super) fn entry(path: &Path, after: After, terms: &UndoTerms) -> String {
-    let intent = Intent { path: normal(path).as_path().into(), after, cause: terms.into() };
-    format!("{} {}", NUMBER.fetch_add(1, Ordering::Relaxed), encode(FORMAT, intent))
+pub(super) fn entry(number: u64, path: &Path, after: After, terms: &UndoTerms, backup: Option<&Path>) -> String {
+    let intent =
+        Intent { path: normal(path).as_path().into(), after, backup: backup.map(Into::into), cause: terms.into() };
+    format!("{number} {}", encode(if backup.is_some() { NEWEST_FORMAT } else { FORMAT }, intent))
+}
+
+pub(super) fn next_number() -> u64 {
+    NUMBER.fetch_add(1, Ordering::Relaxed)
 }
 
 /// For the entries of a command, which come before those of all later changes.
@@ -393,12 +418,12 @@ impl Journal {
         let Some((folder, log)) = answer.named().next() else { return Ok(()) };
         let folder = path_of(folder);
         let file = folder.join("log").display().to_string();
-        let (text, mut begun) = (String::from_utf8_lossy(&log.bytes), Vec::<Entry>::new());
+        let (text, mut begun) = (String::from_utf8_lossy(&log.bytes), BTreeMap::new());
         for line in text.split_inclusive('\n') {
             let is_torn = line.contains('\0') || !line.ends_with('\n');
             let line = line.trim_end_matches('\n');
             if let Some(number) = line.strip_prefix("dropped ").and_then(|number| number.parse::<u64>().ok()) {
-                begun.retain(|entry| entry.number != number);
+                begun.remove(&number);
                 continue;
             } else if line.find('{').and_then(|start| format_of(&line.as_bytes()[start..])).is_none() {
                 // Only the line that ends a begun entry is not flushed, so only its loss does no harm.
@@ -417,15 +442,18 @@ impl Journal {
                 Some(Note::Written(written)) => self.entries.extend(written.into_entries(identity, folder)),
                 Some(Note::Irreversible(label)) => self.irreversible.push(label),
                 Some(Note::Undone(numbers)) => self.undone.extend(numbers),
-                None if line.starts_with("begun ") => begun.push(parse_entry(line, identity, folder, &file)?),
+                None if line.starts_with("begun ") => {
+                    let entry = parse_entry(line, identity, folder, &file)?;
+                    begun.insert(entry.number, entry);
+                }
                 None => {
                     let entry = parse_entry(line, identity, folder, &file)?;
-                    begun.retain(|open| open.number != entry.number);
+                    begun.remove(&entry.number);
                     self.entries.push(entry);
                 }
             }
         }
-        self.begun.extend(begun);
+        self.begun.extend(begun.into_values());
         self.entries.sort_by_key(|entry| entry.number);
         Ok(())
     }
@@ -442,7 +470,7 @@ fn wrote_unlogged_files(line: &str, label: &str) -> bool {
 /// The path and new content of a log's line, if that is a write with no diff.
 pub(super) fn secret_file(line: &[u8]) -> Option<(PathBuf, Digest)> {
     let intent = &line[line.iter().position(|byte| *byte == b'{')?..];
-    match decode(FORMAT, intent, "").ok()? {
+    match decode(NEWEST_FORMAT, intent, "").ok()? {
         Intent { path, after: After::File { sha256, secret: true }, .. } => {
             Some((path.to_path(), Digest::from_hex(sha256)?))
         }
@@ -453,7 +481,7 @@ pub(super) fn secret_file(line: &[u8]) -> Option<(PathBuf, Digest)> {
 /// The handlers that the change in a log's line notified.
 pub(super) fn notified_by(line: &[u8]) -> Vec<OwedHandler> {
     let json = &line[line.iter().position(|byte| *byte == b'{').unwrap_or_default()..];
-    match (decode(FORMAT, json, ""), decode(FORMAT, json, "")) {
+    match (decode(NEWEST_FORMAT, json, ""), decode(FORMAT, json, "")) {
         (Ok(Intent { cause, .. }), _) | (_, Ok(Note::Written(Written { cause, .. }))) => cause.handlers().collect(),
         _ => Vec::new(),
     }
@@ -462,14 +490,14 @@ pub(super) fn notified_by(line: &[u8]) -> Vec<OwedHandler> {
 fn parse_entry(line: &str, identity: &Identity, folder: &Path, file: &str) -> Result<Entry, Error> {
     let words: Vec<_> = line.splitn(6, ' ').collect();
     let ["file" | "begun", how, was, now, number, intent] = words.as_slice() else { return Err(damaged(file)) };
-    let Intent { path, after, cause } = decode(FORMAT, intent.as_bytes(), file)?;
+    let Intent { path, after, backup, cause } = decode(NEWEST_FORMAT, intent.as_bytes(), file)?;
     let number: u64 = number.parse().map_err(|_| damaged(file))?;
     let how: How = serde_json::from_value((*how).into()).map_err(|_| damaged(file))?;
     Ok(Entry {
         number,
         identity: identity.clone(),
         path: path.to_path(),
-        before: how.before(folder.join(number.to_string())),
+        before: how.before(folder.join(backup.map_or_else(|| number.to_string().into(), |backup| backup.to_path()))),
         // A directory that was there already only had its attributes set.
         after: if how == How::Same { After::Same } else { after },
         old_content: OldContent::parse(was),

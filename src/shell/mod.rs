@@ -1,6 +1,7 @@
 //! Framed requests to one persistent `sh` per user on a host. The host's half is in `sh/`.
 
 mod answer;
+mod bulk;
 mod call;
 mod command;
 mod deletions;
@@ -45,7 +46,9 @@ pub use guard::GuardTerms;
 pub use identity::{Account, Identity, is_read_at_login};
 pub use lock::Holder;
 pub use owned::{Arguments, Owner, Resource, Summary};
-pub use path::{Attributes, Detail, FileAction, FileActionKind, Kind, Node, PathQuery, Reversal, UndoTerms};
+pub use path::{
+    Attributes, Detail, FileAction, FileActionKind, Foreseen, Kind, Node, PathQuery, Reversal, Stat, UndoTerms,
+};
 pub use quote::quote;
 pub use read::{lacking, read_request};
 pub use record::{Job, Notifier, OwedHandler, Record, ScriptId};

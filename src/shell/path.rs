@@ -68,6 +68,29 @@ pub struct FileAction {
     pub kind: FileActionKind,
     /// Without them it is in no journal.
     pub undo: Option<UndoTerms>,
+    /// With it, the action can be made together with others.
+    pub foreseen: Option<Foreseen>,
+}
+
+/// What the plan takes to be at an action's path. `None` is absent.
+#[derive(Clone, Copy, Debug)]
+pub struct Foreseen {
+    pub before: Option<Stat>,
+    pub after: Option<Stat>,
+    /// That of the path's folder, unless the folder is only planned.
+    pub device: Option<u64>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Stat {
+    pub kind: Kind,
+    pub uid: u32,
+    pub gid: u32,
+    pub mode: u32,
+    pub links: u64,
+    /// Of a file.
+    pub size: u64,
+    pub device: Option<u64>,
 }
 
 /// What the journal needs to know of the call that makes a change.

@@ -32,6 +32,10 @@ pub enum ReplyUse {
     Part,
     /// Bookkeeping, whose failure is a warning.
     Aside,
+    /// It makes the actions of the exchange's bulk with this index.
+    Bulk(usize),
+    /// It makes that bulk's looks at paths.
+    Looks(usize),
 }
 
 pub struct ScheduledCall {

@@ -6,6 +6,7 @@ use std::sync::Arc;
 use tokio::sync::watch;
 
 use super::answer::Answer;
+use super::bulk::{Bulk, Outcome};
 use super::deletions::Deletions;
 use super::folders::{self, Folders};
 use super::guard::Guard;
@@ -45,6 +46,8 @@ pub struct ShellSession {
     /// Reading the records had to wait until the guarded block of a dead run was reverted.
     pub(super) has_awaited_watchdog: bool,
     pub(super) logout: Logout,
+    /// Until the host says that it cannot.
+    pub(super) replaces_in_bulk: bool,
     /// The silent runs whose locks this one has taken.
     taken_from: HashSet<String>,
     deletions: Deletions,
@@ -71,6 +74,7 @@ impl ShellSession {
             guard: None,
             has_awaited_watchdog: false,
             logout: Logout::default(),
+            replaces_in_bulk: true,
             taken_from: HashSet::new(),
             deletions: Deletions::default(),
             is_login_stale: false,
@@ -104,16 +108,26 @@ impl ShellSession {
         if let Err(error) = self.prepare_for_jobs(&requests).await {
             return requests.iter().map(|_| Err(error.clone())).collect();
         }
-        let steps = self.steps(&requests);
+        let (mut steps, bulks) = self.steps(&requests);
         let mut results: Vec<_> = requests.iter().map(|_| None).collect();
-        let (mut rest, mut is_halted, mut fatal) = (steps.as_slice(), false, None);
+        let (mut next, mut is_halted, mut fatal, mut has_stopped_before) = (0, false, None, false);
         let (mut parts, mut has_taken_over) = (Vec::new(), false);
-        while fatal.is_none() && !rest.is_empty() {
+        while fatal.is_none() && next < steps.len() {
+            let (mut rest, mut stopped) = (&steps[next..], None);
             let wave = next_wave(&mut rest, |step| is_halted && step.call.is_change);
             if wave.is_empty() {
                 break;
             }
+            next = steps.len() - rest.len();
             for (step, answer) in self.pool.send(&wave).await {
+                if let ReplyUse::Bulk(index) = step.role {
+                    let made = self.conclude_bulk(&bulks[index], &requests, &answer, &mut results);
+                    if let Some(made) = made.filter(|made| *made < bulks[index].action_slots().count()) {
+                        // The host has started no later change, so all that follows is sent again.
+                        stopped = Some((step.role, made));
+                        break;
+                    }
+                }
                 let has_failed = !answer.as_ref().is_ok_and(|answer| answer.status() == 0);
                 is_halted |=
                     has_failed && step.role != ReplyUse::Aside && (step.call.is_change || step.lane == Lane::LockShell);
@@ -134,14 +148,33 @@ impl ShellSession {
                     has_taken_over |= !takeovers.is_empty();
                     self.note_takeovers(takeovers);
                 }
-                if step.role == ReplyUse::Part {
+                if matches!(step.role, ReplyUse::Bulk(_)) {
+                    continue;
+                } else if step.role == ReplyUse::Part {
                     parts.push((step.identity.clone(), answer));
+                    continue;
+                }
+                if let ReplyUse::Looks(index) = step.role {
+                    bulks[index].look_replies(answer).into_iter().for_each(|(slot, reply)| results[slot] = Some(reply));
                     continue;
                 }
                 let result = self.conclude(step, &requests[step.slot].1, answer);
                 // Of several locks, the first that was not taken decides.
                 let earlier = results[step.slot].take().filter(|it| !matches!(it, Ok(Reply::Done)) || result.is_none());
                 results[step.slot] = earlier.or(result);
+            }
+            if let Some((role, made)) = stopped {
+                let is_noted = |step: &ScheduledCall| step.role == ReplyUse::Aside && !step.call.is_change;
+                let rest = steps.into_iter().enumerate().skip_while(|(_, step)| step.role != role);
+                let rest = rest.filter(|(place, step)| *place >= next || !is_noted(step)).map(|(_, step)| step);
+                // Otherwise each further bulk that stops would have all those after it uploaded again.
+                let is_single = |step: &ScheduledCall| step.role == role || has_stopped_before;
+                let split = |step| match is_single(&step) {
+                    true => Bulk::split(&bulks, if step.role == role { made } else { 0 }, step),
+                    false => vec![step],
+                };
+                (steps, next) = (rest.flat_map(split).collect(), 0);
+                has_stopped_before = true;
             }
         }
         // What was read beside the lock was read while the silent run could still change it.
@@ -247,6 +280,32 @@ impl ShellSession {
         &self.pool.link.place
     }
 
+    /// Gives a result to each action that the answer decides, and says how many were made, if it tells that.
+    fn conclude_bulk(
+        &mut self,
+        bulk: &Bulk,
+        requests: &[(Identity, Request)],
+        answer: &Result<Answer, Error>,
+        results: &mut [Option<Result<Reply, Error>>],
+    ) -> Option<usize> {
+        if let Ok(answer) = answer {
+            self.replaces_in_bulk &= answer.tagged("cannot replace").is_none();
+            self.warnings.extend(self.deletions.note(&requests[bulk.slots.start].1, answer));
+        }
+        let (made, result) = match bulk.outcome(answer) {
+            Outcome::Made(count) => (Some(count), Ok(Reply::Done)),
+            Outcome::Shared(result) => (None, result),
+        };
+        for slot in bulk.action_slots().take(made.unwrap_or(usize::MAX)) {
+            results[slot].get_or_insert_with(|| result.clone());
+        }
+        if made.is_some_and(|count| count > 0) {
+            self.notes.has_journal |= bulk.is_logged();
+            self.warnings.extend(answer.iter().flat_map(journal::warning));
+        }
+        made
+    }
+
     /// The request's result, if `step` decides it.
     fn conclude(
         &mut self,
@@ -260,7 +319,7 @@ impl ShellSession {
         }
         answer.iter().for_each(|answer| self.logout.note(answer));
         match (step.role, answer) {
-            (ReplyUse::Aside | ReplyUse::Part, _) => None,
+            (ReplyUse::Aside | ReplyUse::Part | ReplyUse::Bulk(_) | ReplyUse::Looks(_), _) => None,
             (_, Err(error)) => Some(Err(error)),
             (ReplyUse::Answer, Ok(answer)) => Some(self.reply(request, &answer)),
             (ReplyUse::Prerequisite, Ok(answer)) => lock::required(&answer).err().map(Err),

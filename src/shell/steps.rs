@@ -1,5 +1,6 @@
 //! The calls that an exchange's requests come to.
 
+use super::bulk::Bulk;
 use super::call::ShellCall;
 use super::library::Module;
 use super::logout::Logout;
@@ -37,12 +38,24 @@ impl Schedule {
 }
 
 impl ShellSession {
-    pub(super) fn steps(&mut self, requests: &[(Identity, Request)]) -> Vec<ScheduledCall> {
+    pub(super) fn steps<'a>(&mut self, requests: &'a [(Identity, Request)]) -> (Vec<ScheduledCall>, Vec<Bulk<'a>>) {
+        let mut bulks = Vec::<Bulk>::new();
         let mut steps = Schedule { list: Vec::new(), slot: 0, owner: self.keeper().clone() };
         self.add_lock(&mut steps, requests);
         for (slot, (identity, request)) in requests.iter().enumerate() {
             steps.slot = slot;
             self.history.note_request(request);
+            if bulks.last().is_some_and(|bulk| bulk.slots.contains(&slot)) {
+                continue;
+            }
+            // A guard copies each path just before its change.
+            let may_be_bulk = self.guard.is_none();
+            if let Some(bulk) = may_be_bulk.then(|| Bulk::starting_at(requests, slot, self.replaces_in_bulk)).flatten()
+            {
+                self.add_bulk(&mut steps, identity, &bulk, bulks.len());
+                bulks.push(bulk);
+                continue;
+            }
             // Notes ride with a request that goes to that shell anyway.
             if *identity == steps.owner
                 && matches!(request, Request::Read { .. } | Request::Inspect(_) | Request::Run(_))
@@ -59,7 +72,17 @@ impl ShellSession {
                 step.call = std::mem::take(&mut step.call).fenced();
             }
         }
-        steps.list
+        (steps.list, bulks)
+    }
+
+    fn add_bulk(&mut self, steps: &mut Schedule, identity: &Identity, bulk: &Bulk, index: usize) {
+        if bulk.is_logged() {
+            self.introduce(steps, identity);
+        }
+        steps.add(ReplyUse::Bulk(index), identity, Lane::Shell, bulk.call());
+        if let Some(call) = bulk.look_call() {
+            steps.add(ReplyUse::Looks(index), identity, Lane::Shell, call);
+        }
     }
 
     /// Ahead of all else, so that no change starts without it.

@@ -8,7 +8,7 @@ use super::overlay::Effect;
 use super::privacy::{Privacy, mode_for_secret};
 use super::walk::{Files, Located};
 use crate::model::{FileActionSpec, FileVerb, NoValue, Ownership, WriteSource};
-use crate::shell::{Attributes, Detail, FileAction, FileActionKind, Kind, Request, Secrecy};
+use crate::shell::{Attributes, Detail, FileAction, FileActionKind, Foreseen, Kind, Request, Secrecy, Stat};
 use crate::value::{Content, Digest, Unknown, Value};
 
 const SETGID: u32 = 0o2000;
@@ -71,11 +71,25 @@ pub fn foresee(files: &mut Files, action: &FileActionSpec, has_secret: bool) -> 
     };
     // A command completes such a file, which undo would take for someone else's change.
     let can_be_undone = !action.user.iter().chain(&action.group).any(|owner| owner.id.holds_unknown());
-    let request = Request::File(FileAction { path: at.path, kind, undo: can_be_undone.then(Default::default) });
+    let foreseen = before_and_after(&at, &effects).filter(|_| can_be_undone);
+    let request =
+        Request::File(FileAction { path: at.path, kind, undo: can_be_undone.then(Default::default), foreseen });
     Ok(PlannedFileAction { request, named: at.named, before: at.node, privacy, effects })
 }
 
-type Foreseen = Result<(FileActionKind, Vec<Effect>), NoValue>;
+type Outcome = Result<(FileActionKind, Vec<Effect>), NoValue>;
+
+/// `None` if an owner or a size is not known yet.
+fn before_and_after(at: &Located, effects: &[Effect]) -> Option<Foreseen> {
+    let stat = |node: Option<&FileNode>| {
+        let Some(node) = node else { return Some(None) };
+        let (uid, gid) = (node.uid.as_int()?.try_into().ok()?, node.gid.as_int()?.try_into().ok()?);
+        let size = if node.kind == Kind::File { node.size.as_int()?.try_into().ok()? } else { 0 };
+        Some(Some(Stat { kind: node.kind, uid, gid, mode: node.mode, links: node.links, size, device: node.device() }))
+    };
+    let (before, after) = (stat(at.node.as_deref())?, stat(effects.first()?.node.as_deref())?);
+    Some(Foreseen { before, after, device: at.folder.as_ref().and_then(|folder| folder.device()) })
+}
 
 fn locate(files: &mut Files, path: &Path, follow: bool, detail: Detail) -> Result<Located, NoValue> {
     let at = files.locate(path, follow, detail)?;
@@ -136,7 +150,7 @@ fn write(
     (from, has_secret): (&WriteSource, bool),
     validate: Option<String>,
     (at, privacy): (&Located, Privacy),
-) -> Foreseen {
+) -> Outcome {
     let mut node = at.node.as_deref().cloned().map_or_else(|| new_node(files, at, Kind::File), Ok)?;
     let mut attributes = set_attributes(&mut node, spec);
     let (content, sha256, secrecy) = match from {
@@ -191,7 +205,7 @@ fn content_on_host(files: &mut Files, path: &Path, copy: &FileActionSpec) -> Res
     Ok((content, if is_private { Secrecy::Secret } else { files.secrecy(&from) }))
 }
 
-fn directory(files: &Files, action: &FileActionSpec, at: &Located) -> Foreseen {
+fn directory(files: &Files, action: &FileActionSpec, at: &Located) -> Outcome {
     make_room(at, Kind::Directory)?;
     if at.node.is_some() {
         return attributes(action, at);
@@ -201,14 +215,14 @@ fn directory(files: &Files, action: &FileActionSpec, at: &Located) -> Foreseen {
     Ok((kind, vec![Effect::new(&at.path, Some(node), true)]))
 }
 
-fn symlink(files: &Files, action: &FileActionSpec, target: PathBuf, at: &Located) -> Foreseen {
+fn symlink(files: &Files, action: &FileActionSpec, target: PathBuf, at: &Located) -> Outcome {
     make_room(at, Kind::Link)?;
     let mut node = FileNode { target: Some(target.clone()), ..new_node(files, at, Kind::Link)? };
     let kind = FileActionKind::Symlink { target, attributes: set_attributes(&mut node, action) };
     Ok((kind, vec![Effect::new(&at.path, Some(node), true)]))
 }
 
-fn hard_link(files: &mut Files, target: &Path, at: &Located) -> Foreseen {
+fn hard_link(files: &mut Files, target: &Path, at: &Located) -> Outcome {
     make_room(at, Kind::File)?;
     let target = locate(files, target, true, Detail::Hash)?;
     let mut node = (*existing(&target)?).clone();
@@ -230,7 +244,7 @@ fn known_body(files: &mut Files, at: &Located) -> FileBody {
     FileBody { planned: true, secrecy: files.secrecy(at), ..body }
 }
 
-fn attributes(action: &FileActionSpec, at: &Located) -> Foreseen {
+fn attributes(action: &FileActionSpec, at: &Located) -> Outcome {
     let mut node = (*existing(at)?).clone();
     let given = set_attributes(&mut node, action);
     // chown clears setuid and setgid, so the mode is set again.
@@ -238,13 +252,13 @@ fn attributes(action: &FileActionSpec, at: &Located) -> Foreseen {
     Ok((FileActionKind::SetAttributes(Attributes { mode, ..given }), vec![Effect::new(&at.path, Some(node), false)]))
 }
 
-fn touch(mtime: Option<i64>, at: &Located) -> Foreseen {
+fn touch(mtime: Option<i64>, at: &Located) -> Outcome {
     let node =
         FileNode { mtime: mtime.map_or(Value::Unknown(Unknown::fresh()), Value::Int), ..(*existing(at)?).clone() };
     Ok((FileActionKind::Touch { mtime }, vec![Effect::new(&at.path, Some(node), false)]))
 }
 
-fn rename(files: &mut Files, to: &Path, at: &Located) -> Foreseen {
+fn rename(files: &mut Files, to: &Path, at: &Located) -> Outcome {
     let mut node = (*existing(at)?).clone();
     let to = locate(files, to, false, Detail::Stat)?;
     make_room(&to, node.kind)?;

@@ -108,6 +108,11 @@ impl FileNode {
         }
     }
 
+    /// `None` for one that a plan creates.
+    pub fn device(&self) -> Option<u64> {
+        Some(self.inode.0).filter(|device| *device != NO_DEVICE)
+    }
+
     pub fn type_name(&self) -> &'static str {
         match self.kind {
             Kind::File => "file",

@@ -4,22 +4,21 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use super::{After, Before, Entry, Journal};
-use crate::shell::{Detail, Error, Kind, Node, PathQuery, Reply, ShellSession, inspect};
+use crate::shell::{Detail, Error, Kind, Node, PathQuery, ShellSession, inspect};
 
 type Nodes = BTreeMap<PathBuf, Result<Option<Node>, String>>;
 
 impl ShellSession {
     /// Makes entries of the begun changes that were made, and forgets the others.
     pub(in crate::shell) async fn settle_begun(&mut self, journal: &mut Journal) -> Result<(), Error> {
-        for entry in std::mem::take(&mut journal.begun) {
+        let begun = std::mem::take(&mut journal.begun);
+        for entries in begun.chunk_by(|one, next| one.identity == next.identity) {
             let query = |path| PathQuery { path, detail: Detail::Hash, tree: false };
-            let queries = Vec::from_iter(paths(&entry).map(query));
-            let answer = self.pool.ask(entry.identity.clone(), inspect::call(&queries)).await?;
-            let Reply::Nodes(nodes) = inspect::reply(&queries, &answer)? else { continue };
+            let queries = Vec::from_iter(entries.iter().flat_map(paths).map(query));
+            let answer = self.pool.ask(entries[0].identity.clone(), inspect::call(&queries)).await?;
+            let nodes = Nodes::from_iter(inspect::nodes(&queries, &answer)?);
             // Where that cannot be told, undo will say why it cannot restore the path.
-            if was_made(&entry, &Nodes::from_iter(nodes)).unwrap_or(true) {
-                journal.entries.push(entry);
-            }
+            journal.entries.extend(entries.iter().filter(|entry| was_made(entry, &nodes).unwrap_or(true)).cloned());
         }
         journal.entries.sort_by_key(|entry| entry.number);
         Ok(())

@@ -54,10 +54,17 @@ _adjust() {
 	_apply "$@" -h && _restore_capabilities "$1"
 }
 
-# Removes what the writer of a claim that was taken over left behind.
+# Removes what the writer of a claim that was taken over left behind. That of a bulk is in the folder which the claim
+# names after its token, and lists the other folders that it worked in. Sets _littered to those.
 _clear_litter() {
+	_littered=
 	_parse_claim "$_holder" || return 0
-	case $_claim_words in '' | *[!0-9a-f]*) ;; *) rm -rf "${1%/*}/.deploy-$_claim_words"* ;; esac
+	case $_claim_words in ????????????????????????????????/*) set -- "/${_claim_words#*/}" ;; esac
+	_claim_words=${_claim_words%%/*}
+	case $_claim_words in '' | *[!0-9a-f]*) return 0 ;; esac
+	set -- "${1%/*}/.deploy-$_claim_words"
+	! _is_file "$1/folders" || _littered=$(cat "$1/folders")
+	rm -rf "$1"*
 }
 
 _sweep() {
@@ -67,6 +74,10 @@ _sweep() {
 		if [ -L "$_file" ] && _claim "$_file" 0; then
 			_clear_litter "$_file"
 			rm -f "$_file"
+			[ -z "$_littered" ] || printf '%s\n' "$_littered" | while IFS= read -r _other; do
+				rmdir "$_other".deploy-*.new
+				_sweep "$_other"
+			done
 		fi
 	done 2>/dev/null
 }

@@ -237,7 +237,11 @@ _secure() {
 
 # A backup shares the file's inode if its run was cut off before the rename, or replaced another name of the file.
 _separate_backups() {
-	for each in "$_state"/undo/*/[0-9]*; do
+	set -- "$_state"/undo/*/[0-9]*
+	for each in "$_state"/undo/*/*.bulk/.deploy-*; do
+		set -- "$@" "$each"/* "$each"/.[!.]* "$each"/..?*
+	done
+	for each; do
 		if [ ! -L "$each" ] && [ "$each" -ef "$path" ]; then
 			{ cp -a "$each" "$each.copy" && _flush "$each.copy" && mv -f "$each.copy" "$each"; } || rm -f "$each.copy"
 		fi

@@ -114,6 +114,7 @@ impl Host {
             path: self.path(name),
             kind,
             undo: Some(super::UndoTerms { keeps_backup: true, ..Default::default() }),
+            foreseen: None,
         })
     }
 
