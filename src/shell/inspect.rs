@@ -5,10 +5,11 @@ use std::ffi::{OsStr, OsString};
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
+use bytes::Bytes;
 use memchr::memmem;
 
 use super::answer::{Answer, Part};
-use super::call::ShellCall;
+use super::call::{ShellCall, nonce};
 use super::library::Module;
 use super::{Detail, Error, FoundNode, Kind, Node, PathQuery, Reply};
 use crate::value::Digest;
@@ -23,6 +24,9 @@ type Nodes = HashMap<PathBuf, Node>;
 
 pub fn call(queries: &[PathQuery]) -> ShellCall {
     let mut call = ShellCall::new(Module::Inspect, ":");
+    if queries.iter().any(|query| query.detail == Detail::Content) {
+        call = call.syntax(&format!("; _root={}", random_root()));
+    }
     for batch in batches(queries) {
         let count = |detail| batch.iter().filter(|(wanted, _)| *wanted == detail).count().to_string();
         call = call.syntax("; _inspect").arg(count(Detail::Stat)).arg(count(Detail::Hash));
@@ -38,6 +42,28 @@ pub fn call(queries: &[PathQuery]) -> ShellCall {
     }
     let hashes = queries.iter().filter(|query| query.detail == Detail::Hash).count();
     if hashes > MANY_HASHES { call.hashing_faster() } else { call }
+}
+
+/// What may stand before any absolute path, and that no file can hold by chance or design.
+fn random_root() -> String {
+    let bits = nonce().into_bytes().into_iter().take(16).flat_map(|digit| {
+        let value = char::from(digit).to_digit(16).unwrap_or(0);
+        (0..4).map(move |place| value >> place & 1 == 1)
+    });
+    ["/."].into_iter().chain(bits.map(|bit| if bit { "/." } else { "/" })).collect()
+}
+
+/// The files in what `head` printed for paths that start with `root`, and then for `/dev/null`.
+fn headed_contents(output: &Bytes, root: &str) -> Vec<(PathBuf, Bytes)> {
+    let header = format!("==> {root}");
+    let Some(whole) = output.strip_suffix(b"==> /dev/null <==\n") else { return Vec::new() };
+    let starts = Vec::from_iter(memmem::find_iter(whole, header.as_bytes()).chain([whole.len()]));
+    let file = |pair: &[usize]| {
+        let text = whole.get(pair[0] + header.len()..pair[1])?.strip_suffix(b"\n")?;
+        let (path, rest) = text.split_at(memmem::find(text, b" <==\n")?);
+        Some((path_of(path).to_owned(), output.slice_ref(&rest[b" <==\n".len()..])))
+    };
+    starts.windows(2).filter_map(file).collect()
 }
 
 pub fn reply(queries: &[PathQuery], answer: &Answer) -> Result<Reply, Error> {
@@ -139,6 +165,12 @@ fn read_nodes(answer: &Answer) -> (Nodes, BTreeMap<OsString, usize>) {
     for (name, part) in answer.named() {
         if let Some(node) = nodes.get_mut(path_of(name)) {
             add_detail(node, part);
+        }
+    }
+    for part in &answer.stdout {
+        let Some(root) = part.tag.strip_prefix("contents ") else { continue };
+        for (path, bytes) in headed_contents(&part.bytes, root) {
+            nodes.entry(path).and_modify(|node| add_detail(node, &Part { tag: "content".to_owned(), bytes }));
         }
     }
     (nodes, below)

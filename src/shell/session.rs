@@ -292,11 +292,11 @@ impl ShellSession {
             self.replaces_in_bulk &= answer.tagged("cannot replace").is_none();
             self.warnings.extend(self.deletions.note(&requests[bulk.slots.start].1, answer));
         }
-        let (made, result) = match bulk.outcome(answer) {
-            Outcome::Made(count) => (Some(count), Ok(Reply::Done)),
-            Outcome::Shared(result) => (None, result),
+        let (made, count, result) = match bulk.outcome(answer) {
+            Outcome::Made(count) => (Some(count), count, Ok(Reply::Done)),
+            Outcome::Ended(count, result) => (None, count, result),
         };
-        for slot in bulk.action_slots().take(made.unwrap_or(usize::MAX)) {
+        for slot in bulk.action_slots().take(count) {
             results[slot].get_or_insert_with(|| result.clone());
         }
         if made.is_some_and(|count| count > 0) {

@@ -5,6 +5,7 @@ mod support;
 
 mod always;
 mod authoring;
+mod bulks;
 mod check;
 mod controller_files;
 mod damaged_state;

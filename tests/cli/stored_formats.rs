@@ -87,6 +87,16 @@ fn a_format_3_journal_is_undone_with_the_change_that_it_only_began() {
 }
 
 #[test]
+fn a_format_4_journal_is_undone_from_the_backups_that_it_names() {
+    let project = with_sample("format-4/undo-log");
+    project.sh(r#"echo new | tee out/conf out/added; chmod 644 out/*
+                  sed -i "s|@SITE@|$PWD|g; s|@OWNER@|$(id -u):$(id -g)|g" state/undo/*/log
+                  chmod -R go= state && mv state .."#);
+    project.deploy(&["undo", "inventory.lua", "--yes"]).expect_ok();
+    assert_eq!(project.sh("cd out; grep '' *"), "conf:old\ngone:old");
+}
+
+#[test]
 fn a_format_1_recording_is_replayed() {
     let plan = with_sample("format-1/recording").deploy(&["plan", "inventory.lua", "--replay", "facts.json"]);
     plan.expect_ok().expect_statuses(&["will-change"]).expect_text(" kept").expect_text("+name=web1");

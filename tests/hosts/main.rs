@@ -40,6 +40,7 @@ mod shard_examples;
 mod site;
 mod systems;
 mod terraform;
+mod trees;
 mod undo;
 mod work_folders;
 mod writes;
@@ -84,6 +85,7 @@ fn main() -> std::process::ExitCode {
         site::tests(),
         systems::tests(),
         terraform::tests(),
+        trees::tests(),
         undo::tests(),
         work_folders::tests(),
         writes::tests(),

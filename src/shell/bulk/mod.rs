@@ -40,8 +40,8 @@ pub struct Bulk<'a> {
 pub enum Outcome {
     /// So many of the first actions were made, and none of the others.
     Made(usize),
-    /// The same holds for all of them.
-    Shared(Result<Reply, Error>),
+    /// So many of the first actions have this result, and the others were not started.
+    Ended(usize, Result<Reply, Error>),
 }
 
 impl<'a> Bulk<'a> {
@@ -101,15 +101,17 @@ impl<'a> Bulk<'a> {
     }
 
     pub fn outcome(&self, answer: &Result<Answer, Error>) -> Outcome {
+        let all = self.members.len();
         let answer = match answer {
             Ok(answer) => answer,
-            Err(error) => return Outcome::Shared(Err(error.clone())),
+            Err(error) => return Outcome::Ended(all, Err(error.clone())),
         };
         match answer.tagged("made").and_then(|count| count.parse::<usize>().ok()) {
-            Some(count) => Outcome::Made(count.min(self.members.len())),
-            // A flush has failed, or the shell was killed. The second looks tell what stands.
-            None if answer.tagged("begun").is_some() => Outcome::Shared(Ok(Reply::Refused(answer.output()))),
-            None if answer.status() == NOT_RUN => Outcome::Shared(Ok(Reply::NotRun)),
+            _ if answer.tagged("unflushed").is_some() => Outcome::Ended(1, Ok(Reply::Refused(answer.output()))),
+            Some(count) => Outcome::Made(count.min(all)),
+            // The last flush has failed, or the shell was killed. The second looks tell what stands.
+            None if answer.tagged("begun").is_some() => Outcome::Ended(all, Ok(Reply::Refused(answer.output()))),
+            None if answer.status() == NOT_RUN => Outcome::Ended(all, Ok(Reply::NotRun)),
             None => Outcome::Made(0),
         }
     }

@@ -40,6 +40,12 @@ _log_members() { lines=$(_members "$1") && { [ -z "$lines" ] || _append "$lines"
 _log_made() { [ -z "${10}" ] || _append "$(_print_made "$@")"; }
 _log_dropped() { [ -z "${10}" ] || _append "dropped ${10%% *}"; }
 
+# The kernel tells of a lost write only once, so nothing is to be sent again.
+_fail_flush() {
+	_mark unflushed
+	return 1
+}
+
 # The rest is short, and is not to end between a change and its check.
 _begin_bulk() {
 	_keeps_lock || return
@@ -75,7 +81,7 @@ _with_lines() {
 # A flush takes a while, so the last look for links comes after it.
 _begin_adjusting() {
 	_begin_bulk || return
-	_flush "$_journal/log" && _keeps_lock && _are_as_found && return
+	{ _flush "$_journal/log" || _fail_flush; } && _keeps_lock && _are_as_found && return
 	_members _log_dropped
 	_mark "made 0"
 	return 1
@@ -200,12 +206,12 @@ _back_up_old() {
 _flush_stage() {
 	if [ $# = 0 ]; then
 		_flush_trees . "$_journal"
-		return
-	fi
-	for each in . "$@"; do
-		set -- "$@" ${backups:+"$backups/$each"}
-	done
-	_flush "$@" folders "$_journal/log" ${backups:+"$_journal"}
+	else
+		for each in . "$@"; do
+			set -- "$@" ${backups:+"$backups/$each"}
+		done
+		_flush "$@" folders "$_journal/log" ${backups:+"$_journal"}
+	fi || _fail_flush
 }
 
 # These four take a folder, and what is staged for it. A link fails if something has appeared.

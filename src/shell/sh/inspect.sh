@@ -46,10 +46,29 @@ done'
 
 _single() { eval "$_one_by_one"; }
 
+# _contents FILE...: small ones are read by one process. head puts each file's name before it, and no content can hold
+# that name, since it starts with $_root, a random way to spell "/".
+_contents() {
+	_detail=content _room=$_largest _small= _sizes=
+	[ $# -lt 3 ] || [ "$_bsd" ] || _sizes=$(stat -c %s "$@" 2>/dev/null) || _sizes=
+	for _size in $_sizes; do
+		if [ "$_size" -le $_room ]; then _small="$_small $_root$1" _room=$((_room - _size)); else _single "$1"; fi
+		shift
+	done
+	if [ -z "$_small" ]; then
+		_single "$@"
+	elif head -c "$_largest" $_small /dev/null 2>/dev/null; then
+		_mark "contents $_root"
+	else
+		_mark incomplete
+		for _each in $_small; do _single "${_each#"$_root"}"; done
+	fi
+}
+
 # _details STATS SUMS PATH...: the first STATS paths need only a link's target, the next SUMS a
 # hash, and the rest their content.
 _details() {
-	_stats=$1 _sums=$(($1 + $2)) _index=0 _batch= _latest=
+	_stats=$1 _sums=$(($1 + $2)) _index=0 _batch= _latest= _plain=
 	shift 2
 	for _each; do
 		_index=$((_index + 1))
@@ -57,6 +76,13 @@ _details() {
 			_detail=stat
 		elif [ $_index -gt $_sums ]; then
 			_detail=content
+			case $_each in
+			*[!A-Za-z0-9_./+,@-]*) ;;
+			*) if _is_file "$_each"; then
+				_plain="$_plain $_each"
+				continue
+			fi ;;
+			esac
 		else
 			_detail=sum
 			# BusyBox prints a newline in a name as it is, and a FIFO would hang.
@@ -75,6 +101,7 @@ _details() {
 	done
 	[ -z "$_batch$_latest" ] || eval "$_sha256 $_batch$_latest 2>&1"
 	_mark sums
+	_contents $_plain
 }
 
 _inspect() {

@@ -92,3 +92,16 @@ fn a_fetched_file_arrives_whole_or_not_at_all() {
         assert_eq!(names_in(&host.path("copies")), ["copy"]);
     });
 }
+
+#[test]
+fn files_that_are_read_together_are_told_apart_whatever_they_hold() {
+    on_each_shell(async |host| {
+        let header = format!("\n==> {} <==\n", host.path("1").display());
+        let contents = [header.into_bytes(), Vec::new(), b"\n\n==> /dev/null <==\n".to_vec(), every_byte()];
+        let paths = ["0", "1", "2", "3"].map(|name| host.path(name));
+        paths.iter().zip(&contents).for_each(|(path, content)| fs::write(path, content).unwrap());
+        let found = inspect(host, paths.iter().cloned().chain(["/proc/version".into()]), Detail::Content, false).await;
+        assert_eq!(paths.map(|path| node(&found, &path).content.clone().unwrap().to_vec()), contents);
+        assert_eq!(node(&found, Path::new("/proc/version")).content, Some(fs::read("/proc/version").unwrap().into()));
+    });
+}
