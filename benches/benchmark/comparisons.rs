@@ -4,93 +4,113 @@ use std::time::Duration;
 
 use clap::ValueEnum;
 
-use crate::figures::Sample;
-use crate::measure::{Bench, publish, time};
-use crate::support::Project;
-use crate::support::lab::Host;
-use crate::tools::{PLAN, RUN, Tool, reported_hosts};
-use crate::workloads::{WEB, Workload};
-
-const DELAY: Duration = Duration::from_millis(50);
+use crate::figures::{Figure, Runs, Sample, Situation, Start};
+use crate::measure::{Bench, Report};
+use crate::support::lab::Link;
+use crate::support::{Project, quote};
+use crate::tools::Tool;
+use crate::workloads::{ROLES, Target, Workload};
 
 /// Each tool converges fresh hosts over a slow link, and then runs again on the last of them.
-pub fn one_host(bench: &Bench, workload: &Workload) {
-    let (mut agreed, name) = (None, workload.name);
-    for &tool in Tool::chosen(bench, Tool::value_variants()) {
-        let project = workload.project(&bench.lab);
-        let mut check = |host: &Host| {
-            if tool != Tool::Floor {
-                expect_same(&mut agreed, workload.state(host), tool);
-            }
+pub fn compare(bench: &Bench, workload: &Workload, project: &Project) {
+    let mut comparison = Comparison { bench, workload, project, agreed: None };
+    for &tool in chosen(bench) {
+        let mut last = None;
+        comparison.publish(tool, Start::Fresh, |comparison| comparison.first_runs(tool, &mut last));
+        comparison.publish(tool, Start::Converged, |comparison| comparison.converged_runs(tool, &mut last));
+    }
+}
+
+/// The roles are not part of this project, so nothing is run without their folder.
+pub fn roles(bench: &Bench) {
+    let Some(folder) = &bench.options.roles else { return };
+    let project = ROLES.project(&bench.lab);
+    project.sh(&format!("ln -s {} roles", quote(folder)));
+    compare(bench, &ROLES, &project);
+}
+
+fn chosen(bench: &Bench) -> &[Tool] {
+    if bench.options.tools.is_empty() { Tool::value_variants() } else { &bench.options.tools }
+}
+
+struct Comparison<'a> {
+    bench: &'a Bench,
+    workload: &'a Workload,
+    project: &'a Project,
+    /// The first tool, and the state that it left.
+    agreed: Option<(Tool, String)>,
+}
+
+impl Comparison<'_> {
+    fn publish(&mut self, tool: Tool, start: Start, measure: impl FnOnce(&mut Self) -> Runs) {
+        let bench = self.bench;
+        let situation = Situation { workload: self.workload.name.to_owned(), start, delay_ms: bench.options.delay };
+        let runs = match tool.obstacle(self.project, start) {
+            Some(reason) => Err(reason),
+            None => bench.attempt(|| measure(self)).ok_or("it failed, or left another state"),
         };
-        let fresh = || {
-            let (host, repository) = (workload.fresh_host)(&bench.lab);
-            (bench.lab.link(&host).delay(DELAY), host, repository)
-        };
-        let mut last = fresh();
-        if tool != Tool::Floor {
-            let mut is_used = false;
-            let samples = bench.repeat(|| {
-                if std::mem::replace(&mut is_used, true) {
-                    last.1.power_off();
-                    last = fresh();
-                }
-                let sample = time(bench, &project, &tool.prepare(&project, &[&last.0.address]));
-                check(&last.1);
-                sample
-            });
-            let note = round_trips(tool, &project, &["executed-changed", "skipped"]);
-            publish(&format!("{name}, first run, 50 ms"), tool.name(), samples, note);
+        Figure::Peer { situation, tool, runs: runs.map_err(str::to_owned) }.publish();
+    }
+
+    /// Leaves the last host in `last`, if all went well.
+    fn first_runs(&mut self, tool: Tool, last: &mut Option<Target>) -> Runs {
+        if tool == Tool::Volant {
+            self.fill_volants_cache();
         }
-        let (link, host, _repository) = last;
-        for (delay, address) in [(0, &host.address), (50, &link.address)] {
-            converged(bench, tool, &project, &[address], &format!("{name}, converged, {delay} ms"));
-            if tool == Tool::Deploy {
-                let samples = bench.repeat(|| time(bench, &project, PLAN));
-                let note = round_trips(tool, &project, &["no-change"]);
-                publish(&format!("{name}, converged, {delay} ms"), "deploy plan", samples, note);
-            }
+        self.bench.repeat(|| {
+            *last = None;
+            let target = self.workload.fresh_target(self.bench);
+            let sample = self.time(tool, &target.link, Start::Fresh);
+            self.expect_agreed_state(tool, &target);
+            *last = Some(target);
+            sample
+        })
+    }
+
+    fn converged_runs(&mut self, tool: Tool, last: &mut Option<Target>) -> Runs {
+        if tool == Tool::Floor {
+            let target = last.get_or_insert_with(|| self.workload.fresh_target(self.bench));
+            return self.bench.repeat(|| self.time(tool, &target.link, Start::Converged));
         }
-        check(&host);
+        let target = last.as_ref().expect("the first run left no converged host");
+        let runs = self.bench.repeat(|| self.time(tool, &target.link, Start::Converged));
+        if tool == Tool::Deploy {
+            Report::of(self.project).expect_all("skipped");
+        }
+        self.expect_agreed_state(tool, target);
+        runs
+    }
+
+    /// Every run has to log in, though some tools leave their connection open for the next.
+    fn time(&self, tool: Tool, link: &Link, start: Start) -> Sample {
+        let (text, logins) = (tool.prepare(self.project, &link.address, start), link.connections());
+        let sample = self.bench.time(self.project, &text);
+        assert!(link.connections() > logins, "{} did not log in", tool.name());
+        link.cut();
+        // For a shared `ssh` to notice, and for the host to end its sessions.
+        std::thread::sleep(Duration::from_millis(100));
+        sample
+    }
+
+    /// Volant packs Ansible's modules once for each project, which is no part of a host's first run. It does so before
+    /// it connects, so a host that is off will do.
+    fn fill_volants_cache(&self) {
+        let host = self.bench.lab.debian();
         host.power_off();
+        let run = Tool::Volant.prepare(self.project, &host.address, Start::Fresh);
+        // It keeps nothing while a file that it has read is under two seconds old.
+        let is_kept = (0..3).any(|_| {
+            self.bench.time(self.project, &format!("sleep 2; {run} || true"));
+            !self.project.sh("find ~ -path '*/volant/unions/*.zip'").is_empty()
+        });
+        assert!(is_kept, "Volant kept no modules");
     }
-}
 
-/// `deploy` converges the hosts for all, since `one_host` shows that they leave the same state.
-pub fn fleet(bench: &Bench) {
-    let (project, hosts) = converged_hosts(bench, 25);
-    let addresses: Vec<_> = hosts.iter().map(|host| host.address.as_str()).collect();
-    let mut agreed = Some(WEB.state(&hosts[0]));
-    for &tool in Tool::chosen(bench, &[Tool::Floor, Tool::Deploy, Tool::Mitogen, Tool::Pyinfra]) {
-        converged(bench, tool, &project, &addresses, "web, converged, 25 hosts");
-        hosts.iter().for_each(|host| expect_same(&mut agreed, WEB.state(host), tool));
+    fn expect_agreed_state(&mut self, tool: Tool, target: &Target) {
+        let state = self.workload.state(&target.host);
+        let (first, agreed) = self.agreed.get_or_insert_with(|| (tool, state.clone()));
+        let diff = similar::TextDiff::from_lines(agreed.as_str(), &state);
+        let diff = diff.unified_diff().header(first.name(), tool.name()).to_string();
+        assert!(diff.is_empty(), "the tools left different states:\n{diff}");
     }
-}
-
-/// Hosts with the web workload applied, and a project whose inventory has them.
-pub fn converged_hosts(bench: &Bench, count: usize) -> (Project, Vec<Host>) {
-    let hosts: Vec<_> = (0..count).map(|_| bench.lab.debian()).collect();
-    let project = WEB.project(&bench.lab);
-    Tool::Deploy.prepare(&project, &hosts.iter().map(|host| host.address.as_str()).collect::<Vec<_>>());
-    time(bench, &project, RUN);
-    (project, hosts)
-}
-
-pub fn converged(bench: &Bench, tool: Tool, project: &Project, addresses: &[&str], situation: &str) {
-    let text = tool.prepare(project, addresses);
-    let samples: Vec<Sample> = bench.repeat(|| time(bench, project, &text));
-    publish(situation, tool.name(), samples, round_trips(tool, project, &["skipped"]));
-}
-
-fn round_trips(tool: Tool, project: &Project, statuses: &[&str]) -> String {
-    match tool {
-        Tool::Deploy => format!("round trips: {}", reported_hosts(project, statuses)[0].round_trips),
-        _ => String::new(),
-    }
-}
-
-fn expect_same(agreed: &mut Option<String>, state: String, tool: Tool) {
-    let agreed = agreed.get_or_insert_with(|| state.clone());
-    let diff = similar::TextDiff::from_lines(agreed.as_str(), &state).unified_diff().to_string();
-    assert!(diff.is_empty(), "{} left another state:\n{diff}", tool.name());
 }

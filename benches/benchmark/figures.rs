@@ -4,47 +4,63 @@ use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 
+use crate::tools::Tool;
+
 #[derive(Clone, Copy, Serialize, Deserialize)]
 pub struct Sample {
     pub seconds: f64,
+    /// The controller's.
     pub cpu_seconds: f64,
-    /// The peak resident memory of the largest process.
+    /// The peak resident memory of the controller's largest process.
     pub megabytes: f64,
+    /// After login. Only `deploy` reports them.
+    pub round_trips: Option<f64>,
+    pub host_processes: Option<f64>,
 }
 
-/// The runs of one tool in one situation.
-#[derive(Serialize, Deserialize)]
-pub struct Figure {
-    pub situation: String,
-    pub tool: String,
-    pub samples: Vec<Sample>,
-    pub note: String,
-}
+/// One or more runs of the same command. Each quantity is their median.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Runs(pub Vec<Sample>);
 
-impl Figure {
-    fn sorted(&self, quantity: fn(&Sample) -> f64) -> Vec<f64> {
-        let mut values: Vec<_> = self.samples.iter().map(quantity).collect();
+impl Runs {
+    fn sorted(&self, quantity: impl Fn(&Sample) -> Option<f64>) -> Vec<f64> {
+        let mut values: Vec<_> = self.0.iter().filter_map(quantity).collect();
         values.sort_by(f64::total_cmp);
         values
     }
 
     pub fn seconds(&self) -> f64 {
-        median(&self.sorted(|sample| sample.seconds))
+        median(&self.sorted(|sample| Some(sample.seconds)))
     }
 
-    pub fn megabytes(&self) -> f64 {
-        median(&self.sorted(|sample| sample.megabytes))
+    pub fn cpu_seconds(&self) -> f64 {
+        median(&self.sorted(|sample| Some(sample.cpu_seconds)))
     }
 
-    pub fn row(&self) -> String {
-        let Self { situation, tool, samples, note } = self;
-        let spread = match self.sorted(|sample| sample.seconds)[..] {
-            [least, .., most] => format!("{}–{}", short(least), short(most)),
-            _ => String::new(),
-        };
-        let (seconds, cpu) = (short(self.seconds()), median(&self.sorted(|sample| sample.cpu_seconds)));
-        let (runs, megabytes) = (samples.len(), self.megabytes());
-        format!("| {situation} | {tool} | {seconds} | {spread} | {runs} | {cpu:.2} | {megabytes:.0} | {note} |")
+    /// A cell with the median, and with the range if there were several runs.
+    pub fn seconds_and_range(&self) -> String {
+        match self.sorted(|sample| Some(sample.seconds))[..] {
+            [least, .., most] => format!("{} ({}–{})", short(self.seconds()), short(least), short(most)),
+            _ => short(self.seconds()),
+        }
+    }
+
+    pub fn megabytes(&self) -> String {
+        self.whole(|sample| Some(sample.megabytes))
+    }
+
+    pub fn round_trips(&self) -> String {
+        self.whole(|sample| sample.round_trips)
+    }
+
+    pub fn host_processes(&self) -> String {
+        self.whole(|sample| sample.host_processes)
+    }
+
+    /// A cell, which is empty if the quantity was not measured.
+    fn whole(&self, quantity: fn(&Sample) -> Option<f64>) -> String {
+        let values = self.sorted(quantity);
+        if values.is_empty() { String::new() } else { format!("{:.0}", median(&values)) }
     }
 }
 
@@ -58,8 +74,63 @@ pub fn short(number: f64) -> String {
     format!("{number:.decimals$}")
 }
 
+#[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
+pub enum Start {
+    Fresh,
+    Converged,
+}
+
+/// A workload, and the state in which it finds its host.
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
+pub struct Situation {
+    pub workload: String,
+    pub start: Start,
+    pub delay_ms: u64,
+}
+
+impl std::fmt::Display for Situation {
+    fn fmt(&self, out: &mut std::fmt::Formatter) -> std::fmt::Result {
+        let start = if self.start == Start::Fresh { "first run" } else { "converged" };
+        write!(out, "{}, {start}, {} ms", self.workload, self.delay_ms)
+    }
+}
+
+#[derive(Serialize, Deserialize)]
+pub enum Figure {
+    /// One tool on a workload that several have, or the reason why it was not run.
+    Peer { situation: Situation, tool: Tool, runs: Result<Runs, String> },
+    /// `deploy`, and the plain command that it is measured against.
+    Job { name: String, runs: Runs, floor: Option<(String, Runs)> },
+    /// A plan, and one with a tenth of its operations.
+    Growth { name: String, runs: Runs, tenth: Runs },
+    /// A large inventory, of which this many hosts are worked on.
+    Inventory { name: String, runs: Runs, hosts: u32 },
+}
+
+impl Figure {
+    pub fn name(&self) -> String {
+        match self {
+            Self::Peer { situation, tool, .. } => format!("{situation}, {}", tool.name()),
+            Self::Job { name, .. } | Self::Growth { name, .. } | Self::Inventory { name, .. } => name.clone(),
+        }
+    }
+
+    /// Hands it to the process outside the namespaces, and shows it as progress.
+    pub fn publish(&self) {
+        let outcome = match self {
+            Self::Peer { runs: Err(reason), .. } => format!("not run: {reason}"),
+            Self::Peer { runs: Ok(runs), .. }
+            | Self::Job { runs, .. }
+            | Self::Growth { runs, .. }
+            | Self::Inventory { runs, .. } => format!("{} s", runs.seconds_and_range()),
+        };
+        eprintln!("{}: {outcome}", self.name());
+        println!("{}", serde_json::to_string(self).unwrap());
+    }
+}
+
 #[derive(Default, Serialize, Deserialize)]
-pub struct Figures(Vec<Figure>);
+pub struct Figures(pub Vec<Figure>);
 
 impl Figures {
     pub fn load(file: &Path) -> Self {
@@ -75,22 +146,33 @@ impl Figures {
     /// A line of JSON for each. A new figure replaces an old one of the same name.
     pub fn add_lines(&mut self, lines: &str) {
         for new in lines.lines().filter_map(|line| serde_json::from_str::<Figure>(line).ok()) {
-            match self.0.iter_mut().find(|old| old.situation == new.situation && old.tool == new.tool) {
+            match self.0.iter_mut().find(|old| old.name() == new.name()) {
                 Some(old) => *old = new,
                 None => self.0.push(new),
             }
         }
     }
 
-    pub fn get(&self, situation: &str, tool: &str) -> Option<&Figure> {
-        self.0.iter().find(|figure| figure.situation == situation && figure.tool == tool)
+    pub fn peers(&self) -> impl Iterator<Item = (&Situation, Tool, &Result<Runs, String>)> {
+        self.0.iter().filter_map(|figure| match figure {
+            Figure::Peer { situation, tool, runs } => Some((situation, *tool, runs)),
+            _ => None,
+        })
     }
 
-    pub fn table(&self) -> String {
-        let mut figures: Vec<_> = self.0.iter().collect();
-        figures.sort_by_key(|figure| self.0.iter().position(|first| first.situation == figure.situation));
-        let head = "| situation | tool | median, s | range | runs | CPU, s | MB | note |\n\
-                    | --- | --- | ---: | ---: | ---: | ---: | ---: | --- |\n";
-        figures.iter().fold(head.to_owned(), |table, figure| table + &figure.row() + "\n")
+    /// Those in which a tool was timed. Each first run comes before its converged one.
+    pub fn situations(&self) -> Vec<&Situation> {
+        let mut situations = Vec::new();
+        for (situation, ..) in self.peers() {
+            if !situations.contains(&situation) && self.runs(situation).next().is_some() {
+                situations.push(situation);
+            }
+        }
+        situations
+    }
+
+    pub fn runs(&self, situation: &Situation) -> impl Iterator<Item = (Tool, &Runs)> {
+        let here = self.peers().filter(move |(other, ..)| *other == situation);
+        here.filter_map(|(_, tool, runs)| Some((tool, runs.as_ref().ok()?)))
     }
 }

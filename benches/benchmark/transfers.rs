@@ -1,49 +1,110 @@
-//! `deploy` against the programs that do only one of its jobs.
+//! Large files and trees, beside the programs that only copy them. These log in as root, with no delay.
 
-use crate::measure::{Bench, publish, time};
-use crate::tools::{RUN, reported_hosts};
+use crate::figures::{Figure, Runs, Sample};
+use crate::measure::{Bench, RUN, Report};
+use crate::support::lab::Host;
+use crate::support::{Project, quote};
 
-const BACK_ENDS: [(&str, &str); 2] = [("deploy", "--ssh builtin"), ("deploy --ssh openssh", "--ssh openssh")];
+const SYNC: &str = r#"files.sync { src = "tree", dest = "/srv/tree" }"#;
 
 pub fn upload(bench: &Bench) {
     let host = bench.lab.debian();
     let project = bench.lab.project(&[&host]);
     project.write("deploy.lua", r#"files.put { src = "large", dest = "/srv/large" }"#);
-    let mut ways = vec![("scp", format!("scp large {}:/srv/large", host.address))];
-    ways.extend(BACK_ENDS.map(|(tool, flags)| (tool, format!("{RUN} {flags}"))));
-    for (situation, size, ways) in [("200 MB upload", "200MB", &ways[..]), ("1 GB upload", "1GB", &ways[1..2])] {
-        project.sh(&format!("head -c {size} /dev/urandom >large"));
-        for (tool, text) in ways {
-            let samples = bench.repeat(|| {
-                host.sh("rm -f /srv/large");
-                time(bench, &project, text)
-            });
-            project.sh(&format!("cmp large {}/srv/large", host.root().display()));
-            publish(situation, tool, samples, String::new());
-        }
+    project.sh("head -c 500MB /dev/urandom >large");
+    let measure = |text: &str| {
+        let runs = bench.repeat(|| {
+            host.sh("rm -f /srv/large");
+            bench.time(&project, text)
+        });
+        project.sh(&format!("cmp large {}", quote(host.root().join("srv/large"))));
+        runs
+    };
+    let scp = measure(&format!("scp large {}:/srv/large", host.address));
+    for (name, client) in [("`files.put` of 500 MB", "builtin"), ("The same with `--ssh openssh`", "openssh")] {
+        job(name, measure(&format!("{RUN} --ssh {client}")), "scp", &scp);
     }
 }
 
-pub fn sync(bench: &Bench) {
+pub fn unchanged_tree(bench: &Bench) {
     let host = bench.lab.debian();
     let project = bench.lab.project(&[&host]);
-    for number in 0..5000 {
-        project.write(format!("tree/{}/{number}.txt", number % 50), format!("file {number}\n").repeat(400));
-    }
+    write_tree(&project, 5000, 400);
     project.write("deploy.lua", r#"files.sync { src = "tree", dest = "/srv/tree", delete = true }"#);
     let rsync = format!("rsync -ac --delete tree/ {}:/srv/tree", host.address);
     project.sh(&rsync);
-    bench.measure("5,000 unchanged files", "rsync -c", &project, &rsync);
-    bench.measure("5,000 unchanged files", "deploy", &project, RUN);
-    reported_hosts(&project, &["skipped"]);
+    let (floor, runs) = (bench.measure(&project, &rsync), bench.measure(&project, RUN));
+    Report::of(&project).expect_all("skipped");
+    job("`files.sync` of 5,000 unchanged files", runs, "rsync -c", &floor);
 }
 
-pub fn exec(bench: &Bench) {
-    let host = bench.lab.debian();
-    let link = bench.lab.link(&host).delay(std::time::Duration::from_millis(50));
-    for (situation, address) in [("one command, 0 ms", &host.address), ("one command, 50 ms", &link.address)] {
+pub fn new_tree(bench: &Bench) {
+    let tree = Tree::of(bench, 2000);
+    let tar = tree.measure(|host| tree.tar(host));
+    job("First `files.sync` of 2,000 files", tree.measure(|host| tree.deploy(host, SYNC)), "tar | ssh", &tar);
+    let owner = tree.measure(|host| {
+        tree.tar(host);
+        let sample = tree.deploy(host, r#"files.directory { path = "/srv/tree", user = "ops", recursive = true }"#);
+        assert_eq!(host.sh("find /srv/tree ! -user ops"), "");
+        sample
+    });
+    job("A recursive change of their owner", owner, "tar | ssh", &tar);
+}
+
+pub fn large_tree(bench: &Bench) {
+    let tree = Tree::of(bench, 20_000);
+    tree.project.sh("tar czf tree.tar.gz -C tree .");
+    let tar = tree.measure(|host| tree.tar(host));
+    let unarchive = r#"files.unarchive { src = "tree.tar.gz", dest = "/srv/tree" }"#;
+    for (name, script) in [("First `files.sync`", SYNC), ("`files.unarchive`", unarchive)] {
+        bench.attempt(|| {
+            let runs = tree.measure(|host| tree.deploy(host, script));
+            job(&format!("{name} of 20,000 files"), runs, "tar | ssh", &tar);
+        });
+    }
+}
+
+fn job(name: &str, runs: Runs, command: &str, floor: &Runs) {
+    Figure::Job { name: name.to_owned(), runs, floor: Some((command.to_owned(), floor.clone())) }.publish();
+}
+
+/// Twenty files to a folder, and five folders to the one above.
+fn write_tree(project: &Project, files: usize, lines: usize) {
+    for n in 0..files {
+        let path = format!("tree/package{}/lib{}/file-{n}.js", n / 100, n / 20);
+        project.write(path, format!("exports.n = {n};\n").repeat(lines));
+    }
+}
+
+/// Small files, which each run must leave in /srv/tree on a fresh host.
+struct Tree<'a> {
+    bench: &'a Bench,
+    project: Project,
+}
+
+impl<'a> Tree<'a> {
+    fn of(bench: &'a Bench, files: usize) -> Self {
         let project = bench.lab.project(&[]);
-        bench.measure(situation, "ssh", &project, &format!("ssh {address} true"));
-        bench.measure(situation, "deploy", &project, &format!("$deploy exec {address} --ssh builtin -- true"));
+        write_tree(&project, files, 40);
+        Self { bench, project }
+    }
+
+    fn measure(&self, run: impl Fn(&Host) -> Sample) -> Runs {
+        self.bench.repeat(|| {
+            let host = self.bench.lab.debian();
+            let sample = run(&host);
+            self.project.sh(&format!("diff -rq tree {}", quote(host.root().join("srv/tree"))));
+            host.power_off();
+            sample
+        })
+    }
+
+    fn tar(&self, host: &Host) -> Sample {
+        self.bench.time(&self.project, &format!("tar c tree | ssh {} tar x -C /srv", host.address))
+    }
+
+    fn deploy(&self, host: &Host, script: &str) -> Sample {
+        self.project.write("inventory.lua", format!("return {{ web = {{ {:?} }} }}\n", host.address));
+        self.bench.time_with_processes(self.project.write("deploy.lua", script), RUN, host)
     }
 }

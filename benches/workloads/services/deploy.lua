@@ -1,4 +1,4 @@
--- Four services from packages: 21 operations and four handlers. site.py and site.yml do the same.
+-- Four services from packages: 21 operations and four handlers. The files beside it do the same with other tools.
 
 files.directory { path = "/srv/data", mode = "755" }
 for _, name in ipairs { "api", "queue", "search", "mailer" } do

@@ -8,4 +8,5 @@ for name in api queue search mailer; do
   stat -c '%n %a %U:%G' "/etc/$name.conf"
   sha256sum "/etc/$name.conf" "/srv/data/$name.db"
 done
-cat /srv/data/registry
+# BundleWrap adds the lines in any order.
+sort /srv/data/registry
