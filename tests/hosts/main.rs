@@ -16,6 +16,7 @@ mod engine;
 mod examples;
 mod faults;
 mod files;
+mod growth;
 mod guards;
 mod harness;
 mod history;
@@ -60,6 +61,7 @@ fn main() -> std::process::ExitCode {
         examples::tests(),
         faults::tests(),
         files::tests(),
+        growth::tests(),
         guards::tests(),
         harness::tests(),
         history::tests(),

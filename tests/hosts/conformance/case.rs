@@ -31,6 +31,27 @@ impl Case {
     pub fn is_slow_on(&self, kind: &str) -> bool {
         self.slow || self.slow_on.iter().any(|named| named == kind)
     }
+
+    pub fn read(fields: &mut Fields, steps: impl FnOnce(&mut Fields) -> Result<Vec<(String, Step)>>) -> Result<Self> {
+        let hosts = fields.list("hosts")?;
+        let slow_on = fields.list("slow_on")?;
+        if let Some(kind) = slow_on.iter().find(|kind| !hosts.contains(kind)) {
+            return Err(Error::runtime(format!("slow_on: {kind:?} is not among its hosts")));
+        }
+        Ok(Self {
+            name: fields.take("name")?,
+            hosts: if hosts.is_empty() { vec!["debian".to_owned()] } else { hosts },
+            needs: fields.list("needs")?,
+            layers: fields.list("layers")?,
+            slow: fields.take("slow")?,
+            slow_on,
+            own_network: fields.take("own_network")?,
+            data: fields.or_default("data")?,
+            env: fields.or_default("env")?,
+            ignore_writes: fields.list("ignore_writes")?,
+            steps: steps(fields)?,
+        })
+    }
 }
 
 #[derive(Clone, Default)]
@@ -107,26 +128,7 @@ pub fn load(file: &Path) -> Result<Vec<Case>> {
 
 impl FromLua for Case {
     fn from_lua(value: Value, lua: &Lua) -> Result<Self> {
-        Fields::read(value, lua, |fields| {
-            let hosts = fields.list("hosts")?;
-            let slow_on = fields.list("slow_on")?;
-            if let Some(kind) = slow_on.iter().find(|kind| !hosts.contains(kind)) {
-                return Err(Error::runtime(format!("slow_on: {kind:?} is not among its hosts")));
-            }
-            Ok(Self {
-                name: fields.take("name")?,
-                hosts: if hosts.is_empty() { vec!["debian".to_owned()] } else { hosts },
-                needs: fields.list("needs")?,
-                layers: fields.list("layers")?,
-                slow: fields.take("slow")?,
-                slow_on,
-                own_network: fields.take("own_network")?,
-                data: fields.or_default("data")?,
-                env: fields.or_default("env")?,
-                ignore_writes: fields.list("ignore_writes")?,
-                steps: steps(fields)?,
-            })
-        })
+        Fields::read(value, lua, |fields| Self::read(fields, steps))
     }
 }
 
@@ -152,7 +154,7 @@ fn steps(fields: &mut Fields) -> Result<Vec<(String, Step)>> {
     Ok(steps)
 }
 
-fn step(fields: &mut Fields) -> Result<Step> {
+pub fn step(fields: &mut Fields) -> Result<Step> {
     Ok(Step {
         files: fields.or_default("files")?,
         controller: fields.take("controller")?,

@@ -4,7 +4,7 @@ pub mod case;
 pub mod fields;
 mod machine;
 mod matrix;
-mod procedure;
+pub mod procedure;
 mod promise;
 
 use std::collections::BTreeSet;

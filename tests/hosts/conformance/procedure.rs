@@ -12,10 +12,10 @@ use crate::support::{HttpServer, Project, Run};
 
 const STATE_FOLDERS: [&str; 3] = ["/var/lib/deploy", "/home/ops/.local", "/home/pw/.local"];
 
-struct Scene<'a> {
+pub struct Scene<'a> {
     case: &'a Case,
     host: Box<dyn Machine>,
-    project: Project,
+    pub project: Project,
     http: HttpServer,
     apt: Option<AptRepository>,
     apk: Option<ApkRepository>,
@@ -47,7 +47,7 @@ pub fn follow(lab: &Lab, case: &Case, kind: &str) {
 }
 
 impl<'a> Scene<'a> {
-    fn new(lab: &Lab, case: &'a Case, kind: &str) -> Self {
+    pub fn new(lab: &Lab, case: &'a Case, kind: &str) -> Self {
         let any_step = |has: fn(&Step) -> bool| case.steps.iter().any(|(_, step)| has(step));
         let apk = any_step(|step| step.apk.is_some()).then(|| ApkRepository::new(lab.http()));
         let has_apt = any_step(|step| step.apt.is_some());
@@ -70,7 +70,7 @@ impl<'a> Scene<'a> {
     }
 
     /// Puts in the addresses that a case cannot know.
-    fn fill(&self, text: &str) -> String {
+    pub fn fill(&self, text: &str) -> String {
         text.replace("@HOST@", self.host.address())
             .replace("@HTTP@", &self.http.url(""))
             .replace("@APT@", &self.apt.as_ref().map(|apt| apt.server.url("")).unwrap_or_default())
@@ -88,7 +88,7 @@ impl<'a> Scene<'a> {
             .chain(self.apk.as_ref().map(|apk| &apk.server))
     }
 
-    fn arrange(&self, step: &Step) {
+    pub fn arrange(&self, step: &Step) {
         self.servers().for_each(HttpServer::bring_up);
         for (path, content) in &step.files {
             self.project.write(path, self.fill_bytes(content));
