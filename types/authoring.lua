@@ -53,6 +53,7 @@
 ---@field parse fun(out: any, ...: any): any
 ---@field paths string[]|(fun(...: any): string[])|nil
 ---@field foresee (fun(old: any, node: Node, ...: any): any)?
+---@field foresee_about (fun(old: any, ...: any): string[]?)? `foresee` gets only the paths that hold one of these.
 ---@field stable boolean?
 ---@field volatile boolean?
 ---@field fickle boolean?

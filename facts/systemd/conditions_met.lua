@@ -35,4 +35,7 @@ return fact {
   foresee = function(old)
     return old
   end,
+  foresee_about = function()
+    return {}
+  end,
 }

@@ -56,6 +56,7 @@ return fact {
     end
     return values
   end,
+  foresee_about = units.file_names,
   foresee = function(unit, node)
     return units.foresee(unit, node, "system")
   end,

@@ -19,6 +19,7 @@ return fact {
   parse = function(out)
     return units.unit(units.records(out)[1])
   end,
+  foresee_about = units.file_names,
   foresee = function(unit, node, _, user_mode)
     return units.foresee(unit, node, user_mode and "user" or "system")
   end,

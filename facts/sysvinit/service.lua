@@ -33,4 +33,5 @@ return fact {
     end)
   end,
   foresee = scripts.foresee,
+  foresee_about = scripts.foresee_about,
 }

@@ -59,7 +59,7 @@ function acl.expect(inode, new, default_mask)
     old.entries, old.default_mask = entries, default_mask or old.default_mask
     return old
   end
-  return { [facts.files.acl] = after }
+  return { [facts.files.acl] = { about = { inode }, update = after } }
 end
 
 --- The facts that tell whether an entry which is not there under this id may be after all: the ACLs of the folders

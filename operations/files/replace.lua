@@ -25,7 +25,7 @@ local function substitute(text, args, pattern)
   elseif args.multiline then
     return regex.replace(whole, text, replacement)
   end
-  local lines, total = edit.split(text), 0
+  local lines, total = edit.split(text, { patterns = { whole } }), 0
   for index, line in ipairs(lines) do
     local new, count = regex.replace(whole, line, replacement)
     lines[index], total = new, total + count

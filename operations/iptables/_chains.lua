@@ -23,19 +23,21 @@ end
 ---@param args table
 ---@param update fun(found: table)
 ---@param rule_after fun(words: string[]): boolean? Whether that rule of the chain is then present; nil if as before.
+---@param word string? One that each rule has for which `rule_after` is not nil.
 ---@return table
-function chains.expect(args, update, rule_after)
+function chains.expect(args, update, rule_after, word)
+  local function after(rule, chain, words, table_name, version)
+    if chain == args.chain and table_name == args.table and version == args.version and rule_after(words) ~= nil then
+      rule.present, rule.listed = rule_after(words), {}
+    end
+    return rule
+  end
   return {
     chains = function(found)
       update(found)
       return found
     end,
-    [facts.iptables.rule] = function(rule, chain, words, table_name, version)
-      if chain == args.chain and table_name == args.table and version == args.version and rule_after(words) ~= nil then
-        rule.present, rule.listed = rule_after(words), {}
-      end
-      return rule
-    end,
+    [facts.iptables.rule] = { about = { word or args.chain }, update = after },
   }
 end
 

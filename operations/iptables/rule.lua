@@ -35,6 +35,17 @@ local function is_unreached(args, seen)
   return false
 end
 
+--- The word that is likeliest to tell the rule from the chain's others, such as its address or its port.
+---@param args table
+---@return string?
+local function rarest_word(args)
+  local rarest
+  for _, word in ipairs(args.words) do
+    rarest = word:find("^%S*%d%S*$") and #word > #(rarest or "") and word or rarest
+  end
+  return rarest
+end
+
 --- A plan cannot spell a rule as iptables will, so of a chain's `rules` it keeps right only the number, and
 --- whether one ends all packets.
 ---@param args table
@@ -55,7 +66,7 @@ local function expect(args)
     if table.concat(other, " ") == args.text then
       return args.present
     end
-  end)
+  end, rarest_word(args))
   expected.unreached = not args.present and tool.ends_all(args.quoted) and {} or nil
   return expected
 end

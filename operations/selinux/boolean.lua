@@ -36,7 +36,7 @@ return operation {
       before = seen.state,
       after = wanted,
       run = selinux.sh(script, args.persistent and "-P" or "", args.bool_name, args.value and "on" or "off"),
-      expect = { [facts.selinux.boolean] = after },
+      expect = { [facts.selinux.boolean] = { about = { args.bool_name }, update = after } },
       stale = {},
     }
   end,

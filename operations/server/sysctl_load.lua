@@ -44,11 +44,12 @@ return operation {
     elseif not seen.file.content then
       missing(args.path .. " is no file")
     end
-    local listed = {}
+    local listed, keys = {}, {}
     for line in seen.file.content:gmatch("[^\n]+") do
       local key, value = line:match("^%s*%-?([^#;%s=]+)%s*=(.*)$")
       if key then
         listed[sysctl.path(key)] = sysctl.printed(key, value)
+        table.move(sysctl.spellings(key), 1, 2, #keys + 1, keys)
       end
     end
     local run = args.ignore_unknown and sh(LOAD, "-e", "-p", seen.file.path) or sh(LOAD, "-p", seen.file.path)
@@ -57,9 +58,12 @@ return operation {
       target = "the settings in " .. args.path,
       run = run,
       expect = {
-        [facts.server.sysctl] = function(old, key)
-          return old and (listed[sysctl.path(key)] or old)
-        end,
+        [facts.server.sysctl] = {
+          about = keys,
+          update = function(old, key)
+            return old and (listed[sysctl.path(key)] or old)
+          end,
+        },
       },
       stale = {},
     }

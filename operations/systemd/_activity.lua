@@ -55,11 +55,11 @@ case $state in *InvocationID=*) [ "$first" = "$(invocation)" ] || give_up "died 
 ---@param running boolean
 ---@return table
 local function expect_running(args, unit, running)
-  local affected = { [unit.id] = not unit.oneshot }
+  local affected, about = { [unit.id] = not unit.oneshot }, { { id = unit.id } }
   for _, name in ipairs(running and unit.starts or unit.stops) do
-    affected[name] = true
+    affected[name], about[#about + 1] = true, { id = name }
   end
-  return manager.expect(args, function(other)
+  return manager.expect(args, about, function(other)
     if affected[other.id] and not (running and (other.oneshot or other.masked or not other.exists)) then
       other.running, other.state = running, running and "active" or "inactive"
       other.deaf = other.id ~= unit.id and other.deaf

@@ -91,7 +91,7 @@ local function set(args, unit, verb, attribute)
     after = { [attribute] = wanted },
     reason = ("%s is %s%s"):format(args.service, wanted and "not " or "", attribute),
     run = run,
-    expect = manager.expect(args, function(other)
+    expect = manager.expect(args, { unit.id, table.unpack(unit.also) }, function(other)
       if affected[other.id] then
         other[attribute] = wanted
         other.file_state = verb == "mask" and "masked" or other.file_state

@@ -17,7 +17,7 @@ return operation {
       return change.run {
         target = "systemctl " .. verb,
         run = manager.command(args, verb),
-        expect = manager.expect(args, nil, true),
+        expect = manager.expect(args, {}, nil, true),
         surely = true,
       }
     elseif not seen.changed then

@@ -62,7 +62,7 @@ local function leaving_state(how)
           target = args.service,
           reason = how.reason:format(args.service),
           run = manager.command(args, how.verb, "--", args.service),
-          expect = manager.expect(args, function(unit)
+          expect = manager.expect(args, { { id = args.service } }, function(unit)
             unit[how.field] = unit.id == args.service and how.to or unit[how.field]
           end),
           stale = {},

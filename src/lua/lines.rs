@@ -61,7 +61,8 @@ struct Wanted {
     /// In lower case.
     words: Vec<Vec<u8>>,
     between: bool,
-    patterns: Vec<Arc<Regex>>,
+    /// Each with whether a line is wanted if it matches, or if it does not.
+    patterns: Vec<(Arc<Regex>, bool)>,
 }
 
 impl Wanted {
@@ -69,14 +70,21 @@ impl Wanted {
         let list = |name: &str| table.get::<Option<Vec<LuaString>>>(name).map(Option::unwrap_or_default);
         let words = list("words")?.iter().map(|word| word.as_bytes().to_ascii_lowercase()).collect();
         let compiled = |pattern: &LuaString| compile(Haystack::new(&pattern.as_bytes()).text()).map_err(Error::runtime);
-        let patterns = list("patterns")?.iter().map(compiled).collect::<Result<_>>()?;
+        let mut patterns = Vec::new();
+        for (name, is_wanted) in [("patterns", true), ("unlike", false)] {
+            for pattern in list(name)? {
+                patterns.push((compiled(&pattern)?, is_wanted));
+            }
+        }
         Ok(Self { words, between: table.get("between")?, patterns })
     }
 
-    /// Where the wanted lines start, with their neighbours and the last line. None if an empty line is wanted, since
-    /// that stands for the lines that are left out.
+    /// Where the wanted lines start, with their neighbours and the first and last. None if an empty line is wanted,
+    /// since that stands for the lines that are left out.
     fn starts(&self, text: &[u8]) -> Option<BTreeSet<usize>> {
-        if self.words.iter().any(Vec::is_empty) || self.patterns.iter().any(|pattern| pattern.is_match(b"")) {
+        if self.words.iter().any(Vec::is_empty)
+            || self.patterns.iter().any(|(pattern, is_wanted)| *is_wanted && pattern.is_match(b""))
+        {
             return None;
         }
         let (lower, mut found) = (text.to_ascii_lowercase(), Vec::new());
@@ -93,16 +101,17 @@ impl Wanted {
         if let Some((first, last)) = starts().min().zip(starts().max()).filter(|_| self.between) {
             found.extend(lines_of(&text[first..last]).map(|line| first + line.start..first + line.end));
         }
-        for pattern in &self.patterns {
+        for (pattern, is_wanted) in &self.patterns {
             let is_utf8 = str::from_utf8(text).is_ok();
             found.extend(lines_of(text).filter(|line| {
                 work::count_steps(1);
                 let line = without_ending(&text[line.clone()]);
-                if is_utf8 { pattern.is_match(line) } else { pattern.is_match(Haystack::new(line).text().as_bytes()) }
+                let haystack = (!is_utf8).then(|| Haystack::new(line));
+                pattern.is_match(haystack.as_ref().map_or(line, |haystack| haystack.text().as_bytes())) == *is_wanted
             }));
         }
         let around = found.into_iter().flat_map(|line| [line.start.saturating_sub(1), line.start, line.end]);
-        let places = around.chain(text.len().checked_sub(1)).filter(|place| *place < text.len());
+        let places = around.chain([0, text.len().saturating_sub(1)]).filter(|place| *place < text.len());
         Some(places.map(|place| line_at(text, place).start).collect())
     }
 }
@@ -121,4 +130,40 @@ fn lines_of(text: &[u8]) -> impl Iterator<Item = Range<usize>> {
 
 fn without_ending(line: &[u8]) -> &[u8] {
     line.strip_suffix(b"\r\n").or(line.strip_suffix(b"\n")).unwrap_or(line)
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+
+    /// Each line with its ending, by its number.
+    fn split(lua: &Lua, text: &str, wanted: Option<Table>) -> Vec<(usize, String, String)> {
+        let lines = split_lines(lua, (lua.create_string(text).unwrap(), wanted)).unwrap();
+        let (endings, numbers): (Vec<String>, Option<Vec<usize>>) =
+            (lines.get("endings").unwrap(), lines.get("numbers").unwrap());
+        let numbers = numbers.unwrap_or_else(|| (1..=endings.len()).collect());
+        let lines = lines.sequence_values().map(Result::unwrap);
+        numbers.into_iter().zip(lines).zip(endings).map(|((number, line), ending)| (number, line, ending)).collect()
+    }
+
+    proptest! {
+        #![proptest_config(ProptestConfig { rng_seed: proptest::test_runner::RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::default() })]
+
+        #[test]
+        fn no_byte_is_lost_and_no_wanted_line_left_out(text in "([a-fAé\r]{0,3}\r?\n){0,30}[ab]?", word in "[ab]{1,2}") {
+            let lua = Lua::new();
+            let wanted = lua.create_table_from([("words", [word.as_str()]), ("patterns", ["^cd$"])]).unwrap();
+            let (all, some) = (split(&lua, &text, None), split(&lua, &text, Some(wanted)));
+            for lines in [&all, &some] {
+                prop_assert_eq!(&String::from_iter(lines.iter().flat_map(|(_, line, ending)| [&**line, ending])), &text);
+            }
+            for (index, (_, line, _)) in all.iter().enumerate() {
+                let around = &all[index.saturating_sub(1)..all.len().min(index + 2)];
+                let is_wanted = line.to_lowercase().contains(&word) || line == "cd";
+                prop_assert!(!is_wanted || around.iter().all(|line| some.contains(line)));
+            }
+        }
+    }
 }

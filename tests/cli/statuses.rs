@@ -30,6 +30,44 @@ fn with_flag_operation() -> Project {
 }
 
 #[test]
+fn an_expectation_reaches_the_facts_that_it_is_about_and_no_others() {
+    let project = Project::local();
+    project.write(
+        "facts/acme/unit.lua",
+        r#"return fact {
+          args = { { "string", name = "name", required = true } },
+          command = function() return { "true" } end,
+          parse = function(_, name)
+            return { id = name:gsub("alias", "a"), needs = { name == "b" and "a" or "z" }, idle = name == "c", marks = 0 }
+          end,
+        }"#,
+    );
+    project.write(
+        "operations/acme/mark.lua",
+        r#"local function update(unit) return merge(unit, { marks = unit.marks + 1 }) end
+        return operation {
+          args = { about = { "table", required = true } },
+          plan = function(args)
+            local expect = { [facts.acme.unit] = { about = args.about, update = update } }
+            return change.run { run = { "true" }, expect = expect, stale = {} }
+          end,
+        }"#,
+    );
+    let script = r#"
+      local function marks()
+        local counts = {}
+        for index, name in ipairs { "a", "alias", "b", "c" } do counts[index] = host:get(facts.acme.unit(name)).marks end
+        return table.concat(counts)
+      end
+      for _, step in ipairs { { "alias", "0100" }, { "a", "1210" }, { { id = "a" }, "2310" }, { "idle", "2311" } } do
+        acme.mark { about = { step[1] } }
+        assert(marks() == step[2], marks())
+      end"#;
+    project.plan(script).expect_ok().expect_statuses(&["will-change"; 4]);
+    project.plan("acme.mark { about = { true } }").expect_code(2).expect_text("a list of names and ids");
+}
+
+#[test]
 fn a_projects_own_operation_changes_once_and_sees_its_own_plan() {
     let project = with_flag_operation();
     let script = "acme.flag { path = 'out/flag' }\nacme.flag { path = 'out/flag' }";

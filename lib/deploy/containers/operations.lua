@@ -39,18 +39,21 @@ end
 ---@param value table|false
 ---@return table
 function shared.naming(args, names, value)
-  local named = {}
+  local named, spellings = {}, {}
   for _, name in ipairs(names) do
     named[canonical(name)] = true
+    for _, start in ipairs { "", "library/", "docker.io/", "docker.io/library/" } do
+      spellings[#spellings + 1] = start .. canonical(name)
+      spellings[#spellings + 1] = start .. canonical(name):gsub(":latest$", "")
+    end
   end
-  return {
-    [facts.docker.image] = function(old, image, name)
-      if named[canonical(image)] and (not name or not args.engine or name == args.engine) then
-        return value
-      end
-      return old
-    end,
-  }
+  local function update(old, image, name)
+    if named[canonical(image)] and (not name or not args.engine or name == args.engine) then
+      return value
+    end
+    return old
+  end
+  return { [facts.docker.image] = { about = spellings, update = update } }
 end
 
 shared.server = { "string", default = "docker.io", doc = "The registry's name, with any port." }

@@ -18,9 +18,10 @@ local edit = {}
 ---@field words string[]? Those that hold one of these, in any case.
 ---@field between boolean? And all from the first of those to the last.
 ---@field patterns string[]? Those that match one of these regexes.
+---@field unlike string[]? Those that fail to match one of these.
 
---- With `wanted` it gives only those lines, their neighbours and the last. Each run of others is one empty line whose
---- ending holds them, so the edit must leave empty lines alone, and then costs little in a large file.
+--- With `wanted` it gives only those lines, their neighbours, and the first and the last. Each run of others is one
+--- empty line whose ending holds them, so the edit must not look for empty lines, and then a large file costs little.
 ---@param text string
 ---@param wanted WantedLines?
 ---@return Lines

@@ -10,14 +10,31 @@ local ini = {}
 ---@field dialect IniDialect
 ---@field items IniItem[]
 
+-- An entry that no dialect takes for a part of the one above, and that none goes on from.
+local PLAIN = [[^[A-Za-z0-9][A-Za-z0-9_.-]*[ \t]*=[ \t]*[!-<>-\[\]-~][ -\[\]-~]*$]]
+
+--- A plain entry of another key tells nothing if its neighbours are plain too, unless it may stand inside quotes.
+---@param args table
+---@param dialect IniDialect
+---@param signs string
+---@return WantedLines?
+local function wanted_lines(args, dialect, signs)
+  if dialect.quotes or not args.key or not signs:find("=") or signs:find("[^=:]") then
+    return nil
+  end
+  local key = args.key:gsub("%s", "")
+  -- MySQL takes a dash for an underscore, in any mix, so only a part without either is sure to be in the line.
+  return { words = { dialect.key and key:match("([^_-]*)[_-]*$") or key }, unlike = { PLAIN } }
+end
+
 ---@param text string
 ---@param args table
 ---@return IniFile
 function ini.open(text, args)
-  local lines = edit.split(text)
-  local dialect = dialects.of(args, lines)
+  local dialect = dialects.of(args, edit.split(text, { words = { "[" } }))
   local signs = dialect.signs .. (args.separator or ""):gsub("%s", "")
   signs = (args.key or ""):find(":") and "=" or (args.key or ""):find("=") and ":" or signs
+  local lines = edit.split(text, wanted_lines(args, dialect, signs))
   return { lines = lines, dialect = dialect, items = parse(lines, dialect, signs) }
 end
 
@@ -38,12 +55,14 @@ function ini.is_repeated(file, key)
   return dialect.repeated ~= nil and regex.test(dialect.repeated, dialect.key and dialect.key(key) or key)
 end
 
+---@param file IniFile
 ---@param item IniItem
 ---@param path string
-local function check_sure(item, path)
+local function check_sure(file, item, path)
   if item.doubt then
+    local number = edit.number(file.lines, item.doubt)
     refuse(
-      ("line %d of %s is a part of the value above it to some programs, and not to others; "):format(item.doubt, path)
+      ("line %d of %s is a part of the value above it to some programs, and not to others; "):format(number, path)
         .. 'set `dialect`, to "python" if indented lines go on a value, "systemd" if backslashes do, or "plain"'
     )
   end
@@ -62,12 +81,12 @@ function ini.entries(file, args)
     local was_here = is_here
     is_here = is_same(dialect.section, item.section, args.section)
     if not item.key and (is_here or was_here) then
-      check_sure(item, args.path)
+      check_sure(file, item, args.path)
     end
     if not is_same(dialect.key, item.key, args.key) then
       other_case = is_here and is_same(string.lower, item.key, args.key) and item or other_case
     elseif is_here then
-      check_sure(item, args.path)
+      check_sure(file, item, args.path)
       own[#own + 1] = item
     elseif is_flat and not regex.test(dialect.own_scope, item.section or "") then
       elsewhere[#elsewhere + 1] = item
@@ -76,7 +95,7 @@ function ini.entries(file, args)
   if other_case and dialect == dialects.unknown and not (own[1] and args.present) then
     refuse(
       ("line %d of %s has this key in another case, which to many programs is the same; "):format(
-        other_case.first,
+        edit.number(file.lines, other_case.first),
         args.path
       ) .. 'write `key` as the file does, or set `dialect = "plain"` if they are two keys'
     )
@@ -113,7 +132,7 @@ function ini.remove_section(file, args)
     if not is_same(file.dialect.section, item.section, args.section) then
       last = nil
     elseif not item.key then
-      check_sure(item, args.path)
+      check_sure(file, item, args.path)
       edit.splice(file.lines, item.first, last or item.last, {})
       last = nil
     elseif item.key:find("^!include") then
@@ -159,7 +178,7 @@ function ini.remove(file, args, values)
       for _, part in ipairs(values) do
         if regex.test([[(?m)(?:^|[=:])\s*]] .. regex.escape(part) .. [[\s*\\?$]], text) then
           local problem = "`value` is only a part of the value at line %d of %s; remove that line with files.line"
-          refuse(problem:format(item.first, args.path))
+          refuse(problem:format(edit.number(file.lines, item.first), args.path))
         end
       end
     elseif not values or unwanted[value] or unwanted[uncommented] then

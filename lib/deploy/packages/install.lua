@@ -71,6 +71,22 @@ local function with_dependencies(moves, named)
   end
 end
 
+--- For `expect`: the other calls' simulations. Unless it displaces a package, only those that name a kept one differ.
+---@param moves Transaction
+---@param named table<string, any>
+---@param kept table<string, any>
+---@return { update: function, about: string[]? }
+local function outcomes_after(moves, named, kept)
+  local function update(outcome)
+    return displaced.note(transaction.spared(kept)(outcome), moves, named)
+  end
+  local about = {}
+  for name in pairs(kept) do
+    about[#about + 1] = name
+  end
+  return { update = update, about = not displaced.note({}, moves, named).displaced and about or nil }
+end
+
 ---@param args table
 ---@param seen table
 ---@return table
@@ -102,9 +118,7 @@ local install = operation {
     expect[facts.server.package_removal] = transaction.noted(moves)
     local named = transaction.with_unmet({}, unmet)
     local kept = args.given.present and named or {}
-    expect[manager.facts.outcome] = function(outcome)
-      return displaced.note(transaction.spared(kept)(outcome), moves, named)
-    end
+    expect[manager.facts.outcome] = outcomes_after(moves, named, kept)
     if manager.mark then
       expect[manager.facts.automatic] = with_dependencies(moves, named)
     end

@@ -28,6 +28,13 @@ function scripts.parse(out, calls, state_of)
   return services
 end
 
+---@param _ table
+---@param name string
+---@return string[]
+function scripts.foresee_about(_, name)
+  return { name }
+end
+
 --- A service exists once its script does, and is in a runlevel while it has a link there.
 ---@param service table
 ---@param node Node

@@ -253,6 +253,17 @@ local function drop_in_names(id)
   return found
 end
 
+--- For `foresee_about`: what the paths of a unit's files and drop-ins hold.
+---@param unit table
+---@return string[]
+function units.file_names(unit)
+  local found = { "/" .. unit.id, "/" .. unit.id:gsub("@.*%.", "@."), unit.linked_to or nil }
+  for name in pairs(drop_in_names(unit.id)) do
+    found[#found + 1] = "/" .. name .. ".d"
+  end
+  return found
+end
+
 --- The unit after a planned change to `node`. `planned_file` is the unit file that it will have.
 ---@param unit table
 ---@param node Node

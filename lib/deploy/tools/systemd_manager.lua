@@ -54,18 +54,20 @@ function manager.command(args, ...)
   return #manager.options(args) == 0 and { "systemctl", ... } or manager.script(args, 'manager "$@"', ...)
 end
 
---- An `expect` that lets `update` alter every unit of this manager, under whichever name it is read.
+--- An `expect` that lets `update` alter units of this manager, under whichever name they are read.
 ---@param args table
+---@param about any[] What those units hold, as for an `expect`.
 ---@param update fun(unit: table)?
 ---@param reloads boolean? The change makes systemd read all unit files again.
 ---@return table
-function manager.expect(args, update, reloads)
+function manager.expect(args, about, update, reloads)
   local own = table.concat(manager.options(args), " ")
   local function is_own(...)
     return table.concat(units.options(...), " ") == own
   end
   local expect = {}
-  expect[facts.systemd.unit_of] = function(unit, _, ...)
+  about = reloads and { "stale", "invalid", table.unpack(about) } or about
+  local function after(unit, _, ...)
     if is_own(...) then
       if reloads and unit.stale and unit.running and unit.id:find("%.socket$") then
         unit.deaf = unit.deaf or unknown()
@@ -76,6 +78,7 @@ function manager.expect(args, update, reloads)
     end
     return unit
   end
+  expect[facts.systemd.unit_of] = { about = about, update = after }
   expect[facts.systemd.unit] = own == "" and expect[facts.systemd.unit_of] or nil
   expect[facts.systemd.needs_reload] = reloads and function(changed, ...)
     return not is_own(...) and changed
@@ -94,7 +97,7 @@ function manager.reload(args, cause)
     reason = not doubtful and cause .. " changed since systemd read it",
     maybe = doubtful and "a unit file changes, and systemd may have it loaded",
     run = manager.command(args, "daemon-reload"),
-    expect = manager.expect(args, nil, true),
+    expect = manager.expect(args, {}, nil, true),
     -- Generators may make new units.
     stale = everything,
   }

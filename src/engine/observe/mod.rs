@@ -9,6 +9,7 @@ mod observer;
 mod other_hosts;
 mod patches;
 mod planned_state;
+mod replay;
 mod view;
 
 pub use change_set::{Action, ChangeSet};

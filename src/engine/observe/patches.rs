@@ -2,13 +2,14 @@
 //! of those once.
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use bytes::Bytes;
 use parking_lot::Mutex;
 
 use crate::engine::pending::FactKey;
-use crate::model::{Expected, Fact, NamedFact, Origin, Selector};
+use crate::model::{Expected, Fact, NamedFact, NoValue, Origin, Selector};
 use crate::shell::Identity;
 use crate::value::Value;
 use crate::work;
@@ -21,14 +22,29 @@ pub struct Patch {
     pub uncertain: bool,
 }
 
-/// A fact after the patches before the place `next`.
-#[derive(Clone)]
-pub struct Patched {
-    pub value: Value,
-    pub next: usize,
-    /// The latest of them that altered it, and the latest such that may not happen.
+/// A fact after some of the planned changes.
+pub struct Replayed {
+    pub value: Result<Value, NoValue>,
+    /// How many of all patches lie behind it, and how many of the changes to its files.
+    pub patches: usize,
+    pub files: usize,
+    /// The last call that had planned a change by then.
+    pub latest: Option<Origin>,
+    /// The latest change that altered it, and the latest that puts it in doubt.
     pub author: Option<Origin>,
     pub doubt: Option<Origin>,
+    /// It is in doubt too as soon as one of these is.
+    pub altering_files: Vec<PathBuf>,
+}
+
+impl Replayed {
+    pub fn new(value: Result<Value, NoValue>) -> Self {
+        Self { value, patches: 0, files: 0, latest: None, author: None, doubt: None, altering_files: Vec::new() }
+    }
+
+    pub fn note(&mut self, author: Option<&Origin>, doubt: Option<&Origin>) {
+        (self.author, self.doubt) = (self.author.take().max(author.cloned()), self.doubt.take().max(doubt.cloned()));
+    }
 }
 
 #[derive(Default)]
@@ -39,7 +55,7 @@ pub struct Patches {
     by_family: HashMap<Arc<str>, Places>,
     memos: HashMap<Arc<str>, Value>,
     /// Each with the value that it was made from.
-    results: Mutex<HashMap<FactKey, (Value, Patched)>>,
+    results: Mutex<HashMap<FactKey, (Value, Replayed)>>,
 }
 
 /// Where the patches for one fact or family stand among all.
@@ -56,6 +72,24 @@ enum Word {
     Text(Bytes),
     Int(i64),
     Unknown(u64),
+    /// Text that counts only under this key.
+    Field(String, Bytes),
+}
+
+impl Word {
+    fn of(value: &Value) -> Option<Self> {
+        match value {
+            Value::Text(text) => Some(Self::Text(text.clone())),
+            Value::Int(number) => Some(Self::Int(*number)),
+            Value::Float(number) => Some(Self::Int(*number as i64)),
+            Value::Unknown(unknown) => Some(Self::Unknown(unknown.number())),
+            _ => None,
+        }
+    }
+
+    fn of_field((key, value): (&String, &Value)) -> Option<Self> {
+        Some(Self::Field(key.clone(), value.as_bytes()?.clone()))
+    }
 }
 
 impl Patches {
@@ -71,7 +105,10 @@ impl Patches {
         let place = self.all.len();
         match &patch.expected {
             Expected::Function { about: Some(words), .. } => {
-                for_each_word(words, &mut |word| places.about.entry(word).or_default().push(place))
+                let fields = words.items().iter().filter_map(Value::as_map).flatten().filter_map(Word::of_field);
+                for word in words.items().iter().filter_map(Word::of).chain(fields) {
+                    places.about.entry(word).or_default().push(place);
+                }
             }
             _ => places.unconditional.push(place),
         }
@@ -106,9 +143,9 @@ impl Patches {
         self.places(fact).any(|places| places.origins.contains(origin))
     }
 
-    /// The first patch from the place `start` on that can alter the fact while it has this value.
-    pub fn next(&self, fact: &NamedFact, value: Option<&Value>, start: usize) -> Option<(usize, &Patch)> {
-        let mut first = self.end();
+    /// The next patch that can alter the fact while it keeps its value, and its place.
+    pub fn next(&self, fact: &NamedFact, so_far: &Replayed) -> Option<(usize, &Patch)> {
+        let (start, value, mut first) = (so_far.patches, so_far.value.as_ref().ok(), self.end());
         let mut consider = |places: &[usize]| {
             first = places.get(places.partition_point(|place| *place < start)).map_or(first, |place| first.min(*place));
         };
@@ -121,13 +158,16 @@ impl Patches {
         self.all.get(first).map(|patch| (first, patch))
     }
 
-    /// How far an earlier read has patched this value.
-    pub fn resume(&self, key: &FactKey, read: &Value) -> Option<Patched> {
-        self.results.lock().get(key).filter(|(earlier, _)| earlier == read).map(|(_, patched)| patched.clone())
+    /// Takes out what an earlier read has made of this value.
+    pub fn resume(&self, key: &FactKey, read: &Value) -> Option<Replayed> {
+        self.results.lock().remove(key).filter(|(earlier, _)| earlier == read).map(|(_, replayed)| replayed)
     }
 
-    pub fn keep(&self, key: FactKey, read: Value, patched: Patched) {
-        self.results.lock().insert(key, (read, patched));
+    /// An error is not kept, since it may only lack a read.
+    pub fn keep(&self, key: FactKey, read: Value, replayed: Replayed) {
+        if replayed.value.is_ok() {
+            self.results.lock().insert(key, (read, replayed));
+        }
     }
 }
 
@@ -135,17 +175,14 @@ impl Patches {
 fn for_each_word(value: &Value, visit: &mut impl FnMut(Word)) {
     work::count_steps(1);
     match value {
-        Value::Text(text) => visit(Word::Text(text.clone())),
-        Value::Int(number) => visit(Word::Int(*number)),
-        Value::Float(number) => visit(Word::Int(*number as i64)),
-        Value::Unknown(unknown) => visit(Word::Unknown(unknown.number())),
         Value::List(items) => items.iter().for_each(|item| for_each_word(item, visit)),
         Value::Map(map) => {
             for (key, item) in map.iter().filter(|(_, item)| item.is_truthy()) {
                 visit(Word::Text(Bytes::copy_from_slice(key.as_bytes())));
+                Word::of_field((key, item)).into_iter().for_each(&mut *visit);
                 for_each_word(item, visit);
             }
         }
-        _ => {}
+        other => Word::of(other).into_iter().for_each(visit),
     }
 }

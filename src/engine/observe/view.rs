@@ -3,25 +3,23 @@
 //! A stale value is still given, and added to the pending reads. So the same code that plans can
 //! look ahead for what to read; its verdict counts only if nothing is pending.
 
-use std::cmp::Reverse;
 use std::path::Path;
 use std::sync::Arc;
 
-use super::patches::Patched;
 use super::planned_state::PlannedState;
 use crate::connect::LoginKey;
 use crate::engine::files::{Files, Overlay};
 use crate::engine::pending::{FactKey, PendingFact, PendingReads};
 use crate::engine::session::{ChangedPath, FactScope, HostSession, Stale};
 use crate::engine::shared::Run;
-use crate::model::{Context, Expected, Fact, FileQuery, Handle, NamedFact, NoValue, Origin, Selector, Step};
+use crate::model::{Context, Fact, FileQuery, NamedFact, NoValue, Origin, Selector, Step};
 use crate::script::api::{FactDefinition, Observation, Script};
 use crate::shell::{Detail, Record};
 use crate::value::Value;
 
 const DEEPEST_DERIVATION: usize = 8;
 
-type FactValue = Result<Value, NoValue>;
+pub(super) type FactValue = Result<Value, NoValue>;
 
 /// Whether it survives packages and shell commands.
 pub fn is_stable(script: &Script, fact: &Fact) -> bool {
@@ -126,7 +124,7 @@ impl<'a> View<'a> {
         Ok(Record::find_memo(records, key).map_or(false.into(), |value| value.clone().into()))
     }
 
-    fn note(&mut self, author: Option<Origin>, doubt: Option<Origin>) {
+    pub(super) fn note(&mut self, author: Option<Origin>, doubt: Option<Origin>) {
         (self.author, self.doubt) = (self.author.take().max(author), self.doubt.take().max(doubt));
     }
 
@@ -170,88 +168,7 @@ impl<'a> View<'a> {
         }
         let closed = scope.paths.iter().filter(|_| matches!(value, Err(NoValue::Unreadable(_))));
         self.note(None, closed.filter_map(|path| state.could_open(path, true)).max().max(doubt));
-        let mut files: Vec<_> = state.changes_to(&scope).take_while(|_| definition.foresee.is_some()).collect();
-        files.sort_by_key(|(_, origin)| Reverse(*origin));
-        self.patch(fact, &definition, value, files)
-    }
-
-    /// Applies the planned changes to what was `read`, in order: the patches, and the `files` that it foresees, which
-    /// are given latest first.
-    fn patch(
-        &mut self,
-        fact: &NamedFact,
-        definition: &FactDefinition,
-        read: FactValue,
-        mut files: Vec<(&Path, &Origin)>,
-    ) -> FactValue {
-        let patches = &self.state.patches;
-        let key = FactKey { context: self.context.clone(), fact: fact.key.clone(), preview: false };
-        // What it foresees of a file follows from that file's latest state, so it does not hold for a later read.
-        let lasting = read.clone().ok().filter(|_| files.is_empty() && patches.has_any_for(fact));
-        let (mut value, mut next, mut author, mut doubt) =
-            match lasting.as_ref().and_then(|read| patches.resume(&key, read)) {
-                Some(Patched { value, next, author, doubt }) => (Ok(value), next, author, doubt),
-                None => (read, 0, None, None),
-            };
-        loop {
-            let found = patches.next(fact, value.as_ref().ok(), next);
-            if let Some(file) = files.pop_if(|(_, origin)| found.is_none_or(|(_, patch)| **origin <= patch.origin)) {
-                value = self.foresee(fact, definition, value, file);
-                next = next.max(patches.first_from(file.1));
-                continue;
-            }
-            let Some((place, patch)) = found else { break };
-            next = place + 1;
-            if definition.per_user && patch.identity != self.context.identity {
-                continue;
-            }
-            let patched = match &patch.expected {
-                Expected::Value(expected) => Ok(expected.clone()),
-                Expected::Function { update, .. } => value.clone().and_then(|old| self.update(update, [old], fact)),
-            };
-            if patched.as_ref().ok() != value.as_ref().ok() {
-                author = author.max(Some(patch.origin.clone()));
-                doubt = doubt.max(patch.uncertain.then(|| patch.origin.clone()));
-            }
-            value = patched;
-        }
-        self.note(author.clone(), doubt.clone());
-        if let (Some(read), Ok(value)) = (lasting, &value) {
-            patches.keep(key, read, Patched { value: value.clone(), next: patches.end(), author, doubt });
-        }
-        value
-    }
-
-    /// Calls a function that gives a fact's new value.
-    fn update(&self, update: &Handle, first: impl IntoIterator<Item = Value>, fact: &NamedFact) -> FactValue {
-        let new = self.script.apply(update, first.into_iter().chain(fact.args.iter().cloned()))?;
-        Ok(if new.is_truthy() { new } else { false.into() })
-    }
-
-    /// What a fact says that it becomes after a planned change to one of its files.
-    fn foresee(
-        &mut self,
-        fact: &NamedFact,
-        definition: &FactDefinition,
-        old: FactValue,
-        file: (&Path, &Origin),
-    ) -> FactValue {
-        let Some(foresee) = &definition.foresee else { return old };
-        let (old, (path, origin)) = (old?, file);
-        let query = FileQuery { path: path.to_owned(), follow: false, detail: Detail::Stat, tree: false, like: None };
-        let node = match self.files(None).answer(&query) {
-            Ok((node, _)) => node,
-            Err(NoValue::Pending) => return Err(NoValue::Pending),
-            Err(_) => {
-                self.note(None, Some(origin.clone()));
-                return Ok(old);
-            }
-        };
-        let new = self.update(foresee, [old.clone(), node], fact)?;
-        if new != old {
-            self.note(Some(origin.clone()), self.state.doubt_about_path(path, false));
-        }
-        Ok(new)
+        self.replay(fact, &definition, &scope, value)
     }
 
     fn cached(&mut self, fact: &Arc<NamedFact>, definition: &FactDefinition, preview: bool) -> FactValue {

@@ -29,6 +29,7 @@ impl UserData for Fact {
 pub struct FactDefinition {
     pub requires: Vec<String>,
     pub foresee: Option<Handle>,
+    pub foresee_about: Option<Handle>,
     pub success_codes: Vec<i32>,
     pub batch: bool,
     pub stable: bool,
@@ -55,6 +56,7 @@ impl FactDefinition {
         Ok(Self {
             requires: fields.words("requires")?.unwrap_or_default(),
             foresee: fields.function("foresee")?,
+            foresee_about: fields.function("foresee_about")?,
             success_codes: fields.exit_codes("success_codes")?.unwrap_or_else(|| vec![0]),
             batch: fields.is_true("batch")?,
             stable: fields.is_true("stable")?,

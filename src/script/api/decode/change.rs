@@ -98,7 +98,10 @@ fn expectations(lua: &Lua, expect: Option<Table>, observed: &Table) -> Result<Ve
 }
 
 fn is_word(value: &Value) -> bool {
-    matches!(value, Value::Text(_) | Value::Int(_) | Value::Unknown(_))
+    match value {
+        Value::Map(fields) => fields.len() == 1 && fields.values().all(|text| text.as_bytes().is_some()),
+        other => matches!(other, Value::Text(_) | Value::Int(_) | Value::Unknown(_)),
+    }
 }
 
 /// The part of a change that people see.

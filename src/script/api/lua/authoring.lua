@@ -38,6 +38,7 @@ local FACT_FIELDS = {
   "parse",
   "paths",
   "foresee",
+  "foresee_about",
   "stable",
   "volatile",
   "fickle",
