@@ -17,6 +17,8 @@
 ---@field args table<string, Argument>?
 ---@field prepare (fun(args: table, is_left_over: boolean?): table?)?
 ---@field observe (fun(args: table, seen: table): table?)?
+---@field read_ahead (fun(args: table): table)? What `observe` is likely to come to, which is read with its first facts.
+---@field independent boolean? What it observes, and what it creates, needs no service to be up.
 ---@field exists (fun(args: table, seen: table): any)?
 ---@field plan (fun(args: table, seen: table): Change|Change[]|nil, string?)?
 ---@field steps (fun(args: table, seen: table): Step|Step[]|nil, string?)?
@@ -59,6 +61,7 @@
 ---@field fickle boolean?
 ---@field ["private"] boolean?
 ---@field large boolean?
+---@field costly boolean? It takes long to read, so it is read again only when it is needed.
 ---@field per_user boolean?
 
 ---@class Step
@@ -100,6 +103,8 @@
 ---@field changed_if (fun(out: Output): any)?
 ---@field verify fun(seen: table, out: Output)?
 ---@field recheck Recheck|Recheck[]|false|nil
+---@field precondition Command|false|nil Fails if the steps that travel ahead of it have spoilt what it was planned on.
+---@field postcondition Command|false|nil Succeeds only if the step has worked, so that the host can go on to the next.
 ---@field login boolean?
 
 --- Asks for a change to be checked again at the end of its batch or of the run.
@@ -108,6 +113,7 @@
 ---@field after number? How many seconds old the change must be.
 ---@field check fun(now: any, first: any, later: LaterCall[]): Finding?
 ---@field memo Fact? An `fs.memo`, which a finding may set and the change deletes.
+---@field settle { seconds: number, name: string, needs: string[]? }|false|nil The watch that the engine may take over.
 
 ---@class LaterCall
 ---@field operation string

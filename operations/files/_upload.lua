@@ -31,6 +31,7 @@ end
 return function(definition)
   local prepare = definition.prepare
   definition.subject = "dest"
+  definition.independent = true
   definition.args.dest = { "path", required = true, doc = "The file on the host, or a folder to put it in." }
   definition.args.force = {
     "boolean",

@@ -18,6 +18,7 @@ return operation {
   details = "A symbolic link at `path` is followed, except that `present = false` removes the link itself.",
   example = [[files.directory { path = "/srv/app", user = "app", mode = "750" }]],
   subject = "path",
+  independent = true,
   args = paths.args {
     path = { "path", required = true, doc = "The folder." },
     present = { "boolean", default = true, doc = "false removes the folder and all that it holds." },

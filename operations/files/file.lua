@@ -6,6 +6,7 @@ return operation {
   details = "A symbolic link at `path` is followed, except that `present = false` removes the link itself.",
   example = [[files.file { path = "/var/log/app.log", user = "app", mode = "640" }]],
   subject = "path",
+  independent = true,
   args = paths.args {
     path = { "path", required = true, doc = "The file. A new one is empty." },
     present = { "boolean", default = true, doc = "false removes the file." },

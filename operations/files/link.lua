@@ -58,6 +58,7 @@ return operation {
   details = "A symbolic link is repointed in one step, so there is no moment without it. Its target need not exist.",
   example = [[files.link { path = "/srv/current", target = "/srv/releases/42" }]],
   subject = "path",
+  independent = true,
   args = paths.args {
     path = { "path", required = true, doc = "The link." },
     target = { "path", doc = "What it points to. A leading `~` becomes the acting user's home." },

@@ -18,6 +18,19 @@ function keys.paths(args, user)
   return folder, folder .. "/" .. (args.authorized_key_filename or keys.USUAL_NAME)
 end
 
+--- For `read_ahead`: what it takes to keep the keys of a user whose home is the usual one.
+---@param args table
+---@return table
+function keys.likely_facts(args)
+  local _, file = keys.paths(args, { home = args.home or args.user == "root" and "/root" or "/home/" .. args.user })
+  return {
+    file = fs.lookup(file, { follow = true, detail = "content" }),
+    shell = fs.lookup(args.shell or "/bin/sh", { follow = true }),
+    barred = facts.server.keys_barred(args.user),
+    sshd = facts.server.sshd_config(args.user),
+  }
+end
+
 --- The keys that `public_keys` names.
 ---@param args table
 ---@return Key[]

@@ -193,7 +193,10 @@ function shadow.add(fields, effects, args, seen)
   if password then
     local locks, bare = password:match("^(!*)(.*)$")
     new.locks, new.digest, new.bare_digest = #locks, fs.content(password).sha256, fs.content(bare).sha256
-    run("set_password", secret.wrap(password))
+    if seen.user or password ~= tools(seen.tools).FIRST_PASSWORD then
+      run("set_password", secret.wrap(password))
+    end
+    effects.shadow = new
     fields.before.password, fields.after.password = args.password and "(old)", args.password and "(new)"
   elseif lock ~= nil then
     new.locks, new.digest = lock and 1 or 0, lock and unknown() or old.bare_digest

@@ -1,5 +1,6 @@
 -- The account itself, with its groups, password and home: all of `server.user` but the keys.
 local accounts = require "deploy.accounts.changes"
+local conditions = require "deploy.accounts.conditions"
 local cron = require "deploy.tools.crontab"
 local home = require "deploy.accounts.home"
 local home_removal = require "operations.server._home_removal"
@@ -225,7 +226,14 @@ local function create(args, seen)
   if homing and seen.tree then
     home.take_over(homing, ids, seen)
   end
-  return { change.create(accounts.foreseen(fields, effects)), homing or nil }
+  local changes = { change.create(accounts.foreseen(fields, effects)), homing or nil }
+  -- The host cannot check a password, nor what becomes of a folder that is there already.
+  if not (seen.shadow or seen.home and seen.home.type) then
+    fields.precondition =
+      conditions.free_ids(not seen.uid_holder and args.uid or nil, not seen.gid_holder and args.uid or nil)
+    changes[#changes].postcondition = conditions.user(user, group.name, args.groups, (homing or copies) and path or nil)
+  end
+  return changes
 end
 
 --- The fields of the record that must change, and the primary group afterwards, if it has a name.

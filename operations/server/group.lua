@@ -1,4 +1,5 @@
 local accounts = require "deploy.accounts.changes"
+local conditions = require "deploy.accounts.conditions"
 local resources = require "deploy.accounts.resources"
 local tools = require "deploy.accounts.tools"
 
@@ -12,6 +13,8 @@ local function create(args, seen)
     after = { gid = group.gid },
     run = tools(seen.tools).add_group(args.group, args.gid, args.system, seen.holder and true),
     expect = { group = group },
+    precondition = conditions.free_ids(nil, not seen.holder and args.gid or nil),
+    postcondition = conditions.group(group),
   }, { group = { name = args.group, becomes = group } }))
 end
 
@@ -73,6 +76,7 @@ return operation {
       primary = not args.present and facts.server.primary_members(args.group),
     }
   end,
+  read_ahead = accounts.files,
   exists = function(_, seen)
     return seen.group
   end,

@@ -15,6 +15,7 @@ return operation {
   observe = function(args)
     return { os = facts.server.os(), supervised = fs.lookup("/etc/service/" .. args.service) }
   end,
+  independent = true,
   owns = "steps",
   steps = function(args, seen)
     local init = seen.os.init

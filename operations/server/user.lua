@@ -145,11 +145,12 @@ return operation {
       refuse("`delete_keys` does nothing without `public_keys`; to remove every key, write `public_keys = {}`")
     end
   end,
-  observe = function(args)
-    local observed = user.first_facts(args)
-    -- The step for the keys would otherwise spend a round trip on it.
-    observed.sshd = args.present and args.public_keys and facts.server.sshd_config(args.user)
-    return observed
+  observe = user.first_facts,
+  read_ahead = function(args)
+    local likely = args.present and args.public_keys and keys.likely_facts(args) or {}
+    likely.home = fs.lookup(args.home or "/home/" .. args.user, { follow = true })
+    likely.files = accounts.files()
+    return likely
   end,
   exists = function(_, seen)
     return seen.user

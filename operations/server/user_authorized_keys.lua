@@ -180,6 +180,7 @@ return operation {
     args.keys = keys.read(args)
   end,
   observe = observe,
+  read_ahead = keys.likely_facts,
   owns = function(args, seen)
     return args.present and seen.user and keys.resources(args.keys, seen.at.target)
   end,

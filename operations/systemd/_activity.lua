@@ -45,7 +45,7 @@ if has ConditionResult=no && ! has ActiveState=active; then
 fi
 ! has Type=oneshot || exit 0
 first=$(invocation)
-case $unit in *.service) sleep "$settle"; look;; esac
+case $unit in *.service) [ "${DEPLOY_WATCHES_LATER-}" ] || { sleep "$settle"; look; };; esac
 has ActiveState=active || has ActiveState=reloading || give_up "is not running after its $verb"
 case $state in *InvocationID=*) [ "$first" = "$(invocation)" ] || give_up "died after its $verb";; esac]]
 
@@ -128,6 +128,28 @@ local function rechecks_of(args, unit, verb)
     end
   end
   return found
+end
+
+--- Instances of one template are usually copies of each other, which must not all go down together.
+---@param name string
+---@return string
+local function family(name)
+  return (name:gsub("@.*", "@"))
+end
+
+--- Lets unrelated work go on while the unit settles. Whoever asks for a longer watch gets it in full.
+---@param fields Recheck That of the unit itself.
+---@param args table
+---@param unit table
+local function settle_later(fields, args, unit)
+  local needs = { family(unit.id) }
+  for _, names in pairs { unit.starts, unit.stops, unit.follows } do
+    for _, name in ipairs(names) do
+      needs[#needs + 1] = family(name)
+    end
+  end
+  fields.settle = { seconds = args.settle, name = needs[1], needs = needs }
+  fields.check = health.from_start(fields.check)
 end
 
 --- The check for a unit that is found running, if a package or a command may just have started it.
@@ -258,6 +280,10 @@ function activity.plan(args, unit, seen)
   end
   planned.expect = expect_running(args, unit, verb ~= "stop")
   local rechecks = rechecks_of(args, unit, verb)
+  local is_brief = args.settle > 0 and args.settle <= recheck.SETTLE and not args.command
+  if is_brief and verb ~= "reload" and recheck_of(args, unit, verb) then
+    settle_later(rechecks[1], args, unit)
+  end
   return rechecks[1] and recheck.add(planned, rechecks, has_looped) or planned
 end
 

@@ -97,6 +97,15 @@ function health.check(args, verb)
   end
 end
 
+--- Has a `check` count the automatic restarts before the first reading too, since a start sets their number to 0.
+---@param check fun(now: table|false, first: table|false, later: LaterCall[]): Finding?
+---@return fun(now: table|false, first: table|false, later: LaterCall[]): Finding?
+function health.from_start(check)
+  return function(now, first, later)
+    return check(now, first and first.restarts == 0 and first, later)
+  end
+end
+
 --- Limits a `check` to a unit that did start. One that is masked, or whose conditions are not met, does not.
 ---@param check fun(now: table|false, first: table|false, later: LaterCall[]): Finding?
 ---@return fun(now: table|false, first: table|false, later: LaterCall[]): Finding?

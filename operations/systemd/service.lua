@@ -121,6 +121,7 @@ return operation {
       refuse("a masked unit cannot be started or enabled")
     end
   end,
+  independent = true,
   owns = "steps",
   steps = function(args)
     local steps = {}

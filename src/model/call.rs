@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use super::fact::fingerprint;
 use super::handle::Handle;
-use super::settings::{HandlerId, Settings};
+use super::settings::{Context, HandlerId, Settings};
 use crate::event::{HostName, Operation, Status};
 use crate::shell::{Identity, Notifier, OwedHandler, ScriptId};
 use crate::source::Source;
@@ -58,6 +58,8 @@ pub struct Step {
     pub has_steps: bool,
     /// Its operation adds fields to the result.
     pub has_results: bool,
+    /// What it observes, and what it creates, needs no service to be up.
+    pub is_independent: bool,
 }
 
 /// Why a call has nothing to observe.
@@ -140,6 +142,11 @@ pub struct Call {
 }
 
 impl Call {
+    /// How it reads its facts, and the line that they are read for.
+    pub fn site(&self) -> (&Arc<Context>, &Source) {
+        (&self.settings.context, self.source())
+    }
+
     pub fn source(&self) -> &Source {
         &self.origin.source
     }
@@ -208,6 +215,21 @@ impl Call {
     /// Whether it is simply the next thing to do on the script's own host.
     pub fn is_local(&self) -> bool {
         self.target().is_none() && !self.settings.run_once
+    }
+
+    /// Its result needs no more than one try here, with its second look.
+    pub fn is_plain(&self) -> bool {
+        let settings = &self.settings;
+        let is_judged = settings.has_own_change_test() || settings.until.is_some() || settings.refresh.is_some();
+        let is_once = settings.retries == 0 && !settings.dry_run;
+        // The second look at its last part may not be all that such a call's results need.
+        let reads_more = |step: &Step| step.has_results && step.has_steps;
+        !is_judged && is_once && self.is_local() && self.step.as_ref().is_ok_and(|step| !reads_more(step))
+    }
+
+    /// It needs no service to be up, and a failure of its own can only end its host or its `try`.
+    pub fn is_independent(&self) -> bool {
+        self.is_plain() && !self.settings.ignore_errors && self.step.as_ref().is_ok_and(|step| step.is_independent)
     }
 
     /// The same call with another host's login and defaults.

@@ -43,6 +43,10 @@ pub struct ChangeSpec {
     pub changed_if: Option<Handle>,
     pub verify: Option<Handle>,
     pub rechecks: Vec<RecheckSpec>,
+    /// Shell text that fails if the steps before it have spoilt what this one was planned on.
+    pub precondition: Option<Vec<u8>>,
+    /// Shell text that succeeds only if the step's changes so far have worked.
+    pub postcondition: Option<Vec<u8>>,
     /// Later commands need a new login.
     pub login: bool,
 }

@@ -34,7 +34,7 @@ pub use handlers::{HandlerOutline, PendingHandlers};
 pub use numbering::Numbering;
 pub use owned::{Declarations, Declared, Deployment, EndedBlock, Moment, Resources};
 pub use pruning::Pruning;
-pub use recheck::{Finding, RecheckScope, RecheckSpec};
+pub use recheck::{Finding, RecheckScope, RecheckSpec, Settling};
 pub use request::{AlwaysClause, FactRequest, GuardSpec, PeerQuery, PeerRequest, ScriptRequest, Stage};
 pub use result::{Known, ResultFields, output_value};
 pub use settings::{Context, HandlerId, Layer, Settings, plain_bytes};

@@ -16,6 +16,17 @@ pub struct RecheckSpec {
     pub check: Handle,
     /// The key of the memo that a finding may set, and that the change deletes.
     pub memo: Option<Arc<str>>,
+    pub settling: Option<Settling>,
+}
+
+/// The watch at the end of the change's command, which the engine may take over.
+#[derive(Clone)]
+pub struct Settling {
+    pub time: Duration,
+    /// The service, as others' `needs` name it.
+    pub name: String,
+    /// The services that must have settled before this change. It need not wait for others.
+    pub needs: Vec<String>,
 }
 
 /// What a `check` returned. By default, all is well.

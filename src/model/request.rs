@@ -72,6 +72,14 @@ pub enum ScriptRequest {
 }
 
 impl ScriptRequest {
+    pub fn is_among_handlers(&self) -> bool {
+        matches!(self, Self::HandlerDue { .. } | Self::HandlerDone { .. })
+    }
+
+    pub fn is_end(&self) -> bool {
+        matches!(self, Self::EndOfScript | Self::Finish(_))
+    }
+
     /// Whether it only tells how something ended, which an interruption must not hide.
     pub fn is_outcome(&self) -> bool {
         matches!(

@@ -55,7 +55,7 @@ fn call(line: u32, command: &str, layers: &str) -> Call {
         settings: Arc::new(settings(layers)),
         may_own: false,
         answers: 0,
-        step: Ok(Step { handle: Handle::new(()), has_steps: false, has_results: false }),
+        step: Ok(Step { handle: Handle::new(()), has_steps: false, has_results: false, is_independent: false }),
         waits_on: None,
         is_conditional: false,
         plan_key: 0,

@@ -89,6 +89,10 @@ impl ShellSession {
         self.folders.candidates.len() > before
     }
 
+    pub fn expects(&self, identity: &Identity) -> bool {
+        self.folders.considered.contains(identity)
+    }
+
     /// A `state_dir` says where the state is, and nobody outranks root.
     fn may_have_keeper(&self) -> bool {
         let is_root = |identity| self.is_root(identity);

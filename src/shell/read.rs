@@ -9,7 +9,7 @@ const LACKING: &str = "deploy-lacks:";
 const LACKING_CODE: i32 = 199;
 
 /// It uses builtins only, so that no variable or input is in a process list.
-pub fn read_request(command: &Command, tools: &[String], is_users: bool) -> Request {
+pub fn read_request(command: &Command, tools: &[String], is_users: bool, facts: String) -> Request {
     let or_lacks = |what: String| {
         let said = quote(format!("{LACKING}{what}").as_bytes());
         [b" || { echo ", &*said, format!("; exit {LACKING_CODE}; }}\n").as_bytes()].concat()
@@ -36,7 +36,7 @@ pub fn read_request(command: &Command, tools: &[String], is_users: bool) -> Requ
         }
         None => script.extend(command.body.script()),
     }
-    Request::Read { script, is_users, timeout: command.timeout }
+    Request::Read { script, is_users, timeout: command.timeout, facts }
 }
 
 /// The precondition for which the command did not run.

@@ -12,8 +12,8 @@ use super::{
 };
 use crate::connect::ConnectError;
 
-/// `Run`, `File`, `Revert`, `Fetch`, `WriteRecords`, `ListSecretFiles`, `BackUp` and `LogIrreversible` are changes:
-/// once one fails, the host starts no later change of the same exchange. Everything else always runs.
+/// Once a request that `is_change` fails, the host starts no later change of the same exchange. Everything else always
+/// runs.
 #[derive(Clone)]
 pub enum Request {
     /// Read-only shell text.
@@ -22,8 +22,12 @@ pub enum Request {
         /// It is a user's own command, which may start a daemon and must see changes to the login.
         is_users: bool,
         timeout: Option<Duration>,
+        /// For `-vv`. It has no arguments, which may be those of a call with `_no_log`.
+        facts: String,
     },
     Inspect(Vec<PathQuery>),
+    /// Read-only shell text that must succeed for the changes after it to start.
+    Check(Vec<u8>),
     Run(Command),
     File(FileAction),
     Revert(PathBuf, Reversal),
@@ -59,6 +63,7 @@ impl Request {
         matches!(
             self,
             Self::Run(_)
+                | Self::Check(_)
                 | Self::File(_)
                 | Self::Revert(..)
                 | Self::Fetch { .. }

@@ -119,7 +119,7 @@ impl ShellSession {
 
     fn add_request(&mut self, steps: &mut Schedule, identity: &Identity, request: &Request) {
         match request {
-            Request::Read { script, is_users, timeout } => {
+            Request::Read { script, is_users, timeout, .. } => {
                 steps.answer(identity, command::read_call(script, *is_users, *timeout))
             }
             Request::Inspect(queries) if steps.ends_in_huge_upload() => {
@@ -127,6 +127,7 @@ impl ShellSession {
             }
             Request::Inspect(queries) => steps.answer(identity, inspect::call(queries)),
             Request::Run(command @ Command { job: Some(job), .. }) => self.add_job(steps, identity, command, job),
+            Request::Check(script) => steps.answer(identity, command::read_call(script, false, None).change()),
             Request::Run(command) => steps.answer(identity, command::run_call(command)),
             Request::File(action) => self.add_file_action(steps, identity, action),
             Request::Revert(path, reversal) => steps.answer(identity, files::reversal_call(path, reversal)),

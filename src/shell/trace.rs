@@ -5,6 +5,8 @@ use crate::connect::Target;
 use crate::text::count;
 use crate::value::{Author, redact_by};
 
+const MOST_PATHS: usize = 100;
+
 pub fn request(target: &Target, identity: &Identity, request: &Request) {
     tracing::trace!("{} ({identity}): {}", name(target), redact_by(Author::Script, &describe(request)));
 }
@@ -22,9 +24,13 @@ fn name(target: &Target) -> String {
 
 fn describe(request: &Request) -> String {
     match request {
-        // A fact's text may set its `_env`.
-        Request::Read { .. } => "read a fact".to_owned(),
-        Request::Inspect(queries) => format!("inspect {}", count(queries.len(), "path")),
+        Request::Read { facts, .. } => format!("read {facts}"),
+        Request::Inspect(queries) => {
+            let paths = Vec::from_iter(queries.iter().take(MOST_PATHS).map(|query| query.path.to_string_lossy()));
+            let rest = if queries.len() > MOST_PATHS { ", ..." } else { "" };
+            format!("inspect {}: {}{rest}", count(queries.len(), "path"), paths.join(", "))
+        }
+        Request::Check(_) => "check that it may go on".to_owned(),
         Request::Run(command) if command.is_hidden => "run a hidden command".to_owned(),
         Request::Run(command) if command.job.is_some() => format!("run as a job: {}", command.body),
         Request::Run(command) => format!("run {}", command.body),

@@ -36,6 +36,7 @@ mod playbook_fleet;
 mod playbook_refusals;
 mod playbooks;
 mod private_files;
+mod reading_ahead;
 mod rechecks;
 mod replay;
 mod report_merge;

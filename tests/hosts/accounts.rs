@@ -6,7 +6,9 @@ use crate::support::lab::Lab;
 crate::host_tests![
     shared_lists_survive_a_concurrent_writer,
     a_password_is_in_no_command_line,
-    a_user_with_its_home_is_one_round_trip,
+    new_accounts_travel_together,
+    the_host_stops_at_an_account_that_is_wrong,
+    an_id_that_an_account_above_has_taken_is_seen,
     keys_let_a_user_in_without_pam_and_unlock_nobody,
     the_login_user_does_not_drop_out_of_sudo_by_omission,
     keys_go_where_sshd_takes_them_or_are_refused,
@@ -71,15 +73,46 @@ fn a_password_is_in_no_command_line(lab: &Lab) {
     assert!(processes.contains("chpasswd") && !processes.contains("private.hash"), "{processes}");
 }
 
-fn a_user_with_its_home_is_one_round_trip(lab: &Lab) {
+fn new_accounts_travel_together(lab: &Lab) {
     let host = lab.debian();
     let project = lab.project(&[&host]);
     let round_trips = |prefix: &str, count: usize| {
         let script = format!("for n = 1, {count} do server.user {{ user = '{prefix}' .. n, groups = 'adm' }} end");
         project.run(&script).expect_ok().round_trips()
     };
-    assert_eq!(round_trips("many", 6) - round_trips("few", 2), 4);
+    assert_eq!(round_trips("many", 6), round_trips("few", 2));
     assert_eq!(host.sh("stat -c %U:%G /home/many6; id -Gn many6"), "many6:many6\nmany6 adm");
+    assert_eq!(host.sh("getent shadow many6 | cut -d: -f2"), "*");
+}
+
+fn the_host_stops_at_an_account_that_is_wrong(lab: &Lab) {
+    let host = lab.debian();
+    // For one name it exits with 0, and leaves another shell.
+    let useradd = "#!/bin/sh\n/usr/sbin/useradd \"$@\" || exit\ncase $* in *bob) usermod -s /bin/false bob;; esac\n";
+    host.write_with_mode("/usr/local/bin/useradd", useradd, 0o755);
+    let script = r#"server.group { group = "team" }
+      for _, name in ipairs { "ann", "bob", "cat" } do
+        server.user { user = name, shell = "/bin/sh", groups = "team" }
+      end
+      files.file { path = "/srv/done" }"#;
+    let run = lab.project(&[&host]).run(script);
+    run.expect_code(1).expect_text("the host is still wrong");
+    run.expect_statuses(&["executed-changed", "executed-changed", "failed", "not-run", "not-run"]);
+    assert!(!host.succeeds("id cat") && !host.exists("/srv/done"));
+}
+
+fn an_id_that_an_account_above_has_taken_is_seen(lab: &Lab) {
+    let host = lab.debian();
+    let next = host.sh("useradd probe; id -u probe; userdel probe");
+    let script = format!(
+        r#"server.user {{ user = "ann" }}
+           server.user {{ user = "bob", uid = {next}, unique = false }}
+           server.user {{ user = "cat" }}"#
+    );
+    let project = lab.project(&[&host]);
+    project.run(&script).expect_ok().expect_statuses(&["executed-changed"; 3]);
+    assert_eq!([host.sh("id -u ann"), host.sh("id -u bob")], [&*next; 2]);
+    project.run(&script).expect_ok().expect_statuses(&["skipped"; 3]);
 }
 
 fn keys_let_a_user_in_without_pam_and_unlock_nobody(lab: &Lab) {

@@ -7,6 +7,7 @@ crate::host_tests![
     a_rescue_and_a_guard_answer_a_service_that_dies_in_their_block,
     a_service_that_dies_on_a_target_or_in_an_undo_fails_the_host,
     a_reboot_ends_the_checks,
+    only_what_cannot_need_a_new_service_goes_ahead_of_it,
 ];
 
 /// It runs until /run/end exists, and then dies if its configuration is bad.
@@ -77,6 +78,44 @@ fn a_service_that_dies_on_a_target_or_in_an_undo_fails_the_host(lab: &Lab) {
     let project = lab.project(&[&target]);
     project.run(&format!("{HANDLER}configure \"fine\"")).expect_ok();
     project.deploy(&["undo", "inventory.lua", "--yes"]).expect_code(1).expect_text(DIED).expect_text("still owes");
+}
+
+fn only_what_cannot_need_a_new_service_goes_ahead_of_it(lab: &Lab) {
+    let host = lab.systemd();
+    // The first one dies as soon as something has gone ahead of it, which a watch in its own command would never see.
+    let units = [
+        ("app@", "", "/bin/sh -c 'while test %i = b -o ! -e /srv/new; do sleep 0.02; done; exit 3'"),
+        ("client", "After=app@a.service", "/bin/sleep infinity"),
+    ];
+    for (name, order, command) in units {
+        let text = format!("[Unit]\n{order}\nStartLimitIntervalSec=0\n[Service]\nExecStart={command}\n");
+        host.write(&format!("/etc/systemd/system/{name}.service"), text);
+    }
+    host.write("/srv/old", "old");
+    // However slowly it dies, the look that judges it finds it dead.
+    let systemctl = "#!/bin/sh\ncase $* in *ExecMainStatus*app@a*) [ ! -e /srv/new ] ||
+        until /bin/systemctl -q is-failed app@a; do sleep 0.02; done;; esac\nexec /bin/systemctl \"$@\"\n";
+    host.write_with_mode("/usr/local/bin/systemctl", systemctl, 0o755);
+    let project = lab.project(&[&host]);
+    let run_before = |next: &str| {
+        host.sh("rm -f /srv/new");
+        let first = r#"systemd.service { service = "app@a" }; files.file { path = "/srv/new" }"#;
+        let run = project.run(&format!("{first}\n{next}"));
+        run.expect_code(1).expect_text("app@a.service died after its start");
+        run
+    };
+    for next in [
+        r#"server.shell { commands = "touch /srv/ran" }"#,
+        r#"files.put { dest = "/srv/old", content = "new" }"#,
+        r#"systemd.service { service = "app@b" }"#,
+        r#"systemd.service { service = "client" }"#,
+    ] {
+        assert_eq!(run_before(next).statuses().last(), Some(&"not-run"), "{next}");
+    }
+    assert_eq!(
+        host.sh("cat /srv/old; ls /srv; systemctl is-active app@b client || true"),
+        "oldnew\nold\ninactive\ninactive"
+    );
 }
 
 fn a_reboot_ends_the_checks(lab: &Lab) {

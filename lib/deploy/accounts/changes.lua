@@ -160,6 +160,12 @@ local function about(update, ...)
   return { update = update, about = words }
 end
 
+--- The files that a change of an account writes.
+---@return Fact[]
+function accounts.files()
+  return { fs.lookup "/etc/passwd", fs.lookup "/etc/group", fs.lookup "/etc/shadow", fs.lookup "/etc/gshadow" }
+end
+
 --- Gives a change its `expect` for every fact about accounts, and adds their files to its `stale`.
 ---@param fields Change
 ---@param effects AccountEffects
@@ -190,8 +196,8 @@ function accounts.foreseen(fields, effects)
     return old and not (other == name and (has_password or not effects.user.becomes))
   end, name)
   fields.stale = fields.stale or {}
-  for _, file in ipairs { "passwd", "group", "shadow", "gshadow" } do
-    table.insert(fields.stale, fs.lookup("/etc/" .. file))
+  for _, file in ipairs(accounts.files()) do
+    table.insert(fields.stale, file)
   end
   return fields
 end

@@ -4,6 +4,9 @@ local homes = require "deploy.accounts.home"
 
 local shadow, busybox = {}, {}
 
+--- The password field that `add_user` leaves, where the tool can be told.
+shadow.FIRST_PASSWORD = "*"
+
 -- doas and su may keep a PATH without the administrator's folders.
 local SBIN = "PATH=$PATH:/usr/sbin:/sbin\n"
 
@@ -58,7 +61,7 @@ function shadow.add_user(user, how)
     { "-k", how.skeleton },
   }
   local home = how.skeleton and "-m" or "-M"
-  local words = { "useradd", home, "-d", user.home, "-s", user.shell, "-c", user.comment }
+  local words = { "useradd", home, "-d", user.home, "-s", user.shell, "-c", user.comment, "-p", shadow.FIRST_PASSWORD }
   local add = with_options(words, options, user.name)
   add.writes[#add.writes + 1] = how.skeleton and user.home or nil
   return { add }

@@ -212,7 +212,7 @@ local selected = operation {
 function packages.packages(manager, definition)
   ---@type function?, function?
   local prepare, adjust = definition.prepare, definition.steps
-  definition.subject, definition.owns = "packages", "steps"
+  definition.subject, definition.owns, definition.independent = "packages", "steps", true
   definition.args = merge({
     packages = { "list", doc = "Each as " .. manager.spec_form .. "." },
     present = { "boolean", doc = "false removes them. Otherwise they stay even when no other package needs them." },

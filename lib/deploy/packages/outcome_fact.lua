@@ -7,6 +7,7 @@ return function(definition)
     .. "arguments that stand for packages of other names."
   definition.returns = "{ moves: table, virtual: table<string, boolean>?, refusal: string? }"
   definition.args = { { "list", name = "words", required = true, doc = "The command's arguments." } }
+  definition.costly = true
   -- A simulation against other sources says nothing, but a package that is missing stays missing.
   definition.foresee = function()
     return { moves = {} }

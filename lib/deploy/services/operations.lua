@@ -29,8 +29,8 @@ function service.args(own)
     validate = { "string", doc = 'Shell text that must succeed before a start, restart or reload: "nginx -t".' },
     settle = {
       "seconds",
-      default = 0.3,
-      doc = "How long the call watches it after a start, restart or reload. With 0, nothing waits for it.",
+      default = recheck.SETTLE,
+      doc = "How long it is watched after a start, restart or reload. With 0, nothing waits for it.",
     },
   }
   for name, spec in pairs(own) do

@@ -4,6 +4,9 @@ local recheck = {}
 --- Seconds since its start, before which a service is not taken to have stayed up.
 recheck.MINIMUM_AGE = 1.3
 
+--- Seconds for which it is watched by default, before anything that may depend on it goes ahead.
+recheck.SETTLE = 0.3
+
 -- `rm` and `exit` are in many commands that stop nothing, and so count only where they are known to.
 local STOPS = [[\b(stop|force-stop|down|shutdown|quit|zap|disable|mask|remove|purge|del|erase|pause)\b]]
   .. [[|\b(docker|podman)\b.*\brm\b|\brm\b.*/(service|runsvdir)/|\bsv\b.*\bexit\b]]

@@ -7,8 +7,9 @@ units.FIELDS = "`id`, `exists`, `running`, `enabled`, `masked`, `stale` (its fil
   .. "`state`, `sub_state`, `file_state`, `file`, `linked_to` (if that is a link), "
   .. "`oneshot` (it never stays running), `can_reload`, "
   .. "`invalid` (systemd rejects its files), `deaf` (a running socket that does not listen where its files say), "
-  .. "the lists `starts`, `stops`, `started_by`, `wanted_by`, `sockets` and `also` (for enabling) of the units that go "
-  .. "with it, and `also_enabled`, which says by name whether each of the last is enabled, if it can be"
+  .. "the lists `starts`, `stops`, `follows`, `started_by`, `wanted_by`, `sockets` and `also` (for enabling) of the "
+  .. "units that go with it, "
+  .. "and `also_enabled`, which says by name whether each of the last is enabled, if it can be"
 
 units.OWN_FOLDER = "/etc/systemd/system"
 units.SYSTEM_FOLDERS = {
@@ -24,7 +25,7 @@ units.ANY_FOLDER = { "/" }
 local SUFFIXES = " service socket target device mount automount swap timer path slice scope "
 local PROPERTIES = "Id,Names,LoadState,ActiveState,SubState,UnitFileState,NeedDaemonReload,FragmentPath,SourcePath,"
   .. "Type,RemainAfterExit,CanReload,Requires,Wants,BindsTo,RequiredBy,BoundBy,ConsistsOf,WantedBy,TriggeredBy,"
-  .. "DropInPaths"
+  .. "DropInPaths,After"
 
 -- systemd looks for drop-ins in a listing of its folders, which it renews only when it loads a unit. So it is first
 -- asked about one that does not exist.
@@ -236,6 +237,7 @@ function units.unit(record)
     sockets = sockets,
     wanted_by = names(record.WantedBy, record.RequiredBy),
     starts = names(record.Requires, record.Wants, record.BindsTo),
+    follows = names(record.After),
     started_by = names(record.WantedBy, record.RequiredBy, record.TriggeredBy),
     stops = names(record.RequiredBy, record.BoundBy, record.ConsistsOf),
   }

@@ -2,8 +2,10 @@
 
 use std::path::PathBuf;
 use std::sync::Arc;
-use std::time::Duration;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::{Duration, Instant};
 
+use parking_lot::Mutex;
 use russh::client::{ChannelOpenHandle, DisconnectReason, Handle, Msg, Session};
 use russh::keys::PublicKeyOrCertificate;
 use russh::{ChannelOpenFailure, Disconnect, Error, SshId};
@@ -18,6 +20,9 @@ use super::wire::{self, Lifeline, Proxy, SshStream, Wire};
 use super::{Client, KEEPALIVE, KEEPALIVES_MISSED, OpenError, algorithms};
 use crate::connect::{Channel, LoginKey};
 
+/// A server may end a session that is idle.
+const LONGEST_SPARE: Duration = Duration::from_secs(5);
+
 /// A connection that is logged in.
 pub struct BuiltinLink {
     pub handle: Handle<Handler>,
@@ -26,6 +31,9 @@ pub struct BuiltinLink {
     pub keys: Vec<LoginKey>,
     forwards_agent: bool,
     variables: Vec<(String, String)>,
+    /// A session that nothing runs in yet, so that the second shell starts a round trip sooner. With its age.
+    spare: Mutex<Option<(russh::Channel<Msg>, Instant)>>,
+    has_session: AtomicBool,
     _lifeline: Lifeline,
     _proxy: Option<Proxy>,
 }
@@ -77,9 +85,19 @@ impl BuiltinLink {
             Ok(handle) => {
                 let mut shown = shown;
                 let shown = shown.try_recv().map_err(|_| Failure::lasting("the server showed no host key"))?;
-                let (keys, variables) = (Vec::new(), host.variables());
+                let (variables, (keys, spare, has_session)) = (host.variables(), Default::default());
                 Ok((
-                    Self { handle, ending, keys, forwards_agent, variables, _lifeline: lifeline, _proxy: proxy },
+                    Self {
+                        handle,
+                        ending,
+                        keys,
+                        forwards_agent,
+                        variables,
+                        spare,
+                        has_session,
+                        _lifeline: lifeline,
+                        _proxy: proxy,
+                    },
                     shown,
                 ))
             }
@@ -105,9 +123,25 @@ impl BuiltinLink {
         Ok(SshStream::Piped(Box::new(tokio::io::join(stdout, stdin))))
     }
 
+    async fn session(&self) -> Result<russh::Channel<Msg>, Error> {
+        let spare = self.spare.lock().take();
+        match spare {
+            Some((channel, opened)) if opened.elapsed() < LONGEST_SPARE => return Ok(channel),
+            Some((channel, _)) => channel.close().await?,
+            None if !self.has_session.swap(true, Ordering::Relaxed) => {
+                let (first, spare) =
+                    tokio::join!(self.handle.channel_open_session(), self.handle.channel_open_session());
+                *self.spare.lock() = spare.ok().map(|channel| (channel, Instant::now()));
+                return first;
+            }
+            None => {}
+        }
+        self.handle.channel_open_session().await
+    }
+
     pub async fn open(&self, command: &str) -> Result<Channel, OpenError> {
         let started = async {
-            let channel = self.handle.channel_open_session().await?;
+            let channel = self.session().await?;
             if self.forwards_agent {
                 channel.agent_forward(false).await?;
             }

@@ -55,7 +55,7 @@ pub struct Located {
 
 impl Files<'_> {
     pub fn locate(&mut self, path: &Path, follow: bool, detail: Detail) -> Result<Located, NoValue> {
-        let named = self.absolute(path, detail)?;
+        let named = self.absolute(path)?;
         let mut at = Located { named: named.clone(), path: "/".into(), ..Located::default() };
         let mut rest: VecDeque<OsString> = components(&named).collect();
         self.visit(&mut at, &rest, detail)?;
@@ -131,7 +131,7 @@ impl Files<'_> {
     }
 
     /// `~` is the user's home; a relative path starts at `_chdir`, or else where the shell does.
-    pub fn absolute(&mut self, path: &Path, detail: Detail) -> Result<PathBuf, NoValue> {
+    pub fn absolute(&mut self, path: &Path) -> Result<PathBuf, NoValue> {
         refuse_unexpanded(path)?;
         let joined = match &self.context.chdir {
             Some(chdir) if !path.starts_with("~") => chdir.join(path),
@@ -141,7 +141,10 @@ impl Files<'_> {
             return Ok(joined.components().collect());
         }
         let Some(account) = self.account else {
-            self.pending.path(&self.context.identity, Path::new("/"), detail, false);
+            // Where the home is the usual one, this spares a round trip.
+            let home = self.context.identity.user().map(|user| Path::new("/home").join(user));
+            let likely = home.zip(joined.strip_prefix("~").ok()).map(|(home, rest)| home.join(rest));
+            self.want(Path::new("/"), &components(&likely.unwrap_or_default()).collect(), Detail::Stat);
             return Err(NoValue::Pending);
         };
         let whole = joined.strip_prefix("~").map_or_else(|_| account.cwd.join(&joined), |rest| account.home.join(rest));

@@ -10,7 +10,7 @@ use crate::engine::session::{HostSession, Stale};
 use crate::engine::shared::Run;
 use crate::engine::stop::Stop;
 use crate::event::Event;
-use crate::model::{Call, Context, Fact, NoValue, Origin, Selector, Step, Verdict};
+use crate::model::{Call, Context, Fact, FactRequest, NoValue, Origin, Selector, Step, Verdict};
 use crate::script::api::Script;
 use crate::source::Source;
 use crate::value::Value;
@@ -52,6 +52,17 @@ pub struct Observed<T> {
     pub volatile: bool,
 }
 
+/// What a call comes to, judging by what is known now.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Prospect {
+    Right,
+    Unread,
+    /// Or it fails.
+    Acts,
+    /// Or it is likely to.
+    RunsCommand,
+}
+
 impl<'a> Observer<'a> {
     /// All but the session, which other hosts' futures cannot share.
     pub fn parts(&self) -> (&'a Run, &'a Script) {
@@ -72,7 +83,7 @@ impl<'a> Observer<'a> {
     pub async fn fresh<T>(
         &mut self,
         state: &PlannedState,
-        context: &Arc<Context>,
+        (context, source): (&Arc<Context>, &Source),
         ahead: Option<Ahead<'_>>,
         work_out: impl Fn(&mut View) -> T,
     ) -> Result<Observed<T>, Stop> {
@@ -89,7 +100,7 @@ impl<'a> Observer<'a> {
             };
             let ahead = ahead.filter(|_| self.session.source.has_round_trips());
             pending.add(ahead.map(|ahead| self.survey(state, ahead)).unwrap_or_default());
-            has_more = self.session.fetch(self.script, pending).await?;
+            has_more = self.session.fetch(self.script, pending, Some(source)).await?;
         }
         Err(Stop::Failed("what it reads keeps changing".to_owned()))
     }
@@ -103,22 +114,26 @@ impl<'a> Observer<'a> {
         // What its own parts read travels with the rest, too.
         let steps: Vec<Step> = ahead.steps.iter().chain(step.has_steps.then_some(step)).cloned().collect();
         let work_out = |view: &mut View| decide_watched(view, ahead.call, step);
-        self.fresh(state, &ahead.call.settings.context, Some(Ahead { steps: &steps, ..ahead }), work_out).await
+        self.fresh(state, ahead.call.site(), Some(Ahead { steps: &steps, ..ahead }), work_out).await
     }
 
     /// The facts as the host stands. The inner error is that of a host that answered.
     pub async fn read(&mut self, context: &Arc<Context>, facts: &[Fact], source: &Source) -> Answered<Vec<Value>> {
-        let read = self.fresh(&PlannedState::default(), context, None, |view| view.read_all(facts)).await?;
+        let read = self.fresh(&PlannedState::default(), (context, source), None, |view| view.read_all(facts)).await?;
         Ok(read.value.map_err(|why| self.explain(why, source)))
     }
 
-    pub(super) async fn refresh(&mut self, context: &Arc<Context>, selectors: &[Selector]) -> Result<(), Stop> {
+    pub(super) async fn refresh(
+        &mut self,
+        context: &Arc<Context>,
+        request: &FactRequest<Selector>,
+    ) -> Result<(), Stop> {
         let select = |view: &mut View| {
             let mut stale = Stale::default();
-            view.select(selectors, &mut stale);
+            view.select(&request.facts, &mut stale);
             stale
         };
-        let stale = self.fresh(&PlannedState::default(), context, None, select).await?.value;
+        let stale = self.fresh(&PlannedState::default(), (context, &request.source), None, select).await?.value;
         self.session.cache.expire(&stale, &stale);
         Ok(())
     }
@@ -127,7 +142,7 @@ impl<'a> Observer<'a> {
     pub async fn results(&mut self, state: &PlannedState, call: &Call, out: &Value) -> Result<Value, Stop> {
         let Some(step) = call.step.as_ref().ok().filter(|step| step.has_results) else { return Ok(Value::Nil) };
         let work_out = |view: &mut View| view.observe(step, &mut Vec::new())?.results(view.script, out);
-        let results = self.fresh(state, &call.settings.context, None, work_out).await?;
+        let results = self.fresh(state, call.site(), None, work_out).await?;
         results.value.map_err(|why| self.explain(why, call.source()))
     }
 
@@ -136,20 +151,41 @@ impl<'a> Observer<'a> {
         let mut pending = PendingReads::default();
         let reachable = ahead.calls.iter().take_while(|call| call.is_local() || !ahead.until_command);
         let later = reachable.filter(|call| call.is_local()).map(|call| (&**call, Vec::from_iter(call.step.clone())));
-        for (call, mut steps) in [(ahead.call, ahead.steps.to_vec())].into_iter().chain(later) {
-            for _ in 0..MOST_STEPS {
-                let Some(step) = steps.pop() else { break };
-                let mut view = self.view(state, &call.settings.context);
-                let verdict = decide_watched(&mut view, call, &step).verdict;
-                pending.add(view.pending);
-                match verdict {
-                    Ok(Verdict::Steps(parts)) => steps.extend(parts.into_iter().rev()),
-                    Ok(Verdict::Act(set)) if ahead.until_command && set.runs_commands() => return pending,
-                    _ => {}
-                }
+        for (call, steps) in [(ahead.call, ahead.steps.to_vec())].into_iter().chain(later) {
+            let own = Ahead { call, steps: &steps, ..ahead };
+            if self.survey_call(state, own, &mut pending) == Prospect::RunsCommand && ahead.until_command {
+                break;
             }
         }
         pending
+    }
+
+    /// The same for the steps of one call.
+    pub fn survey_call(&self, state: &PlannedState, ahead: Ahead, pending: &mut PendingReads) -> Prospect {
+        let (mut steps, mut prospect) = (ahead.steps.to_vec(), Prospect::Right);
+        for _ in 0..MOST_STEPS {
+            let is_over = ahead.until_command && prospect == Prospect::RunsCommand;
+            let Some(step) = steps.pop().filter(|_| !is_over) else { break };
+            let mut view = self.view(state, &ahead.call.settings.context);
+            let verdict = decide_watched(&mut view, ahead.call, &step).verdict;
+            if matches!(verdict, Err(NoValue::Pending)) {
+                let _ = self.script.read_ahead(&step, &mut |fact| view.read(fact));
+            }
+            pending.add(view.pending);
+            prospect = prospect.max(match verdict {
+                Ok(Verdict::Steps(parts)) => {
+                    steps.extend(parts.into_iter().rev());
+                    Prospect::Right
+                }
+                Ok(Verdict::Right(_)) => Prospect::Right,
+                Err(NoValue::Pending) => Prospect::Unread,
+                Ok(Verdict::Act(set)) if set.runs_commands() => Prospect::RunsCommand,
+                // What it lacks may only be stale, as a package's unit is.
+                Err(NoValue::Missing(_)) if !ahead.call.operation.starts_with("files.") => Prospect::RunsCommand,
+                _ => Prospect::Acts,
+            });
+        }
+        prospect
     }
 
     /// The lack of a value as the reason for which an operation, or a read by the script, fails.

@@ -68,12 +68,12 @@ pub async fn read_ahead(own: (&Run, &Script), peers: &dyn Peers, requests: &[Fac
 /// `host:refresh`, on the script's own host or another.
 pub async fn refresh(own: &mut Observer<'_>, peers: &dyn Peers, request: &FactRequest<Selector>) -> Result<(), Stop> {
     if request.host == *own.session.host.name {
-        return own.refresh(&request.context, &request.facts).await;
+        return own.refresh(&request.context, request).await;
     }
     for shared in peers.sessions(&request.host).map_err(Stop::Failed)? {
         let mut session = shared.lock().await;
         let context = session.defaults.context.clone();
-        let refreshed = own.on(&mut session).refresh(&context, &request.facts).await;
+        let refreshed = own.on(&mut session).refresh(&context, request).await;
         refreshed.map_err(|stop| stop.elsewhere(&request.host).at(&request.source))?;
     }
     Ok(())

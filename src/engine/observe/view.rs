@@ -132,7 +132,7 @@ impl<'a> View<'a> {
         let (state, mut files) = (self.state, self.files(None));
         let answer = files.answer(query);
         let is_unreadable = matches!(answer, Err(NoValue::Unreadable(_)));
-        let closed = is_unreadable.then(|| files.absolute(&query.path, query.detail).ok()).flatten();
+        let closed = is_unreadable.then(|| files.absolute(&query.path).ok()).flatten();
         let opener = closed.and_then(|path| state.could_open(&path, query.tree).max(state.last_opaque_change.clone()));
         let on_the_way = files.author;
         self.note(on_the_way, opener.max(state.doubt_about_path(&query.path, query.tree)));

@@ -69,7 +69,9 @@ async fn all(observer: &mut Observer<'_>, state: &PlannedState, steps: &Steps) -
                 true
             }
         });
-        if pending.is_empty() || !observer.session.fetch(observer.script, pending).await? {
+        if pending.is_empty()
+            || !observer.session.fetch(observer.script, pending, open.first().map(|(call, _)| call.source())).await?
+        {
             break;
         }
     }

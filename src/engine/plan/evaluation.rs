@@ -394,7 +394,7 @@ impl Evaluation<'_> {
         let (values, change, cause) = if request.host == *self.observer.session.host.name {
             let read = self
                 .observer
-                .fresh(&self.state, &request.context, None, |view: &mut View| view.read_all(facts))
+                .fresh(&self.state, (&request.context, source), None, |view: &mut View| view.read_all(facts))
                 .await?;
             // The user's own command may read anything.
             let doubt = read.doubt.or(self.state.latest.clone().filter(|_| read.volatile));

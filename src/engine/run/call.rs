@@ -74,7 +74,7 @@ pub async fn run_call(
     }
     if settings.dry_run {
         result.own_fields = ResultFields::of_dry_run(result.would_change);
-    } else if result.stop.is_none() && result.own_fields.is_nil() {
+    } else if result.stop.is_none() && result.own_fields.is_nil() && !result.awaits_services {
         let out = result.output.as_ref().map(output_value).unwrap_or_default();
         let fields = worker.observer.results(&PlannedState::default(), call, &out).await;
         result.stop = fields.map(|fields| result.own_fields = fields).err();
@@ -150,7 +150,7 @@ async fn run_steps(
 ) -> Result<(), Stop> {
     let mut steps = Vec::from_iter(call.step.clone());
     for index in 0..MOST_STEPS {
-        let Some(step) = steps.pop() else { return Ok(()) };
+        let Some(step) = steps.pop().filter(|_| !result.awaits_services) else { return Ok(()) };
         let parts = run_step(worker, call, (step, index), &steps, later, result).await?;
         steps.extend(parts.into_iter().rev());
     }
@@ -218,6 +218,10 @@ async fn run_step(
         let actions = before.change_set().map_or(&[][..], |set| &set.actions);
         if actions.iter().any(|action| matches!(action, Action::Run(spec, _) if spec.has_unknown_word)) {
             return Err(Stop::Script(format!("{}: a word of its command is `unknown()`", call.source())));
+        }
+        if worker.awaits_services(call, before.change_set()) {
+            result.awaits_services = true;
+            return Ok(Vec::new());
         }
         worker.plan_check.permit(call, result.is_volatile)?;
         worker.observer.session.take_lock(worker.observer.script).await?;

@@ -81,6 +81,7 @@ pub async fn run(
             plan_check,
             handlers: None,
             ownership: None,
+            rechecks: None,
             jobs: jobs.get_or_insert_default(),
             secret_files,
         };

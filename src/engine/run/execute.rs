@@ -7,7 +7,7 @@ use super::journal::{self, JournalUse};
 use super::long_commands::{is_long, run_long};
 use super::reply::note_reply;
 use super::result::{CallResult, StepResult, Trouble};
-use super::verify::{looks_again, verify};
+use super::verify::{is_costly, looks_again, verify};
 use super::worker::{ReadyStep, Worker};
 use super::{ownership, recheck};
 use crate::engine::observe::{Action, Ahead, ChangeSet, Observer, PlannedState};
@@ -16,17 +16,21 @@ use crate::engine::records::{handlers, reboots, work};
 use crate::engine::session::{Read, ReadResult, Replies, Stale, reads_for};
 use crate::engine::stop::Stop;
 use crate::model::{Fact, Selector, Verdict};
-use crate::shell::{Detail, FileActionKind, Identity, PathQuery, Request};
+use crate::shell::{Command, Detail, FileActionKind, Identity, PathQuery, Reply, Request};
 use crate::value::Value;
 
 /// How many calls ahead a change reads for. Further ones read for themselves.
 const FURTHEST_AHEAD: usize = 200;
+/// Above this many, reading all facts of a kind costs more than the round trip that it may save.
+const MOST_ALIKE: usize = 16;
 
 /// What a request is for.
 enum RequestUse<'a> {
     /// With what it is of, for an error.
     Record(&'static str),
+    Precondition,
     Action(&'a Action),
+    Postcondition,
     Journal(JournalUse),
     /// A look at the paths of the file actions.
     ReadBack(Read),
@@ -34,6 +38,23 @@ enum RequestUse<'a> {
 }
 
 type RequestBatch<'a> = Vec<(RequestUse<'a>, (Identity, Request))>;
+
+/// Where a step stands in its exchange.
+#[derive(Clone, Copy)]
+struct Place<'a> {
+    follows: bool,
+    /// Only the last has it.
+    ahead: Option<Ahead<'a>>,
+    watches_later: bool,
+}
+
+impl Place<'_> {
+    fn command(&self, command: &Command) -> Command {
+        let mut command = command.clone();
+        command.env.extend(self.watches_later.then(|| (recheck::WATCHES_LATER.to_owned(), "1".into())));
+        command
+    }
+}
 
 /// Adds what came of each step to its call's result, and gives its trouble. `None` is a step that
 /// was not started because of one before it. `ahead` is what follows the last.
@@ -49,15 +70,23 @@ pub async fn execute(
         files.add(&own_files);
     }
     worker.observer.session.cache.expire(&facts, &files);
+    steps.first().inspect(|first| worker.observer.session.trace_cause(first.call.source()));
+    let ahead = Ahead { call: steps.last().map_or(ahead.call, |last| &last.call), ..ahead };
+    let last_set = steps.last().and_then(|last| last.before.change_set());
+    let watches_later = worker.rechecks.is_some() && last_set.is_some_and(|set| recheck::may_watch_later(set, ahead));
     let (mut requests, mut packed) = (Vec::new(), Vec::new());
     for (number, (step, result)) in steps.iter().zip(&mut *results).enumerate() {
         let mut said = StepResult::default();
-        let batch = pack(worker, step, (number + 1 == steps.len()).then_some(ahead), &mut said, result).await;
+        let place = Place { follows: number > 0, ahead: (number + 1 == steps.len()).then_some(ahead), watches_later };
+        let batch = pack(worker, step, place, &mut said, result).await;
         let (purposes, own): (Vec<_>, Vec<_>) = batch.into_iter().unzip();
         requests.extend(own);
         packed.push((purposes, said));
     }
     let mut replies = worker.observer.session.exchange(requests).await.into_iter();
+    if last_set.is_some_and(ChangeSet::runs_commands) {
+        worker.rechecks.iter_mut().for_each(|rechecks| rechecks.note_look());
+    }
     let (mut endings, mut is_halted) = (Vec::new(), false);
     for ((step, (purposes, mut said)), result) in steps.iter().zip(packed).zip(&mut *results) {
         // What was read for the steps before it was read before it ran.
@@ -70,12 +99,12 @@ pub async fn execute(
         if matches!(said.trouble, None | Some(Trouble::Conflict(_) | Trouble::Stop(Stop::Failed(_)))) {
             worker.observer.session.forget(said.work.take());
         }
-        let was_started = !is_halted || said.executed;
-        is_halted |= said.trouble.is_some();
+        let was_started = !(is_halted || said.lacks_precondition) || said.executed;
+        is_halted |= said.trouble.is_some() || said.lacks_precondition || said.lacks_postcondition;
         let mut ending = match &step.before.verdict {
             Ok(Verdict::Act(set)) if was_started => {
                 let verified = verify(&mut worker.observer, step, set, said, result).await;
-                Some(recheck::begin(&mut worker.observer, &step.call, set, verified, result).await)
+                Some(recheck::begin(&mut worker.observer, &step.call, (set, watches_later), verified, result).await)
             }
             Ok(Verdict::Right(reason)) if was_started => {
                 result.idle_reasons.push(reason.into());
@@ -103,12 +132,15 @@ pub async fn execute(
 async fn pack<'a>(
     worker: &mut Worker<'_>,
     step: &'a ReadyStep,
-    ahead: Option<Ahead<'_>>,
+    place: Place<'_>,
     said: &mut StepResult,
     result: &mut CallResult,
 ) -> RequestBatch<'a> {
     let (call, mut batch) = (&*step.call, Vec::new());
     let (Some(set), identity) = (step.before.change_set(), &call.settings.context.identity) else { return batch };
+    let check = |script: &Vec<u8>| (identity.clone(), Request::Check(script.clone()));
+    let preconditions = set.changes.iter().filter_map(|change| change.precondition.as_ref()).filter(|_| place.follows);
+    batch.extend(preconditions.map(|script| (RequestUse::Precondition, check(script))));
     let owned = worker.ownership.as_mut().and_then(|ledger| ledger.request(&mut worker.observer, call, result));
     let session = &mut *worker.observer.session;
     batch.extend(owned.map(|request| (RequestUse::Record("what its block owns"), session.as_own_user(request))));
@@ -138,25 +170,37 @@ async fn pack<'a>(
     let for_journal = |(purpose, request)| (RequestUse::Journal(purpose), (identity.clone(), request));
     for (index, action) in set.actions.iter().enumerate() {
         let (before, after) = action.as_command().map(|spec| journal::around(spec, terms.as_ref())).unwrap_or_default();
-        let place = batch.len() - if journal::may_go_first(&set.actions[..index], action) { index } else { 0 };
-        batch.splice(place..place, before.into_iter().map(for_journal));
-        let after = after.into_iter().map(for_journal);
+        let first = batch.len() - if journal::may_go_first(&set.actions[..index], action) { index } else { 0 };
+        batch.splice(first..first, before.into_iter().map(for_journal));
+        let mut after = Vec::from_iter(after.into_iter().map(for_journal));
         let mut request = match action {
-            Action::Run(spec, _) if is_long(call, set, spec) => {
+            Action::Run(spec, command) if is_long(call, set, spec) => {
                 let (purposes, requests) = std::mem::take(&mut batch).into_iter().unzip();
                 let replies = worker.observer.session.exchange(requests).await;
                 receive(&mut worker.observer, step, purposes, replies, said);
-                if said.trouble.is_none() {
-                    let ran = run_long(worker, step, set, index, said).await;
-                    said.note(ran);
+                let is_last = index + 1 == set.actions.len() && spec.reconnect.is_none();
+                if is_last {
+                    after.extend(looks(worker, step, set, place.ahead, said));
                 }
-                match &said.trouble {
-                    None | Some(Trouble::Conflict(_) | Trouble::Stop(Stop::Failed(_))) => batch.extend(after),
-                    Some(_) => return batch,
+                let (behind, mut read) = (after.iter().filter(|_| is_last).map(|(_, it)| it.clone()).collect(), None);
+                if said.trouble.is_none() {
+                    let ran = run_long(worker, step, set, index, (place.command(command), behind), said).await;
+                    said.note(ran.map(|replies| read = replies));
+                }
+                match (&said.trouble, read) {
+                    (_, Some(replies)) => {
+                        let purposes = after.into_iter().map(|(purpose, _)| purpose).collect();
+                        receive(&mut worker.observer, step, purposes, replies, said);
+                    }
+                    (None | Some(Trouble::Conflict(_) | Trouble::Stop(Stop::Failed(_))), _) => batch.extend(after),
+                    (Some(_), _) => return batch,
+                }
+                if is_last {
+                    return batch;
                 }
                 if said.trouble.is_some() { break } else { continue }
             }
-            Action::Run(_, command) => Request::Run(command.clone()),
+            Action::Run(_, command) => Request::Run(place.command(command)),
             Action::File(action) => action.request.clone(),
         };
         if let Request::File(action) = &mut request {
@@ -172,6 +216,22 @@ async fn pack<'a>(
         batch.push((RequestUse::Action(action), (identity.clone(), request)));
         batch.extend(after);
     }
+    let postconditions =
+        set.changes.iter().filter_map(|it| it.postcondition.as_ref()).filter(|_| place.ahead.is_none());
+    batch.extend(postconditions.map(|script| (RequestUse::Postcondition, check(script))));
+    batch.extend(looks(worker, step, set, place.ahead, said));
+    batch
+}
+
+/// The reads behind a step's actions.
+fn looks<'a>(
+    worker: &mut Worker,
+    step: &ReadyStep,
+    set: &ChangeSet,
+    ahead: Option<Ahead>,
+    said: &mut StepResult,
+) -> RequestBatch<'a> {
+    let (identity, mut batch) = (&step.call.settings.context.identity, Vec::new());
     let written = BTreeMap::from_iter(set.file_actions().flat_map(|action| &action.effects).map(|effect| {
         let is_hashed = effect.node.as_ref().is_some_and(|node| node.body.sha256.is_some());
         (effect.path.clone(), if is_hashed { Detail::Hash } else { Detail::Stat })
@@ -182,10 +242,33 @@ async fn pack<'a>(
         let read = Read::Paths(identity.clone(), queries.clone());
         batch.push((RequestUse::ReadBack(read), (identity.clone(), Request::Inspect(queries))));
     }
-    let pending = stale_reads(&worker.observer, step, set, ahead, said);
+    let mut pending = stale_reads(&worker.observer, step, set, ahead, said);
+    if let Some(rechecks) = worker.rechecks.as_ref().filter(|_| ahead.is_some() && set.runs_commands()) {
+        pending.add(rechecks.look_behind(&mut worker.observer));
+    }
+    let is_among_handlers = worker.handlers.as_ref().is_some_and(|handlers| handlers.pending.names().len() > 1);
+    if is_among_handlers && step.call.handler().is_some() && ahead.is_some_and(|ahead| ahead.calls.is_empty()) {
+        pending.add(reads_of_the_like(&worker.observer, step));
+    }
     let reads = reads_for(worker.observer.script, &mut worker.observer.session.cache, pending);
     batch.extend(reads.into_iter().map(|(read, request)| (RequestUse::Read(read), request)));
     batch
+}
+
+/// The next handler's calls are not known yet. They are likely to read what this one did, for another service.
+fn reads_of_the_like(observer: &Observer, step: &ReadyStep) -> PendingReads {
+    let (context, nothing_planned) = (&step.call.settings.context, PlannedState::default());
+    let mut view = observer.view(&nothing_planned, context);
+    for (fact, _) in &step.before.read {
+        if let Fact::Named(named) = fact
+            && observer.script.definition(&named.name).is_ok_and(|definition| definition.batch)
+            && let alike = observer.session.cache.read_in(&named.name, context)
+            && alike.len() <= MOST_ALIKE
+        {
+            let _ = view.read_all(&alike);
+        }
+    }
+    view.pending
 }
 
 /// The stale facts that the step itself, `_watch`, `_refresh` and the steps ahead need.
@@ -197,7 +280,8 @@ fn stale_reads(
     said: &mut StepResult,
 ) -> PendingReads {
     let (settings, nothing_planned) = (&step.call.settings, PlannedState::default());
-    let own = step.before.read.iter().map(|(fact, _)| fact).filter(|_| looks_again(set));
+    let own =
+        step.before.read.iter().map(|(fact, _)| fact).filter(|it| looks_again(set) && !is_costly(observer.script, it));
     let rechecked = set.changes.iter().flat_map(|change| &change.rechecks).map(|recheck| &recheck.fact);
     let refreshed = settings.refresh.iter().flatten().flat_map(|selector| match selector {
         Selector::One(fact) => vec![fact.clone()],
@@ -232,6 +316,9 @@ fn receive(
     for (purpose, reply) in purposes.into_iter().zip(replies) {
         match purpose {
             RequestUse::Record(what) => said.note(handlers::check_written(what, reply)),
+            // Where the answer is lost, so are those that say what has happened.
+            RequestUse::Precondition => said.lacks_precondition |= reply.is_ok_and(|it| !matches!(it, Reply::Done)),
+            RequestUse::Postcondition => said.lacks_postcondition |= !matches!(reply, Ok(Reply::Done)),
             RequestUse::Journal(purpose) => {
                 let writer = &step.call.settings.context.identity;
                 let received = journal::receive(observer.session, writer, purpose, reply, said);

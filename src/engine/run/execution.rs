@@ -50,6 +50,7 @@ pub async fn execute_script(run: &Run, session: &mut HostSession, peers: &dyn Pe
                 ledgers,
                 stages: 0,
                 stage_had_operations: false,
+                has_handler_ended: false,
                 reported: HashSet::new(),
                 stopped: Stopped::default(),
             };
@@ -77,6 +78,8 @@ struct Execution<'a> {
     ledgers: Ledgers,
     stages: usize,
     stage_had_operations: bool,
+    /// The deletion of its records waits for the next handler's first exchange.
+    has_handler_ended: bool,
     reported: HashSet<CallKey>,
     stopped: Stopped,
 }
@@ -124,6 +127,20 @@ impl<'a> Execution<'a> {
         let interruption = self.interruption();
         let Ledgers { rechecks, handlers, .. } = &mut self.ledgers;
         Box::pin(rechecks.run(&mut self.observer, self.peers, handlers, scope, interruption)).await
+    }
+
+    /// Without `waits`, only the services that have been read late enough are judged.
+    async fn settle_services(&mut self, waits: bool) -> Result<(), Stop> {
+        let wait = waits.then(|| self.interruption());
+        let Ledgers { rechecks, handlers, .. } = &mut self.ledgers;
+        Box::pin(rechecks.settle(&mut self.observer, handlers, wait)).await
+    }
+
+    /// Before anything that may take long, so that a run which dies in it does not repeat the handler.
+    async fn confirm_handlers(&mut self) {
+        if std::mem::take(&mut self.has_handler_ended) {
+            self.observer.session.send_deferred().await;
+        }
     }
 
     fn interruption(&self) -> Interruption<'a> {
@@ -182,6 +199,7 @@ impl<'a> Execution<'a> {
         match call.step {
             Ok(_) if call.is_local() => return (self.run_here(call, later, result).await, None),
             Ok(_) => {
+                self.confirm_handlers().await;
                 result.stop = delegation::prepare(&mut self.observer, self.peers, &mut self.ledgers, call).await.err()
             }
             Err(NoStep::UnknownArguments) => {
@@ -244,10 +262,11 @@ impl<'a> Execution<'a> {
     }
 
     async fn run_here(&mut self, call: &Arc<Call>, later: Later<'_>, result: CallResult) -> CallResult {
-        let Ledgers { handlers, ownership, jobs, secret_files, .. } = &mut self.ledgers;
-        let (handlers, ownership) = (Some(handlers), Some(ownership));
+        let Ledgers { handlers, ownership, rechecks, jobs, secret_files, .. } = &mut self.ledgers;
+        let (handlers, ownership, rechecks) = (Some(handlers), Some(ownership), Some(rechecks));
         let observer = Observer { session: &mut *self.observer.session, ..self.observer };
-        let mut worker = Worker { observer, plan_check: &self.plan_check, handlers, ownership, jobs, secret_files };
+        let mut worker =
+            Worker { observer, plan_check: &self.plan_check, handlers, ownership, rechecks, jobs, secret_files };
         run_call(&mut worker, call, later, result).await
     }
 
@@ -376,10 +395,16 @@ impl Evaluator for Execution<'_> {
         if !calls.is_empty() {
             ending = self.peers.await_end_of_stage(self.observer.session).await;
         }
-        for (place, call) in calls.iter().enumerate() {
+        let (mut place, mut awaits_services) = (0, false);
+        while let Some(call) = calls.get(place) {
+            place += 1;
             let begun = started.pop_front_if(|next| next.index == call.origin.index);
             let interruption = self.observer.run.interruption(call.is_in_always());
             ending = ending.and_then(|()| interruption.check().and(self.plan_check.check_refusal(Some(call))));
+            if ending.is_ok() && !begun.as_ref().is_some_and(|begun| begun.has_ended) {
+                let waits = std::mem::take(&mut awaits_services) || self.ledgers.rechecks.hold_back(call, None);
+                ending = self.settle_services(waits).await;
+            }
             let (mut result, shared) = match (begun, &ending) {
                 (Some(StartedCall { result, has_ended: true, .. }), _) => (result, None),
                 (Some(StartedCall { result, .. }), Err(stop)) => {
@@ -391,13 +416,21 @@ impl Evaluator for Execution<'_> {
                     continue;
                 }
                 (begun, Ok(())) => {
-                    let (clock, later) = (Instant::now(), Later { calls: &calls[place + 1..], started: &mut started });
+                    let (clock, later) = (Instant::now(), Later { calls: &calls[place..], started: &mut started });
                     let ran =
                         Box::pin(self.run(call, later, begun.map(|begun| begun.result).unwrap_or_default())).await;
                     seconds = clock.elapsed().as_secs_f64() / (started.len() + 1) as f64;
                     ran
                 }
             };
+            // It starts anew once they have.
+            if std::mem::take(&mut result.awaits_services) {
+                if result.executed {
+                    started.push_front(StartedCall { index: call.origin.index, result, has_ended: false });
+                }
+                (place, awaits_services) = (place - 1, true);
+                continue;
+            }
             Box::pin(self.ledgers.ownership.settle(&mut self.observer, call, &mut result)).await;
             // The lock may have gone with the connection, and a record that is there now may be another run's.
             is_lock_sure &= !matches!(result.stop, Some(Stop::Fatal(_) | Stop::Unreachable { .. }));
@@ -409,7 +442,10 @@ impl Evaluator for Execution<'_> {
                 self.observer.session.forget(self.ledgers.handlers.take_needless());
             }
         }
-        ending
+        // The script may go on from here to anything, unless it is among its handlers or at its end.
+        let waits = next.is_some_and(|next| !next.is_among_handlers() && !next.is_end());
+        ending?;
+        self.settle_services(waits).await
     }
 
     fn pass_over(&mut self, call: &Call) {
@@ -418,6 +454,9 @@ impl Evaluator for Execution<'_> {
     }
 
     async fn answer(&mut self, request: ScriptRequest) -> Result<Value, Stop> {
+        if !request.is_among_handlers() {
+            self.confirm_handlers().await;
+        }
         // A host that the rollout has yet to release is not in the `try`, and owes no `always`.
         if matches!(request, ScriptRequest::Try(_)) {
             self.peers.await_end_of_stage(self.observer.session).await?;
@@ -474,11 +513,10 @@ impl Evaluator for Execution<'_> {
                 }
                 return Ok(due);
             }
-            // At once, so that a run that dies next does not repeat the handler.
             ScriptRequest::HandlerDone { name, declarations } => {
                 handlers.complete(observer.session, &name, &declarations);
                 self.ledgers.jobs.forget_if(observer.session, |job| handlers::is_job_of(job, &name));
-                observer.session.send_deferred().await;
+                self.has_handler_ended = true;
             }
             ScriptRequest::Guard(terms) => guard::begin(observer.session, terms),
             ScriptRequest::EndOfGuard { has_succeeded } => {

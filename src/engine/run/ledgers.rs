@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use super::always::AlwaysLedger;
 use super::ownership::OwnershipLedger;
-use super::recheck::Rechecks;
+use super::recheck_ledger::Rechecks;
 use crate::engine::records::DelegatedJobs;
 use crate::engine::records::handlers::HandlerLedger;
 use crate::engine::records::jobs::JobLedger;

@@ -8,10 +8,10 @@ use super::worker::{ReadyStep, Worker};
 use crate::engine::command::failure;
 use crate::engine::observe::{Action, ChangeSet};
 use crate::engine::records::jobs;
-use crate::engine::session::Lock;
+use crate::engine::session::{Lock, Replies};
 use crate::engine::stop::Stop;
 use crate::model::{Call, CommandSpec, Pace, output_value};
-use crate::shell::{Command, Error, Job, Record, Reply, Request};
+use crate::shell::{Command, Error, Identity, Job, Record, Reply, Request};
 
 /// How long a host with a running job may stay away before the next run is left to attach.
 const LONGEST_ABSENCE: Duration = Duration::from_secs(120);
@@ -31,18 +31,20 @@ pub fn is_long(call: &Call, set: &ChangeSet, spec: &CommandSpec) -> bool {
     spec.retry.is_some() || spec.reconnect.is_some() || set.detaches(call, spec)
 }
 
-/// `index` is the command's place among the actions of `set`.
+/// `index` is the command's place among the actions of `set`. Gives the replies to the reads `behind` it, if they
+/// could travel with its only try.
 pub async fn run_long(
     worker: &mut Worker<'_>,
     step: &ReadyStep,
     set: &ChangeSet,
     index: usize,
+    (command, mut behind): (Command, Vec<(Identity, Request)>),
     said: &mut StepResult,
-) -> Result<(), Trouble> {
+) -> Result<Option<Replies>, Trouble> {
     let (call, run) = (&*step.call, worker.observer.run);
-    let Some(action @ Action::Run(spec, command)) = set.actions.get(index) else { return Ok(()) };
+    let Some(action @ Action::Run(spec, _)) = set.actions.get(index) else { return Ok(None) };
     if let Some(pace) = spec.reconnect {
-        match tokio::time::timeout(LONGEST_SHUTDOWN, send(worker, call, command.clone())).await {
+        match tokio::time::timeout(LONGEST_SHUTDOWN, send_alone(worker, call, command)).await {
             Ok(Ok(Reply::Output(output))) if output.exit_code > SIGNALLED => {}
             Ok(Ok(Reply::Refused(_)) | Err(Error::Lost(_))) | Err(_) => {}
             Ok(reply) => note_reply(action, reply, said)?,
@@ -52,12 +54,13 @@ pub async fn run_long(
         let lock = std::mem::replace(&mut worker.observer.session.lock, Lock::Suspended);
         let returned = await_return(worker, step, pace).await;
         worker.observer.session.relock(lock);
-        return Ok(returned?);
+        return Ok(returned.map(|()| None)?);
     }
     let job = set.detaches(call, spec).then(|| jobs::new_job(run, call, set, step.index, index));
     let started = Instant::now();
     loop {
-        let reply = send(worker, call, Command { job: job.clone().map(Box::new), ..command.clone() }).await;
+        let sent = Command { job: job.clone().map(Box::new), ..command.clone() };
+        let (reply, read) = send(worker, call, sent, std::mem::take(&mut behind)).await;
         let mut awaited = None;
         if let (Some((when, pace)), Ok(Reply::Output(output))) = (&spec.retry, &reply) {
             let named = worker.observer.script.apply(when, [output_value(output)]);
@@ -72,7 +75,7 @@ pub async fn run_long(
                 false => worker.observer.session.forget([Record::Job(job)]),
             }
         }
-        let Some((what, pace, output)) = awaited else { return note_reply(action, reply, said) };
+        let Some((what, pace, output)) = awaited else { return note_reply(action, reply, said).map(|()| read) };
         if started.elapsed() >= pace.timeout {
             (said.executed, said.failure) = (true, Some(failure(spec.shown(), &output)));
             let seconds = pace.timeout.as_secs_f64();
@@ -83,24 +86,38 @@ pub async fn run_long(
     }
 }
 
-/// Sending a job again only attaches to it, so for one of those a lost connection is made anew.
-async fn send(worker: &mut Worker<'_>, call: &Call, command: Command) -> Result<Reply, Error> {
+async fn send_alone(worker: &mut Worker<'_>, call: &Call, command: Command) -> Result<Reply, Error> {
+    send(worker, call, command, Vec::new()).await.0
+}
+
+/// Sending a job again only attaches to it, so for one of those a lost connection is made anew. The reads `behind` it
+/// go once, and count only if all were answered, since the command may end the connection as it finishes.
+async fn send(
+    worker: &mut Worker<'_>,
+    call: &Call,
+    command: Command,
+    mut behind: Vec<(Identity, Request)>,
+) -> (Result<Reply, Error>, Option<Replies>) {
     let left_running = |why: &str| Error::Lost(format!("{why}; its job goes on, and the next run attaches to it"));
     let mut lost = None;
     loop {
         let (sent, request) = (Instant::now(), (call.settings.context.identity.clone(), Request::Run(command.clone())));
-        let (why, since) = match (worker.observer.session.ask(request).await, lost.take()) {
+        let mut replies =
+            worker.observer.session.exchange([request].into_iter().chain(behind.drain(..)).collect()).await;
+        let reply = replies.drain(..1.min(replies.len())).next().unwrap_or(Ok(Reply::NotRun));
+        let read = Some(replies).filter(|read| !read.is_empty() && read.iter().all(Result::is_ok));
+        let (why, since) = match (reply, lost.take()) {
             (Err(Error::Lost(why)), Some((_, since))) if sent.elapsed() < SHORTEST_RETURN => (why, since),
             (Err(Error::Lost(why)), _) if command.job.is_some() => (why, Instant::now()),
             (Err(Error::Unreachable(_)), Some(earlier)) => earlier,
-            (Err(Error::Aborted), _) if command.job.is_some() => return Err(left_running("interrupted")),
-            (reply, _) => return reply,
+            (Err(Error::Aborted), _) if command.job.is_some() => return (Err(left_running("interrupted")), None),
+            (reply, _) => return (reply, read),
         };
         worker.announce(call, "the connection was lost; the job goes on, reconnecting".to_owned());
         if since.elapsed() > LONGEST_ABSENCE
             || worker.interruption_while_away(call).pause(RECONNECT_INTERVAL).await.is_err()
         {
-            return Err(left_running(&why));
+            return (Err(left_running(&why)), None);
         }
         lost = Some((why, since));
     }
@@ -111,7 +128,7 @@ pub async fn attach(worker: &mut Worker<'_>, call: &Call, left: &[Job], result: 
     worker.observer.session.take_lock(worker.observer.script).await?;
     worker.announce(call, format!("{}: waiting for the job of an earlier run", call.label));
     for job in left {
-        let (reply, mut said) = (send(worker, call, jobs::attachment(job)).await, StepResult::default());
+        let (reply, mut said) = (send_alone(worker, call, jobs::attachment(job)).await, StepResult::default());
         worker.observer.session.forget(has_ended(&reply).then(|| Record::Job(job.clone())));
         worker.observer.session.cache.expire_all();
         let reply = reply.map_err(|error| note_error(error, "the job", &mut said));

@@ -14,6 +14,7 @@ mod ownership;
 mod partial;
 mod plan_check;
 mod recheck;
+mod recheck_ledger;
 mod reply;
 mod result;
 mod verify;

@@ -161,7 +161,7 @@ impl OwnershipLedger {
 
 async fn declared_now(observer: &mut Observer<'_>, call: &Call, step: &Step) -> Result<Vec<Declared>, Stop> {
     let look = |view: &mut View| view.observe(step, &mut Vec::new());
-    let seen = observer.fresh(&PlannedState::default(), &call.settings.context, None, look).await?.value;
+    let seen = observer.fresh(&PlannedState::default(), call.site(), None, look).await?.value;
     let seen = seen.map_err(|why| observer.explain(why, call.source()))?;
     owned::declared(observer, call, Some(&seen))
 }

@@ -40,6 +40,9 @@ pub struct StepResult {
     pub backed_up: Option<Vec<FoundNode>>,
     /// The record of its work folders.
     pub work: Option<Record>,
+    /// The host stopped at its precondition, or at its postcondition.
+    pub lacks_precondition: bool,
+    pub lacks_postcondition: bool,
     /// The first, after which the host starts nothing more.
     pub trouble: Option<Trouble>,
 }
@@ -82,6 +85,8 @@ pub struct CallResult {
     pub has_rebooted: bool,
     /// A command may reboot the host or shut it down, and nothing waits for that.
     pub may_go_down: bool,
+    /// It has stopped short of a change that must wait until the services above have settled.
+    pub awaits_services: bool,
     /// Another host made the call for all.
     pub is_shared: bool,
     /// The warning of a removal that leaves its resource.
@@ -104,6 +109,10 @@ pub struct Recheck {
     pub call: Arc<Call>,
     pub host: HostName,
     pub due: Instant,
+    /// When it has settled, if its command left the watch to the engine and it has yet to be looked at.
+    pub settles: Option<Instant>,
+    /// Its fact has been read since then.
+    pub is_read: bool,
     /// The fact right after the change. Nil if the change failed.
     pub first: Value,
     /// The calls whose checks of the same fact this one took over.

@@ -8,7 +8,7 @@ use crate::engine::observe::{ChangeSet, Decision, Observer, PlannedState, View, 
 use crate::engine::records::memos;
 use crate::engine::stop::Stop;
 use crate::event::{Change, ChangeKind};
-use crate::model::{Expected, NoValue, Reason, Selector, Tense, default_reason, output_value};
+use crate::model::{Expected, Fact, NoValue, Reason, Selector, Tense, default_reason, output_value};
 use crate::script::api::Script;
 use crate::value::Value;
 
@@ -25,11 +25,18 @@ pub fn looks_again(set: &ChangeSet) -> bool {
     set.changes.iter().any(|change| change.shown.action != ChangeKind::Run || change.watch || change.verify.is_some())
 }
 
+/// The second look reads it only if the operation still asks for it, or nothing else shows a difference.
+pub fn is_costly(script: &Script, fact: &Fact) -> bool {
+    matches!(fact, Fact::Named(named) if script.is_costly(named))
+}
+
 fn look_again(view: &mut View, step: &ReadyStep, set: &ChangeSet) -> Verification {
     let (decision, mut differs, mut learnt) = (decide(view, &step.call, &step.step), false, Vec::new());
-    for (fact, before) in &step.before.read {
+    let (costly, cheap): (Vec<_>, Vec<_>) = step.before.read.iter().partition(|(it, _)| is_costly(view.script, it));
+    for (fact, before) in cheap {
         differs |= view.read(fact).is_ok_and(|after| after != *before);
     }
+    differs = differs || costly.iter().any(|(fact, before)| view.read(fact).is_ok_and(|after| after != *before));
     for (selector, expected) in set.expectations() {
         if let (Selector::One(fact), Expected::Value(expected)) = (selector, expected)
             && expected.holds_unknown()
@@ -53,7 +60,7 @@ pub async fn verify(
     said.executed |= set.actions.is_empty() && said.trouble.is_none() && looks_again(set);
     if matches!(said.trouble, None | Some(Trouble::Stop(Stop::Failed(_)))) && said.executed && looks_again(set) {
         let look = |view: &mut View| look_again(view, step, set);
-        let looked = observer.fresh(&PlannedState::default(), &call.settings.context, None, look).await;
+        let looked = observer.fresh(&PlannedState::default(), call.site(), None, look).await;
         said.may_have_changed |= looked.is_err();
         said.note(looked.map(|looked| second = Some(looked.value)));
     }

@@ -4,7 +4,8 @@ use std::sync::Arc;
 
 use super::ownership::OwnershipLedger;
 use super::plan_check::PlanCheck;
-use crate::engine::observe::{Decision, Observer};
+use super::recheck_ledger::Rechecks;
+use crate::engine::observe::{ChangeSet, Decision, Observer};
 use crate::engine::records::handlers::HandlerLedger;
 use crate::engine::records::jobs::JobLedger;
 use crate::engine::secrecy::SecretFiles;
@@ -19,6 +20,8 @@ pub struct Worker<'a> {
     pub handlers: Option<&'a mut HandlerLedger>,
     /// The same for what the script's blocks own.
     pub ownership: Option<&'a mut OwnershipLedger>,
+    /// The same for the checks of its services.
+    pub rechecks: Option<&'a mut Rechecks>,
     pub jobs: &'a mut JobLedger,
     pub secret_files: &'a mut SecretFiles,
 }
@@ -31,6 +34,11 @@ impl<'a> Worker<'a> {
     /// For a wait until the host is back, which an `always` that is yet to come needs too.
     pub fn interruption_while_away(&self, call: &Call) -> Interruption<'a> {
         self.observer.run.interruption(call.is_in_always() || call.precedes_always())
+    }
+
+    /// Whether the services that were just started must settle before the call is observed, or makes these changes.
+    pub fn awaits_services(&self, call: &Call, set: Option<&ChangeSet>) -> bool {
+        self.rechecks.as_ref().is_some_and(|rechecks| rechecks.hold_back(call, set))
     }
 
     pub fn announce(&self, call: &Call, text: String) {

@@ -17,6 +17,7 @@ use crate::inventory::Host;
 use crate::model::{Call, Resources, Settings, UndoHandlers};
 use crate::script::api::Script;
 use crate::shell::{self, Identity, Record, Reply, Request, ShellSession};
+use crate::source::Source;
 use crate::value::Value;
 
 const SHORTEST_OUTAGE: Duration = Duration::from_secs(1);
@@ -165,12 +166,23 @@ impl HostSession {
         self.records.is_none() || self.lock == Lock::Needed
     }
 
-    pub async fn fetch(&mut self, script: &Script, pending: PendingReads) -> Result<bool, Stop> {
+    pub async fn fetch(
+        &mut self,
+        script: &Script,
+        pending: PendingReads,
+        cause: Option<&Source>,
+    ) -> Result<bool, Stop> {
+        cause.filter(|_| self.source.has_round_trips()).inspect(|source| self.trace_cause(source));
         self.source.clone().read(self, script, pending).await
     }
 
+    /// For `-vv`: the line that the next exchange is made for.
+    pub fn trace_cause(&self, source: &Source) {
+        tracing::trace!(host = &*self.host.name, "round trip for {source}");
+    }
+
     pub async fn make_contact(&mut self, script: &Script) -> Result<(), Stop> {
-        if self.needs_contact() { self.fetch(script, PendingReads::default()).await.map(drop) } else { Ok(()) }
+        if self.needs_contact() { self.fetch(script, PendingReads::default(), None).await.map(drop) } else { Ok(()) }
     }
 
     /// No change is sent without the lock.
@@ -187,7 +199,9 @@ impl HostSession {
         note: impl Fn(&ReadResult),
     ) -> Result<bool, Stop> {
         if self.lock == Lock::NotNeeded {
-            Arc::make_mut(&mut self.history).add(pending.clone().harmless());
+            let mut again = pending.clone().harmless();
+            again.facts.retain(|_, wanted| !script.is_costly(&wanted.fact));
+            Arc::make_mut(&mut self.history).add(again);
         } else {
             pending.add(Arc::unwrap_or_clone(std::mem::take(&mut self.history)));
         }

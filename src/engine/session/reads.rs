@@ -70,7 +70,9 @@ fn request(script: &Script, group: &FactBatch) -> Result<(Identity, Request), No
         timeout: context.timeout,
         ..spec.command
     };
-    Ok((context.identity.clone(), shell::read_request(&command, &definition.requires, definition.volatile)))
+    let facts =
+        if group.len() > 1 { format!("{} ({} of them)", fact.name, group.len()) } else { fact.name.to_string() };
+    Ok((context.identity.clone(), shell::read_request(&command, &definition.requires, definition.volatile, facts)))
 }
 
 impl Read {

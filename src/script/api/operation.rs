@@ -34,6 +34,13 @@ impl Script {
         Ok(path.as_path().map(Into::into).zip(to.as_path().map(Into::into)))
     }
 
+    /// Reads the facts that the operation's `read_ahead` names, only so that they are asked for.
+    pub fn read_ahead(&self, step: &Step, read: Reader) -> Result<(), NoValue> {
+        let LuaStep { definition, args, .. } = target(&step.handle)?;
+        let Some(likely) = definition.raw_get::<Option<Function>>("read_ahead")? else { return Ok(()) };
+        read_all(self, invoke(&self.lua, &likely, args)?, read).map(drop)
+    }
+
     /// Calls the `check` of a change's `recheck`.
     pub fn recheck(&self, check: &Handle, [now, first, later]: [Value; 3]) -> Result<Finding, NoValue> {
         Ok(decode::finding(&invoke(&self.lua, target(check)?, (now, first, later))?)?)

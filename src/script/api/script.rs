@@ -21,7 +21,7 @@ use crate::lua::limits::{self, exempt, line_of_growth};
 use crate::lua::state::on_behalf_of;
 use crate::lua::state::script_globals;
 use crate::lua::{describe, load_builtin, load_file, new_state, set_global_resolver, set_guessing, watch_operands};
-use crate::model::{AlwaysClause, Answers, Call, Handle, NoValue, Numbering, ResultFields, ScriptRequest};
+use crate::model::{AlwaysClause, Answers, Call, Handle, NamedFact, NoValue, Numbering, ResultFields, ScriptRequest};
 use crate::script::is_playbook;
 use crate::source::Source;
 use crate::value::Value;
@@ -94,6 +94,11 @@ impl Script {
         self.with_part("placeholders.lua", include_bytes!("lua/placeholders.lua"))
     }
 
+    /// A state that can go on without a fact that is yet to be read.
+    pub fn with_guesses(self) -> Result<Self, String> {
+        self.with_part("guesses.lua", include_bytes!("lua/guesses.lua"))
+    }
+
     fn with_part(self, name: &str, source: &[u8]) -> Result<Self, String> {
         self.load_part(name, source).map_err(|error| self.describe(&error, None))?;
         Ok(self)
@@ -156,6 +161,10 @@ impl Script {
         let definition = Arc::new(FactDefinition::new(&self.call("definition", (Folder::Facts.name(), &**name))?)?);
         self.definitions.lock().insert(name.clone(), definition.clone());
         Ok(definition)
+    }
+
+    pub fn is_costly(&self, fact: &NamedFact) -> bool {
+        self.definition(&fact.name).is_ok_and(|definition| definition.costly)
     }
 
     pub fn set_result(&self, call: &Call, fields: &ResultFields) -> Result<(), String> {

@@ -159,7 +159,7 @@ fn run(text: &str) -> Request {
 }
 
 fn read(text: &str) -> Request {
-    Request::Read { script: text.into(), is_users: false, timeout: None }
+    Request::Read { script: text.into(), is_users: false, timeout: None, facts: String::new() }
 }
 
 async fn try_all(session: &mut ShellSession, requests: impl IntoIterator<Item = Request>) -> Vec<Result<Reply, Error>> {

@@ -41,8 +41,9 @@ pub fn step(table: &Table, may_own: bool) -> Result<Step> {
     let definition: Table =
         fields.and_then(|fields| fields.lua("definition", "")).ok().flatten().ok_or_else(expected)?;
     let (has_steps, has_results) = (definition.contains_key("steps")?, definition.contains_key("results")?);
+    let is_independent = definition.raw_get("independent")?;
     let handle = Handle::new(LuaStep { definition, args: table.get("args")?, lasting: table.get("lasting")?, may_own });
-    Ok(Step { handle, has_steps, has_results })
+    Ok(Step { handle, has_steps, has_results, is_independent })
 }
 
 /// `project` is the folder that paths on the controller are made relative to.

@@ -28,6 +28,8 @@ pub const CHANGE_FIELDS: &[&str] = &[
     "changed_if",
     "verify",
     "recheck",
+    "precondition",
+    "postcondition",
     "login",
 ];
 
@@ -63,8 +65,19 @@ pub fn change(lua: &Lua, table: &Table, observed: &Table) -> Result<ChangeSpec> 
         changed_if: fields.function("changed_if")?,
         verify: fields.function("verify")?,
         rechecks: rechecks.iter().map(recheck).collect::<Result<_>>()?,
+        precondition: condition(&fields, "precondition")?,
+        postcondition: condition(&fields, "postcondition")?,
         login: fields.is_true("login")?,
     })
+}
+
+fn condition(fields: &Fields, name: &str) -> Result<Option<Vec<u8>>> {
+    let Some(table) = fields.lua::<Table>(name, "a command")? else { return Ok(None) };
+    let spec = command(&table)?;
+    if !spec.stdin.is_nil() || !spec.command.env.is_empty() || spec.command.chdir.is_some() || spec.has_unknown_word {
+        return Err(Error::runtime(format!("`{name}` is only words or shell text, all of them known")));
+    }
+    Ok(Some(spec.command.body.script()))
 }
 
 fn fields(table: &Table) -> Result<Fields<'_>> {

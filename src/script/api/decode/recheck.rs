@@ -3,10 +3,10 @@
 use mlua::{Error, Result, Table};
 
 use super::fields::Fields;
-use crate::model::{Fact, Finding, RecheckSpec, plain_bytes};
+use crate::model::{Fact, Finding, RecheckSpec, Settling, plain_bytes};
 
 pub fn recheck(table: &Table) -> Result<RecheckSpec> {
-    let fields = Fields::of_table("`recheck`", table, &["fact", "after", "check", "memo"], false)?;
+    let fields = Fields::of_table("`recheck`", table, &["fact", "after", "check", "memo", "settle"], false)?;
     let memo = match fields.lua("memo", "an fs.memo")? {
         Some(Fact::Memo(key)) => Some(key),
         Some(_) => return Err(Error::runtime("`recheck`: `memo` must be an fs.memo")),
@@ -17,6 +17,16 @@ pub fn recheck(table: &Table) -> Result<RecheckSpec> {
         after: fields.seconds("after")?.unwrap_or_default(),
         check: fields.required("check", fields.function("check")?)?,
         memo,
+        settling: fields.lua("settle", "a table")?.as_ref().map(settling).transpose()?,
+    })
+}
+
+fn settling(table: &Table) -> Result<Settling> {
+    let fields = Fields::of_table("`settle`", table, &["seconds", "name", "needs"], false)?;
+    Ok(Settling {
+        time: fields.required("seconds", fields.seconds("seconds")?)?,
+        name: fields.required("name", fields.text("name")?)?,
+        needs: fields.words("needs")?.unwrap_or_default(),
     })
 }
 

@@ -12,12 +12,14 @@ local OPERATION_FIELDS = {
   "subject",
   "prepare",
   "observe",
+  "read_ahead",
   "exists",
   "plan",
   "steps",
   "compare",
   "remember",
   "recheck",
+  "independent",
   "results",
   "fetches",
   "owns",
@@ -44,6 +46,7 @@ local FACT_FIELDS = {
   "fickle",
   "private",
   "large",
+  "costly",
   "per_user",
 }
 
@@ -160,7 +163,7 @@ local function render(path, text, data, options)
   end
   local content = runtime.with_facts(function(reads)
     return native.render(path, text, data or {}, options or {}, reads)
-  end)
+  end, not (options and options.ansible))
   return content or runtime.ask("end_plan", runtime.source(), "its template uses a value that only execution gives")
 end
 

@@ -50,8 +50,9 @@ end
 --- The facts' values, unknown parts included.
 ---@param host_name string
 ---@param facts Fact[]
+---@param can_wait boolean? While the script is followed on guesses, they may be unknown.
 ---@return any[]
-function runtime.read_facts(host_name, facts)
+function runtime.read_facts(host_name, facts, can_wait)
   local source = runtime.source()
   for _, fact in ipairs(facts) do
     local key = source .. host_name .. tostring(fact)
@@ -62,7 +63,7 @@ function runtime.read_facts(host_name, facts)
       )
     end
   end
-  return runtime.ask("get", fact_request(host_name, facts))
+  return runtime.ask("get", runtime.extend(fact_request(host_name, facts), { can_wait = can_wait }))
 end
 
 --- The same for a front end that goes on where a value is not known, or cannot be read.
@@ -79,7 +80,8 @@ end
 
 --- Gives each of a template's needs its `value`. Each host is asked once, and other hosts all at the same time.
 ---@param needs { host: string, fact: string, args: any[], value: any }[]
-local function read_needs(needs)
+---@param can_wait boolean?
+local function read_needs(needs, can_wait)
   local readings, by_host, elsewhere = {}, {}, {}
   for _, need in ipairs(needs) do
     local reading = by_host[need.host]
@@ -96,7 +98,7 @@ local function read_needs(needs)
     runtime.ask("read_ahead", elsewhere)
   end
   for _, reading in ipairs(readings) do
-    local values = runtime.read_facts(reading.host, reading.facts)
+    local values = runtime.read_facts(reading.host, reading.facts, can_wait)
     for index, need in ipairs(reading.needs) do
       need.value = values[index]
     end
@@ -105,16 +107,17 @@ end
 
 --- Calls `work_out` with the facts that it has asked for, until it asks for none.
 ---@param work_out fun(reads: table[]): any, table[]?
+---@param can_wait boolean? As for `read_facts`.
 ---@return any value
 ---@return boolean has_read
-function runtime.with_facts(work_out)
+function runtime.with_facts(work_out, can_wait)
   local answered = {}
   while true do
     local value, needs = work_out(answered)
     if not needs then
       return value, answered[1] ~= nil
     end
-    read_needs(needs)
+    read_needs(needs, can_wait)
     table.move(needs, 1, #needs, #answered + 1, answered)
   end
 end
@@ -155,7 +158,7 @@ function methods.get(self, ...)
       raise("host:get takes facts, such as facts.server.os(), not a " .. runtime.kind(facts[index]))
     end
   end
-  local values = runtime.read_facts(self.name, { ... })
+  local values = runtime.read_facts(self.name, { ... }, true)
   for index = 1, facts.n do
     local fact, value = tostring(facts[index]), values[index]
     local name = fact:match("^([%w_.]+)%(")
