@@ -28,6 +28,40 @@ function tree.observe(entries)
   return nodes
 end
 
+--- Whether all the `owners` of a lookup with `like` have these ids.
+---@param owners { uid: integer, gid: integer }[]
+---@param ids table
+---@return boolean
+function tree.are_owned(owners, ids)
+  for _, found in ipairs(owners) do
+    if (ids.uid or found.uid) ~= found.uid or (ids.gid or found.gid) ~= found.gid then
+      return false
+    end
+  end
+  return true
+end
+
+--- Gives the node of an entry's folder, if that is missing.
+---@param entries TreeEntry[] With their `name`.
+---@param nodes table From `tree.observe`, for folders.
+---@param root Node
+---@return fun(entry: TreeEntry): Node?
+function tree.absent_folders(entries, nodes, root)
+  local by_name = { [""] = not root.type and root or nil }
+  for index, at in next, nodes do
+    by_name[assert(entries[index].name)] = not at.target.type and at.target or nil
+  end
+  return function(entry)
+    return by_name[assert(entry.name):match("^(.*)/") or ""]
+  end
+end
+
+---@param entry TreeEntry
+---@return string?
+function tree.sha256(entry)
+  return (entry.content or entry).sha256
+end
+
 ---@param entry TreeEntry
 ---@param wanted table
 ---@return table
@@ -62,7 +96,7 @@ local function converge(entry, at, args, seen, contents)
     -- The kernel clears the bit when a user outside that group sets the mode.
     wanted.mode = (mode == node.mode or not node.foreign_group) and mode or wanted.mode
   end
-  local is_equal = node.type and node.sha256 == entry.sha256 and node.target == entry.target
+  local is_equal = node.type and node.sha256 == tree.sha256(entry) and node.target == entry.target
   -- A source's mode is no one's choice for a secret: git gives 644 to all that it checks out.
   if entry.type == "file" and not args.mode then
     if not is_equal then
@@ -87,13 +121,14 @@ end
 --- Adds the changes for every entry that was observed. A folder must come before what it holds.
 ---@param changes Change[]
 ---@param entries TreeEntry[]
+---@param nodes table From `tree.observe`.
 ---@param args table `user`, `group`, `overwrite`, and `force` with its relatives.
----@param seen table `nodes` or `all_nodes` from `tree.observe`, and `owner`.
-function tree.plan(changes, entries, args, seen)
-  local nodes, contents = seen.all_nodes or seen.nodes, {}
+---@param seen table With `owner`.
+function tree.plan(changes, entries, nodes, args, seen)
+  local contents = {}
   for index, node in next, nodes do
     if node.type == "file" and node.links > 1 then
-      local sha256 = entries[index].sha256
+      local sha256 = tree.sha256(entries[index])
       contents[node.inode] = (contents[node.inode] == nil or contents[node.inode] == sha256) and sha256 or false
     end
   end
@@ -106,13 +141,13 @@ end
 --- Adds a resource for each entry, for an operation's `owns`.
 ---@param list Resource[]
 ---@param entries TreeEntry[]
----@param seen table
+---@param nodes table From `tree.observe`.
 ---@param root string? The folder that holds the entries which were not observed, since they are right.
 ---@return Resource[]
-function tree.resources(list, entries, seen, root)
+function tree.resources(list, entries, nodes, root)
   for index, entry in ipairs(entries) do
-    local at = seen.nodes[index] or { path = paths.join(assert(root), assert(entry.name)), type = entry.type }
-    local left = { type = entry.type, sha256 = (entry.content or entry).sha256, target = entry.target }
+    local at = nodes[index] or { path = paths.join(assert(root), assert(entry.name)), type = entry.type }
+    local left = { type = entry.type, sha256 = tree.sha256(entry), target = entry.target }
     list[#list + 1] = resources.at(at.entry and at.target or at, left)
   end
   return list

@@ -4,6 +4,7 @@ local modes = require "operations.files._entry_modes"
 local owner = require "deploy.files.owner"
 local paths = require "deploy.files.paths"
 local placing = require "deploy.files.placing"
+local tree = require "operations.files._tree"
 
 local unpack = {}
 
@@ -55,25 +56,73 @@ put_entries "$work/new" "$base/" "$owner" <"$work/moves"]]
 ---@param folder string `dest`, as an absolute path.
 ---@return table
 function unpack.observe(args, archive, layout, folder)
+  local like = {}
+  for index, entry in ipairs(layout) do
+    local kind = entry.type == "hard link" and "file" or entry.type
+    local given = args[kind == "directory" and "dir_mode" or "mode"]
+    -- Unless the call gives a mode, only a lost execute bit counts.
+    local counts = given or kind == "file" and (entry.mode or 0) & EXECUTABLE ~= 0
+    local mode = modes.of(args, kind, entry.mode)
+    -- A symbolic mode may change the bits that it has made, which only a closer look can judge.
+    mode = mode and modes.of(args, kind, mode) == mode and mode or given
+    like[index] = { name = entry.path, type = kind, mode = counts and mode or nil }
+    like[index].target = kind == "link" and entry.target or nil
+  end
+  return {
+    compared = fs.lookup(args.dest, { follow = true, like = like }),
+    joined = facts.files.joined_sha256(folder, layout.files, archive.joins_links),
+  }
+end
+
+--- Whether the comparison as a whole shows that each entry is right.
+---@param args table
+---@param seen table
+---@param archive Archive
+---@param layout Layout
+---@return boolean
+local function is_plainly_right(args, seen, archive, layout)
+  local compared = seen.inside.compared
+  local is_right = compared.unlike[1] == nil
+    and seen.inside.joined == archive.joined
+    and tree.are_owned(compared.owners, owner.ids(args, seen.owner))
+  for _, entry in ipairs(is_right and layout or {}) do
+    is_right = is_right and entry.type ~= "hard link"
+  end
+  return is_right
+end
+
+--- What stands at each entry's path, to keep under `seen.nodes`. It is false where that tells no more.
+---@param args table
+---@param seen table With `inside`, from `unpack.observe`.
+---@param archive Archive
+---@param layout Layout
+---@return table|false
+function unpack.observe_entries(args, seen, archive, layout)
+  if not seen.at.target.type or is_plainly_right(args, seen, archive, layout) then
+    return false
+  end
   local nodes = {}
   for index, entry in ipairs(layout) do
     nodes[index] = fs.lookup(paths.join(args.dest, entry.path), { follow = false })
     nodes[entry.path] = entry.type == "directory" and fs.lookup(paths.join(args.dest, entry.path), { follow = true })
       or nil
   end
-  return { nodes = nodes, joined = facts.files.joined_sha256(folder, layout.files, archive.joins_links) }
+  return nodes
 end
 
---- What stands at an entry's path. A link counts as a folder only if it leads to one within `dest`.
+--- What stands at an entry's path. A link counts as a folder only if it leads to one within `dest`. If `dest` is
+--- missing, it stands for all.
 ---@param entry ArchiveEntry
 ---@param index integer
 ---@param seen table
 ---@return Node
 local function standing(entry, index, seen)
-  local followed = seen.inside.nodes[entry.path]
+  if not seen.nodes then
+    return seen.at.target
+  end
+  local followed = seen.nodes[entry.path]
   local is_within = followed and followed.path:find(seen.at.target.path:gsub("/$", "") .. "/", 1, true) == 1
-  return is_within and followed.type == "directory" and not followed.foreign_link and followed
-    or seen.inside.nodes[index]
+  return is_within and followed.type == "directory" and not followed.foreign_link and followed or seen.nodes[index]
 end
 
 --- Whether the node is of the entry's type, which for a file in a zip may be a link.
@@ -183,8 +232,8 @@ end
 ---@return string
 local function listing(seen, layout, moves)
   local inodes, names, lines = {}, {}, {}
-  for index, entry in ipairs(layout) do
-    local inode = seen.inside.nodes[index].inode or entry.path --[[@as string]]
+  for index, entry in ipairs(seen.nodes and layout or {}) do
+    local inode = seen.nodes[index].inode or entry.path --[[@as string]]
     inodes[entry.path], names[inode] = inode, (names[inode] or 0) + 1
   end
   for index, name in ipairs(moves) do
@@ -245,7 +294,10 @@ end
 ---@param layout Layout
 ---@return Change[]
 function unpack.plan(args, seen, archive, layout)
-  local moves, reason, adjustments = compare(args, seen, archive, layout)
+  local moves, reason, adjustments = {}, nil, {}
+  if seen.nodes then
+    moves, reason, adjustments = compare(args, seen, archive, layout)
+  end
   local exists, changes = seen.at.target.type ~= nil, {}
   local is_needed = reason or not exists or seen.inside.joined ~= archive.joined
   if is_needed then

@@ -55,7 +55,7 @@ return operation {
   end,
   owns = function(args, seen)
     local entries = entries_of(args, seen.source, tree.destination(args, seen.dest))
-    return tree.resources(resources.folders(seen.to or seen.inside), entries, seen)
+    return tree.resources(resources.folders(seen.to or seen.inside), entries, seen.nodes)
   end,
   plan = function(args, seen)
     if not seen.source.type then
@@ -64,7 +64,7 @@ return operation {
     local path, target = tree.destination(args, seen.dest), seen.to or seen.inside
     tree.check_destination(args, seen.source, target, path)
     local changes = { tree.parents(target, owner.ids(args, seen.owner)) }
-    tree.plan(changes, entries_of(args, seen.source, path), args, seen)
+    tree.plan(changes, entries_of(args, seen.source, path), seen.nodes, args, seen)
     return changes
   end,
 }

@@ -38,23 +38,48 @@ local function delete_extras(changes, args, seen)
   end
 end
 
---- The entries that need a closer look, by their index. Only these get a `path` and a `sha256`, as most need none.
+--- The entries that need a closer look, by their index. Only these get a `path`, as most need none.
 ---@param args table
 ---@param seen table
 ---@param is_all boolean? Every entry does.
 ---@return table<integer, TreeEntry>
 local function suspects(args, seen, is_all)
   local ids, entries = owner.ids(args, seen.owner), {}
-  for _, found in ipairs(seen.compared.owners) do
-    is_all = is_all or (ids.uid or found.uid) ~= found.uid or (ids.gid or found.gid) ~= found.gid
-  end
+  is_all = is_all or not tree.are_owned(seen.compared.owners, ids)
   for position = 1, is_all and #args.entries or #seen.compared.unlike do
     local index = is_all and position or seen.compared.unlike[position]
     local entry = args.entries[index]
-    entry.path, entry.sha256 = paths.join(args.dest, entry.name), entry.content and entry.content.sha256
+    entry.path = paths.join(args.dest, entry.name)
     entries[index] = entry
   end
   return entries
+end
+
+--- What stands at the suspects' paths, to keep under `seen.folders` and then `seen.files`. Nothing is in a folder that
+--- is missing, so that needs no look.
+---@param args table
+---@param seen table
+---@return table
+local function observe_suspects(args, seen)
+  local entries, absent = {}, seen.folders and tree.absent_folders(args.entries, seen.folders, seen.at.target)
+  for index, entry in next, suspects(args, seen) do
+    local is_folder = entry.type == "directory"
+    local is_due = not absent and is_folder or absent and not is_folder and not absent(entry)
+    entries[index] = is_due and entry or nil
+  end
+  return tree.observe(entries)
+end
+
+--- Both together, with the node of a missing folder for each file in it.
+---@param args table
+---@param seen table
+---@return table<integer, table>
+local function nodes_of(args, seen)
+  local nodes, absent = {}, tree.absent_folders(args.entries, seen.folders, seen.at.target)
+  for index, entry in ipairs(args.entries) do
+    nodes[index] = seen.folders[index] or seen.files[index] or absent(entry)
+  end
+  return nodes
 end
 
 --- Refuses to give a folder another mode than a `mode` that suits folders, since pyinfra gives it to them too.
@@ -68,7 +93,7 @@ local function check_folder_modes(args, seen)
   local root = seen.at.target
   local other = not root.type and PERMISSIONS & ~root.umask ~= mode & PERMISSIONS and args.dest
   for index, entry in ipairs(args.entries) do
-    local at = entry.type == "directory" and seen.nodes[index]
+    local at = entry.type == "directory" and seen.folders[index]
     local own = at and fs.mode(entry.mode, 0, true) & PERMISSIONS
     if at and own ~= mode & PERMISSIONS and not (at.target.type and own == at.target.mode & PERMISSIONS) then
       other = other or entry.path
@@ -136,21 +161,24 @@ return operation {
       return { at = paths.look(args.dest), owner = owner.observe(args), compared = args.compared, mounts = mounts }
     elseif args.delete and seen.at.target.path == "/" then
       refuse("`delete` would empty the whole host")
+    elseif not seen.files then
+      return { [seen.folders and "files" or "folders"] = observe_suspects(args, seen) }
     end
     -- The other names of a file that differs may be among the entries that are right.
     local has_other_names = false
-    for index, node in next, not seen.all_nodes and seen.nodes or {} do
+    for index, node in next, not seen.all_nodes and seen.files or {} do
       has_other_names = has_other_names
-        or node.type == "file" and node.links > 1 and node.sha256 ~= args.entries[index].sha256
+        or node.type == "file" and node.links > 1 and node.sha256 ~= tree.sha256(args.entries[index])
     end
-    return {
-      nodes = not seen.nodes and tree.observe(suspects(args, seen)),
-      all_nodes = has_other_names and tree.observe(suspects(args, seen, true)),
-    }
+    return { all_nodes = has_other_names and tree.observe(suspects(args, seen, true)) }
   end,
   owns = function(args, seen)
-    local root = seen.at.target
-    return tree.resources(resources.path(root, { type = "directory" }), args.entries, seen, root.path)
+    local root, nodes = seen.at.target, nodes_of(args, seen)
+    for index, entry in ipairs(args.entries) do
+      local is_unseen = nodes[index] and not seen.folders[index] and not seen.files[index]
+      nodes[index] = is_unseen and { path = paths.join(nodes[index].path, entry.name:match("[^/]*$")) } or nodes[index]
+    end
+    return tree.resources(resources.path(root, { type = "directory" }), args.entries, nodes, root.path)
   end,
   plan = function(args, seen)
     check_folder_modes(args, seen)
@@ -160,7 +188,7 @@ return operation {
     actions[#actions + 1] = fs.directory(merge(wanted, { path = args.dest, follow = true }))
     local changes = { not root.type and paths.create(args.dest, seen.at, actions) or nil }
     changes[1] = changes[1] or paths.adjust(args.dest, root, wanted, seen)
-    tree.plan(changes, args.entries, args, seen)
+    tree.plan(changes, args.entries, seen.all_nodes or nodes_of(args, seen), args, seen)
     delete_extras(changes, args, seen)
     return changes
   end,

@@ -18,11 +18,17 @@ local function survey(path, folder, runs)
   return archives.parse(stdout, stderr, code)
 end
 
+--- By archive, since each look at a call needs its layout several times.
+---@type table<Archive, Layout>
+local known_layouts = setmetatable({}, { __mode = "k" })
+
 ---@param args table
 ---@param archive Archive
 ---@return Layout
 local function layout_of(args, archive)
-  return selection.of(layouts.of(archive, args.strip_components, args.src), archive, args)
+  known_layouts[archive] = known_layouts[archive]
+    or selection.of(layouts.of(archive, args.strip_components, args.src), archive, args)
+  return known_layouts[archive]
 end
 
 --- The further arguments for a survey of only the files that are unpacked, or none if those are all.
@@ -134,7 +140,9 @@ return operation {
     local source = args.remote_src and paths.absolute(args.src, seen.source)
     local is_ready = archive and not archive.problem and not seen.inside
     local inner, runs = part_of(args, seen.archive)
+    local whole = seen.inside and not seen.nodes and (args.archive or seen.part or seen.archive)
     return {
+      nodes = whole and unpack.observe_entries(args, seen, whole, layout_of(args, whole)),
       part = (inner or runs) and facts.files.archive(source, inner, runs),
       at = paths.look(args.dest),
       owner = owner.observe(args),

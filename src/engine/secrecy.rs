@@ -3,6 +3,7 @@
 
 use std::borrow::Cow;
 use std::collections::HashSet;
+use std::path::Path;
 
 use crate::engine::files::PlannedFileAction;
 use crate::event::{Change, ChangeKind};
@@ -32,7 +33,13 @@ impl SecretFiles {
             false if call.settings.diff == Some(false) => &mut self.unshown,
             false => return,
         };
-        paths.extend(files.flat_map(|(query, node)| [query.path.display().to_string(), node.get("path").to_string()]));
+        for (query, node) in files {
+            for top in [query.path.display().to_string(), node.get("path").to_string()] {
+                let listed = query.like.iter().flatten().map(|entry| Path::new(&top).join(&entry.name));
+                paths.extend(listed.map(|path| path.display().to_string()));
+                paths.insert(top);
+            }
+        }
     }
 
     pub fn holds(&self, path: &str) -> bool {

@@ -22,6 +22,9 @@ const LARGEST_KEPT: u64 = 64 << 10;
 const LARGEST_READ: u64 = 64 << 20;
 const MOST_TREE_ENTRIES: usize = 200_000;
 
+/// Its fields. A map of them would take four times the memory, for as long as the run lasts.
+type TreeEntry = Box<[(&'static str, Value)]>;
+
 type ReadCache<K, V> = OnceMap<K, Result<V, String>>;
 
 /// Shared by all the controllers of a run.
@@ -42,7 +45,7 @@ pub struct Controller {
     bytes: ReadCache<PathBuf, Bytes>,
     secrets: ReadCache<PathBuf, Secret>,
     stats: ReadCache<PathBuf, Value>,
-    trees: ReadCache<PathBuf, Value>,
+    trees: ReadCache<PathBuf, Arc<[TreeEntry]>>,
     outputs: ReadCache<Program, Captured>,
     /// By the name that errors use.
     pub(super) bytecode: OnceMap<Arc<str>, mlua::Result<Bytes>>,
@@ -210,7 +213,7 @@ impl Controller {
     }
 
     /// Everything below a folder, each folder before what it holds. Links are not followed.
-    pub(super) fn tree(&self, path: &Path) -> Result<Value, String> {
+    pub(super) fn tree(&self, path: &Path) -> Result<Arc<[TreeEntry]>, String> {
         let root = self.locate(path);
         self.trees.get_or_wait(&root, || {
             fs::read_dir(&root).map_err(|error| self.unreadable(&root, &error))?;
@@ -222,11 +225,11 @@ impl Controller {
                 return Err(format!("{name} holds more than {MOST_TREE_ENTRIES} entries; upload it as an archive"));
             }
             let entries = found.iter().map(|entry| self.tree_entry(&root, entry));
-            entries.collect::<Result<Vec<_>, _>>().map(Value::list)
+            entries.collect()
         })
     }
 
-    fn tree_entry(&self, root: &Path, entry: &walkdir::DirEntry) -> Result<Value, String> {
+    fn tree_entry(&self, root: &Path, entry: &walkdir::DirEntry) -> Result<TreeEntry, String> {
         let path = entry.path();
         let mut fields = describe_entry(path).map_err(|error| self.unreadable(path, &error))?;
         if entry.file_type().is_file() {
@@ -237,7 +240,8 @@ impl Controller {
             self.file_size(path)?;
         }
         fields.push(("path", path_value(path.strip_prefix(root).unwrap_or(path))));
-        Ok(Value::map(fields))
+        fields.retain(|(_, value)| !value.is_nil());
+        Ok(fields.as_slice().into())
     }
 
     /// Refuses devices and pipes, which may never end.

@@ -37,8 +37,9 @@ pub struct FileQuery {
 pub struct ExpectedEntry {
     pub name: PathBuf,
     pub kind: Kind,
-    /// `None` for a symbolic mode, which no file is plainly like.
-    pub mode: Option<u32>,
+    /// Without it any will do. It holds `None` for a symbolic mode, which no file is plainly like.
+    pub mode: Option<Option<u32>>,
+    /// Without it any content will do.
     pub sha256: Option<Digest>,
     pub target: Option<PathBuf>,
 }

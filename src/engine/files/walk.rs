@@ -373,12 +373,12 @@ fn refuse_unexpanded(path: &Path) -> Result<(), NoValue> {
 }
 
 fn detail_for(entry: &ExpectedEntry) -> Detail {
-    if entry.kind == Kind::File { Detail::Hash } else { Detail::Stat }
+    if entry.sha256.is_some() { Detail::Hash } else { Detail::Stat }
 }
 
 fn is_like(node: &FileNode, entry: &ExpectedEntry) -> bool {
-    let has_mode = node.kind == Kind::Link || Some(node.mode) == entry.mode;
-    has_mode && node.target == entry.target && node.body.sha256 == entry.sha256
+    let has_mode = node.kind == Kind::Link || entry.mode.is_none_or(|mode| mode == Some(node.mode));
+    has_mode && node.target == entry.target && entry.sha256.is_none_or(|sha256| node.body.sha256 == Some(sha256))
 }
 
 fn components(path: &Path) -> impl Iterator<Item = OsString> {

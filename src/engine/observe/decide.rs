@@ -63,11 +63,13 @@ pub fn decide(view: &mut View, call: &Call, step: &Step) -> Decision {
 fn change_set(
     view: &mut View,
     call: &Call,
-    changes: Vec<ChangeSpec>,
+    mut changes: Vec<ChangeSpec>,
     read: &[(Fact, Value)],
 ) -> Result<Box<ChangeSet>, NoValue> {
     let (mut set, settings) = (Box::<ChangeSet>::default(), &call.settings);
-    for mut change in changes {
+    set.actions.reserve_exact(changes.iter().map(|change| change.run.len()).sum());
+    let mut earlier = <[Value; 2]>::default();
+    for change in &mut changes {
         let first_action = set.actions.len();
         for action in std::mem::take(&mut change.run) {
             let action = match action {
@@ -86,6 +88,13 @@ fn change_set(
             }
         }
         describe(view, call, &mut change.shown, &set.actions[first_action..]);
+        // Most changes of a tree show the same attributes as the one before, and can share its memory.
+        for (shown, earlier) in [&mut change.shown.before, &mut change.shown.after].into_iter().zip(&mut earlier) {
+            if shown.as_map().is_some_and(|map| map.values().all(|it| it.as_bytes().is_some())) && shown == earlier {
+                shown.clone_from(earlier);
+            }
+            earlier.clone_from(shown);
+        }
         if set.actions[first_action..].iter().any(|action| action.as_command().is_some()) {
             let own = read.iter().filter(|(fact, _)| !is_stable(view.script, fact));
             let own: Vec<_> = own.map(|(fact, _)| Selector::One(fact.clone())).collect();
@@ -99,8 +108,8 @@ fn change_set(
         let rechecked = Vec::from_iter(change.rechecks.iter().map(|recheck| Selector::One(recheck.fact.clone())));
         view.select(&rechecked, &mut set.rechecked);
         set.needs_login |= change.login;
-        set.changes.push(change);
     }
+    set.changes = changes;
     view.select(settings.refresh.iter().flatten(), &mut set.unforeseen);
     view.select(&Vec::from_iter(settings.watch.iter().cloned().map(Selector::One)), &mut set.rechecked);
     set.rechecked.volatile = settings.refresh.is_none();

@@ -8,6 +8,7 @@ use mlua::{Error, FromLua, Lua, Result, Table};
 
 use super::{check_options, define, path_from, plain_text};
 use crate::lua::process::{Captured, Program};
+use crate::lua::values::list_marker;
 use crate::lua::{Controller, limits, state};
 use crate::value::{Map, Secret, Value, learn_wrapped};
 
@@ -17,7 +18,7 @@ pub fn build(lua: &Lua) -> Result<Table> {
     define(lua, &table, "file", |lua, path| read(lua, &path, |controller, path| controller.content(&path)))?;
     define(lua, &table, "checksum", |lua, path| read(lua, &path, |controller, path| controller.checksum(&path)))?;
     define(lua, &table, "stat", |lua, path| read(lua, &path, |controller, path| controller.stat(&path)))?;
-    define(lua, &table, "tree", |lua, path| read(lua, &path, |controller, path| controller.tree(&path)))?;
+    define(lua, &table, "tree", tree)?;
     define(lua, &table, "glob_match", glob_match)?;
     define(lua, &table, "output", output)?;
     Ok(table)
@@ -30,6 +31,18 @@ pub fn read<T>(
 ) -> Result<T> {
     let (controller, path) = (state::controller(lua)?, path_from(path, "the path")?);
     limits::untimed(lua, || read(&controller, path)).map_err(Error::runtime)
+}
+
+fn tree(lua: &Lua, path: Value) -> Result<Table> {
+    let entries = read(lua, &path, |controller, path| controller.tree(&path))?;
+    let list = lua.create_table_with_capacity(entries.len(), 0)?;
+    for fields in entries.iter() {
+        list.raw_push(lua.create_table_from(fields.iter().map(|(name, value)| (*name, value)))?)?;
+    }
+    if entries.is_empty() {
+        list.set_metatable(Some(list_marker(lua)?))?;
+    }
+    Ok(list)
 }
 
 /// The bytes, or nil and why not, as `io.open` answers.

@@ -16,6 +16,8 @@ use crate::value::Value;
 
 /// How often `observe` may name further facts, having seen the last.
 const MOST_ROUNDS: usize = 16;
+/// The tables of so many are collected at once, since Lua would not do so before the engine has made its own of each.
+const MANY_ACTIONS: usize = 5000;
 
 /// What a step has seen of a host.
 pub struct Observation {
@@ -100,9 +102,14 @@ impl Observation {
             } else if steps.is_some() {
                 Verdict::Steps(tables.iter().map(|table| decode::step(table, steps_own)).collect::<mlua::Result<_>>()?)
             } else {
-                Verdict::Act(
-                    tables.iter().map(|table| decode::change(lua, table, &self.facts)).collect::<mlua::Result<_>>()?,
-                )
+                let mut changes = Vec::with_capacity(tables.len());
+                for table in tables {
+                    changes.push(decode::change(lua, &table, &self.facts)?);
+                }
+                if changes.iter().map(|change| change.run.len() + change.leaves.len()).sum::<usize>() > MANY_ACTIONS {
+                    lua.gc_collect()?;
+                }
+                Verdict::Act(changes)
             })
         };
         // The function has returned by now, so the stack no longer says whose mistake it is.

@@ -79,7 +79,7 @@ fn expected_entry(entry: &Table) -> Result<ExpectedEntry> {
     Ok(ExpectedEntry {
         name: fields.required("name", name)?,
         kind: fields.required("type", kind)?,
-        mode: mode.flatten(),
+        mode,
         sha256: fields.content("content")?.and_then(|content| content.to_content()).map(|content| content.sha256()),
         target: fields.path("target")?,
     })
