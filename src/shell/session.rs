@@ -177,6 +177,9 @@ impl ShellSession {
                 has_stopped_before = true;
             }
         }
+        for bulk in &bulks {
+            bulk.repeats.iter().for_each(|slot| results[*slot] = results[bulk.slots.start - 1].clone());
+        }
         // What was read beside the lock was read while the silent run could still change it.
         if has_taken_over && !is_halted && fatal.is_none() && !requests.iter().any(|(_, it)| it.is_change()) {
             return Box::pin(self.exchange(requests)).await;

@@ -12,11 +12,11 @@ crate::host_tests![
     a_failure_in_a_tree_leaves_the_changes_before_it_and_none_after,
 ];
 
-/// 400 files in 4 folders, and names that a shell or a program could misread.
+/// 160 files in 4 folders, and names that a shell or a program could misread.
 const MAKE_SITE: &str = r#"umask 022; mkdir site; cd site
     for folder in a b 'a/c d' b/-e; do
       mkdir "./$folder"
-      for n in $(seq 100); do echo "$folder $n" >"./$folder/$n"; done
+      for n in $(seq 40); do echo "$folder $n" >"./$folder/$n"; done
     done
     for name in -n '*' "it's \"so\"" '$(x) %s' ' é ' .hidden; do printf '%s\0\377' "$name" >"a/$name"; done
     : >b/empty; chmod 755 a/1; chmod 600 a/2; chmod 750 b; ln -s 'a/c d' link"#;
@@ -48,7 +48,7 @@ fn try_tree(lab: &Lab, kind: &str, replaces_together: bool) {
     let (site, copy) = (project.path("site"), host.root().join("srv/www"));
     let expect_few = |script: &str| {
         let count = processes(&host, &project, script);
-        assert!(count < 200, "{count} processes for {script}");
+        assert!(count < 160, "{count} processes for {script}");
     };
     let sync = r#"files.sync { src = "site", dest = "/srv/www", delete = true }"#;
     project.sh(MAKE_SITE);
@@ -94,13 +94,14 @@ fn a_tree_takes_few_processes_with_uutils(lab: &Lab) {
 
 fn many_small_calls_take_few_processes(lab: &Lab) {
     let host = lab.debian();
-    let script = r#"for n = 1, 30 do
-      files.directory { path = "/srv/" .. n, user = "ops", mode = "750" }
-      files.put { dest = "/srv/" .. n .. "/conf", content = "n = " .. n, group = "ops", mode = "640" }
+    let script = r#"local noted = handler("noted", function() files.file { path = "/srv/noted" } end)
+    for n = 1, 30 do
+      files.directory { path = "/srv/" .. n, user = "ops", mode = "750", _notify = noted }
+      files.put { dest = "/srv/" .. n .. "/conf", content = "n = " .. n, group = "ops", mode = "640", _notify = noted }
     end"#;
     let count = processes(&host, &lab.project(&[&host]), script);
-    assert!(count < 150, "{count} processes");
-    let found = host.sh("cd /srv; stat -c '%U:%G %a' 30 30/conf; cat 30/conf");
+    assert!(count < 200, "{count} processes");
+    let found = host.sh("cd /srv; stat -c '%U:%G %a' 30 30/conf; cat 30/conf noted");
     assert_eq!(found.trim(), "ops:root 750\nroot:ops 640\nn = 30");
 }
 

@@ -11,7 +11,7 @@ use crate::model::{NamedFact, Origin};
 use crate::work;
 
 /// What the changes to one path have in common.
-#[derive(PartialEq, Eq, PartialOrd, Ord)]
+#[derive(PartialEq, Eq)]
 struct PathChange {
     /// All below it too.
     tree: bool,
@@ -29,7 +29,7 @@ pub struct PlannedState {
     /// The same for paths, with all below them.
     pub(super) path_doubts: BTreeMap<PathBuf, Origin>,
     /// Facts that read these paths are in doubt, although the paths themselves may be known.
-    changed_paths: BTreeMap<PathBuf, BTreeMap<PathChange, Vec<Origin>>>,
+    changed_paths: BTreeMap<PathBuf, Vec<(PathChange, Vec<Origin>)>>,
     /// The latest step that might supply anything: a package, a shell command, or one that could not be planned.
     pub last_opaque_change: Option<Origin>,
     /// The latest command that changes what a login gets, such as its groups.
@@ -54,7 +54,12 @@ impl PlannedState {
     /// `families` are those for which the change has an `expect`.
     pub(super) fn change_path(&mut self, changed: &ChangedPath, families: &[Arc<str>], origin: &Origin) {
         let change = PathChange { tree: changed.tree, families: families.iter().cloned().collect() };
-        self.changed_paths.entry(changed.path.clone()).or_default().entry(change).or_default().push(origin.clone());
+        // Most paths have one change, and a tree has many paths.
+        let changes = self.changed_paths.entry(changed.path.clone()).or_insert_with(|| Vec::with_capacity(1));
+        match changes.iter_mut().find(|(known, _)| *known == change) {
+            Some((_, origins)) => origins.push(origin.clone()),
+            None => changes.push((change, vec![origin.clone()])),
+        }
     }
 
     pub fn doubt_about_path(&self, path: &Path, tree: bool) -> Option<Origin> {

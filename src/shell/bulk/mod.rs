@@ -16,7 +16,7 @@ use member::{Member, Verb};
 use super::answer::Answer;
 use super::call::{NOT_RUN, ShellCall};
 use super::schedule::{Lane, ReplyUse, ScheduledCall};
-use super::{Error, Identity, PathQuery, Reply, Request, files, inspect, journal};
+use super::{Error, Identity, PathQuery, Record, Reply, Request, files, inspect, journal};
 
 /// Fewer take no more processes singly.
 const FEWEST: usize = 3;
@@ -35,6 +35,8 @@ pub struct Bulk<'a> {
     members: Vec<Member<'a>>,
     /// The looks at paths between its actions. No later action alters what one sees, so they are made together after it.
     looks: Vec<(usize, &'a [PathQuery])>,
+    /// The requests between its actions that only say again which handlers are owed.
+    pub repeats: Vec<usize>,
 }
 
 pub enum Outcome {
@@ -47,10 +49,13 @@ pub enum Outcome {
 impl<'a> Bulk<'a> {
     /// The longest that starts at this request. `can_replace` is false once the host has said that it cannot.
     pub fn starting_at(requests: &'a [(Identity, Request)], first: usize, can_replace: bool) -> Option<Self> {
-        let (mut bulk, mut extent) =
-            (Self { slots: first..first, members: Vec::new(), looks: Vec::new() }, Extent::default());
+        let (mut bulk, mut extent) = (
+            Self { slots: first..first, members: Vec::new(), looks: Vec::new(), repeats: Vec::new() },
+            Extent::default(),
+        );
         for (slot, (identity, request)) in requests.iter().enumerate().skip(first) {
             match request {
+                _ if slot > first && first > 0 && repeats(request, &requests[first - 1].1) => bulk.repeats.push(slot),
                 _ if *identity != requests[first].0 => break,
                 Request::File(action) => {
                     let member = Member::of(slot, action).filter(|member| can_replace || member.verb != Verb::Replace);
@@ -133,6 +138,13 @@ impl<'a> Bulk<'a> {
         };
         self.looks.iter().map(|(slot, queries)| (*slot, reply(queries.len()))).collect()
     }
+}
+
+/// A bulk starts only once the `earlier` request has succeeded.
+fn repeats(request: &Request, earlier: &Request) -> bool {
+    let (Request::WriteRecords(records), Request::WriteRecords(written)) = (request, earlier) else { return false };
+    let is_written = |record: &Record| written.iter().any(|earlier| earlier.name() == record.name());
+    records.iter().all(|record| matches!(record, Record::Handler(_)) && is_written(record))
 }
 
 /// What a bulk takes in so far.

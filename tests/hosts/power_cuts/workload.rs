@@ -31,6 +31,7 @@ pub const SCRIPT: &str = r#"
     }
     files.move { name = names("leaving", "renamed"), src = here .. "leaving", to = here .. "renamed" }
     files.move { name = names "crossing" .. " " .. there .. "crossed", src = here .. "crossing", to = there .. "crossed" }
+    files.sync { name = names("synced", "synced-too", "tree/a", "tree/b"), src = "site", dest = here, mode = "644" }
     files.link { name = names "link", path = here .. "link", target = "new" }
     files.unarchive { name = names("app/replaced", "app/lib/created"), src = "app.tar", dest = here .. "app" }
     server.shell { name = names "built", commands = "echo new >" .. here .. "built", unless = "grep -q new " .. here .. "built" }
@@ -43,12 +44,13 @@ pub const SCRIPT: &str = r#"
 
 /// Shell text for the controller.
 pub const MAKE_ARCHIVE: &str =
-    "mkdir -p app/lib; echo new | tee app/replaced >app/lib/created; tar -cf app.tar -C app .";
+    "mkdir -p app/lib; echo new | tee app/replaced >app/lib/created; tar -cf app.tar -C app .
+     mkdir -p site/tree; cd site; echo new | tee synced synced-too tree/a >tree/b";
 
 /// Shell text for the host.
 pub const MAKE_OLD_FILES: &str = "for disk in ext4 xfs; do
       mkdir -p /$disk/srv/app; cd /$disk/srv
-      echo old | tee replaced leaving crossing deleted >app/replaced
+      echo old | tee replaced synced leaving crossing deleted >app/replaced
       printf 'kept\\nold\\n' >edited
       chown ops:ops replaced crossing; chmod 640 replaced crossing
       ln -s old link
@@ -76,6 +78,10 @@ pub fn old_and_new() -> [Files; 2] {
         ("renamed", [None, plain("old\n")]),
         ("crossing", [file("ops", 0o640, "old\n"), None]),
         ("crossed", [None, file("ops", 0o640, "old\n")]),
+        ("synced", [plain("old\n"), plain("new\n")]),
+        ("synced-too", [None, plain("new\n")]),
+        ("tree/a", [None, plain("new\n")]),
+        ("tree/b", [None, plain("new\n")]),
         ("link", [link("old"), link("new")]),
         ("deleted", [plain("old\n"), None]),
         ("app/replaced", [plain("old\n"), plain("new\n")]),
