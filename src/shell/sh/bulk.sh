@@ -5,8 +5,6 @@
 # The controller's function _members calls its argument for each action, with these:
 # KIND PATH STAGED SUM SIZE OLD HOW BEFORE NOW ENTRY. No path holds a line break.
 
-stage= backups= turns=
-
 # _have FORMAT TEXT PATH...: whether stat prints just that.
 _have() {
 	format=$1 text=$2
@@ -125,7 +123,7 @@ _close_stage() {
 # _open_stage TOKEN FOLDER...: makes a private folder in the first, and enters it. Whoever owns the folders around it
 # can then swap nothing that a relative path names.
 _open_stage() {
-	token=$1 home=$2 has_begun=
+	token=$1 home=$2 stage= backups= has_begun=
 	shift
 	_find_sync
 	for folder; do
