@@ -113,7 +113,7 @@ impl Entry {
 pub struct Board {
     entries: Mutex<HashMap<HostName, Arc<Entry>>>,
     /// Those of the pass, in inventory order.
-    hosts: Mutex<Vec<HostName>>,
+    hosts: Mutex<Arc<Vec<HostName>>>,
 }
 
 impl Board {
@@ -121,11 +121,11 @@ impl Board {
     pub fn enrol(&self, names: impl IntoIterator<Item = HostName>) {
         for name in names {
             self.entries.lock().insert(name.clone(), Arc::default());
-            self.hosts.lock().push(name);
+            Arc::make_mut(&mut self.hosts.lock()).push(name);
         }
     }
 
-    pub fn hosts(&self) -> Vec<HostName> {
+    pub fn hosts(&self) -> Arc<Vec<HostName>> {
         self.hosts.lock().clone()
     }
 

@@ -12,6 +12,7 @@ use futures_util::future::OptionFuture;
 use super::board::{Entry, Position, Progress};
 use super::handle::HostHandle;
 use super::lineup::Lineup;
+use super::meeting::{Company, Meeting};
 use crate::engine::{HostSession, Peers, ScriptEnd, Stop};
 use crate::event::HostName;
 use crate::model::{PeerQuery, PeerRequest};
@@ -47,20 +48,29 @@ impl<'a> Exchange<'a> {
             PeerQuery::Advance => self.advance(),
             PeerQuery::Read { hosts, waits_for_all } => {
                 self.advance();
-                let all = waits_for_all.then(|| self.handle.pass.board.hosts());
-                self.wait(all.as_deref().unwrap_or(hosts), has_come, session).await?;
+                let all = self.handle.pass.board.hosts();
+                let (meeting, awaited) = match waits_for_all {
+                    true => (self.meeting(Company::Pass(all.len()), &all), &all[..]),
+                    false => (Meeting::of(hosts.len()).into(), &hosts[..]),
+                };
+                self.wait(&meeting, awaited, has_come, session).await?;
                 return Ok(Value::list(hosts.iter().map(|host| self.published_by(host))));
             }
             PeerQuery::Meet { .. } => {
                 self.advance();
-                let hosts = if self.request.lists_lost { &self.lineup.hosts } else { self.batch() };
-                self.wait(hosts, has_come, session).await?;
-                return Ok(self.describe_meeting());
+                let (company, hosts) = match self.request.lists_lost {
+                    true => (Company::Stage, &self.lineup.hosts[..]),
+                    false => (Company::Batch, self.batch()),
+                };
+                let meeting = self.meeting(company, hosts);
+                self.wait(&meeting, hosts, has_come, session).await?;
+                return Ok(meeting.description(|| self.describe_meeting()));
             }
             PeerQuery::Throttle(width) => {
                 self.advance();
                 let ahead = &self.batch()[..(self.place + 1).saturating_sub((*width).max(1)).min(self.batch().len())];
-                self.wait(ahead, |progress, position| progress.reached > *position, session).await?;
+                let meeting = self.meeting(Company::Ahead, self.batch());
+                self.wait(&meeting, ahead, |progress, position| progress.reached > *position, session).await?;
             }
         }
         Ok(Value::Nil)
@@ -68,6 +78,10 @@ impl<'a> Exchange<'a> {
 
     fn batch(&self) -> &[HostName] {
         self.lineup.batches.get(self.position.batch).map_or(&[], |batch| &batch.hosts)
+    }
+
+    fn meeting(&self, company: Company, hosts: &[HostName]) -> Arc<Meeting> {
+        self.lineup.meetings.at(&self.position, company, hosts.len())
     }
 
     fn entry(&self, host: &HostName) -> Arc<Entry> {
@@ -91,28 +105,31 @@ impl<'a> Exchange<'a> {
             && !note.is_nil()
         {
             own.leave_note(self.position.clone(), note.clone());
+            self.lineup.meetings.forget_descriptions(&self.position);
         }
         own.advance(self.position.clone());
     }
 
+    /// `hosts` are those of the meeting, or the first of them.
     async fn wait(
         &self,
+        meeting: &Meeting,
         hosts: &[HostName],
         is_there: fn(&Progress, &Position) -> bool,
         session: &mut HostSession,
     ) -> Result<(), Stop> {
         let position = self.position.clone();
         let is_ready = move |progress: &Progress| progress.end.is_some() || is_there(progress, &position);
-        let is_late = |host: &&HostName| !is_ready(&self.entry(host).progress.borrow());
+        let has_arrived = |place: usize| is_ready(&self.entry(&hosts[place]).progress.borrow());
         // Hosts tend to come in order, so after the last there is seldom another to wait for.
-        let mut late = hosts.iter().rev().filter(is_late).peekable();
-        if late.peek().is_none() {
+        let late = || meeting.last_late(hosts.len(), has_arrived).map(|place| &hosts[place]);
+        if late().is_none() {
             return Ok(());
         }
         let (handle, idle) = (self.handle, self.request.may_disconnect.then_some(session));
         let _parked = OptionFuture::from(idle.map(|session| handle.pass.slots.park(session))).await;
         let waiting = async {
-            for host in late {
+            while let Some(host) = late() {
                 let mut progress = self.entry(host).progress.subscribe();
                 let (watched, is_released) = (progress.clone(), is_ready.clone());
                 handle.note_wait(host.clone(), Arc::new(move || !is_released(&watched.borrow())));

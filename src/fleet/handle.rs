@@ -241,7 +241,8 @@ impl Peers for HostHandle {
     fn line_up(&self, index: usize, stage: &Stage) {
         let mut lineups = self.pass.lineups.lock();
         if !lineups.contains_key(&(2 * index + 1)) {
-            lineups.extend(self.pass.line_up(stage, self.pass.board.hosts()).map(|it| (2 * index + 1, Arc::new(it))));
+            let lineup = self.pass.line_up(stage, self.pass.board.hosts().to_vec());
+            lineups.extend(lineup.map(|it| (2 * index + 1, Arc::new(it))));
         }
     }
 

@@ -2,6 +2,7 @@
 
 use std::collections::HashMap;
 
+use super::meeting::Meetings;
 use crate::event::HostName;
 use crate::value::Value;
 
@@ -10,6 +11,7 @@ pub struct Lineup {
     /// The same for scripts, held once.
     pub listed: Value,
     pub batches: Vec<Batch>,
+    pub meetings: Meetings,
     /// Each host's batch, and its place in that.
     places: HashMap<HostName, (usize, usize)>,
 }
@@ -33,7 +35,7 @@ impl Lineup {
             batches.push(Batch { hosts: batch.to_vec(), listed: listed(batch) });
             rest = later;
         }
-        Self { listed: listed(&hosts), hosts, batches, places }
+        Self { listed: listed(&hosts), hosts, batches, meetings: Meetings::default(), places }
     }
 
     pub fn place_of(&self, host: &str) -> Option<(usize, usize)> {

@@ -5,6 +5,7 @@ mod exchange;
 mod execution;
 mod handle;
 mod lineup;
+mod meeting;
 mod pass;
 mod planning;
 mod rendezvous;

@@ -121,7 +121,7 @@ impl PassState {
         let (rollout, hosts) = (Rollout::parse(stage)?, self.hosts_of(stage)?);
         present.retain(|host| hosts.contains(host));
         if !stage.members.is_nil() {
-            let mut selected = HashSet::<_>::from_iter(self.board.hosts());
+            let mut selected = HashSet::<_>::from_iter(self.board.hosts().to_vec());
             present = members(stage).filter(|host| selected.remove(host)).collect();
         }
         Ok(Lineup::new(present, |number, total| rollout.batch(number, total)))
@@ -129,7 +129,7 @@ impl PassState {
 
     /// Outside a stage, all hosts are one batch.
     pub fn lineup_at(&self, boundaries: usize) -> Arc<Lineup> {
-        let all = || Arc::new(Lineup::new(self.board.hosts(), |_, total| total));
+        let all = || Arc::new(Lineup::new(self.board.hosts().to_vec(), |_, total| total));
         self.lineups.lock().entry(boundaries).or_insert_with(all).clone()
     }
 
