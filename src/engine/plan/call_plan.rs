@@ -16,6 +16,7 @@ use crate::event::{Change, HostName, Operation, Status};
 use crate::model::{
     Call, Declared, Fact, Known, NoValue, Origin, Reason, ResultFields, Selector, Step, Tense, Verdict,
 };
+use crate::script::api::Observation;
 use crate::value::Value;
 
 #[derive(Default)]
@@ -61,20 +62,25 @@ impl CallPlan {
     ) -> Result<(), Stop> {
         // A step's parts are as doubtful as what it chose them by.
         let (mut steps, mut inherited) = (Vec::from_iter(call.step.clone()), None);
-        let (mut declared, mut would_change) = (Vec::new(), false);
+        let (mut declared, mut would_change, mut own_observation) = (Vec::new(), false, None);
         for index in 0..MOST_STEPS {
             let Some(step) = steps.pop() else {
                 self.declared = call.target().is_none().then_some(declared);
                 if call.settings.dry_run {
                     self.own_fields = ResultFields::of_dry_run(would_change);
-                } else if self.status() == Status::NoChange {
-                    self.own_fields = observer.results(state, call, &Value::Nil).await?;
+                } else if let (Status::NoChange, Some(observation)) = (self.status(), &own_observation) {
+                    // Nothing has changed since the call's own step looked.
+                    let fields = Observation::results(observation, observer.script, &Value::Nil);
+                    self.own_fields = fields.map_err(|why| observer.explain(why, call.source()))?;
                 }
                 return Ok(());
             };
             let seen =
                 observer.decide(state, &step, Ahead { call, steps: &steps, calls, until_command: false }).await?;
             let (decision, doubt) = (seen.value, seen.doubt.max(inherited.clone()));
+            if index == 0 && step.has_results {
+                own_observation = decision.observation.clone();
+            }
             secrets.note(call, &decision.read);
             declared.extend(owned::declared_by(observer, call, &decision)?);
             self.let_go = self.let_go.take().or_else(|| owned::let_go(observer.session, call, &step, &decision));

@@ -20,6 +20,7 @@ const MOST_ROUNDS: usize = 16;
 const MANY_ACTIONS: usize = 5000;
 
 /// What a step has seen of a host.
+#[derive(Clone)]
 pub struct Observation {
     step: Handle,
     /// The facts by key, and their values by the same keys.
