@@ -1,7 +1,7 @@
 //! The table that a Lua inventory returns: groups by name, whose list items are hosts and whose
 //! named keys are data.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap};
 use std::sync::Arc;
 
 use mlua::{FromLua, Lua, Table};
@@ -14,7 +14,7 @@ use crate::value::{Map, Value};
 const EXAMPLE: &str = "return { web = { \"web1.example\" } }";
 
 pub fn read(draft: &mut Draft, lua: &Lua, returned: mlua::Value, source: &str) -> Result<(), String> {
-    let mut reader = TableReader { draft, lua };
+    let mut reader = TableReader { draft, lua, copies: HashMap::new() };
     reader.inventory(returned).map_err(|Mistake { near, why }| match line_of(source, &near) {
         Some(line) => format!("{}:{line}: {why}", draft.label),
         None => format!("{}: {why}", draft.label),
@@ -73,6 +73,8 @@ fn split(table: &Table) -> Result<Parts, String> {
 struct TableReader<'a> {
     draft: &'a mut Draft,
     lua: &'a Lua,
+    /// By the table's address, so that one that many hosts have is held once.
+    copies: HashMap<usize, Value>,
 }
 
 impl TableReader<'_> {
@@ -156,8 +158,18 @@ impl TableReader<'_> {
         Ok(())
     }
 
-    fn data(&self, named: BTreeMap<String, mlua::Value>) -> Result<Map, String> {
-        let entry = |(key, value): (String, mlua::Value)| match Value::from_lua(value, self.lua) {
+    fn copy(&mut self, value: mlua::Value) -> mlua::Result<Value> {
+        let Some(address) = value.as_table().map(|table| table.to_pointer().addr()) else {
+            return Value::from_lua(value, self.lua);
+        };
+        if let Some(known) = self.copies.get(&address) {
+            return Ok(known.clone());
+        }
+        Value::from_lua(value, self.lua).inspect(|copy| drop(self.copies.insert(address, copy.clone())))
+    }
+
+    fn data(&mut self, named: BTreeMap<String, mlua::Value>) -> Result<Map, String> {
+        let entry = |(key, value): (String, mlua::Value)| match self.copy(value) {
             Ok(value) => Ok((key, value)),
             Err(error) => Err(format!("`{}`: {}", key.escape_debug(), reason(&error))),
         };
