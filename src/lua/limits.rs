@@ -21,6 +21,10 @@ const GROWTH_BETWEEN_CHECKS: usize = 192 << 20;
 const MUCH_MEMORY: usize = 16 << 20;
 const MOST_INSTRUCTIONS: u64 = 500_000_000;
 const INSTRUCTIONS_PER_CHECK: u32 = 1_000;
+/// Finding out who is running takes a walk down the stack, so this many light checks go by the last answer.
+const CHECKS_PER_WALK: u32 = 16;
+/// A check is light if no more than this has been used since the last.
+const LIGHT_USE: (Duration, usize) = (Duration::from_micros(200), 32 << 10);
 /// For loops whose few instructions are slow, such as joining ever longer text.
 const LONGEST_STRETCH: Duration = Duration::from_secs(8);
 const LONGEST_BUILT_IN_STRETCH: Duration = Duration::from_secs(600);
@@ -45,6 +49,9 @@ struct Stretch {
     built_in: Duration,
     /// The thread's clock at the last check.
     checked: Option<Duration>,
+    /// Whether the last walk found the script running, and how many more checks may go by that.
+    is_script: bool,
+    checks_left: u32,
 }
 
 /// The function through which a script calls an operation.
@@ -109,8 +116,8 @@ pub fn make_room(lua: &Lua, bytes: usize) -> Result<()> {
 
 fn charge(lua: &Lua, instructions: u32, bytes: usize) -> Result<()> {
     still_within(lua)?;
-    let entry = lua.app_data_ref::<OperationEntry>().map(|entry| entry.0.to_pointer());
-    let is_script = has_user_frame_above(lua, entry);
+    let spent = with_usage(lua, Usage::lap).unwrap_or_default();
+    let is_script = is_script_running(lua, spent, bytes);
     let lacks_memory = || {
         note_memory(lua, is_script);
         with_usage(lua, |usage| usage.lacks_memory(is_script, bytes)).flatten()
@@ -121,7 +128,29 @@ fn charge(lua: &Lua, instructions: u32, bytes: usize) -> Result<()> {
             return Err(pass(lua, &why));
         }
     }
-    with_usage(lua, |usage| usage.spend(is_script, instructions)).flatten().map_or(Ok(()), |why| Err(pass(lua, why)))
+    let excess = with_usage(lua, |usage| usage.spend(is_script, instructions, spent));
+    excess.flatten().map_or(Ok(()), |why| Err(pass(lua, why)))
+}
+
+fn is_script_running(lua: &Lua, spent: Duration, bytes: usize) -> bool {
+    let memory = lua.used_memory().saturating_add(bytes);
+    let known = with_usage(lua, |usage| {
+        let is_light = spent <= LIGHT_USE.0 && memory.abs_diff(usage.memory) <= LIGHT_USE.1;
+        let stretch = usage.stretch.as_mut().filter(|_| is_light)?;
+        stretch.checks_left = stretch.checks_left.checked_sub(1)?;
+        Some(stretch.is_script)
+    });
+    known.flatten().unwrap_or_else(|| {
+        let entry = lua.app_data_ref::<OperationEntry>().map(|entry| entry.0.to_pointer());
+        let is_script = has_user_frame_above(lua, entry);
+        with_usage(lua, |usage| {
+            usage
+                .stretch
+                .as_mut()
+                .map(|stretch| (stretch.is_script, stretch.checks_left) = (is_script, CHECKS_PER_WALK))
+        });
+        is_script
+    })
 }
 
 /// Called after each collection. Text that doubles is refused by the allocator before the next check.
@@ -170,13 +199,17 @@ impl Usage {
             .then(|| format!("the script and its operations need more than {} GB of memory", MOST_MEMORY_IN_ALL >> 30))
     }
 
-    /// The message, if the time since the last check passes a limit.
-    fn spend(&mut self, is_script: bool, instructions: u32) -> Option<&'static str> {
+    /// The time since the last check.
+    fn lap(&mut self) -> Duration {
+        let now = Duration::try_from(clock_gettime(ClockId::ThreadCPUTime)).unwrap_or_default();
+        now.saturating_sub(self.stretch.as_mut().and_then(|stretch| stretch.checked.replace(now)).unwrap_or(now))
+    }
+
+    /// The message, if this passes a limit.
+    fn spend(&mut self, is_script: bool, instructions: u32, spent: Duration) -> Option<&'static str> {
         self.instructions += if is_script { u64::from(instructions) } else { 0 };
         let mut untimed = Stretch::default();
         let stretch = self.stretch.as_mut().unwrap_or(&mut untimed);
-        let now = Duration::try_from(clock_gettime(ClockId::ThreadCPUTime)).unwrap_or_default();
-        let spent = now.saturating_sub(stretch.checked.replace(now).unwrap_or(now));
         *if is_script { &mut stretch.script } else { &mut stretch.built_in } += spent;
         if stretch.script > LONGEST_STRETCH || self.instructions > MOST_INSTRUCTIONS {
             return Some("the script ran too long; look for a loop or a text pattern that never ends");
