@@ -15,6 +15,7 @@ local runtime = engine.runtime
 ---@field handle Handler
 ---@field topics string[]
 ---@field group table The same for those that stand together in one list.
+---@field answers_to table<string, true>? Its names and topics, unless the name has to be evaluated.
 
 local handlers = {}
 
@@ -54,7 +55,7 @@ end
 ---@return boolean
 local function is_notified_by_this_run(name)
   for _, call in ipairs(runtime.calls) do
-    if call.settings:notifies(name) and runtime.outcome_of(call).changed ~= false then
+    if runtime.contains(call.settings.notified, name) and runtime.outcome_of(call).changed ~= false then
       return true
     end
   end
@@ -100,6 +101,39 @@ local function with_owed_changes(entry, frame, handle)
   return frames.with_data(frame, values.merged(next(names) and names or nil))
 end
 
+--- A name that cannot be evaluated, as with another system's variable, is nobody's.
+---@param declared AnsibleHandler
+---@return string?
+local function name_of(declared)
+  local node = declared.entry.keywords.name
+  if node and node.data.kind == "text" then
+    return node.written
+  end
+  return select(2, problems.catch(frames.text, declared.frame, node))
+end
+
+--- A handler's name alone, and with its role's.
+---@param declared AnsibleHandler
+---@param name string?
+---@return string[]
+local function names_of(declared, name)
+  local role = declared.frame.roles[#declared.frame.roles]
+  return name and { name, role and role.name .. " : " .. name, role and role.full_name .. " : " .. name } or {}
+end
+
+---@param declared AnsibleHandler
+---@return table<string, true>?
+local function fixed_topics(declared)
+  local node, topics = declared.entry.keywords.name, {}
+  if node and node.data.kind ~= "text" then
+    return nil
+  end
+  for _, topic in ipairs(values.joined(names_of(declared, name_of(declared)), declared.topics)) do
+    topics[topic] = true
+  end
+  return topics
+end
+
 ---@param entry Entry
 ---@param outer Frame
 ---@param run fun(entry: Entry, frame: Frame)
@@ -112,6 +146,7 @@ function handlers.declare(entry, outer, run, group)
   local place = values.joined(progress.path(), { 0, #frame.play.handlers + 1 })
   local name = unique_name(entry, frame, topics)
   local declared = { entry = entry, frame = frame, topics = topics, group = group }
+  declared.answers_to = fixed_topics(declared)
   declared.handle = runtime.within({ sources = { entry.source } }, handler, name, function()
     progress.within(place, function()
       run(entry, with_owed_changes(entry, frames.with(frame, { waits_on = runtime.scope.waits_on }), declared.handle))
@@ -126,17 +161,6 @@ function handlers.declare(entry, outer, run, group)
   table.insert(all, index, declared)
 end
 
---- A name that cannot be evaluated, as with another system's variable, is nobody's.
----@param declared AnsibleHandler
----@return string?
-local function name_of(declared)
-  local node = declared.entry.keywords.name
-  if node and node.data.kind == "text" then
-    return node.written
-  end
-  return select(2, problems.catch(frames.text, declared.frame, node))
-end
-
 --- The first handler of that name, and of those that listen for it the first of each name.
 ---@param play Play
 ---@param topic string
@@ -144,12 +168,13 @@ end
 local function handlers_for(play, topic)
   local found, taken, is_named = {}, {}, false
   for _, declared in ipairs(play.handlers) do
-    local name, role = name_of(declared), declared.frame.roles[#declared.frame.roles]
-    local names = name and { name, role and role.name .. " : " .. name, role and role.full_name .. " : " .. name } or {}
-    local has_name = not is_named and runtime.contains(names, topic)
-    local listens = runtime.contains(declared.topics, topic) and not taken[name or declared.entry.source]
-    found[#found + 1], is_named = (has_name or listens) and declared.handle or nil, is_named or has_name
-    taken[name or declared.entry.source] = taken[name or declared.entry.source] or listens
+    if not declared.answers_to or declared.answers_to[topic] then
+      local name = name_of(declared)
+      local has_name = not is_named and runtime.contains(names_of(declared, name), topic)
+      local listens = runtime.contains(declared.topics, topic) and not taken[name or declared.entry.source]
+      found[#found + 1], is_named = (has_name or listens) and declared.handle or nil, is_named or has_name
+      taken[name or declared.entry.source] = taken[name or declared.entry.source] or listens
+    end
   end
   return found
 end

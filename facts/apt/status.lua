@@ -4,9 +4,12 @@ local LINE = ("([^\t\n]*)\t"):rep(6) .. "([^\n]*)\n"
 ---@param field string
 ---@return table<string, boolean>?
 local function names_in(field)
+  if field == "" then
+    return nil
+  end
   local names = {}
-  for relation in field:gmatch("[^,]+") do
-    names[relation:match("[^%s(]+") or ""] = true
+  for name in field:gmatch("([^%s(,]+)[^,]*") do
+    names[name] = true
   end
   return next(names) and names or nil
 end
@@ -22,7 +25,8 @@ return fact {
     return { "dpkg-query", "--show", "--showformat", FORMAT, "*" }
   end,
   parse = function(out)
-    local native, packages = ("\n" .. out.stdout):match("\ndpkg\t([^\t]+)"), {}
+    local own_line = ("\n" .. out.stdout):find("\ndpkg\t", 1, true)
+    local native, packages = own_line and out.stdout:match("^dpkg\t([^\t]+)", own_line), {}
     for name, arch, number, status, provides, replaces, section in out.stdout:gmatch(LINE) do
       local selection, state = status:match("^(%S+) %S+ (%S+)$")
       local is_foreign = arch ~= native and arch ~= "all" and arch ~= ""
@@ -33,7 +37,7 @@ return fact {
             arch = arch,
             section = section,
             -- Only a trigger is left, which the next command of any kind runs.
-            state = state:find("^triggers") and "installed" or state,
+            state = state:sub(1, 8) == "triggers" and "installed" or state,
             held = selection == "hold" or nil,
             provides = names_in(provides),
             replaces = names_in(replaces),

@@ -7,6 +7,7 @@ mod data;
 pub mod errors;
 pub mod helpers;
 mod hints;
+pub mod lazy;
 pub mod lexer;
 pub mod limits;
 mod lines;

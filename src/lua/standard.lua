@@ -30,8 +30,10 @@ local function sorted_keys(subject, meta)
     keys[count] = key
     only_text = only_text and type(key) == "string"
   end
-  for _, key in next, meta and rawget(meta, "guarded_keys") or {} do
-    keys[#keys + 1] = rawget(subject, key) == nil and key or nil
+  if meta then
+    for _, key in next, rawget(meta, "guarded_keys") or {} do
+      keys[#keys + 1] = rawget(subject, key) == nil and key or nil
+    end
   end
   sort(keys, not only_text and before or nil)
   return keys
@@ -116,19 +118,20 @@ function sentinel.__gc()
 end
 setmetatable({}, sentinel)
 
-local harmless_lengths = setmetatable({}, {
-  __index = function(lengths, pattern)
-    lengths[pattern] = native.harmless_length(pattern)
-    return lengths[pattern]
-  end,
-})
+---@type table<string, number>
+local harmless_lengths = {}
 
----@param text any
+---For a pattern that is new, or a text that is not harmless. Most searches are neither, and make no call.
+---@param text string
 ---@param pattern any
 ---@param start any
 ---@param all boolean
 local function rehearse(text, pattern, start, all)
-  if type(text) == "string" and type(pattern) == "string" and #text > harmless_lengths[pattern] then
+  if type(pattern) ~= "string" then
+    return
+  end
+  harmless_lengths[pattern] = harmless_lengths[pattern] or native.harmless_length(pattern)
+  if #text > harmless_lengths[pattern] then
     start = math.tointeger(start) or 1
     native.rehearse(text, pattern, math.max(start < 0 and #text + start or start - 1, 0), all)
   end
@@ -136,33 +139,43 @@ end
 
 local find, match, gmatch, gsub, rep = string.find, string.match, string.gmatch, string.gsub, string.rep
 local insert, move, remove, randomseed = table.insert, table.move, table.remove, math.randomseed
+
+-- The next regular check comes soon enough for these.
+local UNCHECKED_BYTES = 1e5
+
 local patched = { string = {}, table = {}, math = {} }
 
 function patched.string.find(text, pattern, start, plain)
-  if not plain then
+  if not plain and type(text) == "string" and #text > (harmless_lengths[pattern] or -1) then
     rehearse(text, pattern, start, false)
   end
   return find(text, pattern, start, plain)
 end
 
 function patched.string.match(text, pattern, start)
-  rehearse(text, pattern, start, false)
+  if type(text) == "string" and #text > (harmless_lengths[pattern] or -1) then
+    rehearse(text, pattern, start, false)
+  end
   return match(text, pattern, start)
 end
 
 function patched.string.gmatch(text, pattern, start)
-  rehearse(text, pattern, start, true)
+  if type(text) == "string" and #text > (harmless_lengths[pattern] or -1) then
+    rehearse(text, pattern, start, true)
+  end
   return gmatch(text, pattern, start)
 end
 
 function patched.string.gsub(text, pattern, replacement, limit)
-  rehearse(text, pattern, 1, limit ~= 1)
+  if type(text) == "string" and #text > (harmless_lengths[pattern] or -1) then
+    rehearse(text, pattern, 1, limit ~= 1)
+  end
   return gsub(text, pattern, replacement, limit)
 end
 
 function patched.string.rep(text, count, separator)
   local size = (tonumber(count) or 0) * (#tostring(text) + #tostring(separator or "") + 0.0)
-  if size > 1e5 then
+  if size > UNCHECKED_BYTES then
     native.make_room(size)
   end
   -- Lua would copy nothing, `count` times.
@@ -170,7 +183,10 @@ function patched.string.rep(text, count, separator)
 end
 
 function patched.table.move(from, first, last, place, to)
-  native.make_room(16.0 * (tonumber(last) or 0) - 16.0 * (tonumber(first) or 0))
+  local size = 16.0 * (tonumber(last) or 0) - 16.0 * (tonumber(first) or 0)
+  if size > UNCHECKED_BYTES then
+    native.make_room(size)
+  end
   return move(from, first, last, place, to)
 end
 

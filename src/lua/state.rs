@@ -7,7 +7,7 @@ use mlua::{Error, Function, Lua, LuaOptions, Result, StdLib, Table};
 
 use super::chunk::load_builtin;
 use super::controller::Controller;
-use super::{helpers, limits};
+use super::{helpers, lazy, limits};
 
 const SCRIPT_GLOBALS: &str = "deploy.globals";
 const RESOLVER: &str = "deploy.resolver";
@@ -16,13 +16,15 @@ struct Guessing(bool);
 
 pub fn new_state(controller: &Arc<Controller>) -> Result<Lua> {
     let libraries = StdLib::COROUTINE | StdLib::TABLE | StdLib::STRING | StdLib::UTF8 | StdLib::MATH | StdLib::OS;
-    let lua = Lua::new_with(libraries, LuaOptions::default())?;
+    // The first handle collects all garbage when it is dropped, which is wasted on a state that is about to be freed.
+    let lua = Lua::clone(&Lua::new_with(libraries, LuaOptions::default())?);
     lua.set_app_data(controller.clone());
     limits::install(&lua)?;
     lua.set_named_registry_value("deploy.coroutine", lua.globals().raw_get::<Table>("coroutine")?)?;
 
     let native = helpers::natives(&lua)?;
     load_builtin(&lua, "standard", include_bytes!("standard.lua"))?.call::<()>((&native, controller.seed))?;
+    lazy::install(&lua, &native)?;
     let (globals, resolver): (Table, Table) =
         load_builtin(&lua, "globals", include_bytes!("globals.lua"))?.call(native)?;
     lua.set_named_registry_value(SCRIPT_GLOBALS, globals)?;

@@ -76,6 +76,7 @@ fn copy_table(table: &Table, depth: usize, copied: &mut usize) -> Result<Value> 
         let message = format!("this table holds itself, or is nested more than {DEEPEST} deep");
         return Err(Error::runtime(message));
     }
+    super::lazy::fill(table)?;
     let (mut marked_list, mut named) = (false, Map::new());
     if let Some(metatable) = table.metatable() {
         if let Some(message) = metatable.raw_get::<Option<String>>("not_data")? {
@@ -174,11 +175,9 @@ pub fn guarded_entry(table: &Table, key: &mlua::Value) -> Value {
 }
 
 fn map_into_lua(map: &Arc<Map>, lua: &Lua) -> Result<Table> {
-    let table = lua.create_table_with_capacity(0, map.len())?;
-    for (key, value) in map.iter().filter(|(_, value)| !is_deferred(value)) {
-        table.raw_set(key.as_str(), value)?;
-    }
-    if !map.is_whole() || map.values().any(is_deferred) {
+    let plain = Vec::from_iter(map.iter().filter(|(_, value)| !is_deferred(value)));
+    let table = lua.create_table_from(plain.iter().map(|(key, value)| (key.as_str(), *value)))?;
+    if !map.is_whole() || plain.len() < map.len() {
         let mut held = Map::clone(map);
         held.retain(|_, value| is_deferred(value));
         guard(lua, &table, Arc::new(held))?;

@@ -140,6 +140,7 @@ impl ProgramCall {
 
 fn split(lua: &Lua, table: &Table) -> Result<(Vec<Value>, Value)> {
     let (words, mut options) = (lua.create_table()?, Map::new());
+    crate::lua::lazy::fill(table)?;
     table.for_each(|key: mlua::Value, value: mlua::Value| {
         if key.is_integer() {
             return words.raw_set(key, value);

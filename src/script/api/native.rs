@@ -11,6 +11,7 @@ use super::decode::{self, CHANGE_FIELDS, Fields, LuaSettings};
 use super::mode::ScriptMode;
 use super::project::Project;
 use crate::event::Event;
+use crate::lua::lazy::{self, lazy_table};
 use crate::lua::stack::definition_of;
 use crate::lua::state::on_behalf_of;
 use crate::lua::{caller, callers, guarded_entry};
@@ -47,6 +48,9 @@ impl UserData for LuaSettings {
             })
         });
         fields.add_field_method_get("create_only", |_, this| Ok(this.0.create_only.clone()));
+        fields.add_field_method_get("notified", |lua, this| {
+            lua.create_sequence_from(this.0.notify.iter().map(|id| &*id.name))
+        });
     }
 
     fn add_methods<M: UserDataMethods<Self>>(methods: &mut M) {
@@ -54,7 +58,6 @@ impl UserData for LuaSettings {
             Ok(Self(Arc::new(this.0.with(decode::layer(&owner, &common)?))))
         });
         methods.add_method("without_notify", |_, this, ()| Ok(Self(Arc::new(this.0.without_notify()))));
-        methods.add_method("notifies", |_, this, name: String| Ok(this.0.notify.iter().any(|id| *id.name == name)));
     }
 }
 
@@ -64,6 +67,7 @@ pub fn table(lua: &Lua, project: &Arc<Project>, mode: &ScriptMode, settings: Lua
     let definition = |_: &Lua, function: mlua::Function| Ok(definition_of(&function).map(|source| source.to_string()));
     native.set("definition_of", lua.create_function(definition)?)?;
     native.set("coroutine", lua.named_registry_value::<Table>("deploy.coroutine")?)?;
+    native.set("lazy", lazy::functions(lua)?)?;
     native.set("host_name", &*mode.host.name)?;
     native.set("planning", mode.planning)?;
     native.set("host_settings", settings)?;
@@ -136,9 +140,8 @@ fn add_values(lua: &Lua, native: &Table) -> Result<()> {
     native.set("login", lua.create_function(|_, ()| Ok(Fact::Login))?)?;
     let fact = |_: &Lua, (name, args): (String, Variadic<Value>)| Ok(Fact::named(&name, args.into()));
     native.set("fact", lua.create_function(fact)?)?;
-    let lookup = |lua: &Lua, (path, options): (mlua::LuaString, Option<Table>)| {
-        decode::lookup(&path.as_bytes(), &options.map_or_else(|| lua.create_table(), Ok)?)
-    };
+    let lookup =
+        |_: &Lua, (path, options): (mlua::LuaString, Option<Table>)| decode::lookup(&path.as_bytes(), options.as_ref());
     native.set("lookup", lua.create_function(lookup)?)
 }
 
@@ -221,10 +224,8 @@ fn add_inventory(lua: &Lua, native: &Table, project: &Arc<Project>, mode: &Scrip
         false => shared.inventory().host(name).cloned(),
     };
     let find_data = find.clone();
-    native.set(
-        "host_data",
-        lua.create_function(move |_, name: String| Ok(find_data(&name).map(|host| host.data.clone())))?,
-    )?;
+    let data = move |lua: &Lua, name: String| find_data(&name).map(|it| lazy_table(lua, it.data.clone())).transpose();
+    native.set("host_data", lua.create_function(data)?)?;
     let groups = move |_: &Lua, name: String| {
         Ok(find(&name).map(|host| Value::list(host.groups.iter().map(|group| Value::from(&**group)))))
     };

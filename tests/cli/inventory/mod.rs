@@ -2,6 +2,7 @@
 
 mod ansible;
 mod data;
+mod in_scripts;
 mod layout;
 mod limits;
 mod lua;

@@ -10,6 +10,7 @@ use mlua::{Error, FromLua, Lua, Result, Table};
 use super::fields::Fields;
 use crate::model::{ExpectedEntry, Fact, FileQuery, Selector};
 use crate::shell::{Detail, Kind};
+use crate::value::Value;
 
 impl FromLua for Fact {
     fn from_lua(value: mlua::Value, _: &Lua) -> Result<Self> {
@@ -37,11 +38,14 @@ pub fn selector(value: &mlua::Value) -> Result<Selector> {
     })
 }
 
-pub fn lookup(path: &[u8], options: &Table) -> Result<Fact> {
+pub fn lookup(path: &[u8], options: Option<&Table>) -> Result<Fact> {
     if path.is_empty() || path.contains(&0) {
         return Err(Error::runtime("a path must not be empty or hold a NUL byte"));
     }
-    let fields = Fields::of_table("fs.lookup", options, &["follow", "detail", "tree", "like"], false)?;
+    let fields = match options {
+        Some(options) => Fields::of_table("fs.lookup", options, &["follow", "detail", "tree", "like"], false)?,
+        None => Fields::of_data("fs.lookup", &Value::Nil),
+    };
     let detail = fields.get("detail", "stat, sha256 or content", |detail| match detail.as_str()? {
         "stat" => Some(Detail::Stat),
         "sha256" => Some(Detail::Hash),

@@ -25,6 +25,7 @@ pub struct Fields<'a> {
 impl<'a> Fields<'a> {
     /// Refuses a field that is not `known`. With `has_items`, the table is a list as well.
     pub fn of_table(owner: &'a str, table: &'a Table, known: &[&'a str], has_items: bool) -> Result<Self> {
+        crate::lua::lazy::fill(table)?;
         let length = if has_items { table.sequence_values::<mlua::Value>().count() } else { 0 };
         let mut given = Vec::new();
         table.for_each(|key: mlua::Value, _: mlua::Value| match key {

@@ -3,18 +3,20 @@
 ---@class Runtime
 local runtime = ...
 local native, kind, raise = runtime.native, runtime.kind, runtime.raise
+local entries = native.lazy.entries
 
 ---@param value any
----@param copies table<table, table>
+---@param copies table<table, table>?
 ---@return any
 local function deep_copy(value, copies)
   if kind(value) ~= "table" then
     return value
   end
+  copies = copies or {}
   if not copies[value] then
     local copy = {}
     copies[value] = copy
-    for key, item in next, value do
+    for key, item in entries(value) do
       copy[key] = deep_copy(item, copies)
     end
     setmetatable(copy, getmetatable(value))
@@ -52,7 +54,7 @@ local function one_of(...)
   end
   return function(value)
     if allowed[kind(value)] then
-      return deep_copy(value, {})
+      return deep_copy(value)
     end
   end
 end
@@ -115,7 +117,7 @@ local types = {
   any = {
     "a value",
     function(value)
-      return deep_copy(value, {})
+      return deep_copy(value)
     end,
   },
 }
@@ -164,6 +166,19 @@ function runtime.argument_type(owner, name, type_name)
   return types[type_name]
 end
 
+--- The names in a type such as "string|integer".
+---@type table<string, string[]>
+local alternatives = setmetatable({}, {
+  __index = function(known, written)
+    local names = {}
+    for name in written:gmatch("[^|]+") do
+      names[#names + 1] = name
+    end
+    known[written] = names
+    return names
+  end,
+})
+
 --- The value as its argument takes it.
 ---@param owner string
 ---@param name string
@@ -171,10 +186,9 @@ end
 ---@param value any
 ---@return any
 function runtime.check_value(owner, name, spec, value)
-  local wanted = {}
-  for type_name in spec[1]:gmatch("[^|]+") do
-    local known = runtime.argument_type(owner, name, type_name)
-    local accepted = known[2](value)
+  local type_names = alternatives[spec[1]]
+  for index = 1, #type_names do
+    local accepted = runtime.argument_type(owner, name, type_names[index])[2](value)
     if accepted ~= nil then
       if spec.choices and not runtime.contains(spec.choices, accepted) then
         local choices = table.concat(spec.choices, ", ")
@@ -182,7 +196,10 @@ function runtime.check_value(owner, name, spec, value)
       end
       return accepted
     end
-    wanted[#wanted + 1] = known[1]
+  end
+  local wanted = {}
+  for index, type_name in ipairs(type_names) do
+    wanted[index] = types[type_name][1]
   end
   raise(
     ("%s: `%s` must be %s, not %s"):format(owner, name, table.concat(wanted, " or "), describe_mistake(value, spec[1]))
@@ -237,22 +254,25 @@ end
 ---@param args table
 ---@return table
 function runtime.complete(owner, specs, args)
-  local derived = {}
-  for name, spec in next, specs do
-    if args[name] == nil and type(spec.default) == "function" and spec[1] ~= "function" then
-      derived[#derived + 1] = name
-    elseif args[name] == nil and spec.default ~= nil then
-      args[name] = runtime.check_value(owner, name, spec, spec.default)
+  local derived, lacks_one = {}, false
+  for name, spec in entries(specs) do
+    if args[name] == nil then
+      if spec.default ~= nil and type(spec.default) == "function" and spec[1] ~= "function" then
+        derived[#derived + 1] = name
+      elseif spec.default ~= nil then
+        args[name] = runtime.check_value(owner, name, spec, spec.default)
+      end
+      lacks_one = lacks_one or spec.required and args[name] == nil
     end
   end
-  for name, spec in next, specs do
-    if args[name] == nil and spec.required then
-      local absent = {}
-      for _, other in ipairs(runtime.keys(specs)) do
-        absent[#absent + 1] = specs[other].required and args[other] == nil and "`" .. other .. "`" or nil
-      end
-      raise(("%s needs %s; a nil value counts as missing"):format(owner, table.concat(absent, " and ")))
+  if lacks_one then
+    local absent = {}
+    for _, name in ipairs(runtime.keys(specs)) do
+      absent[#absent + 1] = specs[name].required and args[name] == nil and "`" .. name .. "`" or nil
     end
+    raise(("%s needs %s; a nil value counts as missing"):format(owner, table.concat(absent, " and ")))
+  elseif not derived[1] then
+    return args
   end
   -- One derived default may read another, so each is made when first read.
   local pending = {}

@@ -6,10 +6,10 @@
 ---@field dry_run boolean
 ---@field no_log boolean
 ---@field tags string[]
+---@field notified string[] The names of the handlers.
 ---@field method "sudo"|"doas"|"su"|nil By which it becomes another user.
 ---@field with fun(self: Settings, owner: string, common: table): Settings
 ---@field without_notify fun(self: Settings): Settings
----@field notifies fun(self: Settings, handler: string): boolean
 
 ---@class Block
 ---@field kind "with"|"role"|"stage"|"handler"|"try"|"guarded"|"owned"|"removal"
@@ -47,6 +47,7 @@
 ---@field authoring table<string, any> What operation and fact files see besides.
 local runtime = ...
 local native = runtime.native
+local entries, getmetatable, type = native.lazy.entries, native.lazy.getmetatable, type
 
 local DEEPEST_BLOCK = 200
 
@@ -81,7 +82,7 @@ end
 ---@return any[]
 function runtime.keys(map)
   local keys = {}
-  for key in next, map do
+  for key in entries(map) do
     keys[#keys + 1] = tostring(key)
   end
   table.sort(keys)
@@ -94,11 +95,13 @@ end
 ---@return table
 function runtime.extend(base, over)
   local joined = {}
-  for key, value in next, base do
+  for key, value in entries(base) do
     joined[key] = value
   end
-  for key, value in next, over or {} do
-    joined[key] = value
+  if over then
+    for key, value in entries(over) do
+      joined[key] = value
+    end
   end
   return joined
 end
@@ -115,18 +118,19 @@ function runtime.kind(value)
   return type(metatable) == "table" and metatable.kind or kind
 end
 
+local leaving = {
+  __close = function(self)
+    runtime.scope = self[1]
+  end,
+}
+
 --- Runs `body` with some of the scope replaced.
 ---@param changes table
 ---@param body function
 ---@return any ...
 function runtime.within(changes, body, ...)
-  local outer = runtime.scope
-  runtime.scope = runtime.extend(outer, changes)
-  local _ <close> = setmetatable({}, {
-    __close = function()
-      runtime.scope = outer
-    end,
-  })
+  local _ <close> = setmetatable({ runtime.scope }, leaving)
+  runtime.scope = runtime.extend(runtime.scope, changes)
   return body(...)
 end
 

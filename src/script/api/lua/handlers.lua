@@ -114,14 +114,18 @@ end
 --- waits for the stage that it belongs to, and keeps to its batches.
 ---@param first integer
 function runtime.flush_notified(first)
+  local is_notified, unseen = {}, first
   flush(function(name)
-    for index = first, #runtime.calls do
+    for index = unseen, #runtime.calls do
       local call = runtime.calls[index]
-      if (call.no_step ~= "not selected" or runtime.native.only_handlers) and call.settings:notifies(name) then
-        return true
+      if call.no_step ~= "not selected" or runtime.native.only_handlers then
+        for _, notified in ipairs(call.settings.notified) do
+          is_notified[notified] = true
+        end
       end
+      unseen = index + 1
     end
-    return false
+    return is_notified[name] or false
   end)
 end
 

@@ -11,8 +11,10 @@ local NOUNS = { operations = "operation", facts = "fact", owned = "kind of resou
 
 local loaded = {}
 local own_environment = setmetatable({}, {
-  __index = function(_, name)
-    return runtime.authoring[name] or runtime.globals[name] or _G[name]
+  __index = function(environment, name)
+    local value = runtime.authoring[name] or runtime.globals[name] or _G[name]
+    environment[name] = value
+    return value
   end,
 })
 -- It gets a `require`, a `step` and a `facts` that never lead to a project's file.
@@ -123,13 +125,15 @@ end
 ---@param name string
 ---@param ... any
 ---@return Fact
-function runtime.name_fact(name, ...)
+---@return boolean depends_on_scope
+local function new_fact(name, ...)
   local owner, specs, given = "facts." .. name, runtime.definition("facts", name).args or {}, table.pack(...)
   if given.n > #specs then
     raise(("%s takes %d argument(s), not %d"):format(owner, #specs, given.n))
   end
-  local args = {}
+  local args, has_local_path = {}, false
   for index, spec in ipairs(specs) do
+    has_local_path = has_local_path or spec[1]:find("local_path", 1, true) ~= nil
     local value = given[index]
     if value == nil then
       value = spec.default
@@ -140,7 +144,28 @@ function runtime.name_fact(name, ...)
       raise(("%s needs `%s`"):format(owner, spec.name))
     end
   end
-  return native.fact(name, table.unpack(args, 1, #specs))
+  return native.fact(name, table.unpack(args, 1, #specs)), has_local_path
+end
+
+--- By name and argument. Operations name the same few, such as a file's owner, each time that they look.
+---@type table<string, Fact>
+local recent_facts = setmetatable({}, { __mode = "v" })
+
+---@param name string
+---@param ... any
+---@return Fact
+function runtime.name_fact(name, ...)
+  local argument = ...
+  local key = type(argument) == "string" and select("#", ...) == 1 and name .. "\0" .. argument
+  local known = recent_facts[key]
+  if known then
+    return known
+  end
+  local fact, depends_on_scope = new_fact(name, ...)
+  if key and not depends_on_scope then
+    recent_facts[key] = fact
+  end
+  return fact
 end
 
 --- A fact as the command line names it, where every argument is text.

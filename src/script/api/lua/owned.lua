@@ -66,7 +66,7 @@ end
 ---@return boolean
 function runtime.is_left_over(handler)
   for _, call in ipairs(next(blocks) and runtime.calls or {}) do
-    if call.settings:notifies(handler) and (call.block or {}).kind ~= "removal" then
+    if runtime.contains(call.settings.notified, handler) and (call.block or {}).kind ~= "removal" then
       return false
     end
   end
