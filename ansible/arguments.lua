@@ -201,17 +201,23 @@ local function convert(spec, data, frame, name, source)
   return value
 end
 
---- The declared name of an argument, which may be written by an alias.
----@param module AnsibleModule
----@param name string
----@return string?
-function arguments.declared_name(module, name)
-  for declared, spec in pairs(module.args) do
-    if declared == name or runtime.contains(spec.aliases or {}, name) then
-      return declared
+---@class ArgumentNames
+---@field sorted string[]
+---@field declared table<string, string> By each name and alias.
+
+---@type table<AnsibleModule, ArgumentNames>
+local names_of = setmetatable({}, {
+  __index = function(known, module)
+    local names = { sorted = runtime.keys(module.args), declared = {} }
+    for name, spec in pairs(module.args) do
+      for _, written in ipairs { name, table.unpack(spec.aliases or {}) } do
+        names.declared[written] = names.declared[written] or name
+      end
     end
-  end
-end
+    known[module] = names
+    return names
+  end,
+})
 
 --- In a task that may not run, what cannot be evaluated is unknown.
 ---@param frame Frame
@@ -233,7 +239,7 @@ end
 function arguments.of(entry, frame, module)
   local written, args, has_revealed, cause = arguments.written(entry, frame, module), {}, false, nil
   for _, name in ipairs(runtime.keys(written)) do
-    local declared, source = arguments.declared_name(module, name), written[name].source
+    local declared, source = names_of[module].declared[name], written[name].source
     local spec = module.args[declared]
     local data = spec and spec[1] == "unevaluated" and written[name].data or evaluate(frame, written[name].data)
     if spec and spec[1] == "unevaluated" then
@@ -257,7 +263,7 @@ function arguments.of(entry, frame, module)
   if cause then
     problems.unknown(cause)
   end
-  for _, name in ipairs(runtime.keys(module.args)) do
+  for _, name in ipairs(names_of[module].sorted) do
     if args[name] == nil and module.args[name].required then
       problems.error(entry.source, ("`%s` needs `%s`"):format(entry.action, name))
     elseif args[name] == nil then

@@ -9,14 +9,6 @@ local native, runtime = engine.native, engine.runtime
 
 local controller_files = {}
 
-local is_listed = {}
-
----@param path string
-local function add(path)
-  state.changing_files[#state.changing_files + 1] = not is_listed[path] and path or nil
-  is_listed[path] = true
-end
-
 --- The paths that a call may write: its target, or any word of its commands.
 ---@param args table
 ---@return string[]
@@ -50,7 +42,7 @@ function controller_files.note_calls(first, frame)
         -- A change to a folder that holds the project would leave nothing known.
         if (frame.play.folder .. "/"):sub(1, #path + 1) ~= path .. "/" and path ~= "/" then
           files[path] = true
-          add(path)
+          native.evaluator:note_changing_file(path)
         end
       end
       state.makes_files = frame.source
@@ -72,7 +64,7 @@ function controller_files.catch_up(source, waits_for_all)
   local published = progress.read(source, progress.RUN, waits_for_all)
   local files, cause = published:get "files", published:get "makes_files"
   for _, path in ipairs(files and files:keys() or {}) do
-    add(path)
+    native.evaluator:note_changing_file(path)
   end
   state.makes_files = state.makes_files or cause and cause:plain()
 end

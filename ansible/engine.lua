@@ -11,7 +11,6 @@ local engine = {}
 --- A value that stays in Rust, with its nulls, its order and its Jinja.
 ---@class Data
 ---@field kind "nothing"|"null"|"boolean"|"number"|"text"|"list"|"map"|"unknown"|"secret"|"content"|"deferred"
----@field unknown_number integer?
 ---@field plain fun(self: Data): any
 ---@field holds_secret fun(self: Data): boolean
 ---@field items fun(self: Data): Data[] A lone value is a list of one.

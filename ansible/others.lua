@@ -71,13 +71,14 @@ local function supply_states(names, source)
     local answer = progress.ask(source, { query = "read", hosts = names, waits_for_all = uses.delegate_facts })
     states = answer.kind == "list" and answer:items() or {}
   end
+  -- Without a state, a host's facts are read from it. In a playbook it has none unless it gathered them.
+  local unread = not states[1] and (is_alone and native.data(false) or values.unknown(source))
+  local bare = uses.is_playbook and not progress.is_apart() and values.merged()
   for index, name in ipairs(names) do
-    -- Without a state, a host's facts are read from it. In a playbook it has none unless it gathered them.
-    local found = states[index] or is_alone and native.data(false) or values.unknown(source)
+    local found = unread or states[index]
     local gap = found:get "lacks_variables"
     state.lacks_variables = state.lacks_variables or gap and gap:plain() or nil
-    local is_bare = found.kind == "boolean" and uses.is_playbook and not progress.is_apart()
-    native.evaluator:give(name, STATE, is_bare and values.merged() or found)
+    native.evaluator:give(name, STATE, found.kind == "boolean" and bare or found)
   end
 end
 

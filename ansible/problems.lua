@@ -83,19 +83,25 @@ function problems.unknown(cause)
   return raise("unknown", cause)
 end
 
---- Calls `body`, and gives its problem, or else nil and its results. An operation's complaint counts as an error.
----@param body function
+---@param has_ended boolean
+---@param ... any
 ---@return Problem?, any ...
-function problems.catch(body, ...)
-  local results = table.pack(engine.runtime.pcall(body, ...))
-  local raised = results[2]
-  if results[1] then
-    return nil, table.unpack(results, 2, results.n)
+local function problem_or_results(has_ended, ...)
+  local raised = ...
+  if has_ended then
+    return nil, ...
   elseif getmetatable(raised) == metatable then
     return raised
   end
   local message = type(raised) == "userdata" and engine.native.message(raised) or tostring(raised)
   return setmetatable({ kind = "error", message = message }, metatable)
+end
+
+--- Calls `body`, and gives its problem, or else nil and its results. An operation's complaint counts as an error.
+---@param body function
+---@return Problem?, any ...
+function problems.catch(body, ...)
+  return problem_or_results(engine.runtime.pcall(body, ...))
 end
 
 return problems

@@ -52,11 +52,23 @@ local function is_before(one, other)
   return false
 end
 
+--- In a step, it comes before the count of those that were taken in place of going back. Any other part is greater.
+local REPEATED = -1
+
+--- One that lies between this step and all later ones, and does not grow as more are taken.
+---@param step integer[]
+---@return integer[]
+local function just_after(step)
+  local after = values.joined(step, step[#step - 1] ~= REPEATED and { REPEATED, 0 } or {})
+  after[#after] = after[#after] + 1
+  return after
+end
+
 --- Goes on to a phase of what is running. A handler that runs again would go back, and takes a step of its own.
 ---@param phase integer
 function progress.move(phase)
   local step = values.joined(progress.path(), { phase })
-  current = is_before(current_step(), step) and step or values.joined(current, { 0 })
+  current = is_before(current_step(), step) and step or just_after(current)
   if has_read then
     native.evaluator:forget "others."
     has_read = false

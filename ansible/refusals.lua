@@ -8,6 +8,8 @@ local refusals = {}
 
 ---@type Survey?
 local survey
+---@type Finding[]
+local findings = {}
 
 --- By `refusals.key`: true for a task that the plan has skipped each time.
 ---@type table<string, boolean>
@@ -38,7 +40,7 @@ end
 ---@return boolean is_refused No plan can take all of it back.
 local function report()
   local standing, is_refused = {}, false
-  for _, finding in ipairs(assert(survey).findings) do
+  for _, finding in ipairs(findings) do
     if not is_skipped(finding.trail) then
       standing[#standing + 1] = { message = finding.message, condition = finding.condition }
       is_refused = is_refused or not finding.condition
@@ -57,6 +59,8 @@ function refusals.survey(part, ...)
   end
   survey = survey or engine.new_instance().require "ansible.survey.init"
   survey[part](...)
+  -- A playbook is surveyed once, and its hosts may all be waiting at the same time, each with this in memory.
+  findings, survey = survey.findings, part == "role" and survey or nil
   return report()
 end
 
@@ -64,7 +68,7 @@ end
 ---@param frame Frame
 ---@param is_left_out boolean For every item of its loop.
 function refusals.note_task(entry, frame, is_left_out)
-  if survey and survey.findings[1] then
+  if findings[1] then
     local key = refusals.key(entry, frame)
     local before = skipped[key] or false
     skipped[key] = is_left_out and skipped[key] ~= false

@@ -17,8 +17,7 @@ local native, runtime = engine.native, engine.runtime
 ---@field is_in_callback boolean? The engine is waiting for an answer, so nothing can be asked of it.
 ---@field uses Uses What the hosts have to do with each other.
 ---@field captured table? What the task in hand has assigned, if it runs once for all hosts.
----@field changing_files string[] In a plan, the paths on the controller that a task above may write.
----@field makes_files string? In a plan, a line that may make files there.
+---@field makes_files string? In a plan, a line that may make files on the controller.
 ---@field rounds table<integer, integer> For each part of a script, how often its hosts have met at a role.
 ---@field on_failure (fun(message: string): table)? Registers the failure of the task in hand, and gives its result.
 local state = {
@@ -30,7 +29,6 @@ local state = {
   tasks_run = 0,
   tasks_skipped = 0,
   uses = {},
-  changing_files = {},
   rounds = {},
 }
 

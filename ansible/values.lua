@@ -14,9 +14,10 @@ local causes = {}
 ---@return Data
 function values.unknown(cause)
   local data = native.data(unknown())
-  causes[data.unknown_number] = cause
+  local number = native.unknown_number(data)
+  causes[number] = cause
   if state.uses.meetings then
-    native.keep("cause " .. data.unknown_number, cause)
+    native.keep("cause " .. number, cause)
   end
   return data
 end
@@ -27,7 +28,7 @@ end
 ---@return boolean has_any
 function values.note_unknowns(value, cause)
   if is_unknown(value) then
-    local number = native.data(value).unknown_number
+    local number = native.unknown_number(value)
     causes[number] = causes[number] or cause
     return true
   end
@@ -43,7 +44,7 @@ end
 ---@param otherwise string? For one that came about without a line.
 ---@return string?
 function values.cause(value, otherwise)
-  local number = type(value) == "userdata" and native.data(value).unknown_number
+  local number = type(value) == "userdata" and native.unknown_number(value)
   if number and not causes[number] then
     local of_another_host = native.kept("cause " .. number)
     causes[number] = of_another_host and of_another_host:plain() or otherwise or engine.runtime.source()
@@ -118,9 +119,13 @@ end
 ---@param ... any[]
 ---@return any[]
 function values.joined(...)
-  local all = {}
-  for _, list in ipairs { ... } do
-    table.move(list, 1, #list, #all + 1, all)
+  local lists, all, count = { ... }, {}, 0
+  for place = 1, #lists do
+    local list = lists[place]
+    for index = 1, #list do
+      all[count + index] = list[index]
+    end
+    count = count + #list
   end
   return all
 end

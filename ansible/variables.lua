@@ -53,7 +53,6 @@ local function scope_of(frame)
     defaults = values.joined({ play.role_defaults }, frame.defaults),
     search_path = values.joined(search_path, frame.folder ~= play.folder and { frame.folder } or {}, { play.folder }),
     first_found_folder = frame.first_found_folder,
-    changing_files = state.changing_files,
     is_tentative = frame.waits_on ~= nil,
     host = { variables = of_host, facts = state.facts, has_gathered = state.has_gathered },
   }

@@ -45,9 +45,6 @@ impl Data {
 impl UserData for Data {
     fn add_fields<F: UserDataFields<Self>>(fields: &mut F) {
         fields.add_field_method_get("kind", |_, data| Ok(data.kind()));
-        fields.add_field_method_get("unknown_number", |_, data| {
-            Ok(if let Value::Unknown(unknown) = data.0 { Some(unknown.number()) } else { None })
-        });
     }
 
     fn add_methods<M: UserDataMethods<Self>>(methods: &mut M) {

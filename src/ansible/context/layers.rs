@@ -1,5 +1,6 @@
 //! What a script or a task adds to a host's own variables.
 
+use std::collections::BTreeSet;
 use std::path::PathBuf;
 use std::sync::Arc;
 
@@ -21,7 +22,7 @@ pub struct Layers {
     /// The task may never run.
     pub is_tentative: bool,
     /// In a plan, the files and folders on the controller that a task above may make or change.
-    pub changing_files: Vec<PathBuf>,
+    pub changing_files: Arc<BTreeSet<PathBuf>>,
     /// Only in a play or a role.
     pub host: Option<Arc<HostState>>,
 }

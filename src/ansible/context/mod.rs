@@ -7,6 +7,7 @@ mod vaults;
 
 use std::cell::{Cell, RefCell};
 use std::collections::HashMap;
+use std::ops::Bound;
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 use std::sync::Arc;
@@ -168,7 +169,10 @@ impl Context {
     /// Whether only a run can tell what is at this path on the controller. The result is then unknown.
     pub fn awaits_file(&self, path: &Path) -> bool {
         let changing = &self.evaluation.own.1.changing_files;
-        let is_changing = changing.iter().any(|other| path.starts_with(other) || other.starts_with(path));
+        // Paths sort by component, so those below a folder come right after it.
+        let next = changing.range::<Path, _>((Bound::Included(path), Bound::Unbounded)).next();
+        let is_changing =
+            next.is_some_and(|next| next.starts_with(path)) || path.ancestors().any(|above| changing.contains(above));
         if is_changing {
             self.note_unknown(Unknown::fresh());
         }

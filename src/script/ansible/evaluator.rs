@@ -1,5 +1,7 @@
 //! Answers a task's questions, from the facts and results that it has been given so far.
 
+use std::collections::BTreeSet;
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use mlua::{Error, Lua, Result, Table, UserData, UserDataMethods};
@@ -14,15 +16,21 @@ use crate::template::JinjaHeader;
 use crate::value::{Map, Value};
 
 pub struct Evaluator {
-    pub project: Arc<Project>,
-    pub host: HostName,
-    pub facts: Arc<Facts>,
+    project: Arc<Project>,
+    host: HostName,
+    facts: Arc<Facts>,
+    changing_files: Arc<BTreeSet<PathBuf>>,
 }
 
 impl Evaluator {
+    pub fn new(project: Arc<Project>, host: HostName) -> Self {
+        Self { project, host, facts: Facts::new(Vec::new()), changing_files: Arc::default() }
+    }
+
     /// The answer, or an error, or else what must be given first as `{ host, fact }`.
     fn ask(&self, lua: &Lua, (scope, subject, asked): (Table, String, Table)) -> Result<(Data, Option<String>, Value)> {
-        let (layers, question, inventory) = (layers(&scope)?, question(&asked)?, self.project.inventory());
+        let layers = layers(&scope, self.changing_files.clone())?;
+        let (question, inventory) = (question(&asked)?, self.project.inventory());
         let answer = on_behalf_of(lua, || {
             inventory.variables().answer(&self.host, subject, layers, &self.facts.reader(), &question)
         });
@@ -43,6 +51,10 @@ impl UserData for Evaluator {
             this.facts.give(FactRead { host: host.into(), fact, args: Vec::new() }, value);
             Ok(())
         });
+        methods.add_method_mut("note_changing_file", |_, this, path: PathBuf| {
+            Arc::make_mut(&mut this.changing_files).insert(path);
+            Ok(())
+        });
         methods.add_method("forget", |_, this, prefix: String| {
             this.facts.forget(&prefix);
             Ok(())
@@ -50,7 +62,7 @@ impl UserData for Evaluator {
     }
 }
 
-fn layers(scope: &Table) -> Result<Layers> {
+fn layers(scope: &Table, changing_files: Arc<BTreeSet<PathBuf>>) -> Result<Layers> {
     let maps = |table: &Table, key: &str| -> Result<Vec<Arc<Map>>> {
         Ok(table.get::<Vec<Data>>(key)?.into_iter().map(Data::into_map).collect())
     };
@@ -68,7 +80,7 @@ fn layers(scope: &Table) -> Result<Layers> {
         search_path: scope.get("search_path")?,
         first_found_folder: scope.get::<Option<String>>("first_found_folder")?.unwrap_or_default(),
         is_tentative: scope.get("is_tentative")?,
-        changing_files: scope.get("changing_files")?,
+        changing_files,
         host: Some(host.into()),
     })
 }

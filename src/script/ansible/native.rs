@@ -11,7 +11,6 @@ use crate::ansible::{Awaited, Config, split_arguments};
 use crate::event::HostName;
 use crate::lua::{Data, errors, load_builtin, load_file};
 use crate::script::api::Project;
-use crate::script::template::Facts;
 use crate::value::Value;
 
 #[derive(Embed)]
@@ -20,8 +19,7 @@ struct FrontEnd;
 
 pub fn table(lua: &Lua, project: &Arc<Project>, host: &HostName) -> Result<Table> {
     let native = lua.create_table()?;
-    native
-        .set("evaluator", Evaluator { project: project.clone(), host: host.clone(), facts: Facts::new(Vec::new()) })?;
+    native.set("evaluator", Evaluator::new(project.clone(), host.clone()))?;
     native.set("tags", project.tags.only.clone())?;
     native.set("skip_tags", project.tags.skipped.clone())?;
     native.set("script", project.controller.locate(&project.script))?;
@@ -59,6 +57,9 @@ fn add_values(lua: &Lua, native: &Table, project: &Arc<Project>) -> Result<()> {
     native.set("null", Data(Value::Null))?;
     native.set("data", lua.create_function(|_, data: Data| Ok(data))?)?;
     native.set("list", lua.create_function(|_, items: Vec<Value>| Ok(Data(Value::list(items))))?)?;
+    let unknown_number =
+        |_: &Lua, data: Data| Ok(if let Value::Unknown(it) = data.0 { Some(it.number()) } else { None });
+    native.set("unknown_number", lua.create_function(unknown_number)?)?;
     native.set("awaited", lua.create_function(|_, name: String| Ok(Data(Awaited(name).into_value())))?)?;
     let shared = project.clone();
     let expression =
