@@ -9,7 +9,7 @@ use crate::engine::pending::PendingReads;
 use crate::engine::session::HostSession;
 use crate::engine::shared::Run;
 use crate::engine::stop::Stop;
-use crate::model::{Call, Context, Fact, FactRequest, Known, PeerQuery, ResultFields, ScriptRequest};
+use crate::model::{Call, Context, Fact, FactRequest, Known, NoStep, PeerQuery, ResultFields, ScriptRequest};
 use crate::script::api::{Script, ScriptMode};
 use crate::shell::Detail;
 use crate::source::Source;
@@ -255,7 +255,8 @@ impl Prefetch<'_> {
         if call.target().is_none() && self.found.guessed < Guessed::Facts {
             self.observer.session.expect_call(call);
         }
-        let (prospect, is_only_check) = match call.is_local() && self.may_read_as(&call.settings.context) {
+        let is_plannable = call.is_local() && !matches!(call.step, Err(NoStep::UnknownArguments));
+        let (prospect, is_only_check) = match is_plannable && self.may_read_as(&call.settings.context) {
             true => {
                 let sighting = Sighting { reader: Reader::Call(call.clone()), guessed: self.found.guessed };
                 self.found.add(&self.observer, sighting)

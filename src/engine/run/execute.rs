@@ -237,12 +237,16 @@ fn looks<'a>(
         (effect.path.clone(), if is_hashed { Detail::Hash } else { Detail::Stat })
     }));
     said.refreshed.extend(PendingReads::names_for(written.values().copied()));
+    let mut pending = stale_reads(&worker.observer, step, set, ahead, said);
+    if let Some(paths) = pending.paths.get_mut(identity) {
+        paths.retain(|path, (detail, is_tree)| *is_tree || written.get(path).is_none_or(|read| read < detail));
+    }
+    pending.paths.retain(|_, paths| !paths.is_empty());
     let queries = Vec::from_iter(written.into_iter().map(|(path, detail)| PathQuery { path, detail, tree: false }));
     if !queries.is_empty() {
         let read = Read::Paths(identity.clone(), queries.clone());
         batch.push((RequestUse::ReadBack(read), (identity.clone(), Request::Inspect(queries))));
     }
-    let mut pending = stale_reads(&worker.observer, step, set, ahead, said);
     if let Some(rechecks) = worker.rechecks.as_ref().filter(|_| ahead.is_some() && set.runs_commands()) {
         pending.add(rechecks.look_behind(&mut worker.observer));
     }
