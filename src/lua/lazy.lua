@@ -70,12 +70,12 @@ function _G.getmetatable(subject)
   return getmetatable(subject)
 end
 
-function _G.setmetatable(subject, other)
+rawset(_G, "setmetatable", function(subject, other)
   if unfilled[subject] then
     fill(subject)
   end
   return setmetatable(subject, other)
-end
+end)
 
 -- Only `new` makes such a table. The others spare the busiest loops the functions above.
 local lazy = { getmetatable = getmetatable }
