@@ -20,7 +20,10 @@ return {
     within = [[owned("app", function() ... end)]],
     name = "owned",
     [[files.put { dest = "/srv/" .. n, content = "x" }]],
-    [[files.line { path = "/srv/list", line = "entry " .. n }]],
+    {
+      [[files.line { path = "/srv/list", line = "entry " .. n }]],
+      quadratic_run = "each change is sent alone, and all later calls are then looked at again",
+    },
     [[server.user { user = "user" .. n }]],
     [[crontab.crontab { command = "/bin/job " .. n, cron_name = "job" .. n }]],
   },

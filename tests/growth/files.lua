@@ -1,3 +1,5 @@
+local ALONE = "each change is sent alone, and all later calls are then looked at again"
+
 return {
   {
     run = "slow",
@@ -15,7 +17,7 @@ return {
     run = "slow",
     [[files.attributes { path = "/srv/" .. n, mode = "600" }]],
     [[files.copy { src = "/srv/" .. n, dest = "/opt/" }]],
-    [[files.get { src = "/srv/" .. n, dest = "fetched/" .. n }]],
+    { [[files.get { src = "/srv/" .. n, dest = "fetched/" .. n }]], quadratic_run = ALONE },
     {
       [[files.acl { path = "/srv/" .. n, user = "ops", permissions = "r" }]],
       quadratic = "each change has every ACL that was read looked at again",
@@ -46,6 +48,7 @@ return {
   },
   {
     [[ssh.known_host { host = "host" .. n, public_keys = KEY }]],
+    quadratic_run = ALONE,
     within = [[local KEY = "ssh-ed25519 AAAAC3NzaC1lZDI1NTE5AAAAIDkYp1zrM0VxIYzNqs6BpXCWVPSlM2RBxdfXsMbhLJq9" ...]],
     run = "slow",
   },
@@ -65,6 +68,10 @@ return {
     [[git.repo { src = "/srv/app", dest = "/srv/" .. n }]],
     [[git.bare_repo { path = "/srv/" .. n }]],
     [[git.worktree { worktree = "/srv/" .. n, repo = "/srv/app", new_branch = "b" .. n }]],
-    { [[git.config { key = "alias.a" .. n, value = "status", system = true }]], run = "slow" },
+    {
+      [[git.config { key = "alias.a" .. n, value = "status", system = true }]],
+      run = "slow",
+      quadratic_run = "each key is picked from the whole configuration",
+    },
   },
 }

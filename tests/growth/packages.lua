@@ -33,7 +33,7 @@ return {
     apt = PACKAGES,
     setup = "apt-get update",
     slow = true,
-    { [[apt.packages { packages = "demo" .. n }]], run = "slow" },
+    { [[apt.packages { packages = "demo" .. n }]], quadratic_run = ONE_VALUE, run = "slow" },
     [[server.packages { packages = "demo" .. n }]],
     { [[apt.hold { packages = "demo" .. n }]], setup = "apt-get update; apt-get install -y 'demo*'" },
     {

@@ -18,7 +18,11 @@ return {
   {
     hosts = "systemd",
     each = UNITS,
-    { [[systemd.service { service = "app" .. n, enabled = true }]], run = "slow" },
+    {
+      [[systemd.service { service = "app" .. n, enabled = true }]],
+      quadratic_run = "each unit is checked again with the list of all later calls",
+      run = "slow",
+    },
     [[server.service { service = "app" .. n }]],
     [[systemd.timer { timer = "job" .. n, command = "/bin/true", on_calendar = "03:15" }]],
     {
