@@ -19,8 +19,10 @@ const SIZES: [u32; 3] = [4, 16, 40];
 /// Every `n` has three digits, so that all calls are of one size.
 const FIRST_N: u32 = 101;
 const MOST_GROWTH: f64 = 1.05;
-/// Lua's instructions are counted by the thousand, which leaves this much open for each call.
-const ROUNDING: f64 = 130.0;
+/// Lua's instructions are counted by the thousand in each thread, which leaves this much open for each call.
+const ROUNDING: f64 = 260.0;
+/// Lower, so that a case near the bound does not fail both ways in turn.
+const LEAST_KNOWN_GROWTH: f64 = 1.02;
 const COUNTS_WORK: &[&str] = &["-vv"];
 
 #[derive(Clone)]
@@ -116,7 +118,7 @@ fn judge(counts: &[(&str, [f64; 3])], known: Option<&str>) {
     let (mut grows, mut lines) = (false, Vec::new());
     for (what, work) in counts {
         let [early, late] = [0, 1].map(|at| (work[at + 1] - work[at]) / f64::from(SIZES[at + 1] - SIZES[at]));
-        grows |= late > early * MOST_GROWTH + ROUNDING;
+        grows |= late > if known.is_some() { early * LEAST_KNOWN_GROWTH } else { early * MOST_GROWTH + ROUNDING };
         lines.push(format!("in {what} an early call costs {early:.0} steps and a late one {late:.0}"));
     }
     let figures = lines.join("; ");
