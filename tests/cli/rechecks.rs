@@ -74,3 +74,30 @@ fn a_mistake_in_a_recheck_is_refused_before_any_change() {
     project.run(UP).expect_code(2).expect_text("`recheck` has no field `facts`");
     assert!(!project.exists("out/a"));
 }
+
+#[test]
+fn a_service_that_dies_while_its_block_stops_does_not_skip_the_always() {
+    let operation = OPERATION
+        .replace("observe =", "independent = true, observe =")
+        .replace("check = function", "settle = { seconds = 0.1, name = args.path }, check = function")
+        .replace("later[#later].commands[1]", "'itself'");
+    // The next line fails, or the script raises an error that the plan does not meet.
+    for (verdict, code) in [("false", 0), ("true", 1)] {
+        let script = format!(
+            r#"local out = host.data.out
+            server.shell {{ commands = "touch begun", _chdir = out }}
+            try(function()
+              try(function()
+                local is_running = host:get(facts.files.stat(out .. "/begun"))
+                acme.up {{ path = out .. "/a" }}
+                files.put {{ dest = out .. "/new", content = "x", validate = "rm " .. out .. "/a; {verdict} %s" }}
+                assert(not is_running or not {verdict})
+              end, {{ always = function() files.file {{ path = out .. "/begun", present = false }} end }})
+            end, {{ rescue = function() end }})"#
+        );
+        let project = project(&operation);
+        let run = project.run(&script);
+        run.expect_code(code).expect_text("it went from up to gone");
+        assert!(!project.exists("out/begun"), "{run}");
+    }
+}

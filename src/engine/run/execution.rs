@@ -164,6 +164,8 @@ impl<'a> Execution<'a> {
                 }
                 return;
             };
+            // A service that has died is reported, and must not keep the `always` from running.
+            let _ = self.settle_services(true).await;
             let ran = match coroutine.switch_to_always(&clause) {
                 Ok(()) => drive_on(coroutine, self).await,
                 Err(error) => Err(Stop::Script(error)),
@@ -444,8 +446,14 @@ impl Evaluator for Execution<'_> {
         }
         // The script may go on from here to anything, unless it is among its handlers or at its end.
         let waits = next.is_some_and(|next| !next.is_among_handlers() && !next.is_end());
-        ending?;
-        self.settle_services(waits).await
+        if ending.is_ok() {
+            ending = self.settle_services(waits).await;
+        }
+        // A second failure that came later would strike outside this block, and skip its `always` or its revert.
+        if matches!(ending, Err(Stop::Failed(_))) {
+            ending = ending.and(self.settle_services(true).await);
+        }
+        ending
     }
 
     fn pass_over(&mut self, call: &Call) {

@@ -20,6 +20,7 @@ pub fn build(lua: &Lua) -> Result<Table> {
     define(lua, &table, "decode", decode)?;
     define(lua, &table, "list", |lua, items: Option<Table>| {
         let items = items.map_or_else(|| lua.create_table(), Ok)?;
+        crate::lua::lazy::fill(&items)?;
         items.set_metatable(Some(list_marker(lua)?))?;
         Ok(items)
     })?;

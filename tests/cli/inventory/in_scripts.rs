@@ -70,7 +70,7 @@ fn data_that_is_not_yet_read_is_there_for_every_kind_of_use() {
         assert(rawget(fresh(), "port") == 80 and rawset(fresh(), "port", 1).port == 1)
         assert(setmetatable(fresh(), { __index = { extra = 1 } }).port == 80)
         assert(json.decode(json.encode { inner = fresh() }).inner.next_port == 81)
-        assert(merge({ port = 1, own = 2 }, fresh()).port == 80)
+        assert(merge({ port = 1, own = 2 }, fresh()).port == 80 and json.list(fresh()).port == 80)
         assert(render_string("{{ port }} {{ list[0] }}", fresh()) == "80 a")
 
         local merged = merge(host.data, { own = 2 })
