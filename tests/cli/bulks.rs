@@ -93,3 +93,34 @@ fn nothing_is_renamed_in_unless_it_is_flushed_and_a_failed_last_flush_fails_the_
         assert_eq!(project.sh(LIST), OLD);
     }
 }
+
+#[test]
+fn a_backup_that_is_parted_from_its_file_leaves_the_other_backups_alone() {
+    let project = project("mv", "-f*/out/b/", "kill -9 $PPID");
+    project.sh("echo other >out/a/1.copy");
+    let script = r#"for _, name in ipairs { "a/1.copy", "b/1", "a/1" } do files.put { dest = "out/" .. name, content = "new" } end"#;
+    project.run(script).expect_code(1);
+    project.run(script).expect_ok();
+    assert_eq!(project.sh(&format!("cat {:?}/undo/*/*.bulk/.deploy-0/1.copy", project.state_dir())), "other");
+}
+
+#[test]
+fn a_change_of_modes_removes_what_a_dead_shell_left() {
+    let project = project("mv", "-f*/out/b/", "kill -9 $PPID");
+    project.run(SYNC).expect_code(1);
+    project.sh("cd out/c; touch x y z");
+    let script =
+        r#"for _, name in ipairs { "x", "y", "z" } do files.file { path = "out/c/" .. name, mode = "750" } end"#;
+    project.run(script).expect_ok();
+    assert_eq!(project.sh("find out -name '.deploy-*'"), "");
+}
+
+#[test]
+fn a_folder_is_closed_before_the_files_in_it_are_opened() {
+    let project = project("chmod", "*644*", r#"stat -c %a b >../seen; real "$@""#);
+    project.sh("chmod 600 out/b/*");
+    let script = r#"files.directory { path = "out/b", mode = "700" }
+                    for _, name in ipairs { "1", "2" } do files.file { path = "out/b/" .. name, mode = "644" } end"#;
+    project.run(script).expect_ok();
+    assert_eq!(project.sh("cat seen; stat -c %a out/b/*"), "700\n644\n644");
+}

@@ -4,16 +4,19 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
 use super::MOST_FLUSHED_SINGLY;
-use super::member::{Member, begin, check_attributes, check_capabilities, end, set_attributes, step};
+use super::member::{Member, begin, check_attributes, check_capabilities, end, set_attributes, step, with_slash};
 use crate::shell::Kind;
 use crate::shell::call::ShellCall;
 
 pub fn call(members: &[Member]) -> ShellCall {
     let placed = Vec::from_iter(members.iter().map(|member| (member, member.path())));
-    let call = begin(&placed, Path::new("")).syntax("_are_as_found");
+    let folders = BTreeSet::from_iter(members.iter().map(|member| with_slash(member.folder())));
+    let call = step(begin(&placed, Path::new("")).syntax(":"), &["_sweep_each"], folders).syntax(" && _are_as_found");
     let call = check_attributes(call, members.iter().map(|member| (member.foreseen.before, member.path())));
     let call = check_capabilities(call, &placed).syntax(" && _begin_adjusting || exit 1\n:");
-    let call = set_attributes(call, &placed);
+    // One path may be opened only because another was closed, as a file is in a private folder.
+    let (closed, others): (Vec<_>, Vec<_>) = placed.iter().partition(|(member, _)| member.takes_rights_away());
+    let call = set_attributes(set_attributes(call, closed), others);
     let call = check_attributes(call, members.iter().map(|member| (member.foreseen.after, member.path())));
     let call = call.syntax(&format!("\n_conclude $? {} _settle_adjustment", members.len()));
     end(flush(call.syntax("\n:"), members), members.len())

@@ -1,7 +1,7 @@
 //! A file action that can be part of a bulk, and the steps that both kinds of bulk have.
 
 use std::collections::BTreeMap;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use crate::shell::call::ShellCall;
 use crate::shell::journal::{self, After};
@@ -13,6 +13,8 @@ use crate::value::{Content, Digest};
 const LARGEST_REMOVED: u64 = 256 << 10;
 const SETUID_AND_SETGID: u32 = 0o6000;
 const OWNER_HAS_ALL: u32 = 0o700;
+const OWNER_ENTERS: u32 = 0o100;
+const GROUP_AND_OTHERS: u32 = 0o077;
 const EXECUTABLE: u32 = 0o111;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -57,6 +59,8 @@ impl<'a> Member<'a> {
             (FileActionKind::Remove, Some(old), None) if is_ordinary(old) && old.size <= LARGEST_REMOVED => {
                 Verb::Remove
             }
+            // The paths in it could then be neither checked nor taken back.
+            (_, _, Some(new)) if new.kind == Kind::Directory && new.mode & OWNER_ENTERS == 0 => return None,
             (FileActionKind::SetAttributes(_), Some(old), Some(new)) if old.kind != Kind::Other && old != new => {
                 Verb::Adjust
             }
@@ -87,6 +91,11 @@ impl<'a> Member<'a> {
 
     pub fn has_old_file(&self) -> bool {
         matches!(self.verb, Verb::Replace | Verb::Remove)
+    }
+
+    pub fn takes_rights_away(&self) -> bool {
+        let Foreseen { before, after, .. } = self.foreseen;
+        before.zip(*after).is_some_and(|(old, new)| old.mode & !new.mode & GROUP_AND_OTHERS != 0)
     }
 
     fn old_sum(&self) -> Option<Digest> {
@@ -152,6 +161,10 @@ impl<'a> Member<'a> {
             .args([text_of(sum), text_of(size), old_sum, how.to_owned(), was, attributes(after), text_of(entry)])
             .syntax("\n")
     }
+}
+
+pub fn with_slash(folder: &Path) -> PathBuf {
+    folder.join("")
 }
 
 fn text_of(value: Option<impl ToString>) -> String {

@@ -9,7 +9,7 @@ use std::path::{Path, PathBuf};
 
 use super::MOST_FLUSHED_SINGLY;
 use super::member::{
-    Member, Placed, Verb, begin, check_attributes, check_capabilities, end, set_attributes, stat_text, step,
+    Member, Placed, Verb, begin, check_attributes, check_capabilities, end, set_attributes, stat_text, step, with_slash,
 };
 use crate::shell::call::{ShellCall, nonce};
 use crate::shell::{FileActionKind, files};
@@ -70,10 +70,6 @@ fn lay_out<'a>(members: &[Member<'a>], token: &str) -> (Vec<(&'a Path, PathBuf)>
         staged
     });
     (folders, staged.collect())
-}
-
-fn with_slash(folder: &Path) -> PathBuf {
-    folder.join("")
 }
 
 fn stand_in(staged: &Path) -> &Path {

@@ -17,6 +17,8 @@ _lack_capabilities() { [ "$_uid" != 0 ] || ! _has getcap || [ -z "$(getcap "$@" 
 # The mark would have the whole bulk sent again, although a part of it may stand.
 _keeps_lock() { _still_locked >/dev/null; }
 
+_sweep_each() { for each; do _sweep "$each" || :; done; }
+
 _check_path() {
 	case $1 in
 	add-*) ! _exists "$2" ;;
@@ -128,14 +130,16 @@ _open_stage() {
 	_find_sync
 	for folder; do
 		cd -P "$folder" && [ "${PWD%/}/" = "$folder" ] || return
-		_sweep "$folder"
 	done
+	_sweep_each "$@"
 	trap _close_stage EXIT
 	trap 'exit 1' HUP PIPE TERM
 	turns=$home.deploy-$token.turn
 	ln -sn "$_me $token" "$turns" || return
 	stage=$home.deploy-$token
-	_make_private_folders "$stage" && cd -P "$stage" && [ "$PWD" = "$stage" ] && [ -O . ] && mkdir .deploy-0 || return
+	_make_private_folders "$stage" && cd -P "$stage" && [ "$PWD" = "$stage" ] && [ -O . ] || return
+	# The owner of the folder around it could have put another of this user's folders in its place.
+	_make_private_folders ./.deploy-0 || return
 	set -C
 	printf '%s\n' "$@" >folders
 }

@@ -243,7 +243,9 @@ _separate_backups() {
 	done
 	for each; do
 		if [ ! -L "$each" ] && [ "$each" -ef "$path" ]; then
-			{ cp -a "$each" "$each.copy" && _flush "$each.copy" && mv -f "$each.copy" "$each"; } || rm -f "$each.copy"
+			# A bulk's backups have the names of the user's files.
+			copy=${each%/*}/.deploy-copy
+			{ cp -a "$each" "$copy" && _flush "$copy" && mv -f "$copy" "$each"; } || rm -f "$copy"
 		fi
 	done 2>/dev/null
 }
