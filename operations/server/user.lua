@@ -147,6 +147,7 @@ return operation {
   end,
   observe = user.first_facts,
   read_ahead = function(args)
+    ---@type table
     local likely = args.present and args.public_keys and keys.likely_facts(args) or {}
     likely.home = fs.lookup(args.home or "/home/" .. args.user, { follow = true })
     likely.files = accounts.files()
