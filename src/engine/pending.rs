@@ -33,6 +33,10 @@ impl PendingReads {
         self.facts.is_empty() && self.paths.is_empty()
     }
 
+    pub fn len(&self) -> usize {
+        self.facts.len() + self.paths.values().map(BTreeMap::len).sum::<usize>()
+    }
+
     pub fn names_the_same(&self, other: &Self) -> bool {
         self.paths == other.paths
             && self.facts.len() == other.facts.len()

@@ -17,6 +17,9 @@ use crate::value::Value;
 
 /// Each symlink on a path, and each round of `observe`, can cost one.
 const MOST_FETCHES: usize = 64;
+/// In calls.
+const SHORTEST_REACH: usize = 24;
+const REACH_FACTOR: usize = 8;
 /// How many steps one call may come to, so that an operation that is its own step ends.
 pub const MOST_STEPS: usize = 10_000;
 
@@ -147,15 +150,26 @@ impl<'a> Observer<'a> {
     }
 
     /// What the steps ahead will want read, judging by what is known now.
-    pub fn survey(&self, state: &PlannedState, ahead: Ahead) -> PendingReads {
-        let mut pending = PendingReads::default();
-        let reachable = ahead.calls.iter().take_while(|call| call.is_local() || !ahead.until_command);
+    ///
+    /// If each of many calls needs a fetch of its own, to look at all the others each time would be quadratic. So it looks
+    /// only some times further than it last paid to.
+    pub fn survey(&mut self, state: &PlannedState, ahead: Ahead) -> PendingReads {
+        let (mut pending, mut surveyed, mut useful) = (PendingReads::default(), 0, 0);
+        let reachable =
+            ahead.calls.iter().take(self.session.reach).take_while(|call| call.is_local() || !ahead.until_command);
         let later = reachable.filter(|call| call.is_local()).map(|call| (&**call, Vec::from_iter(call.step.clone())));
         for (call, steps) in [(ahead.call, ahead.steps.to_vec())].into_iter().chain(later) {
             let own = Ahead { call, steps: &steps, ..ahead };
-            if self.survey_call(state, own, &mut pending) == Prospect::RunsCommand && ahead.until_command {
+            let known = pending.len();
+            let prospect = self.survey_call(state, own, &mut pending);
+            surveyed += 1;
+            useful = if pending.len() > known { surveyed } else { useful };
+            if prospect == Prospect::RunsCommand && ahead.until_command {
                 break;
             }
+        }
+        if surveyed > SHORTEST_REACH {
+            self.session.reach = SHORTEST_REACH.max(useful * REACH_FACTOR);
         }
         pending
     }

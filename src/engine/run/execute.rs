@@ -237,7 +237,7 @@ fn looks<'a>(
         (effect.path.clone(), if is_hashed { Detail::Hash } else { Detail::Stat })
     }));
     said.refreshed.extend(PendingReads::names_for(written.values().copied()));
-    let mut pending = stale_reads(&worker.observer, step, set, ahead, said);
+    let mut pending = stale_reads(&mut worker.observer, step, set, ahead, said);
     if let Some(paths) = pending.paths.get_mut(identity) {
         paths.retain(|path, (detail, is_tree)| *is_tree || written.get(path).is_none_or(|read| read < detail));
     }
@@ -277,7 +277,7 @@ fn reads_of_the_like(observer: &Observer, step: &ReadyStep) -> PendingReads {
 
 /// The stale facts that the step itself, `_watch`, `_refresh` and the steps ahead need.
 fn stale_reads(
-    observer: &Observer,
+    observer: &mut Observer,
     step: &ReadyStep,
     set: &ChangeSet,
     ahead: Option<Ahead>,

@@ -81,6 +81,8 @@ pub struct HostSession {
     pub undo: Option<UndoHandlers>,
     /// The calls that have run commands here, as a `recheck` gets them, and when each ended.
     pub past_commands: Vec<(Value, Instant)>,
+    /// How many calls ahead a fetch reads for.
+    pub reach: usize,
     sink: Sink,
     /// What the plan read, for the execution pass to ask for at once.
     history: Arc<PendingReads>,
@@ -112,6 +114,7 @@ impl HostSession {
             deferred_requests,
             undo: None,
             past_commands: Vec::new(),
+            reach: usize::MAX,
             sink,
             history,
             is_shared,
@@ -152,6 +155,7 @@ impl HostSession {
     pub fn end_pass(&mut self) {
         self.cache = FactCache { accounts: std::mem::take(&mut self.cache.accounts), ..FactCache::default() };
         (self.records, self.resources) = Default::default();
+        self.reach = usize::MAX;
     }
 
     /// Hosts that read alike keep one list of it between the passes.
