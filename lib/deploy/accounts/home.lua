@@ -193,7 +193,7 @@ function home.ensure(path, ids, seen)
   run[#run + 1] = fs.directory(action)
   -- A file action cannot know ids that the commands before it are yet to pick.
   if is_unknown(ids.uid) or is_unknown(ids.gid) then
-    run[#run + 1] = sh([[exec chown -h "$1:${3:-$(id -g "$1")}" "$2"]], ids.user, node.path, ids.group or "")
+    run[#run + 1] = sh([[chown -h "$(id -u "$1"):$(id -g "$1")" "$2"]], ids.user, node.path)
     -- The file action above it has the folder's owner kept.
     run[#run].writes = {}
   end
