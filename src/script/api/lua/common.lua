@@ -31,7 +31,10 @@ runtime.common_arguments = {
   _until = { "function", doc = "Try again until this returns true for `out`." },
   _notify = { "handlers", doc = "Owe these handlers a run if this changes something." },
   _diff = { "boolean", doc = "Show all of its text diff, or none. By default private lines are hidden." },
-  _no_log = { "boolean", doc = "Show only its `name` and status: no argument, change, output or error." },
+  _no_log = {
+    "boolean",
+    doc = "Show only its `name` and status: no argument, change, output or error. `-vv` and undo still name its paths.",
+  },
   _dry_run = { "boolean", doc = "Change nothing, and only tell in the result's `would_change` whether it would." },
   _undo = {
     "boolean",
