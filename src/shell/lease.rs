@@ -90,11 +90,11 @@ impl Leases {
         self.by_owner.values_mut().for_each(|lease| lease.held = None);
     }
 
-    /// False if `owner`'s lock is not held.
+    /// After those that were given before. False if `owner`'s lock is not held.
     pub fn call_at_release(&mut self, owner: &Identity, call: &ShellCall) -> bool {
         self.holds_any();
         let held = self.by_owner.get_mut(owner).and_then(|lease| lease.held.as_mut());
-        held.map(|held| held.last_call = held.shell.text_of(call)).is_some()
+        held.map(|held| held.last_call.extend(held.shell.text_of(call))).is_some()
     }
 
     /// Waits until the locks are free. Unless the run `is_done` with them, the next to take one revokes this run's.

@@ -264,7 +264,10 @@ impl ShellSession {
         if self.is_open()
             && let Some(call) = self.notes.take_commands()
         {
-            let _ = self.pool.ask(self.keeper().clone(), call.fenced()).await;
+            let keeper = self.keeper().clone();
+            if !(is_done && self.pool.leases.call_at_release(&keeper, &call)) {
+                let _ = self.pool.ask(keeper, call.fenced()).await;
+            }
         }
         if is_done {
             self.note_end().await;
