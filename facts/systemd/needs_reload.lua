@@ -31,6 +31,7 @@ return fact {
     { "string", name = "machine", doc = "A container that `machinectl` knows." },
   },
   requires = "systemctl",
+  costly = true,
   success_codes = {},
   paths = function(...)
     return #units.options(...) == 0 and INPUTS or units.ANY_FOLDER

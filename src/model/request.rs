@@ -80,6 +80,16 @@ impl ScriptRequest {
         matches!(self, Self::EndOfScript | Self::Finish(_))
     }
 
+    /// Whether it waits, or has facts forgotten, so that what the lines below read must not be read before it.
+    pub fn may_outdate_facts(&self) -> bool {
+        match self {
+            Self::Peers(request) => !matches!(request.query, PeerQuery::Advance | PeerQuery::Lineup),
+            Self::Refresh(_) | Self::Reconnect | Self::Recheck(_) | Self::Stage(_) | Self::EndOfStage => true,
+            Self::Guard(_) | Self::EndOfGuard { .. } => true,
+            _ => false,
+        }
+    }
+
     /// Whether it only tells how something ended, which an interruption must not hide.
     pub fn is_outcome(&self) -> bool {
         matches!(

@@ -36,6 +36,41 @@ fn checks_below_results_and_facts_travel_together() {
 }
 
 #[test]
+fn what_the_script_waits_for_below_a_command_is_read_behind_that_command() {
+    let round_trips = [1, 50].map(|count| {
+        let project = Project::local();
+        for n in 1..=count {
+            project.write(n.to_string(), "old");
+        }
+        let script = format!(
+            r#"local here = controller.folder
+            server.shell {{ commands = "for n in $(seq {count}); do printf new >$n; done", _chdir = here }}
+            for n = 1, {count} do
+              local path = here .. "/" .. n
+              if host:get(facts.files.content(path)) == "new" then print("read anew " .. n) end
+              if not files.file {{ path = path }}.executed then print("left " .. n) end
+            end"#
+        );
+        let run = project.run(&script);
+        run.expect_ok().expect_text(&format!("read anew {count}")).expect_text(&format!("left {count}"));
+        run.round_trips()
+    });
+    assert_eq!(round_trips[0], round_trips[1]);
+}
+
+#[test]
+fn a_check_that_only_the_plan_came_to_is_not_run_again() {
+    let project = Project::local();
+    let script = r#"local here = controller.folder
+      server.shell { commands = "rm -f checked; touch made", _chdir = here }
+      if not host:get(facts.files.stat(here .. "/made")) then
+        server.shell { commands = "true", unless = "touch checked", _chdir = here }
+      end"#;
+    project.run(script).expect_ok();
+    assert!(project.exists("made") && !project.exists("checked"));
+}
+
+#[test]
 fn a_wrong_guess_runs_nothing_of_the_users_and_says_nothing() {
     let project = Project::local();
     let script = r#"local here = controller.folder

@@ -8,6 +8,7 @@ crate::host_tests![
     a_service_that_dies_on_a_target_or_in_an_undo_fails_the_host,
     a_reboot_ends_the_checks,
     only_what_cannot_need_a_new_service_goes_ahead_of_it,
+    a_check_below_a_new_service_is_made_once_that_has_settled,
 ];
 
 /// It runs until /run/end exists, and then dies if its configuration is bad.
@@ -116,6 +117,21 @@ fn only_what_cannot_need_a_new_service_goes_ahead_of_it(lab: &Lab) {
         host.sh("cat /srv/old; ls /srv; systemctl is-active app@b client || true"),
         "oldnew\nold\ninactive\ninactive"
     );
+}
+
+fn a_check_below_a_new_service_is_made_once_that_has_settled(lab: &Lab) {
+    let host = lab.systemd();
+    host.write("/etc/systemd/system/app.service", "[Service]\nExecStart=/bin/sleep infinity\n");
+    // The service counts as up from the second look at its health, which ends the watch.
+    let systemctl =
+        "#!/bin/sh\ncase $* in *ExecMainStatus*) [ ! -e /run/seen ] || touch /run/up; touch /run/seen;; esac
+        exec /bin/systemctl \"$@\"\n";
+    host.write_with_mode("/usr/local/bin/systemctl", systemctl, 0o755);
+    let script = r#"systemd.service { service = "app" }
+      files.directory { path = "/srv" }
+      server.shell { commands = "touch /srv/ran", unless = "test -e /run/up" }"#;
+    lab.project(&[&host]).run(script).expect_ok().expect_statuses(&["executed-changed", "skipped", "skipped"]);
+    assert!(!host.succeeds("test -e /srv/ran"));
 }
 
 fn a_reboot_ends_the_checks(lab: &Lab) {

@@ -17,7 +17,7 @@ pub use claims::claims;
 pub use decide::{Decision, decide};
 pub use guarded::writes_files;
 pub use inputs::call_inputs;
-pub use observer::{Ahead, MOST_STEPS, NOT_RECORDED, Observer, Prospect, endless_steps};
+pub use observer::{Ahead, FURTHEST_AHEAD, MOST_STEPS, NOT_RECORDED, Observer, Prospect, Until, endless_steps};
 pub use other_hosts::{read_ahead, read_other, reading, refresh};
 pub use planned_state::PlannedState;
 pub use view::{View, is_stable};

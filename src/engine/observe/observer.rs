@@ -2,11 +2,12 @@
 
 use std::sync::Arc;
 
+use super::change_set::ChangeSet;
 use super::decide::{Decision, decide};
 use super::planned_state::PlannedState;
 use super::view::View;
 use crate::engine::pending::PendingReads;
-use crate::engine::session::{HostSession, Stale};
+use crate::engine::session::{HostSession, PlannedLine, Stale, worth_a_guess};
 use crate::engine::shared::Run;
 use crate::engine::stop::Stop;
 use crate::event::Event;
@@ -20,6 +21,8 @@ const MOST_FETCHES: usize = 64;
 /// In calls.
 const SHORTEST_REACH: usize = 24;
 const REACH_FACTOR: usize = 8;
+/// How many calls ahead a change reads for. Further ones read for themselves.
+pub const FURTHEST_AHEAD: usize = 200;
 /// How many steps one call may come to, so that an operation that is its own step ends.
 pub const MOST_STEPS: usize = 10_000;
 
@@ -44,8 +47,26 @@ pub struct Ahead<'a> {
     /// The call's further steps, the next one last.
     pub steps: &'a [Step],
     pub calls: &'a [Arc<Call>],
-    /// Stop at the next command, which would make it all stale again. A plan runs none.
-    pub until_command: bool,
+    pub until: Until,
+}
+
+/// How far it pays to read ahead.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Until {
+    /// A plan runs nothing.
+    End,
+    /// That would make it all stale again.
+    Command,
+    /// The call in hand is about to run a command itself.
+    NextCall,
+}
+
+/// What a survey looks at.
+enum Line<'a> {
+    InHand,
+    Later(&'a Call),
+    /// The script has yet to come to it.
+    Hidden(&'a PlannedLine),
 }
 
 /// Something that was worked out from a view, with the view's `doubt` and `volatile`.
@@ -64,6 +85,19 @@ pub enum Prospect {
     Acts,
     /// Or it is likely to.
     RunsCommand,
+}
+
+impl Prospect {
+    pub fn of(call: &Call, verdict: &Result<Verdict<Box<ChangeSet>>, NoValue>) -> Self {
+        match verdict {
+            Ok(Verdict::Steps(_) | Verdict::Right(_)) => Self::Right,
+            Err(NoValue::Pending) => Self::Unread,
+            Ok(Verdict::Act(set)) if set.runs_commands() => Self::RunsCommand,
+            // What it lacks may only be stale, as a package's unit is.
+            Err(NoValue::Missing(_)) if !call.operation.starts_with("files.") => Self::RunsCommand,
+            _ => Self::Acts,
+        }
+    }
 }
 
 impl<'a> Observer<'a> {
@@ -117,7 +151,8 @@ impl<'a> Observer<'a> {
         // What its own parts read travels with the rest, too.
         let steps: Vec<Step> = ahead.steps.iter().chain(step.has_steps.then_some(step)).cloned().collect();
         let work_out = |view: &mut View| decide_watched(view, ahead.call, step);
-        self.fresh(state, ahead.call.site(), Some(Ahead { steps: &steps, ..ahead }), work_out).await
+        let until = if self.session.forecast.is_barrier(ahead.call) { Until::NextCall } else { ahead.until };
+        self.fresh(state, ahead.call.site(), Some(Ahead { steps: &steps, until, ..ahead }), work_out).await
     }
 
     /// The facts as the host stands. The inner error is that of a host that answered.
@@ -155,16 +190,29 @@ impl<'a> Observer<'a> {
     /// only some times further than it last paid to.
     pub fn survey(&mut self, state: &PlannedState, ahead: Ahead) -> PendingReads {
         let (mut pending, mut surveyed, mut useful) = (PendingReads::default(), 0, 0);
-        let reachable =
-            ahead.calls.iter().take(self.session.reach).take_while(|call| call.is_local() || !ahead.until_command);
-        let later = reachable.filter(|call| call.is_local()).map(|call| (&**call, Vec::from_iter(call.step.clone())));
-        for (call, steps) in [(ahead.call, ahead.steps.to_vec())].into_iter().chain(later) {
-            let own = Ahead { call, steps: &steps, ..ahead };
+        let (is_plan, last) = (ahead.until == Until::End, ahead.calls.last().map_or(ahead.call, |last| last));
+        let later = ahead.calls.iter().filter(|call| call.is_local() || !is_plan).map(|call| Line::Later(call));
+        let hidden = self.session.forecast.below(last).iter().take(FURTHEST_AHEAD).map(Line::Hidden);
+        for line in [Line::InHand].into_iter().chain(later.chain(hidden).take(self.session.reach)) {
             let known = pending.len();
-            let prospect = self.survey_call(state, own, &mut pending);
+            let is_last = match line {
+                Line::InHand => self.survey_call(state, ahead, &mut pending) == Prospect::RunsCommand,
+                Line::Later(call) if call.is_local() => {
+                    let steps = &Vec::from_iter(call.step.clone());
+                    match self.survey_call(state, Ahead { call, steps, ..ahead }, &mut pending) {
+                        Prospect::Unread => self.session.forecast.is_barrier(call),
+                        prospect => prospect == Prospect::RunsCommand,
+                    }
+                }
+                Line::Hidden(line) => {
+                    pending.add(self.survey_hidden(state, line));
+                    line.is_barrier
+                }
+                Line::Later(_) => break,
+            };
             surveyed += 1;
             useful = if pending.len() > known { surveyed } else { useful };
-            if prospect == Prospect::RunsCommand && ahead.until_command {
+            if is_last && !is_plan || ahead.until == Until::NextCall {
                 break;
             }
         }
@@ -174,11 +222,21 @@ impl<'a> Observer<'a> {
         pending
     }
 
-    /// The same for the steps of one call.
+    fn survey_hidden(&self, state: &PlannedState, line: &PlannedLine) -> PendingReads {
+        let mut pending = PendingReads::default();
+        for (context, fact) in &line.reads {
+            let mut view = self.view(state, context);
+            let _ = view.read(fact);
+            pending.add(view.pending);
+        }
+        worth_a_guess(self.script, pending)
+    }
+
+    /// What the steps of one call will want read.
     pub fn survey_call(&self, state: &PlannedState, ahead: Ahead, pending: &mut PendingReads) -> Prospect {
         let (mut steps, mut prospect) = (ahead.steps.to_vec(), Prospect::Right);
         for _ in 0..MOST_STEPS {
-            let is_over = ahead.until_command && prospect == Prospect::RunsCommand;
+            let is_over = ahead.until != Until::End && prospect == Prospect::RunsCommand;
             let Some(step) = steps.pop().filter(|_| !is_over) else { break };
             let mut view = self.view(state, &ahead.call.settings.context);
             let verdict = decide_watched(&mut view, ahead.call, &step).verdict;
@@ -186,18 +244,10 @@ impl<'a> Observer<'a> {
                 let _ = self.script.read_ahead(&step, &mut |fact| view.read(fact));
             }
             pending.add(view.pending);
-            prospect = prospect.max(match verdict {
-                Ok(Verdict::Steps(parts)) => {
-                    steps.extend(parts.into_iter().rev());
-                    Prospect::Right
-                }
-                Ok(Verdict::Right(_)) => Prospect::Right,
-                Err(NoValue::Pending) => Prospect::Unread,
-                Ok(Verdict::Act(set)) if set.runs_commands() => Prospect::RunsCommand,
-                // What it lacks may only be stale, as a package's unit is.
-                Err(NoValue::Missing(_)) if !ahead.call.operation.starts_with("files.") => Prospect::RunsCommand,
-                _ => Prospect::Acts,
-            });
+            prospect = prospect.max(Prospect::of(ahead.call, &verdict));
+            if let Ok(Verdict::Steps(parts)) = verdict {
+                steps.extend(parts.into_iter().rev());
+            }
         }
         prospect
     }

@@ -5,8 +5,8 @@ use std::sync::Arc;
 use super::stand_ins;
 use crate::engine::controller_files::Claim;
 use crate::engine::observe::{
-    Ahead, ChangeSet, MOST_STEPS, NOT_RECORDED, Observer, PlannedState, call_inputs, claims, endless_steps,
-    writes_files,
+    Ahead, ChangeSet, MOST_STEPS, NOT_RECORDED, Observer, PlannedState, Prospect, Until, call_inputs, claims,
+    endless_steps, writes_files,
 };
 use crate::engine::records::{jobs, memos, owned, reboots};
 use crate::engine::secrecy::SecretFiles;
@@ -48,6 +48,9 @@ pub struct CallPlan {
     pub declared: Option<Vec<Declared>>,
     /// The warning of a removal that leaves its resource.
     pub let_go: Option<String>,
+    /// What its steps observed, up to the first that is likely to run a command.
+    pub reads: Vec<Fact>,
+    pub runs_command: bool,
 }
 
 impl CallPlan {
@@ -75,13 +78,16 @@ impl CallPlan {
                 }
                 return Ok(());
             };
-            let seen =
-                observer.decide(state, &step, Ahead { call, steps: &steps, calls, until_command: false }).await?;
+            let seen = observer.decide(state, &step, Ahead { call, steps: &steps, calls, until: Until::End }).await?;
             let (decision, doubt) = (seen.value, seen.doubt.max(inherited.clone()));
             if index == 0 && step.has_results {
                 own_observation = decision.observation.clone();
             }
             secrets.note(call, &decision.read);
+            if !self.runs_command {
+                self.reads.extend(decision.read.iter().map(|(fact, _)| fact.clone()));
+                self.runs_command = Prospect::of(call, &decision.verdict) == Prospect::RunsCommand;
+            }
             declared.extend(owned::declared_by(observer, call, &decision)?);
             self.let_go = self.let_go.take().or_else(|| owned::let_go(observer.session, call, &step, &decision));
             self.claims.extend(claims(observer, call, &step, &decision)?);

@@ -197,6 +197,7 @@ impl Evaluation<'_> {
         }
         let (record, fields, stop) = if let Some(shared) = shared {
             self.found.declarations.note(call, None);
+            self.found.forecast.add_call(call, &[], true);
             (self.shared_record(call, &shared)?, shared.fields.clone(), shared.stop())
         } else {
             let mut plan = self.plan_call(call, later).await;
@@ -206,6 +207,7 @@ impl Evaluation<'_> {
             }
             above = above.or(plan.change_above_check.clone());
             self.found.lacks_memo |= plan.lacks_memo;
+            self.found.forecast.add_call(call, &plan.reads, plan.runs_command);
             self.note_ownership(call, &plan);
             self.sure_steps
                 .extend(plan.sure_steps.drain(..).filter(|_| call.is_local()).map(|step| (call.clone(), step)));
@@ -396,6 +398,7 @@ impl Evaluation<'_> {
                 .observer
                 .fresh(&self.state, (&request.context, source), None, |view: &mut View| view.read_all(facts))
                 .await?;
+            self.found.forecast.add_reads(&request.context, facts);
             // The user's own command may read anything.
             let doubt = read.doubt.or(self.state.latest.clone().filter(|_| read.volatile));
             let are_stable = facts.iter().all(|fact| is_stable(self.observer.script, fact));
@@ -530,6 +533,9 @@ impl Evaluator for Evaluation<'_> {
     }
 
     async fn answer(&mut self, request: ScriptRequest) -> Result<Value, Stop> {
+        if request.may_outdate_facts() {
+            self.found.forecast.add_barrier();
+        }
         match request {
             ScriptRequest::Get(request) => return self.get(request).await,
             ScriptRequest::Stage(stage) => return self.stage(stage),

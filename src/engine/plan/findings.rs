@@ -5,6 +5,7 @@ use std::sync::Arc;
 use crate::engine::peers::Awaited;
 use crate::engine::records::strays::Stray;
 use crate::engine::secrecy::SecretFiles;
+use crate::engine::session::Forecast;
 use crate::engine::stop::Stop;
 use crate::event::Operation;
 use crate::model::{Answer, CallKey, Declarations, HandlerOutline, Stage};
@@ -55,6 +56,7 @@ pub struct Findings {
     /// In a trial of removals: they leave a call of the script wrong.
     pub is_undone_by_removal: bool,
     pub secret_files: SecretFiles,
+    pub forecast: Forecast,
 }
 
 impl Findings {

@@ -10,7 +10,7 @@ use crate::engine::peers::{Awaited, Peers};
 use crate::engine::records::strays::Stray;
 use crate::engine::records::work;
 use crate::engine::secrecy::SecretFiles;
-use crate::engine::session::HostSession;
+use crate::engine::session::{Forecast, HostSession};
 use crate::engine::shared::Run;
 use crate::engine::stop::Stop;
 use crate::event::{HostOutcome, Operation, Status};
@@ -76,6 +76,7 @@ async fn evaluate_both_ways(
 
 /// The only errors are the script's own, and an interruption.
 pub async fn plan_script(run: &Run, session: &mut HostSession, peers: &dyn Peers) -> Result<HostPlan, Stop> {
+    session.forecast = Forecast::default();
     let (mut first, mut second) = evaluate_both_ways(run, session, peers, None).await?;
     let (mut pruning, mut notes) = (Pruning::default(), Vec::new());
     if !session.resources.is_empty() && first.is_alive() && run.undo.is_none() {
@@ -90,6 +91,7 @@ pub async fn plan_script(run: &Run, session: &mut HostSession, peers: &dyn Peers
         (first, second) = Box::pin(evaluate_both_ways(run, session, peers, Some(&pruning))).await?;
     }
     first.lacks_ownership |= !pruning.is_empty();
+    let forecast = std::mem::take(&mut first.forecast);
     let mut plan = HostPlan { pruning, ..host_plan(first, second, session.shell.round_trips()) };
     plan.outcome.notes.extend(notes);
     if session.undo.is_none() && work::is_left(session) {
@@ -108,6 +110,9 @@ pub async fn plan_script(run: &Run, session: &mut HostSession, peers: &dyn Peers
     }
     run.source.end_plan(session, &plan.secret_files).await;
     session.end_pass();
+    if plan.has_work() || plan.involves_others {
+        session.forecast = forecast;
+    }
     Ok(plan)
 }
 

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use crate::engine::driver::{Evaluator, drive};
-use crate::engine::observe::{self, Ahead, Observer, PlannedState, Prospect};
+use crate::engine::observe::{self, Ahead, Observer, PlannedState, Prospect, Until};
 use crate::engine::peers::Peers;
 use crate::engine::pending::PendingReads;
 use crate::engine::session::HostSession;
@@ -143,7 +143,7 @@ impl Findings {
         let (prospect, mut pending, source) = match &sighting.reader {
             Reader::Call(call) => {
                 let mut pending = PendingReads::default();
-                let own = Ahead { call, steps: &Vec::from_iter(call.step.clone()), calls: &[], until_command: false };
+                let own = Ahead { call, steps: &Vec::from_iter(call.step.clone()), calls: &[], until: Until::End };
                 let prospect = observer.survey_call(&state, own, &mut pending);
                 (prospect, pending, call.source())
             }

@@ -11,7 +11,7 @@ use super::result::{CallResult, Trouble};
 use super::worker::{ReadyStep, Worker};
 use super::{ownership, recheck};
 use crate::engine::controller_files::{Claim, Turn};
-use crate::engine::observe::{Action, Ahead, MOST_STEPS, PlannedState, claims, endless_steps};
+use crate::engine::observe::{Action, Ahead, MOST_STEPS, PlannedState, Until, claims, endless_steps};
 use crate::engine::records::{handlers, jobs, memos, reboots};
 use crate::engine::stop::Stop;
 use crate::model::{Call, Handle, Reason, ResultFields, Step, Verdict, output_value};
@@ -167,7 +167,7 @@ async fn run_step(
     result: &mut CallResult,
 ) -> Result<Vec<Step>, Stop> {
     let (run, interruption, mut conflicts) = (worker.observer.run, worker.interruption(call), 0);
-    let ahead = Ahead { call, steps: rest, calls: later.calls, until_command: true };
+    let ahead = Ahead { call, steps: rest, calls: later.calls, until: Until::Command };
     loop {
         interruption.check()?;
         let seen = worker.observer.decide(&PlannedState::default(), &step, ahead).await?;

@@ -10,7 +10,7 @@ use super::result::{CallResult, StepResult, Trouble};
 use super::verify::{is_costly, looks_again, verify};
 use super::worker::{ReadyStep, Worker};
 use super::{ownership, recheck};
-use crate::engine::observe::{Action, Ahead, ChangeSet, Observer, PlannedState};
+use crate::engine::observe::{Action, Ahead, ChangeSet, FURTHEST_AHEAD, Observer, PlannedState};
 use crate::engine::pending::PendingReads;
 use crate::engine::records::{handlers, reboots, work};
 use crate::engine::session::{Read, ReadResult, Replies, Stale, reads_for};
@@ -18,11 +18,6 @@ use crate::engine::stop::Stop;
 use crate::model::{Fact, Selector, Verdict};
 use crate::shell::{Command, Detail, FileActionKind, Identity, PathQuery, Reply, Request};
 use crate::value::Value;
-
-/// How many calls ahead a change reads for. Further ones read for themselves.
-const FURTHEST_AHEAD: usize = 200;
-/// Above this many, reading all facts of a kind costs more than the round trip that it may save.
-const MOST_ALIKE: usize = 16;
 
 /// What a request is for.
 enum RequestUse<'a> {
@@ -73,7 +68,8 @@ pub async fn execute(
     steps.first().inspect(|first| worker.observer.session.trace_cause(first.call.source()));
     let ahead = Ahead { call: steps.last().map_or(ahead.call, |last| &last.call), ..ahead };
     let last_set = steps.last().and_then(|last| last.before.change_set());
-    let watches_later = worker.rechecks.is_some() && last_set.is_some_and(|set| recheck::may_watch_later(set, ahead));
+    let may_watch_later = |set| recheck::may_watch_later(set, ahead, &worker.observer.session.forecast);
+    let watches_later = worker.rechecks.is_some() && last_set.is_some_and(may_watch_later);
     let (mut requests, mut packed) = (Vec::new(), Vec::new());
     for (number, (step, result)) in steps.iter().zip(&mut *results).enumerate() {
         let mut said = StepResult::default();
@@ -84,7 +80,7 @@ pub async fn execute(
         packed.push((purposes, said));
     }
     let mut replies = worker.observer.session.exchange(requests).await.into_iter();
-    if last_set.is_some_and(ChangeSet::runs_commands) {
+    if last_set.is_some_and(outdates_everything) {
         worker.rechecks.iter_mut().for_each(|rechecks| rechecks.note_look());
     }
     let (mut endings, mut is_halted) = (Vec::new(), false);
@@ -223,6 +219,11 @@ async fn pack<'a>(
     batch
 }
 
+/// Then nothing that was read while a service had yet to settle outlives the step.
+fn outdates_everything(set: &ChangeSet) -> bool {
+    set.stale().0.everything
+}
+
 /// The reads behind a step's actions.
 fn looks<'a>(
     worker: &mut Worker,
@@ -247,32 +248,12 @@ fn looks<'a>(
         let read = Read::Paths(identity.clone(), queries.clone());
         batch.push((RequestUse::ReadBack(read), (identity.clone(), Request::Inspect(queries))));
     }
-    if let Some(rechecks) = worker.rechecks.as_ref().filter(|_| ahead.is_some() && set.runs_commands()) {
+    if let Some(rechecks) = worker.rechecks.as_ref().filter(|_| ahead.is_some() && outdates_everything(set)) {
         pending.add(rechecks.look_behind(&mut worker.observer));
-    }
-    let is_among_handlers = worker.handlers.as_ref().is_some_and(|handlers| handlers.pending.names().len() > 1);
-    if is_among_handlers && step.call.handler().is_some() && ahead.is_some_and(|ahead| ahead.calls.is_empty()) {
-        pending.add(reads_of_the_like(&worker.observer, step));
     }
     let reads = reads_for(worker.observer.script, &mut worker.observer.session.cache, pending);
     batch.extend(reads.into_iter().map(|(read, request)| (RequestUse::Read(read), request)));
     batch
-}
-
-/// The next handler's calls are not known yet. They are likely to read what this one did, for another service.
-fn reads_of_the_like(observer: &Observer, step: &ReadyStep) -> PendingReads {
-    let (context, nothing_planned) = (&step.call.settings.context, PlannedState::default());
-    let mut view = observer.view(&nothing_planned, context);
-    for (fact, _) in &step.before.read {
-        if let Fact::Named(named) = fact
-            && observer.script.definition(&named.name).is_ok_and(|definition| definition.batch)
-            && let alike = observer.session.cache.read_in(&named.name, context)
-            && alike.len() <= MOST_ALIKE
-        {
-            let _ = view.read_all(&alike);
-        }
-    }
-    view.pending
 }
 
 /// The stale facts that the step itself, `_watch`, `_refresh` and the steps ahead need.

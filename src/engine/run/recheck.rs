@@ -7,7 +7,7 @@ use super::result::{CallResult, Recheck, Trouble};
 use crate::engine::command::tail;
 use crate::engine::observe::{Ahead, ChangeSet, Decision, Observer};
 use crate::engine::records::memos;
-use crate::engine::session::HostSession;
+use crate::engine::session::{Forecast, HostSession};
 use crate::engine::stop::Stop;
 use crate::event::CommandFailure;
 use crate::model::{Call, Finding, RecheckSpec, Settling, reboots};
@@ -23,8 +23,9 @@ pub fn settlings(set: &ChangeSet) -> impl Iterator<Item = &Settling> {
 }
 
 /// Whether to go on while the step's service settles. Its command watches it unless something could use that time.
-pub fn may_watch_later(set: &ChangeSet, Ahead { call, steps, calls, .. }: Ahead) -> bool {
-    let is_of_use = calls.first().map_or(call.handler().is_some(), |next| next.is_independent());
+pub fn may_watch_later(set: &ChangeSet, Ahead { call, steps, calls, .. }: Ahead, forecast: &Forecast) -> bool {
+    let next_handler_can = call.handler().and(forecast.below(call).first()).is_some_and(|next| next.is_independent);
+    let is_of_use = calls.first().map_or(next_handler_can, |next| next.is_independent());
     let is_last = steps.is_empty() && call.settings.notify.is_empty();
     settlings(set).next().is_some() && call.is_independent() && is_last && is_of_use
 }

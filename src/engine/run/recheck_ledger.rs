@@ -107,6 +107,9 @@ impl Rechecks {
         }
         let checks = Vec::from_iter(self.pending.extract_if(.., |check| is_due(check)));
         if last.is_some() {
+            // What was read ahead for the lines below may depend on these services.
+            let stale = Stale { everything: true, all_files: true, ..Stale::default() };
+            observer.session.cache.expire(&stale, &stale);
             read_afresh(observer, &checks).await?;
         }
         let (findings, mut ending) = (self.judge(observer, &checks).await?, Ok(()));

@@ -6,7 +6,8 @@ use std::time::{Duration, Instant};
 use futures_util::future::BoxFuture;
 
 use super::cache::{FactCache, ReadResult};
-use super::reads::reads_for;
+use super::forecast::Forecast;
+use super::reads::{reads_for, worth_a_guess};
 use crate::connect::ConnectError;
 use crate::engine::command::tail;
 use crate::engine::pending::PendingReads;
@@ -83,6 +84,7 @@ pub struct HostSession {
     pub past_commands: Vec<(Value, Instant)>,
     /// How many calls ahead a fetch reads for.
     pub reach: usize,
+    pub forecast: Forecast,
     sink: Sink,
     /// What the plan read, for the execution pass to ask for at once.
     history: Arc<PendingReads>,
@@ -115,6 +117,7 @@ impl HostSession {
             undo: None,
             past_commands: Vec::new(),
             reach: usize::MAX,
+            forecast: Forecast::default(),
             sink,
             history,
             is_shared,
@@ -203,9 +206,7 @@ impl HostSession {
         note: impl Fn(&ReadResult),
     ) -> Result<bool, Stop> {
         if self.lock == Lock::NotNeeded {
-            let mut again = pending.clone().harmless();
-            again.facts.retain(|_, wanted| !script.is_costly(&wanted.fact));
-            Arc::make_mut(&mut self.history).add(again);
+            Arc::make_mut(&mut self.history).add(worth_a_guess(script, pending.clone()));
         } else {
             pending.add(Arc::unwrap_or_clone(std::mem::take(&mut self.history)));
         }

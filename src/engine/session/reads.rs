@@ -129,3 +129,10 @@ fn parse(script: &Script, group: &FactBatch, output: &Output) -> Result<Vec<Valu
         other => other,
     })
 }
+
+/// What may be read only because the plan read it.
+pub fn worth_a_guess(script: &Script, pending: PendingReads) -> PendingReads {
+    let mut pending = pending.harmless();
+    pending.facts.retain(|_, wanted| !script.is_costly(&wanted.fact));
+    pending
+}

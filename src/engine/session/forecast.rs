@@ -1,0 +1,58 @@
+//! What each line read in the plan. A script that waits for a result or a fact hides the lines below it from the
+//! execution, which reads ahead for those by this.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use crate::model::{Call, CallKey, Context, Fact};
+
+#[derive(Default)]
+pub struct Forecast {
+    lines: Vec<PlannedLine>,
+    places: HashMap<CallKey, usize>,
+}
+
+/// A call, or all the reads by the script between two calls.
+#[derive(Default)]
+pub struct PlannedLine {
+    pub reads: Vec<(Arc<Context>, Fact)>,
+    pub is_independent: bool,
+    /// It runs a command or waits for something, so what is read before it is of no use below it.
+    pub is_barrier: bool,
+    is_call: bool,
+}
+
+impl Forecast {
+    pub fn add_call(&mut self, call: &Call, facts: &[Fact], runs_command: bool) {
+        let (reads, is_barrier) = (reads(&call.settings.context, facts).collect(), runs_command || !call.is_local());
+        self.places.insert(call.plan_key, self.lines.len());
+        self.lines.push(PlannedLine { reads, is_independent: call.is_independent(), is_barrier, is_call: true });
+    }
+
+    pub fn add_reads(&mut self, context: &Arc<Context>, facts: &[Fact]) {
+        match self.lines.last_mut().filter(|last| !last.is_call && !last.is_barrier) {
+            Some(last) => last.reads.extend(reads(context, facts)),
+            None if self.places.is_empty() => {}
+            None => self.lines.push(PlannedLine { reads: reads(context, facts).collect(), ..PlannedLine::default() }),
+        }
+    }
+
+    pub fn add_barrier(&mut self) {
+        self.lines.push(PlannedLine { is_barrier: true, ..PlannedLine::default() });
+    }
+
+    pub fn is_barrier(&self, call: &Call) -> bool {
+        self.places.get(&call.plan_key).and_then(|place| self.lines.get(*place)).is_some_and(|line| line.is_barrier)
+    }
+
+    /// Nothing for a call that the plan did not reach.
+    pub fn below(&self, call: &Call) -> &[PlannedLine] {
+        self.places.get(&call.plan_key).and_then(|place| self.lines.get(place + 1..)).unwrap_or_default()
+    }
+}
+
+/// A whole tree is too much to keep, and to read for a line that may not come.
+fn reads(context: &Arc<Context>, facts: &[Fact]) -> impl Iterator<Item = (Arc<Context>, Fact)> {
+    let is_small = |fact: &&Fact| !matches!(fact, Fact::File(query) if query.tree || query.like.is_some());
+    facts.iter().filter(is_small).map(|fact| (context.clone(), fact.clone()))
+}
