@@ -8,6 +8,7 @@ crate::host_tests![
     a_tree_takes_few_processes_with_busybox,
     a_tree_takes_few_processes_with_uutils,
     many_small_calls_take_few_processes,
+    the_files_of_a_containers_image_are_replaced_together,
     new_files_inherit_from_each_folder_and_replaced_ones_keep_what_they_had,
     a_failure_in_a_tree_leaves_the_changes_before_it_and_none_after,
 ];
@@ -90,6 +91,21 @@ fn a_tree_takes_few_processes_with_busybox(lab: &Lab) {
 
 fn a_tree_takes_few_processes_with_uutils(lab: &Lab) {
     try_tree(lab, "ubuntu-uutils", false);
+}
+
+/// Where the overlay cannot note a file's origin, a second name for a file of the image has another inode.
+fn the_files_of_a_containers_image_are_replaced_together(lab: &Lab) {
+    let host = lab.debian();
+    host.sh("mkdir -p /srv/image /srv/top /srv/www; cd /srv; mount -t ramfs a image; mount -t tmpfs b top
+        mkdir top/upper top/work; for n in $(seq 30); do echo old >image/$n; done
+        mount -t overlay -o lowerdir=image,upperdir=top/upper,workdir=top/work,xino=off overlay www");
+    let script = r#"for n = 1, 30 do files.put { dest = "/srv/www/" .. n, content = "new\n" } end"#;
+    let project = lab.project(&[&host]);
+    let count = processes(&host, &project, script);
+    assert!(count < 330, "{count} processes");
+    assert_eq!(host.sh("cat /srv/www/* | uniq -c").trim(), "30 new");
+    undo(&project);
+    assert_eq!(host.sh("cat /srv/www/* | uniq -c").trim(), "30 old");
 }
 
 fn many_small_calls_take_few_processes(lab: &Lab) {

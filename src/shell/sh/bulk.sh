@@ -239,7 +239,7 @@ _move_over() {
 	folder=$1
 	shift
 	for each; do
-		[ ! -L "$folder${each##*/}" ] && [ "$folder${each##*/}" -ef "old/$each" ] || return
+		_is_file "$folder${each##*/}" && _is_same_file "$folder${each##*/}" "old/$each" || return
 	done
 	_keeps_lock && mv -f "$@" "$folder"
 }

@@ -14,6 +14,11 @@ _hashes_to() {
 	case $($_sha256 <"$1") in "$2"*) ;; *) return 1 ;; esac
 }
 
+# On an overlay, as in a container, two names of a file from the image can have different inodes.
+_is_same_file() {
+	[ "$1" -ef "$2" ] || { _other_sum=$($_sha256 <"$2") && _hashes_to "$1" "$_other_sum"; }
+}
+
 _is_as_planned() {
 	if [ "$old" ]; then [ -f "$path" ] && [ ! -L "$path" ]; else ! _exists "$path"; fi
 }
@@ -112,8 +117,7 @@ _rename_over() {
 	# A flush takes a while, so the last look at the file comes after it.
 	_secure "$kept" && _begin $how "$staged" || exit 1
 	_hashes_to "$kept" "$old" && [ ! -L "$path" ] || exit $_CONFLICT
-	# On an overlay, as in a container, two names of a file from the image can have different inodes.
-	[ "$path" -ef "$kept" ] || _hashes_to "$path" "$old" || exit $_CONFLICT
+	_is_same_file "$path" "$kept" || exit $_CONFLICT
 	mv -f "$staged" "$path" || exit 1
 	# The old file has a name still, so a write that slipped in before the rename is not lost.
 	if ! _hashes_to "$kept" "$old"; then
