@@ -7,6 +7,7 @@ use std::time::Duration;
 
 use tokio::io::AsyncReadExt;
 use tokio::sync::Mutex;
+use tokio::task::JoinSet;
 use tokio::time::timeout;
 
 use super::answer::Break;
@@ -15,7 +16,7 @@ use super::library::Module;
 use super::privilege::{self, SudoFailure};
 use super::process::Shell;
 use super::{Error, Identity, StatePlace, command, quote};
-use crate::connect::{Connection, Connector, Login, Target};
+use crate::connect::{ConnectError, Connection, Connector, Login, Target};
 
 const LONGEST_STOP: Duration = Duration::from_secs(15);
 const LONGEST_CLOSE: Duration = Duration::from_secs(3);
@@ -29,6 +30,8 @@ pub struct Link {
     pub connection: Option<Connection>,
     /// Of the latest connection, even once that has closed.
     pub login: Option<Login>,
+    /// At most one, which ends when this is dropped.
+    early_login: JoinSet<Result<Connection, ConnectError>>,
     round_trips: AtomicU32,
     /// One password at a time, so that a wrong one is tried once.
     password_turn: Mutex<()>,
@@ -46,6 +49,7 @@ impl Link {
             place,
             connection: None,
             login: None,
+            early_login: JoinSet::new(),
             round_trips: AtomicU32::new(0),
             password_turn: Mutex::new(()),
             #[cfg(test)]
@@ -74,9 +78,21 @@ impl Link {
         self.round_trips.fetch_add(round_trips, Ordering::Relaxed);
     }
 
+    /// Has the login go on while the caller works out what to ask.
+    pub fn connect_early(&mut self) {
+        if self.connection.is_none() && self.early_login.is_empty() {
+            let (connector, target) = (self.connector.clone(), self.target.clone());
+            self.early_login.spawn_on(async move { connector.connect(&target).await }, &self.connector.runtime());
+        }
+    }
+
     pub async fn connect(&mut self) -> Result<(), Error> {
         if self.connection.is_none() {
-            let connection = self.connector.connect(&self.target).await.map_err(Error::Unreachable)?;
+            let connected = match std::mem::take(&mut self.early_login).join_next().await {
+                Some(Ok(connected)) => connected,
+                _ => self.connector.connect(&self.target).await,
+            };
+            let connection = connected.map_err(Error::Unreachable)?;
             self.login = connection.login().cloned();
             self.connection = Some(connection);
         }

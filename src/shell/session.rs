@@ -235,6 +235,11 @@ impl ShellSession {
         self.pool.link.connection.is_some()
     }
 
+    /// For a caller that is sure to send a request in a moment.
+    pub fn connect_early(&mut self) {
+        self.pool.link.connect_early();
+    }
+
     /// Groups or environment have changed: the next command runs in a new login.
     pub fn login_again(&mut self) {
         self.is_login_stale = true;

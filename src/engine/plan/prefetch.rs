@@ -208,8 +208,16 @@ impl Prefetch<'_> {
 
     fn postpone(&mut self, request: FactRequest<Fact>) {
         if request.host == *self.observer.session.host.name && self.may_read_as(&request.context) {
-            self.found.add(&self.observer, Sighting { reader: Reader::Get(request), guessed: self.found.guessed });
+            self.add(Reader::Get(request));
         }
+    }
+
+    fn add(&mut self, reader: Reader) -> (Prospect, bool) {
+        let added = self.found.add(&self.observer, Sighting { reader, guessed: self.found.guessed });
+        if !self.found.wanted.pending.is_empty() {
+            self.observer.session.shell.connect_early();
+        }
+        added
     }
 
     async fn get(&mut self, request: FactRequest<Fact>) -> Result<Value, Stop> {
@@ -257,10 +265,7 @@ impl Prefetch<'_> {
         }
         let is_plannable = call.is_local() && !matches!(call.step, Err(NoStep::UnknownArguments));
         let (prospect, is_only_check) = match is_plannable && self.may_read_as(&call.settings.context) {
-            true => {
-                let sighting = Sighting { reader: Reader::Call(call.clone()), guessed: self.found.guessed };
-                self.found.add(&self.observer, sighting)
-            }
+            true => self.add(Reader::Call(call.clone())),
             false => (Prospect::Acts, false),
         };
         self.above = self.above.max(if is_only_check { Prospect::Right } else { prospect });

@@ -128,6 +128,7 @@ _lock() {
 	trap _release EXIT
 	trap exit HUP PIPE TERM
 	_use_folder ''
+	_find_sync
 	_make_state || return 1
 	for _attempt in 1 2 3 4; do
 		_check_not_revoked || return
