@@ -58,9 +58,8 @@ end
 ---@param parts Resource[]
 ---@return Resource[]
 function resources.parts(node, parts)
-  local list = resources.path(node, { type = "file" })
-  local file = list[#list]
-  file.implied, file.found, file.args.blank = true, nil, true
+  local list, args = resources.folders(node), { path = node.path, type = "file", blank = true }
+  list[#list + 1] = { kind = "files.path", id = node.path, exists = node.type ~= nil, implied = true, args = args }
   return table.move(parts, 1, #parts, #list + 1, list)
 end
 

@@ -3,6 +3,8 @@
 use std::sync::Arc;
 
 use super::long_commands::is_long;
+use super::ownership;
+use super::result::CallResult;
 use super::worker::{ReadyStep, Worker};
 use crate::engine::observe::{Action, ChangeSet, Decision, MOST_STEPS, Observer, PlannedState, decide};
 use crate::model::{Call, Expected, Step, Verdict};
@@ -14,11 +16,16 @@ const MOST_CALLS: usize = 128;
 const MOST_COMMANDS: usize = 64;
 const MOST_BYTES: u64 = 8 << 20;
 
-/// Adds calls from the start of `later` to `steps`, which has one. The last of them acts.
+/// Adds calls from the start of `later` to `steps` and `results`, which have one each. The last of them acts.
 ///
 /// The host goes on unless a change or its postcondition fails. So a step without one is followed only if its second
 /// look can be foreseen to find it right.
-pub fn add_followers(worker: &mut Worker, steps: &mut Vec<ReadyStep>, later: &[Arc<Call>]) {
+pub fn add_followers(
+    worker: &mut Worker,
+    steps: &mut Vec<ReadyStep>,
+    results: &mut Vec<CallResult>,
+    later: &[Arc<Call>],
+) {
     let has_jobs = worker.observer.session.records().any(|record| matches!(record, Record::Job(_)));
     let (mut state, mut bytes, mut commands, mut has_unknown) = (PlannedState::default(), 0, 0, false);
     for call in later.iter().take(MOST_CALLS - 1).take_while(|call| call.is_plain() && !has_jobs) {
@@ -48,12 +55,17 @@ pub fn add_followers(worker: &mut Worker, steps: &mut Vec<ReadyStep>, later: &[A
             Ok(_) => !has_unknown && !next.before.observation.as_ref().is_some_and(|seen| seen.has_recheck()),
             Err(_) => false,
         };
-        if !may_follow {
+        let mut result = CallResult::default();
+        // It meets an error of its `owns` again when its own turn comes.
+        if !may_follow || ownership::note_step(&worker.observer, (call, &next.step), &next.before, &mut result).is_err()
+        {
             break;
         }
         steps.push(next);
+        results.push(result);
     }
     steps.truncate(steps.iter().rposition(|step| step.before.change_set().is_some()).map_or(0, |last| last + 1));
+    results.truncate(steps.len());
 }
 
 /// Nothing if it takes a read, or something that is in doubt.

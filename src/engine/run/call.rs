@@ -256,18 +256,10 @@ async fn execute_with_followers(
     later: &mut Later<'_>,
     result: &mut CallResult,
 ) -> Result<(), Trouble> {
-    let mut steps = vec![first];
+    let (mut steps, mut results) = (vec![first], vec![std::mem::take(result)]);
     if ahead.steps.is_empty() && later.started.is_empty() {
-        add_followers(worker, &mut steps, ahead.calls);
+        add_followers(worker, &mut steps, &mut results, ahead.calls);
     }
-    let mut results = vec![std::mem::take(result)];
-    for ReadyStep { call, step, before, .. } in &steps[1..] {
-        let mut own = CallResult::default();
-        // It meets that error again when its own turn comes.
-        let Ok(()) = ownership::note_step(&worker.observer, (call, step), before, &mut own) else { break };
-        results.push(own);
-    }
-    steps.truncate(results.len());
     let endings =
         execute(worker, &steps, &mut results, Ahead { calls: &ahead.calls[steps.len() - 1..], ..ahead }).await;
     let mut ended = steps.iter().zip(results).zip(endings);
