@@ -3,6 +3,7 @@ local crontab = require "deploy.tools.crontab"
 local edit = require "deploy.files.edit"
 local encoding = require "deploy.files.encoding"
 local paths = require "deploy.files.paths"
+local revisions = require "deploy.files.revisions"
 local schedule = require "deploy.cron.schedule"
 local variables = require "deploy.cron.variables"
 
@@ -45,10 +46,10 @@ function of_user.write(args, seen, lines, fields)
   run.stdin, run.conflict_code, run.label = text, 75, ("crontab -u %s -"):format(old.user)
   fields.target, fields.run, fields.stale = ("%s's %s"):format(old.user, fields.target), run, {}
   fields.expect = fields.expect or {}
-  local user = old.user
+  local user, text_after = old.user, revisions.keep("the crontab of " .. old.user, old.text, text)
   local function update(other)
     if other and other.user == user then
-      other.text, other.owner = text, nil
+      other.text, other.owner = text_after(other.text), nil
     end
     return other
   end
