@@ -210,6 +210,16 @@ function call_from_data(data) end
 
 everything = "everything"
 
+--- Gives the items that have this key, and their positions or names.
+---@alias Finder fun(all: table, key: any): any[], any[]
+
+--- For a long list in a fact, which these do not copy into Lua. None alters the list that it gets.
+---@class Lists
+---@field finder fun(key_of: (fun(item: any): any)?): Finder
+---@field with fun(list: any[], items: any[], position: integer?): any[]
+---@field without fun(list: any[], items: any[]): any[]
+lists = {}
+
 ---@class Files
 ---@field memo fun(key: string): Fact
 ---@field login fun(): Fact The SSH login's `user` and `keys`, or false.
@@ -227,4 +237,6 @@ everything = "everything"
 ---@field move fun(fields: table): table
 ---@field fetch fun(fields: table): table
 ---@field split_lines fun(text: string, wanted: table?): table Use `split` of `deploy.files.edit`.
+---@field find_member fun(text: string, open: integer, name: string|integer): table Use `files.json`.
+---@field check_json fun(text: string) Raises what `json.decode` would.
 fs = {}

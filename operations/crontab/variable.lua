@@ -47,12 +47,12 @@ return operation {
         kind = "crontab.variable",
         id = args.variable,
         label = "cron variable " .. args.variable,
-        exists = variables.remove(assert(tables.read(args, seen)), args.variable) ~= nil,
+        exists = variables.remove(assert(tables.read(args, seen, variables.near(args.variable))), args.variable) ~= nil,
         args = { variable = args.variable, digest = hash.sha256(args.value) },
       })
   end,
   plan = function(args, seen)
-    local lines, lack = tables.read(args, seen)
+    local lines, lack = tables.read(args, seen, variables.near(args.variable))
     if not lines then
       return nil, lack
     end

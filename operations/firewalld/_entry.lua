@@ -172,8 +172,8 @@ local function plan(option, args, seen)
     access.check(seen, after.runtime)
   end
   local name = option == "rich-rule" and args.value or option .. (args.value and " " .. args.value or "")
-  local fields =
-    { target = ("%s in zone %s"):format(name, edit.zone), before = {}, after = {}, expect = after, stale = {} }
+  local fields = { target = ("%s in zone %s"):format(name, edit.zone), before = {}, after = {}, stale = {} }
+  fields.expect = entries.expect(option, edits)
   for view in pairs(after) do
     fields.before[view], fields.after[view] = not args.present, args.present
   end

@@ -4,7 +4,10 @@ local haproxy = require "deploy.tools.haproxy"
 ---@param backends table<string, table<string, HaproxyServer>>
 ---@return HaproxyServer
 local function find(args, backends)
-  local known = {}
+  local server, known = (backends[args.backend] or {})[args.server], {}
+  if server then
+    return server
+  end
   for name in pairs(backends[args.backend] or backends) do
     known[#known + 1] = name
   end
@@ -12,8 +15,7 @@ local function find(args, backends)
   if not backends[args.backend] then
     missing(("the running HAProxy has no backend %s with a server; it has %s"):format(args.backend, list))
   end
-  return backends[args.backend][args.server]
-    or missing(("the running HAProxy has no server %s; %s has %s"):format(args.target, args.backend, list))
+  return missing(("the running HAProxy has no server %s; %s has %s"):format(args.target, args.backend, list))
 end
 
 --- What `wait` still waits for, if anything. "UP 1/3" is a server that its checks have yet to confirm.
@@ -28,6 +30,10 @@ local function awaited(args, server)
   return not is_up and ("%s to be UP (it is %s)"):format(args.target, server.status)
 end
 
+local find_by_tracking = lists.finder(function(server)
+  return server.inherited and true or false
+end)
+
 --- The servers after the call. The socket does not say which one a server tracks, so it may be this one.
 ---@param args table
 ---@return fun(old: table): table
@@ -35,8 +41,8 @@ local function foresee(args)
   return function(old)
     local backends = merge(old)
     for _, servers in pairs(backends) do
-      for _, server in pairs(servers) do
-        server.inherited = server.inherited and unknown()
+      for _, name in ipairs(select(2, find_by_tracking(servers, true))) do
+        servers[name].inherited = unknown()
       end
     end
     local new = { state = args.state, status = unknown(), sessions = unknown() }

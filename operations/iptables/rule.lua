@@ -6,19 +6,16 @@ local DELETE_EVERY_COPY = [[program=$1 table=$2
 shift 2
 while "$program" -w -t "$table" -C "$@" 2>/dev/null; do "$program" -w -t "$table" -D "$@" || exit; done]]
 
+local find_by_ending = lists.finder(tool.ends_all)
+
 --- Refuses a rule that would go where no packet comes. One that ends all may be there to take the other's place.
 ---@param args table
 ---@param rules string[]
 local function check_reached(args, rules)
-  for _, rule in ipairs(args.append and not tool.ends_all(args.quoted) and rules or {}) do
-    if tool.ends_all(rule) then
-      missing(
-        ("no packet would reach the rule after `%s` in %s; set `append = false` to put it first"):format(
-          rule,
-          args.chain
-        )
-      )
-    end
+  local last = args.append and not tool.ends_all(args.quoted) and find_by_ending(rules, true)[1]
+  if last then
+    local why = "no packet would reach the rule after `%s` in %s; set `append = false` to put it first"
+    missing(why:format(last, args.chain))
   end
 end
 
@@ -52,15 +49,12 @@ end
 ---@return table
 local function expect(args)
   local expected = chains.expect(args, function(found)
-    local rules = found[args.chain].rules
+    local chain = found[args.chain]
     if args.present then
-      table.insert(rules, args.append and #rules + 1 or 1, args.quoted)
+      chain.rules = lists.with(chain.rules, { args.quoted }, not args.append and 1 or nil)
     else
-      local position = #rules
-      for index, rule in ipairs(rules) do
-        position = tool.ends_all(rule) == tool.ends_all(args.quoted) and index or position
-      end
-      table.remove(rules, position)
+      local _, alike = find_by_ending(chain.rules, tool.ends_all(args.quoted))
+      table.remove(chain.rules, alike[#alike] or #chain.rules)
     end
   end, function(other)
     if table.concat(other, " ") == args.text then

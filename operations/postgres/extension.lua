@@ -10,7 +10,7 @@ local server = require "deploy.databases.postgres_server"
 ---@param requires string[]
 local function record(found, name, extension, requires)
   local label = "extension " .. name
-  for _, others in pairs { found.schemas, found.extensions } do
+  for _, others in ipairs(found.extensions[name] and { found.schemas, found.extensions } or {}) do
     for _, other in pairs(others) do
       local kept = {}
       for _, dependent in ipairs(other.dependents) do
@@ -21,8 +21,8 @@ local function record(found, name, extension, requires)
   end
   found.extensions[name] = extension
   if extension then
-    found.schemas[extension.schema] = found.schemas[extension.schema] or { owner = unknown(), dependents = {} }
-    table.insert(found.schemas[extension.schema].dependents, label)
+    local schema = found.schemas[extension.schema] or { owner = unknown(), dependents = {} }
+    found.schemas[extension.schema], schema.dependents = schema, lists.with(schema.dependents, { label })
   end
   for _, required in ipairs(requires) do
     table.insert((found.extensions[required] or { dependents = {} }).dependents, label)

@@ -2,6 +2,20 @@ local ports = require "deploy.network.ports"
 local selinux = require "deploy.tools.selinux"
 local types = require "operations.selinux._types"
 
+local RANGE = "a range"
+
+local find = lists.finder(function(entry)
+  return entry.first == entry.last and entry.first or RANGE
+end)
+
+--- The entries without those that surely have none of the ports.
+---@param entries table[]
+---@param args table
+---@return table[]
+local function near(entries, args)
+  return args.first ~= args.last and entries or lists.with(find(entries, args.first), (find(entries, RANGE)))
+end
+
 --- The type of the ports, or nil if they may not all have the same. An added entry counts before the policy's, and
 --- a narrow one before a wide one.
 ---@param found table The fact.
@@ -10,7 +24,7 @@ local types = require "operations.selinux._types"
 local function type_of(found, args)
   for _, entries in ipairs { found.added, found.all } do
     local narrowest
-    for _, entry in ipairs(entries) do
+    for _, entry in ipairs(near(entries, args)) do
       local overlaps = entry.protocol == args.protocol and entry.first <= args.last and entry.last >= args.first
       if overlaps and (not narrowest or entry.last - entry.first < narrowest.last - narrowest.first) then
         narrowest = entry
@@ -31,12 +45,11 @@ end
 local function replaced(found, args, old, new)
   local after = {}
   for name, entries in pairs(found) do
-    local kept = json.list { new }
-    for _, entry in ipairs(entries) do
-      kept[#kept + 1] = not (old and selinux.find_port({ entry }, args) and entry.se_type == old.se_type) and entry
-        or nil
+    local gone = {}
+    for _, entry in ipairs(old and near(entries, args) or {}) do
+      gone[#gone + 1] = selinux.find_port({ entry }, args) and old and entry.se_type == old.se_type and entry or nil
     end
-    after[name] = kept
+    after[name] = lists.with(lists.without(entries, gone), { new }, 1)
   end
   return after
 end
@@ -64,7 +77,7 @@ return operation {
     return { ports = facts.selinux.ports(), type = seen.ports and types.observe(args, type_of(seen.ports, args)) }
   end,
   owns = function(args, seen)
-    local added = selinux.find_port(seen.ports.added, args)
+    local added = selinux.find_port(near(seen.ports.added, args), args)
     return args.present
       and {
         kind = "selinux.port",
@@ -77,7 +90,7 @@ return operation {
   end,
   plan = function(args, seen)
     local se_type, has = types.real_name(args, seen.type, "port"), type_of(seen.ports, args)
-    local added, range = selinux.find_port(seen.ports.added, args), ports.spell(args.first, args.last)
+    local added, range = selinux.find_port(near(seen.ports.added, args), args), ports.spell(args.first, args.last)
     local name, new = ("port %s/%s"):format(range, args.protocol), nil
     local words = { "semanage", "port", "-d", "-p", args.protocol, range }
     if args.present and has ~= se_type then
@@ -85,7 +98,7 @@ return operation {
       words = {
         "semanage",
         "port",
-        selinux.find_port(seen.ports.all, args) and "-m" or "-a",
+        selinux.find_port(near(seen.ports.all, args), args) and "-m" or "-a",
         "-t",
         se_type,
         "-p",

@@ -32,6 +32,17 @@ function fstab.is_local(device)
   return device ~= nil and regex.test("^(/[^/]|(PART)?(UUID|LABEL)=)", device)
 end
 
+--- The lines that may have a mount point at or below one of the paths. An escape can stand for any character.
+---@param ... string
+---@return WantedLines
+function fstab.near(...)
+  local words = { "\\" }
+  for _, path in ipairs { ... } do
+    words[#words + 1] = path:match("[^/]*$")
+  end
+  return { words = words }
+end
+
 --- A line with `remount` only adds to the entry before it.
 ---@param line string
 ---@return FstabEntry?
@@ -58,10 +69,11 @@ local function spell(entry)
 end
 
 ---@param at table `config.look` of the file.
+---@param near WantedLines?
 ---@return FstabEntry[]
-function fstab.entries(at)
+function fstab.entries(at, near)
   local entries = {}
-  for line in (at.target.content or ""):gmatch("[^\n]+") do
+  for _, line in ipairs(edit.split(at.target.content or "", near)) do
     entries[#entries + 1] = parse(line)
   end
   return entries
@@ -70,9 +82,10 @@ end
 --- The first such entry, which is the one that mount and systemd use.
 ---@param at table `config.look` of the file.
 ---@param is_own fun(entry: FstabEntry): boolean
+---@param near WantedLines? At least the lines of all such entries.
 ---@return FstabEntry?
-function fstab.find(at, is_own)
-  for _, entry in ipairs(fstab.entries(at)) do
+function fstab.find(at, is_own, near)
+  for _, entry in ipairs(fstab.entries(at, near)) do
     if is_own(entry) then
       return entry
     end
@@ -84,11 +97,12 @@ end
 ---@param at table `config.look` of the file.
 ---@param is_own fun(entry: FstabEntry): boolean
 ---@param wanted FstabEntry?
+---@param near WantedLines? At least the lines of the own entries, and of those below `wanted`.
 ---@return Change?
-function fstab.plan(at, is_own, wanted)
+function fstab.plan(at, is_own, wanted, near)
   local text = wanted and spell(wanted)
   return config.edit(fstab.PATH, at, function(lines)
-    for index, line in ipairs(wanted and not fstab.find(at, is_own) and lines or {}) do
+    for index, line in ipairs(wanted and not fstab.find(at, is_own, near) and lines or {}) do
       local entry = parse(line)
       if wanted and text and entry and entry.path:sub(1, #wanted.path + 1) == wanted.path .. "/" then
         return edit.insert(lines, index, text)
@@ -100,7 +114,7 @@ function fstab.plan(at, is_own, wanted)
         return wanted ~= nil and spell(merge(entry, { path = wanted.path })) == text
       end
     end)
-  end)
+  end, near)
 end
 
 return fstab

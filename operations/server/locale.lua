@@ -114,7 +114,7 @@ return operation {
     if seen.list.target.type and not BUILT_IN[args.id] and (charset or not args.present) then
       changes[#changes + 1] = config.edit(LIST, seen.list, function(lines)
         set_entry(lines, args, ("%s %s"):format(name, charset))
-      end)
+      end, { words = { args.id:match("^[^.]*") } })
     end
     return changes
   end,

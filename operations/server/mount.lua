@@ -91,14 +91,15 @@ return operation {
     local function is_own(entry)
       return entry.path == args.path or entry.path == seen.point.path
     end
-    local old = seen.fstab and fstab.find(seen.fstab, is_own) or nil
+    local near = fstab.near(args.path, seen.point.path)
+    local old = seen.fstab and fstab.find(seen.fstab, is_own, near) or nil
     if args.mounted and not (args.device or seen.mounts[seen.point.path] or old) then
       missing(("%s is not in /etc/fstab, so it needs `device`"):format(args.path))
     end
     local new = args.persist and new_entry(args, seen, old) or nil
     -- Mounting comes first, so that an entry which does not work never breaks the next boot.
     local changes = mounting.plan(args, seen, old, new)
-    local edited = args.persist ~= nil and fstab.plan(seen.fstab, is_own, new) or nil
+    local edited = args.persist ~= nil and fstab.plan(seen.fstab, is_own, new, near) or nil
     if edited and new and not args.mounted then
       changes[#changes + 1] = ready_for_a_boot(args, seen, new)
     elseif edited and new and (seen.mounts[seen.point.path] or {}).device ~= args.device then

@@ -11,15 +11,25 @@ local edit = {}
 ---@field new UfwRule?
 ---@field reason string?
 
+local find_by_app = lists.finder(function(rule)
+  return rule.app and true or false
+end)
+
+local find_by_verdict = lists.finder(function(rule)
+  return packets.lets_in(rule.action)
+end)
+
 --- ufw numbers a profile's entries as one rule.
 ---@param rules UfwRule[]
 ---@return integer
-function edit.count(rules)
-  local count = 0
-  for index, rule in ipairs(rules) do
-    count = count + (rule.app and index > 1 and packets.are_same(rule, rules[index - 1]) and 0 or 1)
+local function count(rules)
+  local number, entries, positions = #rules, find_by_app(rules, true)
+  for index = 2, #entries do
+    if positions[index - 1] == positions[index] - 1 and packets.are_same(entries[index], entries[index - 1]) then
+      number = number - 1
+    end
   end
-  return count
+  return number
 end
 
 --- The first of `rules`, from `first` to `last`, that gives the other verdict and passes `test` for an entry.
@@ -31,10 +41,11 @@ end
 ---@return UfwRule?
 ---@return integer? index
 local function find_contrary(rules, first, last, wanted, test)
-  for index = first, last do
-    for _, rule in ipairs(wanted) do
-      if packets.lets_in(rules[index].action) ~= packets.lets_in(rule.action) and test(rules[index], rule) then
-        return rules[index], index
+  local contrary, positions = find_by_verdict(rules, not packets.lets_in(wanted[1].action))
+  for index, position in ipairs(positions) do
+    for _, rule in ipairs(position >= first and position <= last and wanted or {}) do
+      if test(contrary[index], rule) then
+        return contrary[index], position
       end
     end
   end
@@ -85,13 +96,12 @@ local function have_same_ports(found, wanted)
   return sets[1] == sets[2]
 end
 
---- `offset` is what ufw adds to a position in this list: the number of IPv4 rules, for IPv6.
 ---@param args table
 ---@param rules UfwRule[]
 ---@param wanted UfwRule[]
----@param offset integer
+---@param ahead UfwRule[] Those that ufw numbers first: for IPv6, the IPv4 rules.
 ---@return UfwEdit
-function edit.plan(args, rules, wanted, offset)
+function edit.plan(args, rules, wanted, ahead)
   local found, others, position = packets.split(rules, wanted[1], not args.present and args.action or nil)
   local old, result = found[1], { calls = {}, rules = others, old = found[1] }
   local rival = old and args.insert and find_contrary(others, args.insert, position - 1, wanted, competes)
@@ -108,21 +118,21 @@ function edit.plan(args, rules, wanted, offset)
   if hidden or not position then
     position, result.reason = usual_position(others, wanted)
   end
-  local is_last = not stays and position > edit.count(others)
+  local is_last = not stays and (position > #others or position > count(others))
   position = is_last and #others + 1 or position
   local cover = find_contrary(others, 1, position - 1, wanted, packets.covers)
   if cover then
     missing(("no packet would reach the rule after `%s`; set `insert = 1` to put it first"):format(words.text(cover)))
   end
-  for index, rule in ipairs(wanted) do
+  for _, rule in ipairs(wanted) do
     -- ufw knows a rule by its own spelling of an IPv6 network.
     rule.from, rule.to = (old or rule).from, (old or rule).to
     rule.comment = args.comment == nil and old and old.comment or rule.comment
-    table.insert(others, position + index - 1, rule)
   end
+  result.rules = lists.with(others, wanted, position)
   local new = wanted[1]
   if not stays or old.action ~= new.action or old.log ~= new.log or old.comment ~= new.comment then
-    local verb = (stays or is_last) and {} or { "insert", tostring(position + offset) }
+    local verb = (stays or is_last) and {} or { "insert", tostring(position + count(ahead)) }
     table.insert(result.calls, { rule = new, verb = verb })
   end
   result.new = new

@@ -1,4 +1,5 @@
 -- Which packets a rule of ufw's is about.
+local for_login = require "deploy.network.for_login"
 local ip = require "deploy.network.ip"
 local ufw = require "deploy.tools.ufw"
 
@@ -107,6 +108,19 @@ function packets.are_same(one, other)
     and one.from_app == other.from_app
 end
 
+--- Equal for rules that `are_same`, and for few others.
+---@param rule UfwRule
+---@return string
+local function key_of(rule)
+  local parts = { rule.app and rule.app:lower() or (ufw.ranges(rule.port)[1] or {})[1] or "" }
+  for index, address in ipairs { rule.from, rule.to } do
+    parts[index + 1] = (ip.network(address) or {}).bytes or ""
+  end
+  return table.concat(parts, " ")
+end
+
+local find = lists.finder(key_of)
+
 --- The rules that are the same as `wanted`, the others, and the place of the first.
 ---@param rules UfwRule[]
 ---@param wanted UfwRule
@@ -115,13 +129,13 @@ end
 ---@return UfwRule[] others
 ---@return integer? position
 function packets.split(rules, wanted, action)
-  local found, others, position = {}, {}, nil
-  for index, rule in ipairs(rules) do
-    local is_same = packets.are_same(wanted, rule) and (action or rule.action) == rule.action
-    table.insert(is_same and found or others, rule)
-    position = position or is_same and index or nil
+  local found, position, alike, positions = {}, nil, find(rules, key_of(wanted))
+  for index, rule in ipairs(alike) do
+    if packets.are_same(wanted, rule) and (action or rule.action) == rule.action then
+      found[#found + 1], position = rule, position or positions[index]
+    end
   end
-  return found, others, position
+  return found, found[1] and lists.without(rules, found) or rules, position
 end
 
 ---@param action string
@@ -130,12 +144,8 @@ function packets.lets_in(action)
   return action == "allow" or action == "limit"
 end
 
---- The rule that decides on a new connection like the login's. Nil leaves it to the policy.
----@param rules UfwRule[]
----@param login table
----@return UfwRule?
-function packets.rule_for_login(rules, login)
-  local packet = {
+local matching = for_login(function(rule, login)
+  return packets.covers(rule, {
     version = login.version,
     direction = "in",
     proto = "tcp",
@@ -145,12 +155,15 @@ function packets.rule_for_login(rules, login)
     to = login.address,
     interface = login.interface,
     out_interface = false,
-  }
-  for _, rule in ipairs(rules) do
-    if packets.covers(rule, packet) then
-      return rule
-    end
-  end
+  })
+end)
+
+--- The rule that decides on a new connection like the login's. Nil leaves it to the policy.
+---@param rules UfwRule[]
+---@param login table
+---@return UfwRule?
+function packets.rule_for_login(rules, login)
+  return matching(rules, login)[1]
 end
 
 return packets

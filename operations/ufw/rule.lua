@@ -33,29 +33,29 @@ local function owns(args, seen)
   return resources
 end
 
+local find_by_version = lists.finder(function(rule)
+  return rule.version
+end)
+
 --- An edit for each IP version that the call is about, and all rules afterwards.
 ---@param args table
 ---@param seen table
 ---@return UfwEdit[]
 ---@return UfwRule[]
 local function edits_for(args, seen)
-  local edits, after, offset = {}, json.list {}, 0
+  local edits, after = {}, json.list {}
   for _, version in ipairs { 4, 6 } do
-    local rules = {}
-    for _, rule in ipairs(seen.rules) do
-      rules[#rules + 1] = rule.version == version and rule or nil
-    end
+    local rules = find_by_version(seen.rules, version)
     if is_about(args, seen, version) then
       local wanted, problem = words.rules(args, seen, version)
       -- A rule outlives its profile, and can still be removed by that name.
       if problem and (args.present or args.service) then
         missing(problem)
       end
-      edits[#edits + 1] = edit.plan(args, rules, wanted, offset)
+      edits[#edits + 1] = edit.plan(args, rules, wanted, after)
       rules = edits[#edits].rules
     end
-    table.move(rules, 1, #rules, #after + 1, after)
-    offset = edit.count(rules)
+    after = lists.with(after, rules)
   end
   return edits, after
 end

@@ -1,14 +1,16 @@
 -- Tables whose entries stay in Rust until they are read. Anything but reading one entry fills the table, and it is then
 -- like any other, so a script cannot tell.
 local native = ...
-local next, rawget, rawset, getmetatable, setmetatable = next, rawget, rawset, getmetatable, setmetatable
+local next, rawget, rawlen, rawset = next, rawget, rawlen, rawset
+local getmetatable, setmetatable = getmetatable, setmetatable
 
---- For each table that is not filled: its map, and each entry that was read, in a table of its own.
----@type table<table, { map: userdata, parts: table<string, table> }>
+--- For each table that is not filled: its map, and each entry that was read, in a table of its own. A listing keeps
+--- other fields here.
+---@type table<table, table>
 local unfilled = setmetatable({}, { __mode = "k" })
 
 ---@param subject table
-local function fill(subject)
+local function fill_parts(subject)
   local held = unfilled[subject]
   local whole = native.whole_map(held.map)
   for key, value in next, whole do
@@ -19,7 +21,12 @@ local function fill(subject)
   setmetatable(subject, getmetatable(whole))
 end
 
-local metatable = { __fill = fill }
+---@param subject table
+local function fill(subject)
+  getmetatable(subject).__fill(subject)
+end
+
+local metatable = { __fill = fill_parts }
 
 function metatable.__index(subject, key)
   if type(key) ~= "string" then
@@ -56,6 +63,13 @@ function _G.rawget(subject, key)
   return rawget(subject, key)
 end
 
+function _G.rawlen(subject)
+  if unfilled[subject] then
+    fill(subject)
+  end
+  return rawlen(subject)
+end
+
 function _G.rawset(subject, key, value)
   if unfilled[subject] then
     fill(subject)
@@ -78,7 +92,8 @@ rawset(_G, "setmetatable", function(subject, other)
 end)
 
 -- Only `new` makes such a table. The others spare the busiest loops the functions above.
-local lazy = { getmetatable = getmetatable }
+local lazy = { getmetatable = getmetatable, setmetatable = setmetatable, next = next, rawset = rawset }
+lazy.unfilled = unfilled
 
 ---@param map userdata
 ---@return table

@@ -67,7 +67,10 @@ struct Wanted {
 
 impl Wanted {
     fn new(table: &Table) -> Result<Self> {
-        let list = |name: &str| table.get::<Option<Vec<LuaString>>>(name).map(Option::unwrap_or_default);
+        let list = |name: &str| {
+            table.get::<Option<Table>>(name)?.iter().try_for_each(super::lazy::fill)?;
+            table.get::<Option<Vec<LuaString>>>(name).map(Option::unwrap_or_default)
+        };
         let words = list("words")?.iter().map(|word| word.as_bytes().to_ascii_lowercase()).collect();
         let compiled = |pattern: &LuaString| compile(Haystack::new(&pattern.as_bytes()).text()).map_err(Error::runtime);
         let mut patterns = Vec::new();

@@ -7,7 +7,7 @@ use mlua::{Error, Function, Lua, LuaOptions, Result, StdLib, Table};
 
 use super::chunk::load_builtin;
 use super::controller::Controller;
-use super::{helpers, lazy, limits};
+use super::{helpers, lazy, limits, listing};
 
 const SCRIPT_GLOBALS: &str = "deploy.globals";
 const RESOLVER: &str = "deploy.resolver";
@@ -25,6 +25,7 @@ pub fn new_state(controller: &Arc<Controller>) -> Result<Lua> {
     let native = helpers::natives(&lua)?;
     load_builtin(&lua, "standard", include_bytes!("standard.lua"))?.call::<()>((&native, controller.seed))?;
     lazy::install(&lua, &native)?;
+    listing::install(&lua, &native)?;
     let (globals, resolver): (Table, Table) =
         load_builtin(&lua, "globals", include_bytes!("globals.lua"))?.call(native)?;
     lua.set_named_registry_value(SCRIPT_GLOBALS, globals)?;

@@ -76,6 +76,9 @@ fn copy_table(table: &Table, depth: usize, copied: &mut usize) -> Result<Value> 
         let message = format!("this table holds itself, or is nested more than {DEEPEST} deep");
         return Err(Error::runtime(message));
     }
+    if let Some(held) = table.metatable().map_or(Ok(None), |it| it.raw_get::<Option<mlua::Function>>("__held"))? {
+        return super::listing::value_of(&held.call(table)?, |entry| copy(entry, depth + 1, copied));
+    }
     super::lazy::fill(table)?;
     let (mut marked_list, mut named) = (false, Map::new());
     if let Some(metatable) = table.metatable() {
@@ -139,7 +142,7 @@ impl IntoLua for &Value {
                 }
                 table.into_lua(lua)
             }
-            Value::Map(map) => map_into_lua(map, lua)?.into_lua(lua),
+            Value::Map(map) => map_into_lua(map, lua, |value, lua| value.into_lua(lua))?.into_lua(lua),
             Value::Unknown(unknown) => (*unknown).into_lua(lua),
             Value::Secret(secret) => secret.clone().into_lua(lua),
             Value::Content(content) => content.clone().into_lua(lua),
@@ -174,9 +177,19 @@ pub fn guarded_entry(table: &Table, key: &mlua::Value) -> Value {
     held.get(&key).cloned().unwrap_or_else(|| held.doubt(Some(&key)).map_or(Value::Nil, Value::unusable))
 }
 
-fn map_into_lua(map: &Arc<Map>, lua: &Lua) -> Result<Table> {
+type Conversion = fn(&Value, &Lua) -> Result<mlua::Value>;
+
+struct Converted<'a>(&'a Value, Conversion);
+
+impl IntoLua for Converted<'_> {
+    fn into_lua(self, lua: &Lua) -> Result<mlua::Value> {
+        self.1(self.0, lua)
+    }
+}
+
+pub(super) fn map_into_lua(map: &Arc<Map>, lua: &Lua, convert: Conversion) -> Result<Table> {
     let plain = Vec::from_iter(map.iter().filter(|(_, value)| !is_deferred(value)));
-    let table = lua.create_table_from(plain.iter().map(|(key, value)| (key.as_str(), *value)))?;
+    let table = lua.create_table_from(plain.iter().map(|(key, value)| (key.as_str(), Converted(value, convert))))?;
     if !map.is_whole() || plain.len() < map.len() {
         let mut held = Map::clone(map);
         held.retain(|_, value| is_deferred(value));

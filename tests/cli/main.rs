@@ -27,6 +27,7 @@ mod job_ends;
 mod jobs;
 mod layers;
 mod library;
+mod listings;
 mod lookups;
 mod manual;
 mod masks;

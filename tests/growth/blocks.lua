@@ -22,7 +22,7 @@ return {
     [[files.put { dest = "/srv/" .. n, content = "x" }]],
     {
       [[files.line { path = "/srv/list", line = "entry " .. n }]],
-      quadratic_run = "each change is sent alone, and all later calls are then looked at again",
+      long = true,
     },
     [[server.user { user = "user" .. n }]],
     [[crontab.crontab { command = "/bin/job " .. n, cron_name = "job" .. n }]],

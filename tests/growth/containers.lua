@@ -7,20 +7,18 @@ tar c . | docker import --change 'CMD ["/bin/sleep", "600"]' - demo:1
 echo 'FROM demo:1' >Dockerfile; echo 'services: { app: { image: "demo:1" } }' >compose.yaml
 ]]
 
-local ONE_VALUE = "all entries are one fact, which each call gets whole"
-
 return {
   hosts = "debian13",
   layers = { "dockerd", "installers" },
   own_network = true,
   slow = true,
   setup = DOCKER,
-  { [[docker.container { container = "app" .. n, image = "demo:1" }]], quadratic = ONE_VALUE },
+  [[docker.container { container = "app" .. n, image = "demo:1" }]],
   [[docker.image { image = "example.org/app:" .. n }]],
-  { [[docker.network { network = "net" .. n }]], quadratic = ONE_VALUE },
-  { [[docker.volume { volume = "data" .. n }]], quadratic = ONE_VALUE },
+  [[docker.network { network = "net" .. n }]],
+  [[docker.volume { volume = "data" .. n }]],
   [[docker.build { path = "/srv/image", tags = "app:" .. n }]],
-  { [[docker.compose { project_directory = "/srv/image", project_name = "app" .. n }]], quadratic = ONE_VALUE },
+  [[docker.compose { project_directory = "/srv/image", project_name = "app" .. n }]],
   [[docker.login { server = "registry" .. n .. ".example", username = "ci", password = "hush" }]],
   {
     [[docker.logout { server = "registry" .. n .. ".example" }]],

@@ -13,23 +13,21 @@ until mysql -e '' 2>/dev/null; do kill -0 $!; sleep 0.1; done
 { seq -f 'CREATE USER old%g@localhost;' 101 140; echo 'CREATE ROLE readers'; } | mysql]]
 
 local POSTGRES = [[pg_ctlcluster $(ls /etc/postgresql) main start >/dev/null 2>&1; cd /
-{ seq -f 'CREATE ROLE old%g;' 101 140; echo 'CREATE DATABASE app'; } | su postgres -c 'psql -q'
+{ seq -f 'CREATE ROLE old%g;' 101 184; echo 'CREATE DATABASE app'; } | su postgres -c 'psql -q'
 for n in $(seq 101 140); do
   echo "default_version = '1'" >"$(echo /usr/share/postgresql/*/extension)/extension$n.control"
   : >"$(echo /usr/share/postgresql/*/extension)/extension$n--1.sql"
 done
 echo 'SELECT 1' >/srv/app.sql]]
 
-local ONE_VALUE = "all entries are one fact, which each call gets whole"
-
 return {
   layers = "databases",
   slow = true,
   {
     setup = MYSQL,
-    { [[mysql.database { database = "base" .. n }]], quadratic = ONE_VALUE },
-    { [[mysql.user { user = "user" .. n, password = "" }]], quadratic = ONE_VALUE },
-    { [[mysql.privileges { user = "old" .. n, database = "app", privileges = "SELECT" }]], quadratic = ONE_VALUE },
+    [[mysql.database { database = "base" .. n }]],
+    [[mysql.user { user = "user" .. n, password = "" }]],
+    [[mysql.privileges { user = "old" .. n, database = "app", privileges = "SELECT" }]],
     [[mysql.sql { sql = "SELECT " .. n }]],
     [[mysql.dump { database = "app", dest = "/tmp/" .. n }]],
     [[mysql.load { database = "app", src = "/srv/app.sql" }]],
@@ -37,21 +35,20 @@ return {
   {
     layers = "mysql",
     setup = ROLES,
-    quadratic = ONE_VALUE,
     [[mysql.role { role = "role" .. n }]],
     [[mysql.membership { user = "old" .. n, role = "readers" }]],
   },
   {
     setup = POSTGRES,
     data = [[_sudo = true, _sudo_user = "postgres"]],
-    { [[postgres.database { database = "base" .. n }]], quadratic = ONE_VALUE },
-    { [[postgres.role { role = "role" .. n }]], quadratic = ONE_VALUE },
-    { [[postgres.schema { schema = "schema" .. n, database = "app" }]], quadratic = ONE_VALUE },
-    { [[postgres.extension { extension = "extension" .. n, database = "app" }]], quadratic = ONE_VALUE },
-    { [[postgres.privileges { role = "old" .. n, database = "app", privileges = "CREATE" }]], quadratic = ONE_VALUE },
+    [[postgres.database { database = "base" .. n }]],
+    [[postgres.role { role = "role" .. n }]],
+    [[postgres.schema { schema = "schema" .. n, database = "app" }]],
+    [[postgres.extension { extension = "extension" .. n, database = "app" }]],
+    [[postgres.privileges { role = "old" .. n, database = "app", privileges = "CREATE" }]],
     {
       [[postgres.default_privileges { role = "old" .. n, database = "app", privileges = "SELECT" }]],
-      quadratic = ONE_VALUE,
+      long = true,
     },
     [[postgres.sql { sql = "SELECT " .. n }]],
     [[postgres.dump { psql_database = "app", dest = "/tmp/" .. n }]],

@@ -1,5 +1,3 @@
-local ALONE = "each change is sent alone, and all later calls are then looked at again"
-
 return {
   {
     run = "slow",
@@ -17,10 +15,10 @@ return {
     run = "slow",
     [[files.attributes { path = "/srv/" .. n, mode = "600" }]],
     [[files.copy { src = "/srv/" .. n, dest = "/opt/" }]],
-    { [[files.get { src = "/srv/" .. n, dest = "fetched/" .. n }]], quadratic_run = ALONE },
+    { [[files.get { src = "/srv/" .. n, dest = "fetched/" .. n }]], long = true },
     {
       [[files.acl { path = "/srv/" .. n, user = "ops", permissions = "r" }]],
-      quadratic = "each change has every ACL that was read looked at again",
+      quadratic = "any other path may be the same file, so each change has every ACL that was read looked at again",
     },
     { [[files.move { src = "/srv/" .. n, to = "/opt/" .. n }]], run = false },
     { [[files.flags { path = "/srv/" .. n, flags = "+d" }]], run = false },
@@ -36,7 +34,6 @@ return {
     [[files.ini { path = "/srv/app.ini", section = "main", key = "key" .. n, value = n }]],
     {
       [[files.json { path = "/srv/app.json", key = "key" .. n, value = n }]],
-      quadratic = "each call goes through all the members of the object",
     },
     {
       [[files.replace { path = "/srv/list", text = "^" .. n .. "=off", replace = n .. "=on" }]],
@@ -48,13 +45,13 @@ return {
   },
   {
     [[ssh.known_host { host = "host" .. n, public_keys = KEY }]],
-    quadratic_run = ALONE,
+    long = true,
     within = [[local KEY = "ssh-ed25519 AAAAC3NzaC1lZDI1NTE5AAAAIDkYp1zrM0VxIYzNqs6BpXCWVPSlM2RBxdfXsMbhLJq9" ...]],
     run = "slow",
   },
   {
     [[ssh.keypair { path = "/srv/key" .. n }]],
-    quadratic = "each new key costs a read, and all later calls are then looked at again",
+    long = true,
   },
   [[tls.key { path = "/srv/key" .. n }]],
   [[tls.dhparam { path = "/srv/parameters" .. n }]],
@@ -71,7 +68,7 @@ return {
     {
       [[git.config { key = "alias.a" .. n, value = "status", system = true }]],
       run = "slow",
-      quadratic_run = "each key is picked from the whole configuration",
+      quadratic_run = "each change is verified by listing all settings again",
     },
   },
 }

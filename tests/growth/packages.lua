@@ -11,7 +11,7 @@ done
 
 local RPM = [[mkdir -p /etc/rpm; echo '%_dbpath /var/lib/rpm' >/etc/rpm/macros; rpm --initdb
 { printf 'Name: base\nVersion: 1\nRelease: 1\nSummary: x\nLicense: MIT\nBuildArch: noarch\n%%description\n%%files\n'
-  for n in $(seq 101 140); do printf '%%package -n demo%s\nSummary: x\n%%description -n demo%s\n%%files -n demo%s\n' $n $n $n; done
+  for n in $(seq 101 184); do printf '%%package -n demo%s\nSummary: x\n%%description -n demo%s\n%%files -n demo%s\n' $n $n $n; done
 } >/run/spec
 rpmbuild --quiet -bb -D '_topdir /run/build' -D '_rpmdir /srv' /run/spec; rpm -i /srv/noarch/base-*; createrepo_c -q /srv
 mkdir -p /etc/yum.repos.d /etc/zypp/repos.d
@@ -25,15 +25,18 @@ for n in $(seq 101 140); do
 done
 tar -czf /srv/main.db *; printf '[main]\nSigLevel = Never\nServer = file:///srv\n' >>/etc/pacman.conf; pacman -Sy]]
 
-local ONE_VALUE = "all entries are one fact, which each call gets whole"
-local ALL_SOURCES = "each call reads all sources, to find one that it contradicts"
+local ALL_SOURCES = "any file of sources may list or contradict it, so each call gets the folder with all its content"
 
 return {
   {
     apt = PACKAGES,
     setup = "apt-get update",
     slow = true,
-    { [[apt.packages { packages = "demo" .. n }]], quadratic_run = ONE_VALUE, run = "slow" },
+    {
+      [[apt.packages { packages = "demo" .. n }]],
+      quadratic_run = "each change is verified by listing all packages again",
+      run = "slow",
+    },
     [[server.packages { packages = "demo" .. n }]],
     { [[apt.hold { packages = "demo" .. n }]], setup = "apt-get update; apt-get install -y 'demo*'" },
     {
@@ -78,16 +81,16 @@ return {
     layers = "managers",
     slow = true,
     setup = RPM,
-    { [[dnf.packages { packages = "demo" .. n }]], quadratic = ONE_VALUE },
-    { [[dnf.rpm { src = "/srv/noarch/demo" .. n .. "-1-1.noarch.rpm" }]], quadratic = ONE_VALUE },
+    { [[dnf.packages { packages = "demo" .. n }]], long = true },
+    [[dnf.rpm { src = "/srv/noarch/demo" .. n .. "-1-1.noarch.rpm" }]],
     { [[dnf.repo { src = "repo" .. n, baseurl = "http://example.org/" .. n }]], quadratic = ALL_SOURCES },
     {
       [[dnf.section { path = "/etc/yum.repos.d/all.repo", section = "repo" .. n, settings = { enabled = 0 } }]],
       quadratic = "each call reads all sections of the file",
     },
     [[dnf.module { module = "module" .. n, stream = "1" }]],
-    { [[zypper.packages { packages = "demo" .. n }]], quadratic = ONE_VALUE },
-    { [[zypper.rpm { src = "/srv/noarch/demo" .. n .. "-1-1.noarch.rpm" }]], quadratic = ONE_VALUE },
+    { [[zypper.packages { packages = "demo" .. n }]], long = true },
+    [[zypper.rpm { src = "/srv/noarch/demo" .. n .. "-1-1.noarch.rpm" }]],
     { [[zypper.repo { src = "repo" .. n, baseurl = "http://example.org/" .. n }]], quadratic = ALL_SOURCES },
     { [[dnf.key { src = "/srv/" .. n .. ".asc" }]], setup = RPM .. KEYS },
     { [[zypper.key { src = "/srv/" .. n .. ".asc" }]], setup = RPM .. KEYS },
@@ -95,22 +98,22 @@ return {
   },
   {
     slow = true,
-    { [[npm.packages { packages = "demo" .. n }]], quadratic = ONE_VALUE, layers = "languages" },
+    long = true,
+    { [[npm.packages { packages = "demo" .. n }]], layers = "languages" },
     {
       layers = "virtualenv",
       [[pip.venv { path = "/srv/" .. n }]],
       [[pip.virtualenv { path = "/srv/" .. n }]],
       {
         [[pip.packages { packages = "demo" .. n, virtualenv = "/srv/env" }]],
-        quadratic = ONE_VALUE,
         setup = "virtualenv -q /srv/env",
       },
     },
     {
       hosts = "debian13",
       layers = "installers",
-      { [[pipx.packages { packages = "demo" .. n }]], quadratic = ONE_VALUE },
-      { [[uv.tools { tools = "demo" .. n }]], quadratic = ONE_VALUE },
+      [[pipx.packages { packages = "demo" .. n }]],
+      [[uv.tools { tools = "demo" .. n }]],
     },
   },
 }

@@ -2,8 +2,6 @@ local MODULES = [[mkdir -p "/lib/modules/$(uname -r)"; : >"/lib/modules/$(uname 
 printf '#!/bin/sh\necho Module Size Used\n' | tee /usr/local/bin/modprobe >/usr/local/bin/lsmod
 chmod +x /usr/local/bin/*]]
 
-local ONE_VALUE = "all entries are one fact, which each call gets whole"
-
 return {
   {
     run = "slow",
@@ -11,8 +9,9 @@ return {
     { [[server.user { user = "user" .. n, uid = 2000 + n, group = "users", password = "*" }]], name = "with ids" },
     {
       [[server.user { user = "user" .. n, groups = "adm" }]],
-      quadratic = "each call gets all the members of the group",
+      quadratic_run = "each change is verified by reading all members of the group again",
       name = "in one group",
+      long = true,
     },
     [[server.group { group = "group" .. n }]],
     {
@@ -33,15 +32,14 @@ return {
     [[server.crontab { command = "/bin/job " .. n }]],
     {
       [[crontab.variable { variable = "NAME" .. n, value = n }]],
-      quadratic = "each call looks through all variables for the first job",
     },
     {
       [[crontab.edit { edit = function(text) return text:find(n, 1, true) and text or text .. "# " .. n .. "\n" end }]],
-      quadratic = "the change shows which of all the lines differ",
+      quadratic = "the function gets the whole text and may change any line, so all are compared",
     },
     {
       [[server.mount { path = "/srv/" .. n, fs_type = "tmpfs", persist = true }]],
-      quadratic = "each call reads all of fstab and all mounts",
+      quadratic_run = "each change is verified by reading all mounts again",
     },
     [[server.alternative { alternative = "tool" .. n, path = "/bin/true", link = "/usr/local/bin/tool" .. n }]],
     [[server.shell { commands = "touch /srv/" .. n, creates = "/srv/" .. n }]],
@@ -57,12 +55,11 @@ return {
   },
   {
     [[server.modprobe { module = "module" .. n, persist = true }]],
-    quadratic = "each call reads all the files that name modules",
     setup = MODULES,
+    long = true,
   },
   {
     [[server.locale { locale = "a" .. string.char(97 + n % 26) .. "_A" .. string.char(65 + n // 26) .. ".UTF-8" }]],
-    quadratic = ONE_VALUE,
     setup = [[for a in a b c d e f g h i j k l m n o p q r s t u v w x y z; do for b in D E F; do
       touch /usr/share/i18n/locales/a${a}_A$b; echo "a${a}_A$b.UTF-8 UTF-8" >>/usr/share/i18n/SUPPORTED
     done; done]],

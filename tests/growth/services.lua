@@ -27,7 +27,7 @@ return {
     [[systemd.timer { timer = "job" .. n, command = "/bin/true", on_calendar = "03:15" }]],
     {
       [[systemd.service { service = with_file("new" .. n), enabled = true }]],
-      quadratic = "each planned unit file costs a read, and all later calls are then looked at again",
+      long = true,
       within = [[local function with_file(name)
         local content = "[Service]\nExecStart=/bin/sleep 600\n[Install]\nWantedBy=multi-user.target\n"
         files.put { dest = "/etc/systemd/system/" .. name .. ".service", content = content }
@@ -54,8 +54,8 @@ return {
   },
   {
     [[haproxy.server { backend = "web", server = "web" .. n, state = "drain" }]],
-    quadratic = "all servers are one fact, which each call gets whole",
     layers = "web",
+    long = true,
     each = HAPROXY,
   },
 }

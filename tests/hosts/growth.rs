@@ -16,6 +16,9 @@ use crate::support::lab::runner::{self, Test};
 /// The calls that the second size adds to the first are compared with those that the third adds to the second. The
 /// first leaves out what any script costs.
 const SIZES: [u32; 3] = [4, 16, 40];
+/// For a cost that levels off only later: a fact of up to 32 values is copied whole, and a call that needs a read of its
+/// own has the next 24 looked at too.
+const LONG_SIZES: [u32; 3] = [36, 54, 84];
 /// Every `n` has three digits, so that all calls are of one size.
 const FIRST_N: u32 = 101;
 const MOST_GROWTH: f64 = 1.05;
@@ -34,6 +37,7 @@ struct Growth {
     within: Option<String>,
     /// Shell text for the host, run for each `$n` up to `$last`.
     each: Option<String>,
+    sizes: [u32; 3],
     /// Whether it is executed too, and if so whether that is slow.
     run: Option<bool>,
     /// Why it is known to grow, from the plan on or only in a run.
@@ -77,17 +81,17 @@ impl Growth {
 
     fn planned(&self, lab: &Lab) {
         let (scene, mut before) = (self.scene(lab), 0);
-        let plans = SIZES.map(|size| {
+        let plans = self.sizes.map(|size| {
             let script = self.grow(&scene, std::mem::replace(&mut before, size), size);
             let plan = scene.project.plan_with(&script, COUNTS_WORK);
             expect_calls(&plan, size, &["will-change", "may-change"]);
             work(&plan)
         });
-        judge(&[("the plan", plans)], self.quadratic.as_deref());
+        judge(self.sizes, &[("the plan", plans)], self.quadratic.as_deref());
     }
 
     fn executed(&self, lab: &Lab) {
-        let counts = SIZES.map(|size| {
+        let counts = self.sizes.map(|size| {
             let scene = self.scene(lab);
             let script = self.grow(&scene, 0, size);
             let run = scene.project.run_with(&script, COUNTS_WORK);
@@ -97,7 +101,7 @@ impl Growth {
             (work(&run), work(&plan))
         });
         let counts = [("the run", counts.map(|(run, _)| run)), ("the converged plan", counts.map(|(_, plan)| plan))];
-        judge(&counts, self.quadratic.as_deref().or(self.quadratic_run.as_deref()));
+        judge(self.sizes, &counts, self.quadratic.as_deref().or(self.quadratic_run.as_deref()));
     }
 }
 
@@ -114,10 +118,10 @@ fn work(run: &Run) -> f64 {
     count.and_then(|count| count.parse().ok()).expect("-vv should give the count of work")
 }
 
-fn judge(counts: &[(&str, [f64; 3])], known: Option<&str>) {
+fn judge(sizes: [u32; 3], counts: &[(&str, [f64; 3])], known: Option<&str>) {
     let (mut grows, mut lines) = (false, Vec::new());
     for (what, work) in counts {
-        let [early, late] = [0, 1].map(|at| (work[at + 1] - work[at]) / f64::from(SIZES[at + 1] - SIZES[at]));
+        let [early, late] = [0, 1].map(|at| (work[at + 1] - work[at]) / f64::from(sizes[at + 1] - sizes[at]));
         grows |= late > if known.is_some() { early * LEAST_KNOWN_GROWTH } else { early * MOST_GROWTH + ROUNDING };
         lines.push(format!("in {what} an early call costs {early:.0} steps and a late one {late:.0}"));
     }
@@ -195,6 +199,7 @@ fn read(lua: &Lua, call: String, table: Table) -> mlua::Result<Growth> {
         Ok(Growth {
             run,
             call,
+            sizes: if fields.or_default("long")? { LONG_SIZES } else { SIZES },
             each: fields.take("each")?,
             within: fields.take("within")?,
             quadratic: fields.take("quadratic")?,

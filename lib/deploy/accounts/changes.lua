@@ -28,16 +28,13 @@ function accounts.check_id(argument, id)
   end
 end
 
+local find = lists.finder()
+
 ---@param list string[]
 ---@param wanted string
 ---@return boolean
 function accounts.holds(list, wanted)
-  for _, item in ipairs(list) do
-    if item == wanted then
-      return true
-    end
-  end
-  return false
+  return #find(list, wanted) > 0
 end
 
 --- The list with `item` at its end if `present` and it is not there yet, or else without it.
@@ -46,12 +43,10 @@ end
 ---@param present boolean
 ---@return string[]
 function accounts.toggle(list, item, present)
-  local result = json.list {}
-  for _, other in ipairs(list) do
-    result[#result + 1] = (present or other ~= item) and other or nil
+  if not present then
+    return lists.without(list, { item })
   end
-  result[#result + 1] = present and not accounts.holds(list, item) and item or nil
-  return result
+  return lists.with(list, { not accounts.holds(list, item) and item or nil })
 end
 
 ---@class AccountEffects

@@ -75,13 +75,18 @@ function project.is_from_here(container, args, seen)
   return folder == project.directory(args, seen) or folder == seen.folder.path
 end
 
+local find_by_project = lists.finder(function(container)
+  return container.labels[compose.PROJECT]
+end)
+
 --- Two folders of one name give one project, and each would remove the other's containers.
 ---@param args table
 ---@param seen table
 function project.refuse_namesake(args, seen)
   local name = project.directory(args, seen):match("[^/]*$"):lower():gsub("[^%w_-]", ""):gsub("^[_-]+", "")
-  for _, container in pairs(not args.project_name and seen.model.name == name and seen.containers or {}) do
-    if container.labels[compose.PROJECT] == name and not project.is_from_here(container, args, seen) then
+  local is_by_folder = not args.project_name and seen.model.name == name and seen.containers
+  for _, container in ipairs(is_by_folder and find_by_project(seen.containers, name) or {}) do
+    if not project.is_from_here(container, args, seen) then
       local advice = "the project %s was started from %s; give `project_name`, the same to take it over or another"
       refuse(advice:format(name, container.labels[compose.FOLDER] or "elsewhere"))
     end
@@ -93,12 +98,12 @@ end
 ---@param containers table<string, table>
 ---@return table<string, string[]>
 function project.members(name, containers)
-  local members = {}
-  for container_name, container in pairs(containers) do
+  local members, own, names = {}, find_by_project(containers, name)
+  for index, container in ipairs(own) do
     local service = container.labels[compose.SERVICE]
-    if service and container.labels[compose.PROJECT] == name and container.labels[compose.ONE_OFF] ~= "True" then
+    if service and container.labels[compose.ONE_OFF] ~= "True" then
       members[service] = members[service] or {}
-      table.insert(members[service], container_name)
+      table.insert(members[service], names[index])
     end
   end
   return members

@@ -34,6 +34,13 @@ function variables.line(name, value, kind)
   return ("%s=%s%s%s"):format(name, mark, value, mark)
 end
 
+--- All lines but those that plainly set other variables.
+---@param name string
+---@return WantedLines
+function variables.near(name)
+  return { words = { name }, unlike = { "^[A-Za-z_][A-Za-z0-9_]*=" } }
+end
+
 --- Removes the lines that set the variable, and gives them.
 ---@param lines Lines
 ---@param name string
@@ -70,11 +77,11 @@ end
 ---@return string? old
 function variables.ensure(lines, line, kind)
   local name, value = variables.split(line)
-  local found, is_right = {}, true
+  local found, numbers, is_right = {}, {}, true
   for index, other in ipairs(lines) do
     local other_name, other_value = variables.split(other)
     if other_name == name then
-      found[#found + 1] = index
+      found[#found + 1], numbers[#found + 1] = index, edit.number(lines, index)
       is_right = is_right and (other == line or other_value == value and kind ~= "busybox")
     end
   end
@@ -82,7 +89,7 @@ function variables.ensure(lines, line, kind)
   local old = index and lines[index]
   if found[2] and not is_right then
     local why = "%s is set on lines %s, so the jobs may need different values; remove all of those lines but one"
-    refuse(why:format(name, table.concat(found, " and ")))
+    refuse(why:format(name, table.concat(numbers, " and ")))
   elseif index and index < top then
     local changed = not is_right or lines.endings[index] == "\r\n"
     lines[index], lines.endings[index] = changed and line or old, "\n"

@@ -6,81 +6,46 @@ local document = {}
 local START = "%S"
 
 ---@class JsonMember
----@field name string|integer
 ---@field gap string The spaces before it.
 ---@field start integer Where its name starts.
----@field colon string? What stands between name and value.
+---@field colon string What stands between name and value.
 ---@field first integer Where its value starts.
 ---@field last integer
 
---- Where the value that starts at `first` ends. The text is known to be JSON.
----@param text string
----@param first integer
----@return integer
-local function value_end(text, first)
-  if not text:find('^["{[]', first) then
-    return (text:find("[%s,%]}]", first) or #text + 1) - 1
-  end
-  local depth, at, quoted = 0, first - 1, false
-  repeat
-    at = assert(text:find(quoted and '["\\]' or '["{}%[%]]', at + 1))
-    local sign = text:sub(at, at)
-    if sign == "\\" then
-      at = at + 1
-    elseif sign == '"' then
-      quoted = not quoted
-    else
-      depth = depth + ((sign == "{" or sign == "[") and 1 or -1)
-    end
-  until depth == 0 and not quoted
-  return at
-end
+--- Where a name is in an object or a list.
+---@class JsonPlace
+---@field own JsonMember? Of two with that name, readers take the last.
+---@field earlier JsonMember? The one before it.
+---@field later JsonMember? The one after it.
+---@field final JsonMember? The last of all.
 
---- What the object or list at `open` holds.
----@param text string
----@param open integer
----@return JsonMember[]
-local function members(text, open)
-  local found, at = {}, open
-  while text:find("^[{[,]", at) and not text:find("^%s*[%]}]", at + 1) do
-    local gap = text:match("^%s*", at + 1)
-    local member = { name = #found + 1, gap = gap, start = at + 1 + #gap, first = at + 1 + #gap }
-    if text:sub(open, open) == "{" then
-      local name_end = value_end(text, member.start)
-      member.name, member.colon = json.decode(text:sub(member.start, name_end)), text:match("^%s*:%s*", name_end + 1)
-      member.first = name_end + 1 + #member.colon
-    end
-    member.last = value_end(text, member.first)
-    found[#found + 1], at = member, assert(text:find("%S", member.last + 1))
-  end
-  return found
-end
+--- The last text that was found to be JSON, since a call looks at its file several times.
+local checked
 
---- Follows `names` as far as they exist. Of two equal names, readers take the last.
+--- Follows `names` as far as they exist.
 ---@param text string
 ---@param names (string|integer)[]
 ---@param path string
 ---@return integer depth How many were found.
 ---@return integer first Where the last that was found has its value.
----@return JsonMember[] siblings Of the last name that was looked for.
----@return integer? index
+---@return JsonPlace place Of the last name that was looked for.
 local function descend(text, names, path)
-  local valid, problem = pcall(json.decode, text)
-  if not valid then
-    refuse(("%s is not JSON: %s"):format(path, tostring(problem):match("not JSON: ([^\n]*)") or problem))
+  if text ~= checked then
+    local valid, problem = pcall(fs.check_json, text)
+    if not valid then
+      refuse(("%s is not JSON: %s"):format(path, tostring(problem):match("not JSON: ([^\n]*)") or problem))
+    end
+    checked = text
   end
-  local first, siblings, index = assert(text:find(START)), {}, nil
+  local first, place = assert(text:find(START)), {}
   for depth, name in ipairs(names) do
-    siblings, index = text:find("^[{[]", first) and members(text, first) or {}, nil
-    for position, member in ipairs(siblings) do
-      index = member.name == name and position or index
+    place = fs.find_member(text, first, name)
+    if not place.own then
+      return depth - 1, first, place
     end
-    if not index then
-      return depth - 1, first, siblings
-    end
-    first = siblings[index].first
+    first = place.own.first
   end
-  return #names, first, siblings, index
+  return #names, first, place
 end
 
 --- Refuses names joined by dots where the file shows that a dot is a part of a name, or that a name is an item.
@@ -91,19 +56,18 @@ function document.check_dotted(text, names, path)
   if not text:find(START) then
     return
   end
-  local depth, first, _, index = descend(text, names, path)
-  if index then
+  local depth, first, place = descend(text, names, path)
+  if place.own then
     return
   elseif text:find("^%[", first) then
     local problem = '%s has a list where `key` has `%s`; give `key` as a list, such as { "servers", 1, "port" }'
     refuse(problem:format(path, names[depth + 1]))
   end
   for start = 1, depth + 1 do
-    local _, _, siblings = descend(text, { table.unpack(names, 1, start) }, path)
-    local rest = table.concat(names, ".", start) .. "."
-    for _, member in ipairs(siblings) do
-      local name = tostring(member.name)
-      if name:find(".", 1, true) and rest:sub(1, #name + 1) == name .. "." then
+    local _, holder = descend(text, { table.unpack(names, 1, start - 1) }, path)
+    for last = start + 1, #names do
+      local name = table.concat(names, ".", start, last)
+      if fs.find_member(text, holder, name).own then
         refuse(("%s has the one name %q; give `key` as a list, so that its dots stay in it"):format(path, name))
       end
     end
@@ -175,8 +139,7 @@ function document.digest_at(text, names, path)
   if not text:find(START) then
     return nil
   end
-  local _, _, siblings, index = descend(text, names, path)
-  local member = siblings[index]
+  local member = select(3, descend(text, names, path)).own
   return member and document.digest(json.decode(text:sub(member.first, member.last), { keep_null = true }))
 end
 
@@ -195,7 +158,7 @@ local function append(text, open, last, name, value)
   local margin = text:sub(1, open):reverse():match("^[^\n]*"):reverse():match("^[ \t]*")
   local spread = open == text:find(START) or text:find("\n%s*%S")
   local gap = spread and (text:match("\r?\n") or "\n") .. margin or ""
-  return text:sub(1, open - 1) .. laid_out({ [name] = value }, text, gap) .. text:sub(value_end(text, open) + 1)
+  return text:sub(1, open - 1) .. laid_out({ [name] = value }, text, gap) .. text:sub(text:find("}", open, true) + 1)
 end
 
 ---@param text string
@@ -205,9 +168,9 @@ end
 ---@return string
 function document.set(text, names, value, path)
   text = text:find(START) and text or "{}\n"
-  local depth, first, siblings, index = descend(text, names, path)
-  if index then
-    local member = siblings[index]
+  local depth, first, place = descend(text, names, path)
+  local member = place.own
+  if member then
     -- Lua has one empty table for both kinds, so the file says which is meant.
     value = text:find("^%[", first) and laid_out(value, text, "") == "{}" and json.list {} or value
     if holds(text, member, value) then
@@ -225,7 +188,7 @@ function document.set(text, names, value, path)
     local holder = depth == 0 and path or ("`%s` in %s"):format(table.concat(names, ".", 1, depth), path)
     refuse(("%s is not an object, so it cannot hold `%s`; set it as a whole"):format(holder, names[depth + 1]))
   end
-  return append(text, first, siblings[#siblings], tostring(names[depth + 1]), value)
+  return append(text, first, place.final, tostring(names[depth + 1]), value)
 end
 
 ---@param text string
@@ -237,14 +200,14 @@ function document.remove(text, names, path, value)
   if not text:find(START) then
     return text
   end
-  local _, _, siblings, index = descend(text, names, path)
-  if not index then
+  local _, _, place = descend(text, names, path)
+  local member, earlier, later = place.own, place.earlier, place.later
+  if not member then
     return text
-  elseif value ~= nil and not holds(text, siblings[index], value) then
+  elseif value ~= nil and not holds(text, member, value) then
     local problem = "`%s` in %s is not `value`; leave `value` out to remove all of it, or set it to what is to stay"
     refuse(problem:format(table.concat(names, "."), path))
   end
-  local member, earlier, later = siblings[index], siblings[index - 1], siblings[index + 1]
   local from, to = member.start - #member.gap, assert(text:find("%S", member.last + 1))
   if later then
     from, to = member.start, later.start

@@ -1,4 +1,5 @@
 -- Whether firewalld would let this login in again. Policies and direct rules are not looked at.
+local for_login = require "deploy.network.for_login"
 local ip = require "deploy.network.ip"
 local port_ranges = require "deploy.firewalld.port_ranges"
 local rich_rule = require "deploy.firewalld.rich_rule"
@@ -15,6 +16,14 @@ local function covers(address, own)
   return not (address and ip.network(address)) and MAYBE or ip.contains(address or "", own) and YES or NO
 end
 
+local sources_for = for_login(function(source, login)
+  return covers(source, login.client) ~= NO
+end)
+
+local interfaces_for = for_login(function(interface, login)
+  return not login.interface or interface == login.interface or interface:find("%+$") ~= nil
+end)
+
 --- The names of the zones that may take the login's packets.
 ---@param configuration FirewalldConfiguration
 ---@param login table
@@ -22,14 +31,13 @@ end
 local function zones_of(configuration, login)
   local names, by_interface, is_sure = {}, { configuration.default_zone }, false
   for name, zone in pairs(configuration.zones) do
-    for _, source in ipairs(zone.sources) do
-      local answer = covers(source, login.client)
-      names[#names + 1], is_sure = answer ~= NO and name or nil, is_sure or answer == YES
+    for _, source in ipairs(sources_for(zone.sources, login)) do
+      names[#names + 1], is_sure = name, is_sure or covers(source, login.client) == YES
     end
-    for _, interface in ipairs(zone.interfaces) do
+    for _, interface in ipairs(interfaces_for(zone.interfaces, login)) do
       if interface == login.interface then
         by_interface = { name }
-      elseif not login.interface or interface:find("%+$") then
+      else
         by_interface[#by_interface + 1] = name
       end
     end
@@ -86,6 +94,12 @@ local function matches(rule, seen, view)
   return answer
 end
 
+-- Those that may decide about the login. No service is known here, so any may be the login's.
+local rich_rules_for = for_login(function(text, login)
+  local rule = rich_rule.parse(text)
+  return (rule.accept or rule.drop or rule.reject) ~= nil and matches(rule, { login = login }, "permanent") ~= NO
+end)
+
 --- What in a zone may decide about the login, in the order in which a packet meets it.
 ---@param zone FirewalldZone
 ---@param seen table
@@ -102,16 +116,14 @@ local function verdicts(zone, seen, view)
     local verdict = { text = text, answer = answer, accepts = accepts, priority = priority + (accepts and 0.5 or 0) }
     found[#found + 1] = answer ~= NO and verdict or nil
   end
-  add("port", has_port(zone.ports, seen.login), true, 0)
+  add("port", has_port(port_ranges.near(zone.ports, seen.login.port .. "/tcp"), seen.login), true, 0)
   add("others", (zone.protocols[1] or zone.source_ports[1] or zone.forward_ports[1]) and MAYBE or NO, true, 0)
   for _, name in ipairs(zone.services) do
     add("service " .. name, service_admits(name, seen, view), true, 0)
   end
-  for _, text in ipairs(zone.rich_rules) do
+  for _, text in ipairs(rich_rules_for(zone.rich_rules, seen.login)) do
     local rule = rich_rule.parse(text)
-    if rule.accept or rule.drop or rule.reject then
-      add(text, matches(rule, seen, view), rule.accept ~= nil, tonumber(rule.rule.priority) or 0)
-    end
+    add(text, matches(rule, seen, view), rule.accept ~= nil, tonumber(rule.rule.priority) or 0)
   end
   add("target", YES, zone.target == "ACCEPT", math.huge)
   table.sort(found, function(left, right)
@@ -153,7 +165,7 @@ function access.observe(observed, seen, after)
     for _, configuration in ipairs(seen.login and { seen[view], changed } or {}) do
       for _, name in ipairs(zones_of(configuration, seen.login)) do
         local services = { table.unpack(configuration.zones[name].services) }
-        for _, text in ipairs(configuration.zones[name].rich_rules) do
+        for _, text in ipairs(rich_rules_for(configuration.zones[name].rich_rules, seen.login)) do
           services[#services + 1] = (rich_rule.parse(text).service or {}).name
         end
         for _, service in ipairs(services) do

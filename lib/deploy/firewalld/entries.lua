@@ -20,6 +20,7 @@ local entries = {}
 ---@field overlaps (fun(held: any, value: string): boolean)? Whether the field has any of the entry.
 ---@field edits (fun(args: table, zone: string, held: any, has_daemon: boolean): FirewalldEdit[])? What a call needs.
 ---@field after (fun(held: any, edit: FirewalldEdit): any)? The field after an edit.
+---@field find Finder? By `key`.
 
 --- What all spellings of a source share, or nil if it is none.
 ---@param source string
@@ -59,17 +60,16 @@ local KINDS = {
     end,
   },
 }
+for _, kind in pairs(KINDS) do
+  kind.find = lists.finder(kind.key)
+end
 
 ---@param kind FirewalldKind
 ---@param held string[]
 ---@param value string?
 ---@return string[] spellings Those under which `value` is held.
 local function matching(kind, held, value)
-  local key, found = kind.key or tostring, {}
-  for _, listed in ipairs(held) do
-    found[#found + 1] = value and key(listed) == key(value) and listed or nil
-  end
-  return found
+  return value and kind.find(held, (kind.key or tostring)(value)) or {}
 end
 
 --- What one configuration needs.
@@ -109,16 +109,13 @@ local function foresee(kind, configuration, edit)
   if edit.from then
     foresee(kind, configuration, { verb = "remove", zone = edit.from, value = edit.value })
   end
-  local zone, kept = configuration.zones[edit.zone], json.list {}
-  if kind.after then
+  local zone = configuration.zones[edit.zone]
+  if zone and kind.after then
     zone[kind.field] = kind.after(zone[kind.field], edit)
-    return
+  elseif zone then
+    local kept = lists.without(zone[kind.field], { edit.value })
+    zone[kind.field] = edit.verb == "remove" and kept or lists.with(kept, { edit.value })
   end
-  for _, listed in ipairs(zone[kind.field]) do
-    kept[#kept + 1] = listed ~= edit.value and listed or nil
-  end
-  kept[#kept + 1] = edit.verb ~= "remove" and edit.value or nil
-  zone[kind.field] = kept
 end
 
 --- The edits that a call needs, and each configuration that they change as it is after them.
@@ -137,6 +134,24 @@ function entries.plan(option, args, seen)
     end
   end
   return edits, after
+end
+
+--- The `expect` for the edits of `entries.plan`. A plan would otherwise hold a whole configuration for each call.
+---@param option string
+---@param edits table<string, FirewalldEdit[]>
+---@return table<string, function>
+function entries.expect(option, edits)
+  local expect = {}
+  for view, own in pairs(edits) do
+    expect[view] = own[1]
+      and function(configuration)
+        for _, edit in ipairs(configuration and own or {}) do
+          foresee(KINDS[option], configuration, edit)
+        end
+        return configuration
+      end
+  end
+  return expect
 end
 
 --- Whether a zone has the entry, or a part of it.

@@ -21,6 +21,30 @@ local function ends(listed, protocol)
   return ports.range(own == protocol and range or "")
 end
 
+local WIDE_OR_NAMED = "others"
+
+--- The plain spelling of an entry that is one port by its number.
+---@param listed string
+---@return string
+local function key_of(listed)
+  local protocol = listed:match("[^/]*$")
+  local first, last = ends(listed, protocol)
+  return first and first == last and spell(first, last, protocol) or WIDE_OR_NAMED
+end
+
+local find = lists.finder(key_of)
+
+--- The entries without those that surely have no port of `value`.
+---@param held string[]
+---@param value string
+---@return string[]
+function ranges.near(held, value)
+  if key_of(value) == WIDE_OR_NAMED then
+    return held
+  end
+  return lists.with(find(held, WIDE_OR_NAMED), (find(held, key_of(value))))
+end
+
 --- What is left of the entries without the ports of `value`.
 ---@param held string[]
 ---@param value string
@@ -87,6 +111,7 @@ end
 ---@param value string
 ---@return boolean
 function ranges.overlap(held, value)
+  held = ranges.near(held, value)
   return table.concat(without(held, value), " ") ~= table.concat(held, " ")
 end
 
@@ -96,6 +121,7 @@ end
 ---@param has_daemon boolean
 ---@return FirewalldEdit[]
 function ranges.edits(args, zone, held, has_daemon)
+  held = ranges.near(held, args.value)
   return args.present and additions(args, zone, held) or removals(args, zone, held, has_daemon)
 end
 
@@ -103,9 +129,9 @@ end
 ---@param edit FirewalldEdit
 ---@return string[]
 function ranges.after(held, edit)
-  local left = without(held, edit.value or "")
-  left[#left + 1] = edit.verb == "add" and edit.value or nil
-  return left
+  local value = edit.value or ""
+  local left = ranges.overlap(held, value) and without(held, value) or held
+  return lists.with(left, { edit.verb == "add" and value or nil })
 end
 
 return ranges

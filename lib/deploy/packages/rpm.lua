@@ -103,7 +103,14 @@ local function expect(_, moves, wanted)
     end
     return providers
   end
-  return { installed = transaction.applied(transaction.with_unmet(moves, wanted)), [facts.rpm.providers] = remaining }
+  local about = {}
+  for name in pairs(moves) do
+    about[#about + 1] = name
+  end
+  return {
+    installed = transaction.applied(transaction.with_unmet(moves, wanted)),
+    [facts.rpm.providers] = { update = remaining, about = about },
+  }
 end
 
 --- The part of a manager that only reads rpm's database.

@@ -100,9 +100,18 @@ pub fn to_json(value: &Value) -> std::result::Result<Json, String> {
 }
 
 fn decode(lua: &Lua, (text, options): (Value, Value)) -> Result<mlua::Value> {
-    decode_with(lua, &text, &options, "json.decode", |text| {
-        serde_json::from_str(text).map_err(|error| format!("this text is not JSON: {error}"))
-    })
+    decode_with(lua, &text, &options, "json.decode", parse)
+}
+
+fn parse(text: &str) -> std::result::Result<Json, String> {
+    serde_json::from_str(text).map_err(|error| format!("this text is not JSON: {error}"))
+}
+
+/// Decodes a text only for its errors. What a secret text holds must still become known as secret.
+pub fn check(lua: &Lua, text: Value) -> Result<()> {
+    let is_secret = text.as_bytes().is_none_or(|bytes| is_known_secret(bytes));
+    let kept = |text: &str| parse(text).map(|json| if is_secret { json } else { Json::Null });
+    decode_with(lua, &text, &Value::Nil, "json.decode", kept).map(drop)
 }
 
 /// What `parse` finds in a text, for the decoder `function`. All text from a secret is secret.

@@ -1,3 +1,5 @@
+local listing = (...).listing
+
 local DEEPEST = 64
 
 ---Whether a value is plain data, and not an object such as a handler or a fact.
@@ -6,6 +8,8 @@ local DEEPEST = 64
 local function is_data(value)
   if type(value) ~= "table" then
     return false
+  elseif listing.is(value) then
+    return true
   end
   local meta = getmetatable(value)
   return meta == nil or (type(meta) == "table" and (meta.list or meta.data) ~= nil)
@@ -14,6 +18,9 @@ end
 ---@param value any
 ---@return boolean
 local function is_map(value)
+  if type(value) == "table" and listing.is(value) then
+    return listing.is_map(value)
+  end
   return is_data(value) and value[1] == nil and not (getmetatable(value) or {}).list
 end
 
@@ -41,19 +48,34 @@ local function readable(result, over)
   return entries
 end
 
+local merge_into
+
+---@param under any
+---@param value any
+---@param depth integer
+---@return any
+local function laid_over(under, value, depth)
+  if is_map(value) then
+    return merge_into(is_map(under) and under or {}, value, depth + 1)
+  end
+  return is_data(value) and merge_into(listing.is(value) and {} or json.list {}, value, depth + 1) or value
+end
+
 ---@param result table
 ---@param over table
 ---@param depth integer
 ---@return table
-local function merge_into(result, over, depth)
+function merge_into(result, over, depth)
   if depth > DEEPEST then
     error("merge: this table holds itself, or is nested more than " .. DEEPEST .. " deep", 0)
+  elseif listing.is(over) and not listing.is(result) and not getmetatable(result) and next(result) == nil then
+    return listing.copy(over, function(value)
+      return laid_over(nil, value, depth)
+    end)
   end
   for key, value in pairs(readable(result, over)) do
-    if is_map(value) then
-      value = merge_into(is_map(rawget(result, key)) and result[key] or {}, value, depth + 1)
-    elseif is_data(value) then
-      value = merge_into(json.list {}, value, depth + 1)
+    if type(value) == "table" then
+      value = laid_over(is_map(value) and (listing.is(result) or rawget(result, key)) and result[key], value, depth)
     end
     result[key] = value
   end
@@ -72,7 +94,7 @@ return function(...)
     elseif layer and layer[1] ~= nil then
       error("merge: argument " .. place .. " is a list; `merge` joins tables with named keys", 2)
     end
-    merge_into(result, layer or {}, 1)
+    result = merge_into(result, layer or {}, 1)
   end
   return result
 end

@@ -24,7 +24,7 @@ use bytes::Bytes;
 use mlua::{Error, FromLua, FromLuaMulti, Function, IntoLua, IntoLuaMulti, Lua, MultiValue, Result, Table, Variadic};
 
 use super::chunk::load_builtin;
-use super::{hints, lazy, limits, pattern, state};
+use super::{hints, lazy, limits, listing, pattern, state};
 use crate::text::suggestion;
 use crate::value::{Author, Value, redact_by};
 
@@ -74,6 +74,8 @@ fn native(lua: &Lua, name: &str) -> Result<Function> {
         "rehearse" => lua.create_function(pattern::rehearse),
         "whole_map" => lua.create_function(lazy::whole_map),
         "part_of_map" => lua.create_function(lazy::part_of_map),
+        "whole_listing" => lua.create_function(listing::whole),
+        "entry_of_listing" => lua.create_function(listing::entry),
         "find_module" => lua.create_function(modules::find),
         "load_module" => lua.create_function(modules::load),
         "read_file" => lua.create_function(controller::read_file),

@@ -13,7 +13,9 @@ pub fn build(lua: &Lua) -> Result<Table> {
             Range::parse(&range).map_err(|_| Error::runtime(format!("`{range}` is not a range of versions")))?;
         Ok(Version::parse(version).is_ok_and(|version| range.satisfies(&version)))
     })?;
-    define(lua, &table, "highest", |_, versions: Vec<String>| {
+    define(lua, &table, "highest", |lua, versions: Table| {
+        crate::lua::lazy::fill(&versions)?;
+        let versions: Vec<String> = lua.convert(versions)?;
         Ok(versions.into_iter().max_by_key(|version| Version::parse(version).ok()))
     })?;
     Ok(table)

@@ -9,6 +9,7 @@ use mlua::{
 use super::callback::invoke;
 use super::decode::{self, Fields};
 use super::script::Script;
+use crate::lua::Listing;
 use crate::model::{CommandSpec, Fact, Handle, NamedFact, NoValue, output_value};
 use crate::shell::Output;
 use crate::value::Value;
@@ -150,6 +151,7 @@ pub(super) fn read_all(script: &Script, facts: mlua::Value, read: Reader) -> Res
             (value, Fact::Named(named)) if script.definition(&named.name)?.large => {
                 script.large_facts.table(lua, &named.key, &value)?
             }
+            (value, Fact::Named(_)) => Listing(value).into_lua(lua)?,
             (value, _) => value.into_lua(lua)?,
         });
     };

@@ -6,6 +6,7 @@ use std::sync::Arc;
 use mlua::{IntoLua, Lua};
 use parking_lot::Mutex;
 
+use crate::lua::Listing;
 use crate::value::Value;
 
 /// The latest result for each fact, with what it was made from.
@@ -40,6 +41,6 @@ impl LargeFacts {
     }
 
     pub fn table(&self, lua: &Lua, key: &Arc<str>, value: &Value) -> mlua::Result<mlua::Value> {
-        self.tables.get_or_make(key, value.clone(), || value.into_lua(lua))
+        self.tables.get_or_make(key, value.clone(), || Listing(value.clone()).into_lua(lua))
     }
 }

@@ -136,6 +136,9 @@ fn add_values(lua: &Lua, native: &Table) -> Result<()> {
     let content = |_: &Lua, value: Value| value.to_content().ok_or_else(|| Error::runtime("content must be text"));
     native.set("content", lua.create_function(content)?)?;
     native.set("split_lines", lua.create_function(crate::lua::split_lines)?)?;
+    native.set("find_member", lua.create_function(crate::lua::find_member)?)?;
+    native.set("check_json", lua.create_function(crate::lua::helpers::json::check)?)?;
+    native.set("lists", crate::lua::lists::build(lua)?)?;
     native.set("memo", lua.create_function(|_, key: String| Ok(Fact::Memo(key.into())))?)?;
     native.set("login", lua.create_function(|_, ()| Ok(Fact::Login))?)?;
     let fact = |_: &Lua, (name, args): (String, Variadic<Value>)| Ok(Fact::named(&name, args.into()));

@@ -133,7 +133,7 @@ impl Script {
 
     /// Calls a function that a script or an operation gave.
     pub fn apply(&self, function: &Handle, args: impl IntoIterator<Item = Value>) -> Result<Value, NoValue> {
-        invoke(&self.lua, target(function)?, Variadic::from_iter(args))
+        invoke(&self.lua, target(function)?, Variadic::from_iter(args.into_iter().map(crate::lua::Listing)))
     }
 
     /// The same for one whose answer is a yes or a no, by Lua's rule.

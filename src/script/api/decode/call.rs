@@ -138,7 +138,7 @@ fn identity(lua: &Lua, value: mlua::Value, depth: usize) -> String {
         (Ok(data), ..) => fingerprint(&data),
         (_, Ok(Fact::Named(fact)), _) => fact.key.to_string(),
         (_, Ok(fact), _) => fact.to_string(),
-        (.., Some(table)) if depth < DEEPEST_COMPARED => {
+        (.., Some(table)) if depth < DEEPEST_COMPARED && crate::lua::lazy::fill(table).is_ok() => {
             let entry = |(key, item)| format!("{}:{}", identity(lua, key, depth + 1), identity(lua, item, depth + 1));
             let mut entries: Vec<_> = table.pairs().flatten().map(entry).collect();
             entries.sort();

@@ -105,6 +105,7 @@ impl<'a> Fields<'a> {
     pub fn lua<T: FromLua>(&self, name: &str, wanted: &str) -> Result<Option<T>> {
         match self.entries {
             Entries::Table(table) if !self.lacks(name) && table.get(name)? => {
+                table.get::<mlua::Value>(name)?.as_table().map_or(Ok(()), crate::lua::lazy::fill)?;
                 table.get(name).map_err(|_| Error::runtime(format!("{}: `{name}` must be {wanted}", self.owner)))
             }
             Entries::Table(_) => Ok(None),
@@ -217,6 +218,7 @@ fn integer<T: TryFrom<i64>>(value: &Value) -> Option<T> {
 
 /// One table, such as a change or a command, or a list of them.
 pub fn listed(owner: &str, value: Option<Table>) -> Result<Vec<Table>> {
+    value.iter().try_for_each(crate::lua::lazy::fill)?;
     match value {
         Some(list) if list.raw_get::<mlua::Value>(1)?.is_table() => {
             Fields::of_table(owner, &list, &[], true)?;

@@ -101,7 +101,7 @@ function authoring.sh(script, ...)
 end
 
 authoring.unknown, authoring.refuse, authoring.missing = native.unknown, native.refuse, native.missing
-authoring.everything, authoring.quote = "everything", native.quote
+authoring.everything, authoring.quote, authoring.lists = "everything", native.quote, native.lists
 
 ---@param value any
 ---@return boolean

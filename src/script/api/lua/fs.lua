@@ -6,7 +6,7 @@ local runtime = ...
 local native = runtime.native
 local fs = { lookup = native.lookup, memo = native.memo, login = native.login, content = native.content }
 -- For `deploy.files.edit`.
-fs.split_lines = native.split_lines
+fs.split_lines, fs.find_member, fs.check_json = native.split_lines, native.find_member, native.check_json
 -- A built-in passes on the modes that hosts really have, however odd.
 runtime.builtin_fs, runtime.authoring.fs = fs, setmetatable({}, { __index = fs })
 
