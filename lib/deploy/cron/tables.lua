@@ -49,7 +49,7 @@ function of_user.write(args, seen, lines, fields)
   local user, text_after = old.user, revisions.keep("the crontab of " .. old.user, old.text, text)
   local function update(other)
     if other and other.user == user then
-      other.text, other.owner = text_after(other.text), nil
+      other.text, other.owner = text_after(), nil
     end
     return other
   end

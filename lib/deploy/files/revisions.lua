@@ -8,8 +8,13 @@ local revisions = {}
 ---@field tail integer And with the end.
 ---@field middle string
 
---- The last text that was given out under each name.
----@type table<string, { text: string, revision: Revision }>
+---@alias KnownText { text: string, revision: Revision }
+
+-- Each user who reads a text goes through its revisions at their own pace.
+local MOST_KNOWN = 4
+
+--- The last texts that were given out under each name.
+---@type table<string, KnownText[]>
 local latest = {}
 
 --- The greatest length up to `most` for which `is_shared` holds of all the bytes.
@@ -29,31 +34,40 @@ local function shared_length(most, is_shared)
   return least
 end
 
----@param text string
----@param revision Revision
----@return string
-local function applied(text, revision)
-  return text:sub(1, revision.head) .. revision.middle .. text:sub(#text - revision.tail + 1)
+---@param known KnownText[]
+---@param field "text"|"revision"
+---@param wanted string|Revision
+---@return KnownText?
+local function find(known, field, wanted)
+  for _, one in ipairs(known) do
+    if one[field] == wanted then
+      return one
+    end
+  end
 end
 
----@param revision Revision?
+---@param known KnownText[]
+---@param revision Revision
 ---@return string
-local function rebuilt(revision)
-  local chain, text = {}, ""
-  while revision do
-    chain[#chain + 1], revision = revision, revision.base
+local function text_of(known, revision)
+  local chain, base = {}, revision ---@type Revision[], Revision?
+  while base and not find(known, "revision", base) do
+    chain[#chain + 1], base = base, base.base
   end
+  local text = base and assert(find(known, "revision", base)).text or ""
   for index = #chain, 1, -1 do
-    text = applied(text, chain[index])
+    text = text:sub(1, chain[index].head) .. chain[index].middle .. text:sub(#text - chain[index].tail + 1)
   end
+  table.insert(known, 1, { revision = revision, text = text })
+  known[MOST_KNOWN + 1] = nil
   return text
 end
 
---- Gives a function that returns `new`, whatever text it gets. It is quick if that is `old`.
+--- Gives a function that returns `new`.
 ---@param name string What the texts are versions of.
 ---@param old string
 ---@param new string
----@return fun(text: string): string
+---@return fun(): string
 function revisions.keep(name, old, new)
   local most = math.min(#old, #new)
   local head = shared_length(most, function(first, last)
@@ -62,13 +76,11 @@ function revisions.keep(name, old, new)
   local tail = shared_length(most - head, function(first, last)
     return old:sub(-last, -first) == new:sub(-last, -first)
   end)
-  local known, digest = latest[name], hash.sha256(old)
-  local base = known and known.text == old and known.revision or { head = 0, tail = 0, middle = old }
+  latest[name] = latest[name] or {}
+  local base = (find(latest[name], "text", old) or {}).revision or { head = 0, tail = 0, middle = old }
   local revision = { base = base, head = head, tail = tail, middle = new:sub(head + 1, #new - tail) }
-  return function(text)
-    text = hash.sha256(text) == digest and applied(text, revision) or rebuilt(revision)
-    latest[name] = { text = text, revision = revision }
-    return text
+  return function()
+    return text_of(latest[name], revision)
   end
 end
 
