@@ -1,7 +1,5 @@
 //! A fact's value in Lua, where an operation that reads or sets one entry of a long listing pays for that entry.
 
-use std::sync::Arc;
-
 use mlua::{Function, IntoLua, Lua, LuaString, Result, Table};
 
 use super::chunk::load_builtin;
@@ -11,6 +9,7 @@ use crate::value::{Map, Value};
 use crate::work;
 
 const NEW: &str = "deploy.listing";
+const COLLECT: &str = "deploy.collect";
 /// To copy so many values costs no more than to read a few of them singly.
 const MOST_COPIED: usize = 32;
 
@@ -21,6 +20,7 @@ pub fn install(lua: &Lua, native: &Table) -> Result<()> {
     let chunk = load_builtin(lua, "listing", include_bytes!("listing.lua"))?;
     let functions: Table = chunk.call((native, super::lazy::functions(lua)?))?;
     lua.set_named_registry_value(NEW, functions.raw_get::<Function>("new")?)?;
+    lua.set_named_registry_value(COLLECT, lua.globals().raw_get::<Function>("collectgarbage")?)?;
     native.raw_set("listing", functions)
 }
 
@@ -62,7 +62,7 @@ pub fn entry(_: &Lua, (map, key): (Data, LuaString)) -> Result<Listing> {
 }
 
 /// The value of a table that is not filled, which shares all that is as it was. `copy` gets the other entries.
-pub fn value_of(held: &Table, mut copy: impl FnMut(mlua::Value) -> Result<Value>) -> Result<Value> {
+pub fn value_of(lua: &Lua, held: &Table, mut copy: impl FnMut(mlua::Value) -> Result<Value>) -> Result<Value> {
     let old = match held.raw_get::<Data>("value")?.0 {
         Value::Map(old) => old,
         list => return Ok(list),
@@ -75,17 +75,22 @@ pub fn value_of(held: &Table, mut copy: impl FnMut(mlua::Value) -> Result<Value>
             let (key, is_removed, entry) = (key.to_string_lossy(), entry.is_nil(), copy(entry)?);
             let is_same = if is_removed { !old.contains_key(&key) } else { !is_set && old.get(&key) == Some(&entry) };
             if !is_same {
-                let new = new.get_or_insert_with(|| copy_of(&old));
+                let new = new.get_or_insert_with(|| Map::clone(&old));
                 drop(if is_removed { new.remove(&key) } else { new.insert(key, entry) });
             }
         }
         Ok(())
     })?;
-    Ok(Value::Map(new.map_or(old, Arc::new)))
+    let Some(new) = new else { return Ok(Value::Map(old)) };
+    work::count_steps(new.len());
+    note_made(lua, new.len() * 2 * size_of::<(String, Value)>())?;
+    Ok(new.into())
 }
 
-/// It shares the entries' values.
-fn copy_of(map: &Map) -> Map {
-    work::count_steps(map.len());
-    map.clone()
+/// A table keeps its value alive until it is collected, and Lua paces its collector only by memory that it is told of.
+pub fn note_made(lua: &Lua, bytes: usize) -> Result<()> {
+    match bytes / 1024 {
+        0 => Ok(()),
+        kilobytes => lua.named_registry_value::<Function>(COLLECT)?.call(("step", kilobytes)),
+    }
 }

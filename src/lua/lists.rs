@@ -7,7 +7,7 @@ use bytes::Bytes;
 use mlua::{Error, Function, Lua, Result, Table};
 use parking_lot::Mutex;
 
-use super::listing::Listing;
+use super::listing::{Listing, note_made};
 use crate::value::{Map, Value};
 use crate::work;
 
@@ -52,7 +52,7 @@ impl Keys {
 
 fn finder(lua: &Lua, key_of: Option<Function>) -> Result<Function> {
     let keys = Mutex::new(Keys::default());
-    lua.create_function(move |_, (all, wanted): (Value, Value)| {
+    lua.create_function(move |lua, (all, wanted): (Value, Value)| {
         let has_key = |item: &Value| {
             let Some(key_of) = &key_of else { return Ok(*item == wanted) };
             if let Some(key) = keys.lock().get(item) {
@@ -79,21 +79,26 @@ fn finder(lua: &Lua, key_of: Option<Function>) -> Result<Function> {
                 }
             }
         }
-        Ok((Listing(Value::List(found.into())), Listing(Value::List(places.into()))))
+        Ok((made(lua, found)?, made(lua, places)?))
     })
 }
 
-fn with(_: &Lua, (list, new, place): (Value, Value, Option<usize>)) -> Result<Listing> {
+fn with(lua: &Lua, (list, new, place): (Value, Value, Option<usize>)) -> Result<Listing> {
     let old = items(&list)?;
     let halves = place.map_or(Some(old.len()), |place| place.checked_sub(1)).and_then(|at| old.split_at_checked(at));
     let (before, after) = halves.ok_or_else(|| Error::runtime("this list has no such position"))?;
-    Ok(Listing(Value::List([before, items(&new)?, after].concat().into())))
+    made(lua, [before, items(&new)?, after].concat())
 }
 
-fn without(_: &Lua, (list, unwanted): (Value, Value)) -> Result<Listing> {
+fn without(lua: &Lua, (list, unwanted): (Value, Value)) -> Result<Listing> {
     let (unwanted, list) = (items(&unwanted)?, items(&list)?);
     work::count_steps(list.len() * unwanted.len().saturating_sub(1));
-    Ok(Listing(Value::list(list.iter().filter(|item| !unwanted.contains(item)).cloned())))
+    made(lua, list.iter().filter(|item| !unwanted.contains(item)).cloned().collect())
+}
+
+fn made(lua: &Lua, items: Vec<Value>) -> Result<Listing> {
+    note_made(lua, items.capacity() * size_of::<Value>())?;
+    Ok(Listing(Value::List(items.into())))
 }
 
 fn items(list: &Value) -> Result<&[Value]> {

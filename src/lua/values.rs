@@ -28,12 +28,12 @@ pub fn list_marker(lua: &Lua) -> Result<Table> {
 }
 
 impl FromLua for Value {
-    fn from_lua(value: mlua::Value, _: &Lua) -> Result<Self> {
-        copy(value, 0, &mut 0)
+    fn from_lua(value: mlua::Value, lua: &Lua) -> Result<Self> {
+        copy(lua, value, 0, &mut 0)
     }
 }
 
-fn copy(value: mlua::Value, depth: usize, copied: &mut usize) -> Result<Value> {
+fn copy(lua: &Lua, value: mlua::Value, depth: usize, copied: &mut usize) -> Result<Value> {
     let size = value.as_string().map_or(0, |text| text.as_bytes().len());
     work::count_value(size);
     *copied += 1 + size / BYTES_PER_VALUE;
@@ -49,7 +49,7 @@ fn copy(value: mlua::Value, depth: usize, copied: &mut usize) -> Result<Value> {
         mlua::Value::Integer(number) => Value::Int(number),
         mlua::Value::Number(number) => Value::Float(number),
         mlua::Value::String(text) => Value::text(&*text.as_bytes()),
-        mlua::Value::Table(table) => copy_table(&table, depth, copied)?,
+        mlua::Value::Table(table) => copy_table(lua, &table, depth, copied)?,
         mlua::Value::UserData(data) => copy_opaque(&data)?,
         other => return Err(Error::runtime(format!("a {} cannot be used as data", other.type_name()))),
     })
@@ -71,13 +71,13 @@ fn copy_opaque(data: &AnyUserData) -> Result<Value> {
 
 /// A table that stands for something else says what in its metatable: `data` is a table to copy
 /// in its place, and `not_data` the error to raise.
-fn copy_table(table: &Table, depth: usize, copied: &mut usize) -> Result<Value> {
+fn copy_table(lua: &Lua, table: &Table, depth: usize, copied: &mut usize) -> Result<Value> {
     if depth == DEEPEST {
         let message = format!("this table holds itself, or is nested more than {DEEPEST} deep");
         return Err(Error::runtime(message));
     }
     if let Some(held) = table.metatable().map_or(Ok(None), |it| it.raw_get::<Option<mlua::Function>>("__held"))? {
-        return super::listing::value_of(&held.call(table)?, |entry| copy(entry, depth + 1, copied));
+        return super::listing::value_of(lua, &held.call(table)?, |entry| copy(lua, entry, depth + 1, copied));
     }
     super::lazy::fill(table)?;
     let (mut marked_list, mut named) = (false, Map::new());
@@ -88,12 +88,12 @@ fn copy_table(table: &Table, depth: usize, copied: &mut usize) -> Result<Value> 
         match metatable.raw_get("data")? {
             mlua::Value::Nil => marked_list = metatable.raw_get("list")?,
             mlua::Value::UserData(held) if held.is::<Guarded>() => named = Map::clone(&held.borrow::<Guarded>()?.0),
-            data => return copy(data, depth + 1, copied),
+            data => return copy(lua, data, depth + 1, copied),
         }
     }
     let mut numbered = Vec::new();
     table.for_each(|key: mlua::Value, item: mlua::Value| {
-        let item = copy(item, depth + 1, copied)?;
+        let item = copy(lua, item, depth + 1, copied)?;
         match key {
             mlua::Value::Integer(index) => numbered.push((index, item)),
             mlua::Value::String(key) => drop(named.insert(key.to_string_lossy(), item)),

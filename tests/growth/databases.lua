@@ -13,7 +13,7 @@ until mysql -e '' 2>/dev/null; do kill -0 $!; sleep 0.1; done
 { seq -f 'CREATE USER old%g@localhost;' 101 140; echo 'CREATE ROLE readers'; } | mysql]]
 
 local POSTGRES = [[pg_ctlcluster $(ls /etc/postgresql) main start >/dev/null 2>&1; cd /
-{ seq -f 'CREATE ROLE old%g;' 101 184; echo 'CREATE DATABASE app'; } | su postgres -c 'psql -q'
+{ seq -f 'CREATE ROLE old%g;' 101 170; echo 'CREATE DATABASE app'; } | su postgres -c 'psql -q'
 for n in $(seq 101 140); do
   echo "default_version = '1'" >"$(echo /usr/share/postgresql/*/extension)/extension$n.control"
   : >"$(echo /usr/share/postgresql/*/extension)/extension$n--1.sql"

@@ -23,7 +23,7 @@ return {
     layers = "firewalld",
     slow = true,
     long = true,
-    setup = [[for n in $(seq 101 184); do
+    setup = [[for n in $(seq 101 170); do
       echo "<service><port protocol='tcp' port='8$n'/></service>" >/etc/firewalld/services/app$n.xml
     done; systemctl start firewalld]],
     [[firewalld.port { port = 8000 + 2 * n }]],

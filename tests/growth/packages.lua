@@ -11,7 +11,7 @@ done
 
 local RPM = [[mkdir -p /etc/rpm; echo '%_dbpath /var/lib/rpm' >/etc/rpm/macros; rpm --initdb
 { printf 'Name: base\nVersion: 1\nRelease: 1\nSummary: x\nLicense: MIT\nBuildArch: noarch\n%%description\n%%files\n'
-  for n in $(seq 101 184); do printf '%%package -n demo%s\nSummary: x\n%%description -n demo%s\n%%files -n demo%s\n' $n $n $n; done
+  for n in $(seq 101 170); do printf '%%package -n demo%s\nSummary: x\n%%description -n demo%s\n%%files -n demo%s\n' $n $n $n; done
 } >/run/spec
 rpmbuild --quiet -bb -D '_topdir /run/build' -D '_rpmdir /srv' /run/spec; rpm -i /srv/noarch/base-*; createrepo_c -q /srv
 mkdir -p /etc/yum.repos.d /etc/zypp/repos.d

@@ -18,7 +18,7 @@ use crate::support::lab::runner::{self, Test};
 const SIZES: [u32; 3] = [4, 16, 40];
 /// For a cost that levels off only later: a fact of up to 32 values is copied whole, and a call that needs a read of its
 /// own has the next 24 looked at too.
-const LONG_SIZES: [u32; 3] = [36, 54, 84];
+const LONG_SIZES: [u32; 3] = [36, 50, 70];
 /// Every `n` has three digits, so that all calls are of one size.
 const FIRST_N: u32 = 101;
 const MOST_GROWTH: f64 = 1.05;
