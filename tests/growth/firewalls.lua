@@ -16,7 +16,11 @@ return {
     layers = "firewalls",
     slow = true,
     [[nftables.table { table = "table" .. n, content = "chain own {}" }]],
-    [[ufw.rule { port = 8000 + n, proto = "tcp" }]],
+    {
+      [[ufw.rule { port = 8000 + n, proto = "tcp" }]],
+      quadratic = "the rules are in order, so each call has the list searched for its place and made anew",
+      long = true,
+    },
   },
   {
     hosts = "systemd",
