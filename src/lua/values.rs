@@ -206,6 +206,7 @@ fn guard(lua: &Lua, table: &Table, held: Arc<Map>) -> Result<()> {
     metatable.raw_set("doubt", held.doubt(None))?;
     // For `merge`, which copies an entry without reading it.
     let copy_unread = |lua: &Lua, (from, to, key): (Table, Table, String)| {
+        super::lazy::fill(&to)?;
         let mut held = guarded_entries(&to);
         held.extend(guarded_entries(&from).remove_entry(&key));
         to.raw_set(key, mlua::Nil)?;

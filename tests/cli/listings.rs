@@ -22,8 +22,9 @@ fn with_check(body: &str) -> Project {
     );
     let check = format!(
         r#"return operation {{
+          args = {{ data = {{ "function" }} }},
           observe = function() return {{ all = facts.my.all() }} end,
-          plan = function(_, seen)
+          plan = function(args, seen)
             local all, plain = seen.all, require "operations.my._data" ()
             local function same(a, b) assert(json.encode(a) == json.encode(b), json.encode(a)) end
             {body}
@@ -123,4 +124,13 @@ fn lists_are_searched_and_edited_without_being_altered() {
         assert(not pcall(lists.with, all.names, {}, 102) and not pcall(lists.with, all.users, {}))
         same(all, plain)"#,
     );
+}
+
+#[test]
+fn merging_data_that_cannot_all_be_read_keeps_the_fact() {
+    let project = with_check("same(merge(all, args.data()).users, plain.users)");
+    project.write("hosts.yml", "all: { hosts: { here: { ansible_connection: local, bad: '{{ undefined }}' } } }");
+    project.write("deploy.lua", "my.check { data = function() return host.data end }");
+    let state = format!("state_dir={}", project.state_dir().display());
+    project.deploy(&["plan", "hosts.yml", "deploy.lua", "--data", &state]).expect_ok();
 }
