@@ -64,6 +64,10 @@ impl PendingReads {
         }
     }
 
+    pub fn has_volatile(&self) -> bool {
+        self.facts.values().any(|wanted| wanted.volatile)
+    }
+
     /// Without users' own commands, which must not run on a guess.
     pub fn harmless(mut self) -> Self {
         self.facts.retain(|key, wanted| !wanted.volatile && !key.preview);

@@ -59,6 +59,39 @@ fn what_the_script_waits_for_below_a_command_is_read_behind_that_command() {
 }
 
 #[test]
+fn what_the_script_reads_below_a_wait_is_read_after_that_wait() {
+    // Each check stands for one that returns once something else has written the file.
+    for wait in [
+        "server.wait { command = check }",
+        "assert(started.executed) server.wait { command = check }",
+        "host:get(facts.server.succeeds(check))",
+        "if host:get(facts.files.stat(token .. '.new')) then server.wait { command = check } end",
+    ] {
+        let project = Project::local();
+        let script = format!(
+            r#"local token = controller.folder .. "/token"
+            local check = "printf ready >" .. token
+            local started = server.shell {{ commands = ("printf starting >%s; touch %s.new"):format(token, token) }}
+            {wait}
+            files.put {{ dest = token .. ".copy", content = host:get(facts.files.content(token)) or "" }}"#
+        );
+        project.run(&script).expect_ok();
+        assert_eq!(project.read("token.copy"), "ready", "{wait}");
+    }
+}
+
+#[test]
+fn an_operation_below_a_wait_sees_what_came_during_that_wait() {
+    let project = Project::local();
+    let script = r#"local path = controller.folder .. "/late"
+      server.shell { commands = "rm -f " .. path }
+      server.wait { command = "touch " .. path }
+      files.file { path = path, present = false }"#;
+    project.run(script).expect_ok();
+    assert!(!project.exists("late"));
+}
+
+#[test]
 fn a_check_that_only_the_plan_came_to_is_not_run_again() {
     let project = Project::local();
     let script = r#"local here = controller.folder

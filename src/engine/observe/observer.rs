@@ -135,8 +135,9 @@ impl<'a> Observer<'a> {
                 }
                 view.pending
             };
-            let ahead = ahead.filter(|_| self.session.source.has_round_trips());
-            pending.add(ahead.map(|ahead| self.survey(state, ahead)).unwrap_or_default());
+            if let Some(ahead) = ahead.filter(|_| self.session.source.has_round_trips()) {
+                pending = self.survey(state, ahead, pending);
+            }
             has_more = self.session.fetch(self.script, pending, Some(source)).await?;
         }
         Err(Stop::Failed("what it reads keeps changing".to_owned()))
@@ -184,17 +185,17 @@ impl<'a> Observer<'a> {
         results.value.map_err(|why| self.explain(why, call.source()))
     }
 
-    /// What the steps ahead will want read, judging by what is known now.
+    /// Adds to `pending` what the steps ahead will want read, judging by what is known now.
     ///
     /// If each of many calls needs a fetch of its own, to look at all the others each time would be quadratic. So it looks
     /// only some times further than it last paid to.
-    pub fn survey(&mut self, state: &PlannedState, ahead: Ahead) -> PendingReads {
-        let (mut pending, mut surveyed, mut useful) = (PendingReads::default(), 0, 0);
+    pub fn survey(&mut self, state: &PlannedState, ahead: Ahead, mut pending: PendingReads) -> PendingReads {
+        let (mut guessed, mut surveyed, mut useful) = (PendingReads::default(), 0, 0);
         let (is_plan, last) = (ahead.until == Until::End, ahead.calls.last().map_or(ahead.call, |last| last));
         let later = ahead.calls.iter().filter(|call| call.is_local() || !is_plan).map(|call| Line::Later(call));
         let hidden = self.session.forecast.below(last).iter().take(FURTHEST_AHEAD).map(Line::Hidden);
         for line in [Line::InHand].into_iter().chain(later.chain(hidden).take(self.session.reach)) {
-            let known = pending.len();
+            let known = pending.len() + guessed.len();
             let is_last = match line {
                 Line::InHand => self.survey_call(state, ahead, &mut pending) == Prospect::RunsCommand,
                 Line::Later(call) if call.is_local() => {
@@ -204,14 +205,13 @@ impl<'a> Observer<'a> {
                         prospect => prospect == Prospect::RunsCommand,
                     }
                 }
-                Line::Hidden(line) => {
-                    pending.add(self.survey_hidden(state, line));
-                    line.is_barrier
-                }
+                // The user's own check outdates what is guessed.
+                Line::Hidden(_) if pending.has_volatile() => break,
+                Line::Hidden(line) => self.survey_hidden(state, line, &mut guessed) || line.is_barrier,
                 Line::Later(_) => break,
             };
             surveyed += 1;
-            useful = if pending.len() > known { surveyed } else { useful };
+            useful = if pending.len() + guessed.len() > known { surveyed } else { useful };
             if is_last && !is_plan || ahead.until == Until::NextCall {
                 break;
             }
@@ -219,17 +219,20 @@ impl<'a> Observer<'a> {
         if surveyed > SHORTEST_REACH {
             self.session.reach = SHORTEST_REACH.max(useful * REACH_FACTOR);
         }
+        self.session.cache.guessed.add(guessed.clone());
+        pending.add(guessed);
         pending
     }
 
-    fn survey_hidden(&self, state: &PlannedState, line: &PlannedLine) -> PendingReads {
-        let mut pending = PendingReads::default();
-        for (context, fact) in &line.reads {
+    /// Gives whether the line has a check of the user's own, below which nothing is added.
+    fn survey_hidden(&self, state: &PlannedState, line: &PlannedLine, guessed: &mut PendingReads) -> bool {
+        line.reads.iter().any(|(context, fact)| {
             let mut view = self.view(state, context);
             let _ = view.read(fact);
-            pending.add(view.pending);
-        }
-        worth_a_guess(self.script, pending)
+            let is_check = view.pending.has_volatile();
+            guessed.add(worth_a_guess(self.script, view.pending));
+            is_check
+        })
     }
 
     /// What the steps of one call will want read.

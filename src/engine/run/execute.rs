@@ -284,7 +284,7 @@ fn stale_reads(
     }
     if let Some(ahead) = ahead {
         let calls = ahead.calls.get(..FURTHEST_AHEAD).unwrap_or(ahead.calls);
-        pending.add(observer.survey(&nothing_planned, Ahead { calls, ..ahead }));
+        pending.add(observer.survey(&nothing_planned, Ahead { calls, ..ahead }, PendingReads::default()));
     }
     said.refreshed.extend(pending.names());
     pending

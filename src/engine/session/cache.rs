@@ -8,7 +8,7 @@ use parking_lot::Mutex;
 
 use super::stale::{FactScope, Stale};
 use crate::engine::files::{NodeCache, SecretHistory};
-use crate::engine::pending::FactKey;
+use crate::engine::pending::{FactKey, PendingReads};
 use crate::model::{Context, Fact, NamedFact, NoValue};
 use crate::shell::{Account, FoundNode, Identity, PathQuery};
 use crate::value::Value;
@@ -40,6 +40,8 @@ pub struct FactCache {
     pub secret_history: SecretHistory,
     /// The files and trees whose text Lua has had.
     pub texts_read: Mutex<HashSet<PathBuf>>,
+    /// What was read only because the plan's `Forecast` has it.
+    pub guessed: PendingReads,
 }
 
 impl FactCache {
@@ -88,6 +90,16 @@ impl FactCache {
         self.shell_failures.clear();
         self.readings.values_mut().for_each(|reading| reading.stale |= reading.value.is_err());
         self.node_caches().for_each(|(_, cache)| cache.expire_unreadable());
+    }
+
+    pub fn expire_guessed(&mut self) {
+        let PendingReads { facts, paths } = std::mem::take(&mut self.guessed);
+        for key in facts.keys() {
+            self.readings.get_mut(key).into_iter().for_each(|reading| reading.stale = true);
+        }
+        for (identity, cache) in self.node_caches() {
+            paths.get(identity).into_iter().flatten().for_each(|(path, _)| cache.expire(path, false));
+        }
     }
 
     /// Even the stable facts, as after a reboot or when a stage starts.

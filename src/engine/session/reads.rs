@@ -27,8 +27,14 @@ pub enum Read {
 }
 
 /// A fact whose command cannot be made has its error stored at once.
+///
+/// The user's own check may be a wait, and the lines below it count on what is true afterwards. So it goes first, and
+/// outdates what was read for lines that the script had yet to declare.
 pub fn reads_for(script: &Script, cache: &mut FactCache, pending: PendingReads) -> Vec<(Read, (Identity, Request))> {
-    let mut reads = Vec::new();
+    if pending.has_volatile() {
+        cache.expire_guessed();
+    }
+    let (mut checks, mut reads) = (Vec::new(), Vec::new());
     for (identity, paths) in pending.paths {
         let queries = Vec::from_iter(paths.into_iter().map(|(path, (detail, tree))| PathQuery { path, detail, tree }));
         reads.push((Read::Paths(identity.clone(), queries.clone()), (identity, Request::Inspect(queries))));
@@ -49,12 +55,15 @@ pub fn reads_for(script: &Script, cache: &mut FactCache, pending: PendingReads) 
         }
     }
     for group in groups {
+        let is_check = script.definition(&group[0].1.name).is_ok_and(|definition| definition.volatile);
         match request(script, &group) {
+            Ok(request) if is_check => checks.push((Read::Facts(group), request)),
             Ok(request) => reads.push((Read::Facts(group), request)),
             Err(why) => cache.store(readings(script, &group, Err(why))),
         }
     }
-    reads
+    checks.append(&mut reads);
+    checks
 }
 
 fn request(script: &Script, group: &FactBatch) -> Result<(Identity, Request), NoValue> {
