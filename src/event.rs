@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use crate::value::Value;
+use crate::value::{Diff, Value};
 
 pub type HostName = Arc<str>;
 
@@ -198,9 +198,8 @@ pub struct Change {
     /// Nil, a plain value such as a version, or a map of the attributes that differ.
     pub before: Value,
     pub after: Value,
-    /// Unified, with `---` and `+++` lines.
     #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub diff: Option<Arc<str>>,
+    pub diff: Option<Diff>,
     /// What was or will be sent but is not shown, for comparing saved plans. Never reported.
     #[serde(skip)]
     pub inputs: Value,

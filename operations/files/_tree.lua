@@ -8,7 +8,7 @@ local tree = {}
 local READABLE_BY_OTHERS, SETGID = 4, tonumber("2000", 8)
 
 ---@class TreeEntry
----@field path string Where it is to be on the host.
+---@field path string? Where it is to be on the host. Without it, that is its `name` below `args.dest`.
 ---@field name string? Its path from the top.
 ---@field type string
 ---@field mode string
@@ -17,13 +17,22 @@ local READABLE_BY_OTHERS, SETGID = 4, tonumber("2000", 8)
 ---@field content Content?
 ---@field from string? A file on the host, in place of `content`.
 
+---@param entry TreeEntry
+---@param args table
+---@return string
+function tree.path(entry, args)
+  return entry.path or paths.join(args.dest, assert(entry.name))
+end
+
 --- What stands at each entry's path. A link counts as the folder that it leads to, and never as a file.
 ---@param entries table<integer, TreeEntry> It may leave out those that are known to be right.
+---@param args table
 ---@return table
-function tree.observe(entries)
+function tree.observe(entries, args)
   local nodes, hashed = {}, { detail = "sha256" }
   for index, entry in next, entries do
-    nodes[index] = entry.type == "directory" and paths.look(entry.path) or fs.lookup(entry.path, hashed)
+    local path = tree.path(entry, args)
+    nodes[index] = entry.type == "directory" and paths.look(path) or fs.lookup(path, hashed)
   end
   return nodes
 end
@@ -63,10 +72,11 @@ function tree.sha256(entry)
 end
 
 ---@param entry TreeEntry
+---@param path string
 ---@param wanted table
 ---@return table
-local function making(entry, wanted)
-  local fields = merge(wanted, { path = entry.path, target = entry.target, from = entry.from })
+local function making(entry, path, wanted)
+  local fields = merge(wanted, { path = path, target = entry.target, from = entry.from })
   fields.content, fields.follow = entry.content, entry.type == "directory"
   return fs[entry.type == "file" and "write" or entry.type](fields)
 end
@@ -78,14 +88,14 @@ end
 ---@param contents table<string, string|false> By inode, its entries' SHA-256; false if they disagree.
 ---@return Change?
 local function converge(entry, at, args, seen, contents)
-  local is_folder = entry.type == "directory"
+  local path, is_folder = tree.path(entry, args), entry.type == "directory"
   local room = {
     force = args.force,
     force_backup = args.force_backup,
     force_backup_dir = args.force_backup_dir,
     create_remote_dir = false,
   }
-  local actions, node = paths.make_room(entry.path, at, entry.type, room)
+  local actions, node = paths.make_room(path, at, entry.type, room)
   local wanted = owner.ids(args, seen.owner)
   if entry.type ~= "link" then
     wanted.mode = fs.mode(entry.mode, node.mode or tonumber(is_folder and "777" or "666", 8) & ~node.umask, is_folder)
@@ -106,16 +116,16 @@ local function converge(entry, at, args, seen, contents)
     end
   end
   if is_equal then
-    return paths.adjust(entry.path, node, wanted, seen)
+    return paths.adjust(path, node, wanted, seen)
   elseif node.type and args.overwrite == false then
-    refuse(entry.path .. " exists and differs; set `overwrite = true` to replace it")
+    refuse(path .. " exists and differs; set `overwrite = true` to replace it")
   end
   -- Written in place, it would pass its content on to an entry that is to have another.
   if node.type == "file" and contents[node.inode] == false then
-    actions[#actions + 1], wanted = fs.remove { path = entry.path }, merge({ uid = node.uid, gid = node.gid }, wanted)
+    actions[#actions + 1], wanted = fs.remove { path = path }, merge({ uid = node.uid, gid = node.gid }, wanted)
   end
-  actions[#actions + 1] = making(entry, wanted)
-  return node.type and change.update { target = entry.path, run = actions } or paths.create(entry.path, at, actions)
+  actions[#actions + 1] = making(entry, path, wanted)
+  return node.type and change.update { target = path, run = actions } or paths.create(path, at, actions)
 end
 
 --- Adds the changes for every entry that was observed. A folder must come before what it holds.

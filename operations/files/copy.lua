@@ -50,7 +50,7 @@ return operation {
       owner = owner.observe(args),
       to = args.to and fs.lookup(args.to),
       inside = seen.dest and fs.lookup(tree.destination(args, seen.dest)),
-      nodes = ready and tree.observe(entries_of(args, seen.source, tree.destination(args, seen.dest))),
+      nodes = ready and tree.observe(entries_of(args, seen.source, tree.destination(args, seen.dest)), args),
     }
   end,
   owns = function(args, seen)

@@ -38,7 +38,7 @@ local function delete_extras(changes, args, seen)
   end
 end
 
---- The entries that need a closer look, by their index. Only these get a `path`, as most need none.
+--- The entries that need a closer look, by their index.
 ---@param args table
 ---@param seen table
 ---@param is_all boolean? Every entry does.
@@ -48,9 +48,7 @@ local function suspects(args, seen, is_all)
   is_all = is_all or not tree.are_owned(seen.compared.owners, ids)
   for position = 1, is_all and #args.entries or #seen.compared.unlike do
     local index = is_all and position or seen.compared.unlike[position]
-    local entry = args.entries[index]
-    entry.path = paths.join(args.dest, entry.name)
-    entries[index] = entry
+    entries[index] = args.entries[index]
   end
   return entries
 end
@@ -67,7 +65,7 @@ local function observe_suspects(args, seen)
     local is_due = not absent and is_folder or absent and not is_folder and not absent(entry)
     entries[index] = is_due and entry or nil
   end
-  return tree.observe(entries)
+  return tree.observe(entries, args)
 end
 
 --- Both together, with the node of a missing folder for each file in it.
@@ -96,7 +94,7 @@ local function check_folder_modes(args, seen)
     local at = entry.type == "directory" and seen.folders[index]
     local own = at and fs.mode(entry.mode, 0, true) & PERMISSIONS
     if at and own ~= mode & PERMISSIONS and not (at.target.type and own == at.target.mode & PERMISSIONS) then
-      other = other or entry.path
+      other = other or tree.path(entry, args)
     end
   end
   if other then
@@ -170,7 +168,7 @@ return operation {
       has_other_names = has_other_names
         or node.type == "file" and node.links > 1 and node.sha256 ~= tree.sha256(args.entries[index])
     end
-    return { all_nodes = has_other_names and tree.observe(suspects(args, seen, true)) }
+    return { all_nodes = has_other_names and tree.observe(suspects(args, seen, true), args) }
   end,
   owns = function(args, seen)
     local root, nodes = seen.at.target, nodes_of(args, seen)

@@ -1,7 +1,6 @@
 //! A file that any operation fills from a secret shows no diff or hash under any other operation
 //! either: the context lines of an innocent edit would hold the secret, or the one that it replaces.
 
-use std::borrow::Cow;
 use std::collections::HashSet;
 use std::path::Path;
 
@@ -76,9 +75,7 @@ fn mask_short_secrets(change: &mut Change) {
     if change.action == ChangeKind::Run {
         change.target = redact_by(Author::Script, &change.target).into_owned();
     }
-    if let Some(Cow::Owned(masked)) = change.diff.as_deref().map(redact_diff) {
-        change.diff = Some(masked.into());
-    }
+    change.diff.iter_mut().for_each(|diff| diff.mask(redact_diff));
 }
 
 /// Masks what a validator quoted from a file that it rejected, if that holds a secret or a key.

@@ -22,8 +22,45 @@ const LARGEST_KEPT: u64 = 64 << 10;
 const LARGEST_READ: u64 = 64 << 20;
 const MOST_TREE_ENTRIES: usize = 200_000;
 
-/// Its fields. A map of them would take four times the memory, for as long as the run lasts.
-type TreeEntry = Box<[(&'static str, Value)]>;
+/// A map of its fields would take ten times the memory, for as long as the run lasts.
+pub(super) struct TreeEntry {
+    name: Box<Path>,
+    stat: LocalStat,
+    content: Option<Content>,
+}
+
+impl TreeEntry {
+    pub fn fields(&self) -> impl Iterator<Item = (&'static str, Value)> {
+        let own = [("content", self.content.clone().map(Value::Content).into()), ("path", Value::path(&self.name))];
+        self.stat.fields().into_iter().chain(own).filter(|(_, value)| !value.is_nil())
+    }
+}
+
+/// Of a path itself, and not of what it leads to.
+struct LocalStat {
+    kind: fs::FileType,
+    mode: u32,
+    target: Option<Box<Path>>,
+}
+
+impl LocalStat {
+    fn of(path: &Path) -> io::Result<Self> {
+        let metadata = fs::symlink_metadata(path)?;
+        let target = metadata.is_symlink().then(|| fs::read_link(path)).transpose()?.map(Into::into);
+        Ok(Self { kind: metadata.file_type(), mode: metadata.mode() & 0o7777, target })
+    }
+
+    fn fields(&self) -> [(&'static str, Value); 3] {
+        let kind = match self.kind {
+            kind if kind.is_symlink() => "link",
+            kind if kind.is_dir() => "directory",
+            kind if kind.is_file() => "file",
+            _ => "other",
+        };
+        let target = self.target.as_deref().map(Value::path).into();
+        [("type", kind.into()), ("mode", format!("{:03o}", self.mode).into()), ("target", target)]
+    }
+}
 
 type ReadCache<K, V> = OnceMap<K, Result<V, String>>;
 
@@ -188,8 +225,8 @@ impl Controller {
     /// `{ type, mode, target }` of the path itself, or false.
     pub(super) fn stat(&self, path: &Path) -> Result<Value, String> {
         let path = self.locate(path);
-        self.stats.get_or_make(&path, || match describe_entry(&path) {
-            Ok(fields) => Ok(Value::map(fields)),
+        self.stats.get_or_make(&path, || match LocalStat::of(&path) {
+            Ok(stat) => Ok(Value::map(stat.fields())),
             Err(error) if is_absent(&error) => Ok(false.into()),
             Err(error) => Err(self.unreadable(&path, &error)),
         })
@@ -231,17 +268,14 @@ impl Controller {
 
     fn tree_entry(&self, root: &Path, entry: &walkdir::DirEntry) -> Result<TreeEntry, String> {
         let path = entry.path();
-        let mut fields = describe_entry(path).map_err(|error| self.unreadable(path, &error))?;
+        let (stat, mut content) = (LocalStat::of(path).map_err(|error| self.unreadable(path, &error))?, None);
         if entry.file_type().is_file() {
             // Only the hash is kept, since a tree's small files can add up to more than memory holds.
-            let content = Content::from_file(path).map_err(|error| self.unreadable(path, &error))?;
-            fields.push(("content", Value::Content(content)));
+            content = Some(Content::from_file(path).map_err(|error| self.unreadable(path, &error))?);
         } else if !entry.file_type().is_symlink() && !entry.file_type().is_dir() {
             self.file_size(path)?;
         }
-        fields.push(("path", path_value(path.strip_prefix(root).unwrap_or(path))));
-        fields.retain(|(_, value)| !value.is_nil());
-        Ok(fields.as_slice().into())
+        Ok(TreeEntry { name: path.strip_prefix(root).unwrap_or(path).into(), stat, content })
     }
 
     /// Refuses devices and pipes, which may never end.
@@ -297,19 +331,4 @@ pub fn has_changed_since(path: &Path, time: SystemTime) -> bool {
 
 fn is_absent(error: &io::Error) -> bool {
     matches!(error.kind(), io::ErrorKind::NotFound | io::ErrorKind::NotADirectory)
-}
-
-fn path_value(path: &Path) -> Value {
-    Value::text(path.as_os_str().as_encoded_bytes())
-}
-
-fn describe_entry(path: &Path) -> io::Result<Vec<(&'static str, Value)>> {
-    let metadata = fs::symlink_metadata(path)?;
-    let (kind, target) = match metadata.file_type() {
-        kind if kind.is_symlink() => ("link", path_value(&fs::read_link(path)?)),
-        kind if kind.is_dir() => ("directory", Value::Nil),
-        kind if kind.is_file() => ("file", Value::Nil),
-        _ => ("other", Value::Nil),
-    };
-    Ok(vec![("type", kind.into()), ("mode", format!("{:03o}", metadata.mode() & 0o7777).into()), ("target", target)])
 }

@@ -10,7 +10,7 @@ use super::settings::{Context, HandlerId, Settings};
 use crate::event::{HostName, Operation, Status};
 use crate::shell::{Identity, Notifier, OwedHandler, ScriptId};
 use crate::source::Source;
-use crate::value::{Author, Digest, Value, redact_by};
+use crate::value::{Author, Digest, Packed, Value, redact_by};
 
 /// Where a call was made. Later calls are greater.
 #[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
@@ -119,7 +119,7 @@ pub struct Call {
     /// The host for which an earlier run started it as a `_run_once` job, if that is another.
     pub job_owner: Option<HostName>,
     /// Those that are data. A path on the controller starts at the project, which may move between runs.
-    pub args: Value,
+    pub args: Packed,
     /// For a handler's call, text that is equal if the arguments that are not data are the same.
     pub other_args: String,
     /// Its arguments hold a secret, so no file that it writes shows a diff or a hash.
@@ -239,7 +239,7 @@ impl Call {
 
     /// Equal for calls from one line that would do the same, down to their secrets.
     pub(super) fn repeat_key(&self) -> Digest {
-        let what = Value::list([self.args.clone(), self.settings.description(), self.other_args.as_str().into()]);
+        let what = Value::list([self.args.unpack(), self.settings.description(), self.other_args.as_str().into()]);
         Digest::of(format!("{} {} {}", self.source(), self.operation, fingerprint(&what)))
     }
 
@@ -252,7 +252,7 @@ impl Call {
     pub fn job_key(&self) -> String {
         let Settings { env, stdin, context, .. } = &*self.settings;
         let what =
-            Value::list([(&*self.operation).into(), self.args.clone(), env.clone().into(), stdin.clone()]).key_text();
+            Value::list([(&*self.operation).into(), self.args.unpack(), env.clone().into(), stdin.clone()]).key_text();
         let folder = context.chdir.as_ref().map_or("None".into(), |folder| folder.to_string_lossy());
         let digest = Digest::of(format!("{} {} {what} {folder}", self.job_owner(), self.job_number)).to_string();
         let handler = self.handler().map(|handler| format!("handler-{}-", handler_digest(&handler.name)));
@@ -275,7 +275,7 @@ impl Call {
         let place = Value::list([chdir.map(Value::path).into(), self.settings.on.clone().into()]);
         Notifier {
             declaration: id.declaration,
-            call: digest(format!("{} {} {}", self.operation, self.args, self.settings.description())),
+            call: digest(format!("{} {} {}", self.operation, self.args.unpack(), self.settings.description())),
             subject: digest(format!("{} {identity} {place}", self.subject)),
         }
     }

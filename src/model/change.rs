@@ -1,11 +1,14 @@
 //! What an operation's `plan` proposes: changes, each with its commands and file actions.
 
+use std::ops::Deref;
 use std::path::PathBuf;
+use std::sync::{Arc, LazyLock};
 use std::time::Duration;
 
 use super::call::{Call, Reason, Step};
 use super::fact::Selector;
 use super::handle::Handle;
+use super::number::Number;
 use super::recheck::RecheckSpec;
 use crate::event::{Change, ChangeKind};
 use crate::shell::Command;
@@ -24,10 +27,26 @@ pub const ALREADY_RIGHT: &str = "already right";
 
 pub struct ChangeSpec {
     pub shown: Change,
-    pub reason: Option<String>,
     pub run: Vec<ActionSpec>,
     /// What its commands leave, for planning only.
     pub leaves: Vec<FileActionSpec>,
+    /// `None` if it has only the defaults, as each of a tree's many changes has.
+    pub terms: Option<Box<ChangeTerms>>,
+}
+
+impl Deref for ChangeSpec {
+    type Target = ChangeTerms;
+
+    fn deref(&self) -> &ChangeTerms {
+        static DEFAULTS: LazyLock<ChangeTerms> = LazyLock::new(ChangeTerms::default);
+        self.terms.as_deref().unwrap_or(&DEFAULTS)
+    }
+}
+
+/// All else that a change may say of itself.
+#[derive(Default)]
+pub struct ChangeTerms {
+    pub reason: Option<String>,
     /// A family comes before a single fact, so that the fact wins.
     pub expect: Vec<(Selector, Expected)>,
     /// `None` if the operation does not say, so that anything might be.
@@ -49,6 +68,27 @@ pub struct ChangeSpec {
     pub postcondition: Option<Vec<u8>>,
     /// Later commands need a new login.
     pub login: bool,
+}
+
+impl ChangeTerms {
+    pub fn unless_default(self) -> Option<Box<Self>> {
+        let is_default = matches!(&self, Self {
+            reason: None,
+            expect,
+            stale: None,
+            maybe: None,
+            surely: false,
+            if_undone: None,
+            watch: false,
+            changed_if: None,
+            verify: None,
+            rechecks,
+            precondition: None,
+            postcondition: None,
+            login: false,
+        } if expect.is_empty() && rechecks.is_empty());
+        (!is_default).then(|| Box::new(self))
+    }
 }
 
 #[derive(Clone)]
@@ -152,10 +192,10 @@ pub enum WriteSource {
 }
 
 pub struct Ownership {
-    /// A number, or unknown while the account is only planned.
-    pub id: Value,
+    /// Unknown while the account is only planned.
+    pub id: Number,
     /// What people see in place of the id.
-    pub name: Option<String>,
+    pub name: Option<Arc<str>>,
 }
 
 /// A change that has been made is spoken of in the past.

@@ -10,6 +10,7 @@ mod fact;
 mod handle;
 mod handlers;
 pub mod no_log;
+mod number;
 mod numbering;
 mod owned;
 mod pruning;
@@ -25,12 +26,13 @@ mod undo;
 pub use answers::{Answer, Answers, Summaries, without_private_digests};
 pub use call::{Block, Call, CallKey, NoStep, Origin, Reason, RunOnceKey, Step, handler_digest};
 pub use change::{
-    ALREADY_RIGHT, ActionSpec, ChangeSpec, CommandSpec, Expected, FileActionSpec, FileVerb, Ownership, Pace, Tense,
-    Verdict, WriteSource, default_reason, is_part_of, same_changes,
+    ALREADY_RIGHT, ActionSpec, ChangeSpec, ChangeTerms, CommandSpec, Expected, FileActionSpec, FileVerb, Ownership,
+    Pace, Tense, Verdict, WriteSource, default_reason, is_part_of, same_changes,
 };
 pub use fact::{ExpectedEntry, Fact, FileQuery, NamedFact, NoValue, Selector, fingerprint};
 pub use handle::Handle;
 pub use handlers::{HandlerOutline, PendingHandlers};
+pub use number::Number;
 pub use numbering::Numbering;
 pub use owned::{Declarations, Declared, Deployment, EndedBlock, Moment, Resources};
 pub use pruning::Pruning;

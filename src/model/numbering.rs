@@ -51,7 +51,7 @@ impl Numbering {
     fn set_keys(&mut self, call: &mut Call) {
         let mut args = Opening::default();
         if call.step.is_ok() {
-            let _ = write!(args, "{}", call.args);
+            let _ = write!(args, "{}", call.args.unpack());
         }
         let declaration = call.handler().map(|handler| handler.declaration);
         call.plan_key = self.next_key((&call.operation, call.source(), &call.label, declaration));
@@ -59,7 +59,7 @@ impl Numbering {
         if call.settings.run_once {
             let line = (&call.operation, call.source(), self.stages);
             // Their own defaults differ, and make no other call of it.
-            let what = Value::list([call.args.clone(), call.settings.without_host_layer().description()]);
+            let what = Value::list([call.args.unpack(), call.settings.without_host_layer().description()]);
             let by_arguments = self.next_key((line, &fingerprint(&what)));
             let by_path = match call.blocks.iter().find(|block| matches!(block, Block::Handler { .. })) {
                 // Which app a declaration's number stands for may differ from host to host.

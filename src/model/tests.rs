@@ -49,7 +49,7 @@ fn call(line: u32, command: &str, layers: &str) -> Call {
         callers: Vec::new(),
         blocks: Vec::new(),
         owner: "web1".into(),
-        args: Value::map([("commands", Value::list([command.into()]))]),
+        args: crate::value::Packed::new(&Value::map([("commands", Value::list([command.into()]))])),
         other_args: String::new(),
         has_secret: false,
         settings: Arc::new(settings(layers)),

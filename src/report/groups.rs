@@ -45,7 +45,7 @@ pub fn shown_part(record: &Operation) -> impl Serialize {
 }
 
 pub fn digest(value: &impl Serialize) -> Digest {
-    Digest::of(serde_json::to_vec(value).unwrap_or_default())
+    Digest::of_written(|out| drop(serde_json::to_writer(out, value)))
 }
 
 pub fn names<'a>(hosts: &[&'a HostReport]) -> Vec<&'a str> {

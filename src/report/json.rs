@@ -127,7 +127,7 @@ fn masked(record: &Operation) -> Operation {
     }
     for change in &mut record.changes {
         mask(&mut change.target);
-        change.diff.iter_mut().for_each(mask);
+        change.diff.iter_mut().for_each(|diff| diff.mask(redact));
     }
     record
 }

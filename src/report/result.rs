@@ -151,7 +151,7 @@ fn change(page: &mut Page, indent: usize, change: &Change, is_named_above: bool,
         }
     }
     if let Some(text) = change.diff.as_ref().filter(|_| detail == ShownDetail::Diffs) {
-        diff(page, if page.look.diffs_at_margin { 0 } else { indent + 2 }, text);
+        diff(page, if page.look.diffs_at_margin { 0 } else { indent + 2 }, &text.text());
     }
 }
 

@@ -79,7 +79,7 @@ impl StepChange {
             Some(map) => map.iter().map(|(key, part)| (plain(key), part.clone())).collect(),
             None => vec![("input".to_owned(), change.inputs.clone())],
         };
-        parts.push(("diff".to_owned(), change.diff.as_deref().into()));
+        parts.push(("diff".to_owned(), change.diff.as_ref().map(|diff| diff.text().into_owned()).into()));
         let shown = [
             ("target", change.target.as_str().into()),
             ("old value", change.before.clone()),

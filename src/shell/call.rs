@@ -2,8 +2,8 @@
 
 use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
-use std::sync::LazyLock;
 use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::{Arc, LazyLock};
 use std::time::SystemTime;
 
 use super::library::{Loaded, Module};
@@ -21,6 +21,8 @@ pub struct ShellCall {
     /// Arguments with their places in `text`, read only as they are sent so that many files take little memory.
     contents: Vec<(usize, Content)>,
     refusal: Option<String>,
+    /// Makes the call that is sent in place of `text`.
+    source: Option<Arc<dyn Fn() -> Self + Send + Sync>>,
     pub is_change: bool,
     /// The host does not start it once the run has lost its lock.
     pub is_fenced: bool,
@@ -35,6 +37,11 @@ pub struct ShellCall {
 impl ShellCall {
     pub fn new(module: Module, function: &str) -> Self {
         Self { modules: vec![module], text: function.into(), ..Self::default() }
+    }
+
+    /// For a long call, whose text then takes memory only while it is sent. Nothing can be added to that text.
+    pub fn made_when_sent(module: Module, source: impl Fn() -> Self + Send + Sync + 'static) -> Self {
+        Self { source: Some(Arc::new(source)), ..Self::new(module, "") }
     }
 
     pub fn needing(mut self, module: Module) -> Self {
@@ -134,9 +141,11 @@ impl ShellCall {
         let fence = if self.is_fenced { "_still_locked && " } else { "" };
         let input = if self.takes_input { "9<&0 " } else { "" };
         script.extend(format!("{{ _n={nonce}; {gate}{fence}{{ ").bytes());
-        script.extend(
-            self.body().unwrap_or_else(|why| [b"_refuse ", &quote(why.replace('\0', "").as_bytes())[..]].concat()),
-        );
+        let start = script.len();
+        if let Err(why) = self.write_body(script) {
+            script.truncate(start);
+            script.extend([b"_refuse ", &quote(why.replace('\0', "").as_bytes())[..]].concat());
+        }
         script.extend(format!("; }} {input}</dev/null; {end}; }}\n").bytes());
     }
 
@@ -152,11 +161,13 @@ impl ShellCall {
         self.refusal.clone().or_else(|| self.text.contains(&0).then(nul))
     }
 
-    fn body(&self) -> Result<Vec<u8>, String> {
+    fn write_body(&self, body: &mut Vec<u8>) -> Result<(), String> {
         if let Some(problem) = self.problem() {
             return Err(problem);
+        } else if let Some(source) = &self.source {
+            return source().write_body(body);
         }
-        let (mut body, mut written) = (Vec::new(), 0);
+        let mut written = 0;
         for (place, content) in &self.contents {
             body.extend(&self.text[std::mem::replace(&mut written, *place)..*place]);
             let bytes = content.bytes().map_err(|error| format!("cannot read the content to send: {error}"))?;
@@ -164,7 +175,7 @@ impl ShellCall {
             body.extend(quote(&printf_format(&bytes)));
         }
         body.extend(&self.text[written..]);
-        Ok(body)
+        Ok(())
     }
 }
 

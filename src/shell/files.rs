@@ -99,7 +99,7 @@ pub fn reversal_call(path: &Path, reversal: &Reversal) -> ShellCall {
         }
         Reversal::RemoveEmpty => begin("_remove_empty", path, "", ""),
         Reversal::Plain(kind) => {
-            call(&FileAction { path: path.to_owned(), kind: kind.clone(), undo: None, foreseen: None })
+            call(&FileAction { path: path.into(), kind: kind.clone(), undo: None, foreseen: None })
         }
     }
 }

@@ -1,9 +1,10 @@
 //! Asking about many paths at once, and reading what `stat` and `sha256sum` print.
 
 use std::collections::{BTreeMap, HashMap};
-use std::ffi::{OsStr, OsString};
+use std::ffi::OsStr;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use bytes::Bytes;
 use memchr::memmem;
@@ -19,8 +20,8 @@ pub const LARGEST_CONTENT: usize = 32 << 20;
 const BATCH_BYTES: usize = 64 << 10;
 const MANY_HASHES: usize = 1000;
 
-type Found = Result<Option<Node>, String>;
-type Nodes = HashMap<PathBuf, Node>;
+type Found = Result<Option<Arc<Node>>, String>;
+type Nodes<'a> = HashMap<&'a Path, Arc<Node>>;
 
 pub fn call(queries: &[PathQuery]) -> ShellCall {
     let mut call = ShellCall::new(Module::Inspect, ":");
@@ -79,20 +80,21 @@ pub fn nodes(queries: &[PathQuery], answer: &Answer) -> Result<Vec<FoundNode>, E
     let complaints = |tag: &'static str| answer.stderr.iter().filter(move |part| part.tag == tag);
     let mut missing = HashMap::new();
     for (batch, complaint) in batches(queries).into_iter().zip(complaints("stat")) {
-        let paths: Vec<_> = batch.into_iter().map(|(_, path)| path).filter(|path| !nodes.contains_key(path)).collect();
+        let paths: Vec<_> =
+            batch.into_iter().map(|(_, path)| path).filter(|path| !nodes.contains_key(path.as_path())).collect();
         missing.extend(paths.iter().cloned().zip(reasons(&paths, &complaint.bytes)));
     }
     for (query, complaint) in trees(queries).zip(complaints("tree")) {
         let text = String::from_utf8_lossy(&complaint.bytes);
         // A file that vanishes under `find` is simply not in the tree.
         let problem = text.lines().find(|line| !means_absent(line));
-        if let (Some(problem), Some(root)) = (problem, nodes.get_mut(&query.path)) {
-            root.unreadable = Some(problem.to_owned());
+        if let (Some(problem), Some(root)) = (problem, nodes.get_mut(query.path.as_path())) {
+            Arc::make_mut(root).unreadable = Some(problem.to_owned());
         }
     }
-    let find = |path: &PathBuf, detail| match nodes.get(path) {
+    let find = |path: &PathBuf, detail| match nodes.get(path.as_path()) {
         _ if !is_askable(path) => Err(format!("{path:?} is not an absolute path without NUL bytes")),
-        Some(node) => Ok(Some(checked(node.clone(), detail))),
+        Some(node) => Ok(Some(checked(node, detail))),
         None => missing.get(path).cloned().unwrap_or_else(|| Err("stat gave no answer".to_owned())),
     };
     let asked = queries.iter().map(|query| (query.path.clone(), find(&query.path, query.detail)));
@@ -143,37 +145,41 @@ fn batches(queries: &[PathQuery]) -> Vec<Vec<(Detail, PathBuf)>> {
 }
 
 /// Every node, and for each that is below a tree, which tree that is.
-fn read_nodes(answer: &Answer) -> (Nodes, BTreeMap<OsString, usize>) {
+fn read_nodes(answer: &Answer) -> (Nodes<'_>, BTreeMap<&OsStr, usize>) {
     let (mut nodes, mut below, mut tree) = (Nodes::new(), BTreeMap::new(), 0);
     for part in &answer.stdout {
         tree += usize::from(part.tag == "tree");
         if part.tag == "stat" || part.tag == "below" {
             for (path, node) in stat_records(&part.bytes) {
                 if part.tag == "below" {
-                    below.insert(path.clone().into_os_string(), tree);
+                    below.insert(path.as_os_str(), tree);
                 }
-                nodes.entry(path).or_insert(node);
+                nodes.entry(path).or_insert_with(|| node.into());
             }
         }
     }
     add_names(&mut nodes, answer);
     for part in answer.stdout.iter().filter(|part| part.tag == "sums") {
         for (path, digest) in part.bytes.split(|byte| *byte == b'\n').filter_map(sum_line) {
-            nodes.entry(path).and_modify(|node| node.sha256 = Some(digest));
+            edit(&mut nodes, &path, |node| node.sha256 = Some(digest));
         }
     }
     for (name, part) in answer.named() {
-        if let Some(node) = nodes.get_mut(path_of(name)) {
-            add_detail(node, part);
-        }
+        edit(&mut nodes, path_of(name), |node| add_detail(node, part));
     }
     for part in &answer.stdout {
         let Some(root) = part.tag.strip_prefix("contents ") else { continue };
         for (path, bytes) in headed_contents(&part.bytes, root) {
-            nodes.entry(path).and_modify(|node| add_detail(node, &Part { tag: "content".to_owned(), bytes }));
+            edit(&mut nodes, &path, |node| add_detail(node, &Part { tag: "content".to_owned(), bytes }));
         }
     }
     (nodes, below)
+}
+
+fn edit(nodes: &mut Nodes, path: &Path, change: impl FnOnce(&mut Node)) {
+    if let Some(node) = nodes.get_mut(path) {
+        change(Arc::make_mut(node));
+    }
 }
 
 /// A long listing has only ids, and one file of each owner with names.
@@ -185,7 +191,7 @@ fn add_names(nodes: &mut Nodes, answer: &Answer) {
         users.insert(sample.uid, sample.user);
         groups.insert(sample.gid, sample.group);
     }
-    for node in nodes.values_mut() {
+    for node in nodes.values_mut().map(Arc::make_mut) {
         node.user = node.user.take().or_else(|| users.get(&node.uid)?.clone());
         node.group = node.group.take().or_else(|| groups.get(&node.gid)?.clone());
     }
@@ -209,20 +215,20 @@ fn add_detail(node: &mut Node, part: &Part) {
 }
 
 /// Says so if `node` lacks what was asked for.
-fn checked(mut node: Node, detail: Detail) -> Node {
+fn checked(node: &Arc<Node>, detail: Detail) -> Arc<Node> {
     let is_whole = match (node.kind, detail) {
         (Kind::File, Detail::Hash) => node.sha256.is_some(),
         (Kind::File, Detail::Content) => node.content.is_some(),
         (Kind::Link, _) => node.target.is_some(),
-        (Kind::Directory, _) => return node,
+        (Kind::Directory, _) => return node.clone(),
         _ => true,
     };
     let unexplained = || "permission denied, or it changed while it was read".to_owned();
-    node.unreadable = (!is_whole).then(|| node.unreadable.take().unwrap_or_else(unexplained));
-    node
+    let unreadable = (!is_whole).then(|| node.unreadable.clone().unwrap_or_else(unexplained));
+    if unreadable == node.unreadable { node.clone() } else { Arc::new(Node { unreadable, ..Node::clone(node) }) }
 }
 
-pub fn stat_records(output: &[u8]) -> impl Iterator<Item = (PathBuf, Node)> {
+pub fn stat_records(output: &[u8]) -> impl Iterator<Item = (&Path, Node)> {
     let output = output.strip_suffix(b"\n").unwrap_or(output);
     let mut start = 0;
     memmem::find_iter(output, b"\n//").chain([output.len()]).filter_map(move |end| {
@@ -231,12 +237,12 @@ pub fn stat_records(output: &[u8]) -> impl Iterator<Item = (PathBuf, Node)> {
     })
 }
 
-fn stat_record(record: &[u8]) -> Option<(PathBuf, Node)> {
+fn stat_record(record: &[u8]) -> Option<(&Path, Node)> {
     let fields: Vec<_> = record.splitn(11, |byte| *byte == b':').collect();
     let [mode, uid, gid, size, mtime, device, inode, links, user, group, path] = fields.as_slice() else { return None };
     let mode = u32::from_str_radix(str::from_utf8(mode).ok()?, 16).ok()?;
     let name =
-        |name: &[u8], id: &[u8]| (name != b"UNKNOWN" && name != id).then(|| String::from_utf8_lossy(name).into());
+        |name: &[u8], id: &[u8]| (name != b"UNKNOWN" && name != id).then(|| Arc::from(String::from_utf8_lossy(name)));
     let node = Node {
         kind: match mode & 0o170_000 {
             0o100_000 => Kind::File,
@@ -259,7 +265,7 @@ fn stat_record(record: &[u8]) -> Option<(PathBuf, Node)> {
         content: None,
         unreadable: None,
     };
-    Some((path_of(path).to_owned(), node))
+    Some((path_of(path), node))
 }
 
 /// GNU starts a line with a backslash if it has escaped the name.

@@ -469,7 +469,11 @@ fn wrote_unlogged_files(line: &str, label: &str) -> bool {
 
 /// The path and new content of a log's line, if that is a write with no diff.
 pub(super) fn secret_file(line: &[u8]) -> Option<(PathBuf, Digest)> {
-    let intent = &line[line.iter().position(|byte| *byte == b'{')?..];
+    let (lead, intent) = line.split_at(line.iter().position(|byte| *byte == b'{')?);
+    // A note is no write, and may list a whole tree.
+    if lead.ends_with(b"note ") {
+        return None;
+    }
     match decode(NEWEST_FORMAT, intent, "").ok()? {
         Intent { path, after: After::File { sha256, secret: true }, .. } => {
             Some((path.to_path(), Digest::from_hex(sha256)?))

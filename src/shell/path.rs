@@ -1,6 +1,7 @@
 //! What can be asked about a path, and what can be done to one.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use bytes::Bytes;
 
@@ -29,8 +30,8 @@ pub struct Node {
     pub kind: Kind,
     pub uid: u32,
     pub gid: u32,
-    pub user: Option<String>,
-    pub group: Option<String>,
+    pub user: Option<Arc<str>>,
+    pub group: Option<Arc<str>>,
     pub mode: u32,
     pub size: u64,
     pub mtime: i64,
@@ -64,10 +65,10 @@ pub struct Attributes {
 #[derive(Clone, Debug)]
 pub struct FileAction {
     /// With symlinks already resolved.
-    pub path: PathBuf,
+    pub path: Arc<Path>,
     pub kind: FileActionKind,
     /// Without them it is in no journal.
-    pub undo: Option<UndoTerms>,
+    pub undo: Option<Arc<UndoTerms>>,
     /// With it, the action can be made together with others.
     pub foreseen: Option<Foreseen>,
 }

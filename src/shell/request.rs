@@ -2,6 +2,7 @@
 
 use std::fmt;
 use std::path::PathBuf;
+use std::sync::Arc;
 use std::time::Duration;
 
 use bytes::Bytes;
@@ -74,7 +75,7 @@ impl Request {
 }
 
 /// `None` is absent, and an error could not be read.
-pub type FoundNode = (PathBuf, Result<Option<Node>, String>);
+pub type FoundNode = (PathBuf, Result<Option<Arc<Node>>, String>);
 
 #[derive(Clone, Debug)]
 pub enum Reply {

@@ -2,12 +2,15 @@
 
 use std::path::PathBuf;
 
-use super::Identity;
 use super::call::ShellCall;
+use super::{Identity, Request};
 use crate::value::Content;
 
 /// sshd allows ten channels on a connection, and two locks and a transfer each need one.
 pub const MOST_SHELLS: usize = 6;
+
+/// Those of one exchange.
+pub type Requests = Vec<(Identity, Request)>;
 
 /// Where a call runs.
 #[derive(Clone, PartialEq)]

@@ -108,6 +108,7 @@ impl ShellSession {
         if let Err(error) = self.prepare_for_jobs(&requests).await {
             return requests.iter().map(|_| Err(error.clone())).collect();
         }
+        let requests = Arc::new(requests);
         let (mut steps, bulks) = self.steps(&requests);
         let mut results: Vec<_> = requests.iter().map(|_| None).collect();
         let (mut next, mut is_halted, mut fatal, mut has_stopped_before) = (0, false, None, false);
@@ -182,7 +183,7 @@ impl ShellSession {
         }
         // What was read beside the lock was read while the silent run could still change it.
         if has_taken_over && !is_halted && fatal.is_none() && !requests.iter().any(|(_, it)| it.is_change()) {
-            return Box::pin(self.exchange(requests)).await;
+            return Box::pin(self.exchange(requests.to_vec())).await;
         }
         if let Some(slot) = requests.iter().position(|(_, request)| matches!(request, Request::ReadRecords))
             && fatal.is_none()
@@ -190,7 +191,7 @@ impl ShellSession {
             results[slot] = Some(self.records(parts).await.map(Reply::Records));
             // Other users' shells did not wait, so what they read is out of date.
             if std::mem::take(&mut self.has_awaited_watchdog) {
-                return Box::pin(self.exchange(requests)).await;
+                return Box::pin(self.exchange(requests.to_vec())).await;
             }
         }
         if is_halted {
@@ -204,7 +205,7 @@ impl ShellSession {
         };
         results
             .into_iter()
-            .zip(&requests)
+            .zip(&*requests)
             .map(|(result, (_, request))| result.unwrap_or_else(|| unsent(request)))
             .collect()
     }

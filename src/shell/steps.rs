@@ -1,10 +1,12 @@
 //! The calls that an exchange's requests come to.
 
+use std::sync::Arc;
+
 use super::bulk::Bulk;
 use super::call::ShellCall;
 use super::library::Module;
 use super::logout::Logout;
-use super::schedule::{Lane, ReplyUse, ScheduledCall};
+use super::schedule::{Lane, ReplyUse, Requests, ScheduledCall};
 use super::{
     Command, FileAction, Identity, Job, Record, Request, ShellSession, command, files, folders, inspect, journal, lock,
     secret_files, state, work,
@@ -38,7 +40,7 @@ impl Schedule {
 }
 
 impl ShellSession {
-    pub(super) fn steps<'a>(&mut self, requests: &'a [(Identity, Request)]) -> (Vec<ScheduledCall>, Vec<Bulk<'a>>) {
+    pub(super) fn steps<'a>(&mut self, requests: &'a Arc<Requests>) -> (Vec<ScheduledCall>, Vec<Bulk<'a>>) {
         let mut bulks = Vec::<Bulk>::new();
         let mut steps = Schedule { list: Vec::new(), slot: 0, owner: self.keeper().clone() };
         self.add_lock(&mut steps, requests);
@@ -52,7 +54,7 @@ impl ShellSession {
             let may_be_bulk = self.guard.is_none();
             if let Some(bulk) = may_be_bulk.then(|| Bulk::starting_at(requests, slot, self.replaces_in_bulk)).flatten()
             {
-                self.add_bulk(&mut steps, identity, &bulk, bulks.len());
+                self.add_bulk(&mut steps, requests, &bulk, bulks.len());
                 bulks.push(bulk);
                 continue;
             }
@@ -75,11 +77,12 @@ impl ShellSession {
         (steps.list, bulks)
     }
 
-    fn add_bulk(&mut self, steps: &mut Schedule, identity: &Identity, bulk: &Bulk, index: usize) {
+    fn add_bulk(&mut self, steps: &mut Schedule, requests: &Arc<Requests>, bulk: &Bulk, index: usize) {
+        let identity = &requests[bulk.slots.start].0;
         if bulk.is_logged() {
             self.introduce(steps, identity);
         }
-        steps.add(ReplyUse::Bulk(index), identity, Lane::Shell, bulk.call());
+        steps.add(ReplyUse::Bulk(index), identity, Lane::Shell, bulk.call(requests.clone()));
         if let Some(call) = bulk.look_call() {
             steps.add(ReplyUse::Looks(index), identity, Lane::Shell, call);
         }

@@ -18,7 +18,13 @@ pub fn encode(format: u32, record: impl Serialize) -> String {
 }
 
 pub fn format_of(line: &[u8]) -> Option<u64> {
-    serde_json::from_slice::<serde_json::Value>(line).ok()?["format"].as_u64()
+    #[derive(Deserialize)]
+    struct Header {
+        format: u64,
+    }
+    // serde would take a list for the same.
+    let is_object = line.trim_ascii_start().starts_with(b"{");
+    serde_json::from_slice::<Header>(line).ok().filter(|_| is_object).map(|header| header.format)
 }
 
 /// A line that is cut short may still say so.

@@ -51,8 +51,8 @@ pub(super) fn warning(answer: &Answer) -> Option<String> {
 }
 
 impl ShellSession {
-    pub fn work_record<'a>(&self, user: &Identity, paths: impl Iterator<Item = &'a PathBuf>) -> Record {
-        let paths = paths.map(|path| path.as_path().into()).collect();
+    pub fn work_record<'a>(&self, user: &Identity, paths: impl Iterator<Item = &'a Path>) -> Record {
+        let paths = paths.map(Into::into).collect();
         Record::Work { user: self.stored_guest(user).without_password(), paths }
     }
 }

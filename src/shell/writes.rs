@@ -23,7 +23,7 @@ pub struct Writes {
     groups: Vec<Vec<PathBuf>>,
 }
 
-type Nodes = BTreeMap<PathBuf, Node>;
+type Nodes = BTreeMap<PathBuf, Arc<Node>>;
 
 impl Writes {
     pub fn new(label: &str, paths: &[PathBuf], terms: UndoTerms) -> Self {
@@ -74,7 +74,12 @@ impl Writes {
                 |path: &&PathBuf| !after.contains_key(*path) && (*path == top || path.parent().is_some_and(is_folder));
             for path in at_and_below(&before, top).filter(has_gone_alone).chain(at_and_below(&after, top)) {
                 let backup = Path::new(&self.folder(index)).join(path.strip_prefix(top.parent()?).ok()?);
-                paths.extend(self.difference(path, before.get(path), after.get(path), &backup)?);
+                paths.extend(self.difference(
+                    path,
+                    before.get(path).map(Arc::as_ref),
+                    after.get(path).map(Arc::as_ref),
+                    &backup,
+                )?);
             }
         }
         Some(Written { number: self.number(), by: self.label.clone(), cause: (&self.terms).into(), paths })
@@ -113,7 +118,7 @@ fn readable(found: Vec<FoundNode>) -> Option<Nodes> {
     let mut nodes = Nodes::new();
     for (path, node) in found {
         match node.ok()? {
-            Some(Node { unreadable: Some(_), .. }) => return None,
+            Some(node) if node.unreadable.is_some() => return None,
             node => nodes.extend(node.map(|node| (path, node))),
         }
     }

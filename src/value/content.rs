@@ -1,8 +1,8 @@
 //! What a file holds, known by size and hash so that a large one need not be in memory.
 
 use std::fs::File;
-use std::io::{self, Read};
-use std::path::{Path, PathBuf};
+use std::io::{self, Read, Write};
+use std::path::Path;
 use std::sync::{Arc, OnceLock};
 use std::{fmt, fs};
 
@@ -22,6 +22,24 @@ pub struct Digest([u8; 32]);
 impl Digest {
     pub fn of(bytes: impl AsRef<[u8]>) -> Self {
         Self(Sha256::digest(bytes).into())
+    }
+
+    /// For bytes that are too many to hold.
+    pub fn of_written(write: impl FnOnce(&mut dyn Write)) -> Self {
+        struct Hasher(Sha256);
+        impl Write for Hasher {
+            fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+                self.0.update(bytes);
+                Ok(bytes.len())
+            }
+
+            fn flush(&mut self) -> io::Result<()> {
+                Ok(())
+            }
+        }
+        let mut hasher = Hasher(Sha256::new());
+        write(&mut hasher);
+        Self(hasher.0.finalize().into())
     }
 
     pub fn from_hex(text: impl AsRef<[u8]>) -> Option<Self> {
@@ -54,9 +72,9 @@ struct Data {
 
 enum Storage {
     Memory(Bytes),
-    File(PathBuf),
+    File(Box<Path>),
     /// A file on the host, which copies it itself.
-    Host(PathBuf),
+    Host(Box<Path>),
 }
 
 impl Content {
@@ -84,11 +102,11 @@ impl Content {
             hasher.update(&buffer[..count]);
             size += count as u64;
         }
-        Ok(Self::new(Digest(hasher.finalize().into()), size, Storage::File(path.to_owned())))
+        Ok(Self::new(Digest(hasher.finalize().into()), size, Storage::File(path.into())))
     }
 
     pub fn on_host(path: &Path, sha256: Digest, size: u64) -> Self {
-        Self::new(sha256, size, Storage::Host(path.to_owned()))
+        Self::new(sha256, size, Storage::Host(path.into()))
     }
 
     pub fn host_path(&self) -> Option<&Path> {

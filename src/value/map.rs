@@ -51,6 +51,11 @@ impl Map {
         self.unread.is_none()
     }
 
+    /// Whether `collect` would make the same of its entries.
+    pub(super) fn has_only_entries(&self) -> bool {
+        self.written.is_empty() && self.typed.is_none() && self.is_whole()
+    }
+
     /// A key as its document has it, which may be a number.
     pub fn typed_key(&self, key: &str) -> Value {
         self.typed.as_ref().and_then(|typed| typed.get(key).cloned()).unwrap_or_else(|| key.into())

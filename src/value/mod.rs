@@ -4,9 +4,11 @@ mod address;
 mod content;
 mod deferred;
 mod derived;
+mod diff;
 mod json;
 mod map;
 mod mask;
+mod packed;
 mod private_key;
 mod secret;
 #[cfg(test)]
@@ -24,12 +26,14 @@ pub use address::holds_login;
 pub use content::{Content, Digest, LARGEST_SEARCHED};
 pub use deferred::{Deferred, FactReader};
 pub use derived::Derivation;
+pub use diff::Diff;
 pub use map::Map;
 pub use mask::{
     Author, is_known_secret, knows_secrets, learn_addresses, learn_document, learn_number, learn_revealed,
     learn_variable, learn_wrapped, quotes_private_number, quotes_secret, redact, redact_by, redact_diff,
     surely_quotes_secret, without_quotes_from,
 };
+pub use packed::Packed;
 pub use private_key::{holds_private_key, sets_password, without_private_keys};
 pub use secret::Secret;
 

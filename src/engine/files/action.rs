@@ -1,24 +1,26 @@
 //! Works out what an `fs` action will do: the request to send, and the files that it leaves.
 
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock};
 
-use super::node::{FileBody, FileNode, LARGEST_DIFF, READABLE_BY_OTHERS, whole};
+use super::node::{FileBody, FileNode, LARGEST_DIFF, READABLE_BY_OTHERS};
 use super::overlay::Effect;
 use super::privacy::{Privacy, mode_for_secret};
 use super::walk::{Files, Located};
-use crate::model::{FileActionSpec, FileVerb, NoValue, Ownership, WriteSource};
-use crate::shell::{Attributes, Detail, FileAction, FileActionKind, Foreseen, Kind, Request, Secrecy, Stat};
-use crate::value::{Content, Digest, Unknown, Value};
+use crate::model::{FileActionSpec, FileVerb, NoValue, Number, Ownership, WriteSource};
+use crate::shell::{Attributes, Detail, FileAction, FileActionKind, Foreseen, Kind, Request, Secrecy, Stat, UndoTerms};
+use crate::value::{Content, Digest};
 
 const SETGID: u32 = 0o2000;
 /// A file on the host is read to see whether it is a private key, if it is no larger.
 const LARGEST_KEY: i64 = 16 << 10;
+/// Execution puts the call's own in their place.
+static NO_TERMS: LazyLock<Arc<UndoTerms>> = LazyLock::new(Arc::default);
 
 #[derive(Clone)]
 pub struct PlannedFileAction {
     pub request: Request,
-    pub named: PathBuf,
+    pub named: Arc<Path>,
     pub before: Option<Arc<FileNode>>,
     pub privacy: Privacy,
     /// The action's own path first. Empty if it changes nothing on the host.
@@ -66,15 +68,21 @@ pub fn foresee(files: &mut Files, action: &FileActionSpec, has_secret: bool) -> 
             let is_private = privacy.old != Secrecy::Public;
             let (before, request) =
                 (Some(existing(&at)?), Request::Fetch { path: at.path, to: to.clone(), is_private });
-            return Ok(PlannedFileAction { request, before, named: at.named, privacy, effects: Vec::new() });
+            return Ok(PlannedFileAction { request, before, named: at.named.into(), privacy, effects: Vec::new() });
         }
     };
     // A command completes such a file, which undo would take for someone else's change.
-    let can_be_undone = !action.user.iter().chain(&action.group).any(|owner| owner.id.holds_unknown());
+    let can_be_undone = !action.user.iter().chain(&action.group).any(|owner| owner.id.as_int().is_none());
     let foreseen = before_and_after(&at, &effects).filter(|_| can_be_undone);
-    let request =
-        Request::File(FileAction { path: at.path, kind, undo: can_be_undone.then(Default::default), foreseen });
-    Ok(PlannedFileAction { request, named: at.named, before: at.node, privacy, effects })
+    let shared =
+        |path: PathBuf| effects.first().filter(|it| *it.path == path).map_or(path.into(), |it| it.path.clone());
+    let request = Request::File(FileAction {
+        path: shared(at.path),
+        kind,
+        undo: can_be_undone.then(|| NO_TERMS.clone()),
+        foreseen,
+    });
+    Ok(PlannedFileAction { request, named: shared(at.named), before: at.node, privacy, effects })
 }
 
 type Outcome = Result<(FileActionKind, Vec<Effect>), NoValue>;
@@ -122,9 +130,9 @@ fn new_node(files: &Files, at: &Located, kind: Kind) -> Result<FileNode, NoValue
         Kind::Link => 0o777,
         _ => 0o666 & !account.umask,
     };
-    let gid = inherited.map_or(i64::from(account.gid).into(), |folder| folder.gid.clone());
-    let mut node = FileNode::planned(kind, i64::from(account.uid).into(), gid, mode);
-    node.user = Some(account.user.clone());
+    let gid = inherited.map_or(account.gid.into(), |folder| folder.gid);
+    let mut node = FileNode::planned(kind, account.uid.into(), gid, mode);
+    node.user = Some(account.user.as_str().into());
     node.group = at.folder.as_ref().filter(|folder| folder.gid == node.gid).and_then(|folder| folder.group.clone());
     Ok(node)
 }
@@ -132,10 +140,10 @@ fn new_node(files: &Files, at: &Located, kind: Kind) -> Result<FileNode, NoValue
 /// Sets what the action names, and gives it as the host is to set it.
 fn set_attributes(node: &mut FileNode, action: &FileActionSpec) -> Attributes {
     if let Some(user) = &action.user {
-        (node.uid, node.user) = (user.id.clone(), user.name.clone());
+        (node.uid, node.user) = (user.id, user.name.clone());
     }
     if let Some(group) = &action.group {
-        (node.gid, node.group) = (group.id.clone(), group.name.clone());
+        (node.gid, node.group) = (group.id, group.name.clone());
     }
     let mode = action.mode.filter(|_| node.kind != Kind::Link);
     node.mode = mode.unwrap_or(node.mode);
@@ -178,8 +186,8 @@ fn write(
         attributes.mode = (!is_kept).then_some(node.mode);
     }
     make_room(at, Kind::File)?;
-    node.size = content.as_ref().map_or(Value::Unknown(Unknown::fresh()), |content| whole(content.size()));
-    node.mtime = Value::Unknown(Unknown::fresh());
+    node.size = content.as_ref().map_or_else(Number::unknown, |content| Number::whole(content.size()));
+    node.mtime = Number::unknown();
     let sha256 = content.as_ref().map(Content::sha256).or(sha256);
     let at_hand = content.clone().filter(|_| matches!(from, WriteSource::Content(_)));
     node.body = FileBody { sha256, content: at_hand, unreadable: None, planned: true, secrecy };
@@ -253,8 +261,7 @@ fn attributes(action: &FileActionSpec, at: &Located) -> Outcome {
 }
 
 fn touch(mtime: Option<i64>, at: &Located) -> Outcome {
-    let node =
-        FileNode { mtime: mtime.map_or(Value::Unknown(Unknown::fresh()), Value::Int), ..(*existing(at)?).clone() };
+    let node = FileNode { mtime: mtime.map_or_else(Number::unknown, Number::Known), ..(*existing(at)?).clone() };
     Ok((FileActionKind::Touch { mtime }, vec![Effect::new(&at.path, Some(node), false)]))
 }
 

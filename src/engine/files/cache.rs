@@ -43,7 +43,7 @@ impl NodeCache {
             remove_below(&mut self.nodes, &query.path);
         }
         // Parents first. Of two answers for a path, the richer counts.
-        let richness = |node: &Result<Option<Node>, _>| match node {
+        let richness = |node: &Result<Option<Arc<Node>>, _>| match node {
             Ok(Some(node)) => (node.content.is_some(), node.sha256.is_some(), node.unreadable.is_some()),
             _ => (false, false, false),
         };
@@ -55,7 +55,7 @@ impl NodeCache {
             let parent = path.parent();
             if parent.is_none_or(|parent| parent.as_os_str() == last_folder.as_os_str() || self.is_directory(parent)) {
                 parent.into_iter().for_each(|parent| parent.clone_into(&mut last_folder));
-                self.store(path, node.map(|node| node.map(FileNode::from)));
+                self.store(path, node.map(|node| node.map(|node| Arc::unwrap_or_clone(node).into())));
             }
         }
         for query in queries.iter().filter(|query| query.tree) {

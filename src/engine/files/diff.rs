@@ -3,7 +3,6 @@
 use std::cell::OnceCell;
 use std::collections::{HashMap, HashSet};
 use std::fmt::Write;
-use std::sync::Arc;
 use std::time::Duration;
 
 use parking_lot::Mutex;
@@ -11,7 +10,7 @@ use similar::udiff::UnifiedDiffHunk;
 use similar::{ChangeTag, TextDiff};
 
 use super::excerpt::Excerpt;
-use crate::value::{Content, Digest, Value, redact, without_private_keys};
+use crate::value::{Content, Diff, Digest, Value, redact, without_private_keys};
 use crate::work;
 
 pub const HIDDEN: &str = "(hidden)";
@@ -21,14 +20,15 @@ const SHARED_BYTES: usize = 4;
 
 /// Hosts with the same files share one diff, made once.
 #[derive(Default)]
-pub struct Diffs(Mutex<HashMap<Edit, Option<Arc<str>>>>);
-
-/// A path, with its content before and after.
-type Edit = (String, Option<Digest>, Digest);
+pub struct Diffs(Mutex<HashMap<Digest, Option<Diff>>>);
 
 impl Diffs {
-    pub(super) fn between(&self, target: &str, old: Option<&Content>, new: &Content) -> Option<Arc<str>> {
-        let key = (target.to_owned(), old.map(Content::sha256), new.sha256());
+    pub(super) fn between(&self, target: &str, old: Option<&Content>, new: &Content) -> Option<Diff> {
+        let key = Digest::of(format!(
+            "{} {} {target}",
+            old.map(|old| old.sha256().to_string()).unwrap_or_default(),
+            new.sha256()
+        ));
         let mut known = self.0.lock();
         known.entry(key).or_insert_with(|| unified(target, old, new)).clone()
     }
@@ -43,10 +43,10 @@ fn header(target: &str, has_old: bool) -> String {
     format!("--- {}\n+++ {target}\n", if has_old { &target } else { "/dev/null" })
 }
 
-pub fn unified(target: &str, old: Option<&Content>, new: &Content) -> Option<Arc<str>> {
+pub fn unified(target: &str, old: Option<&Content>, new: &Content) -> Option<Diff> {
     let (before, after) = (old.map_or(Some(String::new()), text)?, text(new)?);
     let hunks = hunks(&before, &after);
-    (!hunks.is_empty()).then(|| redact(&(header(target, old.is_some()) + &hunks)).into())
+    (!hunks.is_empty()).then(|| Diff::new(&redact(&(header(target, old.is_some()) + &hunks))))
 }
 
 fn hunks(before: &str, after: &str) -> String {
@@ -60,7 +60,7 @@ fn hunks(before: &str, after: &str) -> String {
 }
 
 /// Only the added lines, without private keys. `edit` has the call's arguments, if the new text may be made from the old.
-pub fn added_lines(target: &str, old: Option<&Content>, new: &Content, edit: Option<&Value>) -> Option<Arc<str>> {
+pub fn added_lines(target: &str, old: Option<&Content>, new: &Content, edit: Option<&Value>) -> Option<Diff> {
     let (before, after) = (old.map_or(Some(String::new()), text)?, text(new)?);
     let (before, after) = (without_private_keys(&before), without_private_keys(&after));
     let host_words = edit.map(|args| HostWords::new(&before, args, new));
@@ -79,7 +79,7 @@ pub fn added_lines(target: &str, old: Option<&Content>, new: &Content, edit: Opt
             .ok()?;
         }
     }
-    (!hunks.is_empty()).then(|| redact(&(header(target, old.is_some()) + &hunks)).into())
+    (!hunks.is_empty()).then(|| Diff::new(&redact(&(header(target, old.is_some()) + &hunks))))
 }
 
 /// An added line can hold the host's text too: the rest of a line in which a match was replaced, or a JSON

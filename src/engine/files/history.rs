@@ -53,7 +53,7 @@ impl SecretHistory {
     /// `replaced` is the content that a write replaces.
     pub fn note(&mut self, effects: &[Effect], replaced: Option<(Digest, Secrecy)>) -> Vec<FileVersion> {
         let mut news = if replaced.is_some() { std::mem::take(&mut self.unlisted) } else { Vec::new() };
-        for (path, body) in effects.iter().filter_map(|effect| Some((&effect.path, &effect.node.as_ref()?.body))) {
+        for (path, body) in effects.iter().filter_map(|effect| Some((&*effect.path, &effect.node.as_ref()?.body))) {
             let Some(sha256) = body.sha256.filter(|_| body.planned) else { continue };
             let is_listed = self.by_path.contains_key(path);
             if !is_listed && body.secrecy == Secrecy::Public {
@@ -61,7 +61,7 @@ impl SecretHistory {
             }
             // The old content stays if the write fails, and comes back with an undo.
             for (sha256, secrecy) in replaced.filter(|_| !is_listed).into_iter().chain([(sha256, body.secrecy)]) {
-                let version = FileVersion { path: path.clone(), sha256, secrecy };
+                let version = FileVersion { path: path.into(), sha256, secrecy };
                 self.insert(&version);
                 news.push(version);
             }

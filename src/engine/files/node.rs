@@ -1,12 +1,15 @@
 //! One file, folder or link, and maps of them by path.
 
+use std::borrow::Borrow;
 use std::collections::BTreeMap;
 use std::ops::Bound;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
+use crate::model::Number;
 use crate::shell::{Detail, Kind, Node, Secrecy};
-use crate::value::{Content, Digest, Unknown, Value};
+use crate::value::{Content, Digest, Value};
 
 /// Device and inode.
 pub type Inode = (u64, u64);
@@ -21,15 +24,15 @@ const NO_DEVICE: u64 = u64::MAX;
 pub struct FileNode {
     pub kind: Kind,
     /// An id is unknown while its user or group is only planned.
-    pub uid: Value,
-    pub gid: Value,
-    pub user: Option<String>,
-    pub group: Option<String>,
+    pub uid: Number,
+    pub gid: Number,
+    pub user: Option<Arc<str>>,
+    pub group: Option<Arc<str>>,
     pub mode: u32,
     /// The plan makes it, and has only the umask for its mode.
     pub lacks_chosen_mode: bool,
-    pub size: Value,
-    pub mtime: Value,
+    pub size: Number,
+    pub mtime: Number,
     pub inode: Inode,
     pub links: u64,
     pub target: Option<PathBuf>,
@@ -41,7 +44,7 @@ pub struct FileNode {
 pub struct FileBody {
     pub sha256: Option<Digest>,
     pub content: Option<Content>,
-    pub unreadable: Option<String>,
+    pub unreadable: Option<Box<str>>,
     /// The bytes are not on the host yet, so what is not known here cannot be read.
     pub planned: bool,
     /// Of planned bytes. The host's history has that of the others.
@@ -62,34 +65,30 @@ impl From<Node> for FileNode {
     fn from(node: Node) -> Self {
         Self {
             kind: node.kind,
-            uid: i64::from(node.uid).into(),
-            gid: i64::from(node.gid).into(),
+            uid: node.uid.into(),
+            gid: node.gid.into(),
             user: node.user,
             group: node.group,
             mode: node.mode,
             lacks_chosen_mode: false,
-            size: whole(node.size),
-            mtime: node.mtime.into(),
+            size: Number::whole(node.size),
+            mtime: Number::Known(node.mtime),
             inode: (node.device, node.inode),
             links: node.links,
             target: node.target,
             body: FileBody {
                 sha256: node.sha256,
                 content: node.content.map(Content::from_bytes),
-                unreadable: node.unreadable,
+                unreadable: node.unreadable.map(Into::into),
                 ..FileBody::default()
             },
         }
     }
 }
 
-pub fn whole(number: u64) -> Value {
-    i64::try_from(number).unwrap_or(i64::MAX).into()
-}
-
 impl FileNode {
     /// One that a plan creates. Its inode is on a device that no host has.
-    pub fn planned(kind: Kind, uid: Value, gid: Value, mode: u32) -> Self {
+    pub fn planned(kind: Kind, uid: Number, gid: Number, mode: u32) -> Self {
         static NEXT_INODE: AtomicU64 = AtomicU64::new(0);
         Self {
             kind,
@@ -99,8 +98,8 @@ impl FileNode {
             group: None,
             mode,
             lacks_chosen_mode: true,
-            size: Value::Unknown(Unknown::fresh()),
-            mtime: Value::Unknown(Unknown::fresh()),
+            size: Number::unknown(),
+            mtime: Number::unknown(),
             inode: (NO_DEVICE, NEXT_INODE.fetch_add(1, Ordering::Relaxed)),
             links: 1,
             target: None,
@@ -129,15 +128,15 @@ impl FileNode {
         let content = content.map(Content::bytes).transpose().map_err(|error| error.to_string())?;
         Ok(vec![
             ("type", self.type_name().into()),
-            ("uid", self.uid.clone()),
-            ("gid", self.gid.clone()),
-            ("user", self.user.clone().into()),
-            ("group", self.group.clone().into()),
+            ("uid", self.uid.into()),
+            ("gid", self.gid.into()),
+            ("user", self.user.as_deref().into()),
+            ("group", self.group.as_deref().into()),
             ("mode", i64::from(self.mode).into()),
-            ("size", self.size.clone()),
-            ("mtime", self.mtime.clone()),
+            ("size", self.size.into()),
+            ("mtime", self.mtime.into()),
             ("inode", format!("{}:{}", self.inode.0, self.inode.1).into()),
-            ("links", whole(self.links)),
+            ("links", Number::whole(self.links).into()),
             ("is_new", (self.inode.0 == NO_DEVICE).then_some(true).into()),
             ("target", self.target.as_deref().map_or(Value::Nil, Value::path)),
             ("sha256", sha256.map(|digest| digest.to_string()).into()),
@@ -147,14 +146,17 @@ impl FileNode {
 }
 
 /// The entries strictly below `folder`. Paths sort by component, so they stand together.
-pub fn below<'a, T>(map: &'a BTreeMap<PathBuf, T>, folder: &'a Path) -> impl Iterator<Item = (&'a PathBuf, &'a T)> {
+pub fn below<'a, K: Borrow<Path> + Ord, T>(
+    map: &'a BTreeMap<K, T>,
+    folder: &'a Path,
+) -> impl Iterator<Item = (&'a K, &'a T)> {
     let after = map.range::<Path, _>((Bound::Excluded(folder), Bound::Unbounded));
-    after.take_while(move |(path, _)| path.starts_with(folder))
+    after.take_while(move |(path, _)| (*path).borrow().starts_with(folder))
 }
 
-pub fn remove_below<T>(map: &mut BTreeMap<PathBuf, T>, folder: &Path) {
+pub fn remove_below<K: Borrow<Path> + Ord + Clone, T>(map: &mut BTreeMap<K, T>, folder: &Path) {
     let doomed: Vec<_> = below(map, folder).map(|(path, _)| path.clone()).collect();
     for path in doomed {
-        map.remove(&path);
+        map.remove(path.borrow());
     }
 }

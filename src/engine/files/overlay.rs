@@ -1,7 +1,7 @@
 //! Planned changes to files, laid over what was read.
 
 use std::collections::{BTreeMap, HashMap};
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::sync::Arc;
 
 use super::node::{FileNode, Inode, remove_below};
@@ -11,7 +11,7 @@ use crate::shell::Kind;
 /// What a file action leaves at one path.
 #[derive(Clone)]
 pub struct Effect {
-    pub path: PathBuf,
+    pub path: Arc<Path>,
     pub node: Option<Arc<FileNode>>,
     pub replaces_tree: bool,
     /// It is a moved folder, whose entries the plan does not follow.
@@ -20,7 +20,7 @@ pub struct Effect {
 
 impl Effect {
     pub(super) fn new(path: &Path, node: Option<FileNode>, replaces_tree: bool) -> Self {
-        Self { path: path.to_owned(), node: node.map(Arc::new), replaces_tree, unknown_below: false }
+        Self { path: path.into(), node: node.map(Arc::new), replaces_tree, unknown_below: false }
     }
 
     /// The inode, if other names show this change too.
@@ -39,7 +39,7 @@ pub struct PlannedNode {
 
 #[derive(Default)]
 pub struct Overlay {
-    pub paths: BTreeMap<PathBuf, PlannedNode>,
+    pub paths: BTreeMap<Arc<Path>, PlannedNode>,
     /// Files with several names, so that a change through one shows under all.
     pub shared: HashMap<Inode, (Arc<FileNode>, Origin)>,
 }
@@ -69,7 +69,7 @@ impl Overlay {
         self.set(effect.path.clone(), planned);
     }
 
-    fn set(&mut self, path: PathBuf, mut planned: PlannedNode) {
+    fn set(&mut self, path: Arc<Path>, mut planned: PlannedNode) {
         if planned.replaces_tree {
             remove_below(&mut self.paths, &path);
         }

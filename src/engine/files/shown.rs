@@ -1,10 +1,12 @@
 //! A change to a file as people see it: the attributes that differ, and a diff where that is safe.
 
+use std::sync::Arc;
+
 use super::action::PlannedFileAction;
 use super::diff::{Diffs, HIDDEN, added_lines};
 use super::node::{FileNode, LARGEST_DIFF, READABLE_BY_OTHERS};
 use crate::event::Change;
-use crate::model::Call;
+use crate::model::{Call, Number};
 use crate::shell::{Kind, Secrecy};
 use crate::value::{Content, Map, Secret, Value, holds_private_key, sets_password};
 
@@ -24,8 +26,8 @@ pub fn show(change: &mut Change, action: &PlannedFileAction, call: &Call, diffs:
                 // The name stays and the id behind it moves.
                 let (field, ids) =
                     if key == "user" { ("uid", [&old.uid, &new.uid]) } else { ("gid", [&old.gid, &new.gid]) };
-                before.insert(field.to_owned(), ids[0].clone());
-                after.insert(field.to_owned(), ids[1].clone());
+                before.insert(field.to_owned(), (*ids[0]).into());
+                after.insert(field.to_owned(), (*ids[1]).into());
             }
         }
     }
@@ -47,9 +49,11 @@ pub fn show(change: &mut Change, action: &PlannedFileAction, call: &Call, diffs:
             lacks_content = old.is_some() && old_content.is_none();
             if let Some(content) = new_content.filter(|_| !lacks_content) {
                 let whole = (!hides_lines).then(|| diffs.between(&change.target, old_content, content)).flatten();
-                hides_lines |= !shows_all && whole.as_ref().is_some_and(|diff| shows_password(diff, privacy.was_read));
-                let edit = privacy.was_read.then_some(&call.args);
-                change.diff = if hides_lines { added_lines(&change.target, old_content, content, edit) } else { whole };
+                hides_lines |= !shows_all
+                    && old.and(whole.as_ref()).is_some_and(|diff| shows_password(&diff.text(), privacy.was_read));
+                let edit = (hides_lines && privacy.was_read).then(|| call.args.unpack());
+                change.diff =
+                    if hides_lines { added_lines(&change.target, old_content, content, edit.as_ref()) } else { whole };
                 change.is_diff_partial = hides_lines && change.diff.is_some();
             }
         }
@@ -57,14 +61,14 @@ pub fn show(change: &mut Change, action: &PlannedFileAction, call: &Call, diffs:
         let summary = |node: &FileNode| match node.body.sha256 {
             _ if secret => Secret::LABEL.into(),
             _ if !visible => HIDDEN.into(),
-            _ if node.size == Value::Int(0) => "empty".into(),
-            Some(sha256) => Value::from(format!("{} bytes, sha256 {sha256}", node.size)),
-            None => node.size.clone(),
+            _ if node.size == Number::Known(0) => "empty".into(),
+            Some(sha256) => Value::from(format!("{} bytes, sha256 {sha256}", Value::from(node.size))),
+            None => node.size.into(),
         };
         if change.diff.is_none() && old.is_none_or(|old| old.body.sha256 != new.body.sha256) {
             before.extend(old.map(|old| ("content".to_owned(), summary(old))));
             after.insert("content".to_owned(), summary(new));
-            shows_hash = !secret && visible && new.size != Value::Int(0) && new.body.sha256.is_some();
+            shows_hash = !secret && visible && new.size != Number::Known(0) && new.body.sha256.is_some();
         }
     }
     if change.before.is_nil() && change.after.is_nil() {
@@ -89,11 +93,11 @@ pub fn or_nil(map: Map) -> Value {
 
 pub fn attributes(node: Option<&FileNode>) -> Map {
     let Some(node) = node else { return Map::new() };
-    let named = |name: &Option<String>, id: &Value| name.clone().map_or_else(|| id.clone(), Value::from);
+    let named = |name: &Option<Arc<str>>, id: Number| name.as_deref().map_or(id.into(), Value::from);
     let fields = [
         ("type", node.type_name().into()),
-        ("user", named(&node.user, &node.uid)),
-        ("group", named(&node.group, &node.gid)),
+        ("user", named(&node.user, node.uid)),
+        ("group", named(&node.group, node.gid)),
         match node.kind {
             Kind::Link => ("target", node.target.as_deref().map_or(Value::Nil, Value::path)),
             _ => ("mode", format!("{:03o}", node.mode).into()),

@@ -12,7 +12,7 @@ use super::history::SecretHistory;
 use super::node::{FileNode, below, remove_below};
 use super::overlay::Overlay;
 use crate::engine::pending::PendingReads;
-use crate::model::{Context, ExpectedEntry, FileQuery, NoValue, Origin};
+use crate::model::{Context, ExpectedEntry, FileQuery, NoValue, Number, Origin};
 use crate::shell::{Account, Detail, Kind, Secrecy};
 use crate::value::Value;
 
@@ -95,8 +95,8 @@ impl Files<'_> {
 
     /// Whoever can plant a link could otherwise steer root's write to any file.
     pub(super) fn refuse_foreign_links(&mut self, at: &Located) -> Result<(), NoValue> {
-        let own = self.account.map(|account| i64::from(account.uid));
-        for (path, link) in at.links.iter().filter(|(_, link)| link.uid != Value::Int(0) && link.uid != own.into()) {
+        let own = self.account.map(|account| Number::from(account.uid));
+        for (path, link) in at.links.iter().filter(|(_, link)| link.uid != Number::Known(0) && Some(link.uid) != own) {
             let end = self.locate(path, true, Detail::Stat)?;
             if end.node.or(end.folder).is_none_or(|node| node.uid != link.uid) {
                 return Err(NoValue::Refused(format!(
@@ -253,8 +253,8 @@ impl Files<'_> {
                     remove_below(&mut tree, path);
                 }
                 match &planned.node {
-                    Some(node) => tree.insert(path.clone(), node.clone()),
-                    None => tree.remove(path),
+                    Some(node) => tree.insert(path.to_path_buf(), node.clone()),
+                    None => tree.remove(&**path),
                 };
             }
         }
@@ -297,11 +297,11 @@ impl Files<'_> {
             self.texts_read.lock().insert(at.path.clone());
         }
         if let Some(folder) = at.folder.as_ref().filter(|_| at.node.is_none()) {
-            let (uid, gid, mode) = (folder.uid.clone(), folder.gid.clone(), i64::from(folder.mode).into());
+            let (uid, gid, mode) = (folder.uid.into(), folder.gid.into(), i64::from(folder.mode).into());
             fields.push(("above", Value::map([("uid", uid), ("gid", gid), ("mode", mode)])));
         }
         if let Some((account, node)) = self.account.zip(at.node.as_ref().or(at.folder.as_ref())) {
-            let is_member = account.uid == 0 || account.groups.iter().any(|gid| node.gid == Value::Int((*gid).into()));
+            let is_member = account.uid == 0 || account.groups.iter().any(|gid| node.gid == (*gid).into());
             fields.extend((!is_member).then(|| ("foreign_group", true.into())));
         }
         if let Some(node) = &at.node {
@@ -328,13 +328,14 @@ impl Files<'_> {
             // One that is unread is taken for a folder, so that what it holds is asked for at once.
             folders.extend((entry.kind == Kind::Directory && (is_unread || node.is_some())).then_some(&*entry.name));
             is_whole &= !is_unread;
-            match node.filter(|node| is_like(node, entry)).map(|node| (node.uid.clone(), node.gid.clone())) {
+            match node.filter(|node| is_like(node, entry)).map(|node| (node.uid, node.gid)) {
                 Some(owner) if owners.contains(&owner) => {}
                 Some(owner) => owners.push(owner),
                 None => unlike.push(place.into()),
             }
         }
-        let owners = Value::list(owners.into_iter().map(|(uid, gid)| Value::map([("uid", uid), ("gid", gid)])));
+        let owners =
+            Value::list(owners.into_iter().map(|(uid, gid)| Value::map([("uid", uid.into()), ("gid", gid.into())])));
         is_whole.then(|| [("unlike", Value::list(unlike)), ("owners", owners)]).ok_or(NoValue::Pending)
     }
 

@@ -17,7 +17,7 @@ pub fn claims(observer: &Observer, call: &Call, step: &Step, decision: &Decision
     let declared = observer.script.fetches(step).map_err(|why| observer.explain(why, call.source()))?;
     let fetches = declared.map(|fetch| vec![fetch]).unwrap_or_else(|| {
         Vec::from_iter(actions().filter_map(|action| match &action.request {
-            Request::Fetch { to, .. } => Some((action.named.clone(), to.clone())),
+            Request::Fetch { to, .. } => Some((action.named.to_path_buf(), to.clone())),
             _ => None,
         }))
     });

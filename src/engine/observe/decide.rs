@@ -15,7 +15,7 @@ use crate::model::{
 };
 use crate::script::api::Observation;
 use crate::shell::{Command, Detail, FileAction, FileActionKind, Request, is_read_at_login};
-use crate::value::{Value, redact_diff};
+use crate::value::{Diff, Value, redact_diff};
 
 const NO_REBOOT: &str = "only a host that is reached by SSH can be rebooted; this one shares the controller's kernel";
 const LEFT_BY_UNDO: &str = "undo leaves files as they were before the run";
@@ -216,7 +216,8 @@ fn describe(view: &mut View, call: &Call, change: &mut Change, actions: &[Action
     }
     if view.run.keeps_inputs {
         // A diff says all that happens to its file, whatever else the file holds by then.
-        let is_whole = !change.is_diff_partial && change.diff.as_deref().is_some_and(|diff| redact_diff(diff) == diff);
+        let is_whole = !change.is_diff_partial
+            && change.diff.as_ref().map(Diff::text).is_some_and(|diff| redact_diff(&diff) == diff);
         change.inputs = change_inputs(&view.session.host, call, actions, main.filter(|_| is_whole));
     }
 }

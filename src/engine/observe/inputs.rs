@@ -43,7 +43,7 @@ pub fn change_inputs(host: &Host, call: &Call, actions: &[Action], diffed: Optio
 
 /// The same for a call whose changes the plan cannot work out.
 pub fn call_inputs(host: &Host, call: &Call) -> Value {
-    Value::map([("arguments", call.args.clone())].into_iter().chain(surroundings(host, call)))
+    Value::map([("arguments", call.args.unpack())].into_iter().chain(surroundings(host, call)))
 }
 
 /// Saved plans hold digests of these names and values, so none may ever be spelt differently.

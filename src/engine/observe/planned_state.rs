@@ -1,7 +1,7 @@
 //! What the changes planned so far will have done, as far as that can be known.
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::sync::Arc;
 
 use super::patches::Patches;
@@ -27,9 +27,9 @@ pub struct PlannedState {
     key_doubts: HashMap<Arc<str>, Origin>,
     family_doubts: HashMap<Arc<str>, Origin>,
     /// The same for paths, with all below them.
-    pub(super) path_doubts: BTreeMap<PathBuf, Origin>,
+    pub(super) path_doubts: BTreeMap<Arc<Path>, Origin>,
     /// Facts that read these paths are in doubt, although the paths themselves may be known.
-    changed_paths: BTreeMap<PathBuf, Vec<(PathChange, Vec<Origin>)>>,
+    changed_paths: BTreeMap<Arc<Path>, Vec<(PathChange, Vec<Origin>)>>,
     /// The latest step that might supply anything: a package, a shell command, or one that could not be planned.
     pub last_opaque_change: Option<Origin>,
     /// The latest command that changes what a login gets, such as its groups.
@@ -44,7 +44,7 @@ impl PlannedState {
 
     pub fn doubt(&mut self, stale: &Stale, origin: &Origin) {
         self.latest = Some(origin.clone());
-        let everywhere = stale.all_files.then(|| PathBuf::from("/"));
+        let everywhere = stale.all_files.then(|| Path::new("/").into());
         let paths = stale.paths.iter().map(|changed| changed.path.clone()).chain(everywhere);
         self.path_doubts.extend(paths.map(|path| (path, origin.clone())));
         self.key_doubts.extend(stale.keys.iter().map(|key| (key.clone(), origin.clone())));
@@ -102,7 +102,7 @@ impl PlannedState {
             at_or_above.chain(below(&self.changed_paths, read)).flat_map(move |(path, changes)| {
                 work::count_steps(changes.len());
                 let reaching = changes.iter().filter(move |(change, _)| change.tree || path.starts_with(read));
-                reaching.map(|(change, origins)| (path.as_path(), change, origins.as_slice()))
+                reaching.map(|(change, origins)| (&**path, change, origins.as_slice()))
             })
         })
     }

@@ -220,7 +220,7 @@ impl<'a> View<'a> {
                 for follow in [false, query.follow] {
                     let at = self.files(None).locate(&query.path, follow, Detail::Stat);
                     let paths = at.map_or_else(|_| vec![query.path.clone()], |at| vec![at.named, at.path]);
-                    stale.paths.extend(paths.into_iter().map(|path| ChangedPath { path, tree: true }));
+                    stale.paths.extend(paths.into_iter().map(|path| ChangedPath { path: path.into(), tree: true }));
                 }
             }
             Fact::Memo(_) | Fact::Login => {}

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use crate::engine::observe::{Observer, PlannedState, decide};
 use crate::engine::pending::PendingReads;
 use crate::engine::stop::Stop;
-use crate::model::{Call, ChangeSpec, Fact, NoValue, Origin, Step, Verdict};
+use crate::model::{Call, ChangeTerms, Fact, NoValue, Origin, Step, Verdict};
 
 /// A link that a later operation makes can lead an earlier one to files that nothing has read.
 const MOST_FETCHES: usize = 4;
@@ -90,21 +90,24 @@ fn second_run(
     let Some(rival) = view.author.filter(|author| *author > call.origin) else { return Ok(None) };
     let (both, mut is_sure) = (format!("{} and {}", call.source(), rival.source), view.doubt.is_none());
     let warning = match verdict {
-        Ok(Verdict::Act(set)) => match set.state_changes().min_by_key(|change| change.maybe.is_some()) {
-            Some(ChangeSpec { shown, maybe: None, if_undone: Some(advice), .. }) if is_sure => {
-                let text = format!("{both} undo each other on {}; {advice}", shown.target);
-                return Ok(Some(Conflict { text, rival, is_sure, is_harmful: true }));
+        Ok(Verdict::Act(set)) => {
+            match set.state_changes().map(|it| (&it.shown, &**it)).min_by_key(|(_, it)| it.maybe.is_some()) {
+                Some((shown, ChangeTerms { maybe: None, if_undone: Some(advice), .. })) if is_sure => {
+                    let text = format!("{both} undo each other on {}; {advice}", shown.target);
+                    return Ok(Some(Conflict { text, rival, is_sure, is_harmful: true }));
+                }
+                Some((shown, ChangeTerms { maybe: None, .. })) if is_sure => Some(format!(
+                    "{both} undo each other on {}, so the next run will change the host again",
+                    shown.target
+                )),
+                // A command in doubt is no sign of a conflict. A file action is, unless two ids match by chance.
+                Some((shown, ChangeTerms { maybe, .. })) if maybe.is_none() || !set.runs_commands() => {
+                    is_sure = false;
+                    Some(format!("{both} may undo each other on {}; only execution can tell", shown.target))
+                }
+                _ => None,
             }
-            Some(ChangeSpec { shown, maybe: None, .. }) if is_sure => {
-                Some(format!("{both} undo each other on {}, so the next run will change the host again", shown.target))
-            }
-            // A command in doubt is no sign of a conflict. A file action is, unless two ids match by chance.
-            Some(ChangeSpec { shown, maybe, .. }) if maybe.is_none() || !set.runs_commands() => {
-                is_sure = false;
-                Some(format!("{both} may undo each other on {}; only execution can tell", shown.target))
-            }
-            _ => None,
-        },
+        }
         Err(NoValue::Refused(why) | NoValue::Missing(why)) if is_sure => {
             Some(format!("{both} undo each other, so the next run will fail: {why}"))
         }

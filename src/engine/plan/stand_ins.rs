@@ -12,7 +12,7 @@ pub const REASON: &str = "it depends on a secret that this plan has not read";
 /// Whether the call was given a stand-in, or the text of one, in a project that looks into them.
 pub fn may_refuse(run: &Run, call: &Call) -> bool {
     let has_text = |value: &Value| value.as_bytes().is_some_and(|text| Secret::quotes_stand_in(text));
-    run.project.controller.has_looked_into_stand_in() && (call.has_secret || call.args.any(&has_text))
+    run.project.controller.has_looked_into_stand_in() && (call.has_secret || call.args.unpack().any(&has_text))
 }
 
 /// Makes a warning of the script's error or its `fail`. An operation that failed was not excused by `may_refuse`.

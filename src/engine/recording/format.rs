@@ -109,6 +109,7 @@ impl FileRecord {
         let target = node.target.as_ref().map(|target| redact(&target.to_string_lossy()).into_owned());
         let sha256 = node.sha256.filter(|_| public).map(|digest| digest.to_string());
         let content = node.content.as_deref().filter(|_| public).and_then(plain);
+        let [user, group] = [user, group].map(|name| name.as_deref().map(str::to_owned));
         Self { kind, uid, gid, user, group, mode, size, mtime, device, inode, links, target, sha256, content }
     }
 
@@ -120,8 +121,8 @@ impl FileRecord {
             kind,
             uid,
             gid,
-            user,
-            group,
+            user: user.map(Into::into),
+            group: group.map(Into::into),
             mode,
             size,
             mtime,

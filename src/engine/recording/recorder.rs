@@ -15,7 +15,7 @@ use crate::event::HostName;
 use crate::model::without_private_digests;
 use crate::model::{Call, NoValue};
 use crate::script::api::Script;
-use crate::shell::{Detail, FoundNode, Identity, Kind, Node, PathQuery, Record, Reply, Request, Secrecy};
+use crate::shell::{Detail, FoundNode, Identity, Kind, PathQuery, Record, Reply, Request, Secrecy};
 use crate::value::{Author, Digest, Value, redact, redact_by, sets_password};
 
 #[derive(Default)]
@@ -60,7 +60,7 @@ impl FactSource for Recorder {
     }
 
     fn note_call(&self, call: &Call) {
-        call.args.any(&|value| {
+        call.args.unpack().any(&|value| {
             if let (Value::Content(content), false) = (value, call.has_secret) {
                 self.script_contents.lock().insert(content.sha256().to_string());
             }
@@ -117,12 +117,12 @@ impl Recorder {
             let mut whole = true;
             for (path, node) in nodes {
                 let answer = match node {
-                    Ok(node) => Recorded::Value(node.as_ref().map(FileRecord::new)),
+                    Ok(node) => Recorded::Value(node.as_deref().map(FileRecord::new)),
                     Err(why) => Recorded::Error(redact(why).into_owned()),
                 };
-                whole &= name(path).is_some() && !matches!(node, Ok(Some(Node { unreadable: Some(_), .. })));
+                whole &= name(path).is_some() && !matches!(node, Ok(Some(node)) if node.unreadable.is_some());
                 // A later look in less detail adds nothing, since a plan changes nothing. Its hash may be one to drop.
-                let was_read = matches!(node, Ok(Some(Node { content: Some(_), .. })));
+                let was_read = matches!(node, Ok(Some(node)) if node.content.is_some());
                 let is_news = |known: &Recorded<Option<FileRecord>>| was_read || known.detail() <= answer.detail();
                 if let Some(path) = name(path).filter(|path| user.files.get(path).is_none_or(is_news)) {
                     user.files.insert(path, answer);

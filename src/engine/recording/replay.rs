@@ -38,7 +38,10 @@ fn host_replay(record: HostRecord) -> HostReplay {
             Recorded::Missing(why) | Recorded::Error(why) => (path.into(), Err(why)),
         });
         let mut cache = NodeCache::default();
-        cache.absorb(&Vec::from_iter(trees), nodes.collect());
+        cache.absorb(
+            &Vec::from_iter(trees),
+            nodes.map(|(path, node)| (path, node.map(|it| it.map(Arc::new)))).collect(),
+        );
         (name, (user, Arc::new(cache)))
     });
     let records = record.owed.iter().filter_map(|name| Record::from_format_1(name)).chain(record.records).collect();

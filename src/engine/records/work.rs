@@ -6,8 +6,8 @@ use crate::shell::{Identity, Record, is_work_path};
 
 pub fn record(session: &HostSession, user: &Identity, set: &ChangeSet) -> Option<Record> {
     let commands = set.actions.iter().filter_map(|action| action.as_command());
-    let folders = Vec::from_iter(commands.flat_map(|spec| &spec.command.work).map(|(_, folder)| folder));
-    let uploads = set.file_actions().flat_map(|action| &action.effects).map(|effect| &effect.path);
+    let folders = Vec::from_iter(commands.flat_map(|spec| &spec.command.work).map(|(_, folder)| &**folder));
+    let uploads = set.file_actions().flat_map(|action| &action.effects).map(|effect| &*effect.path);
     let paths = folders.iter().copied().chain(uploads.filter(|path| is_work_path(path)));
     (!folders.is_empty()).then(|| session.shell.work_record(user, paths))
 }

@@ -2,6 +2,7 @@
 //! behind it. The host starts no change after one that failed, and each step is verified on its own.
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
 use super::journal::{self, JournalUse};
 use super::long_commands::{is_long, run_long};
@@ -163,6 +164,7 @@ async fn pack<'a>(
         ));
     }
     let terms = journal::terms(worker.observer.run, call);
+    let shared_terms = terms.clone().map(Arc::new);
     let for_journal = |(purpose, request)| (RequestUse::Journal(purpose), (identity.clone(), request));
     for (index, action) in set.actions.iter().enumerate() {
         let (before, after) = action.as_command().map(|spec| journal::around(spec, terms.as_ref())).unwrap_or_default();
@@ -200,7 +202,7 @@ async fn pack<'a>(
             Action::File(action) => action.request.clone(),
         };
         if let Request::File(action) = &mut request {
-            action.undo = action.undo.take().and(terms.clone());
+            action.undo = action.undo.take().and(shared_terms.clone());
             // The journal says so, for undo to show no diff.
             let is_secret = call.has_secret || worker.secret_files.holds(&action.path.to_string_lossy());
             if let (FileActionKind::Write { content, .. }, true) =
@@ -235,15 +237,17 @@ fn looks<'a>(
     let (identity, mut batch) = (&step.call.settings.context.identity, Vec::new());
     let written = BTreeMap::from_iter(set.file_actions().flat_map(|action| &action.effects).map(|effect| {
         let is_hashed = effect.node.as_ref().is_some_and(|node| node.body.sha256.is_some());
-        (effect.path.clone(), if is_hashed { Detail::Hash } else { Detail::Stat })
+        (&*effect.path, if is_hashed { Detail::Hash } else { Detail::Stat })
     }));
     said.refreshed.extend(PendingReads::names_for(written.values().copied()));
     let mut pending = stale_reads(&mut worker.observer, step, set, ahead, said);
     if let Some(paths) = pending.paths.get_mut(identity) {
-        paths.retain(|path, (detail, is_tree)| *is_tree || written.get(path).is_none_or(|read| read < detail));
+        paths
+            .retain(|path, (detail, is_tree)| *is_tree || written.get(path.as_path()).is_none_or(|read| read < detail));
     }
     pending.paths.retain(|_, paths| !paths.is_empty());
-    let queries = Vec::from_iter(written.into_iter().map(|(path, detail)| PathQuery { path, detail, tree: false }));
+    let queries =
+        Vec::from_iter(written.into_iter().map(|(path, detail)| PathQuery { path: path.into(), detail, tree: false }));
     if !queries.is_empty() {
         let read = Read::Paths(identity.clone(), queries.clone());
         batch.push((RequestUse::ReadBack(read), (identity.clone(), Request::Inspect(queries))));

@@ -97,7 +97,7 @@ fn new_check(observer: &Observer, call: &Arc<Call>, spec: RecheckSpec, first: Va
 
 pub fn call_value(call: &Call, commands: &[String]) -> Value {
     let commands = Value::list(commands.iter().map(|text| text.as_str().into()));
-    Value::map([("operation", (&*call.operation).into()), ("args", call.args.clone()), ("commands", commands)])
+    Value::map([("operation", (&*call.operation).into()), ("args", call.args.unpack()), ("commands", commands)])
 }
 
 /// What the check says of a change that has failed at once.

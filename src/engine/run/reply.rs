@@ -15,7 +15,7 @@ pub fn note_reply(action: &Action, reply: Result<Reply, Error>, result: &mut Ste
     };
     let (output, message) = match (action, reply.map_err(|error| note_error(error, &what, result))?) {
         (_, Reply::NotRun) => return Err(Stop::unsent().into()),
-        (Action::File(action), Reply::Conflict) => return Err(Trouble::Conflict(action.named.clone())),
+        (Action::File(action), Reply::Conflict) => return Err(Trouble::Conflict(action.named.to_path_buf())),
         (Action::File(action), Reply::Refused(mut output)) => {
             conceal_quotes(action, &mut output);
             let said = tail(&output.stderr);

@@ -173,7 +173,9 @@ fn resolve(value: &Value, learnt: &[(Value, Value)]) -> Value {
         Value::Unknown(_) => {
             learnt.iter().find(|(unknown, _)| unknown == value).map(|(_, found)| found.clone()).unwrap_or_default()
         }
-        Value::Map(map) => Value::map(map.iter().map(|(key, inner)| (key, resolve(inner, learnt)))),
+        Value::Map(map) if value.holds_unknown() => {
+            Value::map(map.iter().map(|(key, inner)| (key, resolve(inner, learnt))))
+        }
         other => other.clone(),
     }
 }

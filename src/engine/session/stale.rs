@@ -39,14 +39,14 @@ pub struct Stale {
 
 #[derive(Clone)]
 pub struct ChangedPath {
-    pub path: PathBuf,
+    pub path: Arc<Path>,
     /// All below it too.
     pub tree: bool,
 }
 
 impl ChangedPath {
     pub fn tree(path: &Path) -> Self {
-        Self { path: path.to_owned(), tree: true }
+        Self { path: path.into(), tree: true }
     }
 }
 

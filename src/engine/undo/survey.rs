@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use super::items::UndoItem;
 use crate::engine::files::{READABLE_BY_OTHERS, SEARCHABLE_BY_OTHERS, SecretHistory};
@@ -89,6 +90,7 @@ impl Survey {
         for reply in shell.exchange(requests.collect()).await {
             let Reply::Nodes(nodes) = reply? else { continue };
             for (path, found) in nodes {
+                let found = found.map(|node| node.map(Arc::unwrap_or_clone));
                 // Another user's listing of a folder may know less of a file in it.
                 let has_hash =
                     |found: &Result<Option<Node>, _>| matches!(found, Ok(Some(Node { sha256: Some(_), .. })));

@@ -36,8 +36,8 @@ pub fn read<T>(
 fn tree(lua: &Lua, path: Value) -> Result<Table> {
     let entries = read(lua, &path, |controller, path| controller.tree(&path))?;
     let list = lua.create_table_with_capacity(entries.len(), 0)?;
-    for fields in entries.iter() {
-        list.raw_push(lua.create_table_from(fields.iter().map(|(name, value)| (*name, value)))?)?;
+    for entry in entries.iter() {
+        list.raw_push(lua.create_table_from(Vec::from_iter(entry.fields()))?)?;
     }
     if entries.is_empty() {
         list.set_metatable(Some(list_marker(lua)?))?;

@@ -22,7 +22,12 @@ fn filled_with(text: &str) -> Report {
         name: text.into(),
         source: text.into(),
         reason: text.into(),
-        changes: vec![Change { before: value, after: text.into(), diff: Some(text.into()), ..change(text) }],
+        changes: vec![Change {
+            before: value,
+            after: text.into(),
+            diff: Some(crate::value::Diff::new(text)),
+            ..change(text)
+        }],
         error: Some(text.into()),
         failure: Some(
             CommandFailure { command: text.into(), exit_code: None, stdout: text.into(), stderr: text.into() }.into(),

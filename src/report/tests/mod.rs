@@ -27,7 +27,7 @@ pub fn change(target: &str) -> Change {
 
 /// An edit of /etc/motd that leaves `text` in it.
 pub fn edit(text: &str) -> Operation {
-    let diff = Some(format!("--- old\n+++ new\n@@ -1 +1 @@\n-hello\n+{text}\n").into());
+    let diff = Some(crate::value::Diff::new(&format!("--- old\n+++ new\n@@ -1 +1 @@\n-hello\n+{text}\n")));
     Operation { changes: vec![Change { diff, ..change("/etc/motd") }], ..record(1, "Motd", Status::WillChange) }
 }
 

@@ -7,15 +7,18 @@ mod adjusting;
 mod member;
 mod placing;
 
+use std::borrow::Cow;
 use std::collections::HashSet;
 use std::ops::Range;
 use std::path::Path;
+use std::sync::Arc;
 
 use member::{Member, Verb};
 
 use super::answer::Answer;
 use super::call::{NOT_RUN, ShellCall};
-use super::schedule::{Lane, ReplyUse, ScheduledCall};
+use super::library::Module;
+use super::schedule::{Lane, ReplyUse, Requests, ScheduledCall};
 use super::{Error, Identity, PathQuery, Record, Reply, Request, files, inspect, journal};
 
 /// Fewer take no more processes singly.
@@ -83,9 +86,19 @@ impl<'a> Bulk<'a> {
         self.members.iter().any(|member| member.action.undo.is_some())
     }
 
-    pub fn call(&self) -> ShellCall {
-        let is_adjusting = self.members.iter().any(|member| member.verb == Verb::Adjust);
-        if is_adjusting { adjusting::call(&self.members) } else { placing::call(&self.members) }.change()
+    /// `requests` are those that it was made from.
+    pub fn call(&self, requests: Arc<Requests>) -> ShellCall {
+        let numbers = Vec::from_iter(self.members.iter().map(|member| (member.slot, member.number)));
+        let source = move || {
+            let member = |&(slot, number): &(usize, u64)| match &requests[slot].1 {
+                Request::File(action) => Some(Member { number, ..Member::of(slot, action)? }),
+                _ => None,
+            };
+            let members = Vec::from_iter(numbers.iter().filter_map(member));
+            let is_adjusting = members.iter().any(|member| member.verb == Verb::Adjust);
+            if is_adjusting { adjusting::call(&members) } else { placing::call(&members) }
+        };
+        ShellCall::made_when_sent(Module::Bulk, source).change()
     }
 
     pub fn action_slots(&self) -> impl Iterator<Item = usize> {
@@ -121,8 +134,11 @@ impl<'a> Bulk<'a> {
         }
     }
 
-    fn queries(&self) -> Vec<PathQuery> {
-        self.looks.iter().flat_map(|(_, queries)| *queries).cloned().collect()
+    fn queries(&self) -> Cow<'a, [PathQuery]> {
+        match self.looks[..] {
+            [(_, only)] => only.into(),
+            _ => self.looks.iter().flat_map(|(_, queries)| *queries).cloned().collect(),
+        }
     }
 
     pub fn look_call(&self) -> Option<ShellCall> {

@@ -2,11 +2,12 @@
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use super::{After, Before, Entry, Journal};
 use crate::shell::{Detail, Error, Kind, Node, PathQuery, ShellSession, inspect};
 
-type Nodes = BTreeMap<PathBuf, Result<Option<Node>, String>>;
+type Nodes = BTreeMap<PathBuf, Result<Option<Arc<Node>>, String>>;
 
 impl ShellSession {
     /// Makes entries of the begun changes that were made, and forgets the others.
@@ -32,7 +33,7 @@ fn paths(entry: &Entry) -> impl Iterator<Item = PathBuf> {
 }
 
 fn was_made(entry: &Entry, nodes: &Nodes) -> Option<bool> {
-    let node = |path: &Path| nodes.get(path)?.as_ref().ok().map(Option::as_ref);
+    let node = |path: &Path| nodes.get(path)?.as_ref().ok().map(Option::as_deref);
     let now = node(&entry.path)?;
     let is_as_meant = match (&entry.after, now) {
         (After::Absent | After::Moved { .. }, now) => now.is_none(),

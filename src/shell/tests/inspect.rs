@@ -7,7 +7,7 @@ use super::*;
 const ODD_NAMES: [&[u8]; 7] =
     [b"plain", b"-a b'c", b"new\nstat: line\n", b"back\\slash", b"c\rr", b"\xff:\xc3\xa9", b".*"];
 
-type Found = HashMap<PathBuf, Result<Option<Node>, String>>;
+type Found = HashMap<PathBuf, Result<Option<std::sync::Arc<Node>>, String>>;
 
 async fn inspect(host: &Host, paths: impl IntoIterator<Item = PathBuf>, detail: Detail, tree: bool) -> Found {
     let queries = paths.into_iter().map(|path| PathQuery { path, detail, tree }).collect();

@@ -111,9 +111,9 @@ impl Host {
 
     fn file(&self, name: impl AsRef<Path>, kind: FileActionKind) -> Request {
         Request::File(FileAction {
-            path: self.path(name),
+            path: self.path(name).into(),
             kind,
-            undo: Some(super::UndoTerms { keeps_backup: true, ..Default::default() }),
+            undo: Some(super::UndoTerms { keeps_backup: true, ..Default::default() }.into()),
             foreseen: None,
         })
     }

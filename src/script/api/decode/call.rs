@@ -10,7 +10,7 @@ use super::layer::LuaSettings;
 use crate::event::HostName;
 use crate::model::{Block, Call, Fact, Handle, HandlerId, NoStep, Origin, Step, fingerprint};
 use crate::source::Source;
-use crate::value::{Map, Value};
+use crate::value::{Map, Packed, Value};
 
 /// Below this, an argument that is not data counts by identity.
 const DEEPEST_COMPARED: usize = 4;
@@ -90,7 +90,7 @@ pub fn call(lua: &Lua, table: &Table, owner: &HostName, project: &Path) -> Resul
         has_secret: args.holds_secret(),
         may_own: definition.contains_key("owns")?,
         answers: table.get::<Option<usize>>("answers")?.unwrap_or(0),
-        args,
+        args: Packed::new(&args),
         other_args: other_args.join(","),
         settings,
         step,

@@ -8,7 +8,7 @@ use super::fields::{Fields, listed};
 use super::file_action::file_action;
 use super::recheck::recheck;
 use crate::event::{Change, ChangeKind};
-use crate::model::{ActionSpec, ChangeSpec, Expected, Handle, Selector};
+use crate::model::{ActionSpec, ChangeSpec, ChangeTerms, Expected, Handle, Selector};
 use crate::value::Value;
 
 /// Besides `action`, which `change.create` and its like set.
@@ -51,11 +51,10 @@ pub fn change(lua: &Lua, table: &Table, observed: &Table) -> Result<ChangeSpec> 
         }
         _ => selector(&stale).map(|one| vec![one]),
     });
-    Ok(ChangeSpec {
-        shown,
+    let run = decoded(run, action)?;
+    let leaves = decoded(leaves, |table| file_action(table, true))?;
+    let terms = ChangeTerms {
         reason: fields.shown("reason")?,
-        run: run.iter().map(action).collect::<Result<_>>()?,
-        leaves: leaves.iter().map(|table| file_action(table, true)).collect::<Result<_>>()?,
         expect: expectations(lua, fields.lua("expect", "a table")?, observed)?,
         stale: stale.transpose()?,
         maybe: fields.shown("maybe")?,
@@ -68,7 +67,17 @@ pub fn change(lua: &Lua, table: &Table, observed: &Table) -> Result<ChangeSpec> 
         precondition: condition(&fields, "precondition")?,
         postcondition: condition(&fields, "postcondition")?,
         login: fields.is_true("login")?,
-    })
+    };
+    Ok(ChangeSpec { shown, run, leaves, terms: terms.unless_default() })
+}
+
+/// `collect` would leave room for more.
+fn decoded<T>(tables: Vec<Table>, decode: impl Fn(&Table) -> Result<T>) -> Result<Vec<T>> {
+    let mut all = Vec::with_capacity(tables.len());
+    for table in tables {
+        all.push(decode(&table)?);
+    }
+    Ok(all)
 }
 
 fn condition(fields: &Fields, name: &str) -> Result<Option<Vec<u8>>> {

@@ -3,7 +3,7 @@
 use mlua::{Error, Result, Table};
 
 use super::fields::Fields;
-use crate::model::{FileActionSpec, FileVerb, Ownership, WriteSource};
+use crate::model::{FileActionSpec, FileVerb, Number, Ownership, WriteSource};
 use crate::value::{Digest, Value};
 
 const MODE: &str = "a number from `fs.mode` or `fs.lookup`, or octal text such as \"644\"";
@@ -85,13 +85,15 @@ fn write_source(fields: &Fields, is_left: bool) -> Result<WriteSource> {
 
 /// The name is only shown, so without an id it would set nothing.
 fn ownership(fields: &Fields, id: &str, name: &str) -> Result<Option<Ownership>> {
-    let is_id =
-        |id: &&Value| matches!(id, Value::Unknown(_)) || id.as_int().is_some_and(|id| u32::try_from(id).is_ok());
-    match (fields.get(id, "a number", |id| Some(id).filter(is_id).cloned())?, fields.shown(name)?) {
+    let as_id = |id: &Value| match id {
+        Value::Unknown(unknown) => Some(Number::Unknown(*unknown)),
+        id => u32::try_from(id.as_int()?).ok().map(Number::from),
+    };
+    match (fields.get(id, "a number", as_id)?, fields.shown(name)?) {
         (None, Some(_)) => Err(Error::runtime(format!(
             "{}: `{name}` only names the `{id}` in output, so give that too; facts.server.{name} has it",
             fields.owner
         ))),
-        (id, name) => Ok(id.map(|id| Ownership { id, name })),
+        (id, name) => Ok(id.map(|id| Ownership { id, name: name.map(Into::into) })),
     }
 }
