@@ -12,6 +12,7 @@ mod event;
 mod fleet;
 mod inventory;
 mod lua;
+mod memory;
 mod model;
 mod path_text;
 mod prompt;

@@ -50,18 +50,18 @@ function tree.are_owned(owners, ids)
   return true
 end
 
---- Gives the node of an entry's folder, if that is missing.
+--- Gives the node of an entry's folder, if that is missing. A missing `root` stands for all folders.
 ---@param entries TreeEntry[] With their `name`.
 ---@param nodes table From `tree.observe`, for folders.
 ---@param root Node
 ---@return fun(entry: TreeEntry): Node?
 function tree.absent_folders(entries, nodes, root)
-  local by_name = { [""] = not root.type and root or nil }
+  local by_name = {}
   for index, at in next, nodes do
     by_name[assert(entries[index].name)] = not at.target.type and at.target or nil
   end
   return function(entry)
-    return by_name[assert(entry.name):match("^(.*)/") or ""]
+    return not root.type and root or by_name[assert(entry.name):match("^(.*)/") or ""]
   end
 end
 

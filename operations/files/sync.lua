@@ -63,12 +63,12 @@ local function observe_suspects(args, seen)
   for index, entry in next, suspects(args, seen) do
     local is_folder = entry.type == "directory"
     local is_due = not absent and is_folder or absent and not is_folder and not absent(entry)
-    entries[index] = is_due and entry or nil
+    entries[index] = is_due and seen.at.target.type and entry or nil
   end
   return tree.observe(entries, args)
 end
 
---- Both together, with the node of a missing folder for each file in it.
+--- Both together, with the node of a missing folder for each entry that needed no look.
 ---@param args table
 ---@param seen table
 ---@return table<integer, table>
@@ -91,7 +91,7 @@ local function check_folder_modes(args, seen)
   local root = seen.at.target
   local other = not root.type and PERMISSIONS & ~root.umask ~= mode & PERMISSIONS and args.dest
   for index, entry in ipairs(args.entries) do
-    local at = entry.type == "directory" and seen.folders[index]
+    local at = entry.type == "directory" and (seen.folders[index] or not root.type and seen.at)
     local own = at and fs.mode(entry.mode, 0, true) & PERMISSIONS
     if at and own ~= mode & PERMISSIONS and not (at.target.type and own == at.target.mode & PERMISSIONS) then
       other = other or tree.path(entry, args)
@@ -174,7 +174,8 @@ return operation {
     local root, nodes = seen.at.target, nodes_of(args, seen)
     for index, entry in ipairs(args.entries) do
       local is_unseen = nodes[index] and not seen.folders[index] and not seen.files[index]
-      nodes[index] = is_unseen and { path = paths.join(nodes[index].path, entry.name:match("[^/]*$")) } or nodes[index]
+      local rest = root.type and entry.name:match("[^/]*$") or entry.name
+      nodes[index] = is_unseen and { path = paths.join(nodes[index].path, rest) } or nodes[index]
     end
     return tree.resources(resources.path(root, { type = "directory" }), args.entries, nodes, root.path)
   end,

@@ -18,7 +18,7 @@ pub async fn read_fact(run: &Run, session: &mut HostSession, fact: Fact) -> Resu
 }
 
 pub async fn run_command(session: &mut HostSession, body: Body) -> Result<Output, Stop> {
-    match session.ask(session.as_own_user(Request::Run(session.defaults.context.command(body)))).await? {
+    match session.ask(session.as_own_user(Request::Run(session.defaults.context.command(body).into()))).await? {
         Reply::Output(output) | Reply::Refused(output) => Ok(output),
         _ => Err(Stop::Failed("the host did not run the command".to_owned())),
     }

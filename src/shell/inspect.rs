@@ -1,5 +1,6 @@
 //! Asking about many paths at once, and reading what `stat` and `sha256sum` print.
 
+use std::borrow::Cow;
 use std::collections::{BTreeMap, HashMap};
 use std::ffi::OsStr;
 use std::os::unix::ffi::OsStrExt;
@@ -81,7 +82,7 @@ pub fn nodes(queries: &[PathQuery], answer: &Answer) -> Result<Vec<FoundNode>, E
     let mut missing = HashMap::new();
     for (batch, complaint) in batches(queries).into_iter().zip(complaints("stat")) {
         let paths: Vec<_> =
-            batch.into_iter().map(|(_, path)| path).filter(|path| !nodes.contains_key(path.as_path())).collect();
+            batch.into_iter().map(|(_, path)| path).filter(|path| !nodes.contains_key(&**path)).collect();
         missing.extend(paths.iter().cloned().zip(reasons(&paths, &complaint.bytes)));
     }
     for (query, complaint) in trees(queries).zip(complaints("tree")) {
@@ -95,7 +96,7 @@ pub fn nodes(queries: &[PathQuery], answer: &Answer) -> Result<Vec<FoundNode>, E
     let find = |path: &PathBuf, detail| match nodes.get(path.as_path()) {
         _ if !is_askable(path) => Err(format!("{path:?} is not an absolute path without NUL bytes")),
         Some(node) => Ok(Some(checked(node, detail))),
-        None => missing.get(path).cloned().unwrap_or_else(|| Err("stat gave no answer".to_owned())),
+        None => missing.get(path.as_path()).cloned().unwrap_or_else(|| Err("stat gave no answer".to_owned())),
     };
     let asked = queries.iter().map(|query| (query.path.clone(), find(&query.path, query.detail)));
     let details: Vec<_> = trees(queries).map(|query| query.detail).collect();
@@ -121,14 +122,14 @@ fn trees(queries: &[PathQuery]) -> impl Iterator<Item = &PathQuery> {
 }
 
 /// Each path once, in order of detail.
-fn batches(queries: &[PathQuery]) -> Vec<Vec<(Detail, PathBuf)>> {
-    let mut details = BTreeMap::new();
-    for query in queries.iter().filter(|query| is_askable(&query.path)) {
-        // Text compares many times faster than a path.
-        let detail = details.entry(normal(&query.path).into_os_string()).or_insert(query.detail);
-        *detail = query.detail.max(*detail);
-    }
-    let mut paths: Vec<_> = details.into_iter().map(|(path, detail)| (detail, PathBuf::from(path))).collect();
+fn batches(queries: &[PathQuery]) -> Vec<Vec<(Detail, Cow<'_, Path>)>> {
+    let mut paths = Vec::from_iter(queries.iter().filter(|query| is_askable(&query.path)).map(|query| {
+        let path = normal(&query.path);
+        (query.detail, if path.as_os_str() == query.path.as_os_str() { Cow::from(&query.path) } else { path.into() })
+    }));
+    // Text compares many times faster than a path. Of the queries for one, that with most detail stays.
+    paths.sort_by(|one, next| one.1.as_os_str().cmp(next.1.as_os_str()).then(next.0.cmp(&one.0)));
+    paths.dedup_by(|one, next| one.1.as_os_str() == next.1.as_os_str());
     paths.sort_by_key(|(detail, _)| *detail);
     let (mut batches, mut size) = (Vec::<Vec<_>>::new(), 0);
     for entry in paths {
@@ -285,7 +286,7 @@ fn sum_line(line: &[u8]) -> Option<(PathBuf, Digest)> {
 }
 
 /// `stat` prints a line for each path that it fails on, in order.
-fn reasons(paths: &[PathBuf], complaint: &[u8]) -> Vec<Found> {
+fn reasons(paths: &[Cow<Path>], complaint: &[u8]) -> Vec<Found> {
     let mut text = String::from_utf8_lossy(complaint).into_owned();
     for path in paths.iter().map(|path| path.to_string_lossy()).filter(|path| path.contains('\n')) {
         text = text.replacen(&format!("'{path}'"), "", 1);

@@ -239,9 +239,9 @@ impl Written {
         !self.paths.is_empty()
     }
 
-    pub(super) fn log_call(&self) -> ShellCall {
+    pub(super) fn log_call(self: Arc<Self>) -> ShellCall {
         match self.has_changes() {
-            true => note_call([Note::Written(self.clone())]),
+            true => ShellCall::made_when_sent(Module::Journal, move || note_call([Note::Written(self.clone())])),
             false => ShellCall::new(Module::Journal, "_drop_backups").arg(self.number.to_string()),
         }
         .ordered()
@@ -291,7 +291,7 @@ enum Note {
     /// Another user has a journal of this run.
     Guest(Identity),
     Command(String),
-    Written(Written),
+    Written(Arc<Written>),
     Irreversible(String),
     Undone(Vec<u64>),
 }
@@ -439,7 +439,9 @@ impl Journal {
                 Some(Note::Guest(guest)) => self.guests.push(guest),
                 Some(Note::Command(command)) if wrote_unlogged_files(line, &command) => self.irreversible.push(command),
                 Some(Note::Command(command)) => self.commands.push(command),
-                Some(Note::Written(written)) => self.entries.extend(written.into_entries(identity, folder)),
+                Some(Note::Written(written)) => {
+                    self.entries.extend(Arc::unwrap_or_clone(written).into_entries(identity, folder))
+                }
                 Some(Note::Irreversible(label)) => self.irreversible.push(label),
                 Some(Note::Undone(numbers)) => self.undone.extend(numbers),
                 None if line.starts_with("begun ") => {
@@ -486,7 +488,8 @@ pub(super) fn secret_file(line: &[u8]) -> Option<(PathBuf, Digest)> {
 pub(super) fn notified_by(line: &[u8]) -> Vec<OwedHandler> {
     let json = &line[line.iter().position(|byte| *byte == b'{').unwrap_or_default()..];
     match (decode(NEWEST_FORMAT, json, ""), decode(FORMAT, json, "")) {
-        (Ok(Intent { cause, .. }), _) | (_, Ok(Note::Written(Written { cause, .. }))) => cause.handlers().collect(),
+        (Ok(Intent { cause, .. }), _) => cause.handlers().collect(),
+        (_, Ok(Note::Written(written))) => written.cause.handlers().collect(),
         _ => Vec::new(),
     }
 }

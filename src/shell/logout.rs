@@ -6,7 +6,7 @@ use super::answer::Answer;
 use super::call::ShellCall;
 use super::library::Module;
 use super::link::Link;
-use super::{Command, Error, Identity, Request, ShellSession};
+use super::{Error, Identity, Request, ShellSession};
 
 #[derive(Clone, Copy, Default, PartialEq)]
 pub enum Logout {
@@ -70,7 +70,7 @@ impl ShellSession {
 
     pub(super) async fn prepare_for_jobs(&mut self, requests: &[(Identity, Request)]) -> Result<(), Error> {
         for (identity, request) in requests {
-            if let Request::Run(Command { job: Some(_), .. }) = request
+            if matches!(request, Request::Run(command) if command.job.is_some())
                 && let Some(root) = self.logout_helper(identity)
             {
                 let shell = self.pool.ask(identity.clone(), pid_call()).await?;

@@ -29,13 +29,13 @@ pub enum Request {
     Inspect(Vec<PathQuery>),
     /// Read-only shell text that must succeed for the changes after it to start.
     Check(Vec<u8>),
-    Run(Command),
+    Run(Box<Command>),
     File(FileAction),
     Revert(PathBuf, Reversal),
     /// Before a command that writes files. Until `LogWritten` follows, undo takes the run's log for incomplete.
     BackUp(Writes),
     /// With who ran the command, since the backups are that user's.
-    LogWritten(Identity, Written),
+    LogWritten(Identity, Arc<Written>),
     /// Before a command, by its label, that writes files which undo cannot put back.
     LogIrreversible(String),
     /// Streams a host's file to a file on the controller.

@@ -17,8 +17,7 @@ use super::logout::Logout;
 use super::pool::Pool;
 use super::schedule::{Lane, ReplyUse, ScheduledCall, next_wave};
 use super::{
-    Account, Command, Error, Identity, Reply, Request, ScriptId, StatePlace, command, inspect, lock, secret_files,
-    trace, work,
+    Account, Error, Identity, Reply, Request, ScriptId, StatePlace, command, inspect, lock, secret_files, trace, work,
 };
 use crate::connect::{Connector, Login, Target};
 use crate::value::Secret;
@@ -135,8 +134,8 @@ impl ShellSession {
                 if let Err(error @ (Error::Unreachable(_) | Error::Lost(_) | Error::Aborted)) = &answer {
                     fatal = Some(error.clone());
                 }
-                if let (ReplyUse::Answer, Request::Run(Command { job: Some(job), .. })) =
-                    (step.role, &requests[step.slot].1)
+                if let (ReplyUse::Answer, Request::Run(command)) = (step.role, &requests[step.slot].1)
+                    && let Some(job) = &command.job
                 {
                     match &answer {
                         Ok(_) => self.cut_job = None,

@@ -129,7 +129,7 @@ impl ShellSession {
                 steps.answer(identity, inspect::call(queries).hashing_faster());
             }
             Request::Inspect(queries) => steps.answer(identity, inspect::call(queries)),
-            Request::Run(command @ Command { job: Some(job), .. }) => self.add_job(steps, identity, command, job),
+            Request::Run(command) if let Some(job) = &command.job => self.add_job(steps, identity, command, job),
             Request::Check(script) => steps.answer(identity, command::read_call(script, false, None).change()),
             Request::Run(command) => steps.answer(identity, command::run_call(command)),
             Request::File(action) => self.add_file_action(steps, identity, action),
@@ -142,7 +142,7 @@ impl ShellSession {
                 if written.has_changes() {
                     self.introduce(steps, writer);
                 }
-                steps.add(ReplyUse::Prerequisite, writer, Lane::Shell, written.log_call());
+                steps.add(ReplyUse::Prerequisite, writer, Lane::Shell, written.clone().log_call());
                 steps.for_state(ReplyUse::Answer, written.end_call());
             }
             Request::LogIrreversible(label) => steps.for_state(ReplyUse::Answer, journal::irreversible_call(label)),

@@ -14,7 +14,7 @@ use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use super::Digest;
 
 /// Of all diffs together.
-const MOST_IN_MEMORY: u64 = 1 << 20;
+const MOST_IN_MEMORY: u64 = 256 << 10;
 
 static BYTES_SO_FAR: AtomicU64 = AtomicU64::new(0);
 static SPOOL: LazyLock<Option<Spool>> = LazyLock::new(Spool::open);

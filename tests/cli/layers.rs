@@ -9,7 +9,7 @@ use syn::{Attribute, Item, UseTree, Visibility};
 
 /// Each module at the top of `src` imports only those before it, so no two of them can form a circle.
 const LAYERS: &str = "
-    disk text work path_text crypt source value event prompt
+    disk memory text work path_text crypt source value event prompt
     secrets connect shell
     document
     lua

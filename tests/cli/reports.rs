@@ -121,3 +121,23 @@ fn controls_and_secrets_from_a_host_reach_no_output() {
         assert!(!output.contains(['\x1b', '\x07', '\u{9b}', '\u{202e}']) && !output.contains("tq7"), "{output:?}");
     }
 }
+
+#[test]
+fn a_report_has_every_diff_of_a_large_tree_after_its_source_has_gone_and_with_no_temporary_folder() {
+    for temporary in ["tmp", "absent"] {
+        let project = Project::local();
+        let text = |n: usize| format!("line of file {n} {}\n", "x".repeat(500)).repeat(100);
+        (0..8).for_each(|n| _ = project.write(format!("tree/{n}"), text(n)));
+        project.sh("mkdir tmp; chmod 644 tree/*");
+        let folder = project.path(temporary);
+        let project = project.env("TMPDIR", folder);
+        let run = project
+            .run(r#"files.sync { src = "tree", dest = "out" } files.directory { path = "tree", present = false }"#);
+        for n in 0..8 {
+            let added = String::from_iter(text(n).lines().map(|line| format!("+{line}\n")));
+            let diff = format!("--- /dev/null\n+++ out/{n}\n@@ -0,0 +1,100 @@\n{added}");
+            assert!(run.expect_ok().operation(0)["changes"][n]["diff"] == diff, "{n} with {temporary}");
+        }
+        assert_eq!(project.sh("ls -A tmp"), "");
+    }
+}

@@ -11,6 +11,8 @@ crate::host_tests![
     the_files_of_a_containers_image_are_replaced_together,
     new_files_inherit_from_each_folder_and_replaced_ones_keep_what_they_had,
     a_failure_in_a_tree_leaves_the_changes_before_it_and_none_after,
+    #[slow]
+    a_large_tree_takes_little_memory_for_each_file,
 ];
 
 /// 160 files in 4 folders, and names that a shell or a program could misread.
@@ -159,4 +161,36 @@ fn a_failure_in_a_tree_leaves_the_changes_before_it_and_none_after(lab: &Lab) {
         undo(&project);
         assert_eq!(host.sh("find /srv -user ops").trim(), "");
     }
+}
+
+/// In bytes, by the kernel's last word before the process ends.
+fn peak_memory(project: &Project, script: &str, status: &str) -> usize {
+    let mut running = project.start_run(script, &[]);
+    let (file, mut peak) = (format!("/proc/{}/status", running.child().id()), 0);
+    running.wait_until("it ends", |_| {
+        let text = std::fs::read_to_string(&file).unwrap_or_default();
+        let kilobytes = text.lines().find_map(|line| line.strip_prefix("VmHWM:")?.split_whitespace().next());
+        kilobytes.map(|number| peak = number.parse::<usize>().unwrap() << 10).is_none()
+    });
+    running.wait().expect_ok().expect_statuses(&[status]);
+    peak
+}
+
+fn a_large_tree_takes_little_memory_for_each_file(lab: &Lab) {
+    const FILES: usize = 6000;
+    let host = lab.host().boot();
+    let project = lab.project(&[&host]);
+    for n in 0..FILES {
+        project.write(format!("site/{}/{}/{n}.js", n / 100, n / 20), format!("exports.n = {n};\n").repeat(40));
+    }
+    project.sh("tar czf site.tgz site");
+    let for_one = peak_memory(&project, r#"files.sync { src = "site/0/0", dest = "/srv/few" }"#, "executed-changed");
+    let sync = r#"files.sync { src = "site", dest = "/srv/a" }"#;
+    let unarchive = r#"files.unarchive { src = "site.tgz", dest = "/srv/b" }"#;
+    for (script, status) in [sync, unarchive].into_iter().flat_map(|it| [(it, "executed-changed"), (it, "skipped")]) {
+        let for_each = peak_memory(&project, script, status).saturating_sub(for_one) / FILES;
+        println!("{for_each} bytes a file, {status}: {script}");
+        assert!(for_each < if status == "skipped" { 4000 } else { 6000 });
+    }
+    host.sh("diff -r /srv/a /srv/b/site");
 }

@@ -1,12 +1,14 @@
 //! One step against a view of the host: what it observes, and the change set that its plan comes to.
 
+use std::collections::VecDeque;
+
 use super::change_set::{Action, ChangeSet};
 use super::guarded;
 use super::inputs::change_inputs;
 use super::view::{View, is_stable};
 use crate::connect::Target;
 use crate::engine::command::input;
-use crate::engine::files::{self, PlannedFileAction};
+use crate::engine::files::{self, Overlay, PlannedFileAction};
 use crate::engine::session::ChangedPath;
 use crate::event::{Change, ChangeKind};
 use crate::model::{
@@ -32,6 +34,13 @@ pub struct Decision {
 impl Decision {
     pub fn change_set(&self) -> Option<&ChangeSet> {
         if let Ok(Verdict::Act(set)) = &self.verdict { Some(set) } else { None }
+    }
+
+    /// Nothing is planned on top of a step once it is sent, and a tree's overlay is large.
+    pub fn drop_overlay(&mut self) {
+        if let Ok(Verdict::Act(set)) = &mut self.verdict {
+            set.overlay = Overlay::default();
+        }
     }
 }
 
@@ -68,13 +77,13 @@ fn change_set(
 ) -> Result<Box<ChangeSet>, NoValue> {
     let (mut set, settings) = (Box::<ChangeSet>::default(), &call.settings);
     set.actions.reserve_exact(changes.iter().map(|change| change.run.len()).sum());
-    let mut earlier = <[Value; 2]>::default();
+    let mut recent = VecDeque::new();
     for change in &mut changes {
         let first_action = set.actions.len();
         for action in std::mem::take(&mut change.run) {
             let action = match action {
                 ActionSpec::File(spec) => Action::File(foresee(&mut set, view, call, &spec)?),
-                ActionSpec::Run(spec) => command(view, call, &spec).map(|command| Action::Run(spec, command))?,
+                ActionSpec::Run(spec) => command(view, call, &spec).map(|command| Action::Run(spec, command.into()))?,
             };
             set.actions.push(action);
         }
@@ -88,13 +97,7 @@ fn change_set(
             }
         }
         describe(view, call, &mut change.shown, &set.actions[first_action..]);
-        // Most changes of a tree show the same attributes as the one before, and can share its memory.
-        for (shown, earlier) in [&mut change.shown.before, &mut change.shown.after].into_iter().zip(&mut earlier) {
-            if shown.as_map().is_some_and(|map| map.values().all(|it| it.as_bytes().is_some())) && shown == earlier {
-                shown.clone_from(earlier);
-            }
-            earlier.clone_from(shown);
-        }
+        [&mut change.shown.before, &mut change.shown.after].into_iter().for_each(|shown| share(shown, &mut recent));
         if set.actions[first_action..].iter().any(|action| action.as_command().is_some()) {
             let own = read.iter().filter(|(fact, _)| !is_stable(view.script, fact));
             let own: Vec<_> = own.map(|(fact, _)| Selector::One(fact.clone())).collect();
@@ -117,6 +120,18 @@ fn change_set(
     guarded::check(call, &set)?;
     check_jobs(view, call, &set)?;
     Ok(set)
+}
+
+/// Most changes of a tree show the same attributes as one shortly before, and can share its memory.
+fn share(shown: &mut Value, recent: &mut VecDeque<Value>) {
+    const MOST_RECENT: usize = 8;
+    if !shown.as_map().is_some_and(|map| map.values().all(|it| it.as_bytes().is_some())) {
+        return;
+    } else if let Some(earlier) = recent.iter().position(|it| it == shown).and_then(|place| recent.remove(place)) {
+        *shown = earlier;
+    }
+    recent.push_front(shown.clone());
+    recent.truncate(MOST_RECENT);
 }
 
 fn check_for_undo(view: &View, call: &Call, command: Option<&CommandSpec>) -> Result<(), NoValue> {

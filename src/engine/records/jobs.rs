@@ -49,7 +49,7 @@ pub fn attachment(job: &Job) -> Command {
 
 /// The inner error says why the job has no result.
 pub async fn await_end(session: &mut HostSession, job: &Job) -> Result<Result<Output, String>, Stop> {
-    match session.ask(session.as_own_user(Request::Run(attachment(job)))).await {
+    match session.ask(session.as_own_user(Request::Run(attachment(job).into()))).await {
         Ok(Reply::Output(output)) => Ok(Ok(output)),
         Err(Error::Host(why) | Error::Privilege { message: why, is_user_missing: true }) => Ok(Err(why)),
         Err(error) => Err(error.into()),

@@ -260,6 +260,7 @@ async fn execute_with_followers(
     if ahead.steps.is_empty() && later.started.is_empty() {
         add_followers(worker, &mut steps, &mut results, ahead.calls);
     }
+    steps.iter_mut().for_each(|step| step.before.drop_overlay());
     let endings =
         execute(worker, &steps, &mut results, Ahead { calls: &ahead.calls[steps.len() - 1..], ..ahead }).await;
     let mut ended = steps.iter().zip(results).zip(endings);

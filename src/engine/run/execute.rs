@@ -20,17 +20,17 @@ use crate::model::{Fact, Selector, Verdict};
 use crate::shell::{Command, Detail, FileActionKind, Identity, PathQuery, Reply, Request};
 use crate::value::Value;
 
-/// What a request is for.
+/// What a request is for. A tree has one for each file, so it is kept small.
 enum RequestUse<'a> {
     /// With what it is of, for an error.
     Record(&'static str),
     Precondition,
     Action(&'a Action),
     Postcondition,
-    Journal(JournalUse),
+    Journal(Box<JournalUse>),
     /// A look at the paths of the file actions.
-    ReadBack(Read),
-    Read(Read),
+    ReadBack,
+    Read(Box<Read>),
 }
 
 type RequestBatch<'a> = Vec<(RequestUse<'a>, (Identity, Request))>;
@@ -66,6 +66,7 @@ pub async fn execute(
         files.add(&own_files);
     }
     worker.observer.session.cache.expire(&facts, &files);
+    drop((facts, files));
     steps.first().inspect(|first| worker.observer.session.trace_cause(first.call.source()));
     let ahead = Ahead { call: steps.last().map_or(ahead.call, |last| &last.call), ..ahead };
     let last_set = steps.last().and_then(|last| last.before.change_set());
@@ -165,7 +166,7 @@ async fn pack<'a>(
     }
     let terms = journal::terms(worker.observer.run, call);
     let shared_terms = terms.clone().map(Arc::new);
-    let for_journal = |(purpose, request)| (RequestUse::Journal(purpose), (identity.clone(), request));
+    let for_journal = |(purpose, request)| (RequestUse::Journal(Box::new(purpose)), (identity.clone(), request));
     for (index, action) in set.actions.iter().enumerate() {
         let (before, after) = action.as_command().map(|spec| journal::around(spec, terms.as_ref())).unwrap_or_default();
         let first = batch.len() - if journal::may_go_first(&set.actions[..index], action) { index } else { 0 };
@@ -198,7 +199,7 @@ async fn pack<'a>(
                 }
                 if said.trouble.is_some() { break } else { continue }
             }
-            Action::Run(_, command) => Request::Run(place.command(command)),
+            Action::Run(_, command) => Request::Run(place.command(command).into()),
             Action::File(action) => action.request.clone(),
         };
         if let Request::File(action) = &mut request {
@@ -249,14 +250,13 @@ fn looks<'a>(
     let queries =
         Vec::from_iter(written.into_iter().map(|(path, detail)| PathQuery { path: path.into(), detail, tree: false }));
     if !queries.is_empty() {
-        let read = Read::Paths(identity.clone(), queries.clone());
-        batch.push((RequestUse::ReadBack(read), (identity.clone(), Request::Inspect(queries))));
+        batch.push((RequestUse::ReadBack, (identity.clone(), Request::Inspect(queries))));
     }
     if let Some(rechecks) = worker.rechecks.as_ref().filter(|_| ahead.is_some() && outdates_everything(set)) {
         pending.add(rechecks.look_behind(&mut worker.observer));
     }
     let reads = reads_for(worker.observer.script, &mut worker.observer.session.cache, pending);
-    batch.extend(reads.into_iter().map(|(read, request)| (RequestUse::Read(read), request)));
+    batch.extend(reads.into_iter().map(|(read, request)| (RequestUse::Read(read.into()), request)));
     batch
 }
 
@@ -310,7 +310,7 @@ fn receive(
             RequestUse::Postcondition => said.lacks_postcondition |= !matches!(reply, Ok(Reply::Done)),
             RequestUse::Journal(purpose) => {
                 let writer = &step.call.settings.context.identity;
-                let received = journal::receive(observer.session, writer, purpose, reply, said);
+                let received = journal::receive(observer.session, writer, *purpose, reply, said);
                 said.note(received);
             }
             RequestUse::Action(action) => {
@@ -320,8 +320,10 @@ fn receive(
                 let noted = if said.trouble.is_none() { note_reply(action, reply, said) } else { Ok(()) };
                 said.note(noted);
             }
-            RequestUse::ReadBack(read) => {
-                let read = read.result(observer.script, reply);
+            RequestUse::ReadBack => {
+                // The cache needs a query only for a tree, and none was asked for.
+                let read =
+                    Read::Paths(step.call.settings.context.identity.clone(), Vec::new()).result(observer.script, reply);
                 let is_done = said.trouble.is_none() && matches!(read, Ok(ReadResult::Nodes(..)));
                 said.note(read_back(observer, &step.call.settings.context.identity, set, read, is_done));
             }

@@ -65,7 +65,9 @@ pub fn receive(
         (JournalUse::LookBefore, Ok(Reply::Nodes(before))) => said.backed_up = Some(before),
         (JournalUse::LookAfter(writes), Ok(Reply::Nodes(after))) => {
             let written = said.backed_up.take().and_then(|before| writes.compare(before, after));
-            session.deferred_requests.extend(written.map(|written| Request::LogWritten(writer.clone(), written)));
+            session
+                .deferred_requests
+                .extend(written.map(|written| Request::LogWritten(writer.clone(), written.into())));
         }
         (JournalUse::Keep, Ok(Reply::Refused(output))) => return Err(Stop::Failed(tail(&output.stderr))),
         (JournalUse::Keep, Err(error)) => return Err(error.into()),

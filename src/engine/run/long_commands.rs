@@ -101,7 +101,8 @@ async fn send(
     let left_running = |why: &str| Error::Lost(format!("{why}; its job goes on, and the next run attaches to it"));
     let mut lost = None;
     loop {
-        let (sent, request) = (Instant::now(), (call.settings.context.identity.clone(), Request::Run(command.clone())));
+        let (sent, request) =
+            (Instant::now(), (call.settings.context.identity.clone(), Request::Run(command.clone().into())));
         let mut replies =
             worker.observer.session.exchange([request].into_iter().chain(behind.drain(..)).collect()).await;
         let reply = replies.drain(..1.min(replies.len())).next().unwrap_or(Ok(Reply::NotRun));

@@ -11,13 +11,14 @@ use super::fact::{Reader, read_all};
 use super::script::Script;
 use crate::event::Change;
 use crate::lua::stack::definition_of;
-use crate::model::{ALREADY_RIGHT, ChangeSpec, Declared, Finding, Handle, NoValue, RecheckSpec, Step, Verdict};
+use crate::memory;
+use crate::model::{ALREADY_RIGHT, ChangeSpec, Declared, Fact, Finding, Handle, NoValue, RecheckSpec, Step, Verdict};
 use crate::value::Value;
 
 /// How often `observe` may name further facts, having seen the last.
 const MOST_ROUNDS: usize = 16;
-/// The tables of so many are collected at once, since Lua would not do so before the engine has made its own of each.
-const MANY_ACTIONS: usize = 5000;
+/// Of a change's actions, or of the entries that a folder is compared with.
+const MANY_FILES: usize = 5000;
 
 /// What a step has seen of a host.
 #[derive(Clone)]
@@ -29,6 +30,12 @@ pub struct Observation {
 }
 
 impl Script {
+    /// Lua would not collect them before the engine has made its own of each.
+    fn free_tables_of_tree(&self) -> mlua::Result<()> {
+        memory::keep_none_spare();
+        self.lua.gc_collect()
+    }
+
     /// The file on the host and the one on the controller, by the operation's `fetches`.
     pub fn fetches(&self, step: &Step) -> Result<Option<(PathBuf, PathBuf)>, NoValue> {
         let LuaStep { definition, args, .. } = target(&step.handle)?;
@@ -68,6 +75,13 @@ impl Observation {
             if new.is_empty() {
                 return Ok(observation);
             }
+            let read = &mut |fact: &Fact| {
+                if matches!(fact, Fact::File(query) if query.like.as_ref().is_some_and(|like| like.len() > MANY_FILES))
+                {
+                    script.free_tables_of_tree()?;
+                }
+                read(fact)
+            };
             let values = Table::from_lua(read_all(script, mlua::Value::Table(new), read)?, lua)?;
             values.for_each(|key: mlua::Value, value: mlua::Value| observation.seen.raw_set(key, value))?;
         }
@@ -107,8 +121,8 @@ impl Observation {
                 for table in tables {
                     changes.push(decode::change(lua, &table, &self.facts)?);
                 }
-                if changes.iter().map(|change| change.run.len() + change.leaves.len()).sum::<usize>() > MANY_ACTIONS {
-                    lua.gc_collect()?;
+                if changes.iter().map(|change| change.run.len() + change.leaves.len()).sum::<usize>() > MANY_FILES {
+                    script.free_tables_of_tree()?;
                 }
                 Verdict::Act(changes)
             })

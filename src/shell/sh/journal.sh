@@ -236,11 +236,20 @@ _secure() {
 }
 
 # A backup shares the file's inode if its run was cut off before the rename, or replaced another name of the file.
+# A bulk that was cut off leaves thousands, so each is first sought by its name. Sets what _look_before does.
 _separate_backups() {
-	set -- "$_state"/undo/*/[0-9]*
-	for each in "$_state"/undo/*/*.bulk/.deploy-*; do
-		set -- "$@" "$each"/* "$each"/.[!.]* "$each"/..?*
+	_separate "$_state"/undo/*/*.bulk/.deploy-*/"${path##*/}"
+	_look_before "$path" || return
+	[ "$links" != 1 ] || return 0
+	_separate "$_state"/undo/*/[0-9]*
+	for bulk_folder in "$_state"/undo/*/*.bulk/.deploy-*; do
+		_separate "$bulk_folder"/* "$bulk_folder"/.[!.]* "$bulk_folder"/..?*
 	done
+	_look_before "$path"
+}
+
+# _separate BACKUP...: each that is a name of $path becomes a copy.
+_separate() {
 	for each; do
 		if [ ! -L "$each" ] && [ "$each" -ef "$path" ]; then
 			# A bulk's backups have the names of the user's files.

@@ -29,7 +29,7 @@ _look_at_old() {
 	was_uid= was_gid= was_mode= links=1 lacks=
 	if [ "$old" ]; then
 		_look_before "$path" || return
-		[ "$links" = 1 ] || { _separate_backups; _look_before "$path"; } || return
+		[ "$links" = 1 ] || _separate_backups || return
 	fi
 	[ "$uid" != "$was_uid" ] || uid=
 	[ "$gid" != "$was_gid" ] || gid=

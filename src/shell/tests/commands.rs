@@ -31,7 +31,7 @@ fn arguments_variables_and_input_arrive_exactly() {
         let mut command = Command::new(Body::Argv(words.map(Into::into).into()));
         (command.env, command.chdir) = (vec![("ODD".to_owned(), odd.into())], Some(odd.into()));
         command.stdin = Some(every_byte().into());
-        let seen = output(&mut session, Request::Run(command)).await;
+        let seen = output(&mut session, Request::Run(command.into())).await;
         assert_eq!((seen.stdout, seen.stderr, seen.exit_code), (format!("{odd}|{odd}").into(), "e".into(), 7));
         assert_eq!(fs::read(host.path(odd).join("input")).unwrap(), every_byte());
     });
@@ -49,7 +49,7 @@ fn a_script_too_long_for_an_argument_runs() {
 fn a_failed_change_stops_later_changes_but_not_reads() {
     on_each_shell(async |host| {
         let mut session = host.session();
-        let tolerated = Request::Run(Command { success_codes: vec![0, 2], ..command("exit 2") });
+        let tolerated = Request::Run(Command { success_codes: vec![0, 2], ..command("exit 2") }.into());
         let requests = [
             tolerated,
             run("exit 2"),
@@ -84,7 +84,8 @@ fn a_timeout_ends_the_whole_process_group() {
     on_each_shell(async |host| {
         let mut session = host.session();
         let stubborn = command("sh -c 'trap \"\" TERM; echo $$ >child; sleep 600' & sleep 600");
-        let timed = |command, seconds| Request::Run(Command { timeout: Some(Duration::from_secs(seconds)), ..command });
+        let timed =
+            |command, seconds| Request::Run(Command { timeout: Some(Duration::from_secs(seconds)), ..command }.into());
         assert!(output(&mut session, timed(stubborn, 1)).await.timed_out);
         eventually(|| !host.path("child").exists() || !host.is_running("child")).await;
         let prompt = output(&mut session, timed(command("exit 124"), 600)).await;

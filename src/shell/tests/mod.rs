@@ -155,7 +155,7 @@ fn command(text: &str) -> Command {
 }
 
 fn run(text: &str) -> Request {
-    Request::Run(command(text))
+    Request::Run(command(text).into())
 }
 
 fn read(text: &str) -> Request {

@@ -101,7 +101,7 @@ fn a_job_outlives_its_session_frees_the_lock_and_runs_once() {
         let command =
             Command { env: vec![("KEY".to_owned(), "hunter2".into())], stdin: Some("input".into()), ..job(text) };
         tokio::select! {
-            replies = verdicts(&mut first, [Request::Lock, Request::Run(command)]) => panic!("{replies:?}"),
+            replies = verdicts(&mut first, [Request::Lock, Request::Run(command.into())]) => panic!("{replies:?}"),
             () = host.wait_for("runs") => drop(first),
         }
         eventually(|| !host.state().join("lock").is_symlink()).await;
@@ -111,7 +111,7 @@ fn a_job_outlives_its_session_frees_the_lock_and_runs_once() {
         assert_eq!(records(&mut second).await, [Record::Job(listed_job())]);
         host.write("go", "");
         for _ in 0..2 {
-            let seen = output(&mut second, Request::Run(job("echo again >>runs"))).await;
+            let seen = output(&mut second, Request::Run(job("echo again >>runs").into())).await;
             assert_eq!((seen.stdout, seen.stderr, seen.exit_code), ("input".into(), "hunter2".into(), 3));
         }
         assert_eq!(host.read("runs"), "run\n");
@@ -130,7 +130,8 @@ fn a_killed_job_has_an_unknown_outcome_and_is_not_started_again() {
                 .await;
             host.write("go", "");
         };
-        let request = Request::Run(job("echo run >>runs; while [ -e runs ] && [ ! -e go ]; do sleep 0.05; done"));
+        let request =
+            Request::Run(job("echo run >>runs; while [ -e runs ] && [ ! -e go ]; do sleep 0.05; done").into());
         let (said, ()) = tokio::join!(verdict(&mut session, request.clone()), kill);
         assert!(said.contains("outcome is unknown"), "{said}");
         assert_eq!(verdict(&mut session, request).await, said);

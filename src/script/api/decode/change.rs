@@ -4,7 +4,7 @@ use mlua::{Error, FromLua, Lua, Result, Table};
 
 use super::command::command;
 use super::fact::selector;
-use super::fields::{Fields, listed};
+use super::fields::{Fields, decoded, listed};
 use super::file_action::file_action;
 use super::recheck::recheck;
 use crate::event::{Change, ChangeKind};
@@ -69,15 +69,6 @@ pub fn change(lua: &Lua, table: &Table, observed: &Table) -> Result<ChangeSpec> 
         login: fields.is_true("login")?,
     };
     Ok(ChangeSpec { shown, run, leaves, terms: terms.unless_default() })
-}
-
-/// `collect` would leave room for more.
-fn decoded<T>(tables: Vec<Table>, decode: impl Fn(&Table) -> Result<T>) -> Result<Vec<T>> {
-    let mut all = Vec::with_capacity(tables.len());
-    for table in tables {
-        all.push(decode(&table)?);
-    }
-    Ok(all)
 }
 
 fn condition(fields: &Fields, name: &str) -> Result<Option<Vec<u8>>> {

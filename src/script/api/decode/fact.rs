@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use mlua::{Error, FromLua, Lua, Result, Table};
 
-use super::fields::Fields;
+use super::fields::{Fields, decoded};
 use crate::model::{ExpectedEntry, Fact, FileQuery, Selector};
 use crate::shell::{Detail, Kind};
 use crate::value::Value;
@@ -58,7 +58,7 @@ pub fn lookup(path: &[u8], options: Option<&Table>) -> Result<Fact> {
         follow: fields.is_true("follow")?,
         detail: detail.unwrap_or(Detail::Stat),
         tree: fields.is_true("tree")?,
-        like: like.map(|like| like.iter().map(expected_entry).collect()).transpose()?,
+        like: like.map(|like| decoded(like, expected_entry)).transpose()?,
     })))
 }
 

@@ -228,3 +228,12 @@ pub fn listed(owner: &str, value: Option<Table>) -> Result<Vec<Table>> {
         _ => Ok(Vec::new()),
     }
 }
+
+/// `collect` would leave room for more.
+pub fn decoded<T>(tables: Vec<Table>, decode: impl Fn(&Table) -> Result<T>) -> Result<Vec<T>> {
+    let mut all = Vec::with_capacity(tables.len());
+    for table in tables {
+        all.push(decode(&table)?);
+    }
+    Ok(all)
+}
