@@ -95,7 +95,7 @@ fn reboots_only_after_a_real_upgrade(apk: &Replay) {
     expect_upgrade(project.plan(&script).expect_ok(), 1);
     let run = project.run(&script);
     expect_upgrade(run.expect_ok().expect_statuses(&["executed-changed"; 4]), 1);
-    assert_eq!(run.operation(1)["refreshed"], json!(["apk.packages", "apk.upgrades"]));
+    assert_eq!(run.operation(1)["refreshed"], json!(["apk.packages", "apk.upgrades", "server.boot_id"]));
 
     project.run(&script).expect_ok().expect_statuses(&["executed-unchanged", "skipped"]);
 
