@@ -1,10 +1,9 @@
-local READ = [[PATH=$PATH:/usr/sbin:/sbin
+-- A shell reads one byte at a time, and login.defs is long.
+local READ = [=[PATH=$PATH:/usr/sbin:/sbin
 for tool in useradd adduser visudo; do ! command -v "$tool" >/dev/null || echo "has_$tool yes"; done
-for file in /usr/etc/login.defs /etc/login.defs /etc/default/useradd; do
-  [ ! -r "$file" ] || while read -r line || [ -n "$line" ]; do
-    case $line in [A-Z]*) printf '%s\n' "$line" ;; esac
-  done <"$file"
-done]]
+set --
+for file in /usr/etc/login.defs /etc/login.defs /etc/default/useradd; do [ ! -r "$file" ] || set -- "$@" "$file"; done
+sed -n '/^[[:blank:]]*[A-Z]/p' "$@" </dev/null]=]
 
 return fact {
   summary = 'How the host manages accounts: `kind` is "shadow", "busybox" or false.',
