@@ -50,13 +50,20 @@ done <"$work/input" >"$work/moves"
 [ -z "$owner" ] || give_tree "$owner" "$work/new$owned" || exit
 put_entries "$work/new" "$base/" "$owner" <"$work/moves"]]
 
+--- By layout, which belongs to one call. They name every entry, so its looks share them.
+---@type table<Layout, { folder: string, facts: table }>
+local known_facts = setmetatable({}, { __mode = "k" })
+
 ---@param args table
 ---@param archive Archive
 ---@param layout Layout
 ---@param folder string `dest`, as an absolute path.
 ---@return table
 function unpack.observe(args, archive, layout, folder)
-  local like = {}
+  local like, known = {}, known_facts[layout]
+  if known and known.folder == folder then
+    return known.facts
+  end
   for index, entry in ipairs(layout) do
     local kind = entry.type == "hard link" and "file" or entry.type
     local given = args[kind == "directory" and "dir_mode" or "mode"]
@@ -68,10 +75,10 @@ function unpack.observe(args, archive, layout, folder)
     like[index] = { name = entry.path, type = kind, mode = counts and mode or nil }
     like[index].target = kind == "link" and entry.target or nil
   end
-  return {
-    compared = fs.lookup(args.dest, { follow = true, like = like }),
-    joined = facts.files.joined_sha256(folder, layout.files, archive.joins_links),
-  }
+  local compared = fs.lookup(args.dest, { follow = true, like = like })
+  local joined = facts.files.joined_sha256(folder, layout.files, archive.joins_links)
+  known_facts[layout] = { folder = folder, facts = { compared = compared, joined = joined } }
+  return known_facts[layout].facts
 end
 
 --- Whether the comparison as a whole shows that each entry is right.

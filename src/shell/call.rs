@@ -7,7 +7,7 @@ use std::sync::{Arc, LazyLock};
 use std::time::SystemTime;
 
 use super::library::{Loaded, Module};
-use super::quote;
+use super::quote::{add_quoted, quote};
 use crate::value::{Content, Digest};
 
 /// Statuses that `core.sh` gives a meaning.
@@ -51,7 +51,7 @@ impl ShellCall {
 
     pub fn arg(mut self, word: impl AsRef<[u8]>) -> Self {
         self.text.push(b' ');
-        self.text.extend(quote(word.as_ref()));
+        add_quoted(&mut self.text, word.as_ref());
         self
     }
 
@@ -172,7 +172,7 @@ impl ShellCall {
             body.extend(&self.text[std::mem::replace(&mut written, *place)..*place]);
             let bytes = content.bytes().map_err(|error| format!("cannot read the content to send: {error}"))?;
             body.push(b' ');
-            body.extend(quote(&printf_format(&bytes)));
+            add_quoted(body, &printf_format(&bytes));
         }
         body.extend(&self.text[written..]);
         Ok(())

@@ -80,7 +80,8 @@ pub fn nodes(queries: &[PathQuery], answer: &Answer) -> Result<Vec<FoundNode>, E
     let (mut nodes, below) = read_nodes(answer);
     let complaints = |tag: &'static str| answer.stderr.iter().filter(move |part| part.tag == tag);
     let mut missing = HashMap::new();
-    for (batch, complaint) in batches(queries).into_iter().zip(complaints("stat")) {
+    let lacks_any = queries.iter().any(|query| !nodes.contains_key(query.path.as_path()));
+    for (batch, complaint) in batches(if lacks_any { queries } else { &[] }).into_iter().zip(complaints("stat")) {
         let paths: Vec<_> =
             batch.into_iter().map(|(_, path)| path).filter(|path| !nodes.contains_key(&**path)).collect();
         missing.extend(paths.iter().cloned().zip(reasons(&paths, &complaint.bytes)));
@@ -231,19 +232,22 @@ fn checked(node: &Arc<Node>, detail: Detail) -> Arc<Node> {
 
 pub fn stat_records(output: &[u8]) -> impl Iterator<Item = (&Path, Node)> {
     let output = output.strip_suffix(b"\n").unwrap_or(output);
-    let mut start = 0;
+    let (mut start, mut names) = (0, HashMap::new());
     memmem::find_iter(output, b"\n//").chain([output.len()]).filter_map(move |end| {
         let record = output.get(std::mem::replace(&mut start, end + 1)..end)?;
-        stat_record(record.strip_prefix(b"//")?)
+        stat_record(record.strip_prefix(b"//")?, &mut names)
     })
 }
 
-fn stat_record(record: &[u8]) -> Option<(&Path, Node)> {
+/// The records of a listing share the `names` of their owners.
+fn stat_record<'a>(record: &'a [u8], names: &mut HashMap<&'a [u8], Arc<str>>) -> Option<(&'a Path, Node)> {
     let fields: Vec<_> = record.splitn(11, |byte| *byte == b':').collect();
     let [mode, uid, gid, size, mtime, device, inode, links, user, group, path] = fields.as_slice() else { return None };
     let mode = u32::from_str_radix(str::from_utf8(mode).ok()?, 16).ok()?;
-    let name =
-        |name: &[u8], id: &[u8]| (name != b"UNKNOWN" && name != id).then(|| Arc::from(String::from_utf8_lossy(name)));
+    let mut name = |name: &'a [u8], id: &[u8]| {
+        let is_known = name != b"UNKNOWN" && name != id;
+        is_known.then(|| names.entry(name).or_insert_with(|| String::from_utf8_lossy(name).into()).clone())
+    };
     let node = Node {
         kind: match mode & 0o170_000 {
             0o100_000 => Kind::File,

@@ -348,8 +348,12 @@ pub(super) fn warning(answer: &Answer) -> Option<String> {
 }
 
 fn note_call(notes: impl IntoIterator<Item = Note>) -> ShellCall {
-    ShellCall::new(Module::Journal, "_note")
-        .args(notes.into_iter().map(|note| format!("note {}", encode(FORMAT, note))))
+    let line = |note| {
+        let mut line = encode(FORMAT, note);
+        line.insert_str(0, "note ");
+        line
+    };
+    ShellCall::new(Module::Journal, "_note").args(notes.into_iter().map(line))
 }
 
 /// What a session still has to tell the journal. Only a run that changes files has one.

@@ -70,7 +70,7 @@ pub struct FileAction {
     /// Without them it is in no journal.
     pub undo: Option<Arc<UndoTerms>>,
     /// With it, the action can be made together with others.
-    pub foreseen: Option<Foreseen>,
+    pub foreseen: Option<Arc<Foreseen>>,
 }
 
 /// What the plan takes to be at an action's path. `None` is absent.

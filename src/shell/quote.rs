@@ -2,20 +2,25 @@
 
 /// `bytes` as one word that a POSIX shell reads back unchanged, in any position.
 pub fn quote(bytes: &[u8]) -> Vec<u8> {
+    let mut word = Vec::new();
+    add_quoted(&mut word, bytes);
+    word
+}
+
+pub fn add_quoted(text: &mut Vec<u8>, bytes: &[u8]) {
     let is_plain = |byte: &u8| byte.is_ascii_alphanumeric() || b"_-./:,+@%=".contains(byte);
     if !bytes.is_empty() && bytes.iter().all(is_plain) && !is_syntax(bytes) {
-        return bytes.to_vec();
+        return text.extend(bytes);
     }
-    let mut word = Vec::with_capacity(bytes.len() + 2);
-    word.push(b'\'');
+    text.reserve(bytes.len() + 2);
+    text.push(b'\'');
     for byte in bytes {
         match byte {
-            b'\'' => word.extend(b"'\\''"),
-            _ => word.push(*byte),
+            b'\'' => text.extend(b"'\\''"),
+            _ => text.push(*byte),
         }
     }
-    word.push(b'\'');
-    word
+    text.push(b'\'');
 }
 
 /// Whether, as a command's first word, this would be an assignment or a keyword.

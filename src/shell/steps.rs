@@ -83,7 +83,7 @@ impl ShellSession {
             self.introduce(steps, identity);
         }
         steps.add(ReplyUse::Bulk(index), identity, Lane::Shell, bulk.call(requests.clone()));
-        if let Some(call) = bulk.look_call() {
+        if let Some(call) = bulk.look_call(requests.clone()) {
             steps.add(ReplyUse::Looks(index), identity, Lane::Shell, call);
         }
     }

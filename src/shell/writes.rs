@@ -64,7 +64,7 @@ impl Writes {
     /// From the replies to `queries`. `None` if they do not tell all that the command did.
     pub fn compare(&self, before: Vec<FoundNode>, after: Vec<FoundNode>) -> Option<Written> {
         let (before, after) = (readable(before)?, readable(after)?);
-        let mut paths = Vec::new();
+        let mut paths = Vec::with_capacity(after.len());
         for (index, top) in
             self.groups.iter().enumerate().flat_map(|(index, tops)| tops.iter().map(move |it| (index, it)))
         {

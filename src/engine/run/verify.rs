@@ -103,7 +103,10 @@ pub async fn verify(
         }
         let learnt = second.as_ref().map_or(&[][..], |second| &second.learnt);
         done.iter_mut().for_each(|change| change.after = resolve(&change.after, learnt));
-        result.changes.extend(compared.transpose().map_err(explain)?.flatten().unwrap_or(done));
+        let mut done = compared.transpose().map_err(explain)?.flatten().unwrap_or(done);
+        // This way round, a tree's many changes are not copied.
+        done.splice(..0, result.changes.drain(..));
+        result.changes = done;
     }
     judged?;
     let Some(second) = second else { return Ok(()) };

@@ -261,7 +261,7 @@ impl HostSession {
         self.exchange(vec![request]).await.pop().unwrap_or(Ok(Reply::NotRun))
     }
 
-    pub async fn exchange(&mut self, requests: Vec<(Identity, Request)>) -> Replies {
+    pub async fn exchange(&mut self, mut requests: Vec<(Identity, Request)>) -> Replies {
         if let Some((error, _)) = self.outage.as_ref().filter(|(_, until)| Instant::now() < *until) {
             return requests.iter().map(|_| Err(shell::Error::Unreachable(error.clone()))).collect();
         } else if requests.is_empty() {
@@ -269,7 +269,8 @@ impl HostSession {
         }
         let (deferred, sent) = (self.take_deferred(), Instant::now());
         let count = deferred.len();
-        let mut replies = self.shell.exchange(deferred.into_iter().chain(requests).collect()).await;
+        requests.splice(..0, deferred);
+        let mut replies = self.shell.exchange(requests).await;
         if let (true, Some(Err(shell::Error::Unreachable(error)))) = (self.is_shared, replies.first()) {
             self.outage = Some((error.clone(), Instant::now() + sent.elapsed().max(SHORTEST_OUTAGE)));
         }

@@ -41,7 +41,7 @@ pub type Placed<'a> = (&'a Member<'a>, &'a Path);
 
 impl<'a> Member<'a> {
     pub fn of(slot: usize, action: &'a FileAction) -> Option<Self> {
-        let foreseen = action.foreseen.as_ref().filter(|_| is_plain(&action.path))?;
+        let foreseen = action.foreseen.as_deref().filter(|_| is_plain(&action.path))?;
         let is_ordinary = |old: &Stat| old.kind == Kind::File && old.links == 1 && old.mode & SETUID_AND_SETGID == 0;
         let verb = match (&action.kind, &foreseen.before, &foreseen.after) {
             (FileActionKind::Write { validate: Some(_), .. }, ..) => return None,

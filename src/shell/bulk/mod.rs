@@ -134,25 +134,34 @@ impl<'a> Bulk<'a> {
         }
     }
 
-    fn queries(&self) -> Cow<'a, [PathQuery]> {
-        match self.looks[..] {
-            [(_, only)] => only.into(),
-            _ => self.looks.iter().flat_map(|(_, queries)| *queries).cloned().collect(),
-        }
-    }
-
-    pub fn look_call(&self) -> Option<ShellCall> {
-        (!self.looks.is_empty()).then(|| inspect::call(&self.queries()))
+    /// `requests` are those that it was made from.
+    pub fn look_call(&self, requests: Arc<Requests>) -> Option<ShellCall> {
+        let slots = Vec::from_iter(self.looks.iter().map(|(slot, _)| *slot));
+        let source = move || {
+            let look = |slot: &usize| match &requests[*slot].1 {
+                Request::Inspect(queries) => Some((*slot, &queries[..])),
+                _ => None,
+            };
+            inspect::call(&all_queries(&Vec::from_iter(slots.iter().filter_map(look))))
+        };
+        (!self.looks.is_empty()).then(|| ShellCall::made_when_sent(Module::Inspect, source))
     }
 
     /// The reply to each look, with its slot.
     pub fn look_replies(&self, answer: Result<Answer, Error>) -> Vec<(usize, Result<Reply, Error>)> {
-        let mut nodes = answer.and_then(|answer| inspect::nodes(&self.queries(), &answer)).map(Vec::into_iter);
+        let mut nodes = answer.and_then(|answer| inspect::nodes(&all_queries(&self.looks), &answer)).map(Vec::into_iter);
         let mut reply = |count| match &mut nodes {
             Ok(nodes) => Ok(Reply::Nodes(nodes.take(count).collect())),
             Err(error) => Err(error.clone()),
         };
         self.looks.iter().map(|(slot, queries)| (*slot, reply(queries.len()))).collect()
+    }
+}
+
+fn all_queries<'a>(looks: &[(usize, &'a [PathQuery])]) -> Cow<'a, [PathQuery]> {
+    match looks {
+        [(_, only)] => Cow::from(*only),
+        _ => looks.iter().flat_map(|(_, queries)| *queries).cloned().collect(),
     }
 }
 
