@@ -14,7 +14,7 @@ pub const SHORTEST_TOKEN: usize = 16;
 /// The places may overlap, and are in no order.
 pub fn credentials(text: &str) -> Vec<Range<usize>> {
     let (mut found, mut word_end) = (Vec::new(), 0);
-    for (colon, _) in text.match_indices("://") {
+    for colon in memchr::memmem::find_iter(text.as_bytes(), "://") {
         let start = colon + "://".len();
         // Several addresses may share a word, which is then searched once.
         if start > word_end {

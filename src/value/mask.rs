@@ -6,6 +6,7 @@ use std::ops::Range;
 use std::sync::LazyLock;
 
 use base64::prelude::{BASE64_STANDARD_NO_PAD, Engine};
+use bstr::ByteSlice;
 use bytes::Bytes;
 use parking_lot::RwLock;
 use percent_encoding::{percent_decode_str, utf8_percent_encode};
@@ -89,13 +90,13 @@ pub fn redact_diff(diff: &str) -> Cow<'_, str> {
 
 /// Plain text can hold a secret that an operation revealed or a host echoed, or an address with a password.
 pub fn quotes_secret(text: &[u8]) -> bool {
-    matches!(redact(&String::from_utf8_lossy(text)), Cow::Owned(_))
+    matches!(redact(&text.to_str_lossy()), Cow::Owned(_))
 }
 
 /// Whether it quotes one beyond doubt, so that more than its display may depend on that.
 pub fn surely_quotes_secret(text: &[u8]) -> bool {
     let distinct = DISTINCT.read();
-    !distinct.texts_in(&String::from_utf8_lossy(text)).is_empty() || distinct.has_private_number(text)
+    !distinct.texts_in(&text.to_str_lossy()).is_empty() || distinct.has_private_number(text)
 }
 
 /// Whether it has a number from a secret that is too long to be there by chance, and is no port.
