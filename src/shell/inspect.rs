@@ -80,7 +80,7 @@ pub fn nodes(queries: &[PathQuery], answer: &Answer) -> Result<Vec<FoundNode>, E
     let (mut nodes, below) = read_nodes(answer);
     let complaints = |tag: &'static str| answer.stderr.iter().filter(move |part| part.tag == tag);
     let mut missing = HashMap::new();
-    let lacks_any = queries.iter().any(|query| !nodes.contains_key(query.path.as_path()));
+    let lacks_any = queries.iter().any(|query| !nodes.contains_key(&*query.path));
     for (batch, complaint) in batches(if lacks_any { queries } else { &[] }).into_iter().zip(complaints("stat")) {
         let paths: Vec<_> =
             batch.into_iter().map(|(_, path)| path).filter(|path| !nodes.contains_key(&**path)).collect();
@@ -90,19 +90,19 @@ pub fn nodes(queries: &[PathQuery], answer: &Answer) -> Result<Vec<FoundNode>, E
         let text = String::from_utf8_lossy(&complaint.bytes);
         // A file that vanishes under `find` is simply not in the tree.
         let problem = text.lines().find(|line| !means_absent(line));
-        if let (Some(problem), Some(root)) = (problem, nodes.get_mut(query.path.as_path())) {
+        if let (Some(problem), Some(root)) = (problem, nodes.get_mut(&*query.path)) {
             Arc::make_mut(root).unreadable = Some(problem.to_owned());
         }
     }
-    let find = |path: &PathBuf, detail| match nodes.get(path.as_path()) {
+    let find = |path: &Path, detail| match nodes.get(path) {
         _ if !is_askable(path) => Err(format!("{path:?} is not an absolute path without NUL bytes")),
         Some(node) => Ok(Some(checked(node, detail))),
-        None => missing.get(path.as_path()).cloned().unwrap_or_else(|| Err("stat gave no answer".to_owned())),
+        None => missing.get(path).cloned().unwrap_or_else(|| Err("stat gave no answer".to_owned())),
     };
     let asked = queries.iter().map(|query| (query.path.clone(), find(&query.path, query.detail)));
     let details: Vec<_> = trees(queries).map(|query| query.detail).collect();
     let listed = below.into_iter().map(|(path, tree)| {
-        let path = PathBuf::from(path);
+        let path = Arc::<Path>::from(Path::new(path));
         let found = find(&path, *details.get(tree).unwrap_or(&Detail::Stat));
         (path, found)
     });
@@ -126,7 +126,7 @@ fn trees(queries: &[PathQuery]) -> impl Iterator<Item = &PathQuery> {
 fn batches(queries: &[PathQuery]) -> Vec<Vec<(Detail, Cow<'_, Path>)>> {
     let mut paths = Vec::from_iter(queries.iter().filter(|query| is_askable(&query.path)).map(|query| {
         let path = normal(&query.path);
-        (query.detail, if path.as_os_str() == query.path.as_os_str() { Cow::from(&query.path) } else { path.into() })
+        (query.detail, if path.as_os_str() == query.path.as_os_str() { Cow::from(&*query.path) } else { path.into() })
     }));
     // Text compares many times faster than a path. Of the queries for one, that with most detail stays.
     paths.sort_by(|one, next| one.1.as_os_str().cmp(next.1.as_os_str()).then(next.0.cmp(&one.0)));

@@ -11,7 +11,7 @@ use crate::value::{Content, Digest};
 /// Never follows the last component of `path`, which is absolute.
 #[derive(Clone, Debug, PartialEq)]
 pub struct PathQuery {
-    pub path: PathBuf,
+    pub path: Arc<Path>,
     pub detail: Detail,
     /// Everything below a directory too, in the same detail.
     pub tree: bool,

@@ -1,7 +1,7 @@
 //! What can be asked of a host, and what it answers.
 
 use std::fmt;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -75,7 +75,7 @@ impl Request {
 }
 
 /// `None` is absent, and an error could not be read.
-pub type FoundNode = (PathBuf, Result<Option<Arc<Node>>, String>);
+pub type FoundNode = (Arc<Path>, Result<Option<Arc<Node>>, String>);
 
 #[derive(Clone, Debug)]
 pub enum Reply {

@@ -23,7 +23,7 @@ pub struct Writes {
     groups: Vec<Vec<PathBuf>>,
 }
 
-type Nodes = BTreeMap<PathBuf, Arc<Node>>;
+type Nodes = BTreeMap<Arc<Path>, Arc<Node>>;
 
 impl Writes {
     pub fn new(label: &str, paths: &[PathBuf], terms: UndoTerms) -> Self {
@@ -41,7 +41,7 @@ impl Writes {
 
     /// To be asked before the command and after it.
     pub fn queries(&self) -> Vec<PathQuery> {
-        let query = |path: &PathBuf| PathQuery { path: path.clone(), detail: Detail::Hash, tree: true };
+        let query = |path: &PathBuf| PathQuery { path: path.as_path().into(), detail: Detail::Hash, tree: true };
         self.groups.iter().flatten().map(query).collect()
     }
 
@@ -71,7 +71,7 @@ impl Writes {
             let is_folder = |path: &Path| after.get(path).is_some_and(|node| node.kind == Kind::Directory);
             // What has gone with its folder is in that folder's backup.
             let has_gone_alone =
-                |path: &&PathBuf| !after.contains_key(*path) && (*path == top || path.parent().is_some_and(is_folder));
+                |path: &&Path| !after.contains_key(*path) && (*path == top || path.parent().is_some_and(is_folder));
             for path in at_and_below(&before, top).filter(has_gone_alone).chain(at_and_below(&after, top)) {
                 let backup = Path::new(&self.folder(index)).join(path.strip_prefix(top.parent()?).ok()?);
                 paths.extend(self.difference(
@@ -126,6 +126,6 @@ fn readable(found: Vec<FoundNode>) -> Option<Nodes> {
 }
 
 /// Each folder before what it holds.
-fn at_and_below<'a>(nodes: &'a Nodes, top: &'a Path) -> impl Iterator<Item = &'a PathBuf> {
-    nodes.range(top.to_owned()..).map(|(path, _)| path).take_while(move |path| path.starts_with(top))
+fn at_and_below<'a>(nodes: &'a Nodes, top: &'a Path) -> impl Iterator<Item = &'a Path> {
+    nodes.range(Arc::from(top)..).map(|(path, _)| &**path).take_while(move |path| path.starts_with(top))
 }

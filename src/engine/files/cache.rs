@@ -1,6 +1,7 @@
 //! What one user has read of a host's files, by path without symlinks.
 
 use std::collections::BTreeMap;
+use std::ops::Bound;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -17,9 +18,9 @@ pub struct Cached {
 
 #[derive(Clone, Default)]
 pub struct NodeCache {
-    nodes: BTreeMap<PathBuf, Cached>,
+    nodes: BTreeMap<Arc<Path>, Cached>,
     /// Folders with everything below them in `nodes`, and whether that listing is stale.
-    trees: BTreeMap<PathBuf, bool>,
+    trees: BTreeMap<Arc<Path>, bool>,
 }
 
 impl NodeCache {
@@ -34,7 +35,7 @@ impl NodeCache {
         folder.ancestors().filter_map(|ancestor| self.trees.get(ancestor).copied()).min()
     }
 
-    pub fn below<'a>(&'a self, folder: &'a Path) -> impl Iterator<Item = (&'a PathBuf, &'a Cached)> {
+    pub fn below<'a>(&'a self, folder: &'a Path) -> impl Iterator<Item = (&'a Arc<Path>, &'a Cached)> {
         below(&self.nodes, folder)
     }
 
@@ -69,7 +70,7 @@ impl NodeCache {
         matches!(self.nodes.get(path), Some(Cached { node: Ok(Some(node)), .. }) if node.kind == Kind::Directory)
     }
 
-    fn store(&mut self, path: PathBuf, mut node: Result<Option<FileNode>, String>) {
+    fn store(&mut self, path: Arc<Path>, mut node: Result<Option<FileNode>, String>) {
         let old = self.nodes.get(&path).and_then(|old| old.node.as_ref().ok()?.as_ref());
         let held_more = old.is_some_and(|old| old.kind == Kind::Directory) || self.trees.contains_key(&path);
         if let (Ok(Some(new)), Some(old)) = (&mut node, old)
@@ -103,13 +104,13 @@ impl NodeCache {
     /// A folder that was just made holds nothing.
     pub fn learn_empty(&mut self, folder: &Path) {
         self.drop_below(folder);
-        self.trees.insert(folder.to_owned(), false);
+        self.trees.insert(folder.into(), false);
     }
 
     /// Marks a path stale, with all below it if `tree`.
     pub fn expire(&mut self, path: &Path, tree: bool) {
-        let range = self.nodes.range_mut(path.to_owned()..);
-        for (_, cached) in range.take_while(|(other, _)| *other == path || (tree && other.starts_with(path))) {
+        let range = self.nodes.range_mut::<Path, _>((Bound::Included(path), Bound::Unbounded));
+        for (_, cached) in range.take_while(|(other, _)| ***other == *path || (tree && other.starts_with(path))) {
             cached.stale = true;
         }
         for (folder, stale) in &mut self.trees {

@@ -239,7 +239,7 @@ impl Files<'_> {
                     node => node.clone().map_err(|why| unreadable(path, &why))?,
                 };
                 wanted |= cached.stale || node.as_deref().is_some_and(lacking);
-                tree.extend(node.map(|node| (path.clone(), node)));
+                tree.extend(node.map(|node| (path.to_path_buf(), node)));
             }
             if wanted {
                 self.pending.path(&self.context.identity, folder, detail, true);

@@ -203,6 +203,7 @@ fn missing_texts(user: &UserRecord) -> Vec<PathQuery> {
             && matches!(answer, Recorded::Value(Some(file)) if file.size <= LARGEST_DIFF.unsigned_abs())
             && !user.trees.iter().any(|tree| Path::new(path).starts_with(tree))
     };
-    let query = |(path, _): (&String, _)| PathQuery { path: path.into(), detail: Detail::Content, tree: false };
+    let query =
+        |(path, _): (&String, _)| PathQuery { path: Path::new(path).into(), detail: Detail::Content, tree: false };
     user.files.iter().filter(is_missing).map(query).collect()
 }

@@ -1,6 +1,7 @@
 //! A source that answers from a recording. What that lacks stays pending, and is never made up.
 
 use std::collections::HashMap;
+use std::path::Path;
 use std::sync::Arc;
 
 use super::format::{FileRecord, HostRecord, Recorded, Recording, UserRecord, fact_name, user_name};
@@ -32,10 +33,11 @@ impl From<Recording> for Replay {
 
 fn host_replay(record: HostRecord) -> HostReplay {
     let users = record.users.into_iter().map(|(name, mut user)| {
-        let trees = user.trees.iter().map(|path| PathQuery { path: path.into(), detail: Detail::Stat, tree: true });
+        let trees =
+            user.trees.iter().map(|path| PathQuery { path: Path::new(path).into(), detail: Detail::Stat, tree: true });
         let nodes = std::mem::take(&mut user.files).into_iter().map(|(path, answer)| match answer {
-            Recorded::Value(file) => (path.into(), Ok(file.map(FileRecord::node))),
-            Recorded::Missing(why) | Recorded::Error(why) => (path.into(), Err(why)),
+            Recorded::Value(file) => (Path::new(&path).into(), Ok(file.map(FileRecord::node))),
+            Recorded::Missing(why) | Recorded::Error(why) => (Path::new(&path).into(), Err(why)),
         });
         let mut cache = NodeCache::default();
         cache.absorb(

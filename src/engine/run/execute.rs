@@ -2,6 +2,7 @@
 //! behind it. The host starts no change after one that failed, and each step is verified on its own.
 
 use std::collections::BTreeMap;
+use std::path::Path;
 use std::sync::Arc;
 
 use super::journal::{self, JournalUse};
@@ -236,10 +237,11 @@ fn looks<'a>(
     said: &mut StepResult,
 ) -> RequestBatch<'a> {
     let (identity, mut batch) = (&step.call.settings.context.identity, Vec::new());
-    let written = BTreeMap::from_iter(set.file_actions().flat_map(|action| &action.effects).map(|effect| {
-        let is_hashed = effect.node.as_ref().is_some_and(|node| node.body.sha256.is_some());
-        (&*effect.path, if is_hashed { Detail::Hash } else { Detail::Stat })
-    }));
+    let written =
+        BTreeMap::<Arc<Path>, _>::from_iter(set.file_actions().flat_map(|action| &action.effects).map(|effect| {
+            let is_hashed = effect.node.as_ref().is_some_and(|node| node.body.sha256.is_some());
+            (effect.path.clone(), if is_hashed { Detail::Hash } else { Detail::Stat })
+        }));
     said.refreshed.extend(PendingReads::names_for(written.values().copied()));
     let mut pending = stale_reads(&mut worker.observer, step, set, ahead, said);
     if let Some(paths) = pending.paths.get_mut(identity) {
@@ -247,8 +249,7 @@ fn looks<'a>(
             .retain(|path, (detail, is_tree)| *is_tree || written.get(path.as_path()).is_none_or(|read| read < detail));
     }
     pending.paths.retain(|_, paths| !paths.is_empty());
-    let queries =
-        Vec::from_iter(written.into_iter().map(|(path, detail)| PathQuery { path: path.into(), detail, tree: false }));
+    let queries = Vec::from_iter(written.into_iter().map(|(path, detail)| PathQuery { path, detail, tree: false }));
     if !queries.is_empty() {
         batch.push((RequestUse::ReadBack, (identity.clone(), Request::Inspect(queries))));
     }

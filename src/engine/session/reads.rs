@@ -36,7 +36,11 @@ pub fn reads_for(script: &Script, cache: &mut FactCache, pending: PendingReads) 
     }
     let (mut checks, mut reads) = (Vec::new(), Vec::new());
     for (identity, paths) in pending.paths {
-        let queries = Vec::from_iter(paths.into_iter().map(|(path, (detail, tree))| PathQuery { path, detail, tree }));
+        let queries = Vec::from_iter(paths.into_iter().map(|(path, (detail, tree))| PathQuery {
+            path: path.into(),
+            detail,
+            tree,
+        }));
         reads.push((Read::Paths(identity.clone(), queries.clone()), (identity, Request::Inspect(queries))));
     }
     let mut facts: Vec<_> = pending.facts.into_iter().collect();

@@ -22,7 +22,9 @@ impl Survey {
         let mut queries = Vec::new();
         for item in items {
             let UndoItem { entry, .. } = item;
-            let mut ask = |path, detail, tree| queries.push((entry.identity.clone(), PathQuery { path, detail, tree }));
+            let mut ask = |path: PathBuf, detail, tree| {
+                queries.push((entry.identity.clone(), PathQuery { path: path.into(), detail, tree }))
+            };
             let has_content = matches!(entry.after, After::File { .. }) || matches!(entry.before, Before::Kept(_));
             item.paths().for_each(|path| ask(path, if has_content { Detail::Hash } else { Detail::Stat }, false));
             if is_new_folder(&item) && !entry.path.parent().is_some_and(|parent| folders.contains(parent)) {
@@ -54,7 +56,7 @@ impl Survey {
                 let texts = [&item.entry.path, backup].map(|path| (path.as_path(), Detail::Content));
                 let folders = item.entry.path.ancestors().skip(1).map(|folder| (folder, Detail::Stat));
                 queries.extend(texts.into_iter().chain(folders).map(|(path, detail)| {
-                    (item.entry.identity.clone(), PathQuery { path: path.to_owned(), detail, tree: false })
+                    (item.entry.identity.clone(), PathQuery { path: path.into(), detail, tree: false })
                 }));
                 pairs.push([&item.entry.path, backup]);
             }
@@ -94,8 +96,8 @@ impl Survey {
                 // Another user's listing of a folder may know less of a file in it.
                 let has_hash =
                     |found: &Result<Option<Node>, _>| matches!(found, Ok(Some(Node { sha256: Some(_), .. })));
-                if has_hash(&found) || !self.0.get(&path).is_some_and(has_hash) {
-                    self.0.insert(path, found);
+                if has_hash(&found) || !self.0.get(&*path).is_some_and(has_hash) {
+                    self.0.insert(path.to_path_buf(), found);
                 }
             }
         }

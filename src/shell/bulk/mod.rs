@@ -69,7 +69,7 @@ impl<'a> Bulk<'a> {
                     bulk.members.push(member);
                 }
                 Request::Inspect(queries) if slot > first && queries.iter().all(|query| !query.tree) => {
-                    extent.taken.extend(queries.iter().map(|query| query.path.as_path()));
+                    extent.taken.extend(queries.iter().map(|query| &*query.path));
                     bulk.looks.push((slot, queries));
                 }
                 _ => break,
@@ -149,7 +149,8 @@ impl<'a> Bulk<'a> {
 
     /// The reply to each look, with its slot.
     pub fn look_replies(&self, answer: Result<Answer, Error>) -> Vec<(usize, Result<Reply, Error>)> {
-        let mut nodes = answer.and_then(|answer| inspect::nodes(&all_queries(&self.looks), &answer)).map(Vec::into_iter);
+        let mut nodes =
+            answer.and_then(|answer| inspect::nodes(&all_queries(&self.looks), &answer)).map(Vec::into_iter);
         let mut reply = |count| match &mut nodes {
             Ok(nodes) => Ok(Reply::Nodes(nodes.take(count).collect())),
             Err(error) => Err(error.clone()),

@@ -7,14 +7,14 @@ use std::sync::Arc;
 use super::{After, Before, Entry, Journal};
 use crate::shell::{Detail, Error, Kind, Node, PathQuery, ShellSession, inspect};
 
-type Nodes = BTreeMap<PathBuf, Result<Option<Arc<Node>>, String>>;
+type Nodes = BTreeMap<Arc<Path>, Result<Option<Arc<Node>>, String>>;
 
 impl ShellSession {
     /// Makes entries of the begun changes that were made, and forgets the others.
     pub(in crate::shell) async fn settle_begun(&mut self, journal: &mut Journal) -> Result<(), Error> {
         let begun = std::mem::take(&mut journal.begun);
         for entries in begun.chunk_by(|one, next| one.identity == next.identity) {
-            let query = |path| PathQuery { path, detail: Detail::Hash, tree: false };
+            let query = |path: PathBuf| PathQuery { path: path.into(), detail: Detail::Hash, tree: false };
             let queries = Vec::from_iter(entries.iter().flat_map(paths).map(query));
             let answer = self.pool.ask(entries[0].identity.clone(), inspect::call(&queries)).await?;
             let nodes = Nodes::from_iter(inspect::nodes(&queries, &answer)?);

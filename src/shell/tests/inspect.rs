@@ -10,9 +10,9 @@ const ODD_NAMES: [&[u8]; 7] =
 type Found = HashMap<PathBuf, Result<Option<std::sync::Arc<Node>>, String>>;
 
 async fn inspect(host: &Host, paths: impl IntoIterator<Item = PathBuf>, detail: Detail, tree: bool) -> Found {
-    let queries = paths.into_iter().map(|path| PathQuery { path, detail, tree }).collect();
+    let queries = paths.into_iter().map(|path| PathQuery { path: path.into(), detail, tree }).collect();
     match try_one(&mut host.session(), Request::Inspect(queries)).await {
-        Ok(Reply::Nodes(nodes)) => nodes.into_iter().collect(),
+        Ok(Reply::Nodes(nodes)) => nodes.into_iter().map(|(path, node)| (path.to_path_buf(), node)).collect(),
         other => panic!("{other:?}"),
     }
 }
