@@ -5,7 +5,7 @@ chmod +x /usr/local/bin/*]]
 return {
   {
     run = "slow",
-    [[server.user { user = "user" .. n, shell = "/bin/sh" }]],
+    { [[server.user { user = "user" .. n, shell = "/bin/sh" }]], long = true },
     { [[server.user { user = "user" .. n, uid = 2000 + n, group = "users", password = "*" }]], name = "with ids" },
     {
       [[server.user { user = "user" .. n, groups = "adm" }]],

@@ -76,11 +76,14 @@ fn a_password_is_in_no_command_line(lab: &Lab) {
 fn new_accounts_travel_together(lab: &Lab) {
     let host = lab.debian();
     let project = lab.project(&[&host]);
-    let round_trips = |prefix: &str, count: usize| {
-        let script = format!("for n = 1, {count} do server.user {{ user = '{prefix}' .. n, groups = 'adm' }} end");
-        project.run(&script).expect_ok().round_trips()
+    let round_trips = |above: &str, prefix: &str, count: usize| {
+        let calls = format!("for n = 1, {count} do server.user {{ user = '{prefix}' .. n, groups = 'adm' }} end");
+        project.run(&format!("{above} {calls}")).expect_ok().round_trips()
     };
-    assert_eq!(round_trips("many", 6), round_trips("few", 2));
+    assert_eq!(round_trips("", "many", 6), round_trips("", "few", 2));
+    let command = "server.shell { commands = 'true' }";
+    assert_eq!(round_trips(command, "more", 6), round_trips(command, "less", 2));
+    assert!(round_trips("", "most", 70) < 10);
     assert_eq!(host.sh("stat -c %U:%G /home/many6; id -Gn many6"), "many6:many6\nmany6 adm");
     assert_eq!(host.sh("getent shadow many6 | cut -d: -f2"), "*");
 }

@@ -16,8 +16,8 @@ use crate::support::lab::runner::{self, Test};
 /// The calls that the second size adds to the first are compared with those that the third adds to the second. The
 /// first leaves out what any script costs.
 const SIZES: [u32; 3] = [4, 16, 40];
-/// For a cost that levels off only later: a fact of up to 32 values is copied whole, and a call that needs a read of its
-/// own has the next 24 looked at too.
+/// For a cost that levels off only later: a fact of up to 32 values is copied whole, a call that needs a read of its
+/// own has the next 24 looked at too, and only the first 32 new accounts need no further read.
 const LONG_SIZES: [u32; 3] = [36, 50, 70];
 /// Every `n` has three digits, so that all calls are of one size.
 const FIRST_N: u32 = 101;

@@ -82,6 +82,15 @@ impl ChangeSet {
         self.actions.iter().any(|action| action.as_command().is_some())
     }
 
+    /// The host can tell by its postcondition whether it has worked, and the plan knows all that it does.
+    pub fn is_checked_by_host(&self) -> bool {
+        let has_postcondition = self.changes.last().is_some_and(|change| change.postcondition.is_some());
+        has_postcondition
+            && !self.is_opaque
+            && !self.needs_login
+            && self.changes.iter().all(|it| it.rechecks.is_empty())
+    }
+
     pub fn file_actions(&self) -> impl Iterator<Item = &PlannedFileAction> {
         self.actions.iter().filter_map(Action::as_file)
     }

@@ -23,6 +23,8 @@ const SHORTEST_REACH: usize = 24;
 const REACH_FACTOR: usize = 8;
 /// How many calls ahead a change reads for. Further ones read for themselves.
 pub const FURTHEST_AHEAD: usize = 200;
+/// How many calls with checked commands are read for at once.
+const MOST_CHECKED: usize = 32;
 /// How many steps one call may come to, so that an operation that is its own step ends.
 pub const MOST_STEPS: usize = 10_000;
 
@@ -152,7 +154,9 @@ impl<'a> Observer<'a> {
         // What its own parts read travels with the rest, too.
         let steps: Vec<Step> = ahead.steps.iter().chain(step.has_steps.then_some(step)).cloned().collect();
         let work_out = |view: &mut View| decide_watched(view, ahead.call, step);
-        let until = if self.session.forecast.is_barrier(ahead.call) { Until::NextCall } else { ahead.until };
+        let forecast = &self.session.forecast;
+        let goes_alone = forecast.is_barrier(ahead.call) && !forecast.takes_followers(ahead.call);
+        let until = if goes_alone { Until::NextCall } else { ahead.until };
         self.fresh(state, ahead.call.site(), Some(Ahead { steps: &steps, until, ..ahead }), work_out).await
     }
 
@@ -194,13 +198,17 @@ impl<'a> Observer<'a> {
         let (is_plan, last) = (ahead.until == Until::End, ahead.calls.last().map_or(ahead.call, |last| last));
         let later = ahead.calls.iter().filter(|call| call.is_local() || !is_plan).map(|call| Line::Later(call));
         let hidden = self.session.forecast.below(last).iter().take(FURTHEST_AHEAD).map(Line::Hidden);
+        let mut checked = 0;
         for line in [Line::InHand].into_iter().chain(later.chain(hidden).take(self.session.reach)) {
             let known = pending.len() + guessed.len();
             let is_last = match line {
                 Line::InHand => self.survey_call(state, ahead, &mut pending) == Prospect::RunsCommand,
                 Line::Later(call) if call.is_local() => {
                     let steps = &Vec::from_iter(call.step.clone());
+                    let takes_followers = self.session.forecast.takes_followers(call);
+                    checked += usize::from(takes_followers);
                     match self.survey_call(state, Ahead { call, steps, ..ahead }, &mut pending) {
+                        _ if takes_followers => checked == MOST_CHECKED,
                         Prospect::Unread => self.session.forecast.is_barrier(call),
                         prospect => prospect == Prospect::RunsCommand,
                     }

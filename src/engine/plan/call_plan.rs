@@ -10,7 +10,7 @@ use crate::engine::observe::{
 };
 use crate::engine::records::{jobs, memos, owned, reboots};
 use crate::engine::secrecy::SecretFiles;
-use crate::engine::session::Stale;
+use crate::engine::session::{Commands, Stale};
 use crate::engine::stop::Stop;
 use crate::event::{Change, HostName, Operation, Status};
 use crate::model::{
@@ -50,7 +50,7 @@ pub struct CallPlan {
     pub let_go: Option<String>,
     /// What its steps observed, up to the first that is likely to run a command.
     pub reads: Vec<Fact>,
-    pub runs_command: bool,
+    pub commands: Commands,
 }
 
 impl CallPlan {
@@ -84,9 +84,12 @@ impl CallPlan {
                 own_observation = decision.observation.clone();
             }
             secrets.note(call, &decision.read);
-            if !self.runs_command {
+            if self.commands == Commands::None {
                 self.reads.extend(decision.read.iter().map(|(fact, _)| fact.clone()));
-                self.runs_command = Prospect::of(call, &decision.verdict) == Prospect::RunsCommand;
+                if Prospect::of(call, &decision.verdict) == Prospect::RunsCommand {
+                    let is_checked = decision.change_set().is_some_and(ChangeSet::is_checked_by_host);
+                    self.commands = if is_checked { Commands::Checked } else { Commands::Unchecked };
+                }
             }
             declared.extend(owned::declared_by(observer, call, &decision)?);
             self.let_go = self.let_go.take().or_else(|| owned::let_go(observer.session, call, &step, &decision));

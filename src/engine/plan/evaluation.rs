@@ -15,7 +15,7 @@ use crate::engine::driver::{Evaluator, drive_handlers, drive_on};
 use crate::engine::observe::{self, Observer, PlannedState, View, call_inputs, is_stable};
 use crate::engine::peers::{Awaited, Peers, RunOnceResult, ScriptEnd};
 use crate::engine::records::{DelegatedJobs, jobs, owned, run_once, strays};
-use crate::engine::session::HostSession;
+use crate::engine::session::{Commands, HostSession};
 use crate::engine::shared::Run;
 use crate::engine::stop::Stop;
 use crate::event::{ChangeKind, Event, HostName, Operation, Status};
@@ -197,7 +197,7 @@ impl Evaluation<'_> {
         }
         let (record, fields, stop) = if let Some(shared) = shared {
             self.found.declarations.note(call, None);
-            self.found.forecast.add_call(call, &[], true);
+            self.found.forecast.add_call(call, &[], Commands::Unchecked);
             (self.shared_record(call, &shared)?, shared.fields.clone(), shared.stop())
         } else {
             let mut plan = self.plan_call(call, later).await;
@@ -207,7 +207,7 @@ impl Evaluation<'_> {
             }
             above = above.or(plan.change_above_check.clone());
             self.found.lacks_memo |= plan.lacks_memo;
-            self.found.forecast.add_call(call, &plan.reads, plan.runs_command);
+            self.found.forecast.add_call(call, &plan.reads, plan.commands);
             self.note_ownership(call, &plan);
             self.sure_steps
                 .extend(plan.sure_steps.drain(..).filter(|_| call.is_local()).map(|step| (call.clone(), step)));

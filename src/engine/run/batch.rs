@@ -111,17 +111,12 @@ fn is_only_files(set: &ChangeSet) -> bool {
     set.actions.iter().all(is_shown) && set.expectations().next().is_none() && !has_own_test(set)
 }
 
-/// The host can tell by its postcondition whether it has worked, and the plan knows all that it does.
 fn is_checked(call: &Call, set: &ChangeSet) -> bool {
     let is_brief = |action: &Action| match action.as_command() {
         Some(spec) => !is_long(call, set, spec) && !spec.has_unknown_word,
         None => is_shown(action),
     };
-    let is_known = !set.is_opaque && !set.needs_login && set.changes.iter().all(|change| change.rechecks.is_empty());
-    set.changes.last().is_some_and(|change| change.postcondition.is_some())
-        && is_known
-        && set.actions.iter().all(is_brief)
-        && !has_own_test(set)
+    set.is_checked_by_host() && set.actions.iter().all(is_brief) && !has_own_test(set)
 }
 
 fn is_shown(action: &Action) -> bool {

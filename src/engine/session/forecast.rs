@@ -20,13 +20,25 @@ pub struct PlannedLine {
     /// It runs a command or waits for something, so what is read before it is of no use below it.
     pub is_barrier: bool,
     is_call: bool,
+    commands: Commands,
+}
+
+/// What a call is likely to run.
+#[derive(Clone, Copy, Default, PartialEq)]
+pub enum Commands {
+    #[default]
+    None,
+    /// The host checks them, so the calls below can travel with them if those have been read for.
+    Checked,
+    Unchecked,
 }
 
 impl Forecast {
-    pub fn add_call(&mut self, call: &Call, facts: &[Fact], runs_command: bool) {
-        let (reads, is_barrier) = (reads(&call.settings.context, facts).collect(), runs_command || !call.is_local());
+    pub fn add_call(&mut self, call: &Call, facts: &[Fact], commands: Commands) {
+        let reads = reads(&call.settings.context, facts).collect();
+        let (is_barrier, is_independent) = (commands != Commands::None || !call.is_local(), call.is_independent());
         self.places.insert(call.plan_key, self.lines.len());
-        self.lines.push(PlannedLine { reads, is_independent: call.is_independent(), is_barrier, is_call: true });
+        self.lines.push(PlannedLine { reads, is_independent, is_barrier, is_call: true, commands });
     }
 
     pub fn add_reads(&mut self, context: &Arc<Context>, facts: &[Fact]) {
@@ -42,7 +54,15 @@ impl Forecast {
     }
 
     pub fn is_barrier(&self, call: &Call) -> bool {
-        self.places.get(&call.plan_key).and_then(|place| self.lines.get(*place)).is_some_and(|line| line.is_barrier)
+        self.line(call).is_some_and(|line| line.is_barrier)
+    }
+
+    pub fn takes_followers(&self, call: &Call) -> bool {
+        call.is_plain() && self.line(call).is_some_and(|line| line.commands == Commands::Checked)
+    }
+
+    fn line(&self, call: &Call) -> Option<&PlannedLine> {
+        self.lines.get(*self.places.get(&call.plan_key)?)
     }
 
     /// Nothing for a call that the plan did not reach.

@@ -7,7 +7,7 @@ mod reads;
 mod stale;
 
 pub use cache::{ReadResult, Reading};
-pub use forecast::{Forecast, PlannedLine};
+pub use forecast::{Commands, Forecast, PlannedLine};
 pub use host::{FactSource, Fetch, HostSession, Live, Lock, Replies, SharedSession};
 pub use reads::{Read, reads_for, worth_a_guess};
 pub use stale::{ChangedPath, FactScope, Stale};
