@@ -8,7 +8,6 @@ use crate::event::{Change, ChangeKind};
 use crate::model::{Call, ChangeSpec, CommandSpec, Expected, Reason, Selector, Tense, default_reason};
 use crate::shell::Command;
 
-#[expect(clippy::large_enum_variant, reason = "only file actions come by the thousand")]
 pub enum Action {
     /// With the call's settings applied.
     Run(Box<CommandSpec>, Box<Command>),
