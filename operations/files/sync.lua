@@ -89,7 +89,8 @@ local function check_folder_modes(args, seen)
     return
   end
   local root = seen.at.target
-  local other = not root.type and PERMISSIONS & ~root.umask ~= mode & PERMISSIONS and args.dest
+  ---@type string?
+  local other = not root.type and PERMISSIONS & ~root.umask ~= mode & PERMISSIONS and args.dest or nil
   for index, entry in ipairs(args.entries) do
     local at = entry.type == "directory" and (seen.folders[index] or not root.type and seen.at)
     local own = at and fs.mode(entry.mode, 0, true) & PERMISSIONS

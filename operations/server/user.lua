@@ -149,7 +149,7 @@ return operation {
   read_ahead = function(args)
     ---@type table
     local likely = args.present and args.public_keys and keys.likely_facts(args) or {}
-    likely.home = fs.lookup(args.home or "/home/" .. args.user, { follow = true })
+    likely.home = fs.lookup(args.home or ("/home/" .. args.user), { follow = true })
     likely.files = accounts.files()
     return likely
   end,
