@@ -156,7 +156,7 @@ impl Findings {
         if pending.is_empty() {
             return (prospect, false);
         }
-        let has_check = pending.facts.values().any(|fact| fact.volatile);
+        let has_check = pending.has_volatile();
         let is_only_check = pending.paths.is_empty() && pending.facts.values().all(|fact| fact.volatile);
         if sighting.guessed != Guessed::Nothing || matches!(sighting.reader, Reader::Get(_)) {
             self.wanted.lacks_check |= has_check && matches!(sighting.reader, Reader::Call(_));

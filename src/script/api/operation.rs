@@ -6,7 +6,7 @@ use mlua::{FromLua, Function, Table};
 
 use super::callback::{invoke, target};
 use super::catalog::Folder;
-use super::decode::{self, LuaStep, listed};
+use super::decode::{self, LuaStep, decoded, listed};
 use super::fact::{Reader, read_all};
 use super::script::Script;
 use crate::event::Change;
@@ -117,10 +117,7 @@ impl Observation {
             } else if steps.is_some() {
                 Verdict::Steps(tables.iter().map(|table| decode::step(table, steps_own)).collect::<mlua::Result<_>>()?)
             } else {
-                let mut changes = Vec::with_capacity(tables.len());
-                for table in tables {
-                    changes.push(decode::change(lua, &table, &self.facts)?);
-                }
+                let changes = decoded(tables, |table| decode::change(lua, table, &self.facts))?;
                 if changes.iter().map(|change| change.run.len() + change.leaves.len()).sum::<usize>() > MANY_FILES {
                     script.free_tables_of_tree()?;
                 }

@@ -15,7 +15,7 @@ pub use call::{LuaStep, call, step};
 pub use change::{CHANGE_FIELDS, change, shown_change};
 pub use command::command;
 pub use fact::lookup;
-pub use fields::{Fields, listed};
+pub use fields::{Fields, decoded, listed};
 pub use file_action::file_action_fields;
 pub use layer::{LuaSettings, host_settings, layer};
 pub use recheck::{finding, recheck};
