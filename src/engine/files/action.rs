@@ -75,7 +75,7 @@ pub fn foresee(files: &mut Files, action: &FileActionSpec, has_secret: bool) -> 
     let can_be_undone = !action.user.iter().chain(&action.group).any(|owner| owner.id.as_int().is_none());
     let foreseen = before_and_after(&at, &effects).filter(|_| can_be_undone).map(Arc::new);
     let shared =
-        |path: PathBuf| effects.first().filter(|it| *it.path == path).map_or(path.into(), |it| it.path.clone());
+        |path: PathBuf| effects.first().filter(|it| *it.path == path).map_or_else(|| path.into(), |it| it.path.clone());
     let request = Request::File(FileAction {
         path: shared(at.path),
         kind,

@@ -36,14 +36,11 @@ fn host_replay(record: HostRecord) -> HostReplay {
         let trees =
             user.trees.iter().map(|path| PathQuery { path: Path::new(path).into(), detail: Detail::Stat, tree: true });
         let nodes = std::mem::take(&mut user.files).into_iter().map(|(path, answer)| match answer {
-            Recorded::Value(file) => (Path::new(&path).into(), Ok(file.map(FileRecord::node))),
+            Recorded::Value(file) => (Path::new(&path).into(), Ok(file.map(FileRecord::node).map(Arc::new))),
             Recorded::Missing(why) | Recorded::Error(why) => (Path::new(&path).into(), Err(why)),
         });
         let mut cache = NodeCache::default();
-        cache.absorb(
-            &Vec::from_iter(trees),
-            nodes.map(|(path, node)| (path, node.map(|it| it.map(Arc::new)))).collect(),
-        );
+        cache.absorb(&Vec::from_iter(trees), nodes.collect());
         (name, (user, Arc::new(cache)))
     });
     let records = record.owed.iter().filter_map(|name| Record::from_format_1(name)).chain(record.records).collect();

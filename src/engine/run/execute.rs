@@ -225,7 +225,7 @@ async fn pack<'a>(
 
 /// Then nothing that was read while a service had yet to settle outlives the step.
 fn outdates_everything(set: &ChangeSet) -> bool {
-    set.stale().0.everything
+    set.rechecked.everything || set.unforeseen.everything
 }
 
 /// The reads behind a step's actions.
